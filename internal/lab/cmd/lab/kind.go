@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+func onKind(ctx context.Context, command []string) (err error) {
+	dir, err := os.MkdirTemp("", "kubewright-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	// With a kubeconfig of its own, kind leaves the user's alone.
+	name, kubeconfig := filepath.Base(dir), filepath.Join(dir, "kubeconfig")
+	defer func() {
+		remove := attached(context.WithoutCancel(ctx), "kind", "delete", "cluster", "--name", name, "--kubeconfig", kubeconfig)
+		err = errors.Join(err, remove.Run())
+	}()
+	if err := attached(ctx, "kind", "create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--wait", "5m").Run(); err != nil {
+		return err
+	}
+	gateway, err := dockerGateway(ctx, name+"-control-plane")
+	if err != nil {
+		return err
+	}
+	return runBeside(ctx, kubeconfig, gateway, command)
+}
+
+// dockerGateway returns this machine's address as a container sees it. Only on Linux is there one.
+func dockerGateway(ctx context.Context, container string) (string, error) {
+	if runtime.GOOS != "linux" {
+		return "", nil
+	}
+	out, err := exec.CommandContext(ctx, "docker", "inspect", "--format", "{{.NetworkSettings.Networks.kind.Gateway}}", container).Output()
+	if err != nil {
+		return "", fmt.Errorf("finding the gateway of %s: %w", container, err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}

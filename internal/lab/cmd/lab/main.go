@@ -1,0 +1,103 @@
+// Command lab runs a command with the programs and the cluster that it needs.
+//
+//	lab [-with PROGRAM,...] [-cluster none|local|kind] [-nodes N] COMMAND [ARGUMENT...]
+//
+// The programs are put on PATH. The cluster lives as long as the command, which finds it in
+// KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab/programs"
+)
+
+func main() {
+	with := flag.String("with", "", "programs to put on PATH, separated by commas")
+	cluster := flag.String("cluster", "none", "the cluster to start: none, local or kind")
+	nodes := flag.Int("nodes", 3, "kubelets in a local cluster, if run as root on Linux")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, strings.FieldsFunc(*with, func(r rune) bool { return r == ',' }), *cluster, *nodes, flag.Args())
+	stop()
+
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && err.Error() == exit.Error() {
+		os.Exit(max(exit.ExitCode(), 1)) // The command has said what went wrong.
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "lab:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, with []string, cluster string, nodes int, command []string) error {
+	if len(command) == 0 {
+		return errors.New("name a command to run")
+	}
+	switch cluster {
+	case "none":
+		return withPrograms(ctx, with, func() error { return attached(ctx, command...).Run() })
+	case "local":
+		options := lab.Options{Nodes: nodes}
+		if !lab.CanRunNodes() {
+			fmt.Fprintln(os.Stderr, "lab: nodes need root on Linux, so this cluster runs no pods")
+			options.Nodes = 0
+		}
+		return withPrograms(ctx, append(with, options.Programs()...), func() error { return onLocal(ctx, options, command) })
+	case "kind":
+		if exec.CommandContext(ctx, "docker", "info").Run() != nil {
+			return errors.New("kind needs a Docker engine, and `docker info` finds none")
+		}
+		return withPrograms(ctx, append(with, "kind"), func() error { return onKind(ctx, command) })
+	default:
+		return fmt.Errorf("-cluster is %q, not none, local or kind", cluster)
+	}
+}
+
+// withPrograms calls next with exactly the chosen version of each program first on PATH.
+func withPrograms(ctx context.Context, names []string, next func() error) error {
+	paths, err := programs.Find(ctx, names...)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "kubewright-bin-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	for name, path := range paths {
+		if err := os.Symlink(path, filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	if err := os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
+		return err
+	}
+	return next()
+}
+
+// attached returns a command that uses this terminal and is given the chance to clean up.
+func attached(ctx context.Context, command ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	return cmd
+}
+
+func runBeside(ctx context.Context, kubeconfig, callbackAddress string, command []string) error {
+	cmd := attached(ctx, command...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig,
+		lab.KubeconfigVariable+"="+kubeconfig, lab.CallbackVariable+"="+callbackAddress)
+	return cmd.Run()
+}

@@ -1,0 +1,85 @@
+package lab
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"testing/fstest"
+)
+
+const pauseImage = "lab.test/pause:1"
+
+// image is busybox under other names: the nodes reach no registry.
+type image struct {
+	tags    []string
+	command []string
+}
+
+var images = map[string]image{
+	"pause": {[]string{pauseImage}, []string{"sleep", "2147483647"}},
+	"web": {
+		[]string{"docker.io/library/nginx:1.19.0", "docker.io/library/nginx:1.19.3", "docker.io/library/nginx:1.29"},
+		[]string{"httpd", "-f", "-h", "/usr/share/nginx/html"},
+	},
+}
+
+func (c *Cluster) writeImages() error {
+	busybox, err := os.ReadFile(c.programs["busybox"])
+	if err != nil {
+		return err
+	}
+	root := fstest.MapFS{
+		"bin/busybox":                     {Data: busybox, Mode: 0o755},
+		"tmp":                             {Mode: fs.ModeDir | fs.ModeSticky | 0o777},
+		"usr/share/nginx/html/index.html": {Data: []byte("hello\n"), Mode: 0o644},
+	}
+	for _, applet := range []string{"sh", "sleep", "httpd", "cat", "true", "false", "wget"} {
+		root["bin/"+applet] = &fstest.MapFile{Data: []byte("busybox"), Mode: fs.ModeSymlink | 0o777}
+	}
+	layer, err := archive(root)
+	if err != nil {
+		return err
+	}
+	files := map[string]string{}
+	for name, image := range images {
+		saved, err := image.save(layer)
+		if err != nil {
+			return err
+		}
+		files["images/"+name+".tar"] = string(saved)
+	}
+	return c.writeFiles(files)
+}
+
+// save returns the image in the format of `docker save`.
+func (i image) save(layer []byte) ([]byte, error) {
+	config, err := json.Marshal(map[string]any{
+		"architecture": runtime.GOARCH,
+		"os":           "linux",
+		"config":       map[string][]string{"Cmd": i.command, "Env": {"PATH=/bin"}},
+		"rootfs":       map[string]any{"type": "layers", "diff_ids": []string{fmt.Sprintf("sha256:%x", sha256.Sum256(layer))}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := json.Marshal([]map[string]any{{"Config": "config.json", "RepoTags": i.tags, "Layers": []string{"layer.tar"}}})
+	if err != nil {
+		return nil, err
+	}
+	return archive(fstest.MapFS{"config.json": {Data: config}, "manifest.json": {Data: manifest}, "layer.tar": {Data: layer}})
+}
+
+func archive(files fs.FS) ([]byte, error) {
+	var buffer bytes.Buffer
+	writer := tar.NewWriter(&buffer)
+	if err := writer.AddFS(files); err != nil {
+		return nil, err
+	}
+	err := writer.Close()
+	return buffer.Bytes(), err
+}

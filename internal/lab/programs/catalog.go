@@ -1,0 +1,81 @@
+package programs
+
+import (
+	"context"
+	"debug/elf"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+type program struct {
+	source source
+	usable func(ctx context.Context, path string) bool
+}
+
+const kubernetesVersion = "1.34"
+
+var (
+	kubernetesServer = conda("kubernetes-server=" + kubernetesVersion)
+	kubernetesNode   = conda("kubernetes-node=" + kubernetesVersion)
+)
+
+var catalog = map[string]program{
+	// Write-only arguments need 1.11 of either CLI.
+	"terraform": {conda("terraform"), atLeast("1.11", "version")},
+	"tofu":      {conda("opentofu"), atLeast("1.11", "version")},
+	"kubectl":   {conda("kubernetes-client=" + kubernetesVersion), atLeast("1.33", "version", "--client")},
+	"kind":      {source: goModule{"sigs.k8s.io/kind", "v0.30.0"}},
+
+	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress that Kubernetes needs.
+	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", "v3.6.17"}, atLeast("3.5.13", "--version")},
+	"kube-apiserver":          {source: kubernetesServer},
+	"kube-controller-manager": {source: kubernetesServer},
+	"kube-scheduler":          {source: kubernetesServer},
+
+	"kubelet":    {source: kubernetesNode},
+	"kube-proxy": {source: kubernetesNode},
+	"host-local": {source: conda("cni-plugins")},
+	"containerd": {source: debian("containerd")},
+	"ctr":        {source: debian("containerd")},
+	"iptables":   {source: debian("iptables")},
+	"ip":         {source: debian("iproute2")},
+	"busybox":    {debian("busybox-static"), staticallyLinked},
+
+	"golangci-lint": {conda("golangci-lint=2.12"), accepts("formatters", "--help")}, // new in version 2
+	"tfplugindocs":  {source: goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0"}},
+}
+
+var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+func atLeast(minimum string, args ...string) func(context.Context, string) bool {
+	return func(ctx context.Context, path string) bool {
+		cmd := exec.CommandContext(ctx, path, args...)
+		cmd.Env = append(os.Environ(), "CHECKPOINT_DISABLE=1")
+		out, err := cmd.Output()
+		if err != nil {
+			return false
+		}
+		found, err := version.ParseGeneric(string(versionNumber.Find(out)))
+		return err == nil && found.AtLeast(version.MustParseGeneric(minimum))
+	}
+}
+
+func accepts(args ...string) func(context.Context, string) bool {
+	return func(ctx context.Context, path string) bool {
+		return exec.CommandContext(ctx, path, args...).Run() == nil
+	}
+}
+
+// staticallyLinked reports whether the program can be the only file in an image.
+func staticallyLinked(_ context.Context, path string) bool {
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return !slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP })
+}

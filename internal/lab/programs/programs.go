@@ -1,0 +1,61 @@
+// Package programs finds the programs that the tests, the demo and the checks run. One that is
+// not on PATH in a usable version is installed from a Go module, Debian or conda-forge.
+package programs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Find returns the path of each program by name, installing those that are missing. If some
+// cannot be had, the one error says how to install them all.
+func Find(ctx context.Context, names ...string) (map[string]string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	cache = filepath.Join(cache, "kubewright")
+
+	paths := map[string]string{}
+	var missing []string
+	for _, name := range names {
+		p, ok := catalog[name]
+		if !ok {
+			return nil, fmt.Errorf("%s is not in the catalog of programs", name)
+		}
+		if paths[name], err = p.provide(ctx, name, cache); err != nil {
+			missing = append(missing, fmt.Sprintf("  %s, from %s: %v", name, p.source, err))
+		}
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("install these programs and put them on PATH:\n%s", strings.Join(missing, "\n"))
+	}
+	return paths, nil
+}
+
+func (p program) provide(ctx context.Context, name, cache string) (string, error) {
+	if path, ok := p.locate(ctx, name, cache); ok {
+		return path, nil
+	}
+	if err := p.source.install(ctx, name, cache); err != nil {
+		return "", err
+	}
+	if path, ok := p.locate(ctx, name, cache); ok {
+		return path, nil
+	}
+	return "", errors.New("the installed version is not usable")
+}
+
+func (p program) locate(ctx context.Context, name, cache string) (string, bool) {
+	for _, candidate := range append([]string{name}, p.source.installedPaths(name, cache)...) {
+		if path, err := exec.LookPath(candidate); err == nil && (p.usable == nil || p.usable(ctx, path)) {
+			return path, true
+		}
+	}
+	return "", false
+}
