@@ -1,0 +1,104 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/mitchellh/go-homedir"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Kustomize keeps its OpenAPI schema in package variables.
+var kustomizeMutex sync.Mutex
+
+// FromKustomization builds a folder as `kubectl kustomize` does: without plugins or Helm.
+func FromKustomization(dir string) ([]Document, error) {
+	path, err := homedir.Expand(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk(), faults: map[string]error{}}
+	kustomizeMutex.Lock()
+	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, path)
+	kustomizeMutex.Unlock()
+	if err != nil {
+		return nil, disk.explain(dir, err)
+	}
+
+	var c collector
+	for _, resource := range resources.Resources() {
+		name := fmt.Sprintf("%s (%s/%s)", dir, resource.GetKind(), resource.GetName())
+		text, err := resource.AsYAML()
+		if err != nil {
+			return nil, disk.explain(name, err)
+		}
+		err = c.eachDocument(name, text, func(value any, _ locator) error {
+			return c.add(value, func(...any) string { return name })
+		})
+		if err != nil {
+			return nil, disk.explain(name, err)
+		}
+	}
+	if len(c.documents) == 0 {
+		return nil, fmt.Errorf("%s: %w", dir, errNoObjects)
+	}
+	return c.documents, nil
+}
+
+// checkedDisk holds the files that kustomize reads to our limits, and notes their other faults.
+// Those alone fail nothing, as a patch or a generator's input need not be an object.
+type checkedDisk struct {
+	filesys.FileSystem
+	overLimit error
+	faults    map[string]error
+}
+
+func (d *checkedDisk) ReadFile(path string) ([]byte, error) {
+	data, err := readFile(path)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	} else if name := filepath.Base(path); isManifestName(name) {
+		var c collector
+		visit := c.add
+		if strings.HasPrefix(name, "kustomization.") {
+			visit = func(any, locator) error { return nil }
+		}
+		if fault := c.eachDocument(path, data, visit); errors.Is(fault, object.ErrLimit) {
+			err = fault
+		} else if fault != nil {
+			d.faults[name] = fault
+		}
+	}
+	if errors.Is(err, object.ErrLimit) {
+		d.overLimit = err
+	}
+	return data, err
+}
+
+// explain prefers our own account of a fault, which has the line and quotes nothing, to
+// kustomize's, which may print a whole Secret.
+func (d *checkedDisk) explain(name string, err error) error {
+	if d.overLimit != nil {
+		return d.overLimit
+	}
+	for file, fault := range d.faults {
+		if strings.Contains(err.Error(), file) || (isDuplicateKey(err) && isDuplicateKey(fault)) {
+			return fault
+		}
+	}
+	message, _, _ := strings.Cut(err.Error(), "\n")
+	for _, quote := range []string{"{", "map[", "[]string", "literal source"} {
+		message, _, _ = strings.Cut(message, quote)
+	}
+	return fmt.Errorf("%s: %s", name, strings.TrimRight(strings.TrimPrefix(message, name), `: "[`))
+}
+
+func isDuplicateKey(err error) bool {
+	return strings.Contains(err.Error(), "duplicate key") || strings.Contains(err.Error(), "already defined")
+}

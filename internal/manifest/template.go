@@ -1,0 +1,79 @@
+package manifest
+
+import (
+	"crypto/rand"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var placeholder = regexp.MustCompile(`\{\{[ \t]*([A-Za-z_][\w.-]*)[ \t]*\}\}`)
+
+// template fills placeholders after the YAML is parsed, so that no value can change the structure
+// around it. Before parsing, each placeholder is masked as a word that YAML reads as plain text.
+// A nil template leaves text alone.
+type template struct {
+	variables map[string]string
+	marker    string
+}
+
+func newTemplate(variables map[string]string) *template {
+	return &template{variables: variables, marker: "_" + rand.Text() + "_"}
+}
+
+func (t *template) mask(data []byte) []byte {
+	return placeholder.ReplaceAll(data, []byte(t.marker+"${1}"+t.marker))
+}
+
+func (t *template) holdsPlaceholder(text string) bool {
+	return t != nil && strings.Contains(text, t.marker)
+}
+
+// pieces returns the parts of the filled text. Split on the marker, every second part is a name.
+func (t *template) pieces(text string) (pieces []string, err error) {
+	pieces = strings.Split(text, t.marker)
+	for i := 1; i < len(pieces); i += 2 {
+		name, found := pieces[i], false
+		if pieces[i], found = t.variables[name]; !found && err == nil {
+			err = fmt.Errorf("{{ %s }} has no value in template_variables", name)
+		}
+	}
+	return pieces, err
+}
+
+func (t *template) fill(text string) (string, error) {
+	if !t.holdsPlaceholder(text) {
+		return text, nil
+	}
+	pieces, err := t.pieces(text)
+	return strings.Join(pieces, ""), err
+}
+
+func (t *template) filledLength(text string) (length int) {
+	if !t.holdsPlaceholder(text) {
+		return len(text)
+	}
+	pieces, _ := t.pieces(text)
+	for _, piece := range pieces {
+		length += len(piece)
+	}
+	return length
+}
+
+// typed reads an unquoted, filled value as a number or boolean only if that loses nothing:
+// 2 and true are converted, while 007, 1.10 and no stay text.
+func typed(text string) any {
+	if text == "true" || text == "false" {
+		return text == "true"
+	}
+	if integer, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(integer, 10) == text {
+		return integer
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if _, fraction := math.Modf(number); err == nil && math.Abs(fraction) > 0 && strconv.FormatFloat(number, 'f', -1, 64) == text {
+		return number
+	}
+	return text
+}

@@ -1,0 +1,107 @@
+package object
+
+import (
+	"encoding/base64"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// LastApplied is the annotation in which kubectl keeps a copy of the whole object.
+const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
+var serverMetadata = []string{
+	"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation", "managedFields",
+	"resourceVersion", "selfLink", "uid",
+}
+
+// Normalize leaves only what a client can declare, in one spelling, so that an exported or
+// published object applies as it is and equal objects get equal digests.
+func Normalize(u *unstructured.Unstructured) {
+	dropNulls(u.Object)
+	kind := u.GroupVersionKind().GroupKind()
+
+	// A custom kind without the status subresource stores its status like any other field.
+	if status := Map(u.Object, "status"); IsBuiltInGroup(kind.Group) || (status != nil && len(status) == 0) {
+		delete(u.Object, "status")
+	}
+	metadata := Map(u.Object, "metadata")
+	for _, field := range serverMetadata {
+		delete(metadata, field)
+	}
+	delete(Map(metadata, "annotations"), LastApplied)
+	delete(Map(metadata, "annotations"), "deployment.kubernetes.io/revision")
+	for _, field := range []string{"labels", "annotations"} {
+		if len(Map(metadata, field)) == 0 {
+			delete(metadata, field)
+		}
+	}
+
+	switch kind.String() {
+	case "Secret":
+		foldStringData(u.Object)
+	case "Service":
+		if Field(u.Object, "spec", "clusterIP") == "" { // Asks for an address, which the server then writes here.
+			delete(Map(u.Object, "spec"), "clusterIP")
+		}
+	case "ClusterRole.rbac.authorization.k8s.io":
+		if u.Object["aggregationRule"] != nil { // A controller writes the rules.
+			delete(u.Object, "rules")
+		}
+	case "CustomResourceDefinition.apiextensions.k8s.io":
+		dropPlaceholderCA(Map(u.Object, "spec", "conversion", "webhook", "clientConfig"))
+	case "APIService.apiregistration.k8s.io":
+		dropPlaceholderCA(Map(u.Object, "spec"))
+	case "MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io":
+		for _, webhook := range Maps(u.Object, "webhooks") {
+			dropPlaceholderCA(Map(webhook, "clientConfig"))
+		}
+	}
+}
+
+// dropNulls reads null as "not set", which is what Terraform's optional attributes mean by it.
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
+		for _, field := range value {
+			dropNulls(field)
+		}
+	case []any:
+		for _, item := range value {
+			dropNulls(item)
+		}
+	}
+}
+
+// foldStringData does what the server would, so that we own, and can later remove, each key.
+func foldStringData(secret map[string]any) {
+	stringData := Map(secret, "stringData")
+	for key, value := range stringData {
+		text, ok := value.(string)
+		if ok && unstructured.SetNestedField(secret, base64.StdEncoding.EncodeToString([]byte(text)), "data", key) == nil {
+			delete(stringData, key)
+		}
+	}
+	if stringData != nil && len(stringData) == 0 {
+		delete(secret, "stringData")
+	}
+}
+
+// dropPlaceholderCA leaves an empty or one-newline bundle to the injector that it stands in for.
+func dropPlaceholderCA(config map[string]any) {
+	if bundle := config["caBundle"]; bundle == "" || bundle == "Cg==" {
+		delete(config, "caBundle")
+	}
+}
+
+// SecretData returns a Secret's data, decoded.
+func SecretData(secret *unstructured.Unstructured) map[string]string {
+	decoded := map[string]string{}
+	for key := range Map(secret.Object, "data") {
+		if value, err := base64.StdEncoding.DecodeString(Text(secret.Object, "data", key)); err == nil {
+			decoded[key] = string(value)
+		}
+	}
+	return decoded
+}

@@ -1,0 +1,128 @@
+package object
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"k8s.io/client-go/util/jsonpath"
+)
+
+// Path names fields in kubectl's JSONPath, without the braces.
+type Path struct {
+	text, template string
+	nodes          []jsonpath.Node
+}
+
+var (
+	quotedKey  = regexp.MustCompile(`\[(?:'[^']*'|"[^"]*")\]`)
+	specialKey = regexp.MustCompile(`[.,\[\]$@{}\s*]`)
+)
+
+// ParsePath also reads a quoted key such as ['example.com/a'] as one key, where kubectl would
+// split it at the dot and silently find nothing.
+func ParsePath(text string) (Path, error) {
+	escaped := quotedKey.ReplaceAllStringFunc(text, func(key string) string {
+		return KeyPath(strings.ReplaceAll(key[2:len(key)-2], `\`, ""))
+	})
+	path := Path{text: text, template: "{" + escaped + "}"}
+	if err := path.parse(); err != nil {
+		return Path{}, fmt.Errorf("%q is not a path such as .spec.ports[0].nodePort: %w", text, err)
+	}
+	return path, nil
+}
+
+// MustParsePath is ParsePath for paths in the source code.
+func MustParsePath(text string) Path {
+	path, err := ParsePath(text)
+	if err != nil {
+		panic(err)
+	}
+	return path
+}
+
+func (p *Path) parse() error {
+	if !strings.HasPrefix(p.template, "{.") {
+		return errors.New("it must start with a dot, and have no braces")
+	}
+	parser, err := jsonpath.Parse("path", p.template)
+	if err != nil {
+		return err
+	}
+	list, ok := parser.Root.Nodes[0].(*jsonpath.ListNode)
+	if !ok || len(parser.Root.Nodes) > 1 {
+		return errors.New("it must have no braces")
+	}
+	for _, node := range list.Nodes {
+		switch node := node.(type) {
+		case *jsonpath.FieldNode:
+			if node.Value == "" {
+				return errors.New("a field's name is missing")
+			}
+		case *jsonpath.FilterNode:
+			if err := checkFilter(node); err != nil {
+				return err
+			}
+		case *jsonpath.ArrayNode, *jsonpath.WildcardNode, *jsonpath.RecursiveNode, *jsonpath.UnionNode:
+		default:
+			return errors.New("it has text after a field's name")
+		}
+	}
+	p.nodes = list.Nodes
+	return nil
+}
+
+// checkFilter refuses what the library accepts but then matches with nothing.
+func checkFilter(filter *jsonpath.FilterNode) error {
+	switch filter.Operator {
+	case "==", "!=", "<", ">", "<=", ">=", "exists":
+	default:
+		return fmt.Errorf("%s is not a comparison", filter.Operator)
+	}
+	for _, node := range filter.Right.Nodes {
+		if node.Type() == jsonpath.NodeIdentifier {
+			return errors.New(`a filter compares one field, and text in it needs quotes: [?(@.name=="web")]`)
+		}
+	}
+	return nil
+}
+
+// KeyPath returns the step of a path that names one key of a map.
+func KeyPath(key string) string { return "." + specialKey.ReplaceAllString(key, `\$0`) }
+
+func (p Path) String() string { return p.text }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Path) MarshalText() ([]byte, error) { return []byte(p.text), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePath(string(text))
+	return err
+}
+
+// Under reports whether the path lies below a top-level field.
+func (p Path) Under(field string) bool {
+	first, ok := p.nodes[0].(*jsonpath.FieldNode)
+	return ok && first.Value == field
+}
+
+// Values returns what the path finds. A missing key or list item is no error: it may come later.
+func (p Path) Values(content map[string]any) []any {
+	evaluator := jsonpath.New("path").AllowMissingKeys(true) // Holds state, so it cannot be shared.
+	if err := evaluator.Parse(p.template); err != nil {
+		return nil
+	}
+	results, err := evaluator.FindResults(content)
+	if err != nil {
+		return nil
+	}
+	var values []any
+	for _, result := range results[0] {
+		if result.IsValid() && result.Interface() != nil {
+			values = append(values, result.Interface())
+		}
+	}
+	return values
+}
