@@ -1,0 +1,114 @@
+package drift
+
+import (
+	"iter"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// fieldSet is a node of the server's FieldsV1 tree. The key "." stands for the node itself.
+type fieldSet map[string]any
+
+func (s fieldSet) children() iter.Seq2[string, fieldSet] {
+	return func(yield func(string, fieldSet) bool) {
+		for key, value := range s {
+			if below, _ := value.(map[string]any); key != "." && !yield(key, below) {
+				return
+			}
+		}
+	}
+}
+
+func (s fieldSet) hasChildren() bool { return len(s) > 1 || (len(s) == 1 && s["."] == nil) }
+
+// subtract removes the other set's fields from this one, and reports whether there were any.
+func (s fieldSet) subtract(other fieldSet) (changed bool) {
+	for key, below := range other.children() {
+		own, ok := s[key].(map[string]any)
+		if !ok {
+			continue
+		}
+		if own["."] != nil && (below["."] != nil || len(below) == 0) {
+			delete(own, ".")
+			changed = true
+		}
+		changed = fieldSet(own).subtract(below) || changed
+		if len(own) == 0 {
+			delete(s, key)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// owner is one entry of an object's managed fields.
+type owner struct {
+	manager, operation, subresource string
+	fields                          fieldSet
+}
+
+func (o owner) applies(manager string) bool {
+	return o.manager == manager && o.operation == "Apply" && o.subresource == ""
+}
+
+func ownerIn(entry map[string]any) owner {
+	return owner{
+		manager: object.Text(entry, "manager"), operation: object.Text(entry, "operation"),
+		subresource: object.Text(entry, "subresource"), fields: object.Map(entry, "fieldsV1"),
+	}
+}
+
+func ownersOf(u *unstructured.Unstructured) []owner {
+	var owners []owner
+	for _, entry := range object.Maps(u.Object, "metadata", "managedFields") {
+		owners = append(owners, ownerIn(entry))
+	}
+	return owners
+}
+
+func appliedBy(u *unstructured.Unstructured, manager string) fieldSet {
+	for _, o := range ownersOf(u) {
+		if o.applies(manager) {
+			return o.fields
+		}
+	}
+	return nil
+}
+
+// Manages reports whether the manager has applied fields to the object.
+func Manages(u *unstructured.Unstructured, manager string) bool { return appliedBy(u, manager) != nil }
+
+// Twins returns the other managers that have applied exactly the manager's fields.
+func Twins(u *unstructured.Unstructured, manager string) (twins []string) {
+	fields := appliedBy(u, manager)
+	for _, o := range ownersOf(u) {
+		if o.manager != manager && o.applies(o.manager) && reflect.DeepEqual(o.fields, fields) {
+			twins = append(twins, o.manager)
+		}
+	}
+	return twins
+}
+
+// SoleOwnership returns the object's managed fields as they would be if nobody shared the
+// manager's fields, or nil if nobody does. A shared field outlives its removal from the manifest.
+func SoleOwnership(u *unstructured.Unstructured, manager string) []any {
+	fields := appliedBy(u, manager)
+	var entries []any
+	changed := false
+	for _, entry := range object.Maps(u.DeepCopy().Object, "metadata", "managedFields") {
+		o := ownerIn(entry)
+		if !o.applies(manager) && o.subresource == "" && o.fields.subtract(fields) {
+			changed = true
+		}
+		if len(o.fields) > 0 {
+			entries = append(entries, entry)
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return entries
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
+)
+
+// Apply writes what differs, prunes what is no longer declared, and waits. It uses the plan up.
+//
+// If a resource's first apply fails and the result's inventory is empty, no state must be saved:
+// Terraform would taint it, and delete on the next run what was not ours to delete.
+func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
+	r := e.runFor(plan)
+	err := r.apply(kube.WithPatience(ctx, kube.Long), plan)
+	r.inventory.Unfinished, r.inventory.Unverified = err != nil, false
+	switch {
+	case err == nil:
+		r.inventory.Predecessor = ""
+	case r.creating && r.mustOutliveFailure():
+		err = errors.Join(err, r.abandonAll(ctx))
+	}
+	return r.result(), err
+}
+
+func (e *Engine) runFor(plan *Plan) *run {
+	r := e.newRun(plan.prior, plan.declaration.Policy)
+	if r.creating = r.inventory.Owner == ""; r.creating {
+		r.inventory.Owner = newOwner()
+	}
+	r.identities = digestOf(plan.IDs())[:32]
+	for _, it := range plan.items {
+		r.tasks = append(r.tasks, &task{item: it})
+		if it.previous != nil && it.previousID != it.id {
+			r.forget(it.previousID)
+			r.remember(it.id, *it.previous)
+		}
+	}
+	return r
+}
+
+func (r *run) apply(ctx context.Context, plan *Plan) error {
+	if err := r.prepare(ctx, r.tasks); err != nil {
+		return err
+	}
+	for _, tasks := range byStage(r.tasks) {
+		if late := filter(tasks, func(t *task) bool { return !t.isLocated() }); len(late) > 0 {
+			if err := r.awaitKinds(ctx, late); err != nil {
+				return err
+			}
+			if err := r.prepare(ctx, late); err != nil {
+				return err
+			}
+		}
+		if err := r.each(tasks, func(t *task) error { return r.write(ctx, t) }); err != nil {
+			return err
+		}
+	}
+	// Pruning comes first, as a renamed workload may need the old one's volume or port.
+	if err := r.remove(ctx, r.tasksFor(plan.pruned), idsOf(r.tasks)); err != nil {
+		return err
+	}
+	return r.wait(ctx, r.tasks)
+}
+
+// prepare decides on every object that can be looked at, so that a clash stops the apply before
+// anything is written.
+func (r *run) prepare(ctx context.Context, tasks []*task) error {
+	if err := r.survey(ctx, tasks); err != nil {
+		return err
+	}
+	// What we saw inside a dying Namespace or CRD is about to vanish.
+	if dying := filter(byStage(tasks)[stageContainers], (*task).isTerminating); len(dying) > 0 {
+		if err := r.awaitGone(ctx, dying); err != nil {
+			return err
+		}
+		return r.prepare(ctx, tasks)
+	}
+	for _, same := range parallel.GroupBy(filter(tasks, (*task).isLocated), func(t *task) object.ID { return t.ref.ID() }) {
+		if len(same) > 1 {
+			return duplicateError(same[0].item, same[1].item)
+		}
+	}
+	return r.each(tasks, func(t *task) error {
+		if t.isLocated() {
+			return r.claim(t)
+		}
+		if object.IsBuiltInGroup(t.id.Group) {
+			return r.notServed(ctx, t)
+		}
+		return nil
+	})
+}
+
+// each works on tasks in parallel, and says of each error which object it is about.
+func (r *run) each(tasks []*task, work func(*task) error) error {
+	return parallel.Each(tasks, func(t *task) error {
+		if err := work(t); err != nil {
+			return r.failure(t, err)
+		}
+		return nil
+	})
+}
+
+func (r *run) mustOutliveFailure() bool {
+	return r.Keep || slices.ContainsFunc(r.tasks, func(t *task) bool {
+		_, written := r.inventory.Records[t.id]
+		return t.action.takesOver() || (written && t.action == actionCreate && makesDisks(t.declared))
+	})
+}
+
+// abandonAll empties the inventory, and returns an error that lists what is left on the cluster.
+// The marks let the next apply resume those objects even if the declaration has changed by then.
+func (r *run) abandonAll(ctx context.Context) error {
+	left := filter(r.tasks, func(t *task) bool {
+		record, written := r.inventory.Records[t.id]
+		return written && record.Mode != Used
+	})
+	clear(r.inventory.Records)
+	if len(left) == 0 {
+		return nil
+	}
+	ctx, cancel := afterwards(ctx, 30*time.Second)
+	defer cancel()
+	// An object that this misses is still resumed by the same declaration.
+	_ = parallel.Each(left, func(t *task) error {
+		return r.onCurrent(ctx, t, func() error {
+			if t.live == nil || ownerOf(t.live) != r.inventory.Owner {
+				return nil
+			}
+			return r.abandon(ctx, t)
+		})
+	})
+	return fmt.Errorf("no state was saved, so that the next apply resumes these objects instead of deleting them. "+
+		"Until then, a destroy does not find them: %s", object.Enumerate(idsOf(left)))
+}
+
+// afterwards returns a context for tidying up or explaining once ctx has ended.
+func afterwards(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(kube.WithPatience(context.WithoutCancel(ctx), kube.None), timeout)
+}

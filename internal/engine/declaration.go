@@ -1,0 +1,75 @@
+package engine
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// Declaration is what a resource wants on the cluster.
+type Declaration struct {
+	Policy
+	Documents []manifest.Document
+	// Namespace is for namespaced objects that name none.
+	Namespace string
+	// WriteOnly says that the documents may differ on every run and must leave no trace in state.
+	// They count as changed only when Version does.
+	WriteOnly bool
+	Version   string
+
+	Ignore       []Ignore
+	Expectations []Expectation
+}
+
+// Policy is how a resource treats its objects.
+type Policy struct {
+	IfExists IfExists
+	// Keep releases objects instead of deleting them.
+	Keep          bool
+	AllowDataLoss bool
+	// ShowValues says that only Secrets and write-only objects hold sensitive values.
+	ShowValues bool
+	Wait       bool
+
+	GracePeriodSeconds *int64
+	// Propagation is Background if empty: the server's default would orphan a Job's pods.
+	Propagation metav1.DeletionPropagation
+}
+
+// IfExists says what becomes of an object that exists and is not ours.
+type IfExists string
+
+// The values of IfExists.
+const (
+	Fail  IfExists = "fail"
+	Adopt IfExists = "adopt"
+	Use   IfExists = "use"
+	Patch IfExists = "patch"
+)
+
+// Ignore leaves a field to others once its object exists.
+type Ignore struct {
+	// Object is nil for all objects.
+	Object *object.ID
+	Path   object.Path
+}
+
+// Expectation is something to wait for beyond readiness, even if Wait is off.
+type Expectation struct {
+	// Argument is where the user wrote it.
+	Argument string
+	// Object may be nil if there is only one.
+	Object *object.ID
+	Rule   readiness.Rule
+}
+
+// ArgumentError is a fault that the user can mend in one argument.
+type ArgumentError struct {
+	Argument string
+	Err      error
+}
+
+func (e *ArgumentError) Error() string { return e.Argument + ": " + e.Err.Error() }
+func (e *ArgumentError) Unwrap() error { return e.Err }

@@ -1,0 +1,104 @@
+// Package engine keeps a declared set of objects on a cluster. It plans without the cluster,
+// applies in stages, finds drift, and deletes only what the set owns.
+//
+// A Declaration and the Inventory from the last run make a Plan. Engine.Apply carries a plan out
+// and returns the next inventory, even when it fails. Engine.Refresh and Engine.Destroy need the
+// inventory alone.
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
+)
+
+// Engine works on one cluster, for any number of resources at once.
+type Engine struct {
+	client *kube.Client
+	// claims maps an object to the resource that declared it in this process. Two resources that
+	// create the same object at once would each take the other for a killed run.
+	claims sync.Map
+}
+
+// New returns an engine for the client's cluster.
+func New(client *kube.Client) *Engine { return &Engine{client: client} }
+
+// Client returns the engine's client, for reading.
+func (e *Engine) Client() *kube.Client { return e.client }
+
+// Snapshot holds live objects under the names that the inventory gives them.
+type Snapshot map[object.ID]*unstructured.Unstructured
+
+// Result is what an operation leaves behind, whether or not it succeeded.
+type Result struct {
+	Inventory Inventory
+	Live      Snapshot
+	Warnings  []Warning
+}
+
+// run is the state of one operation on one resource.
+type run struct {
+	*Engine
+	Policy
+	// creating is set for a resource's first apply, which alone may resume another's objects.
+	creating   bool
+	identities string
+	tasks      []*task
+	secrets    func() *redact.Redactor
+
+	mutex     sync.Mutex
+	inventory Inventory
+	warnings  warnings
+}
+
+func (e *Engine) newRun(inventory Inventory, policy Policy) *run {
+	records := make(map[object.ID]Record, len(inventory.Records))
+	maps.Copy(records, inventory.Records)
+	inventory.Records = records
+	r := &run{Engine: e, Policy: policy, inventory: inventory}
+	r.secrets = sync.OnceValue(r.collectSecrets)
+	return r
+}
+
+func (r *run) remember(id object.ID, record Record) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.inventory.Records[id] = record
+}
+
+func (r *run) forget(id object.ID) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.inventory.Records, id)
+}
+
+func (r *run) warn(summary, line string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.warnings.add(summary, line)
+}
+
+func (r *run) result() Result {
+	live := Snapshot{}
+	for _, t := range r.tasks {
+		if t.live != nil {
+			live[t.id] = t.live
+		}
+	}
+	return Result{Inventory: r.inventory, Live: live, Warnings: r.warnings.list()}
+}
+
+// stopReason says why a context ended, in the user's terms.
+func stopReason(ctx context.Context) string {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "timed out"
+	}
+	return "interrupted"
+}

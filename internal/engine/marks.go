@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// The marks on cluster objects. Like the inventory, they must stay readable by later releases.
+const (
+	fieldManager = "kubewright"
+	// ownerLabel holds the id of the resource that owns the object.
+	ownerLabel = "kubewright.io/owner"
+	// nobody is the owner of what we made but no state tracks. Whoever declares it may resume it.
+	nobody = "none"
+	// keepLabel is on objects that outlive their resource, so that their Namespace does too.
+	keepLabel = "kubewright.io/keep"
+	// identitiesAnnotation holds a hash of the names that the owner declared when it last wrote.
+	identitiesAnnotation = "kubewright.io/identities"
+)
+
+var markPaths = []object.Path{
+	object.MustParsePath(".metadata.labels" + object.KeyPath(ownerLabel)),
+	object.MustParsePath(".metadata.labels" + object.KeyPath(keepLabel)),
+	object.MustParsePath(".metadata.annotations" + object.KeyPath(identitiesAnnotation)),
+}
+
+func newOwner() string { return strings.ToLower(rand.Text()[:20]) }
+
+// patchManager differs for each resource, as several may patch one object.
+func (r *run) patchManager() string { return fieldManager + "-" + r.inventory.Owner }
+
+func ownerOf(live *unstructured.Unstructured) string {
+	return object.Text(live.Object, "metadata", "labels", ownerLabel)
+}
+
+func isMarkedKept(live *unstructured.Unstructured) bool {
+	return object.Text(live.Object, "metadata", "labels", keepLabel) != ""
+}
+
+// dropMarks lets an object that was exported from a cluster be declared again.
+func dropMarks(u *unstructured.Unstructured) {
+	delete(object.Map(u.Object, "metadata", "labels"), ownerLabel)
+	delete(object.Map(u.Object, "metadata", "labels"), keepLabel)
+	delete(object.Map(u.Object, "metadata", "annotations"), identitiesAnnotation)
+}
+
+func (r *run) addMarks(u *unstructured.Unstructured) {
+	dropMarks(u)
+	// These fail only if labels or annotations is no map, which manifest has ruled out.
+	_ = unstructured.SetNestedField(u.Object, r.inventory.Owner, "metadata", "labels", ownerLabel)
+	_ = unstructured.SetNestedField(u.Object, r.identities, "metadata", "annotations", identitiesAnnotation)
+	if r.Keep {
+		_ = unstructured.SetNestedField(u.Object, "true", "metadata", "labels", keepLabel)
+	}
+}
+
+// editMetadata changes marks and nothing else, on the very version of the object that we judged.
+func (r *run) editMetadata(ctx context.Context, t *task, metadata map[string]any) error {
+	metadata["resourceVersion"] = t.live.GetResourceVersion()
+	reply, err := r.client.Merge(ctx, t.ref, map[string]any{"metadata": metadata}, kube.WriteOptions{Manager: fieldManager})
+	if err == nil {
+		t.live = reply.Object
+	}
+	return err
+}
+
+func (r *run) syncKeepLabel(ctx context.Context, t *task) error {
+	if isMarkedKept(t.live) == r.Keep {
+		return nil
+	}
+	labels := map[string]any{keepLabel: nil}
+	if r.Keep {
+		labels[keepLabel] = "true"
+	}
+	return r.editMetadata(ctx, t, map[string]any{"labels": labels})
+}
+
+// release makes an object nobody's business, so that taking it again needs if_exists = "adopt".
+func (r *run) release(ctx context.Context, t *task) error {
+	return r.editMetadata(ctx, t, map[string]any{
+		"labels":      map[string]any{ownerLabel: nil, keepLabel: "true"},
+		"annotations": map[string]any{identitiesAnnotation: nil},
+	})
+}
+
+// abandon leaves an object for the next resource that declares it.
+func (r *run) abandon(ctx context.Context, t *task) error {
+	return r.editMetadata(ctx, t, map[string]any{"labels": map[string]any{ownerLabel: nobody}})
+}

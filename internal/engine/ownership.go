@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+)
+
+// action is what an apply does with a declared object.
+type action int
+
+const (
+	actionNone action = iota
+	actionCreate
+	actionUpdate
+	actionResume
+	actionAdopt
+	actionPatch
+	actionUse
+)
+
+func (a action) takesOver() bool { return a == actionResume || a == actionAdopt || a == actionPatch }
+
+// owns reports whether a live object is this resource's. One without a label is, if it is the very
+// object that we recorded: it was imported, or somebody removed the label.
+func (r *run) owns(t *task) bool {
+	if owner := ownerOf(t.live); owner != "" && owner != nobody {
+		return owner == r.inventory.Owner || owner == r.inventory.Predecessor
+	}
+	return t.isSameObject() && t.previous.Mode == Owned
+}
+
+// mayResume reports whether a live object is left from a create of this resource that saved no state.
+func (r *run) mayResume(t *task) bool {
+	if r.creating && ownerOf(t.live) != "" && t.live.GetAnnotations()[identitiesAnnotation] == r.identities {
+		return true
+	}
+	return ownerOf(t.live) == nobody && r.IfExists != Use && r.IfExists != Patch
+}
+
+func (r *run) decide(t *task) (action, error) {
+	switch {
+	case t.live == nil || t.isTerminating():
+		return r.decideAbsent(t)
+	case r.owns(t):
+		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) {
+			return actionNone, nil
+		}
+		return actionUpdate, nil
+	case r.mayResume(t):
+		return actionResume, nil
+	case r.IfExists == Use:
+		return actionUse, nil
+	case r.IfExists == Patch:
+		if r.isCurrent(t, Patched) {
+			return actionNone, nil
+		}
+		return actionPatch, nil
+	case ownerOf(t.live) != "":
+		return 0, &takenError{ownerOf(t.live)}
+	case r.IfExists == Adopt:
+		return actionAdopt, nil
+	default:
+		return 0, errExists
+	}
+}
+
+func (r *run) decideAbsent(t *task) (action, error) {
+	switch {
+	case r.IfExists == Patch && (t.id.GroupKind().String() == "Node" || (t.previous != nil && t.previous.Mode == Patched)):
+		return 0, errors.New("it does not exist, so it cannot be patched")
+	case t.previous != nil && t.previous.Expires && !t.changed && !r.inventory.Unfinished:
+		return actionNone, nil
+	default:
+		return actionCreate, nil
+	}
+}
+
+func (r *run) isCurrent(t *task, mode Mode) bool {
+	return !t.changed && t.previous.Mode == mode && t.isSameObject() && len(r.drifted(t)) == 0
+}
+
+// claim decides, and makes sure that no other resource in this process has the same plans.
+func (r *run) claim(t *task) (err error) {
+	if t.action, err = r.decide(t); err != nil || r.modeOf(t) != Owned {
+		return err
+	}
+	if owner, _ := r.claims.LoadOrStore(t.ref.ID(), r.inventory.Owner); owner == r.inventory.Owner {
+		return nil
+	}
+	if r.IfExists != Use {
+		return errors.New("another resource in this configuration declares it too")
+	}
+	t.action = actionUse
+	return nil
+}
+
+func (r *run) modeOf(t *task) Mode {
+	switch t.action {
+	case actionNone:
+		return t.previous.Mode
+	case actionPatch:
+		return Patched
+	case actionUse:
+		return Used
+	default:
+		return Owned
+	}
+}
+
+// recordOf describes a task's object as the server has just returned it.
+func (r *run) recordOf(t *task) Record {
+	record := r.unconfirmedRecordOf(t)
+	record.Digest, record.Revision = drift.Hash(r.inventory.Owner, t.digest), t.revision()
+	if record.Mode == Used {
+		return record
+	}
+	record.UID, record.ResourceVersion = string(t.live.GetUID()), t.live.GetResourceVersion()
+	record.Ignored, record.Immutable = t.ignored, immutableHashes(r.inventory.Owner, t.tracked)
+	record.Baseline = r.tracker(record).Record(t.live)
+	record.HoldsData = holdsData(t.live)
+	record.Expires = expires(t.live)
+	return record
+}
+
+// unconfirmedRecordOf is enough to find an object again if our write did reach it.
+func (r *run) unconfirmedRecordOf(t *task) Record {
+	return Record{
+		Mode: r.modeOf(t), Version: t.ref.Version, Namespaced: t.ref.Namespaced,
+		Confidential: t.confidential, HoldsData: holdsData(t.declared),
+	}
+}
+
+var errExists = errors.New(`it already exists and is not this resource's. Import it, or set if_exists to "adopt", "use" or "patch"`)
+
+// takenError says that another resource owns the object.
+type takenError struct{ owner string }
+
+func (e *takenError) Error() string {
+	return fmt.Sprintf(`it already exists and belongs to another resource, with id %s. To move it, release it there with on_destroy = "keep", `+
+		`then adopt it here. If that resource is gone, import the object, or remove its label %s and adopt it`, e.owner, ownerLabel)
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
+)
+
+const (
+	// A dry run costs as much as a write, and Terraform plans twice.
+	maxDryRuns     = 24
+	previewTimeout = 15 * time.Second
+)
+
+// Preview warns of what an apply would recreate, adopt or be refused. Its only error is a
+// DataLossError: the same apply may yet change whatever else the cluster objects to.
+// A nil engine, like a cluster that does not answer, leaves it with what the plan alone shows.
+func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
+	r := e.runFor(plan)
+	var previews []*preview
+	for _, t := range r.tasks {
+		if t.changed || (t.previous.Mode == Used && r.IfExists != Use) || (t.previous.Mode == Patched && r.IfExists != Patch) {
+			previews = append(previews, &preview{task: t, immutables: t.editedImmutables(r.inventory.Owner)})
+		}
+	}
+	if len(previews) > 0 && e != nil && e.client.Reachable(ctx) {
+		slices.SortStableFunc(previews, func(a, b *preview) int { return b.urgency() - a.urgency() })
+		r.dryRun(ctx, previews[:min(len(previews), maxDryRuns)])
+	}
+
+	var errs []error
+	for _, p := range previews {
+		if len(p.immutables) > 0 {
+			errs = append(errs, r.guardRecreation(p.task, p.immutables))
+			r.warn(recreateSummary, fmt.Sprintf("%s will be deleted and recreated, as this is immutable: %s", p.id, strings.Join(p.immutables, ", ")))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return r.warnings.list(), nil
+}
+
+type preview struct {
+	*task
+	// immutables are the fields for which the object will be recreated, as far as is known.
+	immutables []string
+}
+
+// urgency spends the dry runs where the plan alone cannot tell whether an object is recreated.
+func (p *preview) urgency() int {
+	switch {
+	case len(p.immutables) > 0 && holdsData(p.declared):
+		return 3
+	case p.previous != nil && p.previous.Digest == "":
+		return 2
+	default:
+		return min(len(p.immutables), 1)
+	}
+}
+
+func (r *run) dryRun(ctx context.Context, previews []*preview) {
+	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), previewTimeout)
+	defer cancel()
+	tasks := make([]*task, len(previews))
+	for i, p := range previews {
+		// Discovery must not rename the plan's own item.
+		p.task = &task{item: new(*p.item)}
+		tasks[i] = p.task
+	}
+	if r.survey(ctx, tasks) != nil {
+		return
+	}
+	_ = parallel.Each(previews, func(p *preview) error {
+		if err := r.dryRunOne(ctx, p); err != nil {
+			r.warn(refusalSummary, r.failure(p.task, err).Error())
+		}
+		return nil
+	})
+}
+
+// dryRunOne returns what the apply would fail with, as things stand.
+func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
+	if !p.isLocated() {
+		if object.IsBuiltInGroup(p.id.Group) {
+			return r.notServed(ctx, p.task)
+		}
+		return nil
+	}
+	if p.action, err = r.decide(p.task); err != nil {
+		if _, taken := errors.AsType[*takenError](err); taken && r.creating {
+			return nil // A replacement is planned like a create, and its objects are deleted first.
+		}
+		return err
+	}
+	if p.action == actionAdopt {
+		r.warn(adoptSummary, p.id.String())
+	}
+	if p.action == actionUse || p.isTerminating() || r.hasNewSchema(p.task) {
+		return nil
+	}
+
+	content, options := r.content(p.task), r.writeOptions(p.task)
+	content.SetResourceVersion("")
+	options.DryRun = true
+	_, err = r.client.Apply(ctx, p.ref, content.Object, options)
+	if err != nil && (!kube.IsRejection(err) || isPremature(err) || isDeniedByRole(err)) {
+		return nil
+	}
+	if p.immutables = r.fieldsForcingRecreation(p.task, err); len(p.immutables) > 0 {
+		if err := r.rehearseCreate(ctx, p.task, content); apierrors.IsInvalid(err) {
+			return err
+		}
+		return nil
+	}
+	return err
+}
+
+// isDeniedByRole is usual in a plan, which may run with credentials that can only read.
+func isDeniedByRole(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " resource ")
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+var immutability = regexp.MustCompile(`immutable|(may not|cannot) (be )?change|updates to .* forbidden`)
+
+// fieldsForcingRecreation returns the changed immutable fields if the server refused an update of
+// our own object for immutability. The table and the server must agree before anything is deleted.
+func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
+	status, ok := errors.AsType[*apierrors.StatusError](rejection)
+	if !ok || !apierrors.IsInvalid(status) || status.ErrStatus.Details == nil || (t.action != actionUpdate && t.action != actionResume) {
+		return nil
+	}
+	if !slices.ContainsFunc(status.ErrStatus.Details.Causes, func(c metav1.StatusCause) bool { return immutability.MatchString(c.Message) }) {
+		return nil
+	}
+	if fields := t.editedImmutables(r.inventory.Owner); len(fields) > 0 {
+		return fields
+	}
+	return t.differingImmutables()
+}
+
+func (r *run) guardRecreation(t *task, fields []string) error {
+	if r.AllowDataLoss || !(holdsData(t.declared) || (t.live != nil && holdsData(t.live))) {
+		return nil
+	}
+	return &DataLossError{"recreate", []object.ID{t.id}, "It cannot be updated, as this is immutable: " + strings.Join(fields, ", ")}
+}
+
+func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
+	if err := r.guardRecreation(t, fields); err != nil {
+		return err
+	}
+	content := r.content(t)
+	content.SetResourceVersion("")
+	if err := r.rehearseCreate(ctx, t, content); err != nil {
+		return err
+	}
+	gone, err := r.client.Delete(ctx, t.ref, r.deleteOptions(t))
+	if err == nil && !gone {
+		err = r.awaitGone(ctx, []*task{t})
+	}
+	if err != nil {
+		return err
+	}
+	t.live, t.action = nil, actionCreate
+	return r.send(ctx, t, content)
+}
+
+// rehearseCreate makes sure that the new object is valid before the old one goes. The server
+// looks for a namesake last, after validation and admission.
+func (r *run) rehearseCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
+	content = content.DeepCopy()
+	if t.id.GroupKind().String() == "Service" {
+		dropHeldAllocations(object.Map(content.Object, "spec"), t.live)
+	}
+	_, err := r.client.Create(ctx, t.ref, content.Object, kube.WriteOptions{Manager: fieldManager, DryRun: true})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+// dropHeldAllocations leaves out the address and ports that the old Service will give up.
+func dropHeldAllocations(spec map[string]any, old *unstructured.Unstructured) {
+	if address := object.Text(old.Object, "spec", "clusterIP"); address != "None" && spec["clusterIP"] == address {
+		delete(spec, "clusterIP")
+		delete(spec, "clusterIPs")
+	}
+	for _, port := range object.Maps(spec, "ports") {
+		for _, held := range object.Maps(old.Object, "spec", "ports") {
+			if port["nodePort"] == held["nodePort"] {
+				delete(port, "nodePort")
+			}
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// UnfinishedLine is the drift of a resource whose last apply failed.
+const UnfinishedLine = "the last apply did not finish"
+
+// Refresh returns one line for each drifted field and missing object. No line holds a value.
+func (e *Engine) Refresh(ctx context.Context, inventory Inventory) (Result, []string, error) {
+	r := e.newRun(inventory, Policy{})
+	r.tasks = r.tasksFor(inventory.IDs())
+	if err := r.survey(ctx, r.tasks); err != nil {
+		return Result{}, nil, err
+	}
+	r.inventory.Unverified = false
+	lines := []string{}
+	if inventory.Unfinished {
+		lines = append(lines, UnfinishedLine)
+	}
+	for _, t := range r.tasks {
+		for _, finding := range r.inspect(t) {
+			lines = append(lines, t.id.String()+": "+finding)
+		}
+		// What we declared says nothing of a namesake's immutable fields, so the plan must ask.
+		if record := *t.previous; t.live != nil && record.UID != "" && !t.isSameObject() {
+			record.Digest = ""
+			r.remember(t.id, record)
+		}
+	}
+	return r.result(), lines, nil
+}
+
+func (r *run) inspect(t *task) (findings []string) {
+	switch record := t.previous; {
+	case (t.live == nil || t.isTerminating()) && record.Expires:
+		return nil
+	case t.live == nil:
+		return []string{"missing"}
+	case t.isTerminating():
+		return []string{"being deleted"}
+	case record.Mode == Owned && !r.owns(t) && ownerOf(t.live) != "":
+		return []string{"taken over by another resource, with id " + ownerOf(t.live)}
+	case record.Mode == Owned && !r.owns(t):
+		return []string{"replaced by an object that is not this resource's"}
+	case record.UID != "" && !t.isSameObject():
+		findings = append(findings, "deleted and created again")
+	case record.Mode == Owned && record.Digest != "" && ownerOf(t.live) != r.inventory.Owner:
+		findings = append(findings, "its label "+ownerLabel+" was removed")
+	}
+	for _, change := range r.drifted(t) {
+		findings = append(findings, change.String())
+	}
+	return findings
+}
+
+// Import returns the inventory of a new resource that holds one existing object. It writes nothing.
+func (e *Engine) Import(ctx context.Context, name object.ID) (Inventory, error) {
+	resource, err := e.client.Find(ctx, name.GroupKind())
+	if err != nil {
+		return Inventory{}, err
+	}
+	ref := resource.At(cmp.Or(name.Namespace, "default"), name.Name)
+	live, err := e.client.Get(ctx, ref)
+	if err != nil {
+		return Inventory{}, err
+	}
+	if live == nil {
+		return Inventory{}, fmt.Errorf("%s does not exist", ref.ID())
+	}
+	return Inventory{
+		Owner: newOwner(), Predecessor: ownerOf(live),
+		Records: map[object.ID]Record{ref.ID(): {
+			Version: ref.Version, Namespaced: ref.Namespaced, UID: string(live.GetUID()), HoldsData: holdsData(live),
+		}},
+	}, nil
+}

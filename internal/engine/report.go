@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
+)
+
+// Warning is something that the user should know of an operation that goes ahead.
+type Warning struct{ Summary, Detail string }
+
+const (
+	adoptSummary         = "Existing objects will be adopted"
+	foreignSummary       = "Objects that are no longer this resource's were left alone"
+	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
+	recreateSummary      = "Objects will be recreated"
+	refusalSummary       = "As the cluster is now, the apply would fail"
+	resumedSummary       = "Resumed objects that an unfinished apply left"
+	serverWarningSummary = "The API server sent warnings"
+	sparedSummary        = "Objects were spared for what they hold"
+)
+
+// warnings gathers lines under their summaries, so that a thousand objects make one warning.
+type warnings map[string][]string
+
+func (w *warnings) add(summary, line string) {
+	if *w == nil {
+		*w = warnings{}
+	}
+	(*w)[summary] = append((*w)[summary], line)
+}
+
+func (w warnings) list() (list []Warning) {
+	const maxLines = 20
+	for _, summary := range slices.Sorted(maps.Keys(w)) {
+		lines := slices.Compact(slices.Sorted(slices.Values(w[summary])))
+		if more := len(lines) - maxLines; more > 0 && summary != recreateSummary {
+			lines = append(lines[:maxLines], fmt.Sprintf("and %d more", more))
+		}
+		list = append(list, Warning{summary, strings.Join(lines, "\n")})
+	}
+	return list
+}
+
+// objectError is an error about one object, worded for the user. It does not unwrap to the
+// server's error, whose text may hold values.
+type objectError struct{ text string }
+
+func (e *objectError) Error() string { return e.text }
+
+// waitError names its objects itself.
+type waitError struct{ error }
+
+// failure says which object an error is about, and hides the values in it.
+func (r *run) failure(t *task, err error) error {
+	_, explained := errors.AsType[*waitError](err)
+	if _, guarded := errors.AsType[*DataLossError](err); explained || guarded {
+		return err
+	}
+	text := err.Error()
+	switch _, fromServer := errors.AsType[*apierrors.StatusError](err); {
+	case fromServer && r.ShowValues && !t.confidential:
+		text = r.hide(t, text)
+	case fromServer:
+		text = r.hide(t, redact.Rejection(err))
+	case errors.Is(err, context.DeadlineExceeded):
+		text = "timed out: " + text
+	}
+	if t.origin == "" {
+		return &objectError{fmt.Sprintf("%s: %s", t.id, text)}
+	}
+	return &objectError{fmt.Sprintf("%s (%s): %s", t.id, t.origin, text)}
+}
+
+// hide takes the values of a task's object, and of all Secrets beside it, out of others' text.
+func (r *run) hide(t *task, text string) string {
+	var own redact.Redactor
+	switch {
+	case t.confidential && t.live != nil:
+		own.AddConfidential(t.live)
+	case t.confidential || r.ShowValues:
+	case t.declared != nil:
+		own.Add(t.declared)
+	case t.live != nil:
+		own.Add(t.live)
+	}
+	return own.Text(r.secrets().Text(text))
+}
+
+func (r *run) collectSecrets() *redact.Redactor {
+	var secrets redact.Redactor
+	for _, t := range r.tasks {
+		if t.confidential && t.declared != nil {
+			secrets.AddConfidential(t.declared)
+		}
+	}
+	return &secrets
+}

@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// write carries out the action decided for a task, and records the outcome.
+func (r *run) write(ctx context.Context, t *task) error {
+	if t.action == actionCreate && t.isTerminating() {
+		if err := r.awaitGone(ctx, []*task{t}); err != nil {
+			return err
+		}
+	}
+	judged := t.live
+	err := r.onCurrent(ctx, t, func() error {
+		if t.live != judged {
+			if err := r.claim(t); err != nil {
+				return err
+			}
+		}
+		return r.act(ctx, t)
+	})
+	if err != nil || t.live == nil {
+		return err
+	}
+	return r.onCurrent(ctx, t, func() error { return r.tidy(ctx, t) })
+}
+
+func (r *run) act(ctx context.Context, t *task) error {
+	switch t.action {
+	case actionNone:
+		return nil
+	case actionUse:
+		r.remember(t.id, r.recordOf(t))
+		return nil
+	case actionResume:
+		r.warn(resumedSummary, t.id.String())
+	}
+	err := r.send(ctx, t, r.content(t))
+	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 {
+		err = r.recreate(ctx, t, fields)
+	}
+	if err == nil {
+		r.remember(t.id, r.recordOf(t))
+	} else if t.previous == nil && !kube.IsRejection(err) && !kube.IsWebhookDown(err) {
+		r.remember(t.id, r.unconfirmedRecordOf(t))
+	}
+	return err
+}
+
+func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructured) error {
+	return kube.Retry(ctx, func(err error) time.Duration { return r.tolerate(t, err) }, func() error {
+		reply, err := r.client.Apply(ctx, t.ref, content.Object, r.writeOptions(t))
+		if err != nil {
+			return err
+		}
+		t.live = reply.Object
+		for _, warning := range reply.Warnings {
+			r.warn(serverWarningSummary, t.id.String()+": "+r.hide(t, warning))
+		}
+		return nil
+	})
+}
+
+// content is what we send: the declared object with live values for its ignored fields, and our
+// marks. Its resource version makes the write fail if the object is not as we judged it.
+func (r *run) content(t *task) *unstructured.Unstructured {
+	content := t.declared.DeepCopy()
+	if t.live != nil {
+		for _, path := range t.ignored {
+			path.Carry(t.live.Object, content.Object)
+		}
+		content.SetResourceVersion(t.live.GetResourceVersion())
+	}
+	content.SetNamespace(t.ref.Namespace)
+	if t.action == actionPatch {
+		content.SetUID(t.live.GetUID()) // Without it, a patch of a deleted object would create one.
+	} else {
+		r.addMarks(content)
+	}
+	return content
+}
+
+func (r *run) writeOptions(t *task) kube.WriteOptions {
+	if t.action == actionPatch {
+		return kube.WriteOptions{Manager: r.patchManager()}
+	}
+	return kube.WriteOptions{Manager: fieldManager}
+}
+
+// tolerate gives time to rejections that mean "not yet".
+func (r *run) tolerate(t *task, err error) time.Duration {
+	switch {
+	case isPremature(err):
+		return grace
+	case kube.IsRejection(err) && !apierrors.IsConflict(err) && r.hasNewSchema(t):
+		return 3 * time.Second
+	default:
+		return 0
+	}
+}
+
+// isPremature reports whether a write lacks a namespace, a kind, or what a controller is about to make.
+func isPremature(err error) bool {
+	return apierrors.IsNotFound(err) || (apierrors.IsForbidden(err) && slices.ContainsFunc(
+		[]string{"error looking up service account", "status unknown for quota", "no PriorityClass with name"},
+		func(phrase string) bool { return strings.Contains(err.Error(), phrase) }))
+}
+
+// hasNewSchema reports whether this run changed the CRD of a task's kind: the server takes a
+// moment to use the new schema.
+func (r *run) hasNewSchema(t *task) bool {
+	return stageOf(t.id.GroupKind()) == stageCustom && slices.ContainsFunc(r.tasks, func(other *task) bool {
+		definition, ok := object.DefinitionIn(other.declared)
+		return ok && definition.Kind == t.id.GroupKind() && other.changed && other.previous != nil
+	})
+}

@@ -1,0 +1,96 @@
+package readiness
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+var rules = map[string]Rule{
+	"APIService.apiregistration.k8s.io":             Condition("Available", "True"),
+	"CustomResourceDefinition.apiextensions.k8s.io": definition,
+	"DataVolume.cdi.kubevirt.io":                    phaseIn("Succeeded", "WaitForFirstConsumer", "PendingPopulation"),
+	"Deployment.apps":                               deployment,
+	"Job.batch":                                     job,
+	"PersistentVolume":                              phaseIn("Available", "Bound", "Released"),
+	"PersistentVolumeClaim":                         phaseIn("Bound"),
+	"Pod":                                           pod,
+	"Service":                                       service,
+
+	// Their status is about other objects, which may well come later in the same apply.
+	"HorizontalPodAutoscaler.autoscaling": always,
+	"Node":                                always,
+	"PodDisruptionBudget.policy":          always,
+}
+
+func always(*unstructured.Unstructured) Verdict { return ready }
+
+func phaseIn(phases ...string) Rule {
+	return func(u *unstructured.Unstructured) Verdict {
+		switch phase := object.Text(u.Object, "status", "phase"); {
+		case slices.Contains(phases, phase):
+			return ready
+		case phase == "Failed" || phase == "Lost":
+			return Verdict{Failed, "its phase is " + phase}
+		default:
+			return pending("its phase is %s", cmp.Or(phase, "not set"))
+		}
+	}
+}
+
+func definition(u *unstructured.Unstructured) Verdict {
+	if names, ok := conditionOf(u, "NamesAccepted"); ok && names.status == "False" {
+		return Verdict{Failed, names.String()}
+	}
+	return Condition("Established", "True")(u)
+}
+
+func deployment(u *unstructured.Unstructured) Verdict {
+	wantsNone := object.Field(u.Object, "spec", "replicas") == int64(0)
+	if object.Field(u.Object, "spec", "paused") == true || (wantsNone && object.Integer(u.Object, "status", "replicas") == 0) {
+		return ready
+	}
+	if object.Integer(u.Object, "status", "observedGeneration") < u.GetGeneration() {
+		return notObserved(u)
+	}
+	verdict := standard(u)
+	if verdict.State == Pending {
+		verdict.Reason = strings.Join(append([]string{verdict.Reason}, Holding(u, "ReplicaFailure")...), "; ")
+	}
+	return verdict
+}
+
+func job(u *unstructured.Unstructured) Verdict {
+	if failures := Holding(u, "Failed", "FailureTarget"); len(failures) > 0 {
+		return Verdict{Failed, failures[0]}
+	}
+	if len(Holding(u, "Complete")) > 0 || object.Field(u.Object, "spec", "suspend") == true {
+		return ready
+	}
+	return pending("it is not complete: %d pods are active and %d have failed",
+		object.Integer(u.Object, "status", "active"), object.Integer(u.Object, "status", "failed"))
+}
+
+func pod(u *unstructured.Unstructured) Verdict {
+	switch object.Text(u.Object, "status", "phase") {
+	case "Succeeded":
+		return ready
+	case "Failed":
+		return Verdict{Failed, PodTrouble(u)}
+	}
+	if Condition("Ready", "True")(u).State == Ready {
+		return ready
+	}
+	return Verdict{Pending, PodTrouble(u)}
+}
+
+func service(u *unstructured.Unstructured) Verdict {
+	if object.Text(u.Object, "spec", "type") == "LoadBalancer" && len(object.Maps(u.Object, "status", "loadBalancer", "ingress")) == 0 {
+		return pending("its load balancer has no address yet")
+	}
+	return ready
+}

@@ -1,0 +1,157 @@
+// Package readiness judges whether an object is ready. Each rule is a pure function of the object.
+package readiness
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// State is how far an object is.
+type State int
+
+// The states of an object.
+const (
+	Pending State = iota
+	Ready
+	// Failed is for what no amount of waiting will heal.
+	Failed
+)
+
+// Verdict is a state with, unless it is Ready, the reason. A reason may quote the object.
+type Verdict struct {
+	State  State
+	Reason string
+}
+
+// Rule judges an object.
+type Rule func(*unstructured.Unstructured) Verdict
+
+var ready = Verdict{State: Ready}
+
+func pending(format string, args ...any) Verdict {
+	return Verdict{Pending, fmt.Sprintf(format, args...)}
+}
+
+// Of is the rule for any object: ours where kstatus would pass too early or never, else kstatus.
+func Of(u *unstructured.Unstructured) Verdict {
+	if rule := rules[u.GroupVersionKind().GroupKind().String()]; rule != nil {
+		return rule(u)
+	}
+	if object.IsBuiltInGroup(u.GroupVersionKind().Group) {
+		return standard(u)
+	}
+	return custom(u)
+}
+
+func standard(u *unstructured.Unstructured) Verdict {
+	result, err := status.Compute(u)
+	switch {
+	case err != nil: // Its status follows no convention, so there is nothing to wait for.
+		return ready
+	case result.Status == status.CurrentStatus:
+		return ready
+	case result.Status == status.FailedStatus:
+		return Verdict{Failed, result.Message}
+	default:
+		return Verdict{Pending, result.Message}
+	}
+}
+
+// custom also holds a Ready condition to the generation that it speaks of.
+func custom(u *unstructured.Unstructured) Verdict {
+	verdict := standard(u)
+	if _, ok := conditionOf(u, "Ready"); ok && verdict.State != Failed {
+		if own := Condition("Ready", "True")(u); own.State != Ready {
+			return own
+		}
+	}
+	return verdict
+}
+
+// Condition is the rule that a condition has a status, and speaks of the current generation.
+func Condition(conditionType, want string) Rule {
+	return func(u *unstructured.Unstructured) Verdict {
+		found, ok := conditionOf(u, conditionType)
+		switch {
+		case !ok:
+			return pending("it has no condition %s yet%s", conditionType, otherConditions(u))
+		case !strings.EqualFold(found.status, want):
+			return pending("%s", found)
+		case isStale(u, found.generation) || isStale(u, object.Integer(u.Object, "status", "observedGeneration")):
+			return notObserved(u)
+		default:
+			return ready
+		}
+	}
+}
+
+func notObserved(u *unstructured.Unstructured) Verdict {
+	return pending("its controller has not seen generation %d yet", u.GetGeneration())
+}
+
+func isStale(u *unstructured.Unstructured, observed int64) bool {
+	return observed > 0 && observed < u.GetGeneration()
+}
+
+type condition struct {
+	kind, status, reason, message string
+	generation                    int64
+}
+
+func (c condition) String() string {
+	text := fmt.Sprintf("condition %s is %s", c.kind, c.status)
+	if c.reason != "" {
+		text += " (" + c.reason + ")"
+	}
+	if c.message != "" {
+		text += ": " + c.message
+	}
+	return text
+}
+
+func conditionsOf(u *unstructured.Unstructured) []condition {
+	var conditions []condition
+	for _, c := range object.Maps(u.Object, "status", "conditions") {
+		conditions = append(conditions, condition{
+			kind: object.Text(c, "type"), status: fmt.Sprint(c["status"]), reason: object.Text(c, "reason"),
+			message: object.Text(c, "message"), generation: object.Integer(c, "observedGeneration"),
+		})
+	}
+	return conditions
+}
+
+// conditionOf ignores case, as kubectl wait does. Some operators append, so the last one counts.
+func conditionOf(u *unstructured.Unstructured, conditionType string) (found condition, ok bool) {
+	for _, c := range conditionsOf(u) {
+		if strings.EqualFold(c.kind, conditionType) {
+			found, ok = c, true
+		}
+	}
+	return found, ok
+}
+
+func otherConditions(u *unstructured.Unstructured) string {
+	var kinds []string
+	for _, c := range conditionsOf(u) {
+		kinds = append(kinds, c.kind)
+	}
+	if len(kinds) == 0 {
+		return ""
+	}
+	return ", only " + strings.Join(kinds, ", ")
+}
+
+// Holding returns the text of each of the conditions that is true.
+func Holding(u *unstructured.Unstructured, conditionTypes ...string) (texts []string) {
+	for _, conditionType := range conditionTypes {
+		if c, ok := conditionOf(u, conditionType); ok && c.status == "True" {
+			texts = append(texts, c.String())
+		}
+	}
+	return texts
+}
