@@ -1,0 +1,43 @@
+# Each target installs the programs that it needs: see internal/lab.
+LAB := .build/lab
+TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
+PACKAGES ?= ./...
+
+.PHONY: build demo test testacc-kind shell lint docs check-docs $(LAB)
+
+build:
+	go build -o .build/plugin/terraform-provider-kubewright .
+
+# A cluster with nodes has a network of its own, from which no module can be downloaded.
+$(LAB):
+	go mod download
+	go build -o $@ ./internal/lab/cmd/lab
+
+demo: build $(LAB)
+	$(LAB) -cluster local -with terraform,kubectl internal/lab/try-provider examples/quickstart/demo
+
+# A shell beside a throw-away cluster, in which Terraform finds the provider.
+shell: build $(LAB)
+	$(LAB) -cluster local -with terraform,kubectl internal/lab/try-provider bash
+
+# With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
+test: $(LAB)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -with terraform,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+
+testacc-kind: $(LAB)
+	$(LAB) -cluster kind -with terraform,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+
+lint: $(LAB)
+	$(LAB) -with golangci-lint golangci-lint run ./...
+	go vet ./...
+	$(LAB) -with terraform terraform fmt -check -recursive examples
+
+DOCS ?= docs
+docs: $(LAB)
+	CHECKPOINT_DISABLE=1 $(LAB) -with terraform,tfplugindocs tfplugindocs generate \
+		--provider-name kubewright --rendered-provider-name Kubewright --rendered-website-dir $(DOCS)
+
+check-docs:
+	rm -rf .build/docs
+	$(MAKE) docs DOCS=.build/docs
+	diff -ru docs .build/docs || { echo "docs/ is stale: run make docs"; exit 1; }

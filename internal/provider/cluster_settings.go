@@ -1,0 +1,106 @@
+package provider
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+func clusterAttributes() map[string]schema.Attribute {
+	text := func(description string) schema.Attribute {
+		return schema.StringAttribute{Optional: true, MarkdownDescription: description}
+	}
+	secret := func(description string) schema.Attribute {
+		return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: description}
+	}
+	flag := func(description string) schema.Attribute {
+		return schema.BoolAttribute{Optional: true, MarkdownDescription: description}
+	}
+	return map[string]schema.Attribute{
+		"config_path":    text("Source: the path of a kubeconfig. `~` is expanded."),
+		"config_content": secret("Source: the text of a kubeconfig."),
+		"config_context": text("The kubeconfig's context. Defaults to its current one."),
+		"in_cluster":     flag("Source: the service account of the pod that Terraform runs in."),
+		"host":           text("Source: the API server's address. Without a scheme, `https://` is assumed."),
+
+		"cluster_ca_certificate": text("With `host`: the authority to trust, as PEM text."),
+		"client_certificate":     text("With `host`: a client certificate, as PEM text."),
+		"client_key":             secret("With `host`: that certificate's key, as PEM text."),
+		"token":                  secret("With `host`: a bearer token."),
+		"gcp_service_account":    secret("With `host`: the JSON key of a Google service account. Its tokens are renewed as they expire."),
+		"insecure":               flag("With `host`: do not check the server's certificate."),
+		"tls_server_name":        text("With `host`: the name to expect in the server's certificate."),
+		"proxy_url":              secret("With `host`: an `http`, `https` or `socks5` proxy."),
+		"exec": schema.SingleNestedAttribute{
+			MarkdownDescription: "With `host`: a credential plugin. It is run again whenever its credential expires.",
+			Optional:            true,
+			Attributes: map[string]schema.Attribute{
+				"api_version": text("Defaults to `client.authentication.k8s.io/v1`."),
+				"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program to run."},
+				"args":        schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Its arguments."},
+				"env": schema.MapAttribute{
+					Optional: true, Sensitive: true, ElementType: types.StringType, MarkdownDescription: "Further environment variables.",
+				},
+			},
+		},
+
+		"gone": flag("The cluster is dead: nothing connects to it, and deleting its resources only forgets them. " +
+			"Remove the entry after its resources, not with them."),
+	}
+}
+
+type clusterModel struct {
+	ConfigPath           types.String `tfsdk:"config_path"`
+	ConfigContent        types.String `tfsdk:"config_content"`
+	ConfigContext        types.String `tfsdk:"config_context"`
+	InCluster            types.Bool   `tfsdk:"in_cluster"`
+	Host                 types.String `tfsdk:"host"`
+	ClusterCACertificate types.String `tfsdk:"cluster_ca_certificate"`
+	ClientCertificate    types.String `tfsdk:"client_certificate"`
+	ClientKey            types.String `tfsdk:"client_key"`
+	Token                types.String `tfsdk:"token"`
+	GCPServiceAccount    types.String `tfsdk:"gcp_service_account"`
+	Insecure             types.Bool   `tfsdk:"insecure"`
+	TLSServerName        types.String `tfsdk:"tls_server_name"`
+	ProxyURL             types.String `tfsdk:"proxy_url"`
+	Exec                 *execModel   `tfsdk:"exec"`
+	Gone                 types.Bool   `tfsdk:"gone"`
+}
+
+type execModel struct {
+	APIVersion types.String `tfsdk:"api_version"`
+	Command    types.String `tfsdk:"command"`
+	Args       types.List   `tfsdk:"args"`
+	Env        types.Map    `tfsdk:"env"`
+}
+
+func (m clusterModel) settings() connection.Settings {
+	settings := connection.Settings{
+		ConfigContent: m.ConfigContent.ValueString(),
+		ConfigContext: m.ConfigContext.ValueStringPointer(),
+		InCluster:     m.InCluster.ValueBool(),
+		Endpoint: connection.Endpoint{
+			Host:                 m.Host.ValueString(),
+			ClusterCACertificate: m.ClusterCACertificate.ValueString(),
+			ClientCertificate:    m.ClientCertificate.ValueString(),
+			ClientKey:            m.ClientKey.ValueString(),
+			Token:                m.Token.ValueString(),
+			GCPServiceAccount:    m.GCPServiceAccount.ValueString(),
+			Insecure:             m.Insecure.ValueBool(),
+			TLSServerName:        m.TLSServerName.ValueString(),
+			ProxyURL:             m.ProxyURL.ValueString(),
+		},
+	}
+	if path := m.ConfigPath.ValueString(); path != "" {
+		settings.ConfigPaths = []string{path}
+	}
+	if m.Exec != nil {
+		settings.Exec = &connection.Exec{
+			APIVersion: m.Exec.APIVersion.ValueString(), Command: m.Exec.Command.ValueString(),
+			Args: tfvalue.Strings(m.Exec.Args), Env: tfvalue.StringMap(m.Exec.Env),
+		}
+	}
+	return settings
+}

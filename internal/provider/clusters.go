@@ -1,0 +1,117 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+// Why a cluster has no engine, other than a fault in its settings.
+var (
+	errClusterUnknown = errors.New("the cluster's settings are not known until apply")
+	errClusterGone    = errors.New("the cluster is marked as gone, so its resources can only be removed")
+	errNoDefault      = errors.New("there is no default cluster: set kubernetes in the provider block, or name one of its clusters in cluster")
+)
+
+// clusters is what the provider block gives to everything else.
+type clusters struct {
+	fallback *cluster
+	// named is nil while even the names are unknown.
+	named map[string]*cluster
+}
+
+// cluster connects when it is first needed: its kubeconfig may be written earlier in the same apply.
+type cluster struct {
+	title, userAgent string
+	settings         connection.Settings
+	unavailable      error
+
+	mutex  sync.Mutex
+	engine *engine.Engine
+}
+
+func readClusters(ctx context.Context, config providerModel, userAgent string, diags *diag.Diagnostics) *clusters {
+	read := func(value types.Object, at path.Path) *cluster {
+		c := &cluster{title: at.String(), userAgent: userAgent}
+		var model clusterModel
+		if _, err := tfvalue.ToGo(value); errors.Is(err, tfvalue.ErrUnknown) {
+			c.unavailable = errClusterUnknown
+		} else if diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})...); model.Gone.ValueBool() {
+			c.unavailable = errClusterGone
+		} else if c.settings = model.settings(); isContradiction(c.settings.Check()) {
+			diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+c.settings.Check().Error())
+		}
+		return c
+	}
+
+	all := &clusters{fallback: &cluster{unavailable: errNoDefault}}
+	if !config.Kubernetes.IsNull() {
+		all.fallback = read(config.Kubernetes, path.Root("kubernetes"))
+	} else if settings, ok := connection.FromEnvironment(); ok && config.Clusters.IsNull() {
+		all.fallback = &cluster{title: "the cluster named by the environment", userAgent: userAgent, settings: settings}
+	}
+	if !config.Clusters.IsUnknown() {
+		all.named = map[string]*cluster{}
+		for name, value := range config.Clusters.Elements() {
+			all.named[name] = read(value.(types.Object), path.Root("clusters").AtMapKey(name))
+		}
+	}
+	return all
+}
+
+func isContradiction(err error) bool { return err != nil && !errors.Is(err, connection.ErrEmpty) }
+
+// engine returns the engine of the cluster that a `cluster` argument names.
+func (c *clusters) engine(name types.String) (*engine.Engine, error) {
+	switch {
+	case c == nil || name.IsUnknown() || (!name.IsNull() && c.named == nil):
+		return nil, errClusterUnknown
+	case name.IsNull():
+		return c.fallback.connect()
+	case c.named[name.ValueString()] == nil:
+		return nil, &engine.ArgumentError{Argument: "cluster", Err: fmt.Errorf(
+			"the provider has no cluster %s, only %q. If that cluster is dead, keep its entry with gone = true until its resources are removed",
+			name, slices.Sorted(maps.Keys(c.named)))}
+	default:
+		return c.named[name.ValueString()].connect()
+	}
+}
+
+func (c *cluster) connect() (*engine.Engine, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.unavailable != nil || c.engine != nil {
+		return c.engine, c.unavailable
+	}
+	config, err := c.settings.Config()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.title, err)
+	}
+	config.UserAgent = c.userAgent
+	client, err := kube.NewClient(config)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.title, err)
+	}
+	c.engine = engine.New(client)
+	return c.engine, nil
+}
+
+// configured gives a resource, data source or ephemeral resource the provider's clusters.
+type configured struct {
+	clusters *clusters
+}
+
+func (c *configured) configure(providerData any) { c.clusters, _ = providerData.(*clusters) }

@@ -1,0 +1,92 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	k8sschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// liveReader is what the data sources of live objects share.
+type liveReader struct{ configured }
+
+func (r *liveReader) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	r.configure(req.ProviderData)
+}
+
+func withKindAttributes(attributes map[string]schema.Attribute) map[string]schema.Attribute {
+	attributes["cluster"] = schema.StringAttribute{MarkdownDescription: clusterDescription, Optional: true}
+	attributes["kind"] = schema.StringAttribute{
+		MarkdownDescription: "`Kind[.group]`. The group may be left out where that is unambiguous.",
+		Required:            true,
+		Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
+	}
+	attributes["api_version"] = schema.StringAttribute{
+		MarkdownDescription: "Such as `apps/v1`. Defaults to the version that the server prefers.",
+		Optional:            true,
+	}
+	return attributes
+}
+
+type kindModel struct {
+	Cluster    types.String `tfsdk:"cluster"`
+	Kind       types.String `tfsdk:"kind"`
+	APIVersion types.String `tfsdk:"api_version"`
+}
+
+func (r *liveReader) resolve(ctx context.Context, m kindModel) (*engine.Engine, kube.Resource, error) {
+	cluster, err := r.clusters.engine(m.Cluster)
+	if errors.Is(err, errClusterUnknown) {
+		err = fmt.Errorf("%w: add depends_on, so that this is read during apply", err)
+	}
+	if err != nil {
+		return nil, kube.Resource{}, err
+	}
+	kind := k8sschema.ParseGroupKind(m.Kind.ValueString())
+	if m.APIVersion.IsNull() {
+		resource, err := cluster.Client().Find(ctx, kind)
+		return cluster, resource, err
+	}
+	version, err := k8sschema.ParseGroupVersion(m.APIVersion.ValueString())
+	if err != nil || version.Version == "" || strings.Contains(version.Version, ".") || (kind.Group != "" && kind.Group != version.Group) {
+		return nil, kube.Resource{}, inArgument("api_version", fmt.Errorf("%s is not an API version of %s", m.APIVersion, kind))
+	}
+	resource, err := cluster.Client().Resolve(ctx, version.WithKind(kind.Kind))
+	return cluster, resource, err
+}
+
+// exposed is a live object, split into what may be printed and a Secret's data.
+type exposed struct {
+	content       map[string]any
+	text, encoded map[string]string
+}
+
+func expose(live *unstructured.Unstructured) exposed {
+	e := exposed{content: live.Object, text: map[string]string{}, encoded: map[string]string{}}
+	live.SetManagedFields(nil)
+	if object.IDOf(live).GroupKind() != object.Secret {
+		return e
+	}
+	e.text = object.SecretData(live)
+	for key := range e.text {
+		e.encoded[key] = object.Text(live.Object, "data", key)
+	}
+	maps.DeleteFunc(e.text, func(_, value string) bool { return !utf8.ValidString(value) })
+	delete(live.Object, "data")
+	delete(object.Map(live.Object, "metadata", "annotations"), object.LastApplied)
+	return e
+}

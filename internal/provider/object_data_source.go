@@ -1,0 +1,127 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+type objectDataSource struct{ liveReader }
+
+var _ datasource.DataSourceWithConfigure = (*objectDataSource)(nil)
+
+func newObjectDataSource() datasource.DataSource { return &objectDataSource{} }
+
+func (*objectDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_object"
+}
+
+func (*objectDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "One live object of any kind. It is an error if the object does not exist, unless `wait_for` waits for it.",
+		Attributes: withKindAttributes(map[string]schema.Attribute{
+			"name": schema.StringAttribute{
+				MarkdownDescription: "The object's name.",
+				Required:            true,
+				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
+			},
+			"namespace": schema.StringAttribute{
+				MarkdownDescription: "Defaults to `default`, if the kind has namespaces.",
+				Optional:            true,
+				Validators:          []validator.String{isNamespace},
+			},
+			"wait_for": schema.ListNestedAttribute{
+				MarkdownDescription: "Wait until the object exists and all of these hold. Each entry has either `condition` or `path`.",
+				Optional:            true,
+				Validators:          []validator.List{listvalidator.NoNullValues()},
+				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+					"condition": schema.StringAttribute{MarkdownDescription: conditionDescription, Optional: true, Validators: conditionValidators},
+					"path":      schema.StringAttribute{MarkdownDescription: pathDescription, Optional: true, Validators: []validator.String{isPath}},
+					"value":     schema.StringAttribute{MarkdownDescription: valueDescription, Optional: true},
+				}},
+			},
+			"timeouts": timeouts.AttributesWithOpts(ctx, timeouts.Opts{ReadDescription: timeoutDescription}),
+
+			"object": schema.DynamicAttribute{
+				MarkdownDescription: "The object as `kubectl get` shows it, status included. A Secret comes without its data.",
+				Computed:            true,
+			},
+			"sensitive_data": schema.MapAttribute{
+				MarkdownDescription: "A Secret's data, decoded, except for binary values.",
+				Computed:            true, Sensitive: true, ElementType: types.StringType,
+			},
+			"sensitive_data_base64": schema.MapAttribute{
+				MarkdownDescription: "All of a Secret's data, in base64.",
+				Computed:            true, Sensitive: true, ElementType: types.StringType,
+			},
+		}),
+	}
+}
+
+type objectModel struct {
+	kindModel
+	Name      types.String   `tfsdk:"name"`
+	Namespace types.String   `tfsdk:"namespace"`
+	WaitFor   []waitModel    `tfsdk:"wait_for"`
+	Timeouts  timeouts.Value `tfsdk:"timeouts"`
+
+	Object              types.Dynamic `tfsdk:"object"`
+	SensitiveData       types.Map     `tfsdk:"sensitive_data"`
+	SensitiveDataBase64 types.Map     `tfsdk:"sensitive_data_base64"`
+}
+
+func (d *objectDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	var model objectModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+		return
+	}
+	live, err := d.fetch(ctx, model)
+	if report(&resp.Diagnostics, "Cannot read the object", err) {
+		return
+	}
+	found := expose(live)
+	model.Object = types.DynamicValue(tfvalue.FromGo(ctx, found.content))
+	model.SensitiveData, model.SensitiveDataBase64 = tfvalue.FromStringMap(found.text), tfvalue.FromStringMap(found.encoded)
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstructured.Unstructured, error) {
+	timeout, diags := model.Timeouts.Read(ctx, defaultTimeout)
+	if diags.HasError() {
+		return nil, asError(diags)
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	cluster, resource, err := d.resolve(ctx, model.kindModel)
+	if err != nil {
+		return nil, err
+	}
+	ref := resource.At(cmp.Or(model.Namespace.ValueString(), "default"), model.Name.ValueString())
+
+	rules := make([]readiness.Rule, len(model.WaitFor))
+	for i, wait := range model.WaitFor {
+		if rules[i], err = wait.rule(); err != nil {
+			return nil, inArgument("wait_for", err)
+		}
+	}
+	if len(rules) > 0 {
+		return cluster.Await(ctx, ref, rules)
+	}
+	live, err := cluster.Client().Get(ctx, ref)
+	if live == nil && err == nil {
+		err = fmt.Errorf("%s does not exist. If this apply creates it, add depends_on", ref.ID())
+	}
+	return live, err
+}

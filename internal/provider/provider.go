@@ -1,0 +1,82 @@
+// Package provider is Kubewright's face to Terraform: schemas, models and diagnostics.
+// What happens on a cluster is decided in the packages that it calls.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+)
+
+type kubewright struct {
+	version string
+}
+
+var (
+	_ provider.ProviderWithEphemeralResources = (*kubewright)(nil)
+	_ provider.ProviderWithFunctions          = (*kubewright)(nil)
+)
+
+// New returns the provider's constructor.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return &kubewright{version: version} }
+}
+
+func (p *kubewright) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "kubewright", p.version
+}
+
+type providerModel struct {
+	Kubernetes types.Object `tfsdk:"kubernetes"`
+	Clusters   types.Map    `tfsdk:"clusters"`
+}
+
+func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Applies Kubernetes objects of any kind in one run, with a plan that names every change.",
+		Attributes: map[string]schema.Attribute{
+			"kubernetes": schema.SingleNestedAttribute{
+				MarkdownDescription: "The default cluster. Only if neither this nor `clusters` is written do " +
+					"`KUBE_CONFIG_PATH`, then `KUBECONFIG`, name it.",
+				Optional:   true,
+				Attributes: clusterAttributes(),
+			},
+			"clusters": schema.MapNestedAttribute{
+				MarkdownDescription: "Further clusters, chosen by a resource's `cluster`.",
+				Optional:            true,
+				NestedObject:        schema.NestedAttributeObject{Attributes: clusterAttributes()},
+			},
+		},
+	}
+}
+
+func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	var config providerModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	clusters := readClusters(ctx, config, "kubewright/"+p.version, &resp.Diagnostics)
+	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = clusters, clusters, clusters
+}
+
+func (p *kubewright) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{newBlueprintResource}
+}
+
+func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{newObjectDataSource, newObjectsDataSource}
+}
+
+func (p *kubewright) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
+	return []func() ephemeral.EphemeralResource{newServiceAccountToken}
+}
+
+func (p *kubewright) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{newManifestDecode}
+}

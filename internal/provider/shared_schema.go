@@ -1,0 +1,113 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+)
+
+const (
+	clusterDescription = "A key of the provider's `clusters`. Defaults to the default cluster."
+	timeoutDescription = "A duration such as `90s` or `1h`. Defaults to `10m`."
+	objectDescription  = "One of this resource's objects, as `Kind[.group]/[namespace/]name`."
+)
+
+// sharedAttributes are those of every Kubernetes resource.
+func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"cluster": schema.StringAttribute{
+			MarkdownDescription: clusterDescription + " Changing it replaces the resource.",
+			Optional:            true,
+			PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
+		},
+		"wait": schema.BoolAttribute{
+			MarkdownDescription: "Wait until every object is ready. Defaults to `true`.",
+			Optional:            true,
+		},
+		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
+			Create: true, Update: true, Delete: true,
+			CreateDescription: timeoutDescription, UpdateDescription: timeoutDescription, DeleteDescription: timeoutDescription,
+		}),
+		"if_exists": schema.StringAttribute{
+			MarkdownDescription: "What to do with an object that exists and is not this resource's: `fail` (the default); `adopt` it; " +
+				"`use` it, never writing or deleting it; or `patch` it, owning only the declared fields and removing just those on destroy.",
+			Optional: true,
+			Validators: []validator.String{
+				stringvalidator.OneOf(string(engine.Fail), string(engine.Adopt), string(engine.Use), string(engine.Patch)),
+			},
+		},
+		"on_destroy": schema.StringAttribute{
+			MarkdownDescription: "`delete` (the default), or `keep` to leave objects on the cluster when they are pruned or destroyed.",
+			Optional:            true,
+			Validators:          []validator.String{stringvalidator.OneOf("delete", "keep")},
+		},
+		"delete_options": schema.SingleNestedAttribute{
+			MarkdownDescription: "How objects are deleted.",
+			Optional:            true,
+			Attributes: map[string]schema.Attribute{
+				"grace_period_seconds": schema.Int64Attribute{
+					MarkdownDescription: "Defaults to the object's own.",
+					Optional:            true,
+					Validators:          []validator.Int64{int64validator.AtLeast(0)},
+				},
+				"propagation_policy": schema.StringAttribute{
+					MarkdownDescription: "`Background` (the default), `Foreground` to wait for dependents such as pods too, or `Orphan` to leave them.",
+					Optional:            true,
+					Validators:          []validator.String{stringvalidator.OneOf("Background", "Foreground", "Orphan")},
+				},
+			},
+		},
+		"ignore_fields": schema.ListNestedAttribute{
+			MarkdownDescription: "Fields that others may change. The declared value is used on create, and the live one afterwards.",
+			Optional:            true,
+			Validators:          []validator.List{listvalidator.NoNullValues()},
+			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+				"object": schema.StringAttribute{
+					MarkdownDescription: objectDescription + " Defaults to all of them.",
+					Optional:            true,
+					Validators:          []validator.String{isObjectName},
+				},
+				"path": schema.StringAttribute{
+					MarkdownDescription: "A JSONPath without braces, such as `.spec.replicas`.",
+					Required:            true,
+					Validators:          []validator.String{isEditablePath},
+				},
+			}},
+		},
+		"allow_data_loss": schema.BoolAttribute{
+			MarkdownDescription: "Allow a plan that prunes, recreates or renames an object that holds data. Defaults to `false`.",
+			Optional:            true,
+		},
+		"show_values": schema.BoolAttribute{
+			MarkdownDescription: "Show each object as JSON in `objects`, so that the plan shows every field, and leave values in errors. " +
+				"Set it only if nothing but Secrets holds sensitive values. Defaults to `false`.",
+			Optional: true,
+		},
+
+		"id": schema.StringAttribute{
+			MarkdownDescription: "A random id. The resource's objects carry it in the label `kubewright.io/owner`.",
+			Computed:            true,
+		},
+		"objects": schema.MapAttribute{
+			MarkdownDescription: "A digest of each object by name, so that the plan lists what changes. " +
+				"Secrets and write-only objects show only a revision count.",
+			Computed:    true,
+			ElementType: types.StringType,
+		},
+		"drift": schema.ListAttribute{
+			MarkdownDescription: "One line for each drifted field or missing object, with who changed it. Always planned as empty.",
+			Computed:            true,
+			ElementType:         types.StringType,
+		},
+	}
+}
