@@ -1,0 +1,199 @@
+// Package acctest is what the acceptance tests stand on: a real cluster, the real CLI with the
+// real provider binary, and servers that a test puts beside or in front of the API server.
+package acctest
+
+import (
+	"context"
+	"crypto/rand"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Someone is the field manager of whatever a test does behind Terraform's back.
+const Someone = "someone"
+
+// Cluster is one test's view of a cluster. In the texts given to its methods, $NS stands for
+// Namespace, which also makes the names of cluster-wide objects unique.
+type Cluster struct {
+	Kubeconfig string
+	Config     *rest.Config
+	Client     *kube.Client
+	Namespace  string
+
+	t testing.TB
+}
+
+// SharedCluster returns the cluster that KUBEWRIGHT_TEST_KUBECONFIG names, and never any other.
+func SharedCluster(t testing.TB) *Cluster {
+	t.Helper()
+	kubeconfig := os.Getenv(lab.KubeconfigVariable)
+	if kubeconfig == "" {
+		t.Skipf("needs a cluster: run `make test`, or name a kubeconfig in %s", lab.KubeconfigVariable)
+	}
+	return connect(t, kubeconfig)
+}
+
+// OwnCluster starts an API server, without controllers, for this test alone.
+func OwnCluster(t testing.TB) *Cluster {
+	t.Helper()
+	if os.Getenv(lab.KubeconfigVariable) == "" {
+		t.Skip("needs a cluster: run `make test`")
+	}
+	cluster, err := lab.Start(t.Context(), lab.Options{APIOnly: true})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
+	return connect(t, cluster.Kubeconfig)
+}
+
+func connect(t testing.TB, kubeconfig string) *Cluster {
+	t.Helper()
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	require.NoError(t, err)
+	require.NoError(t, rest.LoadTLSFiles(config))
+	client, err := kube.NewClient(config)
+	require.NoError(t, err)
+	c := &Cluster{Kubeconfig: kubeconfig, Config: config, Client: client, Namespace: "kw" + strings.ToLower(rand.Text()[:10]), t: t}
+	c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}")
+	return c
+}
+
+// Expand replaces $NS.
+func (c *Cluster) Expand(text string) string { return strings.ReplaceAll(text, "$NS", c.Namespace) }
+
+// NeedsNodes skips the test on a cluster that runs no pods.
+func (c *Cluster) NeedsNodes() {
+	c.t.Helper()
+	if len(c.List("Node", "")) == 0 {
+		c.t.Skip("needs a cluster with nodes: run `make test` as root on Linux, or `make testacc-kind`")
+	}
+}
+
+// context outlives the test's own, as cleanups use it too.
+func (c *Cluster) context() context.Context { return context.WithoutCancel(c.t.Context()) }
+
+// Ref finds an object by name. Without a namespace, it is in the test's.
+func (c *Cluster) Ref(name string) kube.Ref {
+	c.t.Helper()
+	ref, err := c.find(name)
+	require.NoError(c.t, err)
+	return ref
+}
+
+func (c *Cluster) find(name string) (kube.Ref, error) {
+	id, err := object.ParseID(c.Expand(name))
+	if err != nil {
+		return kube.Ref{}, err
+	}
+	if id.Namespace == "" {
+		id.Namespace = c.Namespace
+	}
+	resource, err := c.Client.Find(c.context(), id.GroupKind())
+	return resource.At(id.Namespace, id.Name), err
+}
+
+// Get returns an object, or nil if it does not exist.
+func (c *Cluster) Get(name string) *unstructured.Unstructured {
+	c.t.Helper()
+	ref, err := c.find(name)
+	if kube.IsNotServed(err) {
+		return nil
+	}
+	require.NoError(c.t, err)
+	live, err := c.Client.Get(c.context(), ref)
+	require.NoError(c.t, err)
+	return live
+}
+
+// Field returns a field of an object that must exist, as text. A Secret's data is decoded.
+func (c *Cluster) Field(name, path string) string {
+	c.t.Helper()
+	live := c.Get(name)
+	require.NotNil(c.t, live, "%s does not exist", name)
+	value, err := object.MustParsePath(path).Read(live)
+	require.NoError(c.t, err)
+	return value
+}
+
+// UID returns the UID of an object that must exist.
+func (c *Cluster) UID(name string) string {
+	c.t.Helper()
+	return c.Field(name, ".metadata.uid")
+}
+
+// List returns the objects of a kind in the test's namespace.
+func (c *Cluster) List(kind, labelSelector string) []*unstructured.Unstructured {
+	c.t.Helper()
+	list, err := c.Client.List(c.context(), c.Ref(kind+"/any").Resource, kube.Query{Namespace: c.Namespace, LabelSelector: labelSelector})
+	require.NoError(c.t, err)
+	return list.Items
+}
+
+func (c *Cluster) parse(text string) map[string]any {
+	c.t.Helper()
+	var content map[string]any
+	require.NoError(c.t, yaml.Unmarshal([]byte(c.Expand(text)), &content))
+	return content
+}
+
+// Create makes an object from YAML, and deletes it when the test ends.
+func (c *Cluster) Create(text string) {
+	c.t.Helper()
+	u := &unstructured.Unstructured{Object: c.parse(text)}
+	var ref kube.Ref
+	c.Eventually(func() (err error) { // The kind may be that of a CRD just created.
+		if ref, err = c.find(object.IDOf(u).String()); err == nil {
+			_, err = c.Client.Create(c.context(), ref, u.Object, kube.WriteOptions{Manager: Someone})
+		}
+		return err
+	})
+	c.DeleteAfterwards(ref.ID().String())
+}
+
+// DeleteAfterwards deletes an object, if it exists, when the test ends.
+func (c *Cluster) DeleteAfterwards(name string) { c.t.Cleanup(func() { c.Delete(name) }) }
+
+// Edit merges YAML into an object.
+func (c *Cluster) Edit(name, patch string) {
+	c.t.Helper()
+	_, err := c.Client.Merge(c.context(), c.Ref(name), c.parse(patch), kube.WriteOptions{Manager: Someone})
+	require.NoError(c.t, err)
+}
+
+// Delete deletes an object if it exists, and does not wait.
+func (c *Cluster) Delete(name string) {
+	c.t.Helper()
+	if c.Get(name) != nil {
+		_, err := c.Client.Delete(c.context(), c.Ref(name), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		require.NoError(c.t, err)
+	}
+}
+
+// Eventually repeats attempt until it succeeds.
+func (c *Cluster) Eventually(attempt func() error) {
+	c.t.Helper()
+	require.NoError(c.t, kube.Retry(c.context(), func(error) time.Duration { return time.Minute }, attempt))
+}
+
+// Await returns once an object exists.
+func (c *Cluster) Await(name string) {
+	c.t.Helper()
+	c.Eventually(func() error {
+		if c.Get(name) == nil {
+			return os.ErrNotExist
+		}
+		return nil
+	})
+}

@@ -1,0 +1,72 @@
+package acctest
+
+import "fmt"
+
+// ConfigMap returns a ConfigMap with one key, "key".
+func ConfigMap(name, value string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {key: %q}}", name, value)
+}
+
+// Secret returns a Secret with one key, "key".
+func Secret(name, value string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s}, stringData: {key: %q}}", name, value)
+}
+
+// Namespace returns a Namespace.
+func Namespace(name string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)
+}
+
+// Claim returns a PersistentVolumeClaim of a class, which need not exist.
+func Claim(name, class string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
+  spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, class)
+}
+
+// Image is one that every test cluster with nodes can run. It serves HTTP on port 80.
+const Image = "nginx:1.19.3"
+
+// Deployment returns a Deployment of one container, "app", which has these further fields.
+func Deployment(name string, replicas int, container string) string {
+	return fmt.Sprintf(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: %[1]s}
+spec:
+  replicas: %[2]d
+  selector: {matchLabels: {app: %[1]s}}
+  template:
+    metadata: {labels: {app: %[1]s}}
+    spec:
+      terminationGracePeriodSeconds: 0
+      containers: [{name: app, %[3]s}]`, name, replicas, container)
+}
+
+// Job returns a Job that runs a shell command once. Its spec has these further fields.
+func Job(name, command, spec string) string {
+	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {backoffLimit: 0,
+  template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q, command: [sh, -c, %q]}]}}, %s}}`, name, Image, command, spec)
+}
+
+// FreeSchema accepts any fields. As there is no status subresource, a test can edit the status.
+const FreeSchema = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
+
+// WidgetCRD returns the CRD of Widget.$NS.test, which is served in v1 and v2.
+func WidgetCRD(scope, schema string) string {
+	return fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.$NS.test}
+spec:
+  group: $NS.test
+  scope: %s
+  names: {kind: Widget, plural: widgets}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: %[2]s}}
+  - {name: v2, served: true, storage: false, schema: {openAPIV3Schema: %[2]s}}`, scope, schema)
+}
+
+// Widget returns an object of WidgetCRD's kind.
+func Widget(name, spec string) string {
+	return fmt.Sprintf("{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: %s}, spec: %s}", name, spec)
+}

@@ -1,0 +1,108 @@
+package acctest
+
+import (
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync/atomic"
+
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+)
+
+// Admission is a webhook's answer. The zero value admits the object as it is.
+type Admission struct {
+	// Patch is a JSON patch.
+	Patch string
+	// Denial refuses the object, with this message.
+	Denial string
+	// Down makes the webhook fail to answer.
+	Down bool
+}
+
+const probeName = "webhook-probe"
+
+// Webhook passes every create and update of the resources in the test's namespace to review, and
+// returns once the API server calls it.
+func (c *Cluster) Webhook(resource string, review func(*unstructured.Unstructured) Admission) {
+	c.t.Helper()
+	var probed atomic.Bool
+	url, ca := c.serveForAPIServer(func(w http.ResponseWriter, r *http.Request) {
+		var admissionReview admissionv1.AdmissionReview
+		var u unstructured.Unstructured
+		if json.NewDecoder(r.Body).Decode(&admissionReview) != nil || u.UnmarshalJSON(admissionReview.Request.Object.Raw) != nil {
+			http.Error(w, "not a review", http.StatusBadRequest)
+			return
+		}
+		var admission Admission
+		if u.GetName() == probeName {
+			probed.Store(true)
+		} else if admission = review(&u); admission.Down {
+			panic(http.ErrAbortHandler)
+		}
+		admissionReview.Response = admission.response(admissionReview.Request)
+		_ = json.NewEncoder(w).Encode(admissionReview)
+	})
+	c.Create(fmt.Sprintf(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: $NS}
+webhooks:
+- name: test.kubewright.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  clientConfig: {url: %q, caBundle: %q}
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}}
+  rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [%s, podtemplates]}]
+`, url, base64.StdEncoding.EncodeToString(ca), resource))
+
+	probe := c.parse("{apiVersion: v1, kind: PodTemplate, metadata: {name: " + probeName + "}}")
+	c.Eventually(func() error {
+		_, err := c.Client.Create(c.context(), c.Ref("PodTemplate/"+probeName), probe, kube.WriteOptions{Manager: Someone, DryRun: true})
+		if probed.Load() {
+			return nil
+		}
+		return errors.Join(errors.New("the webhook has not been called"), err)
+	})
+}
+
+func (a Admission) response(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+	response := &admissionv1.AdmissionResponse{UID: request.UID, Allowed: a.Denial == "", Result: &metav1.Status{Message: a.Denial}}
+	if a.Patch != "" {
+		response.Patch, response.PatchType = []byte(a.Patch), new(admissionv1.PatchTypeJSONPatch)
+	}
+	return response
+}
+
+func (c *Cluster) serveForAPIServer(handler http.HandlerFunc) (url string, ca []byte) {
+	c.t.Helper()
+	address := os.Getenv(lab.CallbackVariable)
+	if address == "" {
+		c.t.Skipf("needs an address of this machine that the API server can reach, in %s", lab.CallbackVariable)
+	}
+	ca, key, err := cert.GenerateSelfSignedCertKey(address, nil, nil)
+	require.NoError(c.t, err)
+	certificate, err := tls.X509KeyPair(ca, key)
+	require.NoError(c.t, err)
+
+	server := httptest.NewUnstartedServer(handler)
+	require.NoError(c.t, server.Listener.Close())
+	server.Listener, err = net.Listen("tcp", net.JoinHostPort(address, "0"))
+	require.NoError(c.t, err)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	server.StartTLS()
+	c.t.Cleanup(server.Close)
+	return server.URL, ca
+}
