@@ -1,0 +1,10 @@
+resource "kubewright_blueprint_resource" "deployer" {
+  definition = { apiVersion = "v1", kind = "ServiceAccount", metadata = { name = "deployer" } }
+  outputs    = { name = { path = ".metadata.name" } }
+}
+
+# The result is unknown until the account exists, so no plan asks for a token too early.
+ephemeral "kubewright_service_account_token" "deployer" {
+  name               = kubewright_blueprint_resource.deployer.results.name
+  expiration_seconds = 900
+}

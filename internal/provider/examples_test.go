@@ -1,0 +1,58 @@
+package provider_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+)
+
+const examples = "../../examples"
+
+func TestDashboardExample(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	require.NoError(t, os.CopyFS(w.Dir, os.DirFS(filepath.Join(examples, "dashboard"))))
+	require.NoError(t, os.Remove(w.Path("versions.tf")))
+	// Test clusters cannot pull the Dashboard's image.
+	w.Write("terraform.tfvars", "address = \"192.0.2.1\"\nnamespace = \"$NS-dashboard\"\nwait = false")
+	applied := w.Apply()
+	require.Equal(t, "https://192.0.2.1:"+w.Field("Service/$NS-dashboard/kubernetes-dashboard", ".spec.ports[0].nodePort"), w.Output("dashboard_url"))
+
+	user := rest.AnonymousClientConfig(w.Config)
+	user.BearerToken = w.Output("bearer_token")
+	applied.Has("bearer_token = <sensitive>").Lacks(user.BearerToken)
+	client := corev1.NewForConfigOrDie(user)
+	_, err := client.Pods(w.Namespace).List(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	_, err = client.Secrets(w.Namespace).List(t.Context(), metav1.ListOptions{})
+	require.True(t, apierrors.IsForbidden(err), err)
+	require.True(t, apierrors.IsForbidden(client.Pods(w.Namespace).Delete(t.Context(), "any", metav1.DeleteOptions{})))
+
+	w.Destroy()
+	require.Nil(t, w.Get("Namespace/$NS-dashboard"))
+}
+
+// The examples on the reference pages use fixed names, so they get a cluster of their own.
+func TestReferenceExamples(t *testing.T) {
+	t.Parallel()
+	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+	files, err := filepath.Glob(filepath.Join(examples, "*s", "*", "*.tf"))
+	require.NoError(t, err)
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		require.NoError(t, err)
+		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", string(content))
+	}
+	w.Env = []string{"TF_VAR_password=" + marker}
+	w.Apply().Has(`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)
+	require.Equal(t, marker, w.Field("Secret/shop/database", ".data.password"))
+	// Without controllers, the namespace would never finish terminating.
+	require.NoError(t, os.Remove(w.Path("terraform.tfstate")))
+}
