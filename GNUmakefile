@@ -3,7 +3,7 @@ LAB := .build/lab
 TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
 PACKAGES ?= ./...
 
-.PHONY: build demo test testacc-kind shell lint docs check-docs $(LAB)
+.PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
@@ -26,6 +26,9 @@ test: $(LAB)
 
 testacc-kind: $(LAB)
 	$(LAB) -cluster kind -with terraform,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+
+bench: $(LAB)
+	$(LAB) -cluster local -nodes 0 -with terraform,kubectl go test -run '^$$' -bench . -benchtime 3x ./internal/provider
 
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...

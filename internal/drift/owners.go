@@ -3,6 +3,7 @@ package drift
 import (
 	"iter"
 	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -80,6 +81,24 @@ func appliedBy(u *unstructured.Unstructured, manager string) fieldSet {
 
 // Manages reports whether the manager has applied fields to the object.
 func Manages(u *unstructured.Unstructured, manager string) bool { return appliedBy(u, manager) != nil }
+
+// Applied returns the part of the object that the manager has applied. Lists come whole.
+func Applied(u *unstructured.Unstructured, manager string) map[string]any {
+	return appliedBy(u, manager).cut(u.Object)
+}
+
+func (s fieldSet) cut(content map[string]any) map[string]any {
+	part := map[string]any{}
+	for key, below := range s.children() {
+		name := strings.TrimPrefix(key, "f:")
+		if nested, ok := content[name].(map[string]any); ok && below.hasChildren() {
+			part[name] = below.cut(nested)
+		} else {
+			part[name] = content[name]
+		}
+	}
+	return part
+}
 
 // Twins returns the other managers that have applied exactly the manager's fields.
 func Twins(u *unstructured.Unstructured, manager string) (twins []string) {

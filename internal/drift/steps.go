@@ -51,7 +51,7 @@ func (t Tracker) follow(value any, step string) (below any, written string) {
 		return content[text], object.KeyPath(text)
 	}
 	list, _ := value.([]any)
-	position := -1
+	var position int
 	switch kind {
 	case "i":
 		position, _ = strconv.Atoi(text)

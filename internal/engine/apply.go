@@ -19,6 +19,7 @@ import (
 func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 	r := e.runFor(plan)
 	err := r.apply(kube.WithPatience(ctx, kube.Long), plan)
+	r.noteExpiring(err == nil)
 	r.inventory.Unfinished, r.inventory.Unverified = err != nil, false
 	switch {
 	case err == nil:
@@ -49,16 +50,9 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 	if err := r.prepare(ctx, r.tasks); err != nil {
 		return err
 	}
+	surveyed := time.Now()
 	for _, tasks := range byStage(r.tasks) {
-		if late := filter(tasks, func(t *task) bool { return !t.isLocated() }); len(late) > 0 {
-			if err := r.awaitKinds(ctx, late); err != nil {
-				return err
-			}
-			if err := r.prepare(ctx, late); err != nil {
-				return err
-			}
-		}
-		if err := r.each(tasks, func(t *task) error { return r.write(ctx, t) }); err != nil {
+		if err := r.applyStage(ctx, tasks, surveyed); err != nil {
 			return err
 		}
 	}
@@ -67,6 +61,32 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 		return err
 	}
 	return r.wait(ctx, r.tasks)
+}
+
+// absenceLasts is how long an object is believed not to exist. Server-side apply has no
+// precondition for that, and would take over one that appeared meanwhile.
+const absenceLasts = 2 * time.Second
+
+func (r *run) applyStage(ctx context.Context, tasks []*task, surveyed time.Time) error {
+	if unserved := filter(tasks, func(t *task) bool { return !t.isLocated() }); len(unserved) > 0 {
+		if err := r.awaitKinds(ctx, unserved); err != nil {
+			return err
+		}
+	}
+	stale := time.Since(surveyed) > absenceLasts
+	if err := r.prepare(ctx, filter(tasks, func(t *task) bool { return !t.isLocated() || (stale && t.live == nil) })); err != nil {
+		return err
+	}
+	if unserved := filter(tasks, func(t *task) bool { return !t.isLocated() }); len(unserved) > 0 {
+		return r.failure(unserved[0], r.notServed(ctx, unserved[0]))
+	}
+	err := r.each(tasks, func(t *task) error { return r.write(ctx, t) })
+	for _, t := range tasks {
+		if t.id.GroupKind() == object.Namespace && t.action == actionCreate {
+			r.madeNamespaces[t.id.Name] = true
+		}
+	}
+	return err
 }
 
 // prepare decides on every object that can be looked at, so that a clash stops the apply before

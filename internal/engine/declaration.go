@@ -49,6 +49,9 @@ const (
 	Patch IfExists = "patch"
 )
 
+// shares reports whether existing objects stay their owners'.
+func (i IfExists) shares() bool { return i == Use || i == Patch }
+
 // Ignore leaves a field to others once its object exists.
 type Ignore struct {
 	// Object is nil for all objects.

@@ -51,7 +51,9 @@ type run struct {
 	creating   bool
 	identities string
 	tasks      []*task
-	secrets    func() *redact.Redactor
+	// madeNamespaces are new in this run, so whatever appears in them is no one else's.
+	madeNamespaces map[string]bool
+	secrets        func() *redact.Redactor
 
 	mutex     sync.Mutex
 	inventory Inventory
@@ -62,7 +64,7 @@ func (e *Engine) newRun(inventory Inventory, policy Policy) *run {
 	records := make(map[object.ID]Record, len(inventory.Records))
 	maps.Copy(records, inventory.Records)
 	inventory.Records = records
-	r := &run{Engine: e, Policy: policy, inventory: inventory}
+	r := &run{Engine: e, Policy: policy, inventory: inventory, madeNamespaces: map[string]bool{}}
 	r.secrets = sync.OnceValue(r.collectSecrets)
 	return r
 }

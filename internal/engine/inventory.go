@@ -54,7 +54,9 @@ type Record struct {
 	Immutable map[string]string `json:"immutable,omitempty"`
 
 	HoldsData bool `json:"holdsData,omitempty"`
-	// Expires says that the cluster deletes the object once it has done its work.
+	// Imported says that the object has not been applied since it was imported.
+	Imported bool `json:"imported,omitempty"`
+	// Expires says that the object has done its work, and that the cluster will delete it.
 	Expires bool `json:"expires,omitempty"`
 }
 

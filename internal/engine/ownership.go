@@ -26,24 +26,27 @@ func (a action) takesOver() bool { return a == actionResume || a == actionAdopt 
 // object that we recorded: it was imported, or somebody removed the label.
 func (r *run) owns(t *task) bool {
 	if owner := ownerOf(t.live); owner != "" && owner != nobody {
-		return owner == r.inventory.Owner || owner == r.inventory.Predecessor
+		return owner == r.inventory.Owner || (owner == r.inventory.Predecessor && t.isSameObject())
 	}
 	return t.isSameObject() && t.previous.Mode == Owned
 }
 
-// mayResume reports whether a live object is left from a create of this resource that saved no state.
+// mayResume reports whether a live object is left from a run of this resource whose state is lost.
+// A resource that expects others' objects takes none that has an owner: that owner may be alive.
 func (r *run) mayResume(t *task) bool {
-	if r.creating && ownerOf(t.live) != "" && t.live.GetAnnotations()[identitiesAnnotation] == r.identities {
-		return true
+	owner := ownerOf(t.live)
+	sameDeclaration := r.creating && t.live.GetAnnotations()[identitiesAnnotation] == r.identities
+	if r.IfExists.shares() {
+		return owner == nobody && sameDeclaration
 	}
-	return ownerOf(t.live) == nobody && r.IfExists != Use && r.IfExists != Patch
+	return owner != "" && (owner == nobody || owner == r.inventory.Predecessor || sameDeclaration)
 }
 
 func (r *run) decide(t *task) (action, error) {
 	switch {
 	case t.live == nil || t.isTerminating():
 		return r.decideAbsent(t)
-	case r.owns(t):
+	case r.owns(t) && !r.isImportedToShare(t):
 		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) {
 			return actionNone, nil
 		}
@@ -59,18 +62,23 @@ func (r *run) decide(t *task) (action, error) {
 		return actionPatch, nil
 	case ownerOf(t.live) != "":
 		return 0, &takenError{ownerOf(t.live)}
-	case r.IfExists == Adopt:
+	case r.IfExists == Adopt || r.madeNamespaces[t.ref.Namespace]: // such as its default ServiceAccount
 		return actionAdopt, nil
 	default:
 		return 0, errExists
 	}
 }
 
+// isImportedToShare reports whether an object was imported only to be used or patched.
+func (r *run) isImportedToShare(t *task) bool {
+	return t.previous != nil && t.previous.Imported && r.IfExists.shares()
+}
+
 func (r *run) decideAbsent(t *task) (action, error) {
 	switch {
 	case r.IfExists == Patch && (t.id.GroupKind().String() == "Node" || (t.previous != nil && t.previous.Mode == Patched)):
 		return 0, errors.New("it does not exist, so it cannot be patched")
-	case t.previous != nil && t.previous.Expires && !t.changed && !r.inventory.Unfinished:
+	case t.previous != nil && t.previous.Expires && !t.changed:
 		return actionNone, nil
 	default:
 		return actionCreate, nil
@@ -120,7 +128,6 @@ func (r *run) recordOf(t *task) Record {
 	record.Ignored, record.Immutable = t.ignored, immutableHashes(r.inventory.Owner, t.tracked)
 	record.Baseline = r.tracker(record).Record(t.live)
 	record.HoldsData = holdsData(t.live)
-	record.Expires = expires(t.live)
 	return record
 }
 

@@ -104,6 +104,8 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 	}
 	if p.action == actionAdopt {
 		r.warn(adoptSummary, p.id.String())
+	} else if p.action == actionResume && ownerOf(p.live) != nobody {
+		r.warn(takeOverSummary, p.id.String()+" has the id "+ownerOf(p.live))
 	}
 	if p.action == actionUse || p.isTerminating() || r.hasNewSchema(p.task) {
 		return nil

@@ -34,7 +34,7 @@ func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
 }
 
 func (r *run) guardRecreation(t *task, fields []string) error {
-	if r.AllowDataLoss || !(holdsData(t.declared) || (t.live != nil && holdsData(t.live))) {
+	if precious := holdsData(t.declared) || (t.live != nil && holdsData(t.live)); !precious || r.AllowDataLoss {
 		return nil
 	}
 	return &DataLossError{"recreate", []object.ID{t.id}, "It cannot be updated, as this is immutable: " + strings.Join(fields, ", ")}
@@ -55,6 +55,9 @@ func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
 	}
 	if err != nil {
 		return err
+	}
+	if !gone && t.live != nil {
+		return errors.New("it was deleted to be recreated, but something else has created it again")
 	}
 	t.live, t.action = nil, actionCreate
 	return r.send(ctx, t, content)

@@ -23,6 +23,7 @@ func (e *Engine) Refresh(ctx context.Context, inventory Inventory) (Result, []st
 	if inventory.Unfinished {
 		lines = append(lines, UnfinishedLine)
 	}
+	r.reviveIfAllIsGone()
 	for _, t := range r.tasks {
 		for _, finding := range r.inspect(t) {
 			lines = append(lines, t.id.String()+": "+finding)
@@ -76,7 +77,7 @@ func (e *Engine) Import(ctx context.Context, name object.ID) (Inventory, error) 
 	return Inventory{
 		Owner: newOwner(), Predecessor: ownerOf(live),
 		Records: map[object.ID]Record{ref.ID(): {
-			Version: ref.Version, Namespaced: ref.Namespaced, UID: string(live.GetUID()), HoldsData: holdsData(live),
+			Version: ref.Version, Namespaced: ref.Namespaced, UID: string(live.GetUID()), HoldsData: holdsData(live), Imported: true,
 		}},
 	}, nil
 }

@@ -22,8 +22,9 @@ const (
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
 	recreateSummary      = "Objects will be recreated"
 	refusalSummary       = "As the cluster is now, the apply would fail"
-	resumedSummary       = "Resumed objects that an unfinished apply left"
+	resumedSummary       = "Resumed objects that an earlier run left"
 	serverWarningSummary = "The API server sent warnings"
+	takeOverSummary      = "Objects of an earlier run or a like resource will be taken over, unless this plan deletes them first"
 	sparedSummary        = "Objects were spared for what they hold"
 )
 

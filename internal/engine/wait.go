@@ -108,11 +108,6 @@ func (r *run) judge(ctx context.Context, t *task) readiness.Verdict {
 	return readiness.Verdict{State: readiness.Ready}
 }
 
-// expires reports whether the cluster deletes the object once it has done its work.
-func expires(u *unstructured.Unstructured) bool {
-	return u.GroupVersionKind().GroupKind() == object.Job && object.Field(u.Object, "spec", "ttlSecondsAfterFinished") != nil
-}
-
 func (r *run) readinessOf(ctx context.Context, u *unstructured.Unstructured) readiness.Verdict {
 	verdict := readiness.Of(u)
 	if verdict.State == readiness.Pending && u.GroupVersionKind().GroupKind() == object.Claim && r.awaitsConsumer(ctx, u) {

@@ -9,18 +9,19 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // write carries out the action decided for a task, and records the outcome.
 func (r *run) write(ctx context.Context, t *task) error {
+	judged := t.live
 	if t.action == actionCreate && t.isTerminating() {
 		if err := r.awaitGone(ctx, []*task{t}); err != nil {
 			return err
 		}
 	}
-	judged := t.live
 	err := r.onCurrent(ctx, t, func() error {
 		if t.live != judged {
 			if err := r.claim(t); err != nil {
@@ -77,7 +78,7 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 	content := t.declared.DeepCopy()
 	if t.live != nil {
 		for _, path := range t.ignored {
-			path.Carry(t.live.Object, content.Object)
+			path.Carry(t.live.Object, drift.Applied(t.live, r.writeOptions(t).Manager), content.Object)
 		}
 		content.SetResourceVersion(t.live.GetResourceVersion())
 	}

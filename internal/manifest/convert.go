@@ -45,16 +45,18 @@ func (c *converter) measure(node *yaml.Node, depth int) (extent, error) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
+	const bytesPerCollection = 16 // Even an empty one takes memory.
 	size, measured := c.sizes[node]
+	if !measured && node.Kind == yaml.ScalarNode {
+		size.bytes = c.template.filledLength(node.Value)
+	} else if !measured {
+		size = extent{bytesPerCollection, 1}
+	}
 	if depth+size.depth > object.MaxDepth { // This also ends an anchor that contains itself.
 		return size, c.fail(node, object.ErrTooDeep)
 	}
 	if measured {
 		return size, nil
-	}
-	const bytesPerValue = 16 // Even an empty value takes memory.
-	if size.bytes = c.template.filledLength(node.Value); node.Kind != yaml.ScalarNode {
-		size.bytes, size.depth = bytesPerValue, 1
 	}
 	for _, child := range node.Content {
 		childSize, err := c.measure(child, depth+1)
@@ -63,7 +65,7 @@ func (c *converter) measure(node *yaml.Node, depth int) (extent, error) {
 		}
 		size = extent{size.bytes + childSize.bytes + 2, max(size.depth, childSize.depth+1)}
 		if size.bytes > object.MaxBytes {
-			return size, c.fail(child, fmt.Errorf("with its aliases expanded, the document is %w", object.ErrTooLarge))
+			return size, c.fail(child, fmt.Errorf("once expanded, the document is %w", object.ErrTooLarge))
 		}
 	}
 	if node.Anchor != "" {

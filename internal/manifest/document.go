@@ -30,15 +30,15 @@ var errNoObjects = errors.New("there are no objects in it")
 func FromValue(name string, value any) ([]Document, error) {
 	var c collector
 	err := c.add(value, func(path ...any) string {
-		origin := name
+		origin := []byte(name)
 		for _, step := range path {
 			if index, ok := step.(int); ok {
-				origin += fmt.Sprintf("[%d]", index)
+				origin = fmt.Appendf(origin, "[%d]", index)
 			} else {
-				origin += fmt.Sprintf(".%s", step)
+				origin = fmt.Appendf(origin, ".%s", step)
 			}
 		}
-		return origin
+		return string(origin)
 	})
 	return c.documents, err
 }
@@ -98,9 +98,6 @@ var (
 )
 
 func checkObject(value map[string]any, at locator) error {
-	if object.Text(value, "apiVersion") == "kustomize.config.k8s.io/v1beta1" {
-		return fmt.Errorf("%s: this is a kustomization: give its folder as kustomize instead", at())
-	}
 	if object.Field(value, "metadata", "name") == nil && object.Field(value, "metadata", "generateName") != nil {
 		return fmt.Errorf("%s: the object needs metadata.name: a generated name could not be planned", at())
 	}

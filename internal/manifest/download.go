@@ -20,17 +20,19 @@ const downloadTimeout = 2 * time.Minute
 var (
 	urlScheme = regexp.MustCompile(`(?i)^https?://`)
 	// A URL's credentials and query, which often holds a token.
-	urlSecrets = regexp.MustCompile(`(//)[^?#]*@|[?#].*`)
+	urlSecrets = regexp.MustCompile(`(:/+)[^?#]*@|[?#].*`)
 )
 
 func isURL(location string) bool { return urlScheme.MatchString(location) }
 
 func printable(location string) string {
 	if isURL(location) {
-		return urlSecrets.ReplaceAllString(location, "$1")
+		return withoutURLSecrets(location)
 	}
 	return location
 }
+
+func withoutURLSecrets(address string) string { return urlSecrets.ReplaceAllString(address, "$1") }
 
 func download(ctx context.Context, location string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)

@@ -74,6 +74,9 @@ func (c *collector) addLocation(ctx context.Context, location, checksum string) 
 	if err != nil {
 		return fmt.Errorf("%s: %w", printable(location), err)
 	}
+	if isKustomization(location) {
+		return fmt.Errorf("%s: this is a kustomization: give its folder as kustomize instead", printable(location))
+	}
 	if checksum != "" {
 		if found := fmt.Sprintf("sha256:%x", sha256.Sum256(data)); !strings.EqualFold(found, checksum) {
 			return fmt.Errorf("%s: its checksum is %s, not %s", printable(location), found, checksum)

@@ -1,13 +1,17 @@
 package manifest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/mitchellh/go-homedir"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -18,7 +22,26 @@ import (
 var kustomizeMutex sync.Mutex
 
 // FromKustomization builds a folder as `kubectl kustomize` does: without plugins or Helm.
-func FromKustomization(dir string) ([]Document, error) {
+func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
+	// Kustomize takes no context and sets no timeout for remote resources, so it is left behind.
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	var documents []Document
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		documents, err = build(dir)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return documents, err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("%s: kustomize did not finish: %w", dir, ctx.Err())
+	}
+}
+
+func build(dir string) ([]Document, error) {
 	path, err := homedir.Expand(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
@@ -51,6 +74,10 @@ func FromKustomization(dir string) ([]Document, error) {
 	return c.documents, nil
 }
 
+func isKustomization(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
 // checkedDisk holds the files that kustomize reads to our limits, and notes their other faults.
 // Those alone fail nothing, as a patch or a generator's input need not be an object.
 type checkedDisk struct {
@@ -66,7 +93,7 @@ func (d *checkedDisk) ReadFile(path string) ([]byte, error) {
 	} else if name := filepath.Base(path); isManifestName(name) {
 		var c collector
 		visit := c.add
-		if strings.HasPrefix(name, "kustomization.") {
+		if isKustomization(name) {
 			visit = func(any, locator) error { return nil }
 		}
 		if fault := c.eachDocument(path, data, visit); errors.Is(fault, object.ErrLimit) {
@@ -92,12 +119,15 @@ func (d *checkedDisk) explain(name string, err error) error {
 			return fault
 		}
 	}
-	message, _, _ := strings.Cut(err.Error(), "\n")
+	message, _, _ := strings.Cut(urlInText.ReplaceAllStringFunc(err.Error(), withoutURLSecrets), "\n")
 	for _, quote := range []string{"{", "map[", "[]string", "literal source"} {
 		message, _, _ = strings.Cut(message, quote)
 	}
 	return fmt.Errorf("%s: %s", name, strings.TrimRight(strings.TrimPrefix(message, name), `: "[`))
 }
+
+// urlInText also matches a URL that kustomize has cleaned as a path, down to one slash.
+var urlInText = regexp.MustCompile(`(?i)https?:/[^\s'"]+`)
 
 func isDuplicateKey(err error) bool {
 	return strings.Contains(err.Error(), "duplicate key") || strings.Contains(err.Error(), "already defined")

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-var placeholder = regexp.MustCompile(`\{\{[ \t]*([A-Za-z_][\w.-]*)[ \t]*\}\}`)
+var placeholder = regexp.MustCompile(`\{\{[\p{Zs}\t]*([A-Za-z_][\w.-]*)[\p{Zs}\t]*\}\}`)
 
 // template fills placeholders after the YAML is parsed, so that no value can change the structure
 // around it. Before parsing, each placeholder is masked as a word that YAML reads as plain text.

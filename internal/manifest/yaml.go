@@ -2,9 +2,11 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -47,6 +49,10 @@ func (c *collector) eachDocument(name string, data []byte, visit func(value any,
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n")) // left by joining files that start with one
+	if json.Valid(data) {
+		data = jsonEscape.ReplaceAllFunc(data, joinSurrogates)
+	}
 	converter := converter{name: name, expanded: &c.expanded}
 	if c.variables != nil {
 		converter.template = newTemplate(c.variables)
@@ -76,6 +82,18 @@ func (c *collector) eachDocument(name string, data []byte, visit func(value any,
 	}
 }
 
+// jsonEscape matches an escaped backslash, so as to pass over it, or a pair of surrogates.
+var jsonEscape = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
+
+// joinSurrogates rewrites the one piece of JSON that is not YAML: an emoji as two \u escapes.
+func joinSurrogates(escape []byte) []byte {
+	var text string
+	if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) != nil || text == `\` {
+		return escape
+	}
+	return []byte(text)
+}
+
 func checkDepth(depth int, _ *yaml.DepthContext) error {
 	if depth > object.MaxDepth {
 		return object.ErrTooDeep
@@ -100,7 +118,23 @@ func syntaxError(name string, data []byte, err error) error {
 	case load.ContextMsg != "" && load.ContextMark.Line != line:
 		message += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, load.ContextMark.Line)
 	}
-	return fmt.Errorf("%s:%d: %s", name, line, message)
+	return fmt.Errorf("%s:%d: %s%s", name, line, message, invisibleCause(data, line))
+}
+
+// invisibleCause names what an editor does not show on a faulty line or the one before it.
+func invisibleCause(data []byte, faulty int) string {
+	number := 0
+	for line := range bytes.Lines(data) {
+		switch number++; {
+		case number == faulty && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return ": indent with spaces, not tabs"
+		case number == faulty && bytes.HasPrefix(line, []byte("```")):
+			return ": remove the Markdown fence"
+		case (number == faulty || number == faulty-1) && bytes.ContainsRune(line, '\u00a0'):
+			return fmt.Sprintf(": line %d has a no-break space", number)
+		}
+	}
+	return ""
 }
 
 // descend follows keys and indexes as far as they are written out.

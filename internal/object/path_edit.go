@@ -56,23 +56,31 @@ func remove(value any, nodes []jsonpath.Node) {
 }
 
 // Carry gives the fields that the path names their live values in a declared object. An undeclared
-// field is carried only within a list, which the server may replace whole.
-func (p Path) Carry(live, declared map[string]any) { carry(live, declared, p.nodes, false) }
+// field is carried only if leaving it out would remove it: if it is in the part of the live object
+// that is ours, or within a list, which the server may replace whole.
+func (p Path) Carry(live, ours, declared map[string]any) { carry(live, ours, declared, p.nodes) }
 
 // carry returns the declared value with the live fields in it; nil means no value.
-func carry(live, declared any, nodes []jsonpath.Node, inList bool) any {
+func carry(live, ours, declared any, nodes []jsonpath.Node) any {
 	if len(nodes) == 0 {
 		return runtime.DeepCopyJSONValue(live)
 	}
 	switch declared := declared.(type) {
+	case nil:
+		if made := map[string]any{}; len(carry(live, ours, made, nodes).(map[string]any)) > 0 {
+			return made
+		}
 	case map[string]any:
 		liveMap, _ := live.(map[string]any)
-		keys := selectKeys(declared, nodes[0])
-		if inList {
-			keys = append(keys, selectKeys(liveMap, nodes[0])...)
-		}
-		for _, key := range keys {
-			if declared[key] = carry(liveMap[key], declared[key], nodes[1:], inList); declared[key] == nil {
+		ourMap, _ := ours.(map[string]any)
+		keys := slices.Concat(selectKeys(declared, nodes[0]), selectKeys(ourMap, nodes[0]))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			source := liveMap[key]
+			if declared[key] == nil {
+				source = ourMap[key]
+			}
+			if declared[key] = carry(source, ourMap[key], declared[key], nodes[1:]); declared[key] == nil {
 				delete(declared, key)
 			}
 		}
@@ -81,7 +89,7 @@ func carry(live, declared any, nodes []jsonpath.Node, inList bool) any {
 		for _, i := range selectItems(declared, nodes[0]) {
 			// An item that the live object lacks is new, and is sent as declared.
 			if twin := findTwin(liveList, declared[i], i, nodes[0]); twin != nil {
-				declared[i] = carry(twin, declared[i], nodes[1:], true)
+				declared[i] = carry(twin, twin, declared[i], nodes[1:])
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 type blueprintResource struct {
-	lifecycle[blueprintModel, *blueprintModel]
+	lifecycle
 }
 
 var (
@@ -26,7 +26,7 @@ var (
 )
 
 func newBlueprintResource() resource.Resource {
-	return &blueprintResource{lifecycle[blueprintModel, *blueprintModel]{name: "blueprint_resource", schema: blueprintSchema()}}
+	return &blueprintResource{lifecycle{name: "blueprint_resource", schema: blueprintSchema(), newModel: func() model { return &blueprintModel{} }}}
 }
 
 func (r *blueprintResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -91,7 +91,7 @@ func (m *blueprintModel) expectations(ctx context.Context) ([]engine.Expectation
 	return expectations, err
 }
 
-func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, prior *blueprintModel) error {
+func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, prior model) error {
 	if plan == nil {
 		m.Results, m.SensitiveResults = types.MapUnknown(types.StringType), types.MapUnknown(types.StringType)
 		if m.SourceDigest = types.StringNull(); m.hasOutsideSources() {
@@ -100,7 +100,8 @@ func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, pr
 		return nil
 	}
 	m.SourceDigest = m.digestOf(plan)
-	return m.planResults(ctx, plan, prior)
+	before, _ := prior.(*blueprintModel)
+	return m.planResults(ctx, plan, before)
 }
 
 func (m *blueprintModel) digestOf(plan *engine.Plan) types.String {

@@ -192,7 +192,7 @@ func TestImportOfOneObjectRecoversALostBundle(t *testing.T) {
 	w.Apply()
 	w.Run(0, "state", "rm", blueprint)
 	w.Run(0, "import", blueprint, w.Expand("ConfigMap/$NS/a"))
-	w.Apply()
+	w.Apply().Has("will be taken over", "ConfigMap/$NS/b has the id")
 	w.Destroy()
 	require.Nil(t, w.Get("ConfigMap/b"))
 }

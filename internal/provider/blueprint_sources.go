@@ -97,7 +97,7 @@ func (m *sourceModel) documents(ctx context.Context) (documents []manifest.Docum
 	case "files":
 		documents, err = manifest.Files{Entries: tfvalue.Strings(m.Files), Checksums: tfvalue.StringMap(m.Checksums), Variables: variables}.Read(ctx)
 	case "kustomize":
-		documents, err = manifest.FromKustomization(m.Kustomize.ValueString())
+		documents, err = manifest.FromKustomization(ctx, m.Kustomize.ValueString())
 	}
 	return documents, inArgument(source, err)
 }

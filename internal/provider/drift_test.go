@@ -197,3 +197,12 @@ func TestDeletedCRDIsDrift(t *testing.T) {
 	w.Apply().Has("Widget.$NS.test/$NS/w: missing")
 	require.Equal(t, "1", w.Field(widget, ".spec.size"))
 }
+
+func TestFieldThatMovesToIgnoreFieldsKeepsItsValue(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Blueprint("test", "", acctest.Secret("s", "initial"))
+	w.Apply()
+	w.Blueprint("test", `ignore_fields = [{ path = ".data.key" }]`, "{apiVersion: v1, kind: Secret, metadata: {name: s, labels: {a: b}}}")
+	w.Apply()
+	require.Equal(t, "initial", w.Field("Secret/s", ".data.key"))
+}

@@ -181,3 +181,13 @@ func TestPassingFaultsAreRiddenOut(t *testing.T) {
 	w.Destroy()
 	require.Empty(t, w.List("ConfigMap", "kubewright.io/owner"))
 }
+
+func TestKeepHoldsAfterAFailedUpdate(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
+	w.Apply()
+	w.Blueprint("test", `on_destroy = "keep"`, acctest.ConfigMap("c", "1"), rejected)
+	w.ApplyFails()
+	w.Destroy()
+	require.NotNil(t, w.Get("ConfigMap/c"))
+}

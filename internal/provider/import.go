@@ -25,7 +25,7 @@ func splitImportID(id string) (cluster types.String, rest string) {
 }
 
 // importObject makes the state of a resource that holds one existing object. The next apply marks it.
-func (l *lifecycle[M, P]) importObject(ctx context.Context, clusterName types.String, name object.ID, resp *resource.ImportStateResponse) {
+func (l *lifecycle) importObject(ctx context.Context, clusterName types.String, name object.ID, resp *resource.ImportStateResponse) {
 	cluster, err := l.clusters.engine(clusterName)
 	if report(&resp.Diagnostics, importSummary, err) {
 		return

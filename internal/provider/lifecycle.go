@@ -12,15 +12,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-// model is what a resource type adds to the lifecycle. M embeds sharedModel.
-type model[M any] interface {
-	*M
+// model is what a resource type adds to the lifecycle: a pointer to a struct that embeds sharedModel.
+type model interface {
 	shared() *sharedModel
 	// declare adds the objects, and what to wait for, from a configuration that is wholly known.
 	declare(ctx context.Context, declaration *engine.Declaration) error
 	// planComputed plans the type's own computed attributes for a create or an update. It is given
 	// no plan while the objects are unknown, and no prior for a create or while the cluster is unknown.
-	planComputed(ctx context.Context, plan *engine.Plan, prior *M) error
+	planComputed(ctx context.Context, plan *engine.Plan, prior model) error
 	// hasOutsideSources reports whether the objects come from files, which the arguments do not show.
 	hasOutsideSources() bool
 	// matchesSources reports whether those still hold what they held when the receiver was planned.
@@ -31,28 +30,29 @@ type model[M any] interface {
 }
 
 // lifecycle is the plan, apply, refresh and destroy of every Kubernetes resource.
-type lifecycle[M any, P model[M]] struct {
+type lifecycle struct {
 	configured
-	name   string
-	schema schema.Schema
+	name     string
+	schema   schema.Schema
+	newModel func() model
 }
 
-func (l *lifecycle[M, P]) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+func (l *lifecycle) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + l.name
 }
 
-func (l *lifecycle[M, P]) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+func (l *lifecycle) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = l.schema
 	resp.Schema.Attributes = sharedAttributes(ctx)
 	maps.Copy(resp.Schema.Attributes, l.schema.Attributes)
 }
 
-func (l *lifecycle[M, P]) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+func (l *lifecycle) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
 	l.configure(req.ProviderData)
 }
 
 // newPlan reads the sources, and compares what they declare with the inventory.
-func (l *lifecycle[M, P]) newPlan(ctx context.Context, config P, inventory engine.Inventory) (*engine.Plan, error) {
+func (l *lifecycle) newPlan(ctx context.Context, config model, inventory engine.Inventory) (*engine.Plan, error) {
 	policy, policyErr := config.shared().policy(ctx)
 	ignores, ignoresErr := config.shared().ignores(ctx)
 	if err := errors.Join(policyErr, ignoresErr); err != nil {
@@ -65,8 +65,8 @@ func (l *lifecycle[M, P]) newPlan(ctx context.Context, config P, inventory engin
 	return engine.NewPlan(declaration, inventory)
 }
 
-func (l *lifecycle[M, P]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	state := P(new(M))
+func (l *lifecycle) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	state := l.newModel()
 	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
 		return
 	}
@@ -76,7 +76,7 @@ func (l *lifecycle[M, P]) Read(ctx context.Context, req resource.ReadRequest, re
 }
 
 // refresh never drops the resource from state: a missing object is drift, which the apply repairs.
-func (l *lifecycle[M, P]) refresh(ctx context.Context, state P, private privateState) error {
+func (l *lifecycle) refresh(ctx context.Context, state model, private privateState) error {
 	shared := state.shared()
 	inventory, err := shared.inventory(ctx, private)
 	if err != nil {
@@ -101,8 +101,8 @@ func (l *lifecycle[M, P]) refresh(ctx context.Context, state P, private privateS
 	return errors.Join(state.observe(ctx, result, true), saveInventory(ctx, private, result.Inventory))
 }
 
-func (l *lifecycle[M, P]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	state := P(new(M))
+func (l *lifecycle) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	state := l.newModel()
 	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
 		return
 	}
@@ -111,7 +111,7 @@ func (l *lifecycle[M, P]) Delete(ctx context.Context, req resource.DeleteRequest
 	report(&resp.Diagnostics, "Cannot delete the objects", err)
 }
 
-func (l *lifecycle[M, P]) destroy(ctx context.Context, state *sharedModel, private privateState) ([]engine.Warning, error) {
+func (l *lifecycle) destroy(ctx context.Context, state *sharedModel, private privateState) ([]engine.Warning, error) {
 	cluster, err := l.clusters.engine(state.Cluster)
 	if errors.Is(err, errClusterGone) {
 		return nil, nil

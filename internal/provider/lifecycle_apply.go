@@ -18,8 +18,8 @@ const applySummary = "Cannot apply the objects"
 
 var errSourcesChanged = errors.New("the sources have changed since the plan was made, so nothing was written: plan again")
 
-func (l *lifecycle[M, P]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	config, planned := P(new(M)), P(new(M))
+func (l *lifecycle) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	config, planned := l.newModel(), l.newModel()
 	resp.Diagnostics.Append(req.Config.Get(ctx, config)...)
 	resp.Diagnostics.Append(req.Plan.Get(ctx, planned)...)
 	timeout, diags := planned.shared().Timeouts.Create(ctx, defaultTimeout)
@@ -37,8 +37,8 @@ func (l *lifecycle[M, P]) Create(ctx context.Context, req resource.CreateRequest
 	resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
 }
 
-func (l *lifecycle[M, P]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	config, planned, prior := P(new(M)), P(new(M)), P(new(M))
+func (l *lifecycle) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	config, planned, prior := l.newModel(), l.newModel(), l.newModel()
 	resp.Diagnostics.Append(req.Config.Get(ctx, config)...)
 	resp.Diagnostics.Append(req.Plan.Get(ctx, planned)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, prior)...)
@@ -53,6 +53,9 @@ func (l *lifecycle[M, P]) Update(ctx context.Context, req resource.UpdateRequest
 		return
 	}
 	state := prior // After a failure, the old arguments make the next plan show the change again.
+	if planned.shared().keeps() {
+		state.shared().OnDestroy = planned.shared().OnDestroy // This holds even so: a destroy may come next.
+	}
 	if !outcome.Inventory.Unfinished {
 		state = planned
 		report(&resp.Diagnostics, applySummary, state.observe(ctx, outcome.Result, false))
@@ -67,8 +70,8 @@ type outcome struct {
 	plan *engine.Plan
 }
 
-func (l *lifecycle[M, P]) apply(
-	ctx context.Context, timeout time.Duration, config, planned P, inventory engine.Inventory, diags *diag.Diagnostics,
+func (l *lifecycle) apply(
+	ctx context.Context, timeout time.Duration, config, planned model, inventory engine.Inventory, diags *diag.Diagnostics,
 ) *outcome {
 	cluster, err := l.clusters.engine(config.shared().Cluster)
 	if report(diags, applySummary, err) {

@@ -19,28 +19,28 @@ import (
 // planning is one call of ModifyPlan. Planned values come from the configuration and the prior
 // state alone, as Terraform plans again during apply and both plans must agree. What the cluster
 // says goes into diagnostics only.
-type planning[M any, P model[M]] struct {
-	*lifecycle[M, P]
-	config, planned P
+type planning struct {
+	*lifecycle
+	config, planned model
 	// prior is nil for a create.
-	prior       P
+	prior       model
 	configKnown bool
 	private     privateState
 	diags       *diag.Diagnostics
 }
 
-func (l *lifecycle[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (l *lifecycle) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
 		return
 	}
-	p := planning[M, P]{
-		lifecycle: l, config: new(M), planned: new(M),
+	p := planning{
+		lifecycle: l, config: l.newModel(), planned: l.newModel(),
 		configKnown: req.Config.Raw.IsFullyKnown(), private: req.Private, diags: &resp.Diagnostics,
 	}
 	resp.Diagnostics.Append(req.Config.Get(ctx, p.config)...)
 	resp.Diagnostics.Append(req.Plan.Get(ctx, p.planned)...)
 	if !req.State.Raw.IsNull() {
-		p.prior = new(M)
+		p.prior = l.newModel()
 		resp.Diagnostics.Append(req.State.Get(ctx, p.prior)...)
 	}
 	if !resp.Diagnostics.HasError() && !report(&resp.Diagnostics, "Cannot plan the objects", p.run(ctx)) {
@@ -48,7 +48,7 @@ func (l *lifecycle[M, P]) ModifyPlan(ctx context.Context, req resource.ModifyPla
 	}
 }
 
-func (p *planning[M, P]) run(ctx context.Context) (err error) {
+func (p *planning) run(ctx context.Context) (err error) {
 	config, planned := p.config.shared(), p.planned.shared()
 	var inventory engine.Inventory
 	if p.prior != nil {
@@ -93,13 +93,13 @@ func (p *planning[M, P]) run(ctx context.Context) (err error) {
 	return errors.Join(err, p.planned.planComputed(ctx, plan, prior))
 }
 
-func isSettled[M any, P model[M]](prior P, plan *engine.Plan, views map[string]string) bool {
+func isSettled(prior model, plan *engine.Plan, views map[string]string) bool {
 	shared := prior.shared()
 	return len(shared.Drift.Elements()) == 0 && maps.Equal(views, tfvalue.StringMap(shared.Objects)) && prior.matchesSources(plan)
 }
 
 // cluster returns no engine if there is none to be had yet: a plan can do without.
-func (p *planning[M, P]) cluster() (cluster *engine.Engine, known bool, err error) {
+func (p *planning) cluster() (cluster *engine.Engine, known bool, err error) {
 	cluster, err = p.clusters.engine(p.config.shared().Cluster)
 	if _, misnamed := errors.AsType[*engine.ArgumentError](err); misnamed {
 		return nil, false, err
@@ -110,7 +110,7 @@ func (p *planning[M, P]) cluster() (cluster *engine.Engine, known bool, err erro
 	return cluster, !errors.Is(err, errClusterUnknown), nil
 }
 
-func (p *planning[M, P]) guardMove(inventory engine.Inventory) error {
+func (p *planning) guardMove(inventory engine.Inventory) error {
 	_, err := p.clusters.engine(p.prior.shared().Cluster)
 	if errors.Is(err, errClusterGone) || p.prior.shared().keeps() || p.config.shared().AllowDataLoss.ValueBool() {
 		return nil
@@ -119,7 +119,7 @@ func (p *planning[M, P]) guardMove(inventory engine.Inventory) error {
 }
 
 // listChanges names the changes that an unknown `objects` hides and the arguments do not show.
-func (p *planning[M, P]) listChanges(plan *engine.Plan) {
+func (p *planning) listChanges(plan *engine.Plan) {
 	added, changed, removed := plan.Changes()
 	var lines []string
 	for _, change := range []struct {

@@ -1,9 +1,13 @@
 package provider_test
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -139,4 +143,51 @@ func TestGoneCluster(t *testing.T) {
 	w.Destroy()
 	require.Nil(t, w.State("test"))
 	require.Empty(t, proxy.Requests())
+}
+
+func TestSharingNeverTakesOver(t *testing.T) {
+	for _, mode := range []string{"use", "patch"} {
+		t.Run(mode, func(t *testing.T) {
+			w := acctest.NewWorkspace(t)
+			w.Create(acctest.ConfigMap("imported", "theirs"))
+			w.Blueprint("first", "", acctest.ConfigMap("shared", "theirs"))
+			w.Apply()
+
+			const labelled = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, labels: {a: b}}}"
+			w.Blueprint("second", fmt.Sprintf("if_exists = %q", mode), fmt.Sprintf(labelled, "shared"))
+			w.Blueprint("test", fmt.Sprintf("if_exists = %q", mode), fmt.Sprintf(labelled, "imported"))
+			w.Run(0, "import", blueprint, w.Expand("ConfigMap/$NS/imported"))
+			w.Apply()
+			require.NoError(t, errors.Join(os.Remove(w.Path("second.tf")), os.Remove(w.Path("test.tf"))))
+			w.Apply()
+			require.Equal(t, "theirs", w.Field("ConfigMap/shared", ".data.key"))
+			require.Equal(t, "theirs", w.Field("ConfigMap/imported", ".data.key"))
+		})
+	}
+}
+
+func TestObjectThatAppearsDuringTheApply(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	proxy := w.ThroughProxy()
+	reached, proceed := make(chan struct{}), make(chan struct{})
+	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(rw, r)
+		if acctest.IsWrite(r) && strings.HasSuffix(r.URL.Path, "-new") {
+			close(reached)
+			<-proceed
+		}
+	})
+	w.Blueprint("test", "", acctest.Namespace("$NS-new"), acctest.Secret("late", "ours"),
+		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: $NS-new}, automountServiceAccountToken: false}")
+	w.DeleteAfterwards("Namespace/$NS-new")
+	apply := w.Start("apply", "-auto-approve")
+	<-reached
+	w.Create(acctest.Secret("late", "theirs"))
+	w.Await("ServiceAccount/$NS-new/default")
+	time.Sleep(2 * time.Second)
+	close(proceed)
+	output, _ := apply.Wait()
+	output.Has("Secret/$NS/late (test.yaml:3): it already exists")
+	require.Equal(t, "theirs", w.Field("Secret/late", ".data.key"))
+	require.Equal(t, "false", w.Field("ServiceAccount/$NS-new/default", ".automountServiceAccountToken"))
 }

@@ -167,9 +167,16 @@ func TestExpiredJobIsNotRunAgain(t *testing.T) {
 		return nil
 	})
 	proxy := w.ThroughProxy()
-	w.Blueprint("test", "", job, acctest.ConfigMap("c", "2"))
+	w.Blueprint("test", "", job, acctest.ConfigMap("c", "2"), rejected)
+	w.ApplyFails()
+	w.Blueprint("test", "", job, acctest.ConfigMap("c", "3"))
 	w.Apply()
-	require.Len(t, proxy.Writes(), 1)
+	require.NotContains(t, strings.Join(proxy.Writes(), " "), "/jobs/")
+
+	// Where nothing else is left either, its work is gone too.
+	w.Delete("ConfigMap/c")
+	w.Apply().Has("Job.batch/$NS/once: missing")
+	require.Contains(t, strings.Join(proxy.Writes(), " "), "/jobs/")
 }
 
 func TestFinalizers(t *testing.T) {

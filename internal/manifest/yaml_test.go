@@ -1,0 +1,140 @@
+package manifest
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+const head = "apiVersion: test/v1\nkind: Thing\nmetadata: {name: a}\n"
+
+func specOf(t *testing.T, text string, variables map[string]string) string {
+	t.Helper()
+	documents, err := FromYAML("f", text, variables)
+	require.NoError(t, err)
+	require.Len(t, documents, 1)
+	spec, err := json.Marshal(documents[0].Object.Object["spec"])
+	require.NoError(t, err)
+	return string(spec)
+}
+
+func TestValues(t *testing.T) {
+	for text, want := range map[string]string{
+		`{on: 1, y: 2, 007: 3, null: 4, 1.10: 5}`:           `{"007":3,"1.10":5,"null":4,"on":1,"y":2}`,
+		`[no, "no", 'yes', On, !!str off]`:                  `[false,"no","yes",true,"off"]`,
+		`[0644, 0o644, 0x10, 1_000, 2.0, 0.25, "0644"]`:     `[420,420,16,1000,2,0.25,"0644"]`,
+		`[2024-01-02, 2024-01-02T03:04:05Z, 12:30, =, ~]`:   `["2024-01-02","2024-01-02T03:04:05Z","12:30","=",null]`,
+		`[9007199254740993, !!binary aGk=]`:                 `[9007199254740993,"hi"]`,
+		`[&a {x: 1, z: 1}, {x: 2, <<: [*a, {z: 3, w: 3}]}]`: `[{"x":1,"z":1},{"w":3,"x":2,"z":1}]`,
+		`{"<<": text}`:             `{"\u003c\u003c":"text"}`,
+		"|\n  ---\n  {{ kept }}\n": `"---\n{{ kept }}\n"`,
+	} {
+		require.Equal(t, want, specOf(t, head+"spec: "+text, nil), text)
+	}
+}
+
+func TestEverySpellingOfAFileReadsAlike(t *testing.T) {
+	clean := head + "spec:\n  text: |\n    é {{ v }}\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"CRLF":        strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":         "\ufeff" + clean,
+		"joined":      "\ufeff# nothing\n\ufeff---\n" + clean,
+		"no-break":    strings.Replace(clean, "{{ v", "{{\u00a0v", 1),
+		"UTF-16":      utf16,
+		"separators":  "--- \n# nothing\n---\t\n" + clean + "...\n---\n",
+		"List":        `{apiVersion: v1, kind: List, items: [{apiVersion: test/v1, kind: Thing, metadata: {name: a}, spec: {text: "é {{v}}\n"}}]}`,
+		"JSON, tabs":  "[{\n\t\"apiVersion\": \"test\\/v1\",\n\t\"kind\": \"Thing\", \"metadata\": {\"name\": \"a\"},\n\t\"spec\": {\"text\": \"\\u00e9 {{ v }}\\n\"}}]",
+		"in comments": "# {{ unfilled }}\n" + clean,
+	} {
+		require.JSONEq(t, `{"text": "é 1\n"}`, specOf(t, text, map[string]string{"v": "1"}), name)
+	}
+}
+
+func TestJSONEscapes(t *testing.T) {
+	text := `{"apiVersion": "v1", "kind": "Thing", "metadata": {"name": "a"}, "spec": ["\ud83d\ude00", "\\ud83d\\ude00"]}`
+	require.Equal(t, `["😀","\\ud83d\\ude00"]`, specOf(t, text, nil))
+}
+
+func TestTemplates(t *testing.T) {
+	for _, test := range []struct{ text, value, want string }{
+		{`{{ v }}`, "2", `2`},
+		{`{{v}}`, "true", `true`},
+		{`{{ v }}`, "0.5", `0.5`},
+		{`"{{ v }}"`, "2", `"2"`},
+		{`{{ v }}`, "007", `"007"`},
+		{`{{ v }}`, "1.10", `"1.10"`},
+		{`{{ v }}`, "no", `"no"`},
+		{`{{ v }}`, "NaN", `"NaN"`},
+		{`{{ v }}`, "", `""`},
+		{`{{ v }}`, "a: b\n---\n# '\"", `"a: b\n---\n# '\""`},
+		{`[{{ v }}{{ v }}, x{{ v }}]`, "a, b", `["a, ba, b","xa, b"]`},
+		{`{ {{ v }}: 1 }`, "key", `{"key":1}`},
+		{`"{{ v }} {{ $labels.pod }} {{ .Values }}"`, "{{ v }}", `"{{ v }} {{ $labels.pod }} {{ .Values }}"`},
+	} {
+		require.Equal(t, test.want, specOf(t, head+"spec: "+test.text, map[string]string{"v": test.value}), test)
+	}
+}
+
+func TestFaultsNameTheLineAndQuoteNoValue(t *testing.T) {
+	for text, want := range map[string]string{
+		head + "spec:\n  a: 1\n b: 2":                             "f:6: did not find expected key",
+		head + "spec:\n\ta: 1":                                    "f:5: found character that cannot start any token: indent with spaces, not tabs",
+		head + "spec:\u00a0a\nb: c":                               "line 4 has a no-break space",
+		head + "spec: *hunter2":                                   "f:4: an alias names no anchor",
+		head + "spec: !hunter2":                                   "f:4: a value has a YAML tag",
+		head + "spec: !!int hunter2":                              "f:4: the value is not a !!int",
+		head + "spec: .inf":                                       "f:4: JSON has no such number",
+		head + "spec: hunter2\xe9":                                "f:4: ",
+		head + "spec: {<<: hunter2}":                              "f:4: << needs a map",
+		head + "spec: {{ v }}":                                    "f:4: a key is a map or a list",
+		head + head:                                               `f:4: duplicate key "apiVersion": is a --- missing`,
+		head + "---\nhunter2":                                     "f:5: this is text, not a Kubernetes object",
+		"apiVersion: v1\nkind: A\nmetadata: {generateName: a}":    "f:1: the object needs metadata.name",
+		"apiVersion: v1\nkind: A\nmetadata:\n  name: 1":           "f:4: metadata.name is a number, but must be text",
+		"apiVersion: v1\nkind: A\nmetadata:\n  name: ../a":        "f:4: metadata.name may not contain '/'",
+		"apiVersion: a/b/c\nkind: A\nmetadata: {name: a}":         "f:1: apiVersion must be",
+		"apiVersion: v1\nkind: A\nmetadata: {name: a, labels: a}": "f:3: metadata.labels is text, but must be a map",
+		"kind: List\nitems:\n- kind: A":                           "f:3: the object has no apiVersion",
+		"# nothing":                                               "f: there are no objects in it",
+
+		"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  pin: 20202020": "f:5: stringData.pin is a number, but must be text",
+	} {
+		_, err := FromYAML("f", text, nil)
+		require.ErrorContains(t, err, want)
+		require.NotRegexp(t, "hunter2|2020", err.Error())
+	}
+}
+
+func TestLimits(t *testing.T) {
+	var bomb strings.Builder
+	bomb.WriteString(head + "a0: &a0 []\n")
+	for i := range 30 {
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+	}
+	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
+	for name, test := range map[string]struct {
+		text string
+		want error
+	}{
+		"size":            {strings.Repeat("#", object.MaxBytes+1), object.ErrTooLarge},
+		"aliases":         {bomb.String(), object.ErrTooLarge},
+		"placeholders":    {head + "spec: " + strings.Repeat("x{{ big }}", 65), object.ErrTooLarge},
+		"objects":         {strings.Repeat(head+"---\n", object.MaxObjects+1), object.ErrTooMany},
+		"nesting":         {head + "spec: " + nested(object.MaxDepth), object.ErrTooDeep},
+		"far past":        {head + "spec: " + nested(1_000_000), object.ErrTooDeep},
+		"nested by alias": {head + "a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1), object.ErrTooDeep},
+		"its own alias":   {head + "spec: &a [*a]", object.ErrTooDeep},
+		"deepest allowed": {head + "spec: " + nested(object.MaxDepth-1), nil},
+	} {
+		_, err := FromYAML("f", test.text, map[string]string{"big": strings.Repeat("x", 1<<20)})
+		require.ErrorIs(t, err, test.want, name)
+	}
+}

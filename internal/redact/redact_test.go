@@ -1,0 +1,49 @@
+package redact
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+func TestText(t *testing.T) {
+	var r Redactor
+	r.Add(&unstructured.Unstructured{Object: map[string]any{
+		"metadata": map[string]any{"name": "shop", "labels": map[string]any{"app": "shop"}},
+		"spec": map[string]any{
+			"image": "nginx:1", "secretName": "database", "word": "port", "pin": int64(123456),
+			"quoted": `pa"ss<word`, "lines": "first: line\nsecond: line\n",
+		},
+	}})
+	for text, want := range map[string]string{
+		"shop cannot pull nginx:1 or read database": "shop cannot pull nginx:1 or read database",
+		"port is not supported":                     "(hidden) is not supported",
+		"pin 123456":                                "pin (hidden)",
+		`"pa\"ss<word" "pa\"ss\u003cword"`:          `"(hidden)" "(hidden)"`,
+		"cGEic3M8d29yZA==":                          "(hidden)",
+		"near second: line":                         "near (hidden)",
+	} {
+		require.Equal(t, want, r.Text(text))
+	}
+}
+
+func TestRejection(t *testing.T) {
+	path := field.NewPath("spec", "a")
+	err := apierrors.NewInvalid(schema.GroupKind{Kind: "Thing"}, "t", field.ErrorList{
+		field.Invalid(path, `x": y`, "too short"),
+		field.Invalid(path, map[string]any{"env": []string{"}: x"}}, "field is immutable"),
+		field.Invalid(path, 12, "too small"),
+		field.NotSupported(path, "x", []string{"A"}),
+		field.Duplicate(path, "x"),
+		field.Forbidden(path, "spec is immutable\n- old\n+ new"),
+	})
+	require.Equal(t, `spec.a: Invalid value: too short; spec.a: Invalid value: field is immutable; spec.a: Invalid value: too small; `+
+		`spec.a: Unsupported value: supported values: "A"; spec.a: Duplicate value; spec.a: Forbidden: spec is immutable`, Rejection(err))
+
+	require.Equal(t, ".spec.a: expected string", Rejection(apierrors.NewBadRequest(
+		"failed to create typed patch object (a/b; /v1, Kind=Pod): .spec.a: expected string, got &value.valueUnstructured{Value:12}")))
+}
