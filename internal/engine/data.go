@@ -61,6 +61,12 @@ func (e *DataLossError) Error() string {
 }
 
 func (p *Plan) guardPrune() error {
+	for _, id := range p.pruned {
+		if p.prior.Records[id].Imported && !p.declaration.Keep {
+			return fmt.Errorf("%s was imported, but the configuration declares only %s, so the apply would delete it. "+
+				"Check its name and namespace", id, object.Enumerate(p.IDs()))
+		}
+	}
 	doomed := p.prior.holdingData(p.pruned)
 	if len(doomed) == 0 || p.declaration.Keep || p.declaration.AllowDataLoss {
 		return nil

@@ -27,7 +27,8 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 	if r.modeOf(t) == Used || !r.owns(t) {
 		return nil
 	}
-	if takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Mode != Owned); takenOver {
+	takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Mode != Owned)
+	if takenOver || t.patchedOutsideApply {
 		if entries := drift.SoleOwnership(t.live, fieldManager); entries != nil {
 			if err := r.editMetadata(ctx, t, map[string]any{"managedFields": entries}); err != nil {
 				return err

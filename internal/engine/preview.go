@@ -124,6 +124,10 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		}
 		return nil
 	}
+	if found := r.findLeftovers(ctx, p.task, err); found != nil {
+		r.warn(leftoversSummary, found.describe(p.id))
+		return nil
+	}
 	return err
 }
 

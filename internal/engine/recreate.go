@@ -20,17 +20,22 @@ var immutability = regexp.MustCompile(`immutable|(may not|cannot) (be )?change|u
 // fieldsForcingRecreation returns the changed immutable fields if the server refused an update of
 // our own object for immutability. The table and the server must agree before anything is deleted.
 func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
-	status, ok := errors.AsType[*apierrors.StatusError](rejection)
-	if !ok || !apierrors.IsInvalid(status) || status.ErrStatus.Details == nil || (t.action != actionUpdate && t.action != actionResume) {
-		return nil
-	}
-	if !slices.ContainsFunc(status.ErrStatus.Details.Causes, func(c metav1.StatusCause) bool { return immutability.MatchString(c.Message) }) {
+	immutable := slices.ContainsFunc(causesOf(rejection), func(c metav1.StatusCause) bool { return immutability.MatchString(c.Message) })
+	if !immutable || (t.action != actionUpdate && t.action != actionResume) {
 		return nil
 	}
 	if fields := t.editedImmutables(r.inventory.Owner); len(fields) > 0 {
 		return fields
 	}
 	return t.differingImmutables()
+}
+
+// causesOf returns what a server found invalid.
+func causesOf(rejection error) []metav1.StatusCause {
+	if status, ok := errors.AsType[*apierrors.StatusError](rejection); ok && apierrors.IsInvalid(status) && status.ErrStatus.Details != nil {
+		return status.ErrStatus.Details.Causes
+	}
+	return nil
 }
 
 func (r *run) guardRecreation(t *task, fields []string) error {

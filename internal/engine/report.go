@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
@@ -19,6 +21,7 @@ type Warning struct{ Summary, Detail string }
 const (
 	adoptSummary         = "Existing objects will be adopted"
 	foreignSummary       = "Objects that are no longer this resource's were left alone"
+	leftoversSummary     = "Undeclared fields that clash with declared ones are removed from these structures"
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
 	recreateSummary      = "Objects will be recreated"
 	refusalSummary       = "As the cluster is now, the apply would fail"
@@ -73,6 +76,9 @@ func (r *run) failure(t *task, err error) error {
 		text = r.hide(t, redact.Rejection(err))
 	case errors.Is(err, context.DeadlineExceeded):
 		text = "timed out: " + text
+	}
+	if t.declared != nil && strings.Contains(text, "quantities must match") {
+		text = fmt.Sprintf("not a quantity such as 512Mi or 250m: %s", cmp.Or(strings.Join(object.BadQuantities(t.declared), ", "), text))
 	}
 	if t.origin == "" {
 		return &objectError{fmt.Sprintf("%s: %s", t.id, text)}

@@ -21,6 +21,8 @@ type task struct {
 	ref    kube.Ref
 	live   *unstructured.Unstructured
 	action action
+	// patchedOutsideApply says that the server has a second entry for some of our fields.
+	patchedOutsideApply bool
 }
 
 // tasksFor returns tasks for recorded objects. Their items declare nothing.

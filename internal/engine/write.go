@@ -49,6 +49,8 @@ func (r *run) act(ctx context.Context, t *task) error {
 	err := r.send(ctx, t, r.content(t))
 	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 {
 		err = r.recreate(ctx, t, fields)
+	} else if found := r.findLeftovers(ctx, t, err); found != nil {
+		err = r.clearLeftovers(ctx, t, found)
 	}
 	if err == nil {
 		r.remember(t.id, r.recordOf(t))

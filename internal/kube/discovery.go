@@ -146,7 +146,7 @@ func (c *Client) findInAnyGroup(ctx context.Context, kind string) (Resource, err
 	if err != nil {
 		return Resource{}, err
 	}
-	resources = slices.DeleteFunc(resources, func(r Resource) bool { return !strings.EqualFold(r.Kind, kind) })
+	resources = slices.DeleteFunc(resources, func(r Resource) bool { return !strings.EqualFold(r.Kind, kind) && r.Plural != kind })
 	switch len(resources) {
 	case 0:
 		return Resource{}, &NotServedError{schema.GroupVersionKind{Kind: kind}}

@@ -4,6 +4,7 @@
 package manifest
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -82,7 +83,8 @@ func (c *collector) add(value any, at locator) error {
 		c.documents = append(c.documents, Document{Object: &unstructured.Unstructured{Object: value}, Origin: at()})
 		return nil
 	default:
-		return fmt.Errorf("%s: this is %s, not a Kubernetes object", at(), typeName(value))
+		return fmt.Errorf("%s: this is %s, not a Kubernetes object. Paths go in files, YAML text in yaml, and HCL objects in definition",
+			at(), typeName(value))
 	}
 }
 
@@ -108,6 +110,13 @@ func checkObject(value map[string]any, at locator) error {
 	}
 	if err := checkTexts(value, at); err != nil {
 		return err
+	}
+	if value["apiVersion"] == "v1" && value["kind"] == "Secret" {
+		for _, key := range slices.Sorted(maps.Keys(object.Map(value, "data"))) {
+			if _, err := base64.StdEncoding.DecodeString(object.Text(value, "data", key)); err != nil {
+				return fmt.Errorf("%s: data.%s is not base64: plain text goes in stringData", at("data", key), key)
+			}
+		}
 	}
 	if !apiVersionPattern.MatchString(object.Text(value, "apiVersion")) {
 		return fmt.Errorf("%s: apiVersion must be a version or group/version, such as v1 or apps/v1", at("apiVersion"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -45,6 +46,9 @@ func build(dir string) ([]Document, error) {
 	path, err := homedir.Expand(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	if _, err := os.Stat(path); err != nil {
+		return nil, fmt.Errorf("%s: %w", printable(dir), errors.Unwrap(err))
 	}
 	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk(), faults: map[string]error{}}
 	kustomizeMutex.Lock()

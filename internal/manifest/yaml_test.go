@@ -105,6 +105,7 @@ func TestFaultsNameTheLineAndQuoteNoValue(t *testing.T) {
 		"kind: List\nitems:\n- kind: A":                           "f:3: the object has no apiVersion",
 		"# nothing":                                               "f: there are no objects in it",
 
+		"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  key: hunter2":        "f:5: data.key is not base64",
 		"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  pin: 20202020": "f:5: stringData.pin is a number, but must be text",
 	} {
 		_, err := FromYAML("f", text, nil)

@@ -29,7 +29,7 @@ func ParseID(text string) (ID, error) {
 	if len(parts) == 3 {
 		id.Namespace = parts[1]
 	}
-	if kind == "" || id.Name == "" || (dotted && group == "") || id.String() != text {
+	if kind == "" || strings.ContainsAny(parts[0], "=, ") || id.Name == "" || (dotted && group == "") || id.String() != text {
 		return ID{}, fmt.Errorf("%q is not an object's name: write Kind[.group]/[namespace/]name, such as Deployment/web", text)
 	}
 	return id, nil

@@ -24,7 +24,7 @@ func TestParseID(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, id)
 	}
-	for _, text := range []string{"", "web", "/web", "Pod/", "Pod//web", "Pod./web", "apps/v1/Deployment/web"} {
+	for _, text := range []string{"", "web", "/web", "Pod/", "Pod//web", "Pod./web", "apiVersion=apps/v1,kind=Deployment,name=web", "apps/v1/Deployment/web"} {
 		_, err := ParseID(text)
 		require.Error(t, err, text)
 	}
@@ -56,7 +56,7 @@ func TestRead(t *testing.T) {
 	u := &unstructured.Unstructured{Object: parse(t, `{m: {a.b/c: dotted}, l: [{k: a, v: 1}, {k: b, v: false}]}`)}
 	for text, want := range map[string]string{
 		`.m.a\.b/c`: "dotted", `.m['a.b/c']`: "dotted", `.m["a.b/c"]`: "dotted", `.m['a\.b/c']`: "dotted",
-		`.l[?(@.k=="b")].v`: "false", `.l[*].k`: `["a","b"]`, `.l[0]`: `{"k":"a","v":1}`, `.l[5].k`: "", `.absent.too`: "",
+		`.l[?(@.k=="b")].v`: "false", `.l[*].k`: `["a","b"]`, `.l[0]`: `{"k":"a","v":1}`, `.l[5].k`: "", `.m.*`: `["dotted"]`, `.absent.too`: "",
 	} {
 		value, err := MustParsePath(text).Read(u)
 		require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/jsonpath"
 )
 
 // ErrBinary says that a value cannot be a Terraform string.
@@ -40,10 +41,10 @@ func (p Path) Read(u *unstructured.Unstructured) (string, error) {
 		return "", ErrBinary
 	}
 	var found any = values
-	switch len(values) {
-	case 0:
+	switch {
+	case len(values) == 0:
 		return "", nil
-	case 1:
+	case len(values) == 1 && !slices.ContainsFunc(p.nodes, selectsMany):
 		found = values[0]
 	}
 	if text, ok := found.(string); ok {
@@ -51,6 +52,14 @@ func (p Path) Read(u *unstructured.Unstructured) (string, error) {
 	}
 	text, err := json.Marshal(found)
 	return string(text), err
+}
+
+// selectsMany leaves filters out, which mostly pick one item by its name.
+func selectsMany(node jsonpath.Node) bool {
+	if array, ok := node.(*jsonpath.ArrayNode); ok {
+		return !array.Params[1].Derived
+	}
+	return node.Type() != jsonpath.NodeField && node.Type() != jsonpath.NodeFilter
 }
 
 func isBinary(value any) bool {

@@ -160,7 +160,11 @@ func TestImport(t *testing.T) {
 	w.Blueprint("test", "", `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {key: a, dropped: b}}`)
 	w.Run(1, "import", blueprint, w.Expand("ConfigMap/$NS/absent")).Has("ConfigMap/$NS/absent does not exist")
 	w.Run(0, "import", blueprint, w.Expand("configmap/$NS/c"))
+	declared := w.Read("test.yaml")
+	w.Write("test.yaml", acctest.ConfigMap("c, namespace: default", "a"))
+	w.ApplyFails().Has("ConfigMap/$NS/c was imported, but the configuration declares only ConfigMap/default/c")
 	require.Empty(t, proxy.Writes())
+	w.Write("test.yaml", declared)
 	w.Apply().Has("0 to add, 1 to change, 0 to destroy")
 	require.Equal(t, uid, w.UID("ConfigMap/c"))
 

@@ -14,7 +14,6 @@ import (
 var checksumPattern = regexp.MustCompile(`^sha256:[0-9a-fA-F]{64}$`)
 
 func blueprintSchema() schema.Schema {
-	notEmpty := stringvalidator.LengthAtLeast(1)
 	soleObject := schema.StringAttribute{
 		MarkdownDescription: objectDescription + " May be left out if there is only one.",
 		Optional:            true,
@@ -37,13 +36,13 @@ func blueprintSchema() schema.Schema {
 				Optional:    true,
 				ElementType: types.StringType,
 				Validators: []validator.List{
-					listvalidator.SizeAtLeast(1), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(notEmpty),
+					listvalidator.SizeAtLeast(1), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(isLocation),
 				},
 			},
 			"kustomize": schema.StringAttribute{
 				MarkdownDescription: "Source: the folder of a kustomization. It is built without plugins or Helm.",
 				Optional:            true,
-				Validators:          []validator.String{notEmpty},
+				Validators:          []validator.String{isLocation},
 			},
 			"definition_wo": schema.DynamicAttribute{
 				MarkdownDescription: "Source: like `definition`, but kept out of state and plans. Needs `wo_version`.",
@@ -89,7 +88,7 @@ func blueprintSchema() schema.Schema {
 				}},
 			},
 			"outputs": schema.MapNestedAttribute{
-				MarkdownDescription: "Fields to read into `results`. Each is waited for until it has a value.",
+				MarkdownDescription: "Fields to read into `results`. Each is waited for until it has a value that is not empty.",
 				Optional:            true,
 				Validators:          []validator.Map{mapvalidator.NoNullValues()},
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
@@ -103,7 +102,7 @@ func blueprintSchema() schema.Schema {
 			},
 
 			"results": schema.MapAttribute{
-				MarkdownDescription: "The values of `outputs`. Anything but a string arrives as JSON.",
+				MarkdownDescription: "The values of `outputs`. Anything but a string arrives as JSON, and a path with `[*]` always gives a list.",
 				Computed:            true,
 				ElementType:         types.StringType,
 			},

@@ -83,7 +83,7 @@ func (c *clusters) engine(name types.String) (*engine.Engine, error) {
 		return c.fallback.connect()
 	case c.named[name.ValueString()] == nil:
 		return nil, &engine.ArgumentError{Argument: "cluster", Err: fmt.Errorf(
-			"the provider has no cluster %s, only %q. If that cluster is dead, keep its entry with gone = true until its resources are removed",
+			"%s is not a key of the provider's clusters, which are %q. An entry must stay until its resources are removed",
 			name, slices.Sorted(maps.Keys(c.named)))}
 	default:
 		return c.named[name.ValueString()].connect()

@@ -206,3 +206,43 @@ func TestFieldThatMovesToIgnoreFieldsKeepsItsValue(t *testing.T) {
 	w.Apply()
 	require.Equal(t, "initial", w.Field("Secret/s", ".data.key"))
 }
+
+func TestUndeclaredFieldsInTheWay(t *testing.T) {
+	const (
+		fromField = `{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}`
+		service   = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{%sport: 80}]}}"
+	)
+	plain, probed := acctest.Deployment("web", 0, image), acctest.Deployment("web", 0, image+", readinessProbe: {httpGet: {port: 80}}")
+	withEnv := acctest.Deployment("web", 0, image+", env: ["+fromField+"]")
+	for name, test := range map[string]struct{ before, object, edit, after, path, want string }{
+		"default": {plain, web, "", plain + "\n  strategy: {type: Recreate}", ".spec.strategy", `{"type":"Recreate"}`},
+		"probe":   {probed, web, "", plain, container + ".readinessProbe", ""},
+		"handler": {probed, web, "", strings.Replace(probed, "httpGet", "tcpSocket", 1), container + ".readinessProbe.httpGet", ""},
+		"variable": {
+			withEnv, web, "{spec: {template: {spec: {containers: [{name: app, image: x, env: [{name: A, value: a}, {name: B, value: b}]}]}}}}",
+			withEnv, container + ".env[*].value", `["b"]`,
+		},
+		"port": {
+			fmt.Sprintf(service, ""), "Service/web", "{spec: {ports: [{port: 82}]}}", fmt.Sprintf(service, ""), ".spec.ports[*].port", "[80]",
+		},
+		"named port": {
+			fmt.Sprintf(service, "name: http, "), "Service/web", "{spec: {ports: [{name: http, port: 82}]}}",
+			fmt.Sprintf(service, "name: http, "), ".spec.ports[*].port", "[80]",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := acctest.NewWorkspace(t)
+			w.Create(test.before)
+			uid := w.UID(test.object)
+			w.Blueprint("test", `if_exists = "adopt"`, test.before)
+			w.Apply()
+			if test.edit != "" {
+				w.Edit(test.object, test.edit)
+			}
+			w.Blueprint("test", `if_exists = "adopt"`, test.after)
+			w.Apply().Has("Undeclared fields that clash").Lacks("would fail")
+			require.Equal(t, test.want, w.Field(test.object, test.path))
+			require.Equal(t, uid, w.UID(test.object))
+		})
+	}
+}

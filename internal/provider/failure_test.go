@@ -21,7 +21,7 @@ var rejected = acctest.Deployment("web", -1, image)
 func TestFailedCreateKeepsStateForDestroy(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"), rejected)
-	w.ApplyFails().Has("Deployment.apps/$NS/web (test.yaml:4): spec.replicas: Invalid value: must be greater than or equal to 0")
+	w.ApplyFails().Has("Deployment.apps/$NS/web (test.yaml:4): spec.replicas: Invalid value (hidden): must be greater than or equal to 0")
 	require.Equal(t, "tainted", w.State("test").Status)
 	w.Destroy()
 	require.Nil(t, w.Get("ConfigMap/c"))

@@ -125,7 +125,7 @@ func TestSeveralClusters(t *testing.T) {
 	require.Nil(t, other.Get(w.Expand("ConfigMap/$NS/one")))
 
 	w.Blueprint("typo", `cluster = "three"`, acctest.ConfigMap("c", "1"))
-	w.PlanFails().Has(`the provider has no cluster "three", only ["one" "two"]`)
+	w.PlanFails().Has(`"three" is not a key of the provider's clusters, which are ["one" "two"]`)
 }
 
 func TestWebhookStillStarting(t *testing.T) {
@@ -182,4 +182,7 @@ func TestPlanWarnsOfRejections(t *testing.T) {
 	w.Plan().Has("the apply would fail", "Deployment.apps/$NS/web (test.yaml:2)", "imagePolicy: field not declared in schema")
 	w.ApplyFails().Has("Error: Cannot apply", "imagePolicy: field not declared in schema")
 	require.Nil(t, w.State("test"))
+
+	w.Blueprint("test", "", acctest.Deployment("web", 0, image+", resources: {limits: {cpu: 1, memory: 512MB}}"))
+	w.Plan().Has("not a quantity such as 512Mi or 250m: " + container + ".resources.limits.memory")
 }

@@ -114,13 +114,15 @@ func TestBadInputWritesAndPrunesNothing(t *testing.T) {
 	}
 	w.Write("test.yaml", acctest.ConfigMap("a", "2"))
 	for arguments, message := range map[string]string{
-		`files = ["test.yaml", "absent.yaml"]`:          "absent.yaml: no such file",
-		`files = ["test.yaml", "` + server.URL + `/b"]`: "/b: the server answered 404",
-		`yaml = ""`:                            "yaml: there are no objects in it",
-		`definition = [{ apiVersion = "v1" }]`: "definition[0]: the object has no kind",
-		``:                                     "set one of definition, yaml",
-		"yaml = \"a\"\nkustomize = \"b\"":      "kustomize and yaml are set",
-		`yaml_wo = "a"`:                        "it needs wo_version",
+		`files = ["test.yaml", "absent.yaml"]`:           "absent.yaml: no such file",
+		`files = ["test.yaml", "` + server.URL + `/b"]`:  "/b: the server answered 404",
+		`files = [file("test.yaml")]`:                    "For the text of a manifest, use yaml",
+		`kustomize = "absent"`:                           "absent: no such file",
+		`yaml = ""`:                                      "yaml: there are no objects in it",
+		`definition = [{ apiVersion = "v1" }]`:           "definition[0]: the object has no kind",
+		``:                                               "set one of definition, yaml",
+		"yaml = \"a\"\nkustomize = \"b\"":                "kustomize and yaml are set",
+		`yaml_wo = "a"`:                                  "it needs wo_version",
 		"kustomize = \"a\"\ntemplate_variables = {}":     "it goes with yaml or yaml_wo or files, not with kustomize",
 		"files = [\"test.yaml\"]\nwait_for = [{}]":       "No attribute specified",
 		"files = [\"test.yaml\"]\nif_exists = \"force\"": "value must be one of",

@@ -44,6 +44,13 @@ var (
 		}
 		return path.CheckEditable()
 	})
+	// isLocation stops a file's content, which may be secret, from being quoted as its name.
+	isLocation = checkedBy(func(text string) error {
+		if text == "" || strings.ContainsAny(text, "\n\"") {
+			return errors.New("this is not a path or URL. For the text of a manifest, use yaml")
+		}
+		return nil
+	})
 	isNamespace = checkedBy(func(text string) error {
 		if problems := content.IsDNS1123Label(text); len(problems) > 0 {
 			return errors.New("this is not the name of a namespace: " + strings.Join(problems, "; "))

@@ -41,8 +41,8 @@ func TestRejection(t *testing.T) {
 		field.Duplicate(path, "x"),
 		field.Forbidden(path, "spec is immutable\n- old\n+ new"),
 	})
-	require.Equal(t, `spec.a: Invalid value: too short; spec.a: Invalid value: field is immutable; spec.a: Invalid value: too small; `+
-		`spec.a: Unsupported value: supported values: "A"; spec.a: Duplicate value; spec.a: Forbidden: spec is immutable`, Rejection(err))
+	require.Equal(t, `spec.a: Invalid value (hidden): too short; spec.a: Invalid value (hidden): field is immutable; spec.a: Invalid value (hidden): too small; `+
+		`spec.a: Unsupported value (hidden): supported values: "A"; spec.a: Duplicate value (hidden); spec.a: Forbidden: spec is immutable`, Rejection(err))
 
 	require.Equal(t, ".spec.a: expected string", Rejection(apierrors.NewBadRequest(
 		"failed to create typed patch object (a/b; /v1, Kind=Pod): .spec.a: expected string, got &value.valueUnstructured{Value:12}")))

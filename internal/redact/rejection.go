@@ -30,7 +30,7 @@ func Rejection(err error) string {
 	causes := make([]string, len(details.Causes))
 	for i, cause := range details.Causes {
 		message, _, _ := strings.Cut(cause.Message, "\n") // What follows is a diff with the old values.
-		causes[i] = refusedValue.ReplaceAllString(message, "$1$2")
+		causes[i] = refusedValue.ReplaceAllString(message, "$1 "+Hidden+"$2")
 		if cause.Field != "" && cause.Field != "<nil>" {
 			causes[i] = cause.Field + ": " + causes[i]
 		}

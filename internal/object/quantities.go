@@ -1,0 +1,36 @@
+package object
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+var quantityPath = regexp.MustCompile(`\.(limits|requests|hard|capacity)\.[^\[]+$|\.sizeLimit$`)
+
+// BadQuantities returns the paths of values such as 512MB. The server refuses them without saying where.
+func BadQuantities(u *unstructured.Unstructured) (paths []string) {
+	var visit func(path string, value any)
+	visit = func(path string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, field := range value {
+				visit(path+KeyPath(key), field)
+			}
+		case []any:
+			for i, item := range value {
+				visit(fmt.Sprintf("%s[%d]", path, i), item)
+			}
+		case string:
+			if _, err := resource.ParseQuantity(value); err != nil && quantityPath.MatchString(path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	visit("", u.Object)
+	slices.Sort(paths)
+	return paths
+}
