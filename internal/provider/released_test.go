@@ -1,0 +1,40 @@
+package provider_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// The files in testdata/released were written by inventory format 1. They are never regenerated.
+func TestReleasedStateStillOpens(t *testing.T) {
+	t.Parallel()
+	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released")))
+	require.NoError(t, os.Rename(w.Path("blueprint.state.json"), w.Path("terraform.tfstate")))
+	before := w.State("released").Attributes
+
+	w.Create(acctest.Namespace("released"))
+	documents, err := manifest.Decode("blueprint.yaml", w.Read("blueprint.yaml"))
+	require.NoError(t, err)
+	for _, document := range documents {
+		u := document.Object
+		object.Normalize(u)
+		u.SetLabels(map[string]string{"kubewright.io/owner": before.ID})
+		_, err := w.Client.Apply(t.Context(), w.Ref(u.GetKind()+"/released/"+u.GetName()), u.Object, kube.WriteOptions{Manager: "kubewright"})
+		require.NoError(t, err)
+	}
+	w.Edit("Deployment/released/web", "{spec: {replicas: 3, template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [edited.test]}]}}}}")
+
+	// The objects are new to that state, but their marks, digests and baselines all still fit.
+	w.Plan().Has("Secret/released/s: deleted and created again", ".hostAliases[0].hostnames was changed by someone").
+		Lacks(".data.key was", ".image", ".ports", ".spec.replicas was", "~ objects", "source_digest", "not this resource's")
+	w.Apply()
+	require.Equal(t, before, w.State("released").Attributes)
+}
