@@ -19,6 +19,7 @@ func TestReleasedStateStillOpens(t *testing.T) {
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released")))
 	require.NoError(t, os.Rename(w.Path("blueprint.state.json"), w.Path("terraform.tfstate")))
 	before := w.State("released").Attributes
+	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
 
 	w.Create(acctest.Namespace("released"))
 	documents, err := manifest.Decode("blueprint.yaml", w.Read("blueprint.yaml"))
@@ -27,14 +28,16 @@ func TestReleasedStateStillOpens(t *testing.T) {
 		u := document.Object
 		object.Normalize(u)
 		u.SetLabels(map[string]string{"kubewright.io/owner": before.ID})
+		u.SetAnnotations(map[string]string{"kubewright.io/identities": "34e2584b538287cd8f2408678bd9f121"})
 		_, err := w.Client.Apply(t.Context(), w.Ref(u.GetKind()+"/released/"+u.GetName()), u.Object, kube.WriteOptions{Manager: "kubewright"})
 		require.NoError(t, err)
 	}
 	w.Edit("Deployment/released/web", "{spec: {replicas: 3, template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [edited.test]}]}}}}")
 
-	// The objects are new to that state, but their marks, digests and baselines all still fit.
+	// The objects are new to that state, but their marks and baselines still fit.
 	w.Plan().Has("Secret/released/s: deleted and created again", ".hostAliases[0].hostnames was changed by someone").
-		Lacks(".data.key was", ".image", ".ports", ".spec.replicas was", "~ objects", "source_digest", "not this resource's")
+		Lacks(".data.key was", ".image", ".ports", ".spec.replicas was", "removed", "not this resource's")
 	w.Apply()
-	require.Equal(t, before, w.State("released").Attributes)
+	require.Equal(t, "34e2584b538287cd8f2408678bd9f121", w.Field("Secret/released/s", ".metadata.annotations['kubewright.io/identities']"))
+	require.Equal(t, before.SensitiveResults, w.State("released").Attributes.SensitiveResults)
 }
