@@ -32,7 +32,7 @@ func TestReleasedStateStillOpens(t *testing.T) {
 		_, err := w.Client.Apply(t.Context(), w.Ref(u.GetKind()+"/released/"+u.GetName()), u.Object, kube.WriteOptions{Manager: "kubewright"})
 		require.NoError(t, err)
 	}
-	w.Edit("Deployment/released/web", "{spec: {replicas: 3, template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [edited.test]}]}}}}")
+	w.Edit("Deployment/released/web", "{spec: {paused: true, replicas: 3, template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [edited.test]}]}}}}")
 
 	// The objects are new to that state, but their marks and baselines still fit.
 	w.Plan().Has("Secret/released/s: deleted and created again", ".hostAliases[0].hostnames was changed by someone").
