@@ -68,7 +68,7 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 const absenceLasts = 2 * time.Second
 
 func (r *run) applyStage(ctx context.Context, tasks []*task, surveyed time.Time) error {
-	if unserved := filter(tasks, func(t *task) bool { return !t.isLocated() }); len(unserved) > 0 {
+	if unserved := unlocated(tasks); len(unserved) > 0 {
 		if err := r.awaitKinds(ctx, unserved); err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (r *run) applyStage(ctx context.Context, tasks []*task, surveyed time.Time)
 	if err := r.prepare(ctx, filter(tasks, func(t *task) bool { return !t.isLocated() || (stale && t.live == nil) })); err != nil {
 		return err
 	}
-	if unserved := filter(tasks, func(t *task) bool { return !t.isLocated() }); len(unserved) > 0 {
+	if unserved := unlocated(tasks); len(unserved) > 0 {
 		return r.failure(unserved[0], r.notServed(ctx, unserved[0]))
 	}
 	err := r.each(tasks, func(t *task) error { return r.write(ctx, t) })

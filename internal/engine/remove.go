@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,14 +35,11 @@ func (r *run) remove(ctx context.Context, tasks []*task, staying []object.ID) er
 		return err
 	}
 	for _, tasks := range slices.Backward(byStage(tasks)) {
-		var lingering sync.Map
 		err := r.each(tasks, func(t *task) error {
 			return r.onCurrent(ctx, t, func() error {
 				gone, err := r.removeOne(ctx, t, spared[t])
 				if err == nil && gone {
 					r.forget(t.id)
-				} else if err == nil {
-					lingering.Store(t, true)
 				}
 				return err
 			})
@@ -51,7 +47,7 @@ func (r *run) remove(ctx context.Context, tasks []*task, staying []object.ID) er
 		if err != nil {
 			return err
 		}
-		waiting := filter(tasks, func(t *task) bool { _, ok := lingering.Load(t); return ok })
+		waiting := filter(tasks, func(t *task) bool { _, lingers := r.inventory.Records[t.id]; return lingers })
 		if err := r.awaitGone(ctx, waiting); err != nil {
 			return err
 		}

@@ -20,9 +20,12 @@ func (r *run) spared(ctx context.Context, tasks []*task, staying []object.ID) (m
 	doomed := map[object.ID]bool{}
 	var containers []*task
 	for _, t := range filter(tasks, func(t *task) bool { return t.live != nil && !t.isTerminating() }) {
-		if doomed[t.ref.ID()] = r.owns(t); !r.owns(t) {
+		if !r.owns(t) {
 			staying = append(staying, t.ref.ID())
-		} else if stageOf(t.id.GroupKind()) == stageContainers && !r.Keep {
+			continue
+		}
+		doomed[t.ref.ID()] = true
+		if stageOf(t.id.GroupKind()) == stageContainers && !r.Keep {
 			containers = append(containers, t)
 		}
 	}
@@ -96,10 +99,10 @@ func (r *run) contentsOf(ctx context.Context, containers []*task, selector strin
 				return err
 			}
 		}
+		if !resource.Namespaced {
+			return nil
+		}
 		for _, namespace := range namespaces {
-			if !resource.Namespaced {
-				break
-			}
 			if _, err := list(resource, namespace); err != nil {
 				return err
 			}

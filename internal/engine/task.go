@@ -50,6 +50,10 @@ func filter(tasks []*task, keep func(*task) bool) []*task {
 	return slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !keep(t) })
 }
 
+func unlocated(tasks []*task) []*task {
+	return filter(tasks, func(t *task) bool { return !t.isLocated() })
+}
+
 func idsOf(tasks []*task) []object.ID {
 	ids := make([]object.ID, len(tasks))
 	for i, t := range tasks {

@@ -79,8 +79,11 @@ func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructu
 func (r *run) content(t *task) *unstructured.Unstructured {
 	content := t.declared.DeepCopy()
 	if t.live != nil {
-		for _, path := range t.ignored {
-			path.Carry(t.live.Object, drift.Applied(t.live, r.writeOptions(t).Manager), content.Object)
+		if len(t.ignored) > 0 {
+			ours := drift.Applied(t.live, r.writeOptions(t).Manager)
+			for _, path := range t.ignored {
+				path.Carry(t.live.Object, ours, content.Object)
+			}
 		}
 		content.SetResourceVersion(t.live.GetResourceVersion())
 	}

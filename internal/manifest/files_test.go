@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -88,15 +87,11 @@ func TestEntriesThatGiveNothingAreErrors(t *testing.T) {
 }
 
 func TestKustomizeFaults(t *testing.T) {
-	var bomb strings.Builder
-	for i := range 30 {
-		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
-	}
 	for content, want := range map[string]string{
 		"apiVersion: v1\nkind: Secret\nstringData: {a: hunter2}": "r.yaml:1: the object has no metadata.name",
 		head + "spec: [hunter2":                                  "r.yaml:5: ",
 		head + "spec: hunter2\nspec: b":                          `r.yaml:5: duplicate key "spec"`,
-		head + "a0: &a0 []\n" + bomb.String():                    "over the limit of 64 MiB",
+		aliasBomb():                                              "over the limit of 64 MiB",
 		"":                                                       "no objects",
 	} {
 		inFolder(t, map[string]string{"kustomization.yaml": "resources: [r.yaml]", "r.yaml": content})

@@ -114,19 +114,23 @@ func TestFaultsNameTheLineAndQuoteNoValue(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
+func aliasBomb() string {
 	var bomb strings.Builder
 	bomb.WriteString(head + "a0: &a0 []\n")
 	for i := range 30 {
 		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
+	return bomb.String()
+}
+
+func TestLimits(t *testing.T) {
 	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 	for name, test := range map[string]struct {
 		text string
 		want error
 	}{
 		"size":            {strings.Repeat("#", object.MaxBytes+1), object.ErrTooLarge},
-		"aliases":         {bomb.String(), object.ErrTooLarge},
+		"aliases":         {aliasBomb(), object.ErrTooLarge},
 		"placeholders":    {head + "spec: " + strings.Repeat("x{{ big }}", 65), object.ErrTooLarge},
 		"objects":         {strings.Repeat(head+"---\n", object.MaxObjects+1), object.ErrTooMany},
 		"nesting":         {head + "spec: " + nested(object.MaxDepth), object.ErrTooDeep},

@@ -46,13 +46,19 @@ type cluster struct {
 func readClusters(ctx context.Context, config providerModel, userAgent string, diags *diag.Diagnostics) *clusters {
 	read := func(value types.Object, at path.Path) *cluster {
 		c := &cluster{title: at.String(), userAgent: userAgent}
-		var model clusterModel
 		if _, err := tfvalue.ToGo(value); errors.Is(err, tfvalue.ErrUnknown) {
 			c.unavailable = errClusterUnknown
-		} else if diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})...); model.Gone.ValueBool() {
+			return c
+		}
+		var model clusterModel
+		diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})...)
+		if model.Gone.ValueBool() {
 			c.unavailable = errClusterGone
-		} else if c.settings = model.settings(); isContradiction(c.settings.Check()) {
-			diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+c.settings.Check().Error())
+			return c
+		}
+		c.settings = model.settings()
+		if err := c.settings.Check(); err != nil && !errors.Is(err, connection.ErrEmpty) {
+			diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+err.Error())
 		}
 		return c
 	}
@@ -71,8 +77,6 @@ func readClusters(ctx context.Context, config providerModel, userAgent string, d
 	}
 	return all
 }
-
-func isContradiction(err error) bool { return err != nil && !errors.Is(err, connection.ErrEmpty) }
 
 // engine returns the engine of the cluster that a `cluster` argument names.
 func (c *clusters) engine(name types.String) (*engine.Engine, error) {
