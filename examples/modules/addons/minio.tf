@@ -1,0 +1,40 @@
+resource "kubewright_blueprint_resource" "minio_login" {
+  count      = var.minio == null ? 0 : 1
+  cluster    = var.cluster
+  wo_version = var.secrets_version
+
+  definition_wo = {
+    apiVersion = "v1"
+    kind       = "Secret"
+    metadata   = { name = "minio-login", namespace = var.minio.namespace }
+    stringData = { rootUser = "admin", rootPassword = var.secrets.minio_password }
+  }
+
+  depends_on = [kubewright_blueprint_resource.namespaces]
+}
+
+resource "kubewright_helm_release" "minio" {
+  count     = var.minio == null ? 0 : 1
+  cluster   = var.cluster
+  name      = "minio"
+  namespace = var.minio.namespace
+  wait      = var.wait
+
+  repository = var.minio.chart == null ? var.minio.repository : null
+  chart      = coalesce(var.minio.chart, "minio")
+  version    = var.minio.chart == null ? coalesce(var.minio.chart_version, "5.4.0") : var.minio.chart_version
+
+  values = concat([yamlencode({
+    mode             = "standalone"
+    existingSecret   = "minio-login"
+    users            = []                                  # The chart's default is an administrator with a published password.
+    resources        = { requests = { memory = "512Mi" } } # The chart asks for 16Gi.
+    deploymentUpdate = { type = "Recreate" }               # Two pods cannot share the volume.
+    persistence      = { size = var.minio.size, storageClass = var.storage_class, annotations = local.keep_claim }
+
+    # MinIO reads its password at start, so a new one needs a new pod.
+    podAnnotations = { secrets-version = tostring(var.secrets_version) }
+  })], var.minio.values)
+
+  depends_on = [kubewright_blueprint_resource.minio_login]
+}

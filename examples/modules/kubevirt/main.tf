@@ -1,0 +1,74 @@
+locals {
+  kubevirt_release = "https://github.com/kubevirt/kubevirt/releases/download/${var.kubevirt_version}"
+  cdi_release      = "https://github.com/kubevirt/containerized-data-importer/releases/download/${var.cdi_version}"
+
+  # By default, deleting either installation deletes every VM or disk in the cluster.
+  uninstall_strategy = "BlockUninstallIfWorkloadsExist"
+}
+
+resource "kubewright_blueprint_resource" "cdi_operator" {
+  cluster = var.cluster
+  files   = [coalesce(var.cdi_manifest, "${local.cdi_release}/cdi-operator.yaml")]
+  wait    = var.wait
+}
+
+resource "kubewright_blueprint_resource" "kubevirt_operator" {
+  cluster = var.cluster
+  files   = [coalesce(var.kubevirt_manifest, "${local.kubevirt_release}/kubevirt-operator.yaml")]
+  wait    = var.wait
+}
+
+# Each custom resource has a finalizer that only its operator removes, so it is a resource of its own and goes first.
+resource "kubewright_blueprint_resource" "cdi" {
+  cluster = var.cluster
+
+  definition = {
+    apiVersion = "cdi.kubevirt.io/v1beta1"
+    kind       = "CDI"
+    metadata   = { name = "cdi" }
+    spec = {
+      uninstallStrategy = local.uninstall_strategy
+      config            = { featureGates = ["HonorWaitForFirstConsumer"] }
+    }
+  }
+
+  # Available stays true during an upgrade, so wait for the version too, where it is known.
+  wait = var.wait
+  wait_for = !var.wait ? null : concat(
+    [{ condition = "Available" }],
+    var.cdi_manifest != null ? [] : [{ path = ".status.observedVersion", value = var.cdi_version }],
+  )
+  timeouts = { create = var.timeout, update = var.timeout }
+
+  depends_on = [kubewright_blueprint_resource.cdi_operator]
+}
+
+resource "kubewright_blueprint_resource" "kubevirt" {
+  cluster = var.cluster
+
+  definition = {
+    apiVersion = "kubevirt.io/v1"
+    kind       = "KubeVirt"
+    metadata   = { name = "kubevirt", namespace = "kubevirt" }
+    spec = {
+      uninstallStrategy = local.uninstall_strategy
+      configuration = {
+        # Null, as the operator drops false and [] when it writes the object back, which would be drift.
+        developerConfiguration = {
+          useEmulation = var.emulation ? true : null
+          featureGates = length(var.feature_gates) > 0 ? var.feature_gates : null
+        }
+      }
+    }
+  }
+
+  wait = var.wait
+  wait_for = !var.wait ? null : concat(
+    [{ condition = "Available" }],
+    var.kubevirt_manifest != null ? [] : [{ path = ".status.observedKubeVirtVersion", value = var.kubevirt_version }],
+  )
+  timeouts = { create = var.timeout, update = var.timeout }
+
+  # After CDI, so that a destroy which VMs block leaves CDI in place too.
+  depends_on = [kubewright_blueprint_resource.kubevirt_operator, kubewright_blueprint_resource.cdi]
+}

@@ -1,0 +1,4 @@
+output "namespace" {
+  description = "The operator's namespace."
+  value       = kubewright_helm_release.operator.namespace
+}
