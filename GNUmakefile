@@ -22,10 +22,10 @@ shell: build $(LAB)
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -with terraform,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
 
 testacc-kind: $(LAB)
-	$(LAB) -cluster kind -with terraform,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster kind -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
 
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 0 -with terraform,kubectl go test -run '^$$' -bench . -benchtime 3x ./internal/provider

@@ -38,10 +38,10 @@ func NewWorkspace(t *testing.T) *Workspace {
 func WorkspaceOn(cluster *Cluster) *Workspace {
 	w := &Workspace{Cluster: cluster, Dir: cluster.t.TempDir()}
 	w.Write("versions.tf", "terraform {\n  required_providers {\n    kubewright = { source = \"kubewright/kubewright\" }\n  }\n}\n")
-	w.Provider(fmt.Sprintf("kubernetes = { config_path = %q }", cluster.Kubeconfig))
+	w.ProviderWith("")
 	cluster.t.Cleanup(func() {
 		if state, err := os.ReadFile(w.Path("terraform.tfstate")); err == nil && bytes.Contains(state, []byte("kubewright_")) {
-			w.Provider(fmt.Sprintf("kubernetes = { config_path = %q }", cluster.Kubeconfig))
+			w.ProviderWith("")
 			_, _ = w.Start("destroy", "-auto-approve").Wait() // Best effort: the test has had its say.
 		}
 	})
@@ -66,6 +66,12 @@ func (w *Workspace) Read(name string) string {
 	return string(content)
 }
 
+// ProviderWith adds arguments to the provider block of a new workspace.
+func (w *Workspace) ProviderWith(arguments string) {
+	w.t.Helper()
+	w.Provider(fmt.Sprintf("kubernetes = { config_path = %q }\n%s", w.Kubeconfig, arguments))
+}
+
 // Provider sets the body of the provider block.
 func (w *Workspace) Provider(body string) {
 	w.t.Helper()
@@ -84,6 +90,12 @@ func (w *Workspace) Blueprint(name, arguments string, documents ...string) {
 func (w *Workspace) Resource(name, arguments string) {
 	w.t.Helper()
 	w.Write(name+".tf", fmt.Sprintf("resource \"kubewright_blueprint_resource\" %q {\nnamespace = \"$NS\"\n%s\n}\n", name, arguments))
+}
+
+// Release writes the release $NS/<name> with these arguments.
+func (w *Workspace) Release(name, arguments string) {
+	w.t.Helper()
+	w.Write(name+".tf", fmt.Sprintf("resource \"kubewright_helm_release\" %[1]q {\nname = %[1]q\nnamespace = \"$NS\"\n%[2]s\n}\n", name, arguments))
 }
 
 // Process is a running CLI.
@@ -170,31 +182,32 @@ func (w *Workspace) Destroy() Output {
 	return w.Run(0, "destroy", "-auto-approve")
 }
 
-// Instance is a blueprint in state.
+// Instance is a resource in state.
 type Instance struct {
 	Status     string
 	Private    []byte
 	Attributes struct {
-		ID               string
+		ID, Status       string
+		Metadata         struct{ Revision int }
 		Objects, Results map[string]string
 		SensitiveResults map[string]string `json:"sensitive_results"`
 	}
 }
 
-// State returns a blueprint's first instance, or nil if state has none.
+// State returns a resource's first instance, or nil if state has none.
 func (w *Workspace) State(name string) *Instance {
 	w.t.Helper()
 	var state struct {
 		Resources []struct {
-			Name, Type string
-			Instances  []json.RawMessage
+			Name, Type, Mode string
+			Instances        []json.RawMessage
 		}
 	}
 	if content, _ := os.ReadFile(w.Path("terraform.tfstate")); len(content) > 0 {
 		require.NoError(w.t, json.Unmarshal(content, &state))
 	}
 	for _, resource := range state.Resources {
-		if resource.Type == "kubewright_blueprint_resource" && resource.Name == name && len(resource.Instances) > 0 {
+		if resource.Mode == "managed" && strings.HasPrefix(resource.Type, "kubewright_") && resource.Name == name && len(resource.Instances) > 0 {
 			var instance Instance
 			require.NoError(w.t, json.Unmarshal(resource.Instances[0], &instance))
 			return &instance

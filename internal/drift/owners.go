@@ -82,6 +82,16 @@ func appliedBy(u *unstructured.Unstructured, manager string) fieldSet {
 // Manages reports whether the manager has applied fields to the object.
 func Manages(u *unstructured.Unstructured, manager string) bool { return appliedBy(u, manager) != nil }
 
+// Managers returns those who have written to the object itself, rather than to a subresource.
+func Managers(u *unstructured.Unstructured) (managers []string) {
+	for _, o := range ownersOf(u) {
+		if o.subresource == "" {
+			managers = append(managers, o.manager)
+		}
+	}
+	return managers
+}
+
 // Applied returns the part of the object that the manager has applied. Lists come whole.
 func Applied(u *unstructured.Unstructured, manager string) map[string]any {
 	return appliedBy(u, manager).cut(u.Object)

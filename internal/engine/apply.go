@@ -21,21 +21,30 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 	err := r.apply(kube.WithPatience(ctx, kube.Long), plan)
 	r.noteExpiring(err == nil)
 	r.inventory.Unfinished, r.inventory.Unverified = err != nil, false
+	precious := r.mustOutliveFailure()
 	switch {
 	case err == nil:
 		r.inventory.Predecessor = ""
-	case r.creating && r.mustOutliveFailure():
+	case r.creating && precious:
 		err = errors.Join(err, r.abandonAll(ctx))
 	}
-	return r.result(), err
+	result := r.result()
+	result.Precious = precious
+	return result, err
+}
+
+// Check returns the error of an apply that would stop before its first write.
+func (e *Engine) Check(ctx context.Context, plan *Plan) error {
+	r := e.runFor(plan)
+	return r.prepare(kube.WithPatience(ctx, kube.Long), r.tasks)
 }
 
 func (e *Engine) runFor(plan *Plan) *run {
 	r := e.newRun(plan.prior, plan.declaration.Policy)
 	if r.creating = r.inventory.Owner == ""; r.creating {
-		r.inventory.Owner = newOwner()
+		r.inventory.Owner = NewOwner()
 	}
-	r.identities = digestOf(plan.IDs())[:32]
+	r.identities, r.commonOnce = digestOf(plan.IDs())[:32], plan.declaration.CommonOnce
 	for _, it := range plan.items {
 		r.tasks = append(r.tasks, &task{item: it})
 		if it.previous != nil && it.previousID != it.id {

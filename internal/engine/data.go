@@ -32,8 +32,8 @@ var dataKinds = map[string]holding{
 	"VirtualMachine.kubevirt.io": holdsDisks,
 }
 
-// holdsData reports whether deleting the object deletes data.
-func holdsData(u *unstructured.Unstructured) bool {
+// HoldsData reports whether deleting the object deletes data.
+func HoldsData(u *unstructured.Unstructured) bool {
 	return dataKinds[u.GroupVersionKind().GroupKind().String()] != holdsNothing ||
 		(hasClaimTemplates(u) && object.Text(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete")
 }
@@ -60,6 +60,10 @@ func (e *DataLossError) Error() string {
 		e.Change, object.Enumerate(e.Objects), e.Advice)
 }
 
+func (r *run) wouldLoseData(u *unstructured.Unstructured) bool {
+	return HoldsData(u) && !r.isKeptByPartner(u)
+}
+
 func (p *Plan) guardPrune() error {
 	for _, id := range p.pruned {
 		if p.prior.Records[id].Imported && !p.declaration.Keep {
@@ -74,10 +78,10 @@ func (p *Plan) guardPrune() error {
 	return &DataLossError{"delete", doomed, `To let go of it instead, set on_destroy = "keep" for this apply.`}
 }
 
-// GuardMove refuses to replace a resource, so as to move it to another cluster, if it holds data.
+// GuardMove refuses to replace a resource, so as to move or rename it, if it holds data.
 func (i Inventory) GuardMove() error {
 	if doomed := i.holdingData(i.IDs()); len(doomed) > 0 {
-		return &DataLossError{"move to another cluster by deleting", doomed, `To leave it behind, first apply on_destroy = "keep".`}
+		return &DataLossError{"replace the resource by deleting", doomed, `To leave it behind, first apply on_destroy = "keep".`}
 	}
 	return nil
 }

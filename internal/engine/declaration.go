@@ -12,6 +12,13 @@ import (
 type Declaration struct {
 	Policy
 	Documents []manifest.Document
+	// Common are objects that several resources may declare, such as a chart's CRDs. They are
+	// never marked and never deleted.
+	Common []manifest.Document
+	// CommonOnce leaves those of them alone that exist.
+	CommonOnce bool
+	// Partial says that the resource has further objects, so that nothing is pruned.
+	Partial bool
 	// Namespace is for namespaced objects that name none.
 	Namespace string
 	// WriteOnly says that the documents may differ on every run and must leave no trace in state.
@@ -25,6 +32,8 @@ type Declaration struct {
 
 // Policy is how a resource treats its objects.
 type Policy struct {
+	// Partner is nil unless another tool works on the same objects.
+	Partner  Partner
 	IfExists IfExists
 	// Keep releases objects instead of deleting them.
 	Keep          bool

@@ -25,6 +25,8 @@ type Engine struct {
 	// claims maps an object to the resource that declared it in this process. Two resources that
 	// create the same object at once would each take the other for a killed run.
 	claims sync.Map
+	// redefined holds the kinds whose CRD this process has changed.
+	redefined sync.Map
 }
 
 // New returns an engine for the client's cluster.
@@ -32,6 +34,12 @@ func New(client *kube.Client) *Engine { return &Engine{client: client} }
 
 // Client returns the engine's client, for reading.
 func (e *Engine) Client() *kube.Client { return e.client }
+
+// Reserve reports whether the owner is the first resource in this process to want the object.
+func (e *Engine) Reserve(id object.ID, owner string) bool {
+	first, _ := e.claims.LoadOrStore(id, owner)
+	return first == owner
+}
 
 // Snapshot holds live objects under the names that the inventory gives them.
 type Snapshot map[object.ID]*unstructured.Unstructured
@@ -41,6 +49,8 @@ type Result struct {
 	Inventory Inventory
 	Live      Snapshot
 	Warnings  []Warning
+	// Precious says that an apply made or took over what no failure may cost.
+	Precious bool
 }
 
 // run is the state of one operation on one resource.
@@ -49,6 +59,7 @@ type run struct {
 	Policy
 	// creating is set for a resource's first apply, which alone may resume another's objects.
 	creating   bool
+	commonOnce bool
 	identities string
 	tasks      []*task
 	// madeNamespaces are new in this run, so whatever appears in them is no one else's.

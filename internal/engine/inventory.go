@@ -33,6 +33,7 @@ const (
 	Owned   Mode = ""
 	Patched Mode = "patched"
 	Used    Mode = "used"
+	Common  Mode = "common"
 )
 
 // Record is what is remembered of one object.
@@ -72,6 +73,11 @@ func InventoryOf(owner string, ids []object.ID) Inventory {
 // IDs returns the names of the objects in order.
 func (i Inventory) IDs() []object.ID {
 	return slices.SortedFunc(maps.Keys(i.Records), object.ID.Compare)
+}
+
+// IsConfirmed reports whether each object is the one that was last applied, drift aside.
+func (i Inventory) IsConfirmed() bool {
+	return !slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Digest == "" })
 }
 
 const inventoryFormat = 1

@@ -19,6 +19,7 @@ type item struct {
 	namespace string
 	// guessed says that id assumes a namespace, and only discovery can tell whether that is right.
 	guessed bool
+	common  bool
 
 	declared *unstructured.Unstructured
 	// tracked is the declared object without its ignored fields.

@@ -32,7 +32,7 @@ type leftovers struct {
 
 // findLeftovers returns nil unless the server confirms that a replacement would end the rejection.
 func (r *run) findLeftovers(ctx context.Context, t *task, rejection error) *leftovers {
-	if t.live == nil || t.action == actionPatch || !object.IsBuiltInGroup(t.id.Group) {
+	if t.live == nil || t.action == actionPatch || t.common || !object.IsBuiltInGroup(t.id.Group) {
 		return nil
 	}
 	for levels := 1; levels <= 2; levels++ {

@@ -13,7 +13,7 @@ import (
 
 // tidy brings the field ownership and the marks of a written object in line with its mode.
 func (r *run) tidy(ctx context.Context, t *task) error {
-	if t.live == nil {
+	if t.live == nil || t.common {
 		return nil
 	}
 	if r.modeOf(t) == Patched {
@@ -26,6 +26,11 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 	}
 	if r.modeOf(t) == Used || !r.owns(t) {
 		return nil
+	}
+	for _, manager := range r.partnerManagers(t) {
+		if err := r.withdraw(ctx, t, manager); err != nil {
+			return err
+		}
 	}
 	takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Mode != Owned)
 	if takenOver || t.patchedOutsideApply {

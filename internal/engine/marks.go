@@ -14,10 +14,12 @@ import (
 // The marks on cluster objects. Like the inventory, they must stay readable by later releases.
 const (
 	fieldManager = "kubewright"
-	// ownerLabel holds the id of the resource that owns the object.
-	ownerLabel = "kubewright.io/owner"
-	// nobody is the owner of what we made but no state tracks. Whoever declares it may resume it.
-	nobody = "none"
+	// commonManager leaves the marks in place on a common object that some resource owns.
+	commonManager = "kubewright.io/common"
+	// OwnerLabel holds the id of the resource that owns the object.
+	OwnerLabel = "kubewright.io/owner"
+	// Nobody is the owner of what we made but no state tracks. Whoever declares it may resume it.
+	Nobody = "none"
 	// keepLabel is on objects that outlive their resource, so that their Namespace does too.
 	keepLabel = "kubewright.io/keep"
 	// identitiesAnnotation holds a hash of the names that the owner declared when it last wrote.
@@ -25,18 +27,31 @@ const (
 )
 
 var markPaths = []object.Path{
-	object.MustParsePath(".metadata.labels" + object.KeyPath(ownerLabel)),
+	object.MustParsePath(".metadata.labels" + object.KeyPath(OwnerLabel)),
 	object.MustParsePath(".metadata.labels" + object.KeyPath(keepLabel)),
 	object.MustParsePath(".metadata.annotations" + object.KeyPath(identitiesAnnotation)),
 }
 
-func newOwner() string { return strings.ToLower(rand.Text()[:20]) }
+// NewOwner returns the id of a new resource.
+func NewOwner() string { return strings.ToLower(rand.Text()[:20]) }
+
+// managerOf returns the field manager for objects of a mode.
+func (r *run) managerOf(mode Mode, common bool) string {
+	switch {
+	case common:
+		return commonManager
+	case mode == Patched:
+		return r.patchManager()
+	default:
+		return fieldManager
+	}
+}
 
 // patchManager differs for each resource, as several may patch one object.
 func (r *run) patchManager() string { return fieldManager + "-" + r.inventory.Owner }
 
 func ownerOf(live *unstructured.Unstructured) string {
-	return object.Text(live.Object, "metadata", "labels", ownerLabel)
+	return object.Text(live.Object, "metadata", "labels", OwnerLabel)
 }
 
 func isMarkedKept(live *unstructured.Unstructured) bool {
@@ -45,7 +60,7 @@ func isMarkedKept(live *unstructured.Unstructured) bool {
 
 // dropMarks lets an object that was exported from a cluster be declared again.
 func dropMarks(u *unstructured.Unstructured) {
-	delete(object.Map(u.Object, "metadata", "labels"), ownerLabel)
+	delete(object.Map(u.Object, "metadata", "labels"), OwnerLabel)
 	delete(object.Map(u.Object, "metadata", "labels"), keepLabel)
 	delete(object.Map(u.Object, "metadata", "annotations"), identitiesAnnotation)
 }
@@ -53,9 +68,9 @@ func dropMarks(u *unstructured.Unstructured) {
 func (r *run) addMarks(u *unstructured.Unstructured) {
 	dropMarks(u)
 	// These fail only if labels or annotations is no map, which manifest has ruled out.
-	_ = unstructured.SetNestedField(u.Object, r.inventory.Owner, "metadata", "labels", ownerLabel)
+	_ = unstructured.SetNestedField(u.Object, r.inventory.Owner, "metadata", "labels", OwnerLabel)
 	_ = unstructured.SetNestedField(u.Object, r.identities, "metadata", "annotations", identitiesAnnotation)
-	if r.Keep {
+	if r.keeps(u) {
 		_ = unstructured.SetNestedField(u.Object, "true", "metadata", "labels", keepLabel)
 	}
 }
@@ -71,11 +86,11 @@ func (r *run) editMetadata(ctx context.Context, t *task, metadata map[string]any
 }
 
 func (r *run) syncKeepLabel(ctx context.Context, t *task) error {
-	if isMarkedKept(t.live) == r.Keep {
+	if isMarkedKept(t.live) == r.keeps(t.live) {
 		return nil
 	}
 	labels := map[string]any{keepLabel: nil}
-	if r.Keep {
+	if r.keeps(t.live) {
 		labels[keepLabel] = "true"
 	}
 	return r.editMetadata(ctx, t, map[string]any{"labels": labels})
@@ -84,12 +99,12 @@ func (r *run) syncKeepLabel(ctx context.Context, t *task) error {
 // release makes an object nobody's business, so that taking it again needs if_exists = "adopt".
 func (r *run) release(ctx context.Context, t *task) error {
 	return r.editMetadata(ctx, t, map[string]any{
-		"labels":      map[string]any{ownerLabel: nil, keepLabel: "true"},
+		"labels":      map[string]any{OwnerLabel: nil, keepLabel: "true"},
 		"annotations": map[string]any{identitiesAnnotation: nil},
 	})
 }
 
 // abandon leaves an object for the next resource that declares it.
 func (r *run) abandon(ctx context.Context, t *task) error {
-	return r.editMetadata(ctx, t, map[string]any{"labels": map[string]any{ownerLabel: nobody}})
+	return r.editMetadata(ctx, t, map[string]any{"labels": map[string]any{OwnerLabel: Nobody}})
 }

@@ -25,7 +25,10 @@ func (a action) takesOver() bool { return a == actionResume || a == actionAdopt 
 // owns reports whether a live object is this resource's. One without a label is, if it is the very
 // object that we recorded: it was imported, or somebody removed the label.
 func (r *run) owns(t *task) bool {
-	if owner := ownerOf(t.live); owner != "" && owner != nobody {
+	if t.previous != nil && r.isClaimed(t.live) {
+		return true
+	}
+	if owner := ownerOf(t.live); owner != "" && owner != Nobody {
 		return owner == r.inventory.Owner || (owner == r.inventory.Predecessor && t.isSameObject())
 	}
 	return t.isSameObject() && t.previous.Mode == Owned
@@ -36,18 +39,23 @@ func (r *run) owns(t *task) bool {
 func (r *run) mayResume(t *task) bool {
 	owner := ownerOf(t.live)
 	sameDeclaration := r.creating && t.live.GetAnnotations()[identitiesAnnotation] == r.identities
-	if r.IfExists.shares() {
-		return owner == nobody && sameDeclaration
+	if r.isClaimed(t.live) {
+		return true
 	}
-	return owner != "" && (owner == nobody || owner == r.inventory.Predecessor || sameDeclaration)
+	if r.IfExists.shares() {
+		return owner == Nobody && sameDeclaration
+	}
+	return owner != "" && (owner == Nobody || owner == r.inventory.Predecessor || sameDeclaration)
 }
 
 func (r *run) decide(t *task) (action, error) {
 	switch {
 	case t.live == nil || t.isTerminating():
 		return r.decideAbsent(t)
+	case t.common:
+		return r.decideCommon(t), nil
 	case r.owns(t) && !r.isImportedToShare(t):
-		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) {
+		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) && len(r.partnerManagers(t)) == 0 {
 			return actionNone, nil
 		}
 		return actionUpdate, nil
@@ -62,6 +70,8 @@ func (r *run) decide(t *task) (action, error) {
 		return actionPatch, nil
 	case ownerOf(t.live) != "":
 		return 0, &takenError{ownerOf(t.live)}
+	case t.previous != nil && t.previous.Mode == Common:
+		return actionAdopt, nil
 	case r.IfExists == Adopt || r.madeNamespaces[t.ref.Namespace]: // such as its default ServiceAccount
 		return actionAdopt, nil
 	default:
@@ -85,6 +95,17 @@ func (r *run) decideAbsent(t *task) (action, error) {
 	}
 }
 
+func (r *run) decideCommon(t *task) action {
+	switch {
+	case r.commonOnce:
+		return actionUse
+	case r.isCurrent(t, Common):
+		return actionNone
+	default:
+		return actionUpdate
+	}
+}
+
 func (r *run) isCurrent(t *task, mode Mode) bool {
 	return !t.changed && t.previous.Mode == mode && t.isSameObject() && len(r.drifted(t)) == 0
 }
@@ -94,7 +115,7 @@ func (r *run) claim(t *task) (err error) {
 	if t.action, err = r.decide(t); err != nil || r.modeOf(t) != Owned {
 		return err
 	}
-	if owner, _ := r.claims.LoadOrStore(t.ref.ID(), r.inventory.Owner); owner == r.inventory.Owner {
+	if r.Reserve(t.ref.ID(), r.inventory.Owner) {
 		return nil
 	}
 	if r.IfExists != Use {
@@ -105,13 +126,15 @@ func (r *run) claim(t *task) (err error) {
 }
 
 func (r *run) modeOf(t *task) Mode {
-	switch t.action {
-	case actionNone:
+	switch {
+	case t.action == actionNone:
 		return t.previous.Mode
-	case actionPatch:
+	case t.action == actionPatch:
 		return Patched
-	case actionUse:
+	case t.action == actionUse || (t.common && r.commonOnce):
 		return Used
+	case t.common:
+		return Common
 	default:
 		return Owned
 	}
@@ -127,7 +150,7 @@ func (r *run) recordOf(t *task) Record {
 	record.UID, record.ResourceVersion = string(t.live.GetUID()), t.live.GetResourceVersion()
 	record.Ignored, record.Immutable = t.ignored, immutableHashes(r.inventory.Owner, t.tracked)
 	record.Baseline = r.tracker(record).Record(t.live)
-	record.HoldsData = holdsData(t.live)
+	record.HoldsData = r.wouldLoseData(t.live)
 	return record
 }
 
@@ -135,7 +158,7 @@ func (r *run) recordOf(t *task) Record {
 func (r *run) unconfirmedRecordOf(t *task) Record {
 	return Record{
 		Mode: r.modeOf(t), Version: t.ref.Version, Namespaced: t.ref.Namespaced,
-		Confidential: t.confidential, HoldsData: holdsData(t.declared),
+		Confidential: t.confidential, HoldsData: r.wouldLoseData(t.declared),
 	}
 }
 
@@ -146,5 +169,5 @@ type takenError struct{ owner string }
 
 func (e *takenError) Error() string {
 	return fmt.Sprintf(`it already exists and belongs to another resource, with id %s. To move it, release it there with on_destroy = "keep", `+
-		`then adopt it here. If that resource is gone, import the object, or remove its label %s and adopt it`, e.owner, ownerLabel)
+		`then adopt it here. If that resource is gone, import the object, or remove its label %s and adopt it`, e.owner, OwnerLabel)
 }

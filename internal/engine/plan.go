@@ -30,7 +30,7 @@ type Plan struct {
 // NewPlan takes over the declaration's documents. A new resource has an empty inventory.
 func NewPlan(declaration Declaration, prior Inventory) (*Plan, error) {
 	p := &Plan{declaration: declaration, prior: prior, byID: map[object.ID]*item{}, definitions: map[schema.GroupKind]object.Definition{}}
-	for _, document := range declaration.Documents {
+	for _, document := range slices.Concat(declaration.Common, declaration.Documents) {
 		dropMarks(document.Object)
 		object.Normalize(document.Object)
 		if definition, ok := object.DefinitionIn(document.Object); ok {
@@ -69,11 +69,12 @@ func (p *Plan) identify() error {
 	}
 
 	placed := map[object.ID]*item{}
-	for _, document := range p.declaration.Documents {
+	for i, document := range slices.Concat(p.declaration.Common, p.declaration.Documents) {
 		it, err := p.newItem(document, recordedScopes)
 		if err != nil {
 			return err
 		}
+		it.common = i < len(p.declaration.Common)
 		if first := placed[place(it.id)]; first != nil {
 			return duplicateError(first, it)
 		}
@@ -83,7 +84,9 @@ func (p *Plan) identify() error {
 		}
 		placed[place(it.id)], p.byID[it.id], p.items = it, it, append(p.items, it)
 	}
-	p.pruned = slices.SortedFunc(maps.Values(unpaired), object.ID.Compare)
+	if !p.declaration.Partial {
+		p.pruned = slices.SortedFunc(maps.Values(unpaired), object.ID.Compare)
+	}
 	return nil
 }
 
@@ -122,7 +125,9 @@ func (p *Plan) attachArguments() error {
 		items := p.items
 		if ignore.Object != nil {
 			id, err := p.Pick(ignore.Object)
-			if err != nil {
+			if err != nil && p.declaration.Partial {
+				continue
+			} else if err != nil {
 				return &ArgumentError{"ignore_fields", err}
 			}
 			items = []*item{p.byID[id]}
@@ -188,7 +193,8 @@ func (p *Plan) Changes() (added, changed, removed []object.ID) {
 			changed = append(changed, it.id)
 		}
 	}
-	return added, changed, p.pruned
+	removed = slices.DeleteFunc(slices.Clone(p.pruned), func(id object.ID) bool { return p.prior.Records[id].Mode == Common })
+	return added, changed, removed
 }
 
 // IsChanged reports whether a declared object is new or differs from the one last applied.

@@ -28,6 +28,9 @@ func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 	r := e.runFor(plan)
 	var previews []*preview
 	for _, t := range r.tasks {
+		if t.common && !t.changed {
+			continue
+		}
 		if t.changed || (t.previous.Mode == Used && r.IfExists != Use) || (t.previous.Mode == Patched && r.IfExists != Patch) {
 			previews = append(previews, &preview{task: t, immutables: t.editedImmutables(r.inventory.Owner)})
 		}
@@ -59,7 +62,7 @@ type preview struct {
 // urgency spends the dry runs where the plan alone cannot tell whether an object is recreated.
 func (p *preview) urgency() int {
 	switch {
-	case len(p.immutables) > 0 && holdsData(p.declared):
+	case len(p.immutables) > 0 && HoldsData(p.declared):
 		return 3
 	case p.previous != nil && p.previous.Digest == "":
 		return 2
@@ -82,7 +85,7 @@ func (r *run) dryRun(ctx context.Context, previews []*preview) {
 	}
 	_ = parallel.Each(previews, func(p *preview) error {
 		if err := r.dryRunOne(ctx, p); err != nil {
-			r.warn(refusalSummary, r.failure(p.task, err).Error())
+			r.warn(RefusalSummary, r.failure(p.task, err).Error())
 		}
 		return nil
 	})
@@ -104,10 +107,10 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 	}
 	if p.action == actionAdopt {
 		r.warn(adoptSummary, p.id.String())
-	} else if p.action == actionResume && ownerOf(p.live) != nobody {
+	} else if p.action == actionResume && ownerOf(p.live) != Nobody && !r.isClaimed(p.live) {
 		r.warn(takeOverSummary, p.id.String()+" has the id "+ownerOf(p.live))
 	}
-	if p.action == actionUse || p.isTerminating() || r.hasNewSchema(p.task) {
+	if p.action == actionNone || p.action == actionUse || p.isTerminating() || r.hasNewSchema(p.task) {
 		return nil
 	}
 
@@ -134,4 +137,12 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 // isDeniedByRole is usual in a plan, which may run with credentials that can only read.
 func isDeniedByRole(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " resource ")
+}
+
+// hasNewSchema reports whether the apply will change the CRD of a task's kind first.
+func (r *run) hasNewSchema(t *task) bool {
+	return stageOf(t.id.GroupKind()) == stageCustom && slices.ContainsFunc(r.tasks, func(other *task) bool {
+		definition, ok := object.DefinitionIn(other.declared)
+		return ok && definition.Kind == t.id.GroupKind() && other.changed
+	})
 }

@@ -21,7 +21,7 @@ var immutability = regexp.MustCompile(`immutable|(may not|cannot) (be )?change|u
 // our own object for immutability. The table and the server must agree before anything is deleted.
 func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
 	immutable := slices.ContainsFunc(causesOf(rejection), func(c metav1.StatusCause) bool { return immutability.MatchString(c.Message) })
-	if !immutable || (t.action != actionUpdate && t.action != actionResume) {
+	if !immutable || t.common || (t.action != actionUpdate && t.action != actionResume) {
 		return nil
 	}
 	if fields := t.editedImmutables(r.inventory.Owner); len(fields) > 0 {
@@ -39,7 +39,7 @@ func causesOf(rejection error) []metav1.StatusCause {
 }
 
 func (r *run) guardRecreation(t *task, fields []string) error {
-	if precious := holdsData(t.declared) || (t.live != nil && holdsData(t.live)); !precious || r.AllowDataLoss {
+	if precious := HoldsData(t.declared) || (t.live != nil && HoldsData(t.live)); !precious || r.AllowDataLoss {
 		return nil
 	}
 	return &DataLossError{"recreate", []object.ID{t.id}, "It cannot be updated, as this is immutable: " + strings.Join(fields, ", ")}

@@ -12,8 +12,8 @@ import (
 const UnfinishedLine = "the last apply did not finish"
 
 // Refresh returns one line for each drifted field and missing object. No line holds a value.
-func (e *Engine) Refresh(ctx context.Context, inventory Inventory) (Result, []string, error) {
-	r := e.newRun(inventory, Policy{})
+func (e *Engine) Refresh(ctx context.Context, inventory Inventory, policy Policy) (Result, []string, error) {
+	r := e.newRun(inventory, policy)
 	r.tasks = r.tasksFor(inventory.IDs())
 	if err := r.survey(ctx, r.tasks); err != nil {
 		return Result{}, nil, err
@@ -52,7 +52,7 @@ func (r *run) inspect(t *task) (findings []string) {
 	case record.UID != "" && !t.isSameObject():
 		findings = append(findings, "deleted and created again")
 	case record.Mode == Owned && record.Digest != "" && ownerOf(t.live) != r.inventory.Owner:
-		findings = append(findings, "its label "+ownerLabel+" was removed")
+		findings = append(findings, "its label "+OwnerLabel+" was removed")
 	}
 	for _, change := range r.drifted(t) {
 		findings = append(findings, change.String())
@@ -75,9 +75,9 @@ func (e *Engine) Import(ctx context.Context, name object.ID) (Inventory, error) 
 		return Inventory{}, fmt.Errorf("%s does not exist", ref.ID())
 	}
 	return Inventory{
-		Owner: newOwner(), Predecessor: ownerOf(live),
+		Owner: NewOwner(), Predecessor: ownerOf(live),
 		Records: map[object.ID]Record{ref.ID(): {
-			Version: ref.Version, Namespaced: ref.Namespaced, UID: string(live.GetUID()), HoldsData: holdsData(live), Imported: true,
+			Version: ref.Version, Namespaced: ref.Namespaced, UID: string(live.GetUID()), HoldsData: HoldsData(live), Imported: true,
 		}},
 	}, nil
 }

@@ -39,7 +39,7 @@ func (r *run) remove(ctx context.Context, tasks []*task, staying []object.ID) er
 			return r.onCurrent(ctx, t, func() error {
 				gone, err := r.removeOne(ctx, t, spared[t])
 				if err == nil && gone {
-					r.forget(t.id)
+					r.letGo(t)
 				}
 				return err
 			})
@@ -52,10 +52,16 @@ func (r *run) remove(ctx context.Context, tasks []*task, staying []object.ID) er
 			return err
 		}
 		for _, t := range waiting {
-			r.forget(t.id)
+			r.letGo(t)
 		}
 	}
 	return nil
+}
+
+// letGo leaves the object's name to whoever declares it next.
+func (r *run) letGo(t *task) {
+	r.forget(t.id)
+	r.claims.Delete(t.ref.ID())
 }
 
 // removeOne reports whether the resource is done with the object, or must wait for it to vanish.
@@ -68,7 +74,7 @@ func (r *run) removeOne(ctx context.Context, t *task, sparedFor string) (done bo
 		} else if t.previous.Mode == Owned && t.previous.UID != "" {
 			r.warn(foreignSummary, t.id.String())
 		}
-	case r.Keep:
+	case r.keeps(t.live):
 		err = r.release(ctx, t)
 	case sparedFor != "":
 		if err = r.abandon(ctx, t); err == nil {

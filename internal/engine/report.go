@@ -18,13 +18,15 @@ import (
 // Warning is something that the user should know of an operation that goes ahead.
 type Warning struct{ Summary, Detail string }
 
+// RefusalSummary heads a plan's warning of what the same apply may yet put right.
+const RefusalSummary = "As the cluster is now, the apply would fail"
+
 const (
 	adoptSummary         = "Existing objects will be adopted"
 	foreignSummary       = "Objects that are no longer this resource's were left alone"
 	leftoversSummary     = "Undeclared fields that clash with declared ones are removed from these structures"
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
 	recreateSummary      = "Objects will be recreated"
-	refusalSummary       = "As the cluster is now, the apply would fail"
 	resumedSummary       = "Resumed objects that an earlier run left"
 	serverWarningSummary = "The API server sent warnings"
 	takeOverSummary      = "Objects of an earlier run or a like resource will be taken over, unless this plan deletes them first"

@@ -24,8 +24,12 @@ func (r *run) spared(ctx context.Context, tasks []*task, staying []object.ID) (m
 			staying = append(staying, t.ref.ID())
 			continue
 		}
+		if r.keeps(t.live) {
+			staying = append(staying, t.ref.ID())
+			continue
+		}
 		doomed[t.ref.ID()] = true
-		if stageOf(t.id.GroupKind()) == stageContainers && !r.Keep {
+		if stageOf(t.id.GroupKind()) == stageContainers {
 			containers = append(containers, t)
 		}
 	}

@@ -101,7 +101,7 @@ func (r *run) locate(ctx context.Context, tasks []*task) error {
 
 func (r *run) target(t *task, labelled bool) kube.Target {
 	if labelled {
-		return kube.Target{Ref: t.ref, Selector: ownerLabel + "=" + r.inventory.Owner}
+		return kube.Target{Ref: t.ref, Selector: OwnerLabel + "=" + r.inventory.Owner}
 	}
 	return kube.Target{Ref: t.ref}
 }
@@ -135,14 +135,10 @@ func (r *run) onCurrent(ctx context.Context, t *task, work func() error) error {
 }
 
 func (r *run) tracker(record Record) drift.Tracker {
-	tracker := drift.Tracker{
-		Manager: fieldManager, Salt: r.inventory.Owner,
+	return drift.Tracker{
+		Manager: r.managerOf(record.Mode, record.Mode == Common), Salt: r.inventory.Owner,
 		Ignored: slices.Concat(record.Ignored, markPaths), Confidential: record.Confidential,
 	}
-	if record.Mode == Patched {
-		tracker.Manager = r.patchManager()
-	}
-	return tracker
 }
 
 // drifted returns the declared fields that have changed since we wrote them.

@@ -46,6 +46,12 @@ func (r *run) act(ctx context.Context, t *task) error {
 	case actionResume:
 		r.warn(resumedSummary, t.id.String())
 	}
+	if err := r.inheritUpdates(ctx, t); err != nil {
+		return err
+	}
+	if definition, ok := object.DefinitionIn(t.declared); ok && t.live != nil {
+		r.redefined.Store(definition.Kind, true)
+	}
 	err := r.send(ctx, t, r.content(t))
 	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 {
 		err = r.recreate(ctx, t, fields)
@@ -90,26 +96,23 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 	content.SetNamespace(t.ref.Namespace)
 	if t.action == actionPatch {
 		content.SetUID(t.live.GetUID()) // Without it, a patch of a deleted object would create one.
-	} else {
+	} else if !t.common {
 		r.addMarks(content)
 	}
 	return content
 }
 
 func (r *run) writeOptions(t *task) kube.WriteOptions {
-	if t.action == actionPatch {
-		return kube.WriteOptions{Manager: r.patchManager()}
-	}
-	return kube.WriteOptions{Manager: fieldManager}
+	return kube.WriteOptions{Manager: r.managerOf(r.modeOf(t), t.common)}
 }
 
 // tolerate gives time to rejections that mean "not yet".
 func (r *run) tolerate(t *task, err error) time.Duration {
-	switch {
+	switch _, redefined := r.redefined.Load(t.id.GroupKind()); {
 	case isPremature(err):
 		return grace
-	case kube.IsRejection(err) && !apierrors.IsConflict(err) && r.hasNewSchema(t):
-		return 3 * time.Second
+	case redefined && kube.IsRejection(err) && !apierrors.IsConflict(err):
+		return 3 * time.Second // The server takes a moment to use a new schema.
 	default:
 		return 0
 	}
@@ -120,13 +123,4 @@ func isPremature(err error) bool {
 	return apierrors.IsNotFound(err) || (apierrors.IsForbidden(err) && slices.ContainsFunc(
 		[]string{"error looking up service account", "status unknown for quota", "no PriorityClass with name"},
 		func(phrase string) bool { return strings.Contains(err.Error(), phrase) }))
-}
-
-// hasNewSchema reports whether this run changed the CRD of a task's kind: the server takes a
-// moment to use the new schema.
-func (r *run) hasNewSchema(t *task) bool {
-	return stageOf(t.id.GroupKind()) == stageCustom && slices.ContainsFunc(r.tasks, func(other *task) bool {
-		definition, ok := object.DefinitionIn(other.declared)
-		return ok && definition.Kind == t.id.GroupKind() && other.changed && other.previous != nil
-	})
 }

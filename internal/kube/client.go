@@ -26,6 +26,7 @@ import (
 
 // Client is safe for concurrent use, and is meant to be shared: it caches discovery.
 type Client struct {
+	config    *rest.Config
 	rest      *rest.RESTClient
 	discovery discovery
 	// answered is set once the server has replied to anything.
@@ -37,15 +38,18 @@ type Client struct {
 
 // NewClient opens no connection.
 func NewClient(config *rest.Config) (*Client, error) {
-	config = dynamic.ConfigFor(config)
+	config = rest.CopyConfig(config)
 	config.QPS = -1 // The server's priority and fairness sets the pace.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	client, err := rest.UnversionedRESTClientFor(config)
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
 	if err != nil {
 		return nil, err
 	}
-	return &Client{rest: client}, nil
+	return &Client{config: config, rest: client}, nil
 }
+
+// Config returns the connection's settings, for libraries that make their own clients.
+func (c *Client) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
 // Reachable asks once, briefly, whether the server answers: for work that a plan can do without.
 func (c *Client) Reachable(ctx context.Context) bool {
@@ -189,7 +193,7 @@ func (c *Client) send(ctx context.Context, build func() *rest.Request) (Reply, e
 
 func (c *Client) sendInto(ctx context.Context, into any, build func() *rest.Request) (warnings []string, err error) {
 	var result rest.Result
-	err = c.retry(ctx, func(ctx context.Context) error {
+	err = c.Persist(ctx, func(ctx context.Context) error {
 		result = build().Do(ctx)
 		return result.Error()
 	})

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// The server gives up on a request after a minute; beyond that the link is dead.
-	attemptTimeout = 75 * time.Second
+	// AttemptTimeout is when a link counts as dead. The server gives up on a request after a minute.
+	AttemptTimeout = 75 * time.Second
 	// UntilDeadline tolerates an error for as long as the context lasts.
 	UntilDeadline = time.Duration(math.MaxInt64)
 )
@@ -66,13 +66,13 @@ func Retry(ctx context.Context, tolerate func(error) time.Duration, attempt func
 	}
 }
 
-// retry is safe for every request that this package makes: each is a read, is idempotent, or has
-// a precondition.
-func (c *Client) retry(ctx context.Context, request func(context.Context) error) error {
+// Persist repeats a request while its faults may pass. Like each that this package makes, it must
+// be a read, be idempotent, or have a precondition.
+func (c *Client) Persist(ctx context.Context, request func(context.Context) error) error {
 	patience, _ := ctx.Value(patienceKey{}).(Patience)
 	tolerate := func(err error) time.Duration { return tolerance(err, patience, c.answered.Load()) }
 	return Retry(ctx, tolerate, func() error {
-		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+		ctx, cancel := context.WithTimeout(ctx, AttemptTimeout)
 		defer cancel()
 		err := request(ctx)
 		if err == nil {

@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/mitchellh/go-homedir"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/download"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -52,12 +53,12 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 			count += objectsIn[key]
 		}
 		if count == 0 {
-			return nil, fmt.Errorf("%s: %w", printable(entry), errNoObjects)
+			return nil, fmt.Errorf("%s: %w", download.Printable(entry), errNoObjects)
 		}
 	}
 	for _, location := range slices.Sorted(maps.Keys(f.Checksums)) {
 		if _, read := objectsIn[canonical(location)]; !read {
-			return nil, fmt.Errorf("checksums names %s, which is not one of the files", printable(location))
+			return nil, fmt.Errorf("checksums names %s, which is not one of the files", download.Printable(location))
 		}
 	}
 	return c.documents, nil
@@ -66,28 +67,28 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 func (c *collector) addLocation(ctx context.Context, location, checksum string) error {
 	var data []byte
 	var err error
-	if isURL(location) {
-		data, err = download(ctx, location)
+	if download.IsURL(location) {
+		data, err = fetch(ctx, location)
 	} else {
 		data, err = readFile(location)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", printable(location), err)
+		return fmt.Errorf("%s: %w", download.Printable(location), err)
 	}
 	if isKustomization(location) {
-		return fmt.Errorf("%s: this is a kustomization: give its folder as kustomize instead", printable(location))
+		return fmt.Errorf("%s: this is a kustomization: give its folder as kustomize instead", download.Printable(location))
 	}
 	if checksum != "" {
 		if found := fmt.Sprintf("sha256:%x", sha256.Sum256(data)); !strings.EqualFold(found, checksum) {
-			return fmt.Errorf("%s: its checksum is %s, not %s", printable(location), found, checksum)
+			return fmt.Errorf("%s: its checksum is %s, not %s", download.Printable(location), found, checksum)
 		}
 	}
-	return c.addYAML(printable(location), data)
+	return c.addYAML(download.Printable(location), data)
 }
 
 // canonical gives one file one name, however it was reached.
 func canonical(location string) string {
-	if isURL(location) {
+	if download.IsURL(location) {
 		return location
 	}
 	if expanded, err := homedir.Expand(location); err == nil {
@@ -101,7 +102,7 @@ func canonical(location string) string {
 
 // expand returns the files or the URL that an entry means. A path that exists is never a glob.
 func expand(entry string) ([]string, error) {
-	if isURL(entry) {
+	if download.IsURL(entry) {
 		return []string{entry}, nil
 	}
 	path, err := homedir.Expand(entry)
@@ -160,13 +161,13 @@ func readFile(path string) ([]byte, error) {
 		return nil, pathErr.Err // The caller names the file.
 	}
 	defer file.Close()
-	return readLimited(file)
+	return object.ReadLimited(file)
 }
 
-func readLimited(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, object.MaxBytes+1))
-	if len(data) > object.MaxBytes {
-		return nil, fmt.Errorf("its size is %w", object.ErrTooLarge)
+func fetch(ctx context.Context, location string) ([]byte, error) {
+	data, err := download.Access{}.Get(ctx, location)
+	if err == nil && strings.HasPrefix(http.DetectContentType(data), "text/html") {
+		return nil, errors.New("the server sent an HTML page, not a manifest: use the address of the raw file")
 	}
 	return data, err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/download"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -25,7 +25,7 @@ var kustomizeMutex sync.Mutex
 // FromKustomization builds a folder as `kubectl kustomize` does: without plugins or Helm.
 func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
 	// Kustomize takes no context and sets no timeout for remote resources, so it is left behind.
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
 	defer cancel()
 	var documents []Document
 	done := make(chan error, 1)
@@ -48,7 +48,7 @@ func build(dir string) ([]Document, error) {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	if _, err := os.Stat(path); err != nil {
-		return nil, fmt.Errorf("%s: %w", printable(dir), errors.Unwrap(err))
+		return nil, fmt.Errorf("%s: %w", download.Printable(dir), errors.Unwrap(err))
 	}
 	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk(), faults: map[string]error{}}
 	kustomizeMutex.Lock()
@@ -123,15 +123,12 @@ func (d *checkedDisk) explain(name string, err error) error {
 			return fault
 		}
 	}
-	message, _, _ := strings.Cut(urlInText.ReplaceAllStringFunc(err.Error(), withoutURLSecrets), "\n")
+	message, _, _ := strings.Cut(download.Scrub(err.Error()), "\n")
 	for _, quote := range []string{"{", "map[", "[]string", "literal source"} {
 		message, _, _ = strings.Cut(message, quote)
 	}
 	return fmt.Errorf("%s: %s", name, strings.TrimRight(strings.TrimPrefix(message, name), `: "[`))
 }
-
-// urlInText also matches a URL that kustomize has cleaned as a path, down to one slash.
-var urlInText = regexp.MustCompile(`(?i)https?:/[^\s'"]+`)
 
 func isDuplicateKey(err error) bool {
 	return strings.Contains(err.Error(), "duplicate key") || strings.Contains(err.Error(), "already defined")

@@ -3,6 +3,7 @@ package object
 import (
 	"errors"
 	"fmt"
+	"io"
 )
 
 // The limits on what one resource may declare.
@@ -21,3 +22,12 @@ var (
 	ErrTooMany  = fmt.Errorf("%w of %d objects in a resource", ErrLimit, MaxObjects)
 	ErrTooDeep  = fmt.Errorf("%w of %d levels of nesting", ErrLimit, MaxDepth)
 )
+
+// ReadLimited reads everything, unless that is more than MaxBytes.
+func ReadLimited(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("its size is %w", ErrTooLarge)
+	}
+	return data, err
+}

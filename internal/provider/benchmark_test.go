@@ -47,6 +47,13 @@ func BenchmarkThousandObjects(b *testing.B) {
 		timed("apply-s", func() { ours.Run(0, "apply", "-auto-approve") })
 		timed("plan-s", ours.PlanIsEmpty)
 		timed("destroy-s", func() { ours.Destroy() })
+
+		charted := acctest.WorkspaceOn(acctest.SharedCluster(b))
+		charted.Chart(acctest.NewChart("1.0.0", strings.Join(thousandObjects(), "\n---\n")))
+		charted.Release("test", localChart)
+		timed("release-apply-s", func() { charted.Run(0, "apply", "-auto-approve") })
+		timed("release-plan-s", charted.PlanIsEmpty)
+		timed("release-destroy-s", func() { charted.Destroy() })
 	}
 	b.ReportMetric(0, "ns/op")
 	for name, total := range totals {

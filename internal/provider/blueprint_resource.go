@@ -15,7 +15,7 @@ import (
 )
 
 type blueprintResource struct {
-	lifecycle
+	lifecycle[*blueprintModel]
 }
 
 var (
@@ -26,7 +26,10 @@ var (
 )
 
 func newBlueprintResource() resource.Resource {
-	return &blueprintResource{lifecycle{name: "blueprint_resource", schema: blueprintSchema(), newModel: func() model { return &blueprintModel{} }}}
+	return &blueprintResource{lifecycle[*blueprintModel]{
+		name: "blueprint_resource", schema: blueprintSchema(), newModel: func() *blueprintModel { return &blueprintModel{} },
+		driver: declaredDriver[*blueprintModel]{},
+	}}
 }
 
 func (r *blueprintResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -37,10 +40,16 @@ func (r *blueprintResource) ValidateConfig(ctx context.Context, req resource.Val
 }
 
 func (r *blueprintResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	cluster, rest := splitImportID(req.ID)
-	if name, err := object.ParseID(rest); !report(&resp.Diagnostics, importSummary, err) {
-		r.importObject(ctx, cluster, name, resp)
+	r.importWith(ctx, importObject, req.ID, resp)
+}
+
+func importObject(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, map[string]any, error) {
+	id, err := object.ParseID(name)
+	if err != nil {
+		return engine.Inventory{}, nil, err
 	}
+	inventory, err := cluster.Import(ctx, id)
+	return inventory, nil, err
 }
 
 type blueprintModel struct {
@@ -91,7 +100,7 @@ func (m *blueprintModel) expectations(ctx context.Context) ([]engine.Expectation
 	return expectations, err
 }
 
-func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, prior model) error {
+func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, prior *blueprintModel) error {
 	if plan == nil {
 		m.Results, m.SensitiveResults = types.MapUnknown(types.StringType), types.MapUnknown(types.StringType)
 		if m.SourceDigest = types.StringNull(); m.hasOutsideSources() {
@@ -100,8 +109,7 @@ func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, pr
 		return nil
 	}
 	m.SourceDigest = m.digestOf(plan)
-	before, _ := prior.(*blueprintModel)
-	return m.planResults(ctx, plan, before)
+	return m.planResults(ctx, plan, prior)
 }
 
 func (m *blueprintModel) digestOf(plan *engine.Plan) types.String {

@@ -14,11 +14,7 @@ import (
 var checksumPattern = regexp.MustCompile(`^sha256:[0-9a-fA-F]{64}$`)
 
 func blueprintSchema() schema.Schema {
-	soleObject := schema.StringAttribute{
-		MarkdownDescription: objectDescription + " May be left out if there is only one.",
-		Optional:            true,
-		Validators:          []validator.String{isObjectName},
-	}
+	soleObject := optional(objectDescription+" May be left out if there is only one.", isObjectName)
 	return schema.Schema{
 		MarkdownDescription: "Any number of Kubernetes objects of any kind, from HCL, YAML, files, URLs or a kustomization.",
 		Attributes: map[string]schema.Attribute{
@@ -26,10 +22,7 @@ func blueprintSchema() schema.Schema {
 				MarkdownDescription: "Source: an object in Kubernetes' own spelling, or a list of them.",
 				Optional:            true,
 			},
-			"yaml": schema.StringAttribute{
-				MarkdownDescription: "Source: any number of YAML documents.",
-				Optional:            true,
-			},
+			"yaml": optional("Source: any number of YAML documents."),
 			"files": schema.ListAttribute{
 				MarkdownDescription: "Source: files, folders, globs and `http(s)` URLs. A folder gives its `.yaml`, `.yml` and `.json` " +
 					"files at any depth, except hidden ones.",
@@ -39,11 +32,7 @@ func blueprintSchema() schema.Schema {
 					listvalidator.SizeAtLeast(1), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(isLocation),
 				},
 			},
-			"kustomize": schema.StringAttribute{
-				MarkdownDescription: "Source: the folder of a kustomization. It is built without plugins or Helm.",
-				Optional:            true,
-				Validators:          []validator.String{isLocation},
-			},
+			"kustomize": optional("Source: the folder of a kustomization. It is built without plugins or Helm.", isLocation),
 			"definition_wo": schema.DynamicAttribute{
 				MarkdownDescription: "Source: like `definition`, but kept out of state and plans. Needs `wo_version`.",
 				Optional:            true, WriteOnly: true, Sensitive: true,
@@ -52,10 +41,7 @@ func blueprintSchema() schema.Schema {
 				MarkdownDescription: "Source: like `yaml`, but kept out of state and plans. Needs `wo_version`.",
 				Optional:            true, WriteOnly: true, Sensitive: true,
 			},
-			"wo_version": schema.StringAttribute{
-				MarkdownDescription: "Change this to have the write-only source written again.",
-				Optional:            true,
-			},
+			"wo_version": optional("Change this to have the write-only source written again."),
 			"checksums": schema.MapAttribute{
 				MarkdownDescription: "`sha256:` and a hex digest, for any URL or file that `files` reads.",
 				Optional:            true,
@@ -71,11 +57,7 @@ func blueprintSchema() schema.Schema {
 				ElementType:         types.StringType,
 				Validators:          []validator.Map{mapvalidator.NoNullValues()},
 			},
-			"namespace": schema.StringAttribute{
-				MarkdownDescription: "The namespace of namespaced objects that name none. Defaults to `default`.",
-				Optional:            true,
-				Validators:          []validator.String{isNamespace},
-			},
+			"namespace": optional("The namespace of namespaced objects that name none. Defaults to `default`.", isNamespace),
 			"wait_for": schema.ListNestedAttribute{
 				MarkdownDescription: "More to wait for, even with `wait = false`. Each entry has either `condition` or `path`.",
 				Optional:            true,
@@ -83,8 +65,8 @@ func blueprintSchema() schema.Schema {
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 					"object":    soleObject,
 					"condition": schema.StringAttribute{MarkdownDescription: conditionDescription, Optional: true, Validators: conditionValidators},
-					"path":      schema.StringAttribute{MarkdownDescription: pathDescription, Optional: true, Validators: []validator.String{isPath}},
-					"value":     schema.StringAttribute{MarkdownDescription: valueDescription, Optional: true},
+					"path":      optional(pathDescription, isPath),
+					"value":     optional(valueDescription),
 				}},
 			},
 			"outputs": schema.MapNestedAttribute{
@@ -92,12 +74,9 @@ func blueprintSchema() schema.Schema {
 				Optional:            true,
 				Validators:          []validator.Map{mapvalidator.NoNullValues()},
 				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"object": soleObject,
-					"path":   schema.StringAttribute{MarkdownDescription: pathDescription, Required: true, Validators: []validator.String{isPath}},
-					"sensitive": schema.BoolAttribute{
-						MarkdownDescription: "Put the value in `sensitive_results`, as is always done for Secrets and write-only objects.",
-						Optional:            true,
-					},
+					"object":    soleObject,
+					"path":      required(pathDescription, isPath),
+					"sensitive": flag("Put the value in `sensitive_results`, as is always done for Secrets and write-only objects."),
 				}},
 			},
 

@@ -26,7 +26,7 @@ var (
 	errNoDefault      = errors.New("there is no default cluster: set kubernetes in the provider block, or name one of its clusters in cluster")
 )
 
-// clusters is what the provider block gives to everything else.
+// clusters are those of the provider block.
 type clusters struct {
 	fallback *cluster
 	// named is nil while even the names are unknown.
@@ -112,10 +112,3 @@ func (c *cluster) connect() (*engine.Engine, error) {
 	c.engine = engine.New(client)
 	return c.engine, nil
 }
-
-// configured gives a resource, data source or ephemeral resource the provider's clusters.
-type configured struct {
-	clusters *clusters
-}
-
-func (c *configured) configure(providerData any) { c.clusters, _ = providerData.(*clusters) }

@@ -74,7 +74,7 @@ func TestDataGuard(t *testing.T) {
 		{"", acctest.ConfigMap("c", "1"), "delete"},
 		{"", acctest.Claim("renamed", "a"), "delete"},
 		{"", acctest.Claim("data", "b"), "recreate"},
-		{`cluster = "other"`, acctest.Claim("data", "a"), "move to another cluster by deleting"},
+		{`cluster = "other"`, acctest.Claim("data", "a"), "replace the resource by deleting"},
 	} {
 		w.Blueprint("test", noWait+"\n"+change.arguments, change.document)
 		w.PlanFails().Has("this would "+change.verb+" PersistentVolumeClaim/$NS/data", "allow_data_loss")

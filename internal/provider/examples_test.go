@@ -3,6 +3,8 @@ package provider_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,7 +16,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 )
 
-const examples = "../../examples"
+const (
+	examples = "../../examples"
+	modules  = examples + "/modules"
+)
 
 func TestDashboardExample(t *testing.T) {
 	w := acctest.NewWorkspace(t)
@@ -45,10 +50,12 @@ func TestReferenceExamples(t *testing.T) {
 	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
 	files, err := filepath.Glob(filepath.Join(examples, "*s", "*", "*.tf"))
 	require.NoError(t, err)
-	for _, file := range files {
+	server := acctest.NewChartServer(t, false)
+	server.Publish(acctest.NewChart("6.9.2", settings).Named("podinfo"))
+	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, modules) }) {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
-		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", string(content))
+		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI))
 	}
 	w.Env = []string{"TF_VAR_password=" + marker}
 	w.Apply().Has(`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -9,10 +10,35 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-const importSummary = "Cannot import the object"
+// importer finds what an import ID names, its cluster taken off, and writes nothing. Beside the
+// inventory it returns the values of any attributes of its type's own.
+type importer func(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, map[string]any, error)
+
+// importWith makes the state of a resource for what exists already. The next apply marks it.
+func (l *lifecycle[M]) importWith(ctx context.Context, find importer, id string, resp *resource.ImportStateResponse) {
+	const summary = "Cannot import"
+	clusterName, name := splitImportID(id)
+	cluster, err := l.clusters.engine(clusterName)
+	if report(&resp.Diagnostics, summary, err) {
+		return
+	}
+	inventory, attributes, err := find(ctx, cluster, name)
+	if report(&resp.Diagnostics, summary, err) {
+		return
+	}
+	views := map[string]string{}
+	for id := range inventory.Records {
+		views[id.String()] = engine.NotApplied
+	}
+	for _, values := range []map[string]any{{"id": inventory.Owner, "cluster": clusterName, "objects": views}, attributes} {
+		for name, value := range values {
+			resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
+		}
+	}
+	report(&resp.Diagnostics, summary, saveInventory(ctx, resp.Private, inventory))
+}
 
 // splitImportID takes [cluster:] off an import ID. A colon after the first slash is part of a
 // name, as in ClusterRole/system:basic-user.
@@ -24,19 +50,14 @@ func splitImportID(id string) (cluster types.String, rest string) {
 	return types.StringNull(), id
 }
 
-// importObject makes the state of a resource that holds one existing object. The next apply marks it.
-func (l *lifecycle) importObject(ctx context.Context, clusterName types.String, name object.ID, resp *resource.ImportStateResponse) {
-	cluster, err := l.clusters.engine(clusterName)
-	if report(&resp.Diagnostics, importSummary, err) {
-		return
+// splitNamespacedName reads [namespace/]name.
+func splitNamespacedName(text string) (namespace, name string, err error) {
+	namespace, name, found := strings.Cut(text, "/")
+	if !found {
+		namespace, name = defaultNamespace, text
 	}
-	inventory, err := cluster.Import(ctx, name)
-	if report(&resp.Diagnostics, importSummary, err) {
-		return
+	if isNamespace(namespace) != nil || isName(name) != nil {
+		return "", "", errors.New("the ID is not of the form [cluster:][namespace/]name")
 	}
-	views := map[string]string{inventory.IDs()[0].String(): engine.NotApplied}
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("id"), inventory.Owner)...)
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("cluster"), clusterName)...)
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("objects"), views)...)
-	report(&resp.Diagnostics, importSummary, saveInventory(ctx, resp.Private, inventory))
+	return namespace, name, nil
 }

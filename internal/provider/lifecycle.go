@@ -4,68 +4,73 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-// model is what a resource type adds to the lifecycle: a pointer to a struct that embeds sharedModel.
-type model interface {
-	shared() *sharedModel
-	// declare adds the objects, and what to wait for, from a configuration that is wholly known.
-	declare(ctx context.Context, declaration *engine.Declaration) error
-	// planComputed plans the type's own computed attributes for a create or an update. It is given
-	// no plan while the objects are unknown, and no prior for a create or while the cluster is unknown.
-	planComputed(ctx context.Context, plan *engine.Plan, prior model) error
-	// hasOutsideSources reports whether the objects come from files, which the arguments do not show.
-	hasOutsideSources() bool
-	// matchesSources reports whether those still hold what they held when the receiver was planned.
-	matchesSources(plan *engine.Plan) bool
-	// observe sets the type's own computed attributes from the live objects: all of them on a
-	// refresh, and the unknown ones after an apply.
-	observe(ctx context.Context, result engine.Result, refresh bool) error
-}
-
-// lifecycle is the plan, apply, refresh and destroy of every Kubernetes resource.
-type lifecycle struct {
+// lifecycle is the plan, apply, refresh and destroy of every Kubernetes resource. It keeps
+// Terraform's rules, and leaves the cluster to its driver.
+type lifecycle[M model] struct {
 	configured
 	name     string
 	schema   schema.Schema
-	newModel func() model
+	newModel func() M
+	driver   driver[M]
 }
 
-func (l *lifecycle) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+// model is a pointer to a struct that embeds sharedModel.
+type model interface {
+	shared() *sharedModel
+	// location returns the arguments whose change replaces the resource, defaults filled in.
+	location() map[string]types.String
+}
+
+// driver does the work for one family of resources: those that declare objects, or Helm releases.
+type driver[M model] interface {
+	// plan sets the computed attributes of the planned model, but for id and drift.
+	plan(ctx context.Context, p planning[M]) error
+	// apply returns no outcome if there is no state to save. Otherwise it has set the type's own
+	// computed attributes in the model that stateAfter names.
+	apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
+	refresh(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
+	destroy(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) ([]engine.Warning, error)
+}
+
+// change is one create or update, as it is planned or applied.
+type change[M model] struct {
+	configured
+	// prior is nil for a create.
+	config, planned, prior M
+	inventory              engine.Inventory
+	// cluster may be nil in a plan.
+	cluster *engine.Engine
+	diags   *diag.Diagnostics
+}
+
+func (c change[M]) isCreate() bool { return c.inventory.Owner == "" }
+
+func (l *lifecycle[M]) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + l.name
 }
 
-func (l *lifecycle) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+func (l *lifecycle[M]) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = l.schema
 	resp.Schema.Attributes = sharedAttributes(ctx)
 	maps.Copy(resp.Schema.Attributes, l.schema.Attributes)
 }
 
-func (l *lifecycle) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+func (l *lifecycle[M]) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
 	l.configure(req.ProviderData)
 }
 
-// newPlan reads the sources, and compares what they declare with the inventory.
-func (l *lifecycle) newPlan(ctx context.Context, config model, inventory engine.Inventory) (*engine.Plan, error) {
-	policy, policyErr := config.shared().policy(ctx)
-	ignores, ignoresErr := config.shared().ignores(ctx)
-	if err := errors.Join(policyErr, ignoresErr); err != nil {
-		return nil, err
-	}
-	declaration := engine.Declaration{Policy: policy, Ignore: ignores}
-	if err := config.declare(ctx, &declaration); err != nil {
-		return nil, err
-	}
-	return engine.NewPlan(declaration, inventory)
-}
-
-func (l *lifecycle) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+func (l *lifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	state := l.newModel()
 	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
 		return
@@ -76,7 +81,7 @@ func (l *lifecycle) Read(ctx context.Context, req resource.ReadRequest, resp *re
 }
 
 // refresh never drops the resource from state: a missing object is drift, which the apply repairs.
-func (l *lifecycle) refresh(ctx context.Context, state model, private privateState) error {
+func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateState) error {
 	shared := state.shared()
 	inventory, err := shared.inventory(ctx, private)
 	if err != nil {
@@ -93,37 +98,36 @@ func (l *lifecycle) refresh(ctx context.Context, state model, private privateSta
 	case err != nil:
 		return err
 	}
-	result, drift, err := cluster.Refresh(ctx, inventory)
+	inventory, drift, err := l.driver.refresh(ctx, cluster, state, inventory)
 	if err != nil {
 		return err
 	}
 	shared.Drift = tfvalue.FromStrings(drift...)
-	return errors.Join(state.observe(ctx, result, true), saveInventory(ctx, private, result.Inventory))
+	return saveInventory(ctx, private, inventory)
 }
 
-func (l *lifecycle) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+func (l *lifecycle[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	state := l.newModel()
 	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
 		return
 	}
-	warnings, err := l.destroy(ctx, state.shared(), req.Private)
+	warnings, err := l.destroy(ctx, state, req.Private)
 	warn(&resp.Diagnostics, warnings)
 	report(&resp.Diagnostics, "Cannot delete the objects", err)
 }
 
-func (l *lifecycle) destroy(ctx context.Context, state *sharedModel, private privateState) ([]engine.Warning, error) {
-	cluster, err := l.clusters.engine(state.Cluster)
+func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {
+	shared := state.shared()
+	cluster, err := l.clusters.engine(shared.Cluster)
 	if errors.Is(err, errClusterGone) {
 		return nil, nil
 	}
-	inventory, inventoryErr := state.inventory(ctx, private)
-	policy, policyErr := state.policy(ctx)
-	timeout, diags := state.Timeouts.Delete(ctx, defaultTimeout)
-	if err := errors.Join(err, inventoryErr, policyErr, asError(diags)); err != nil {
+	inventory, inventoryErr := shared.inventory(ctx, private)
+	timeout, diags := shared.Timeouts.Delete(ctx, defaultTimeout)
+	if err := errors.Join(err, inventoryErr, asError(diags)); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result, err := cluster.Destroy(ctx, inventory, policy)
-	return result.Warnings, err
+	return l.driver.destroy(ctx, cluster, state, inventory)
 }

@@ -3,11 +3,10 @@ package provider
 import (
 	"context"
 	"errors"
-	"maps"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -18,90 +17,69 @@ const applySummary = "Cannot apply the objects"
 
 var errSourcesChanged = errors.New("the sources have changed since the plan was made, so nothing was written: plan again")
 
-func (l *lifecycle) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	config, planned := l.newModel(), l.newModel()
-	resp.Diagnostics.Append(req.Config.Get(ctx, config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, planned)...)
-	timeout, diags := planned.shared().Timeouts.Create(ctx, defaultTimeout)
-	if resp.Diagnostics.Append(diags...); resp.Diagnostics.HasError() {
-		return
-	}
-	outcome := l.apply(ctx, timeout, config, planned, engine.Inventory{}, &resp.Diagnostics)
-	// State with an error taints the resource. The engine leaves the inventory empty where the
-	// delete that follows a taint would do harm.
-	if outcome == nil || (outcome.Inventory.Unfinished && len(outcome.Inventory.Records) == 0) {
-		return
-	}
-	report(&resp.Diagnostics, applySummary, planned.observe(ctx, outcome.Result, false))
-	report(&resp.Diagnostics, applySummary, outcome.save(ctx, planned.shared(), nil, resp.Private))
-	resp.Diagnostics.Append(resp.State.Set(ctx, planned)...)
-}
-
-func (l *lifecycle) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	config, planned, prior := l.newModel(), l.newModel(), l.newModel()
-	resp.Diagnostics.Append(req.Config.Get(ctx, config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, planned)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, prior)...)
-	timeout, diags := planned.shared().Timeouts.Update(ctx, defaultTimeout)
-	resp.Diagnostics.Append(diags...)
-	inventory, err := prior.shared().inventory(ctx, req.Private)
-	if report(&resp.Diagnostics, applySummary, err) || resp.Diagnostics.HasError() {
-		return
-	}
-	outcome := l.apply(ctx, timeout, config, planned, inventory, &resp.Diagnostics)
-	if outcome == nil {
-		return
-	}
-	state := prior // After a failure, the old arguments make the next plan show the change again.
-	if planned.shared().keeps() {
-		state.shared().OnDestroy = planned.shared().OnDestroy // This holds even so: a destroy may come next.
-	}
-	if !outcome.Inventory.Unfinished {
-		state = planned
-		report(&resp.Diagnostics, applySummary, state.observe(ctx, outcome.Result, false))
-	}
-	report(&resp.Diagnostics, applySummary, outcome.save(ctx, state.shared(), tfvalue.StringMap(prior.shared().Objects), resp.Private))
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
-}
-
-// outcome is an apply that got as far as the cluster.
+// outcome is what is on the cluster after an apply, which after a failure is not what was planned.
 type outcome struct {
-	engine.Result
-	plan *engine.Plan
+	inventory engine.Inventory
+	views     map[string]string
 }
 
-func (l *lifecycle) apply(
-	ctx context.Context, timeout time.Duration, config, planned model, inventory engine.Inventory, diags *diag.Diagnostics,
-) *outcome {
-	cluster, err := l.clusters.engine(config.shared().Cluster)
-	if report(diags, applySummary, err) {
-		return nil
+func (l *lifecycle[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	c := change[M]{configured: l.configured, config: l.newModel(), planned: l.newModel(), diags: &resp.Diagnostics}
+	resp.Diagnostics.Append(req.Config.Get(ctx, c.config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, c.planned)...)
+	timeout, diags := c.planned.shared().Timeouts.Create(ctx, defaultTimeout)
+	if resp.Diagnostics.Append(diags...); !resp.Diagnostics.HasError() {
+		l.apply(ctx, timeout, c, &resp.State, resp.Private)
 	}
-	plan, err := l.newPlan(ctx, config, inventory)
-	if report(diags, applySummary, err) {
-		return nil
-	}
-	views, _ := plan.Views()
-	objects := planned.shared().Objects
-	if !planned.matchesSources(plan) || (!objects.IsUnknown() && !maps.Equal(views, tfvalue.StringMap(objects))) {
-		report(diags, applySummary, errSourcesChanged)
-		return nil
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	result, err := cluster.Apply(ctx, plan)
-	warn(diags, result.Warnings)
-	report(diags, applySummary, err)
-	return &outcome{result, plan}
 }
 
-// save records what is on the cluster now, which after a failure is not what was planned.
-func (o *outcome) save(ctx context.Context, state *sharedModel, viewsBefore map[string]string, private privateState) error {
-	state.ID = types.StringValue(o.Inventory.Owner)
-	state.Objects = tfvalue.FromStringMap(o.plan.ViewsAfter(o.Inventory, viewsBefore))
-	if state.Drift = tfvalue.FromStrings(); o.Inventory.Unfinished {
-		state.Drift = tfvalue.FromStrings(engine.UnfinishedLine)
+func (l *lifecycle[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	c := change[M]{configured: l.configured, config: l.newModel(), planned: l.newModel(), prior: l.newModel(), diags: &resp.Diagnostics}
+	resp.Diagnostics.Append(req.Config.Get(ctx, c.config)...)
+	resp.Diagnostics.Append(req.Plan.Get(ctx, c.planned)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, c.prior)...)
+	timeout, diags := c.planned.shared().Timeouts.Update(ctx, defaultTimeout)
+	resp.Diagnostics.Append(diags...)
+	var err error
+	if c.inventory, err = c.prior.shared().inventory(ctx, req.Private); !report(c.diags, applySummary, err) && !c.diags.HasError() {
+		l.apply(ctx, timeout, c, &resp.State, resp.Private)
 	}
-	return saveInventory(ctx, private, o.Inventory)
+}
+
+func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c change[M], saved *tfsdk.State, private privateState) {
+	var err error
+	if c.cluster, err = l.clusters.engine(c.config.shared().Cluster); report(c.diags, applySummary, err) {
+		return
+	}
+	result, err := l.driver.apply(ctx, timeout, c)
+	if report(c.diags, applySummary, err); result == nil {
+		return
+	}
+	state := c.stateAfter(result.inventory)
+	shared := state.shared()
+	if c.planned.shared().keeps() {
+		shared.OnDestroy = c.planned.shared().OnDestroy // This holds even after a failure: a destroy may come next.
+	}
+	shared.ID, shared.Objects = types.StringValue(result.inventory.Owner), tfvalue.FromStringMap(result.views)
+	if shared.Drift = tfvalue.FromStrings(); result.inventory.Unfinished {
+		shared.Drift = tfvalue.FromStrings(engine.UnfinishedLine)
+	}
+	report(c.diags, applySummary, saveInventory(ctx, private, result.inventory))
+	c.diags.Append(saved.Set(ctx, state)...)
+}
+
+// stateAfter returns the model to save. After a failed update, the old arguments make the next
+// plan show the change again.
+func (c change[M]) stateAfter(inventory engine.Inventory) M {
+	if inventory.Unfinished && !c.isCreate() {
+		return c.prior
+	}
+	return c.planned
+}
+
+func (c change[M]) viewsBefore() map[string]string {
+	if c.isCreate() {
+		return nil
+	}
+	return tfvalue.StringMap(c.prior.shared().Objects)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 )
 
 type kubewright struct {
@@ -35,11 +37,20 @@ func (p *kubewright) Metadata(_ context.Context, _ provider.MetadataRequest, res
 type providerModel struct {
 	Kubernetes types.Object `tfsdk:"kubernetes"`
 	Clusters   types.Map    `tfsdk:"clusters"`
+	Registries types.List   `tfsdk:"registries"`
 }
+
+// configured is what the provider block gives to every resource, data source and ephemeral resource.
+type configured struct {
+	clusters *clusters
+	charts   *chart.Source
+}
+
+func (c *configured) configure(providerData any) { *c, _ = providerData.(configured) }
 
 func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Applies Kubernetes objects of any kind in one run, with a plan that names every change.",
+		MarkdownDescription: "Applies Kubernetes objects and Helm charts in one run, with a plan that names every change.",
 		Attributes: map[string]schema.Attribute{
 			"kubernetes": schema.SingleNestedAttribute{
 				MarkdownDescription: "The default cluster. Only if neither this nor `clusters` is written do " +
@@ -52,6 +63,7 @@ func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 				Optional:            true,
 				NestedObject:        schema.NestedAttributeObject{Attributes: clusterAttributes()},
 			},
+			"registries": registriesAttribute(),
 		},
 	}
 }
@@ -61,12 +73,15 @@ func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureReques
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
 		return
 	}
-	clusters := readClusters(ctx, config, "kubewright/"+p.version, &resp.Diagnostics)
-	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = clusters, clusters, clusters
+	data := configured{
+		clusters: readClusters(ctx, config, "kubewright/"+p.version, &resp.Diagnostics),
+		charts:   readRegistries(ctx, config.Registries, &resp.Diagnostics),
+	}
+	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = data, data, data
 }
 
 func (p *kubewright) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{newBlueprintResource}
+	return []func() resource.Resource{newBlueprintResource, newReleaseResource}
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {

@@ -38,6 +38,10 @@ type sharedModel struct {
 
 func (m *sharedModel) shared() *sharedModel { return m }
 
+func (m *sharedModel) location() map[string]types.String {
+	return map[string]types.String{"cluster": m.Cluster}
+}
+
 func (m *sharedModel) keeps() bool { return m.OnDestroy.ValueString() == "keep" }
 
 func (m *sharedModel) policy(ctx context.Context) (engine.Policy, error) {

@@ -8,8 +8,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -25,15 +23,8 @@ const (
 // sharedAttributes are those of every Kubernetes resource.
 func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"cluster": schema.StringAttribute{
-			MarkdownDescription: clusterDescription + " Changing it replaces the resource.",
-			Optional:            true,
-			PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
-		},
-		"wait": schema.BoolAttribute{
-			MarkdownDescription: "Wait until every object is ready. Defaults to `true`.",
-			Optional:            true,
-		},
+		"cluster": optional(clusterDescription + " Changing it replaces the resource."),
+		"wait":    flag("Wait until every object is ready. Defaults to `true`."),
 		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
 			Create: true, Update: true, Delete: true,
 			CreateDescription: timeoutDescription, UpdateDescription: timeoutDescription, DeleteDescription: timeoutDescription,
@@ -46,11 +37,8 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 				stringvalidator.OneOf(string(engine.Fail), string(engine.Adopt), string(engine.Use), string(engine.Patch)),
 			},
 		},
-		"on_destroy": schema.StringAttribute{
-			MarkdownDescription: "`delete` (the default), or `keep` to leave objects on the cluster when they are pruned or destroyed.",
-			Optional:            true,
-			Validators:          []validator.String{stringvalidator.OneOf("delete", "keep")},
-		},
+		"on_destroy": optional("`delete` (the default), or `keep` to leave objects on the cluster when they are pruned or destroyed.",
+			stringvalidator.OneOf("delete", "keep")),
 		"delete_options": schema.SingleNestedAttribute{
 			MarkdownDescription: "How objects are deleted.",
 			Optional:            true,
@@ -60,11 +48,8 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 					Optional:            true,
 					Validators:          []validator.Int64{int64validator.AtLeast(0)},
 				},
-				"propagation_policy": schema.StringAttribute{
-					MarkdownDescription: "`Background` (the default), `Foreground` to wait for dependents such as pods too, or `Orphan` to leave them.",
-					Optional:            true,
-					Validators:          []validator.String{stringvalidator.OneOf("Background", "Foreground", "Orphan")},
-				},
+				"propagation_policy": optional("`Background` (the default), `Foreground` to wait for dependents such as pods too, or `Orphan` to leave them.",
+					stringvalidator.OneOf("Background", "Foreground", "Orphan")),
 			},
 		},
 		"ignore_fields": schema.ListNestedAttribute{
@@ -72,32 +57,18 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 			Optional:            true,
 			Validators:          []validator.List{listvalidator.NoNullValues()},
 			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"object": schema.StringAttribute{
-					MarkdownDescription: objectDescription + " Defaults to all of them.",
-					Optional:            true,
-					Validators:          []validator.String{isObjectName},
-				},
-				"path": schema.StringAttribute{
-					MarkdownDescription: "A JSONPath without braces, such as `.spec.replicas`.",
-					Required:            true,
-					Validators:          []validator.String{isEditablePath},
-				},
+				"object": optional(objectDescription+" Defaults to all of them.", isObjectName),
+				"path":   required("A JSONPath without braces, such as `.spec.replicas`.", isEditablePath),
 			}},
 		},
-		"allow_data_loss": schema.BoolAttribute{
-			MarkdownDescription: "Allow a plan that prunes, recreates or renames an object that holds data. Defaults to `false`.",
-			Optional:            true,
-		},
+		"allow_data_loss": flag("Allow a plan that prunes, recreates or renames an object that holds data. Defaults to `false`."),
 		"show_values": schema.BoolAttribute{
 			MarkdownDescription: "Show each object as JSON in `objects`, so that the plan shows every field, and leave values in errors. " +
 				"Set it only if nothing but Secrets holds sensitive values. Defaults to `false`.",
 			Optional: true,
 		},
 
-		"id": schema.StringAttribute{
-			MarkdownDescription: "A random id. The resource's objects carry it in the label `kubewright.io/owner`.",
-			Computed:            true,
-		},
+		"id": computed("A random id. The resource's objects carry it in the label `kubewright.io/owner`."),
 		"objects": schema.MapAttribute{
 			MarkdownDescription: "A digest of each object by name, so that the plan lists what changes. " +
 				"Secrets and write-only objects show only a revision count.",

@@ -51,6 +51,12 @@ var (
 		}
 		return nil
 	})
+	isName = checkedBy(func(text string) error {
+		if problems := content.IsDNS1123Subdomain(text); len(problems) > 0 {
+			return errors.New("this is not the name of an object: " + strings.Join(problems, "; "))
+		}
+		return nil
+	})
 	isNamespace = checkedBy(func(text string) error {
 		if problems := content.IsDNS1123Label(text); len(problems) > 0 {
 			return errors.New("this is not the name of a namespace: " + strings.Join(problems, "; "))

@@ -88,6 +88,15 @@ func pod(u *unstructured.Unstructured) Verdict {
 	return Verdict{Pending, PodTrouble(u)}
 }
 
+// Finished is the rule for a Job or a Pod that is run for its effect: being up is not enough.
+func Finished(u *unstructured.Unstructured) Verdict {
+	verdict := Of(u)
+	if verdict.State == Ready && u.GroupVersionKind().GroupKind() == object.Pod {
+		return phaseIn("Succeeded")(u)
+	}
+	return verdict
+}
+
 func service(u *unstructured.Unstructured) Verdict {
 	if object.Text(u.Object, "spec", "type") == "LoadBalancer" && len(object.Maps(u.Object, "status", "loadBalancer", "ingress")) == 0 {
 		return pending("its load balancer has no address yet")

@@ -47,6 +47,15 @@ func (r *Redactor) AddConfidential(u *unstructured.Unstructured) {
 	}
 }
 
+// AddAll learns every value within a JSON value, but for those that are public.
+func (r *Redactor) AddAll(value any, public ...string) {
+	walk("", value, func(_, text string) {
+		if !slices.Contains(public, text) {
+			r.AddValue(text)
+		}
+	})
+}
+
 func isName(key string) bool {
 	return strings.HasSuffix(key, "Name") ||
 		slices.Contains([]string{"name", "namespace", "kind", "apiVersion", "apiGroup", "image"}, key)
@@ -87,6 +96,8 @@ func walk(key string, value any, visit func(key, text string)) {
 		visit(key, value)
 	case int64:
 		visit(key, strconv.FormatInt(value, 10))
+	case float64:
+		visit(key, strconv.FormatFloat(value, 'f', -1, 64))
 	}
 }
 

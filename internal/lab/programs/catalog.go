@@ -28,6 +28,7 @@ var catalog = map[string]program{
 	"terraform": {conda("terraform"), atLeast("1.11", "version")},
 	"tofu":      {conda("opentofu"), atLeast("1.11", "version")},
 	"kubectl":   {conda("kubernetes-client=" + kubernetesVersion), atLeast("1.33", "version", "--client")},
+	"helm":      {conda("kubernetes-helm=3"), atLeast("3.14", "version")},
 	"kind":      {source: goModule{"sigs.k8s.io/kind", "v0.30.0"}},
 
 	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress that Kubernetes needs.

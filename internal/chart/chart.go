@@ -1,0 +1,70 @@
+// Package chart gets Helm charts from folders, archives, URLs, repositories and OCI registries,
+// and builds their values. It knows nothing of clusters, reads none of the helm CLI's settings,
+// and writes nothing to disk.
+package chart
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+func init() {
+	loader.MaxDecompressedChartSize, loader.MaxDecompressedFileSize = object.MaxBytes, object.MaxBytes
+}
+
+// Chart is a chart with its dependencies. It never changes, so it can be shared.
+type Chart struct {
+	Name, Version, AppVersion string
+	// Published says that the chart is not a folder, so its version tells its content.
+	Published bool
+
+	files []*helmchart.File
+}
+
+func newChart(loaded *helmchart.Chart, published bool) (*Chart, error) {
+	size := 0
+	for _, file := range loaded.Raw {
+		size += len(file.Data)
+	}
+	if size > object.MaxBytes {
+		return nil, fmt.Errorf("its size is %w", object.ErrTooLarge)
+	}
+	return &Chart{
+		Name: loaded.Name(), Version: loaded.Metadata.Version, AppVersion: loaded.AppVersion(), Published: published, files: loaded.Raw,
+	}, nil
+}
+
+func fromArchive(archive []byte) (*Chart, error) {
+	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
+	if err != nil {
+		return nil, fmt.Errorf("it is not a chart archive: %w", err)
+	}
+	return newChart(loaded, true)
+}
+
+// Open returns the chart in the SDK's form. Each action needs its own, as it edits what it is given.
+func (c *Chart) Open() (*helmchart.Chart, error) {
+	files := make([]*loader.BufferedFile, len(c.files))
+	for i, file := range c.files {
+		files[i] = &loader.BufferedFile{Name: file.Name, Data: file.Data}
+	}
+	return loader.LoadFiles(files)
+}
+
+// Digest covers the name and content of every file, however they were packed.
+func (c *Chart) Digest() string {
+	hash := sha256.New()
+	for _, file := range slices.SortedFunc(slices.Values(c.files), func(a, b *helmchart.File) int { return strings.Compare(a.Name, b.Name) }) {
+		_, _ = io.WriteString(hash, fmt.Sprintf("%q %x\n", file.Name, sha256.Sum256(file.Data)))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}

@@ -1,0 +1,81 @@
+package chart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+)
+
+// addDependencies gives a folder's chart the files of the dependencies that its charts/ lacks.
+func (s *Source) addDependencies(ctx context.Context, loaded *helmchart.Chart, folder string, ref Reference, dependents []string) error {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(dependents, folder) {
+		return errors.New("it depends on itself")
+	}
+	added := map[string]bool{} // Aliases name one chart several times.
+	for _, dependency := range loaded.Metadata.Dependencies {
+		vendored, err := isVendored(loaded, dependency)
+		switch {
+		case err != nil:
+			return err
+		case vendored:
+			continue
+		case dependency.Repository == "" || ref.Vendored:
+			return fmt.Errorf("its dependency %s is not in charts/", dependency.Name)
+		}
+		wanted := referenceTo(dependency, loaded.Lock, folder)
+		chart, err := s.get(ctx, wanted, append(dependents, folder))
+		if err != nil {
+			return fmt.Errorf("its dependency %s: %w", wanted, err)
+		}
+		if prefix := path.Join("charts", chart.Name+"-"+chart.Version); !added[prefix] {
+			added[prefix] = true
+			for _, file := range chart.files {
+				loaded.Raw = append(loaded.Raw, &helmchart.File{Name: path.Join(prefix, file.Name), Data: file.Data})
+			}
+		}
+	}
+	return nil
+}
+
+// isVendored refuses a stale copy, which Helm would install without a word.
+func isVendored(loaded *helmchart.Chart, dependency *helmchart.Dependency) (bool, error) {
+	var stale error
+	for _, subchart := range loaded.Dependencies() {
+		if subchart.Name() != dependency.Name {
+			continue
+		}
+		if dependency.Version == "" || satisfies(subchart.Metadata.Version, dependency.Version) {
+			return true, nil
+		}
+		stale = fmt.Errorf("it needs %s %s, but charts/ holds %s: update or remove that copy", dependency.Name, dependency.Version, subchart.Metadata.Version)
+	}
+	return false, stale
+}
+
+func referenceTo(dependency *helmchart.Dependency, lock *helmchart.Lock, folder string) Reference {
+	if local, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
+		if !filepath.IsAbs(local) {
+			local = filepath.Join(folder, local)
+		}
+		return Reference{Chart: local, Version: dependency.Version}
+	}
+	ref := Reference{Chart: dependency.Name, Repository: dependency.Repository, Version: dependency.Version}
+	if lock != nil {
+		for _, locked := range lock.Dependencies {
+			if locked != nil && locked.Name == ref.Chart && locked.Repository == ref.Repository && satisfies(locked.Version, ref.Version) {
+				ref.Version = locked.Version
+			}
+		}
+	}
+	return ref
+}

@@ -1,0 +1,141 @@
+package chart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/mitchellh/go-homedir"
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/download"
+)
+
+// Reference says where a chart is.
+type Reference struct {
+	// Chart is a name in Repository; or else a folder, an archive, a URL or an oci:// address.
+	Chart, Repository string
+	// Version is a version or a constraint. If it is empty, the newest is meant.
+	Version string
+	// Devel lets the newest be a pre-release.
+	Devel bool
+	// Vendored forbids fetching the dependencies that a folder lacks.
+	Vendored bool
+}
+
+func (r Reference) String() string {
+	if r.Repository == "" {
+		return download.Scrub(r.Chart)
+	}
+	return download.Scrub(r.Chart + " in " + r.Repository)
+}
+
+// IsRemote reports whether the chart comes from a server.
+func (r Reference) IsRemote() bool { return isRemote(r.Chart) || isRemote(r.Repository) }
+
+// Source gets charts. It downloads each only once, so a plan and its apply see the same one.
+type Source struct {
+	Registries []Registry
+	// Unknown says that the registries are not known yet, so nothing can be downloaded.
+	Unknown bool
+
+	charts  memo[Reference, *Chart]
+	indexes memo[string, *index]
+}
+
+// ErrUnknown is the error of a Source whose registries are not known yet.
+var ErrUnknown = errors.New("the provider's registries are not known until apply")
+
+// UnavailableError says that a chart is not to be had where it should be.
+type UnavailableError struct{ error }
+
+func (e *UnavailableError) Unwrap() error { return e.error }
+
+// Get returns a chart with its dependencies.
+func (s *Source) Get(ctx context.Context, ref Reference) (*Chart, error) {
+	chart, err := s.get(ctx, ref, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref, err)
+	}
+	return chart, nil
+}
+
+// get is given the folders of the charts that depend on this one.
+func (s *Source) get(ctx context.Context, ref Reference, dependents []string) (chart *Chart, err error) {
+	switch {
+	case ref.IsRemote():
+		chart, err = s.charts.get(ref, func() (*Chart, error) { return s.download(ctx, ref) })
+	case ref.Repository == "" || isFolder(ref.Repository):
+		chart, err = s.read(ctx, ref, dependents)
+	default:
+		err = errors.New("a repository is an http(s):// or oci:// address, or a folder. The names from `helm repo add` are not read")
+	}
+	if err == nil && ref.Version != "" && !satisfies(chart.Version, ref.Version) {
+		return nil, fmt.Errorf("it has version %s, not %s", chart.Version, ref.Version)
+	}
+	return chart, err
+}
+
+func isRemote(location string) bool { return download.IsURL(location) || isOCI(location) }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (s *Source) download(ctx context.Context, ref Reference) (*Chart, error) {
+	var archive []byte
+	var err error
+	switch {
+	case s.Unknown:
+		return nil, ErrUnknown
+	case isOCI(ref.Chart):
+		archive, err = s.pull(ctx, ref.Chart, ref)
+	case download.IsURL(ref.Chart):
+		archive, err = s.fetch(ctx, ref.Chart, ref.Chart)
+	case isOCI(ref.Repository):
+		archive, err = s.pull(ctx, strings.TrimSuffix(ref.Repository, "/")+"/"+ref.Chart, ref)
+	default:
+		archive, err = s.fromRepository(ctx, ref)
+	}
+	if err != nil {
+		return nil, &UnavailableError{err}
+	}
+	return fromArchive(archive)
+}
+
+func (s *Source) read(ctx context.Context, ref Reference, dependents []string) (*Chart, error) {
+	path, err := homedir.Expand(filepath.Join(ref.Repository, ref.Chart))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		return nil, &UnavailableError{errors.New("there is no such folder or archive. For a chart in a repository, set repository to its address")}
+	}
+	loaded, err := loader.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	if isFolder(path) {
+		if err := s.addDependencies(ctx, loaded, path, ref, dependents); err != nil {
+			return nil, err
+		}
+	}
+	return newChart(loaded, !isFolder(path))
+}
+
+// memo keeps what was made for each key. A failure is tried again.
+type memo[K comparable, V any] struct{ entries sync.Map }
+
+func (m *memo[K, V]) get(key K, create func() (V, error)) (V, error) {
+	entry, _ := m.entries.LoadOrStore(key, sync.OnceValues(create))
+	value, err := entry.(func() (V, error))()
+	if err != nil {
+		m.entries.Delete(key)
+	}
+	return value, err
+}

@@ -1,0 +1,138 @@
+package chart_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+func sourceWith(t *testing.T, url, password, ca string) *chart.Source {
+	t.Helper()
+	registry, err := chart.NewRegistry(url, acctest.ChartUser, password, ca)
+	require.NoError(t, err)
+	return &chart.Source{Registries: []chart.Registry{registry}}
+}
+
+// inFolder writes charts side by side, and returns the path of the first.
+func inFolder(t *testing.T, charts ...acctest.Chart) string {
+	t.Helper()
+	dir := t.TempDir()
+	for _, c := range charts {
+		require.NoError(t, os.CopyFS(dir, c.Folder()))
+	}
+	return filepath.Join(dir, charts[0].Name)
+}
+
+func TestVersions(t *testing.T) {
+	server := acctest.NewChartServer(t, false)
+	for _, version := range []string{"1.2.0", "1.10.0", "1.10.1+build.7", "2.0.0-rc.1"} {
+		server.Publish(acctest.NewChart(version))
+	}
+	for _, repository := range []string{server.URL, server.URL + "/", server.OCI} {
+		for _, c := range []struct {
+			version string
+			devel   bool
+			want    string
+		}{
+			{"", false, "1.10.1+build.7"}, {"", true, "2.0.0-rc.1"}, {"1.10.0", false, "1.10.0"}, {"v1.2.0", false, "1.2.0"},
+			{"1.10.1+build.7", false, "1.10.1+build.7"}, {">= 1.0, < 1.10", false, "1.2.0"}, {"1.2.x", false, "1.2.0"},
+		} {
+			got, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: "app", Repository: repository, Version: c.version, Devel: c.devel})
+			require.NoError(t, err)
+			require.Equal(t, c.want, got.Version, "%q in %s", c.version, repository)
+		}
+		_, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: "app", Repository: repository, Version: "3.0.0"})
+		require.ErrorContains(t, err, `no version matches "3.0.0". The newest are 2.0.0-rc.1, 1.10.1+build.7`)
+	}
+}
+
+func TestLoginsAndAuthorities(t *testing.T) {
+	server := acctest.NewChartServer(t, true)
+	server.Publish(acctest.NewChart("1.0.0"))
+	server.RequirePassword("right")
+	for _, repository := range []string{server.URL, server.OCI} {
+		get := func(source *chart.Source) error {
+			_, err := source.Get(t.Context(), chart.Reference{Chart: "app", Repository: repository})
+			return err
+		}
+		require.NoError(t, get(sourceWith(t, repository, "right", server.CA)))
+		require.ErrorContains(t, get(sourceWith(t, repository, "right", "")), "Give its ca_certificate")
+		require.ErrorContains(t, get(sourceWith(t, repository, "wrong", server.CA)), "401 Unauthorized. Check the login")
+		require.ErrorContains(t, get(sourceWith(t, repository+"/other", "right", server.CA)), "Give its ca_certificate")
+	}
+}
+
+func TestLoginIsNotSentToTheServerOfAnArchive(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			_, _ = w.Write(acctest.NewChart("1.0.0").Archive(t))
+		}
+	}))
+	defer elsewhere.Close()
+	repository := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, "entries: {app: [{version: 1.0.0, urls: [%s/app.tgz]}]}", elsewhere.URL)
+	}))
+	defer repository.Close()
+	_, err := sourceWith(t, repository.URL, "private", "").Get(t.Context(), chart.Reference{Chart: "app", Repository: repository.URL})
+	require.NoError(t, err)
+}
+
+func TestDependencies(t *testing.T) {
+	server := acctest.NewChartServer(t, false)
+	server.Publish(acctest.NewChart("1.0.0"), acctest.NewChart("1.1.0"))
+	needing := func(repository string) acctest.Chart {
+		return acctest.NewChart("0.1.0").Named("parent").With("Chart.yaml", fmt.Sprintf("dependencies: [{name: app, version: ^1, repository: %q}]", repository))
+	}
+	parent := needing(server.URL)
+	vendored := func(version string) acctest.Chart {
+		return parent.With("charts/app.tgz", string(acctest.NewChart(version).Archive(t)))
+	}
+	for want, folder := range map[string]string{
+		"1.1.0": inFolder(t, parent),
+		"1.0.0": inFolder(t, parent.With("Chart.lock", fmt.Sprintf("dependencies: [{name: app, version: 1.0.0, repository: %q}]", server.URL))),
+		"1.5.0": inFolder(t, vendored("1.5.0")),
+		"1.6.0": inFolder(t, needing("file://../app"), acctest.NewChart("1.6.0")),
+	} {
+		got, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: folder})
+		require.NoError(t, err)
+		opened, err := got.Open()
+		require.NoError(t, err)
+		require.Equal(t, want, opened.Dependencies()[0].Metadata.Version)
+	}
+	for want, ref := range map[string]chart.Reference{
+		"it needs app ^1, but charts/ holds 0.9.0": {Chart: inFolder(t, vendored("0.9.0"))},
+		"its dependency app is not in charts/":     {Chart: inFolder(t, parent), Vendored: true},
+		"it depends on itself":                     {Chart: inFolder(t, needing("file://."))},
+	} {
+		_, err := new(chart.Source).Get(t.Context(), ref)
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestDigestGoesByContent(t *testing.T) {
+	digest := func(path string) string {
+		got, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: path})
+		require.NoError(t, err)
+		return got.Digest()
+	}
+	plain := acctest.NewChart("1.0.0", "a: 1").With(".helmignore", "*.bak")
+	require.Equal(t, digest(inFolder(t, plain)), digest(inFolder(t, plain.With("old.bak", "1"))))
+	require.NotEqual(t, digest(inFolder(t, plain)), digest(inFolder(t, plain.With("templates/0.yaml", "a: 2"))))
+}
+
+func TestArchiveThatExpandsPastTheLimit(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "app.tgz")
+	require.NoError(t, os.WriteFile(path, acctest.NewChart("1.0.0", strings.Repeat(" ", object.MaxBytes+1)).Archive(t), 0o600))
+	_, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: path})
+	require.ErrorContains(t, err, "larger than the maximum")
+}

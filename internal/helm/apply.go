@@ -1,0 +1,238 @@
+package helm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/release"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Prior is what state holds of a release. The zero value is for a new resource.
+type Prior struct {
+	Inventory engine.Inventory
+	Views     map[string]string
+	// Revision, unless zero, is the one that the plan promised to keep.
+	Revision int
+}
+
+// Apply installs or upgrades the release, or only repairs its objects if the inputs are those of
+// its latest revision. It returns no outcome if there is no state to save: either nothing was
+// written, or a first apply failed with something that the delete after a taint must not find.
+// With Atomic, undoing a failure gets the timeout anew.
+func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, spec Spec, prior Prior) (*Outcome, []engine.Warning, error) {
+	patient := kube.WithPatience(ctx, kube.Long)
+	ctx, cancel := context.WithTimeout(patient, timeout)
+	defer cancel()
+	o := &operation{Spec: spec, Outcome: Outcome{Inventory: prior.Inventory, Views: prior.Views}, cluster: cluster}
+	creating := o.Inventory.Owner == ""
+	if creating {
+		o.Inventory.Owner = engine.NewOwner()
+	}
+	deploy, err := o.prepare(ctx, prior, creating)
+	if err != nil {
+		return nil, spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
+	}
+	if err = deploy(ctx); err != nil && o.Atomic && patient.Err() == nil {
+		overtime, cancel := context.WithTimeout(patient, timeout)
+		defer cancel()
+		err = errors.Join(err, o.undo(overtime))
+	}
+	err = o.conclude(err, prior)
+
+	outcome := &o.Outcome
+	if err != nil && creating && (o.precious || !o.history.exists()) {
+		outcome, err = nil, errors.Join(err, o.abandon())
+	}
+	return outcome, spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
+}
+
+// prepare decides what to do, and finds whatever would stop that, before anything is written.
+func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (deploy func(context.Context) error, err error) {
+	if !o.cluster.Reserve(object.ID{Kind: "Release", Namespace: o.Namespace, Name: o.Name}, o.Inventory.Owner) {
+		return nil, fmt.Errorf("another resource in this configuration declares the release %s too", o.Release)
+	}
+	if o.crds, err = o.Spec.crds(); err != nil {
+		return nil, err
+	}
+	if err := o.begin(ctx); err != nil {
+		return nil, err
+	}
+	if err := o.claim(creating); err != nil {
+		return nil, err
+	}
+	latest := o.history.latest()
+	if latest.is(release.StatusDeployed) && latest.isFrom(o.Inventory.Owner, o.Digest) {
+		return o.repair, nil
+	}
+	if prior.Revision != 0 {
+		return nil, fmt.Errorf("the release %s has changed since the plan was made, so nothing was written: plan again", o.Release)
+	}
+
+	in, err := surroundingsOf(ctx, o.cluster)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.include(ctx); err != nil {
+		return nil, err
+	}
+	rendered, err := o.rehearse(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	if same, err := o.isInstalledAlready(rendered); same || err != nil {
+		return o.takeOver, err
+	}
+	return func(ctx context.Context) error { return o.revise(ctx, in) }, o.checkNamespace(ctx)
+}
+
+// claim returns an error unless the release is absent, is this resource's, or may become so.
+func (o *operation) claim(creating bool) error {
+	owner, latest := o.history.owner(), o.history.latest()
+	switch {
+	case !o.history.exists() || o.history.belongsTo(o.Inventory):
+		return nil
+	case owner == engine.Nobody || latest.is(release.StatusPendingInstall) || (creating && latest.isFrom(owner, o.Digest)):
+		o.Warnings = append(o.Warnings, engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.Release.String()})
+	case owner != helmItself:
+		return fmt.Errorf("the release %s already exists and belongs to another resource, with id %s. "+
+			`To move it, release it there with on_destroy = "keep", then adopt it here. If that resource is gone, import the release`, o.Release, owner)
+	case o.Policy.IfExists != engine.Adopt:
+		return fmt.Errorf(`the release %s already exists and is not this resource's. Import it, or set if_exists = "adopt"`, o.Release)
+	}
+	o.precious = true
+	return nil
+}
+
+// rehearse renders the chart and checks its objects, so that a fault in either leaves the release
+// as it was and runs no hook.
+func (o *operation) rehearse(ctx context.Context, in surroundings) (*release.Release, error) {
+	rendered, err := o.render(in, o.crds, o.history.sinceSuccess() != nil)
+	if err != nil && len(o.crds) > 0 && strings.Contains(err.Error(), "error calling lookup") {
+		in.lookup = nil // It may look for a kind that only its own CRDs will bring.
+		rendered, err = o.render(in, o.crds, o.history.sinceSuccess() != nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan, err := o.plan(rendered.Manifest, o.crds, o.Inventory, false)
+	if err != nil {
+		return nil, err
+	}
+	return rendered, o.cluster.Check(ctx, plan)
+}
+
+// isInstalledAlready reports whether another's latest revision is what we would install. Taking
+// it over then runs no hook and draws no new random value.
+func (o *operation) isInstalledAlready(rendered *release.Release) (bool, error) {
+	if !o.history.latest().is(release.StatusDeployed) || o.history.owner() == o.Inventory.Owner {
+		return false, nil
+	}
+	installed, loadErr := o.store.load(o.history.latest())
+	traits, traitsErr := o.traits()
+	if err := errors.Join(loadErr, traitsErr); err != nil {
+		return false, err
+	}
+	theirs, ours := revisionOf(installed), revisionOf(rendered)
+	return theirs.Chart == ours.Chart && theirs.Version == ours.Version && sameValues(installed.Config, o.Values) &&
+		(installed.Manifest == rendered.Manifest || (o.Chart.Published && traits.varies)), nil
+}
+
+func sameValues(a, b map[string]any) bool {
+	first, firstErr := json.Marshal(a)
+	second, secondErr := json.Marshal(b)
+	return len(a)+len(b) == 0 || (firstErr == nil && secondErr == nil && string(first) == string(second))
+}
+
+func (o *operation) marks(number int) map[string]string {
+	return map[string]string{engine.OwnerLabel: o.Inventory.Owner, sourceLabel: sourceMark(o.Inventory.Owner, o.Digest, number)}
+}
+
+func (o *operation) takeOver(ctx context.Context) error {
+	labels := map[string]*string{}
+	for key, value := range o.marks(o.history.latest().number) {
+		labels[key] = &value
+	}
+	if err := o.store.secrets.label(o.history.latest().secret, labels); err != nil {
+		return err
+	}
+	return o.repair(ctx)
+}
+
+// repair applies the latest revision's own manifest again. It makes no revision and runs no hook.
+func (o *operation) repair(ctx context.Context) error {
+	installed, err := o.store.load(o.history.latest())
+	if err != nil {
+		return err
+	}
+	return o.write(ctx, installed.Manifest, false)
+}
+
+// revise makes a new revision. The CRDs go first, as hooks and lookups may need them.
+func (o *operation) revise(ctx context.Context, in surroundings) error {
+	opened, openErr := o.Chart.Open()
+	warnings, unlockErr := o.store.unlock(o.history)
+	o.Warnings = append(o.Warnings, warnings...)
+	if err := errors.Join(openErr, unlockErr, o.createNamespace(ctx)); err != nil {
+		return err
+	}
+	if len(o.crds) > 0 {
+		if err := o.write(ctx, "", true); err != nil {
+			return err
+		}
+	}
+	marks := o.marks(o.history.latest().number + 1)
+	return o.act(ctx, in, func(config *action.Configuration) (err error) {
+		if o.history.sinceSuccess() == nil { // After a failed install too, whose hooks have yet to succeed.
+			install := o.installer(config)
+			install.Labels = marks
+			_, err = install.Run(opened, o.Values)
+			return err
+		}
+		upgrade := action.NewUpgrade(config)
+		upgrade.Namespace, upgrade.Description, upgrade.Labels = o.Namespace, o.Description, marks
+		upgrade.ResetValues, upgrade.DisableHooks, upgrade.MaxHistory = true, o.DisableHooks, o.MaxHistory
+		_, err = upgrade.Run(o.Name, opened, o.Values)
+		return err
+	})
+}
+
+// conclude reads what the history says now: the SDK only logs a failure to record a revision.
+func (o *operation) conclude(err error, prior Prior) error {
+	h, readErr := o.store.history()
+	if readErr == nil {
+		if o.history, o.Outcome.Revision = h, noRevision; len(h) > 0 {
+			var latest *release.Release
+			if latest, readErr = o.store.load(h.latest()); readErr == nil {
+				o.Outcome.Revision = revisionOf(latest)
+			}
+		}
+	}
+	if err == nil && readErr == nil && !h.latest().is(release.StatusDeployed) {
+		err = fmt.Errorf("the objects are in place, but revision %d of %s could not be recorded as deployed: apply again", h.latest().number, o.Release)
+	}
+	if err == nil {
+		err = readErr
+	}
+	if o.Inventory.Unfinished, o.Inventory.Unverified, o.Inventory.Predecessor = err != nil, false, ""; err != nil {
+		o.Inventory.Predecessor = prior.Inventory.Predecessor
+	}
+	return err
+}
+
+// abandon leaves the release for the next resource that declares it.
+func (o *operation) abandon() error {
+	if !o.history.exists() || o.history.owner() != o.Inventory.Owner {
+		return nil
+	}
+	return errors.Join(o.store.disown(o.history, new(engine.Nobody)), fmt.Errorf(
+		"no state was saved, so that the next apply resumes the release %s instead of deleting it. Until then, a destroy does not find it", o.Release))
+}

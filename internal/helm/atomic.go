@@ -1,0 +1,76 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/release"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// undo takes a failed revision back, and returns what became of the release. Unlike the SDK's own,
+// it deletes no data.
+func (o *operation) undo(ctx context.Context) error {
+	before := o.history
+	if err := o.begin(ctx); err != nil {
+		return err
+	}
+	switch good := before.sinceSuccess(); {
+	case o.history.latest().number == before.latest().number:
+		return nil
+	case good != nil:
+		if err := o.rollBack(ctx, good[0]); err != nil {
+			return fmt.Errorf("the rollback to revision %d failed too: %w", good[0].number, err)
+		}
+		return fmt.Errorf("as atomic is set, the release was rolled back to revision %d", good[0].number)
+	case o.precious:
+		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
+	default:
+		if err := o.uninstall(ctx); err != nil {
+			return fmt.Errorf("the uninstall failed too: %w", err)
+		}
+		return errors.New("as atomic is set, the release was uninstalled")
+	}
+}
+
+func (o *operation) rollBack(ctx context.Context, to entry) error {
+	good, err := o.store.load(to)
+	if err != nil {
+		return err
+	}
+	if err := o.spareNewData(good); err != nil {
+		return err
+	}
+	return o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
+		rollback := action.NewRollback(config)
+		rollback.Version, rollback.DisableHooks, rollback.MaxHistory = to.number, o.DisableHooks, o.MaxHistory
+		return rollback.Run(o.Name)
+	})
+}
+
+// spareNewData lets go of the objects with data that the rollback would prune. They keep Helm's
+// marks, so the next upgrade that declares them resumes them.
+func (o *operation) spareNewData(good *release.Release) error {
+	lenient := o.Spec
+	lenient.Policy.AllowDataLoss, lenient.Ignore = true, nil
+	plan, err := lenient.plan(good.Manifest, o.crds, o.Inventory, false)
+	if err != nil {
+		return err
+	}
+	var spared []object.ID
+	_, _, removed := plan.Changes()
+	for _, id := range removed {
+		if o.Inventory.Records[id].HoldsData {
+			spared = append(spared, id)
+			delete(o.Inventory.Records, id)
+		}
+	}
+	if len(spared) > 0 {
+		o.Warnings = append(o.Warnings, engine.Warning{Summary: "The rollback left new objects that hold data", Detail: object.Enumerate(spared)})
+	}
+	return nil
+}

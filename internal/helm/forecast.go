@@ -1,0 +1,67 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+)
+
+// Forecast is what an install or an upgrade is expected to do.
+type Forecast struct {
+	// Plan is nil if the chart cannot be rendered yet.
+	Plan *engine.Plan
+	// Exact says that the apply will render the very same objects. It never depends on the cluster.
+	Exact    bool
+	Warnings []engine.Warning
+}
+
+// The chart is rendered for the first Kubernetes version, and checked against the second.
+const imaginedMinor, otherMinor = "34", "33"
+
+// Predict renders the chart, with the cluster's help if it needs that and the cluster answers.
+// The engine may be nil. A failure that the same apply might yet put right is only a warning.
+func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (Forecast, error) {
+	forecast, err := predict(kube.WithPatience(ctx, kube.None), cluster, spec, inventory)
+	forecast.Warnings = spec.hideSecretsIn(forecast.Warnings)
+	return forecast, spec.hideSecrets(err)
+}
+
+func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (forecast Forecast, err error) {
+	traits, traitsErr := spec.traits()
+	crds, crdsErr := spec.crds()
+	if err := errors.Join(traitsErr, crdsErr); err != nil {
+		return forecast, err
+	}
+	in, isUpgrade := imagined(imaginedMinor), inventory.Owner != ""
+	if traits.asksCluster && cluster != nil && cluster.Client().Reachable(ctx) {
+		if actual, err := surroundingsOf(ctx, cluster); err == nil {
+			in = actual
+		}
+	}
+	guessing := traits.asksCluster && in.lookup == nil
+	rendered, err := spec.render(in, crds, isUpgrade)
+	if err != nil && traits.asksCluster && mayDependOnCluster(err) {
+		return Forecast{Warnings: []engine.Warning{{Summary: engine.RefusalSummary, Detail: err.Error()}}}, nil
+	} else if err != nil {
+		return forecast, err
+	}
+	if !traits.asksCluster && !traits.varies {
+		other, err := spec.render(imagined(otherMinor), crds, !isUpgrade)
+		forecast.Exact = err == nil && other.Manifest == rendered.Manifest
+	}
+
+	// The apply guards the data again, with the cluster's real answers.
+	spec.Policy.AllowDataLoss = spec.Policy.AllowDataLoss || guessing
+	if forecast.Plan, err = spec.plan(rendered.Manifest, crds, inventory, false); err != nil {
+		return forecast, err
+	}
+	forecast.Warnings, err = cluster.Preview(ctx, forecast.Plan)
+	return forecast, err
+}
+
+func mayDependOnCluster(err error) bool {
+	return !strings.Contains(err.Error(), "values don't meet the specifications") && !strings.HasPrefix(err.Error(), "parse error")
+}

@@ -1,0 +1,106 @@
+package helm
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// isHook tells a hook's one document from a release's manifest, which starts with a separator.
+func isHook(text string) bool {
+	var head unstructured.Unstructured
+	return !strings.HasPrefix(strings.TrimSpace(text), "---") && kyaml.Unmarshal([]byte(text), &head.Object) == nil && hasHookAnnotation(&head)
+}
+
+func hasHookAnnotation(u *unstructured.Unstructured) bool {
+	return object.Field(u.Object, "metadata", "annotations", release.HookAnnotation) != nil
+}
+
+// decodeHook names a hook that asks for a generated name, which server-side apply cannot give.
+func decodeHook(path, text string) ([]manifest.Document, error) {
+	var hook unstructured.Unstructured
+	if kyaml.Unmarshal([]byte(text), &hook.Object) != nil {
+		return nil, fmt.Errorf("%s: it does not render to valid YAML", path)
+	}
+	if hook.GetName() == "" && hook.GetGenerateName() != "" {
+		hook.SetName(hook.GetGenerateName() + strings.ToLower(rand.Text()[:5]))
+	}
+	return manifest.FromValue(path, withoutRepeatedEnv(hook.Object))
+}
+
+// hookPartner is Helm's way with hooks: one replaces its namesake from any earlier run. Unlike
+// Helm, it replaces no stranger, and it deletes no data unasked.
+type hookPartner struct {
+	partner
+	allowDataLoss bool
+}
+
+func (p hookPartner) Claims(live *unstructured.Unstructured) bool {
+	return hasHookAnnotation(live) || p.partner.Claims(live)
+}
+
+func (p hookPartner) Keeps(u *unstructured.Unstructured) bool {
+	return u.GroupVersionKind().GroupKind() == object.CRD || (engine.HoldsData(u) && !p.allowDataLoss)
+}
+
+// hooks runs a release's hooks. Their objects are in no inventory: as in Helm, only their own
+// delete policies remove them.
+type hooks struct {
+	cluster *engine.Engine
+	release Release
+	owner   string
+	policy  engine.Policy
+}
+
+func (h hooks) declare(text string) (engine.Declaration, error) {
+	documents, err := decodeHook("hook", text)
+	policy := engine.Policy{
+		Partner:  hookPartner{partner{h.release}, h.policy.AllowDataLoss},
+		IfExists: h.policy.IfExists, AllowDataLoss: h.policy.AllowDataLoss, ShowValues: h.policy.ShowValues,
+	}
+	return engine.Declaration{Policy: policy, Documents: documents, Namespace: h.release.Namespace}, err
+}
+
+func (h hooks) run(ctx context.Context, text string) error {
+	declaration, err := h.declare(text)
+	if err != nil {
+		return err
+	}
+	if kind := declaration.Documents[0].Object.GroupVersionKind().GroupKind(); kind == object.Job || kind == object.Pod {
+		// Whatever its delete policy, one that an earlier run left would not run again.
+		if err := h.remove(ctx, text); err != nil {
+			return err
+		}
+		declaration.Expectations = []engine.Expectation{{Rule: readiness.Finished}}
+	}
+	plan, err := engine.NewPlan(declaration, engine.Inventory{Owner: h.owner})
+	if err != nil {
+		return err
+	}
+	if _, err := h.cluster.Apply(ctx, plan); err != nil {
+		return fmt.Errorf("a hook failed: %w", err)
+	}
+	return nil
+}
+
+func (h hooks) remove(ctx context.Context, text string) error {
+	declaration, err := h.declare(text)
+	if err != nil {
+		return err
+	}
+	inventory, err := h.cluster.Include(ctx, engine.Inventory{Owner: h.owner}, declaration)
+	if err == nil {
+		_, err = h.cluster.Destroy(ctx, inventory, declaration.Policy)
+	}
+	return err
+}

@@ -1,0 +1,147 @@
+package helm
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	helmkube "helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Helm's marks on a release's objects.
+const (
+	managedByLabel      = "app.kubernetes.io/managed-by"
+	nameAnnotation      = "meta.helm.sh/release-name"
+	namespaceAnnotation = "meta.helm.sh/release-namespace"
+)
+
+// partner is Helm as the engine sees it.
+type partner struct{ Release }
+
+func (p partner) Claims(live *unstructured.Unstructured) bool {
+	annotations := live.GetAnnotations()
+	return annotations[nameAnnotation] == p.Name && annotations[namespaceAnnotation] == p.Namespace
+}
+
+func (partner) Keeps(u *unstructured.Unstructured) bool {
+	policy := object.Text(u.Object, "metadata", "annotations", helmkube.ResourcePolicyAnno)
+	return u.GroupVersionKind().GroupKind() == object.CRD || strings.EqualFold(strings.TrimSpace(policy), helmkube.KeepPolicy)
+}
+
+// IsManager goes by Helm's habit of writing under the name of its program.
+func (partner) IsManager(manager string) bool {
+	return strings.HasPrefix(manager, "helm") || strings.HasPrefix(manager, "terraform-provider-helm")
+}
+
+func (r Release) govern(policy engine.Policy) engine.Policy {
+	policy.Partner = partner{r}
+	return policy
+}
+
+// declare returns the declaration of a rendered manifest's objects, with Helm's marks on them.
+func (r Release) declare(rendered string, policy engine.Policy) (engine.Declaration, error) {
+	documents, err := decode("the manifest", rendered)
+	for _, document := range documents {
+		content := document.Object.Object
+		err = errors.Join(err,
+			setMetadata(content, "labels", managedByLabel, "Helm"),
+			setMetadata(content, "annotations", nameAnnotation, r.Name),
+			setMetadata(content, "annotations", namespaceAnnotation, r.Namespace))
+	}
+	return engine.Declaration{Policy: r.govern(policy), Documents: documents, Namespace: r.Namespace}, err
+}
+
+func setMetadata(content map[string]any, field, key, value string) error {
+	if metadata := object.Map(content, "metadata"); metadata[field] == nil {
+		delete(metadata, field) // A template often leaves "annotations:" empty.
+	}
+	return unstructured.SetNestedField(content, value, "metadata", field, key)
+}
+
+// plan returns the engine's plan for a rendered manifest and the chart's CRDs.
+func (s Spec) plan(rendered string, crds []helmchart.CRD, inventory engine.Inventory, partial bool) (*engine.Plan, error) {
+	declaration, err := s.declare(rendered, s.Policy)
+	if err != nil {
+		return nil, err
+	}
+	declaration.Ignore, declaration.Partial, declaration.CommonOnce = s.Ignore, partial, s.CRDs == CreateCRDs
+	declared := map[object.ID]bool{} // Subcharts often repeat a CRD.
+	for _, document := range declaration.Documents {
+		declared[object.IDOf(document.Object)] = true
+	}
+	for _, crd := range crds {
+		documents, err := decode(crd.Filename, string(crd.File.Data))
+		if err != nil {
+			return nil, err
+		}
+		for _, document := range documents {
+			if id := object.IDOf(document.Object); !declared[id] {
+				declared[id], declaration.Common = true, append(declaration.Common, document)
+			}
+		}
+	}
+	return engine.NewPlan(declaration, inventory)
+}
+
+var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
+
+// decode reads YAML as leniently as Helm does: a user cannot mend a published chart's repeated keys.
+func decode(name, text string) (documents []manifest.Document, err error) {
+	if len(text) > object.MaxBytes {
+		return nil, fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
+	}
+	for reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); len(documents) <= object.MaxObjects; {
+		data, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if source := sourceComment.FindSubmatch(data); source != nil {
+			name = string(source[1])
+		}
+		var value any
+		if err != nil || kyaml.Unmarshal(data, &value) != nil { // Their errors may quote values.
+			return nil, fmt.Errorf("%s: it does not render to valid YAML", name)
+		}
+		found, err := manifest.FromValue(name, withoutRepeatedEnv(value))
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, found...)
+	}
+	return nil, object.ErrTooMany
+}
+
+// withoutRepeatedEnv gives each of a container's variables its last value, as the kubelet would.
+// Charts override a variable by repeating it, which server-side apply refuses.
+func withoutRepeatedEnv(value any) any {
+	fields, _ := value.(map[string]any)
+	for _, field := range fields {
+		withoutRepeatedEnv(field)
+	}
+	for _, container := range slices.Concat(object.Maps(fields, "containers"), object.Maps(fields, "initContainers")) {
+		var env []any
+		positions := map[string]int{}
+		for _, variable := range object.Maps(container, "env") {
+			if i, repeated := positions[object.Text(variable, "name")]; repeated {
+				env[i], container["env"] = variable, nil
+			} else {
+				positions[object.Text(variable, "name")], env = len(env), append(env, variable)
+			}
+		}
+		if len(env) > 0 && container["env"] == nil {
+			container["env"] = env
+		}
+	}
+	return value
+}

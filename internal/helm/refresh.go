@@ -1,0 +1,83 @@
+package helm
+
+import (
+	"context"
+	"fmt"
+
+	"helm.sh/helm/v3/pkg/release"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+)
+
+// Condition is how a release compares with what its resource last applied.
+type Condition struct {
+	Inventory engine.Inventory
+	Drift     []string
+	// Changed is nil if the latest revision is still the resource's, and deployed.
+	Changed *Revision
+}
+
+// Refresh reads only the labels of the history, unless they show a change. It needs no chart.
+func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inventory engine.Inventory) (Condition, error) {
+	store := openStore(ctx, cluster, r)
+	h, err := store.history()
+	if err != nil {
+		return Condition{}, err
+	}
+	result, drift, err := cluster.Refresh(ctx, inventory, r.govern(engine.Policy{}))
+	condition := Condition{Inventory: result.Inventory, Drift: drift}
+	latest := h.latest()
+	if err != nil || (latest.is(release.StatusDeployed) && latest.isFrom(inventory.Owner, digest)) {
+		return condition, err
+	}
+
+	condition.Changed = new(noRevision)
+	if len(h) > 0 {
+		loaded, err := store.load(latest)
+		if err != nil {
+			return condition, err
+		}
+		condition.Changed = new(revisionOf(loaded))
+	}
+	if finding := h.finding(inventory); finding != "" {
+		condition.Drift = append([]string{"release " + r.String() + ": " + finding}, drift...)
+	}
+	return condition, nil
+}
+
+// finding says how a history differs from the one that the inventory's resource left.
+func (h history) finding(inventory engine.Inventory) string {
+	switch latest := h.latest(); {
+	case !h.exists():
+		return "missing"
+	case !h.belongsTo(inventory) && h.owner() == helmItself:
+		return "replaced by a release that is not this resource's"
+	case !h.belongsTo(inventory):
+		return "taken over by another resource, with id " + h.owner()
+	case !latest.is(release.StatusDeployed):
+		return fmt.Sprintf("revision %d is %s", latest.number, latest.status)
+	case inventory.Unfinished || inventory.Predecessor != "": // It was rolled back by us, or imported.
+		return ""
+	default:
+		return fmt.Sprintf("upgraded or rolled back outside this resource, to revision %d", latest.number)
+	}
+}
+
+// Import returns the state of a new resource for an existing release. It writes nothing.
+func Import(ctx context.Context, cluster *engine.Engine, r Release) (Outcome, error) {
+	o := &operation{Spec: Spec{Release: r}, cluster: cluster, store: openStore(ctx, cluster, r)}
+	var err error
+	if o.history, err = o.store.history(); err != nil {
+		return Outcome{}, err
+	}
+	if !o.history.exists() {
+		return Outcome{}, fmt.Errorf("the release %s does not exist", r)
+	}
+	latest, err := o.store.load(o.history.latest())
+	if err != nil {
+		return Outcome{}, err
+	}
+	o.Outcome.Revision, o.Inventory = revisionOf(latest), engine.Inventory{Owner: engine.NewOwner(), Predecessor: o.history.owner()}
+	err = o.include(ctx)
+	return o.Outcome, err
+}
