@@ -22,4 +22,7 @@ provider "kubewright" {
       }
     }
   }
+
+  # Logins for charts.
+  registries = [{ url = "oci://registry.example.com", username = "deploy", password = var.registry_token }]
 }

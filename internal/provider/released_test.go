@@ -41,3 +41,16 @@ func TestReleasedStateStillOpens(t *testing.T) {
 	require.Equal(t, "34e2584b538287cd8f2408678bd9f121", w.Field("Secret/released/s", ".metadata.annotations['kubewright.io/identities']"))
 	require.Equal(t, before.SensitiveResults, w.State("released").Attributes.SensitiveResults)
 }
+
+// If it did not, upgrading the provider would upgrade every release.
+func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
+	t.Parallel()
+	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/release")))
+	require.NoError(t, os.Rename(w.Path("state.json"), w.Path("terraform.tfstate")))
+	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
+
+	w.Create(w.Read("revision.yaml"))
+	w.Apply().Has("ConfigMap/default/released: missing").Lacks("release default/released", "known after apply")
+	require.Equal(t, "set", w.Field("ConfigMap/default/released", ".data.key"))
+}

@@ -1,0 +1,17 @@
+apiVersion: v1
+data:
+  release: SDRzSUFBQUFBQUFDLzVSU1RXL2JNQXo5S3daM1ZWTGJUZE5FeDJaTkd4VEZzQzdJaCt0aVlHM2FVUzNKZ2lWbnl3TC85MEZ1aysyeXczeXhTSkZQaisveENCb1ZBWWVHSktHbEhCZ0lYZFRBajFDSXhycnZPUmxaSHlnSERuRVlqd2RSUElqSHkzREVMMk4rT1JxRzAyZzBpU2VqU1FJTUpQNW5RMDZTWEYvYUJ6WnJoSEdpMXNEQkNLMTdPdGFoYXkxd09BTjNETElkTnM2VFZPUXdSNGYrL0RFS0dnTU05dFRZZDZSb0dBNURZSUJHck03SmZleGhaSjFWd0hVckpRTkh5a2gwWklFL243SE95UXRMemdsZDJ1RUJsZlJzKzBkaHU3a3hLN1U2WkxIY3Y3N1ZaZjUyKzRDeGJKUFBkZmsxbnJhSmtucTVuditZcVVqbWQvTnF1M25hZlJFMzE2OXE3cEpsWFdacVpaUDEvRmV5ZnByTzFOTXV2N3NkTCs1ZGsyd3EvNzlleks3VzIvWFBLTms4dGhpdnJoYjMwWFJ4SHo1QTk4SmdqN0wxZk44SHNObU9GSjZpUXNqVGxkZXIxb1VvdlVnVkhZQ0RKZGY3MVpRRWZESWVoZjVqSUlWMXdKOEJnWVhESythYlh4aFloVklDanpvR0NyVW95QmZCWURCSTlhZmdXOTAyR2ZFQWpibjRoMXFwL2lNOUQvWlJxaXVoY3g3TWVsS1BhRko5c3BFSFI2ODhEMDc3MktYNkkxL1JnUWVXWE5DbCttOS9JOWFiWlExbTFHOUpnYTEwMFAwT0FBRC8venVRK3pYYkFnQUE=
+kind: Secret
+metadata:
+  labels:
+    createdAt: "1798259554"
+    kubewright.io/owner: sfro4nc4qbcxdqkfnwdp
+    kubewright.io/source: h7UA2ctKAnqbZh
+    modifiedAt: "1798259554"
+    name: released
+    owner: helm
+    status: deployed
+    version: "1"
+  name: sh.helm.release.v1.released.v1
+  namespace: default
+type: helm.sh/release.v1
