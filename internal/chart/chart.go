@@ -60,6 +60,13 @@ func (c *Chart) Open() (*helmchart.Chart, error) {
 	return loader.LoadFiles(files)
 }
 
+// Mentions reports whether the text is in the name or the content of one of the chart's files.
+func (c *Chart) Mentions(text string) bool {
+	return slices.ContainsFunc(c.files, func(file *helmchart.File) bool {
+		return strings.Contains(file.Name, text) || bytes.Contains(file.Data, []byte(text))
+	})
+}
+
 // Digest covers the name and content of every file, however they were packed.
 func (c *Chart) Digest() string {
 	hash := sha256.New()

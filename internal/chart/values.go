@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Values are what a user lays over a chart's own. Each method overrides what came before it.
@@ -20,20 +21,9 @@ type Values map[string]any
 func (v Values) AddYAML(name, text string) error {
 	documents, err := manifest.DecodeValues(name, text)
 	for _, document := range documents {
-		merge(v, asHelmNumbers(document).(map[string]any))
+		object.Merge(v, asHelmNumbers(document).(map[string]any))
 	}
 	return err
-}
-
-func merge(into, from map[string]any) {
-	for key, value := range from {
-		below, isMap := into[key].(map[string]any)
-		if above, ok := value.(map[string]any); ok && isMap {
-			merge(below, above)
-		} else {
-			into[key] = value
-		}
-	}
 }
 
 // asHelmNumbers makes floats of whole numbers, as charts expect from YAML. It stops where a

@@ -60,7 +60,14 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 		return err
 	}
 	surveyed := time.Now()
-	for _, tasks := range byStage(r.tasks) {
+	if err := r.step(ctx, plan.declaration.Before); err != nil {
+		return err
+	}
+	stages := byStage(r.tasks)
+	if plan.declaration.InOrder {
+		stages = slices.Collect(slices.Chunk(r.tasks, 1))
+	}
+	for _, tasks := range stages {
 		if err := r.applyStage(ctx, tasks, surveyed); err != nil {
 			return err
 		}
@@ -69,7 +76,17 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 	if err := r.remove(ctx, r.tasksFor(plan.pruned), idsOf(r.tasks)); err != nil {
 		return err
 	}
-	return r.wait(ctx, r.tasks)
+	if err := r.wait(ctx, r.tasks); err != nil {
+		return err
+	}
+	return r.step(ctx, plan.declaration.Then)
+}
+
+func (r *run) step(ctx context.Context, step func(context.Context, Result) error) error {
+	if step == nil {
+		return nil
+	}
+	return step(ctx, r.result())
 }
 
 // absenceLasts is how long an object is believed not to exist. Server-side apply has no
@@ -140,7 +157,7 @@ func (r *run) each(tasks []*task, work func(*task) error) error {
 func (r *run) mustOutliveFailure() bool {
 	return r.Keep || slices.ContainsFunc(r.tasks, func(t *task) bool {
 		_, written := r.inventory.Records[t.id]
-		return t.action.takesOver() || (written && t.action == actionCreate && makesDisks(t.declared))
+		return (t.action.takesOver() && !t.patch) || (written && t.action == actionCreate && makesDisks(t.declared))
 	})
 }
 

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"context"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
@@ -17,6 +20,10 @@ type Declaration struct {
 	Common []manifest.Document
 	// CommonOnce leaves those of them alone that exist.
 	CommonOnce bool
+	// Patches are fields for objects that must exist and that stay others', whatever IfExists says.
+	Patches []manifest.Document
+	// InOrder writes the documents one after the other, instead of in stages.
+	InOrder bool
 	// Partial says that the resource has further objects, so that nothing is pruned.
 	Partial bool
 	// Namespace is for namespaced objects that name none.
@@ -24,10 +31,22 @@ type Declaration struct {
 	// WriteOnly says that the documents may differ on every run and must leave no trace in state.
 	// They count as changed only when Version does.
 	WriteOnly bool
-	Version   string
+	// WriteOnlySecrets says the same of the Secrets alone.
+	WriteOnlySecrets bool
+	Version          string
+	// Confidential treats every object like a Secret.
+	Confidential bool
 
 	Ignore       []Ignore
 	Expectations []Expectation
+
+	// Before and Then, unless nil, are steps of the apply, and fail it like any other. Before runs
+	// once every object is known to be ours to write, and Then comes last.
+	Before, Then func(context.Context, Result) error
+}
+
+func (d Declaration) all() []manifest.Document {
+	return slices.Concat(d.Common, d.Documents, d.Patches)
 }
 
 // Policy is how a resource treats its objects.
@@ -58,14 +77,25 @@ const (
 	Patch IfExists = "patch"
 )
 
-// shares reports whether existing objects stay their owners'.
-func (i IfExists) shares() bool { return i == Use || i == Patch }
+// Shares reports whether existing objects stay their owners'.
+func (i IfExists) Shares() bool { return i == Use || i == Patch }
 
 // Ignore leaves a field to others once its object exists.
 type Ignore struct {
 	// Object is nil for all objects.
 	Object *object.ID
 	Path   object.Path
+	// optional makes it no error if the object is not declared.
+	optional bool
+}
+
+// Optional returns the ignores in a form that passes over objects that are not declared.
+func Optional(ignores []Ignore) (optional []Ignore) {
+	for _, ignore := range ignores {
+		ignore.optional = true
+		optional = append(optional, ignore)
+	}
+	return optional
 }
 
 // Expectation is something to wait for beyond readiness, even if Wait is off.

@@ -21,7 +21,8 @@ import (
 
 // Engine works on one cluster, for any number of resources at once.
 type Engine struct {
-	client *kube.Client
+	client    *kube.Client
+	injectors []Injector
 	// claims maps an object to the resource that declared it in this process. Two resources that
 	// create the same object at once would each take the other for a killed run.
 	claims sync.Map
@@ -30,7 +31,9 @@ type Engine struct {
 }
 
 // New returns an engine for the client's cluster.
-func New(client *kube.Client) *Engine { return &Engine{client: client} }
+func New(client *kube.Client, injectors ...Injector) *Engine {
+	return &Engine{client: client, injectors: injectors}
+}
 
 // Client returns the engine's client, for reading.
 func (e *Engine) Client() *kube.Client { return e.client }

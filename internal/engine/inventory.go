@@ -75,6 +75,11 @@ func (i Inventory) IDs() []object.ID {
 	return slices.SortedFunc(maps.Keys(i.Records), object.ID.Compare)
 }
 
+// IsImported reports whether the resource has not been applied since it was imported.
+func (i Inventory) IsImported() bool {
+	return slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Imported })
+}
+
 // IsConfirmed reports whether each object is the one that was last applied, drift aside.
 func (i Inventory) IsConfirmed() bool {
 	return !slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Digest == "" })

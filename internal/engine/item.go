@@ -18,8 +18,8 @@ type item struct {
 	// namespace is where the object goes if its kind has namespaces.
 	namespace string
 	// guessed says that id assumes a namespace, and only discovery can tell whether that is right.
-	guessed bool
-	common  bool
+	guessed       bool
+	common, patch bool
 
 	declared *unstructured.Unstructured
 	// tracked is the declared object without its ignored fields.

@@ -12,9 +12,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// grace is how long we wait for something that nothing here promises to bring, such as a kind or
+// Grace is how long we wait for something that nothing here promises to bring, such as a kind or
 // a namespace. Another resource or a controller may be about to; or else it is a typo.
-const grace = 30 * time.Second
+const Grace = 30 * time.Second
 
 // awaitKinds waits until the cluster serves the kinds of the tasks. A CRD or an operator in the
 // same declaration may bring them, so the grace period starts only when those are ready.
@@ -39,7 +39,7 @@ func (r *run) awaitKinds(ctx context.Context, tasks []*task) error {
 			return verdict.State == readiness.Ready, nil
 		})
 		if err == nil {
-			time.AfterFunc(grace, func() { giveUp(nil) })
+			time.AfterFunc(Grace, func() { giveUp(nil) })
 		} else if _, failed := errors.AsType[*objectError](err); failed {
 			giveUp(err)
 		}

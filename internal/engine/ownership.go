@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // action is what an apply does with a declared object.
@@ -34,6 +37,14 @@ func (r *run) owns(t *task) bool {
 	return t.isSameObject() && t.previous.Mode == Owned
 }
 
+// Owns reports whether a live object is one that the inventory's resource would delete.
+func (i Inventory) Owns(live *unstructured.Unstructured) bool {
+	r := &run{inventory: i}
+	t := r.tasksFor([]object.ID{object.IDOf(live)})[0]
+	t.live = live
+	return r.owns(t)
+}
+
 // mayResume reports whether a live object is left from a run of this resource whose state is lost.
 // A resource that expects others' objects takes none that has an owner: that owner may be alive.
 func (r *run) mayResume(t *task) bool {
@@ -42,7 +53,7 @@ func (r *run) mayResume(t *task) bool {
 	if r.isClaimed(t.live) {
 		return true
 	}
-	if r.IfExists.shares() {
+	if r.IfExists.Shares() {
 		return owner == Nobody && sameDeclaration
 	}
 	return owner != "" && (owner == Nobody || owner == r.inventory.Predecessor || sameDeclaration)
@@ -54,6 +65,8 @@ func (r *run) decide(t *task) (action, error) {
 		return r.decideAbsent(t)
 	case t.common:
 		return r.decideCommon(t), nil
+	case t.patch:
+		return r.decidePatch(t), nil
 	case r.owns(t) && !r.isImportedToShare(t):
 		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) && len(r.partnerManagers(t)) == 0 {
 			return actionNone, nil
@@ -64,10 +77,7 @@ func (r *run) decide(t *task) (action, error) {
 	case r.IfExists == Use:
 		return actionUse, nil
 	case r.IfExists == Patch:
-		if r.isCurrent(t, Patched) {
-			return actionNone, nil
-		}
-		return actionPatch, nil
+		return r.decidePatch(t), nil
 	case ownerOf(t.live) != "":
 		return 0, &takenError{ownerOf(t.live)}
 	case t.previous != nil && t.previous.Mode == Common:
@@ -81,18 +91,25 @@ func (r *run) decide(t *task) (action, error) {
 
 // isImportedToShare reports whether an object was imported only to be used or patched.
 func (r *run) isImportedToShare(t *task) bool {
-	return t.previous != nil && t.previous.Imported && r.IfExists.shares()
+	return t.previous != nil && t.previous.Imported && r.IfExists.Shares()
 }
 
 func (r *run) decideAbsent(t *task) (action, error) {
 	switch {
-	case r.IfExists == Patch && (t.id.GroupKind().String() == "Node" || (t.previous != nil && t.previous.Mode == Patched)):
+	case t.patch, r.IfExists == Patch && (t.id.GroupKind().String() == "Node" || (t.previous != nil && t.previous.Mode == Patched)):
 		return 0, errors.New("it does not exist, so it cannot be patched")
 	case t.previous != nil && t.previous.Expires && !t.changed:
 		return actionNone, nil
 	default:
 		return actionCreate, nil
 	}
+}
+
+func (r *run) decidePatch(t *task) action {
+	if r.isCurrent(t, Patched) {
+		return actionNone
+	}
+	return actionPatch
 }
 
 func (r *run) decideCommon(t *task) action {
@@ -149,7 +166,7 @@ func (r *run) recordOf(t *task) Record {
 	}
 	record.UID, record.ResourceVersion = string(t.live.GetUID()), t.live.GetResourceVersion()
 	record.Ignored, record.Immutable = t.ignored, immutableHashes(r.inventory.Owner, t.tracked)
-	record.Baseline = r.tracker(record).Record(t.live)
+	record.Baseline = r.tracker(record).Record(r.withoutInjected(t.live))
 	record.HoldsData = r.wouldLoseData(t.live)
 	return record
 }

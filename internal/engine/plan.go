@@ -30,7 +30,7 @@ type Plan struct {
 // NewPlan takes over the declaration's documents. A new resource has an empty inventory.
 func NewPlan(declaration Declaration, prior Inventory) (*Plan, error) {
 	p := &Plan{declaration: declaration, prior: prior, byID: map[object.ID]*item{}, definitions: map[schema.GroupKind]object.Definition{}}
-	for _, document := range slices.Concat(declaration.Common, declaration.Documents) {
+	for _, document := range declaration.all() {
 		dropMarks(document.Object)
 		object.Normalize(document.Object)
 		if definition, ok := object.DefinitionIn(document.Object); ok {
@@ -69,12 +69,12 @@ func (p *Plan) identify() error {
 	}
 
 	placed := map[object.ID]*item{}
-	for i, document := range slices.Concat(p.declaration.Common, p.declaration.Documents) {
+	for i, document := range p.declaration.all() {
 		it, err := p.newItem(document, recordedScopes)
 		if err != nil {
 			return err
 		}
-		it.common = i < len(p.declaration.Common)
+		it.common, it.patch = i < len(p.declaration.Common), i >= len(p.declaration.Common)+len(p.declaration.Documents)
 		if first := placed[place(it.id)]; first != nil {
 			return duplicateError(first, it)
 		}
@@ -98,7 +98,7 @@ func (p *Plan) newItem(document manifest.Document, recordedScopes map[schema.Gro
 	id := object.IDOf(document.Object)
 	it := &item{
 		origin: document.Origin, declared: document.Object,
-		confidential: p.declaration.WriteOnly || id.GroupKind() == object.Secret,
+		confidential: p.declaration.Confidential || p.declaration.WriteOnly || id.GroupKind() == object.Secret,
 	}
 	namespaced, known := object.BuiltInScope(id.GroupKind())
 	if definition, ok := p.definitions[id.GroupKind()]; ok {
@@ -125,7 +125,7 @@ func (p *Plan) attachArguments() error {
 		items := p.items
 		if ignore.Object != nil {
 			id, err := p.Pick(ignore.Object)
-			if err != nil && p.declaration.Partial {
+			if err != nil && (p.declaration.Partial || ignore.optional) {
 				continue
 			} else if err != nil {
 				return &ArgumentError{"ignore_fields", err}
@@ -153,7 +153,7 @@ func (p *Plan) fingerprint(it *item) {
 			path.Remove(it.tracked.Object)
 		}
 	}
-	if p.declaration.WriteOnly {
+	if p.declaration.WriteOnly || (p.declaration.WriteOnlySecrets && it.confidential) {
 		it.digest = digestOf([]any{p.declaration.Version, it.declared.GetAPIVersion(), it.ignored})
 	} else {
 		it.digest = digestOf(it.tracked.Object)

@@ -31,7 +31,7 @@ func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 		if t.common && !t.changed {
 			continue
 		}
-		if t.changed || (t.previous.Mode == Used && r.IfExists != Use) || (t.previous.Mode == Patched && r.IfExists != Patch) {
+		if t.changed || (t.previous.Mode == Used && r.IfExists != Use) || (t.previous.Mode == Patched && r.IfExists != Patch && !t.patch) {
 			previews = append(previews, &preview{task: t, immutables: t.editedImmutables(r.inventory.Owner)})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -74,10 +76,20 @@ func (e *Engine) Import(ctx context.Context, name object.ID) (Inventory, error) 
 	if live == nil {
 		return Inventory{}, fmt.Errorf("%s does not exist", ref.ID())
 	}
-	return Inventory{
-		Owner: NewOwner(), Predecessor: ownerOf(live),
-		Records: map[object.ID]Record{ref.ID(): {
-			Version: ref.Version, Namespaced: ref.Namespaced, UID: string(live.GetUID()), HoldsData: HoldsData(live), Imported: true,
-		}},
-	}, nil
+	return Imported(live), nil
+}
+
+// Imported returns the inventory of a new resource that holds a live object, and those of the
+// others that no third resource owns.
+func Imported(main *unstructured.Unstructured, others ...*unstructured.Unstructured) Inventory {
+	inventory := Inventory{Owner: NewOwner(), Predecessor: ownerOf(main), Records: map[object.ID]Record{}}
+	for _, live := range append(others, main) {
+		if owner := ownerOf(live); owner == "" || owner == inventory.Predecessor {
+			inventory.Records[object.IDOf(live)] = Record{
+				Version: live.GroupVersionKind().Version, Namespaced: live.GetNamespace() != "",
+				UID: string(live.GetUID()), HoldsData: HoldsData(live), Imported: true,
+			}
+		}
+	}
+	return inventory
 }

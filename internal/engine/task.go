@@ -146,7 +146,13 @@ func (r *run) drifted(t *task) []drift.Change {
 	if t.live.GetResourceVersion() == t.previous.ResourceVersion && t.isSameObject() {
 		return nil
 	}
-	return r.tracker(*t.previous).Compare(t.previous.Baseline, t.live)
+	changes := r.tracker(*t.previous).Compare(t.previous.Baseline, r.withoutInjected(t.live))
+	// What another resource wrote to a common object stands, or the two would take turns for ever.
+	isPeers := func(c drift.Change) bool { return slices.Contains(c.Managers, commonManager) }
+	if t.previous.Mode == Common && slices.ContainsFunc(changes, isPeers) {
+		return slices.DeleteFunc(changes, func(c drift.Change) bool { return c.Removed || isPeers(c) })
+	}
+	return changes
 }
 
 // isSameObject reports whether the live object is the recorded one, not a namesake.

@@ -67,6 +67,7 @@ func (r *run) act(ctx context.Context, t *task) error {
 }
 
 func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructured) error {
+	r.carryInjected(t, content)
 	return kube.Retry(ctx, func(err error) time.Duration { return r.tolerate(t, err) }, func() error {
 		reply, err := r.client.Apply(ctx, t.ref, content.Object, r.writeOptions(t))
 		if err != nil {
@@ -110,7 +111,7 @@ func (r *run) writeOptions(t *task) kube.WriteOptions {
 func (r *run) tolerate(t *task, err error) time.Duration {
 	switch _, redefined := r.redefined.Load(t.id.GroupKind()); {
 	case isPremature(err):
-		return grace
+		return Grace
 	case redefined && kube.IsRejection(err) && !apierrors.IsConflict(err):
 		return 3 * time.Second // The server takes a moment to use a new schema.
 	default:

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -41,10 +40,12 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 	if err != nil {
 		return nil, spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
 	}
-	if err = deploy(ctx); err != nil && o.Atomic && patient.Err() == nil {
+	if err = deploy(ctx); err != nil && o.Atomic && patient.Err() != nil {
+		err = errors.Join(err, errors.New("although atomic is set, nothing was undone, as the apply was interrupted"))
+	} else if err != nil && o.Atomic {
 		overtime, cancel := context.WithTimeout(patient, timeout)
 		defer cancel()
-		err = errors.Join(err, o.undo(overtime))
+		err = errors.Join(err, o.undo(overtime, creating))
 	}
 	err = o.conclude(err, prior)
 
@@ -69,11 +70,15 @@ func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (de
 	if err := o.claim(creating); err != nil {
 		return nil, err
 	}
-	latest := o.history.latest()
-	if latest.is(release.StatusDeployed) && latest.isFrom(o.Inventory.Owner, o.Digest) {
-		return o.repair, nil
-	}
-	if prior.Revision != 0 {
+	switch latest := o.history.latest(); {
+	case latest.is(release.StatusDeployed) && latest.isFrom(o.Inventory.Owner, o.Digest):
+		if prior.Revision != 0 {
+			return o.repair, nil
+		}
+		if condition, err := Refresh(ctx, o.cluster, o.Release, o.Digest, o.Inventory); err != nil || condition.Changed == nil {
+			return o.repair, err
+		}
+	case prior.Revision != 0:
 		return nil, fmt.Errorf("the release %s has changed since the plan was made, so nothing was written: plan again", o.Release)
 	}
 
@@ -94,24 +99,6 @@ func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (de
 	return func(ctx context.Context) error { return o.revise(ctx, in) }, o.checkNamespace(ctx)
 }
 
-// claim returns an error unless the release is absent, is this resource's, or may become so.
-func (o *operation) claim(creating bool) error {
-	owner, latest := o.history.owner(), o.history.latest()
-	switch {
-	case !o.history.exists() || o.history.belongsTo(o.Inventory):
-		return nil
-	case owner == engine.Nobody || latest.is(release.StatusPendingInstall) || (creating && latest.isFrom(owner, o.Digest)):
-		o.Warnings = append(o.Warnings, engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.Release.String()})
-	case owner != helmItself:
-		return fmt.Errorf("the release %s already exists and belongs to another resource, with id %s. "+
-			`To move it, release it there with on_destroy = "keep", then adopt it here. If that resource is gone, import the release`, o.Release, owner)
-	case o.Policy.IfExists != engine.Adopt:
-		return fmt.Errorf(`the release %s already exists and is not this resource's. Import it, or set if_exists = "adopt"`, o.Release)
-	}
-	o.precious = true
-	return nil
-}
-
 // rehearse renders the chart and checks its objects, so that a fault in either leaves the release
 // as it was and runs no hook.
 func (o *operation) rehearse(ctx context.Context, in surroundings) (*release.Release, error) {
@@ -128,43 +115,6 @@ func (o *operation) rehearse(ctx context.Context, in surroundings) (*release.Rel
 		return nil, err
 	}
 	return rendered, o.cluster.Check(ctx, plan)
-}
-
-// isInstalledAlready reports whether another's latest revision is what we would install. Taking
-// it over then runs no hook and draws no new random value.
-func (o *operation) isInstalledAlready(rendered *release.Release) (bool, error) {
-	if !o.history.latest().is(release.StatusDeployed) || o.history.owner() == o.Inventory.Owner {
-		return false, nil
-	}
-	installed, loadErr := o.store.load(o.history.latest())
-	traits, traitsErr := o.traits()
-	if err := errors.Join(loadErr, traitsErr); err != nil {
-		return false, err
-	}
-	theirs, ours := revisionOf(installed), revisionOf(rendered)
-	return theirs.Chart == ours.Chart && theirs.Version == ours.Version && sameValues(installed.Config, o.Values) &&
-		(installed.Manifest == rendered.Manifest || (o.Chart.Published && traits.varies)), nil
-}
-
-func sameValues(a, b map[string]any) bool {
-	first, firstErr := json.Marshal(a)
-	second, secondErr := json.Marshal(b)
-	return len(a)+len(b) == 0 || (firstErr == nil && secondErr == nil && string(first) == string(second))
-}
-
-func (o *operation) marks(number int) map[string]string {
-	return map[string]string{engine.OwnerLabel: o.Inventory.Owner, sourceLabel: sourceMark(o.Inventory.Owner, o.Digest, number)}
-}
-
-func (o *operation) takeOver(ctx context.Context) error {
-	labels := map[string]*string{}
-	for key, value := range o.marks(o.history.latest().number) {
-		labels[key] = &value
-	}
-	if err := o.store.secrets.label(o.history.latest().secret, labels); err != nil {
-		return err
-	}
-	return o.repair(ctx)
 }
 
 // repair applies the latest revision's own manifest again. It makes no revision and runs no hook.

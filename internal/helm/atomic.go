@@ -14,7 +14,7 @@ import (
 
 // undo takes a failed revision back, and returns what became of the release. Unlike the SDK's own,
 // it deletes no data.
-func (o *operation) undo(ctx context.Context) error {
+func (o *operation) undo(ctx context.Context, creating bool) error {
 	before := o.history
 	if err := o.begin(ctx); err != nil {
 		return err
@@ -27,7 +27,7 @@ func (o *operation) undo(ctx context.Context) error {
 			return fmt.Errorf("the rollback to revision %d failed too: %w", good[0].number, err)
 		}
 		return fmt.Errorf("as atomic is set, the release was rolled back to revision %d", good[0].number)
-	case o.precious:
+	case o.precious || !creating:
 		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
 	default:
 		if err := o.uninstall(ctx); err != nil {
@@ -42,21 +42,27 @@ func (o *operation) rollBack(ctx context.Context, to entry) error {
 	if err != nil {
 		return err
 	}
+	// The arguments were written for the revision that failed.
+	o.Ignore, o.Policy.ShowValues = engine.Optional(o.Ignore), false
 	if err := o.spareNewData(good); err != nil {
 		return err
 	}
-	return o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
+	err = o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
 		rollback := action.NewRollback(config)
 		rollback.Version, rollback.DisableHooks, rollback.MaxHistory = to.number, o.DisableHooks, o.MaxHistory
 		return rollback.Run(o.Name)
 	})
+	if h, _ := o.store.history(); err != nil && h.latest().is(release.StatusPendingRollback) { // as the SDK leaves it if a hook fails
+		return errors.Join(err, o.store.setStatus(h.latest(), release.StatusFailed, "Rollback failed"))
+	}
+	return err
 }
 
 // spareNewData lets go of the objects with data that the rollback would prune. They keep Helm's
 // marks, so the next upgrade that declares them resumes them.
 func (o *operation) spareNewData(good *release.Release) error {
 	lenient := o.Spec
-	lenient.Policy.AllowDataLoss, lenient.Ignore = true, nil
+	lenient.Policy.AllowDataLoss = true
 	plan, err := lenient.plan(good.Manifest, o.crds, o.Inventory, false)
 	if err != nil {
 		return err

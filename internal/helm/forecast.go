@@ -53,7 +53,10 @@ func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory e
 		forecast.Exact = err == nil && other.Manifest == rendered.Manifest
 	}
 
-	// The apply guards the data again, with the cluster's real answers.
+	// The apply checks these again, with the cluster's real answers.
+	if traits.asksCluster {
+		spec.Ignore = engine.Optional(spec.Ignore)
+	}
 	spec.Policy.AllowDataLoss = spec.Policy.AllowDataLoss || guessing
 	if forecast.Plan, err = spec.plan(rendered.Manifest, crds, inventory, false); err != nil {
 		return forecast, err

@@ -6,14 +6,12 @@ package helm
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Release names a release on a cluster.
@@ -56,9 +54,9 @@ const (
 )
 
 // DigestOf covers the spec's inputs rather than what they render to, which may be random.
-// Write-only values must not be among them yet: their revision stands in for them.
-func DigestOf(spec Spec, writeOnlyRevision int64) (string, error) {
-	inputs, err := json.Marshal([]any{spec.Chart.Digest(), spec.Values, spec.Description, writeOnlyRevision})
+// Write-only values must not be among them yet: their revision and names stand in for them.
+func DigestOf(spec Spec, writeOnlyRevision int64, writeOnlyNames ...any) (string, error) {
+	inputs, err := json.Marshal(append([]any{spec.Chart.Digest(), spec.Values, spec.Description, writeOnlyRevision}, writeOnlyNames...))
 	return fmt.Sprintf("%x", sha256.Sum256(inputs)), err
 }
 
@@ -82,39 +80,4 @@ func revisionOf(r *release.Release) Revision {
 		revision.Chart, revision.Version, revision.AppVersion = r.Chart.Name(), r.Chart.Metadata.Version, r.Chart.AppVersion()
 	}
 	return revision
-}
-
-// hideValues takes the user's values out of an error from a template or a schema, either of which
-// may quote them. A provider cannot see which values are sensitive.
-func (s Spec) hideValues(err error) error {
-	if err == nil || s.Policy.ShowValues || len(s.Values) == 0 {
-		return err
-	}
-	var values redact.Redactor
-	values.AddAll(map[string]any(s.Values), s.Name, s.Namespace, s.Chart.Name)
-	return errors.New(values.Text(err.Error()))
-}
-
-// hideSecrets takes the sensitive values out of any error, wherever the chart has put them.
-func (s Spec) hideSecrets(err error) error {
-	if err == nil {
-		return nil
-	}
-	if hidden := s.withoutSecrets(err.Error()); hidden != err.Error() {
-		return errors.New(hidden)
-	}
-	return err
-}
-
-func (s Spec) hideSecretsIn(warnings []engine.Warning) []engine.Warning {
-	for i := range warnings {
-		warnings[i].Detail = s.withoutSecrets(warnings[i].Detail)
-	}
-	return warnings
-}
-
-func (s Spec) withoutSecrets(text string) string {
-	var secrets redact.Redactor
-	secrets.AddAll(s.Secrets)
-	return secrets.Text(text)
 }

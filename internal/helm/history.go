@@ -95,6 +95,15 @@ func (s *store) load(e entry) (*release.Release, error) {
 	return found[0], nil
 }
 
+func (s *store) setStatus(e entry, status release.Status, description string) error {
+	revision, err := s.load(e)
+	if err != nil {
+		return err
+	}
+	revision.SetStatus(status, description)
+	return s.Update(revision)
+}
+
 // disown gives the history to engine.Nobody, or to no resource at all if heir is nil.
 func (s *store) disown(h history, heir *string) error {
 	for _, e := range h {

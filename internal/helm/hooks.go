@@ -2,9 +2,8 @@ package helm
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,10 +15,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// isHook tells a hook's one document from a release's manifest, which starts with a separator.
+// isHook tells a hook from a release's manifest, none of whose documents has the annotation.
 func isHook(text string) bool {
 	var head unstructured.Unstructured
-	return !strings.HasPrefix(strings.TrimSpace(text), "---") && kyaml.Unmarshal([]byte(text), &head.Object) == nil && hasHookAnnotation(&head)
+	return kyaml.Unmarshal([]byte(text), &head.Object) == nil && hasHookAnnotation(&head)
 }
 
 func hasHookAnnotation(u *unstructured.Unstructured) bool {
@@ -27,13 +26,13 @@ func hasHookAnnotation(u *unstructured.Unstructured) bool {
 }
 
 // decodeHook names a hook that asks for a generated name, which server-side apply cannot give.
-func decodeHook(path, text string) ([]manifest.Document, error) {
+func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
 	var hook unstructured.Unstructured
 	if kyaml.Unmarshal([]byte(text), &hook.Object) != nil {
 		return nil, fmt.Errorf("%s: it does not render to valid YAML", path)
 	}
 	if hook.GetName() == "" && hook.GetGenerateName() != "" {
-		hook.SetName(hook.GetGenerateName() + strings.ToLower(rand.Text()[:5]))
+		hook.SetName(hook.GetGenerateName() + suffix)
 	}
 	return manifest.FromValue(path, withoutRepeatedEnv(hook.Object))
 }
@@ -60,10 +59,12 @@ type hooks struct {
 	release Release
 	owner   string
 	policy  engine.Policy
+	// nonce differs for each operation.
+	nonce string
 }
 
 func (h hooks) declare(text string) (engine.Declaration, error) {
-	documents, err := decodeHook("hook", text)
+	documents, err := decodeHook("hook", text, fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5])
 	policy := engine.Policy{
 		Partner:  hookPartner{partner{h.release}, h.policy.AllowDataLoss},
 		IfExists: h.policy.IfExists, AllowDataLoss: h.policy.AllowDataLoss, ShowValues: h.policy.ShowValues,
@@ -73,7 +74,7 @@ func (h hooks) declare(text string) (engine.Declaration, error) {
 
 func (h hooks) run(ctx context.Context, text string) error {
 	declaration, err := h.declare(text)
-	if err != nil {
+	if err != nil || len(declaration.Documents) == 0 {
 		return err
 	}
 	if kind := declaration.Documents[0].Object.GroupVersionKind().GroupKind(); kind == object.Job || kind == object.Pod {

@@ -127,12 +127,9 @@ func (s *store) unlock(h history) ([]engine.Warning, error) {
 	if len(h) == 0 || !isUnderWay(h.latest().status) {
 		return nil, nil
 	}
-	dead, err := s.load(h.latest())
-	if err != nil {
-		return nil, err
-	}
-	detail := fmt.Sprintf("Revision %d of %s was left %s. It is now marked as failed.", dead.Version, s.Release, dead.Info.Status)
-	dead.SetStatus(release.StatusFailed, "Interrupted")
+	dead := h.latest()
+	detail := fmt.Sprintf("Revision %d of %s was left %s. It is now marked as failed.", dead.number, s.Release, dead.status)
 	h[len(h)-1].status = release.StatusFailed.String()
-	return []engine.Warning{{Summary: "Recovered a release from an interrupted operation", Detail: detail}}, s.Update(dead)
+	return []engine.Warning{{Summary: "Recovered a release from an interrupted operation", Detail: detail}},
+		s.setStatus(dead, release.StatusFailed, "Interrupted")
 }

@@ -76,6 +76,7 @@ func (s Spec) plan(rendered string, crds []helmchart.CRD, inventory engine.Inven
 		return nil, err
 	}
 	declaration.Ignore, declaration.Partial, declaration.CommonOnce = s.Ignore, partial, s.CRDs == CreateCRDs
+	declaration.Confidential = s.WriteOnly
 	declared := map[object.ID]bool{} // Subcharts often repeat a CRD.
 	for _, document := range declaration.Documents {
 		declared[object.IDOf(document.Object)] = true
@@ -131,17 +132,27 @@ func withoutRepeatedEnv(value any) any {
 	}
 	for _, container := range slices.Concat(object.Maps(fields, "containers"), object.Maps(fields, "initContainers")) {
 		var env []any
-		positions := map[string]int{}
 		for _, variable := range object.Maps(container, "env") {
-			if i, repeated := positions[object.Text(variable, "name")]; repeated {
-				env[i], container["env"] = variable, nil
-			} else {
-				positions[object.Text(variable, "name")], env = len(env), append(env, variable)
-			}
+			env = withVariable(env, variable)
 		}
-		if len(env) > 0 && container["env"] == nil {
+		if len(env) < len(object.Maps(container, "env")) {
 			container["env"] = env
 		}
 	}
 	return value
+}
+
+// withVariable minds that $(NAME) stands for the value of an earlier entry.
+func withVariable(env []any, variable map[string]any) []any {
+	name, value := object.Text(variable, "name"), object.Text(variable, "value")
+	i := slices.IndexFunc(env, func(other any) bool { return other.(map[string]any)["name"] == name })
+	switch {
+	case i < 0:
+		return append(env, variable)
+	case strings.Contains(value, "$("):
+		variable["value"] = strings.ReplaceAll(value, "$("+name+")", object.Text(env[i].(map[string]any), "value"))
+		return append(slices.Delete(env, i, i+1), variable)
+	default:
+		return slices.Replace(env, i, i+1, any(variable))
+	}
 }

@@ -3,6 +3,8 @@ package helm
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 
 	"helm.sh/helm/v3/pkg/action"
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -29,6 +31,8 @@ type operation struct {
 	crds    []helmchart.CRD
 	// precious says that the operation made or took over what no failure may cost.
 	precious bool
+	// dismantle removes the release's objects. Only an uninstall sets it.
+	dismantle func() error
 }
 
 // begin waits until no other operation holds the release. The store must be closed afterwards.
@@ -78,19 +82,24 @@ func (o *operation) removeObjects(ctx context.Context) error {
 
 // act runs one of the SDK's actions, whose writes come back to the operation.
 func (o *operation) act(ctx context.Context, in surroundings, run func(*action.Configuration) error) error {
-	hooks := hooks{o.cluster, o.Release, o.Inventory.Owner, o.Policy}
+	hooks := hooks{o.cluster, o.Release, o.Inventory.Owner, o.Policy, rand.Text()}
+	// The SDK stores these errors as the revision's description.
 	client := &kubeClient{
 		apply: func(manifest string) error {
 			if isHook(manifest) {
-				return hooks.run(ctx, manifest)
+				return o.hideSecrets(hooks.run(ctx, manifest))
 			}
-			return o.write(ctx, manifest, false)
+			return o.hideSecrets(o.write(ctx, manifest, false))
 		},
 		remove: func(manifest string) error {
-			if isHook(manifest) {
-				return hooks.remove(ctx, manifest)
+			switch {
+			case isHook(manifest):
+				return o.hideSecrets(hooks.remove(ctx, manifest))
+			case o.dismantle != nil:
+				return o.hideSecrets(o.dismantle())
+			default:
+				return errors.New("a hook cannot be read")
 			}
-			return o.removeObjects(ctx)
 		},
 	}
 	config := in.configure(o.crds)

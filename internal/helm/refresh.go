@@ -3,17 +3,20 @@ package helm
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Condition is how a release compares with what its resource last applied.
 type Condition struct {
 	Inventory engine.Inventory
 	Drift     []string
-	// Changed is nil if the latest revision is still the resource's, and deployed.
+	// Changed is the latest revision if a new one is needed: see finding and needsCA.
 	Changed *Revision
 }
 
@@ -27,7 +30,17 @@ func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest stri
 	result, drift, err := cluster.Refresh(ctx, inventory, r.govern(engine.Policy{}))
 	condition := Condition{Inventory: result.Inventory, Drift: drift}
 	latest := h.latest()
-	if err != nil || (latest.is(release.StatusDeployed) && latest.isFrom(inventory.Owner, digest)) {
+	if err != nil {
+		return condition, err
+	}
+	if latest.is(release.StatusDeployed) && latest.isFrom(inventory.Owner, digest) {
+		if !slices.ContainsFunc(inventory.IDs(), func(id object.ID) bool { return result.Live[id] == nil && needsCA(id) }) {
+			return condition, nil
+		}
+		installed, err := store.load(latest)
+		if err == nil && len(installed.Hooks) > 0 {
+			condition.Changed = new(revisionOf(installed))
+		}
 		return condition, err
 	}
 
@@ -43,6 +56,11 @@ func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest stri
 		condition.Drift = append([]string{"release " + r.String() + ": " + finding}, drift...)
 	}
 	return condition, nil
+}
+
+// needsCA is true of the objects that many charts finish with a hook, so that a repair would not do.
+func needsCA(id object.ID) bool {
+	return strings.HasSuffix(id.Kind, "WebhookConfiguration") || id.Kind == "APIService"
 }
 
 // finding says how a history differs from the one that the inventory's resource left.

@@ -122,7 +122,7 @@ func (s Spec) render(in surroundings, crds []helmchart.CRD, isUpgrade bool) (*re
 		return nil, s.hideValues(err)
 	}
 	for _, hook := range rendered.Hooks {
-		if _, err := decodeHook(hook.Path, hook.Manifest); err != nil {
+		if _, err := decodeHook(hook.Path, hook.Manifest, "any"); err != nil {
 			return nil, err
 		}
 	}

@@ -2,8 +2,10 @@ package helm
 
 import (
 	"context"
+	"errors"
 
 	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -39,11 +41,21 @@ func (o *operation) uninstall(ctx context.Context) error {
 		}
 		return o.store.purge(o.history)
 	}
-	return o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
+	intact := true
+	o.dismantle = func() error {
+		intact = false
+		return o.removeObjects(ctx)
+	}
+	err := o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
 		uninstall := action.NewUninstall(config)
 		// The hooks of a release that never worked may not either, and would block its replacement.
 		uninstall.DisableHooks = o.DisableHooks || !o.history.wasDeployed()
 		_, err := uninstall.Run(o.Name)
 		return err
 	})
+	if err != nil && intact && o.history.latest().is(release.StatusDeployed) {
+		return errors.Join(err, o.store.setStatus(o.history.latest(), release.StatusDeployed, "An uninstall stopped at a hook"),
+			errors.New("nothing was deleted. To skip the hooks, apply disable_webhooks = true and then destroy"))
+	}
+	return err
 }

@@ -37,3 +37,15 @@ func Maps(content map[string]any, path ...string) []map[string]any {
 	}
 	return maps
 }
+
+// Merge lays one map over another. Maps are merged, and anything else is replaced.
+func Merge(into, from map[string]any) {
+	for key, value := range from {
+		below, isMap := into[key].(map[string]any)
+		if above, ok := value.(map[string]any); ok && isMap {
+			Merge(below, above)
+		} else {
+			into[key] = value
+		}
+	}
+}

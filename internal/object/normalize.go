@@ -3,6 +3,7 @@ package object
 import (
 	"encoding/base64"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -18,8 +19,12 @@ var serverMetadata = []string{
 // Normalize leaves only what a client can declare, in one spelling, so that an exported or
 // published object applies as it is and equal objects get equal digests.
 func Normalize(u *unstructured.Unstructured) {
-	dropNulls(u.Object)
 	kind := u.GroupVersionKind().GroupKind()
+	if kind.Group == "apps.openyurt.io" { // In a pool's patch, null removes a field.
+		dropNulls(u.Object, "patch")
+	} else {
+		dropNulls(u.Object)
+	}
 
 	// A custom kind without the status subresource stores its status like any other field.
 	if status := Map(u.Object, "status"); IsBuiltInGroup(kind.Group) || (status != nil && len(status) == 0) {
@@ -60,16 +65,18 @@ func Normalize(u *unstructured.Unstructured) {
 }
 
 // dropNulls reads null as "not set", which is what Terraform's optional attributes mean by it.
-func dropNulls(value any) {
+func dropNulls(value any, exceptBelow ...string) {
 	switch value := value.(type) {
 	case map[string]any:
 		maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
-		for _, field := range value {
-			dropNulls(field)
+		for key, field := range value {
+			if !slices.Contains(exceptBelow, key) {
+				dropNulls(field, exceptBelow...)
+			}
 		}
 	case []any:
 		for _, item := range value {
-			dropNulls(item)
+			dropNulls(item, exceptBelow...)
 		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
@@ -117,7 +119,8 @@ func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstr
 		}
 	}
 	if len(rules) > 0 {
-		return cluster.Await(ctx, ref, rules)
+		live, err := engine.Onlooker{Engine: cluster}.Await(ctx, []kube.Ref{ref}, rules...)
+		return live[0], err
 	}
 	live, err := cluster.Client().Get(ctx, ref)
 	if live == nil && err == nil {

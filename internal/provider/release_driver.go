@@ -49,7 +49,7 @@ func (releaseDriver) planWithoutChart(p planning[*releaseModel], err error) erro
 	const summary = "Cannot check the chart for changes"
 	switch _, unavailable := errors.AsType[*chart.UnavailableError](err); {
 	case errors.Is(err, chart.ErrUnknown):
-	case !unavailable || p.argumentsChanged:
+	case !unavailable || (p.argumentsChanged && !p.inventory.Unfinished):
 		return err
 	case p.config.reference().IsRemote() && p.clusterKnown && len(p.prior.Drift.Elements()) == 0:
 		p.diags.AddWarning(summary, err.Error()+"\n\nThe release is left as it is.")

@@ -105,14 +105,28 @@ func TestAtomic(t *testing.T) {
 
 	w.Release("test", localChart+setKey("good")+"atomic = true")
 	w.Apply()
-	w.Chart(acctest.NewChart("2.0.0", settings, acctest.Claim("data", "a"), acctest.Secret("new", "1"), acctest.Deployment("web", 1, "image: absent.test/app")))
-	w.Release("test", localChart+setKey("slow")+"atomic = true\ntimeouts = { update = \"5s\" }")
+	w.Chart(acctest.NewChart("2.0.0", settings, acctest.Claim("data", "a"), acctest.Secret("new", "1"), acctest.Deployment("web", 1, "image: absent, imagePullPolicy: Never")))
+	w.Release("test", localChart+setKey("slow")+`atomic = true
+		timeouts      = { update = "5s" }
+		ignore_fields = [{ object = "Deployment/web", path = ".spec.replicas" }]`)
 	w.ApplyFails().Has("Deployment.apps/$NS/web", "rolled back to revision 1", "left new objects that hold data")
 	require.Equal(t, "good", w.Field("ConfigMap/settings", ".data.key"))
 	require.Nil(t, w.Get("Secret/new"))
 	require.NotNil(t, w.Get(claim))
 	w.Helm("history", "test").Has("failed", "Rollback to 1")
 	w.Plan().Has(`"good" -> "slow"`)
+}
+
+func TestAtomicNeverUninstallsInAnUpdate(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Chart(acctest.NewChart("1.0.0", acctest.Claim("data", "a"), breakable))
+	w.Release("test", localChart+noWait)
+	w.Apply()
+	uid := w.UID(claim)
+	w.Delete("Secret/sh.helm.release.v1.test.v1")
+	w.Release("test", localChart+setKey("broken")+noWait+"\natomic = true")
+	w.ApplyFails().Has("was not uninstalled")
+	require.Equal(t, uid, w.UID(claim))
 }
 
 // gate is never ready until a test says so.

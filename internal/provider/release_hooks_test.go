@@ -68,3 +68,41 @@ func TestHookJobsAreWaitedFor(t *testing.T) {
 	require.Equal(t, "exit 0", w.Field("ConfigMap/settings", ".data.key"))
 	w.Helm("status", "test").Has("STATUS: failed")
 }
+
+func TestHooksOfUnusualShapes(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Chart(acctest.NewChart("1.0.0", settings, acctest.Claim("data", "a"),
+		"---\n{{- if false }}\n{{- end }}\n---\n"+acctest.Hook("pre-upgrade", "", acctest.ConfigMap("after-two-separators", "1")),
+		acctest.Hook("post-install", "helm.sh/hook-delete-policy: hook-succeeded", "{apiVersion: v1, kind: Secret, metadata: {generateName: generated-}}")))
+	w.Release("test", localChart+noWait)
+	w.Apply()
+	require.Empty(t, w.List("Secret", "owner!=helm"))
+	uid := w.UID(claim)
+	w.Release("test", localChart+setKey("2")+noWait)
+	w.Apply()
+	require.NotNil(t, w.Get("ConfigMap/after-two-separators"))
+	require.Equal(t, uid, w.UID(claim))
+}
+
+func TestFailedDeleteHookLeavesTheReleaseDeployed(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Chart(acctest.NewChart("1.0.0", settings, acctest.Hook("pre-delete", "", rejected)))
+	w.Release("test", localChart)
+	w.Apply()
+	w.Run(1, "destroy", "-auto-approve").Has("apply disable_webhooks = true")
+	w.PlanIsEmpty()
+	w.Release("test", localChart+"disable_webhooks = true")
+	w.Apply()
+	w.Destroy()
+}
+
+func TestMissingWebhookIsRestoredWithTheHooks(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Chart(acctest.NewChart("1.0.0", "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: $NS}}",
+		acctest.Hook("post-upgrade", "", acctest.ConfigMap("patched", "1"))))
+	w.Release("test", localChart)
+	w.Apply()
+	w.Delete("ValidatingWebhookConfiguration/$NS")
+	w.Apply()
+	require.NotNil(t, w.Get("ConfigMap/patched"))
+}

@@ -76,7 +76,7 @@ func (m *releaseModel) spec(ctx context.Context, charts *chart.Source) (helm.Spe
 	if spec.Chart, err = charts.Get(ctx, m.reference()); err != nil {
 		return spec, fmt.Errorf("cannot get the chart %w", err)
 	}
-	if spec.Digest, err = helm.DigestOf(spec, m.SetWORevision.ValueInt64()); err != nil {
+	if spec.Digest, err = helm.DigestOf(spec, m.SetWORevision.ValueInt64(), m.writeOnlyNames()...); err != nil {
 		return spec, err
 	}
 	spec.WriteOnly = len(m.SetWO.Elements()) > 0

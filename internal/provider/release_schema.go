@@ -67,7 +67,7 @@ func releaseSchema() schema.Schema {
 			},
 		},
 		"source_digest": schema.StringAttribute{
-			MarkdownDescription: "A digest of the chart and its values, which holds the apply to what was planned. It does not cover `set_wo`.",
+			MarkdownDescription: "A digest of the chart and its values, which holds the apply to what was planned. Of `set_wo` it covers only the names.",
 			Computed:            true, Sensitive: true,
 		},
 	}
@@ -85,8 +85,8 @@ func valuesAttributes() map[string]schema.Attribute {
 			ElementType:         types.StringType,
 		},
 		"set":           settingsAttribute("Single values.", schema.StringAttribute{Optional: true}),
-		"set_sensitive": settingsAttribute("Like `set`, but never shown. The values are in state.", schema.StringAttribute{Required: true, Sensitive: true}),
-		"set_wo": settingsAttribute("Like `set`, but kept out of state and plans, so no plan sees them change.",
+		"set_sensitive": settingsAttribute("Like `set`, but never shown. The values are in state. Give a password `type = \"literal\"`.", schema.StringAttribute{Required: true, Sensitive: true}),
+		"set_wo": settingsAttribute("Like `set`, but kept out of state and plans, so no plan sees a value change.",
 			schema.StringAttribute{Required: true, Sensitive: true, WriteOnly: true}),
 		"set_wo_revision": schema.Int64Attribute{MarkdownDescription: "Change this to upgrade the release with the values of `set_wo`.", Optional: true},
 		"set_list": schema.ListNestedAttribute{

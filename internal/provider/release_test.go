@@ -106,9 +106,10 @@ func TestReleaseCRDs(t *testing.T) {
 		w.Apply().Has(`~ "CustomResourceDefinition.apiextensions.k8s.io/widgets.$NS.test"`)
 		require.Equal(t, "red", w.Field(widget, ".spec.colour"))
 
-		w.Chart(second.Named("other").With("templates/0.yaml", acctest.Widget("other", "{}")))
+		w.Chart(chart("3.0.0", "size: {type: integer}, colour: {type: string}, more: {type: string}", "{}").Named("other").With("templates/0.yaml", settings))
 		w.Release("other", `chart = "./other"`)
 		w.Apply()
+		require.Contains(t, w.Field(crd, ".spec"), "more")
 		w.Destroy()
 		require.NotNil(t, w.Get(crd))
 		require.Nil(t, w.Get(widget))

@@ -74,6 +74,13 @@ func (m *valuesModel) addLists(ctx context.Context, values chart.Values) error {
 	return err
 }
 
+func (m *valuesModel) writeOnlyNames() (names []any) {
+	for _, entry := range m.SetWO.Elements() {
+		names = append(names, entry.(types.Object).Attributes()["name"].String())
+	}
+	return names
+}
+
 // secrets returns the sensitive values, both as they were written and as they reach the templates.
 func (m *valuesModel) secrets(ctx context.Context) (secrets []any, err error) {
 	sensitive, sensitiveErr := settingsIn(ctx, m.SetSensitive)

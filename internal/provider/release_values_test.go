@@ -55,6 +55,7 @@ func TestReleaseNeverPrintsSensitiveValues(t *testing.T) {
 
 			for _, chart := range []acctest.Chart{
 				acctest.NewChart("1.0.0", `{{ fail (printf "weak: %s, %s" .Values.key (b64enc .Values.key)) }}`),
+				acctest.NewChart("1.0.0", "key: *{{ .Values.key | trunc 13 }}"),
 				acctest.NewChart("1.0.0").With("values.schema.json", `{"properties": {"key": {"pattern": "^x"}}}`),
 				acctest.NewChart("1.0.0", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {key: *{{ .Values.key }} }}"),
 				acctest.NewChart("1.0.0", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {key: 'not valid {{ .Values.key }}'}}}"),
@@ -92,6 +93,11 @@ func TestWriteOnlyValues(t *testing.T) {
 	w.Release("test", writeOnly+"set_wo_revision = 2")
 	w.Apply().Lacks(markerForms...)
 	require.Equal(t, marker+"-2", w.Field("ConfigMap/settings", ".data.key"))
+	require.Equal(t, map[string]string{w.Expand("ConfigMap/$NS/settings"): "revision 2"}, w.State("test").Attributes.Objects)
+
+	w.Release("test", localChart+"show_values = true\nset_wo_revision = 2")
+	w.Apply()
+	require.Equal(t, "unset", w.Field("ConfigMap/settings", ".data.key"))
 	requireNoMarker(t, "state", w.Read("terraform.tfstate"))
 	requireNoMarker(t, "the debug log", w.Read("debug.log"))
 }

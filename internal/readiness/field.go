@@ -15,15 +15,15 @@ func Field(path object.Path, want *string) Rule {
 		case err != nil:
 			return Verdict{Failed, path.String() + ": " + err.Error()}
 		case path.Under("status") && isStale(u, object.Integer(u.Object, "status", "observedGeneration")):
-			return notObserved(u)
+			return NotObserved(u)
 		case (want == nil && value != "") || (want != nil && value == *want):
-			return ready
+			return Done
 		case value == "":
-			return pending("%s has no value yet", path)
+			return Waiting("%s has no value yet", path)
 		case path.Under("status"):
-			return pending("%s is %s, not the value waited for", path, value)
+			return Waiting("%s is %s, not the value waited for", path, value)
 		default:
-			return pending("%s does not have the value waited for", path)
+			return Waiting("%s does not have the value waited for", path)
 		}
 	}
 }

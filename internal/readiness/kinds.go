@@ -20,6 +20,7 @@ var rules = map[string]Rule{
 	"PersistentVolumeClaim":                         phaseIn("Bound"),
 	"Pod":                                           pod,
 	"Service":                                       service,
+	"YurtIngress.apps.openyurt.io":                  yurtIngress,
 
 	// Their status is about other objects, which may well come later in the same apply.
 	"HorizontalPodAutoscaler.autoscaling": always,
@@ -27,17 +28,17 @@ var rules = map[string]Rule{
 	"PodDisruptionBudget.policy":          always,
 }
 
-func always(*unstructured.Unstructured) Verdict { return ready }
+func always(*unstructured.Unstructured) Verdict { return Done }
 
 func phaseIn(phases ...string) Rule {
 	return func(u *unstructured.Unstructured) Verdict {
 		switch phase := object.Text(u.Object, "status", "phase"); {
 		case slices.Contains(phases, phase):
-			return ready
+			return Done
 		case phase == "Failed" || phase == "Lost":
 			return Verdict{Failed, "its phase is " + phase}
 		default:
-			return pending("its phase is %s", cmp.Or(phase, "not set"))
+			return Waiting("its phase is %s", cmp.Or(phase, "not set"))
 		}
 	}
 }
@@ -52,10 +53,10 @@ func definition(u *unstructured.Unstructured) Verdict {
 func deployment(u *unstructured.Unstructured) Verdict {
 	wantsNone := object.Field(u.Object, "spec", "replicas") == int64(0)
 	if object.Field(u.Object, "spec", "paused") == true || (wantsNone && object.Integer(u.Object, "status", "replicas") == 0) {
-		return ready
+		return Done
 	}
 	if object.Integer(u.Object, "status", "observedGeneration") < u.GetGeneration() {
-		return notObserved(u)
+		return NotObserved(u)
 	}
 	verdict := standard(u)
 	if verdict.State == Pending {
@@ -69,21 +70,21 @@ func job(u *unstructured.Unstructured) Verdict {
 		return Verdict{Failed, failures[0]}
 	}
 	if len(Holding(u, "Complete")) > 0 || object.Field(u.Object, "spec", "suspend") == true {
-		return ready
+		return Done
 	}
-	return pending("it is not complete: %d pods are active and %d have failed",
+	return Waiting("it is not complete: %d pods are active and %d have failed",
 		object.Integer(u.Object, "status", "active"), object.Integer(u.Object, "status", "failed"))
 }
 
 func pod(u *unstructured.Unstructured) Verdict {
 	switch object.Text(u.Object, "status", "phase") {
 	case "Succeeded":
-		return ready
+		return Done
 	case "Failed":
 		return Verdict{Failed, PodTrouble(u)}
 	}
 	if Condition("Ready", "True")(u).State == Ready {
-		return ready
+		return Done
 	}
 	return Verdict{Pending, PodTrouble(u)}
 }
@@ -99,7 +100,30 @@ func Finished(u *unstructured.Unstructured) Verdict {
 
 func service(u *unstructured.Unstructured) Verdict {
 	if object.Text(u.Object, "spec", "type") == "LoadBalancer" && len(object.Maps(u.Object, "status", "loadBalancer", "ingress")) == 0 {
-		return pending("its load balancer has no address yet")
+		return Waiting("its load balancer has no address yet")
 	}
-	return ready
+	return Done
+}
+
+// yurtIngress has no observed generation, but its status repeats the settings that are in effect.
+func yurtIngress(u *unstructured.Unstructured) Verdict {
+	spec, status := object.Map(u.Object, "spec"), object.Map(u.Object, "status")
+	for _, setting := range []string{"ingress_controller_replicas_per_pool", "ingress_controller_image"} {
+		if spec[setting] != nil && status[setting] != nil && spec[setting] != status[setting] {
+			return NotObserved(u)
+		}
+	}
+	for _, unready := range object.Maps(status, "conditions", "ingressunreadypools") {
+		return Waiting("%s", withMessage("pool "+object.Text(unready, "pool", "name")+" is not ready", object.Text(unready, "unreadyinfo", "message")))
+	}
+	pools, served := object.Maps(spec, "pools"), object.Maps(status, "conditions", "ingressreadypools")
+	if count := object.Integer(status, "readyNum"); count != int64(len(pools)) {
+		return Waiting("%d of %d pools are ready", count, len(pools))
+	}
+	for _, pool := range pools {
+		if served != nil && !slices.ContainsFunc(served, func(other map[string]any) bool { return other["name"] == pool["name"] }) {
+			return Waiting("pool %s is not ready", pool["name"])
+		}
+	}
+	return Done
 }

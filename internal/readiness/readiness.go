@@ -31,9 +31,11 @@ type Verdict struct {
 // Rule judges an object.
 type Rule func(*unstructured.Unstructured) Verdict
 
-var ready = Verdict{State: Ready}
+// Done is the verdict on an object that is ready.
+var Done = Verdict{State: Ready}
 
-func pending(format string, args ...any) Verdict {
+// Waiting is the verdict on an object that may yet become ready.
+func Waiting(format string, args ...any) Verdict {
 	return Verdict{Pending, fmt.Sprintf(format, args...)}
 }
 
@@ -52,9 +54,9 @@ func standard(u *unstructured.Unstructured) Verdict {
 	result, err := status.Compute(u)
 	switch {
 	case err != nil: // Its status follows no convention, so there is nothing to wait for.
-		return ready
+		return Done
 	case result.Status == status.CurrentStatus:
-		return ready
+		return Done
 	case result.Status == status.FailedStatus:
 		return Verdict{Failed, result.Message}
 	default:
@@ -79,19 +81,20 @@ func Condition(conditionType, want string) Rule {
 		found, ok := conditionOf(u, conditionType)
 		switch {
 		case !ok:
-			return pending("it has no condition %s yet%s", conditionType, otherConditions(u))
+			return Waiting("it has no condition %s yet%s", conditionType, otherConditions(u))
 		case !strings.EqualFold(found.status, want):
-			return pending("%s", found)
+			return Waiting("%s", found)
 		case isStale(u, found.generation) || isStale(u, object.Integer(u.Object, "status", "observedGeneration")):
-			return notObserved(u)
+			return NotObserved(u)
 		default:
-			return ready
+			return Done
 		}
 	}
 }
 
-func notObserved(u *unstructured.Unstructured) Verdict {
-	return pending("its controller has not seen generation %d yet", u.GetGeneration())
+// NotObserved is the verdict on an object whose status speaks of an earlier generation.
+func NotObserved(u *unstructured.Unstructured) Verdict {
+	return Waiting("its controller has not seen generation %d yet", u.GetGeneration())
 }
 
 func isStale(u *unstructured.Unstructured, observed int64) bool {

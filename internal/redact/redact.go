@@ -39,7 +39,7 @@ func (r *Redactor) Add(u *unstructured.Unstructured) { r.add(u, isName) }
 
 // AddConfidential learns every value of an object but its own identity.
 func (r *Redactor) AddConfidential(u *unstructured.Unstructured) {
-	r.add(u, func(string) bool { return false })
+	r.add(u, namesRelease)
 	if object.IDOf(u).GroupKind() == object.Secret {
 		for _, value := range object.SecretData(u) {
 			r.AddValue(value)
@@ -47,17 +47,16 @@ func (r *Redactor) AddConfidential(u *unstructured.Unstructured) {
 	}
 }
 
-// AddAll learns every value within a JSON value, but for those that are public.
-func (r *Redactor) AddAll(value any, public ...string) {
-	walk("", value, func(_, text string) {
-		if !slices.Contains(public, text) {
-			r.AddValue(text)
-		}
-	})
+// Texts returns the strings and numbers within a JSON value.
+func Texts(value any) (texts []string) {
+	walk("", value, func(_, text string) { texts = append(texts, text) })
+	return texts
 }
 
+func namesRelease(key string) bool { return strings.HasPrefix(key, "meta.helm.sh/release-name") }
+
 func isName(key string) bool {
-	return strings.HasSuffix(key, "Name") ||
+	return strings.HasSuffix(key, "Name") || namesRelease(key) ||
 		slices.Contains([]string{"name", "namespace", "kind", "apiVersion", "apiGroup", "image"}, key)
 }
 
