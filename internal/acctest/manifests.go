@@ -26,6 +26,9 @@ func Claim(name, class string) string {
 // Image is one that every test cluster with nodes can run. It serves HTTP on port 80.
 const Image = "nginx:1.19.3"
 
+// ShellImage is another, which exits at once unless it is given a command.
+const ShellImage = "busybox:1.37"
+
 // Deployment returns a Deployment of one container, "app", which has these further fields.
 func Deployment(name string, replicas int, container string) string {
 	return fmt.Sprintf(`

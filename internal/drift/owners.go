@@ -141,3 +141,8 @@ func SoleOwnership(u *unstructured.Unstructured, manager string) []any {
 	}
 	return entries
 }
+
+// Owns reports whether the manager has applied the field at a path of the server's own keys.
+func Owns(u *unstructured.Unstructured, manager string, keys ...string) bool {
+	return object.Map(appliedBy(u, manager), keys...) != nil
+}

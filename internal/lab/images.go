@@ -22,6 +22,7 @@ type image struct {
 
 var images = map[string]image{
 	"pause": {[]string{pauseImage}, []string{"sleep", "2147483647"}},
+	"shell": {[]string{"docker.io/library/busybox:1.37"}, []string{"sh"}},
 	"web": {
 		[]string{"docker.io/library/nginx:1.19.0", "docker.io/library/nginx:1.19.3", "docker.io/library/nginx:1.29"},
 		[]string{"httpd", "-f", "-h", "/usr/share/nginx/html"},

@@ -10,12 +10,14 @@ import (
 
 // The kinds that more than one package treats specially.
 var (
-	Namespace = schema.GroupKind{Kind: "Namespace"}
-	Secret    = schema.GroupKind{Kind: "Secret"}
-	Claim     = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	Pod       = schema.GroupKind{Kind: "Pod"}
-	Job       = schema.GroupKind{Group: "batch", Kind: "Job"}
-	CRD       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	Namespace   = schema.GroupKind{Kind: "Namespace"}
+	Secret      = schema.GroupKind{Kind: "Secret"}
+	Claim       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	Pod         = schema.GroupKind{Kind: "Pod"}
+	Deployment  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	StatefulSet = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	Job         = schema.GroupKind{Group: "batch", Kind: "Job"}
+	CRD         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
 // builtIn lists Kubernetes' own kinds by group, so that a plan knows their scope without a cluster.

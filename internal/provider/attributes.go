@@ -1,6 +1,11 @@
 package provider
 
 import (
+	"math"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -22,6 +27,30 @@ func computed(description string) schema.StringAttribute {
 
 func flag(description string) schema.BoolAttribute {
 	return schema.BoolAttribute{MarkdownDescription: description, Optional: true}
+}
+
+func amount(description string, least int64) schema.Int64Attribute {
+	return schema.Int64Attribute{MarkdownDescription: description, Optional: true, Validators: []validator.Int64{int64validator.Between(least, math.MaxInt32)}}
+}
+
+func count(description string) schema.Int64Attribute {
+	return schema.Int64Attribute{MarkdownDescription: description, Computed: true}
+}
+
+func textList(description string) schema.ListAttribute {
+	return schema.ListAttribute{MarkdownDescription: description, Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()}}
+}
+
+func texts(description string, validators ...validator.Map) schema.MapAttribute {
+	return schema.MapAttribute{MarkdownDescription: description, Optional: true, ElementType: types.StringType, Validators: append(validators, mapvalidator.NoNullValues())}
+}
+
+func labelsAttribute(description string) schema.MapAttribute {
+	return texts(description, mapvalidator.KeysAre(isLabelKey), mapvalidator.ValueStringsAre(isLabelValue))
+}
+
+func annotationsAttribute(description string) schema.MapAttribute {
+	return texts(description, mapvalidator.KeysAre(isLabelKey))
 }
 
 const defaultNamespace = "default"

@@ -16,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lightrun"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -109,6 +110,6 @@ func (c *cluster) connect() (*engine.Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.title, err)
 	}
-	c.engine = engine.New(client)
+	c.engine = engine.New(client, lightrun.Injector{})
 	return c.engine, nil
 }

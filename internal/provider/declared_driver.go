@@ -32,12 +32,10 @@ type declaredDriver[M declaring[M]] struct{}
 
 // newPlan reads the sources, and compares what they declare with the inventory.
 func (declaredDriver[M]) newPlan(ctx context.Context, c change[M]) (*engine.Plan, error) {
-	policy, policyErr := c.config.shared().policy(ctx)
-	ignores, ignoresErr := c.config.shared().ignores(ctx)
-	if err := errors.Join(policyErr, ignoresErr); err != nil {
+	declaration, err := c.config.shared().declaration(ctx)
+	if err != nil {
 		return nil, err
 	}
-	declaration := engine.Declaration{Policy: policy, Ignore: ignores}
 	if err := c.config.declare(ctx, &declaration); err != nil {
 		return nil, err
 	}
@@ -58,7 +56,7 @@ func (d declaredDriver[M]) plan(ctx context.Context, p planning[M]) error {
 	}
 	if views, known := plan.Views(); known && p.clusterKnown {
 		p.planned.shared().Objects = tfvalue.FromStringMap(views)
-		if !p.argumentsChanged && len(prior.shared().Drift.Elements()) == 0 && maps.Equal(views, p.viewsBefore()) && prior.matchesSources(plan) {
+		if p.isQuiet() && maps.Equal(views, p.viewsBefore()) && prior.matchesSources(plan) {
 			return nil
 		}
 	} else if p.config.hasOutsideSources() {
@@ -82,17 +80,11 @@ func (d declaredDriver[M]) apply(ctx context.Context, timeout time.Duration, c c
 
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result, err := c.cluster.Apply(limited, plan)
-	warn(c.diags, result.Warnings)
-	// State with an error taints a new resource. The engine leaves the inventory empty where the
-	// delete that follows a taint would do harm.
-	if err != nil && c.isCreate() && len(result.Inventory.Records) == 0 {
-		return nil, err
-	}
-	if err == nil || c.isCreate() {
+	result, after, err := c.applyPlan(limited, plan)
+	if after != nil && (err == nil || c.isCreate()) {
 		report(c.diags, applySummary, c.planned.observe(ctx, result, false))
 	}
-	return &outcome{result.Inventory, plan.ViewsAfter(result.Inventory, c.viewsBefore())}, err
+	return after, err
 }
 
 func (declaredDriver[M]) refresh(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {

@@ -32,7 +32,7 @@ type model interface {
 	location() map[string]types.String
 }
 
-// driver does the work for one family of resources: those that declare objects, or Helm releases.
+// driver does the work for one family of resources: blueprints, typed resources or Helm releases.
 type driver[M model] interface {
 	// plan sets the computed attributes of the planned model, but for id and drift.
 	plan(ctx context.Context, p planning[M]) error

@@ -68,6 +68,16 @@ func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c chang
 	c.diags.Append(saved.Set(ctx, state)...)
 }
 
+// applyPlan returns no outcome for a create whose state would taint it to its harm: the engine
+// then leaves the inventory empty.
+func (c change[M]) applyPlan(ctx context.Context, plan *engine.Plan) (engine.Result, *outcome, error) {
+	result, err := c.cluster.Apply(ctx, plan)
+	if warn(c.diags, result.Warnings); err != nil && c.isCreate() && len(result.Inventory.Records) == 0 {
+		return result, nil, err
+	}
+	return result, &outcome{result.Inventory, plan.ViewsAfter(result.Inventory, c.viewsBefore())}, err
+}
+
 // stateAfter returns the model to save. After a failed update, the old arguments make the next
 // plan show the change again.
 func (c change[M]) stateAfter(inventory engine.Inventory) M {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -44,9 +43,8 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		if p.inventory, err = p.prior.shared().inventory(ctx, req.Private); report(p.diags, planSummary, err) {
 			return
 		}
-		if resp.RequiresReplace = p.moves(); len(resp.RequiresReplace) > 0 {
-			report(p.diags, planSummary, p.guardMove()) // Terraform plans the replacement in another call.
-			return
+		if resp.RequiresReplace, err = p.replacement(ctx); report(p.diags, planSummary, err) || len(resp.RequiresReplace) > 0 {
+			return // Terraform plans a replacement in another call.
 		}
 		p.planned.shared().ID = p.prior.shared().ID
 	}
@@ -75,22 +73,9 @@ func (p *planning[M]) findCluster() (err error) {
 	return nil
 }
 
-func (p *planning[M]) moves() (arguments path.Paths) {
-	before := p.prior.location()
-	for name, value := range p.config.location() {
-		if !value.Equal(before[name]) {
-			arguments.Append(path.Root(name))
-		}
-	}
-	return arguments
-}
-
-func (p *planning[M]) guardMove() error {
-	_, err := p.clusters.engine(p.prior.shared().Cluster)
-	if errors.Is(err, errClusterGone) || p.prior.shared().keeps() || p.config.shared().AllowDataLoss.ValueBool() {
-		return nil
-	}
-	return p.inventory.GuardMove()
+// isQuiet reports whether only a change in the sources would call for an update.
+func (p *planning[M]) isQuiet() bool {
+	return !p.argumentsChanged && p.clusterKnown && len(p.prior.shared().Drift.Elements()) == 0
 }
 
 // listChanges names the changes that an unknown `objects` hides and the arguments do not show.

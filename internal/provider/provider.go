@@ -81,7 +81,9 @@ func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureReques
 }
 
 func (p *kubewright) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{newBlueprintResource, newReleaseResource}
+	return []func() resource.Resource{
+		newBlueprintResource, newReleaseResource, newNodePoolResource, newUnitedDeploymentResource, newJivaVolumeResource, newAgentInjectionResource,
+	}
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {

@@ -51,7 +51,7 @@ func (releaseDriver) planWithoutChart(p planning[*releaseModel], err error) erro
 	case errors.Is(err, chart.ErrUnknown):
 	case !unavailable || (p.argumentsChanged && !p.inventory.Unfinished):
 		return err
-	case p.config.reference().IsRemote() && p.clusterKnown && len(p.prior.Drift.Elements()) == 0:
+	case p.config.reference().IsRemote() && p.isQuiet():
 		p.diags.AddWarning(summary, err.Error()+"\n\nThe release is left as it is.")
 		*p.planned = *p.prior
 	default:

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -42,12 +41,8 @@ func releaseSchema() schema.Schema {
 		"crds": optional("What becomes of the chart's `crds/`: `upgrade` (the default) applies them before the templates; "+
 			"`create` leaves alone those that exist; `skip` leaves them out. No CRD is ever deleted.",
 			stringvalidator.OneOf(string(helm.UpgradeCRDs), string(helm.CreateCRDs), string(helm.SkipCRDs))),
-		"atomic": flag("Roll a failed upgrade back, and uninstall after a failed install. Neither deletes a volume. Defaults to `false`."),
-		"max_history": schema.Int64Attribute{
-			MarkdownDescription: "How many revisions to keep. Defaults to `0`, for all.",
-			Optional:            true,
-			Validators:          []validator.Int64{int64validator.AtLeast(0)},
-		},
+		"atomic":           flag("Roll a failed upgrade back, and uninstall after a failed install. Neither deletes a volume. Defaults to `false`."),
+		"max_history":      amount("How many revisions to keep. Defaults to `0`, for all.", 0),
 		"disable_webhooks": flag("Run none of the chart's hooks. Defaults to `false`."),
 		"description":      optional("Shown by `helm history`."),
 		"if_exists": optional("What to do with a release or an object that exists and is not this resource's: `fail` (the default) or `adopt` it.",

@@ -44,6 +44,13 @@ func (m *sharedModel) location() map[string]types.String {
 
 func (m *sharedModel) keeps() bool { return m.OnDestroy.ValueString() == "keep" }
 
+// declaration has no objects yet.
+func (m *sharedModel) declaration(ctx context.Context) (engine.Declaration, error) {
+	policy, policyErr := m.policy(ctx)
+	ignores, ignoresErr := m.ignores(ctx)
+	return engine.Declaration{Policy: policy, Ignore: ignores}, errors.Join(policyErr, ignoresErr)
+}
+
 func (m *sharedModel) policy(ctx context.Context) (engine.Policy, error) {
 	var deletion struct {
 		GracePeriodSeconds types.Int64  `tfsdk:"grace_period_seconds"`

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -51,19 +52,33 @@ var (
 		}
 		return nil
 	})
-	isName = checkedBy(func(text string) error {
-		if problems := content.IsDNS1123Subdomain(text); len(problems) > 0 {
-			return errors.New("this is not the name of an object: " + strings.Join(problems, "; "))
-		}
-		return nil
-	})
-	isNamespace = checkedBy(func(text string) error {
-		if problems := content.IsDNS1123Label(text); len(problems) > 0 {
-			return errors.New("this is not the name of a namespace: " + strings.Join(problems, "; "))
-		}
-		return nil
-	})
+	isName       = meeting("the name of an object", content.IsDNS1123Subdomain)
+	isShortName  = meeting("a name that fits a label", content.IsDNS1123Label)
+	isNamespace  = meeting("the name of a namespace", content.IsDNS1123Label)
+	isLabelKey   = meeting("the key of a label", content.IsLabelKey)
+	isLabelValue = meeting("the value of a label", content.IsLabelValue)
 )
+
+// meeting makes a validator of one of Kubernetes' own checks.
+func meeting(what string, check func(string) []string) checkedBy {
+	return func(text string) error {
+		if problems := check(text); len(problems) > 0 {
+			return errors.New("this is not " + what + ": " + strings.Join(problems, "; "))
+		}
+		return nil
+	}
+}
+
+// matching differs from the library's validator in that it does not repeat the value.
+func matching(pattern, requirement string) checkedBy {
+	compiled := regexp.MustCompile(pattern)
+	return func(text string) error {
+		if !compiled.MatchString(text) {
+			return errors.New("it " + requirement)
+		}
+		return nil
+	}
+}
 
 // optionalID reads an `object` argument, which is nil if it is left out.
 func optionalID(value types.String) (*object.ID, error) {

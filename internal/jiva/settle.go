@@ -1,0 +1,74 @@
+package jiva
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// settle does what no write of the objects can, and waits.
+func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
+	live, err := site.Get(ctx, v.Main())
+	if live == nil {
+		return err
+	}
+	if site.Inventory.Owns(live) || !site.IfExists.Shares() {
+		if err := site.Edit(ctx, v.Main(), v.openGate); err != nil {
+			return err
+		}
+		if err := v.addReplicas(ctx, site, live); err != nil {
+			return err
+		}
+	}
+	if !site.Wait {
+		return nil
+	}
+	rule := isReplicated(v.Replicas)
+	if _, known := site.Inventory.Records[v.Main()]; known && isBootstrapped(live) && factorOf(live) >= v.Replicas && !site.Inventory.Unfinished {
+		rule = isMountable // A replica that was lost earlier must not hold up this apply.
+	}
+	if err := v.await(ctx, site, rule); err != nil || v.Claim == nil {
+		return err
+	}
+	if err := site.AwaitOpenly(ctx, readiness.Of, v.Claim.id()); err != nil {
+		return err
+	}
+	return site.AwaitOpenly(ctx, func(persistent *unstructured.Unstructured) readiness.Verdict {
+		if has := capacityAt(persistent.Object, "spec", "capacity", "storage"); has < v.Capacity {
+			return readiness.Waiting("it has %s. The driver expands it once every replica is in sync: see the events of %s", has, v.Claim.id())
+		}
+		return readiness.Done
+	}, v.persistentID())
+}
+
+// addReplicas asks for one more each time that all are in sync, which is all that the operator accepts.
+func (v *Volume) addReplicas(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
+	if !isBootstrapped(live) {
+		return nil // It will take the count from the policy.
+	}
+	for factor := factorOf(live); factor < v.Replicas; factor++ {
+		if err := v.await(ctx, site, isReplicated(factor)); err != nil {
+			return fmt.Errorf("adding replica %d: %w", factor+1, err)
+		}
+		err := site.Edit(ctx, v.Main(), func(*unstructured.Unstructured) operator.Fields {
+			return operator.Fields{"spec": operator.Fields{"desiredReplicationFactor": factor + 1}}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// await adds the troubles of the volume's pods, of which its own status says nothing.
+func (v *Volume) await(ctx context.Context, site *operator.Site, rule readiness.Rule) error {
+	if err := site.AwaitOpenly(ctx, rule, v.Main()); err != nil {
+		return fmt.Errorf("%w%s", err, site.Explain(ctx, v.ID(object.Deployment, v.Name+"-jiva-ctrl"), v.ID(object.StatefulSet, v.Name+"-jiva-rep")))
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package jiva
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+)
+
+// Survey implements operator.Design.
+func (v *Volume) Survey(ctx context.Context, site *operator.Site) error {
+	if served, err := site.Serves(ctx, volumeKind); !served {
+		return cmp.Or(err, operator.NotInstalled("Jiva 3.1 or later", "JivaVolume in openebs.io/v1"))
+	}
+	live, err := site.Get(ctx, v.Main())
+	if err != nil {
+		return err
+	}
+	if err := v.findVersion(ctx, site, live); err != nil {
+		return err
+	}
+	if live == nil {
+		return v.checkName(ctx, site)
+	}
+	return v.checkChange(ctx, site, live)
+}
+
+func (v *Volume) checkName(ctx context.Context, site *operator.Site) error {
+	namesakes, err := operator.IfAllowed(site.List(ctx, volumeKind.GroupKind(), kube.Query{LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}))
+	if err != nil {
+		return err
+	} else if len(namesakes) > 0 {
+		return fmt.Errorf("%s has the same name, and the driver takes the first that it finds in any namespace", object.IDOf(namesakes[0]))
+	}
+	leftovers, err := v.children(ctx, site)
+	if len(leftovers) > 0 {
+		return operator.NotYet("an earlier volume of this name has left %s, which the new one would reuse", object.Enumerate(operator.IDsOf(leftovers)))
+	}
+	return err
+}
+
+// checkChange holds the settings to the live volume, of which state may know less: it may be
+// adopted, or have been changed by hand.
+func (v *Volume) checkChange(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
+	capacity, factor := capacityAt(live.Object, "spec", "capacity"), factorOf(live)
+	if class := object.Text(live.Object, "spec", "policy", "replicaSC"); isBootstrapped(live) && class != "" && class != v.ReplicaClass {
+		return fmt.Errorf("%s keeps its replicas in the class %s, which cannot change: set replica_storage_class to that", v.Main(), class)
+	}
+	if isBootstrapped(live) && (capacity > v.Capacity || factor > v.Replicas) {
+		site.Warn("The volume is larger than its settings", "%s has %s and %d replicas, and cannot shrink.", v.Main(), capacity, factor)
+	}
+	if v.Claim == nil {
+		if capacity < v.Capacity {
+			return fmt.Errorf("%s can grow only through a claim: set claim", v.Main())
+		}
+		return nil
+	}
+	claim, err := site.Get(ctx, v.Claim.id())
+	if claim == nil {
+		if err == nil && capacity < v.Capacity {
+			err = fmt.Errorf("%s can grow only through a claim that is bound: apply claim first, and capacity after", v.Main())
+		}
+		return err
+	}
+	if v.claimed = capacityAt(claim.Object, "spec", "resources", "requests", "storage"); v.claimed >= v.Capacity {
+		return nil
+	}
+	return v.checkExpandable(ctx, site)
+}
+
+func (v *Volume) checkExpandable(ctx context.Context, site *operator.Site) error {
+	class, err := site.Get(ctx, object.ID{Group: classKind.Group, Kind: classKind.Kind, Name: v.Claim.Class})
+	switch {
+	case apierrors.IsForbidden(err) || v.Claim.Class == OwnClass(v.Name):
+		return nil
+	case err == nil && (class == nil || class.Object["allowVolumeExpansion"] != true):
+		return fmt.Errorf("%s cannot grow, as its claim's StorageClass %q is missing or lacks allowVolumeExpansion: true", v.Main(), v.Claim.Class)
+	default:
+		return err
+	}
+}

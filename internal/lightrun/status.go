@@ -1,0 +1,83 @@
+package lightrun
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// summaryOf returns the type of the condition that was written last. The others are history.
+func summaryOf(agent *unstructured.Unstructured) string {
+	return cmp.Or(object.Text(agent.Object, "status", "workloadStatus"), object.Text(agent.Object, "status", "deploymentStatus"))
+}
+
+var needsAChange = regexp.MustCompile(`already patched|unable to find matching container|invalid configuration|1024 chars`)
+
+// isInjected says that the operator has patched the workload, and nothing of its pods.
+func isInjected(agent *unstructured.Unstructured) readiness.Verdict {
+	summary := summaryOf(agent)
+	for _, condition := range object.Maps(agent.Object, "status", "conditions") {
+		switch message := object.Text(condition, "message"); {
+		case condition["type"] != summary:
+		case object.Integer(condition, "observedGeneration") != agent.GetGeneration():
+			return readiness.NotObserved(agent)
+		case summary == "Ready":
+			return readiness.Done
+		case needsAChange.MatchString(message):
+			return readiness.Verdict{State: readiness.Failed, Reason: message}
+		default:
+			return readiness.Waiting("%s: %s", summary, message)
+		}
+	}
+	return readiness.Waiting("it has no status: the operator is not running, or does not watch this namespace")
+}
+
+func (a *Agent) awaitRollout(site *operator.Site) func(context.Context, engine.Result) error {
+	return func(ctx context.Context, _ engine.Result) error {
+		if !site.Wait {
+			return nil
+		}
+		if err := site.Await(ctx, isInjected, a.Main()); err != nil {
+			return err
+		}
+		return site.Await(ctx, func(workload *unstructured.Unstructured) readiness.Verdict {
+			if workload.GetAnnotations()[agentAnnotation] != a.Name { // It was made anew, and the agent's status is older.
+				return readiness.Waiting("the operator has not patched it yet")
+			}
+			return readiness.Of(workload)
+		}, a.workload())
+	}
+}
+
+// Inspect implements operator.Design. The operator itself mends a workload that loses the agent.
+func (a *Agent) Inspect(_ context.Context, _ *operator.Site, main *unstructured.Unstructured) ([]string, error) {
+	if main != nil {
+		a.Status = summaryOf(main)
+	}
+	return nil, nil
+}
+
+// Destroy implements operator.Design. The engine's order suits: the agent, whose finalizer
+// un-patches the workload, is gone before the Secret is deleted.
+func (a *Agent) Destroy(ctx context.Context, site *operator.Site) error { return site.Remove(ctx) }
+
+// Import reads an existing agent. Its Secret stays whose it is.
+func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agent, engine.Inventory, error) {
+	a := &Agent{Meta: meta}
+	live, err := site.Get(ctx, a.Main())
+	if live == nil {
+		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", a.Main()))
+	}
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(live.Object, "spec"), &a.Spec)
+	a.WorkloadType, a.WorkloadName = cmp.Or(a.WorkloadType, "Deployment"), cmp.Or(a.WorkloadName, object.Text(live.Object, "spec", "deploymentName"))
+	return a, engine.Imported(live), err
+}

@@ -1,0 +1,170 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Site is the cluster as one operation on one typed resource sees it.
+type Site struct {
+	*engine.Engine
+	engine.Policy
+	// Inventory is from before the operation.
+	Inventory engine.Inventory
+	// Planning says that nothing is waited for, and that the apply is yet to come.
+	Planning bool
+	Warnings []engine.Warning
+
+	versions sync.Map
+}
+
+// Prefer has a kind read in this version, as another may need a conversion that loses fields.
+func (s *Site) Prefer(kind schema.GroupVersionKind) { s.versions.Store(kind.GroupKind(), kind.Version) }
+
+// Warn tells the user of something, once.
+func (s *Site) Warn(summary, format string, args ...any) {
+	if warning := (engine.Warning{Summary: summary, Detail: fmt.Sprintf(format, args...)}); !slices.Contains(s.Warnings, warning) {
+		s.Warnings = append(s.Warnings, warning)
+	}
+}
+
+// Patiently repeats an attempt for a while, as long as its error came from NotYet.
+func (s *Site) Patiently(ctx context.Context, attempt func() error) error {
+	return kube.Retry(ctx, func(err error) time.Duration {
+		if IsNotYet(err) && !s.Planning {
+			return engine.Grace
+		}
+		return 0
+	}, attempt)
+}
+
+// Serves reports whether the cluster has the kind in exactly that version.
+func (s *Site) Serves(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
+	_, err := s.Client().Resolve(ctx, kind)
+	if kube.IsNotServed(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// NotInstalled is the error for a kind that the cluster lacks.
+func NotInstalled(product, kind string) error {
+	return NotYet("the cluster does not serve %s, so %s is not installed. If another resource installs it, add depends_on", kind, product)
+}
+
+// Ref finds an object's address, in the preferred version or else the one in which the resource wrote it.
+func (s *Site) Ref(ctx context.Context, id object.ID) (kube.Ref, error) {
+	version := s.Inventory.Records[id].Version
+	if preferred, ok := s.versions.Load(id.GroupKind()); ok {
+		version = preferred.(string)
+	}
+	resource, err := s.Client().ResolveAnyVersion(ctx, id.GroupKind().WithVersion(version))
+	return resource.At(id.Namespace, id.Name), err
+}
+
+// Get returns nil if the object or its kind does not exist.
+func (s *Site) Get(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
+	ref, err := s.Ref(ctx, id)
+	if kube.IsNotServed(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	live, err := s.Client().Get(ctx, ref)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", id, err)
+	}
+	return live, nil
+}
+
+// List returns nothing if the kind does not exist.
+func (s *Site) List(ctx context.Context, kind schema.GroupKind, query kube.Query) ([]*unstructured.Unstructured, error) {
+	ref, err := s.Ref(ctx, object.ID{Group: kind.Group, Kind: kind.Kind})
+	if kube.IsNotServed(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	list, err := s.Client().List(ctx, ref.Resource, query)
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", kind, err)
+	}
+	return list.Items, nil
+}
+
+// IfAllowed makes nothing of what we may not read, for a check that can be done without.
+func IfAllowed[T any](found T, err error) (T, error) {
+	if apierrors.IsForbidden(err) {
+		return found, nil
+	}
+	return found, err
+}
+
+// CRD returns a CustomResourceDefinition's versions, or none if it is missing or we may not read it.
+func (s *Site) CRD(ctx context.Context, name string) (versions []Fields, err error) {
+	crd, err := IfAllowed(s.Get(ctx, object.ID{Group: object.CRD.Group, Kind: object.CRD.Kind, Name: name}))
+	if crd == nil {
+		return nil, err
+	}
+	return object.Maps(crd.Object, "spec", "versions"), nil
+}
+
+// Edit sends a merge patch that change makes from the live object, and repeats both if somebody
+// else wrote in between. A nil patch sends nothing.
+func (s *Site) Edit(ctx context.Context, id object.ID, change func(live *unstructured.Unstructured) Fields) error {
+	ref, err := s.Ref(ctx, id)
+	if err != nil {
+		return err
+	}
+	whileConflicting := func(err error) time.Duration {
+		if apierrors.IsConflict(err) {
+			return engine.Grace
+		}
+		return 0
+	}
+	return kube.Retry(ctx, whileConflicting, func() error {
+		live, err := s.Client().Get(ctx, ref)
+		if live == nil {
+			return err
+		}
+		patch := change(live)
+		if patch == nil {
+			return nil
+		}
+		object.Merge(patch, Fields{"metadata": Fields{"resourceVersion": live.GetResourceVersion()}})
+		if _, err := s.Client().Merge(ctx, ref, patch, kube.WriteOptions{Manager: "kubewright"}); err != nil {
+			return fmt.Errorf("%s: %w", id, err)
+		}
+		return nil
+	})
+}
+
+// Remove has the engine delete or release those of the site's objects that are of these kinds, or all.
+func (s *Site) Remove(ctx context.Context, kinds ...schema.GroupKind) error {
+	part := s.Inventory
+	part.Records = map[object.ID]engine.Record{}
+	for id, record := range s.Inventory.Records {
+		if len(kinds) == 0 || slices.Contains(kinds, id.GroupKind()) {
+			part.Records[id] = record
+		}
+	}
+	result, err := s.Destroy(ctx, part, s.Policy)
+	s.Warnings = append(s.Warnings, result.Warnings...)
+	return err
+}
+
+// WillDelete reports whether a destroy deletes the live object, which may be nil.
+func (s *Site) WillDelete(live *unstructured.Unstructured) bool {
+	return live != nil && !s.Keep && s.Inventory.Owns(live)
+}

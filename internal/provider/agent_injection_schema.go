@@ -1,0 +1,70 @@
+package provider
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/objectvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+)
+
+const defaultInitImage = "lightruncom/k8s-operator-init-java-agent-linux:latest"
+
+func agentInjectionSchema() schema.Schema {
+	containers := textList("The containers that get the agent. Taking one out replaces the resource.")
+	containers.Optional, containers.Required = false, true
+	containers.Validators = append(containers.Validators, listvalidator.SizeAtLeast(1), listvalidator.UniqueValues())
+
+	config := texts("Settings for the agent's `agent.config`.") // The operator writes each as a line, unescaped.
+	config.Validators = append(config.Validators,
+		mapvalidator.KeysAre(matching(`^[^\s=]+$`, "must have no space or =")),
+		mapvalidator.ValueStringsAre(matching(`^[^\r\n]*$`, "must be one line")))
+
+	credential := func(description string) schema.Attribute {
+		return schema.StringAttribute{
+			MarkdownDescription: description, Required: true, WriteOnly: true, Sensitive: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},
+		}
+	}
+	return typedSchema("The Lightrun Java agent in a Deployment or StatefulSet.", "LightrunJavaAgent", isName, map[string]schema.Attribute{
+		"namespace": namespaceAttribute,
+		"workload": schema.SingleNestedAttribute{
+			MarkdownDescription: "The workload, in the same namespace. Changing it replaces the resource.",
+			Required:            true,
+			Attributes: map[string]schema.Attribute{
+				"kind": optional("`Deployment` (the default) or `StatefulSet`.", stringvalidator.OneOf("Deployment", "StatefulSet")),
+				"name": required("Its name.", isName),
+			},
+		},
+		"containers":      containers,
+		"server_hostname": required("The Lightrun server, such as `app.lightrun.com`.", matching(`^[\w.-]+(:\d+)?$`, "must be a host name, without https:// or a path")),
+		"secret_name": optional("An existing Secret with the keys `lightrun_key` and `pinned_cert_hash`.",
+			isName, stringvalidator.ExactlyOneOf(path.MatchRoot("credentials_wo"))),
+		"credentials_wo": schema.SingleNestedAttribute{
+			MarkdownDescription: "Instead of `secret_name`: the values for a Secret named `<name>-lightrun`, kept out of state and plans. Needs `wo_version`.",
+			Optional:            true, WriteOnly: true,
+			Validators: []validator.Object{objectvalidator.AlsoRequires(path.MatchRoot("wo_version"))},
+			Attributes: map[string]schema.Attribute{
+				"lightrun_key":     credential("The agent's API key."),
+				"pinned_cert_hash": credential("The hash of the server's certificate."),
+			},
+		},
+		"wo_version":       optional("Change this to have `credentials_wo` written again, and the pods restarted.", stringvalidator.LengthAtLeast(1)),
+		"restart_triggers": texts("The pods are restarted when this changes. The operator restarts none for a changed Secret."),
+
+		"agent_name":    optional("The name that the agent registers with."),
+		"tags":          textList("The agent's tags."),
+		"config":        config,
+		"cli_flags":     optional("Flags for the agent, such as `--lightrun_extra_class_path=/app`."),
+		"variable_name": optional("The variable that gets `-agentpath`. Defaults to `JAVA_TOOL_OPTIONS`.", matching(`^[A-Za-z_][\w.-]*$`, "must be the name of a variable")),
+
+		"init_image":             optional("The image that holds the agent. Defaults to `"+defaultInitImage+"`.", stringvalidator.LengthAtLeast(1)),
+		"init_image_pull_policy": optional("`Always`, `IfNotPresent` or `Never`.", stringvalidator.OneOf("Always", "IfNotPresent", "Never")),
+		"shared_volume_name":     optional("The volume that the agent is copied to. Defaults to `lightrun-agent-init`.", isShortName),
+		"shared_volume_path":     optional("Where the containers mount it. Defaults to `/lightrun`.", matching(`^/\S*$`, "must be an absolute path without spaces")),
+		"secrets_as_files":       flag("Give the init container the credentials as files rather than variables. Defaults to `true` where the operator can."),
+
+		"status": computed("The operator's summary: `Ready` or `ReconcileFailed`; empty until it has seen the agent."),
+	})
+}

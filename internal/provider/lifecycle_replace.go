@@ -1,0 +1,60 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+// restricted is a model with more than its location that no update can change.
+type restricted[M any] interface {
+	// fixedSince is given a prior that may lack arguments if it was imported.
+	fixedSince(ctx context.Context, prior M, imported bool) []fixedEdit
+}
+
+// fixedEdit is a change that takes a replacement. One with a reason would lose data.
+type fixedEdit struct{ argument, reason string }
+
+// replacement returns the arguments that force one, or an error if it would lose data unasked.
+func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, err error) {
+	before := p.prior.location()
+	for name, value := range p.config.location() {
+		if !value.Equal(before[name]) {
+			arguments.Append(path.Root(name))
+		}
+	}
+	if config, ok := any(p.config).(restricted[M]); ok && len(arguments) == 0 {
+		for _, edit := range config.fixedSince(ctx, p.prior, p.inventory.IsImported()) {
+			if arguments.Append(path.Root(edit.argument)); edit.reason != "" && !p.config.shared().AllowDataLoss.ValueBool() {
+				return nil, inArgument(edit.argument, fmt.Errorf("%s. With allow_data_loss = true it is replaced instead, and its data is lost", edit.reason))
+			}
+		}
+	}
+	_, clusterErr := p.clusters.engine(p.prior.shared().Cluster)
+	if len(arguments) == 0 || errors.Is(clusterErr, errClusterGone) || p.prior.shared().keeps() || p.config.shared().AllowDataLoss.ValueBool() {
+		return arguments, nil
+	}
+	return arguments, p.inventory.GuardMove()
+}
+
+func anyUnknown(values ...attr.Value) bool { return slices.ContainsFunc(values, attr.Value.IsUnknown) }
+
+// sameValue compares free-form values, either of which may be nil, whatever their Terraform types.
+func sameValue(a, b attr.Value) bool {
+	plain := func(value attr.Value) (any, error) {
+		if value == nil {
+			return nil, nil
+		}
+		return tfvalue.ToGo(value)
+	}
+	first, firstErr := plain(a)
+	second, secondErr := plain(b)
+	return firstErr == nil && secondErr == nil && reflect.DeepEqual(first, second)
+}

@@ -1,0 +1,114 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+func newNodePoolResource() resource.Resource {
+	return &typedResource[*nodePoolModel, *openyurt.Pool]{
+		lifecycle: lifecycle[*nodePoolModel]{
+			name: "node_pool", schema: nodePoolSchema(), newModel: func() *nodePoolModel { return &nodePoolModel{} },
+			driver: typedDriver[*nodePoolModel, *openyurt.Pool]{},
+		},
+		find: openyurt.ImportPool, arguments: nodePoolArguments,
+	}
+}
+
+func nodePoolSchema() schema.Schema {
+	return typedSchema("An OpenYurt node pool, and the nodes in it.", "NodePool", isShortName, map[string]schema.Attribute{
+		"type": optional("`Edge` (the default) or `Cloud`. Changing it replaces the resource.", stringvalidator.OneOf("Edge", "Cloud")),
+		"nodes": schema.SetAttribute{
+			MarkdownDescription: "All of the members. A listed node is taken from any other pool, and any other node is released. Without it, membership is left to others.",
+			Optional:            true,
+			ElementType:         types.StringType,
+			Validators:          []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(isName)},
+		},
+		"node_labels":      labelsAttribute("Labels that the members inherit."),
+		"node_annotations": annotationsAttribute("Annotations that the members inherit."),
+		"node_taints": schema.ListNestedAttribute{
+			MarkdownDescription: "Taints that the members inherit.",
+			Optional:            true,
+			Validators:          []validator.List{listvalidator.NoNullValues()},
+			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+				"key":    required("The taint's key.", isLabelKey),
+				"value":  optional("Its value.", isLabelValue),
+				"effect": required("`NoSchedule`, `PreferNoSchedule` or `NoExecute`.", isEffect),
+			}},
+		},
+		"edge_worker_label": flag("Label the members `openyurt.io/is-edge-worker`: `true` in an Edge pool, `false` in a Cloud pool. " +
+			"Refused on OpenYurt 1.7, which does that itself. Defaults to `false`."),
+
+		"ready_nodes":     count("How many members are ready."),
+		"not_ready_nodes": count("How many members are not."),
+	})
+}
+
+type nodePoolModel struct {
+	typedModel
+	Type            types.String `tfsdk:"type"`
+	Nodes           types.Set    `tfsdk:"nodes"`
+	NodeLabels      types.Map    `tfsdk:"node_labels"`
+	NodeAnnotations types.Map    `tfsdk:"node_annotations"`
+	NodeTaints      types.List   `tfsdk:"node_taints"`
+	EdgeWorkerLabel types.Bool   `tfsdk:"edge_worker_label"`
+
+	ReadyNodes    types.Int64 `tfsdk:"ready_nodes"`
+	NotReadyNodes types.Int64 `tfsdk:"not_ready_nodes"`
+}
+
+type taintModel struct {
+	Key    string  `tfsdk:"key"`
+	Value  *string `tfsdk:"value"`
+	Effect string  `tfsdk:"effect"`
+}
+
+func (m *nodePoolModel) location() map[string]types.String {
+	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": orDefault(m.Type, "Edge")}
+}
+
+func (m *nodePoolModel) design(ctx context.Context, _ *nodePoolModel) (*openyurt.Pool, error) {
+	meta, err := m.meta()
+	pool := &openyurt.Pool{
+		Meta: meta, Type: orDefault(m.Type, "Edge").ValueString(), LabelEdgeWorkers: m.EdgeWorkerLabel.ValueBool(),
+		Heritage: openyurt.Heritage{Labels: tfvalue.StringMap(m.NodeLabels), Annotations: tfvalue.StringMap(m.NodeAnnotations)},
+	}
+	var taints []taintModel
+	err = errors.Join(err, asError(m.Nodes.ElementsAs(ctx, &pool.Nodes, false)), asError(m.NodeTaints.ElementsAs(ctx, &taints, false)))
+	for _, taint := range taints {
+		pool.Heritage.Taints = append(pool.Heritage.Taints,
+			corev1.Taint{Key: taint.Key, Value: types.StringPointerValue(taint.Value).ValueString(), Effect: corev1.TaintEffect(taint.Effect)})
+	}
+	return pool, err
+}
+
+func nodePoolArguments(pool *openyurt.Pool) map[string]any {
+	var taints []taintModel
+	for _, taint := range pool.Heritage.Taints {
+		taints = append(taints, taintModel{taint.Key, orNull(taint.Value), string(taint.Effect)})
+	}
+	return map[string]any{
+		"type": orNull(pool.Type), "nodes": pool.Nodes, "node_labels": pool.Heritage.Labels, "node_annotations": pool.Heritage.Annotations, "node_taints": taints,
+	}
+}
+
+func (m *nodePoolModel) planComputed(*openyurt.Pool, *nodePoolModel) {
+	m.ReadyNodes, m.NotReadyNodes = types.Int64Unknown(), types.Int64Unknown()
+}
+
+func (m *nodePoolModel) observe(pool *openyurt.Pool, o observer) {
+	observe(o, &m.ReadyNodes, types.Int64Value(pool.ReadyNodes))
+	observe(o, &m.NotReadyNodes, types.Int64Value(pool.NotReadyNodes))
+}

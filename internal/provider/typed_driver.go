@@ -1,0 +1,169 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+// typed is the model of a resource whose arguments come down to an operator.Design.
+type typed[M any, D operator.Design] interface {
+	model
+	// design reads a known configuration or a state. Earlier choices are in chosen, which may be nil.
+	design(ctx context.Context, chosen M) (D, error)
+	// planComputed makes unknown what an apply may change. The design is nil while the configuration is unknown.
+	planComputed(design D, config M)
+	observe(design D, o observer)
+}
+
+// typedDriver plans by a design's declaration for the newest release, so that no planned value
+// depends on the cluster, and applies the one for the installed release.
+type typedDriver[M typed[M, D], D operator.Design] struct{}
+
+const surveyTimeout = 15 * time.Second
+
+func siteOf(ctx context.Context, cluster *engine.Engine, m model, inventory engine.Inventory) (*operator.Site, error) {
+	policy, err := m.shared().policy(ctx)
+	return &operator.Site{Engine: cluster, Policy: policy, Inventory: inventory}, err
+}
+
+// newPlan returns nil while only the cluster can tell which objects there are.
+func (typedDriver[M, D]) newPlan(ctx context.Context, c change[M], site *operator.Site, design D) (*engine.Plan, error) {
+	declaration, err := c.config.shared().declaration(ctx)
+	if err != nil {
+		return nil, err
+	}
+	declaration.Wait = false // The design knows better what to wait for.
+	if err := design.Declare(site, &declaration); err != nil || design.Main().Kind == "" {
+		return nil, err
+	}
+	return engine.NewPlan(declaration, c.inventory)
+}
+
+func (d typedDriver[M, D]) plan(ctx context.Context, p planning[M]) error {
+	var chosen M
+	var design D
+	if !p.configKnown {
+		p.planned.planComputed(design, p.config)
+		return nil
+	} else if p.clusterKnown {
+		chosen = p.prior
+	}
+	design, designErr := p.config.design(ctx, chosen)
+	site, siteErr := siteOf(ctx, p.cluster, p.config, p.inventory)
+	if err := errors.Join(designErr, siteErr); err != nil {
+		return err
+	}
+	plan, err := d.newPlan(ctx, p.change, site, design)
+	if err != nil {
+		return err
+	}
+	if plan != nil && p.clusterKnown {
+		views, _ := plan.Views()
+		p.planned.shared().Objects = tfvalue.FromStringMap(views)
+		if p.isQuiet() && maps.Equal(views, p.viewsBefore()) {
+			return nil
+		}
+	}
+	p.planned.planComputed(design, p.config)
+	return d.preview(ctx, p, site, design)
+}
+
+// preview warns of what the installed release would refuse: the same apply may be about to upgrade it.
+func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *operator.Site, design D) error {
+	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), surveyTimeout)
+	defer cancel()
+	if p.cluster == nil || !p.cluster.Client().Reachable(ctx) {
+		return nil
+	}
+	site.Planning = true
+	err := design.Survey(ctx, site)
+	if warn(p.diags, site.Warnings); err != nil {
+		if !operator.IsNotYet(err) {
+			p.diags.AddWarning(engine.RefusalSummary, err.Error())
+		}
+		return nil
+	}
+	plan, err := d.newPlan(ctx, p.change, site, design)
+	if err != nil {
+		return err
+	}
+	warnings, err := p.cluster.Preview(ctx, plan)
+	warn(p.diags, warnings)
+	return err
+}
+
+func (d typedDriver[M, D]) apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
+	design, designErr := c.config.design(ctx, c.planned)
+	site, siteErr := siteOf(ctx, c.cluster, c.config, c.inventory)
+	if err := errors.Join(designErr, siteErr); err != nil {
+		return nil, err
+	}
+	defer func() { warn(c.diags, site.Warnings) }()
+	limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
+	defer cancel()
+	if err := site.Patiently(limited, func() error { return design.Survey(limited, site) }); err != nil {
+		return nil, err
+	}
+	plan, err := d.newPlan(ctx, c, site, design)
+	if err != nil {
+		return nil, err
+	}
+	result, after, err := c.applyPlan(limited, plan)
+	if after == nil || (err != nil && !c.isCreate()) {
+		return after, err
+	}
+
+	// An error here would taint what is in good order, and the next refresh reads it all again.
+	site.Inventory = result.Inventory
+	if main, err := site.Get(ctx, design.Main()); err == nil {
+		_, _ = design.Inspect(ctx, site, main)
+	}
+	if c.planned.observe(design, observer{}); err != nil {
+		return after, err
+	}
+	after.views, err = d.plannedViews(ctx, c, site)
+	return after, err
+}
+
+// plannedViews returns what the next plan will compare with.
+func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *operator.Site) (map[string]string, error) {
+	design, err := c.config.design(ctx, c.planned)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := d.newPlan(ctx, c, site, design)
+	if err != nil {
+		return nil, err
+	}
+	views, _ := plan.Views()
+	return views, nil
+}
+
+func (typedDriver[M, D]) refresh(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
+	design, designErr := state.design(ctx, state)
+	site, siteErr := siteOf(ctx, cluster, state, inventory)
+	result, drift, refreshErr := cluster.Refresh(ctx, inventory, engine.Policy{})
+	if err := errors.Join(designErr, siteErr, refreshErr); err != nil {
+		return inventory, nil, err
+	}
+	beyond, err := design.Inspect(ctx, site, result.Live[design.Main()])
+	state.observe(design, observer{refresh: true})
+	return result.Inventory, append(drift, beyond...), err
+}
+
+func (typedDriver[M, D]) destroy(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) ([]engine.Warning, error) {
+	design, designErr := state.design(ctx, state)
+	site, siteErr := siteOf(ctx, cluster, state, inventory)
+	if err := errors.Join(designErr, siteErr); err != nil {
+		return nil, err
+	}
+	err := design.Destroy(kube.WithPatience(ctx, kube.Long), site)
+	return site.Warnings, err
+}

@@ -1,0 +1,119 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+// typedResource is all that a typed resource is, beside its model's methods.
+type typedResource[M typed[M, D], D operator.Design] struct {
+	lifecycle[M]
+	// find reads an existing one, and arguments returns what that tells of its configuration.
+	find      func(context.Context, *operator.Site, operator.Meta) (D, engine.Inventory, error)
+	arguments func(D) map[string]any
+}
+
+func (r *typedResource[M, D]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	r.importWith(ctx, func(ctx context.Context, cluster *engine.Engine, id string) (engine.Inventory, map[string]any, error) {
+		namespace, name, err := splitNamespacedName(id)
+		if err != nil {
+			return engine.Inventory{}, nil, err
+		}
+		identity := map[string]any{"name": name, "namespace": namespace}
+		if r.schema.Attributes["namespace"] == nil {
+			identity, namespace = map[string]any{"name": name}, ""
+		}
+		design, inventory, err := r.find(ctx, &operator.Site{Engine: cluster}, operator.Meta{Namespace: namespace, Name: name})
+		if err == nil {
+			maps.Copy(identity, r.arguments(design))
+		}
+		return inventory, identity, err
+	}, req.ID, resp)
+}
+
+// typedSchema adds the attributes of typedModel. The main object is named in their descriptions.
+func typedSchema(description, main string, name validator.String, attributes map[string]schema.Attribute) schema.Schema {
+	attributes["name"] = required("The name of the "+main+". Changing it replaces the resource.", name)
+	attributes["labels"] = labelsAttribute("Labels of the " + main + ".")
+	attributes["annotations"] = annotationsAttribute("Annotations of the " + main + ".")
+	attributes["overrides"] = schema.DynamicAttribute{
+		MarkdownDescription: "An object in Kubernetes' own spelling that is merged into the " + main + " last. Maps are merged, lists are replaced, and `null` removes a field.",
+		Optional:            true,
+	}
+	return schema.Schema{MarkdownDescription: description, Attributes: attributes}
+}
+
+var namespaceAttribute = optional("Defaults to `default`. Changing it replaces the resource.", isNamespace)
+
+// typedModel holds the arguments of every typed resource.
+type typedModel struct {
+	sharedModel
+	Name        types.String  `tfsdk:"name"`
+	Labels      types.Map     `tfsdk:"labels"`
+	Annotations types.Map     `tfsdk:"annotations"`
+	Overrides   types.Dynamic `tfsdk:"overrides"`
+}
+
+func (m *typedModel) location() map[string]types.String {
+	return map[string]types.String{"cluster": m.Cluster, "name": m.Name}
+}
+
+func (m *typedModel) meta() (operator.Meta, error) {
+	overrides, err := fieldsIn("overrides", m.Overrides)
+	return operator.Meta{Name: m.Name.ValueString(), Labels: tfvalue.StringMap(m.Labels), Annotations: tfvalue.StringMap(m.Annotations), Overrides: overrides}, err
+}
+
+// namespacedModel is typedModel for a kind that has namespaces.
+type namespacedModel struct {
+	typedModel
+	Namespace types.String `tfsdk:"namespace"`
+}
+
+func (m *namespacedModel) location() map[string]types.String {
+	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "namespace": orDefault(m.Namespace, defaultNamespace)}
+}
+
+func (m *namespacedModel) meta() (operator.Meta, error) {
+	meta, err := m.typedModel.meta()
+	meta.Namespace = orDefault(m.Namespace, defaultNamespace).ValueString()
+	return meta, err
+}
+
+// fieldsIn reads an argument that is a free-form object, or null.
+func fieldsIn(argument string, value types.Dynamic) (operator.Fields, error) {
+	plain, err := tfvalue.ToGo(value)
+	fields, isObject := plain.(operator.Fields)
+	if err == nil && plain != nil && !isObject {
+		err = errors.New("it must be an object. For YAML text, use yamldecode()")
+	}
+	return fields, inArgument(argument, err)
+}
+
+// observer sets computed attributes: all of them on a refresh, and the unknown ones after an apply.
+type observer struct{ refresh bool }
+
+func observe[T attr.Value](o observer, attribute *T, value T) {
+	if o.refresh || (*attribute).IsUnknown() {
+		*attribute = value
+	}
+}
+
+// orNull makes null of a zero value, for an argument that was read from the cluster.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,148 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+func newUnitedDeploymentResource() resource.Resource {
+	return &typedResource[*unitedDeploymentModel, *openyurt.Workload]{
+		lifecycle: lifecycle[*unitedDeploymentModel]{
+			name: "united_deployment", schema: unitedDeploymentSchema(), newModel: func() *unitedDeploymentModel { return &unitedDeploymentModel{} },
+			driver: typedDriver[*unitedDeploymentModel, *openyurt.Workload]{},
+		},
+		find: openyurt.ImportWorkload,
+		arguments: func(w *openyurt.Workload) map[string]any {
+			return map[string]any{"kind": w.Kind, "selector": w.Selector}
+		},
+	}
+}
+
+type unitedDeploymentModel struct {
+	namespacedModel
+	Selector             types.Map     `tfsdk:"selector"`
+	DeploymentSpec       types.Dynamic `tfsdk:"deployment_spec"`
+	StatefulSetSpec      types.Dynamic `tfsdk:"statefulset_spec"`
+	Pools                types.Map     `tfsdk:"pools"`
+	PoolSelector         types.Map     `tfsdk:"pool_selector"`
+	RevisionHistoryLimit types.Int64   `tfsdk:"revision_history_limit"`
+	Kind                 types.String  `tfsdk:"kind"`
+
+	ReadyReplicas types.Int64 `tfsdk:"ready_replicas"`
+	Workloads     types.Map   `tfsdk:"workloads"`
+}
+
+type placementModel struct {
+	Replicas    *int64            `tfsdk:"replicas"`
+	Tolerations []tolerationModel `tfsdk:"tolerations"`
+	Images      map[string]string `tfsdk:"images"`
+	Patch       types.String      `tfsdk:"patch"`
+	Term        []struct {
+		Key      string   `tfsdk:"key"`
+		Operator string   `tfsdk:"operator"`
+		Values   []string `tfsdk:"values"`
+	} `tfsdk:"node_selector_term"`
+}
+
+func (m *unitedDeploymentModel) design(ctx context.Context, chosen *unitedDeploymentModel) (*openyurt.Workload, error) {
+	meta, metaErr := m.meta()
+	deployment, deploymentErr := fieldsIn("deployment_spec", m.DeploymentSpec)
+	statefulSet, statefulSetErr := fieldsIn("statefulset_spec", m.StatefulSetSpec)
+	pools, poolsErr := m.placements(ctx)
+	w := &openyurt.Workload{
+		Meta: meta, Kind: m.Kind.ValueString(), Selector: tfvalue.StringMap(m.Selector), Template: openyurt.Template{Kind: object.Deployment, Spec: deployment},
+		Pools: pools, PoolSelector: tfvalue.StringMap(m.PoolSelector), RevisionHistoryLimit: m.RevisionHistoryLimit.ValueInt64Pointer(),
+	}
+	if statefulSet != nil {
+		w.Template = openyurt.Template{Kind: object.StatefulSet, Spec: statefulSet}
+	}
+	if w.Kind == "" && chosen != nil && w.Suits(chosen.Kind.ValueString()) {
+		w.Kind = chosen.Kind.ValueString()
+	}
+	if deployment != nil && statefulSet != nil {
+		return w, errors.New("set only one of deployment_spec and statefulset_spec")
+	}
+	return w, errors.Join(metaErr, deploymentErr, statefulSetErr, poolsErr)
+}
+
+func (m *unitedDeploymentModel) placements(ctx context.Context) (map[string]openyurt.Placement, error) {
+	var models map[string]placementModel
+	if err := asError(m.Pools.ElementsAs(ctx, &models, false)); models == nil {
+		return nil, err
+	}
+	placements := map[string]openyurt.Placement{}
+	for name, pool := range models {
+		placement := openyurt.Placement{Replicas: pool.Replicas, Tolerations: tolerationsOf(pool.Tolerations), Images: pool.Images}
+		for _, r := range pool.Term {
+			placement.Term = append(placement.Term, corev1.NodeSelectorRequirement{Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
+		}
+		patches, err := manifest.DecodeValues(name+".patch", pool.Patch.ValueString())
+		if err == nil && len(patches) > 1 {
+			err = errors.New(name + ".patch has several documents, but must be one")
+		}
+		if err != nil {
+			return nil, inArgument("pools", err)
+		} else if len(patches) == 1 {
+			placement.Patch = patches[0]
+		}
+		placements[name] = placement
+	}
+	return placements, nil
+}
+
+func (m *unitedDeploymentModel) fixedSince(_ context.Context, prior *unitedDeploymentModel, imported bool) (edits []fixedEdit) {
+	if !m.Selector.Equal(prior.Selector) {
+		edits = append(edits, fixedEdit{argument: "selector"})
+	}
+	kind := prior.Kind.ValueString()
+	for argument, specs := range map[string][2]types.Dynamic{
+		"deployment_spec": {prior.DeploymentSpec, m.DeploymentSpec}, "statefulset_spec": {prior.StatefulSetSpec, m.StatefulSetSpec},
+	} {
+		before, after := membersOf(specs[0]), membersOf(specs[1])
+		changed := specs[0].IsNull() != specs[1].IsNull() && !specs[1].IsUnknown()
+		for _, field := range openyurt.FixedFields(kind, argument == "statefulset_spec") {
+			changed = changed || (after != nil && !sameValue(before[field], after[field]))
+		}
+		if changed && !imported {
+			edits = append(edits, fixedEdit{argument: argument})
+		}
+	}
+	return edits
+}
+
+// membersOf returns the attributes of an object, some of which may be unknown.
+func membersOf(value types.Dynamic) map[string]attr.Value {
+	switch value := value.UnderlyingValue().(type) {
+	case types.Object:
+		return value.Attributes()
+	case types.Map:
+		return value.Elements()
+	default:
+		return nil
+	}
+}
+
+func (m *unitedDeploymentModel) planComputed(w *openyurt.Workload, config *unitedDeploymentModel) {
+	m.ReadyReplicas, m.Workloads = types.Int64Unknown(), types.MapUnknown(types.StringType)
+	if w != nil && w.Kind != "" {
+		m.Kind = types.StringValue(w.Kind)
+	} else if config.Kind.IsNull() {
+		m.Kind = types.StringUnknown()
+	}
+}
+
+func (m *unitedDeploymentModel) observe(w *openyurt.Workload, o observer) {
+	observe(o, &m.Kind, types.StringValue(w.Kind))
+	observe(o, &m.ReadyReplicas, types.Int64Value(w.ReadyReplicas))
+	observe(o, &m.Workloads, tfvalue.FromStringMap(w.Children))
+}
