@@ -3,8 +3,11 @@
 package acctest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -13,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/yaml"
@@ -73,11 +78,20 @@ func connect(t testing.TB, kubeconfig string) *Cluster {
 // Expand replaces $NS.
 func (c *Cluster) Expand(text string) string { return strings.ReplaceAll(text, "$NS", c.Namespace) }
 
+// Nodes names the nodes that run ordinary pods.
+func (c *Cluster) Nodes() (names []string) {
+	c.t.Helper()
+	for _, node := range c.List("Node", "kubernetes.io/hostname,!node-role.kubernetes.io/control-plane") {
+		names = append(names, node.GetName())
+	}
+	return names
+}
+
 // NeedsNodes skips the test on a cluster that runs no pods.
 func (c *Cluster) NeedsNodes() {
 	c.t.Helper()
-	if len(c.List("Node", "")) == 0 {
-		c.t.Skip("needs a cluster with nodes: run `make test` as root on Linux, or `make testacc-kind`")
+	if len(c.Nodes()) < 3 {
+		c.t.Skip("needs a cluster with three nodes: run `make test` as root on Linux, or `make testacc-kind`")
 	}
 }
 
@@ -168,7 +182,24 @@ func (c *Cluster) DeleteAfterwards(name string) { c.t.Cleanup(func() { c.Delete(
 // Edit merges YAML into an object.
 func (c *Cluster) Edit(name, patch string) {
 	c.t.Helper()
-	_, err := c.Client.Merge(c.context(), c.Ref(name), c.parse(patch), kube.WriteOptions{Manager: Someone})
+	c.EditWith(name, c.parse(patch))
+}
+
+// EditWith merges fields into an object.
+func (c *Cluster) EditWith(name string, patch map[string]any) {
+	c.t.Helper()
+	_, err := c.Client.Merge(c.context(), c.Ref(name), patch, kube.WriteOptions{Manager: Someone})
+	require.NoError(c.t, err)
+}
+
+// EditStatus merges YAML into an object's status subresource.
+func (c *Cluster) EditStatus(name, status string) {
+	c.t.Helper()
+	ref := c.Ref(name)
+	patch, err := json.Marshal(map[string]any{"status": c.parse(status)})
+	require.NoError(c.t, err)
+	_, err = dynamic.NewForConfigOrDie(c.Config).Resource(ref.GroupVersion().WithResource(ref.Plural)).Namespace(ref.Namespace).
+		Patch(c.context(), ref.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 	require.NoError(c.t, err)
 }
 
@@ -185,6 +216,28 @@ func (c *Cluster) Delete(name string) {
 func (c *Cluster) Eventually(attempt func() error) {
 	c.t.Helper()
 	require.NoError(c.t, kube.Retry(c.context(), func(error) time.Duration { return time.Minute }, attempt))
+}
+
+// AwaitGone returns once an object does not exist.
+func (c *Cluster) AwaitGone(name string) {
+	c.t.Helper()
+	c.Eventually(func() error {
+		if c.Get(name) != nil {
+			return fmt.Errorf("%s still exists", c.Expand(name))
+		}
+		return nil
+	})
+}
+
+// AwaitField returns once a field of an object has the value.
+func (c *Cluster) AwaitField(name, path, want string) {
+	c.t.Helper()
+	c.Eventually(func() error {
+		if value, _ := object.MustParsePath(path).Read(cmp.Or(c.Get(name), &unstructured.Unstructured{})); value != want {
+			return fmt.Errorf("%s of %s is %q, not %q", path, c.Expand(name), value, want)
+		}
+		return nil
+	})
 }
 
 // Await returns once an object exists.

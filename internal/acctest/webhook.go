@@ -16,6 +16,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -38,18 +39,33 @@ const probeName = "webhook-probe"
 // returns once the API server calls it.
 func (c *Cluster) Webhook(resource string, review func(*unstructured.Unstructured) Admission) {
 	c.t.Helper()
+	c.webhook(resource, "CREATE, UPDATE", "{kubernetes.io/metadata.name: $NS}", func(r Review) Admission { return review(r.New) })
+}
+
+// Review is a write that a webhook is asked about. Old is nil for a create, and New for a delete.
+type Review struct {
+	Old, New *unstructured.Unstructured
+}
+
+// ClusterWebhook is Webhook for all namespaces, and for deletes too.
+func (c *Cluster) ClusterWebhook(resources string, review func(Review) Admission) {
+	c.t.Helper()
+	c.webhook(resources, "CREATE, UPDATE, DELETE", "{}", review)
+}
+
+func (c *Cluster) webhook(resources, operations, namespaceLabels string, review func(Review) Admission) {
+	c.t.Helper()
 	var probed atomic.Bool
 	url, ca := c.serveForAPIServer(func(w http.ResponseWriter, r *http.Request) {
 		var admissionReview admissionv1.AdmissionReview
-		var u unstructured.Unstructured
-		if json.NewDecoder(r.Body).Decode(&admissionReview) != nil || u.UnmarshalJSON(admissionReview.Request.Object.Raw) != nil {
+		if json.NewDecoder(r.Body).Decode(&admissionReview) != nil {
 			http.Error(w, "not a review", http.StatusBadRequest)
 			return
 		}
 		var admission Admission
-		if u.GetName() == probeName {
+		if request := admissionReview.Request; request.Kind.Kind == "PodTemplate" {
 			probed.Store(true)
-		} else if admission = review(&u); admission.Down {
+		} else if admission = review(Review{decoded(request.OldObject), decoded(request.Object)}); admission.Down {
 			panic(http.ErrAbortHandler)
 		}
 		admissionReview.Response = admission.response(admissionReview.Request)
@@ -64,9 +80,9 @@ webhooks:
   admissionReviewVersions: [v1]
   sideEffects: None
   clientConfig: {url: %q, caBundle: %q}
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}}
-  rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [%s, podtemplates]}]
-`, url, base64.StdEncoding.EncodeToString(ca), resource))
+  namespaceSelector: {matchLabels: %s}
+  rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [%s], resources: [%s, podtemplates]}]
+`, url, base64.StdEncoding.EncodeToString(ca), namespaceLabels, operations, resources))
 
 	probe := c.parse("{apiVersion: v1, kind: PodTemplate, metadata: {name: " + probeName + "}}")
 	c.Eventually(func() error {
@@ -76,6 +92,13 @@ webhooks:
 		}
 		return errors.Join(errors.New("the webhook has not been called"), err)
 	})
+}
+
+func decoded(raw runtime.RawExtension) *unstructured.Unstructured {
+	if u := new(unstructured.Unstructured); u.UnmarshalJSON(raw.Raw) == nil {
+		return u
+	}
+	return nil
 }
 
 func (a Admission) response(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {

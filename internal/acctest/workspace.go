@@ -98,6 +98,18 @@ func (w *Workspace) Release(name, arguments string) {
 	w.Write(name+".tf", fmt.Sprintf("resource \"kubewright_helm_release\" %[1]q {\nname = %[1]q\nnamespace = \"$NS\"\n%[2]s\n}\n", name, arguments))
 }
 
+// Typed writes a resource of a type, given without its prefix, with these arguments.
+func (w *Workspace) Typed(kind, name, arguments string) {
+	w.t.Helper()
+	w.Write(name+".tf", fmt.Sprintf("resource \"kubewright_%s\" %q {\n%s\n}\n", kind, name, arguments))
+}
+
+// Remove takes a resource out of the configuration.
+func (w *Workspace) Remove(name string) {
+	w.t.Helper()
+	require.NoError(w.t, os.Remove(w.Path(name+".tf")))
+}
+
 // Process is a running CLI.
 type Process struct {
 	cmd    *exec.Cmd
@@ -191,6 +203,14 @@ type Instance struct {
 		Metadata         struct{ Revision int }
 		Objects, Results map[string]string
 		SensitiveResults map[string]string `json:"sensitive_results"`
+
+		Kind, Phase, IQN string
+		Workloads        map[string]string
+		TargetPortal     string `json:"target_portal"`
+		OperatorVersion  string `json:"operator_version"`
+		ReadyReplicas    int    `json:"ready_replicas"`
+		ReadyNodes       int    `json:"ready_nodes"`
+		NotReadyNodes    int    `json:"not_ready_nodes"`
 	}
 }
 

@@ -21,7 +21,8 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 	err := r.apply(kube.WithPatience(ctx, kube.Long), plan)
 	r.noteExpiring(err == nil)
 	r.inventory.Unfinished, r.inventory.Unverified = err != nil, false
-	precious := r.mustOutliveFailure()
+	r.inventory.Importing = err != nil && plan.prior.IsImported()
+	precious := plan.declaration.Precious || r.mustOutliveFailure()
 	switch {
 	case err == nil:
 		r.inventory.Predecessor = ""
@@ -45,6 +46,7 @@ func (e *Engine) runFor(plan *Plan) *run {
 		r.inventory.Owner = NewOwner()
 	}
 	r.identities, r.commonOnce = digestOf(plan.IDs())[:32], plan.declaration.CommonOnce
+	r.holdsData = plan.declaration.HoldsData
 	for _, it := range plan.items {
 		r.tasks = append(r.tasks, &task{item: it})
 		if it.previous != nil && it.previousID != it.id {
@@ -59,10 +61,15 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 	if err := r.prepare(ctx, r.tasks); err != nil {
 		return err
 	}
-	surveyed := time.Now()
-	if err := r.step(ctx, plan.declaration.Before); err != nil {
-		return err
+	if before := plan.declaration.Before; before != nil {
+		if err := before(ctx, r.result()); err != nil {
+			return err
+		}
+		if err := r.prepare(ctx, r.tasks); err != nil { // It may have changed what we saw.
+			return err
+		}
 	}
+	surveyed := time.Now()
 	stages := byStage(r.tasks)
 	if plan.declaration.InOrder {
 		stages = slices.Collect(slices.Chunk(r.tasks, 1))
@@ -76,17 +83,10 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 	if err := r.remove(ctx, r.tasksFor(plan.pruned), idsOf(r.tasks)); err != nil {
 		return err
 	}
-	if err := r.wait(ctx, r.tasks); err != nil {
+	if err := r.wait(ctx, r.tasks); err != nil || plan.declaration.Then == nil {
 		return err
 	}
-	return r.step(ctx, plan.declaration.Then)
-}
-
-func (r *run) step(ctx context.Context, step func(context.Context, Result) error) error {
-	if step == nil {
-		return nil
-	}
-	return step(ctx, r.result())
+	return plan.declaration.Then(ctx, r.result())
 }
 
 // absenceLasts is how long an object is believed not to exist. Server-side apply has no

@@ -61,7 +61,7 @@ func (e *DataLossError) Error() string {
 }
 
 func (r *run) wouldLoseData(u *unstructured.Unstructured) bool {
-	return HoldsData(u) && !r.isKeptByPartner(u)
+	return (r.holdsData || HoldsData(u)) && !r.isKeptByPartner(u)
 }
 
 func (p *Plan) guardPrune() error {

@@ -36,6 +36,10 @@ type Declaration struct {
 	Version          string
 	// Confidential treats every object like a Secret.
 	Confidential bool
+	// Precious has a failed create resumed instead of tainted, as one that made a volume is.
+	Precious bool
+	// HoldsData guards the objects as volumes are guarded, whatever their kinds.
+	HoldsData bool
 
 	Ignore       []Ignore
 	Expectations []Expectation

@@ -63,6 +63,7 @@ type run struct {
 	// creating is set for a resource's first apply, which alone may resume another's objects.
 	creating   bool
 	commonOnce bool
+	holdsData  bool
 	identities string
 	tasks      []*task
 	// madeNamespaces are new in this run, so whatever appears in them is no one else's.

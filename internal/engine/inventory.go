@@ -21,6 +21,8 @@ type Inventory struct {
 	Predecessor string `json:"predecessor,omitempty"`
 	// Unfinished says that the last apply failed, so the next plan must not be empty.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Importing says that it was the first since an import, so state still lacks the arguments.
+	Importing bool `json:"importing,omitempty"`
 	// Unverified says that the last refresh could not know which cluster to ask.
 	Unverified bool `json:"unverified,omitempty"`
 }
@@ -75,9 +77,9 @@ func (i Inventory) IDs() []object.ID {
 	return slices.SortedFunc(maps.Keys(i.Records), object.ID.Compare)
 }
 
-// IsImported reports whether the resource has not been applied since it was imported.
+// IsImported reports whether the resource has had no successful apply since it was imported.
 func (i Inventory) IsImported() bool {
-	return slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Imported })
+	return i.Importing || slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Imported })
 }
 
 // IsConfirmed reports whether each object is the one that was last applied, drift aside.

@@ -25,11 +25,16 @@ func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
 			return err
 		}
 	}
+	if v.Claim != nil {
+		if err := site.Rebind(ctx, v.persistentID()); err != nil {
+			return err
+		}
+	}
 	if !site.Wait {
 		return nil
 	}
 	rule := isReplicated(v.Replicas)
-	if _, known := site.Inventory.Records[v.Main()]; known && isBootstrapped(live) && factorOf(live) >= v.Replicas && !site.Inventory.Unfinished {
+	if _, known := site.Inventory.Records[v.Main()]; known && isBootstrapped(live) && factorOf(live) >= v.Replicas {
 		rule = isMountable // A replica that was lost earlier must not hold up this apply.
 	}
 	if err := v.await(ctx, site, rule); err != nil || v.Claim == nil {

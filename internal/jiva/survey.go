@@ -49,8 +49,15 @@ func (v *Volume) checkName(ctx context.Context, site *operator.Site) error {
 // adopted, or have been changed by hand.
 func (v *Volume) checkChange(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
 	capacity, factor := capacityAt(live.Object, "spec", "capacity"), factorOf(live)
-	if class := object.Text(live.Object, "spec", "policy", "replicaSC"); isBootstrapped(live) && class != "" && class != v.ReplicaClass {
-		return fmt.Errorf("%s keeps its replicas in the class %s, which cannot change: set replica_storage_class to that", v.Main(), class)
+	const orDelete = "If it holds no data, as after a failed create, delete the JivaVolume and apply again"
+	switch class, access := object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType"); {
+	case (access == "block") != v.Block:
+		return fmt.Errorf("%s has the access type %s, which cannot change: set volume_mode to match. %s", v.Main(), access, orDelete)
+	case !isBootstrapped(live):
+	case class != "" && class != v.ReplicaClass:
+		return fmt.Errorf("%s keeps its replicas in the class %s, which cannot change: set replica_storage_class to match. %s", v.Main(), class, orDelete)
+	case factor > v.Replicas && !site.Inventory.Owns(live):
+		return fmt.Errorf("%s has %d replicas, and cannot have fewer: set replicas to match. %s", v.Main(), factor, orDelete)
 	}
 	if isBootstrapped(live) && (capacity > v.Capacity || factor > v.Replicas) {
 		site.Warn("The volume is larger than its settings", "%s has %s and %d replicas, and cannot shrink.", v.Main(), capacity, factor)

@@ -3,6 +3,7 @@
 package lightrun
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -104,6 +105,9 @@ func (a *Agent) Declare(site *operator.Site, declaration *engine.Declaration) er
 	}
 	agent, err := a.MainDocument(Kind, operator.Fields{"spec": a.installedSpec()})
 	declaration.Documents, declaration.Then = []manifest.Document{agent}, a.awaitRollout(site)
+	declaration.Before = func(ctx context.Context, result engine.Result) error {
+		return a.retire(ctx, site, result.Live[a.Main()])
+	}
 	if a.Credentials != nil {
 		secret, secretErr := operator.Document(corev1.SchemeGroupVersion.WithKind("Secret"), a.Namespace, a.SecretName,
 			operator.Fields{"stringData": map[string]string{licenceKey: a.Credentials.Key, pinKey: a.Credentials.PinnedCertHash}})

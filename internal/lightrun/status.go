@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -77,7 +79,33 @@ func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agen
 	if live == nil {
 		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", a.Main()))
 	}
-	err = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(live.Object, "spec"), &a.Spec)
-	a.WorkloadType, a.WorkloadName = cmp.Or(a.WorkloadType, "Deployment"), cmp.Or(a.WorkloadName, object.Text(live.Object, "spec", "deploymentName"))
-	return a, engine.Imported(live), err
+	a.Spec = specOf(live)
+	return a, engine.Imported(live), nil
+}
+
+func specOf(live *unstructured.Unstructured) (spec Spec) {
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(live.Object, "spec"), &spec) // The schema has checked it.
+	spec.WorkloadType, spec.WorkloadName = cmp.Or(spec.WorkloadType, "Deployment"), cmp.Or(spec.WorkloadName, object.Text(live.Object, "spec", "deploymentName"))
+	return spec
+}
+
+// retire deletes a live agent, which may be nil, if it reaches further than this one: an update
+// would leave the rest patched. State knows of no such thing after a failed update, drift or adoption.
+func (a *Agent) retire(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
+	if live == nil || (site.IfExists.Shares() && !site.Inventory.Owns(live)) {
+		return nil
+	}
+	old := specOf(live)
+	isDropped := func(name string) bool { return !slices.Contains(a.Containers, name) }
+	if old.WorkloadType == a.WorkloadType && old.WorkloadName == a.WorkloadName && !slices.ContainsFunc(old.Containers, isDropped) {
+		return nil
+	}
+	ref, err := site.Ref(ctx, a.Main())
+	if err != nil {
+		return err
+	}
+	if _, err := site.Client().Delete(ctx, ref, *metav1.NewPreconditionDeleteOptions(string(live.GetUID()))); err != nil {
+		return fmt.Errorf("deleting %s: %w", a.Main(), err)
+	}
+	return site.AwaitGone(ctx, a.Main())
 }

@@ -2,7 +2,7 @@ package manifest
 
 import "fmt"
 
-// DecodeValues reads a chart's values: one map for each document that is not empty.
+// DecodeValues reads a chart's values or a patch: one map for each document that is not empty.
 func DecodeValues(name, text string) (documents []map[string]any, err error) {
 	var c collector
 	err = c.eachDocument(name, []byte(text), func(value any, at locator) error {
@@ -11,7 +11,7 @@ func DecodeValues(name, text string) (documents []map[string]any, err error) {
 		case map[string]any:
 			documents = append(documents, value)
 		default:
-			return fmt.Errorf("%s: this is %s, but values are a YAML map. To read a file, use file()", at(), typeName(value))
+			return fmt.Errorf("%s: this is %s, but must be a YAML map. To read a file, use file()", at(), typeName(value))
 		}
 		return nil
 	})

@@ -57,7 +57,7 @@ func (p *Pool) Declare(site *operator.Site, declaration *engine.Declaration) err
 	spec := operator.Plain(heritage)
 	spec["type"] = p.Type
 	pool, err := p.MainDocument(poolKind.WithVersion(string(cmp.Or(p.era, converting))), operator.Fields{"spec": spec})
-	declaration.Documents = []manifest.Document{pool}
+	declaration.Documents, declaration.Precious = []manifest.Document{pool}, len(p.Nodes) > 0 // Leaving may restart a node, or be impossible.
 	declaration.Then = func(ctx context.Context, result engine.Result) error {
 		return p.gather(ctx, site, heritageOf(result.Live[p.Main()]))
 	}
@@ -141,6 +141,9 @@ func (p *Pool) Inspect(ctx context.Context, site *operator.Site, main *unstructu
 		return nil, nil
 	}
 	p.ReadyNodes, p.NotReadyNodes = object.Integer(main.Object, "status", "readyNodeNum"), object.Integer(main.Object, "status", "unreadyNodeNum")
+	if p.Nodes == nil {
+		return nil, nil
+	}
 	if p.era, err = eraOf(ctx, site); err != nil {
 		return nil, err
 	}

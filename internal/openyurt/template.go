@@ -45,6 +45,9 @@ func FixedFields(kind string, stateful bool) []string {
 	}
 }
 
+// makesClaims means that a pool's workload holds data: a new one has another name, and so other claims.
+func (t Template) makesClaims() bool { return len(object.Maps(t.Spec, "volumeClaimTemplates")) > 0 }
+
 func (t Template) field() string {
 	if t.Kind == object.StatefulSet {
 		return "statefulSetTemplate"

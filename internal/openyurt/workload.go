@@ -77,6 +77,7 @@ func (w *Workload) Declare(site *operator.Site, declaration *engine.Declaration)
 		return err
 	}
 	declaration.Documents = []manifest.Document{document}
+	declaration.Precious, declaration.HoldsData = w.Template.makesClaims(), w.Template.makesClaims()
 	declaration.Before = func(ctx context.Context, result engine.Result) error {
 		return w.dropChangedPools(ctx, site, result.Live[w.Main()], document.Object)
 	}

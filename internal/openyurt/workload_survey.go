@@ -16,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Survey implements operator.Design.
@@ -34,17 +35,27 @@ func (w *Workload) Survey(ctx context.Context, site *operator.Site) error {
 	if err != nil || (live != nil && site.IfExists.Shares()) {
 		return err
 	}
-	for _, name := range changedPools(live, document.Object) {
-		site.Warn("A pool's workload will be recreated", "The tolerations and node selector term of %s cannot change in a %s, so its workload is deleted and made anew.", name, w.Kind)
+	changed := changedPools(live, document.Object)
+	for _, name := range changed {
+		reason := fmt.Sprintf("The tolerations and node selector term of %s cannot change in a %s, so its workload is deleted and made anew", name, w.Kind)
+		if w.Template.makesClaims() && !site.AllowDataLoss {
+			return operator.Invalid("pools", "%s, with new and empty claims. If that is meant, set allow_data_loss = true", reason)
+		}
+		site.Warn("A pool's workload will be recreated", "%s.", reason)
 	}
-	return w.rehearse(ctx, site, document.Object)
+	return w.rehearse(ctx, site, document.Object, len(changed) > 0)
 }
 
 // findKind goes by what has a controller. An upgrade leaves the older CRDs behind.
 func (w *Workload) findKind(ctx context.Context, site *operator.Site) error {
-	for _, kind := range []struct{ name, version string }{
-		{YurtAppSet, newShape}, {UnitedDeployment, oldShape}, {YurtAppDaemon, oldShape}, {YurtAppSet, oldShape},
-	} {
+	type versioned struct{ name, version string }
+	kinds := []versioned{{YurtAppSet, newShape}, {UnitedDeployment, oldShape}, {YurtAppDaemon, oldShape}, {YurtAppSet, oldShape}}
+	if found, err := manager(ctx, site); err != nil {
+		return err
+	} else if found != nil { // Only its predecessor has a controller for UnitedDeployment.
+		kinds = slices.DeleteFunc(kinds, func(kind versioned) bool { return kind.name == UnitedDeployment })
+	}
+	for _, kind := range kinds {
 		if (w.Kind != "" && w.Kind != kind.name) || !w.Suits(kind.name) || (kind.name == YurtAppSet && kind.version == oldShape && w.PoolSelector != nil) {
 			continue
 		}
@@ -58,7 +69,7 @@ func (w *Workload) findKind(ctx context.Context, site *operator.Site) error {
 		}
 	}
 	if installed, err := site.Serves(ctx, poolKind.WithVersion(oldShape)); installed && w.Kind != "" {
-		return operator.NotYet("this release of OpenYurt has no %s for these settings. Leave kind out, or name another", w.Kind)
+		return operator.NotYet("this release of OpenYurt has no %s for these settings. Name another in kind, which keeps its last value", w.Kind)
 	} else if err != nil {
 		return err
 	}
@@ -91,8 +102,8 @@ const mendAdvice = "The CRD makes the API server drop the content of a pool's pa
 	"Give the CRD's spec.topology.pools.items.patch `x-kubernetes-preserve-unknown-fields: true`, as the openyurt module does"
 
 // rehearse tries the object as a new one, as the old releases drop parts of it without a word.
-// Any other refusal is for the write to report.
-func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *unstructured.Unstructured) error {
+// Any other refusal is for the write to report, unless workloads would be deleted before that.
+func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *unstructured.Unstructured, deletes bool) error {
 	resource, err := site.Client().Resolve(ctx, declared.GroupVersionKind())
 	if err != nil {
 		return err
@@ -105,6 +116,10 @@ func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *
 		return checkKept(trial, reply.Object)
 	case strings.Contains(err.Error(), "unknown field") && strings.Contains(err.Error(), "].patch."):
 		return errors.New(mendAdvice)
+	case deletes:
+		var values redact.Redactor
+		values.Add(declared)
+		return fmt.Errorf("nothing was changed, as %s would be refused: %s", w.Main(), values.Text(redact.Rejection(err)))
 	default:
 		return nil
 	}

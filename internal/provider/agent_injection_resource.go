@@ -103,7 +103,7 @@ func (m *agentInjectionModel) fixedSince(ctx context.Context, prior *agentInject
 	return edits
 }
 
-func (m *agentInjectionModel) planComputed(*lightrun.Agent, *agentInjectionModel) {
+func (m *agentInjectionModel) planComputed(_ *lightrun.Agent, _, _ *agentInjectionModel) {
 	m.Status = types.StringUnknown()
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/lightrun"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 // Why a cluster has no engine, other than a fault in its settings.
@@ -47,7 +46,7 @@ type cluster struct {
 func readClusters(ctx context.Context, config providerModel, userAgent string, diags *diag.Diagnostics) *clusters {
 	read := func(value types.Object, at path.Path) *cluster {
 		c := &cluster{title: at.String(), userAgent: userAgent}
-		if _, err := tfvalue.ToGo(value); errors.Is(err, tfvalue.ErrUnknown) {
+		if !isKnown(value) {
 			c.unavailable = errClusterUnknown
 			return c
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
 )
 
 const (
@@ -21,12 +22,20 @@ const (
 	modules  = examples + "/modules"
 )
 
+// useExample makes an example the workspace's configuration, with these variables.
+func useExample(t *testing.T, w *acctest.Workspace, name, variables string) {
+	t.Helper()
+	require.NoError(t, os.CopyFS(w.Dir, os.DirFS(filepath.Join(examples, name))))
+	require.NoError(t, os.CopyFS(w.Path("../modules"), os.DirFS(modules)))
+	w.Remove("versions")
+	w.Write("terraform.tfvars", variables)
+	w.Run(0, "get")
+}
+
 func TestDashboardExample(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	require.NoError(t, os.CopyFS(w.Dir, os.DirFS(filepath.Join(examples, "dashboard"))))
-	require.NoError(t, os.Remove(w.Path("versions.tf")))
 	// Test clusters cannot pull the Dashboard's image.
-	w.Write("terraform.tfvars", "address = \"192.0.2.1\"\nnamespace = \"$NS-dashboard\"\nwait = false")
+	useExample(t, w, "dashboard", "address = \"192.0.2.1\"\nnamespace = \"$NS-dashboard\"\nwait = false")
 	applied := w.Apply()
 	require.Equal(t, "https://192.0.2.1:"+w.Field("Service/$NS-dashboard/kubernetes-dashboard", ".spec.ports[0].nodePort"), w.Output("dashboard_url"))
 
@@ -44,6 +53,26 @@ func TestDashboardExample(t *testing.T) {
 	require.Nil(t, w.Get("Namespace/$NS-dashboard"))
 }
 
+// surroundTypedExamples makes what the typed resources' examples refer to, and has them wait for no operator.
+func surroundTypedExamples(t *testing.T, w *acctest.Workspace) {
+	t.Helper()
+	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun} {
+		operator.Define(t, w.Cluster)
+	}
+	for _, document := range []string{
+		acctest.Namespace("openebs"), "{apiVersion: v1, kind: Node, metadata: {name: node2}}", "{apiVersion: v1, kind: Node, metadata: {name: node3}}",
+		strings.Replace(acctest.Deployment("orders", 0, image), "{name: orders}", "{name: orders, namespace: default}", 1),
+	} {
+		w.Create(document)
+	}
+	w.Write("typed_override.tf", `
+		resource "kubewright_node_pool" "hangzhou" { wait = false }
+		resource "kubewright_united_deployment" "web" { wait = false }
+		resource "kubewright_jiva_volume" "db" { wait = false }
+		resource "kubewright_agent_injection" "orders" { wait = false }`)
+	w.Env = []string{`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`}
+}
+
 // The examples on the reference pages use fixed names, so they get a cluster of their own.
 func TestReferenceExamples(t *testing.T) {
 	t.Parallel()
@@ -57,7 +86,8 @@ func TestReferenceExamples(t *testing.T) {
 		require.NoError(t, err)
 		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI))
 	}
-	w.Env = []string{"TF_VAR_password=" + marker}
+	surroundTypedExamples(t, w)
+	w.Env = append(w.Env, "TF_VAR_password="+marker)
 	w.Apply().Has(`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)
 	require.Equal(t, marker, w.Field("Secret/shop/database", ".data.password"))
 	// Without controllers, the namespace would never finish terminating.

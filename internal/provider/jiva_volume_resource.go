@@ -123,9 +123,14 @@ func jivaVolumeArguments(v *jiva.Volume) map[string]any {
 
 // fixedSince leaves an unknown value to the plan that Terraform makes during the apply.
 func (m *jivaVolumeModel) fixedSince(ctx context.Context, prior *jivaVolumeModel, imported bool) (edits []fixedEdit) {
+	known := jivaVolumeModel{
+		namespacedModel: prior.namespacedModel, Capacity: knownOr(m.Capacity, prior.Capacity), Replicas: knownOr(m.Replicas, prior.Replicas),
+		ReplicaStorageClass: knownOr(m.ReplicaStorageClass, prior.ReplicaStorageClass), VolumeMode: knownOr(m.VolumeMode, prior.VolumeMode),
+		FSType: knownOr(m.FSType, prior.FSType), Claim: knownOr(m.Claim, prior.Claim), Policy: knownOr(m.Policy, prior.Policy),
+	}
 	before, beforeErr := prior.design(ctx, nil)
-	after, afterErr := m.design(ctx, nil)
-	if beforeErr != nil || afterErr != nil || anyUnknown(m.Name, m.Namespace, m.Capacity, m.Replicas, m.ReplicaStorageClass, m.VolumeMode, m.FSType) {
+	after, afterErr := known.design(ctx, nil)
+	if beforeErr != nil || afterErr != nil {
 		return nil
 	}
 	if imported {
@@ -137,8 +142,11 @@ func (m *jivaVolumeModel) fixedSince(ctx context.Context, prior *jivaVolumeModel
 	return edits
 }
 
-func (m *jivaVolumeModel) planComputed(_ *jiva.Volume, config *jivaVolumeModel) {
+func (m *jivaVolumeModel) planComputed(_ *jiva.Volume, config, intact *jivaVolumeModel) {
 	m.Phase, m.TargetPortal, m.IQN, m.ReadyReplicas = types.StringUnknown(), types.StringUnknown(), types.StringUnknown(), types.Int64Unknown()
+	if intact != nil && intact.TargetPortal.ValueString() != "" { // Whatever refers to the target is spared an update.
+		m.TargetPortal, m.IQN = intact.TargetPortal, intact.IQN
+	}
 	if config.OperatorVersion.IsNull() {
 		m.OperatorVersion = types.StringUnknown()
 	}

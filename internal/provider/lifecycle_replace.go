@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -44,7 +43,18 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 	return arguments, p.inventory.GuardMove()
 }
 
-func anyUnknown(values ...attr.Value) bool { return slices.ContainsFunc(values, attr.Value.IsUnknown) }
+// isKnown looks at every depth.
+func isKnown(value attr.Value) bool {
+	_, err := tfvalue.ToGo(value)
+	return !errors.Is(err, tfvalue.ErrUnknown)
+}
+
+func knownOr[T attr.Value](value, fallback T) T {
+	if isKnown(value) {
+		return value
+	}
+	return fallback
+}
 
 // sameValue compares free-form values, either of which may be nil, whatever their Terraform types.
 func sameValue(a, b attr.Value) bool {

@@ -104,7 +104,7 @@ func nodePoolArguments(pool *openyurt.Pool) map[string]any {
 	}
 }
 
-func (m *nodePoolModel) planComputed(*openyurt.Pool, *nodePoolModel) {
+func (m *nodePoolModel) planComputed(_ *openyurt.Pool, _, _ *nodePoolModel) {
 	m.ReadyNodes, m.NotReadyNodes = types.Int64Unknown(), types.Int64Unknown()
 }
 

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -12,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 func registriesAttribute() schema.Attribute {
@@ -33,7 +31,7 @@ func registriesAttribute() schema.Attribute {
 }
 
 func readRegistries(ctx context.Context, registries types.List, diags *diag.Diagnostics) *chart.Source {
-	if _, err := tfvalue.ToGo(registries); errors.Is(err, tfvalue.ErrUnknown) {
+	if !isKnown(registries) {
 		return &chart.Source{Unknown: true}
 	}
 	var entries []struct {

@@ -17,8 +17,9 @@ type typed[M any, D operator.Design] interface {
 	model
 	// design reads a known configuration or a state. Earlier choices are in chosen, which may be nil.
 	design(ctx context.Context, chosen M) (D, error)
-	// planComputed makes unknown what an apply may change. The design is nil while the configuration is unknown.
-	planComputed(design D, config M)
+	// planComputed makes unknown what an apply may change. The design is nil while the configuration
+	// is unknown, and so is the prior state unless its objects are known to be in order.
+	planComputed(design D, config, intact M)
 	observe(design D, o observer)
 }
 
@@ -47,13 +48,15 @@ func (typedDriver[M, D]) newPlan(ctx context.Context, c change[M], site *operato
 }
 
 func (d typedDriver[M, D]) plan(ctx context.Context, p planning[M]) error {
-	var chosen M
+	var chosen, intact M
 	var design D
 	if !p.configKnown {
-		p.planned.planComputed(design, p.config)
+		p.planned.planComputed(design, p.config, intact)
 		return nil
-	} else if p.clusterKnown {
-		chosen = p.prior
+	} else if p.clusterKnown && !p.isCreate() {
+		if chosen = p.prior; len(chosen.shared().Drift.Elements()) == 0 {
+			intact = chosen
+		}
 	}
 	design, designErr := p.config.design(ctx, chosen)
 	site, siteErr := siteOf(ctx, p.cluster, p.config, p.inventory)
@@ -71,7 +74,7 @@ func (d typedDriver[M, D]) plan(ctx context.Context, p planning[M]) error {
 			return nil
 		}
 	}
-	p.planned.planComputed(design, p.config)
+	p.planned.planComputed(design, p.config, intact)
 	return d.preview(ctx, p, site, design)
 }
 

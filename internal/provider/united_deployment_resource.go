@@ -108,10 +108,13 @@ func (m *unitedDeploymentModel) fixedSince(_ context.Context, prior *unitedDeplo
 	for argument, specs := range map[string][2]types.Dynamic{
 		"deployment_spec": {prior.DeploymentSpec, m.DeploymentSpec}, "statefulset_spec": {prior.StatefulSetSpec, m.StatefulSetSpec},
 	} {
+		if specs[1].IsUnknown() || specs[1].IsUnderlyingValueUnknown() {
+			continue
+		}
 		before, after := membersOf(specs[0]), membersOf(specs[1])
-		changed := specs[0].IsNull() != specs[1].IsNull() && !specs[1].IsUnknown()
+		changed := (len(before) == 0) != (len(after) == 0)
 		for _, field := range openyurt.FixedFields(kind, argument == "statefulset_spec") {
-			changed = changed || (after != nil && !sameValue(before[field], after[field]))
+			changed = changed || !sameValue(before[field], after[field])
 		}
 		if changed && !imported {
 			edits = append(edits, fixedEdit{argument: argument})
@@ -120,7 +123,7 @@ func (m *unitedDeploymentModel) fixedSince(_ context.Context, prior *unitedDeplo
 	return edits
 }
 
-// membersOf returns the attributes of an object, some of which may be unknown.
+// membersOf returns the attributes of an object, some of which may be unknown. A null has none.
 func membersOf(value types.Dynamic) map[string]attr.Value {
 	switch value := value.UnderlyingValue().(type) {
 	case types.Object:
@@ -132,7 +135,7 @@ func membersOf(value types.Dynamic) map[string]attr.Value {
 	}
 }
 
-func (m *unitedDeploymentModel) planComputed(w *openyurt.Workload, config *unitedDeploymentModel) {
+func (m *unitedDeploymentModel) planComputed(w *openyurt.Workload, config, _ *unitedDeploymentModel) {
 	m.ReadyReplicas, m.Workloads = types.Int64Unknown(), types.MapUnknown(types.StringType)
 	if w != nil && w.Kind != "" {
 		m.Kind = types.StringValue(w.Kind)

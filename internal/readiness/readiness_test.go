@@ -13,6 +13,7 @@ func TestOf(t *testing.T) {
 	const rolledOut = `replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1,
 	  conditions: [{type: Available, status: "True"}, {type: Progressing, status: "True", reason: NewReplicaSetAvailable}]`
 	const overdue = `conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}]`
+	const ingress = "apps.openyurt.io/v1alpha1 YurtIngress"
 	for _, test := range []struct {
 		kind, fields string
 		want         State
@@ -38,6 +39,10 @@ func TestOf(t *testing.T) {
 		{"cdi.kubevirt.io/v1beta1 DataVolume", "status: {phase: WaitForFirstConsumer}", Ready},
 		{"cdi.kubevirt.io/v1beta1 DataVolume", "status: {phase: ImportInProgress}", Pending},
 		{"apiextensions.k8s.io/v1 CustomResourceDefinition", `status: {conditions: [{type: NamesAccepted, status: "False"}]}`, Failed},
+		{ingress, "spec: {pools: [{name: a}]}", Pending},
+		{ingress, "spec: {pools: [{name: a}]}, status: {readyNum: 1, conditions: {ingressreadypools: [{name: a}]}}", Ready},
+		{ingress, "spec: {pools: [{name: b}]}, status: {readyNum: 1, conditions: {ingressreadypools: [{name: a}]}}", Pending},
+		{ingress, "spec: {pools: [{name: a}], ingress_controller_image: new}, status: {readyNum: 1, ingress_controller_image: old}", Pending},
 		{"a.test/v1 Thing", "spec: {}", Ready},
 		{"a.test/v1 Thing", "status: unconventional", Ready},
 		{"a.test/v1 Thing", "status: {observedGeneration: 1}", Pending},

@@ -40,6 +40,10 @@ resource "kubewright_helm_release" "manager" {
   version    = var.chart == null ? local.version : var.chart_version
   values     = concat(local.values[var.manager], var.values)
 
-  # yurt-manager rewrites its webhook lists and drops the entries that it does not serve: that would be drift for ever.
-  ignore_fields = var.manager == "yurt-manager" ? [{ path = ".webhooks" }] : null
+  ignore_fields = {
+    # It rewrites its webhook lists and drops the entries that it does not serve: that would be drift for ever.
+    yurt-manager = [{ object = null, path = ".webhooks" }]
+    # Drift repair must not undo what crds.tf mends.
+    yurt-app-manager = [for crd in local.pruning_crds : { object = "CustomResourceDefinition/${crd}", path = ".spec.versions" }]
+  }[var.manager]
 }

@@ -11,6 +11,9 @@ import (
 	"strings"
 )
 
+// kindConfig has as many workers as a local cluster has nodes.
+const kindConfig = `{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: [{role: control-plane}, {role: worker}, {role: worker}, {role: worker}]}`
+
 func onKind(ctx context.Context, command []string) (err error) {
 	dir, err := os.MkdirTemp("", "kubewright-")
 	if err != nil {
@@ -24,7 +27,9 @@ func onKind(ctx context.Context, command []string) (err error) {
 		remove := attached(context.WithoutCancel(ctx), "kind", "delete", "cluster", "--name", name, "--kubeconfig", kubeconfig)
 		err = errors.Join(err, remove.Run())
 	}()
-	if err := attached(ctx, "kind", "create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--wait", "5m").Run(); err != nil {
+	create := attached(ctx, "kind", "create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--wait", "5m", "--config", "-")
+	create.Stdin = strings.NewReader(kindConfig)
+	if err := create.Run(); err != nil {
 		return err
 	}
 	gateway, err := dockerGateway(ctx, name+"-control-plane")

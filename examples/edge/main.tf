@@ -1,0 +1,78 @@
+terraform {
+  required_providers {
+    kubewright = { source = "kubewright/kubewright" }
+  }
+}
+
+variable "install" {
+  description = "Install OpenYurt too. Set it to false if the cluster has any release of it."
+  type        = bool
+  default     = true
+}
+
+variable "cloud_node" {
+  description = "The node of the pool beijing."
+  type        = string
+}
+
+variable "edge_nodes" {
+  description = "The nodes of the pool hangzhou. They are tainted, so that only pods that tolerate it start there."
+  type        = set(string)
+}
+
+variable "namespace" {
+  description = "An existing namespace for the workloads."
+  type        = string
+  default     = "default"
+}
+
+variable "beijing_images" {
+  description = "The images in which beijing differs. With {}, it runs what hangzhou runs."
+  type        = map(string)
+  default     = { nginx = "nginx:1.19.0" }
+}
+
+module "openyurt" {
+  source = "../modules/openyurt"
+  count  = var.install ? 1 : 0
+}
+
+resource "kubewright_node_pool" "beijing" {
+  name  = "beijing"
+  type  = "Cloud"
+  nodes = [var.cloud_node]
+
+  depends_on = [module.openyurt]
+}
+
+resource "kubewright_node_pool" "hangzhou" {
+  name             = "hangzhou"
+  type             = "Edge"
+  nodes            = var.edge_nodes
+  node_labels      = { "apps.openyurt.io/example" = "test-hangzhou" }
+  node_annotations = { "apps.openyurt.io/example" = "test-hangzhou" }
+  node_taints      = [{ key = "apps.openyurt.io/example", value = "test-hangzhou", effect = "NoSchedule" }]
+
+  depends_on = [module.openyurt]
+}
+
+resource "kubewright_united_deployment" "web" {
+  name      = "ud-test"
+  namespace = var.namespace
+  selector  = { app = "ud-test" }
+
+  deployment_spec = {
+    template = { spec = { terminationGracePeriodSeconds = 1, containers = [{ name = "nginx", image = "nginx:1.19.3" }] } }
+  }
+
+  # Naming the pools by reference has them made first and destroyed last.
+  pools = {
+    (kubewright_node_pool.beijing.name)  = { replicas = 1, images = var.beijing_images }
+    (kubewright_node_pool.hangzhou.name) = { replicas = 2, tolerations = [{ key = "apps.openyurt.io/example", operator = "Exists" }] }
+  }
+}
+
+output "workloads" {
+  description = "The name of each pool's Deployment."
+  value       = kubewright_united_deployment.web.workloads
+}

@@ -1,0 +1,2 @@
+# [cluster:][namespace/]name
+terraform import kubewright_agent_injection.orders default/orders

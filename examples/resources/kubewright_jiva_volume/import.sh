@@ -1,0 +1,2 @@
+# [cluster:][namespace/]name
+terraform import kubewright_jiva_volume.db openebs/db

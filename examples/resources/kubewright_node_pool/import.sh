@@ -1,0 +1,2 @@
+# [cluster:]name
+terraform import kubewright_node_pool.hangzhou hangzhou

@@ -1,0 +1,7 @@
+resource "kubewright_node_pool" "hangzhou" {
+  name        = "hangzhou"
+  type        = "Edge"
+  nodes       = ["node2", "node3"]
+  node_labels = { "example.com/site" = "hangzhou" }
+  node_taints = [{ key = "example.com/edge", effect = "NoSchedule" }]
+}

@@ -1,0 +1,2 @@
+# [cluster:][namespace/]name
+terraform import kubewright_united_deployment.web default/web
