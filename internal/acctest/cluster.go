@@ -39,6 +39,8 @@ type Cluster struct {
 	Namespace  string
 
 	t testing.TB
+	// disposable says that the cluster ends with the test, so that nothing needs tidying up.
+	disposable bool
 }
 
 // SharedCluster returns the cluster that KUBEWRIGHT_TEST_KUBECONFIG names, and never any other.
@@ -60,7 +62,9 @@ func OwnCluster(t testing.TB) *Cluster {
 	cluster, err := lab.Start(t.Context(), lab.Options{APIOnly: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
-	return connect(t, cluster.Kubeconfig)
+	c := connect(t, cluster.Kubeconfig)
+	c.disposable = true
+	return c
 }
 
 func connect(t testing.TB, kubeconfig string) *Cluster {

@@ -40,7 +40,7 @@ func WorkspaceOn(cluster *Cluster) *Workspace {
 	w.Write("versions.tf", "terraform {\n  required_providers {\n    kubewright = { source = \"kubewright/kubewright\" }\n  }\n}\n")
 	w.ProviderWith("")
 	cluster.t.Cleanup(func() {
-		if state, err := os.ReadFile(w.Path("terraform.tfstate")); err == nil && bytes.Contains(state, []byte("kubewright_")) {
+		if state, err := os.ReadFile(w.Path("terraform.tfstate")); err == nil && !cluster.disposable && bytes.Contains(state, []byte("kubewright_")) {
 			w.ProviderWith("")
 			_, _ = w.Start("destroy", "-auto-approve").Wait() // Best effort: the test has had its say.
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -28,6 +29,8 @@ type Declaration struct {
 	Partial bool
 	// Namespace is for namespaced objects that name none.
 	Namespace string
+	// ClusterWide are custom kinds that are known to have no namespaces.
+	ClusterWide []schema.GroupKind
 	// WriteOnly says that the documents may differ on every run and must leave no trace in state.
 	// They count as changed only when Version does.
 	WriteOnly bool

@@ -55,6 +55,9 @@ func (p *Plan) identify() error {
 	for id, record := range p.prior.Records {
 		recordedScopes[id.GroupKind()] = record.Namespaced
 	}
+	for _, kind := range p.declaration.ClusterWide {
+		recordedScopes[kind] = false
+	}
 	// A document may give a namespace to a custom kind that has none. That is part of its name in
 	// the plan, but not of the place where it lives.
 	place := func(id object.ID) object.ID {

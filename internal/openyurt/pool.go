@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
@@ -57,7 +58,8 @@ func (p *Pool) Declare(site *operator.Site, declaration *engine.Declaration) err
 	spec := operator.Plain(heritage)
 	spec["type"] = p.Type
 	pool, err := p.MainDocument(poolKind.WithVersion(string(cmp.Or(p.era, converting))), operator.Fields{"spec": spec})
-	declaration.Documents, declaration.Precious = []manifest.Document{pool}, len(p.Nodes) > 0 // Leaving may restart a node, or be impossible.
+	declaration.Documents, declaration.ClusterWide = []manifest.Document{pool}, []schema.GroupKind{poolKind}
+	declaration.Precious = len(p.Nodes) > 0 // Leaving may restart a node, or be impossible.
 	declaration.Then = func(ctx context.Context, result engine.Result) error {
 		return p.gather(ctx, site, heritageOf(result.Live[p.Main()]))
 	}

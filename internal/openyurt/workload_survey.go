@@ -110,10 +110,17 @@ func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *
 	}
 	trial := declared.DeepCopy()
 	object.Normalize(trial)
+	stateful := w.Template.Kind == object.StatefulSet
+	if stateful {
+		ctx = kube.WithPatience(ctx, kube.None) // A webhook that panics looks like one that is starting.
+	}
 	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: "kubewright", DryRun: true})
 	switch {
 	case err == nil:
 		return checkKept(trial, reply.Object)
+	case stateful && kube.IsWebhookDown(err):
+		return operator.NotYet("the webhook does not answer. That of yurt-app-manager 0.6 panics on every StatefulSet: "+
+			"use deployment_spec, or OpenYurt's own manager. The server says: %w", err)
 	case strings.Contains(err.Error(), "unknown field") && strings.Contains(err.Error(), "].patch."):
 		return errors.New(mendAdvice)
 	case deletes:

@@ -71,7 +71,7 @@ func TestLightrun(t *testing.T) {
 			"lifecycle": agentLifecycle, "settings": agentSettings, "stateful set": agentInStatefulSet, "checks": agentChecks, "retarget": agentRetarget,
 			"credentials": agentCredentials, "blueprint": agentBesideBlueprint, "release": agentBesideRelease, "example": javaAgentExample,
 		}},
-		{standin.LightrunBothTargets, tests{"lifecycle": agentLifecycle, "stateful set": agentInStatefulSet, "old target": agentWithOldTarget}},
+		{standin.LightrunBothTargets, tests{"stateful set": agentInStatefulSet, "old target": agentWithOldTarget}},
 		{standin.LightrunOfDeployment, tests{"lifecycle": agentLifecycle, "refusals": agentOnOldSchema, "old target": agentWithOldTarget}},
 	} {
 		t.Run(release.Name, func(t *testing.T) {
@@ -99,7 +99,6 @@ func agentLifecycle(t *testing.T, w *acctest.Workspace) {
 
 	w.Edit("LightrunJavaAgent/a", "{spec: {serverHostname: other.test}}")
 	w.Apply().Has(".spec.serverHostname was changed by someone")
-	requireImportKeeps(t, w, "kubewright_agent_injection.a", "$NS/a", "LightrunJavaAgent/a", onlyPod(t, w))
 
 	w.Destroy()
 	require.Nil(t, w.Get("LightrunJavaAgent/a"))
@@ -128,6 +127,7 @@ func agentSettings(t *testing.T, w *acctest.Workspace) {
 	require.Contains(t, w.Field(pod, ".spec.initContainers[0].env"), "LIGHTRUN_KEY")
 	require.Regexp(t, "max_log_cpu_cost.*shop.*a b", w.Field("ConfigMap/lightrunagent-cm-a", ".data"))
 	require.Equal(t, "label", w.Field("LightrunJavaAgent/a", ".metadata.labels.extra"))
+	requireImportKeeps(t, w, "kubewright_agent_injection.a", "$NS/a", "LightrunJavaAgent/a", pod)
 }
 
 func agentInStatefulSet(t *testing.T, w *acctest.Workspace) {
@@ -257,6 +257,7 @@ func agentWithOldTarget(t *testing.T, w *acctest.Workspace) {
 	w.Apply()
 	require.NotContains(t, w.Field("LightrunJavaAgent/a", ".spec"), "workloadName")
 	require.Equal(t, "Ready", w.State("a").Attributes.Status)
+	requireImportKeeps(t, w, "kubewright_agent_injection.a", "$NS/a", "LightrunJavaAgent/a")
 }
 
 func agentOnOldSchema(_ *testing.T, w *acctest.Workspace) {

@@ -90,6 +90,4 @@ func TestReferenceExamples(t *testing.T) {
 	w.Env = append(w.Env, "TF_VAR_password="+marker)
 	w.Apply().Has(`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)
 	require.Equal(t, marker, w.Field("Secret/shop/database", ".data.password"))
-	// Without controllers, the namespace would never finish terminating.
-	require.NoError(t, os.Remove(w.Path("terraform.tfstate")))
 }

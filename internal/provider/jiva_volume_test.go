@@ -105,7 +105,7 @@ func volumeLosesAReplica(t *testing.T, w *acctest.Workspace) {
 
 	w.Edit(jivaVolume, "{metadata: {labels: {openebs.io/component: null}}}")
 	volume(w, "1Gi", 3, claimed+`overrides = { metadata = { labels = { extra = "label" } } }`)
-	w.Apply().Has("openebs.io/component", "0 added, 1 changed, 0 destroyed")
+	w.Apply().Has("io/component was removed", "0 added, 1 changed, 0 destroyed")
 	require.Subset(t, w.Get(jivaVolume).GetLabels(), map[string]string{"extra": "label", "openebs.io/component": "jiva-volume"})
 
 	volume(w, "1Gi", 4, claimed+`timeouts = { update = "3s" }`)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
 const heritage = `
@@ -85,7 +86,10 @@ func (r yurtRelease) poolDrift(t *testing.T, w *acctest.Workspace) {
 	require.Contains(t, w.Field("Node/$NS-1", ".spec.taints"), "example.com/edge")
 	requireNothingStranded(t, w, "$NS-2")
 
-	w.Edit("NodePool/$NS-a", "{spec: {labels: {example.com/site: b}}}")
+	ref := w.Ref("NodePool/$NS-a")
+	ref.Version = r.poolVersion // Another would lose the labels.
+	_, err := w.Client.Merge(t.Context(), ref, map[string]any{"spec": map[string]any{"labels": map[string]any{"example.com/site": "b"}}}, kube.WriteOptions{Manager: acctest.Someone})
+	require.NoError(t, err)
 	w.AwaitField("Node/$NS-1", `.metadata.labels['example.com/site']`, "b")
 	w.Run(0, "apply", "-auto-approve").Has("was changed by someone")
 	require.Equal(t, "a", w.Field("Node/$NS-1", `.metadata.labels['example.com/site']`))

@@ -17,15 +17,15 @@ const poolLabel = "apps.openyurt.io/nodepool"
 // yurtRelease is what the tests expect of a release of OpenYurt.
 type yurtRelease struct {
 	standin.Operator
-	legacy                        bool
-	joinLabel, kind, selectorKind string
+	legacy                                     bool
+	poolVersion, joinLabel, kind, selectorKind string
 }
 
 // TestOpenYurt runs alone, as the releases claim the same CRDs and the example taints nodes.
 func TestOpenYurt(t *testing.T) {
 	for _, r := range []yurtRelease{
-		{standin.YurtAppManager, true, "apps.openyurt.io/desired-nodepool", "UnitedDeployment", "YurtAppDaemon"},
-		{standin.YurtManager, false, poolLabel, "YurtAppSet", "YurtAppSet"},
+		{standin.YurtAppManager, true, "v1alpha1", "apps.openyurt.io/desired-nodepool", "UnitedDeployment", "YurtAppDaemon"},
+		{standin.YurtManager, false, "v1beta2", poolLabel, "YurtAppSet", "YurtAppSet"},
 	} {
 		t.Run(r.Name, func(t *testing.T) {
 			c := acctest.SharedCluster(t)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
 )
 
 // spreadWeb lacks only its pools.
@@ -91,13 +92,18 @@ func (r yurtRelease) poolSelector(t *testing.T, w *acctest.Workspace) {
 
 func (r yurtRelease) statefulSets(t *testing.T, w *acctest.Workspace) {
 	stateful := strings.Replace(spreadWeb, "deployment_spec = {", `statefulset_spec = { serviceName = "web",`, 1) + "pools = { west = { replicas = 2 } }"
-	w.Typed("united_deployment", "web", stateful)
-	if !r.legacy {
-		w.Create(strings.Replace(acctest.Deployment("manager", 0, "image: example.test/yurt-manager:v1.7.0"), "{name: manager}", "{name: manager, labels: {app.kubernetes.io/name: yurt-manager}}", 1))
-		w.ApplyFails().Has("yurt-manager 1.7.0 panics on a YurtAppSet of StatefulSets")
-		require.Nil(t, w.Get("YurtAppSet/web"))
+	if r.legacy {
+		w.Typed("united_deployment", "web", stateful+"\ntimeouts = { create = \"4s\" }")
+		w.ApplyFails().Has("yurt-app-manager 0.6 panics on every StatefulSet")
 		return
 	}
+	w.Typed("united_deployment", "web", stateful)
+	w.Create(strings.Replace(acctest.Deployment("manager", 0, "image: example.test/yurt-manager:v1.7.0"), "{name: manager}", "{name: manager, labels: {app.kubernetes.io/name: yurt-manager}}", 1))
+	w.ApplyFails().Has("yurt-manager 1.7.0 panics on a YurtAppSet of StatefulSets")
+	require.Nil(t, w.Get("YurtAppSet/web"))
+
+	w.Delete("Deployment/manager")
+	standin.SkipOriginals(t)
 	w.Apply()
 	require.Equal(t, []string{"west nginx:1.19.3", "west nginx:1.19.3"}, runningPods(w))
 	require.NotNil(t, w.Get("StatefulSet/"+w.State("web").Attributes.Workloads["west"]))
@@ -160,4 +166,9 @@ func (r yurtRelease) limits(t *testing.T, w *acctest.Workspace) {
 	w.Typed("united_deployment", "web", spreadWeb+removal)
 	w.Apply()
 	require.Empty(t, environment(w, childIn(w, "east")))
+
+	w.Typed("united_deployment", "web", spreadWeb+"pools = { west = {} }\nkind = \"YurtAppSet\"")
+	w.Apply()
+	require.Contains(t, w.Field("YurtAppSet/web", ".spec.topology.pools"), "west")
+	require.Nil(t, w.Get("UnitedDeployment/web"))
 }

@@ -10,6 +10,7 @@ func yurt(version, plural string) resource {
 
 var (
 	unitedDeployments = yurt("v1alpha1", "uniteddeployments")
+	oldAppSets        = yurt("v1alpha1", "yurtappsets")
 	appDaemons        = yurt("v1alpha1", "yurtappdaemons")
 	appSets           = yurt("v1beta1", "yurtappsets")
 )
@@ -22,12 +23,14 @@ type yurtRelease struct {
 
 func (r yurtRelease) isLegacy() bool { return r.pools.Version == "v1alpha1" }
 
+var prunedPatch = "topology: " + open("pools: {type: array, items: "+open("patch: {type: object}")+"}")
+
 // The releases of OpenYurt: yurt-app-manager 0.6.0, and yurt-manager 1.6 and 1.7.
 var (
 	YurtAppManager = openYurt("yurt-app-manager",
 		definition{resource: yurt("v1alpha1", "nodepools"), kind: "NodePool", folder: "openyurt-legacy", clusterWide: true},
-		definition{resource: unitedDeployments, kind: "UnitedDeployment", folder: "openyurt-legacy",
-			spec: "topology: " + open("pools: {type: array, items: "+open("patch: {type: object}")+"}")},
+		definition{resource: unitedDeployments, kind: "UnitedDeployment", folder: "openyurt-legacy", spec: prunedPatch},
+		definition{resource: oldAppSets, kind: "YurtAppSet", spec: prunedPatch},
 		definition{resource: appDaemons, kind: "YurtAppDaemon", folder: "openyurt-legacy"},
 		definition{resource: yurt("v1alpha1", "yurtingresses"), kind: "YurtIngress", folder: "openyurt-legacy", clusterWide: true})
 	YurtManager16 = openYurt("yurt-manager-1.6",
@@ -47,7 +50,9 @@ func openYurt(name string, definitions ...definition) Operator {
 			a.each(nodes, r.reconcileNode)
 			a.each(r.pools, r.countMembers)
 			if r.isLegacy() {
-				a.each(unitedDeployments, r.reconcileUnitedDeployment)
+				for _, parents := range []resource{unitedDeployments, oldAppSets} {
+					a.each(parents, func(parent *live) { r.reconcileTopology(parents, parent) })
+				}
 				a.each(appDaemons, r.reconcileAppDaemon)
 			} else {
 				a.each(appSets, r.reconcileAppSet)

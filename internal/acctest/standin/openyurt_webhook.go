@@ -2,6 +2,7 @@ package standin
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -74,7 +75,10 @@ func admitOldShape(old, next *live) string {
 	}
 	spec := object.Map(next.Object, "spec")
 	spec["revisionHistoryLimit"] = cmp.Or(spec["revisionHistoryLimit"], 10)
-	_, template := templateOf(spec)
+	kind, template := templateOf(spec)
+	if kind == statefulSets {
+		panic(failure{errors.New("the original's webhook dereferences the Deployment template")})
+	}
 	for key, value := range object.Map(spec, "selector", "matchLabels") {
 		if object.Field(template, "metadata", "labels", key) != value || object.Field(template, "spec", "template", "metadata", "labels", key) != value {
 			return "`selector` does not match template `labels`"

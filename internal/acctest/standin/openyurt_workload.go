@@ -81,7 +81,7 @@ func (r yurtRelease) dispatch(parent *live, kind resource, wanted map[string]fie
 
 const patchAnnotation = "apps.openyurt.io/patch"
 
-func (r yurtRelease) reconcileUnitedDeployment(parent *live) {
+func (r yurtRelease) reconcileTopology(parents resource, parent *live) {
 	spec := object.Map(parent.Object, "spec")
 	kind, template := templateOf(spec)
 	wanted := map[string]fields{}
@@ -106,7 +106,7 @@ func (r yurtRelease) reconcileUnitedDeployment(parent *live) {
 	for _, child := range children {
 		replicas, ready = replicas+object.Integer(child.Object, "spec", "replicas"), ready+object.Integer(child.Object, "status", "readyReplicas")
 	}
-	r.setStatus(unitedDeployments, parent, fields{
+	r.setStatus(parents, parent, fields{
 		"observedGeneration": parent.GetGeneration(), "replicas": replicas, "readyReplicas": ready, "conditions": []fields{condition},
 		"templateType": "Deployment", "currentRevision": cmp.Or(object.Text(parent.Object, "status", "currentRevision"), hashOf(template)),
 	})

@@ -22,6 +22,14 @@ import (
 // installs the original's CRDs and webhooks, prints a line once that serves, and ends on SIGTERM.
 const originalsVariable = "KUBEWRIGHT_TEST_OPERATORS"
 
+// SkipOriginals skips the rest of a test that needs a later release than the originals' last.
+func SkipOriginals(t *testing.T) {
+	t.Helper()
+	if os.Getenv(originalsVariable) != "" {
+		t.Skip("no release of the original can do the rest")
+	}
+}
+
 // Operator is one release of an operator.
 type Operator struct {
 	Name string
