@@ -34,12 +34,22 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 	if (live != nil && !site.WillDelete(live)) || site.Propagation == metav1.DeletePropagationOrphan {
 		return nil
 	}
-	children, err := v.children(ctx, site)
-	if err != nil {
-		return err
+	return v.awaitCollected(ctx, site)
+}
+
+// awaitCollected looks again after each wait, as a StatefulSet in its last moments makes its claims anew.
+func (v *Volume) awaitCollected(ctx context.Context, site *operator.Site) error {
+	for {
+		children, err := v.children(ctx, site)
+		if err != nil {
+			return err
+		}
+		collected := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return len(child.GetOwnerReferences()) == 0 })
+		budget := v.ID(schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}, v.Name+"-pdb")
+		if err := site.AwaitGone(ctx, append(operator.IDsOf(collected), budget)...); err != nil || len(collected) == 0 {
+			return err
+		}
 	}
-	collected := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return len(child.GetOwnerReferences()) == 0 })
-	return site.AwaitGone(ctx, append(operator.IDsOf(collected), v.ID(schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}, v.Name+"-pdb"))...)
 }
 
 // children returns what the operator has made for a volume of this name, but for its disruption budget.

@@ -54,3 +54,10 @@ func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
 	w.Apply().Has("ConfigMap/default/released: missing").Lacks("release default/released", "known after apply")
 	require.Equal(t, "set", w.Field("ConfigMap/default/released", ".data.key"))
 }
+
+// An empty plan shows that each still comes to the same objects, so that no pod would be restarted.
+func TestReleasedTypedResourcesAreUnchanged(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/typed")))
+	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false", "-state=state.json")
+}

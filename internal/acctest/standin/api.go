@@ -30,6 +30,7 @@ type (
 
 var (
 	nodes             = resource{Version: "v1", Resource: "nodes"}
+	pods              = resource{Version: "v1", Resource: "pods"}
 	secrets           = resource{Version: "v1", Resource: "secrets"}
 	configMaps        = resource{Version: "v1", Resource: "configmaps"}
 	services          = resource{Version: "v1", Resource: "services"}

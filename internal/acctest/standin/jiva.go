@@ -87,7 +87,7 @@ func (a api) bootstrap(volume *live) {
 		version, kind, _ := strings.Cut(kind, " ")
 		return fields{"apiVersion": version, "kind": kind, "metadata": fields{"name": name + suffix, "labels": labels(component)}, "spec": spec}
 	}
-	pods := func(component string, spec fields) fields {
+	withPods := func(component string, spec fields) fields {
 		object.Merge(spec, fields{"selector": fields{"matchLabels": labels(component)}, "template": fields{
 			"metadata": fields{"labels": labels(component)},
 			"spec": fields{
@@ -98,8 +98,8 @@ func (a api) bootstrap(volume *live) {
 		return spec
 	}
 	a.create(services, volume, child("v1 Service", "-jiva-ctrl-svc", "jiva-controller-service", fields{"ports": []fields{{"port": 3260}}}))
-	a.create(deployments, volume, child("apps/v1 Deployment", "-jiva-ctrl", "jiva-controller", pods("jiva-controller", fields{})))
-	a.create(statefulSets, volume, child("apps/v1 StatefulSet", "-jiva-rep", "jiva-replica", pods("jiva-replica", fields{
+	a.create(deployments, volume, child("apps/v1 Deployment", "-jiva-ctrl", "jiva-controller", withPods("jiva-controller", fields{})))
+	a.create(statefulSets, volume, child("apps/v1 StatefulSet", "-jiva-rep", "jiva-replica", withPods("jiva-replica", fields{
 		"replicas": factorOf(volume), "podManagementPolicy": "Parallel",
 		"volumeClaimTemplates": []fields{{"metadata": fields{"name": "openebs", "ownerReferences": ownedBy(volume)}, "spec": fields{
 			"accessModes": []string{"ReadWriteOnce"}, "storageClassName": object.Text(policy.Object, "spec", "replicaSC"),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -15,13 +16,17 @@ import (
 const LostReplicas = "kubewright.test/lost-replicas"
 
 // startDataPlane stands in for the targets and the CSI resizer. The original operator reaches the
-// targets through its HTTP proxy.
+// targets through its HTTP proxy, by the address of their Service or their pod.
 func startDataPlane(t *testing.T, c *acctest.Cluster) []string {
 	a := connect(t, c)
 	repeat(t, func() { a.each(persistentVolumes, a.expand) })
 	targets := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.each(volumes, func(volume *live) {
-			if object.Text(volume.Object, "spec", "iscsiSpec", "targetIP") == r.URL.Hostname() {
+			addresses := []string{object.Text(volume.Object, "spec", "iscsiSpec", "targetIP")}
+			for _, pod := range a.list(pods, volume.GetNamespace(), volumeLabel+"="+volume.GetName()) {
+				addresses = append(addresses, object.Text(pod.Object, "status", "podIP"))
+			}
+			if slices.Contains(addresses, r.URL.Hostname()) {
 				_, _ = w.Write(encode(a.targetStats(volume)))
 			}
 		})
