@@ -1,6 +1,7 @@
 # Each target installs the programs that it needs: see internal/lab.
 LAB := .build/lab
 TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
+BENCH := go test ./internal/provider -run '^$$' -benchtime 3x -bench
 PACKAGES ?= ./...
 
 .PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
@@ -16,19 +17,20 @@ $(LAB):
 demo: build $(LAB)
 	$(LAB) -cluster local -with terraform,kubectl internal/lab/try-provider examples/quickstart/demo
 
-# A shell beside a throw-away cluster, in which Terraform finds the provider.
+# A shell beside a throw-away cluster, in which Terraform finds the provider. HOSTS=2 adds bare hosts.
 shell: build $(LAB)
-	$(LAB) -cluster local -with terraform,kubectl internal/lab/try-provider bash
+	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl internal/lab/try-provider bash
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
 
 testacc-kind: $(LAB)
 	$(LAB) -cluster kind -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
 
 bench: $(LAB)
-	$(LAB) -cluster local -nodes 0 -with terraform,kubectl go test -run '^$$' -bench . -benchtime 3x ./internal/provider
+	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCH) ThousandObjects
+	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCH) FiftyHosts
 
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...

@@ -12,6 +12,7 @@ provider "kubewright" {
   clusters = {
     edge = { config_content = var.edge_kubeconfig }
     gke  = { host = var.gke_address, cluster_ca_certificate = var.gke_ca, gcp_service_account = var.gke_key }
+    lab  = { from_host = "cp1" }
     eks = {
       host                   = var.eks_address
       cluster_ca_certificate = var.eks_ca
@@ -21,6 +22,11 @@ provider "kubewright" {
         args        = ["eks", "get-token", "--cluster-name", "shop"]
       }
     }
+  }
+
+  # Machines that are reached over SSH, chosen by a resource's `host`.
+  hosts = {
+    cp1 = { address = "192.0.2.10", user = "ubuntu", private_key = var.ssh_key, sudo_password = var.sudo_password }
   }
 
   # Logins for charts.

@@ -19,6 +19,9 @@ type Settings struct {
 	ConfigContent string
 	ConfigContext *string
 	InCluster     bool
+	// FromHost names a control plane, and Tunnel leads through it.
+	FromHost string
+	Tunnel   *rest.Config
 	Endpoint
 }
 
@@ -40,11 +43,11 @@ func (s Settings) Check() error {
 	kubeconfig := len(s.ConfigPaths) > 0 || s.ConfigContent != ""
 	sources := named(
 		setting{"config_path", len(s.ConfigPaths) > 0}, setting{"config_content", s.ConfigContent != ""},
-		setting{"host", s.Host != ""}, setting{"in_cluster", s.InCluster},
+		setting{"host", s.Host != ""}, setting{"from_host", s.FromHost != ""}, setting{"in_cluster", s.InCluster},
 	)
 	switch {
 	case len(sources) == 0:
-		return fmt.Errorf("its source %w: give one of config_path, config_content, host and in_cluster", ErrEmpty)
+		return fmt.Errorf("its source %w: give one of config_path, config_content, host, from_host and in_cluster", ErrEmpty)
 	case len(sources) > 1:
 		return fmt.Errorf("%s are set, but a cluster has exactly one source", strings.Join(sources, " and "))
 	case s.ConfigContext != nil && !kubeconfig:
@@ -61,6 +64,8 @@ func (s Settings) Config() (*rest.Config, error) {
 		return nil, err
 	}
 	switch {
+	case s.FromHost != "":
+		return s.Tunnel, nil
 	case s.InCluster:
 		return rest.InClusterConfig()
 	case s.Host != "":

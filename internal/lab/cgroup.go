@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 )
 
 const cgroupMount = "/sys/fs/cgroup"
@@ -35,6 +36,14 @@ func createCgroup(name string) error {
 		}
 	}
 	return nil
+}
+
+func joinCgroup(name string, pid int) error {
+	var errs []error
+	for _, hierarchy := range cgroupHierarchies() {
+		errs = append(errs, os.WriteFile(filepath.Join(hierarchy, name, "cgroup.procs"), []byte(strconv.Itoa(pid)), 0o600))
+	}
+	return errors.Join(errs...)
 }
 
 func removeCgroup(name string) error {

@@ -1,16 +1,11 @@
-// Package lab runs a real Kubernetes cluster from plain processes, for the tests and the demo.
-// The control plane needs no privileges; nodes need root on Linux.
+// Package lab runs a real Kubernetes cluster, and real hosts, from plain processes, for the tests and
+// the demo. The control plane needs no privileges; nodes and hosts need root on Linux.
 package lab
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/lab/programs"
 )
 
 // The variables through which a command learns of the cluster that it may use.
@@ -47,24 +42,16 @@ type Cluster struct {
 	// Kubeconfig is the path of an administrator's kubeconfig.
 	Kubeconfig string
 
-	dir      string
-	programs map[string]string
-	cleanups []func() error
-	failed   chan error
+	*group
 }
 
 // Start returns once the cluster is ready for work.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
-	paths, err := programs.Find(ctx, options.Programs()...)
+	g, err := newGroup(ctx, options.Programs()...)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp("", "kubewright-lab-")
-	if err != nil {
-		return nil, err
-	}
-	c := &Cluster{Kubeconfig: filepath.Join(dir, "kubeconfig"), dir: dir, programs: paths, failed: make(chan error, 1)}
-	c.onStop(func() error { return os.RemoveAll(dir) })
+	c := &Cluster{Kubeconfig: g.path("kubeconfig"), group: g}
 	if err := c.start(ctx, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the cluster: %w", err), c.Stop())
 	}
@@ -86,32 +73,4 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 		return err
 	}
 	return c.startNodes(ctx, options.Nodes)
-}
-
-// Stop ends every process and removes the cluster's files.
-func (c *Cluster) Stop() error {
-	var errs []error
-	for _, cleanup := range slices.Backward(c.cleanups) {
-		errs = append(errs, cleanup())
-	}
-	c.cleanups = nil
-	return errors.Join(errs...)
-}
-
-func (c *Cluster) onStop(cleanup func() error) { c.cleanups = append(c.cleanups, cleanup) }
-
-func (c *Cluster) path(elements ...string) string {
-	return filepath.Join(append([]string{c.dir}, elements...)...)
-}
-
-func (c *Cluster) writeFiles(files map[string]string) error {
-	for name, content := range files {
-		if err := os.MkdirAll(filepath.Dir(c.path(name)), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(c.path(name), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }

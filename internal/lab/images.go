@@ -29,11 +29,8 @@ var images = map[string]image{
 	},
 }
 
-func (c *Cluster) writeImages() error {
-	busybox, err := os.ReadFile(c.programs["busybox"])
-	if err != nil {
-		return err
-	}
+func busyboxRoot(path string) (fstest.MapFS, error) {
+	busybox, err := os.ReadFile(path)
 	root := fstest.MapFS{
 		"bin/busybox":                     {Data: busybox, Mode: 0o755},
 		"tmp":                             {Mode: fs.ModeDir | fs.ModeSticky | 0o777},
@@ -41,6 +38,14 @@ func (c *Cluster) writeImages() error {
 	}
 	for _, applet := range []string{"sh", "sleep", "httpd", "cat", "true", "false", "wget"} {
 		root["bin/"+applet] = &fstest.MapFile{Data: []byte("busybox"), Mode: fs.ModeSymlink | 0o777}
+	}
+	return root, err
+}
+
+func (c *Cluster) writeImages() error {
+	root, err := busyboxRoot(c.programs["busybox"])
+	if err != nil {
+		return err
 	}
 	layer, err := archive(root)
 	if err != nil {

@@ -26,3 +26,8 @@ func nodeAttributes() *syscall.SysProcAttr {
 	attributes.Unshareflags = syscall.CLONE_NEWNS
 	return attributes
 }
+
+// privateMounts makes whatever a process mounts vanish with it.
+func privateMounts() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+}

@@ -16,3 +16,5 @@ func Isolate(*exec.Cmd) {}
 func daemonAttributes() *syscall.SysProcAttr { return nil }
 
 func nodeAttributes() *syscall.SysProcAttr { return nil }
+
+func privateMounts() *syscall.SysProcAttr { return nil }

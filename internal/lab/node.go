@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -102,9 +101,7 @@ func (c *Cluster) startNode(ctx context.Context, number int) error {
 		"PATH=" + os.Getenv("PATH") + ":/usr/sbin", "NAME=" + name, "NODE_DIR=" + c.path(name), "IMAGES=" + c.path("images"),
 		"ADDRESS=" + address, "GATEWAY=" + gatewayAddress, "POD_RANGE=" + podRange, "KUBECONFIG=" + c.Kubeconfig,
 	}
-	for program, path := range c.programs {
-		cmd.Env = append(cmd.Env, strings.ToUpper(strings.ReplaceAll(program, "-", "_"))+"="+path)
-	}
+	cmd.Env = append(cmd.Env, variablesFor(c.programs)...)
 	linked, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -121,13 +118,4 @@ func (c *Cluster) startNode(ctx context.Context, number int) error {
 	}
 	_, err = fmt.Fprintln(linked)
 	return err
-}
-
-func (c *Cluster) ip(ctx context.Context, commands ...string) error {
-	cmd := exec.CommandContext(ctx, c.programs["ip"], "-batch", "-")
-	cmd.Stdin = strings.NewReader(strings.Join(commands, "\n"))
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("ip: %w: %s", err, out)
-	}
-	return nil
 }

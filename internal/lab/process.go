@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
 	"strconv"
 	"time"
@@ -23,35 +22,6 @@ func (c *Cluster) daemon(name string, args ...string) error {
 	return c.supervise(name, cmd)
 }
 
-// supervise runs cmd until the cluster stops, and reports the end of its log if it exits sooner.
-func (c *Cluster) supervise(name string, cmd *exec.Cmd) error {
-	log, err := os.Create(c.path(name + ".log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		status := cmd.Wait()
-		output, _ := os.ReadFile(log.Name())
-		select {
-		case c.failed <- fmt.Errorf("%s ended (%w):\n%s", name, status, output[max(0, len(output)-2000):]):
-		default:
-		}
-	}()
-	c.onStop(func() error {
-		_ = cmd.Process.Kill() // fails only if it has ended already
-		<-exited
-		return nil
-	})
-	return nil
-}
-
 // await polls an API path until its reply is accepted.
 func (c *Cluster) await(ctx context.Context, path string, accept func(body []byte) bool) error {
 	config, err := clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
@@ -64,13 +34,8 @@ func (c *Cluster) await(ctx context.Context, path string, accept func(body []byt
 		return err
 	}
 	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
-		select {
-		case err := <-c.failed:
-			return false, err
-		default:
-			body, err := client.RESTClient().Get().AbsPath(path).MaxRetries(0).DoRaw(ctx)
-			return err == nil && accept(body), nil
-		}
+		body, err := client.RESTClient().Get().AbsPath(path).MaxRetries(0).DoRaw(ctx)
+		return err == nil && accept(body), c.failure()
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for %s: %w", path, err)

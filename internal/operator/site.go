@@ -14,6 +14,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Site is the cluster as one operation on one typed resource sees it.
@@ -25,6 +26,8 @@ type Site struct {
 	// Planning says that nothing is waited for, and that the apply is yet to come.
 	Planning bool
 	Warnings []engine.Warning
+	// Hosts finds one of the provider's by its name.
+	Hosts func(name string) (*remote.Host, error)
 
 	versions sync.Map
 }

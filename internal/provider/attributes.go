@@ -45,6 +45,13 @@ func texts(description string, validators ...validator.Map) schema.MapAttribute 
 	return schema.MapAttribute{MarkdownDescription: description, Optional: true, ElementType: types.StringType, Validators: append(validators, mapvalidator.NoNullValues())}
 }
 
+func objectList(description string, attributes map[string]schema.Attribute) schema.ListNestedAttribute {
+	return schema.ListNestedAttribute{
+		MarkdownDescription: description, Optional: true, Validators: []validator.List{listvalidator.NoNullValues()},
+		NestedObject: schema.NestedAttributeObject{Attributes: attributes},
+	}
+}
+
 func labelsAttribute(description string) schema.MapAttribute {
 	return texts(description, mapvalidator.KeysAre(isLabelKey), mapvalidator.ValueStringsAre(isLabelValue))
 }

@@ -2,42 +2,49 @@ package provider
 
 import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-func clusterAttributes() map[string]schema.Attribute {
-	text := func(description string) schema.Attribute {
-		return schema.StringAttribute{Optional: true, MarkdownDescription: description}
-	}
-	secret := func(description string) schema.Attribute {
-		return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: description}
-	}
-	flag := func(description string) schema.Attribute {
-		return schema.BoolAttribute{Optional: true, MarkdownDescription: description}
-	}
-	return map[string]schema.Attribute{
-		"config_path":    text("Source: the path of a kubeconfig. `~` is expanded."),
-		"config_content": secret("Source: the text of a kubeconfig."),
-		"config_context": text("The kubeconfig's context. Defaults to its current one."),
-		"in_cluster":     flag("Source: the service account of the pod that Terraform runs in."),
-		"host":           text("Source: the API server's address. Without a scheme, `https://` is assumed."),
+// Most attributes of the provider block are one of these.
 
-		"cluster_ca_certificate": text("With `host`: the authority to trust, as PEM text."),
-		"client_certificate":     text("With `host`: a client certificate, as PEM text."),
-		"client_key":             secret("With `host`: that certificate's key, as PEM text."),
-		"token":                  secret("With `host`: a bearer token."),
-		"gcp_service_account":    secret("With `host`: the JSON key of a Google service account. Its tokens are renewed as they expire."),
-		"insecure":               flag("With `host`: do not check the server's certificate."),
-		"tls_server_name":        text("With `host`: the name to expect in the server's certificate."),
-		"proxy_url":              secret("With `host`: an `http`, `https` or `socks5` proxy."),
+func textSetting(description string, validators ...validator.String) schema.Attribute {
+	return schema.StringAttribute{Optional: true, MarkdownDescription: description, Validators: validators}
+}
+
+func secretSetting(description string) schema.Attribute {
+	return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: description}
+}
+
+func switchSetting(description string) schema.Attribute {
+	return schema.BoolAttribute{Optional: true, MarkdownDescription: description}
+}
+
+func clusterAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"config_path":    textSetting("Source: the path of a kubeconfig. `~` is expanded."),
+		"config_content": secretSetting("Source: the text of a kubeconfig."),
+		"config_context": textSetting("The kubeconfig's context. Defaults to its current one."),
+		"in_cluster":     switchSetting("Source: the service account of the pod that Terraform runs in."),
+		"from_host":      textSetting("Source: the key in `hosts` of a kubeadm control plane. Its `admin.conf` is read when first needed, and the API is reached through SSH."),
+		"host":           textSetting("Source: the API server's address. Without a scheme, `https://` is assumed."),
+
+		"cluster_ca_certificate": textSetting("With `host`: the authority to trust, as PEM text."),
+		"client_certificate":     textSetting("With `host`: a client certificate, as PEM text."),
+		"client_key":             secretSetting("With `host`: that certificate's key, as PEM text."),
+		"token":                  secretSetting("With `host`: a bearer token."),
+		"gcp_service_account":    secretSetting("With `host`: the JSON key of a Google service account. Its tokens are renewed as they expire."),
+		"insecure":               switchSetting("With `host`: do not check the server's certificate."),
+		"tls_server_name":        textSetting("With `host`: the name to expect in the server's certificate."),
+		"proxy_url":              secretSetting("With `host`: an `http`, `https` or `socks5` proxy."),
 		"exec": schema.SingleNestedAttribute{
 			MarkdownDescription: "With `host`: a credential plugin. It is run again whenever its credential expires.",
 			Optional:            true,
 			Attributes: map[string]schema.Attribute{
-				"api_version": text("Defaults to `client.authentication.k8s.io/v1`."),
+				"api_version": textSetting("Defaults to `client.authentication.k8s.io/v1`."),
 				"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program to run."},
 				"args":        schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Its arguments."},
 				"env": schema.MapAttribute{
@@ -46,7 +53,7 @@ func clusterAttributes() map[string]schema.Attribute {
 			},
 		},
 
-		"gone": flag("The cluster is dead: nothing connects to it, and deleting its resources only forgets them. " +
+		"gone": switchSetting("The cluster is dead: nothing connects to it, and deleting its resources only forgets them. " +
 			"Remove the entry after its resources, not with them."),
 	}
 }
@@ -56,6 +63,7 @@ type clusterModel struct {
 	ConfigContent        types.String `tfsdk:"config_content"`
 	ConfigContext        types.String `tfsdk:"config_context"`
 	InCluster            types.Bool   `tfsdk:"in_cluster"`
+	FromHost             types.String `tfsdk:"from_host"`
 	Host                 types.String `tfsdk:"host"`
 	ClusterCACertificate types.String `tfsdk:"cluster_ca_certificate"`
 	ClientCertificate    types.String `tfsdk:"client_certificate"`
@@ -81,6 +89,7 @@ func (m clusterModel) settings() connection.Settings {
 		ConfigContent: m.ConfigContent.ValueString(),
 		ConfigContext: m.ConfigContext.ValueStringPointer(),
 		InCluster:     m.InCluster.ValueBool(),
+		FromHost:      m.FromHost.ValueString(),
 		Endpoint: connection.Endpoint{
 			Host:                 m.Host.ValueString(),
 			ClusterCACertificate: m.ClusterCACertificate.ValueString(),

@@ -16,7 +16,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/lightrun"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Why a cluster has no engine, other than a fault in its settings.
@@ -43,7 +45,7 @@ type cluster struct {
 	engine *engine.Engine
 }
 
-func readClusters(ctx context.Context, config providerModel, userAgent string, diags *diag.Diagnostics) *clusters {
+func readClusters(ctx context.Context, config providerModel, hosts hosts, userAgent string, diags *diag.Diagnostics) *clusters {
 	read := func(value types.Object, at path.Path) *cluster {
 		c := &cluster{title: at.String(), userAgent: userAgent}
 		if !isKnown(value) {
@@ -57,7 +59,7 @@ func readClusters(ctx context.Context, config providerModel, userAgent string, d
 			return c
 		}
 		c.settings = model.settings()
-		if err := c.settings.Check(); err != nil && !errors.Is(err, connection.ErrEmpty) {
+		if err := errors.Join(c.settings.Check(), c.tunnel(hosts)); err != nil && !errors.Is(err, connection.ErrEmpty) {
 			diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+err.Error())
 		}
 		return c
@@ -76,6 +78,24 @@ func readClusters(ctx context.Context, config providerModel, userAgent string, d
 		}
 	}
 	return all
+}
+
+// tunnel gives a cluster that is reached through a host the fate of that host.
+func (c *cluster) tunnel(hosts hosts) error {
+	if c.settings.FromHost == "" {
+		return nil
+	}
+	switch h, err := hosts.find(c.settings.FromHost); {
+	case errors.Is(err, remote.ErrUnknown):
+		c.unavailable = errClusterUnknown
+	case errors.Is(err, remote.ErrGone):
+		c.unavailable = errClusterGone
+	case err != nil:
+		return fmt.Errorf("from_host: %w", err)
+	default:
+		c.settings.Tunnel = kubeadm.Tunnel(h)
+	}
+	return nil
 }
 
 // engine returns the engine of the cluster that a `cluster` argument names.

@@ -87,19 +87,19 @@ func (d declaredDriver[M]) apply(ctx context.Context, timeout time.Duration, c c
 	return after, err
 }
 
-func (declaredDriver[M]) refresh(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
-	result, drift, err := cluster.Refresh(ctx, inventory, engine.Policy{})
+func (declaredDriver[M]) refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
+	result, drift, err := r.cluster.Refresh(ctx, inventory, engine.Policy{})
 	if err != nil {
 		return inventory, nil, err
 	}
 	return result.Inventory, drift, state.observe(ctx, result, true)
 }
 
-func (declaredDriver[M]) destroy(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) ([]engine.Warning, error) {
+func (declaredDriver[M]) destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
 	policy, err := state.shared().policy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result, err := cluster.Destroy(ctx, inventory, policy)
+	result, err := r.cluster.Destroy(ctx, inventory, policy)
 	return result.Warnings, err
 }

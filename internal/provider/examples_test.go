@@ -1,8 +1,10 @@
 package provider_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -73,6 +75,22 @@ func surroundTypedExamples(t *testing.T, w *acctest.Workspace) {
 	w.Env = []string{`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`}
 }
 
+var needsHosts = regexp.MustCompile(`kubewright_(ssh_host|host_setup|kubeadm_node|kubeconfig|local_volume)`)
+
+// TestClusterExample applies what these would, with the settings that test hosts need.
+func TestHostExamplesPlan(t *testing.T) {
+	w, h := hostWorkspace(t, nil)
+	w.ProviderWith(fmt.Sprintf("hosts = { cp1 = %[1]s, node1 = %[1]s }", h.Settings("")))
+	files, err := filepath.Glob(filepath.Join(examples, "*s", "*", "*.tf"))
+	require.NoError(t, err)
+	for _, file := range slices.DeleteFunc(files, func(file string) bool { return !needsHosts.MatchString(file) }) {
+		content, err := os.ReadFile(file)
+		require.NoError(t, err)
+		w.Write(filepath.Base(filepath.Dir(file))+".tf", string(content))
+	}
+	w.Plan().Has("5 to add", `cp1 = "debian with`)
+}
+
 // The examples on the reference pages use fixed names, so they get a cluster of their own.
 func TestReferenceExamples(t *testing.T) {
 	t.Parallel()
@@ -81,7 +99,7 @@ func TestReferenceExamples(t *testing.T) {
 	require.NoError(t, err)
 	server := acctest.NewChartServer(t, false)
 	server.Publish(acctest.NewChart("6.9.2", settings).Named("podinfo"))
-	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, modules) }) {
+	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, modules) || needsHosts.MatchString(file) }) {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
 		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI))

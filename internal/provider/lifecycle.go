@@ -39,19 +39,24 @@ type driver[M model] interface {
 	// apply returns no outcome if there is no state to save. Otherwise it has set the type's own
 	// computed attributes in the model that stateAfter names.
 	apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
-	refresh(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
-	destroy(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) ([]engine.Warning, error)
+	refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
+	destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error)
+}
+
+// reach is what an operation can get at.
+type reach struct {
+	configured
+	// cluster may be nil in a plan.
+	cluster *engine.Engine
 }
 
 // change is one create or update, as it is planned or applied.
 type change[M model] struct {
-	configured
+	reach
 	// prior is nil for a create.
 	config, planned, prior M
 	inventory              engine.Inventory
-	// cluster may be nil in a plan.
-	cluster *engine.Engine
-	diags   *diag.Diagnostics
+	diags                  *diag.Diagnostics
 }
 
 func (c change[M]) isCreate() bool { return c.inventory.Owner == "" }
@@ -98,7 +103,7 @@ func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateStat
 	case err != nil:
 		return err
 	}
-	inventory, drift, err := l.driver.refresh(ctx, cluster, state, inventory)
+	inventory, drift, err := l.driver.refresh(ctx, reach{l.configured, cluster}, state, inventory)
 	if err != nil {
 		return err
 	}
@@ -129,5 +134,5 @@ func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateStat
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return l.driver.destroy(ctx, cluster, state, inventory)
+	return l.driver.destroy(ctx, reach{l.configured, cluster}, state, inventory)
 }

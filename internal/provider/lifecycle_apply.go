@@ -24,7 +24,7 @@ type outcome struct {
 }
 
 func (l *lifecycle[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	c := change[M]{configured: l.configured, config: l.newModel(), planned: l.newModel(), diags: &resp.Diagnostics}
+	c := change[M]{reach: reach{configured: l.configured}, config: l.newModel(), planned: l.newModel(), diags: &resp.Diagnostics}
 	resp.Diagnostics.Append(req.Config.Get(ctx, c.config)...)
 	resp.Diagnostics.Append(req.Plan.Get(ctx, c.planned)...)
 	timeout, diags := c.planned.shared().Timeouts.Create(ctx, defaultTimeout)
@@ -34,7 +34,7 @@ func (l *lifecycle[M]) Create(ctx context.Context, req resource.CreateRequest, r
 }
 
 func (l *lifecycle[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	c := change[M]{configured: l.configured, config: l.newModel(), planned: l.newModel(), prior: l.newModel(), diags: &resp.Diagnostics}
+	c := change[M]{reach: reach{configured: l.configured}, config: l.newModel(), planned: l.newModel(), prior: l.newModel(), diags: &resp.Diagnostics}
 	resp.Diagnostics.Append(req.Config.Get(ctx, c.config)...)
 	resp.Diagnostics.Append(req.Plan.Get(ctx, c.planned)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, c.prior)...)

@@ -31,7 +31,7 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 		return
 	}
 	p := planning[M]{
-		change:      change[M]{configured: l.configured, config: l.newModel(), planned: l.newModel(), diags: &resp.Diagnostics},
+		change:      change[M]{reach: reach{configured: l.configured}, config: l.newModel(), planned: l.newModel(), diags: &resp.Diagnostics},
 		configKnown: req.Config.Raw.IsFullyKnown(),
 	}
 	resp.Diagnostics.Append(req.Config.Get(ctx, p.config)...)
@@ -62,6 +62,11 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 
 // findCluster leaves the engine nil if there is none to be had yet: a plan can do without.
 func (p *planning[M]) findCluster() (err error) {
+	if config, ok := any(p.config).(interface{ hostName() types.String }); ok {
+		if err := p.hosts.checkName("host", config.hostName()); err != nil {
+			return err
+		}
+	}
 	p.cluster, err = p.clusters.engine(p.config.shared().Cluster)
 	if _, misnamed := errors.AsType[*engine.ArgumentError](err); misnamed {
 		return err

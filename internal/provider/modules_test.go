@@ -152,6 +152,44 @@ func TestCNIModule(t *testing.T) {
 	}
 }
 
+func TestInventoryModule(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	root := func(entries string) string {
+		return `output "groups" { value = jsonencode(module.inventory.groups) }
+		module "inventory" {
+		  source = "./modules/inventory"
+		  groups = { none = [], some = [` + entries + `] }
+		}`
+	}
+	withModules(t, w, root(`"192.0.2.[9:10]", "n[08:10].test", "192.0.2.9", "2001:db8::1"`))
+	w.Apply()
+	require.JSONEq(t, `{"none": [], "some": ["192.0.2.9", "192.0.2.10", "n08.test", "n09.test", "n10.test", "2001:db8::1"]}`, w.Output("groups"))
+	for _, entry := range []string{`"n[3:1]"`, `"n[1-3]"`, `"n[1:2].[1:2]"`} {
+		w.Write("main.tf", root(entry))
+		w.PlanFails().Has("at most one rising range")
+	}
+}
+
+func TestAddonsOnLocalDisks(t *testing.T) {
+	w, h := moduleWorkspace(t), acctest.NewHost(t, nil)
+	w.ProviderWith("hosts = { h = " + h.Settings("") + " }")
+	w.Create("{apiVersion: v1, kind: Node, metadata: {name: one, labels: {kubernetes.io/hostname: labelled}}}")
+	w.Chart(standInChart("any", "1.0.0"))
+	withModules(t, w, `module "addons" {
+		  source  = "./modules/addons"
+		  grafana = { chart = "./any", local_disk = { host = "h", node = "one", path = "/mnt/grafana" } }
+		  minio   = { chart = "./any", local_disk = { host = "h", node = "one", path = "/mnt/minio" } }
+		  secrets = { grafana_password = "long enough", minio_password = "long enough" }
+		}`)
+	for range 2 { // The volumes are kept, and picked up again.
+		w.Apply()
+		require.Equal(t, "472\n1000", h.Run("stat -c %u /mnt/*"))
+		require.Equal(t, "minio", w.Field("PersistentVolume/minio-minio", ".spec.claimRef.name"))
+		require.Contains(t, w.Field("PersistentVolume/grafana-grafana", ".spec.nodeAffinity"), `["labelled"]`)
+		w.Destroy()
+	}
+}
+
 func TestAddonsModule(t *testing.T) {
 	w := moduleWorkspace(t)
 	withModules(t, w, `module "addons" { source = "./modules/addons" }`)

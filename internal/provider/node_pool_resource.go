@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
@@ -38,16 +36,7 @@ func nodePoolSchema() schema.Schema {
 		},
 		"node_labels":      labelsAttribute("Labels that the members inherit."),
 		"node_annotations": annotationsAttribute("Annotations that the members inherit."),
-		"node_taints": schema.ListNestedAttribute{
-			MarkdownDescription: "Taints that the members inherit.",
-			Optional:            true,
-			Validators:          []validator.List{listvalidator.NoNullValues()},
-			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"key":    required("The taint's key.", isLabelKey),
-				"value":  optional("Its value.", isLabelValue),
-				"effect": required("`NoSchedule`, `PreferNoSchedule` or `NoExecute`.", isEffect),
-			}},
-		},
+		"node_taints":      taintsAttribute("Taints that the members inherit."),
 		"edge_worker_label": flag("Label the members `openyurt.io/is-edge-worker`: `true` in an Edge pool, `false` in a Cloud pool. " +
 			"Refused on OpenYurt 1.7, which does that itself. Defaults to `false`."),
 
@@ -69,12 +58,6 @@ type nodePoolModel struct {
 	NotReadyNodes types.Int64 `tfsdk:"not_ready_nodes"`
 }
 
-type taintModel struct {
-	Key    string  `tfsdk:"key"`
-	Value  *string `tfsdk:"value"`
-	Effect string  `tfsdk:"effect"`
-}
-
 func (m *nodePoolModel) location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": orDefault(m.Type, "Edge")}
 }
@@ -85,13 +68,9 @@ func (m *nodePoolModel) design(ctx context.Context, _ *nodePoolModel) (*openyurt
 		Meta: meta, Type: orDefault(m.Type, "Edge").ValueString(), LabelEdgeWorkers: m.EdgeWorkerLabel.ValueBool(),
 		Heritage: openyurt.Heritage{Labels: tfvalue.StringMap(m.NodeLabels), Annotations: tfvalue.StringMap(m.NodeAnnotations)},
 	}
-	var taints []taintModel
-	err = errors.Join(err, asError(m.Nodes.ElementsAs(ctx, &pool.Nodes, false)), asError(m.NodeTaints.ElementsAs(ctx, &taints, false)))
-	for _, taint := range taints {
-		pool.Heritage.Taints = append(pool.Heritage.Taints,
-			corev1.Taint{Key: taint.Key, Value: types.StringPointerValue(taint.Value).ValueString(), Effect: corev1.TaintEffect(taint.Effect)})
-	}
-	return pool, err
+	var taintsErr error
+	pool.Heritage.Taints, taintsErr = taintsIn(ctx, m.NodeTaints)
+	return pool, errors.Join(err, taintsErr, asError(m.Nodes.ElementsAs(ctx, &pool.Nodes, false)))
 }
 
 func nodePoolArguments(pool *openyurt.Pool) map[string]any {

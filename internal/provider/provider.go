@@ -37,12 +37,14 @@ func (p *kubewright) Metadata(_ context.Context, _ provider.MetadataRequest, res
 type providerModel struct {
 	Kubernetes types.Object `tfsdk:"kubernetes"`
 	Clusters   types.Map    `tfsdk:"clusters"`
+	Hosts      types.Map    `tfsdk:"hosts"`
 	Registries types.List   `tfsdk:"registries"`
 }
 
 // configured is what the provider block gives to every resource, data source and ephemeral resource.
 type configured struct {
 	clusters *clusters
+	hosts    hosts
 	charts   *chart.Source
 }
 
@@ -50,7 +52,7 @@ func (c *configured) configure(providerData any) { *c, _ = providerData.(configu
 
 func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "Applies Kubernetes objects and Helm charts in one run, with a plan that names every change.",
+		MarkdownDescription: "Takes bare hosts to a cluster, and applies Kubernetes objects and Helm charts to it, in one run, with a plan that names every change.",
 		Attributes: map[string]schema.Attribute{
 			"kubernetes": schema.SingleNestedAttribute{
 				MarkdownDescription: "The default cluster. Only if neither this nor `clusters` is written do " +
@@ -63,6 +65,11 @@ func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 				Optional:            true,
 				NestedObject:        schema.NestedAttributeObject{Attributes: clusterAttributes()},
 			},
+			"hosts": schema.MapNestedAttribute{
+				MarkdownDescription: "Machines that are reached over SSH, chosen by a resource's `host`.",
+				Optional:            true,
+				NestedObject:        schema.NestedAttributeObject{Attributes: hostAttributes()},
+			},
 			"registries": registriesAttribute(),
 		},
 	}
@@ -73,8 +80,10 @@ func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureReques
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
 		return
 	}
+	hosts := readHosts(ctx, config.Hosts, &resp.Diagnostics)
 	data := configured{
-		clusters: readClusters(ctx, config, "kubewright/"+p.version, &resp.Diagnostics),
+		hosts:    hosts,
+		clusters: readClusters(ctx, config, hosts, "kubewright/"+p.version, &resp.Diagnostics),
 		charts:   readRegistries(ctx, config.Registries, &resp.Diagnostics),
 	}
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = data, data, data
@@ -83,15 +92,16 @@ func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureReques
 func (p *kubewright) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		newBlueprintResource, newReleaseResource, newNodePoolResource, newUnitedDeploymentResource, newJivaVolumeResource, newAgentInjectionResource,
+		newHostSetupResource, newKubeadmNodeResource, newLocalVolumeResource,
 	}
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{newObjectDataSource, newObjectsDataSource}
+	return []func() datasource.DataSource{newObjectDataSource, newObjectsDataSource, newSSHHostDataSource}
 }
 
 func (p *kubewright) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
-	return []func() ephemeral.EphemeralResource{newServiceAccountToken}
+	return []func() ephemeral.EphemeralResource{newServiceAccountToken, newKubeconfig}
 }
 
 func (p *kubewright) Functions(context.Context) []func() function.Function {

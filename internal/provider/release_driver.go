@@ -97,8 +97,8 @@ func (releaseDriver) apply(ctx context.Context, timeout time.Duration, c change[
 	return &outcome{result.Inventory, result.Views}, err
 }
 
-func (releaseDriver) refresh(ctx context.Context, cluster *engine.Engine, state *releaseModel, inventory engine.Inventory) (engine.Inventory, []string, error) {
-	condition, err := helm.Refresh(ctx, cluster, state.release(), state.SourceDigest.ValueString(), inventory)
+func (releaseDriver) refresh(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) (engine.Inventory, []string, error) {
+	condition, err := helm.Refresh(ctx, r.cluster, state.release(), state.SourceDigest.ValueString(), inventory)
 	if condition.Changed != nil {
 		state.observe(*condition.Changed)
 		state.SourceDigest = types.StringNull()
@@ -106,10 +106,10 @@ func (releaseDriver) refresh(ctx context.Context, cluster *engine.Engine, state 
 	return condition.Inventory, condition.Drift, err
 }
 
-func (releaseDriver) destroy(ctx context.Context, cluster *engine.Engine, state *releaseModel, inventory engine.Inventory) ([]engine.Warning, error) {
+func (releaseDriver) destroy(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) ([]engine.Warning, error) {
 	spec, err := state.settings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return helm.Uninstall(ctx, cluster, spec, inventory)
+	return helm.Uninstall(ctx, r.cluster, spec, inventory)
 }

@@ -29,9 +29,9 @@ type typedDriver[M typed[M, D], D operator.Design] struct{}
 
 const surveyTimeout = 15 * time.Second
 
-func siteOf(ctx context.Context, cluster *engine.Engine, m model, inventory engine.Inventory) (*operator.Site, error) {
+func siteOf(ctx context.Context, r reach, m model, inventory engine.Inventory) (*operator.Site, error) {
 	policy, err := m.shared().policy(ctx)
-	return &operator.Site{Engine: cluster, Policy: policy, Inventory: inventory}, err
+	return &operator.Site{Engine: r.cluster, Hosts: r.hosts.find, Policy: policy, Inventory: inventory}, err
 }
 
 // newPlan returns nil while only the cluster can tell which objects there are.
@@ -59,7 +59,7 @@ func (d typedDriver[M, D]) plan(ctx context.Context, p planning[M]) error {
 		}
 	}
 	design, designErr := p.config.design(ctx, chosen)
-	site, siteErr := siteOf(ctx, p.cluster, p.config, p.inventory)
+	site, siteErr := siteOf(ctx, p.reach, p.config, p.inventory)
 	if err := errors.Join(designErr, siteErr); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *ope
 
 func (d typedDriver[M, D]) apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
 	design, designErr := c.config.design(ctx, c.planned)
-	site, siteErr := siteOf(ctx, c.cluster, c.config, c.inventory)
+	site, siteErr := siteOf(ctx, c.reach, c.config, c.inventory)
 	if err := errors.Join(designErr, siteErr); err != nil {
 		return nil, err
 	}
@@ -149,10 +149,10 @@ func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *
 	return views, nil
 }
 
-func (typedDriver[M, D]) refresh(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
+func (typedDriver[M, D]) refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
 	design, designErr := state.design(ctx, state)
-	site, siteErr := siteOf(ctx, cluster, state, inventory)
-	result, drift, refreshErr := cluster.Refresh(ctx, inventory, engine.Policy{})
+	site, siteErr := siteOf(ctx, r, state, inventory)
+	result, drift, refreshErr := r.cluster.Refresh(ctx, inventory, engine.Policy{})
 	if err := errors.Join(designErr, siteErr, refreshErr); err != nil {
 		return inventory, nil, err
 	}
@@ -161,9 +161,9 @@ func (typedDriver[M, D]) refresh(ctx context.Context, cluster *engine.Engine, st
 	return result.Inventory, append(drift, beyond...), err
 }
 
-func (typedDriver[M, D]) destroy(ctx context.Context, cluster *engine.Engine, state M, inventory engine.Inventory) ([]engine.Warning, error) {
+func (typedDriver[M, D]) destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
 	design, designErr := state.design(ctx, state)
-	site, siteErr := siteOf(ctx, cluster, state, inventory)
+	site, siteErr := siteOf(ctx, r, state, inventory)
 	if err := errors.Join(designErr, siteErr); err != nil {
 		return nil, err
 	}

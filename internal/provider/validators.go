@@ -5,9 +5,11 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -49,6 +51,18 @@ var (
 	isLocation = checkedBy(func(text string) error {
 		if text == "" || strings.ContainsAny(text, "\n\"") {
 			return errors.New("this is not a path or URL. For the text of a manifest, use yaml")
+		}
+		return nil
+	})
+	isDuration = checkedBy(func(text string) error {
+		if duration, err := time.ParseDuration(text); err != nil || duration <= 0 {
+			return errors.New(`it must be a duration such as "90s" or "5m"`)
+		}
+		return nil
+	})
+	isQuantity = checkedBy(func(text string) error {
+		if quantity, err := resource.ParseQuantity(text); err != nil || quantity.Sign() <= 0 {
+			return errors.New(`it must be a quantity such as "10Gi"`)
 		}
 		return nil
 	})

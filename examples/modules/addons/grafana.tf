@@ -13,6 +13,20 @@ resource "kubewright_blueprint_resource" "grafana_login" {
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
+# Kept on destroy, as its claim is.
+resource "kubewright_local_volume" "grafana" {
+  count      = try(var.grafana.local_disk, null) == null ? 0 : 1
+  cluster    = var.cluster
+  name       = "${var.grafana.namespace}-grafana"
+  host       = var.grafana.local_disk.host
+  node       = var.grafana.local_disk.node
+  path       = var.grafana.local_disk.path
+  owner      = "472:472" # The user that the chart runs it as.
+  capacity   = var.grafana.size
+  claim      = { name = "grafana", namespace = var.grafana.namespace }
+  on_destroy = "keep"
+}
+
 resource "kubewright_helm_release" "grafana" {
   count     = var.grafana == null ? 0 : 1
   cluster   = var.cluster
@@ -42,5 +56,5 @@ resource "kubewright_helm_release" "grafana" {
     }
   })], var.grafana.values)
 
-  depends_on = [kubewright_blueprint_resource.grafana_login]
+  depends_on = [kubewright_blueprint_resource.grafana_login, kubewright_local_volume.grafana]
 }

@@ -13,6 +13,20 @@ resource "kubewright_blueprint_resource" "minio_login" {
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
+# Kept on destroy, as its claim is.
+resource "kubewright_local_volume" "minio" {
+  count      = try(var.minio.local_disk, null) == null ? 0 : 1
+  cluster    = var.cluster
+  name       = "${var.minio.namespace}-minio"
+  host       = var.minio.local_disk.host
+  node       = var.minio.local_disk.node
+  path       = var.minio.local_disk.path
+  owner      = "1000:1000" # The user that the chart runs it as.
+  capacity   = var.minio.size
+  claim      = { name = "minio", namespace = var.minio.namespace }
+  on_destroy = "keep"
+}
+
 resource "kubewright_helm_release" "minio" {
   count     = var.minio == null ? 0 : 1
   cluster   = var.cluster
@@ -36,5 +50,5 @@ resource "kubewright_helm_release" "minio" {
     podAnnotations = { secrets-version = tostring(var.secrets_version) }
   })], var.minio.values)
 
-  depends_on = [kubewright_blueprint_resource.minio_login]
+  depends_on = [kubewright_blueprint_resource.minio_login, kubewright_local_volume.minio]
 }

@@ -87,6 +87,7 @@ variable "grafana" {
   type = object({
     size          = optional(string, "10Gi")
     namespace     = optional(string, "grafana")
+    local_disk    = optional(object({ host = string, node = string, path = string }))
     values        = optional(list(string), [])
     repository    = optional(string, "https://grafana-community.github.io/helm-charts")
     chart         = optional(string)
@@ -100,6 +101,7 @@ variable "minio" {
   type = object({
     size          = optional(string, "50Gi")
     namespace     = optional(string, "minio")
+    local_disk    = optional(object({ host = string, node = string, path = string }))
     values        = optional(list(string), [])
     repository    = optional(string, "https://charts.min.io")
     chart         = optional(string)

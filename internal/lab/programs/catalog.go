@@ -46,6 +46,11 @@ var catalog = map[string]program{
 	"ip":         {source: debian("iproute2")},
 	"busybox":    {debian("busybox-static"), staticallyLinked},
 
+	"kubeadm":        {source: kubernetesNode},
+	"debootstrap":    {source: debian("debootstrap")},
+	"apt-ftparchive": {source: debian("apt-utils")},
+	"gpg":            {source: debian("gnupg")},
+
 	"golangci-lint": {conda("golangci-lint=2.12"), accepts("formatters", "--help")}, // new in version 2
 	"tfplugindocs":  {source: goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0"}},
 }

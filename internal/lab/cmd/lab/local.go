@@ -12,7 +12,13 @@ import (
 // isolatedVariable tells the second copy of this program that it is in its own network.
 const isolatedVariable = "KUBEWRIGHT_LAB_ISOLATED"
 
-func onLocal(ctx context.Context, options lab.Options, command []string) error {
+func onLocal(ctx context.Context, options lab.Options, hosts int, command []string) (err error) {
+	var hostFiles string
+	if hosts >= 0 && options.Nodes > 0 {
+		if hostFiles, err = lab.PrepareHosts(ctx); err != nil {
+			return err
+		}
+	}
 	if options.Nodes > 0 && os.Getenv(isolatedVariable) == "" {
 		self, err := os.Executable()
 		if err != nil {
@@ -32,5 +38,9 @@ func onLocal(ctx context.Context, options lab.Options, command []string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(runBeside(ctx, cluster.Kubeconfig, "127.0.0.1", command), cluster.Stop())
+	run := func() error { return runBeside(ctx, cluster.Kubeconfig, "127.0.0.1", command) }
+	if hostFiles == "" {
+		return errors.Join(run(), cluster.Stop())
+	}
+	return errors.Join(withHosts(ctx, hostFiles, hosts, run), cluster.Stop())
 }

@@ -1,6 +1,6 @@
 // Command lab runs a command with the programs and the cluster that it needs.
 //
-//	lab [-with PROGRAM,...] [-cluster none|local|kind] [-nodes N] COMMAND [ARGUMENT...]
+//	lab [-with PROGRAM,...] [-cluster none|local|kind] [-nodes N] [-hosts N] COMMAND [ARGUMENT...]
 //
 // The programs are put on PATH. The cluster lives as long as the command, which finds it in
 // KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG.
@@ -26,10 +26,11 @@ func main() {
 	with := flag.String("with", "", "programs to put on PATH, separated by commas")
 	cluster := flag.String("cluster", "none", "the cluster to start: none, local or kind")
 	nodes := flag.Int("nodes", 3, "kubelets in a local cluster, if run as root on Linux")
+	hosts := flag.Int("hosts", -1, "bare hosts to start beside a local cluster with nodes; with 0, only their network")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, strings.FieldsFunc(*with, func(r rune) bool { return r == ',' }), *cluster, *nodes, flag.Args())
+	err := run(ctx, strings.FieldsFunc(*with, func(r rune) bool { return r == ',' }), *cluster, *nodes, *hosts, flag.Args())
 	stop()
 
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && err.Error() == exit.Error() {
@@ -41,7 +42,7 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, with []string, cluster string, nodes int, command []string) error {
+func run(ctx context.Context, with []string, cluster string, nodes, hosts int, command []string) error {
 	if len(command) == 0 {
 		return errors.New("name a command to run")
 	}
@@ -54,7 +55,7 @@ func run(ctx context.Context, with []string, cluster string, nodes int, command 
 			fmt.Fprintln(os.Stderr, "lab: nodes need root on Linux, so this cluster runs no pods")
 			options.Nodes = 0
 		}
-		return withPrograms(ctx, append(with, options.Programs()...), func() error { return onLocal(ctx, options, command) })
+		return withPrograms(ctx, append(with, options.Programs()...), func() error { return onLocal(ctx, options, hosts, command) })
 	case "kind":
 		if exec.CommandContext(ctx, "docker", "info").Run() != nil {
 			return errors.New("kind needs a Docker engine, and `docker info` finds none")

@@ -1,0 +1,65 @@
+variable "inventory" {
+  description = "The hosts' addresses. Ranges such as 192.0.2.[11:13] are expanded. The first control plane makes the cluster."
+  type        = object({ control_plane = list(string), workers = optional(list(string), []) })
+}
+
+variable "ssh" {
+  description = "How to log in to every host. Their keys must be in known_hosts, unless accept_new_host_key is set."
+  type = object({
+    user                = string
+    private_key_path    = optional(string)
+    agent               = optional(bool)
+    port                = optional(number)
+    known_hosts_path    = optional(string)
+    accept_new_host_key = optional(bool)
+  })
+}
+
+variable "sudo_password" {
+  description = "The user's password, if sudo asks for one."
+  type        = string
+  default     = null
+  ephemeral   = true
+}
+
+variable "kubernetes" {
+  description = "The kubernetes argument of kubewright_host_setup: the version, and any mirrors."
+  type        = any
+  default     = { version = "1.34" }
+}
+
+variable "control_plane_endpoint" {
+  description = "A load balancer in front of the control planes. Without it, all reach the API through the first."
+  type        = string
+  default     = null
+}
+
+variable "pod_cidr" {
+  description = "The range for pods."
+  type        = string
+  default     = "10.244.0.0/16"
+}
+
+variable "kubeadm_config" {
+  description = "kubeadm's own YAML, for whatever has no variable here."
+  type        = string
+  default     = null
+}
+
+variable "cni" {
+  description = "flannel, calico or canal."
+  type        = string
+  default     = "flannel"
+}
+
+variable "cni_manifest" {
+  description = "A copy of that plugin's manifest, for a site without access to its release."
+  type        = string
+  default     = null
+}
+
+variable "on_destroy" {
+  description = "With reset, a destroy wipes the cluster from the hosts. With keep, it removes only the pod network and the example's pod."
+  type        = string
+  default     = "keep"
+}

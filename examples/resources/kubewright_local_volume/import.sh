@@ -1,0 +1,2 @@
+# [cluster:]name
+terraform import kubewright_local_volume.grafana grafana

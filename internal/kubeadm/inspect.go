@@ -1,0 +1,120 @@
+package kubeadm
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/x509"
+	_ "embed"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/cert"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+)
+
+// markPath holds who set the node up, and whether that has finished. It is in a directory that
+// `kubeadm reset` empties, so it never outlives what it describes.
+const markPath = "/etc/kubernetes/pki/kubewright"
+
+func writeMark(owner, state string) string {
+	return remote.Script("mkdir -p /etc/kubernetes/pki\nprintf 'owner=%%s\\nstate=%%s\\n' %s %s >"+markPath+"\n", owner, state)
+}
+
+// Identity tells a node from any other that comes to have its address.
+type Identity struct {
+	// Owner is the resource's id. A host that was set up by other means has none.
+	Owner, Machine string
+	// Cluster is the hash of the public key of its authority, as kubeadm spells it.
+	Cluster string
+}
+
+// Found is what a host says of its place in a cluster.
+type Found struct {
+	Identity
+	Name string
+	// Version is the kubelet's.
+	Version string
+
+	kubeadm                            string
+	isNode, isControlPlane, unfinished bool
+}
+
+func (f Found) is(known Identity) bool {
+	return f.Owner == known.Owner || (f.Machine == known.Machine && f.Cluster == known.Cluster)
+}
+
+//go:embed inspect.sh
+var inspectScript string
+
+func inspect(ctx context.Context, h *remote.Host) (Found, error) {
+	output, err := run(ctx, h, "looking for a node", inspectScript)
+	fields := host.Fields(output)
+	found := Found{
+		Identity: Identity{Owner: fields["owner"], Machine: fields["machine"]}, Version: strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
+		kubeadm: fields["kubeadm"], isNode: fields["node"] != "", isControlPlane: fields["control"] != "", unfinished: fields["state"] == "started",
+	}
+	if authority := firstCertificate(fields["authority"]); authority != nil {
+		found.Cluster = fmt.Sprintf("sha256:%x", sha256.Sum256(authority.RawSubjectPublicKeyInfo))
+	}
+	if client := firstCertificate(fields["client"]); client != nil {
+		found.Name = strings.TrimPrefix(client.Subject.CommonName, "system:node:")
+	} else if found.isNode && !found.unfinished {
+		return found, fmt.Errorf("%s has a kubelet.conf, but its kubelet has no certificate: see `journalctl -u kubelet`, or run `kubeadm reset` there", h.Name)
+	}
+	return found, err
+}
+
+func firstCertificate(encoded string) *x509.Certificate {
+	text, _ := base64.StdEncoding.DecodeString(encoded)
+	if certificates, err := cert.ParseCertsPEM(text); err == nil {
+		return certificates[0]
+	}
+	return nil
+}
+
+func inspectControlPlane(ctx context.Context, h *remote.Host) (Found, error) {
+	found, err := inspect(ctx, h)
+	if err == nil && (!found.isControlPlane || found.unfinished) {
+		err = fmt.Errorf("%s is not a control plane. Take control_plane_host from its kubewright_kubeadm_node, so that that comes first", h.Name)
+	}
+	return found, err
+}
+
+var errNotRegistered = errors.New("the cluster has no such node")
+
+// readNode asks as the host's own kubelet, so it needs no other host.
+func readNode(ctx context.Context, h *remote.Host, name string) (*corev1.Node, error) {
+	output, err := run(ctx, h, "reading its Node",
+		remote.Script("kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s get --raw %s", "/api/v1/nodes/"+url.PathEscape(name)))
+	if err != nil && strings.Contains(err.Error(), "(NotFound)") {
+		return nil, errNotRegistered
+	} else if err != nil {
+		return nil, err
+	}
+	var node corev1.Node
+	return &node, json.Unmarshal([]byte(output), &node)
+}
+
+// cluster is the part of a ClusterConfiguration that we look at.
+type cluster struct {
+	ControlPlaneEndpoint string
+	Networking           struct{ PodSubnet, ServiceSubnet string }
+}
+
+const printCluster = kubectl + "get configmap kubeadm-config --namespace kube-system --output 'jsonpath={.data.ClusterConfiguration}'"
+
+func readCluster(ctx context.Context, h *remote.Host) (c cluster, err error) {
+	output, err := run(ctx, h, "reading the cluster's settings", printCluster)
+	if err != nil {
+		return c, err
+	}
+	return c, yaml.Unmarshal([]byte(output), &c)
+}

@@ -1,0 +1,70 @@
+# Builds what the test hosts are made of, in the current directory: root/, a Debian with sshd and
+# sudo, and repository/, a signed apt repository with containerd and Kubernetes. hostroot.go sets the variables.
+set -eu
+export DEBIAN_FRONTEND=noninteractive PATH=$PATH:/usr/sbin
+
+"$DEBOOTSTRAP" --variant=minbase \
+	--include=systemd,systemd-sysv,dbus,openssh-server,sudo,iproute2,procps,ca-certificates,curl,kmod bookworm root
+chroot root apt-get clean
+chroot root apt-get update -qq
+chroot root apt-get install --download-only --yes -qq --no-install-recommends containerd iptables tree
+mkdir repository
+mv root/var/cache/apt/archives/*.deb repository
+
+# A host reaches only the test's own repository, and shares the machine's kernel.
+rm -r root/var/lib/apt/lists
+for file in apt/sources.list machine-id resolv.conf; do : >root/etc/$file; done
+for unit in proc-sys-fs-binfmt_misc.automount systemd-binfmt.service systemd-modules-load.service systemd-pstore.service \
+	systemd-random-seed.service systemd-remount-fs.service systemd-journald-audit.socket getty.target console-getty.service \
+	sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount sys-fs-fuse-connections.mount dev-hugepages.mount \
+	apt-daily.timer apt-daily-upgrade.timer fstrim.timer e2scrub_all.timer e2scrub_reap.service; do
+	ln -sf /dev/null root/etc/systemd/system/$unit
+done
+# host.sh lays a plain file over /proc/swaps, and this empties that instead of the machine's swap.
+printf '#!/bin/sh\necho Filename >/proc/swaps\n' >root/usr/sbin/swapoff
+chroot root useradd --create-home --shell /bin/bash --groups sudo "$LOGIN"
+echo "$LOGIN:$PASSWORD" | chroot root chpasswd
+
+version=$("$KUBEADM" version -o short | tr -d v)
+package() { # NAME DEPENDS, with its files under packages/NAME
+	mkdir -p "packages/$1/DEBIAN"
+	printf 'Package: %s\nVersion: %s-1.1\nArchitecture: %s\nDepends: %s\nMaintainer: Kubewright\nDescription: for tests\n' \
+		"$1" "$version" "$(dpkg --print-architecture)" "$2" >"packages/$1/DEBIAN/control"
+	dpkg-deb -Znone --build "packages/$1" repository
+}
+put() { mkdir -p "packages/${1%/*}" && cat >"packages/$1"; }
+install -D "$KUBEADM" packages/kubeadm/usr/bin/kubeadm
+install -D "$KUBECTL" packages/kubectl/usr/bin/kubectl
+install -D "$KUBELET" packages/kubelet/usr/bin/kubelet
+plugins=$(dirname "$(readlink -f "$HOST_LOCAL")")
+install -D -t packages/kubernetes-cni/opt/cni/bin "$plugins/bridge" "$plugins/host-local" "$plugins/loopback"
+put kubelet/usr/lib/systemd/system/kubelet.service <<'END'
+[Service]
+ExecStart=/usr/bin/kubelet
+Restart=always
+RestartSec=2
+[Install]
+WantedBy=multi-user.target
+END
+put kubeadm/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf <<'END'
+[Service]
+EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+ExecStart=
+ExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS \
+  --kubeconfig /etc/kubernetes/kubelet.conf --bootstrap-kubeconfig /etc/kubernetes/bootstrap-kubelet.conf
+END
+package kubernetes-cni libc6
+package kubelet "iptables, kubernetes-cni"
+package kubeadm libc6
+package kubectl libc6
+rm -r packages
+
+cd repository
+export GNUPGHOME=$(mktemp -d)
+"$APT_FTPARCHIVE" packages . >Packages
+release=$("$APT_FTPARCHIVE" release .)
+"$GPG" --batch --quiet --passphrase '' --quick-generate-key "Kubewright's tests" ed25519 sign never
+"$GPG" --armor --export >Release.key
+echo "$release" | "$GPG" --clearsign >InRelease
+gpgconf --kill gpg-agent
+rm -r "$GNUPGHOME"

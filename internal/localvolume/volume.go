@@ -1,0 +1,185 @@
+// Package localvolume keeps a directory on a host, and the PersistentVolume by which pods on that
+// node use it. The directory is never deleted.
+package localvolume
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+)
+
+var (
+	volumeKind = corev1.SchemeGroupVersion.WithKind("PersistentVolume")
+	claimKind  = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+)
+
+// Volume implements operator.Design.
+type Volume struct {
+	operator.Meta
+	// Host is empty after an import.
+	Host, Node, Path string
+	host.Access
+	Capacity, Class string
+	// Claim is nil for a volume that any claim of its class may take.
+	Claim *Claim
+
+	// Phase is what Inspect found.
+	Phase string
+
+	// hostname is the node's label, which the scheduler goes by. It need not be the node's name.
+	hostname string
+}
+
+// Claim is the one that the volume is reserved for.
+type Claim struct {
+	Namespace, Name string
+	Create          bool
+}
+
+func (c Claim) id() object.ID {
+	return object.ID{Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name}
+}
+
+func claimOf(volume *unstructured.Unstructured) Claim {
+	reference := object.Map(volume.Object, "spec", "claimRef")
+	return Claim{Namespace: object.Text(reference, "namespace"), Name: object.Text(reference, "name")}
+}
+
+// Main implements operator.Design.
+func (v *Volume) Main() object.ID { return v.ID(volumeKind.GroupKind(), v.Name) }
+
+// Survey implements operator.Design.
+func (v *Volume) Survey(ctx context.Context, site *operator.Site) error {
+	node, err := site.Get(ctx, object.ID{Kind: "Node", Name: v.Node})
+	if node == nil {
+		return cmp.Or(err, operator.NotYet("there is no node %s. If another resource makes it, take node from that", v.Node))
+	}
+	if v.hostname = node.GetLabels()[corev1.LabelHostname]; site.Planning {
+		return nil
+	}
+	h, err := site.Hosts(v.Host)
+	if err != nil {
+		return err
+	}
+	output, err := h.Run(ctx, remote.Command{Title: "reading the machine's id", Script: "cat /etc/machine-id 2>/dev/null || true"})
+	if ours, its := strings.TrimSpace(output), object.Text(node.Object, "status", "nodeInfo", "machineID"); ours != "" && its != "" && ours != its {
+		site.Warn("The host may not be the node", "%s and the node %s have different machine ids. Pods look for the directory on the node.", v.Host, v.Node)
+	}
+	return err
+}
+
+// Declare implements operator.Design.
+func (v *Volume) Declare(site *operator.Site, declaration *engine.Declaration) error {
+	spec := operator.Fields{
+		"capacity": operator.Fields{"storage": v.Capacity}, "accessModes": []string{"ReadWriteOnce"}, "storageClassName": operator.OrNil(v.Class),
+		"persistentVolumeReclaimPolicy": "Retain", "local": operator.Fields{"path": v.Path},
+		"nodeAffinity": corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{cmp.Or(v.hostname, v.Node)}}},
+		}}}},
+	}
+	if v.Claim != nil {
+		spec["claimRef"] = operator.Fields{"namespace": v.Claim.Namespace, "name": v.Claim.Name}
+	}
+	volume, err := v.MainDocument(volumeKind, operator.Fields{"spec": spec})
+	declaration.Documents = append(declaration.Documents, volume)
+	declaration.Before = func(ctx context.Context, _ engine.Result) error {
+		h, err := site.Hosts(v.Host)
+		if err != nil {
+			return err
+		}
+		return host.Converge(ctx, h, host.Directory(v.Path, v.Access))
+	}
+	declaration.Then = func(ctx context.Context, _ engine.Result) error { return v.bind(ctx, site) }
+	if err != nil || v.Claim == nil || !v.Claim.Create {
+		return err
+	}
+	claim, err := operator.Document(claimKind, v.Claim.Namespace, v.Claim.Name, operator.Fields{"spec": operator.Fields{
+		"volumeName": v.Name, "storageClassName": v.Class, "accessModes": object.Field(volume.Object.Object, "spec", "accessModes"),
+		"resources": operator.Fields{"requests": operator.Fields{"storage": v.Capacity}},
+	}})
+	declaration.Documents = append(declaration.Documents, claim)
+	// No driver could resize it, and the directory is as large as its disk anyway.
+	declaration.Ignore = append(declaration.Ignore, engine.Ignore{Object: new(v.Claim.id()), Path: object.MustParsePath(".spec.resources")})
+	return err
+}
+
+func (v *Volume) bind(ctx context.Context, site *operator.Site) error {
+	if v.Claim == nil {
+		return nil
+	}
+	if err := site.Rebind(ctx, v.Main()); err != nil || !v.Claim.Create || !site.Wait {
+		return err
+	}
+	return site.AwaitOpenly(ctx, readiness.Of, v.Claim.id())
+}
+
+// Inspect implements operator.Design.
+func (v *Volume) Inspect(ctx context.Context, site *operator.Site, main *unstructured.Unstructured) (drift []string, err error) {
+	if main != nil {
+		if v.Phase = object.Text(main.Object, "status", "phase"); v.Claim != nil && operator.IsReleased(main) {
+			drift = append(drift, fmt.Sprintf("%s: still held for a claim that was deleted", v.Main()))
+		}
+	}
+	h, err := site.Hosts(v.Host)
+	switch {
+	case v.Host == "" || errors.Is(err, remote.ErrGone):
+		return drift, nil
+	case errors.Is(err, remote.ErrUnknown):
+		return append(drift, err.Error()), nil
+	case err != nil:
+		return nil, err
+	}
+	lines, err := host.Drift(remote.Briefly(ctx), h, host.Directory(v.Path, v.Access))
+	return append(drift, lines...), err
+}
+
+// Destroy implements operator.Design. A volume that is deleted while bound would linger, and could not be taken back.
+func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
+	live, err := site.Get(ctx, v.Main())
+	if err != nil {
+		return err
+	}
+	if site.WillDelete(live) && object.Text(live.Object, "status", "phase") == "Bound" {
+		claim, err := site.Get(ctx, claimOf(live).id())
+		if err != nil {
+			return err
+		}
+		if claim != nil && claim.GetDeletionTimestamp() == nil && !site.WillDelete(claim) {
+			return fmt.Errorf(`nothing was deleted, as %s is bound to %s. Delete that first, or set on_destroy = "keep"`, v.Main(), object.IDOf(claim))
+		}
+	}
+	if err := site.Remove(ctx, claimKind.GroupKind()); err != nil {
+		return err
+	}
+	return site.Remove(ctx, volumeKind.GroupKind())
+}
+
+// Import reads an existing volume. Its claim stays whose it is.
+func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volume, engine.Inventory, error) {
+	v := &Volume{Meta: meta}
+	live, err := site.Get(ctx, v.Main())
+	if live == nil {
+		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", v.Main()))
+	}
+	spec := object.Map(live.Object, "spec")
+	v.Path, v.Capacity, v.Class = object.Text(spec, "local", "path"), object.Text(spec, "capacity", "storage"), object.Text(spec, "storageClassName")
+	if v.Path == "" {
+		return nil, engine.Inventory{}, fmt.Errorf("%s is not a local volume", v.Main())
+	}
+	if claim := claimOf(live); claim.Name != "" {
+		v.Claim = &claim
+	}
+	return v, engine.Imported(live), nil
+}

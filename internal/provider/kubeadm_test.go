@@ -1,0 +1,173 @@
+package provider_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+)
+
+// labKubeadm leaves out CoreDNS, which has no image here, and the size of the conntrack table, which is the kernel's.
+const labKubeadm = "kind: ClusterConfiguration\ndns: {disabled: true}\n---\nkind: KubeProxyConfiguration\nconntrack: {maxPerCore: 0}\noomScoreAdj: 0\n"
+
+// bridgeNetwork stands in for flannel's manifest. It gives each node a bridge of its own.
+const bridgeNetwork = `{apiVersion: v1, kind: Namespace, metadata: {name: kube-flannel}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-flannel-cfg, namespace: kube-flannel}, data: {net-conf.json: ""}}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: kube-flannel-ds, namespace: kube-flannel}
+spec:
+  selector: {matchLabels: {app: flannel}}
+  template:
+    metadata: {labels: {app: flannel}}
+    spec:
+      hostNetwork: true
+      terminationGracePeriodSeconds: 0
+      tolerations: [{operator: Exists}]
+      volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]
+      containers:
+      - name: kube-flannel
+        image: busybox:1.37
+        volumeMounts: [{name: cni, mountPath: /cni}]
+        env: [{name: IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]
+        command:
+        - sh
+        - -c
+        - |
+          echo '{"cniVersion": "0.4.0", "name": "lab", "plugins": [{"type": "bridge", "isGateway": true,
+            "ipam": {"type": "host-local", "subnet": "10.244.'${IP##*.}'.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}' >/cni/lab.conflist
+          exec sleep 86400
+`
+
+// The tests of kubeadm run alone, as a control plane that is short of CPU loses its leases.
+func TestClusterExample(t *testing.T) {
+	w := acctest.WorkspaceOn(acctest.SharedCluster(t))
+	key, public := lab.NewKey()
+	cp, worker := acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": public}), acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": public})
+	prefix, last := worker.Address[:strings.LastIndex(worker.Address, ".")], worker.Address[strings.LastIndex(worker.Address, ".")+1:]
+	w.Remove("provider")
+	w.Write("key", key)
+	w.Write("cni.yaml", bridgeNetwork)
+	useExample(t, w, "cluster", fmt.Sprintf(`
+		inventory    = { control_plane = [%q], workers = ["%s.[%[3]s:%[3]s]"] }
+		ssh          = { user = %q, private_key_path = "key", known_hosts_path = "known_hosts", accept_new_host_key = true }
+		cni_manifest = "cni.yaml"
+		on_destroy   = "reset"
+		kubeadm_config = %q
+		%s`, cp.Address, prefix, last, lab.HostUser, labKubeadm, strings.Replace(strings.Replace(prepared(""), "merge(", "", 1), ", {  })", "", 1)))
+	w.Env = []string{"TF_VAR_sudo_password=" + lab.HostPassword}
+	w.Run(0, "apply", "-auto-approve")
+	require.Equal(t, []int{2, 1}, []int{cp.Logins(), worker.Logins() - 1}) // One for the plan's facts, and one for the apply.
+	w.PlanIsEmpty()
+
+	require.Equal(t, "Running "+worker.Name, cp.Run("kubectl get pods -l app=hello -o 'jsonpath={.items[0].status.phase} {.items[0].spec.nodeName}'"))
+	require.Equal(t, "hello", worker.Run("curl --silent --retry 20 --retry-delay 1 --retry-all-errors "+w.Output("hello_url")))
+	require.NotRegexp(t, `PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, w.Read("terraform.tfstate"))
+	require.NotContains(t, cp.Run("kubeadm token list"), "Kubewright")
+
+	w.Destroy().Lacks("was left")
+	for _, h := range []*acctest.Host{cp, worker} {
+		require.Empty(t, h.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+	}
+}
+
+func TestKubeadmNodes(t *testing.T) {
+	w := acctest.WorkspaceOn(acctest.SharedCluster(t))
+	first, second, worker := acctest.NewHost(t, nil), acctest.NewHost(t, nil), acctest.NewHost(t, nil)
+	reach := func(a, b, c *acctest.Host) {
+		w.Provider(fmt.Sprintf("kubernetes = { from_host = \"first\" }\nhosts = { first = %s, second = %s, worker = %s }", a.Settings(""), b.Settings(""), c.Settings("")))
+	}
+	prepare := func(more string) {
+		w.Typed("host_setup", "all", "for_each = toset([\"first\", \"second\", \"worker\"])\nhost = each.key\n"+prepared(more))
+	}
+	node := func(name, arguments string) {
+		w.Typed("kubeadm_node", name, fmt.Sprintf("host = kubewright_host_setup.all[%q].host\n%s", name, arguments))
+	}
+	leader := func(cidr, config, arguments string) {
+		node("first", fmt.Sprintf("init = { pod_cidr = %q, service_cidr = \"10.97.0.0/16\", control_plane_endpoint = %q, image_repository = %q }\nconfig = %q\n%s",
+			cidr, first.Address, lab.ImageRegistry, config, arguments))
+	}
+	const (
+		cidr    = "10.244.0.0/16"
+		reset   = "on_destroy = \"reset\"\n"
+		joins   = "join = { control_plane_host = kubewright_kubeadm_node.first.host }\n"
+		tainted = "taints = [{ key = \"example.com/a\", value = \"b\", effect = \"NoSchedule\" }]\n"
+	)
+	taintsOf := func(name string) string {
+		return first.Run("kubectl get node " + name + " -o 'jsonpath={.spec.taints[*].key}'")
+	}
+	reach(first, second, worker)
+	prepare("")
+
+	// A mistake is found before the host is touched, and a failure after that is resumed.
+	leader(cidr, labKubeadm+"---\nkind: InitConfiguration\nnodeRegistratio: {}", reset)
+	w.ApplyFails().Has(`unknown field "nodeRegistratio"`)
+	leader(cidr, labKubeadm+"---\nkind: InitConfiguration\ntimeouts: {kubeletHealthCheck: 1ms, controlPlaneComponentHealthCheck: 1ms}", reset)
+	w.ApplyFails().Has("kubeadm init on first failed with exit code 1", "The next apply resumes it")
+	authority := first.Run("cat /etc/kubernetes/pki/ca.crt")
+
+	leader(cidr, labKubeadm, reset)
+	node("second", reset+strings.Replace(joins, " }", ", control_plane = true }", 1))
+	node("worker", reset+joins+tainted+`node_name = "named"`)
+	w.Write("admin.tf", `
+		ephemeral "kubewright_kubeconfig" "admin" { host = kubewright_kubeadm_node.first.host }
+		provider "kubewright" {
+		  alias      = "direct"
+		  kubernetes = { config_content = ephemeral.kubewright_kubeconfig.admin.content }
+		}
+		resource "kubewright_blueprint_resource" "direct" {
+		  provider = kubewright.direct
+		  yaml     = "{apiVersion: v1, kind: ConfigMap, metadata: {name: direct}}"
+		}`)
+	w.Chart(acctest.NewChart("1.0.0", settings))
+	w.Typed("helm_release", "tunnelled", "name = \"tunnelled\"\ndepends_on = [kubewright_kubeadm_node.first]\n"+localChart)
+	w.Apply()
+	require.Equal(t, authority, first.Run("cat /etc/kubernetes/pki/ca.crt"))
+	require.Equal(t, "10.97.0.1", first.Run("kubectl get configmap direct >/dev/null; kubectl get service kubernetes -o 'jsonpath={.spec.clusterIP}'"))
+	require.Contains(t, second.Run("cat /etc/kubernetes/manifests/etcd.yaml"), first.Name+"=https://"+first.Address)
+	require.NotContains(t, first.Run("kubectl get secrets -A"), "kubeadm-certs")
+	require.Contains(t, taintsOf("named"), "example.com/a")
+	require.NotContains(t, w.Read("terraform.tfstate"), "PRIVATE KEY")
+
+	// What kubeadm would not carry out is refused by the plan.
+	prepare(`version = "1.35"`)
+	w.PlanFails().Has("is a node with Kubernetes 1.34", "kubeadm upgrade")
+	prepare("")
+	leader(cidr, strings.Replace(labKubeadm, "dns:", "kubernetesVersion: v1.35.0\ndns:", 1), reset)
+	w.PlanFails().Has("a changed version of Kubernetes takes `kubeadm upgrade`")
+	leader("10.245.0.0/16", labKubeadm, reset)
+	w.PlanFails().Has("kubeadm reads this only when it sets up first")
+
+	// A node that state has lost is recognised, but only if it is as described.
+	w.Run(0, "state", "rm", "kubewright_kubeadm_node.first")
+	w.ApplyFails().Has(`first is a node already, but its pod_cidr is "10.244.0.0/16"`)
+	leader(cidr, labKubeadm, reset+"taints = []")
+	first.Run("kubectl taint node named example.com/a-; kubectl delete node " + second.Name)
+	w.Apply().Has("Node/named: lost the taint example.com/a", "Node/"+second.Name+": missing")
+	require.NotContains(t, taintsOf(first.Name), "control-plane")
+	require.Contains(t, taintsOf("named"), "example.com/a")
+
+	// An address that has come to mean another node gets that neither changed nor reset.
+	reach(first, second, second)
+	w.ApplyFails().Has("worker is not the node that it was")
+	state := w.Read("terraform.tfstate")
+	w.Run(0, "destroy", "-auto-approve", "-target", "kubewright_kubeadm_node.worker").Has("worker was not reset")
+	w.Write("terraform.tfstate", state)
+	reach(first, second, worker)
+
+	worker.Run("kubeadm reset --force")
+	first.Run("kubectl delete node named")
+	w.Apply().Has("worker: not a node")
+
+	leader(cidr, labKubeadm, "taints = []")
+	w.Run(0, "apply", "-auto-approve")
+	w.Destroy().Lacks("was left")
+	require.Equal(t, "node/"+first.Name, first.Run("kubectl get nodes -o name"))
+	require.Empty(t, second.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+}

@@ -1,0 +1,50 @@
+package provider_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestLocalVolume(t *testing.T) {
+	w, h := hostWorkspace(t, nil)
+	w.NeedsNodes()
+	const volume, directory = "PersistentVolume/$NS", "stat -c '%u:%g %a' /mnt/*/data; ls /mnt/*/data"
+	node := w.Nodes()[0]
+	declare := func(path, arguments string) {
+		w.Typed("local_volume", "data", fmt.Sprintf("name = \"$NS\"\nhost = \"h\"\nnode = %q\npath = %q\nowner = \"472:0\"\nmode = \"750\"\n%s", node, path, arguments))
+	}
+	const path, reserved = "/mnt/it's $disk/data", `claim = { name = "data", namespace = "$NS" }`
+	claim := func(name string) string {
+		return "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + name + "}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
+	}
+	w.Create(claim("other"))
+	declare(path, "capacity = \"1Gi\"\n"+reserved)
+	w.Apply()
+	require.Equal(t, "472:0 750", h.Run(directory))
+	require.Contains(t, w.Field(volume, ".spec.nodeAffinity"), `"key":"kubernetes.io/hostname","operator":"In","values":["`+node+`"]`)
+	w.Create(claim("data"))
+	w.AwaitField("PersistentVolumeClaim/data", ".spec.volumeName", w.Namespace)
+	require.Equal(t, "Pending", w.Field("PersistentVolumeClaim/other", ".status.phase"))
+	w.PlanIsEmpty()
+	w.Run(1, "destroy", "-auto-approve").Has("is bound to PersistentVolumeClaim/$NS/data")
+	requireImportKeeps(t, w, "kubewright_local_volume.data", "$NS", volume)
+
+	declare("/mnt/other", "capacity = \"1Gi\"\n"+reserved)
+	w.PlanFails().Has("would point at another directory", "allow_data_loss")
+
+	h.Run("cd /mnt/*/data; touch kept; chmod 2777 .")
+	w.Delete("PersistentVolumeClaim/data")
+	w.AwaitField(volume, ".status.phase", "Released")
+	const made = `claim = { name = "data", namespace = "$NS", create = true }`
+	declare(path, "capacity = \"1Gi\"\n"+made)
+	w.Apply().Has("still held for a claim that was deleted", "directory /mnt/it's")
+	require.Equal(t, "Bound", w.Field("PersistentVolumeClaim/data", ".status.phase"))
+	declare(path, "capacity = \"2Gi\"\n"+made)
+	w.Apply().Has("0 destroyed")
+
+	w.Destroy()
+	require.Nil(t, w.Get(volume))
+	require.Equal(t, "472:0 750\nkept", h.Run(directory))
+}
