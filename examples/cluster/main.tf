@@ -16,7 +16,10 @@ locals {
 }
 
 provider "kubewright" {
-  hosts      = { for address in module.inventory.all : address => merge(var.ssh, { address = address, sudo_password = var.sudo_password }) }
+  hosts = {
+    for address in setunion(module.inventory.all, var.retired, var.gone) :
+    address => merge(var.ssh, { address = address, sudo_password = var.sudo_password, gone = contains(var.gone, address) })
+  }
   kubernetes = { from_host = local.first }
 }
 

@@ -3,6 +3,18 @@ variable "inventory" {
   type        = object({ control_plane = list(string), workers = optional(list(string), []) })
 }
 
+variable "retired" {
+  description = "Addresses that were taken out of the inventory. A host must stay here until the apply has removed its node."
+  type        = set(string)
+  default     = []
+}
+
+variable "gone" {
+  description = "The same, for hosts that are dead. Their nodes are only forgotten."
+  type        = set(string)
+  default     = []
+}
+
 variable "ssh" {
   description = "How to log in to every host. Their keys must be in known_hosts, unless accept_new_host_key is set."
   type = object({

@@ -3,6 +3,7 @@ package drift
 import (
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -145,4 +146,9 @@ func SoleOwnership(u *unstructured.Unstructured, manager string) []any {
 // Owns reports whether the manager has applied the field at a path of the server's own keys.
 func Owns(u *unstructured.Unstructured, manager string, keys ...string) bool {
 	return object.Map(appliedBy(u, manager), keys...) != nil
+}
+
+// OwnersAt returns all who own the field at a path of the server's own keys, however they wrote it.
+func OwnersAt(u *unstructured.Unstructured, keys ...string) []string {
+	return managers(slices.DeleteFunc(ownersOf(u), func(o owner) bool { return object.Map(o.fields, keys...) == nil }))
 }

@@ -23,13 +23,12 @@ patiently dpkg --configure --pending --force-confold
 patiently apt-get update
 `
 
-func (a apt) has(names ...string) string {
-	return "for name in " + remote.Words(names...) + `; do [ -n "$(` + a.versionOf() + `)" ]; done`
+func (a apt) has() string {
+	return a.versionOf() + ` | grep . ||
+	dpkg-query --show --showformat '${db:Status-Status} ${Provides}\n' | sed -n 's/^installed //p' | tr ', ' '\n' | grep -Fx -- "$name"`
 }
 
-func (apt) install(names ...string) string {
-	return aptPrelude + "apt_install " + remote.Words(names...)
-}
+func (apt) install() string { return aptPrelude + `apt_install "$@"` }
 
 func (apt) versionOf() string {
 	return `dpkg-query --show --showformat '${db:Status-Status} ${Version}\n' "$name" 2>/dev/null | sed -n 's/^installed //p'`
@@ -51,9 +50,7 @@ func (a apt) kubernetes(k Kubernetes) (steps []Step) {
 	}
 	switch {
 	case k.PackageKey != "":
-		key := File{Path: aptKeyPath, Content: k.PackageKey}.step()
-		key.Name = "kubernetes repository key"
-		steps = append(steps, key)
+		steps = append(steps, File{Path: aptKeyPath, Content: k.PackageKey}.step().named("kubernetes repository key"))
 	case !given: // The first line tells from which repository it came.
 		from := "# From " + k.repositoryDigest()
 		steps = append(steps, packagesStep(a, "curl"), rootStep("kubernetes repository key",
@@ -65,7 +62,7 @@ echo "$key" >%s
 echo %s >%s`, url+"Release.key", aptKeyPath, from, aptKeyPath+".origin")))
 	}
 	return append(steps,
-		ourFile("kubernetes repository", aptSourcePath, source+"\n"),
+		k.repositoryStep(aptSourcePath, source+"\n"),
 		rootStep("containerd package", hasContainerd, aptPrelude+"apt_install --no-install-recommends containerd"),
 		rootStep("kubernetes packages", outdated(a, k)+noneOutdated, outdated(a, k)+aptPrelude+remote.Script(`set --
 for name in $outdated; do

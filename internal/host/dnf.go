@@ -8,11 +8,9 @@ import (
 
 type dnf struct{}
 
-func (dnf) has(names ...string) string { return "rpm --query --whatprovides " + remote.Words(names...) }
+func (dnf) has() string { return `rpm --query --whatprovides "$name"` }
 
-func (dnf) install(names ...string) string {
-	return "dnf install --assumeyes " + remote.Words(names...)
-}
+func (dnf) install() string { return `dnf install --assumeyes "$@"` }
 
 func (dnf) versionOf() string {
 	return `rpm --query --queryformat '%{VERSION}\n' "$name" 2>/dev/null`
@@ -49,7 +47,7 @@ func (d dnf) kubernetes(k Kubernetes) []Step {
 	if k.PackageKey != "" {
 		steps, key = append(steps, File{Path: rpmKeyPath, Content: k.PackageKey}.step()), "file://"+rpmKeyPath
 	}
-	containerd := d.install("containerd.io")
+	containerd := "dnf install --assumeyes containerd.io"
 	if k.PackageRepository == "" { // A site with its own repository has no way to Docker's.
 		flavour := "centos"
 		if k.os == "fedora" || k.os == "rhel" {
@@ -58,7 +56,7 @@ func (d dnf) kubernetes(k Kubernetes) []Step {
 		containerd = ourFile("", "/etc/yum.repos.d/kubewright-containerd.repo", fmt.Sprintf(containerdRepo, flavour)).Run + "\n" + containerd
 	}
 	return append(steps,
-		ourFile("kubernetes repository", "/etc/yum.repos.d/kubernetes.repo", fmt.Sprintf(kubernetesRepo, url, key)),
+		k.repositoryStep("/etc/yum.repos.d/kubernetes.repo", fmt.Sprintf(kubernetesRepo, url, key)),
 		rootStep("containerd package", hasContainerd, containerd),
 		rootStep("kubernetes packages", outdated(d, k)+noneOutdated, outdated(d, k)+remote.Script(`set --
 for name in $outdated; do set -- "$@" "$name-"%s; done

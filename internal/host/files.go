@@ -73,7 +73,8 @@ if [ -e "$file" ]; then chown "$(stat -c %%u:%%g "$file")" "$draft"; mode=$(stat
 	if run += f.grant(`"$draft"`); f.Mode == "" {
 		run += `chmod "$mode" "$draft"` + "\n"
 	}
-	step := rootStep("file "+f.Path, hasContent(f.Path, f.Content)+"\n"+f.check(f.Path), run+`mv -f "$draft" "$file"`)
+	step := rootStep("file "+f.Path, hasContent(f.Path, f.Content)+"\n"+f.check(f.Path), run+`mv -f "$draft" "$file"
+if command -v restorecon >/dev/null; then restorecon "$file"; fi`)
 	step.Sudo = !f.AsUser
 	return step
 }
@@ -82,7 +83,5 @@ if [ -e "$file" ]; then chown "$(stat -c %%u:%%g "$file")" "$draft"; mode=$(stat
 const ourHeader = "# Written by Kubewright.\n"
 
 func ourFile(name, path, content string) Step {
-	step := File{Path: path, Content: ourHeader + content}.step()
-	step.Name = name
-	return step
+	return File{Path: path, Content: ourHeader + content}.step().named(name)
 }

@@ -32,8 +32,8 @@ func TestContainerdSettings(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		Kubernetes
-		isFirstMajor bool
-		before, want string
+		isFirstMajor, isOthers bool
+		before, want           string
 	}{
 		"none on 2.x": {want: "version = 3\n" + needed(second) + images + "pinned_images.sandbox = 'registry.k8s.io/pause:3'"},
 		"Docker's on 1.x": {isFirstMajor: true, before: `disabled_plugins = ["cri", "io.containerd.grpc.v1.cri", "aufs"]`,
@@ -41,19 +41,22 @@ func TestContainerdSettings(t *testing.T) {
 		"Debian's, and another's runtime, on 2.x": {
 			before: "version = 2\n" + first + "cni.bin_dir = '/usr/lib/cni'\n" + first + "sandbox_image = 'own'\n" + first + "containerd.runtimes.gpu.runtime_type = 'a'",
 			want:   "version = 2\n" + needed(first) + first + "cni.bin_dir = '/opt/cni/bin'\n" + first + "sandbox_image = 'own'\n" + first + "containerd.runtimes.gpu.runtime_type = 'a'"},
+		"a node that others prepared": {isOthers: true, Kubernetes: Kubernetes{Registries: map[string]Registry{"site": {}}},
+			before: "version = 3\n" + images + "registry.config_path = '/etc/containerd/certs.d:/etc/docker/certs.d'",
+			want:   "version = 3\n" + images + "registry.config_path = '/etc/containerd/certs.d'"},
 		"air-gapped": {
 			Kubernetes: Kubernetes{ImageRepository: "site/k8s", Registries: map[string]Registry{"site": {}}, ContainerdConfig: "\ufeffroot = '/data'\r\n"},
 			want:       "version = 3\nroot = '/data'\n" + needed(second) + images + "pinned_images.sandbox = 'site/k8s/pause:3'\n" + images + "registry.config_path = '/etc/containerd/certs.d'"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			edited, err := test.editContainerd(containerd{test.isFirstMajor, test.before, "pause:3"})
+			edited, err := test.editContainerd(containerd{test.isFirstMajor, test.before, "pause:3", test.isOthers})
 			require.NoError(t, err)
 			want, err := parseTOML(test.want)
 			require.NoError(t, err)
 			got, _ := parseTOML(edited)
 			require.Equal(t, want, got)
 
-			again, err := test.editContainerd(containerd{test.isFirstMajor, "# A comment.\n" + edited, "pause:3"})
+			again, err := test.editContainerd(containerd{test.isFirstMajor, "# A comment.\n" + edited, "pause:3", test.isOthers})
 			require.NoError(t, err)
 			require.Equal(t, "# A comment.\n"+edited, again)
 		})
@@ -61,12 +64,13 @@ func TestContainerdSettings(t *testing.T) {
 
 	k := Kubernetes{Registries: map[string]Registry{"site": {}}, ContainerdConfig: "version = 2"}
 	for before, reason := range map[string]string{
-		"a = 1\nb = secret":                                          "line 2 is not valid TOML",
+		"a = 1\nb = secret": "line 2 is not valid TOML",
+		"version = 2\n" + first + "registry.config_path = '/own'": "registry.config_path is /own",
 		"[plugins.cri]\na = 1":                                       "layout of version 1",
 		"version = 3\n" + second + "a = 1":                           "containerd_config has version 2",
 		"version = 2\n" + first + "registry.mirrors.a.endpoint = []": "registry.mirrors",
 	} {
-		_, err := k.editContainerd(containerd{false, before, "pause:3"})
+		_, err := k.editContainerd(containerd{false, before, "pause:3", false})
 		require.ErrorContains(t, err, reason)
 	}
 }

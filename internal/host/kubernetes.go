@@ -55,6 +55,16 @@ func (k Kubernetes) repositoryDigest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(k.repositoryURL("deb"))))
 }
 
+var loginIn = regexp.MustCompile(`:([^:/@\s]+)@`)
+
+func (k Kubernetes) repositoryStep(path, content string) Step {
+	file := File{Path: path, Content: ourHeader + content}
+	if loginIn.MatchString(content) {
+		file.Mode = "600"
+	}
+	return file.step().named("kubernetes repository")
+}
+
 // The kernel's state and that after a boot can differ, so each of these steps sees to both.
 var (
 	// Masking the target also covers swap units, partitions that systemd discovers, and zram.
@@ -68,12 +78,13 @@ if grep -qsv '^Filename' /proc/swaps; then swapoff --all; fi`)
 	modulesStep = ourFile("kernel modules", "/etc/modules-load.d/kubernetes.conf", "overlay\nbr_netfilter\n").and(
 		hasOverlay+"\n"+hasBridgeFilter, hasOverlay+" || modprobe overlay\n"+hasBridgeFilter+" || modprobe br_netfilter")
 
-	sysctlsStep = ourFile("sysctls", "/etc/sysctl.d/99-kubernetes.conf",
+	// The name sorts after 99-sysctl.conf, in which hardened images turn forwarding off.
+	sysctlsStep = ourFile("sysctls", "/etc/sysctl.d/zz-kubernetes.conf",
 		"net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\nnet.bridge.bridge-nf-call-ip6tables = 1\n").and(
 		eachSysctl+`[ "$(cat "$setting")" = 1 ]; done`, eachSysctl+`echo 1 >"$setting"; done`)
 
-	// Until the host is a node, its kubelet can only fail.
-	kubeletStep = rootStep("kubelet service", "systemctl is-enabled --quiet kubelet\nif "+IsNode+"; then systemctl is-active --quiet kubelet; fi",
+	// Until the host is a node, its kubelet can only fail. One that keeps restarting is for kubeadm to mend.
+	kubeletStep = rootStep("kubelet service", "systemctl is-enabled --quiet kubelet\nif "+IsNode+"; then systemctl is-active kubelet | grep -q ^activ; fi",
 		"systemctl enable kubelet\nif "+IsNode+"; then systemctl start kubelet; fi")
 )
 
@@ -92,8 +103,6 @@ func (k Kubernetes) steps(p packager) []Step {
 	}
 	return steps
 }
-
-var loginIn = regexp.MustCompile(`:([^:/@\s]+)@`)
 
 // VersionError refuses to change the packages of a node.
 type VersionError struct{ host, running, wanted string }

@@ -8,9 +8,10 @@ import (
 
 // packager writes the scripts of one family's package manager.
 type packager interface {
-	// has succeeds if all the packages are installed.
-	has(names ...string) string
-	install(names ...string) string
+	// has succeeds if the package in $name is installed, or one that provides it.
+	has() string
+	// install installs the packages in $@.
+	install() string
 	// kubernetes returns the steps that end with containerd and the pinned packages installed.
 	kubernetes(k Kubernetes) []Step
 	// versionOf is a command that prints the installed version of the package in $name, or nothing.
@@ -19,8 +20,10 @@ type packager interface {
 
 var packagers = map[Family]packager{Debian: apt{}, RHEL: dnf{}}
 
+// packagesStep names only the missing ones to the installer, which would upgrade the others.
 func packagesStep(p packager, names ...string) Step {
-	return rootStep("packages "+strings.Join(names, ", "), p.has(names...), p.install(names...))
+	missing := "set --\nfor name in " + remote.Words(names...) + "; do { " + p.has() + `; } >/dev/null || set -- "$@" "$name"; done` + "\n"
+	return rootStep("packages "+strings.Join(names, ", "), missing+"[ $# = 0 ]", missing+p.install())
 }
 
 // outdated sets $outdated to the Kubernetes packages that are missing or at another version.

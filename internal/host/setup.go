@@ -91,8 +91,9 @@ func (s Setup) records() (paths []string) {
 		if step.Sudo {
 			dir = "/var/lib/kubewright"
 		}
-		seen[step.Run]++
-		paths = append(paths, fmt.Sprintf("%s/steps/%x-%d", dir, sha256.Sum256([]byte(step.Run)), seen[step.Run]))
+		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(step.Key+"\n"+step.Run)))
+		seen[digest]++
+		paths = append(paths, fmt.Sprintf("%s/steps/%s-%d", dir, digest, seen[digest]))
 	}
 	return paths
 }

@@ -19,6 +19,8 @@ type Step struct {
 	Check, Run string
 	Sudo       bool
 	Secrets    []string
+	// Key tells the record of a step without a check from that of another with the same script.
+	Key string
 
 	// mark is a script that records a success of Run.
 	mark string
@@ -33,6 +35,11 @@ const Prelude = "export LC_ALL=C PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/
 
 func rootStep(name, check, run string) Step {
 	return Step{Name: name, Check: check, Run: run, Sudo: true, ours: true}
+}
+
+func (s Step) named(name string) Step {
+	s.Name = name
+	return s
 }
 
 // and makes one step of two.

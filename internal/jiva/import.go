@@ -27,7 +27,7 @@ func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volu
 	persistent, err := site.Get(ctx, v.persistentID())
 	if persistent != nil && v.isBehind(persistent) {
 		v.Claim, v.Filesystem = new(claimOf(persistent)), object.Text(persistent.Object, "spec", "csi", "fsType")
-		parts = append(parts, v.persistentID(), v.Claim.id(), object.ID{Group: classKind.Group, Kind: classKind.Kind, Name: OwnClass(v.Name)})
+		parts = append(parts, v.persistentID(), v.Claim.id(), classID(OwnClass(v.Name)))
 	}
 	var found []*unstructured.Unstructured
 	for _, id := range parts {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -72,8 +73,13 @@ func (v *Volume) addReplicas(ctx context.Context, site *operator.Site, live *uns
 
 // await adds the troubles of the volume's pods, of which its own status says nothing.
 func (v *Volume) await(ctx context.Context, site *operator.Site, rule readiness.Rule) error {
-	if err := site.AwaitOpenly(ctx, rule, v.Main()); err != nil {
-		return fmt.Errorf("%w%s", err, site.Explain(ctx, v.ID(object.Deployment, v.Name+"-jiva-ctrl"), v.ID(object.StatefulSet, v.Name+"-jiva-rep")))
+	err := site.AwaitOpenly(ctx, rule, v.Main())
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("%w%s", err, site.Explain(ctx, v.ID(object.Deployment, v.Name+"-jiva-ctrl"), v.ID(object.StatefulSet, v.Name+"-jiva-rep")))
+	if class, readErr := site.Get(kube.WithPatience(context.WithoutCancel(ctx), kube.None), classID(v.ReplicaClass)); class == nil && readErr == nil {
+		return fmt.Errorf("%w\n\nThere is no StorageClass %s for the replicas", err, v.ReplicaClass)
+	}
+	return err
 }

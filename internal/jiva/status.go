@@ -81,5 +81,8 @@ func (v *Volume) Inspect(ctx context.Context, site *operator.Site, main *unstruc
 	if err = v.findVersion(ctx, site, main); err == nil && v.operatorVersion != versionOf(main) && !site.IfExists.Shares() {
 		drift = append(drift, fmt.Sprintf("%s: the operator %s ignores it, as it names version %s", v.Main(), v.operatorVersion, versionOf(main)))
 	}
+	if has := capacityAt(main.Object, "spec", "capacity"); has < v.Capacity {
+		drift = append(drift, fmt.Sprintf("%s: it has not grown from %s yet", v.Main(), has))
+	}
 	return drift, err
 }

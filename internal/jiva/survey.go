@@ -38,6 +38,11 @@ func (v *Volume) checkName(ctx context.Context, site *operator.Site) error {
 	} else if len(namesakes) > 0 {
 		return fmt.Errorf("%s has the same name, and the driver takes the first that it finds in any namespace", object.IDOf(namesakes[0]))
 	}
+	if persistent, err := site.Get(ctx, v.persistentID()); err != nil {
+		return err
+	} else if v.Claim != nil && persistent != nil && capacityAt(persistent.Object, "spec", "capacity", "storage") != v.Capacity {
+		return fmt.Errorf("%s has another capacity, and no JivaVolume behind it. Delete %s and then that, or set capacity to match", v.persistentID(), v.Claim.id())
+	}
 	leftovers, err := v.children(ctx, site)
 	if len(leftovers) > 0 {
 		return operator.NotYet("an earlier volume of this name has left %s, which the new one would reuse", object.Enumerate(operator.IDsOf(leftovers)))
@@ -78,11 +83,14 @@ func (v *Volume) checkChange(ctx context.Context, site *operator.Site, live *uns
 	if v.claimed = capacityAt(claim.Object, "spec", "resources", "requests", "storage"); v.claimed >= v.Capacity {
 		return nil
 	}
+	if object.Text(claim.Object, "status", "phase") != "Bound" {
+		return operator.NotYet("%s cannot grow until it is bound", v.Claim.id())
+	}
 	return v.checkExpandable(ctx, site)
 }
 
 func (v *Volume) checkExpandable(ctx context.Context, site *operator.Site) error {
-	class, err := site.Get(ctx, object.ID{Group: classKind.Group, Kind: classKind.Kind, Name: v.Claim.Class})
+	class, err := site.Get(ctx, classID(v.Claim.Class))
 	switch {
 	case apierrors.IsForbidden(err) || v.Claim.Class == OwnClass(v.Name):
 		return nil

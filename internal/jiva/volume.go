@@ -89,6 +89,10 @@ func (v *Volume) Main() object.ID { return v.ID(volumeKind.GroupKind(), v.Name) 
 
 func (v *Volume) persistentID() object.ID { return object.ID{Kind: persistentKind.Kind, Name: v.Name} }
 
+func classID(name string) object.ID {
+	return object.ID{Group: classKind.Group, Kind: classKind.Kind, Name: name}
+}
+
 func (c Claim) id() object.ID {
 	return object.ID{Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name}
 }

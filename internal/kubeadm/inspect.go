@@ -34,12 +34,12 @@ type Identity struct {
 	Owner, Machine string
 	// Cluster is the hash of the public key of its authority, as kubeadm spells it.
 	Cluster string
+	Name    string
 }
 
 // Found is what a host says of its place in a cluster.
 type Found struct {
 	Identity
-	Name string
 	// Version is the kubelet's.
 	Version string
 
@@ -47,8 +47,9 @@ type Found struct {
 	isNode, isControlPlane, unfinished bool
 }
 
+// is does not go by the machine's id alone, which clones of one image share.
 func (f Found) is(known Identity) bool {
-	return f.Owner == known.Owner || (f.Machine == known.Machine && f.Cluster == known.Cluster)
+	return f.Owner == known.Owner || f.Identity == Identity{Machine: known.Machine, Cluster: known.Cluster, Name: known.Name}
 }
 
 //go:embed inspect.sh

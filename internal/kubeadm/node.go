@@ -50,6 +50,8 @@ type Known struct {
 	Identity
 	// Taints are those that were last asked for, or nil.
 	Taints []corev1.Taint
+	// Intact says that the plan found nothing amiss, and so has not shown a new node.
+	Intact bool
 }
 
 // Apply takes the zero value for a node that it has not seen before.
@@ -62,10 +64,15 @@ func (n Node) Apply(ctx context.Context, known Known) (Found, error) {
 		return found, fmt.Errorf("%s is not the node that it was, but is a node already, so nothing was changed. "+
 			"Check its address. To accept it as it is, use `terraform state rm` on this resource", n.Host.Name)
 	}
-	owner, fresh := cmp.Or(known.Owner, found.Owner, strings.ToLower(rand.Text()[:20])), !found.isNode || found.unfinished
+	owner, fresh := cmp.Or(known.Owner, strings.ToLower(rand.Text()[:20])), !found.isNode || found.unfinished
 	switch {
 	case !fresh:
-		err = n.recognise(ctx, found)
+		if err = n.recognise(ctx, found); err == nil && found.Owner != "" && found.Owner != owner {
+			// Whichever resource had it before can no longer reset it.
+			_, err = run(ctx, n.Host, "taking the node over", writeMark(owner, "done"))
+		}
+	case known.Intact:
+		err = fmt.Errorf("%s is no longer a node, which the plan did not know. Nothing was changed: plan again, with a refresh", n.Host.Name)
 	case n.Init != nil:
 		err = n.init(ctx, found, owner)
 	default:

@@ -107,7 +107,11 @@ func (n Node) runKubeadm(ctx context.Context, verb string, found Found, owner st
 		command += " --skip-token-print"
 	}
 	if err := kubeadm("kubeadm "+verb, config.skipping("preflight"), writeMark(owner, "started")+command+"\n"+writeMark(owner, "done")); err != nil {
-		return fmt.Errorf("%w\n\nThe next apply resumes it. To start afresh instead, run `kubeadm reset` there", err)
+		advice := "The next apply resumes it. To start afresh instead, run `kubeadm reset` there"
+		if strings.Contains(err.Error(), "phase check-etcd") {
+			advice = "If a control plane was lost or rebuilt, first take its old member out with `etcdctl member remove`. " + advice
+		}
+		return fmt.Errorf("%w\n\n%s", err, advice)
 	}
 	return nil
 }

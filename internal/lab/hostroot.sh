@@ -12,7 +12,7 @@ mkdir repository
 mv root/var/cache/apt/archives/*.deb repository
 
 # A host reaches only the test's own repository, and shares the machine's kernel.
-rm -r root/var/lib/apt/lists
+rm -r root/var/lib/apt/lists root/var/lib/dbus/machine-id
 for file in apt/sources.list machine-id resolv.conf; do : >root/etc/$file; done
 for unit in proc-sys-fs-binfmt_misc.automount systemd-binfmt.service systemd-modules-load.service systemd-pstore.service \
 	systemd-random-seed.service systemd-remount-fs.service systemd-journald-audit.socket getty.target console-getty.service \

@@ -89,8 +89,8 @@ func specOf(live *unstructured.Unstructured) (spec Spec) {
 	return spec
 }
 
-// retire deletes a live agent, which may be nil, if it reaches further than this one: an update
-// would leave the rest patched. State knows of no such thing after a failed update, drift or adoption.
+// retire deletes a live agent, which may be nil, if it reaches further than this one: the operator
+// un-patches only what an agent names when it is deleted. Unlike a replacement, this comes after the survey.
 func (a *Agent) retire(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
 	if live == nil || (site.IfExists.Shares() && !site.Inventory.Owns(live)) {
 		return nil

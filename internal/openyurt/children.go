@@ -110,7 +110,7 @@ func isDispatched(parent *unstructured.Unstructured, children []*unstructured.Un
 		if !slices.Contains(pools, poolOf(child)) && child.GetDeletionTimestamp() == nil {
 			return readiness.Waiting("%s is yet to be deleted", child.GetName())
 		}
-		if parent.GroupVersionKind().Version == newShape && revision != "" && child.GetLabels()[revisionLabel] != revision {
+		if has := child.GetLabels()[revisionLabel]; has == staleRevision || (parent.GroupVersionKind().Version == newShape && revision != "" && has != revision) {
 			return readiness.Waiting("%s is yet to be updated", child.GetName())
 		}
 	}
@@ -149,8 +149,11 @@ func (w *Workload) Inspect(ctx context.Context, site *operator.Site, main *unstr
 	for _, child := range children {
 		w.Children[poolOf(child)] = child.GetName()
 		w.ReadyReplicas += object.Integer(child.Object, "status", "readyReplicas")
+		if !site.IfExists.Shares() {
+			drift = append(drift, w.editsOf(child)...)
+		}
 	}
-	return nil, err
+	return drift, err
 }
 
 // Destroy implements operator.Design. It waits for the children, as their pools may be next to go.

@@ -81,6 +81,10 @@ func (p *Pool) Survey(ctx context.Context, site *operator.Site) (err error) {
 	case p.era == legacy && isDefault && !site.Keep && !site.IfExists.Shares():
 		return fmt.Errorf(`this release never deletes the pool %s: set on_destroy = "keep", or if_exists = "use"`, p.Name)
 	}
+	if live, _ := site.Get(ctx, p.Main()); live != nil && site.Planning && object.Text(live.Object, "spec", "type") != p.Type {
+		site.Warn("Replacing a pool disturbs its workloads", "The type of %s cannot change. While it is replaced its nodes leave it, "+
+			"and a YurtAppSet deletes its workload there. A StatefulSet comes back under another name, on empty claims.", p.Name)
+	}
 	moves, err := p.moves(ctx, site)
 	switch {
 	case err != nil:
@@ -129,10 +133,10 @@ func (p *Pool) warnOfRestarts(ctx context.Context, site *operator.Site, moves mo
 		return err
 	}
 	if len(converted) > 0 {
-		site.Warn("Joining restarts containers", "OpenYurt 1.7 converts the nodes of an Edge pool: %s", joinWarning(converted))
+		site.Warn("Joining restarts containers", "Unless its node conversion is off, OpenYurt 1.7 converts the nodes of an Edge pool: %s", joinWarning(converted))
 	}
 	if len(reverted) > 0 {
-		site.Warn("Leaving restarts containers", "OpenYurt 1.7 cordons and reverts an edge worker that leaves its pool, even for a moment: %s.", strings.Join(reverted, ", "))
+		site.Warn("Leaving restarts containers", "Unless its node conversion is off, OpenYurt 1.7 cordons and reverts an edge worker that leaves its pool, even for a moment: %s.", strings.Join(reverted, ", "))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -97,8 +98,13 @@ func (t Template) decode(fields operator.Fields) (workload any, err error) {
 	data, _ := json.Marshal(fields)
 	workload = t.newWorkload()
 	unknown, err := strictjson.UnmarshalStrict(data, workload)
-	return workload, cmp.Or(err, errors.Join(unknown...))
+	if err != nil {
+		return workload, errors.New(typeMismatch.ReplaceAllString(err.Error(), "$2 must be of the type $3, not $1"))
+	}
+	return workload, errors.Join(unknown...)
 }
+
+var typeMismatch = regexp.MustCompile(`^json: cannot unmarshal (\w+).* field \w*\.(\S+) of type (\S+)`)
 
 // patched returns the workload that a strategic merge patch makes, spelled as the controller would.
 func (t Template) patched(patch operator.Fields) (operator.Fields, error) {
@@ -151,6 +157,11 @@ func (t Template) patchFor(placement Placement) (patch operator.Fields, err erro
 	if len(patch) == 0 {
 		return nil, nil
 	}
-	_, err = t.patched(patch)
+	patched, err := t.patched(patch)
+	for _, container := range object.Maps(patched, "spec", "template", "spec", "containers") {
+		if container["image"] == nil {
+			return nil, fmt.Errorf("patch: the template has no container %q, and a new one needs an image", container["name"])
+		}
+	}
 	return patch, err
 }

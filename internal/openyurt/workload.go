@@ -82,8 +82,10 @@ func (w *Workload) Declare(site *operator.Site, declaration *engine.Declaration)
 		return w.dropChangedPools(ctx, site, result.Live[w.Main()], document.Object)
 	}
 	declaration.Then = func(ctx context.Context, result engine.Result) error {
-		if err := checkKept(document.Object, result.Live[w.Main()]); !site.IfExists.Shares() && err != nil {
-			return err
+		if live := result.Live[w.Main()]; !site.IfExists.Shares() {
+			if err := errors.Join(checkKept(document.Object, live), w.undoEdits(ctx, site, live)); err != nil {
+				return err
+			}
 		}
 		return w.awaitRollout(ctx, site)
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
@@ -90,17 +88,6 @@ func agentInjectionArguments(a *lightrun.Agent) map[string]any {
 		"init_image": a.InitContainer.Image, "init_image_pull_policy": orNull(a.InitContainer.PullPolicy),
 		"shared_volume_name": a.InitContainer.VolumeName, "shared_volume_path": a.InitContainer.MountPath,
 	}
-}
-
-// fixedSince knows that the operator un-patches only what an agent names when it is deleted.
-func (m *agentInjectionModel) fixedSince(ctx context.Context, prior *agentInjectionModel, _ bool) (edits []fixedEdit) {
-	if m.workload(ctx) != prior.workload(ctx) {
-		edits = append(edits, fixedEdit{argument: "workload"})
-	}
-	if slices.ContainsFunc(prior.Containers.Elements(), func(name attr.Value) bool { return !slices.ContainsFunc(m.Containers.Elements(), name.Equal) }) {
-		edits = append(edits, fixedEdit{argument: "containers"})
-	}
-	return edits
 }
 
 func (m *agentInjectionModel) planComputed(_ *lightrun.Agent, _, _ *agentInjectionModel) {

@@ -13,7 +13,7 @@ import (
 const defaultInitImage = "lightruncom/k8s-operator-init-java-agent-linux:latest"
 
 func agentInjectionSchema() schema.Schema {
-	containers := textList("The containers that get the agent. Taking one out replaces the resource.")
+	containers := textList("The containers that get the agent.")
 	containers.Optional, containers.Required = false, true
 	containers.Validators = append(containers.Validators, listvalidator.SizeAtLeast(1), listvalidator.UniqueValues())
 
@@ -30,7 +30,7 @@ func agentInjectionSchema() schema.Schema {
 	return typedSchema("The Lightrun Java agent in a Deployment or StatefulSet.", "LightrunJavaAgent", isName, map[string]schema.Attribute{
 		"namespace": namespaceAttribute,
 		"workload": schema.SingleNestedAttribute{
-			MarkdownDescription: "The workload, in the same namespace. Changing it replaces the resource.",
+			MarkdownDescription: "The workload, in the same namespace.",
 			Required:            true,
 			Attributes: map[string]schema.Attribute{
 				"kind": optional("`Deployment` (the default) or `StatefulSet`.", stringvalidator.OneOf("Deployment", "StatefulSet")),

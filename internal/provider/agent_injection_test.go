@@ -176,8 +176,11 @@ func agentRetarget(t *testing.T, w *acctest.Workspace) {
 	w.Apply().Has("updated in-place")
 	require.Equal(t, 2, strings.Count(w.Field(shop, ".spec"), agentPath))
 
+	agent(w, "a", strings.Replace(inShop, `"app"`, `"ap"`, 1))
+	w.ApplyFails().Has(`has no container "ap"`)
+	require.Equal(t, 2, strings.Count(w.Field(shop, ".spec"), agentPath))
 	agent(w, "a", inShop)
-	w.Apply().Has("must be replaced")
+	w.Apply()
 	require.Equal(t, 1, strings.Count(w.Field(shop, ".spec"), agentPath))
 
 	w.Edit("LightrunJavaAgent/a", "{spec: {containerSelector: [app, side]}}")
@@ -187,7 +190,7 @@ func agentRetarget(t *testing.T, w *acctest.Workspace) {
 
 	w.Edit("Deployment/other", "{metadata: {ownerReferences: [{apiVersion: v1, kind: Secret, name: lightrun, controller: true, uid: "+w.UID("Secret/lightrun")+"}]}}")
 	agent(w, "a", strings.Replace(inShop, "shop", "other", 1))
-	w.Apply().Has("must be replaced", "The agent may be lost")
+	w.Apply().Has("The agent may be lost")
 	require.NotContains(t, w.Field(shop, ".spec"), "lightrun")
 	require.NotEmpty(t, environment(w, "Deployment/other"))
 }

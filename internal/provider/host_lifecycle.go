@@ -90,7 +90,8 @@ func (l *hostLifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	if !req.State.Raw.IsNull() {
 		prior = l.newModel()
 		resp.Diagnostics.Append(req.State.Get(ctx, prior)...)
-		if !prior.shared().Host.Equal(config.shared().Host) {
+		// An unknown name must not cost a reset. If it turns out to be another, Terraform stops the apply.
+		if name := config.shared().Host; !name.IsUnknown() && !name.Equal(prior.shared().Host) {
 			resp.RequiresReplace.Append(path.Root("host"))
 			return // Terraform plans a replacement in another call.
 		}
@@ -157,8 +158,8 @@ func (l *hostLifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, r
 		drift, err = state.refresh(remote.Briefly(ctx), h)
 		return err
 	})
-	if errors.Is(err, remote.ErrUnknown) { // It may turn out to be a new, bare host.
-		drift = []string{err.Error()}
+	if errors.Is(err, remote.ErrUnknown) {
+		drift = []string{err.Error() + ". If it is a bare host by then, it is set up anew"}
 	} else if !errors.Is(err, remote.ErrGone) && report(&resp.Diagnostics, "Cannot check the host", withGoneAdvice(err)) {
 		return
 	}

@@ -65,7 +65,7 @@ func TestFilesAndPackages(t *testing.T) {
 	h.Run("install -m 640 -o tester /dev/null /etc/target; ln -s target /etc/link")
 	const odd = `/srv/a 'b' "c" $HOME %s/-f*`
 	hostSetup(w, fmt.Sprintf(`
-		packages = ["tree", "curl"]
+		packages = ["tree", "curl", "awk"] # The last is only provided by another.
 		files = [
 		  { path = %q, content = "$(id) 'é'\r\n\u0000", owner = "tester:0", mode = "600" },
 		  { path = "/etc/link", content = "through" },
@@ -80,9 +80,11 @@ func TestFilesAndPackages(t *testing.T) {
 	const inodes = "stat -c %i /etc/target /home/tester/empty"
 	before := h.Run(inodes)
 	h.Run("chmod 644 /srv/*/*; dpkg --remove tree")
-	w.Apply().Has("packages tree, curl: its check fails", "file /srv/a").Lacks("file /etc/link")
+	w.Apply().Has("packages tree, curl, awk: its check fails", "file /srv/a").Lacks("file /etc/link")
 	require.Equal(t, described, h.Run(describe))
 	require.Equal(t, before, h.Run(inodes))
+
+	require.NotContains(t, h.Run("grep 'Commandline.* tree' /var/log/apt/history.log | tail -n 1"), "curl") // apt would upgrade it.
 
 	hostSetup(w, `packages = ["no-such-package"]`)
 	w.ApplyFails().Has("exit code 100", "Unable to locate package no-such-package")

@@ -52,7 +52,7 @@ func stepsIn(ctx context.Context, list types.List) (steps []host.Step, err error
 		}
 		steps = append(steps, host.Step{
 			Name: cmp.Or(m.Name.ValueString(), fmt.Sprintf("steps[%d]", i)), Check: script(m.Check), Run: script(m.Run),
-			Sudo: m.Sudo.ValueBool(), Secrets: slices.Collect(maps.Values(env)),
+			Sudo: m.Sudo.ValueBool(), Key: m.Name.ValueString(), Secrets: slices.Collect(maps.Values(env)),
 		})
 	}
 	return steps, err

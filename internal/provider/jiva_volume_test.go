@@ -128,7 +128,7 @@ func volumeCannotStart(t *testing.T, w *acctest.Workspace) {
 
 	w.Blueprint("quota", "", "{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}")
 	volume(w, "1Gi", 3, impatient+"depends_on = [kubewright_blueprint_resource.quota]")
-	w.ApplyFails().Has("its phase is Syncing", "$NS-jiva-rep", "exceeded quota", "no state was saved")
+	w.ApplyFails().Has("its phase is Syncing", "$NS-jiva-rep", "exceeded quota", "no StorageClass openebs-hostpath", "no state was saved")
 	w.DeleteAfterwards(jivaVolume)
 	volume(w, "1Gi", 2, "")
 	w.ApplyFails().Has("has 3 replicas, and cannot have fewer", "delete the JivaVolume")
@@ -144,6 +144,8 @@ func volumeInAnotherClass(_ *testing.T, w *acctest.Workspace) {
 	w.Apply()
 	volume(w, "2Gi", 1, claim)
 	w.ApplyFails().Has("lacks allowVolumeExpansion: true")
+	w.Delete(jivaVolume)
+	w.ApplyFails().Has("PersistentVolume/$NS has another capacity, and no JivaVolume behind it")
 }
 
 func volumeVersionGate(t *testing.T, w *acctest.Workspace) {

@@ -83,7 +83,7 @@ func (m *kubeadmNodeModel) node(ctx context.Context, all hosts, h *remote.Host) 
 }
 
 func (m *kubeadmNodeModel) identity() kubeadm.Identity {
-	return kubeadm.Identity{Owner: m.ID.ValueString(), Machine: m.MachineID.ValueString(), Cluster: m.CACertHash.ValueString()}
+	return kubeadm.Identity{Owner: m.ID.ValueString(), Machine: m.MachineID.ValueString(), Cluster: m.CACertHash.ValueString(), Name: m.NodeName.ValueString()}
 }
 
 func (m *kubeadmNodeModel) plan(ctx context.Context, all hosts, config, prior *kubeadmNodeModel) error {
@@ -144,7 +144,7 @@ func (m *kubeadmNodeModel) apply(ctx context.Context, all hosts, h *remote.Host,
 	node, err := m.node(ctx, all, h)
 	var known kubeadm.Known
 	if prior != nil && err == nil {
-		known.Identity = prior.identity()
+		known.Identity, known.Intact = prior.identity(), !prior.hasDrifted()
 		known.Taints, err = taintsIn(ctx, prior.Taints)
 	}
 	if err != nil {
@@ -159,14 +159,16 @@ func (m *kubeadmNodeModel) apply(ctx context.Context, all hosts, h *remote.Host,
 	return err
 }
 
-// refresh leaves the identity as it was. The version is null while the host is not that node.
+// refresh makes the version null while the host is not that node.
 func (m *kubeadmNodeModel) refresh(ctx context.Context, h *remote.Host) ([]string, error) {
 	settings, err := m.settings(ctx)
 	if err != nil {
 		return nil, err
 	}
 	found, drift, err := kubeadm.Node{Host: h, Settings: settings}.Drift(ctx, m.identity())
-	m.KubernetesVersion = types.StringPointerValue(orNull(found.Version))
+	if m.KubernetesVersion = types.StringPointerValue(orNull(found.Version)); found.Name != "" {
+		m.NodeName = types.StringValue(found.Name)
+	}
 	return drift, err
 }
 

@@ -163,6 +163,8 @@ func TestKubeadmNodes(t *testing.T) {
 
 	worker.Run("kubeadm reset --force")
 	first.Run("kubectl delete node named")
+	node("worker", reset+joins+`node_name = "named"`)
+	w.ApplyFails("-refresh=false").Has("which the plan did not know")
 	w.Apply().Has("worker: not a node")
 
 	leader(cidr, labKubeadm, "taints = []")

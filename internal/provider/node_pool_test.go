@@ -105,7 +105,7 @@ func (r yurtRelease) emptyPool(t *testing.T, w *acctest.Workspace) {
 	w.PlanIsEmpty()
 
 	pool(w, "a", `type = "Cloud"`)
-	w.Apply().Has("must be replaced")
+	w.Apply().Has("must be replaced", "Replacing a pool disturbs its workloads")
 	require.Equal(t, "Cloud", w.Field("NodePool/$NS-a", ".spec.type"))
 	requireNothingStranded(t, w, "$NS-1")
 

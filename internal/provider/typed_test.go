@@ -129,6 +129,8 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 		{"united_deployment", spreadWeb, "set exactly one of pools and pool_selector"},
 		{"united_deployment", strings.Replace(east, "image =", "imagee =", 1) + "{} }", `unknown field "spec.template.spec.containers[0].imagee"`},
 		{"united_deployment", east + `{ images = { ap = "a" } } }`, `east: images: the template has no container "ap"`},
+		{"united_deployment", strings.Replace(east, `"1"`, "1", 1) + "{} }", "spec.template.spec.containers.env.value must be of the type string, not number"},
+		{"united_deployment", east + `{ patch = "spec: {template: {spec: {containers: [{name: ap}]}}}" } }`, `patch: the template has no container "ap"`},
 		{"united_deployment", east + `{ patch = "spec: {replicas: 2}" } }`, "patch cannot set the replicas"},
 		{"united_deployment", east + `{ patch = "[{op: add}]" } }`, "east.patch:1: this is a list, but must be a YAML map"},
 		{"jiva_volume", db + "overrides = { spec = { policy = {} } }", "the operator overwrites or ignores spec.policy"},

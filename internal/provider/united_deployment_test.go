@@ -48,6 +48,15 @@ func (r yurtRelease) placements(t *testing.T, w *acctest.Workspace) {
 	require.Equal(t, "label", w.Field(r.kind+"/web", ".metadata.labels.extra"))
 	w.PlanIsEmpty()
 
+	w.Edit(childIn(w, "east"), "{spec: {template: {spec: {containers: [{name: app, image: 'nginx:1.29'}]}}}}")
+	w.Apply().Has(".image was changed by someone")
+	require.Equal(t, []string{"east nginx:1.19.0"}, runningPods(w))
+	if !r.legacy { // The old controller sees to that itself.
+		w.Edit(childIn(w, "east"), "{spec: {replicas: 0}}")
+		w.Apply().Has(".spec.replicas was changed by someone")
+		require.Len(t, runningPods(w), 1)
+	}
+
 	east, last := w.UID(childIn(w, "east")), w.Nodes()[2]
 	placed(`west = {
 		replicas           = 2

@@ -75,7 +75,7 @@ func (r *Redactor) add(u *unstructured.Unstructured, public func(key string) boo
 		}
 	})
 	for _, value := range values {
-		if !names[value] {
+		if !names[value] && !strings.Contains(u.GetName(), value) { // Its pods' names start with its own.
 			r.AddValue(value)
 		}
 	}

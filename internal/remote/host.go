@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
@@ -41,14 +42,16 @@ type Host struct {
 	sessions chan struct{}
 	sudo     sudo
 
-	connecting *semaphore.Weighted
+	// Only the attempt under way uses link and password.
+	connecting singleflight.Group
 	link       *link
+	password   password
 }
 
 // NewHost takes a jump host, which may be nil.
 func NewHost(name string, settings Settings, via *Host) *Host {
 	return &Host{
-		Name: name, settings: settings, via: via, sessions: make(chan struct{}, maxSessions), connecting: semaphore.NewWeighted(1),
+		Name: name, settings: settings, via: via, sessions: make(chan struct{}, maxSessions), password: password{text: oneLine(settings.Password)},
 		sudo: sudo{password: oneLine(settings.SudoPassword), first: semaphore.NewWeighted(1)},
 	}
 }
@@ -94,7 +97,7 @@ func (h *Host) connect(ctx context.Context) (*link, error) {
 	if ctx.Value(briefKey{}) != nil {
 		timeout = min(timeout, briefTimeout)
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	patience, cancel := context.WithTimeout(ctx, timeout) // It does not cut short a slow login.
 	defer cancel()
 	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.6, Steps: math.MaxInt, Cap: 6 * time.Second}
 	var cause error
@@ -106,30 +109,36 @@ func (h *Host) connect(ctx context.Context) (*link, error) {
 		if cause == nil || ctx.Err() == nil {
 			cause = err
 		}
-		if _, final := errors.AsType[hopeless](err); final || ctx.Err() != nil {
+		if _, final := errors.AsType[hopeless](err); final || patience.Err() != nil {
 			return nil, &UnreachableError{fmt.Errorf("cannot connect to %s: %w", h.Name, cause)}
 		}
 		slog.InfoContext(ctx, "waiting for a host", "host", h.Name, "reason", err.Error())
 		select {
-		case <-ctx.Done():
+		case <-patience.Done():
 		case <-time.After(backoff.Step()):
 		}
 	}
 }
 
+// connectOnce has all who ask at the same time share one attempt.
 func (h *Host) connectOnce(ctx context.Context) (*link, error) {
-	if err := h.connecting.Acquire(ctx, 1); err != nil {
+	attempt := h.connecting.DoChan("", func() (any, error) {
+		if h.link == nil || h.link.alive.Err() != nil {
+			client, err := h.handshake(context.WithoutCancel(ctx))
+			if err != nil {
+				return nil, err
+			}
+			h.link, h.password.refusals = newLink(client), 0
+		}
+		return h.link, nil
+	})
+	select {
+	case result := <-attempt:
+		link, _ := result.Val.(*link)
+		return link, result.Err
+	case <-ctx.Done():
 		return nil, errors.New("it does not answer")
 	}
-	defer h.connecting.Release(1)
-	if h.link == nil || h.link.alive.Err() != nil {
-		client, err := h.handshake(ctx)
-		if err != nil {
-			return nil, err
-		}
-		h.link = newLink(client)
-	}
-	return h.link, nil
 }
 
 // handshake reads the key and known_hosts afresh, as the same apply may have written them.
@@ -139,7 +148,7 @@ func (h *Host) handshake(ctx context.Context) (*ssh.Client, error) {
 	if err != nil {
 		return nil, hopeless{err}
 	}
-	logins, agent, err := h.settings.logins()
+	logins, agent, err := h.settings.logins(&h.password)
 	if agent != nil {
 		defer agent.Close()
 	}
@@ -175,7 +184,7 @@ func (h *Host) handshake(ctx context.Context) (*ssh.Client, error) {
 
 func (h *Host) dial(ctx context.Context, endpoint string) (net.Conn, error) {
 	if h.via == nil {
-		return new(net.Dialer).DialContext(ctx, "tcp", endpoint)
+		return (&net.Dialer{Timeout: briefTimeout}).DialContext(ctx, "tcp", endpoint)
 	}
 	jump, err := h.via.connectOnce(ctx)
 	if err != nil {

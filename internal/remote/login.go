@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/mitchellh/go-homedir"
 	sshagent "github.com/xanzy/ssh-agent"
@@ -13,7 +14,7 @@ import (
 )
 
 // logins returns the ways to log in, and the agent's connection, if any, to close afterwards.
-func (s Settings) logins() (methods []ssh.AuthMethod, agentLink io.Closer, err error) {
+func (s Settings) logins(password *password) (methods []ssh.AuthMethod, agentLink io.Closer, err error) {
 	signers, err := s.signers()
 	if err != nil {
 		return nil, nil, err
@@ -32,15 +33,44 @@ func (s Settings) logins() (methods []ssh.AuthMethod, agentLink io.Closer, err e
 	if len(signers) > 0 {
 		methods = append(methods, ssh.PublicKeys(signers...)) // The client tries only one method of each type.
 	}
-	if password := oneLine(s.Password); password != "" {
-		methods = append(methods, ssh.Password(password), ssh.KeyboardInteractive(func(_, _ string, questions []string, _ []bool) ([]string, error) {
-			return slices.Repeat([]string{password}, len(questions)), nil
-		}))
+	if password.text != "" {
+		password.isOnlyLogin = len(signers) == 0
+		methods = append(methods, ssh.PasswordCallback(password.offer), ssh.KeyboardInteractive(password.answer))
 	}
 	if len(methods) == 0 {
 		err = errors.New("there is nothing to log in with: set private_key, private_key_path or password, or agent with a key added")
 	}
 	return methods, agentLink, err
+}
+
+// password is offered sparingly, as three refusals lock an account. The second offer is for a host
+// that was still booting.
+type password struct {
+	text        string
+	isOnlyLogin bool
+	// refusals counts the offers since the last login.
+	refusals int
+	offered  time.Time
+}
+
+func (p *password) offer() (string, error) {
+	const mostRefusals, pause = 2, 15 * time.Second
+	switch refused := errors.New("it has refused the password"); {
+	case p.refusals >= mostRefusals && p.isOnlyLogin:
+		return "", hopeless{refused}
+	case p.refusals >= mostRefusals || (p.refusals > 0 && time.Since(p.offered) < pause):
+		return "", refused
+	}
+	p.refusals, p.offered = p.refusals+1, time.Now()
+	return p.text, nil
+}
+
+func (p *password) answer(_, _ string, questions []string, _ []bool) ([]string, error) {
+	if len(questions) == 0 {
+		return nil, nil
+	}
+	text, err := p.offer()
+	return slices.Repeat([]string{text}, len(questions)), err
 }
 
 func (s Settings) signers() ([]ssh.Signer, error) {

@@ -134,6 +134,15 @@ func TestLogins(t *testing.T) {
 	requireLogin(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey, s.Agent = unlisted, true }))
 }
 
+func TestWrongPasswordLocksNoAccount(t *testing.T) {
+	h := newHost(t, map[string]string{sshdSettings: "KbdInteractiveAuthentication yes\n"})
+	requireRefusal(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey, s.Password = "", "mistyped" }), "it has refused the password")
+	require.Equal(t, "2", h.Run("journalctl --sync; journalctl --identifier sshd | grep -c 'authentication failure'"))
+
+	h.Run("echo PasswordAuthentication no >>" + sshdSettings + "; systemctl restart ssh")
+	requireLogin(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey, s.Password = "", lab.HostPassword }))
+}
+
 func TestJumpHosts(t *testing.T) {
 	first := newHost(t, nil)
 	second, last := acctest.NewHost(t, nil), acctest.NewHost(t, map[string]string{sshdSettings: "AllowTcpForwarding no\n"})

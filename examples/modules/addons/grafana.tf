@@ -13,7 +13,7 @@ resource "kubewright_blueprint_resource" "grafana_login" {
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
-# Kept on destroy, as its claim is.
+# Kept on destroy, as its claim is, and picked up again.
 resource "kubewright_local_volume" "grafana" {
   count      = try(var.grafana.local_disk, null) == null ? 0 : 1
   cluster    = var.cluster
@@ -24,6 +24,7 @@ resource "kubewright_local_volume" "grafana" {
   owner      = "472:472" # The user that the chart runs it as.
   capacity   = var.grafana.size
   claim      = { name = "grafana", namespace = var.grafana.namespace }
+  if_exists  = "adopt"
   on_destroy = "keep"
 }
 

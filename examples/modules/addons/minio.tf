@@ -13,7 +13,7 @@ resource "kubewright_blueprint_resource" "minio_login" {
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
-# Kept on destroy, as its claim is.
+# Kept on destroy, as its claim is, and picked up again.
 resource "kubewright_local_volume" "minio" {
   count      = try(var.minio.local_disk, null) == null ? 0 : 1
   cluster    = var.cluster
@@ -24,6 +24,7 @@ resource "kubewright_local_volume" "minio" {
   owner      = "1000:1000" # The user that the chart runs it as.
   capacity   = var.minio.size
   claim      = { name = "minio", namespace = var.minio.namespace }
+  if_exists  = "adopt"
   on_destroy = "keep"
 }
 

@@ -48,8 +48,8 @@ func childFor(r resource, template fields, pool, revision string) fields {
 
 func podOf(child fields) fields { return object.Map(child, "spec", "template", "spec") }
 
-// dispatch makes the children as wanted, by pool. It rewrites one only for another revision, count or
-// patch, and returns them as they were before.
+// dispatch makes the children as wanted, by pool. It rewrites one only for another revision or, in the
+// legacy release, count or patch. It returns them as they were before.
 func (r yurtRelease) dispatch(parent *live, kind resource, wanted map[string]fields) []*live {
 	children := slices.DeleteFunc(r.list(kind, parent.GetNamespace(), childPoolLabel), func(child *live) bool { return !metav1.IsControlledBy(child, parent) })
 	missing := maps.Clone(wanted)
@@ -61,6 +61,9 @@ func (r yurtRelease) dispatch(parent *live, kind resource, wanted map[string]fie
 			continue
 		}
 		inputs := func(u fields) string {
+			if !r.isLegacy() {
+				return object.Text(u, "metadata", "labels", revisionLabel)
+			}
 			return hashOf([]any{
 				object.Field(u, "metadata", "labels", revisionLabel), object.Field(u, "spec", "replicas"), object.Field(u, "metadata", "annotations", patchAnnotation),
 			})
