@@ -44,6 +44,10 @@ func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
 	if err := site.AwaitOpenly(ctx, readiness.Of, v.Claim.id()); err != nil {
 		return err
 	}
+	return v.awaitExpanded(ctx, site)
+}
+
+func (v *Volume) awaitExpanded(ctx context.Context, site *operator.Site) error {
 	return site.AwaitOpenly(ctx, func(persistent *unstructured.Unstructured) readiness.Verdict {
 		if has := capacityAt(persistent.Object, "spec", "capacity", "storage"); has < v.Capacity {
 			return readiness.Waiting("it has %s. The driver expands it once every replica is in sync: see the events of %s", has, v.Claim.id())
@@ -56,6 +60,13 @@ func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
 func (v *Volume) addReplicas(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
 	if !isBootstrapped(live) {
 		return nil // It will take the count from the policy.
+	}
+	// The driver writes to the volume as it expands it. If that crosses the operator's own write, the
+	// operator never counts the new replica, and accepts no further one.
+	if v.Claim != nil && factorOf(live) < v.Replicas {
+		if err := v.awaitExpanded(ctx, site); err != nil {
+			return err
+		}
 	}
 	for factor := factorOf(live); factor < v.Replicas; factor++ {
 		if err := v.await(ctx, site, isReplicated(factor)); err != nil {

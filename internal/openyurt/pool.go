@@ -81,10 +81,6 @@ func (p *Pool) Survey(ctx context.Context, site *operator.Site) (err error) {
 	case p.era == legacy && isDefault && !site.Keep && !site.IfExists.Shares():
 		return fmt.Errorf(`this release never deletes the pool %s: set on_destroy = "keep", or if_exists = "use"`, p.Name)
 	}
-	if live, _ := site.Get(ctx, p.Main()); live != nil && site.Planning && object.Text(live.Object, "spec", "type") != p.Type {
-		site.Warn("Replacing a pool disturbs its workloads", "The type of %s cannot change. While it is replaced its nodes leave it, "+
-			"and a YurtAppSet deletes its workload there. A StatefulSet comes back under another name, on empty claims.", p.Name)
-	}
 	moves, err := p.moves(ctx, site)
 	switch {
 	case err != nil:

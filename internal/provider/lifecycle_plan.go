@@ -44,7 +44,10 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 			return
 		}
 		if resp.RequiresReplace, err = p.replacement(ctx); report(p.diags, planSummary, err) || len(resp.RequiresReplace) > 0 {
-			return // Terraform plans a replacement in another call.
+			if prior, ok := any(p.prior).(disruptive); ok && len(resp.RequiresReplace) > 0 {
+				warn(p.diags, []engine.Warning{prior.replacementWarning()})
+			}
+			return // Terraform plans a replacement in another call, and drops the warnings of that.
 		}
 		p.planned.shared().ID = p.prior.shared().ID
 	}

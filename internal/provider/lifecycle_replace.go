@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -17,6 +18,9 @@ type restricted[M any] interface {
 	// fixedSince is given a prior that may lack arguments if it was imported.
 	fixedSince(ctx context.Context, prior M, imported bool) []fixedEdit
 }
+
+// disruptive is a model whose replacement does more than the plan shows.
+type disruptive interface{ replacementWarning() engine.Warning }
 
 // fixedEdit is a change that takes a replacement. One with a reason would lose data.
 type fixedEdit struct{ argument, reason string }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
@@ -60,6 +61,11 @@ type nodePoolModel struct {
 
 func (m *nodePoolModel) location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": orDefault(m.Type, "Edge")}
+}
+
+func (m *nodePoolModel) replacementWarning() engine.Warning {
+	return engine.Warning{Summary: "Replacing a pool disturbs its workloads", Detail: "Its nodes leave it meanwhile, which on OpenYurt 1.7 may restart their containers. " +
+		"A YurtAppSet deletes its workload there, and a StatefulSet comes back under another name, on empty claims."}
 }
 
 func (m *nodePoolModel) design(ctx context.Context, _ *nodePoolModel) (*openyurt.Pool, error) {
