@@ -40,28 +40,10 @@ variable "kubernetes" {
   default     = { version = "1.34" }
 }
 
-variable "control_plane_endpoint" {
-  description = "A load balancer in front of the control planes. Without it, all reach the API through the first."
-  type        = string
-  default     = null
-}
-
-variable "pod_cidr" {
-  description = "The range for pods."
-  type        = string
-  default     = "10.244.0.0/16"
-}
-
 variable "kubeadm_config" {
   description = "kubeadm's own YAML, for whatever has no variable here."
   type        = string
   default     = null
-}
-
-variable "cni" {
-  description = "flannel, calico or canal."
-  type        = string
-  default     = "flannel"
 }
 
 variable "cni_manifest" {

@@ -41,6 +41,8 @@ type Cluster struct {
 	t testing.TB
 	// disposable says that the cluster ends with the test, so that nothing needs tidying up.
 	disposable bool
+	// callback is an address of this machine that the API server reaches.
+	callback string
 }
 
 // SharedCluster returns the cluster that KUBEWRIGHT_TEST_KUBECONFIG names, and never any other.
@@ -50,7 +52,7 @@ func SharedCluster(t testing.TB) *Cluster {
 	if kubeconfig == "" {
 		t.Skipf("needs a cluster: run `make test`, or name a kubeconfig in %s", lab.KubeconfigVariable)
 	}
-	return connect(t, kubeconfig)
+	return connect(t, kubeconfig, false)
 }
 
 // OwnCluster starts an API server, without controllers, for this test alone.
@@ -62,19 +64,20 @@ func OwnCluster(t testing.TB) *Cluster {
 	cluster, err := lab.Start(t.Context(), lab.Options{APIOnly: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
-	c := connect(t, cluster.Kubeconfig)
-	c.disposable = true
-	return c
+	return connect(t, cluster.Kubeconfig, true)
 }
 
-func connect(t testing.TB, kubeconfig string) *Cluster {
+func connect(t testing.TB, kubeconfig string, disposable bool) *Cluster {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	require.NoError(t, err)
 	require.NoError(t, rest.LoadTLSFiles(config))
 	client, err := kube.NewClient(config)
 	require.NoError(t, err)
-	c := &Cluster{Kubeconfig: kubeconfig, Config: config, Client: client, Namespace: "kw" + strings.ToLower(rand.Text()[:10]), t: t}
+	c := &Cluster{
+		Kubeconfig: kubeconfig, Config: config, Client: client, Namespace: "kw" + strings.ToLower(rand.Text()[:10]),
+		t: t, disposable: disposable, callback: os.Getenv(lab.CallbackVariable),
+	}
 	c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}")
 	return c
 }
@@ -181,7 +184,11 @@ func (c *Cluster) Create(text string) {
 }
 
 // DeleteAfterwards deletes an object, if it exists, when the test ends.
-func (c *Cluster) DeleteAfterwards(name string) { c.t.Cleanup(func() { c.Delete(name) }) }
+func (c *Cluster) DeleteAfterwards(name string) {
+	if !c.disposable {
+		c.t.Cleanup(func() { c.Delete(name) })
+	}
+}
 
 // Edit merges YAML into an object.
 func (c *Cluster) Edit(name, patch string) {

@@ -45,6 +45,14 @@ func (h *Host) Settings(arguments string) string {
 		h.Address, lab.HostUser, h.PrivateKey, h.HostKey, lab.HostPassword, arguments)
 }
 
+// Cluster returns the cluster of which the host is a control plane. Nothing in it is tidied up.
+func (h *Host) Cluster() *Cluster {
+	h.t.Helper()
+	c := connect(h.t, h.Path("/etc/kubernetes/admin.conf"), true)
+	c.callback = lab.HostsGateway
+	return c
+}
+
 // Logins counts the connections that sshd has accepted with a key.
 func (h *Host) Logins() int {
 	h.t.Helper()

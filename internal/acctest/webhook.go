@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"sync/atomic"
 
 	"github.com/stretchr/testify/require"
@@ -111,7 +110,7 @@ func (a Admission) response(request *admissionv1.AdmissionRequest) *admissionv1.
 
 func (c *Cluster) serveForAPIServer(handler http.HandlerFunc) (url string, ca []byte) {
 	c.t.Helper()
-	address := os.Getenv(lab.CallbackVariable)
+	address := c.callback
 	if address == "" {
 		c.t.Skipf("needs an address of this machine that the API server can reach, in %s", lab.CallbackVariable)
 	}

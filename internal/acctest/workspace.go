@@ -127,6 +127,9 @@ func (w *Workspace) Start(args ...string) *Process {
 	p.cmd.Env = slices.Concat(ambient, []string{
 		"TF_CLI_CONFIG_FILE=" + config, "TF_CLI_ARGS=-no-color", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1",
 	}, w.Env)
+	if _, isTest := w.t.(*testing.T); isTest { // These save two fifths of a short command's work, which a benchmark must not.
+		p.cmd.Env = append(p.cmd.Env, "GOGC=off", "GOMEMLIMIT=512MiB", "TF_DISABLE_PLUGIN_TLS=1")
+	}
 	if args[0] == "state" {
 		p.cmd.Env = append(p.cmd.Env, "TF_CLI_ARGS=")
 	}
@@ -210,8 +213,18 @@ type Instance struct {
 		OperatorVersion  string `json:"operator_version"`
 		ReadyReplicas    int    `json:"ready_replicas"`
 		ReadyNodes       int    `json:"ready_nodes"`
-		NotReadyNodes    int    `json:"not_ready_nodes"`
+		IPAddress        string `json:"ip_address"`
+		HostKey          string `json:"host_key"`
+		RestartRequired  bool   `json:"restart_required"`
+		Endpoints        []Endpoint
+		NotReadyNodes    int `json:"not_ready_nodes"`
 	}
+}
+
+// Endpoint is one of a machine's.
+type Endpoint struct {
+	Name, Address string
+	Port          int64
 }
 
 // State returns a resource's first instance, or nil if state has none.

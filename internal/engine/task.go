@@ -100,7 +100,7 @@ func (r *run) locate(ctx context.Context, tasks []*task) error {
 }
 
 func (r *run) target(t *task, labelled bool) kube.Target {
-	if labelled {
+	if labelled && r.inventory.Owner != "" { // An onlooker has no label of its own.
 		return kube.Target{Ref: t.ref, Selector: OwnerLabel + "=" + r.inventory.Owner}
 	}
 	return kube.Target{Ref: t.ref}

@@ -90,7 +90,7 @@ func (s *store) load(e entry) (*release.Release, error) {
 		return nil, fmt.Errorf("reading revision %d of the release %s: %w", e.number, s.Release, err)
 	}
 	if len(found) == 0 || found[0].Info == nil {
-		return nil, fmt.Errorf("Secret/%s/%s does not hold a revision that Helm can read", s.Release.Namespace, e.secret)
+		return nil, fmt.Errorf("the Secret %s/%s does not hold a revision that Helm can read", s.Release.Namespace, e.secret)
 	}
 	return found[0], nil
 }

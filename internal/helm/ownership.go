@@ -19,7 +19,7 @@ func (o *operation) claim(creating bool) error {
 	case !o.history.exists() || o.history.belongsTo(o.Inventory):
 		return nil
 	case owner == engine.Nobody || latest.is(release.StatusPendingInstall) || (creating && latest.isFrom(owner, o.Digest)):
-		o.Warnings = append(o.Warnings, engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.Release.String()})
+		o.Warnings = append(o.Warnings, engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
 	case owner != helmItself:
 		return fmt.Errorf("the release %s already exists and belongs to another resource, with id %s. "+
 			`To move it, release it there with on_destroy = "keep", then adopt it here. If that resource is gone, import the release`, o.Release, owner)

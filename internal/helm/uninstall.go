@@ -20,7 +20,7 @@ func Uninstall(ctx context.Context, cluster *engine.Engine, spec Spec, inventory
 	switch {
 	case err != nil:
 	case len(o.history) > 0 && !o.history.belongsTo(inventory):
-		o.Warnings = []engine.Warning{{Summary: "A release that is no longer this resource's was left alone", Detail: o.Release.String()}}
+		o.Warnings = []engine.Warning{{Summary: "A release that is no longer this resource's was left alone", Detail: o.String()}}
 	case o.Policy.Keep:
 		if err = o.removeObjects(ctx); err == nil {
 			err = o.store.disown(o.history, nil)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
@@ -31,14 +32,15 @@ func (r Registry) hostsFile(name string) string {
 	if r.Insecure {
 		trust, mirrors, server = "skip_verify = true\n", append(slices.Clone(mirrors), server), "http://"+name
 	}
-	text := fmt.Sprintf("server = %q\n%s", server, trust)
+	var text strings.Builder
+	fmt.Fprintf(&text, "server = %q\n%s", server, trust)
 	if len(mirrors) == 0 {
 		mirrors = []string{server} // containerd 1.6 rejects a file without a table.
 	}
 	for _, mirror := range mirrors {
-		text += fmt.Sprintf("\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\n%s", mirror, trust)
+		fmt.Fprintf(&text, "\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\n%s", mirror, trust)
 	}
-	return text
+	return text.String()
 }
 
 // registrySteps restart nothing, as containerd reads these files for each pull.

@@ -37,7 +37,7 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 	return v.awaitCollected(ctx, site)
 }
 
-// awaitCollected looks again after each wait, as a StatefulSet in its last moments makes its claims anew.
+// awaitCollected looks again after each wait, as a StatefulSet in its last moments may make its claims anew.
 func (v *Volume) awaitCollected(ctx context.Context, site *operator.Site) error {
 	for {
 		children, err := v.children(ctx, site)

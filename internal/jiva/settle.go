@@ -26,8 +26,8 @@ func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
 			return err
 		}
 	}
-	if v.Claim != nil {
-		if err := site.Rebind(ctx, v.persistentID()); err != nil {
+	if v.Claim != nil && !site.IfExists.Shares() {
+		if err := site.Rebind(ctx, v.persistentID(), v.Claim.id()); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -86,17 +85,8 @@ func (v *Volume) checkChange(ctx context.Context, site *operator.Site, live *uns
 	if object.Text(claim.Object, "status", "phase") != "Bound" {
 		return operator.NotYet("%s cannot grow until it is bound", v.Claim.id())
 	}
-	return v.checkExpandable(ctx, site)
-}
-
-func (v *Volume) checkExpandable(ctx context.Context, site *operator.Site) error {
-	class, err := site.Get(ctx, classID(v.Claim.Class))
-	switch {
-	case apierrors.IsForbidden(err) || v.Claim.Class == OwnClass(v.Name):
-		return nil
-	case err == nil && (class == nil || class.Object["allowVolumeExpansion"] != true):
-		return fmt.Errorf("%s cannot grow, as its claim's StorageClass %q is missing or lacks allowVolumeExpansion: true", v.Main(), v.Claim.Class)
-	default:
+	if expands, err := site.CanExpand(ctx, v.Claim.Class); expands || err != nil || v.Claim.Class == OwnClass(v.Name) {
 		return err
 	}
+	return fmt.Errorf("%s cannot grow, as its claim's StorageClass %q is missing or lacks allowVolumeExpansion: true", v.Main(), v.Claim.Class)
 }

@@ -23,6 +23,8 @@ type Options struct {
 	// Nodes is the number of kubelets. They rewire the network, so the caller must be in a
 	// network namespace of its own: see Isolate.
 	Nodes int
+	// HostFiles, if set, is the directory from PrepareHosts, out of which the nodes get SSHImage.
+	HostFiles string
 }
 
 // Programs names what a cluster with these options runs.
@@ -43,6 +45,8 @@ type Cluster struct {
 	Kubeconfig string
 
 	*group
+	// env is added to that of the control plane.
+	env []string
 }
 
 // Start returns once the cluster is ready for work.
@@ -52,6 +56,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Kubeconfig: g.path("kubeconfig"), group: g}
+	if options.APIOnly { // Such a cluster is short-lived, and starting it is most of its work.
+		c.env = []string{"GOGC=400"}
+	}
 	if err := c.start(ctx, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the cluster: %w", err), c.Stop())
 	}
@@ -72,5 +79,5 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err := c.startControllers(ctx); err != nil || options.Nodes == 0 {
 		return err
 	}
-	return c.startNodes(ctx, options.Nodes)
+	return c.startNodes(ctx, options.Nodes, options.HostFiles)
 }

@@ -33,9 +33,9 @@ import (
 // All that a test host can download.
 const (
 	// PackageRepository is a signed apt repository with containerd, Kubernetes and tree.
-	PackageRepository = "http://" + hostsGateway + ":8080/"
+	PackageRepository = "http://" + HostsGateway + ":8080/"
 	// ImageRegistry speaks plain HTTP. It has the images of kubeadm but for CoreDNS, and those of the lab's nodes.
-	ImageRegistry = hostsGateway + ":5000"
+	ImageRegistry = HostsGateway + ":5000"
 )
 
 // Depot is the hosts' network, and the servers on it.
@@ -48,9 +48,9 @@ func StartDepot(ctx context.Context, from string) (*Depot, error) {
 		return nil, err
 	}
 	d := &Depot{g}
-	err = d.ip(ctx, "link set lo up", "link add "+hostsBridge+" up address 02:00:00:00:00:01 type bridge", "addr add "+hostsGateway+"/24 dev "+hostsBridge)
+	err = d.ip(ctx, "link set lo up", "link add "+hostsBridge+" up address 02:00:00:00:00:01 type bridge", "addr add "+HostsGateway+"/24 dev "+hostsBridge)
 	if err == nil {
-		err = errors.Join(d.serve(hostsGateway+":8080", http.FileServer(http.Dir(filepath.Join(from, "repository")))), d.serve(ImageRegistry, d.registry(ctx)))
+		err = errors.Join(d.serve(HostsGateway+":8080", http.FileServer(http.Dir(filepath.Join(from, "repository")))), d.serve(ImageRegistry, d.registry(ctx, from)))
 	}
 	if err != nil {
 		return nil, errors.Join(err, d.Stop())
@@ -70,10 +70,10 @@ func (d *Depot) serve(address string, handler http.Handler) error {
 }
 
 // registry is filled by the first pull, as that takes seconds and most runs make none.
-func (d *Depot) registry(ctx context.Context) http.Handler {
+func (d *Depot) registry(ctx context.Context, from string) http.Handler {
 	const ownAgent = "kubewright-lab"
 	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithBlobHandler(registry.NewDiskBlobHandler(d.dir)))
-	fill := sync.OnceValue(func() error { return pushImages(ctx, remote.WithUserAgent(ownAgent)) })
+	fill := sync.OnceValue(func() error { return pushImages(ctx, from, remote.WithUserAgent(ownAgent)) })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.Contains(r.UserAgent(), ownAgent) && fill() != nil {
 			http.Error(w, fill().Error(), http.StatusInternalServerError)
@@ -83,7 +83,7 @@ func (d *Depot) registry(ctx context.Context) http.Handler {
 	})
 }
 
-func pushImages(ctx context.Context, option remote.Option) error {
+func pushImages(ctx context.Context, from string, option remote.Option) error {
 	paths, err := programs.Find(ctx, "kubeadm", "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "iptables", "busybox")
 	if err != nil {
 		return err
@@ -96,7 +96,8 @@ func pushImages(ctx context.Context, option remote.Option) error {
 	if err != nil {
 		return err
 	}
-	var errs []error
+	sshd, err := sshdRoot(ctx, shell, from)
+	errs := []error{err, push(SSHImage, sshd, []string{"false"}, option)}
 	for _, image := range images {
 		for _, tag := range image.tags {
 			errs = append(errs, push(tag, shell, image.command, option))

@@ -25,7 +25,8 @@ const HostsVariable = "KUBEWRIGHT_TEST_HOSTS"
 const (
 	hostsBridge  = "hosts"
 	hostsNetwork = "10.201.0."
-	hostsGateway = hostsNetwork + "1"
+	// HostsGateway is where a host reaches this machine.
+	HostsGateway = hostsNetwork + "1"
 )
 
 //go:embed host.sh
@@ -70,7 +71,7 @@ func (h *Host) start(ctx context.Context, from string, files map[string]string) 
 	cmd := exec.Command("sh", "-c", hostScript)
 	cmd.Dir, cmd.SysProcAttr = h.dir, nodeAttributes()
 	cmd.Env = append(variablesFor(h.programs),
-		"PATH="+os.Getenv("PATH")+":/usr/sbin", "NAME="+h.Name, "ADDRESS="+h.Address, "GATEWAY="+hostsGateway, "ROOT="+filepath.Join(from, "root"))
+		"PATH="+os.Getenv("PATH")+":/usr/sbin", "NAME="+h.Name, "ADDRESS="+h.Address, "GATEWAY="+HostsGateway, "ROOT="+filepath.Join(from, "root"))
 	linked, err := cmd.StdinPipe()
 	if err != nil {
 		return err

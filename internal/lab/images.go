@@ -3,16 +3,27 @@ package lab
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
 	"runtime"
 	"testing/fstest"
 )
 
-const pauseImage = "lab.test/pause:1"
+const (
+	pauseImage = "lab.test/pause:1"
+	// SSHImage is busybox with the test hosts' sshd, and no users. It exists only beside those hosts.
+	SSHImage = "docker.io/lab/sshd:1"
+)
 
 // image is busybox under other names: the nodes reach no registry.
 type image struct {
@@ -36,14 +47,40 @@ func busyboxRoot(path string) (fstest.MapFS, error) {
 		"tmp":                             {Mode: fs.ModeDir | fs.ModeSticky | 0o777},
 		"usr/share/nginx/html/index.html": {Data: []byte("hello\n"), Mode: 0o644},
 	}
-	for _, applet := range []string{"sh", "sleep", "httpd", "cat", "true", "false", "wget"} {
+	for _, applet := range []string{"sh", "sleep", "httpd", "cat", "true", "false", "wget", "grep", "sed", "id", "mkdir", "chown", "chmod", "stat", "find"} {
 		root["bin/"+applet] = &fstest.MapFile{Data: []byte("busybox"), Mode: fs.ModeSymlink | 0o777}
 	}
 	return root, err
 }
 
-func (c *Cluster) writeImages() error {
+// sshdRoot adds sshd and its libraries, out of the directory from PrepareHosts, to a shell.
+func sshdRoot(ctx context.Context, shell fstest.MapFS, hostFiles string) (fstest.MapFS, error) {
+	from, root := filepath.Join(hostFiles, "root"), maps.Clone(shell)
+	libraries, err := exec.CommandContext(ctx, "chroot", from, "ldd", "/usr/sbin/sshd").Output()
+	for _, match := range append(libraryPath.FindAllStringSubmatch(string(libraries), -1), []string{"", "/usr/sbin/sshd"}) {
+		data, readErr := exec.CommandContext(ctx, "chroot", from, "cat", match[1]).Output() // Its links are absolute.
+		root[match[1][1:]], err = &fstest.MapFile{Data: data, Mode: 0o755}, cmp.Or(err, readErr)
+	}
+	for name := range maps.Clone(root) { // A directory that is only implied could not be written to.
+		for dir := path.Dir(name); dir != "." && root[dir] == nil; dir = path.Dir(dir) {
+			root[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755}
+		}
+	}
+	return root, err
+}
+
+func (c *Cluster) writeSSHImage(ctx context.Context, shell fstest.MapFS, hostFiles string) error {
+	root, rootErr := sshdRoot(ctx, shell, hostFiles)
+	layer, layerErr := archive(root)
+	saved, savedErr := image{[]string{SSHImage}, []string{"false"}}.save(layer)
+	return errors.Join(rootErr, layerErr, savedErr, c.writeFiles(map[string]string{"images/sshd.tar": string(saved)}))
+}
+
+func (c *Cluster) writeImages(ctx context.Context, hostFiles string) error {
 	root, err := busyboxRoot(c.programs["busybox"])
+	if err == nil && hostFiles != "" {
+		err = c.writeSSHImage(ctx, root, hostFiles)
+	}
 	if err != nil {
 		return err
 	}

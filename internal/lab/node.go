@@ -55,8 +55,8 @@ func (c *Cluster) createBridge(ctx context.Context) error {
 	return os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0o600)
 }
 
-func (c *Cluster) startNodes(ctx context.Context, count int) error {
-	if err := c.writeImages(); err != nil {
+func (c *Cluster) startNodes(ctx context.Context, count int, hostFiles string) error {
+	if err := c.writeImages(ctx, hostFiles); err != nil {
 		return err
 	}
 	for number := 1; number <= count; number++ {

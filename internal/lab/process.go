@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"strconv"
 	"time"
@@ -18,7 +19,7 @@ const startTimeout = 2 * time.Minute
 // daemon starts one of the cluster's programs.
 func (c *Cluster) daemon(name string, args ...string) error {
 	cmd := exec.Command(c.programs[name], args...)
-	cmd.SysProcAttr = daemonAttributes()
+	cmd.SysProcAttr, cmd.Env = daemonAttributes(), append(os.Environ(), c.env...)
 	return c.supervise(name, cmd)
 }
 

@@ -7,9 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -83,8 +81,8 @@ func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agen
 	return a, engine.Imported(live), nil
 }
 
-func specOf(live *unstructured.Unstructured) (spec Spec) {
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(live.Object, "spec"), &spec) // The schema has checked it.
+func specOf(live *unstructured.Unstructured) Spec {
+	spec := operator.As[Spec](object.Map(live.Object, "spec"))
 	spec.WorkloadType, spec.WorkloadName = cmp.Or(spec.WorkloadType, "Deployment"), cmp.Or(spec.WorkloadName, object.Text(live.Object, "spec", "deploymentName"))
 	return spec
 }
@@ -100,12 +98,5 @@ func (a *Agent) retire(ctx context.Context, site *operator.Site, live *unstructu
 	if old.WorkloadType == a.WorkloadType && old.WorkloadName == a.WorkloadName && !slices.ContainsFunc(old.Containers, isDropped) {
 		return nil
 	}
-	ref, err := site.Ref(ctx, a.Main())
-	if err != nil {
-		return err
-	}
-	if _, err := site.Client().Delete(ctx, ref, *metav1.NewPreconditionDeleteOptions(string(live.GetUID()))); err != nil {
-		return fmt.Errorf("deleting %s: %w", a.Main(), err)
-	}
-	return site.AwaitGone(ctx, a.Main())
+	return site.Delete(ctx, live)
 }

@@ -119,7 +119,7 @@ func (v *Volume) bind(ctx context.Context, site *operator.Site) error {
 	if v.Claim == nil {
 		return nil
 	}
-	if err := site.Rebind(ctx, v.Main()); err != nil || !v.Claim.Create || !site.Wait {
+	if err := site.Rebind(ctx, v.Main(), v.Claim.id()); err != nil || !v.Claim.Create || !site.Wait {
 		return err
 	}
 	return site.AwaitOpenly(ctx, readiness.Of, v.Claim.id())

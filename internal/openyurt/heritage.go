@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
@@ -31,9 +30,7 @@ func recordOn(node *unstructured.Unstructured) (record *Heritage) {
 }
 
 func taintsOf(node *unstructured.Unstructured) []corev1.Taint {
-	var spec corev1.NodeSpec
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(node.Object, "spec"), &spec)
-	return spec.Taints
+	return operator.As[corev1.NodeSpec](object.Map(node.Object, "spec")).Taints
 }
 
 // isAmong goes by key and effect, of which a node has each pair only once.

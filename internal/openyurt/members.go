@@ -16,7 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-func nodeID(name string) object.ID { return object.ID{Kind: nodeKind.Kind, Name: name} }
+func nodeID(name string) object.ID { return object.ID{Kind: object.Node.Kind, Name: name} }
 
 func namesOf(objects []*unstructured.Unstructured) (names []string) {
 	for _, live := range objects {
@@ -43,7 +43,7 @@ func (p *Pool) moves(ctx context.Context, site *operator.Site) (m moves, err err
 	if p.Nodes == nil {
 		return m, nil
 	}
-	nodes, err := site.List(ctx, nodeKind, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name})
+	nodes, err := site.List(ctx, object.Node, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name})
 	if err != nil {
 		return m, err
 	}
@@ -142,7 +142,7 @@ func (p *Pool) empty(ctx context.Context, site *operator.Site, heritage Heritage
 	if p.era, err = eraOf(ctx, site); err != nil && !operator.IsNotYet(err) {
 		return err
 	}
-	nodes, err := site.List(ctx, nodeKind, kube.Query{MetadataOnly: true})
+	nodes, err := site.List(ctx, object.Node, kube.Query{MetadataOnly: true})
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (p *Pool) empty(ctx context.Context, site *operator.Site, heritage Heritage
 
 // awaitSettled goes by the nodes too, as the pool's status tells neither its generation nor what they inherited.
 func (p *Pool) awaitSettled(ctx context.Context, site *operator.Site, heritage Heritage) error {
-	nodes, err := site.List(ctx, nodeKind, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name, MetadataOnly: true})
+	nodes, err := site.List(ctx, object.Node, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name, MetadataOnly: true})
 	if err != nil {
 		return err
 	}

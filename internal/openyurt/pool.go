@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -190,7 +189,7 @@ func ImportPool(ctx context.Context, site *operator.Site, meta operator.Meta) (*
 
 func heritageOf(pool *unstructured.Unstructured) (heritage Heritage) {
 	if pool != nil {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(pool.Object, "spec"), &heritage) // The schema has checked it.
+		heritage = operator.As[Heritage](object.Map(pool.Object, "spec"))
 	}
 	return heritage
 }

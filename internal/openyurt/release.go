@@ -16,10 +16,7 @@ import (
 
 const group = "apps.openyurt.io"
 
-var (
-	poolKind = schema.GroupKind{Group: group, Kind: "NodePool"}
-	nodeKind = schema.GroupKind{Kind: "Node"}
-)
+var poolKind = schema.GroupKind{Group: group, Kind: "NodePool"}
 
 // The labels on nodes. The first is on the pods' nodes in every release.
 const (

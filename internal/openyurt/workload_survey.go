@@ -98,7 +98,7 @@ func (w *Workload) checkStatefulSets(ctx context.Context, site *operator.Site) e
 	return err
 }
 
-const mendAdvice = "The CRD makes the API server drop the content of a pool's patch, which images also needs. " +
+const mendAdvice = "the CRD makes the API server drop the content of a pool's patch, which images also needs. " +
 	"Give the CRD's spec.topology.pools.items.patch `x-kubernetes-preserve-unknown-fields: true`, as the openyurt module does"
 
 // rehearse tries the object as a new one, as the old releases drop parts of it without a word.
@@ -124,9 +124,7 @@ func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *
 	case strings.Contains(err.Error(), "unknown field") && strings.Contains(err.Error(), "].patch."):
 		return errors.New(mendAdvice)
 	case deletes:
-		var values redact.Redactor
-		values.Add(declared)
-		return fmt.Errorf("nothing was changed, as %s would be refused: %s", w.Main(), values.Text(redact.Rejection(err)))
+		return fmt.Errorf("nothing was changed, as %s would be refused: %s", w.Main(), site.Hide(declared, redact.Rejection(err)))
 	default:
 		return nil
 	}
@@ -182,7 +180,7 @@ func changedPools(live, declared *unstructured.Unstructured) (names []string) {
 	}
 	for _, old := range object.Maps(live.Object, "spec", "topology", "pools") {
 		for _, pool := range object.Maps(declared.Object, "spec", "topology", "pools") {
-			if pool["name"] == old["name"] && !(reflect.DeepEqual(pool["nodeSelectorTerm"], old["nodeSelectorTerm"]) && reflect.DeepEqual(pool["tolerations"], old["tolerations"])) {
+			if pool["name"] == old["name"] && (!reflect.DeepEqual(pool["nodeSelectorTerm"], old["nodeSelectorTerm"]) || !reflect.DeepEqual(pool["tolerations"], old["tolerations"])) {
 				names = append(names, object.Text(pool, "name"))
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -87,6 +88,12 @@ func Plain(value any) Fields {
 		return Fields{}
 	}
 	return plain
+}
+
+// As reads fields that the server has checked into their Go type.
+func As[T any](fields Fields) (value T) {
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &value)
+	return value
 }
 
 // OrNil makes null of a zero value, so that it is not sent.

@@ -8,12 +8,14 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -151,6 +153,28 @@ func (s *Site) Edit(ctx context.Context, id object.ID, change func(live *unstruc
 		}
 		return nil
 	})
+}
+
+// Delete deletes the very object that was seen, so that the apply makes it anew, and waits until it is gone.
+func (s *Site) Delete(ctx context.Context, live *unstructured.Unstructured) error {
+	id := object.IDOf(live)
+	ref, err := s.Ref(ctx, id)
+	if err == nil {
+		_, err = s.Client().Delete(ctx, ref, *metav1.NewPreconditionDeleteOptions(string(live.GetUID())))
+	}
+	if err != nil {
+		return fmt.Errorf("deleting %s: %w", id, err)
+	}
+	return s.AwaitGone(ctx, id)
+}
+
+// Hide takes an object's values out of what a controller says of it, unless they may be shown.
+func (s *Site) Hide(live *unstructured.Unstructured, text string) string {
+	var values redact.Redactor
+	if !s.ShowValues {
+		values.Add(live)
+	}
+	return values.Text(text)
 }
 
 // Remove has the engine delete or release those of the site's objects that are of these kinds, or all.

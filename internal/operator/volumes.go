@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -14,12 +15,33 @@ func IsReleased(persistent *unstructured.Unstructured) bool {
 	return object.Text(persistent.Object, "status", "phase") == "Released" && object.Text(persistent.Object, "spec", "claimRef", "uid") != ""
 }
 
-// Rebind opens a released PersistentVolume, unless it is only used, to the next claim of that name.
-func (s *Site) Rebind(ctx context.Context, persistent object.ID) error {
-	return s.Edit(ctx, persistent, func(live *unstructured.Unstructured) Fields {
-		if !IsReleased(live) || (s.IfExists.Shares() && !s.Inventory.Owns(live)) {
+// Rebind opens a PersistentVolume that is held for an earlier claim of this name to the next one.
+func (s *Site) Rebind(ctx context.Context, persistent, claim object.ID) error {
+	err := s.Edit(ctx, persistent, func(live *unstructured.Unstructured) Fields {
+		held := object.Map(live.Object, "spec", "claimRef")
+		if held["uid"] == nil || held["namespace"] != claim.Namespace || held["name"] != claim.Name {
+			return nil
+		}
+		// The volume's phase may lag. The claim is read after it, so that one just bound is not missed.
+		if current, err := s.Get(ctx, claim); err != nil || (current != nil && held["uid"] == string(current.GetUID())) {
 			return nil
 		}
 		return Fields{"spec": Fields{"claimRef": Fields{"uid": nil, "resourceVersion": nil}}}
 	})
+	if apierrors.IsForbidden(err) { // Rights in one namespace are enough until it comes to this.
+		return nil
+	}
+	return err
+}
+
+// CanExpand reports whether the claims of a StorageClass can grow. If we may not read it, we assume so.
+func (s *Site) CanExpand(ctx context.Context, class string) (bool, error) {
+	if class == "" {
+		return false, nil
+	}
+	live, err := s.Get(ctx, object.ID{Group: "storage.k8s.io", Kind: "StorageClass", Name: class})
+	if apierrors.IsForbidden(err) {
+		return true, nil
+	}
+	return live != nil && live.Object["allowVolumeExpansion"] == true, err
 }

@@ -42,7 +42,7 @@ func (declaredDriver[M]) newPlan(ctx context.Context, c change[M]) (*engine.Plan
 	return engine.NewPlan(declaration, c.inventory)
 }
 
-func (d declaredDriver[M]) plan(ctx context.Context, p planning[M]) error {
+func (d declaredDriver[M]) Plan(ctx context.Context, p planning[M]) error {
 	var prior M
 	if !p.configKnown {
 		return p.planned.planComputed(ctx, nil, prior)
@@ -67,7 +67,7 @@ func (d declaredDriver[M]) plan(ctx context.Context, p planning[M]) error {
 	return errors.Join(err, p.planned.planComputed(ctx, plan, prior))
 }
 
-func (d declaredDriver[M]) apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
+func (d declaredDriver[M]) Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
 	plan, err := d.newPlan(ctx, c)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (d declaredDriver[M]) apply(ctx context.Context, timeout time.Duration, c c
 	return after, err
 }
 
-func (declaredDriver[M]) refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
+func (declaredDriver[M]) Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
 	result, drift, err := r.cluster.Refresh(ctx, inventory, engine.Policy{})
 	if err != nil {
 		return inventory, nil, err
@@ -95,7 +95,7 @@ func (declaredDriver[M]) refresh(ctx context.Context, r reach, state M, inventor
 	return result.Inventory, drift, state.observe(ctx, result, true)
 }
 
-func (declaredDriver[M]) destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
+func (declaredDriver[M]) Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
 	policy, err := state.shared().policy(ctx)
 	if err != nil {
 		return nil, err

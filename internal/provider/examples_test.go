@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 )
 
 const (
@@ -58,7 +59,7 @@ func TestDashboardExample(t *testing.T) {
 // surroundTypedExamples makes what the typed resources' examples refer to, and has them wait for no operator.
 func surroundTypedExamples(t *testing.T, w *acctest.Workspace) {
 	t.Helper()
-	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun} {
+	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
 		operator.Define(t, w.Cluster)
 	}
 	for _, document := range []string{
@@ -71,13 +72,16 @@ func surroundTypedExamples(t *testing.T, w *acctest.Workspace) {
 		resource "kubewright_node_pool" "hangzhou" { wait = false }
 		resource "kubewright_united_deployment" "web" { wait = false }
 		resource "kubewright_jiva_volume" "db" { wait = false }
-		resource "kubewright_agent_injection" "orders" { wait = false }`)
-	w.Env = []string{`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`}
+		resource "kubewright_agent_injection" "orders" { wait = false }
+		resource "kubewright_kubevirt_vm" "build" { wait = false }
+		resource "kubewright_container_vm" "dev" { wait = false }`)
+	_, key := lab.NewKey()
+	w.Env = []string{`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`, "TF_VAR_public_key=" + key, "TF_VAR_developer_key=" + key}
 }
 
 var needsHosts = regexp.MustCompile(`kubewright_(ssh_host|host_setup|kubeadm_node|kubeconfig|local_volume)`)
 
-// TestClusterExample applies what these would, with the settings that test hosts need.
+// TestKubeadm applies what these would, with the settings that test hosts need.
 func TestHostExamplesPlan(t *testing.T) {
 	w, h := hostWorkspace(t, nil)
 	w.ProviderWith(fmt.Sprintf("hosts = { cp1 = %[1]s, node1 = %[1]s }", h.Settings("")))

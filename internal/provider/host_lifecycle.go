@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"time"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
@@ -36,7 +36,7 @@ type onHost[M any] interface {
 	// apply sets the computed attributes that are unknown.
 	apply(ctx context.Context, all hosts, h *remote.Host, prior M) error
 	refresh(ctx context.Context, h *remote.Host) (drift []string, _ error)
-	destroy(ctx context.Context, all hosts, h *remote.Host) ([]engine.Warning, error)
+	destroy(ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics) error
 }
 
 type hostModel struct {
@@ -173,9 +173,7 @@ func (l *hostLifecycle[M]) Delete(ctx context.Context, req resource.DeleteReques
 		return
 	}
 	err := l.on(ctx, state, state.shared().Timeouts.Delete, hostTimeout, func(ctx context.Context, h *remote.Host) error {
-		warnings, err := state.destroy(ctx, l.hosts, h)
-		warn(&resp.Diagnostics, warnings)
-		return err
+		return state.destroy(ctx, l.hosts, h, &resp.Diagnostics)
 	})
 	if !errors.Is(err, remote.ErrGone) {
 		report(&resp.Diagnostics, "Cannot let go of the host", withGoneAdvice(err))
@@ -184,7 +182,7 @@ func (l *hostLifecycle[M]) Delete(ctx context.Context, req resource.DeleteReques
 
 func withGoneAdvice(err error) error {
 	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
-		return errors.Join(err, errors.New("\nIf the host is dead for good, set gone = true on it")) //nolint:staticcheck // A paragraph of its own.
+		return fmt.Errorf("%w\n\nIf the host is dead for good, set gone = true on it", err)
 	}
 	return err
 }

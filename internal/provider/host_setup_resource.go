@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
@@ -136,6 +137,6 @@ func (m *hostSetupModel) refresh(ctx context.Context, h *remote.Host) ([]string,
 	return setup.Drift(ctx, h)
 }
 
-func (m *hostSetupModel) destroy(ctx context.Context, _ hosts, h *remote.Host) ([]engine.Warning, error) {
-	return nil, m.forget(ctx, h, host.Setup{})
+func (m *hostSetupModel) destroy(ctx context.Context, _ hosts, h *remote.Host, _ *diag.Diagnostics) error {
+	return m.forget(ctx, h, host.Setup{})
 }

@@ -10,19 +10,18 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 )
 
-// restrictedContainerd suits the test hosts, which cannot lower an OOM score.
-const restrictedContainerd = `plugins."io.containerd.grpc.v1.cri".restrict_oom_score_adj = true`
+// labKubernetes suits the test hosts, which reach only the lab and cannot lower an OOM score.
+const labKubernetes = `{
+  version            = "1.34"
+  package_repository = "` + lab.PackageRepository + `"
+  image_repository   = "` + lab.ImageRegistry + `"
+  registries         = { "` + lab.ImageRegistry + `" = { insecure = true }, "docker.io" = { mirrors = ["http://` + lab.ImageRegistry + `"] } }
+  containerd_config  = "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true"
+}`
 
-// prepared is a kubernetes argument for the test hosts, with these further attributes.
+// prepared is that argument with these attributes over it.
 func prepared(more string) string {
-	return fmt.Sprintf(`kubernetes = merge({
-	  version            = "1.34"
-	  package_repository = %q
-	  image_repository   = %[2]q
-	  registries         = { %[2]q = { insecure = true }, "docker.io" = { mirrors = ["http://%[2]s"] } }
-	  containerd_config  = %q
-	}, { %s })
-	`, lab.PackageRepository, lab.ImageRegistry, restrictedContainerd, more)
+	return "kubernetes = merge(" + labKubernetes + ", { " + more + " })\n"
 }
 
 func TestStepsResumeAndDrift(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
@@ -172,17 +172,17 @@ func (m *kubeadmNodeModel) refresh(ctx context.Context, h *remote.Host) ([]strin
 	return drift, err
 }
 
-func (m *kubeadmNodeModel) destroy(ctx context.Context, all hosts, h *remote.Host) (warnings []engine.Warning, err error) {
+func (m *kubeadmNodeModel) destroy(ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics) error {
 	if m.OnDestroy.ValueString() != "reset" {
-		return nil, nil
+		return nil
 	}
 	node, err := m.node(ctx, all, h)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	lines, err := node.Reset(ctx, m.identity())
-	for _, line := range lines {
-		warnings = append(warnings, engine.Warning{Summary: "Something of the node was left", Detail: line})
+	warnings, err := node.Reset(ctx, m.identity())
+	for _, warning := range warnings {
+		diags.AddWarning("Something of the node was left", warning)
 	}
-	return warnings, err
+	return err
 }

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,25 +46,34 @@ spec:
           exec sleep 86400
 `
 
-// The tests of kubeadm run alone, as a control plane that is short of CPU loses its leases.
-func TestClusterExample(t *testing.T) {
-	w := acctest.WorkspaceOn(acctest.SharedCluster(t))
+// bareHosts starts two for an example that has its own provider block, and returns its variables for them.
+func bareHosts(t *testing.T, w *acctest.Workspace) (cp, worker *acctest.Host, variables string) {
 	key, public := lab.NewKey()
-	cp, worker := acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": public}), acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": public})
-	prefix, last := worker.Address[:strings.LastIndex(worker.Address, ".")], worker.Address[strings.LastIndex(worker.Address, ".")+1:]
+	files := map[string]string{"/etc/ssh/authorized_keys": public}
+	cp, worker = acctest.NewHost(t, files), acctest.NewHost(t, files)
 	w.Remove("provider")
 	w.Write("key", key)
 	w.Write("cni.yaml", bridgeNetwork)
-	useExample(t, w, "cluster", fmt.Sprintf(`
-		inventory    = { control_plane = [%q], workers = ["%s.[%[3]s:%[3]s]"] }
-		ssh          = { user = %q, private_key_path = "key", known_hosts_path = "known_hosts", accept_new_host_key = true }
-		cni_manifest = "cni.yaml"
-		on_destroy   = "reset"
-		kubeadm_config = %q
-		%s`, cp.Address, prefix, last, lab.HostUser, labKubeadm, strings.Replace(strings.Replace(prepared(""), "merge(", "", 1), ", {  })", "", 1)))
 	w.Env = []string{"TF_VAR_sudo_password=" + lab.HostPassword}
+	return cp, worker, fmt.Sprintf(`
+		inventory      = { control_plane = [%q], workers = [%q] }
+		ssh            = { user = %q, private_key_path = "key", known_hosts_path = "known_hosts", accept_new_host_key = true }
+		cni_manifest   = "cni.yaml"
+		on_destroy     = "reset"
+		kubeadm_config = %q
+		kubernetes     = %s`, cp.Address, regexp.MustCompile(`\d+$`).ReplaceAllString(worker.Address, "[$0:$0]"), lab.HostUser, labKubeadm, labKubernetes)
+}
+
+// TestKubeadm runs apart from the other tests, as a control plane that is short of CPU loses its leases.
+func TestKubeadm(t *testing.T) {
+	runAll(t, map[string]func(*testing.T, *acctest.Workspace){"nodes": kubeadmNodes, "cluster example": clusterExample, "platform example": platformExample})
+}
+
+func clusterExample(t *testing.T, w *acctest.Workspace) {
+	cp, worker, variables := bareHosts(t, w)
+	useExample(t, w, "cluster", variables)
 	w.Run(0, "apply", "-auto-approve")
-	require.Equal(t, []int{2, 1}, []int{cp.Logins(), worker.Logins() - 1}) // One for the plan's facts, and one for the apply.
+	require.Equal(t, []int{2, 2}, []int{cp.Logins(), worker.Logins()}) // One for the plan's facts, and one for the apply.
 	w.PlanIsEmpty()
 
 	require.Equal(t, "Running "+worker.Name, cp.Run("kubectl get pods -l app=hello -o 'jsonpath={.items[0].status.phase} {.items[0].spec.nodeName}'"))
@@ -77,8 +87,7 @@ func TestClusterExample(t *testing.T) {
 	}
 }
 
-func TestKubeadmNodes(t *testing.T) {
-	w := acctest.WorkspaceOn(acctest.SharedCluster(t))
+func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	first, second, worker := acctest.NewHost(t, nil), acctest.NewHost(t, nil), acctest.NewHost(t, nil)
 	reach := func(a, b, c *acctest.Host) {
 		w.Provider(fmt.Sprintf("kubernetes = { from_host = \"first\" }\nhosts = { first = %s, second = %s, worker = %s }", a.Settings(""), b.Settings(""), c.Settings("")))
@@ -161,6 +170,7 @@ func TestKubeadmNodes(t *testing.T) {
 	w.Write("terraform.tfstate", state)
 	reach(first, second, worker)
 
+	w.Run(0, "apply", "-auto-approve", "-refresh-only")
 	worker.Run("kubeadm reset --force")
 	first.Run("kubectl delete node named")
 	node("worker", reset+joins+`node_name = "named"`)

@@ -34,13 +34,13 @@ type model interface {
 
 // driver does the work for one family of resources: blueprints, typed resources or Helm releases.
 type driver[M model] interface {
-	// plan sets the computed attributes of the planned model, but for id and drift.
-	plan(ctx context.Context, p planning[M]) error
-	// apply returns no outcome if there is no state to save. Otherwise it has set the type's own
+	// Plan sets the computed attributes of the planned model, but for id and drift.
+	Plan(ctx context.Context, p planning[M]) error
+	// Apply returns no outcome if there is no state to save. Otherwise it has set the type's own
 	// computed attributes in the model that stateAfter names.
-	apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
-	refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
-	destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error)
+	Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
+	Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
+	Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error)
 }
 
 // reach is what an operation can get at.
@@ -103,7 +103,7 @@ func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateStat
 	case err != nil:
 		return err
 	}
-	inventory, drift, err := l.driver.refresh(ctx, reach{l.configured, cluster}, state, inventory)
+	inventory, drift, err := l.driver.Refresh(ctx, reach{l.configured, cluster}, state, inventory)
 	if err != nil {
 		return err
 	}
@@ -134,5 +134,5 @@ func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateStat
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return l.driver.destroy(ctx, reach{l.configured, cluster}, state, inventory)
+	return l.driver.Destroy(ctx, reach{l.configured, cluster}, state, inventory)
 }

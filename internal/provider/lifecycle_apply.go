@@ -51,7 +51,7 @@ func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c chang
 	if c.cluster, err = l.clusters.engine(c.config.shared().Cluster); report(c.diags, applySummary, err) {
 		return
 	}
-	result, err := l.driver.apply(ctx, timeout, c)
+	result, err := l.driver.Apply(ctx, timeout, c)
 	if report(c.diags, applySummary, err); result == nil {
 		return
 	}

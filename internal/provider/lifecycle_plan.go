@@ -58,7 +58,7 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	planned := p.planned.shared()
 	p.argumentsChanged = planned.Objects.IsUnknown()
 	planned.Objects, planned.Drift = types.MapUnknown(types.StringType), tfvalue.FromStrings()
-	if !report(p.diags, planSummary, l.driver.plan(ctx, p)) {
+	if !report(p.diags, planSummary, l.driver.Plan(ctx, p)) {
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, p.planned)...)
 	}
 }

@@ -19,6 +19,11 @@ type restricted[M any] interface {
 	fixedSince(ctx context.Context, prior M, imported bool) []fixedEdit
 }
 
+// guarded is a model that refuses some updates, although no replacement is called for.
+type guarded[M any] interface {
+	checkEdits(ctx context.Context, prior M) error
+}
+
 // disruptive is a model whose replacement does more than the plan shows.
 type disruptive interface{ replacementWarning() engine.Warning }
 
@@ -39,6 +44,9 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 				return nil, inArgument(edit.argument, fmt.Errorf("%s. With allow_data_loss = true it is replaced instead, and its data is lost", edit.reason))
 			}
 		}
+	}
+	if config, ok := any(p.config).(guarded[M]); ok && len(arguments) == 0 {
+		return nil, config.checkEdits(ctx, p.prior)
 	}
 	_, clusterErr := p.clusters.engine(p.prior.shared().Cluster)
 	if len(arguments) == 0 || errors.Is(clusterErr, errClusterGone) || p.prior.shared().keeps() || p.config.shared().AllowDataLoss.ValueBool() {

@@ -75,7 +75,7 @@ type exposed struct {
 	text, encoded map[string]string
 }
 
-func expose(live *unstructured.Unstructured) exposed {
+func exposedOf(live *unstructured.Unstructured) exposed {
 	e := exposed{content: live.Object, text: map[string]string{}, encoded: map[string]string{}}
 	live.SetManagedFields(nil)
 	if object.IDOf(live).GroupKind() != object.Secret {

@@ -93,7 +93,7 @@ func (d *objectDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	if report(&resp.Diagnostics, "Cannot read the object", err) {
 		return
 	}
-	found := expose(live)
+	found := exposedOf(live)
 	model.Object = types.DynamicValue(tfvalue.FromGo(ctx, found.content))
 	model.SensitiveData, model.SensitiveDataBase64 = tfvalue.FromStringMap(found.text), tfvalue.FromStringMap(found.encoded)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)

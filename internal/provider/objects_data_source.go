@@ -77,7 +77,7 @@ func (d *objectsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	contents := make([]any, len(items))
 	model.SensitiveData, model.SensitiveDataBase64 = map[string]map[string]string{}, map[string]map[string]string{}
 	for i, live := range items {
-		found := expose(live)
+		found := exposedOf(live)
 		contents[i] = found.content
 		if id := object.IDOf(live); id.GroupKind() == object.Secret {
 			model.SensitiveData[id.String()], model.SensitiveDataBase64[id.String()] = found.text, found.encoded

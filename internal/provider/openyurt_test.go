@@ -49,13 +49,6 @@ func TestOpenYurt(t *testing.T) {
 	}
 }
 
-// runAll runs tests in parallel, each in a workspace of its own.
-func runAll(t *testing.T, tests map[string]func(*testing.T, *acctest.Workspace)) {
-	for name, test := range tests {
-		t.Run(name, func(t *testing.T) { test(t, acctest.NewWorkspace(t)) })
-	}
-}
-
 const unitedDeploymentCRD = "CustomResourceDefinition/uniteddeployments.apps.openyurt.io"
 
 func patchSchema(versions []map[string]any) map[string]any {

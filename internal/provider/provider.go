@@ -92,7 +92,7 @@ func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureReques
 func (p *kubewright) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		newBlueprintResource, newReleaseResource, newNodePoolResource, newUnitedDeploymentResource, newJivaVolumeResource, newAgentInjectionResource,
-		newHostSetupResource, newKubeadmNodeResource, newLocalVolumeResource,
+		newHostSetupResource, newKubeadmNodeResource, newLocalVolumeResource, newKubeVirtVMResource, newContainerVMResource,
 	}
 }
 

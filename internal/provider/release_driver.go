@@ -16,7 +16,7 @@ import (
 // releaseDriver plans a new revision when source_digest changes, and otherwise at most a repair.
 type releaseDriver struct{}
 
-func (d releaseDriver) plan(ctx context.Context, p planning[*releaseModel]) error {
+func (d releaseDriver) Plan(ctx context.Context, p planning[*releaseModel]) error {
 	planned, prior := p.planned, p.prior
 	planned.Status, planned.Metadata, planned.SourceDigest = types.StringUnknown(), types.ObjectUnknown(metadataTypes), types.StringUnknown()
 	if p.config.Version.IsNull() {
@@ -70,12 +70,12 @@ func (releaseDriver) forecast(ctx context.Context, p planning[*releaseModel], sp
 		p.planned.Objects = tfvalue.FromStringMap(views)
 	} else {
 		p.listChanges(forecast.Plan, "`objects` is not known until apply, as it depends on the cluster, on chance or on write-only values. "+
-			"Rendered now, the release "+spec.Release.String()+" would:")
+			"Rendered now, the release "+spec.String()+" would:")
 	}
 	return nil
 }
 
-func (releaseDriver) apply(ctx context.Context, timeout time.Duration, c change[*releaseModel]) (*outcome, error) {
+func (releaseDriver) Apply(ctx context.Context, timeout time.Duration, c change[*releaseModel]) (*outcome, error) {
 	spec, err := c.config.spec(ctx, c.charts)
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func (releaseDriver) apply(ctx context.Context, timeout time.Duration, c change[
 	return &outcome{result.Inventory, result.Views}, err
 }
 
-func (releaseDriver) refresh(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) (engine.Inventory, []string, error) {
+func (releaseDriver) Refresh(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) (engine.Inventory, []string, error) {
 	condition, err := helm.Refresh(ctx, r.cluster, state.release(), state.SourceDigest.ValueString(), inventory)
 	if condition.Changed != nil {
 		state.observe(*condition.Changed)
@@ -106,7 +106,7 @@ func (releaseDriver) refresh(ctx context.Context, r reach, state *releaseModel, 
 	return condition.Inventory, condition.Drift, err
 }
 
-func (releaseDriver) destroy(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) ([]engine.Warning, error) {
+func (releaseDriver) Destroy(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) ([]engine.Warning, error) {
 	spec, err := state.settings(ctx)
 	if err != nil {
 		return nil, err

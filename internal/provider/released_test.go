@@ -57,7 +57,13 @@ func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
 
 // An empty plan shows that each still comes to the same objects, so that no pod would be restarted.
 func TestReleasedTypedResourcesAreUnchanged(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/typed")))
-	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false", "-state=state.json")
+	t.Parallel()
+	for _, folder := range []string{"typed", "machines"} {
+		t.Run(folder, func(t *testing.T) {
+			w := acctest.NewWorkspace(t)
+			w.ProviderWith("hosts = { h = { gone = true } }")
+			require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/"+folder)))
+			w.Run(0, "plan", "-detailed-exitcode", "-refresh=false", "-state=state.json")
+		})
+	}
 }

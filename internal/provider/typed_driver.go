@@ -47,7 +47,7 @@ func (typedDriver[M, D]) newPlan(ctx context.Context, c change[M], site *operato
 	return engine.NewPlan(declaration, c.inventory)
 }
 
-func (d typedDriver[M, D]) plan(ctx context.Context, p planning[M]) error {
+func (d typedDriver[M, D]) Plan(ctx context.Context, p planning[M]) error {
 	var chosen, intact M
 	var design D
 	if !p.configKnown {
@@ -102,7 +102,7 @@ func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *ope
 	return err
 }
 
-func (d typedDriver[M, D]) apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
+func (d typedDriver[M, D]) Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
 	design, designErr := c.config.design(ctx, c.planned)
 	site, siteErr := siteOf(ctx, c.reach, c.config, c.inventory)
 	if err := errors.Join(designErr, siteErr); err != nil {
@@ -149,7 +149,7 @@ func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *
 	return views, nil
 }
 
-func (typedDriver[M, D]) refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
+func (typedDriver[M, D]) Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
 	design, designErr := state.design(ctx, state)
 	site, siteErr := siteOf(ctx, r, state, inventory)
 	result, drift, refreshErr := r.cluster.Refresh(ctx, inventory, engine.Policy{})
@@ -161,7 +161,7 @@ func (typedDriver[M, D]) refresh(ctx context.Context, r reach, state M, inventor
 	return result.Inventory, append(drift, beyond...), err
 }
 
-func (typedDriver[M, D]) destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
+func (typedDriver[M, D]) Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
 	design, designErr := state.design(ctx, state)
 	site, siteErr := siteOf(ctx, r, state, inventory)
 	if err := errors.Join(designErr, siteErr); err != nil {

@@ -56,7 +56,7 @@ func TestTypedResourcesComeBeforeTheirOperators(t *testing.T) {
 	all("depends_on = [kubewright_blueprint_resource.operators]\nlabels = { later = terraform_data.later.output.text }")
 	w.Typed("jiva_volume", "db", "name = \"$NS\"\nnamespace = \"$NS\"\ncapacity = \"1Gi\"\nwait = false\nreplicas = terraform_data.later.output.replicas\n"+
 		"depends_on = [kubewright_blueprint_resource.operators]")
-	w.Apply().Has("1 added, 4 changed, 0 destroyed")
+	w.Apply().Has("1 to add, 4 to change, 0 to destroy")
 
 	// With its CRD, each has lost its object.
 	for _, crd := range []string{"nodepools.apps.openyurt.io", "yurtappsets.apps.openyurt.io", "jivavolumes.openebs.io", "lightrunjavaagents.agents.lightrun.com"} {

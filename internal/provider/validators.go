@@ -66,6 +66,12 @@ var (
 		}
 		return nil
 	})
+	isNamespacedName = checkedBy(func(text string) error {
+		if _, _, err := splitNamespacedName(text); err != nil {
+			return errors.New("it must be a name, or namespace/name")
+		}
+		return nil
+	})
 	isName       = meeting("the name of an object", content.IsDNS1123Subdomain)
 	isShortName  = meeting("a name that fits a label", content.IsDNS1123Label)
 	isNamespace  = meeting("the name of a namespace", content.IsDNS1123Label)
@@ -92,6 +98,12 @@ func matching(pattern, requirement string) checkedBy {
 		}
 		return nil
 	}
+}
+
+// quantityIn reads what isQuantity has checked. Null is zero.
+func quantityIn(value types.String) resource.Quantity {
+	quantity, _ := resource.ParseQuantity(value.ValueString())
+	return quantity
 }
 
 // optionalID reads an `object` argument, which is nil if it is left out.

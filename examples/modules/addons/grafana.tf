@@ -15,7 +15,7 @@ resource "kubewright_blueprint_resource" "grafana_login" {
 
 # Kept on destroy, as its claim is, and picked up again.
 resource "kubewright_local_volume" "grafana" {
-  count      = try(var.grafana.local_disk, null) == null ? 0 : 1
+  count      = var.grafana == null ? 0 : var.grafana.local_disk == null ? 0 : 1
   cluster    = var.cluster
   name       = "${var.grafana.namespace}-grafana"
   host       = var.grafana.local_disk.host

@@ -15,7 +15,7 @@ resource "kubewright_blueprint_resource" "minio_login" {
 
 # Kept on destroy, as its claim is, and picked up again.
 resource "kubewright_local_volume" "minio" {
-  count      = try(var.minio.local_disk, null) == null ? 0 : 1
+  count      = var.minio == null ? 0 : var.minio.local_disk == null ? 0 : 1
   cluster    = var.cluster
   name       = "${var.minio.namespace}-minio"
   host       = var.minio.local_disk.host

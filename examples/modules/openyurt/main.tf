@@ -42,8 +42,8 @@ resource "kubewright_helm_release" "manager" {
 
   ignore_fields = {
     # It rewrites its webhook lists and drops the entries that it does not serve: that would be drift for ever.
-    yurt-manager = [{ object = null, path = ".webhooks" }]
+    yurt-manager = [{ path = ".webhooks" }]
     # Drift repair must not undo what crds.tf mends.
-    yurt-app-manager = [for crd in local.pruning_crds : { object = "CustomResourceDefinition/${crd}", path = ".spec.versions" }]
+    yurt-app-manager = [{ path = ".spec.versions" }]
   }[var.manager]
 }

@@ -34,7 +34,7 @@ func (r yurtRelease) reconcileNode(u *live) {
 	if name != "" {
 		pool = r.get(r.pools, "", name)
 	}
-	if pool == nil && !(r.isLegacy() && u.GetLabels()[poolLabel] != "") {
+	if pool == nil && (!r.isLegacy() || u.GetLabels()[poolLabel] == "") {
 		return
 	}
 	var next, previous attributes

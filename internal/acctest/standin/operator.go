@@ -22,11 +22,11 @@ import (
 // installs the original's CRDs and webhooks, prints a line once that serves, and ends on SIGTERM.
 const originalsVariable = "KUBEWRIGHT_TEST_OPERATORS"
 
-// SkipOriginals skips the rest of a test that needs a later release than the originals' last.
+// SkipOriginals skips the rest of a test that the originals cannot do here: it needs a later release, or a guest.
 func SkipOriginals(t *testing.T) {
 	t.Helper()
 	if os.Getenv(originalsVariable) != "" {
-		t.Skip("no release of the original can do the rest")
+		t.Skip("only a stand-in can do the rest")
 	}
 }
 
@@ -51,9 +51,7 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 	if folder := os.Getenv(originalsVariable); folder != "" {
 		runOriginal(t, filepath.Join(folder, o.Name), append(env, "KUBECONFIG="+c.Kubeconfig))
 	} else {
-		o.Define(t, c)
-		a := connect(t, c)
-		repeat(t, o.start(c, a))
+		o.RunStandIn(t, c)
 	}
 	t.Cleanup(func() { // This comes first, while the operator still serves finalizers and conversions.
 		for _, d := range o.definitions {
@@ -61,6 +59,13 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 			c.AwaitGone(d.id())
 		}
 	})
+}
+
+// RunStandIn never runs the original, nor what surrounds it.
+func (o Operator) RunStandIn(t *testing.T, c *acctest.Cluster) {
+	t.Helper()
+	o.Define(t, c)
+	repeat(t, o.start(c, connect(t, c)))
 }
 
 // Define installs the operator's CRDs alone.

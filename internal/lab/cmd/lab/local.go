@@ -13,9 +13,8 @@ import (
 const isolatedVariable = "KUBEWRIGHT_LAB_ISOLATED"
 
 func onLocal(ctx context.Context, options lab.Options, hosts int, command []string) (err error) {
-	var hostFiles string
 	if hosts >= 0 && options.Nodes > 0 {
-		if hostFiles, err = lab.PrepareHosts(ctx); err != nil {
+		if options.HostFiles, err = lab.PrepareHosts(ctx); err != nil {
 			return err
 		}
 	}
@@ -39,8 +38,8 @@ func onLocal(ctx context.Context, options lab.Options, hosts int, command []stri
 		return err
 	}
 	run := func() error { return runBeside(ctx, cluster.Kubeconfig, "127.0.0.1", command) }
-	if hostFiles == "" {
+	if options.HostFiles == "" {
 		return errors.Join(run(), cluster.Stop())
 	}
-	return errors.Join(withHosts(ctx, hostFiles, hosts, run), cluster.Stop())
+	return errors.Join(withHosts(ctx, options.HostFiles, hosts, run), cluster.Stop())
 }

@@ -1,0 +1,29 @@
+terraform {
+  required_providers {
+    kubewright = { source = "kubewright/kubewright" }
+  }
+}
+
+module "inventory" {
+  source = "../modules/inventory"
+  groups = var.inventory
+}
+
+provider "kubewright" {
+  hosts = {
+    for address in setunion(module.inventory.all, var.retired, var.gone) :
+    address => merge(var.ssh, { address = address, sudo_password = var.sudo_password, gone = contains(var.gone, address) })
+  }
+  kubernetes = { from_host = module.inventory.groups.control_plane[0] }
+}
+
+module "cluster" {
+  source         = "../modules/cluster"
+  control_planes = module.inventory.groups.control_plane
+  workers        = module.inventory.groups.workers
+  require_kvm    = !var.emulation
+  kubernetes     = var.kubernetes
+  kubeadm_config = var.kubeadm_config
+  cni_manifest   = var.cni_manifest
+  on_destroy     = var.on_destroy
+}

@@ -1,0 +1,82 @@
+# hosts.tf takes the hosts to a cluster with a pod network. This puts the platform on it.
+
+locals {
+  storage_host = reverse(concat(module.inventory.groups.control_plane, module.inventory.groups.workers))[0]
+  storage_node = module.cluster.node_names[local.storage_host]
+  local_disk   = { for name in ["grafana", "minio"] : name => { host = local.storage_host, node = local.storage_node, path = "${var.disk_path}/${name}" } }
+}
+
+module "kubevirt" {
+  source            = "../modules/kubevirt"
+  emulation         = var.emulation
+  kubevirt_manifest = var.mirrors.kubevirt_manifest
+  cdi_manifest      = var.mirrors.cdi_manifest
+
+  depends_on = [module.cluster]
+}
+
+module "addons" {
+  source  = "../modules/addons"
+  grafana = { repository = var.mirrors.charts, local_disk = local.local_disk.grafana }
+  minio   = { repository = var.mirrors.charts, local_disk = local.local_disk.minio }
+  secrets = var.secrets
+
+  depends_on = [module.cluster]
+}
+
+resource "kubewright_blueprint_resource" "vms" {
+  definition = { apiVersion = "v1", kind = "Namespace", metadata = { name = "vms" } }
+
+  depends_on = [module.cluster]
+}
+
+# CDI converts a qcow2 image in a second claim, and this cluster has no StorageClass to make one.
+resource "kubewright_local_volume" "vms" {
+  for_each = {
+    build-root         = { capacity = "20Gi", owner = "107:107" } # The user of KubeVirt's and CDI's pods.
+    build-root-scratch = { capacity = "25Gi", owner = "107:107" }
+    dev-home           = { capacity = "10Gi", owner = null }
+  }
+
+  name     = "vms-${each.key}"
+  host     = local.storage_host
+  node     = local.storage_node
+  path     = "${var.disk_path}/vms/${each.key}"
+  capacity = each.value.capacity
+  owner    = each.value.owner
+  claim    = { name = each.key, namespace = "vms" }
+
+  depends_on = [kubewright_blueprint_resource.vms]
+}
+
+resource "kubewright_kubevirt_vm" "build" {
+  name       = "build"
+  namespace  = "vms"
+  cpu_cores  = 2
+  memory     = "2Gi"
+  node       = local.storage_node
+  disks      = [{ name = "root", capacity = "20Gi", image_url = var.vm_image_url, volume_name = kubewright_local_volume.vms["build-root"].name }]
+  cloud_init = { user = "ubuntu", ssh_authorized_keys = [var.public_key] }
+  service    = { type = "NodePort", ports = [{ port = 22 }] }
+  timeouts   = { create = "30m" }
+
+  depends_on = [module.kubevirt]
+}
+
+resource "kubewright_container_vm" "dev" {
+  name                = "dev"
+  namespace           = "vms"
+  image               = var.container_vm_image
+  user                = "ubuntu"
+  ssh_authorized_keys = [var.public_key]
+  home                = { capacity = "10Gi", volume_name = kubewright_local_volume.vms["dev-home"].name }
+  service             = { type = "NodePort" }
+}
+
+output "ssh" {
+  description = "The commands that log in to each machine."
+  value = {
+    for name, machine in { build = kubewright_kubevirt_vm.build.endpoints, dev = kubewright_container_vm.dev.endpoints } :
+    name => one([for endpoint in machine : "ssh -p ${endpoint.port} ubuntu@${endpoint.address}"])
+  }
+}

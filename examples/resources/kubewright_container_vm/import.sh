@@ -1,0 +1,2 @@
+# [cluster:][namespace/]name
+terraform import kubewright_container_vm.dev default/dev

@@ -1,0 +1,120 @@
+// Package expose puts a Service in front of a machine, and tells where that can be reached.
+package expose
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// Kind is that of a Service.
+var Kind = corev1.SchemeGroupVersion.WithKind("Service")
+
+// Service has the name of its machine.
+type Service struct {
+	Type        string
+	Ports       []Port
+	ExternalIPs []string
+	Annotations map[string]string
+}
+
+// Port has defaults for all but Port.
+type Port struct {
+	Name, Protocol             string
+	Port, TargetPort, NodePort int64
+}
+
+// ID names a machine's Service.
+func ID(machine operator.Meta) object.ID { return machine.ID(Kind.GroupKind(), machine.Name) }
+
+// Document returns the Service for the pods with these labels.
+func (s Service) Document(machine operator.Meta, selector map[string]string) (manifest.Document, error) {
+	var ports []operator.Fields
+	for _, p := range s.Ports {
+		if p.NodePort != 0 && cmp.Or(s.Type, "ClusterIP") == "ClusterIP" {
+			return manifest.Document{}, operator.Invalid("service", "node_port needs the type NodePort or LoadBalancer")
+		}
+		protocol := cmp.Or(p.Protocol, "TCP")
+		ports = append(ports, operator.Fields{
+			"name": cmp.Or(p.Name, fmt.Sprintf("%s-%d", strings.ToLower(protocol), p.Port)), "protocol": protocol,
+			"port": p.Port, "targetPort": cmp.Or(p.TargetPort, p.Port), "nodePort": operator.OrNil(p.NodePort),
+		})
+	}
+	return operator.Document(Kind, machine.Namespace, machine.Name, operator.Fields{
+		"metadata": operator.Fields{"annotations": s.Annotations},
+		"spec":     operator.Fields{"type": cmp.Or(s.Type, "ClusterIP"), "selector": selector, "ports": ports, "externalIPs": s.ExternalIPs},
+	})
+}
+
+// Await waits for a load balancer's address, unless the Service has others.
+func (s Service) Await(ctx context.Context, site *operator.Site, machine operator.Meta) error {
+	if len(s.ExternalIPs) > 0 {
+		return nil
+	}
+	return site.Await(ctx, readiness.Of, ID(machine))
+}
+
+// Endpoint is one way to a port.
+type Endpoint struct {
+	Name, Address string
+	Port          int64
+}
+
+// Endpoints returns, for each port, the outermost address that the Service has. A node port is
+// given on the machine's own node, if that is known.
+func Endpoints(ctx context.Context, site *operator.Site, machine operator.Meta, node string) (endpoints []Endpoint, err error) {
+	live, err := site.Get(ctx, ID(machine))
+	if live == nil {
+		return nil, err
+	}
+	service := operator.As[corev1.Service](live.Object)
+	var outer []string
+	for _, ingress := range service.Status.LoadBalancer.Ingress {
+		outer = append(outer, cmp.Or(ingress.IP, ingress.Hostname))
+	}
+	address, onNode := cmp.Or(append(outer, service.Spec.ExternalIPs...)...), false
+	if address == "" && service.Spec.Type != corev1.ServiceTypeClusterIP {
+		address, err = operator.IfAllowed(nodeAddress(ctx, site, node))
+		onNode = address != ""
+	}
+	for _, port := range service.Spec.Ports {
+		if onNode && port.NodePort != 0 {
+			port.Port = port.NodePort
+		}
+		endpoints = append(endpoints, Endpoint{port.Name, cmp.Or(address, service.Spec.ClusterIP), int64(port.Port)})
+	}
+	return endpoints, err
+}
+
+func nodeAddress(ctx context.Context, site *operator.Site, name string) (string, error) {
+	query := kube.Query{LabelSelector: corev1.LabelHostname}
+	if name != "" {
+		query = kube.Query{FieldSelector: "metadata.name=" + name}
+	}
+	nodes, err := site.List(ctx, object.Node, query)
+	for _, node := range nodes {
+		if address := cmp.Or(addressOf(node, corev1.NodeExternalIP), addressOf(node, corev1.NodeInternalIP)); address != "" {
+			return address, nil
+		}
+	}
+	return "", err
+}
+
+func addressOf(node *unstructured.Unstructured, kind corev1.NodeAddressType) string {
+	for _, address := range object.Maps(node.Object, "status", "addresses") {
+		if address["type"] == string(kind) {
+			return object.Text(address, "address")
+		}
+	}
+	return ""
+}

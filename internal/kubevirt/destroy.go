@@ -1,0 +1,43 @@
+package kubevirt
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+)
+
+// Destroy implements operator.Design. It returns once the claims are gone, so that a new VM of this name meets none.
+func (v *VM) Destroy(ctx context.Context, site *operator.Site) error {
+	site.Partner = keeper{v.Name}
+	var claims []object.ID
+	for id := range site.Inventory.Records {
+		if id.GroupKind() != diskKind.GroupKind() {
+			continue
+		}
+		if live, err := site.Get(ctx, id); err != nil {
+			return err
+		} else if site.WillDelete(live) && !site.Partner.Keeps(live) && site.Propagation != metav1.DeletePropagationOrphan {
+			claims = append(claims, v.ID(object.Claim, id.Name))
+		}
+	}
+	vm, err := site.Get(ctx, v.Main())
+	if err != nil {
+		return err
+	}
+	if site.WillDelete(vm) && object.Field(vm.Object, "spec", "dataVolumeTemplates") != nil { // It was imported, and would take kept disks along.
+		if err := v.takeOver(ctx, site, vm); err != nil {
+			return err
+		}
+	}
+	if err := site.Remove(ctx, vmKind.GroupKind()); err != nil { // Its finalizer waits for the guest to shut down.
+		return err
+	}
+	if err := site.Remove(ctx); err != nil {
+		return fmt.Errorf("the VM is gone, but not all that it had: %w", err)
+	}
+	return site.AwaitGone(ctx, claims...)
+}

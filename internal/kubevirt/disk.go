@@ -1,0 +1,233 @@
+package kubevirt
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	virtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+)
+
+var (
+	diskKind       = schema.GroupVersionKind{Group: "cdi.kubevirt.io", Version: "v1beta1", Kind: "DataVolume"}
+	persistentKind = schema.GroupKind{Kind: "PersistentVolume"}
+)
+
+// The marks on a DataVolume.
+const (
+	originAnnotation = "kubewright.io/origin"
+	keepAnnotation   = "kubewright.io/keep-disk"
+)
+
+// Disk is a container disk, an existing claim, or else a DataVolume of the VM's own.
+type Disk struct {
+	Name, Bus            string
+	ContainerDisk, Claim string
+
+	// DataVolume is empty for <vm>-<disk>.
+	DataVolume string
+	Capacity   resource.Quantity
+	Keep       bool
+	Origin
+}
+
+// Origin is what a DataVolume is made from, and on. None of it can change. Without a source it is blank.
+type Origin struct {
+	ImageURL, Registry string
+	// Clone is the [namespace/]name of a claim.
+	Clone                     string
+	Class, Volume, VolumeMode string
+	// AccessModes are sorted, with commas between them.
+	AccessModes string
+}
+
+func (d Disk) isOwn() bool { return d.ContainerDisk == "" && d.Claim == "" }
+
+func (v *VM) ownDisks() []Disk {
+	return slices.DeleteFunc(slices.Clone(v.Disks), func(d Disk) bool { return !d.isOwn() })
+}
+
+func (v *VM) diskID(d Disk) object.ID {
+	return v.ID(diskKind.GroupKind(), cmp.Or(d.DataVolume, v.Name+"-"+d.Name))
+}
+
+// claimID names the claim that CDI makes for a disk.
+func (v *VM) claimID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).Name) }
+
+// scratchID names the claim in which CDI converts an image.
+func (v *VM) scratchID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).Name+"-scratch") }
+
+func (v *VM) checkDisks(site *operator.Site) error {
+	seen := map[string]bool{cloudInitDisk: v.CloudInit != nil}
+	for _, d := range v.Disks {
+		sources := slices.DeleteFunc([]string{d.ImageURL, d.Registry, d.Clone, d.ContainerDisk, d.Claim}, func(source string) bool { return source == "" })
+		var problem string
+		switch {
+		case seen[d.Name]:
+			problem = "another disk has that name"
+		case len(sources) > 1:
+			problem = "set only one of image_url, registry_image, clone, container_disk and claim_name"
+		case !d.isOwn() && (d.Origin != Origin{} || !d.Capacity.IsZero() || d.DataVolume != ""):
+			problem = "container_disk and claim_name take no capacity or other settings of storage"
+		case site.Inventory.Records[v.ID(diskKind.GroupKind(), d.Claim)].HoldsData && !site.Keep:
+			problem = "that claim is of one of the VM's own disks, and would be deleted with it. First apply keep = true to that disk"
+		case d.isOwn() && d.Capacity.IsZero():
+			problem = "it needs a capacity"
+		}
+		if seen[d.Name] = true; problem != "" {
+			return operator.Invalid("disks", "%s: %s", d.Name, problem)
+		}
+	}
+	return nil
+}
+
+func (v *VM) volumeSource(d Disk) virtv1.VolumeSource {
+	switch {
+	case d.ContainerDisk != "":
+		return virtv1.VolumeSource{ContainerDisk: &virtv1.ContainerDiskSource{Image: d.ContainerDisk}}
+	case d.Claim != "":
+		return virtv1.VolumeSource{PersistentVolumeClaim: &virtv1.PersistentVolumeClaimVolumeSource{
+			PersistentVolumeClaimVolumeSource: corev1.PersistentVolumeClaimVolumeSource{ClaimName: d.Claim},
+		}}
+	default:
+		return virtv1.VolumeSource{DataVolume: &virtv1.DataVolumeSource{Name: v.diskID(d).Name}}
+	}
+}
+
+// spelled returns the origin in the one spelling that a DataVolume gives back.
+func (o Origin) spelled(namespace string) Origin {
+	if o.Clone != "" && !strings.Contains(o.Clone, "/") {
+		o.Clone = namespace + "/" + o.Clone
+	}
+	o.Registry = strings.TrimPrefix(o.Registry, "docker://")
+	return o
+}
+
+func (o Origin) source() operator.Fields {
+	switch namespace, name, _ := strings.Cut(o.Clone, "/"); {
+	case o.ImageURL != "":
+		return operator.Fields{"http": operator.Fields{"url": o.ImageURL}}
+	case o.Registry != "":
+		return operator.Fields{"registry": operator.Fields{"url": "docker://" + o.Registry}}
+	case o.Clone != "":
+		return operator.Fields{"pvc": operator.Fields{"namespace": namespace, "name": name}}
+	default:
+		return operator.Fields{"blank": operator.Fields{}}
+	}
+}
+
+func (v *VM) dataVolume(d Disk) (manifest.Document, error) {
+	origin := d.spelled(v.Namespace)
+	claim := operator.Fields{
+		"resources": operator.Fields{"requests": operator.Fields{"storage": d.Capacity.String()}}, "volumeMode": operator.OrNil(d.VolumeMode),
+		"storageClassName": operator.OrNil(d.Class), "accessModes": strings.Split(cmp.Or(d.AccessModes, "ReadWriteOnce"), ","),
+	}
+	spec := operator.Fields{"source": origin.source(), "storage": claim}
+	if d.Volume != "" { // With storage, CDI would add room for the filesystem, and the claim no longer fit its volume.
+		claim["volumeName"], claim["storageClassName"] = d.Volume, d.Class
+		spec = operator.Fields{"source": origin.source(), "pvc": claim}
+	}
+	annotations := map[string]string{originAnnotation: fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", origin)))}
+	if d.Keep {
+		annotations[keepAnnotation] = "true"
+	}
+	return operator.Document(diskKind, v.Namespace, v.diskID(d).Name, operator.Fields{
+		"metadata": operator.Fields{"labels": operator.Fields{vmLabel: v.Name}, "annotations": annotations}, "spec": spec,
+	})
+}
+
+// diskIn reads the origin and the first capacity of a live DataVolume.
+func diskIn(live *unstructured.Unstructured) Disk {
+	spec := object.Map(live.Object, "spec")
+	claim := operator.As[corev1.PersistentVolumeClaimSpec](object.Map(spec, "storage"))
+	if spec["pvc"] != nil {
+		claim = operator.As[corev1.PersistentVolumeClaimSpec](object.Map(spec, "pvc"))
+	}
+	origin := Origin{ImageURL: object.Text(spec, "source", "http", "url"), Registry: object.Text(spec, "source", "registry", "url")}
+	origin.storeOn(claim)
+	if clone := object.Map(spec, "source", "pvc"); clone != nil {
+		origin.Clone = object.Text(clone, "namespace") + "/" + object.Text(clone, "name")
+	}
+	return Disk{DataVolume: live.GetName(), Capacity: *claim.Resources.Requests.Storage(), Origin: origin.spelled(live.GetNamespace())}
+}
+
+func (o *Origin) storeOn(claim corev1.PersistentVolumeClaimSpec) {
+	var modes []string
+	for _, mode := range claim.AccessModes {
+		modes = append(modes, string(mode))
+	}
+	o.Class, o.Volume, o.VolumeMode = ptr.Deref(claim.StorageClassName, ""), claim.VolumeName, string(ptr.Deref(claim.VolumeMode, ""))
+	o.AccessModes = strings.Join(slices.Sorted(slices.Values(modes)), ",")
+}
+
+// differenceFrom names the first argument that a disk of the other origin does not meet. Any
+// storage meets a setting that is left out.
+func (o Origin) differenceFrom(other Origin) string {
+	for _, field := range []struct {
+		argument, want, has string
+		isSource            bool
+	}{
+		{"image_url", o.ImageURL, other.ImageURL, true}, {"registry_image", o.Registry, other.Registry, true}, {"clone", o.Clone, other.Clone, true},
+		{"storage_class", o.Class, other.Class, false}, {"volume_name", o.Volume, other.Volume, false},
+		{"volume_mode", o.VolumeMode, other.VolumeMode, false}, {"access_modes", o.AccessModes, cmp.Or(other.AccessModes, "ReadWriteOnce"), false},
+	} {
+		if field.want != field.has && (field.isSource || field.want != "") {
+			return field.argument
+		}
+	}
+	return ""
+}
+
+// CheckEdits refuses what would shrink a disk since the earlier settings, or wipe one unasked.
+func (v *VM) CheckEdits(before *VM, allowDataLoss bool) error {
+	for _, old := range before.ownDisks() {
+		for _, d := range v.ownDisks() {
+			if v.diskID(d) == before.diskID(old) {
+				// What was left out may have come to the same, which only the survey can tell.
+				old.Class, old.Volume = cmp.Or(old.Class, d.Class), cmp.Or(old.Volume, d.Volume)
+				old.VolumeMode, old.AccessModes = cmp.Or(old.VolumeMode, d.VolumeMode), cmp.Or(old.AccessModes, d.AccessModes)
+				if _, err := v.mustRemake(d, old, allowDataLoss); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (v *VM) mustRemake(d, old Disk, allowDataLoss bool) (bool, error) {
+	switch argument := d.spelled(v.Namespace).differenceFrom(old.spelled(v.Namespace)); {
+	case argument != "" && !allowDataLoss:
+		return false, operator.Invalid("disks", "%s: another %s takes a new disk, and the data on %s would be lost. If that is meant, set allow_data_loss = true",
+			d.Name, argument, v.diskID(d))
+	case argument == "" && d.Capacity.Cmp(old.Capacity) < 0:
+		return false, operator.Invalid("disks", "%s: a disk cannot shrink, and this one has %s", d.Name, &old.Capacity)
+	default:
+		return argument != "", nil
+	}
+}
+
+// keeper is an engine.Partner: it spares the disks that are marked to be kept, and gives them to the next VM of that name.
+type keeper struct{ vm string }
+
+func (k keeper) Keeps(u *unstructured.Unstructured) bool {
+	return u.GroupVersionKind().GroupKind() == diskKind.GroupKind() && u.GetAnnotations()[keepAnnotation] != ""
+}
+
+func (k keeper) Claims(live *unstructured.Unstructured) bool {
+	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[engine.OwnerLabel] == ""
+}
+
+func (keeper) IsManager(string) bool { return false }

@@ -1,0 +1,138 @@
+package kubevirt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	virtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// Status is what the cluster says of a VM.
+type Status struct {
+	Summary, Address string
+	RestartRequired  bool
+	Endpoints        []expose.Endpoint
+}
+
+const restartCondition = string(virtv1.VirtualMachineRestartRequired)
+
+func statusOf(vm *unstructured.Unstructured) string {
+	return object.Text(vm.Object, "status", "printableStatus")
+}
+
+// needsRestart adds what KubeVirt does not compare: the cloud-init data, the label that the Service
+// selects by, and the node. It takes another selector for live, although no migration may follow.
+func (v *VM) needsRestart(ctx context.Context, site *operator.Site, vm, instance *unstructured.Unstructured) bool {
+	selector, _, _ := unstructured.NestedStringMap(vm.Object, "spec", "template", "spec", "nodeSelector")
+	if name := object.Text(instance.Object, "status", "nodeName"); name != "" && len(selector) > 0 {
+		if node, _ := site.Get(ctx, object.ID{Kind: object.Node.Kind, Name: name}); node != nil && !labels.SelectorFromSet(selector).Matches(labels.Set(node.GetLabels())) {
+			return true
+		}
+	}
+	return len(readiness.Holding(vm, restartCondition)) > 0 || (v.Service != nil && instance.GetLabels()[vmLabel] == "") ||
+		object.Text(vm.Object, "spec", "template", "metadata", "annotations", cloudInitAnnotation) != instance.GetAnnotations()[cloudInitAnnotation]
+}
+
+func podNetworkOf(instance *unstructured.Unstructured) string {
+	for _, network := range object.Maps(instance.Object, "spec", "networks") {
+		if network["pod"] != nil {
+			return object.Text(network, "name")
+		}
+	}
+	return ""
+}
+
+// addressOf goes by name, as the interfaces come in any order and include the guest's own.
+func addressOf(instance *unstructured.Unstructured) string {
+	network := podNetworkOf(instance)
+	for _, first := range object.Maps(instance.Object, "spec", "networks") {
+		network = cmp.Or(network, object.Text(first, "name"))
+	}
+	for _, device := range object.Maps(instance.Object, "status", "interfaces") {
+		if device["name"] == network {
+			return object.Text(device, "ipAddress")
+		}
+	}
+	return ""
+}
+
+// Inspect implements operator.Design.
+func (v *VM) Inspect(ctx context.Context, site *operator.Site, main *unstructured.Unstructured) (drift []string, err error) {
+	if main == nil {
+		return nil, nil
+	}
+	instance, err := site.Get(ctx, v.instanceID())
+	if err != nil {
+		return nil, err
+	}
+	var node string
+	if v.Status.Summary = statusOf(main); instance != nil {
+		node, v.Status.Address, v.Status.RestartRequired = object.Text(instance.Object, "status", "nodeName"), addressOf(instance), v.needsRestart(ctx, site, main, instance)
+	}
+	if v.Service != nil {
+		if v.Status.Endpoints, err = expose.Endpoints(ctx, site, v.Meta, node); err != nil {
+			return nil, err
+		}
+	}
+	if site.IfExists.Shares() {
+		return nil, nil
+	}
+	if drift, err = v.diskDrift(ctx, site); v.Status.RestartRequired && v.RestartOnChange && v.Running {
+		drift = append(drift, fmt.Sprintf("%s: it needs a restart", v.Main()))
+	}
+	return drift, err
+}
+
+// troubles returns the messages of those of the conditions that do not hold.
+func troubles(u *unstructured.Unstructured, conditionTypes ...string) (text string) {
+	for _, condition := range object.Maps(u.Object, "status", "conditions") {
+		kind, message := object.Text(condition, "type"), cmp.Or(object.Text(condition, "message"), object.Text(condition, "reason"))
+		if slices.Contains(conditionTypes, kind) && (condition["status"] == "True") == (kind == "Failure") && message != "" {
+			text += "; " + kind + ": " + message
+		}
+	}
+	return text
+}
+
+// explain tells of the VM and its pods, whichever of its parts a wait has failed on.
+func (v *VM) explain(ctx context.Context, site *operator.Site) (text string) {
+	ctx = kube.WithPatience(context.WithoutCancel(ctx), kube.None)
+	if vm, _ := site.Get(ctx, v.Main()); vm != nil {
+		text = fmt.Sprintf("\n  %s: %s", v.Main(), site.Hide(vm, statusOf(vm)+troubles(vm, "Failure", "PodScheduled", "Synchronized")))
+	}
+	pods, _ := site.List(ctx, object.Pod, kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name})
+	text += site.Explain(ctx, operator.IDsOf(pods)...)
+	needsKVM := strings.Contains(text, kvmDevice) || slices.ContainsFunc(pods, func(pod *unstructured.Unstructured) bool {
+		return object.Field(object.Maps(pod.Object, "spec", "containers")[0], "resources", "limits", kvmDevice) != nil
+	})
+	if needsKVM && !hasKVM(ctx, site) {
+		text += "\n\nNo node offers KVM. Give one /dev/kvm, or set emulation = true in the kubevirt module"
+	}
+	for _, d := range v.ownDisks() {
+		if scratch, _ := site.Get(ctx, v.scratchID(d)); scratch != nil && readiness.Of(scratch).State != readiness.Ready {
+			text += fmt.Sprintf("\n\nThe import of %s has no scratch space, as %s is not bound. CDI needs a StorageClass that provisions volumes "+
+				"for that: the default one, or scratchSpaceStorageClass in its settings", d.Name, object.IDOf(scratch))
+		}
+	}
+	return text
+}
+
+const kvmDevice = "devices.kubevirt.io/kvm"
+
+func hasKVM(ctx context.Context, site *operator.Site) bool {
+	nodes, err := site.List(ctx, object.Node, kube.Query{})
+	return err != nil || slices.ContainsFunc(nodes, func(node *unstructured.Unstructured) bool {
+		return cmp.Or(object.Text(node.Object, "status", "allocatable", kvmDevice), "0") != "0"
+	})
+}

@@ -1,0 +1,190 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubevirt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+func newKubeVirtVMResource() resource.Resource {
+	return &typedResource[*kubeVirtVMModel, *kubevirt.VM]{
+		lifecycle: lifecycle[*kubeVirtVMModel]{
+			name: "kubevirt_vm", schema: kubeVirtVMSchema(), newModel: func() *kubeVirtVMModel { return &kubeVirtVMModel{} },
+			driver: typedDriver[*kubeVirtVMModel, *kubevirt.VM]{},
+		},
+		find: kubevirt.Import, arguments: kubeVirtVMArguments,
+	}
+}
+
+type kubeVirtVMModel struct {
+	machineModel
+	CPUCores        types.Int64  `tfsdk:"cpu_cores"`
+	Memory          types.String `tfsdk:"memory"`
+	Firmware        types.String `tfsdk:"firmware"`
+	Disks           types.List   `tfsdk:"disks"`
+	Networks        types.List   `tfsdk:"networks"`
+	CloudInit       types.Object `tfsdk:"cloud_init"`
+	Running         types.Bool   `tfsdk:"running"`
+	RestartOnChange types.Bool   `tfsdk:"restart_on_change"`
+
+	Status          types.String `tfsdk:"status"`
+	IPAddress       types.String `tfsdk:"ip_address"`
+	RestartRequired types.Bool   `tfsdk:"restart_required"`
+}
+
+type diskModel struct {
+	Name           string       `tfsdk:"name"`
+	Bus            types.String `tfsdk:"bus"`
+	Capacity       types.String `tfsdk:"capacity"`
+	Keep           types.Bool   `tfsdk:"keep"`
+	ImageURL       types.String `tfsdk:"image_url"`
+	RegistryImage  types.String `tfsdk:"registry_image"`
+	Clone          types.String `tfsdk:"clone"`
+	ContainerDisk  types.String `tfsdk:"container_disk"`
+	ClaimName      types.String `tfsdk:"claim_name"`
+	StorageClass   types.String `tfsdk:"storage_class"`
+	VolumeName     types.String `tfsdk:"volume_name"`
+	VolumeMode     types.String `tfsdk:"volume_mode"`
+	AccessModes    []string     `tfsdk:"access_modes"`
+	DataVolumeName types.String `tfsdk:"data_volume_name"`
+}
+
+func (m *kubeVirtVMModel) design(ctx context.Context, _ *kubeVirtVMModel) (*kubevirt.VM, error) {
+	meta, metaErr := m.meta()
+	tolerations, tolerationsErr := m.tolerations(ctx)
+	v := &kubevirt.VM{
+		Meta: meta, Cores: cmp.Or(m.CPUCores.ValueInt64(), 1), Memory: quantityIn(m.Memory), Firmware: m.Firmware.ValueString(),
+		Node: m.Node.ValueString(), NodeSelector: tfvalue.StringMap(m.NodeSelector), Tolerations: tolerations,
+		Running: m.Running.IsNull() || m.Running.ValueBool(), RestartOnChange: m.RestartOnChange.ValueBool(),
+	}
+	return v, errors.Join(metaErr, tolerationsErr, m.readDisks(ctx, v), m.readNetworks(ctx, v), m.readCloudInit(ctx, v), m.readService(ctx, v))
+}
+
+func (m *kubeVirtVMModel) readDisks(ctx context.Context, v *kubevirt.VM) error {
+	var disks []diskModel
+	err := asError(m.Disks.ElementsAs(ctx, &disks, false))
+	for _, d := range disks {
+		v.Disks = append(v.Disks, kubevirt.Disk{
+			Name: d.Name, Bus: d.Bus.ValueString(), ContainerDisk: d.ContainerDisk.ValueString(), Claim: d.ClaimName.ValueString(),
+			DataVolume: d.DataVolumeName.ValueString(), Capacity: quantityIn(d.Capacity), Keep: d.Keep.ValueBool(),
+			Origin: kubevirt.Origin{
+				ImageURL: d.ImageURL.ValueString(), Registry: d.RegistryImage.ValueString(), Clone: d.Clone.ValueString(), Class: d.StorageClass.ValueString(),
+				Volume: d.VolumeName.ValueString(), VolumeMode: d.VolumeMode.ValueString(), AccessModes: strings.Join(slices.Sorted(slices.Values(d.AccessModes)), ","),
+			},
+		})
+	}
+	return err
+}
+
+func (m *kubeVirtVMModel) readNetworks(ctx context.Context, v *kubevirt.VM) error {
+	var networks []struct {
+		Name    string       `tfsdk:"name"`
+		Multus  types.String `tfsdk:"multus"`
+		Binding types.String `tfsdk:"binding"`
+		MAC     types.String `tfsdk:"mac_address"`
+	}
+	if err := asError(m.Networks.ElementsAs(ctx, &networks, false)); m.Networks.IsNull() || err != nil {
+		return err
+	}
+	v.Networks = make([]kubevirt.Network, len(networks))
+	for i, n := range networks {
+		v.Networks[i] = kubevirt.Network{Name: n.Name, Multus: n.Multus.ValueString(), Binding: n.Binding.ValueString(), MAC: n.MAC.ValueString()}
+	}
+	return nil
+}
+
+func (m *kubeVirtVMModel) readCloudInit(ctx context.Context, v *kubevirt.VM) error {
+	var c *struct {
+		User        types.String `tfsdk:"user"`
+		Keys        types.List   `tfsdk:"ssh_authorized_keys"`
+		Password    types.String `tfsdk:"password_wo"`
+		UserData    types.String `tfsdk:"user_data"`
+		UserDataWO  types.String `tfsdk:"user_data_wo"`
+		NetworkData types.String `tfsdk:"network_data"`
+	}
+	if err := asError(m.CloudInit.As(ctx, &c, basetypes.ObjectAsOptions{})); c == nil {
+		return err
+	}
+	v.CloudInit = &kubevirt.CloudInit{
+		User: c.User.ValueString(), Keys: authorizedKeysIn(c.Keys), UserData: scriptIn(c.UserData), NetworkData: scriptIn(c.NetworkData),
+		Password: passwordIn(c.Password), SecretUserData: scriptIn(c.UserDataWO), Version: m.WOVersion.ValueString(),
+	}
+	return nil
+}
+
+func (m *kubeVirtVMModel) readService(ctx context.Context, v *kubevirt.VM) error {
+	var s *struct {
+		serviceModel
+		Ports []struct {
+			Port       int64        `tfsdk:"port"`
+			Name       types.String `tfsdk:"name"`
+			Protocol   types.String `tfsdk:"protocol"`
+			TargetPort types.Int64  `tfsdk:"target_port"`
+			NodePort   types.Int64  `tfsdk:"node_port"`
+		} `tfsdk:"ports"`
+	}
+	if err := asError(m.Service.As(ctx, &s, basetypes.ObjectAsOptions{})); s == nil {
+		return err
+	}
+	var ports []expose.Port
+	for _, p := range s.Ports {
+		ports = append(ports, expose.Port{
+			Name: p.Name.ValueString(), Protocol: p.Protocol.ValueString(), Port: p.Port, TargetPort: p.TargetPort.ValueInt64(), NodePort: p.NodePort.ValueInt64(),
+		})
+	}
+	v.Service = new(s.with(ports...))
+	return nil
+}
+
+func kubeVirtVMArguments(v *kubevirt.VM) map[string]any {
+	text := func(value string) types.String { return types.StringPointerValue(orNull(value)) }
+	var disks []diskModel
+	for _, d := range v.Disks {
+		disk := diskModel{
+			Name: d.Name, ImageURL: text(d.ImageURL), RegistryImage: text(d.Registry), Clone: text(d.Clone), ContainerDisk: text(d.ContainerDisk),
+			ClaimName: text(d.Claim), StorageClass: text(d.Class), VolumeName: text(d.Volume), VolumeMode: text(d.VolumeMode),
+		}
+		if !d.Capacity.IsZero() {
+			disk.Capacity = text(d.Capacity.String())
+		}
+		if d.AccessModes != "" && d.AccessModes != "ReadWriteOnce" {
+			disk.AccessModes = strings.Split(d.AccessModes, ",")
+		}
+		if d.DataVolume != v.Name+"-"+d.Name {
+			disk.DataVolumeName = text(d.DataVolume)
+		}
+		disks = append(disks, disk)
+	}
+	return map[string]any{"cpu_cores": orNull(v.Cores), "memory": v.Memory.String(), "running": v.Running, "disks": disks}
+}
+
+// checkEdits leaves unknown disks to the plan that Terraform makes during the apply.
+func (m *kubeVirtVMModel) checkEdits(ctx context.Context, prior *kubeVirtVMModel) error {
+	meta, _ := prior.meta()
+	before, after := &kubevirt.VM{Meta: meta}, &kubevirt.VM{Meta: meta}
+	if !isKnown(m.Disks) || errors.Join(prior.readDisks(ctx, before), m.readDisks(ctx, after)) != nil {
+		return nil
+	}
+	return after.CheckEdits(before, m.AllowDataLoss.ValueBool())
+}
+
+func (m *kubeVirtVMModel) planComputed(_ *kubevirt.VM, _, _ *kubeVirtVMModel) {
+	m.Status, m.IPAddress, m.RestartRequired, m.Endpoints = types.StringUnknown(), types.StringUnknown(), types.BoolUnknown(), types.ListUnknown(endpointType)
+}
+
+func (m *kubeVirtVMModel) observe(v *kubevirt.VM, o observer) {
+	observe(o, &m.Status, types.StringValue(v.Status.Summary))
+	observe(o, &m.IPAddress, types.StringValue(v.Status.Address))
+	observe(o, &m.RestartRequired, types.BoolValue(v.Status.RestartRequired))
+	observe(o, &m.Endpoints, endpointsValue(v.Status.Endpoints))
+}
