@@ -86,7 +86,7 @@ func (m *Machine) settle(ctx context.Context, site *operator.Site, secret *unstr
 	case strings.Contains(err.Error(), "exit code 71"):
 		return fmt.Errorf("%w\n\nThe image has no sshd", err)
 	default:
-		return err
+		return fmt.Errorf("%w%s", err, site.Explain(ctx, m.homeID())) // A pod says only that some claim is unbound.
 	}
 }
 

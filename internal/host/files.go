@@ -44,8 +44,9 @@ func (a Access) grant(target string) (script string) {
 
 // Directory is a step that makes one, and changes nothing within it.
 func Directory(path string, access Access) Step {
-	return rootStep("directory "+path, remote.Script("test -d %s\n", path)+access.check(path),
-		remote.Script("mkdir -p %s\n", path)+access.grant(remote.Words(path)))
+	step := rootStep("directory "+path, remote.Script("test -d %s\n", path)+access.check(path), remote.Script("mkdir -p %s\n", path)+access.grant(remote.Words(path)))
+	step.finding = "it is missing, or has another owner or mode"
+	return step
 }
 
 // File is a file's whole content.
@@ -64,12 +65,17 @@ func hasContent(path, content string) string {
 func (f File) step() Step {
 	run := remote.Script(`file=$(readlink -m %s)
 if [ -e "$file" ] && [ ! -f "$file" ]; then echo "$file is not a regular file" >&2; exit 1; fi
+made= dir=${file%%/*}
+while [ ! -d "$dir/" ]; do made=$dir dir=${dir%%/*}; done
 mkdir -p "${file%%/*}/"
 draft=$(mktemp "${file%%/*}/.kubewright-XXXXXX")
 trap 'rm -f "$draft"' EXIT
 printf %%s %s | base64 -d >"$draft"
 if [ -e "$file" ]; then chown "$(stat -c %%u:%%g "$file")" "$draft"; mode=$(stat -c %%a "$file"); else mode=644; fi
 `, f.Path, base64.StdEncoding.EncodeToString([]byte(f.Content)))
+	if f.Owner != "" { // Or a user could not write to a directory in their own home.
+		run += remote.Script(`[ -z "$made" ] || chown -R -- %s "$made"`+"\n", f.Owner)
+	}
 	if run += f.grant(`"$draft"`); f.Mode == "" {
 		run += `chmod "$mode" "$draft"` + "\n"
 	}

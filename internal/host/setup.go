@@ -63,7 +63,9 @@ func (s Setup) stepsFor(facts Facts) (steps []Step, err error) {
 		steps = append(steps, packagesStep(packager, s.Packages...))
 	}
 	for _, file := range s.Files {
-		steps = append(steps, file.step())
+		step := file.step()
+		step.finding = "it is missing, or has another content, owner or mode"
+		steps = append(steps, step)
 	}
 	if s.Kubernetes != nil {
 		k := *s.Kubernetes

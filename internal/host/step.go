@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type Step struct {
 	mark string
 	// resolve, unless nil, writes the scripts from what is on the host at that moment.
 	resolve func(context.Context, *remote.Host) (Step, error)
+	// finding, if set, says what a failed check means.
+	finding string
 	// ours says that the scripts are not the user's.
 	ours bool
 }
@@ -111,7 +114,7 @@ func Drift(ctx context.Context, h *remote.Host, steps ...Step) ([]string, error)
 				done, err = false, nil // An earlier step may mend it.
 			}
 			if !done {
-				lines[i] = step.Name + ": its check fails"
+				lines[i] = step.Name + ": " + cmp.Or(step.finding, "its check fails")
 			}
 			return err
 		})

@@ -34,8 +34,8 @@ func newContainerVMResource() resource.Resource {
 func containerVMSchema() schema.Schema {
 	amounts := func(description string) schema.Attribute {
 		return schema.SingleNestedAttribute{MarkdownDescription: description, Optional: true, Attributes: map[string]schema.Attribute{
-			"cpu": optional("Such as `500m` or `2`.", isQuantity), "memory": optional("Such as `1Gi`.", isQuantity),
-			"ephemeral_storage": optional("For all that is written outside a persistent home.", isQuantity),
+			"cpu": optional("Such as `500m` or `2`.", isQuantity), "memory": optional("Such as `1Gi`.", isSize),
+			"ephemeral_storage": optional("For all that is written outside a persistent home.", isSize),
 		}}
 	}
 	sibling := func(name string) path.Expression { return path.MatchRelative().AtParent().AtName(name) }
@@ -55,7 +55,7 @@ func containerVMSchema() schema.Schema {
 			MarkdownDescription: "Keep the user's home directory on a claim, by default `<name>-home`. Without it, nothing outlives the pod.",
 			Optional:            true,
 			Attributes: map[string]schema.Attribute{
-				"capacity":      optional("Such as `10Gi`.", isQuantity, stringvalidator.ExactlyOneOf(sibling("claim_name"))),
+				"capacity":      optional("Such as `10Gi`.", isSize, stringvalidator.ExactlyOneOf(sibling("claim_name"))),
 				"storage_class": optional("Defaults to the cluster's default class, or with `volume_name` to none.", isName),
 				"volume_name":   optional("A PersistentVolume to put it on, such as a `kubewright_local_volume`.", isName),
 				"claim_name": optional("Instead: an existing claim, which is never deleted.",

@@ -13,7 +13,7 @@ import (
 
 func hostAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"address": textSetting("Its name or IP address."),
+		"address": textSetting("Its name or IP address, with or without a port."),
 		"port":    schema.Int64Attribute{MarkdownDescription: "Defaults to 22.", Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)}},
 		"user":    textSetting("The user to log in as."),
 		"via":     textSetting("The key of another host, through which this one is reached."),

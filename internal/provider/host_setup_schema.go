@@ -23,7 +23,7 @@ func hostSetupSchema() schema.Schema {
 		MarkdownDescription: "A Linux host's packages, files, preparation for Kubernetes and your own steps, in that order. Each is checked before it is changed.",
 		Attributes: map[string]schema.Attribute{
 			"packages": packages,
-			"files": objectList("Files to write. Their directories are made too.", map[string]schema.Attribute{
+			"files": objectList("Files to write. Missing directories are made, with the file's `owner`.", map[string]schema.Attribute{
 				"path":    required("An absolute path. A link is followed.", isAbsolutePath),
 				"content": required("The whole content. It is kept in state."),
 				"owner":   optional("`user` or `user:group`. Without it, a file keeps its own.", isOwner),

@@ -76,6 +76,8 @@ func TestFilesAndPackages(t *testing.T) {
 	require.Equal(t, described, h.Run(describe))
 	require.Equal(t, odd, h.Run("tree -fiN --noreport /srv | tail -n 1"))
 
+	require.Equal(t, "root\ntester", h.Run("stat -c %U /srv /srv/*"))
+
 	const inodes = "stat -c %i /etc/target /home/tester/empty"
 	before := h.Run(inodes)
 	h.Run("chmod 644 /srv/*/*; dpkg --remove tree")

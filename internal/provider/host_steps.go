@@ -23,7 +23,7 @@ const (
 	stepCheckDescription = "A script for `sh -e` that succeeds if there is nothing to do. It must change nothing."
 	stepRunDescription   = "A script for `sh -e`."
 	stepSudoDescription  = "Run both as root. Defaults to `false`."
-	stepEnvDescription   = "Variables for both. Their values need no quoting, and are hidden wherever output is shown."
+	stepEnvDescription   = "Variables for both. Their values need no quoting, and those of four characters or more are hidden wherever output is shown."
 )
 
 var stepEnvValidators = []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(matching(`^[A-Za-z_]\w*$`, "must be the name of a variable"))}

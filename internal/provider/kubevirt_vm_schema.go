@@ -20,7 +20,7 @@ func kubeVirtVMSchema() schema.Schema {
 
 	return machineSchema("A KubeVirt virtual machine, with its disks, cloud-init data and Service.", "VirtualMachine", map[string]schema.Attribute{
 		"cpu_cores": amount("Defaults to 1.", 1),
-		"memory":    required("Such as `4Gi`.", isQuantity),
+		"memory":    required("Such as `4Gi`.", isSize),
 		"firmware":  optional("`bios` (the default), `efi` or `efi-secure-boot`.", stringvalidator.OneOf("bios", "efi", "efi-secure-boot")),
 		"disks":     objectList("The disks, of which the first boots. One with none of the five sources is blank.", diskAttributes()),
 		"networks": objectList("The network interfaces. Defaults to one on the pod network, and `[]` means none.", map[string]schema.Attribute{
@@ -57,7 +57,7 @@ func diskAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"name":     required("The disk's name in the VM.", isShortName),
 		"bus":      optional("`virtio` (the default), `sata` or `scsi`.", stringvalidator.OneOf("virtio", "sata", "scsi")),
-		"capacity": optional("Such as `50Gi`. It can grow. Needed except with `container_disk` and `claim_name`.", isQuantity),
+		"capacity": optional("Such as `50Gi`. It can grow. Needed except with `container_disk` and `claim_name`.", isSize),
 		"keep":     flag("Leave the disk when it is removed or the VM is destroyed, for the next VM of this name. Defaults to `false`."),
 
 		"image_url":      optional("Source: the URL of an image to import.", matching(`^https?://\S+$`, "must be an http or https URL")),

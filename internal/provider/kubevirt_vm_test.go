@@ -269,4 +269,6 @@ func TestMachinesAreCheckedWithoutACluster(t *testing.T) {
 		reasons = append(reasons, fault[2])
 	}
 	w.PlanFails().Has(reasons...)
+	virtualMachine(w, "memory = 4096")
+	w.PlanFails().Has("must be a size with its unit")
 }

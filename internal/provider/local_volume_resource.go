@@ -31,7 +31,7 @@ func localVolumeSchema() schema.Schema {
 		"path":          required("The directory. It is never deleted.", isAbsolutePath),
 		"owner":         optional("The directory's `user` or `user:group`: usually the number that the workload runs as. What is in it is left alone.", isOwner),
 		"mode":          optional("The directory's mode, such as `0750`.", isMode),
-		"capacity":      required("What the volume offers to claims, such as `10Gi`. Nothing enforces it.", isQuantity),
+		"capacity":      required("What the volume offers to claims, such as `10Gi`. Nothing enforces it.", isSize),
 		"storage_class": optional("The class that claims ask for. It need not exist. Defaults to none.", isName),
 		"claim": schema.SingleNestedAttribute{
 			MarkdownDescription: "The only claim that may bind to it, whatever that claim's class.",

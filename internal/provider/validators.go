@@ -62,7 +62,13 @@ var (
 	})
 	isQuantity = checkedBy(func(text string) error {
 		if quantity, err := resource.ParseQuantity(text); err != nil || quantity.Sign() <= 0 {
-			return errors.New(`it must be a quantity such as "10Gi"`)
+			return errors.New(`it must be a quantity such as "500m" or "2"`)
+		}
+		return nil
+	})
+	isSize = checkedBy(func(text string) error {
+		if quantity, err := resource.ParseQuantity(text); err != nil || quantity.Value() < 1e6 {
+			return errors.New(`it must be a size with its unit, such as "10Gi"`)
 		}
 		return nil
 	})
@@ -100,7 +106,7 @@ func matching(pattern, requirement string) checkedBy {
 	}
 }
 
-// quantityIn reads what isQuantity has checked. Null is zero.
+// quantityIn reads what isQuantity or isSize has checked. Null is zero.
 func quantityIn(value types.String) resource.Quantity {
 	quantity, _ := resource.ParseQuantity(value.ValueString())
 	return quantity

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"strings"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -176,6 +177,8 @@ func (h *Host) handshake(ctx context.Context) (*ssh.Client, error) {
 	}
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return nil, hopeless{fmt.Errorf("it offers no %s that is pinned, known or supported: %w", mismatch.What, err)}
+	} else if err != nil && strings.Contains(err.Error(), "unable to authenticate") {
+		return nil, fmt.Errorf("%s does not accept the user %s with that key: %w", endpoint, config.User, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("as %s at %s: %w", config.User, endpoint, err)
 	}
