@@ -114,9 +114,9 @@ func (m *Machine) Destroy(ctx context.Context, site *operator.Site) error { retu
 // Import reads a machine that a resource of this type has made.
 func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Machine, engine.Inventory, error) {
 	m := &Machine{Meta: meta}
-	live, err := site.Get(ctx, m.Main())
-	if live == nil {
-		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", m.Main()))
+	live, err := site.Existing(ctx, m.Main())
+	if err != nil {
+		return nil, engine.Inventory{}, err
 	}
 	if object.Text(live.Object, "spec", "selector", "matchLabels", machineLabel) != m.Name {
 		return nil, engine.Inventory{}, fmt.Errorf("%s is not a container VM, and its selector cannot change", m.Main())

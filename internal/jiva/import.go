@@ -3,7 +3,6 @@ package jiva
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,9 +15,9 @@ import (
 // does not bear its name may serve other volumes, and stays whose it is.
 func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volume, engine.Inventory, error) {
 	v := &Volume{Meta: meta}
-	live, err := site.Get(ctx, v.Main())
-	if live == nil {
-		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", v.Main()))
+	live, err := site.Existing(ctx, v.Main())
+	if err != nil {
+		return nil, engine.Inventory{}, err
 	}
 	v.Capacity, v.Replicas = capacityAt(live.Object, "spec", "capacity"), factorOf(live)
 	v.ReplicaClass, v.Block = object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType") == "block"

@@ -18,9 +18,9 @@ import (
 // types, as the cluster's release may have fields that those lack.
 func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*VM, engine.Inventory, error) {
 	v := &VM{Meta: meta}
-	live, err := site.Get(ctx, v.Main())
-	if live == nil {
-		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", v.Main()))
+	live, err := site.Existing(ctx, v.Main())
+	if err != nil {
+		return nil, engine.Inventory{}, err
 	}
 	spec := object.Map(live.Object, "spec", "template", "spec")
 	v.Running = object.Field(live.Object, "spec", "running") != false && object.Text(live.Object, "spec", "runStrategy") != "Halted"

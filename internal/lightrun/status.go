@@ -3,7 +3,6 @@ package lightrun
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -73,9 +72,9 @@ func (a *Agent) Destroy(ctx context.Context, site *operator.Site) error { return
 // Import reads an existing agent. Its Secret stays whose it is.
 func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agent, engine.Inventory, error) {
 	a := &Agent{Meta: meta}
-	live, err := site.Get(ctx, a.Main())
-	if live == nil {
-		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", a.Main()))
+	live, err := site.Existing(ctx, a.Main())
+	if err != nil {
+		return nil, engine.Inventory{}, err
 	}
 	a.Spec = specOf(live)
 	return a, engine.Imported(live), nil

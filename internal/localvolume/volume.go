@@ -169,9 +169,9 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 // Import reads an existing volume. Its claim stays whose it is.
 func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volume, engine.Inventory, error) {
 	v := &Volume{Meta: meta}
-	live, err := site.Get(ctx, v.Main())
-	if live == nil {
-		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", v.Main()))
+	live, err := site.Existing(ctx, v.Main())
+	if err != nil {
+		return nil, engine.Inventory{}, err
 	}
 	spec := object.Map(live.Object, "spec")
 	v.Path, v.Capacity, v.Class = object.Text(spec, "local", "path"), object.Text(spec, "capacity", "storage"), object.Text(spec, "storageClassName")

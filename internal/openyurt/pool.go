@@ -178,9 +178,9 @@ func ImportPool(ctx context.Context, site *operator.Site, meta operator.Meta) (*
 	if _, err := eraOf(ctx, site); err != nil {
 		return nil, engine.Inventory{}, err
 	}
-	live, err := site.Get(ctx, p.Main())
-	if live == nil {
-		return nil, engine.Inventory{}, cmp.Or(err, fmt.Errorf("%s does not exist", p.Main()))
+	live, err := site.Existing(ctx, p.Main())
+	if err != nil {
+		return nil, engine.Inventory{}, err
 	}
 	p.Type, p.Heritage = object.Text(live.Object, "spec", "type"), heritageOf(live)
 	p.Nodes, _, err = unstructured.NestedStringSlice(live.Object, "status", "nodes")

@@ -93,6 +93,15 @@ func (s *Site) Get(ctx context.Context, id object.ID) (*unstructured.Unstructure
 	return live, nil
 }
 
+// Existing is Get for an object whose absence is an error.
+func (s *Site) Existing(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
+	live, err := s.Get(ctx, id)
+	if live == nil && err == nil {
+		err = fmt.Errorf("%s does not exist", id)
+	}
+	return live, err
+}
+
 // List returns nothing if the kind does not exist.
 func (s *Site) List(ctx context.Context, kind schema.GroupKind, query kube.Query) ([]*unstructured.Unstructured, error) {
 	ref, err := s.Ref(ctx, object.ID{Group: kind.Group, Kind: kind.Kind})
