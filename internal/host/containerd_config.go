@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 type table = map[string]any
@@ -56,7 +58,7 @@ func (k Kubernetes) editContainerd(c containerd) (string, error) {
 			return "", err
 		}
 	}
-	if mergeTables(config, user); reflect.DeepEqual(config, before) {
+	if object.Merge(config, user); reflect.DeepEqual(config, before) {
 		return c.config, nil
 	}
 	text, err := toml.Marshal(config)
@@ -149,15 +151,5 @@ func tableAt(parent table, path ...string) table {
 func setDefault(t table, key string, value any) {
 	if t[key] == nil {
 		t[key] = value
-	}
-}
-
-func mergeTables(into, from table) {
-	for key, value := range from {
-		if nested, ok := value.(table); ok {
-			mergeTables(tableAt(into, key), nested)
-		} else {
-			into[key] = value
-		}
 	}
 }
