@@ -51,7 +51,7 @@ func (a apt) kubernetes(k Kubernetes) (steps []Step) {
 	switch {
 	case k.PackageKey != "":
 		steps = append(steps, File{Path: aptKeyPath, Content: k.PackageKey}.step().named("kubernetes repository key"))
-	case !given: // The first line tells from which repository it came.
+	case !given: // A file beside the key tells from which repository it came.
 		from := "# From " + k.repositoryDigest()
 		steps = append(steps, packagesStep(a, "curl"), rootStep("kubernetes repository key",
 			remote.Script(`[ "$(cat %s)" = %s ]`+"\ntest -s %s", aptKeyPath+".origin", from, aptKeyPath),

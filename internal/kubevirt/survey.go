@@ -95,7 +95,7 @@ func (v *VM) makeWay(ctx context.Context, site *operator.Site, live engine.Snaps
 	return err
 }
 
-// clearPlace waits out the claim of a disk that was deleted, and opens its volume to the next.
+// clearPlace waits out the claim of a disk that was deleted.
 func (v *VM) clearPlace(ctx context.Context, site *operator.Site, d Disk) error {
 	claim, err := site.Get(ctx, v.claimID(d))
 	if claim != nil && (claim.GetDeletionTimestamp() != nil || metav1.GetControllerOf(claim) != nil) {
