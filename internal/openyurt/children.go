@@ -158,17 +158,19 @@ func (w *Workload) Inspect(ctx context.Context, site *operator.Site, main *unstr
 
 // Destroy implements operator.Design. It waits for the children, as their pools may be next to go.
 func (w *Workload) Destroy(ctx context.Context, site *operator.Site) error {
-	var children []*unstructured.Unstructured
+	var parent *unstructured.Unstructured
 	for id := range site.Inventory.Records {
-		live, err := site.Get(ctx, id)
-		if err == nil && site.WillDelete(live) && site.Wait && site.Propagation != metav1.DeletePropagationOrphan {
-			children, err = childrenOf(ctx, site, live)
-		}
-		if err != nil {
+		if live, err := site.Get(ctx, id); err != nil {
 			return err
+		} else if site.WillDelete(live) {
+			parent = live
 		}
 	}
-	if err := site.Remove(ctx); err != nil {
+	if err := site.Remove(ctx); err != nil || parent == nil || !site.Wait || site.Propagation == metav1.DeletePropagationOrphan {
+		return err
+	}
+	children, err := childrenOf(ctx, site, parent) // Only now can the controller make no more.
+	if err != nil {
 		return err
 	}
 	return site.AwaitGone(ctx, operator.IDsOf(children)...)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -109,9 +110,17 @@ func (a api) get(r resource, namespace, name string) *live {
 	return must(u, err)
 }
 
-// create makes a child of the owner, unless that exists.
+// create makes a child of the owner, unless that exists. A pass can be seconds behind, which an
+// original's watch is not, so it asks whether the child is missing because the owner has gone.
 func (a api) create(r resource, owner *live, content fields) {
 	child := &live{Object: operator.Plain(content)}
+	if child.GetName() != "" && a.get(r, owner.GetNamespace(), child.GetName()) != nil {
+		return
+	}
+	owners, _ := meta.UnsafeGuessKindToResource(owner.GroupVersionKind())
+	if now := a.get(owners, owner.GetNamespace(), owner.GetName()); now == nil || now.GetUID() != owner.GetUID() {
+		return
+	}
 	child.SetOwnerReferences(ownedBy(owner))
 	if created, err := a.client.Resource(r).Namespace(owner.GetNamespace()).Create(a.ctx, child, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
 		must(created, err)
