@@ -1,7 +1,8 @@
 # Each target installs the programs that it needs: see internal/lab.
 LAB := .build/lab
 TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
-BENCH := go test ./internal/provider -run '^$$' -benchtime 3x -bench
+BENCHMARK := go test ./internal/benchmark -timeout 90m -benchtime 30s -run '^$$' -bench
+BENCH ?= Peers
 PACKAGES ?= ./...
 
 .PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
@@ -23,14 +24,14 @@ shell: build $(LAB)
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with terraform,helm,etcd,kube-apiserver,pgrep $(TEST) -count 1 $(PACKAGES)
 
 testacc-kind: $(LAB)
-	$(LAB) -cluster kind -with terraform,helm,etcd,kube-apiserver $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster kind -with terraform,helm,etcd,kube-apiserver,pgrep $(TEST) -count 1 $(PACKAGES)
 
 bench: $(LAB)
-	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCH) ThousandObjects
-	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCH) FiftyHosts
+	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x
+	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -v
 
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...

@@ -7,6 +7,10 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab/programs"
 )
 
 var scratchDir string
@@ -21,14 +25,29 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// cliConfig builds the provider once, and returns a CLI configuration that uses that build.
-var cliConfig = sync.OnceValues(func() (string, error) {
+// buildProvider builds it once, into scratchDir.
+var buildProvider = sync.OnceValue(func() error {
 	build := exec.Command("go", "build", "-o", filepath.Join(scratchDir, "terraform-provider-kubewright"),
 		"github.com/kubewright/terraform-provider-kubewright")
 	if out, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building the provider: %w\n%s", err, out)
+		return fmt.Errorf("building the provider: %w\n%s", err, out)
 	}
-	path := filepath.Join(scratchDir, "terraformrc")
-	config := fmt.Sprintf("provider_installation {\n  dev_overrides { \"kubewright/kubewright\" = %q }\n}\n", scratchDir)
-	return path, os.WriteFile(path, []byte(config), 0o600)
+	return nil
 })
+
+const cliConfig = ".terraformrc"
+
+// UseProviders has the CLI find other providers beside ours. They are given as source to program,
+// as the lab's catalog names it.
+func (w *Workspace) UseProviders(others map[string]string) {
+	w.t.Helper()
+	overrides := fmt.Sprintf("\"kubewright/kubewright\" = %q\n", scratchDir)
+	for source, program := range others {
+		paths, err := programs.Find(w.t.Context(), program)
+		require.NoError(w.t, err)
+		path, err := filepath.EvalSymlinks(paths[program])
+		require.NoError(w.t, err)
+		overrides += fmt.Sprintf("%q = %q\n", source, filepath.Dir(path))
+	}
+	w.Write(cliConfig, "provider_installation {\ndev_overrides {\n"+overrides+"}\n}\n")
+}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -43,6 +44,8 @@ type Cluster struct {
 	disposable bool
 	// callback is an address of this machine that the API server reaches.
 	callback string
+	// processes is nil unless the test has started the cluster.
+	processes *lab.Cluster
 }
 
 // SharedCluster returns the cluster that KUBEWRIGHT_TEST_KUBECONFIG names, and never any other.
@@ -58,13 +61,35 @@ func SharedCluster(t testing.TB) *Cluster {
 // OwnCluster starts an API server, without controllers, for this test alone.
 func OwnCluster(t testing.TB) *Cluster {
 	t.Helper()
+	return OwnClusterWith(t, lab.Options{APIOnly: true})
+}
+
+// OwnClusterWith starts a cluster for this test alone. It cannot have nodes.
+func OwnClusterWith(t testing.TB, options lab.Options) *Cluster {
+	t.Helper()
 	if os.Getenv(lab.KubeconfigVariable) == "" {
 		t.Skip("needs a cluster: run `make test`")
 	}
-	cluster, err := lab.Start(t.Context(), lab.Options{APIOnly: true})
+	cluster, err := lab.Start(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, cluster.Stop()) })
-	return connect(t, cluster.Kubeconfig, true)
+	c := connect(t, cluster.Kubeconfig, true)
+	c.processes = cluster
+	return c
+}
+
+// For returns a subtest's view of the cluster, with a namespace of its own.
+func (c *Cluster) For(t testing.TB) *Cluster {
+	t.Helper()
+	view := connect(t, c.Kubeconfig, c.disposable)
+	view.processes = c.processes
+	return view
+}
+
+// RestartAPIServer crashes that of a test's own cluster, and returns once a new one is ready.
+func (c *Cluster) RestartAPIServer() {
+	c.t.Helper()
+	require.NoError(c.t, c.processes.RestartAPIServer(c.context()))
 }
 
 func connect(t testing.TB, kubeconfig string, disposable bool) *Cluster {
@@ -135,6 +160,20 @@ func (c *Cluster) Get(name string) *unstructured.Unstructured {
 	require.NoError(c.t, err)
 	live, err := c.Client.Get(c.context(), ref)
 	require.NoError(c.t, err)
+	return live
+}
+
+// GetPath is Get by an object's path in the API.
+func (c *Cluster) GetPath(path string) *unstructured.Unstructured {
+	c.t.Helper()
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(c.Config))
+	require.NoError(c.t, err)
+	live := &unstructured.Unstructured{}
+	if err := client.Get().AbsPath(path).Do(c.context()).Into(live); apierrors.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		require.NoError(c.t, err)
+	}
 	return live
 }
 

@@ -1,10 +1,13 @@
 package acctest
 
 import (
+	"context"
+	"crypto/tls"
 	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -47,11 +50,23 @@ func (c *Cluster) NewProxy() *Proxy {
 
 	server := httptest.NewUnstartedServer(p)
 	server.EnableHTTP2, server.Config.ErrorLog = true, p.forward.ErrorLog
+	server.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		return context.WithValue(ctx, connectionKey{}, conn.(*tls.Conn).NetConn())
+	}
 	server.StartTLS()
 	c.t.Cleanup(server.Close)
 	p.URL = server.URL
 	p.CA = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	return p
+}
+
+type connectionKey struct{}
+
+// resetConnection breaks the request's TCP connection, and so all the requests that share it.
+func resetConnection(r *http.Request) {
+	conn := r.Context().Value(connectionKey{}).(*net.TCPConn)
+	_ = conn.SetLinger(0)
+	_ = conn.Close()
 }
 
 // ThroughProxy makes a new proxy the workspace's default cluster.

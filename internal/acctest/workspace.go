@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -39,6 +40,7 @@ func WorkspaceOn(cluster *Cluster) *Workspace {
 	w := &Workspace{Cluster: cluster, Dir: cluster.t.TempDir()}
 	w.Write("versions.tf", "terraform {\n  required_providers {\n    kubewright = { source = \"kubewright/kubewright\" }\n  }\n}\n")
 	w.ProviderWith("")
+	w.UseProviders(nil)
 	cluster.t.Cleanup(func() {
 		if state, err := os.ReadFile(w.Path("terraform.tfstate")); err == nil && !cluster.disposable && bytes.Contains(state, []byte("kubewright_")) {
 			w.ProviderWith("")
@@ -56,6 +58,13 @@ func (w *Workspace) Write(name, content string) {
 	w.t.Helper()
 	require.NoError(w.t, os.MkdirAll(filepath.Dir(w.Path(name)), 0o700))
 	require.NoError(w.t, os.WriteFile(w.Path(name), []byte(w.Expand(content)), 0o600))
+}
+
+// Replace is Write for a file that may be being read.
+func (w *Workspace) Replace(name, content string) {
+	w.t.Helper()
+	w.Write(name+".new", content)
+	require.NoError(w.t, os.Rename(w.Path(name+".new"), w.Path(name)))
 }
 
 // Read returns a file in the workspace.
@@ -120,12 +129,11 @@ type Process struct {
 // Start runs the CLI that TF_ACC_TERRAFORM_PATH names, or else terraform.
 func (w *Workspace) Start(args ...string) *Process {
 	w.t.Helper()
-	config, err := cliConfig()
-	require.NoError(w.t, err)
+	require.NoError(w.t, buildProvider())
 	p := &Process{w: w, cmd: exec.Command(cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform"), args...)}
 	ambient := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KUBE") || strings.HasPrefix(v, "TF_") })
 	p.cmd.Env = slices.Concat(ambient, []string{
-		"TF_CLI_CONFIG_FILE=" + config, "TF_CLI_ARGS=-no-color", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1",
+		"TF_CLI_CONFIG_FILE=" + w.Path(cliConfig), "TF_CLI_ARGS=-no-color", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1",
 	}, w.Env)
 	if _, isTest := w.t.(*testing.T); isTest { // These save two fifths of a short command's work, which a benchmark must not.
 		p.cmd.Env = append(p.cmd.Env, "GOGC=off", "GOMEMLIMIT=512MiB", "TF_DISABLE_PLUGIN_TLS=1")
@@ -139,8 +147,23 @@ func (w *Workspace) Start(args ...string) *Process {
 	return p
 }
 
+// PID returns the CLI's process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal signals the CLI and the provider, as a terminal would.
-func (p *Process) Signal(signal syscall.Signal) { _ = syscall.Kill(-p.cmd.Process.Pid, signal) }
+func (p *Process) Signal(signal syscall.Signal) { _ = syscall.Kill(-p.PID(), signal) }
+
+// KillProviders kills the CLI's children, as the kernel does when memory runs out.
+func (p *Process) KillProviders() {
+	p.w.t.Helper()
+	children, err := exec.Command("pgrep", "-P", strconv.Itoa(p.PID())).Output()
+	require.NoError(p.w.t, err)
+	for child := range strings.FieldsSeq(string(children)) {
+		pid, err := strconv.Atoi(child)
+		require.NoError(p.w.t, err)
+		_ = syscall.Kill(pid, syscall.SIGKILL) // fails only if it has ended already
+	}
+}
 
 // Wait returns what the CLI printed and its exit code.
 func (p *Process) Wait() (Output, int) {

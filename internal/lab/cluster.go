@@ -47,6 +47,8 @@ type Cluster struct {
 	*group
 	// env is added to that of the control plane.
 	env []string
+	// apiServerArgs are kept for a restart.
+	apiServerArgs []string
 }
 
 // Start returns once the cluster is ready for work.

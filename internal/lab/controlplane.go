@@ -29,7 +29,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	args := []string{
+	c.apiServerArgs = []string{
 		"--etcd-servers", etcdURL, "--bind-address", address, "--advertise-address", address, "--secure-port", apiPort,
 		"--tls-cert-file", c.path("server.crt"), "--tls-private-key-file", c.path("server.key"),
 		"--client-ca-file", c.path("ca.crt"), "--token-auth-file", c.path("tokens.csv"), "--authorization-mode", "RBAC",
@@ -38,9 +38,21 @@ func (c *Cluster) startAPIServer(ctx context.Context, address string) error {
 		"--allow-privileged", "--kubelet-preferred-address-types", "InternalIP",
 	}
 	if net.ParseIP(address).IsLoopback() {
-		args = append(args, "--endpoint-reconciler-type", "none") // Endpoints refuse a loopback address.
+		c.apiServerArgs = append(c.apiServerArgs, "--endpoint-reconciler-type", "none") // Endpoints refuse a loopback address.
 	}
-	if err := c.daemon("kube-apiserver", args...); err != nil {
+	return c.runAPIServer(ctx)
+}
+
+// RestartAPIServer kills it, as a crash would, and returns once a new one is ready.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	if err := c.kill["kube-apiserver"](); err != nil {
+		return err
+	}
+	return c.runAPIServer(ctx)
+}
+
+func (c *Cluster) runAPIServer(ctx context.Context) error {
+	if err := c.daemon("kube-apiserver", c.apiServerArgs...); err != nil {
 		return err
 	}
 	if err := c.await(ctx, "/readyz", anyReply); err != nil {

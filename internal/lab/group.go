@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/lab/programs"
 )
@@ -18,7 +19,9 @@ type group struct {
 	dir      string
 	programs map[string]string
 	cleanups []func() error
-	failed   chan error
+	// kill ends a process, by its name, and waits for that.
+	kill   map[string]func() error
+	failed chan error
 }
 
 func newGroup(ctx context.Context, names ...string) (*group, error) {
@@ -30,7 +33,7 @@ func newGroup(ctx context.Context, names ...string) (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &group{dir: dir, programs: paths, failed: make(chan error, 1)}
+	g := &group{dir: dir, programs: paths, kill: map[string]func() error{}, failed: make(chan error, 1)}
 	g.onStop(func() error { return os.RemoveAll(dir) })
 	return g, nil
 }
@@ -81,7 +84,7 @@ func (g *group) writeFiles(files map[string]string) error {
 	return nil
 }
 
-// supervise runs cmd until the group stops, and reports the end of its log if it exits sooner.
+// supervise runs cmd until the group stops or kills it, and reports the end of its log if it exits sooner.
 func (g *group) supervise(name string, cmd *exec.Cmd) error {
 	log, err := os.Create(g.path(name + ".log"))
 	if err != nil {
@@ -92,21 +95,27 @@ func (g *group) supervise(name string, cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	var killed atomic.Bool
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
 		status := cmd.Wait()
+		if killed.Load() {
+			return
+		}
 		output, _ := os.ReadFile(log.Name())
 		select {
 		case g.failed <- fmt.Errorf("%s ended (%w):\n%s", name, status, output[max(0, len(output)-2000):]):
 		default:
 		}
 	}()
-	g.onStop(func() error {
+	g.kill[name] = func() error {
+		killed.Store(true)
 		_ = cmd.Process.Kill() // fails only if it has ended already
 		<-exited
 		return nil
-	})
+	}
+	g.onStop(g.kill[name])
 	return nil
 }
 

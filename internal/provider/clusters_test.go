@@ -109,7 +109,7 @@ func acceptShortTokens(proxy *acctest.Proxy) {
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		issued, _ := strconv.ParseInt(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), 10, 64)
 		if time.Since(time.Unix(issued, 0)) > 5*time.Second {
-			refuse(w, http.StatusUnauthorized)
+			acctest.Refuse(w, http.StatusUnauthorized)
 			return
 		}
 		if r.URL.Query().Has("watch") { // A watch would outlive its token.

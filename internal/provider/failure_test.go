@@ -1,7 +1,6 @@
 package provider_test
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -117,17 +116,11 @@ func TestInterruptedWriteIsFoundByDestroy(t *testing.T) {
 	require.Nil(t, w.Get("ConfigMap/c"))
 }
 
-func refuse(w http.ResponseWriter, code int) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	fmt.Fprintf(w, `{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d, "message": "injected fault"}`, code)
-}
-
 func TestOnlyNotFoundMeansGone(t *testing.T) {
 	for name, fault := range map[string]acctest.Interceptor{
-		"forbidden": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { refuse(w, http.StatusForbidden) },
+		"forbidden": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { acctest.Refuse(w, http.StatusForbidden) },
 		"server error": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-			refuse(w, http.StatusInternalServerError)
+			acctest.Refuse(w, http.StatusInternalServerError)
 		},
 		"wrong address": func(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) },
 		"gateway 404": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -162,11 +155,11 @@ func TestPassingFaultsAreRiddenOut(t *testing.T) {
 		}
 		switch faults.Add(1) % 4 {
 		case 0:
-			refuse(rw, http.StatusTooManyRequests)
+			acctest.Refuse(rw, http.StatusTooManyRequests)
 		case 1:
-			refuse(rw, http.StatusServiceUnavailable)
+			acctest.Refuse(rw, http.StatusServiceUnavailable)
 		case 2:
-			refuse(rw, http.StatusInternalServerError)
+			acctest.Refuse(rw, http.StatusInternalServerError)
 		case 3: // The request is carried out, but the reply is lost.
 			next.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)

@@ -29,7 +29,11 @@ var catalog = map[string]program{
 	"tofu":      {conda("opentofu"), atLeast("1.11", "version")},
 	"kubectl":   {conda("kubernetes-client=" + kubernetesVersion), atLeast("1.33", "version", "--client")},
 	"helm":      {conda("kubernetes-helm=3"), atLeast("3.14", "version")},
+	"pgrep":     {source: debian("procps")},
 	"kind":      {source: goModule{"sigs.k8s.io/kind", "v0.30.0"}},
+
+	"terraform-provider-kubernetes": {source: condaProvider{"kubernetes", "3.1.0"}},
+	"terraform-provider-helm":       {source: condaProvider{"helm", "3.1.2"}},
 
 	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress that Kubernetes needs.
 	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", "v3.6.17"}, atLeast("3.5.13", "--version")},

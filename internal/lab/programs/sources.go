@@ -34,6 +34,22 @@ func (c conda) installedPaths(name, cache string) []string {
 	return []string{filepath.Join(c.prefix(cache), "bin", name), filepath.Join(c.prefix(cache), "lib", "cni", name)}
 }
 
+// condaProvider is conda-forge's build of a Terraform provider.
+type condaProvider struct{ name, version string }
+
+func (p condaProvider) conda() conda { return conda("terraform-provider-" + p.name + "=" + p.version) }
+
+func (p condaProvider) String() string { return p.conda().String() }
+
+func (p condaProvider) install(ctx context.Context, name, cache string) error {
+	return p.conda().install(ctx, name, cache)
+}
+
+func (p condaProvider) installedPaths(_, cache string) []string {
+	paths, _ := filepath.Glob(filepath.Join(p.conda().prefix(cache), "plugins/*/*", p.name, p.version, "*/terraform-provider-*"))
+	return paths
+}
+
 // debian is a Debian package.
 type debian string
 

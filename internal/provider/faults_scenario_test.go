@@ -1,0 +1,111 @@
+package provider_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+)
+
+// scenario is a bundle, a release and a typed resource, each in two versions.
+type scenario struct {
+	typed typedScenario
+	// Each of these changes what a failed create leaves behind.
+	bundleHasClaim, releaseHasClaim, isAtomic bool
+	hasContainers                             bool
+}
+
+type typedScenario struct {
+	// resources are the names that declare gives them.
+	resources []string
+	declare   func(w *acctest.Workspace, version int)
+	// object and path lead to a field that has the version in it.
+	object, path string
+}
+
+func newScenario(seed uint64, random *rand.Rand) scenario {
+	chance := func(oneIn int) bool { return random.IntN(oneIn) == 0 }
+	return scenario{
+		typed:          typedScenarios[seed%uint64(len(typedScenarios))],
+		bundleHasClaim: chance(2), releaseHasClaim: chance(2), isAtomic: chance(3), hasContainers: chance(4),
+	}
+}
+
+// declare writes a version. The second changes, adds, prunes and recreates objects.
+func (s scenario) declare(w *acctest.Workspace, version int) {
+	objects := func(prefix string, withClaim bool) []string {
+		documents := []string{
+			acctest.ConfigMap(prefix+"-constant", "1"),
+			acctest.Secret(prefix, fmt.Sprint(version)),
+			acctest.Deployment(prefix, 0, fmt.Sprintf("image: app:%d", version)),
+			fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {ports: [{port: %d}]}}", prefix, version),
+			fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s-immutable}, immutable: true, data: {key: '%d'}}", prefix, version),
+		}
+		for i := range 3 {
+			documents = append(documents, acctest.ConfigMap(fmt.Sprint(prefix, i+2*version), fmt.Sprint(version)))
+		}
+		if withClaim {
+			documents = append(documents, acctest.Claim(prefix, standin.DiskClass))
+		}
+		return documents
+	}
+	bundle := objects("bundle", s.bundleHasClaim)
+	if s.hasContainers {
+		bundle = append(bundle, acctest.Namespace("$NS-own"), acctest.ConfigMap("c, namespace: $NS-own", "1"),
+			acctest.WidgetCRD("Namespaced", acctest.FreeSchema), acctest.Widget("w", fmt.Sprintf("{version: %d}", version)))
+	}
+	w.Blueprint("bundle", "", bundle...)
+
+	hook := acctest.Hook("pre-install,post-upgrade,pre-delete", "helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'", acctest.ConfigMap("hook", "1"))
+	w.Chart(acctest.NewChart(fmt.Sprintf("%d.0.0", version), append(objects("release", s.releaseHasClaim), hook)...))
+	w.Release("release", fmt.Sprintf("%satomic = %t", localChart, s.isAtomic))
+	s.typed.declare(w, version)
+}
+
+func (s scenario) resources() []string {
+	return append([]string{"bundle", "release"}, s.typed.resources...)
+}
+
+// prepareStrangers makes what the resources work beside, or on, and do not own.
+func prepareStrangers(w *acctest.Workspace) {
+	w.Create(strings.Replace(acctest.ConfigMap("stranger", "1"), "}", ", labels: {kubewright.io/owner: another}}", 1))
+	w.Create(acctest.Claim("stranger", "none"))
+	w.Create(strings.Replace(javaApp(""), "replicas: 1", "replicas: 0", 1))
+	w.Create(agentSecret)
+	idleNodes(w, 2)
+}
+
+var _, scenarioKey = lab.NewKey()
+
+var typedScenarios = []typedScenario{
+	{[]string{"pool", "web"}, func(w *acctest.Workspace, version int) {
+		pool(w, "pool", fmt.Sprintf(`nodes = ["$NS-%d"]`, version)+heritage)
+		w.Typed("united_deployment", "web", spreadWeb+
+			fmt.Sprintf(`pools = { (kubewright_node_pool.pool.name) = { replicas = 0, images = { app = "app:%d" } } }`, version))
+	}, "YurtAppSet/web", ".spec.workload.workloadTweaks[0].tweaks.containerImages[0].targetImage"},
+	{[]string{"db"}, func(w *acctest.Workspace, version int) {
+		volume(w, fmt.Sprint(version, "Gi"), version, claimed+`operator_version = "3.6.0"`)
+	}, jivaVolume, ".spec.capacity"},
+	{[]string{"agent"}, func(w *acctest.Workspace, version int) {
+		agent(w, "agent", inShop+fmt.Sprintf(`tags = ["v%d"]`, version))
+	}, "LightrunJavaAgent/agent", ".spec.agentTags[0]"},
+	{[]string{"vm"}, func(w *acctest.Workspace, version int) {
+		virtualMachine(w, disks(rootFrom("a")+fmt.Sprintf(`, capacity = "%dGi"`, version))+fmt.Sprintf(`
+			memory            = "%dGi"
+			restart_on_change = true
+			cloud_init        = { user = "someone", ssh_authorized_keys = [%q] }
+			service           = { ports = [{ port = 22 }] }`, version, scenarioKey))
+	}, theInstance, ".spec.domain.resources.requests.memory"},
+	{[]string{"dev"}, func(w *acctest.Workspace, version int) {
+		w.Typed("container_vm", "dev", fmt.Sprintf(`
+			name                = "dev"
+			namespace           = "$NS"
+			image               = "sshd:%d"
+			ssh_authorized_keys = [%q]
+			home                = { capacity = "1Gi", storage_class = %q }
+			wait                = false`, version, scenarioKey, standin.DiskClass))
+	}, "Deployment/dev", ".spec.template.spec.containers[0].image"},
+}

@@ -1,0 +1,244 @@
+package provider_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+)
+
+const (
+	// seedsVariable is how many seeds TestFaults runs. The default has one for each typed scenario.
+	seedsVariable = "KUBEWRIGHT_TEST_SEEDS"
+	faultRate     = 0.12
+	// A restart hits the whole cluster, so such a seed runs alone.
+	restartEvery = 11
+)
+
+// blow is what strikes a command at a random request, on top of the link's faults.
+type blow string
+
+const (
+	noBlow  blow = "no blow"
+	ctrlC   blow = "Ctrl-C"
+	kill    blow = "killed provider"
+	restart blow = "restarted API server"
+)
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	standin.SkipOriginals(t)
+	seeds, err := strconv.ParseUint(cmp.Or(os.Getenv(seedsVariable), fmt.Sprint(len(typedScenarios))), 10, 64)
+	require.NoError(t, err)
+	cluster := acctest.OwnClusterWith(t, lab.Options{})
+	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
+		operator.Run(t, cluster.For(t))
+	}
+	var total tally
+	t.Cleanup(func() { t.Log("injected:", total.counts) })
+	for seed := range seeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			blows := []blow{noBlow, ctrlC, kill}
+			if seed%restartEvery == 0 {
+				blows[0] = restart
+			} else {
+				t.Parallel()
+			}
+			random.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
+			o := &ordeal{Workspace: acctest.WorkspaceOn(cluster.For(t)), t: t, random: random, scenario: newScenario(seed, random), total: &total}
+			o.link = o.ThroughFaultyLink(seed, o.observe)
+			o.run(blows)
+		})
+	}
+}
+
+type tally struct {
+	sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(what string, count int) {
+	t.Lock()
+	defer t.Unlock()
+	if t.counts == nil {
+		t.counts = map[string]int{}
+	}
+	t.counts[what] += count
+}
+
+// ordeal is one seed's create, update and destroy.
+type ordeal struct {
+	*acctest.Workspace
+	t        *testing.T
+	random   *rand.Rand
+	scenario scenario
+	link     *acctest.FaultyLink
+	total    *tally
+
+	mutex sync.Mutex
+	// written holds the path of each object that the provider has applied.
+	written map[string]bool
+	// mayLoseData is set for the destroy.
+	mayLoseData bool
+	// fuse counts down the requests, from the first write, until the blow.
+	fuse   int
+	lit    bool
+	struck chan chan struct{}
+}
+
+func (o *ordeal) run(blows []blow) {
+	prepareStrangers(o.Workspace)
+	o.written = map[string]bool{}
+	for version := 1; version <= 2; version++ {
+		o.scenario.declare(o.Workspace, version)
+		o.suffer(blows[version-1], "apply")
+		o.Apply()
+		for _, name := range []string{"Secret/bundle", "Secret/release", "ConfigMap/bundle-immutable", "ConfigMap/release-immutable"} {
+			require.Equal(o.t, fmt.Sprint(version), o.Field(name, ".data.key"))
+		}
+		require.Contains(o.t, o.Field(o.scenario.typed.object, o.scenario.typed.path), fmt.Sprint(version))
+		o.Helm("status", "release").Has("STATUS: deployed")
+		o.requireNoOrphans()
+	}
+
+	o.mutex.Lock()
+	o.mayLoseData = true
+	o.mutex.Unlock()
+	o.suffer(blows[2], "destroy")
+	o.Destroy()
+	o.requireNoOrphans()
+	require.Empty(o.t, o.List("Secret", "owner=helm"))
+	require.NotContains(o.t, strings.Join(environment(o.Workspace, shop), " "), agentPath)
+	for _, node := range []string{"$NS-1", "$NS-2"} {
+		requireNothingStranded(o.t, o.Workspace, node)
+		o.Delete("Node/" + node)
+	}
+	for _, fault := range acctest.Faults {
+		o.total.add(string(fault), o.link.Injected(fault))
+	}
+}
+
+// suffer runs a command on the faulty link. Only a blow to the processes is a reason for it to fail.
+func (o *ordeal) suffer(b blow, command string) {
+	const usualRequests = 70
+	struck := make(chan chan struct{}, 1)
+	o.mutex.Lock()
+	o.fuse, o.lit, o.struck = 1+o.random.IntN(usualRequests), false, struck
+	o.mutex.Unlock()
+	o.link.SetRate(faultRate)
+	defer o.link.SetRate(0)
+
+	process := o.Start(command, "-auto-approve")
+	var output acctest.Output
+	var exit int
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		output, exit = process.Wait()
+	}()
+	select {
+	case resume := <-struck:
+		o.total.add(string(b), 1)
+		func() {
+			defer close(resume)
+			switch b {
+			case ctrlC:
+				process.Signal(syscall.SIGINT)
+			case kill:
+				process.KillProviders()
+			case restart:
+				o.RestartAPIServer()
+			}
+		}()
+		<-ended
+	case <-ended:
+		b = noBlow
+	}
+	o.mutex.Lock()
+	o.fuse = 0
+	o.mutex.Unlock()
+	o.t.Logf("%s with %s: exit code %d", command, b, exit)
+	output.Lacks("inconsistent result", "invalid result", "panic:")
+	require.True(o.t, exit == 0 || b == ctrlC || b == kill, output.Text)
+}
+
+var holdsData = regexp.MustCompile(`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes)/`)
+
+// observe sees each request that reaches the API server.
+func (o *ordeal) observe(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	o.mutex.Lock()
+	if acctest.IsWrite(r) {
+		o.lit = true
+		assert.NotContains(o.t, r.URL.Path, "stranger", "%s touches what is not ours", r.Method)
+		assert.False(o.t, r.Method == http.MethodDelete && holdsData.MatchString(r.URL.Path) && !o.mayLoseData, "%s was deleted", r.URL.Path)
+		if r.URL.Query().Has("force") {
+			o.written[r.URL.Path] = true
+		}
+	}
+	if o.lit {
+		o.fuse--
+	}
+	isHit, struck := o.lit && o.fuse == 0, o.struck
+	o.mutex.Unlock()
+
+	next.ServeHTTP(&heldReply{ResponseWriter: w, hold: func() {
+		if isHit { // The server has done its part, and the provider is yet to hear of it.
+			resume := make(chan struct{})
+			struck <- resume
+			select {
+			case <-resume:
+			case <-r.Context().Done():
+			}
+		}
+	}}, r)
+}
+
+// heldReply calls hold before any of a reply is sent.
+type heldReply struct {
+	http.ResponseWriter
+	hold func()
+}
+
+func (h *heldReply) WriteHeader(code int) {
+	h.hold()
+	h.ResponseWriter.WriteHeader(code)
+}
+
+func (h *heldReply) Unwrap() http.ResponseWriter { return h.ResponseWriter }
+
+// requireNoOrphans compares the objects in state with those that exist of all that were ever applied.
+func (o *ordeal) requireNoOrphans() {
+	tracked := map[string]string{}
+	for _, name := range o.scenario.resources() {
+		if state := o.State(name); state != nil {
+			for object := range state.Attributes.Objects {
+				tracked[o.UID(object)] = state.Attributes.ID
+			}
+		}
+	}
+	o.mutex.Lock()
+	paths := slices.Sorted(maps.Keys(o.written))
+	o.mutex.Unlock()
+	for _, path := range paths {
+		if live := o.GetPath(path); live != nil && live.GetLabels()["kubewright.io/owner"] != "" {
+			require.Equal(o.t, live.GetLabels()["kubewright.io/owner"], tracked[string(live.GetUID())], "the owner of %s", path)
+		}
+	}
+}
