@@ -5,8 +5,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log/slog"
 	"os"
+	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
@@ -19,7 +19,12 @@ var version = "dev"
 func main() {
 	debug := flag.Bool("debug", false, "wait for a debugger and print how Terraform can attach")
 	flag.Parse()
-	slog.SetDefault(slog.New(provider.LogHandler{}))
+	provider.SetUpLogging()
+
+	// The framework makes much garbage from little data. Counting this, which is never touched and so
+	// takes no memory, the collector waits for a heap that is worth collecting.
+	heapFloor := make([]byte, 32<<20)
+	defer runtime.KeepAlive(heapFloor)
 
 	options := providerserver.ServeOpts{Address: "registry.terraform.io/kubewright/kubewright", Debug: *debug}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {

@@ -9,7 +9,8 @@ import (
 	"sync"
 )
 
-func status(code int, reason string) string {
+func status(code int) string {
+	reason := map[int]string{http.StatusGone: "Expired"}[code]
 	return fmt.Sprintf(`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d, "reason": %q, "message": "injected fault"}`, code, reason)
 }
 
@@ -17,7 +18,7 @@ func status(code int, reason string) string {
 func Refuse(w http.ResponseWriter, code int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	fmt.Fprint(w, status(code, ""))
+	fmt.Fprint(w, status(code))
 }
 
 // Fault is a way in which one request goes wrong, and which a client should ride out.
@@ -116,7 +117,7 @@ func (l *FaultyLink) serve(w http.ResponseWriter, r *http.Request, next http.Han
 		resetConnection(r)
 	case ExpiredWatch:
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"type": "ERROR", "object": %s}`, status(http.StatusGone, "Expired"))
+		fmt.Fprintf(w, `{"type": "ERROR", "object": %s}`, status(http.StatusGone))
 	case ExpiredToken:
 		Refuse(w, http.StatusUnauthorized)
 	default:

@@ -17,6 +17,7 @@ import (
 // If a resource's first apply fails and the result's inventory is empty, no state must be saved:
 // Terraform would taint it, and delete on the next run what was not ours to delete.
 func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
+	e.applying.Store(true)
 	r := e.runFor(plan)
 	err := r.apply(kube.WithPatience(ctx, kube.Long), plan)
 	r.noteExpiring(err == nil)

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -28,6 +29,8 @@ type Engine struct {
 	claims sync.Map
 	// redefined holds the kinds whose CRD this process has changed.
 	redefined sync.Map
+	// applying is set by the first apply. The plans after it are Terraform's second, which nobody reviews.
+	applying atomic.Bool
 }
 
 // New returns an engine for the client's cluster.

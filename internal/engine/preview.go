@@ -35,6 +35,9 @@ func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 			previews = append(previews, &preview{task: t, immutables: t.editedImmutables(r.inventory.Owner)})
 		}
 	}
+	if e != nil && e.applying.Load() { // Only what could stop the apply is still worth a request.
+		previews = slices.DeleteFunc(previews, func(p *preview) bool { return p.urgency() == 0 })
+	}
 	if len(previews) > 0 && e != nil && e.client.Reachable(ctx) {
 		slices.SortStableFunc(previews, func(a, b *preview) int { return b.urgency() - a.urgency() })
 		r.dryRun(ctx, previews[:min(len(previews), maxDryRuns)])

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strconv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
@@ -59,9 +60,13 @@ func (c *Client) List(ctx context.Context, resource Resource, query Query) (List
 			}
 			return request
 		})
-		if c.isAbsence(ctx, resource, err) {
+		switch {
+		case c.isAbsence(ctx, resource, err):
 			return List{}, nil
-		} else if err != nil {
+		case next != "" && apierrors.IsResourceExpired(err): // The server has compacted the version that we were reading.
+			list, next = List{}, ""
+			continue
+		case err != nil:
 			return List{}, err
 		}
 		for _, content := range page.Items {

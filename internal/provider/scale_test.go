@@ -2,8 +2,12 @@ package provider_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -56,4 +60,65 @@ func TestObjectsInManyNamespacesTakeOneList(t *testing.T) {
 	proxy.Requests()
 	w.PlanIsEmpty()
 	require.Len(t, proxy.Requests(), 1+2, "one discovery, and one list for each kind")
+}
+
+func TestThousandObjectsTakeFewRequests(t *testing.T) {
+	w := moduleWorkspace(t)
+	proxy := w.ThroughProxy()
+	documents := configMaps(1000, "1")
+	w.Blueprint("test", "", documents...)
+	w.Run(0, "apply", "-auto-approve")
+	require.Len(t, proxy.Writes(), 1000)
+	w.PlanIsEmpty()
+	require.Len(t, proxy.Requests(), 1+2, "one discovery, and two pages")
+
+	documents[7] = acctest.ConfigMap("c7", "2")
+	w.Blueprint("test", "", documents...)
+	w.Run(0, "apply", "-auto-approve")
+	require.Len(t, proxy.Writes(), 1)
+
+	// The server may compact the version of a list between two pages.
+	var expired atomic.Bool
+	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Query().Has("continue") && !expired.Swap(true) {
+			acctest.Refuse(rw, http.StatusGone)
+		} else {
+			next.ServeHTTP(rw, r)
+		}
+	})
+	w.PlanIsEmpty()
+	require.Len(t, proxy.Requests(), 1+2+2, "the list starts again")
+}
+
+func TestSecondPlansMakeNoDryRuns(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	proxy := w.ThroughProxy()
+	w.Blueprint("test", "count = 5\ntemplate_variables = { n = count.index }", acctest.ConfigMap("c{{ n }}", "1"))
+	w.Plan("-out", "plan")
+	require.Equal(t, 5, strings.Count(fmt.Sprint(proxy.Requests()), "dryRun"))
+	w.Run(0, "apply", "-parallelism=1", "plan")
+	require.Equal(t, 1, strings.Count(fmt.Sprint(proxy.Requests()), "dryRun"), "only the first cannot know that it is a second plan")
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	var throttled sync.Map
+	var early atomic.Int32
+	w.ThroughProxy().Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		until, again := throttled.LoadOrStore(r.Method+r.URL.String(), time.Now().Add(2*time.Second))
+		switch {
+		case !acctest.IsWrite(r):
+		case !again:
+			rw.Header().Set("Retry-After", "2")
+			acctest.Refuse(rw, http.StatusTooManyRequests)
+			return
+		case time.Now().Before(until.(time.Time)):
+			early.Add(1)
+		}
+		next.ServeHTTP(rw, r)
+	})
+	w.Blueprint("test", "", configMaps(3, "1")...)
+	w.Apply()
+	w.Destroy()
+	require.Zero(t, early.Load())
 }
