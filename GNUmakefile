@@ -4,6 +4,8 @@ TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
 BENCHMARK := go test ./internal/benchmark -timeout 90m -benchtime 30s -run '^$$' -bench
 BENCH ?= Peers
 PACKAGES ?= ./...
+TEST_PROGRAMS := terraform,terraform-1.15,helm,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
+PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
 .PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
 
@@ -24,10 +26,10 @@ shell: build $(LAB)
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with terraform,helm,etcd,kube-apiserver,pgrep $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
 
 testacc-kind: $(LAB)
-	$(LAB) -cluster kind -with terraform,helm,etcd,kube-apiserver,pgrep $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster kind -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
 
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x

@@ -43,11 +43,19 @@ func (w *Workspace) UseProviders(others map[string]string) {
 	w.t.Helper()
 	overrides := fmt.Sprintf("\"kubewright/kubewright\" = %q\n", scratchDir)
 	for source, program := range others {
-		paths, err := programs.Find(w.t.Context(), program)
-		require.NoError(w.t, err)
-		path, err := filepath.EvalSymlinks(paths[program])
-		require.NoError(w.t, err)
-		overrides += fmt.Sprintf("%q = %q\n", source, filepath.Dir(path))
+		overrides += fmt.Sprintf("%q = %q\n", source, filepath.Dir(w.find(program)))
 	}
 	w.Write(cliConfig, "provider_installation {\ndev_overrides {\n"+overrides+"}\n}\n")
+}
+
+// UseNewTerraform gives the workspace a CLI that has queries and actions.
+func (w *Workspace) UseNewTerraform() { w.CLI = w.find("terraform-1.15") }
+
+func (w *Workspace) find(program string) string {
+	w.t.Helper()
+	paths, err := programs.Find(w.t.Context(), program)
+	require.NoError(w.t, err)
+	path, err := filepath.EvalSymlinks(paths[program])
+	require.NoError(w.t, err)
+	return path
 }

@@ -25,6 +25,8 @@ type Workspace struct {
 	Dir string
 	// Env is added to the CLI's environment, from which all Kubernetes and Terraform settings are removed.
 	Env []string
+	// CLI is the one that TF_ACC_TERRAFORM_PATH names, or else terraform, unless a test needs another.
+	CLI string
 }
 
 // NewWorkspace returns an empty workspace whose default cluster is the shared one.
@@ -37,7 +39,7 @@ func NewWorkspace(t *testing.T) *Workspace {
 
 // WorkspaceOn returns an empty workspace whose default cluster is the given one.
 func WorkspaceOn(cluster *Cluster) *Workspace {
-	w := &Workspace{Cluster: cluster, Dir: cluster.t.TempDir()}
+	w := &Workspace{Cluster: cluster, Dir: cluster.t.TempDir(), CLI: cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform")}
 	w.Write("versions.tf", "terraform {\n  required_providers {\n    kubewright = { source = \"kubewright/kubewright\" }\n  }\n}\n")
 	w.ProviderWith("")
 	w.UseProviders(nil)
@@ -126,11 +128,11 @@ type Process struct {
 	w      *Workspace
 }
 
-// Start runs the CLI that TF_ACC_TERRAFORM_PATH names, or else terraform.
+// Start runs the CLI.
 func (w *Workspace) Start(args ...string) *Process {
 	w.t.Helper()
 	require.NoError(w.t, buildProvider())
-	p := &Process{w: w, cmd: exec.Command(cmp.Or(os.Getenv("TF_ACC_TERRAFORM_PATH"), "terraform"), args...)}
+	p := &Process{w: w, cmd: exec.Command(w.CLI, args...)}
 	ambient := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "KUBE") || strings.HasPrefix(v, "TF_") })
 	p.cmd.Env = slices.Concat(ambient, []string{
 		"TF_CLI_CONFIG_FILE=" + w.Path(cliConfig), "TF_CLI_ARGS=-no-color", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "CHECKPOINT_DISABLE=1",

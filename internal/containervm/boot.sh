@@ -21,7 +21,6 @@ account "$VM_USER" "$VM_HOME" "$shell" 1000
 sed -i "s|^\($VM_USER\):[^:]*\(:[^:]*:[^:]*:[^:]*\):.*|\1:x\2:$VM_HOME:$shell|" /etc/passwd
 sed -i "/^$VM_USER:/d" /etc/shadow
 chmod o-r /etc/shadow
-chmod o-r /etc/shadow
 hash='*' passwords=no
 if [ -s $secrets/password ]; then hash=$(cat $secrets/password) passwords=yes; fi
 echo "$VM_USER:$hash:::::::" >>/etc/shadow

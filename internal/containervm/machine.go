@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 
@@ -39,10 +38,8 @@ type Machine struct {
 	Resources corev1.ResourceRequirements
 	Replicas  int64
 
-	Node         string
-	NodeSelector map[string]string
-	Tolerations  []corev1.Toleration
-	DNSServers   []string
+	operator.Placement
+	DNSServers []string
 
 	User string
 	Keys []string
@@ -72,7 +69,7 @@ func (m *Machine) secretID() object.ID { return m.ID(object.Secret, m.Name+"-ssh
 
 func (m *Machine) homeID() object.ID { return m.ID(object.Claim, m.Name+"-home") }
 
-func (m *Machine) selector() map[string]string { return map[string]string{machineLabel: m.Name} }
+func (m *Machine) podLabels() map[string]string { return map[string]string{machineLabel: m.Name} }
 
 func (m *Machine) hasOwnHome() bool { return m.Home != nil && m.Home.Claim == "" }
 
@@ -97,12 +94,12 @@ func (m *Machine) Declare(site *operator.Site, declaration *engine.Declaration) 
 	if m.hasOwnHome() {
 		add(m.homeClaim())
 	}
-	add(m.Service.Document(m.Meta, m.selector()))
+	add(m.Service.Document(m.Meta, m.podLabels()))
 	add(m.MainDocument(appsv1.SchemeGroupVersion.WithKind("Deployment"), operator.Fields{"spec": operator.Fields{
-		"replicas": m.Replicas, "selector": operator.Fields{"matchLabels": m.selector()},
+		"replicas": m.Replicas, "selector": operator.Fields{"matchLabels": m.podLabels()},
 		"strategy": operator.Fields{"type": "Recreate"}, // An old and a new pod must not share the home.
 		"template": operator.Fields{
-			"metadata": operator.Fields{"labels": m.selector(), "annotations": operator.Fields{passwordAnnotation: operator.OrNil(m.Version)}},
+			"metadata": operator.Fields{"labels": m.podLabels(), "annotations": operator.Fields{passwordAnnotation: operator.OrNil(m.Version)}},
 			"spec":     m.pod(),
 		},
 	}}))
@@ -142,15 +139,12 @@ func (m *Machine) pod() corev1.PodSpec {
 		VolumeMounts: []corev1.VolumeMount{{Name: "ssh", MountPath: "/run/kubewright", ReadOnly: true}},
 	}
 	pod := corev1.PodSpec{
-		Hostname: m.Name, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false), Tolerations: m.Tolerations, NodeSelector: map[string]string{},
+		Hostname: m.Name, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false), Tolerations: m.Tolerations, NodeSelector: m.Selector(),
 		Volumes: []corev1.Volume{{Name: "ssh", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
 			SecretName: m.secretID().Name, DefaultMode: new(int32(0o400)), Items: []corev1.KeyToPath{
 				{Key: hostKeyField, Path: hostKeyField}, {Key: "password", Path: "password"}, {Key: "authorized_keys", Path: "authorized_keys", Mode: new(int32(0o444))},
 			},
 		}}}},
-	}
-	if maps.Copy(pod.NodeSelector, m.NodeSelector); m.Node != "" {
-		pod.NodeSelector[corev1.LabelHostname] = m.Node
 	}
 	if len(m.DNSServers) > 0 {
 		pod.DNSPolicy, pod.DNSConfig = corev1.DNSNone, &corev1.PodDNSConfig{Nameservers: m.DNSServers}

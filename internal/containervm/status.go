@@ -13,7 +13,6 @@ import (
 	"golang.org/x/crypto/ssh"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -110,25 +109,3 @@ func (m *Machine) Inspect(ctx context.Context, site *operator.Site, main *unstru
 
 // Destroy implements operator.Design. The home's claim waits for the pods by itself.
 func (m *Machine) Destroy(ctx context.Context, site *operator.Site) error { return site.Remove(ctx) }
-
-// Import reads a machine that a resource of this type has made.
-func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Machine, engine.Inventory, error) {
-	m := &Machine{Meta: meta}
-	live, err := site.Existing(ctx, m.Main())
-	if err != nil {
-		return nil, engine.Inventory{}, err
-	}
-	if object.Text(live.Object, "spec", "selector", "matchLabels", machineLabel) != m.Name {
-		return nil, engine.Inventory{}, fmt.Errorf("%s is not a container VM, and its selector cannot change", m.Main())
-	}
-	m.Image, m.Replicas = object.Text(object.Maps(live.Object, "spec", "template", "spec", "containers")[0], "image"), object.Integer(live.Object, "spec", "replicas")
-	var parts []*unstructured.Unstructured
-	for _, id := range []object.ID{m.secretID(), m.homeID(), expose.ID(meta)} {
-		if part, err := site.Get(ctx, id); err != nil {
-			return nil, engine.Inventory{}, err
-		} else if part != nil && part.GetLabels()[engine.OwnerLabel] != "" { // A namesake that others made stays theirs.
-			parts = append(parts, part)
-		}
-	}
-	return m, engine.Imported(live, parts...), nil
-}

@@ -2,6 +2,7 @@ package drift
 
 import (
 	"iter"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -96,6 +97,31 @@ func Managers(u *unstructured.Unstructured) (managers []string) {
 // Applied returns the part of the object that the manager has applied. Lists come whole.
 func Applied(u *unstructured.Unstructured, manager string) map[string]any {
 	return appliedBy(u, manager).cut(u.Object)
+}
+
+// Written returns the part of the object that anybody but these managers has written, or all of an
+// object without managed fields. Lists come whole.
+func Written(u *unstructured.Unstructured, except ...string) map[string]any {
+	owners := ownersOf(u)
+	if len(owners) == 0 {
+		return u.Object
+	}
+	part := map[string]any{}
+	for _, o := range owners {
+		if o.subresource == "" && !slices.Contains(except, o.manager) {
+			object.Merge(part, o.fields.cut(u.Object))
+		}
+	}
+	return part
+}
+
+// NarrowUpdates leaves a manager, of what it wrote without server-side apply, only these top-level fields.
+func NarrowUpdates(u *unstructured.Unstructured, manager string, fields ...string) {
+	for _, o := range ownersOf(u) {
+		if o.manager == manager && o.operation == "Update" && o.subresource == "" {
+			maps.DeleteFunc(o.fields, func(key string, _ any) bool { return !slices.Contains(fields, strings.TrimPrefix(key, "f:")) })
+		}
+	}
 }
 
 func (s fieldSet) cut(content map[string]any) map[string]any {

@@ -67,7 +67,7 @@ func (r *run) wouldLoseData(u *unstructured.Unstructured) bool {
 func (p *Plan) guardPrune() error {
 	for _, id := range p.pruned {
 		if p.prior.Records[id].Imported && !p.declaration.Keep {
-			return fmt.Errorf("%s was imported, but the configuration declares only %s, so the apply would delete it. "+
+			return fmt.Errorf("%s was imported or moved, but the configuration declares only %s, so the apply would delete it. "+
 				"Check its name and namespace", id, object.Enumerate(p.IDs()))
 		}
 	}

@@ -23,6 +23,8 @@ type Inventory struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Importing says that it was the first since an import, so state still lacks the arguments.
 	Importing bool `json:"importing,omitempty"`
+	// Move is nil unless state came from another provider, and no apply has succeeded since.
+	Move *Move `json:"move,omitempty"`
 	// Unverified says that the last refresh could not know which cluster to ask.
 	Unverified bool `json:"unverified,omitempty"`
 }
@@ -57,7 +59,7 @@ type Record struct {
 	Immutable map[string]string `json:"immutable,omitempty"`
 
 	HoldsData bool `json:"holdsData,omitempty"`
-	// Imported says that the object has not been applied since it was imported.
+	// Imported says that the object has not been written since it was imported or moved.
 	Imported bool `json:"imported,omitempty"`
 	// Expires says that the object has done its work, and that the cluster will delete it.
 	Expires bool `json:"expires,omitempty"`

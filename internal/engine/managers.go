@@ -27,12 +27,12 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 	if r.modeOf(t) == Used || !r.owns(t) {
 		return nil
 	}
-	for _, manager := range r.partnerManagers(t) {
+	for _, manager := range r.formerManagers(t) {
 		if err := r.withdraw(ctx, t, manager); err != nil {
 			return err
 		}
 	}
-	takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Mode != Owned)
+	takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Imported || t.previous.Mode != Owned)
 	if takenOver || t.patchedOutsideApply {
 		if entries := drift.SoleOwnership(t.live, fieldManager); entries != nil {
 			if err := r.editMetadata(ctx, t, map[string]any{"managedFields": entries}); err != nil {

@@ -33,7 +33,12 @@ var markPaths = []object.Path{
 }
 
 // NewOwner returns the id of a new resource.
-func NewOwner() string { return strings.ToLower(rand.Text()[:20]) }
+func NewOwner() string { return strings.ToLower(rand.Text()[:ownerLength]) }
+
+const ownerLength = 20
+
+// IsOwner reports whether a mark is the id of a resource.
+func IsOwner(mark string) bool { return len(mark) == ownerLength }
 
 // managerOf returns the field manager for objects of a mode.
 func (r *run) managerOf(mode Mode, common bool) string {

@@ -34,7 +34,7 @@ func (r *run) owns(t *task) bool {
 	if owner := ownerOf(t.live); owner != "" && owner != Nobody {
 		return owner == r.inventory.Owner || (owner == r.inventory.Predecessor && t.isSameObject())
 	}
-	return t.isSameObject() && t.previous.Mode == Owned
+	return (t.isSameObject() && t.previous.Mode == Owned) || (r.isMoved(t) && t.previous.UID == "")
 }
 
 // Owns reports whether a live object is one that the inventory's resource would delete.
@@ -68,7 +68,7 @@ func (r *run) decide(t *task) (action, error) {
 	case t.patch:
 		return r.decidePatch(t), nil
 	case r.owns(t) && !r.isImportedToShare(t):
-		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) && len(r.partnerManagers(t)) == 0 {
+		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) && len(r.formerManagers(t)) == 0 {
 			return actionNone, nil
 		}
 		return actionUpdate, nil

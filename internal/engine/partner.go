@@ -2,13 +2,8 @@ package engine
 
 import (
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/csaupgrade"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 )
 
 // Partner is another tool that works on a resource's objects, as the helm CLI does on a release's.
@@ -31,27 +26,6 @@ func (p Policy) isKeptByPartner(u *unstructured.Unstructured) bool {
 
 // keeps reports whether the object is released rather than deleted.
 func (p Policy) keeps(u *unstructured.Unstructured) bool { return p.Keep || p.isKeptByPartner(u) }
-
-func (r *run) partnerManagers(t *task) []string {
-	if r.Partner == nil || t.live == nil || t.common {
-		return nil
-	}
-	return slices.DeleteFunc(drift.Managers(t.live), func(manager string) bool { return !r.Partner.IsManager(manager) })
-}
-
-// inheritUpdates makes ours the fields that the partner wrote without server-side apply, so that
-// our next apply removes those that are not declared.
-func (r *run) inheritUpdates(ctx context.Context, t *task) error {
-	managers := r.partnerManagers(t)
-	if len(managers) == 0 {
-		return nil
-	}
-	inherited := t.live.DeepCopy()
-	if err := csaupgrade.UpgradeManagedFields(inherited, sets.New(managers...), fieldManager); err != nil {
-		return err
-	}
-	return r.editMetadata(ctx, t, map[string]any{"managedFields": inherited.GetManagedFields()})
-}
 
 // Include adds to the inventory those of the declared objects that exist and that the partner
 // claims: the ones that it made without us. It writes nothing.

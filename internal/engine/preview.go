@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -21,8 +22,8 @@ const (
 	previewTimeout = 15 * time.Second
 )
 
-// Preview warns of what an apply would recreate, adopt or be refused. Its only error is a
-// DataLossError: the same apply may yet change whatever else the cluster objects to.
+// Preview warns of what an apply would recreate, adopt or be refused. Its only errors are
+// refused recreations: the same apply may yet change whatever else the cluster objects to.
 // A nil engine, like a cluster that does not answer, leaves it with what the plan alone shows.
 func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 	r := e.runFor(plan)
@@ -117,15 +118,15 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return nil
 	}
 
-	content, options := r.content(p.task), r.writeOptions(p.task)
-	content.SetResourceVersion("")
-	options.DryRun = true
-	_, err = r.client.Apply(ctx, p.ref, content.Object, options)
+	if p.previous != nil && p.previous.Imported && p.previous.Digest != "" && !IsOurWork(p.live) {
+		r.warn(firstWriteSummary, p.id.String())
+	}
+	_, err = r.rehearse(ctx, p.task)
 	if err != nil && (!kube.IsRejection(err) || isPremature(err) || isDeniedByRole(err)) {
 		return nil
 	}
 	if p.immutables = r.fieldsForcingRecreation(p.task, err); len(p.immutables) > 0 {
-		if err := r.rehearseCreate(ctx, p.task, content); apierrors.IsInvalid(err) {
+		if err := r.rehearseCreate(ctx, p.task); apierrors.IsInvalid(err) {
 			return err
 		}
 		return nil
@@ -135,6 +136,15 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return nil
 	}
 	return err
+}
+
+// rehearse returns the object as a write would leave it.
+func (r *run) rehearse(ctx context.Context, t *task) (*unstructured.Unstructured, error) {
+	content, options := r.content(t), r.writeOptions(t)
+	content.SetResourceVersion("")
+	options.DryRun = true
+	reply, err := r.client.Apply(ctx, t.ref, content.Object, options)
+	return reply.Object, err
 }
 
 // isDeniedByRole is usual in a plan, which may run with credentials that can only read.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +40,10 @@ func causesOf(rejection error) []metav1.StatusCause {
 }
 
 func (r *run) guardRecreation(t *task, fields []string) error {
+	if r.isMoved(t) {
+		return fmt.Errorf("%s is being moved from another provider, which must recreate nothing, but this is immutable and differs: %s. "+
+			"Declare it as the object has it, or list it in ignore_fields", t.id, strings.Join(fields, ", "))
+	}
 	if precious := HoldsData(t.declared) || (t.live != nil && HoldsData(t.live)); !precious || r.AllowDataLoss {
 		return nil
 	}
@@ -51,7 +56,7 @@ func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
 	}
 	content := r.content(t)
 	content.SetResourceVersion("")
-	if err := r.rehearseCreate(ctx, t, content); err != nil {
+	if err := r.rehearseCreate(ctx, t); err != nil {
 		return err
 	}
 	gone, err := r.client.Delete(ctx, t.ref, r.deleteOptions(t))
@@ -70,8 +75,9 @@ func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
 
 // rehearseCreate makes sure that the new object is valid before the old one goes. The server
 // looks for a namesake last, after validation and admission.
-func (r *run) rehearseCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
-	content = content.DeepCopy()
+func (r *run) rehearseCreate(ctx context.Context, t *task) error {
+	content := r.content(t)
+	content.SetResourceVersion("")
 	if t.id.GroupKind().String() == "Service" {
 		dropHeldAllocations(object.Map(content.Object, "spec"), t.live)
 	}

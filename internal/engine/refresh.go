@@ -1,13 +1,7 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // UnfinishedLine is the drift of a resource whose last apply failed.
@@ -53,43 +47,11 @@ func (r *run) inspect(t *task) (findings []string) {
 		return []string{"replaced by an object that is not this resource's"}
 	case record.UID != "" && !t.isSameObject():
 		findings = append(findings, "deleted and created again")
-	case record.Mode == Owned && record.Digest != "" && ownerOf(t.live) != r.inventory.Owner:
+	case record.Mode == Owned && record.Digest != "" && !record.Imported && ownerOf(t.live) != r.inventory.Owner:
 		findings = append(findings, "its label "+OwnerLabel+" was removed")
 	}
 	for _, change := range r.drifted(t) {
 		findings = append(findings, change.String())
 	}
 	return findings
-}
-
-// Import returns the inventory of a new resource that holds one existing object. It writes nothing.
-func (e *Engine) Import(ctx context.Context, name object.ID) (Inventory, error) {
-	resource, err := e.client.Find(ctx, name.GroupKind())
-	if err != nil {
-		return Inventory{}, err
-	}
-	ref := resource.At(cmp.Or(name.Namespace, "default"), name.Name)
-	live, err := e.client.Get(ctx, ref)
-	if err != nil {
-		return Inventory{}, err
-	}
-	if live == nil {
-		return Inventory{}, fmt.Errorf("%s does not exist", ref.ID())
-	}
-	return Imported(live), nil
-}
-
-// Imported returns the inventory of a new resource that holds a live object, and those of the
-// others that no third resource owns.
-func Imported(main *unstructured.Unstructured, others ...*unstructured.Unstructured) Inventory {
-	inventory := Inventory{Owner: NewOwner(), Predecessor: ownerOf(main), Records: map[object.ID]Record{}}
-	for _, live := range append(others, main) {
-		if owner := ownerOf(live); owner == "" || owner == inventory.Predecessor {
-			inventory.Records[object.IDOf(live)] = Record{
-				Version: live.GroupVersionKind().Version, Namespaced: live.GetNamespace() != "",
-				UID: string(live.GetUID()), HoldsData: HoldsData(live), Imported: true,
-			}
-		}
-	}
-	return inventory
 }

@@ -23,6 +23,7 @@ const RefusalSummary = "As the cluster is now, the apply would fail"
 
 const (
 	adoptSummary         = "Existing objects will be adopted"
+	firstWriteSummary    = "This is the first write since the import, so fields that are not declared stay as they are"
 	foreignSummary       = "Objects that are no longer this resource's were left alone"
 	leftoversSummary     = "Undeclared fields that clash with declared ones are removed from these structures"
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"

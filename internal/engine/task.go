@@ -146,7 +146,12 @@ func (r *run) drifted(t *task) []drift.Change {
 	if t.live.GetResourceVersion() == t.previous.ResourceVersion && t.isSameObject() {
 		return nil
 	}
-	changes := r.tracker(*t.previous).Compare(t.previous.Baseline, r.withoutInjected(t.live))
+	live := r.withoutInjected(t.live)
+	if t.previous.Imported { // Its baseline is from a rehearsal, which had the marks.
+		live = live.DeepCopy()
+		r.addMarks(live)
+	}
+	changes := r.tracker(*t.previous).Compare(t.previous.Baseline, live)
 	// What another resource wrote to a common object stands, or the two would take turns for ever.
 	isPeers := func(c drift.Change) bool { return slices.Contains(c.Managers, commonManager) }
 	if t.previous.Mode == Common && slices.ContainsFunc(changes, isPeers) {

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -54,6 +56,20 @@ func (s Service) Document(machine operator.Meta, selector map[string]string) (ma
 		"metadata": operator.Fields{"annotations": s.Annotations},
 		"spec":     operator.Fields{"type": cmp.Or(s.Type, "ClusterIP"), "selector": selector, "ports": ports, "externalIPs": s.ExternalIPs},
 	})
+}
+
+// Read is the inverse of Document. It leaves out the node ports that the server chose.
+func Read(live *unstructured.Unstructured) Service {
+	declared := operator.As[corev1.Service](engine.Declaring(live).Object)
+	s := Service{Type: string(declared.Spec.Type), ExternalIPs: declared.Spec.ExternalIPs, Annotations: declared.Annotations}
+	for _, p := range declared.Spec.Ports {
+		port := Port{Name: p.Name, Protocol: string(p.Protocol), Port: int64(p.Port), TargetPort: int64(p.TargetPort.IntVal)}
+		if key := fmt.Sprintf(`k:{"port":%d,"protocol":%q}`, p.Port, p.Protocol); len(drift.OwnersAt(live, "f:spec", "f:ports", key, "f:nodePort")) > 0 {
+			port.NodePort = int64(p.NodePort)
+		}
+		s.Ports = append(s.Ports, port)
+	}
+	return s
 }
 
 // Await waits for a load balancer's address, unless the Service has others.

@@ -24,7 +24,11 @@ const imaginedMinor, otherMinor = "34", "33"
 // Predict renders the chart, with the cluster's help if it needs that and the cluster answers.
 // The engine may be nil. A failure that the same apply might yet put right is only a warning.
 func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (Forecast, error) {
-	forecast, err := predict(kube.WithPatience(ctx, kube.None), cluster, spec, inventory)
+	ctx = kube.WithPatience(ctx, kube.None)
+	forecast, err := predict(ctx, cluster, spec, inventory)
+	if inventory.Predecessor != "" && cluster != nil && cluster.Client().Reachable(ctx) {
+		forecast.Warnings = append(forecast.Warnings, forgottenValues(ctx, cluster, spec)...)
+	}
 	forecast.Warnings = spec.hideSecretsIn(forecast.Warnings)
 	return forecast, spec.hideSecrets(err)
 }

@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
@@ -69,8 +70,11 @@ func (s *store) history() (history, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the history of the release %s: %w", s.Release, err)
 	}
-	var h history
-	for _, secret := range list.Items {
+	return historyIn(list.Items), nil
+}
+
+func historyIn(secrets []*unstructured.Unstructured) (h history) {
+	for _, secret := range secrets {
 		marks := secret.GetLabels()
 		number, _ := strconv.Atoi(marks["version"])
 		h = append(h, entry{
@@ -80,7 +84,7 @@ func (s *store) history() (history, error) {
 		})
 	}
 	slices.SortFunc(h, func(a, b entry) int { return a.number - b.number })
-	return h, nil
+	return h
 }
 
 func (s *store) load(e entry) (*release.Release, error) {

@@ -27,6 +27,13 @@ func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest stri
 	if err != nil {
 		return Condition{}, err
 	}
+	if inventory.Move != nil { // Its state named no objects.
+		o := &operation{Spec: Spec{Release: r}, Outcome: Outcome{Inventory: inventory}, cluster: cluster, store: store, history: h}
+		if err := o.include(ctx); err != nil {
+			return Condition{}, err
+		}
+		inventory = o.Inventory
+	}
 	result, drift, err := cluster.Refresh(ctx, inventory, r.govern(engine.Policy{}))
 	condition := Condition{Inventory: result.Inventory, Drift: drift}
 	latest := h.latest()
@@ -79,23 +86,4 @@ func (h history) finding(inventory engine.Inventory) string {
 	default:
 		return fmt.Sprintf("upgraded or rolled back outside this resource, to revision %d", latest.number)
 	}
-}
-
-// Import returns the state of a new resource for an existing release. It writes nothing.
-func Import(ctx context.Context, cluster *engine.Engine, r Release) (Outcome, error) {
-	o := &operation{Spec: Spec{Release: r}, cluster: cluster, store: openStore(ctx, cluster, r)}
-	var err error
-	if o.history, err = o.store.history(); err != nil {
-		return Outcome{}, err
-	}
-	if !o.history.exists() {
-		return Outcome{}, fmt.Errorf("the release %s does not exist", r)
-	}
-	latest, err := o.store.load(o.history.latest())
-	if err != nil {
-		return Outcome{}, err
-	}
-	o.Outcome.Revision, o.Inventory = revisionOf(latest), engine.Inventory{Owner: engine.NewOwner(), Predecessor: o.history.owner()}
-	err = o.include(ctx)
-	return o.Outcome, err
 }

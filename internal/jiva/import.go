@@ -5,15 +5,19 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 )
 
-// Import reads an existing volume, with its PersistentVolume and claim. A policy or a class that
+// Catalog finds existing volumes.
+var Catalog = operator.Catalog[*Volume]{Kinds: []schema.GroupKind{volumeKind.GroupKind()}, Import: importVolume}
+
+// importVolume reads one, with its PersistentVolume and claim. A policy or a class that
 // does not bear its name may serve other volumes, and stays whose it is.
-func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volume, engine.Inventory, error) {
+func importVolume(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volume, engine.Inventory, error) {
 	v := &Volume{Meta: meta}
 	live, err := site.Existing(ctx, v.Main())
 	if err != nil {
@@ -21,8 +25,10 @@ func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volu
 	}
 	v.Capacity, v.Replicas = capacityAt(live.Object, "spec", "capacity"), factorOf(live)
 	v.ReplicaClass, v.Block = object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType") == "block"
+	v.PinnedVersion = live.GetAnnotations()[pinAnnotation]
 
-	parts := []object.ID{v.ID(policyKind.GroupKind(), v.Name)}
+	policyID := v.ID(policyKind.GroupKind(), v.Name)
+	parts := []object.ID{policyID}
 	persistent, err := site.Get(ctx, v.persistentID())
 	if persistent != nil && v.isBehind(persistent) {
 		v.Claim, v.Filesystem = new(claimOf(persistent)), object.Text(persistent.Object, "spec", "csi", "fsType")
@@ -34,6 +40,21 @@ func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volu
 		if err = cmp.Or(err, partErr); part != nil {
 			found = append(found, part)
 		}
+		if part != nil && id == policyID {
+			v.Policy = beyondArguments(object.Map(engine.Declaring(part).Object, "spec"))
+		}
 	}
 	return v, engine.Imported(live, found...), err
+}
+
+// beyondArguments takes out of a policy's spec what Declare puts in.
+func beyondArguments(spec operator.Fields) operator.Fields {
+	delete(spec, "replicaSC")
+	if delete(object.Map(spec, "target"), "replicationFactor"); len(object.Map(spec, "target")) == 0 {
+		delete(spec, "target")
+	}
+	if spec["serviceAccountName"] == "default" {
+		delete(spec, "serviceAccountName")
+	}
+	return spec
 }

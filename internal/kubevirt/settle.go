@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	virtv1 "kubevirt.io/api/core/v1"
-	virtclient "kubevirt.io/client-go/kubevirt/typed/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -72,14 +71,7 @@ func (v *VM) restartIfDue(ctx context.Context, site *operator.Site) (types.UID, 
 		site.Warn("The VM needs a restart", "%s runs on with its earlier settings until it is restarted. With restart_on_change = true, the apply does that.", v.Main())
 		return "", nil
 	}
-	client, err := virtclient.NewForConfig(site.Client().Config())
-	if err == nil {
-		err = client.VirtualMachines(v.Namespace).Restart(ctx, v.Name, &virtv1.RestartOptions{})
-	}
-	if err != nil {
-		return "", fmt.Errorf("restarting %s: %w", v.Main(), err)
-	}
-	return instance.GetUID(), nil
+	return instance.GetUID(), v.replace(ctx, site, instance.GetUID())
 }
 
 func hasStarted(instance *unstructured.Unstructured) bool {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -36,9 +35,7 @@ type VM struct {
 	// Firmware is "bios", "efi" or "efi-secure-boot", or empty for the first.
 	Firmware string
 
-	Node         string
-	NodeSelector map[string]string
-	Tolerations  []corev1.Toleration
+	operator.Placement
 
 	// Networks is nil for the pod network alone.
 	Networks  []Network
@@ -111,7 +108,7 @@ func (v *VM) template() *virtv1.VirtualMachineInstanceTemplateSpec {
 	template := &virtv1.VirtualMachineInstanceTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{vmLabel: v.Name}},
 		Spec: virtv1.VirtualMachineInstanceSpec{
-			Tolerations: v.Tolerations, NodeSelector: map[string]string{},
+			Tolerations: v.Tolerations, NodeSelector: v.Selector(),
 			Domain: virtv1.DomainSpec{
 				CPU:       &virtv1.CPU{Cores: uint32(v.Cores)},
 				Resources: virtv1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: v.Memory}},
@@ -119,9 +116,6 @@ func (v *VM) template() *virtv1.VirtualMachineInstanceTemplateSpec {
 		},
 	}
 	spec, devices := &template.Spec, &template.Spec.Domain.Devices
-	if maps.Copy(spec.NodeSelector, v.NodeSelector); v.Node != "" {
-		spec.NodeSelector[corev1.LabelHostname] = v.Node
-	}
 	if secure := v.Firmware == "efi-secure-boot"; secure || v.Firmware == "efi" {
 		spec.Domain.Firmware = &virtv1.Firmware{Bootloader: &virtv1.Bootloader{EFI: &virtv1.EFI{SecureBoot: &secure}}}
 		if secure {

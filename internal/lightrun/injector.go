@@ -3,7 +3,6 @@ package lightrun
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -69,9 +68,9 @@ func (Injector) Carry(live, content *unstructured.Unstructured, manager string) 
 	}
 	for _, container := range containersOf(content) {
 		name := object.Text(container, "name")
-		for _, variable := range object.Maps(named(containersOf(live), name), "env") {
+		for _, variable := range object.Maps(object.Named(containersOf(live), name), "env") {
 			argument, key := argumentIn(variable, live), object.Text(variable, "name")
-			switch declared := named(object.Maps(container, "env"), key); {
+			switch declared := object.Named(object.Maps(container, "env"), key); {
 			case argument == "" || declared["valueFrom"] != nil || strings.Contains(object.Text(declared, "value"), argument):
 			case declared != nil:
 				declared["value"] = object.Text(declared, "value") + " " + argument
@@ -88,11 +87,4 @@ func itemNamed(name string) string { return fmt.Sprintf(`k:{"name":%q}`, name) }
 
 func containersOf(workload *unstructured.Unstructured) []map[string]any {
 	return object.Maps(workload.Object, "spec", "template", "spec", "containers")
-}
-
-func named(items []map[string]any, name string) map[string]any {
-	if i := slices.IndexFunc(items, func(item map[string]any) bool { return item["name"] == name }); i >= 0 {
-		return items[i]
-	}
-	return nil
 }

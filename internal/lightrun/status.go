@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -69,8 +70,11 @@ func (a *Agent) Inspect(_ context.Context, _ *operator.Site, main *unstructured.
 // un-patches the workload, is gone before the Secret is deleted.
 func (a *Agent) Destroy(ctx context.Context, site *operator.Site) error { return site.Remove(ctx) }
 
-// Import reads an existing agent. Its Secret stays whose it is.
-func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agent, engine.Inventory, error) {
+// Catalog finds existing agents.
+var Catalog = operator.Catalog[*Agent]{Kinds: []schema.GroupKind{Kind.GroupKind()}, Import: importAgent}
+
+// importAgent leaves its Secret whose it is.
+func importAgent(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agent, engine.Inventory, error) {
 	a := &Agent{Meta: meta}
 	live, err := site.Existing(ctx, a.Main())
 	if err != nil {

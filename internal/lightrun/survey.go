@@ -82,7 +82,7 @@ func (a *Agent) checkWorkload(ctx context.Context, site *operator.Site) error {
 		if i < 0 {
 			return fmt.Errorf("%s has no container %q, only %s", a.workload(), name, strings.Join(names, ", "))
 		}
-		variable := named(object.Maps(containers[i], "env"), a.Variable)
+		variable := object.Named(object.Maps(containers[i], "env"), a.Variable)
 		if variable["valueFrom"] != nil {
 			return fmt.Errorf("the container %s gets %s through valueFrom, to which the agent cannot be added. Give it a value, or choose another variable_name", name, a.Variable)
 		}

@@ -28,7 +28,6 @@ var (
 // Volume implements operator.Design.
 type Volume struct {
 	operator.Meta
-	// Host is empty after an import.
 	Host, Node, Path string
 	host.Access
 	Capacity, Class string
@@ -164,22 +163,4 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 		return err
 	}
 	return site.Remove(ctx, volumeKind.GroupKind())
-}
-
-// Import reads an existing volume. Its claim stays whose it is.
-func Import(ctx context.Context, site *operator.Site, meta operator.Meta) (*Volume, engine.Inventory, error) {
-	v := &Volume{Meta: meta}
-	live, err := site.Existing(ctx, v.Main())
-	if err != nil {
-		return nil, engine.Inventory{}, err
-	}
-	spec := object.Map(live.Object, "spec")
-	v.Path, v.Capacity, v.Class = object.Text(spec, "local", "path"), object.Text(spec, "capacity", "storage"), object.Text(spec, "storageClassName")
-	if v.Path == "" {
-		return nil, engine.Inventory{}, fmt.Errorf("%s is not a local volume", v.Main())
-	}
-	if claim := claimOf(live); claim.Name != "" {
-		v.Claim = &claim
-	}
-	return v, engine.Imported(live), nil
 }

@@ -38,6 +38,16 @@ func Maps(content map[string]any, path ...string) []map[string]any {
 	return maps
 }
 
+// Named returns the item of a list that has the name, or nil.
+func Named(items []map[string]any, name string) map[string]any {
+	for _, item := range items {
+		if item["name"] == name {
+			return item
+		}
+	}
+	return nil
+}
+
 // Merge lays one map over another. Maps are merged, and anything else is replaced.
 func Merge(into, from map[string]any) {
 	for key, value := range from {

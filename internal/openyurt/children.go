@@ -2,16 +2,13 @@ package openyurt
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
@@ -174,19 +171,4 @@ func (w *Workload) Destroy(ctx context.Context, site *operator.Site) error {
 		return err
 	}
 	return site.AwaitGone(ctx, operator.IDsOf(children)...)
-}
-
-// ImportWorkload reads the kind and the selector of an existing workload.
-func ImportWorkload(ctx context.Context, site *operator.Site, meta operator.Meta) (*Workload, engine.Inventory, error) {
-	for _, kind := range []string{YurtAppSet, UnitedDeployment, YurtAppDaemon} {
-		live, err := site.Get(ctx, meta.ID(schema.GroupKind{Group: group, Kind: kind}, meta.Name))
-		if err != nil {
-			return nil, engine.Inventory{}, err
-		} else if live != nil {
-			w := &Workload{Meta: meta, Kind: kind, Template: templateIn(live)}
-			w.Selector, _, err = unstructured.NestedStringMap(w.Template.Spec, "selector", "matchLabels")
-			return w, engine.Imported(live), err
-		}
-	}
-	return nil, engine.Inventory{}, fmt.Errorf("there is no UnitedDeployment, YurtAppSet or YurtAppDaemon %s/%s", meta.Namespace, meta.Name)
 }

@@ -172,21 +172,6 @@ func (p *Pool) Destroy(ctx context.Context, site *operator.Site) error {
 	})
 }
 
-// ImportPool reads an existing pool and its members.
-func ImportPool(ctx context.Context, site *operator.Site, meta operator.Meta) (*Pool, engine.Inventory, error) {
-	p := &Pool{Meta: meta}
-	if _, err := eraOf(ctx, site); err != nil {
-		return nil, engine.Inventory{}, err
-	}
-	live, err := site.Existing(ctx, p.Main())
-	if err != nil {
-		return nil, engine.Inventory{}, err
-	}
-	p.Type, p.Heritage = object.Text(live.Object, "spec", "type"), heritageOf(live)
-	p.Nodes, _, err = unstructured.NestedStringSlice(live.Object, "status", "nodes")
-	return p, engine.Imported(live), err
-}
-
 func heritageOf(pool *unstructured.Unstructured) (heritage Heritage) {
 	if pool != nil {
 		heritage = operator.As[Heritage](object.Map(pool.Object, "spec"))

@@ -2,7 +2,6 @@ package openyurt
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -25,7 +24,8 @@ type Template struct {
 	Spec operator.Fields
 }
 
-func (t Template) argument() string {
+// Argument is the one in which the user writes it.
+func (t Template) Argument() string {
 	if t.Kind == object.StatefulSet {
 		return "statefulset_spec"
 	}
@@ -78,14 +78,14 @@ func (t Template) embedded(selector map[string]string) operator.Fields {
 func (t Template) with(selector map[string]string) (Template, error) {
 	t.Spec = operator.Plain(t.Spec)
 	if _, err := t.decode(operator.Fields{"spec": t.Spec}); err != nil {
-		return t, operator.Invalid(t.argument(), "%w", err)
+		return t, operator.Invalid(t.Argument(), "%w", err)
 	}
 	if len(object.Maps(t.Spec, "template", "spec", "containers")) == 0 {
 		return t, errors.New("set deployment_spec or statefulset_spec, with template.spec.containers")
 	}
 	for key, value := range selector {
 		if label := object.Field(t.Spec, "template", "metadata", "labels", key); label != nil && label != value {
-			return t, operator.Invalid(t.argument(), "the pods' label %s differs from the one in selector", key)
+			return t, operator.Invalid(t.Argument(), "the pods' label %s differs from the one in selector", key)
 		}
 	}
 	t.Spec["selector"] = operator.Plain(operator.Fields{"matchLabels": selector})
@@ -95,9 +95,8 @@ func (t Template) with(selector map[string]string) (Template, error) {
 
 // decode reads a workload strictly.
 func (t Template) decode(fields operator.Fields) (workload any, err error) {
-	data, _ := json.Marshal(fields)
 	workload = t.newWorkload()
-	unknown, err := strictjson.UnmarshalStrict(data, workload)
+	unknown, err := strictjson.UnmarshalStrict(encode(fields), workload)
 	if err != nil {
 		return workload, errors.New(typeMismatch.ReplaceAllString(err.Error(), "$2 must be of the type $3, not $1"))
 	}

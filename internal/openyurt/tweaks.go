@@ -36,9 +36,8 @@ func (t Template) tweaksFor(pool string, placement Placement) (tweaks []tweak, f
 	tweaks = additions("", before, after)
 
 	outcome, _ := t.decode(before)
-	data, _ := json.Marshal(after)
 	meant, err := t.decode(after)
-	return tweaks, json.Unmarshal(data, outcome) == nil && reflect.DeepEqual(operator.Plain(outcome), operator.Plain(meant)), err
+	return tweaks, json.Unmarshal(encode(after), outcome) == nil && reflect.DeepEqual(operator.Plain(outcome), operator.Plain(meant)), err
 }
 
 // place adds the tolerations and the term as a UnitedDeployment's controller would.

@@ -137,7 +137,7 @@ func (w *Workload) oldSpec(template Template) (operator.Fields, error) {
 			return nil, operator.Invalid("pools", "%s: %w", name, err)
 		}
 		if len(placement.Term) == 0 {
-			placement.Term = []corev1.NodeSelectorRequirement{{Key: poolLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{name}}}
+			placement.Term = membersOf(name)
 		}
 		pools = append(pools, operator.Fields{
 			"name": name, "replicas": w.replicasIn(name), "tolerations": placement.Tolerations, "patch": patch,
@@ -155,6 +155,10 @@ func (w *Workload) oldSpec(template Template) (operator.Fields, error) {
 	}
 	spec["workloadTemplate"] = template.embedded(w.Selector)
 	return spec, nil
+}
+
+func membersOf(pool string) []corev1.NodeSelectorRequirement {
+	return []corev1.NodeSelectorRequirement{{Key: poolLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{pool}}}
 }
 
 func usualPullPolicy(image string) string {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
@@ -13,14 +12,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-func newAgentInjectionResource() resource.Resource {
-	return &typedResource[*agentInjectionModel, *lightrun.Agent]{
-		lifecycle: lifecycle[*agentInjectionModel]{
-			name: "agent_injection", schema: agentInjectionSchema(), newModel: func() *agentInjectionModel { return &agentInjectionModel{} },
-			driver: typedDriver[*agentInjectionModel, *lightrun.Agent]{},
-		},
-		find: lightrun.Import, arguments: agentInjectionArguments,
-	}
+func newAgentInjectionResource() kubernetesResource {
+	return newTypedResource[agentInjectionModel]("agent_injection", agentInjectionSchema(), lightrun.Catalog, describeAgentInjection)
 }
 
 type agentInjectionModel struct {
@@ -80,9 +73,9 @@ func (m *agentInjectionModel) design(ctx context.Context, _ *agentInjectionModel
 	return agent, err
 }
 
-func agentInjectionArguments(a *lightrun.Agent) map[string]any {
-	return map[string]any{
-		"workload": workloadModel{types.StringValue(a.WorkloadType), types.StringValue(a.WorkloadName)}, "containers": a.Containers,
+func describeAgentInjection(a *lightrun.Agent) arguments {
+	return arguments{
+		"workload": arguments{"kind": a.WorkloadType, "name": a.WorkloadName}, "containers": a.Containers,
 		"server_hostname": a.ServerHostname, "secret_name": a.SecretName, "agent_name": orNull(a.AgentName), "tags": a.Tags, "config": a.Config,
 		"cli_flags": orNull(a.CLIFlags), "variable_name": a.Variable, "secrets_as_files": a.SecretsAsFiles,
 		"init_image": a.InitContainer.Image, "init_image_pull_policy": orNull(a.InitContainer.PullPolicy),

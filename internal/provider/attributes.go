@@ -69,3 +69,9 @@ func orDefault(value types.String, fallback string) types.String {
 	}
 	return value
 }
+
+// textIn returns an attribute of an object, either of which may be null.
+func textIn(object types.Object, name string) types.String {
+	text, _ := object.Attributes()[name].(types.String)
+	return text
+}

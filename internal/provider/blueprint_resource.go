@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
@@ -19,16 +20,14 @@ type blueprintResource struct {
 }
 
 var (
-	_ resource.ResourceWithConfigure      = (*blueprintResource)(nil)
-	_ resource.ResourceWithImportState    = (*blueprintResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*blueprintResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*blueprintResource)(nil)
+	_ resource.ResourceWithMoveState      = (*blueprintResource)(nil)
 )
 
-func newBlueprintResource() resource.Resource {
+func newBlueprintResource() kubernetesResource {
 	return &blueprintResource{lifecycle[*blueprintModel]{
 		name: "blueprint_resource", schema: blueprintSchema(), newModel: func() *blueprintModel { return &blueprintModel{} },
-		driver: declaredDriver[*blueprintModel]{},
+		driver: blueprintDriver{},
 	}}
 }
 
@@ -37,19 +36,6 @@ func (r *blueprintResource) ValidateConfig(ctx context.Context, req resource.Val
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
 		report(&resp.Diagnostics, "Invalid source", config.validate())
 	}
-}
-
-func (r *blueprintResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	r.importWith(ctx, importObject, req.ID, resp)
-}
-
-func importObject(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, map[string]any, error) {
-	id, err := object.ParseID(name)
-	if err != nil {
-		return engine.Inventory{}, nil, err
-	}
-	inventory, err := cluster.Import(ctx, id)
-	return inventory, nil, err
 }
 
 type blueprintModel struct {
@@ -64,6 +50,13 @@ type blueprintModel struct {
 	SourceDigest     types.String `tfsdk:"source_digest"`
 }
 
+// identity goes by the first object, which for a blueprint that can be imported is the only one.
+func (m *blueprintModel) identity() map[string]types.String {
+	names := append(slices.Sorted(maps.Keys(m.Objects.Elements())), "")
+	return map[string]types.String{"cluster": m.Cluster, "object": types.StringValue(names[0])}
+}
+
+// declare adds the objects, and what to wait for, from a configuration that is wholly known.
 func (m *blueprintModel) declare(ctx context.Context, declaration *engine.Declaration) (err error) {
 	declaration.Namespace = m.Namespace.ValueString()
 	if declaration.WriteOnly = m.isWriteOnly(); declaration.WriteOnly {
@@ -100,6 +93,7 @@ func (m *blueprintModel) expectations(ctx context.Context) ([]engine.Expectation
 	return expectations, err
 }
 
+// planComputed is given no plan while the objects are unknown, and no prior for a create or while the cluster is unknown.
 func (m *blueprintModel) planComputed(ctx context.Context, plan *engine.Plan, prior *blueprintModel) error {
 	if plan == nil {
 		m.Results, m.SensitiveResults = types.MapUnknown(types.StringType), types.MapUnknown(types.StringType)
@@ -119,6 +113,7 @@ func (m *blueprintModel) digestOf(plan *engine.Plan) types.String {
 	return types.StringValue(plan.Digest())
 }
 
+// matchesSources reports whether the files still hold what they held when the receiver was planned.
 func (m *blueprintModel) matchesSources(plan *engine.Plan) bool {
 	return m.SourceDigest.Equal(m.digestOf(plan))
 }

@@ -30,6 +30,7 @@ type sourceModel struct {
 // isWriteOnly goes by the version, as state and plans lack the write-only arguments themselves.
 func (m *sourceModel) isWriteOnly() bool { return !m.WOVersion.IsNull() }
 
+// hasOutsideSources reports whether the objects come from files, which the arguments do not show.
 func (m *sourceModel) hasOutsideSources() bool { return !m.Files.IsNull() || !m.Kustomize.IsNull() }
 
 // sources names the sources that are set. An unknown one may yet turn out null.

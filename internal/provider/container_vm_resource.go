@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 	corev1 "k8s.io/api/core/v1"
@@ -18,57 +15,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-func newContainerVMResource() resource.Resource {
-	return &typedResource[*containerVMModel, *containervm.Machine]{
-		lifecycle: lifecycle[*containerVMModel]{
-			name: "container_vm", schema: containerVMSchema(), newModel: func() *containerVMModel { return &containerVMModel{} },
-			driver: typedDriver[*containerVMModel, *containervm.Machine]{},
-		},
-		find: containervm.Import,
-		arguments: func(m *containervm.Machine) map[string]any {
-			return map[string]any{"image": m.Image, "replicas": m.Replicas}
-		},
-	}
-}
-
-func containerVMSchema() schema.Schema {
-	amounts := func(description string) schema.Attribute {
-		return schema.SingleNestedAttribute{MarkdownDescription: description, Optional: true, Attributes: map[string]schema.Attribute{
-			"cpu": optional("Such as `500m` or `2`.", isQuantity), "memory": optional("Such as `1Gi`.", isSize),
-			"ephemeral_storage": optional("For all that is written outside a persistent home.", isSize),
-		}}
-	}
-	sibling := func(name string) path.Expression { return path.MatchRelative().AtParent().AtName(name) }
-	return machineSchema("A machine that you log in to over SSH, as a pod.", "Deployment", map[string]schema.Attribute{
-		"image":       required("Any image with `/bin/sh` and OpenSSH's server. Its own command is not run.", stringvalidator.LengthAtLeast(1)),
-		"requests":    amounts("What is set aside for it."),
-		"limits":      amounts("The most that it may use."),
-		"replicas":    amount("Defaults to 1. With 0, it is stopped.", 0),
-		"dns_servers": textList("Name servers to use instead of the cluster's."),
-
-		"user":                optional("The only user that may log in. It is made if the image lacks it. Defaults to `user`.", isUserName),
-		"ssh_authorized_keys": authorizedKeysAttribute(),
-		"password_wo":         writeOnlyAttribute("The user's password, of up to 72 bytes. The Secret holds only its bcrypt hash. Without it, SSH accepts none.", isPassword),
-		"sudo":                flag("Let the user run anything as root without a password, if the image has sudo. Defaults to `true`."),
-
-		"home": schema.SingleNestedAttribute{
-			MarkdownDescription: "Keep the user's home directory on a claim, by default `<name>-home`. Without it, nothing outlives the pod.",
-			Optional:            true,
-			Attributes: map[string]schema.Attribute{
-				"capacity":      optional("Such as `10Gi`.", isSize, stringvalidator.ExactlyOneOf(sibling("claim_name"))),
-				"storage_class": optional("Defaults to the cluster's default class, or with `volume_name` to none.", isName),
-				"volume_name":   optional("A PersistentVolume to put it on, such as a `kubewright_local_volume`.", isName),
-				"claim_name": optional("Instead: an existing claim, which is never deleted.",
-					isName, stringvalidator.ConflictsWith(sibling("storage_class"), sibling("volume_name"))),
-			},
-		},
-		"service": serviceAttribute("The settings of its Service, which has the same name.", map[string]schema.Attribute{
-			"port": portAttribute("The Service's port. Defaults to 22."), "node_port": portAttribute(nodePortDescription),
-		}),
-
-		"host_key":       computed("The machine's public key, as the line of a `.pub` file."),
-		"ready_replicas": count("The pods whose sshd answers."),
-	})
+func newContainerVMResource() kubernetesResource {
+	return newTypedResource[containerVMModel]("container_vm", containerVMSchema(), containervm.Catalog, describeContainerVM)
 }
 
 type containerVMModel struct {
@@ -88,15 +36,11 @@ type containerVMModel struct {
 	ReadyReplicas types.Int64  `tfsdk:"ready_replicas"`
 }
 
-// textIn returns an attribute of an object, either of which may be null.
-func textIn(object types.Object, name string) types.String {
-	text, _ := object.Attributes()[name].(types.String)
-	return text
-}
+var amountNames = map[string]corev1.ResourceName{"cpu": corev1.ResourceCPU, "memory": corev1.ResourceMemory, "ephemeral_storage": corev1.ResourceEphemeralStorage}
 
 func amountsIn(object types.Object) corev1.ResourceList {
 	amounts := corev1.ResourceList{}
-	for argument, name := range map[string]corev1.ResourceName{"cpu": corev1.ResourceCPU, "memory": corev1.ResourceMemory, "ephemeral_storage": corev1.ResourceEphemeralStorage} {
+	for argument, name := range amountNames {
 		if amount := textIn(object, argument); !amount.IsNull() {
 			amounts[name] = quantityIn(amount)
 		}
@@ -112,11 +56,11 @@ func (m *containerVMModel) design(ctx context.Context, _ *containerVMModel) (*co
 	}
 	serviceErr := asError(m.Service.As(ctx, &service, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true}))
 	meta, metaErr := m.meta()
-	tolerations, tolerationsErr := m.tolerations(ctx)
+	placement, placementErr := m.placement(ctx)
 	machine := &containervm.Machine{
 		Meta: meta, Image: m.Image.ValueString(), Replicas: *cmp.Or(m.Replicas.ValueInt64Pointer(), new(int64(1))),
 		Resources: corev1.ResourceRequirements{Requests: amountsIn(m.Requests), Limits: amountsIn(m.Limits)},
-		Node:      m.Node.ValueString(), NodeSelector: tfvalue.StringMap(m.NodeSelector), Tolerations: tolerations, DNSServers: tfvalue.Strings(m.DNSServers),
+		Placement: placement, DNSServers: tfvalue.Strings(m.DNSServers),
 		User: cmp.Or(m.User.ValueString(), "user"), Keys: authorizedKeysIn(m.Keys), Sudo: m.Sudo.IsNull() || m.Sudo.ValueBool(),
 		Password: passwordIn(m.PasswordWO), Version: m.WOVersion.ValueString(),
 		Service: service.with(expose.Port{Name: "ssh", Port: cmp.Or(service.Port.ValueInt64(), 22), TargetPort: 22, NodePort: service.NodePort.ValueInt64()}),
@@ -124,7 +68,31 @@ func (m *containerVMModel) design(ctx context.Context, _ *containerVMModel) (*co
 	if home := func(name string) string { return textIn(m.Home, name).ValueString() }; !m.Home.IsNull() {
 		machine.Home = &containervm.Home{Claim: home("claim_name"), Capacity: home("capacity"), Class: home("storage_class"), Volume: home("volume_name")}
 	}
-	return machine, errors.Join(serviceErr, metaErr, tolerationsErr)
+	return machine, errors.Join(serviceErr, metaErr, placementErr)
+}
+
+func describeContainerVM(m *containervm.Machine) arguments {
+	amounts := func(list corev1.ResourceList) arguments {
+		found := arguments{}
+		for argument, name := range amountNames {
+			if amount, set := list[name]; set {
+				found[argument] = amount.String()
+			}
+		}
+		return nonEmpty(found)
+	}
+	found := describePlacement(m.Placement)
+	maps.Copy(found, arguments{
+		"image": m.Image, "replicas": m.Replicas, "requests": amounts(m.Resources.Requests), "limits": amounts(m.Resources.Limits), "dns_servers": m.DNSServers,
+		"user": m.User, "ssh_authorized_keys": m.Keys, "sudo": unless(true, m.Sudo), "wo_version": orNull(m.Version),
+	})
+	if h := m.Home; h != nil {
+		found["home"] = arguments{"claim_name": orNull(h.Claim), "capacity": orNull(h.Capacity), "storage_class": orNull(h.Class), "volume_name": orNull(h.Volume)}
+	}
+	for _, p := range m.Service.Ports {
+		found["service"] = describeService(m.Service, arguments{"port": p.Port, "node_port": orNull(p.NodePort)})
+	}
+	return found
 }
 
 // fixedSince replaces the machine for another home, as a claim cannot be made anew under a running pod.

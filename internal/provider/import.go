@@ -2,62 +2,111 @@ package provider
 
 import (
 	"context"
-	"errors"
-	"strings"
+	"fmt"
+	"maps"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-// importer finds what an import ID names, its cluster taken off, and writes nothing. Beside the
-// inventory it returns the values of any attributes of its type's own.
-type importer func(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, map[string]any, error)
+const importSummary = "Cannot import"
 
-// importWith makes the state of a resource for what exists already. The next apply marks it.
-func (l *lifecycle[M]) importWith(ctx context.Context, find importer, id string, resp *resource.ImportStateResponse) {
-	const summary = "Cannot import"
-	clusterName, name := splitImportID(id)
+// arguments are values for a resource's attributes, or a nested one's, in any types that encode as
+// JSON. What is left out is null.
+type arguments map[string]any
+
+func (l *lifecycle[M]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	cluster, name := splitImportID(req.ID)
+	if req.ID == "" {
+		var err error
+		if cluster, name, err = splitIdentity(ctx, req.Identity); report(&resp.Diagnostics, importSummary, err) {
+			return
+		}
+	}
+	state, inventory, err := l.read(ctx, cluster, name, &resp.State)
+	if report(&resp.Diagnostics, importSummary, err) {
+		return
+	}
+	if owner := inventory.Predecessor; engine.IsOwner(owner) {
+		resp.Diagnostics.AddWarning("Another resource's mark stays until the first change", fmt.Sprintf(
+			`%s carries the id %s. If that resource still exists, have it let go with on_destroy = "keep", or it may delete what is imported here.`, name, owner))
+	}
+	setIdentity(ctx, resp.Identity, state, &resp.Diagnostics)
+	report(&resp.Diagnostics, importSummary, saveInventory(ctx, resp.Private, inventory))
+}
+
+// read makes the state of a resource for what exists already, with arguments that describe it.
+func (l *lifecycle[M]) read(ctx context.Context, clusterName types.String, name string, into *tfsdk.State) (M, engine.Inventory, error) {
+	state := l.newModel()
 	cluster, err := l.clusters.engine(clusterName)
-	if report(&resp.Diagnostics, summary, err) {
-		return
+	if err != nil {
+		return state, engine.Inventory{}, err
 	}
-	inventory, attributes, err := find(ctx, cluster, name)
-	if report(&resp.Diagnostics, summary, err) {
-		return
+	inventory, found, err := l.driver.Find(ctx, cluster, name)
+	if err != nil {
+		return state, inventory, err
 	}
+	found["cluster"] = clusterName.ValueStringPointer()
+	if err := asError(newState(ctx, into, state, inventory, found)); err != nil {
+		return state, inventory, err
+	}
+	// If this fails, so does the plan of those arguments, which is the place to say why.
+	c := change[M]{reach: reach{l.configured, cluster}, config: state, planned: state, prior: state, inventory: inventory}
+	if recognized, err := l.driver.Recognize(ctx, c); recognized != nil && err == nil {
+		inventory, state.shared().Objects = recognized.inventory, tfvalue.FromStringMap(recognized.views)
+	}
+	return state, inventory, asError(into.Set(ctx, state))
+}
+
+// newState fills in a state, and its model, for objects that have not been applied.
+func newState(ctx context.Context, state *tfsdk.State, into model, inventory engine.Inventory, found arguments) (diags diag.Diagnostics) {
+	all := arguments{"id": inventory.Owner, "objects": notApplied(inventory), "drift": []string{}}
+	maps.Copy(all, found)
+	for name, value := range all {
+		kind, kindDiags := state.Schema.TypeAtPath(ctx, path.Root(name))
+		if diags.Append(kindDiags...); diags.HasError() {
+			return diags
+		}
+		converted, err := tfvalue.As(ctx, kind, value)
+		if !report(&diags, importSummary, err) {
+			diags.Append(state.SetAttribute(ctx, path.Root(name), converted)...)
+		}
+	}
+	return append(diags, state.Get(ctx, into)...)
+}
+
+func notApplied(inventory engine.Inventory) map[string]string {
 	views := map[string]string{}
 	for id := range inventory.Records {
 		views[id.String()] = engine.NotApplied
 	}
-	for _, values := range []map[string]any{{"id": inventory.Owner, "cluster": clusterName, "objects": views}, attributes} {
-		for name, value := range values {
-			resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
-		}
-	}
-	report(&resp.Diagnostics, summary, saveInventory(ctx, resp.Private, inventory))
+	return views
 }
 
-// splitImportID takes [cluster:] off an import ID. A colon after the first slash is part of a
-// name, as in ClusterRole/system:basic-user.
-func splitImportID(id string) (cluster types.String, rest string) {
-	head, _, _ := strings.Cut(id, "/")
-	if colon := strings.LastIndex(head, ":"); colon >= 0 {
-		return types.StringValue(id[:colon]), id[colon+1:]
+// unless makes null of a value that is the argument's default.
+func unless[T comparable](fallback, value T) *T {
+	if value == fallback {
+		return nil
 	}
-	return types.StringNull(), id
+	return &value
 }
 
-// splitNamespacedName reads [namespace/]name.
-func splitNamespacedName(text string) (namespace, name string, err error) {
-	namespace, name, found := strings.Cut(text, "/")
-	if !found {
-		namespace, name = defaultNamespace, text
+// orNull makes null of a zero value.
+func orNull[T comparable](value T) *T {
+	var zero T
+	return unless(zero, value)
+}
+
+// nonEmpty makes null of an empty map.
+func nonEmpty[V any](values map[string]V) map[string]V {
+	if len(values) == 0 {
+		return nil
 	}
-	if isNamespace(namespace) != nil || isName(name) != nil {
-		return "", "", errors.New("the ID is not of the form [cluster:][namespace/]name")
-	}
-	return namespace, name, nil
+	return values
 }

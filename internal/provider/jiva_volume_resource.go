@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -15,14 +14,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/jiva"
 )
 
-func newJivaVolumeResource() resource.Resource {
-	return &typedResource[*jivaVolumeModel, *jiva.Volume]{
-		lifecycle: lifecycle[*jivaVolumeModel]{
-			name: "jiva_volume", schema: jivaVolumeSchema(), newModel: func() *jivaVolumeModel { return &jivaVolumeModel{} },
-			driver: typedDriver[*jivaVolumeModel, *jiva.Volume]{},
-		},
-		find: jiva.Import, arguments: jivaVolumeArguments,
-	}
+func newJivaVolumeResource() kubernetesResource {
+	return newTypedResource[jivaVolumeModel]("jiva_volume", jivaVolumeSchema(), jiva.Catalog, describeJivaVolume)
 }
 
 func jivaVolumeSchema() schema.Schema {
@@ -108,17 +101,18 @@ func (m *jivaVolumeModel) design(ctx context.Context, _ *jivaVolumeModel) (*jiva
 	return v, errors.Join(metaErr, policyErr, claimErr)
 }
 
-func jivaVolumeArguments(v *jiva.Volume) map[string]any {
-	arguments := map[string]any{
+func describeJivaVolume(v *jiva.Volume) arguments {
+	found := arguments{
 		"capacity": v.Capacity.String(), "replicas": orNull(v.Replicas), "replica_storage_class": orNull(v.ReplicaClass), "fs_type": orNull(v.Filesystem),
+		"policy": nonEmpty(v.Policy), "operator_version": orNull(v.PinnedVersion),
 	}
 	if v.Block {
-		arguments["volume_mode"] = "Block"
+		found["volume_mode"] = "Block"
 	}
-	if v.Claim != nil {
-		arguments["claim"] = jivaClaimModel{v.Claim.Name, &v.Claim.Namespace, &v.Claim.Class}
+	if c := v.Claim; c != nil {
+		found["claim"] = arguments{"name": c.Name, "namespace": unless(v.Namespace, c.Namespace), "storage_class": unless(jiva.OwnClass(v.Name), c.Class)}
 	}
-	return arguments
+	return found
 }
 
 // fixedSince leaves an unknown value to the plan that Terraform makes during the apply.
@@ -153,7 +147,9 @@ func (m *jivaVolumeModel) planComputed(_ *jiva.Volume, config, intact *jivaVolum
 }
 
 func (m *jivaVolumeModel) observe(v *jiva.Volume, o observer) {
-	observe(o, &m.OperatorVersion, types.StringValue(cmp.Or(v.Status.Version, m.OperatorVersion.ValueString())))
+	if !m.OperatorVersion.IsNull() { // After an import it stays so, or a generated configuration would pin it.
+		observe(o, &m.OperatorVersion, types.StringValue(cmp.Or(v.Status.Version, m.OperatorVersion.ValueString())))
+	}
 	observe(o, &m.Phase, types.StringValue(v.Status.Phase))
 	observe(o, &m.TargetPortal, types.StringValue(v.Status.TargetPortal))
 	observe(o, &m.IQN, types.StringValue(v.Status.IQN))

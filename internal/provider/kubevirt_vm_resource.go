@@ -7,23 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubevirt"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-func newKubeVirtVMResource() resource.Resource {
-	return &typedResource[*kubeVirtVMModel, *kubevirt.VM]{
-		lifecycle: lifecycle[*kubeVirtVMModel]{
-			name: "kubevirt_vm", schema: kubeVirtVMSchema(), newModel: func() *kubeVirtVMModel { return &kubeVirtVMModel{} },
-			driver: typedDriver[*kubeVirtVMModel, *kubevirt.VM]{},
-		},
-		find: kubevirt.Import, arguments: kubeVirtVMArguments,
-	}
+func newKubeVirtVMResource() kubernetesResource {
+	return newTypedResource[kubeVirtVMModel]("kubevirt_vm", kubeVirtVMSchema(), kubevirt.Catalog, describeKubeVirtVM)
 }
 
 type kubeVirtVMModel struct {
@@ -61,13 +53,12 @@ type diskModel struct {
 
 func (m *kubeVirtVMModel) design(ctx context.Context, _ *kubeVirtVMModel) (*kubevirt.VM, error) {
 	meta, metaErr := m.meta()
-	tolerations, tolerationsErr := m.tolerations(ctx)
+	placement, placementErr := m.placement(ctx)
 	v := &kubevirt.VM{
 		Meta: meta, Cores: cmp.Or(m.CPUCores.ValueInt64(), 1), Memory: quantityIn(m.Memory), Firmware: m.Firmware.ValueString(),
-		Node: m.Node.ValueString(), NodeSelector: tfvalue.StringMap(m.NodeSelector), Tolerations: tolerations,
-		Running: m.Running.IsNull() || m.Running.ValueBool(), RestartOnChange: m.RestartOnChange.ValueBool(),
+		Placement: placement, Running: m.Running.IsNull() || m.Running.ValueBool(), RestartOnChange: m.RestartOnChange.ValueBool(),
 	}
-	return v, errors.Join(metaErr, tolerationsErr, m.readDisks(ctx, v), m.readNetworks(ctx, v), m.readCloudInit(ctx, v), m.readService(ctx, v))
+	return v, errors.Join(metaErr, placementErr, m.readDisks(ctx, v), m.readNetworks(ctx, v), m.readCloudInit(ctx, v), m.readService(ctx, v))
 }
 
 func (m *kubeVirtVMModel) readDisks(ctx context.Context, v *kubevirt.VM) error {
@@ -144,28 +135,6 @@ func (m *kubeVirtVMModel) readService(ctx context.Context, v *kubevirt.VM) error
 	}
 	v.Service = new(s.with(ports...))
 	return nil
-}
-
-func kubeVirtVMArguments(v *kubevirt.VM) map[string]any {
-	text := func(value string) types.String { return types.StringPointerValue(orNull(value)) }
-	var disks []diskModel
-	for _, d := range v.Disks {
-		disk := diskModel{
-			Name: d.Name, ImageURL: text(d.ImageURL), RegistryImage: text(d.Registry), Clone: text(d.Clone), ContainerDisk: text(d.ContainerDisk),
-			ClaimName: text(d.Claim), StorageClass: text(d.Class), VolumeName: text(d.Volume), VolumeMode: text(d.VolumeMode),
-		}
-		if !d.Capacity.IsZero() {
-			disk.Capacity = text(d.Capacity.String())
-		}
-		if d.AccessModes != "" && d.AccessModes != "ReadWriteOnce" {
-			disk.AccessModes = strings.Split(d.AccessModes, ",")
-		}
-		if d.DataVolume != v.Name+"-"+d.Name {
-			disk.DataVolumeName = text(d.DataVolume)
-		}
-		disks = append(disks, disk)
-	}
-	return map[string]any{"cpu_cores": orNull(v.Cores), "memory": v.Memory.String(), "running": v.Running, "disks": disks}
 }
 
 // checkEdits leaves unknown disks to the plan that Terraform makes during the apply.

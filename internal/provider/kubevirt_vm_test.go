@@ -41,7 +41,7 @@ func TestKubeVirt(t *testing.T) {
 	standin.KubeVirt.Run(t, acctest.SharedCluster(t))
 	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
 		"whole API": vmWholeAPI, "cloud-init": vmCloudInit, "import": vmImport, "kept disks": vmKeptDisks, "unschedulable": vmUnschedulable,
-		"power": vmPower, "disks": vmDisks, "failed imports": vmFailedImports,
+		"power": vmPower, "restart action": vmRestartAction, "disks": vmDisks, "failed imports": vmFailedImports,
 	})
 }
 

@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -25,11 +27,22 @@ type lifecycle[M model] struct {
 	driver   driver[M]
 }
 
+// kubernetesResource is what the framework sees of a lifecycle.
+type kubernetesResource interface {
+	resource.ResourceWithConfigure
+	resource.ResourceWithModifyPlan
+	resource.ResourceWithImportState
+	resource.ResourceWithIdentity
+	list.ListResource
+}
+
 // model is a pointer to a struct that embeds sharedModel.
 type model interface {
 	shared() *sharedModel
 	// location returns the arguments whose change replaces the resource, defaults filled in.
 	location() map[string]types.String
+	// identity returns the parts of its import ID: see identityParts.
+	identity() map[string]types.String
 }
 
 // driver does the work for one family of resources: blueprints, typed resources or Helm releases.
@@ -41,6 +54,14 @@ type driver[M model] interface {
 	Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
 	Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
 	Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error)
+
+	// Find reads what an import ID names, its cluster taken off, and writes nothing.
+	Find(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, arguments, error)
+	// Recognize is given what Find returned, as a change. It may add to the arguments, and its outcome
+	// has as applied the objects that they already describe. It has none if it cannot tell.
+	Recognize(ctx context.Context, c change[M]) (*outcome, error)
+	// List returns names for Find. Only blueprints are given a kind.
+	List(ctx context.Context, cluster *engine.Engine, kind string, query kube.Query) ([]string, error)
 }
 
 // reach is what an operation can get at.
@@ -63,6 +84,7 @@ func (c change[M]) isCreate() bool { return c.inventory.Owner == "" }
 
 func (l *lifecycle[M]) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + l.name
+	resp.ResourceBehavior.MutableIdentity = true // A blueprint's objects change, and a move does not know its cluster.
 }
 
 func (l *lifecycle[M]) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -82,6 +104,7 @@ func (l *lifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, resp 
 	}
 	if !report(&resp.Diagnostics, "Cannot refresh the objects", l.refresh(ctx, state, resp.Private)) {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+		setIdentity(ctx, resp.Identity, state, &resp.Diagnostics)
 	}
 }
 
@@ -94,6 +117,8 @@ func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateStat
 	}
 	cluster, err := l.clusters.engine(shared.Cluster)
 	switch {
+	case l.isAstray(inventory):
+		return nil
 	case errors.Is(err, errClusterGone):
 		shared.Drift = tfvalue.FromStrings()
 		return nil
@@ -129,6 +154,9 @@ func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateStat
 	}
 	inventory, inventoryErr := shared.inventory(ctx, private)
 	timeout, diags := shared.Timeouts.Delete(ctx, defaultTimeout)
+	if l.isAstray(inventory) {
+		return nil, errors.New("it was moved from another provider, and until that is applied it is not known on which cluster it is: apply first")
+	}
 	if err := errors.Join(err, inventoryErr, asError(diags)); err != nil {
 		return nil, err
 	}

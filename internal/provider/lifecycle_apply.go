@@ -29,7 +29,7 @@ func (l *lifecycle[M]) Create(ctx context.Context, req resource.CreateRequest, r
 	resp.Diagnostics.Append(req.Plan.Get(ctx, c.planned)...)
 	timeout, diags := c.planned.shared().Timeouts.Create(ctx, defaultTimeout)
 	if resp.Diagnostics.Append(diags...); !resp.Diagnostics.HasError() {
-		l.apply(ctx, timeout, c, &resp.State, resp.Private)
+		l.apply(ctx, timeout, c, &resp.State, resp.Identity, resp.Private)
 	}
 }
 
@@ -42,11 +42,11 @@ func (l *lifecycle[M]) Update(ctx context.Context, req resource.UpdateRequest, r
 	resp.Diagnostics.Append(diags...)
 	var err error
 	if c.inventory, err = c.prior.shared().inventory(ctx, req.Private); !report(c.diags, applySummary, err) && !c.diags.HasError() {
-		l.apply(ctx, timeout, c, &resp.State, resp.Private)
+		l.apply(ctx, timeout, c, &resp.State, resp.Identity, resp.Private)
 	}
 }
 
-func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c change[M], saved *tfsdk.State, private privateState) {
+func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c change[M], saved *tfsdk.State, identity *tfsdk.ResourceIdentity, private privateState) {
 	var err error
 	if c.cluster, err = l.clusters.engine(c.config.shared().Cluster); report(c.diags, applySummary, err) {
 		return
@@ -63,9 +63,12 @@ func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c chang
 	shared.ID, shared.Objects = types.StringValue(result.inventory.Owner), tfvalue.FromStringMap(result.views)
 	if shared.Drift = tfvalue.FromStrings(); result.inventory.Unfinished {
 		shared.Drift = tfvalue.FromStrings(engine.UnfinishedLine)
+	} else {
+		result.inventory.Move = nil
 	}
 	report(c.diags, applySummary, saveInventory(ctx, private, result.inventory))
 	c.diags.Append(saved.Set(ctx, state)...)
+	setIdentity(ctx, identity, state, c.diags)
 }
 
 // applyPlan returns no outcome for a create whose state would taint it to its harm: the engine

@@ -21,6 +21,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
+const (
+	kindDescription          = "`Kind[.group]`. The group may be left out where that is unambiguous."
+	labelSelectorDescription = "Such as `app=web,tier!=cache`."
+)
+
 // liveReader is what the data sources of live objects share.
 type liveReader struct{ configured }
 
@@ -31,7 +36,7 @@ func (r *liveReader) Configure(_ context.Context, req datasource.ConfigureReques
 func withKindAttributes(attributes map[string]schema.Attribute) map[string]schema.Attribute {
 	attributes["cluster"] = schema.StringAttribute{MarkdownDescription: clusterDescription, Optional: true}
 	attributes["kind"] = schema.StringAttribute{
-		MarkdownDescription: "`Kind[.group]`. The group may be left out where that is unambiguous.",
+		MarkdownDescription: kindDescription,
 		Required:            true,
 		Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 	}

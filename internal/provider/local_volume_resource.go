@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
@@ -14,14 +13,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/localvolume"
 )
 
-func newLocalVolumeResource() resource.Resource {
-	return &typedResource[*localVolumeModel, *localvolume.Volume]{
-		lifecycle: lifecycle[*localVolumeModel]{
-			name: "local_volume", schema: localVolumeSchema(), newModel: func() *localVolumeModel { return &localVolumeModel{} },
-			driver: typedDriver[*localVolumeModel, *localvolume.Volume]{},
-		},
-		find: localvolume.Import, arguments: localVolumeArguments,
-	}
+func newLocalVolumeResource() kubernetesResource {
+	return newTypedResource[localVolumeModel]("local_volume", localVolumeSchema(), localvolume.Catalog, describeLocalVolume)
 }
 
 func localVolumeSchema() schema.Schema {
@@ -86,12 +79,12 @@ func (m *localVolumeModel) design(ctx context.Context, _ *localVolumeModel) (*lo
 	}, errors.Join(metaErr, claimErr)
 }
 
-func localVolumeArguments(v *localvolume.Volume) map[string]any {
-	arguments := map[string]any{"path": v.Path, "capacity": v.Capacity, "storage_class": orNull(v.Class)}
+func describeLocalVolume(v *localvolume.Volume) arguments {
+	found := arguments{"host": orNull(v.Host), "node": orNull(v.Node), "path": v.Path, "capacity": v.Capacity, "storage_class": orNull(v.Class)}
 	if v.Claim != nil {
-		arguments["claim"] = localClaimModel{Name: types.StringValue(v.Claim.Name), Namespace: types.StringValue(v.Claim.Namespace)}
+		found["claim"] = arguments{"name": v.Claim.Name, "namespace": v.Claim.Namespace}
 	}
-	return arguments
+	return found
 }
 
 // fixedSince leaves an unknown value to the plan that Terraform makes during the apply.

@@ -15,9 +15,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"golang.org/x/crypto/ssh"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -54,10 +54,14 @@ type machineModel struct {
 	Endpoints types.List `tfsdk:"endpoints"`
 }
 
-func (m *machineModel) tolerations(ctx context.Context) ([]corev1.Toleration, error) {
+func (m *machineModel) placement(ctx context.Context) (operator.Placement, error) {
 	var models []tolerationModel
 	err := asError(m.Tolerations.ElementsAs(ctx, &models, false))
-	return tolerationsOf(models), err
+	return operator.Placement{Node: m.Node.ValueString(), NodeSelector: tfvalue.StringMap(m.NodeSelector), Tolerations: tolerationsOf(models)}, err
+}
+
+func describePlacement(p operator.Placement) arguments {
+	return arguments{"node": orNull(p.Node), "node_selector": nonEmpty(p.NodeSelector), "tolerations": describeTolerations(p.Tolerations)}
 }
 
 func serviceAttribute(description string, attributes map[string]schema.Attribute) schema.Attribute {
@@ -81,6 +85,11 @@ type serviceModel struct {
 
 func (m serviceModel) with(ports ...expose.Port) expose.Service {
 	return expose.Service{Type: m.Type.ValueString(), Ports: ports, ExternalIPs: tfvalue.Strings(m.ExternalIPs), Annotations: tfvalue.StringMap(m.Annotations)}
+}
+
+func describeService(s expose.Service, ports arguments) arguments {
+	ports["type"], ports["external_ips"], ports["annotations"] = orNull(s.Type), s.ExternalIPs, s.Annotations
+	return ports
 }
 
 var endpointType = types.ObjectType{AttrTypes: map[string]attr.Type{"name": types.StringType, "address": types.StringType, "port": types.Int64Type}}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -16,14 +15,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-func newNodePoolResource() resource.Resource {
-	return &typedResource[*nodePoolModel, *openyurt.Pool]{
-		lifecycle: lifecycle[*nodePoolModel]{
-			name: "node_pool", schema: nodePoolSchema(), newModel: func() *nodePoolModel { return &nodePoolModel{} },
-			driver: typedDriver[*nodePoolModel, *openyurt.Pool]{},
-		},
-		find: openyurt.ImportPool, arguments: nodePoolArguments,
-	}
+func newNodePoolResource() kubernetesResource {
+	return newTypedResource[nodePoolModel]("node_pool", nodePoolSchema(), openyurt.Pools, describeNodePool)
 }
 
 func nodePoolSchema() schema.Schema {
@@ -79,13 +72,14 @@ func (m *nodePoolModel) design(ctx context.Context, _ *nodePoolModel) (*openyurt
 	return pool, errors.Join(err, taintsErr, asError(m.Nodes.ElementsAs(ctx, &pool.Nodes, false)))
 }
 
-func nodePoolArguments(pool *openyurt.Pool) map[string]any {
-	var taints []taintModel
+func describeNodePool(pool *openyurt.Pool) arguments {
+	var taints []arguments
 	for _, taint := range pool.Heritage.Taints {
-		taints = append(taints, taintModel{taint.Key, orNull(taint.Value), string(taint.Effect)})
+		taints = append(taints, arguments{"key": taint.Key, "value": orNull(taint.Value), "effect": taint.Effect})
 	}
-	return map[string]any{
-		"type": orNull(pool.Type), "nodes": pool.Nodes, "node_labels": pool.Heritage.Labels, "node_annotations": pool.Heritage.Annotations, "node_taints": taints,
+	return arguments{
+		"type": orNull(pool.Type), "nodes": pool.Nodes, "edge_worker_label": orNull(pool.LabelEdgeWorkers),
+		"node_labels": nonEmpty(pool.Heritage.Labels), "node_annotations": pool.Heritage.Annotations, "node_taints": taints,
 	}
 }
 

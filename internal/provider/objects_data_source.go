@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
@@ -35,7 +37,7 @@ func (*objectsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 				Optional:            true,
 				Validators:          []validator.String{isNamespace},
 			},
-			"label_selector": schema.StringAttribute{MarkdownDescription: "Such as `app=web,tier!=cache`.", Optional: true},
+			"label_selector": schema.StringAttribute{MarkdownDescription: labelSelectorDescription, Optional: true, Validators: []validator.String{isLabelSelector}},
 			"field_selector": schema.StringAttribute{MarkdownDescription: "Such as `status.phase=Running`.", Optional: true},
 
 			"objects": schema.DynamicAttribute{

@@ -5,9 +5,11 @@ package provider
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -21,6 +23,8 @@ type kubewright struct {
 }
 
 var (
+	_ provider.ProviderWithActions            = (*kubewright)(nil)
+	_ provider.ProviderWithListResources      = (*kubewright)(nil)
 	_ provider.ProviderWithEphemeralResources = (*kubewright)(nil)
 	_ provider.ProviderWithFunctions          = (*kubewright)(nil)
 )
@@ -87,13 +91,31 @@ func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureReques
 		charts:   readRegistries(ctx, config.Registries, &resp.Diagnostics),
 	}
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = data, data, data
+	resp.ListResourceData, resp.ActionData = data, data
+}
+
+var kubernetesResources = []func() kubernetesResource{
+	newBlueprintResource, newReleaseResource, newNodePoolResource, newUnitedDeploymentResource, newJivaVolumeResource,
+	newAgentInjectionResource, newLocalVolumeResource, newKubeVirtVMResource, newContainerVMResource,
 }
 
 func (p *kubewright) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{
-		newBlueprintResource, newReleaseResource, newNodePoolResource, newUnitedDeploymentResource, newJivaVolumeResource, newAgentInjectionResource,
-		newHostSetupResource, newKubeadmNodeResource, newLocalVolumeResource, newKubeVirtVMResource, newContainerVMResource,
+	all := []func() resource.Resource{newHostSetupResource, newKubeadmNodeResource}
+	for _, newResource := range kubernetesResources {
+		all = append(all, func() resource.Resource { return newResource() })
 	}
+	return all
+}
+
+func (p *kubewright) ListResources(context.Context) (all []func() list.ListResource) {
+	for _, newResource := range kubernetesResources {
+		all = append(all, func() list.ListResource { return newResource() })
+	}
+	return all
+}
+
+func (p *kubewright) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{newRestartVMAction, newRestartRolloutAction}
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {

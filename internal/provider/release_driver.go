@@ -51,6 +51,10 @@ func (releaseDriver) planWithoutChart(p planning[*releaseModel], err error) erro
 	case errors.Is(err, chart.ErrUnknown):
 	case !unavailable || (p.argumentsChanged && !p.inventory.Unfinished):
 		return err
+	case p.inventory.Predecessor != "" && p.inventory.Move == nil && p.isQuiet():
+		p.diags.AddWarning("The imported release is left as it is", "Helm does not record where its chart came from, and its values were not read, "+
+			"as they may be secret. Before you change it, set repository or a path in chart, and add what `helm get values` shows.")
+		*p.planned = *p.prior
 	case p.config.reference().IsRemote() && p.isQuiet():
 		p.diags.AddWarning(summary, err.Error()+"\n\nThe release is left as it is.")
 		*p.planned = *p.prior
@@ -102,6 +106,9 @@ func (releaseDriver) Refresh(ctx context.Context, r reach, state *releaseModel, 
 	if condition.Changed != nil {
 		state.observe(*condition.Changed)
 		state.SourceDigest = types.StringNull()
+	}
+	if inventory.Move != nil && !inventory.Unfinished {
+		state.Objects = tfvalue.FromStringMap(notApplied(condition.Inventory))
 	}
 	return condition.Inventory, condition.Drift, err
 }

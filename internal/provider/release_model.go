@@ -39,6 +39,8 @@ func (m *releaseModel) location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "namespace": orDefault(m.Namespace, defaultNamespace)}
 }
 
+func (m *releaseModel) identity() map[string]types.String { return m.location() }
+
 func (m *releaseModel) release() helm.Release {
 	return helm.Release{Namespace: cmp.Or(m.Namespace.ValueString(), defaultNamespace), Name: m.Name.ValueString()}
 }

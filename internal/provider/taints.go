@@ -65,3 +65,12 @@ func tolerationsOf(models []tolerationModel) (tolerations []corev1.Toleration) {
 	}
 	return tolerations
 }
+
+func describeTolerations(tolerations []corev1.Toleration) (found []arguments) {
+	for _, t := range tolerations {
+		found = append(found, arguments{
+			"key": orNull(t.Key), "operator": orNull(t.Operator), "value": orNull(t.Value), "effect": orNull(t.Effect), "toleration_seconds": t.TolerationSeconds,
+		})
+	}
+	return found
+}

@@ -15,6 +15,7 @@ import (
 // typed is the model of a resource whose arguments come down to an operator.Design.
 type typed[M any, D operator.Design] interface {
 	model
+	typed() *typedModel
 	// design reads a known configuration or a state. Earlier choices are in chosen, which may be nil.
 	design(ctx context.Context, chosen M) (D, error)
 	// planComputed makes unknown what an apply may change. The design is nil while the configuration
@@ -25,7 +26,10 @@ type typed[M any, D operator.Design] interface {
 
 // typedDriver plans by a design's declaration for the newest release, so that no planned value
 // depends on the cluster, and applies the one for the installed release.
-type typedDriver[M typed[M, D], D operator.Design] struct{}
+type typedDriver[M typed[M, D], D operator.Design] struct {
+	catalog  operator.Catalog[D]
+	describe func(D) arguments
+}
 
 const surveyTimeout = 15 * time.Second
 

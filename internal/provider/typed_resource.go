@@ -1,45 +1,24 @@
 package provider
 
 import (
-	"context"
 	"errors"
-	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-// typedResource is all that a typed resource is, beside its model's methods.
-type typedResource[M typed[M, D], D operator.Design] struct {
-	lifecycle[M]
-	// find reads an existing one, and arguments returns what that tells of its configuration.
-	find      func(context.Context, *operator.Site, operator.Meta) (D, engine.Inventory, error)
-	arguments func(D) map[string]any
-}
-
-func (r *typedResource[M, D]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	r.importWith(ctx, func(ctx context.Context, cluster *engine.Engine, id string) (engine.Inventory, map[string]any, error) {
-		namespace, name, err := splitNamespacedName(id)
-		if err != nil {
-			return engine.Inventory{}, nil, err
-		}
-		identity := map[string]any{"name": name, "namespace": namespace}
-		if r.schema.Attributes["namespace"] == nil {
-			identity, namespace = map[string]any{"name": name}, ""
-		}
-		design, inventory, err := r.find(ctx, &operator.Site{Engine: cluster}, operator.Meta{Namespace: namespace, Name: name})
-		if err == nil {
-			maps.Copy(identity, r.arguments(design))
-		}
-		return inventory, identity, err
-	}, req.ID, resp)
+// newTypedResource is all that a typed resource is, beside its model's methods. Describe is the
+// inverse of the model's design, for an import.
+func newTypedResource[T any, M interface {
+	*T
+	typed[M, D]
+}, D operator.Design](name string, s schema.Schema, catalog operator.Catalog[D], describe func(D) arguments) kubernetesResource {
+	return &lifecycle[M]{name: name, schema: s, newModel: func() M { return new(T) }, driver: typedDriver[M, D]{catalog, describe}}
 }
 
 // typedSchema adds the attributes of typedModel. The main object is named in their descriptions.
@@ -69,6 +48,10 @@ func (m *typedModel) location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name}
 }
 
+func (m *typedModel) identity() map[string]types.String { return m.location() }
+
+func (m *typedModel) typed() *typedModel { return m }
+
 func (m *typedModel) meta() (operator.Meta, error) {
 	overrides, err := fieldsIn("overrides", m.Overrides)
 	return operator.Meta{Name: m.Name.ValueString(), Labels: tfvalue.StringMap(m.Labels), Annotations: tfvalue.StringMap(m.Annotations), Overrides: overrides}, err
@@ -83,6 +66,8 @@ type namespacedModel struct {
 func (m *namespacedModel) location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "namespace": orDefault(m.Namespace, defaultNamespace)}
 }
+
+func (m *namespacedModel) identity() map[string]types.String { return m.location() }
 
 func (m *namespacedModel) meta() (operator.Meta, error) {
 	meta, err := m.typedModel.meta()
@@ -107,13 +92,4 @@ func observe[T attr.Value](o observer, attribute *T, value T) {
 	if o.refresh || (*attribute).IsUnknown() {
 		*attribute = value
 	}
-}
-
-// orNull makes null of a zero value, for an argument that was read from the cluster.
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
 }

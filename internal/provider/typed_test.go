@@ -12,23 +12,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 )
 
-// requireImportKeeps forgets a resource, imports it and applies, which must leave these objects in place.
-func requireImportKeeps(t *testing.T, w *acctest.Workspace, address, id string, objects ...string) acctest.Output {
-	t.Helper()
-	uids := func() (uids []string) {
-		for _, name := range objects {
-			uids = append(uids, w.UID(name))
-		}
-		return uids
-	}
-	before := uids()
-	w.Run(0, "state", "rm", address)
-	w.Run(0, "import", address, w.Expand(id))
-	output := w.Apply().Has("0 added, 1 changed, 0 destroyed")
-	require.Equal(t, before, uids())
-	return output
-}
-
 func TestTypedResourcesComeBeforeTheirOperators(t *testing.T) {
 	w := moduleWorkspace(t)
 	all := func(arguments string) {

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -15,17 +15,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-func newUnitedDeploymentResource() resource.Resource {
-	return &typedResource[*unitedDeploymentModel, *openyurt.Workload]{
-		lifecycle: lifecycle[*unitedDeploymentModel]{
-			name: "united_deployment", schema: unitedDeploymentSchema(), newModel: func() *unitedDeploymentModel { return &unitedDeploymentModel{} },
-			driver: typedDriver[*unitedDeploymentModel, *openyurt.Workload]{},
-		},
-		find: openyurt.ImportWorkload,
-		arguments: func(w *openyurt.Workload) map[string]any {
-			return map[string]any{"kind": w.Kind, "selector": w.Selector}
-		},
-	}
+func newUnitedDeploymentResource() kubernetesResource {
+	return newTypedResource[unitedDeploymentModel]("united_deployment", unitedDeploymentSchema(), openyurt.Workloads, describeUnitedDeployment)
 }
 
 type unitedDeploymentModel struct {
@@ -98,6 +89,30 @@ func (m *unitedDeploymentModel) placements(ctx context.Context) (map[string]open
 		placements[name] = placement
 	}
 	return placements, nil
+}
+
+func describeUnitedDeployment(w *openyurt.Workload) arguments {
+	found := arguments{
+		"kind": w.Kind, "selector": w.Selector, w.Template.Argument(): w.Template.Spec, "pool_selector": w.PoolSelector,
+		"revision_history_limit": w.RevisionHistoryLimit,
+	}
+	pools := map[string]arguments{}
+	for name, placement := range w.Pools {
+		var term []arguments
+		for _, r := range placement.Term {
+			term = append(term, arguments{"key": r.Key, "operator": r.Operator, "values": r.Values})
+		}
+		pools[name] = arguments{
+			"replicas": placement.Replicas, "images": nonEmpty(placement.Images), "tolerations": describeTolerations(placement.Tolerations), "node_selector_term": term,
+		}
+		if patch, _ := yaml.Marshal(placement.Patch); len(placement.Patch) > 0 { // It came from JSON.
+			pools[name]["patch"] = string(patch)
+		}
+	}
+	if w.Pools != nil {
+		found["pools"] = pools
+	}
+	return found
 }
 
 func (m *unitedDeploymentModel) fixedSince(_ context.Context, prior *unitedDeploymentModel, imported bool) (edits []fixedEdit) {

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -71,6 +73,10 @@ var (
 			return errors.New(`it must be a size with its unit, such as "10Gi"`)
 		}
 		return nil
+	})
+	isLabelSelector = checkedBy(func(text string) error {
+		_, err := labels.Parse(text)
+		return err
 	})
 	isNamespacedName = checkedBy(func(text string) error {
 		if _, _, err := splitNamespacedName(text); err != nil {

@@ -33,7 +33,11 @@ var catalog = map[string]program{
 	"kind":      {source: goModule{"sigs.k8s.io/kind", "v0.30.0"}},
 
 	"terraform-provider-kubernetes": {source: condaProvider{"kubernetes", "3.1.0"}},
-	"terraform-provider-helm":       {source: condaProvider{"helm", "3.1.2"}},
+	"terraform-provider-kubectl":    {source: condaProvider{"kubectl", "2.1.3"}},
+	"terraform-provider-helm-2":     {source: condaProvider{"helm", "2.17.0"}},
+	// Queries and actions need 1.14.
+	"terraform-1.15":          {source: another{conda("terraform=1.15"), "terraform"}},
+	"terraform-provider-helm": {source: condaProvider{"helm", "3.1.2"}},
 
 	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress that Kubernetes needs.
 	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", "v3.6.17"}, atLeast("3.5.13", "--version")},

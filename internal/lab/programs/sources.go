@@ -34,6 +34,16 @@ func (c conda) installedPaths(name, cache string) []string {
 	return []string{filepath.Join(c.prefix(cache), "bin", name), filepath.Join(c.prefix(cache), "lib", "cni", name)}
 }
 
+// another is a second version of a program, which the catalog has under a name of its own.
+type another struct {
+	source
+	program string
+}
+
+func (a another) installedPaths(_, cache string) []string {
+	return a.source.installedPaths(a.program, cache)
+}
+
 // condaProvider is conda-forge's build of a Terraform provider.
 type condaProvider struct{ name, version string }
 

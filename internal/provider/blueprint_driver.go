@@ -10,28 +10,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
-// declaring is the model of a resource whose arguments come down to a set of objects.
-type declaring[M any] interface {
-	model
-	// declare adds the objects, and what to wait for, from a configuration that is wholly known.
-	declare(ctx context.Context, declaration *engine.Declaration) error
-	// planComputed plans the type's own computed attributes for a create or an update. It is given
-	// no plan while the objects are unknown, and no prior for a create or while the cluster is unknown.
-	planComputed(ctx context.Context, plan *engine.Plan, prior M) error
-	// hasOutsideSources reports whether the objects come from files, which the arguments do not show.
-	hasOutsideSources() bool
-	// matchesSources reports whether those still hold what they held when the receiver was planned.
-	matchesSources(plan *engine.Plan) bool
-	// observe sets the type's own computed attributes from the live objects: all of them on a
-	// refresh, and the unknown ones after an apply.
-	observe(ctx context.Context, result engine.Result, refresh bool) error
-}
-
-// declaredDriver hands a model's objects to the engine.
-type declaredDriver[M declaring[M]] struct{}
+// blueprintDriver hands the objects in a blueprint's source to the engine.
+type blueprintDriver struct{}
 
 // newPlan reads the sources, and compares what they declare with the inventory.
-func (declaredDriver[M]) newPlan(ctx context.Context, c change[M]) (*engine.Plan, error) {
+func (blueprintDriver) newPlan(ctx context.Context, c change[*blueprintModel]) (*engine.Plan, error) {
 	declaration, err := c.config.shared().declaration(ctx)
 	if err != nil {
 		return nil, err
@@ -42,8 +25,8 @@ func (declaredDriver[M]) newPlan(ctx context.Context, c change[M]) (*engine.Plan
 	return engine.NewPlan(declaration, c.inventory)
 }
 
-func (d declaredDriver[M]) Plan(ctx context.Context, p planning[M]) error {
-	var prior M
+func (d blueprintDriver) Plan(ctx context.Context, p planning[*blueprintModel]) error {
+	var prior *blueprintModel
 	if !p.configKnown {
 		return p.planned.planComputed(ctx, nil, prior)
 	}
@@ -67,7 +50,7 @@ func (d declaredDriver[M]) Plan(ctx context.Context, p planning[M]) error {
 	return errors.Join(err, p.planned.planComputed(ctx, plan, prior))
 }
 
-func (d declaredDriver[M]) Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error) {
+func (d blueprintDriver) Apply(ctx context.Context, timeout time.Duration, c change[*blueprintModel]) (*outcome, error) {
 	plan, err := d.newPlan(ctx, c)
 	if err != nil {
 		return nil, err
@@ -87,7 +70,7 @@ func (d declaredDriver[M]) Apply(ctx context.Context, timeout time.Duration, c c
 	return after, err
 }
 
-func (declaredDriver[M]) Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
+func (blueprintDriver) Refresh(ctx context.Context, r reach, state *blueprintModel, inventory engine.Inventory) (engine.Inventory, []string, error) {
 	result, drift, err := r.cluster.Refresh(ctx, inventory, engine.Policy{})
 	if err != nil {
 		return inventory, nil, err
@@ -95,7 +78,7 @@ func (declaredDriver[M]) Refresh(ctx context.Context, r reach, state M, inventor
 	return result.Inventory, drift, state.observe(ctx, result, true)
 }
 
-func (declaredDriver[M]) Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error) {
+func (blueprintDriver) Destroy(ctx context.Context, r reach, state *blueprintModel, inventory engine.Inventory) ([]engine.Warning, error) {
 	policy, err := state.shared().policy(ctx)
 	if err != nil {
 		return nil, err

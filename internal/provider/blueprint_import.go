@@ -1,0 +1,53 @@
+package provider
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+)
+
+// Find leaves a Secret's data out of the definition, which plans show, and has it left as it is.
+func (blueprintDriver) Find(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, arguments, error) {
+	id, err := object.ParseID(name)
+	if err != nil {
+		return engine.Inventory{}, nil, err
+	}
+	live, err := cluster.Find(ctx, id)
+	if err != nil {
+		return engine.Inventory{}, nil, err
+	}
+	definition := engine.Declaring(live).Object
+	found := arguments{"definition": definition}
+	if object.IDOf(live).GroupKind() == object.Secret {
+		delete(definition, "data")
+		found["ignore_fields"] = []arguments{{"path": ".data"}}
+	}
+	return engine.Imported(live), found, nil
+}
+
+func (d blueprintDriver) Recognize(ctx context.Context, c change[*blueprintModel]) (*outcome, error) {
+	plan, err := d.newPlan(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	inventory, _, err := c.cluster.Recognize(ctx, plan)
+	return &outcome{inventory, plan.ViewsAfter(inventory, nil)}, err
+}
+
+func (blueprintDriver) List(ctx context.Context, cluster *engine.Engine, kind string, query kube.Query) (names []string, err error) {
+	resource, err := cluster.Client().Find(ctx, schema.ParseGroupKind(kind))
+	if err != nil {
+		return nil, err
+	}
+	query.MetadataOnly = true
+	list, err := cluster.Client().List(ctx, resource, query)
+	for _, id := range operator.IDsOf(list.Items) {
+		names = append(names, id.String())
+	}
+	return names, err
+}
