@@ -44,6 +44,9 @@ func newChart(loaded *helmchart.Chart, published bool) (*Chart, error) {
 }
 
 func fromArchive(archive []byte) (*Chart, error) {
+	if err := new(scales).archive(bytes.NewReader(archive)); err != nil {
+		return nil, err
+	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
 	if err != nil {
 		return nil, fmt.Errorf("it is not a chart archive: %w", err)

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 )
 
 // index is the part of a repository's index.yaml that leads to the archives.
@@ -71,6 +72,9 @@ func (s *Source) readIndex(ctx context.Context, repository string) (*index, erro
 	}
 	data, err := s.fetch(ctx, address, repository)
 	if err != nil {
+		return nil, err
+	}
+	if err := new(manifest.Budget).Check("its content", data); err != nil {
 		return nil, err
 	}
 	var read index

@@ -116,6 +116,9 @@ func (s *Source) read(ctx context.Context, ref Reference, dependents []string) (
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nil, &UnavailableError{errors.New("there is no such folder or archive. For a chart in a repository, set repository to its address")}
 	}
+	if err := new(scales).path(path); err != nil {
+		return nil, err
+	}
 	loaded, err := loader.Load(path)
 	if err != nil {
 		return nil, err

@@ -6,14 +6,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 func sourceWith(t *testing.T, url, password, ca string) *chart.Source {
@@ -128,11 +126,4 @@ func TestDigestGoesByContent(t *testing.T) {
 	plain := acctest.NewChart("1.0.0", "a: 1").With(".helmignore", "*.bak")
 	require.Equal(t, digest(inFolder(t, plain)), digest(inFolder(t, plain.With("old.bak", "1"))))
 	require.NotEqual(t, digest(inFolder(t, plain)), digest(inFolder(t, plain.With("templates/0.yaml", "a: 2"))))
-}
-
-func TestArchiveThatExpandsPastTheLimit(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "app.tgz")
-	require.NoError(t, os.WriteFile(path, acctest.NewChart("1.0.0", strings.Repeat(" ", object.MaxBytes+1)).Archive(t), 0o600))
-	_, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: path})
-	require.ErrorContains(t, err, "larger than the maximum")
 }

@@ -112,6 +112,9 @@ func ParseValue(text string, as Type) (any, error) {
 // put has Helm follow the name, and hands it the value in place of a placeholder.
 func (v Values) put(name string, value any) error {
 	const placeholder = "value"
+	if strings.Count(name, "[") > object.MaxDepth { // Helm bounds only the dots, and each index may cost a MiB.
+		return fmt.Errorf("%.40s…: %w", name, object.ErrTooDeep)
+	}
 	var read []string
 	err := strvals.ParseIntoFile(name+"="+placeholder, v, func(text []rune) (any, error) {
 		read = append(read, string(text))

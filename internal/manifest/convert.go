@@ -30,14 +30,22 @@ func (c *converter) fail(node *yaml.Node, err error) error {
 }
 
 func (c *converter) convert(root *yaml.Node) (any, error) {
-	size, err := c.measure(root, 0)
-	if err != nil {
+	if err := c.charge(root); err != nil {
 		return nil, err
 	}
-	if *c.expanded += size.bytes; *c.expanded > object.MaxBytes {
-		return nil, c.fail(root, fmt.Errorf("the documents together are %w", object.ErrTooLarge))
-	}
 	return c.value(root)
+}
+
+// charge adds a document to those before it.
+func (c *converter) charge(root *yaml.Node) error {
+	size, err := c.measure(root, 0)
+	if err != nil {
+		return err
+	}
+	if *c.expanded += size.bytes; *c.expanded > object.MaxBytes {
+		return c.fail(root, fmt.Errorf("the documents together are %w", object.ErrTooLarge))
+	}
+	return nil
 }
 
 // measure checks the limits before anything is expanded. It visits each anchor once.

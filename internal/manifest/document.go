@@ -55,8 +55,7 @@ func (l locator) within(steps ...any) locator {
 type collector struct {
 	documents []Document
 	variables map[string]string
-	// expanded counts the bytes of the documents, with aliases and variables written out.
-	expanded int
+	budget    Budget
 }
 
 func (c *collector) add(value any, at locator) error {

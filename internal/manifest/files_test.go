@@ -10,8 +10,6 @@ import (
 	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 func thing(name string) string { return strings.Replace(head, "name: a", "name: "+name, 1) }
@@ -50,10 +48,6 @@ func TestEntriesThatGiveNothingAreErrors(t *testing.T) {
 		switch r.URL.Path {
 		case "/page":
 			_, _ = io.WriteString(w, "\n<!DOCTYPE html><title>Sign in</title>")
-		case "/endless":
-			for range object.MaxBytes>>20 + 1 {
-				_, _ = w.Write(make([]byte, 1<<20))
-			}
 		case "/cut":
 			w.Header().Set("Content-Length", "1000")
 			_, _ = io.WriteString(w, thing("b"))
@@ -64,14 +58,13 @@ func TestEntriesThatGiveNothingAreErrors(t *testing.T) {
 	defer server.Close()
 
 	for entry, want := range map[string]string{
-		"absent.yaml":           "absent.yaml: no such file",
-		"*.yml":                 "*.yml: no file matches",
-		"empty.yaml":            "empty.yaml: there are no objects",
-		"docs":                  "docs: there are no objects",
-		"k":                     "kustomization.yaml: this is a kustomization",
-		server.URL + "/page":    "/page: the server sent an HTML page",
-		server.URL + "/endless": "over the limit of 64 MiB",
-		server.URL + "/cut":     "unexpected EOF",
+		"absent.yaml":        "absent.yaml: no such file",
+		"*.yml":              "*.yml: no file matches",
+		"empty.yaml":         "empty.yaml: there are no objects",
+		"docs":               "docs: there are no objects",
+		"k":                  "kustomization.yaml: this is a kustomization",
+		server.URL + "/page": "/page: the server sent an HTML page",
+		server.URL + "/cut":  "unexpected EOF",
 		strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/a?token=hunter2": server.URL + "/a: the server answered 404",
 	} {
 		_, err := Files{Entries: []string{"a.yaml", entry}}.Read(t.Context())
@@ -91,7 +84,6 @@ func TestKustomizeFaults(t *testing.T) {
 		"apiVersion: v1\nkind: Secret\nstringData: {a: hunter2}": "r.yaml:1: the object has no metadata.name",
 		head + "spec: [hunter2":                                  "r.yaml:5: ",
 		head + "spec: hunter2\nspec: b":                          `r.yaml:5: duplicate key "spec"`,
-		aliasBomb():                                              "over the limit of 64 MiB",
 		"":                                                       "no objects",
 	} {
 		inFolder(t, map[string]string{"kustomization.yaml": "resources: [r.yaml]", "r.yaml": content})

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Kustomize keeps its OpenAPI schema in package variables.
@@ -65,7 +66,7 @@ func build(dir string) ([]Document, error) {
 		if err != nil {
 			return nil, disk.explain(name, err)
 		}
-		err = c.eachDocument(name, text, func(value any, _ locator) error {
+		err = c.eachDocument(name, text, anyNumber, func(value any, _ locator) error {
 			return c.add(value, func(...any) string { return name })
 		})
 		if err != nil {
@@ -88,28 +89,59 @@ type checkedDisk struct {
 	filesys.FileSystem
 	overLimit error
 	faults    map[string]error
+	// These count all that was read: kustomize slows with the square of its objects, so its result comes too late.
+	budget         Budget
+	bytes, objects int
 }
 
 func (d *checkedDisk) ReadFile(path string) ([]byte, error) {
 	data, err := readFile(path)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
-	} else if name := filepath.Base(path); isManifestName(name) {
-		var c collector
-		visit := c.add
-		if isKustomization(name) {
-			visit = func(any, locator) error { return nil }
-		}
-		if fault := c.eachDocument(path, data, visit); errors.Is(fault, object.ErrLimit) {
-			err = fault
-		} else if fault != nil {
-			d.faults[name] = fault
-		}
+	} else {
+		err = d.check(path, data)
 	}
 	if errors.Is(err, object.ErrLimit) {
 		d.overLimit = err
 	}
 	return data, err
+}
+
+func (d *checkedDisk) check(path string, data []byte) error {
+	if d.bytes += len(data); d.bytes > object.MaxBytes {
+		return fmt.Errorf("%s: the files together are %w", path, object.ErrTooLarge)
+	}
+	// A resource may have any name, and a bomb may follow a fault at which we stop.
+	if err := d.budget.Check(path, data); err != nil {
+		return err
+	}
+	var c collector
+	var fault error
+	switch name := filepath.Base(path); {
+	case isKustomization(name):
+		fault = c.eachDocument(path, data, anyNumber, func(value any, _ locator) error { return d.checkInline(path, value) })
+	case isManifestName(name):
+		fault = c.eachDocument(path, data, object.MaxObjects-d.objects, c.add)
+	}
+	if d.objects += len(c.documents); d.objects > object.MaxObjects {
+		return fmt.Errorf("%s: %w", path, object.ErrTooMany)
+	}
+	if errors.Is(fault, object.ErrLimit) {
+		return fault
+	} else if fault != nil {
+		d.faults[filepath.Base(path)] = fault
+	}
+	return nil
+}
+
+// checkInline checks a kustomization's texts, as its patches and transformers are YAML within YAML.
+func (d *checkedDisk) checkInline(path string, kustomization any) error {
+	for _, text := range redact.Texts(kustomization) {
+		if err := d.budget.Check(path, []byte(text)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // explain prefers our own account of a fault, which has the line and quotes nothing, to

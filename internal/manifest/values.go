@@ -5,7 +5,7 @@ import "fmt"
 // DecodeValues reads a chart's values or a patch: one map for each document that is not empty.
 func DecodeValues(name, text string) (documents []map[string]any, err error) {
 	var c collector
-	err = c.eachDocument(name, []byte(text), func(value any, at locator) error {
+	err = c.eachDocument(name, []byte(text), anyNumber, func(value any, at locator) error {
 		switch value := value.(type) {
 		case nil:
 		case map[string]any:

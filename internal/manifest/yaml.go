@@ -2,17 +2,13 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -37,28 +33,34 @@ func Decode(name, text string) ([]Document, error) {
 }
 
 func (c *collector) addYAML(name string, data []byte) error {
-	return c.eachDocument(name, data, c.add)
+	return c.eachDocument(name, data, object.MaxObjects-len(c.documents), c.add)
 }
 
-// eachDocument hands the value of each YAML document to visit.
-func (c *collector) eachDocument(name string, data []byte, visit func(value any, at locator) error) error {
-	if len(data) > object.MaxBytes {
-		return fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
+// eachDocument hands the value of each YAML document to visit. The text has room for so many objects.
+func (c *collector) eachDocument(name string, data []byte, room int, visit func(value any, at locator) error) error {
+	if c.variables != nil { // A placeholder takes as much memory as a value.
+		c.budget.values += bytes.Count(data, []byte("{{"))
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, _, err := c.budget.admit(name, data, room)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return err
 	}
-	data = bytes.ReplaceAll(data, []byte("\n\ufeff"), []byte("\n")) // left by joining files that start with one
-	if json.Valid(data) {
-		data = jsonEscape.ReplaceAllFunc(data, joinSurrogates)
-	}
-	converter := converter{name: name, expanded: &c.expanded}
+	data = jsonAsYAML(data)
+	converter := converter{name: name, expanded: &c.budget.expanded}
 	if c.variables != nil {
 		converter.template = newTemplate(c.variables)
 		data = converter.template.mask(data)
 	}
+	return eachRoot(name, data, func(root *yaml.Node) error {
+		value, err := converter.convert(root)
+		if err != nil {
+			return err
+		}
+		return visit(value, func(path ...any) string { return converter.origin(descend(root, path)) })
+	})
+}
 
+func eachRoot(name string, data []byte, visit func(*yaml.Node) error) error {
 	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
 	if err != nil {
 		return err
@@ -71,27 +73,11 @@ func (c *collector) eachDocument(name string, data []byte, visit func(value any,
 			return syntaxError(name, data, err)
 		}
 		for _, root := range document.Content {
-			value, err := converter.convert(root)
-			if err != nil {
-				return err
-			}
-			if err := visit(value, func(path ...any) string { return converter.origin(descend(root, path)) }); err != nil {
+			if err := visit(root); err != nil {
 				return err
 			}
 		}
 	}
-}
-
-// jsonEscape matches an escaped backslash, so as to pass over it, or a pair of surrogates.
-var jsonEscape = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`)
-
-// joinSurrogates rewrites the one piece of JSON that is not YAML: an emoji as two \u escapes.
-func joinSurrogates(escape []byte) []byte {
-	var text string
-	if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) != nil || text == `\` {
-		return escape
-	}
-	return []byte(text)
 }
 
 func checkDepth(depth int, _ *yaml.DepthContext) error {

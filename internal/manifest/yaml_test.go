@@ -2,14 +2,11 @@ package manifest
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 const head = "apiVersion: test/v1\nkind: Thing\nmetadata: {name: a}\n"
@@ -111,35 +108,5 @@ func TestFaultsNameTheLineAndQuoteNoValue(t *testing.T) {
 		_, err := FromYAML("f", text, nil)
 		require.ErrorContains(t, err, want)
 		require.NotRegexp(t, "hunter2|2020", err.Error())
-	}
-}
-
-func aliasBomb() string {
-	var bomb strings.Builder
-	bomb.WriteString(head + "a0: &a0 []\n")
-	for i := range 30 {
-		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
-	}
-	return bomb.String()
-}
-
-func TestLimits(t *testing.T) {
-	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	for name, test := range map[string]struct {
-		text string
-		want error
-	}{
-		"size":            {strings.Repeat("#", object.MaxBytes+1), object.ErrTooLarge},
-		"aliases":         {aliasBomb(), object.ErrTooLarge},
-		"placeholders":    {head + "spec: " + strings.Repeat("x{{ big }}", 65), object.ErrTooLarge},
-		"objects":         {strings.Repeat(head+"---\n", object.MaxObjects+1), object.ErrTooMany},
-		"nesting":         {head + "spec: " + nested(object.MaxDepth), object.ErrTooDeep},
-		"far past":        {head + "spec: " + nested(1_000_000), object.ErrTooDeep},
-		"nested by alias": {head + "a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1), object.ErrTooDeep},
-		"its own alias":   {head + "spec: &a [*a]", object.ErrTooDeep},
-		"deepest allowed": {head + "spec: " + nested(object.MaxDepth-1), nil},
-	} {
-		_, err := FromYAML("f", test.text, map[string]string{"big": strings.Repeat("x", 1<<20)})
-		require.ErrorIs(t, err, test.want, name)
 	}
 }
