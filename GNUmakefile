@@ -4,7 +4,7 @@ TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
 BENCH := go test ./internal/provider -run '^$$' -benchtime 3x -bench
 PACKAGES ?= ./...
 
-.PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
+.PHONY: build demo test testacc-kind bench fuzz shell lint docs check-docs $(LAB)
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
@@ -31,6 +31,13 @@ testacc-kind: $(LAB)
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCH) ThousandObjects
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCH) FiftyHosts
+
+# Go fuzzes one target at a time. Their seeds alone are part of every test run.
+FUZZTIME ?= 20s
+fuzz:
+	grep -ro --include '*_test.go' '^func Fuzz[A-Za-z]*' internal | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(TESTARGS) || exit; \
+	done
 
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...

@@ -25,8 +25,9 @@ var (
 	urlScheme = regexp.MustCompile(`(?i)^https?://`)
 	// urlInText also matches a URL that was cleaned as a path, down to one slash.
 	urlInText = regexp.MustCompile(`(?i)(https?|oci):/[^\s'"]+`)
-	// A URL's credentials and query, which often holds a token.
-	urlSecrets = regexp.MustCompile(`(:/+)[^?#]*@|[?#].*`)
+	// A URL's credentials and query, which often holds a token. The first branch is for a password
+	// with a bare ? or #, which is told from a port by not being a number.
+	urlSecrets = regexp.MustCompile(`(?s)(:/+)(?:[^/?#@:\[]*:\d*[^\d/?#@][^?#@]*[?#].*|[^?#]*)@|[?#].*`)
 )
 
 // IsURL tells an HTTP address from a path.

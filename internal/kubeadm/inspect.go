@@ -57,6 +57,13 @@ var inspectScript string
 
 func inspect(ctx context.Context, h *remote.Host) (Found, error) {
 	output, err := run(ctx, h, "looking for a node", inspectScript)
+	if err != nil {
+		return Found{}, err
+	}
+	return parseFound(h.Name, output)
+}
+
+func parseFound(hostName, output string) (Found, error) {
 	fields := host.Fields(output)
 	found := Found{
 		Identity: Identity{Owner: fields["owner"], Machine: fields["machine"]}, Version: strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
@@ -68,9 +75,9 @@ func inspect(ctx context.Context, h *remote.Host) (Found, error) {
 	if client := firstCertificate(fields["client"]); client != nil {
 		found.Name = strings.TrimPrefix(client.Subject.CommonName, "system:node:")
 	} else if found.isNode && !found.unfinished {
-		return found, fmt.Errorf("%s has a kubelet.conf, but its kubelet has no certificate: see `journalctl -u kubelet`, or run `kubeadm reset` there", h.Name)
+		return found, fmt.Errorf("%s has a kubelet.conf, but its kubelet has no certificate: see `journalctl -u kubelet`, or run `kubeadm reset` there", hostName)
 	}
-	return found, err
+	return found, nil
 }
 
 func firstCertificate(encoded string) *x509.Certificate {

@@ -20,7 +20,8 @@ type template struct {
 }
 
 func newTemplate(variables map[string]string) *template {
-	return &template{variables: variables, marker: "_" + rand.Text() + "_"}
+	// No YAML escape is \w, so a backslash before a placeholder cannot swallow the marker's start.
+	return &template{variables: variables, marker: "w" + rand.Text() + "_"}
 }
 
 func (t *template) mask(data []byte) []byte {

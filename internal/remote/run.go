@@ -70,6 +70,9 @@ const (
 	loader    = `sh -c 'echo kubewright-start; echo kubewright-start >&2; eval "$(cat)"'`
 )
 
+// loaderInput wraps a script in braces, which keep any of it from running if it is cut short.
+func loaderInput(script string) string { return Script("{ set -e; eval %s; }", script) }
+
 const progressInterval = 10 * time.Second
 
 // Run returns the end of the command's standard output. A command that has started is never run again.
@@ -109,6 +112,9 @@ type running struct {
 }
 
 func (h *Host) start(ctx context.Context, command Command) (_ *running, err error) {
+	if strings.ContainsRune(command.Script, 0) {
+		return nil, errors.New("it holds a NUL character, which a shell would drop without a word")
+	}
 	select {
 	case h.sessions <- struct{}{}:
 	case <-ctx.Done():
@@ -135,8 +141,8 @@ func (h *Host) start(ctx context.Context, command Command) (_ *running, err erro
 		r.launch(loader)
 	}
 	if err == nil {
-		go func() { // If this is cut short, the braces keep any of it from running.
-			_, _ = io.WriteString(stdin, Script("{ set -e; eval %s; }", command.Script))
+		go func() {
+			_, _ = io.WriteString(stdin, loaderInput(command.Script))
 			_ = stdin.Close()
 		}()
 	}

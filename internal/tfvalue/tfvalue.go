@@ -44,10 +44,7 @@ func (r *reader) read(value attr.Value, depth int) (any, error) {
 	case types.Number:
 		return number(value.ValueBigFloat())
 	case types.String:
-		if r.bytes += len(value.ValueString()); r.bytes > object.MaxBytes {
-			return nil, object.ErrTooLarge
-		}
-		return value.ValueString(), nil
+		return value.ValueString(), r.count(value.ValueString())
 	case interface{ Elements() []attr.Value }:
 		return r.readList(value.Elements(), depth)
 	case types.Map:
@@ -57,6 +54,13 @@ func (r *reader) read(value attr.Value, depth int) (any, error) {
 	default:
 		return nil, fmt.Errorf("a %T has no JSON form", value)
 	}
+}
+
+func (r *reader) count(text string) error {
+	if r.bytes += len(text); r.bytes > object.MaxBytes {
+		return object.ErrTooLarge
+	}
+	return nil
 }
 
 func (r *reader) readList(elements []attr.Value, depth int) (list []any, err error) {
@@ -72,6 +76,9 @@ func (r *reader) readList(elements []attr.Value, depth int) (list []any, err err
 func (r *reader) readMap(elements map[string]attr.Value, depth int) (fields map[string]any, err error) {
 	fields = make(map[string]any, len(elements))
 	for key, element := range elements {
+		if err := r.count(key); err != nil {
+			return nil, err
+		}
 		if fields[key], err = r.read(element, depth+1); err != nil {
 			return nil, err
 		}

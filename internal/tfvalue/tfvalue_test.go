@@ -1,23 +1,35 @@
 package tfvalue
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/property"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-func TestRoundTrip(t *testing.T) {
-	value := map[string]any{
-		"numbers": []any{int64(9007199254740993), int64(0), 0.1, 1e300},
-		"empty":   []any{"", false, nil, []any{}, map[string]any{}},
-	}
-	back, err := ToGo(types.DynamicValue(FromGo(t.Context(), value)))
-	require.NoError(t, err)
-	require.Equal(t, value, back)
+func TestAnyValueSurvivesTheProtocol(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		want := property.Value(4).Draw(r, "value")
+		sent, err := FromGo(t.Context(), want).ToTerraformValue(t.Context())
+		require.NoError(r, err)
+		wire, err := tfprotov6.NewDynamicValue(tftypes.DynamicPseudoType, sent)
+		require.NoError(r, err)
+		received, err := wire.Unmarshal(tftypes.DynamicPseudoType)
+		require.NoError(r, err)
+		value, err := types.DynamicType.ValueFromTerraform(t.Context(), received)
+		require.NoError(r, err)
+		got, err := ToGo(value)
+		require.NoError(r, err)
+		require.Equal(r, want, got)
+	})
 }
 
 func TestCollectionsAndUnknowns(t *testing.T) {
@@ -28,6 +40,14 @@ func TestCollectionsAndUnknowns(t *testing.T) {
 
 	_, err = ToGo(types.DynamicValue(types.ListValueMust(types.StringType, []attr.Value{types.StringUnknown()})))
 	require.ErrorIs(t, err, ErrUnknown)
+}
+
+func TestSizeLimit(t *testing.T) {
+	half := strings.Repeat("x", object.MaxBytes/2+1)
+	for _, value := range []any{[]any{half, half}, map[string]any{half: half}} {
+		_, err := ToGo(FromGo(t.Context(), value))
+		require.ErrorIs(t, err, object.ErrTooLarge)
+	}
 }
 
 func TestNestingLimit(t *testing.T) {

@@ -1,0 +1,81 @@
+package object
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Names are keys in state, which is JSON, and must find their own object again.
+func FuzzParseID(f *testing.F) {
+	for _, seed := range []string{"Namespace/a", "Deployment.apps/shop/web", "Role.rbac.k8s.io/system:a.b,c", "Pod//web", "a/b/c/d"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		id, err := ParseID(text)
+		if err != nil {
+			return
+		}
+		require.Equal(t, text, id.String())
+		u := &unstructured.Unstructured{}
+		u.SetGroupVersionKind(id.GroupKind().WithVersion("v1"))
+		u.SetNamespace(id.Namespace)
+		u.SetName(id.Name)
+		require.Equal(t, id, IDOf(u))
+
+		other := id
+		other.Name += "x"
+		picked, err := Pick(ID{Kind: id.Kind, Name: id.Name}, []ID{other, id})
+		require.NoError(t, err)
+		require.Equal(t, id, picked)
+	})
+}
+
+// A path in drift is what users copy into ignore_fields.
+func FuzzKeyPath(f *testing.F) {
+	for _, seed := range []string{"a", "example.com/a b", "*", "a[0]", `['a']`, "{a}", "a\nb", "é"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, key string) {
+		if key == "" || strings.Contains(key, `\`) || !utf8.ValidString(key) { // kubectl's JSONPath cannot spell these.
+			return
+		}
+		path, err := ParsePath(".m" + KeyPath(key) + ".v")
+		require.NoError(t, err)
+		content := map[string]any{"m": map[string]any{key: map[string]any{"v": "found"}, key + "x": map[string]any{"v": "other"}}}
+		require.Equal(t, []any{"found"}, path.Values(content))
+		path.Remove(content)
+		require.Equal(t, map[string]any{key: map[string]any{}, key + "x": map[string]any{"v": "other"}}, content["m"])
+	})
+}
+
+// Our own walk over a path must agree with kubectl's: it removes what that finds.
+func FuzzParsePath(f *testing.F) {
+	for _, seed := range []string{".m.a", `.m['a.b']`, ".l[0].v", ".l[-1]", ".l[*].k", `.l[?(@.k=="a")].v`, ".l[?(@.v!=1)].k", ".l[?(@.k)].v", ".m.*", "..a", ".l[0,1]"} {
+		f.Add(seed)
+	}
+	content := map[string]any{
+		"m": map[string]any{"a": "1", "a.b": "2"},
+		"l": []any{map[string]any{"k": "a", "v": int64(1)}, map[string]any{"k": "b", "v": int64(2)}},
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		path, err := ParsePath(text)
+		if err != nil {
+			return
+		}
+		found := path.Values(content)
+		if path.CheckEditable() != nil {
+			return
+		}
+		edited := runtime.DeepCopyJSON(content)
+		if path.Remove(edited); len(found) > 0 {
+			require.NotEqual(t, content, edited)
+		} else if !strings.ContainsAny(text, "?*") { // kubectl gives up at the first item of another type.
+			require.Equal(t, content, edited)
+		}
+	})
+}
