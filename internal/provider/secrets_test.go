@@ -19,8 +19,17 @@ import (
 
 const marker = "MARKER-7f3a9c"
 
-// Each marker starts alike, and so does its base64, as the common part is a multiple of three bytes.
-var markerForms = []string{marker, base64.StdEncoding.EncodeToString([]byte(marker[:12]))}
+var markerForms = formsOf(marker)
+
+// formsOf returns a text, and what its base64 holds wherever in a longer text it starts.
+func formsOf(text string) []string {
+	forms := []string{text}
+	for skipped := range 3 {
+		rest := text[skipped:]
+		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(rest[:len(rest)/3*3])))
+	}
+	return forms
+}
 
 func withMarker(w *acctest.Workspace, suffix string) {
 	w.Env = []string{"TF_VAR_secret=" + marker + suffix, "TF_LOG=DEBUG", "TF_LOG_PATH=" + w.Path("debug.log")}
