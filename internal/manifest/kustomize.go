@@ -51,6 +51,9 @@ func build(dir string) ([]Document, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("%s: %w", download.Printable(dir), errors.Unwrap(err))
 	}
+	if (resourceCounter{}).count(path) > object.MaxObjects {
+		return nil, fmt.Errorf("%s: %w", dir, object.ErrTooMany)
+	}
 	disk := &checkedDisk{FileSystem: filesys.MakeFsOnDisk(), faults: map[string]error{}}
 	kustomizeMutex.Lock()
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk, path)
@@ -89,9 +92,9 @@ type checkedDisk struct {
 	filesys.FileSystem
 	overLimit error
 	faults    map[string]error
-	// These count all that was read: kustomize slows with the square of its objects, so its result comes too late.
-	budget         Budget
-	bytes, objects int
+	// These count all that was read.
+	budget Budget
+	bytes  int
 }
 
 func (d *checkedDisk) ReadFile(path string) ([]byte, error) {
@@ -121,10 +124,7 @@ func (d *checkedDisk) check(path string, data []byte) error {
 	case isKustomization(name):
 		fault = c.eachDocument(path, data, anyNumber, func(value any, _ locator) error { return d.checkInline(path, value) })
 	case isManifestName(name):
-		fault = c.eachDocument(path, data, object.MaxObjects-d.objects, c.add)
-	}
-	if d.objects += len(c.documents); d.objects > object.MaxObjects {
-		return fmt.Errorf("%s: %w", path, object.ErrTooMany)
+		fault = c.eachDocument(path, data, object.MaxObjects, c.add)
 	}
 	if errors.Is(fault, object.ErrLimit) {
 		return fault

@@ -114,13 +114,16 @@ func TestLimitsOfKustomize(t *testing.T) {
 		files map[string]string
 		want  error
 	}{
-		"aliases":        {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": aliasBomb()}, object.ErrTooLarge},
-		"any file name":  {map[string]string{kustomization: "resources: [r.txt]", "r.txt": aliasBomb()}, object.ErrTooLarge},
-		"after a fault":  {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": thing("b") + "spec: .inf\n---\n" + aliasBomb()}, object.ErrTooLarge},
-		"inline patch":   {map[string]string{kustomization: fmt.Sprintf("resources: [r.yaml]\npatches: [{patch: %q}]", aliasBomb()), "r.yaml": head}, object.ErrTooLarge},
-		"nesting":        {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": head + "spec: " + nested(5000)}, object.ErrTooDeep},
-		"objects":        {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": things(object.MaxObjects + 1)}, object.ErrTooMany},
-		"objects in two": {map[string]string{kustomization: "resources: [a.yaml, r.yaml]", "a.yaml": head, "r.yaml": things(object.MaxObjects)}, object.ErrTooMany},
+		"aliases":       {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": aliasBomb()}, object.ErrTooLarge},
+		"any file name": {map[string]string{kustomization: "resources: [r.txt]", "r.txt": aliasBomb()}, object.ErrTooLarge},
+		"after a fault": {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": thing("b") + "spec: .inf\n---\n" + aliasBomb()}, object.ErrTooLarge},
+		"inline patch":  {map[string]string{kustomization: fmt.Sprintf("resources: [r.yaml]\npatches: [{patch: %q}]", aliasBomb()), "r.yaml": head}, object.ErrTooLarge},
+		"nesting":       {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": head + "spec: " + nested(5000)}, object.ErrTooDeep},
+		"objects":       {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": things(object.MaxObjects + 1)}, object.ErrTooMany},
+		"objects in overlays": {map[string]string{
+			kustomization: "resources: [a, b]", "base/" + kustomization: "resources: [r.yaml]", "base/r.yaml": things(object.MaxObjects/2 + 1),
+			"a/" + kustomization: "{namePrefix: a, resources: [../base]}", "b/" + kustomization: "{namePrefix: b, resources: [../base]}",
+		}, object.ErrTooMany},
 	} {
 		capped.Run(t, name, func(t *testing.T) {
 			inFolder(t, test.files)

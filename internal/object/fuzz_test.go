@@ -1,6 +1,7 @@
 package object
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -55,7 +56,7 @@ func FuzzKeyPath(f *testing.F) {
 
 // Our own walk over a path must agree with kubectl's: it removes what that finds.
 func FuzzParsePath(f *testing.F) {
-	for _, seed := range []string{".m.a", `.m['a.b']`, ".l[0].v", ".l[-1]", ".l[*].k", `.l[?(@.k=="a")].v`, ".l[?(@.v!=1)].k", ".l[?(@.k)].v", ".m.*", "..a", ".l[0,1]"} {
+	for _, seed := range []string{".m.a", `.m['a.b']`, ".l[0].v", ".l[-1]", ".l[*].k", `.l[?(@.k=="a")].v`, ".l[?(@.v!=1)].k", ".l[?(@.k)].v", ".m.*", ".m.a.*", "..a", ".l[0,1]"} {
 		f.Add(seed)
 	}
 	content := map[string]any{
@@ -67,7 +68,8 @@ func FuzzParsePath(f *testing.F) {
 		if err != nil {
 			return
 		}
-		found := path.Values(content)
+		// kubectl's * also walks the bytes of a text.
+		found := slices.DeleteFunc(path.Values(content), func(value any) bool { _, isByte := value.(byte); return isByte })
 		if path.CheckEditable() != nil {
 			return
 		}

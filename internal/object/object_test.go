@@ -69,7 +69,7 @@ func TestRead(t *testing.T) {
 		_, err := ParsePath(text)
 		require.Error(t, err, text)
 	}
-	for _, text := range []string{"..a", ".l[1:3]", ".l[0,1]", ".l[?(@.v>1)]"} {
+	for _, text := range []string{"..a", ".l[1:3]", ".l[0,1]", ".l[?(@.v>1)]", ".l[?(0)]", ".l[?(@.ports[0].port==1)]", `.l[?(name=="a")]`} {
 		require.Error(t, MustParsePath(text).CheckEditable(), text)
 	}
 }

@@ -20,7 +20,9 @@ func (p Path) CheckEditable() error {
 				continue
 			}
 		case *jsonpath.FilterNode:
-			if _, ok := literal(node.Right); node.Operator == "exists" || (ok && (node.Operator == "==" || node.Operator == "!=")) {
+			_, isLiteral := literal(node.Right)
+			compares := node.Operator == "exists" || (isLiteral && (node.Operator == "==" || node.Operator == "!="))
+			if compares && !slices.ContainsFunc(node.Left.Nodes, func(step jsonpath.Node) bool { return step.Type() != jsonpath.NodeField }) {
 				continue
 			}
 		}

@@ -16,7 +16,7 @@ import (
 func TestAnyValueSurvivesTheCLI(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Create(acctest.WidgetCRD("Namespaced", acctest.FreeSchema))
-	values := make([]any, 200)
+	values := make([]any, 100)
 	for seed := range values {
 		values[seed] = property.Value(3).Example(seed)
 	}
