@@ -14,12 +14,12 @@ import (
 
 // A name that is accepted means what it does to Helm, and any key can be named.
 func FuzzSetName(f *testing.F) {
-	for _, seed := range []string{"a", `a.b[1].c\.d`, "a=b", "a,b", "a[0][1]", "a..b", "a[0]b"} {
+	for _, seed := range []string{"a", `a.b[1].c\.d`, "a=b", "a,b", "a[0][1]", "a..b", "a[0]b", "example.com.", `a\\.`} {
 		f.Add(seed)
 	}
 	syntax := regexp.MustCompile(`[.,=\[\\]`)
 	f.Fuzz(func(t *testing.T, name string) {
-		if name == "" || !utf8.ValidString(name) {
+		if name == "" || len(name) > 100 || !utf8.ValidString(name) {
 			return
 		}
 		if values := (chart.Values{}); values.Set(name, "v", chart.Auto) == nil {

@@ -109,6 +109,9 @@ func ParseValue(text string, as Type) (any, error) {
 	return parsed["value"], nil
 }
 
+// emptyKey matches a name with no key at its start or after a bare dot. Helm drops the value of such a name.
+var emptyKey = regexp.MustCompile(`(^|(^|[^\\])(\\\\)*\.)($|[.\[])`)
+
 // put has Helm follow the name, and hands it the value in place of a placeholder.
 func (v Values) put(name string, value any) error {
 	const placeholder = "value"
@@ -123,7 +126,7 @@ func (v Values) put(name string, value any) error {
 	switch {
 	case err != nil && strings.Contains(err.Error(), "interface conversion"):
 		return fmt.Errorf("%s: an earlier value on this path is not the map or list that the name goes through", name)
-	case err != nil || len(read) != 1 || read[0] != placeholder || name == "" || strings.HasSuffix(name, "."):
+	case err != nil || len(read) != 1 || read[0] != placeholder || emptyKey.MatchString(name):
 		return fmt.Errorf(`%q is not a name such as a.b[0].c. Within a key, put a backslash before . , = and [`, name)
 	default:
 		return nil

@@ -49,7 +49,7 @@ func TestSet(t *testing.T) {
 	}}, values)
 
 	require.ErrorContains(t, values.Set("a.kept.below", "", chart.Auto), "an earlier value on this path")
-	for _, name := range []string{"", "a.", "a=b", "a,b", "b[-1]", "b[99999999]"} {
+	for _, name := range []string{"", "a.", ".a", "a..b", "[0]", "a.[0]", "a=b", "a,b", "b[-1]", "b[99999999]"} {
 		require.ErrorContains(t, values.Set(name, "", chart.Auto), "is not a name", name)
 	}
 }

@@ -93,15 +93,7 @@ func FuzzCensus(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		data, _ := withoutBOMs([]byte(text))
 		var nodes int
-		var count func(*yaml.Node) error
-		count = func(node *yaml.Node) error {
-			nodes++
-			for _, child := range node.Content {
-				_ = count(child)
-			}
-			return nil
-		}
-		if eachRoot("f", data, func(root *yaml.Node) error { nodes++; return count(root) }) != nil {
+		if eachRoot("f", data, func(root *yaml.Node) error { nodes += 1 + countNodes(root); return nil }) != nil {
 			return
 		}
 		counted := takeCensus(data)
@@ -110,4 +102,12 @@ func FuzzCensus(f *testing.F) {
 			require.LessOrEqual(t, counted.objects, len(documents))
 		}
 	})
+}
+
+func countNodes(node *yaml.Node) int {
+	count := 1
+	for _, child := range node.Content {
+		count += countNodes(child)
+	}
+	return count
 }
