@@ -7,7 +7,7 @@ PACKAGES ?= ./...
 TEST_PROGRAMS := terraform,terraform-1.15,helm,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
-.PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
+.PHONY: build demo test testacc-kind bench fuzz shell lint docs check-docs $(LAB)
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
@@ -34,6 +34,13 @@ testacc-kind: $(LAB)
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x
 	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -v
+
+# Go fuzzes one target at a time. Their seeds alone are part of every test run.
+FUZZTIME ?= 20s
+fuzz:
+	grep -ro --include '*_test.go' '^func Fuzz[A-Za-z]*' internal | sed 's|/[^/]*:func | |' | while read -r package target; do \
+		go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(TESTARGS) || exit; \
+	done
 
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...
