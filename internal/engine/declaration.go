@@ -118,6 +118,8 @@ type Expectation struct {
 type ArgumentError struct {
 	Argument string
 	Err      error
+	// LosesData says that allow_data_loss would let it through.
+	LosesData bool
 }
 
 func (e *ArgumentError) Error() string { return e.Argument + ": " + e.Err.Error() }

@@ -44,14 +44,14 @@ func Imported(main *unstructured.Unstructured, others ...*unstructured.Unstructu
 }
 
 // IsOurWork reports whether some resource, now or once, has applied the object as its own.
-func IsOurWork(live *unstructured.Unstructured) bool { return drift.Manages(live, fieldManager) }
+func IsOurWork(live *unstructured.Unstructured) bool { return drift.Manages(live, FieldManager) }
 
 // Declaring returns what somebody must have declared for a live object to be as it is.
 func Declaring(live *unstructured.Unstructured) *unstructured.Unstructured {
 	live = live.DeepCopy()
 	declared := &unstructured.Unstructured{Object: drift.Written(live, "kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet")}
 	if IsOurWork(live) {
-		declared.Object = drift.Applied(live, fieldManager)
+		declared.Object = drift.Applied(live, FieldManager)
 	}
 	declared.SetGroupVersionKind(live.GroupVersionKind())
 	declared.SetName(live.GetName())

@@ -47,7 +47,7 @@ func (r *run) findLeftovers(ctx context.Context, t *task, rejection error) *left
 		if found == nil {
 			continue
 		}
-		if _, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: fieldManager, DryRun: true}); err == nil {
+		if _, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: FieldManager, DryRun: true}); err == nil {
 			return found
 		}
 	}
@@ -88,7 +88,7 @@ func (l *leftovers) describe(id object.ID) string {
 }
 
 func (r *run) clearLeftovers(ctx context.Context, t *task, found *leftovers) error {
-	reply, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: fieldManager})
+	reply, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: FieldManager})
 	if err != nil {
 		return err
 	}

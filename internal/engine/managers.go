@@ -34,7 +34,7 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 	}
 	takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Imported || t.previous.Mode != Owned)
 	if takenOver || t.patchedOutsideApply {
-		if entries := drift.SoleOwnership(t.live, fieldManager); entries != nil {
+		if entries := drift.SoleOwnership(t.live, FieldManager); entries != nil {
 			if err := r.editMetadata(ctx, t, map[string]any{"managedFields": entries}); err != nil {
 				return err
 			}
@@ -47,7 +47,7 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 // hold the fields in place when we are destroyed.
 func (r *run) dismissTwins(ctx context.Context, t *task) error {
 	for _, twin := range drift.Twins(t.live, r.patchManager()) {
-		if r.creating && strings.HasPrefix(twin, fieldManager+"-") {
+		if r.creating && strings.HasPrefix(twin, FieldManager+"-") {
 			if err := r.withdraw(ctx, t, twin); err != nil {
 				return err
 			}

@@ -13,7 +13,8 @@ import (
 
 // The marks on cluster objects. Like the inventory, they must stay readable by later releases.
 const (
-	fieldManager = "kubewright"
+	// FieldManager is the name under which we write.
+	FieldManager = "kubewright"
 	// commonManager leaves the marks in place on a common object that some resource owns.
 	commonManager = "kubewright.io/common"
 	// OwnerLabel holds the id of the resource that owns the object.
@@ -48,12 +49,12 @@ func (r *run) managerOf(mode Mode, common bool) string {
 	case mode == Patched:
 		return r.patchManager()
 	default:
-		return fieldManager
+		return FieldManager
 	}
 }
 
 // patchManager differs for each resource, as several may patch one object.
-func (r *run) patchManager() string { return fieldManager + "-" + r.inventory.Owner }
+func (r *run) patchManager() string { return FieldManager + "-" + r.inventory.Owner }
 
 func ownerOf(live *unstructured.Unstructured) string {
 	return object.Text(live.Object, "metadata", "labels", OwnerLabel)
@@ -83,7 +84,7 @@ func (r *run) addMarks(u *unstructured.Unstructured) {
 // editMetadata changes marks and nothing else, on the very version of the object that we judged.
 func (r *run) editMetadata(ctx context.Context, t *task, metadata map[string]any) error {
 	metadata["resourceVersion"] = t.live.GetResourceVersion()
-	reply, err := r.client.Merge(ctx, t.ref, map[string]any{"metadata": metadata}, kube.WriteOptions{Manager: fieldManager})
+	reply, err := r.client.Merge(ctx, t.ref, map[string]any{"metadata": metadata}, kube.WriteOptions{Manager: FieldManager})
 	if err == nil {
 		t.live = reply.Object
 	}

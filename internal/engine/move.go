@@ -60,7 +60,7 @@ func (r *run) inheritUpdates(ctx context.Context, t *task) error {
 			drift.NarrowUpdates(inherited, manager, "metadata", "data", "binaryData")
 		}
 	}
-	if err := csaupgrade.UpgradeManagedFields(inherited, sets.New(managers...), fieldManager); err != nil {
+	if err := csaupgrade.UpgradeManagedFields(inherited, sets.New(managers...), FieldManager); err != nil {
 		return err
 	}
 	return r.editMetadata(ctx, t, map[string]any{"managedFields": inherited.GetManagedFields()})

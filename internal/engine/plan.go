@@ -131,7 +131,7 @@ func (p *Plan) attachArguments() error {
 			if err != nil && (p.declaration.Partial || ignore.optional) {
 				continue
 			} else if err != nil {
-				return &ArgumentError{"ignore_fields", err}
+				return &ArgumentError{Argument: "ignore_fields", Err: err}
 			}
 			items = []*item{p.byID[id]}
 		}
@@ -142,7 +142,7 @@ func (p *Plan) attachArguments() error {
 	for _, expectation := range p.declaration.Expectations {
 		id, err := p.Pick(expectation.Object)
 		if err != nil {
-			return &ArgumentError{expectation.Argument, err}
+			return &ArgumentError{Argument: expectation.Argument, Err: err}
 		}
 		p.byID[id].expectations = append(p.byID[id].expectations, expectation.Rule)
 	}

@@ -81,7 +81,7 @@ func (r *run) rehearseCreate(ctx context.Context, t *task) error {
 	if t.id.GroupKind().String() == "Service" {
 		dropHeldAllocations(object.Map(content.Object, "spec"), t.live)
 	}
-	_, err := r.client.Create(ctx, t.ref, content.Object, kube.WriteOptions{Manager: fieldManager, DryRun: true})
+	_, err := r.client.Create(ctx, t.ref, content.Object, kube.WriteOptions{Manager: FieldManager, DryRun: true})
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}

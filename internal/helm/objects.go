@@ -99,8 +99,8 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
 
 // decode reads YAML as leniently as Helm does: a user cannot mend a published chart's repeated keys.
 func decode(name, text string) (documents []manifest.Document, err error) {
-	if len(text) > object.MaxBytes {
-		return nil, fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
+	if err := new(manifest.Budget).Check(name, []byte(text)); err != nil {
+		return nil, err
 	}
 	for reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); len(documents) <= object.MaxObjects; {
 		data, err := reader.Read()

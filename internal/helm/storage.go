@@ -14,12 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
 var (
 	secretResource = kube.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Plural: "secrets", Namespaced: true}
-	asKubewright   = kube.WriteOptions{Manager: "kubewright"}
+	asKubewright   = kube.WriteOptions{Manager: engine.FieldManager}
 )
 
 // secrets is the part of client-go's interface that Helm keeps its history through. Going through

@@ -41,14 +41,15 @@ func importVolume(ctx context.Context, site *operator.Site, meta operator.Meta) 
 			found = append(found, part)
 		}
 		if part != nil && id == policyID {
-			v.Policy = beyondArguments(object.Map(engine.Declaring(part).Object, "spec"))
+			v.readPolicy(object.Map(engine.Declaring(part).Object, "spec"))
 		}
 	}
 	return v, engine.Imported(live, found...), err
 }
 
-// beyondArguments takes out of a policy's spec what Declare puts in.
-func beyondArguments(spec operator.Fields) operator.Fields {
+// readPolicy takes out of a policy's spec what Declare puts in. Once the operator has seen the volume, that knows better.
+func (v *Volume) readPolicy(spec operator.Fields) {
+	v.Replicas, v.ReplicaClass = cmp.Or(v.Replicas, object.Integer(spec, "target", "replicationFactor")), cmp.Or(v.ReplicaClass, object.Text(spec, "replicaSC"))
 	delete(spec, "replicaSC")
 	if delete(object.Map(spec, "target"), "replicationFactor"); len(object.Map(spec, "target")) == 0 {
 		delete(spec, "target")
@@ -56,5 +57,5 @@ func beyondArguments(spec operator.Fields) operator.Fields {
 	if spec["serviceAccountName"] == "default" {
 		delete(spec, "serviceAccountName")
 	}
-	return spec
+	v.Policy = spec
 }

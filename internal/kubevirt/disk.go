@@ -210,8 +210,7 @@ func (v *VM) CheckEdits(before *VM, allowDataLoss bool) error {
 func (v *VM) mustRemake(d, old Disk, allowDataLoss bool) (bool, error) {
 	switch argument := d.spelled(v.Namespace).differenceFrom(old.spelled(v.Namespace)); {
 	case argument != "" && !allowDataLoss:
-		return false, operator.Invalid("disks", "%s: another %s takes a new disk, and the data on %s would be lost. If that is meant, set allow_data_loss = true",
-			d.Name, argument, v.diskID(d))
+		return false, operator.LosesData("disks", "%s: another %s takes a new disk, and the data on %s would be lost", d.Name, argument, v.diskID(d))
 	case argument == "" && d.Capacity.Cmp(old.Capacity) < 0:
 		return false, operator.Invalid("disks", "%s: a disk cannot shrink, and this one has %s", d.Name, &old.Capacity)
 	default:

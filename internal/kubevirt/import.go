@@ -92,11 +92,14 @@ func networksIn(spec operator.Fields) []Network {
 		}
 		networks = append(networks, n)
 	}
-	attachesItself := len(networks) == 0 && object.Field(spec, "domain", "devices", "autoattachPodInterface") != false
-	if attachesItself || (len(networks) == 1 && networks[0] == Network{Name: "default"}) {
+	switch {
+	case len(networks) == 0 && object.Field(spec, "domain", "devices", "autoattachPodInterface") != false:
+		return []Network{{Name: "default", Binding: "bridge"}} // as KubeVirt attaches it
+	case len(networks) == 1 && networks[0] == Network{Name: "default"}:
 		return nil
+	default:
+		return networks
 	}
-	return networks
 }
 
 // cloudInitIn returns nil unless the Secret, which may be nil, holds no more than a user and keys:

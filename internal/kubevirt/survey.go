@@ -5,14 +5,8 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	virtv1 "kubevirt.io/api/core/v1"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
-	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 // Survey implements operator.Design. It holds the settings to the live disks, of which state may
@@ -64,85 +58,4 @@ func (v *VM) disksToRemake(ctx context.Context, site *operator.Site) (remade []D
 		}
 	}
 	return remade, nil
-}
-
-// makeWay does to the live objects what an apply of ours cannot.
-func (v *VM) makeWay(ctx context.Context, site *operator.Site, live engine.Snapshot) error {
-	if site.IfExists.Shares() {
-		return nil
-	}
-	if vm := live[v.Main()]; vm != nil {
-		if err := v.takeOver(ctx, site, vm); err != nil {
-			return err
-		}
-	}
-	remade, err := v.disksToRemake(ctx, site)
-	if err == nil && len(remade) > 0 {
-		err = v.whileHalted(ctx, site, func() error {
-			return parallel.Each(remade, func(d Disk) error {
-				if err := site.Delete(ctx, live[v.diskID(d)]); err != nil {
-					return err
-				}
-				return v.clearPlace(ctx, site, d)
-			})
-		})
-	}
-	for _, d := range v.ownDisks() {
-		if err == nil && live[v.diskID(d)] == nil {
-			err = v.clearPlace(ctx, site, d)
-		}
-	}
-	return err
-}
-
-// clearPlace waits out the claim of a disk that was deleted.
-func (v *VM) clearPlace(ctx context.Context, site *operator.Site, d Disk) error {
-	claim, err := site.Get(ctx, v.claimID(d))
-	if claim != nil && (claim.GetDeletionTimestamp() != nil || metav1.GetControllerOf(claim) != nil) {
-		err = site.AwaitGone(ctx, v.claimID(d))
-	} else if claim != nil {
-		err = operator.Invalid("disks", "%s: %s exists, and is no disk of ours. To use it as it is, set claim_name", d.Name, v.claimID(d))
-	}
-	return err
-}
-
-// takeOver rids a VM that others made of the field running, which excludes ours, and of its hold
-// on its disks. The templates go first, or it would adopt the disks again.
-func (v *VM) takeOver(ctx context.Context, site *operator.Site, vm *unstructured.Unstructured) error {
-	err := site.Edit(ctx, v.Main(), func(live *unstructured.Unstructured) operator.Fields {
-		spec := object.Map(live.Object, "spec")
-		if spec["running"] == nil && spec["dataVolumeTemplates"] == nil {
-			return nil
-		}
-		strategy := cmp.Or(object.Text(spec, "runStrategy"), string(v.runStrategy()))
-		return operator.Fields{"spec": operator.Fields{"running": nil, "runStrategy": strategy, "dataVolumeTemplates": nil}}
-	})
-	isVM := func(owner metav1.OwnerReference) bool { return owner.UID == vm.GetUID() }
-	for _, d := range v.ownDisks() {
-		err = cmp.Or(err, site.Edit(ctx, v.diskID(d), func(live *unstructured.Unstructured) operator.Fields {
-			if owners := live.GetOwnerReferences(); slices.ContainsFunc(owners, isVM) && err == nil {
-				return operator.Fields{"metadata": operator.Fields{"ownerReferences": slices.DeleteFunc(owners, isVM)}}
-			}
-			return nil
-		}))
-	}
-	return err
-}
-
-// whileHalted puts the strategy back itself, as the apply would not if that is in ignore_fields.
-func (v *VM) whileHalted(ctx context.Context, site *operator.Site, work func() error) error {
-	var strategy any = virtv1.RunStrategyHalted
-	swap := func() error {
-		next := strategy
-		return site.Edit(ctx, v.Main(), func(live *unstructured.Unstructured) operator.Fields {
-			strategy = object.Field(live.Object, "spec", "runStrategy")
-			return operator.Fields{"spec": operator.Fields{"runStrategy": next}}
-		})
-	}
-	for _, step := range []func() error{swap, func() error { return site.AwaitGone(ctx, v.instanceID()) }, work, swap} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
 }

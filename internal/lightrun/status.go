@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -69,26 +68,6 @@ func (a *Agent) Inspect(_ context.Context, _ *operator.Site, main *unstructured.
 // Destroy implements operator.Design. The engine's order suits: the agent, whose finalizer
 // un-patches the workload, is gone before the Secret is deleted.
 func (a *Agent) Destroy(ctx context.Context, site *operator.Site) error { return site.Remove(ctx) }
-
-// Catalog finds existing agents.
-var Catalog = operator.Catalog[*Agent]{Kinds: []schema.GroupKind{Kind.GroupKind()}, Import: importAgent}
-
-// importAgent leaves its Secret whose it is.
-func importAgent(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agent, engine.Inventory, error) {
-	a := &Agent{Meta: meta}
-	live, err := site.Existing(ctx, a.Main())
-	if err != nil {
-		return nil, engine.Inventory{}, err
-	}
-	a.Spec = specOf(live)
-	return a, engine.Imported(live), nil
-}
-
-func specOf(live *unstructured.Unstructured) Spec {
-	spec := operator.As[Spec](object.Map(live.Object, "spec"))
-	spec.WorkloadType, spec.WorkloadName = cmp.Or(spec.WorkloadType, "Deployment"), cmp.Or(spec.WorkloadName, object.Text(live.Object, "spec", "deploymentName"))
-	return spec
-}
 
 // retire deletes a live agent, which may be nil, if it reaches further than this one: the operator
 // un-patches only what an agent names when it is deleted. Unlike a replacement, this comes after the survey.

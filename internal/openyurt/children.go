@@ -3,16 +3,13 @@ package openyurt
 import (
 	"context"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
-	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
 // The labels on each pool's workload.
@@ -40,101 +37,6 @@ func templateIn(parent *unstructured.Unstructured) Template {
 func childrenOf(ctx context.Context, site *operator.Site, parent *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	workloads, err := site.List(ctx, templateIn(parent).Kind, kube.Query{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel})
 	return slices.DeleteFunc(workloads, func(child *unstructured.Unstructured) bool { return !metav1.IsControlledBy(child, parent) }), err
-}
-
-// expectedPools returns the pools that should get a workload. A YurtAppSet skips one that does not exist.
-func (w *Workload) expectedPools(ctx context.Context, site *operator.Site) ([]string, error) {
-	if _, err := eraOf(ctx, site); err != nil && !operator.IsNotYet(err) {
-		return nil, err
-	}
-	if w.PoolSelector != nil {
-		pools, err := site.List(ctx, poolKind, kube.Query{LabelSelector: labels.Set(w.PoolSelector).String(), MetadataOnly: true})
-		if err == nil && len(pools) == 0 {
-			site.Warn("No pool matches", "%s has no workloads until a NodePool has the labels in pool_selector.", w.Main())
-		}
-		return namesOf(pools), err
-	}
-	return w.poolNames(), site.Patiently(ctx, func() error {
-		pools, err := operator.IfAllowed(site.List(ctx, poolKind, kube.Query{MetadataOnly: true}))
-		for _, name := range w.poolNames() {
-			if pools != nil && !slices.Contains(namesOf(pools), name) && (w.version == newShape || len(w.Pools[name].Term) == 0) {
-				return operator.NotYet("there is no NodePool %s. If another resource makes it, add depends_on", name)
-			}
-		}
-		return err
-	})
-}
-
-// awaitRollout goes by the children: the parent's counts are stale, or equal at zero.
-func (w *Workload) awaitRollout(ctx context.Context, site *operator.Site) error {
-	if !site.Wait {
-		return nil
-	}
-	pools, err := w.expectedPools(ctx, site)
-	if err != nil {
-		return err
-	}
-	var children []*unstructured.Unstructured
-	err = site.Await(ctx, func(parent *unstructured.Unstructured) readiness.Verdict {
-		if children, err = childrenOf(ctx, site, parent); err != nil {
-			return readiness.Waiting("%v", err)
-		}
-		return isDispatched(parent, children, pools)
-	}, w.Main())
-	if err != nil {
-		return err
-	}
-	return site.Await(ctx, readiness.Of, operator.IDsOf(children)...)
-}
-
-// isDispatched says that the controller has written the current spec to a workload for each pool.
-func isDispatched(parent *unstructured.Unstructured, children []*unstructured.Unstructured, pools []string) readiness.Verdict {
-	for _, condition := range object.Maps(parent.Object, "status", "conditions") {
-		if kind := object.Text(condition, "type"); condition["status"] == "False" && (strings.HasSuffix(kind, "Provisioned") || kind == "PoolUpdated" || kind == "WorkLoadUpdated") {
-			return readiness.Waiting("condition %s is False: %s", kind, object.Text(condition, "message"))
-		}
-	}
-	if object.Integer(parent.Object, "status", "observedGeneration") < parent.GetGeneration() {
-		return readiness.Waiting("%s: it is not running, or cannot write a pool's workload", readiness.NotObserved(parent).Reason)
-	}
-	for _, pool := range pools {
-		if !slices.ContainsFunc(children, func(child *unstructured.Unstructured) bool { return poolOf(child) == pool }) {
-			return readiness.Waiting("the pool %s has no workload yet", pool)
-		}
-	}
-	revision := object.Text(parent.Object, "status", "currentRevision") // In the old shape, it never advances.
-	for _, child := range children {
-		if !slices.Contains(pools, poolOf(child)) && child.GetDeletionTimestamp() == nil {
-			return readiness.Waiting("%s is yet to be deleted", child.GetName())
-		}
-		if has := child.GetLabels()[revisionLabel]; has == staleRevision || (parent.GroupVersionKind().Version == newShape && revision != "" && has != revision) {
-			return readiness.Waiting("%s is yet to be updated", child.GetName())
-		}
-	}
-	return readiness.Done
-}
-
-// dropChangedPools takes out the pools that cannot be edited, so that the apply adds them anew.
-func (w *Workload) dropChangedPools(ctx context.Context, site *operator.Site, live, declared *unstructured.Unstructured) error {
-	changed := changedPools(live, declared)
-	if len(changed) == 0 || site.IfExists.Shares() {
-		return nil
-	}
-	children, err := childrenOf(ctx, site, live)
-	if err != nil {
-		return err
-	}
-	err = site.Edit(ctx, w.Main(), func(live *unstructured.Unstructured) operator.Fields {
-		pools := slices.DeleteFunc(object.Maps(live.Object, "spec", "topology", "pools"), func(pool operator.Fields) bool {
-			return slices.Contains(changed, object.Text(pool, "name"))
-		})
-		return operator.Fields{"spec": operator.Fields{"topology": operator.Fields{"pools": pools}}}
-	})
-	if err != nil {
-		return err
-	}
-	doomed := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return !slices.Contains(changed, poolOf(child)) })
-	return site.AwaitGone(ctx, operator.IDsOf(doomed)...)
 }
 
 // Inspect implements operator.Design.

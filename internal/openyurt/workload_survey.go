@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
@@ -39,7 +40,7 @@ func (w *Workload) Survey(ctx context.Context, site *operator.Site) error {
 	for _, name := range changed {
 		reason := fmt.Sprintf("The tolerations and node selector term of %s cannot change in a %s, so its workload is deleted and made anew", name, w.Kind)
 		if w.Template.makesClaims() && !site.AllowDataLoss {
-			return operator.Invalid("pools", "%s, with new and empty claims. If that is meant, set allow_data_loss = true", reason)
+			return operator.LosesData("pools", "%s, with new and empty claims", reason)
 		}
 		site.Warn("A pool's workload will be recreated", "%s.", reason)
 	}
@@ -114,7 +115,7 @@ func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *
 	if stateful {
 		ctx = kube.WithPatience(ctx, kube.None) // A webhook that panics looks like one that is starting.
 	}
-	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: "kubewright", DryRun: true})
+	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: engine.FieldManager, DryRun: true})
 	switch {
 	case err == nil:
 		return checkKept(trial, reply.Object)

@@ -110,6 +110,11 @@ func Invalid(argument, format string, args ...any) error {
 	return &engine.ArgumentError{Argument: argument, Err: fmt.Errorf(format, args...)}
 }
 
+// LosesData refuses an argument's value for want of allow_data_loss.
+func LosesData(argument, format string, args ...any) error {
+	return &engine.ArgumentError{Argument: argument, Err: fmt.Errorf(format+". If that is meant, set allow_data_loss = true", args...), LosesData: true}
+}
+
 // NotYet is the error for something missing that another resource may be about to make.
 func NotYet(format string, args ...any) error { return &notYetError{fmt.Errorf(format, args...)} }
 

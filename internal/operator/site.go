@@ -157,7 +157,7 @@ func (s *Site) Edit(ctx context.Context, id object.ID, change func(live *unstruc
 			return nil
 		}
 		object.Merge(patch, Fields{"metadata": Fields{"resourceVersion": live.GetResourceVersion()}})
-		if _, err := s.Client().Merge(ctx, ref, patch, kube.WriteOptions{Manager: "kubewright"}); err != nil {
+		if _, err := s.Client().Merge(ctx, ref, patch, kube.WriteOptions{Manager: engine.FieldManager}); err != nil {
 			return fmt.Errorf("%s: %w", id, err)
 		}
 		return nil

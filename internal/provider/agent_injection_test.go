@@ -127,6 +127,7 @@ func agentSettings(t *testing.T, w *acctest.Workspace) {
 	require.Contains(t, w.Field(pod, ".spec.initContainers[0].env"), "LIGHTRUN_KEY")
 	require.Regexp(t, "max_log_cpu_cost.*shop.*a b", w.Field("ConfigMap/lightrunagent-cm-a", ".data"))
 	require.Equal(t, "label", w.Field("LightrunJavaAgent/a", ".metadata.labels.extra"))
+	requireGeneratedConfigPlansEmpty(t, w, "kubewright_agent_injection.a", "$NS/a")
 	requireImportKeeps(t, w, "kubewright_agent_injection.a", "$NS/a", "LightrunJavaAgent/a", pod)
 }
 

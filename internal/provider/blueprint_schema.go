@@ -41,7 +41,7 @@ func blueprintSchema() schema.Schema {
 				MarkdownDescription: "Source: like `yaml`, but kept out of state and plans. Needs `wo_version`.",
 				Optional:            true, WriteOnly: true, Sensitive: true,
 			},
-			"wo_version": optional("Change this to have the write-only source written again."),
+			"wo_version": optional("Change this to have the write-only source written again.", stringvalidator.LengthAtLeast(1)),
 			"checksums": schema.MapAttribute{
 				MarkdownDescription: "`sha256:` and a hex digest, for any URL or file that `files` reads.",
 				Optional:            true,

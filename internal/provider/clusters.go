@@ -19,13 +19,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/lightrun"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 // Why a cluster has no engine, other than a fault in its settings.
 var (
 	errClusterUnknown = errors.New("the cluster's settings are not known until apply")
 	errClusterGone    = errors.New("the cluster is marked as gone, so its resources can only be removed")
-	errNoDefault      = errors.New("there is no default cluster: set kubernetes in the provider block, or name one of its clusters in cluster")
+	errNoDefault      = errors.New("there is no default cluster: set kubernetes in the provider block, or name one of its clusters in cluster. Without either setting, KUBECONFIG is read")
 )
 
 // clusters are those of the provider block.
@@ -48,7 +49,7 @@ type cluster struct {
 func readClusters(ctx context.Context, config providerModel, hosts hosts, userAgent string, diags *diag.Diagnostics) *clusters {
 	read := func(value types.Object, at path.Path) *cluster {
 		c := &cluster{title: at.String(), userAgent: userAgent}
-		if !isKnown(value) {
+		if !tfvalue.IsKnown(value) {
 			c.unavailable = errClusterUnknown
 			return c
 		}

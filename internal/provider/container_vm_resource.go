@@ -97,7 +97,7 @@ func describeContainerVM(m *containervm.Machine) arguments {
 
 // fixedSince replaces the machine for another home, as a claim cannot be made anew under a running pod.
 func (m *containerVMModel) fixedSince(_ context.Context, prior *containerVMModel, _ bool) []fixedEdit {
-	home := knownOr(m.Home, prior.Home)
+	home := tfvalue.KnownOr(m.Home, prior.Home)
 	differs := func(name string) bool { return !textIn(home, name).Equal(textIn(prior.Home, name)) }
 	if !textIn(home, "capacity").IsNull() && !textIn(prior.Home, "capacity").IsNull() && (differs("storage_class") || differs("volume_name")) {
 		return []fixedEdit{{"home", "a home cannot move to another class or volume"}}

@@ -66,6 +66,7 @@ func TestContainerVM(t *testing.T) {
 	declare(secondLine, "")
 	w.Apply().Lacks("~ host_key")
 	requireOutput("lost\n", remote.Settings{PrivateKey: second}, "cat /tmp/note")
+	require.NotContains(t, requireGeneratedConfigPlansEmpty(t, w, "kubewright_container_vm.dev", "$NS/dev"), "overrides = {")
 	declare(secondLine, "wo_version = \"1\"\npassword_wo = \"$(x) "+marker+": 1\"")
 	w.Apply()
 	requireNoMarker(t, "state", w.Read("terraform.tfstate"))

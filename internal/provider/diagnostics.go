@@ -9,21 +9,40 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 )
 
+const dataLossSummary = "This change would lose data"
+
 // report is the one place where errors become diagnostics. It reports whether there was an error.
 func report(diags *diag.Diagnostics, summary string, err error) bool {
 	if err == nil {
 		return false
 	}
-	if carried, ok := errors.AsType[diagnosticsError](err); ok {
+	if parts := joinedArguments(err); parts != nil {
+		for _, part := range parts {
+			report(diags, summary, part)
+		}
+	} else if carried, ok := errors.AsType[diagnosticsError](err); ok {
 		diags.Append(carried...)
 	} else if argument, ok := errors.AsType[*engine.ArgumentError](err); ok {
-		diags.AddAttributeError(path.Root(argument.Argument), "Invalid "+argument.Argument, argument.Err.Error())
+		if summary = "Invalid " + argument.Argument; argument.LosesData {
+			summary = dataLossSummary
+		}
+		diags.AddAttributeError(path.Root(argument.Argument), summary, argument.Err.Error())
 	} else if _, ok := errors.AsType[*engine.DataLossError](err); ok {
-		diags.AddError("This change would lose data", err.Error())
+		diags.AddError(dataLossSummary, err.Error())
 	} else {
 		diags.AddError(summary, err.Error())
 	}
 	return true
+}
+
+// joinedArguments returns the parts of a joined error if some need a diagnostic of their own, which would hide the others.
+func joinedArguments(err error) []error {
+	_, blames := errors.AsType[*engine.ArgumentError](err)
+	_, carries := errors.AsType[diagnosticsError](err)
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && (blames || carries) {
+		return joined.Unwrap()
+	}
+	return nil
 }
 
 func warn(diags *diag.Diagnostics, warnings []engine.Warning) {

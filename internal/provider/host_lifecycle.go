@@ -101,7 +101,7 @@ func (l *hostLifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		planned.shared().ID = prior.shared().ID
 	}
 	planned.shared().Drift = tfvalue.FromStrings()
-	const summary = "Cannot plan the change"
+	const summary = "Cannot plan the host"
 	if !resp.Diagnostics.HasError() && !report(&resp.Diagnostics, summary, l.hosts.checkName("host", config.shared().Host)) &&
 		!report(&resp.Diagnostics, summary, planned.plan(ctx, l.hosts, config, prior)) {
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, planned)...)
@@ -160,7 +160,7 @@ func (l *hostLifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, r
 	})
 	if errors.Is(err, remote.ErrUnknown) {
 		drift = []string{err.Error() + ". If it is a bare host by then, it is set up anew"}
-	} else if !errors.Is(err, remote.ErrGone) && report(&resp.Diagnostics, "Cannot check the host", withGoneAdvice(err)) {
+	} else if !errors.Is(err, remote.ErrGone) && report(&resp.Diagnostics, "Cannot refresh the host", withGoneAdvice(err)) {
 		return
 	}
 	state.shared().Drift = tfvalue.FromStrings(drift...)

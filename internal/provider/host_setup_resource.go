@@ -90,7 +90,7 @@ func (m *hostSetupModel) preparation(ctx context.Context) (*host.Kubernetes, err
 // plan asks a host that it has set up before whether it is a node, so that no other host is changed
 // before the refusal. The apply asks again.
 func (m *hostSetupModel) plan(ctx context.Context, all hosts, _, prior *hostSetupModel) error {
-	if isKnown(m.Files) {
+	if tfvalue.IsKnown(m.Files) {
 		if _, err := m.files(ctx); err != nil {
 			return err
 		}

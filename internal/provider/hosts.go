@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 const hostDescription = "A key of the provider's `hosts`."
@@ -64,7 +65,7 @@ func (r hostReader) read(ctx context.Context, name string) *hostEntry {
 	switch {
 	case model.Gone.ValueBool():
 		entry.err = fmt.Errorf("%s %w", name, remote.ErrGone)
-	case !isKnown(value) || errors.Is(jump.err, remote.ErrUnknown):
+	case !tfvalue.IsKnown(value) || errors.Is(jump.err, remote.ErrUnknown):
 		entry.err = fmt.Errorf("%s: %w", name, remote.ErrUnknown)
 	case invalid != nil || errors.Is(jump.err, errJumpLoop):
 		at := path.Root("hosts").AtMapKey(name)

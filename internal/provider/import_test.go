@@ -30,8 +30,7 @@ func requireGeneratedConfigPlansEmpty(t *testing.T, w *acctest.Workspace, addres
 	return other.Read("generated.tf")
 }
 
-// requireImportKeeps imports a resource, into a generated configuration and then into its own, which
-// must leave these objects in place.
+// requireImportKeeps forgets a resource, imports it and applies, which must leave these objects in place.
 func requireImportKeeps(t *testing.T, w *acctest.Workspace, address, id string, objects ...string) acctest.Output {
 	t.Helper()
 	uids := func() (uids []string) {
@@ -41,7 +40,6 @@ func requireImportKeeps(t *testing.T, w *acctest.Workspace, address, id string, 
 		return uids
 	}
 	before := uids()
-	requireGeneratedConfigPlansEmpty(t, w, address, id)
 	w.Run(0, "state", "rm", address)
 	w.Run(0, "import", address, w.Expand(id))
 	output := w.Apply().Has("0 added", "0 destroyed")

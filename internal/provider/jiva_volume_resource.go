@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/jiva"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 func newJivaVolumeResource() kubernetesResource {
@@ -118,9 +119,9 @@ func describeJivaVolume(v *jiva.Volume) arguments {
 // fixedSince leaves an unknown value to the plan that Terraform makes during the apply.
 func (m *jivaVolumeModel) fixedSince(ctx context.Context, prior *jivaVolumeModel, imported bool) (edits []fixedEdit) {
 	known := jivaVolumeModel{
-		namespacedModel: prior.namespacedModel, Capacity: knownOr(m.Capacity, prior.Capacity), Replicas: knownOr(m.Replicas, prior.Replicas),
-		ReplicaStorageClass: knownOr(m.ReplicaStorageClass, prior.ReplicaStorageClass), VolumeMode: knownOr(m.VolumeMode, prior.VolumeMode),
-		FSType: knownOr(m.FSType, prior.FSType), Claim: knownOr(m.Claim, prior.Claim), Policy: knownOr(m.Policy, prior.Policy),
+		namespacedModel: prior.namespacedModel, Capacity: tfvalue.KnownOr(m.Capacity, prior.Capacity), Replicas: tfvalue.KnownOr(m.Replicas, prior.Replicas),
+		ReplicaStorageClass: tfvalue.KnownOr(m.ReplicaStorageClass, prior.ReplicaStorageClass), VolumeMode: tfvalue.KnownOr(m.VolumeMode, prior.VolumeMode),
+		FSType: tfvalue.KnownOr(m.FSType, prior.FSType), Claim: tfvalue.KnownOr(m.Claim, prior.Claim), Policy: tfvalue.KnownOr(m.Policy, prior.Policy),
 	}
 	before, beforeErr := prior.design(ctx, nil)
 	after, afterErr := known.design(ctx, nil)

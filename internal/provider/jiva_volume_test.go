@@ -181,6 +181,7 @@ func volumeIsMounted(t *testing.T, w *acctest.Workspace) {
 func volumeImport(t *testing.T, w *acctest.Workspace) {
 	volume(w, "1Gi", 1, claimed+"policy = { target = { disableMonitor = true } }")
 	w.Apply()
+	requireGeneratedConfigPlansEmpty(t, w, "kubewright_jiva_volume.db", "$NS/$NS")
 	requireImportKeeps(t, w, "kubewright_jiva_volume.db", "$NS/$NS", jivaVolume, "PersistentVolume/$NS", "PersistentVolumeClaim/data", "StatefulSet/$NS-jiva-rep")
 	w.Destroy()
 	require.Nil(t, w.Get("PersistentVolumeClaim/data"))

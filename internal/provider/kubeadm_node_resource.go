@@ -113,8 +113,8 @@ func (m *kubeadmNodeModel) plan(ctx context.Context, all hosts, config, prior *k
 // checkUnchanged leaves an unknown value to the plan that Terraform makes during the apply.
 func (m *kubeadmNodeModel) checkUnchanged(ctx context.Context, prior *kubeadmNodeModel) error {
 	known := kubeadmNodeModel{
-		Init: knownOr(m.Init, prior.Init), Join: knownOr(m.Join, prior.Join), NodeName: knownOr(m.NodeName, prior.NodeName),
-		NodeIP: knownOr(m.NodeIP, prior.NodeIP), Config: knownOr(m.Config, prior.Config), Taints: prior.Taints,
+		Init: tfvalue.KnownOr(m.Init, prior.Init), Join: tfvalue.KnownOr(m.Join, prior.Join), NodeName: tfvalue.KnownOr(m.NodeName, prior.NodeName),
+		NodeIP: tfvalue.KnownOr(m.NodeIP, prior.NodeIP), Config: tfvalue.KnownOr(m.Config, prior.Config), Taints: prior.Taints,
 	}
 	before, beforeErr := prior.settings(ctx)
 	after, afterErr := known.settings(ctx)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubevirt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 func newKubeVirtVMResource() kubernetesResource {
@@ -141,7 +142,7 @@ func (m *kubeVirtVMModel) readService(ctx context.Context, v *kubevirt.VM) error
 func (m *kubeVirtVMModel) checkEdits(ctx context.Context, prior *kubeVirtVMModel) error {
 	meta, _ := prior.meta()
 	before, after := &kubevirt.VM{Meta: meta}, &kubevirt.VM{Meta: meta}
-	if !isKnown(m.Disks) || errors.Join(prior.readDisks(ctx, before), m.readDisks(ctx, after)) != nil {
+	if !tfvalue.IsKnown(m.Disks) || errors.Join(prior.readDisks(ctx, before), m.readDisks(ctx, after)) != nil {
 		return nil
 	}
 	return after.CheckEdits(before, m.AllowDataLoss.ValueBool())

@@ -40,7 +40,7 @@ func TestKubeVirt(t *testing.T) {
 	t.Parallel()
 	standin.KubeVirt.Run(t, acctest.SharedCluster(t))
 	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
-		"whole API": vmWholeAPI, "cloud-init": vmCloudInit, "import": vmImport, "kept disks": vmKeptDisks, "unschedulable": vmUnschedulable,
+		"whole API": vmWholeAPI, "cloud-init": vmCloudInit, "import": vmImport, "generated": vmGeneratedFromAStranger, "kept disks": vmKeptDisks, "unschedulable": vmUnschedulable,
 		"power": vmPower, "restart action": vmRestartAction, "disks": vmDisks, "failed imports": vmFailedImports,
 	})
 }
@@ -76,6 +76,8 @@ func vmWholeAPI(t *testing.T, w *acctest.Workspace) {
 	})
 	require.JSONEq(t, `{"kubewright.io/vm": "vm"}`, w.Field("Service/vm", ".spec.selector"))
 	require.Equal(t, []acctest.Endpoint{{Name: "tcp-22", Address: "192.0.2.7", Port: 22}, {Name: "udp-53", Address: "192.0.2.7", Port: 53}}, w.State("vm").Attributes.Endpoints)
+
+	require.Contains(t, requireGeneratedConfigPlansEmpty(t, w, "kubewright_kubevirt_vm.vm", "$NS/vm"), "host-passthrough")
 
 	firmware := w.Field(theVM, guestSpec+".domain.firmware")
 	require.Contains(t, firmware, "uuid")
@@ -133,6 +135,26 @@ func vmImport(t *testing.T, w *acctest.Workspace) {
 	require.Empty(t, w.Get("DataVolume/primary").GetOwnerReferences())
 	w.Destroy()
 	require.Equal(t, uid, w.UID("DataVolume/primary"))
+}
+
+func vmGeneratedFromAStranger(t *testing.T, w *acctest.Workspace) {
+	w.Create(`{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {name: vm}, spec: {running: false, template: {spec: {
+  networks: [{name: lan, multus: {networkName: lan}}], nodeSelector: {zone: a},
+  volumes: [{name: root, containerDisk: {image: guest.test/tiny}}, {name: init, cloudInitNoCloud: {userData: "#cloud-config"}}],
+  domain: {resources: {requests: {memory: 1Gi}}, devices: {interfaces: [{name: lan, bridge: {}, model: e1000}],
+    disks: [{name: root, bootOrder: 1, disk: {bus: sata}}, {name: init, cdrom: {bus: sata}}]}}}}}}`)
+	fields := func() (values []string) {
+		for _, path := range []string{".networks", ".nodeSelector", ".volumes", ".domain.devices"} {
+			values = append(values, w.Field(theVM, guestSpec+path))
+		}
+		return values
+	}
+	before := fields()
+	other, plan := generateConfig(w, "kubewright_kubevirt_vm.vm", "$NS/vm")
+	plan.Has("1 to import, 0 to add, 1 to change, 0 to destroy") // It lacks our label, and has running for runStrategy.
+	other.Apply("plan")
+	require.Equal(t, before, fields())
+	require.Equal(t, "Halted", w.Field(theVM, ".spec.runStrategy"))
 }
 
 func vmKeptDisks(t *testing.T, w *acctest.Workspace) {

@@ -3,14 +3,11 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 )
 
 // restricted is a model with more than its location that no update can change.
@@ -44,7 +41,7 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 	if config, ok := any(p.config).(restricted[M]); ok && len(arguments) == 0 {
 		for _, edit := range config.fixedSince(ctx, p.prior, p.inventory.IsImported()) {
 			if arguments.Append(path.Root(edit.argument)); edit.reason != "" && !p.config.shared().AllowDataLoss.ValueBool() {
-				return nil, inArgument(edit.argument, fmt.Errorf("%s. With allow_data_loss = true it is replaced instead, and its data is lost", edit.reason))
+				return nil, operator.LosesData(edit.argument, "%s, so this takes a replacement, which starts empty", edit.reason)
 			}
 		}
 	}
@@ -56,30 +53,4 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 		return arguments, nil
 	}
 	return arguments, p.inventory.GuardMove()
-}
-
-// isKnown looks at every depth.
-func isKnown(value attr.Value) bool {
-	_, err := tfvalue.ToGo(value)
-	return !errors.Is(err, tfvalue.ErrUnknown)
-}
-
-func knownOr[T attr.Value](value, fallback T) T {
-	if isKnown(value) {
-		return value
-	}
-	return fallback
-}
-
-// sameValue compares free-form values, either of which may be nil, whatever their Terraform types.
-func sameValue(a, b attr.Value) bool {
-	plain := func(value attr.Value) (any, error) {
-		if value == nil {
-			return nil, nil
-		}
-		return tfvalue.ToGo(value)
-	}
-	first, firstErr := plain(a)
-	second, secondErr := plain(b)
-	return firstErr == nil && secondErr == nil && reflect.DeepEqual(first, second)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/localvolume"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 func newLocalVolumeResource() kubernetesResource {
@@ -90,14 +91,14 @@ func describeLocalVolume(v *localvolume.Volume) arguments {
 // fixedSince leaves an unknown value to the plan that Terraform makes during the apply.
 func (m *localVolumeModel) fixedSince(ctx context.Context, prior *localVolumeModel, imported bool) (edits []fixedEdit) {
 	const elsewhere = "the volume would point at another directory, and the data stay in the old one"
-	if !imported && !knownOr(m.Node, prior.Node).Equal(prior.Node) {
+	if !imported && !tfvalue.KnownOr(m.Node, prior.Node).Equal(prior.Node) {
 		edits = append(edits, fixedEdit{"node", elsewhere})
 	}
-	if !knownOr(m.Path, prior.Path).Equal(prior.Path) {
+	if !tfvalue.KnownOr(m.Path, prior.Path).Equal(prior.Path) {
 		edits = append(edits, fixedEdit{"path", elsewhere})
 	}
 	before, _ := claimIn(ctx, prior.Claim)
-	after, _ := claimIn(ctx, knownOr(m.Claim, prior.Claim))
+	after, _ := claimIn(ctx, tfvalue.KnownOr(m.Claim, prior.Claim))
 	if before != nil && (after == nil || after.Name != before.Name || after.Namespace != before.Namespace) {
 		edits = append(edits, fixedEdit{argument: "claim"})
 	}

@@ -29,6 +29,8 @@ func TestLocalVolume(t *testing.T) {
 	require.Equal(t, "Pending", w.Field("PersistentVolumeClaim/other", ".status.phase"))
 	w.PlanIsEmpty()
 	w.Run(1, "destroy", "-auto-approve").Has("is bound to PersistentVolumeClaim/$NS/data")
+	w.ProviderWith(fmt.Sprintf("hosts = { h = %[1]s, %[2]q = %[1]s }", h.Settings(""), node)) // An import guesses that the host has the node's name.
+	requireGeneratedConfigPlansEmpty(t, w, "kubewright_local_volume.data", "$NS")
 	requireImportKeeps(t, w, "kubewright_local_volume.data", "$NS", volume)
 
 	declare("/mnt/other", "capacity = \"1Gi\"\n"+reserved)

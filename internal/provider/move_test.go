@@ -75,7 +75,7 @@ func TestMoveFromOtherProviders(t *testing.T) {
 			w.Blueprint("test", "", strings.ReplaceAll(web, "app: web", "app: other"))
 			w.PlanFails().Has("must recreate nothing", ".spec.selector")
 			w.Blueprint("test", "", web)
-			w.Apply().Has("has moved to", "0 added, 1 changed, 0 destroyed")
+			w.Apply().Has("moved from", "0 added, 1 changed, 0 destroyed")
 			require.Equal(t, []string{uid, pod}, []string{w.UID("Deployment/web"), onlyPod(t, w)})
 			require.Len(t, w.List("ReplicaSet", ""), 1)
 			requireTakenOver(t, w, "Deployment/web")

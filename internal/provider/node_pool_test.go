@@ -117,6 +117,7 @@ func (r yurtRelease) poolImport(t *testing.T, w *acctest.Workspace) {
 	idleNodes(w, 1)
 	pool(w, "a", "type = \"Edge\"\nnodes = [\"$NS-1\"]"+heritage)
 	w.Apply()
+	requireGeneratedConfigPlansEmpty(t, w, "kubewright_node_pool.a", "$NS-a")
 	requireImportKeeps(t, w, "kubewright_node_pool.a", "$NS-a", "NodePool/$NS-a").Lacks("+ nodes", "+ node_taints", "+ node_labels")
 	requireMember(t, w, "$NS-1", "$NS-a")
 }

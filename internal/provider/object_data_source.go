@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/datasource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
@@ -106,11 +107,22 @@ func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstr
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	cluster, resource, err := d.resolve(ctx, model.kindModel)
+	var cluster *engine.Engine
+	var resource kube.Resource
+	whileAwaited := func(err error) time.Duration { // An operator may be about to make the CRD.
+		if kube.IsNotServed(err) && len(model.WaitFor) > 0 {
+			return engine.Grace
+		}
+		return 0
+	}
+	err := kube.Retry(ctx, whileAwaited, func() (err error) {
+		cluster, resource, err = d.resolve(ctx, model.kindModel)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	ref := resource.At(cmp.Or(model.Namespace.ValueString(), "default"), model.Name.ValueString())
+	ref := resource.At(cmp.Or(model.Namespace.ValueString(), defaultNamespace), model.Name.ValueString())
 
 	rules := make([]readiness.Rule, len(model.WaitFor))
 	for i, wait := range model.WaitFor {

@@ -41,6 +41,7 @@ func TestQueryFindsWhatImportsWithoutAChange(t *testing.T) {
 	other.Write("all.tfquery.hcl", queries.String())
 	other.Run(0, "query", "-generate-config-out", "generated.tf").
 		Has("cluster=edge,object=ConfigMap/$NS/found", "name=release,namespace=$NS", "name=$NS-pool").Lacks("/other", "shop")
-	other.Apply().Has("8 " + nothingButImports)
+	other.Plan("-out", "plan").Has("8 " + nothingButImports)
+	other.Apply("plan")
 	require.NotContains(t, other.Read("generated.tf"), "overrides = {")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
 func registriesAttribute() schema.Attribute {
@@ -31,7 +32,7 @@ func registriesAttribute() schema.Attribute {
 }
 
 func readRegistries(ctx context.Context, registries types.List, diags *diag.Diagnostics) *chart.Source {
-	if !isKnown(registries) {
+	if !tfvalue.IsKnown(registries) {
 		return &chart.Source{Unknown: true}
 	}
 	var entries []struct {

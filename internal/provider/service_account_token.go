@@ -97,7 +97,7 @@ func (e *serviceAccountToken) request(ctx context.Context, model *tokenModel) er
 		return err
 	}
 	request := kube.TokenRequest{
-		Namespace: cmp.Or(model.Namespace.ValueString(), "default"), Name: model.Name.ValueString(),
+		Namespace: cmp.Or(model.Namespace.ValueString(), defaultNamespace), Name: model.Name.ValueString(),
 		Audiences: tfvalue.Strings(model.Audiences), ExpirationSeconds: model.ExpirationSeconds.ValueInt64Pointer(),
 	}
 	token, expires, err := cluster.Client().RequestToken(ctx, request)

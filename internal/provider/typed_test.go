@@ -84,9 +84,10 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Provider(`kubernetes = { config_path = "not-yet-written" }`)
 	const (
-		east   = spreadWeb + "pools = { east = "
-		db     = "name = \"db\"\ncapacity = \"1Gi\"\n"
-		inject = "name = \"a\"\nserver_hostname = \"lightrun.test\"\n" + inShop
+		east      = spreadWeb + "pools = { east = "
+		db        = "name = \"db\"\ncapacity = \"1Gi\"\n"
+		twoFaults = "disks = [{ name = \"a\" }]\nnetworks = [{ name = \"n\" }, { name = \"n\" }]"
+		inject    = "name = \"a\"\nserver_hostname = \"lightrun.test\"\n" + inShop
 	)
 	type fault struct{ kind, arguments, reason string }
 	requireAll := func(faults []fault) {
@@ -116,6 +117,8 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 		{"united_deployment", east + `{ patch = "spec: {template: {spec: {containers: [{name: ap}]}}}" } }`, `patch: the template has no container "ap"`},
 		{"united_deployment", east + `{ patch = "spec: {replicas: 2}" } }`, "patch cannot set the replicas"},
 		{"united_deployment", east + `{ patch = "[{op: add}]" } }`, "east.patch:1: this is a list, but must be a YAML map"},
+		{"kubevirt_vm", "name = \"vm\"\n" + small + twoFaults, "a: it needs a capacity"},
+		{"kubevirt_vm", "name = \"vm\"\n" + small + twoFaults, "two are named n"},
 		{"jiva_volume", db + "overrides = { spec = { policy = {} } }", "the operator overwrites or ignores spec.policy"},
 		{"agent_injection", inject + `cli_flags = "` + strings.Repeat("x", 1000) + `"`, "a JVM reads only 1024"},
 	})

@@ -129,7 +129,7 @@ func (m *unitedDeploymentModel) fixedSince(_ context.Context, prior *unitedDeplo
 		before, after := membersOf(specs[0]), membersOf(specs[1])
 		changed := (len(before) == 0) != (len(after) == 0)
 		for _, field := range openyurt.FixedFields(kind, argument == "statefulset_spec") {
-			changed = changed || !sameValue(before[field], after[field])
+			changed = changed || !tfvalue.Same(before[field], after[field])
 		}
 		if changed && !imported {
 			edits = append(edits, fixedEdit{argument: argument})

@@ -71,6 +71,8 @@ func (r yurtRelease) placements(t *testing.T, w *acctest.Workspace) {
 		require.Equal(t, last, w.Field("Pod/"+pod.GetName(), ".spec.nodeName"))
 	}
 
+	require.NotContains(t, requireGeneratedConfigPlansEmpty(t, w, "kubewright_united_deployment.web", "$NS/web"), "overrides = {")
+
 	west := w.UID(childIn(w, "west"))
 	if r.legacy { // A refused edit must not have cost the workload already.
 		placed(`west = { tolerations = [{ key = "a", operator = "Exists", value = "b" }] }`)

@@ -58,3 +58,11 @@ func TestNestingLimit(t *testing.T) {
 	_, err := ToGo(FromGo(t.Context(), value))
 	require.ErrorIs(t, err, object.ErrTooDeep)
 }
+
+func TestAnUnknownIsFoundBesideAnyType(t *testing.T) {
+	kinds := map[string]attr.Type{"port": types.Int64Type, "address": types.StringType}
+	for range 20 { // Maps come in any order.
+		require.False(t, IsKnown(types.ObjectValueMust(kinds, map[string]attr.Value{"port": types.Int64Value(22), "address": types.StringUnknown()})))
+	}
+	require.True(t, IsKnown(types.ObjectValueMust(kinds, map[string]attr.Value{"port": types.Int64Value(22), "address": types.StringNull()})))
+}
