@@ -5,10 +5,19 @@ BENCHMARK := go test ./internal/benchmark -timeout 90m -benchtime 30s -run '^$$'
 BENCH ?= Peers
 PACKAGES ?= ./...
 
+.PHONY: install uninstall check-install check-release
 .PHONY: build demo test testacc-kind bench shell lint docs check-docs $(LAB)
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
+
+# Without debugging symbols, as every installed build is kept.
+install:
+	go build -ldflags '-s -w' -o .build/install/terraform-provider-kubewright .
+	internal/release/install .build/install/terraform-provider-kubewright
+
+uninstall:
+	internal/release/install --remove
 
 # A cluster with nodes has a network of its own, from which no module can be downloaded.
 $(LAB):
@@ -37,6 +46,15 @@ lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...
 	go vet ./...
 	$(LAB) -with terraform terraform fmt -check -recursive examples
+	$(LAB) -with goreleaser goreleaser check
+
+check-install: $(LAB)
+	KUBEWRIGHT_TEST_INSTALL=1 $(LAB) -with terraform,tofu $(TEST) -count 1 ./internal/release -run TestInstall
+
+# A release build shares nothing with the others in Go's cache, so the first run takes minutes.
+check-release: $(LAB)
+	KUBEWRIGHT_TEST_RELEASE=1 $(LAB) -cluster local -nodes 0 -with terraform,tofu,goreleaser,gpg \
+		$(TEST) -count 1 ./internal/release -run TestSnapshot
 
 DOCS ?= docs
 docs: $(LAB)

@@ -57,6 +57,7 @@ var catalog = map[string]program{
 
 	"golangci-lint": {conda("golangci-lint=2.12"), accepts("formatters", "--help")}, // new in version 2
 	"tfplugindocs":  {source: goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0"}},
+	"goreleaser":    {source: conda("goreleaser=2.11")},
 }
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
