@@ -82,7 +82,7 @@ func checkArchive(t *testing.T, content []byte, binary string) {
 	require.NoError(t, err)
 	info, err := buildinfo.Read(bytes.NewReader(program))
 	require.NoError(t, err)
-	require.Contains(t, info.String(), "CGO_ENABLED=0", "it must run without this machine's C library")
+	require.Contains(t, info.String(), "CGO_ENABLED=0", "it must need no C library")
 	t.Logf("the zip has %d bytes, and the program %d", len(content), len(program))
 }
 
