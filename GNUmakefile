@@ -8,9 +8,18 @@ TEST_PROGRAMS := terraform,terraform-1.15,helm,etcd,kube-apiserver,kube-controll
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
 .PHONY: build demo test testacc-kind bench fuzz shell lint docs check-docs $(LAB)
+.PHONY: install uninstall check-install check-release
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
+
+# Without debugging symbols, as every installed build is kept.
+install:
+	go build -ldflags '-s -w' -o .build/install/terraform-provider-kubewright .
+	internal/release/install .build/install/terraform-provider-kubewright
+
+uninstall:
+	internal/release/install --remove
 
 # A cluster with nodes has a network of its own, from which no module can be downloaded.
 $(LAB):
@@ -46,6 +55,15 @@ lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...
 	go vet ./...
 	$(LAB) -with terraform terraform fmt -check -recursive examples
+	$(LAB) -with goreleaser goreleaser check
+
+check-install: $(LAB)
+	KUBEWRIGHT_TEST_INSTALL=1 $(LAB) -with terraform,tofu $(TEST) -count 1 ./internal/release -run TestInstall
+
+# A release build shares nothing with the others in Go's cache, so the first run takes minutes.
+check-release: $(LAB)
+	KUBEWRIGHT_TEST_RELEASE=1 $(LAB) -cluster local -nodes 0 -with terraform,tofu,goreleaser,gpg \
+		$(TEST) -count 1 ./internal/release -run TestSnapshot
 
 DOCS ?= docs
 docs: $(LAB)
