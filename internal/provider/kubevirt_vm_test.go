@@ -152,7 +152,7 @@ func vmGeneratedFromAStranger(t *testing.T, w *acctest.Workspace) {
 	before := fields()
 	other, plan := generateConfig(w, "kubewright_kubevirt_vm.vm", "$NS/vm")
 	plan.Has("1 to import, 0 to add, 1 to change, 0 to destroy") // It lacks our label, and has running for runStrategy.
-	other.Apply("plan")
+	other.Apply()
 	require.Equal(t, before, fields())
 	require.Equal(t, "Halted", w.Field(theVM, ".spec.runStrategy"))
 }

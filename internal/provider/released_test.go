@@ -1,15 +1,22 @@
 package provider_test
 
 import (
+	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/provider"
 )
 
 // The files in testdata/released were written by inventory format 1. They are never regenerated.
@@ -58,12 +65,29 @@ func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
 // An empty plan shows that each still comes to the same objects, so that no pod would be restarted.
 func TestReleasedTypedResourcesAreUnchanged(t *testing.T) {
 	t.Parallel()
-	for _, folder := range []string{"typed", "machines"} {
+	for _, folder := range []string{"typed", "machines", "node"} {
 		t.Run(folder, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
 			w.ProviderWith("hosts = { h = { gone = true } }")
 			require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/"+folder)))
 			w.Run(0, "plan", "-detailed-exitcode", "-refresh=false", "-state=state.json")
 		})
+	}
+}
+
+func TestEveryResourceHasAReleasedState(t *testing.T) {
+	var states strings.Builder
+	require.NoError(t, filepath.WalkDir("testdata/released", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, "state.json") {
+			content, readErr := os.ReadFile(path)
+			states.Write(content)
+			err = errors.Join(err, readErr)
+		}
+		return err
+	}))
+	for _, newResource := range provider.New("test")().Resources(t.Context()) {
+		var metadata resource.MetadataResponse
+		newResource().Metadata(t.Context(), resource.MetadataRequest{ProviderTypeName: "kubewright"}, &metadata)
+		require.True(t, strings.Contains(states.String(), `"type": "`+metadata.TypeName+`"`), "no fixture has a %s", metadata.TypeName)
 	}
 }
