@@ -1,10 +1,15 @@
 # Each target installs the programs that it needs: see internal/lab.
 LAB := .build/lab
 TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
-BENCHMARK := go test ./internal/benchmark -timeout 90m -benchtime 30s -run '^$$' -bench
+BENCHMARK := go test ./internal/benchmark -timeout 90m -run '^$$' -bench
 BENCH ?= Peers
 PACKAGES ?= ./...
-TEST_PROGRAMS := terraform,terraform-1.15,helm,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
+# The CLI that the tests drive: terraform, terraform-1.15 or tofu.
+CLI ?= terraform
+ifeq ($(CLI),tofu)
+export TF_ACC_PROVIDER_HOST := registry.opentofu.org
+endif
+TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
 .PHONY: build demo test testacc-kind bench fuzz shell lint docs check-docs $(LAB)
@@ -42,7 +47,7 @@ testacc-kind: $(LAB)
 
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x
-	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -v
+	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -benchtime 1x -v
 
 # Go fuzzes one target at a time. Their seeds alone are part of every test run.
 FUZZTIME ?= 20s
@@ -67,7 +72,7 @@ check-release: $(LAB)
 
 DOCS ?= docs
 docs: $(LAB)
-	CHECKPOINT_DISABLE=1 $(LAB) -with terraform,tfplugindocs tfplugindocs generate \
+	CHECKPOINT_DISABLE=1 $(LAB) -with terraform=terraform-1.15,tfplugindocs tfplugindocs generate \
 		--provider-name kubewright --rendered-provider-name Kubewright --rendered-website-dir $(DOCS)
 
 check-docs:

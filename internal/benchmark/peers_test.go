@@ -29,7 +29,11 @@ type course struct {
 	tools       []tool
 }
 
-const remote = 30 * time.Millisecond
+const (
+	remote = 30 * time.Millisecond
+	// A slow tool gets fewer rounds.
+	mostRounds, lastStart = 3, 70 * time.Second
+)
 
 // The CRDs stay, so their course is the last.
 var courses = []course{
@@ -47,15 +51,16 @@ type result struct {
 	stateBytes int
 }
 
-// median goes by the time.
+// median goes by the time. Of two it is the faster.
 func (r *result) median(s step) cost {
 	sorted := slices.SortedFunc(slices.Values(r.rounds[s]), func(a, b cost) int { return cmp.Compare(a.time, b.time) })
-	return sorted[len(sorted)/2]
+	return sorted[(len(sorted)-1)/2]
 }
 
 type entry struct{ course, tool string }
 
 func BenchmarkPeers(b *testing.B) {
+	acctest.WorkspaceOn(acctest.SharedCluster(b)).Run(0, "version") // builds the provider
 	results := map[entry]*result{}
 	for _, c := range courses {
 		b.Run(c.name, func(b *testing.B) {
@@ -63,7 +68,7 @@ func BenchmarkPeers(b *testing.B) {
 			for _, t := range c.tools {
 				b.Run(t.name, func(b *testing.B) {
 					r := &result{}
-					for b.Loop() {
+					for start := time.Now(); len(r.rounds[apply]) < mostRounds && time.Since(start) < lastStart; {
 						c.round(b, t, r)
 					}
 					results[entry{c.name, t.name}] = r
@@ -91,7 +96,6 @@ func addCRDs(c *acctest.Cluster, count int) {
 func (c course) round(b *testing.B, t tool, r *result) {
 	w := acctest.WorkspaceOn(acctest.SharedCluster(b))
 	writeKubeconfig(b, w, c.latency)
-	w.Run(0, "version") // builds the provider
 	for s, first := range [stepCount]string{apply: "before", plan: "before", change: "after", destroy: "after"} {
 		t.declare(w, work{c.objects, first})
 		awaitQuiet(b, w.Cluster)

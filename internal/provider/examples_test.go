@@ -103,7 +103,7 @@ func TestReferenceExamples(t *testing.T) {
 	require.NoError(t, err)
 	server := acctest.NewChartServer(t, false)
 	server.Publish(acctest.NewChart("6.9.2", settings).Named("podinfo"))
-	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, modules) || needsHosts.MatchString(file) }) {
+	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, modules) || strings.Contains(file, "/actions/") || needsHosts.MatchString(file) }) {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
 		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI))
@@ -112,4 +112,59 @@ func TestReferenceExamples(t *testing.T) {
 	w.Env = append(w.Env, "TF_VAR_password="+marker)
 	w.Apply().Has(`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)
 	require.Equal(t, marker, w.Field("Secret/shop/database", ".data.password"))
+
+	t.Run("imports", func(t *testing.T) { importExamples(t, w) })
+	t.Run("queries and actions", func(t *testing.T) { newTerraformExamples(t, w) })
+}
+
+// readExamples joins the files that match a pattern.
+func readExamples(t *testing.T, pattern string) string {
+	t.Helper()
+	files, _ := filepath.Glob(filepath.Join(examples, pattern))
+	require.NotEmpty(t, files)
+	var all strings.Builder
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		require.NoError(t, err)
+		all.Write(content)
+	}
+	return all.String()
+}
+
+func importExamples(t *testing.T, applied *acctest.Workspace) {
+	w := acctest.WorkspaceOn(applied.For(t))
+	var blocks strings.Builder
+	for _, command := range regexp.MustCompile(`terraform import (\S+) (\S+)`).FindAllStringSubmatch(readExamples(t, "resources/*/import.sh"), -1) {
+		if !needsHosts.MatchString(command[1]) && !strings.HasPrefix(command[2], "edge:") {
+			fmt.Fprintf(&blocks, "import {\nto = %s\nid = %q\n}\n", command[1], command[2])
+		}
+	}
+	w.Write("imports.tf", blocks.String())
+	w.Plan("-generate-config-out", "generated.tf").Has("8 to import, 0 to add")
+}
+
+func newTerraformExamples(t *testing.T, applied *acctest.Workspace) {
+	w := acctest.WorkspaceOn(applied.For(t))
+	w.UseNewTerraform()
+	w.Write("all.tfquery.hcl", readExamples(t, "list-resources/*/*.hcl"))
+	w.Run(0, "query").Has("Deployment.apps/default/orders", "name=podinfo", "name=hangzhou", "name=web", "name=db", "name=orders", "name=build", "name=dev")
+
+	actions := strings.Replace(readExamples(t, "actions/*/*.tf"), `name = "orders"`+"\n", "name = \"orders\"\nwait = false\n", 1) // No controller runs here.
+	for _, level := range []string{"info", "debug"} {
+		w.Write("main.tf", strings.Replace(actions, "info", level, 1))
+		w.Apply()
+	}
+	require.Contains(t, w.Field("Deployment/default/orders", ".spec.template.metadata.annotations"), "restartedAt")
+}
+
+func TestProviderExampleIsValid(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	example := readExamples(t, "provider/provider.tf")
+	for _, variable := range regexp.MustCompile(`var\.(\w+)`).FindAllStringSubmatch(example, -1) {
+		example += fmt.Sprintf("variable %q {}\n", variable[1])
+	}
+	w.Remove("versions")
+	w.Write("provider.tf", example)
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1")) // Terraform checks only a provider that is used.
+	w.Run(0, "validate")
 }

@@ -1,3 +1,3 @@
 # [cluster:]Kind[.group]/[namespace/]name
-terraform import kubewright_blueprint_resource.web Deployment/shop/web
+terraform import kubewright_blueprint_resource.web Service/shop/web
 terraform import kubewright_blueprint_resource.reader edge:ClusterRole/shop:reader

@@ -2,7 +2,7 @@
 //
 //	lab [-with PROGRAM,...] [-cluster none|local|kind] [-nodes N] [-hosts N] COMMAND [ARGUMENT...]
 //
-// The programs are put on PATH. The cluster lives as long as the command, which finds it in
+// The programs are put on PATH, each under its own name or as NAME=PROGRAM. The cluster lives as long as the command, which finds it in
 // KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG.
 package main
 
@@ -11,10 +11,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -68,7 +70,14 @@ func run(ctx context.Context, with []string, cluster string, nodes, hosts int, c
 
 // withPrograms calls next with exactly the chosen version of each program first on PATH.
 func withPrograms(ctx context.Context, names []string, next func() error) error {
-	paths, err := programs.Find(ctx, names...)
+	aliases := map[string]string{}
+	for _, name := range names {
+		alias, program, renamed := strings.Cut(name, "=")
+		if aliases[alias] = alias; renamed {
+			aliases[alias] = program
+		}
+	}
+	paths, err := programs.Find(ctx, slices.Sorted(maps.Values(aliases))...)
 	if err != nil {
 		return err
 	}
@@ -77,8 +86,8 @@ func withPrograms(ctx context.Context, names []string, next func() error) error 
 		return err
 	}
 	defer os.RemoveAll(dir)
-	for name, path := range paths {
-		if err := os.Symlink(path, filepath.Join(dir, name)); err != nil {
+	for alias, program := range aliases {
+		if err := os.Symlink(paths[program], filepath.Join(dir, alias)); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,3 @@
+list "kubewright_agent_injection" "all" {
+  provider = kubewright
+}

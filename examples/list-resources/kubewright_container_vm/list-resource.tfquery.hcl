@@ -1,0 +1,3 @@
+list "kubewright_container_vm" "all" {
+  provider = kubewright
+}

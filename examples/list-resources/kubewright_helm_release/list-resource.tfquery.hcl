@@ -1,0 +1,3 @@
+list "kubewright_helm_release" "all" {
+  provider = kubewright
+}

@@ -1,0 +1,7 @@
+list "kubewright_jiva_volume" "openebs" {
+  provider = kubewright
+
+  config {
+    namespace = "openebs"
+  }
+}

@@ -1,0 +1,3 @@
+list "kubewright_kubevirt_vm" "all" {
+  provider = kubewright
+}

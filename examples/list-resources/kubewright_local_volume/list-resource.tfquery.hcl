@@ -1,0 +1,3 @@
+list "kubewright_local_volume" "all" {
+  provider = kubewright
+}

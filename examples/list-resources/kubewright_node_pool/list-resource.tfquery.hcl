@@ -1,0 +1,3 @@
+list "kubewright_node_pool" "all" {
+  provider = kubewright
+}

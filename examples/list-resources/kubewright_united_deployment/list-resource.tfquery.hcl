@@ -1,0 +1,7 @@
+list "kubewright_united_deployment" "default" {
+  provider = kubewright
+
+  config {
+    namespace = "default"
+  }
+}
