@@ -12,7 +12,7 @@ endif
 TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
-.PHONY: build demo test testacc-kind bench fuzz shell lint docs check-docs $(LAB)
+.PHONY: build demo test testacc-kind bench faults fuzz shell lint docs check-docs $(LAB)
 .PHONY: install uninstall check-install check-release
 
 build:
@@ -44,6 +44,11 @@ test: $(LAB)
 
 testacc-kind: $(LAB)
 	$(LAB) -cluster kind -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
+
+# The seeds spend most of their time waiting, so many run at once.
+SEEDS ?= 200
+faults: $(LAB)
+	KUBEWRIGHT_TEST_SEEDS=$(SEEDS) $(LAB) -cluster local -nodes 0 -with $(TEST_PROGRAMS) $(TEST) -timeout 2h -parallel 12 -v -count 1 ./internal/provider -run TestFaults
 
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x

@@ -65,8 +65,9 @@ func (r *run) wouldLoseData(u *unstructured.Unstructured) bool {
 }
 
 func (p *Plan) guardPrune() error {
+	isAllNew := !slices.ContainsFunc(p.items, func(it *item) bool { return it.previous != nil })
 	for _, id := range p.pruned {
-		if p.prior.Records[id].Imported && !p.declaration.Keep {
+		if p.prior.Records[id].Imported && isAllNew && !p.declaration.Keep {
 			return fmt.Errorf("%s was imported or moved, but the configuration declares only %s, so the apply would delete it. "+
 				"Check its name and namespace", id, object.Enumerate(p.IDs()))
 		}

@@ -57,6 +57,11 @@ func Declaring(live *unstructured.Unstructured) *unstructured.Unstructured {
 	declared.SetName(live.GetName())
 	declared.SetNamespace(live.GetNamespace())
 	declared.SetOwnerReferences(nil)
+	if metadata := object.Map(podTemplateOf(declared), "metadata"); !IsOurWork(live) { // The next restart would be drift.
+		if delete(object.Map(metadata, "annotations"), object.RestartedAt); len(object.Map(metadata, "annotations")) == 0 {
+			delete(metadata, "annotations")
+		}
+	}
 	dropMarks(declared)
 	object.Normalize(declared)
 	return declared

@@ -98,6 +98,8 @@ func (r *run) decideAbsent(t *task) (action, error) {
 	switch {
 	case t.patch, r.IfExists == Patch && (t.id.GroupKind().String() == "Node" || (t.previous != nil && t.previous.Mode == Patched)):
 		return 0, errors.New("it does not exist, so it cannot be patched")
+	case r.isMoved(t) && r.inventory.IsUnlocated():
+		return 0, ErrAstray
 	case t.previous != nil && t.previous.Expires && !t.changed:
 		return actionNone, nil
 	default:

@@ -121,7 +121,10 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 	if p.previous != nil && p.previous.Imported && p.previous.Digest != "" && !IsOurWork(p.live) {
 		r.warn(firstWriteSummary, p.id.String())
 	}
-	_, err = r.rehearse(ctx, p.task)
+	rehearsed, err := r.rehearse(ctx, p.task)
+	if err == nil && p.live != nil && r.isMoved(p.task) {
+		r.warnOfRestart(p.task, rehearsed)
+	}
 	if err != nil && (!kube.IsRejection(err) || isPremature(err) || isDeniedByRole(err)) {
 		return nil
 	}

@@ -28,6 +28,7 @@ const (
 	leftoversSummary     = "Undeclared fields that clash with declared ones are removed from these structures"
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
 	recreateSummary      = "Objects will be recreated"
+	restartSummary       = "The move will replace pods, as their template differs here"
 	resumedSummary       = "Resumed objects that an earlier run left"
 	serverWarningSummary = "The API server sent warnings"
 	takeOverSummary      = "Objects of an earlier run or a like resource will be taken over, unless this plan deletes them first"

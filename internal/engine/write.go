@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -87,11 +86,12 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 	content := t.declared.DeepCopy()
 	if t.live != nil {
 		if len(t.ignored) > 0 {
-			ours := drift.Applied(t.live, r.writeOptions(t).Manager)
+			ours := r.ours(t)
 			for _, path := range t.ignored {
 				path.Carry(t.live.Object, ours, content.Object)
 			}
 		}
+		keepSpelledOut(podTemplateOf(t.live)["spec"], podTemplateOf(content)["spec"])
 		content.SetResourceVersion(t.live.GetResourceVersion())
 	}
 	content.SetNamespace(t.ref.Namespace)

@@ -2,8 +2,10 @@
 package foreign
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -17,8 +19,16 @@ import (
 // Both providers write under their user agent, except with server-side apply.
 const userAgent = "HashiCorp"
 
-// Object returns the inventory of a new resource for the object in a resource's state, which is JSON.
-func Object(provider, resourceType string, state []byte) (engine.Inventory, error) {
+// Source is what a resource's state says of its object.
+type Source struct {
+	// Inventory is for the resource that takes it over.
+	Inventory engine.Inventory
+	// Keeps says that a destroy leaves it.
+	Keeps bool
+}
+
+// Object reads a resource's state, which is JSON.
+func Object(provider, resourceType string, state []byte) (Source, error) {
 	switch {
 	case provider == "kubernetes" && resourceType == "kubernetes_manifest":
 		return fromManifest(state)
@@ -27,29 +37,30 @@ func Object(provider, resourceType string, state []byte) (engine.Inventory, erro
 	case resourceType == "kubectl_manifest":
 		return fromKubectl(state)
 	default:
-		return engine.Inventory{}, fmt.Errorf("only kubernetes_manifest, the typed kubernetes_* resources and kubectl_manifest can become a blueprint, not a %s", resourceType)
+		return Source{}, fmt.Errorf("only kubernetes_manifest, the typed kubernetes_* resources and kubectl_manifest can become a blueprint, not a %s", resourceType)
 	}
 }
 
 type metadata struct{ Name, Namespace, UID string }
 
-func moved(kind schema.GroupKind, m metadata, managers ...string) (engine.Inventory, error) {
+func moved(kind schema.GroupKind, m metadata, managers ...string) (Source, error) {
 	if kind.Kind == "" || m.Name == "" {
-		return engine.Inventory{}, fmt.Errorf("its state names no object: apply it with its own provider first")
+		return Source{}, errors.New("its state names no object: apply it with its own provider first")
 	}
 	if namespaced, known := object.BuiltInScope(kind); namespaced {
 		m.Namespace = cmp.Or(m.Namespace, "default")
 	} else if known {
 		m.Namespace = ""
 	}
-	return engine.Moved(object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name}, m.UID, engine.Move{Managers: managers}), nil
+	id := object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name}
+	return Source{Inventory: engine.Moved(id, m.UID, engine.Move{Managers: managers})}, nil
 }
 
 func kindOf(apiVersion, kind string) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()
 }
 
-func fromManifest(state []byte) (engine.Inventory, error) {
+func fromManifest(state []byte) (Source, error) {
 	var source struct {
 		// Unlike manifest, object is there after an import too.
 		Object struct {
@@ -61,7 +72,7 @@ func fromManifest(state []byte) (engine.Inventory, error) {
 		FieldManager []struct{ Name string } `json:"field_manager"`
 	}
 	if err := json.Unmarshal(state, &source); err != nil {
-		return engine.Inventory{}, err
+		return Source{}, err
 	}
 	manager := "Terraform"
 	for _, block := range source.FieldManager {
@@ -73,32 +84,36 @@ func fromManifest(state []byte) (engine.Inventory, error) {
 
 var typeName = regexp.MustCompile(`^kubernetes_(?:default_)?(.+?)(?:_v\d+(?:beta\d+)?)?$`)
 
-func fromTyped(resourceType string, state []byte) (engine.Inventory, error) {
+func fromTyped(resourceType string, state []byte) (Source, error) {
 	kind, isKind := object.BuiltInKind(strings.ReplaceAll(typeName.ReplaceAllString(resourceType, "$1"), "_", ""))
 	if !isKind {
-		return engine.Inventory{}, fmt.Errorf(`a %s does not own a whole object. Forget it with a removed block, and declare its fields in a blueprint with if_exists = "patch"`, resourceType)
+		return Source{}, fmt.Errorf(`a %s does not own a whole object. Forget it with a removed block, and declare its fields in a blueprint with if_exists = "patch"`, resourceType)
 	}
-	var source struct{ Metadata [1]metadata }
-	if err := json.Unmarshal(state, &source); err != nil {
-		return engine.Inventory{}, err
+	var source struct{ Metadata json.RawMessage }
+	var m metadata // It is a list of one in the older types, and an object in the newer.
+	if err := cmp.Or(json.Unmarshal(state, &source), json.Unmarshal(bytes.Trim(source.Metadata, "[]"), &m)); err != nil {
+		return Source{}, err
 	}
-	return moved(kind, source.Metadata[0], userAgent)
+	return moved(kind, m, userAgent)
 }
 
 var namespaceInLink = regexp.MustCompile(`/namespaces/([^/]+)/[^/]+/`)
 
-func fromKubectl(state []byte) (engine.Inventory, error) {
+func fromKubectl(state []byte) (Source, error) {
 	var source struct {
 		metadata
 		ID, Kind     string
 		APIVersion   string `json:"api_version"`
 		FieldManager string `json:"field_manager"`
+		ApplyOnly    bool   `json:"apply_only"`
 	}
 	if err := json.Unmarshal(state, &source); err != nil {
-		return engine.Inventory{}, err
+		return Source{}, err
 	}
 	if source.Namespace = ""; namespaceInLink.MatchString(source.ID) { // The attribute has only what the YAML said.
 		source.Namespace = namespaceInLink.FindStringSubmatch(source.ID)[1]
 	}
-	return moved(kindOf(source.APIVersion, source.Kind), source.metadata, userAgent, "kubectl-client-side-apply", cmp.Or(source.FieldManager, "kubectl"))
+	found, err := moved(kindOf(source.APIVersion, source.Kind), source.metadata, userAgent, "kubectl-client-side-apply", cmp.Or(source.FieldManager, "kubectl"))
+	found.Keeps = source.ApplyOnly
+	return found, err
 }

@@ -25,11 +25,14 @@ const imaginedMinor, otherMinor = "34", "33"
 // The engine may be nil. A failure that the same apply might yet put right is only a warning.
 func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (Forecast, error) {
 	ctx = kube.WithPatience(ctx, kube.None)
-	forecast, err := predict(ctx, cluster, spec, inventory)
+	var forgotten []engine.Warning
 	if inventory.Predecessor != "" && cluster != nil && cluster.Client().Reachable(ctx) {
-		forecast.Warnings = append(forecast.Warnings, forgottenValues(ctx, cluster, spec)...)
+		forgotten = forgottenValues(ctx, cluster, spec)
+		inventory, _ = fillMoved(ctx, cluster, spec.Release, inventory) // The apply reports a failure.
 	}
-	forecast.Warnings = spec.hideSecretsIn(forecast.Warnings)
+	forecast, err := predict(ctx, cluster, spec, inventory)
+	forecast.Exact = forecast.Exact && !inventory.IsUnlocated() // Its state names no objects to compare with.
+	forecast.Warnings = spec.hideSecretsIn(append(forecast.Warnings, forgotten...))
 	return forecast, spec.hideSecrets(err)
 }
 

@@ -54,6 +54,18 @@ func Moved() engine.Inventory {
 	return engine.Inventory{Owner: engine.NewOwner(), Predecessor: helmItself, Move: &engine.Move{}}
 }
 
+// fillMoved adds the release's objects to an inventory from Moved, and leaves any other as it is.
+func fillMoved(ctx context.Context, cluster *engine.Engine, r Release, inventory engine.Inventory) (_ engine.Inventory, err error) {
+	if inventory.Move == nil {
+		return inventory, nil
+	}
+	o := &operation{Spec: Spec{Release: r}, Outcome: Outcome{Inventory: inventory}, cluster: cluster, store: openStore(ctx, cluster, r)}
+	if o.history, err = o.store.history(); err == nil {
+		err = o.include(ctx)
+	}
+	return o.Inventory, err
+}
+
 // forgottenValues warns of what an imported release was given and the spec lacks: an import reads no values.
 func forgottenValues(ctx context.Context, cluster *engine.Engine, spec Spec) []engine.Warning {
 	store := openStore(ctx, cluster, spec.Release)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
@@ -16,6 +17,8 @@ import (
 func (o *operation) claim(creating bool) error {
 	owner, latest := o.history.owner(), o.history.latest()
 	switch {
+	case !o.history.exists() && o.Inventory.IsUnlocated():
+		return fmt.Errorf("the release %s: %w", o.Release, engine.ErrAstray)
 	case !o.history.exists() || o.history.belongsTo(o.Inventory):
 		return nil
 	case owner == engine.Nobody || latest.is(release.StatusPendingInstall) || (creating && latest.isFrom(owner, o.Digest)):
@@ -43,9 +46,10 @@ func (o *operation) isInstalledAlready(rendered *release.Release) (bool, error) 
 	}
 	theirs, ours := revisionOf(installed), revisionOf(rendered)
 	sameHooks := slices.EqualFunc(installed.Hooks, rendered.Hooks, func(a, b *release.Hook) bool { return a.Manifest == b.Manifest })
+	isSameChart := o.Chart.Published || (o.Inventory.Move != nil && reflect.DeepEqual(installed.Chart.Templates, rendered.Chart.Templates))
 	return theirs.Chart == ours.Chart && theirs.Version == ours.Version && theirs.AppVersion == ours.AppVersion &&
 		sameValues(installed.Config, o.Values) &&
-		((installed.Manifest == rendered.Manifest && sameHooks) || (o.Chart.Published && traits.varies)), nil
+		((installed.Manifest == rendered.Manifest && sameHooks) || (isSameChart && traits.varies)), nil
 }
 
 func sameValues(a, b map[string]any) bool {

@@ -22,17 +22,14 @@ type Condition struct {
 
 // Refresh reads only the labels of the history, unless they show a change. It needs no chart.
 func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inventory engine.Inventory) (Condition, error) {
+	inventory, err := fillMoved(ctx, cluster, r, inventory)
+	if err != nil {
+		return Condition{}, err
+	}
 	store := openStore(ctx, cluster, r)
 	h, err := store.history()
 	if err != nil {
 		return Condition{}, err
-	}
-	if inventory.Move != nil { // Its state named no objects.
-		o := &operation{Spec: Spec{Release: r}, Outcome: Outcome{Inventory: inventory}, cluster: cluster, store: store, history: h}
-		if err := o.include(ctx); err != nil {
-			return Condition{}, err
-		}
-		inventory = o.Inventory
 	}
 	result, drift, err := cluster.Refresh(ctx, inventory, r.govern(engine.Policy{}))
 	condition := Condition{Inventory: result.Inventory, Drift: drift}

@@ -27,8 +27,7 @@ func importVolume(ctx context.Context, site *operator.Site, meta operator.Meta) 
 	v.ReplicaClass, v.Block = object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType") == "block"
 	v.PinnedVersion = live.GetAnnotations()[pinAnnotation]
 
-	policyID := v.ID(policyKind.GroupKind(), v.Name)
-	parts := []object.ID{policyID}
+	parts := []object.ID{v.PolicyID()}
 	persistent, err := site.Get(ctx, v.persistentID())
 	if persistent != nil && v.isBehind(persistent) {
 		v.Claim, v.Filesystem = new(claimOf(persistent)), object.Text(persistent.Object, "spec", "csi", "fsType")
@@ -40,7 +39,7 @@ func importVolume(ctx context.Context, site *operator.Site, meta operator.Meta) 
 		if err = cmp.Or(err, partErr); part != nil {
 			found = append(found, part)
 		}
-		if part != nil && id == policyID {
+		if part != nil && id == v.PolicyID() {
 			v.readPolicy(object.Map(engine.Declaring(part).Object, "spec"))
 		}
 	}

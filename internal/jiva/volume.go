@@ -97,6 +97,9 @@ func (c Claim) id() object.ID {
 	return object.ID{Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name}
 }
 
+// PolicyID names the volume's own policy.
+func (v *Volume) PolicyID() object.ID { return v.ID(policyKind.GroupKind(), v.Name) }
+
 // Declare implements operator.Design. The policy goes first, as the operator reads it only once.
 func (v *Volume) Declare(site *operator.Site, declaration *engine.Declaration) error {
 	if err := v.checkOverrides(); err != nil {

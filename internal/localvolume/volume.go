@@ -133,7 +133,7 @@ func (v *Volume) Inspect(ctx context.Context, site *operator.Site, main *unstruc
 	}
 	h, err := site.Hosts(v.Host)
 	switch {
-	case v.Host == "" || errors.Is(err, remote.ErrGone):
+	case errors.Is(err, remote.ErrGone) || (err != nil && site.Inventory.IsImported()): // An import only guesses the host.
 		return drift, nil
 	case errors.Is(err, remote.ErrUnknown):
 		return append(drift, err.Error()), nil

@@ -1,6 +1,12 @@
 package object
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"fmt"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
 
 // Field returns a nested field without copying it, or nil.
 func Field(content map[string]any, path ...string) any {
@@ -58,4 +64,26 @@ func Merge(into, from map[string]any) {
 			into[key] = value
 		}
 	}
+}
+
+// Differences returns the paths, below that of the values themselves, at which two values differ.
+func Differences(path string, a, b any) (paths []string) {
+	aFields, aIsMap := a.(map[string]any)
+	bFields, bIsMap := b.(map[string]any)
+	aItems, _ := a.([]any)
+	bItems, _ := b.([]any)
+	switch {
+	case reflect.DeepEqual(a, b):
+	case aIsMap && bIsMap:
+		for _, key := range sets.List(sets.KeySet(aFields).Union(sets.KeySet(bFields))) {
+			paths = append(paths, Differences(path+KeyPath(key), aFields[key], bFields[key])...)
+		}
+	case len(aItems) > 0 && len(aItems) == len(bItems):
+		for i := range aItems {
+			paths = append(paths, Differences(fmt.Sprintf("%s[%d]", path, i), aItems[i], bItems[i])...)
+		}
+	default:
+		paths = []string{path}
+	}
+	return paths
 }

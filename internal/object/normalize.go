@@ -11,6 +11,9 @@ import (
 // LastApplied is the annotation in which kubectl keeps a copy of the whole object.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
+// RestartedAt is the annotation of a pod template by which kubectl restarts a workload.
+const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+
 var serverMetadata = []string{
 	"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation", "managedFields",
 	"resourceVersion", "selfLink", "uid",

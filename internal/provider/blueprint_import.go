@@ -25,7 +25,8 @@ func (blueprintDriver) Find(ctx context.Context, cluster *engine.Engine, name st
 	found := arguments{"definition": definition}
 	if object.IDOf(live).GroupKind() == object.Secret {
 		delete(definition, "data")
-		found["ignore_fields"] = []arguments{{"path": ".data"}}
+		delete(object.Map(definition, "metadata"), "annotations") // Some tools keep a copy of the data there.
+		found["ignore_fields"] = []arguments{{"path": ".data"}, {"path": ".metadata.annotations"}}
 	}
 	return engine.Imported(live), found, nil
 }

@@ -103,7 +103,9 @@ func TestReferenceExamples(t *testing.T) {
 	require.NoError(t, err)
 	server := acctest.NewChartServer(t, false)
 	server.Publish(acctest.NewChart("6.9.2", settings).Named("podinfo"))
-	for _, file := range slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file, modules) || strings.Contains(file, "/actions/") || needsHosts.MatchString(file) }) {
+	for _, file := range slices.DeleteFunc(files, func(file string) bool {
+		return strings.HasPrefix(file, modules) || strings.Contains(file, "/actions/") || needsHosts.MatchString(file)
+	}) {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
 		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI))

@@ -27,7 +27,7 @@ const (
 	// seedsVariable is how many seeds TestFaults runs. The default has one for each typed scenario.
 	seedsVariable = "KUBEWRIGHT_TEST_SEEDS"
 	faultRate     = 0.12
-	// A restart hits the whole cluster, so such a seed runs alone.
+	// A restart hits the whole cluster, so such a seed has one of its own.
 	restartEvery = 11
 )
 
@@ -46,27 +46,38 @@ func TestFaults(t *testing.T) {
 	standin.SkipOriginals(t)
 	seeds, err := strconv.ParseUint(cmp.Or(os.Getenv(seedsVariable), fmt.Sprint(len(typedScenarios))), 10, 64)
 	require.NoError(t, err)
-	cluster := acctest.OwnClusterWith(t, lab.Options{})
-	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
-		operator.Run(t, cluster.For(t))
-	}
+	shared := operatedCluster(t)
 	var total tally
-	t.Cleanup(func() { t.Log("injected:", total.counts) })
+	t.Cleanup(func() {
+		t.Log("injected:", total.counts)
+		if total.counts["seeds"] >= len(typedScenarios) { // A single seed may well escape a blow.
+			for _, what := range []string{string(ctrlC), string(kill), string(restart), string(acctest.LostReply), string(acctest.ExpiredToken)} {
+				assert.Positive(t, total.counts[what], what)
+			}
+		}
+	})
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(seed, 1))
-			blows := []blow{noBlow, ctrlC, kill}
+			t.Parallel()
+			cluster, blows := shared, []blow{noBlow, ctrlC, kill}
 			if seed%restartEvery == 0 {
-				blows[0] = restart
-			} else {
-				t.Parallel()
+				cluster, blows[0] = operatedCluster(t), restart
 			}
+			random := rand.New(rand.NewPCG(seed, 1))
 			random.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
 			o := &ordeal{Workspace: acctest.WorkspaceOn(cluster.For(t)), t: t, random: random, scenario: newScenario(seed, random), total: &total}
 			o.link = o.ThroughFaultyLink(seed, o.observe)
 			o.run(blows)
 		})
 	}
+}
+
+func operatedCluster(t *testing.T) *acctest.Cluster {
+	cluster := acctest.OwnClusterWith(t, lab.Options{})
+	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
+		operator.Run(t, cluster.For(t))
+	}
+	return cluster
 }
 
 type tally struct {
@@ -95,8 +106,8 @@ type ordeal struct {
 	mutex sync.Mutex
 	// written holds the path of each object that the provider has applied.
 	written map[string]bool
-	// mayLoseData is set for the destroy.
-	mayLoseData bool
+	// spared matches the paths that nothing may delete, as they hold data by now. It is nil for the destroy.
+	spared *regexp.Regexp
 	// fuse counts down the requests, from the first write, until the blow.
 	fuse   int
 	lit    bool
@@ -106,6 +117,7 @@ type ordeal struct {
 func (o *ordeal) run(blows []blow) {
 	prepareStrangers(o.Workspace)
 	o.written = map[string]bool{}
+	o.spare(volumes)
 	for version := 1; version <= 2; version++ {
 		o.scenario.declare(o.Workspace, version)
 		o.suffer(blows[version-1], "apply")
@@ -116,11 +128,10 @@ func (o *ordeal) run(blows []blow) {
 		require.Contains(o.t, o.Field(o.scenario.typed.object, o.scenario.typed.path), fmt.Sprint(version))
 		o.Helm("status", "release").Has("STATUS: deployed")
 		o.requireNoOrphans()
+		o.spare(volumesAndContainers)
 	}
 
-	o.mutex.Lock()
-	o.mayLoseData = true
-	o.mutex.Unlock()
+	o.spare(nil)
 	o.suffer(blows[2], "destroy")
 	o.Destroy()
 	o.requireNoOrphans()
@@ -130,6 +141,7 @@ func (o *ordeal) run(blows []blow) {
 		requireNothingStranded(o.t, o.Workspace, node)
 		o.Delete("Node/" + node)
 	}
+	o.total.add("seeds", 1)
 	for _, fault := range acctest.Faults {
 		o.total.add(string(fault), o.link.Injected(fault))
 	}
@@ -137,10 +149,13 @@ func (o *ordeal) run(blows []blow) {
 
 // suffer runs a command on the faulty link. Only a blow to the processes is a reason for it to fail.
 func (o *ordeal) suffer(b blow, command string) {
-	const usualRequests = 70
+	requests := 70 // about as many as follow the first write
+	if b == restart {
+		requests = 15 // There are few of these, so none must miss.
+	}
 	struck := make(chan chan struct{}, 1)
 	o.mutex.Lock()
-	o.fuse, o.lit, o.struck = 1+o.random.IntN(usualRequests), false, struck
+	o.fuse, o.lit, o.struck = 1+o.random.IntN(requests), false, struck
 	o.mutex.Unlock()
 	o.link.SetRate(faultRate)
 	defer o.link.SetRate(0)
@@ -179,7 +194,17 @@ func (o *ordeal) suffer(b blow, command string) {
 	require.True(o.t, exit == 0 || b == ctrlC || b == kill, output.Text)
 }
 
-var holdsData = regexp.MustCompile(`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes)/`)
+// A failed create may be undone with the Namespace and CRD that it has just made, but never with a volume.
+var (
+	volumes              = regexp.MustCompile(`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes)/`)
+	volumesAndContainers = regexp.MustCompile(volumes.String() + `|/(namespaces|customresourcedefinitions)/[^/]+$`)
+)
+
+func (o *ordeal) spare(paths *regexp.Regexp) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.spared = paths
+}
 
 // observe sees each request that reaches the API server.
 func (o *ordeal) observe(w http.ResponseWriter, r *http.Request, next http.Handler) {
@@ -187,7 +212,7 @@ func (o *ordeal) observe(w http.ResponseWriter, r *http.Request, next http.Handl
 	if acctest.IsWrite(r) {
 		o.lit = true
 		assert.NotContains(o.t, r.URL.Path, "stranger", "%s touches what is not ours", r.Method)
-		assert.False(o.t, r.Method == http.MethodDelete && holdsData.MatchString(r.URL.Path) && !o.mayLoseData, "%s was deleted", r.URL.Path)
+		assert.False(o.t, r.Method == http.MethodDelete && o.spared != nil && o.spared.MatchString(r.URL.Path), "%s was deleted", r.URL.Path)
 		if r.URL.Query().Has("force") {
 			o.written[r.URL.Path] = true
 		}

@@ -128,7 +128,7 @@ func (m *jivaVolumeModel) fixedSince(ctx context.Context, prior *jivaVolumeModel
 	if beforeErr != nil || afterErr != nil {
 		return nil
 	}
-	if imported {
+	if imported && prior.Objects.Elements()[before.PolicyID().String()] == nil { // Then the policy was not read.
 		before.Policy = after.Policy
 	}
 	for argument, reason := range after.Unreachable(before) {

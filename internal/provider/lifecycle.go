@@ -128,6 +128,9 @@ func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateStat
 	case err != nil:
 		return err
 	}
+	if inventory.Move != nil {
+		inventory.Move.Located = true
+	}
 	inventory, drift, err := l.driver.Refresh(ctx, reach{l.configured, cluster}, state, inventory)
 	if err != nil {
 		return err
@@ -149,13 +152,12 @@ func (l *lifecycle[M]) Delete(ctx context.Context, req resource.DeleteRequest, r
 func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {
 	shared := state.shared()
 	cluster, err := l.clusters.engine(shared.Cluster)
-	if errors.Is(err, errClusterGone) {
-		return nil, nil
-	}
 	inventory, inventoryErr := shared.inventory(ctx, private)
 	timeout, diags := shared.Timeouts.Delete(ctx, defaultTimeout)
 	if l.isAstray(inventory) {
 		return nil, errors.New("it was moved from another provider, and until that is applied it is not known on which cluster it is: apply first")
+	} else if errors.Is(err, errClusterGone) {
+		return nil, nil
 	}
 	if err := errors.Join(err, inventoryErr, asError(diags)); err != nil {
 		return nil, err

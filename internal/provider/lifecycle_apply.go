@@ -63,9 +63,8 @@ func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c chang
 	shared.ID, shared.Objects = types.StringValue(result.inventory.Owner), tfvalue.FromStringMap(result.views)
 	if shared.Drift = tfvalue.FromStrings(); result.inventory.Unfinished {
 		shared.Drift = tfvalue.FromStrings(engine.UnfinishedLine)
-	} else {
-		result.inventory.Move = nil
 	}
+	settleMove(&result.inventory, shared, c.planned.shared())
 	report(c.diags, applySummary, saveInventory(ctx, private, result.inventory))
 	c.diags.Append(saved.Set(ctx, state)...)
 	setIdentity(ctx, identity, state, c.diags)

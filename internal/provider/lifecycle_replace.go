@@ -30,7 +30,7 @@ type fixedEdit struct{ argument, reason string }
 // replacement returns the arguments that force one, or an error if it would lose data unasked.
 func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, err error) {
 	before := p.prior.location()
-	if p.inventory.Move != nil { // No other provider's state tells the cluster.
+	if p.inventory.IsUnlocated() {
 		before["cluster"] = p.config.shared().Cluster
 	}
 	for name, value := range p.config.location() {

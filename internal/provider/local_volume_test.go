@@ -29,9 +29,9 @@ func TestLocalVolume(t *testing.T) {
 	require.Equal(t, "Pending", w.Field("PersistentVolumeClaim/other", ".status.phase"))
 	w.PlanIsEmpty()
 	w.Run(1, "destroy", "-auto-approve").Has("is bound to PersistentVolumeClaim/$NS/data")
+	requireImportKeeps(t, w, "kubewright_local_volume.data", "$NS", volume)
 	w.ProviderWith(fmt.Sprintf("hosts = { h = %[1]s, %[2]q = %[1]s }", h.Settings(""), node)) // An import guesses that the host has the node's name.
 	requireGeneratedConfigPlansEmpty(t, w, "kubewright_local_volume.data", "$NS")
-	requireImportKeeps(t, w, "kubewright_local_volume.data", "$NS", volume)
 
 	declare("/mnt/other", "capacity = \"1Gi\"\n"+reserved)
 	w.PlanFails().Has("would point at another directory", "allow_data_loss")

@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/foreign"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 const moveSummary = "Cannot move the resource"
@@ -19,8 +21,11 @@ const moveSummary = "Cannot move the resource"
 
 func (r *blueprintResource) MoveState(context.Context) []resource.StateMover {
 	return r.mover(func(req resource.MoveStateRequest) (engine.Inventory, arguments, error) {
-		inventory, err := foreign.Object(path.Base(req.SourceProviderAddress), req.SourceTypeName, req.SourceRawState.JSON)
-		return inventory, nil, err
+		source, err := foreign.Object(path.Base(req.SourceProviderAddress), req.SourceTypeName, req.SourceRawState.JSON)
+		if source.Keeps {
+			return source.Inventory, arguments{"on_destroy": "keep"}, err
+		}
+		return source.Inventory, nil, err
 	})
 }
 
@@ -50,5 +55,15 @@ func (l *lifecycle[M]) mover(convert func(resource.MoveStateRequest) (engine.Inv
 
 // isAstray reports whether moved state may belong to any of several clusters. Only a plan or an apply sees which.
 func (l *lifecycle[M]) isAstray(inventory engine.Inventory) bool {
-	return inventory.Move != nil && (l.clusters == nil || l.clusters.named == nil || len(l.clusters.named) > 0)
+	return inventory.IsUnlocated() && (l.clusters == nil || l.clusters.named == nil || len(l.clusters.named) > 0)
+}
+
+// settleMove ends a move once it is applied. After a failure it keeps the cluster, if the objects were found there.
+func settleMove(inventory *engine.Inventory, saved, planned *sharedModel) {
+	isWritten := func(id object.ID) bool { return inventory.Records[id].Digest != "" }
+	if !inventory.Unfinished {
+		inventory.Move = nil
+	} else if inventory.Move != nil && slices.ContainsFunc(inventory.IDs(), isWritten) {
+		inventory.Move.Located, saved.Cluster = true, planned.Cluster
+	}
 }

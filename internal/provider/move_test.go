@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -33,7 +34,8 @@ const typedDeployment = `
 	    labels    = { dropped = "a" }
 	  }
 	  spec {
-	    replicas = 1
+	    replicas          = 1
+	    min_ready_seconds = 1
 	    selector { match_labels = { app = "web" } }
 	    template {
 	      metadata { labels = { app = "web" } }
@@ -42,6 +44,19 @@ const typedDeployment = `
 	        container {
 	          name = "app"
 	          image = "` + acctest.Image + `"
+	          env {
+	            name = "KEY"
+	            value_from {
+	              secret_key_ref {
+	                name = "s"
+	                key  = "key"
+	              }
+	            }
+	          }
+	        }
+	        toleration {
+	          key   = "a"
+	          value = "b"
 	        }
 	      }
 	    }
@@ -52,7 +67,7 @@ func TestMoveFromOtherProviders(t *testing.T) {
 	inNamespace := func(document string) string {
 		return strings.Replace(document, "metadata: {name: web", "metadata: {namespace: $NS, labels: {dropped: a}, name: web", 1)
 	}
-	web := acctest.Deployment("web", 1, image)
+	web := acctest.Deployment("web", 1, image+", env: [{name: KEY, valueFrom: {secretKeyRef: {name: s, key: key}}}]") + "\n      tolerations: [{key: a, value: b}]"
 	for name, source := range map[string]struct{ kind, block string }{
 		"manifest":            {"kubernetes_manifest", `manifest = yamldecode(file("old.yaml"))` + "\nwait { rollout = true }"},
 		"named manager":       {"kubernetes_manifest", `manifest = yamldecode(file("old.yaml"))` + "\nwait { rollout = true }\nfield_manager { name = \"ci\" }"},
@@ -64,7 +79,8 @@ func TestMoveFromOtherProviders(t *testing.T) {
 			w := acctest.NewWorkspace(t)
 			w.NeedsNodes()
 			besidePeers(w, "terraform-provider-helm")
-			w.Write("old.yaml", inNamespace(web))
+			w.Create(acctest.Secret("s", "1"))
+			w.Write("old.yaml", inNamespace(strings.Replace(web, "replicas: 1", "replicas: 1\n  minReadySeconds: 1", 1)))
 			if w.Write("old.tf", typedDeployment); source.block != "" {
 				w.Write("old.tf", fmt.Sprintf("resource %q \"web\" {\n%s\n}", source.kind, source.block))
 			}
@@ -74,8 +90,11 @@ func TestMoveFromOtherProviders(t *testing.T) {
 			w.Write("old.tf", moved(source.kind+".web", blueprint))
 			w.Blueprint("test", "", strings.ReplaceAll(web, "app: web", "app: other"))
 			w.PlanFails().Has("must recreate nothing", ".spec.selector")
-			w.Blueprint("test", "", web)
-			w.Apply().Has("moved from", "0 added, 1 changed, 0 destroyed")
+			w.Blueprint("test", "", strings.Replace(web, "name: s,", "name: other,", 1))
+			w.Plan().Has("The move will replace pods", ".spec.template.spec.containers[0].env[0].valueFrom.secretKeyRef.name")
+			w.Blueprint("test", `ignore_fields = [{ path = ".spec.minReadySeconds" }]`, web)
+			w.Apply().Has("moved from", "0 added, 1 changed, 0 destroyed").Lacks("will replace pods")
+			require.Equal(t, "1", w.Field("Deployment/web", ".spec.minReadySeconds"))
 			require.Equal(t, []string{uid, pod}, []string{w.UID("Deployment/web"), onlyPod(t, w)})
 			require.Len(t, w.List("ReplicaSet", ""), 1)
 			requireTakenOver(t, w, "Deployment/web")
@@ -107,6 +126,10 @@ func TestMoveToANamedCluster(t *testing.T) {
 	uid := w.UID("Secret/s")
 
 	wrong := w.NewProxy()
+	wrong.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		r.URL.Path = strings.Replace(r.URL.Path, w.Namespace, "default", 1) // There, the Secret does not exist.
+		next.ServeHTTP(rw, r)
+	})
 	w.Provider(fmt.Sprintf("kubernetes = {\n%s\n}\nclusters = { edge = { config_path = %q } }", wrong.Settings(), w.Kubeconfig))
 	w.Blueprint("test", `cluster = "edge"`, acctest.Secret("s", marker))
 	w.Blueprint("partial", `cluster = "edge"`, acctest.Namespace("$NS"))
@@ -115,29 +138,40 @@ func TestMoveToANamedCluster(t *testing.T) {
 
 	w.Remove("partial")
 	w.Write("old.tf", moved("kubernetes_secret.s", blueprint))
-	requireNoMarker(t, "the move", w.Apply().Has("0 added, 1 changed").Text)
+	w.Blueprint("test", "", acctest.Secret("s", marker))
+	w.ApplyFails().Has("was moved from another provider, but is not on this cluster")
+	w.Run(1, "destroy", "-auto-approve").Has("apply first")
+	require.Empty(t, wrong.Writes())
+
+	w.Blueprint("test", `cluster = "edge"`, acctest.Secret("s", marker), rejected)
+	requireNoMarker(t, "the move", w.ApplyFails().Text)
 	require.Equal(t, uid, w.UID("Secret/s"))
 	require.Empty(t, wrong.Requests())
 	w.Destroy()
+	require.Nil(t, w.Get("Secret/s"))
 }
 
 func TestMoveFromHelmProvider(t *testing.T) {
-	for _, program := range []string{"terraform-provider-helm-2", "terraform-provider-helm"} {
+	for program, cluster := range map[string]string{"terraform-provider-helm-2": "", "terraform-provider-helm": "cluster = \"edge\"\n"} {
 		t.Run(program, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
 			w.NeedsNodes()
 			besidePeers(w, program)
-			w.Chart(acctest.NewChart("1.0.0", settings, acctest.Deployment("web", 1, image), acctest.Hook("pre-upgrade", "", acctest.ConfigMap("hook", "1"))))
+			w.Chart(acctest.NewChart("1.0.0", settings, acctest.Deployment("web", 1, image), acctest.ConfigMap("random", "{{ randAlpha 8 }}"),
+				acctest.Hook("pre-upgrade", "", acctest.ConfigMap("hook", "1"))))
 			const values = `values = [yamlencode({ key = 1 })]`
 			w.Write("old.tf", "resource \"helm_release\" \"test\" {\nname = \"test\"\nnamespace = \"$NS\"\n"+localChart+values+"\n}")
 			w.Run(0, "apply", "-auto-approve")
 			uid, pod := w.UID("Deployment/web"), onlyPod(t, w)
 
 			w.Write("old.tf", moved("helm_release.test", "kubewright_helm_release.test"))
-			w.Release("test", localChart)
+			if cluster != "" {
+				w.Provider(fmt.Sprintf("clusters = { edge = { config_path = %q } }", w.Kubeconfig))
+			}
+			w.Release("test", cluster+localChart)
 			w.Plan().Has("The apply would reset these in $NS/test: key.")
-			w.Release("test", localChart+values)
-			w.Apply().Has("0 added, 1 changed, 0 destroyed").Lacks("would reset", `+ "Deployment`)
+			w.Release("test", cluster+localChart+values)
+			w.Apply().Has("0 added, 1 changed, 0 destroyed").Lacks("would reset", `+ "Deployment`, "add Deployment")
 			require.Equal(t, []string{uid, pod}, []string{w.UID("Deployment/web"), onlyPod(t, w)})
 			require.Equal(t, 1, revisions(w))
 			require.Nil(t, w.Get("ConfigMap/hook"))

@@ -27,10 +27,15 @@ func TestQueryFindsWhatImportsWithoutAChange(t *testing.T) {
 	virtualMachine(w, small+scratchDisk+later)
 	w.Typed("container_vm", "dev", fmt.Sprintf("name = \"dev\"\nnamespace = \"$NS\"\nimage = \"sshd\"\nssh_authorized_keys = [%q]%s", scenarioKey, later))
 	w.Run(0, "apply", "-auto-approve")
+	w.Create("{apiVersion: v1, kind: Node, metadata: {name: n1, labels: {kubernetes.io/hostname: n1}}}")
+	for name, source := range map[string]string{"local": "local", "not-local": "hostPath"} {
+		w.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], %s: {path: /mnt},
+		  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [n1]}]}]}}}}`, name, source))
+	}
 
 	other := acctest.WorkspaceOn(w.Cluster)
 	other.UseNewTerraform()
-	other.Provider(fmt.Sprintf("clusters = { edge = { config_path = %q } }", w.Kubeconfig))
+	other.Provider(fmt.Sprintf("clusters = { edge = { config_path = %q } }\nhosts = { n1 = { gone = true } }", w.Kubeconfig))
 	var queries strings.Builder
 	for kind, arguments := range map[string]string{
 		"blueprint_resource": "kind = \"ConfigMap\"\nlabel_selector = \"a=b\"", "helm_release": "", "node_pool": "", "united_deployment": "",
@@ -40,8 +45,8 @@ func TestQueryFindsWhatImportsWithoutAChange(t *testing.T) {
 	}
 	other.Write("all.tfquery.hcl", queries.String())
 	other.Run(0, "query", "-generate-config-out", "generated.tf").
-		Has("cluster=edge,object=ConfigMap/$NS/found", "name=release,namespace=$NS", "name=$NS-pool").Lacks("/other", "shop")
-	other.Plan("-out", "plan").Has("8 " + nothingButImports)
+		Has("cluster=edge,object=ConfigMap/$NS/found", "name=release,namespace=$NS", "name=$NS-pool", "name=local").Lacks("not-local", "/other", "shop")
+	other.Plan("-out", "plan").Has("9 " + nothingButImports)
 	other.Apply("plan")
 	require.NotContains(t, other.Read("generated.tf"), "overrides = {")
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// restartedAt is kubectl's annotation, so that other tools know it for what it is.
-const restartedAt = "kubectl.kubernetes.io/restartedAt"
-
 // Restart changes the pod template of a Deployment, StatefulSet or DaemonSet. If the site waits, it
 // returns once that has rolled out.
 func Restart(ctx context.Context, site *operator.Site, kind string, meta operator.Meta) error {
@@ -31,7 +28,7 @@ func Restart(ctx context.Context, site *operator.Site, kind string, meta operato
 	}
 	now := time.Now().UTC().Format(time.RFC3339Nano) // Taken once, so that a repeated request is no second restart.
 	err := site.Edit(ctx, id, func(*unstructured.Unstructured) operator.Fields {
-		return operator.Fields{"spec": operator.Fields{"template": operator.Fields{"metadata": operator.Fields{"annotations": operator.Fields{restartedAt: now}}}}}
+		return operator.Fields{"spec": operator.Fields{"template": operator.Fields{"metadata": operator.Fields{"annotations": operator.Fields{object.RestartedAt: now}}}}}
 	})
 	if err != nil || !site.Wait {
 		return err
