@@ -104,6 +104,9 @@ func tolerance(err error, patience Patience, answeredBefore bool) time.Duration 
 	}
 }
 
+// IsPassing reports whether an apply would wait for an error to pass.
+func IsPassing(err error) bool { return tolerance(err, Long, true) > 0 }
+
 // IsRejection reports whether the server considered a request and refused it, so nothing was
 // written. Fields of the wrong type and some denials come back as server errors.
 func IsRejection(err error) bool {
@@ -128,8 +131,9 @@ func isOutage(err error) bool {
 		return true
 	case 0:
 		_, isNetwork := errors.AsType[*net.OpError](err)
+		// HTTP/2's errors have no types. Each ends a connection, as client-go itself does when it renews a token.
 		return (isNetwork && !mentions(err, "remote error: tls")) || utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) ||
-			utilnet.IsHTTP2ConnectionLost(err) || mentions(err, "unexpected EOF", "stream error", "GOAWAY")
+			errors.Is(err, net.ErrClosed) || mentions(err, "http2: ", "unexpected EOF", "stream error", "GOAWAY")
 	default:
 		return false
 	}

@@ -92,7 +92,7 @@ func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *ope
 	site.Planning = true
 	err := design.Survey(ctx, site)
 	if warn(p.diags, site.Warnings); err != nil {
-		if !operator.IsNotYet(err) {
+		if !operator.IsNotYet(err) && !kube.IsPassing(err) {
 			p.diags.AddWarning(engine.RefusalSummary, err.Error())
 		}
 		return nil
