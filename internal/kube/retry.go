@@ -40,20 +40,33 @@ func WithPatience(ctx context.Context, patience Patience) context.Context {
 	return context.WithValue(ctx, patienceKey{}, patience)
 }
 
-// Retry repeats attempt while its error is younger than the time that tolerate allows it.
+// Retry repeats attempt until its errors have taken the time that tolerate allows them. Errors that are
+// allowed different times are counted apart, so that a long wait for one leaves the others theirs.
 // If the context ends first, the error is the last one that says something.
 func Retry(ctx context.Context, tolerate func(error) time.Duration, attempt func() error) error {
-	backoff := wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.6, Jitter: 0.2, Steps: math.MaxInt, Cap: 2 * time.Second}
+	type account struct {
+		spent   time.Duration
+		backoff wait.Backoff
+	}
+	accounts := map[time.Duration]*account{}
 	var previous error
-	for start := time.Now(); ; {
+	for {
+		start := time.Now()
 		err := attempt()
 		if previous != nil && ctx.Err() != nil && err != nil {
 			return previous
-		}
-		if err == nil || ctx.Err() != nil || time.Since(start) >= tolerate(err) {
+		} else if err == nil || ctx.Err() != nil {
 			return err
 		}
-		delay := backoff.Step()
+		allowed := tolerate(err)
+		if accounts[allowed] == nil {
+			accounts[allowed] = &account{backoff: wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.6, Jitter: 0.2, Steps: math.MaxInt, Cap: 2 * time.Second}}
+		}
+		a := accounts[allowed]
+		if a.spent += time.Since(start); a.spent >= allowed {
+			return err
+		}
+		delay := a.backoff.Step()
 		if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
 			delay = max(delay, time.Duration(seconds)*time.Second)
 		}
@@ -61,7 +74,7 @@ func Retry(ctx context.Context, tolerate func(error) time.Duration, attempt func
 		case <-ctx.Done():
 			return err
 		case <-time.After(delay):
-			previous = err
+			previous, a.spent = err, a.spent+delay
 		}
 	}
 }
@@ -87,8 +100,10 @@ func tolerance(err error, patience Patience, answeredBefore bool) time.Duration 
 	switch {
 	case patience == None || IsRejection(err):
 		return 0
-	case apierrors.IsUnauthorized(err): // Long enough for an expired token to be renewed.
-		return 2 * time.Second
+	case apierrors.IsUnauthorized(err) && answeredBefore: // The token has expired, and is being renewed.
+		return brief
+	case apierrors.IsUnauthorized(err):
+		return 3 * time.Second
 	case apierrors.IsTooManyRequests(err):
 		return 5 * time.Minute
 	case IsWebhookDown(err) && patience == Long:

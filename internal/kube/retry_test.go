@@ -4,7 +4,10 @@ import (
 	"errors"
 	"net"
 	"net/url"
+	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -19,4 +22,20 @@ func TestWhichTransportErrorsPass(t *testing.T) {
 	} {
 		require.Equal(t, passes, IsPassing(&url.Error{Op: "Get", URL: "https://cluster.test", Err: cause}), cause)
 	}
+}
+
+func TestALongWaitForOneErrorLeavesTimeForAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		throttled, expired := errors.New("throttled"), errors.New("expired")
+		allowed := map[error]time.Duration{throttled: time.Hour, expired: time.Second}
+		run := func(script ...error) error {
+			return Retry(t.Context(), func(err error) time.Duration { return allowed[err] }, func() (err error) {
+				err, script = script[0], append(script[1:], script[len(script)-1])
+				return err
+			})
+		}
+		long := slices.Repeat([]error{throttled}, 20)
+		require.NoError(t, run(slices.Concat(long, []error{expired}, long, []error{expired, nil})...))
+		require.Equal(t, expired, run(throttled, expired))
+	})
 }

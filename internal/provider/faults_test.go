@@ -50,7 +50,7 @@ func TestFaults(t *testing.T) {
 	var total tally
 	t.Cleanup(func() {
 		t.Log("injected:", total.counts)
-		if total.counts["seeds"] >= len(typedScenarios) { // A single seed may well escape a blow.
+		if total.counts["seeds"] == int(seeds) && int(seeds) >= len(typedScenarios) { // A few seeds may well escape a blow.
 			for _, what := range []string{string(ctrlC), string(kill), string(restart), string(acctest.LostReply), string(acctest.ExpiredToken)} {
 				assert.Positive(t, total.counts[what], what)
 			}
