@@ -24,11 +24,11 @@ func main() {
 	// The framework makes much garbage from little data. Counting this, which is never touched and so
 	// takes no memory, the collector waits for a heap that is worth collecting.
 	heapFloor := make([]byte, 32<<20)
-	defer runtime.KeepAlive(heapFloor)
 
 	options := providerserver.ServeOpts{Address: "registry.terraform.io/kubewright/kubewright", Debug: *debug}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	runtime.KeepAlive(heapFloor)
 }

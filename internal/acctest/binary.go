@@ -41,11 +41,11 @@ const cliConfig = ".terraformrc"
 // as the lab's catalog names it.
 func (w *Workspace) UseProviders(others map[string]string) {
 	w.t.Helper()
-	overrides := fmt.Sprintf("\"kubewright/kubewright\" = %q\n", scratchDir)
+	overrides := fmt.Appendf(nil, "\"kubewright/kubewright\" = %q\n", scratchDir)
 	for source, program := range others {
-		overrides += fmt.Sprintf("%q = %q\n", source, filepath.Dir(w.find(program)))
+		overrides = fmt.Appendf(overrides, "%q = %q\n", source, filepath.Dir(w.find(program)))
 	}
-	w.Write(cliConfig, "provider_installation {\ndev_overrides {\n"+overrides+"}\n}\n")
+	w.Write(cliConfig, "provider_installation {\ndev_overrides {\n"+string(overrides)+"}\n}\n")
 }
 
 // UseNewTerraform gives the workspace a CLI that has queries and actions.

@@ -107,11 +107,11 @@ func (c course) round(b *testing.B, t tool, r *result) {
 		if state, err := os.Stat(w.Path("terraform.tfstate")); err == nil && step(s) == apply {
 			r.stateBytes = int(state.Size())
 		}
-		if t.name == oneTerraformData.name {
-			continue
-		} else if step(s) == destroy {
+		switch {
+		case t.name == oneTerraformData.name:
+		case step(s) == destroy:
 			require.Nil(b, w.Get("Deployment/d0"))
-		} else {
+		default:
 			require.Equal(b, first, w.Field("ConfigMap/c0", ".data.key"))
 		}
 	}

@@ -45,9 +45,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, address string) error {
 
 // RestartAPIServer kills it, as a crash would, and returns once a new one is ready.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
-	if err := c.kill["kube-apiserver"](); err != nil {
-		return err
-	}
+	c.kill["kube-apiserver"]()
 	return c.runAPIServer(ctx)
 }
 

@@ -20,7 +20,7 @@ type group struct {
 	programs map[string]string
 	cleanups []func() error
 	// kill ends a process, by its name, and waits for that.
-	kill   map[string]func() error
+	kill   map[string]func()
 	failed chan error
 }
 
@@ -33,7 +33,7 @@ func newGroup(ctx context.Context, names ...string) (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &group{dir: dir, programs: paths, kill: map[string]func() error{}, failed: make(chan error, 1)}
+	g := &group{dir: dir, programs: paths, kill: map[string]func(){}, failed: make(chan error, 1)}
 	g.onStop(func() error { return os.RemoveAll(dir) })
 	return g, nil
 }
@@ -109,13 +109,16 @@ func (g *group) supervise(name string, cmd *exec.Cmd) error {
 		default:
 		}
 	}()
-	g.kill[name] = func() error {
+	kill := func() {
 		killed.Store(true)
 		_ = cmd.Process.Kill() // fails only if it has ended already
 		<-exited
-		return nil
 	}
-	g.onStop(g.kill[name])
+	g.kill[name] = kill
+	g.onStop(func() error {
+		kill()
+		return nil
+	})
 	return nil
 }
 
