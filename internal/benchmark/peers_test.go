@@ -38,9 +38,9 @@ const (
 // The CRDs stay, so their course is the last.
 var courses = []course{
 	{"1000", "1,000 objects in one resource", 1000, 0, 0, []tool{blueprint, release, kubectl, helmRelease, oneTerraformData}},
-	{"1000-remote", "The same, 30 ms away", 1000, remote, 0, []tool{blueprint, release, kubectl, helmRelease}},
+	{"1000-remote", "1,000 objects, 30 ms away", 1000, remote, 0, []tool{blueprint, release, kubectl, helmRelease}},
 	{"100", "100 resources of one object each", 100, 0, 0, []tool{blueprints, kubernetesManifests, kubernetesTyped, manyTerraformData}},
-	{"100-remote", "The same, 30 ms away", 100, remote, 0, []tool{blueprints, kubernetesManifests, kubernetesTyped}},
+	{"100-remote", "100 resources, 30 ms away", 100, remote, 0, []tool{blueprints, kubernetesManifests, kubernetesTyped}},
 	{"10000", "10,000 objects in one resource", 10000, 0, 0, []tool{blueprint, oneTerraformData}},
 	{"1000-crds", "1,000 objects in one resource, beside 300 CRDs", 1000, 0, 300, []tool{blueprint}},
 }

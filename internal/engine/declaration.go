@@ -67,6 +67,8 @@ type Policy struct {
 	// ShowValues says that only Secrets and write-only objects hold sensitive values.
 	ShowValues bool
 	Wait       bool
+	// OwnImported makes ours the fields that an import found, so that those no longer declared are removed.
+	OwnImported bool
 
 	GracePeriodSeconds *int64
 	// Propagation is Background if empty: the server's default would orphan a Job's pods.

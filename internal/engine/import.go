@@ -113,3 +113,18 @@ func difference(from, to *unstructured.Unstructured) (fields map[string]any) {
 	_ = json.Unmarshal(patch, &fields)
 	return fields
 }
+
+// hasImportedFields reports whether others still manage fields that an import has recognized.
+func (t *task) hasImportedFields() bool {
+	return t.action == actionUpdate && t.previous != nil && t.previous.Imported && t.previous.Baseline != nil && !IsOurWork(t.live)
+}
+
+func (r *run) inheritImported(ctx context.Context, t *task) error {
+	if !r.OwnImported || !t.hasImportedFields() {
+		return nil
+	}
+	if entries := r.tracker(*t.previous).Inherit(t.previous.Baseline, t.live); entries != nil {
+		return r.editMetadata(ctx, t, map[string]any{"managedFields": entries})
+	}
+	return nil
+}

@@ -118,7 +118,9 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return nil
 	}
 
-	if p.previous != nil && p.previous.Imported && p.previous.Digest != "" && !IsOurWork(p.live) {
+	if p.hasImportedFields() && r.OwnImported {
+		return nil // A dry run would keep what the apply removes.
+	} else if p.hasImportedFields() {
 		r.warn(firstWriteSummary, p.id.String())
 	}
 	rehearsed, err := r.rehearse(ctx, p.task)

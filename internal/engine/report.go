@@ -80,6 +80,8 @@ func (r *run) failure(t *task, err error) error {
 		text = r.hide(t, redact.Rejection(err))
 	case errors.Is(err, context.DeadlineExceeded):
 		text = "timed out: " + text
+	case errors.Is(err, context.Canceled):
+		text = "interrupted"
 	}
 	if t.declared != nil && strings.Contains(text, "quantities must match") {
 		text = fmt.Sprintf("not a quantity such as 512Mi or 250m: %s", cmp.Or(strings.Join(object.BadQuantities(t.declared), ", "), text))

@@ -8,6 +8,21 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
+// keepEquivalents leaves in a workload what hashicorp/kubernetes has written there to no effect.
+func keepEquivalents(live, declared *unstructured.Unstructured) {
+	keepSpelledOut(podTemplateOf(live)["spec"], podTemplateOf(declared)["spec"])
+	if declared.GroupVersionKind().GroupKind() != object.StatefulSet {
+		return
+	}
+	// A claim template cannot change, and its namespace is ignored.
+	have, want := object.Maps(live.Object, "spec", "volumeClaimTemplates"), object.Maps(declared.Object, "spec", "volumeClaimTemplates")
+	for i := range min(len(have), len(want)) {
+		if namespace, metadata := object.Text(have[i], "metadata", "namespace"), object.Map(want[i], "metadata"); namespace != "" && metadata != nil && metadata["namespace"] == nil {
+			metadata["namespace"] = namespace
+		}
+	}
+}
+
 // spelledOut are values that mean the same as none, and that hashicorp/kubernetes always sends. They are in
 // structures that an apply replaces whole, so leaving them out would change a pod template.
 var spelledOut = map[string]any{"optional": false, "operator": "Equal"}

@@ -48,6 +48,9 @@ func (r *run) act(ctx context.Context, t *task) error {
 	if err := r.inheritUpdates(ctx, t); err != nil {
 		return err
 	}
+	if err := r.inheritImported(ctx, t); err != nil {
+		return err
+	}
 	if definition, ok := object.DefinitionIn(t.declared); ok && t.live != nil {
 		r.redefined.Store(definition.Kind, true)
 	}
@@ -91,7 +94,7 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 				path.Carry(t.live.Object, ours, content.Object)
 			}
 		}
-		keepSpelledOut(podTemplateOf(t.live)["spec"], podTemplateOf(content)["spec"])
+		keepEquivalents(t.live, content)
 		content.SetResourceVersion(t.live.GetResourceVersion())
 	}
 	content.SetNamespace(t.ref.Namespace)

@@ -22,7 +22,7 @@ func (blueprintDriver) Find(ctx context.Context, cluster *engine.Engine, name st
 		return engine.Inventory{}, nil, err
 	}
 	definition := engine.Declaring(live).Object
-	found := arguments{"definition": definition}
+	found := arguments{"definition": definition, "own_imported_fields": true}
 	if object.IDOf(live).GroupKind() == object.Secret {
 		delete(definition, "data")
 		delete(object.Map(definition, "metadata"), "annotations") // Some tools keep a copy of the data there.

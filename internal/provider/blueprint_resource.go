@@ -41,9 +41,10 @@ func (r *blueprintResource) ValidateConfig(ctx context.Context, req resource.Val
 type blueprintModel struct {
 	sharedModel
 	sourceModel
-	Namespace types.String `tfsdk:"namespace"`
-	WaitFor   types.List   `tfsdk:"wait_for"`
-	Outputs   types.Map    `tfsdk:"outputs"`
+	Namespace         types.String `tfsdk:"namespace"`
+	WaitFor           types.List   `tfsdk:"wait_for"`
+	Outputs           types.Map    `tfsdk:"outputs"`
+	OwnImportedFields types.Bool   `tfsdk:"own_imported_fields"`
 
 	Results          types.Map    `tfsdk:"results"`
 	SensitiveResults types.Map    `tfsdk:"sensitive_results"`
@@ -58,7 +59,7 @@ func (m *blueprintModel) identity() map[string]types.String {
 
 // declare adds the objects, and what to wait for, from a configuration that is wholly known.
 func (m *blueprintModel) declare(ctx context.Context, declaration *engine.Declaration) (err error) {
-	declaration.Namespace = m.Namespace.ValueString()
+	declaration.Namespace, declaration.OwnImported = m.Namespace.ValueString(), m.OwnImportedFields.ValueBool()
 	if declaration.WriteOnly = m.isWriteOnly(); declaration.WriteOnly {
 		declaration.Version = fmt.Sprintf("%q %q", m.WOVersion.ValueString(), tfvalue.StringMap(m.TemplateVariables))
 	}

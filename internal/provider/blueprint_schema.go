@@ -57,7 +57,9 @@ func blueprintSchema() schema.Schema {
 				ElementType:         types.StringType,
 				Validators:          []validator.Map{mapvalidator.NoNullValues()},
 			},
-			"namespace": optional("The namespace of namespaced objects that name none. Defaults to `default`.", isNamespace),
+			"own_imported_fields": flag("After an import, remove the fields that it read and that are no longer declared. " +
+				"A generated configuration sets it. Defaults to `false`, which leaves them to whoever wrote them."),
+			"namespace": optional("The namespace of namespaced objects that name none. It is not created. Defaults to `default`.", isNamespace),
 			"wait_for": schema.ListNestedAttribute{
 				MarkdownDescription: "More to wait for, even with `wait = false`. Each entry has either `condition` or `path`.",
 				Optional:            true,

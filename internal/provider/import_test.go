@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -142,4 +143,26 @@ func TestGeneratedReleaseIsLeftAsItIs(t *testing.T) {
 
 	other.Write("generated_override.tf", fmt.Sprintf(`resource "kubewright_helm_release" "test" { chart = %q }`, w.Path("app")))
 	other.Plan().Has("The apply would reset these in $NS/test: key.")
+}
+
+func TestFieldsThatLeaveAnImportedDefinition(t *testing.T) {
+	for owned, want := range map[bool]string{true: "[81]", false: "[80,81]"} {
+		t.Run(fmt.Sprint("own_imported_fields is ", owned), func(t *testing.T) {
+			w := acctest.NewWorkspace(t)
+			w.Create("{apiVersion: v1, kind: Service, metadata: {name: web, labels: {dropped: a}}, spec: {ports: [{name: p80, port: 80, targetPort: 1}]}}")
+			other, _ := generateConfig(w, blueprint, "Service/$NS/web")
+			other.Apply("plan")
+			address := w.Field("Service/web", ".spec.clusterIP")
+			w.Edit("Service/web", "{metadata: {labels: {later: a}}}")
+
+			edited := strings.NewReplacer("= 80\n", "= 81\n", `"p80"`, `"p81"`, "dropped", "renamed", "= true", fmt.Sprint("= ", owned)).Replace(other.Read("generated.tf"))
+			other.Write("generated.tf", edited)
+			require.Equal(t, !owned, strings.Contains(other.Apply().Text, "first write since the import"))
+			require.JSONEq(t, want, w.Field("Service/web", ".spec.ports[*].port"))
+			labels := w.Get("Service/web").GetLabels()
+			require.Subset(t, labels, map[string]string{"renamed": "a", "later": "a"})
+			require.Equal(t, !owned, labels["dropped"] != "")
+			require.Equal(t, address, w.Field("Service/web", ".spec.clusterIP"))
+		})
+	}
 }

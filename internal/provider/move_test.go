@@ -181,3 +181,47 @@ func TestMoveFromHelmProvider(t *testing.T) {
 		})
 	}
 }
+
+func TestMoveOfAStatefulSetWithClaims(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	besidePeers(w, "terraform-provider-helm")
+	w.Write("old.tf", `
+		resource "kubernetes_stateful_set_v1" "db" {
+		  wait_for_rollout = false
+		  metadata {
+		    name      = "db"
+		    namespace = "$NS"
+		  }
+		  spec {
+		    replicas     = 0
+		    service_name = "db"
+		    selector { match_labels = { app = "db" } }
+		    template {
+		      metadata { labels = { app = "db" } }
+		      spec {
+		        container {
+		          name  = "app"
+		          image = "db:1"
+		        }
+		      }
+		    }
+		    volume_claim_template {
+		      metadata { name = "data" }
+		      spec {
+		        access_modes = ["ReadWriteOnce"]
+		        resources { requests = { storage = "1Gi" } }
+		      }
+		    }
+		  }
+		}`)
+	w.Run(0, "apply", "-auto-approve")
+	uid, template := w.UID("StatefulSet/db"), w.Field("StatefulSet/db", ".spec.template")
+	w.Write("old.tf", moved("kubernetes_stateful_set_v1.db", blueprint))
+	for _, label := range []string{"moved", "edited"} {
+		w.Blueprint("test", "", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, labels: {step: `+label+`}}, spec: {replicas: 0, serviceName: db,
+		  selector: {matchLabels: {app: db}}, template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: "db:1"}]}},
+		  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`)
+		w.Apply()
+		require.Equal(t, []string{uid, template}, []string{w.UID("StatefulSet/db"), w.Field("StatefulSet/db", ".spec.template")})
+	}
+}
