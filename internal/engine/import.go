@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
@@ -77,10 +78,15 @@ func (e *Engine) Recognize(ctx context.Context, plan *Plan) (_ Inventory, undone
 	}
 	undone = map[object.ID]map[string]any{}
 	err := parallel.Each(filter(imported, func(t *task) bool { return t.live != nil }), func(t *task) error {
-		live := t.live
 		t.action = actionUpdate
-		rehearsed, err := r.rehearse(ctx, t)
-		if err != nil && object.IsBuiltInGroup(t.id.Group) { // Only the server knows how their lists merge.
+		var rehearsed *unstructured.Unstructured
+		err := r.onCurrent(ctx, t, func() error { // What a controller writes meanwhile would seem a difference.
+			reply, err := r.client.Apply(ctx, t.ref, r.content(t).Object, kube.WriteOptions{Manager: FieldManager, DryRun: true})
+			rehearsed = reply.Object
+			return err
+		})
+		live := t.live
+		if live == nil || (err != nil && object.IsBuiltInGroup(t.id.Group)) { // Only the server knows how their lists merge.
 			return nil
 		} else if err != nil {
 			rehearsed = live.DeepCopy()

@@ -62,8 +62,11 @@ func Retry(ctx context.Context, tolerate func(error) time.Duration, attempt func
 		if accounts[allowed] == nil {
 			accounts[allowed] = &account{backoff: wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.6, Jitter: 0.2, Steps: math.MaxInt, Cap: 2 * time.Second}}
 		}
-		a := accounts[allowed]
-		if a.spent += time.Since(start); a.spent >= allowed {
+		a, took := accounts[allowed], time.Since(start)
+		if !utilnet.IsTimeout(err) { // client-go retries within an attempt, so its time may have gone to other errors.
+			took = min(took, allowed/4)
+		}
+		if a.spent += took; a.spent >= allowed {
 			return err
 		}
 		delay := a.backoff.Step()

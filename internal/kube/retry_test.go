@@ -37,5 +37,13 @@ func TestALongWaitForOneErrorLeavesTimeForAnother(t *testing.T) {
 		long := slices.Repeat([]error{throttled}, 20)
 		require.NoError(t, run(slices.Concat(long, []error{expired}, long, []error{expired, nil})...))
 		require.Equal(t, expired, run(throttled, expired))
+
+		attempts := 0
+		_ = Retry(t.Context(), func(error) time.Duration { return time.Second }, func() error {
+			time.Sleep(time.Minute)
+			attempts++
+			return expired
+		})
+		require.Equal(t, 4, attempts, "a slow attempt is not the last")
 	})
 }
