@@ -65,6 +65,7 @@ var targets = []struct {
 	{"1,000 objects: unchanged plan, against `kubectl diff`", 0.2, thousand, entry{"1000", kubectl.name}, timeOf(plan, plan)},
 	{"Its requests", 19, thousand, thousand, func(r, _ *result) float64 { return float64(r.median(plan).requests) }},
 	{"1,000 objects: one change, against the unchanged plan", 3, thousand, thousand, timeOf(change, plan)},
+	{"1,000 objects: a release's unchanged plan, against a blueprint's", 2, entry{"1000", release.name}, thousand, timeOf(plan, plan)},
 	{"100 resources: apply, against `kubernetes_manifest`", 0.07, entry{"100", blueprints.name}, entry{"100", kubernetesManifests.name}, timeOf(apply, apply)},
 	{"100 resources: unchanged plan, against the same", 0.05, entry{"100", blueprints.name}, entry{"100", kubernetesManifests.name}, timeOf(plan, plan)},
 	{"10,000 objects: apply, against 1,000", 12, tenThousand, thousand, timeOf(apply, apply)},

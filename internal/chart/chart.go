@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func (c *Chart) Mentions(text string) bool {
 func (c *Chart) Digest() string {
 	hash := sha256.New()
 	for _, file := range slices.SortedFunc(slices.Values(c.files), func(a, b *helmchart.File) int { return strings.Compare(a.Name, b.Name) }) {
-		_, _ = io.WriteString(hash, fmt.Sprintf("%q %x\n", file.Name, sha256.Sum256(file.Data)))
+		_, _ = fmt.Fprintf(hash, "%q %x\n", file.Name, sha256.Sum256(file.Data))
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }

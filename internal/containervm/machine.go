@@ -87,7 +87,7 @@ func (m *Machine) Declare(site *operator.Site, declaration *engine.Declaration) 
 	add := func(document manifest.Document, err error) {
 		declaration.Documents, errs = append(declaration.Documents, document), append(errs, err)
 	}
-	add(operator.Document(corev1.SchemeGroupVersion.WithKind("Secret"), m.Namespace, m.secretID().Name, operator.Fields{
+	add(operator.Document(object.Secret.WithVersion("v1"), m.Namespace, m.secretID().Name, operator.Fields{
 		"stringData": map[string]string{hostKeyField: m.privateHostKey, "authorized_keys": strings.Join(m.Keys, "\n") + "\n", "password": m.passwordHash},
 	}))
 	declaration.WriteOnlySecrets, declaration.Version = true, fmt.Sprintf("%q %q", m.Version, m.Keys)
@@ -117,7 +117,7 @@ func (m *Machine) homeClaim() (manifest.Document, error) {
 	if m.Home.Volume != "" { // The default class would not match that of the volume.
 		spec["volumeName"], spec["storageClassName"] = m.Home.Volume, m.Home.Class
 	}
-	return operator.Document(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), m.Namespace, m.homeID().Name, operator.Fields{"spec": spec})
+	return operator.Document(operator.ClaimKind, m.Namespace, m.homeID().Name, operator.Fields{"spec": spec})
 }
 
 func (m *Machine) pod() corev1.PodSpec {

@@ -16,7 +16,7 @@ import (
 // settle touches the running pods, so that the kubelet gives them new keys at once and not within a minute.
 func (m *Machine) settle(ctx context.Context, site *operator.Site, secret *unstructured.Unstructured) error {
 	if m.hasOwnHome() && m.Home.Volume != "" {
-		if err := site.Rebind(ctx, object.ID{Kind: "PersistentVolume", Name: m.Home.Volume}, m.homeID()); err != nil {
+		if err := site.Rebind(ctx, m.Home.Volume, m.homeID()); err != nil {
 			return err
 		}
 	}

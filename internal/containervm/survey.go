@@ -32,6 +32,9 @@ func (m *Machine) readHostKey(ctx context.Context, site *operator.Site) (private
 
 // Survey implements operator.Design. It makes a host key only if there is none.
 func (m *Machine) Survey(ctx context.Context, site *operator.Site) (err error) {
+	if err := m.Locate(ctx, site); err != nil {
+		return err
+	}
 	if m.Password != "" { // Hashed here, as not every image has a program for that.
 		hash, err := bcrypt.GenerateFromPassword([]byte(m.Password), bcrypt.DefaultCost)
 		if err != nil {

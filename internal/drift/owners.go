@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"reflect"
@@ -178,3 +179,6 @@ func Owns(u *unstructured.Unstructured, manager string, keys ...string) bool {
 func OwnersAt(u *unstructured.Unstructured, keys ...string) []string {
 	return managers(slices.DeleteFunc(ownersOf(u), func(o owner) bool { return object.Map(o.fields, keys...) == nil }))
 }
+
+// ItemNamed returns the server's key for the item of a list that has this name.
+func ItemNamed(name string) string { return fmt.Sprintf(`k:{"name":%q}`, name) }

@@ -173,7 +173,7 @@ func (r *run) abandonAll(ctx context.Context) error {
 	if len(left) == 0 {
 		return nil
 	}
-	ctx, cancel := afterwards(ctx, 30*time.Second)
+	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
 	defer cancel()
 	// An object that this misses is still resumed by the same declaration.
 	_ = parallel.Each(left, func(t *task) error {
@@ -186,9 +186,4 @@ func (r *run) abandonAll(ctx context.Context) error {
 	})
 	return fmt.Errorf("no state was saved, so that the next apply resumes these objects instead of deleting them. "+
 		"Until then, a destroy does not find them: %s", object.Enumerate(idsOf(left)))
-}
-
-// afterwards returns a context for tidying up or explaining once ctx has ended.
-func afterwards(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(kube.WithPatience(context.WithoutCancel(ctx), kube.None), timeout)
 }

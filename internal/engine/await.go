@@ -53,7 +53,7 @@ func (o Onlooker) AwaitGone(ctx context.Context, refs []kube.Ref) error {
 // Explain says why those of the objects that exist are not ready, even once the context has ended.
 func (o Onlooker) Explain(ctx context.Context, refs []kube.Ref) string {
 	r := o.lookAt(refs, nil)
-	brief, cancel := afterwards(ctx, 5*time.Second)
+	brief, cancel := kube.Afterwards(ctx, 5*time.Second)
 	defer cancel()
 	existing, _ := r.existing(brief)
 	unready := filter(existing, func(t *task) bool { return readiness.Of(t.live).State != readiness.Ready })

@@ -34,8 +34,11 @@ var dataKinds = map[string]holding{
 
 // HoldsData reports whether deleting the object deletes data.
 func HoldsData(u *unstructured.Unstructured) bool {
-	return dataKinds[u.GroupVersionKind().GroupKind().String()] != holdsNothing ||
-		(hasClaimTemplates(u) && object.Text(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete")
+	return dataKinds[u.GroupVersionKind().GroupKind().String()] != holdsNothing || takesClaimsAlong(u)
+}
+
+func takesClaimsAlong(u *unstructured.Unstructured) bool {
+	return hasClaimTemplates(u) && object.Text(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
 }
 
 // makesDisks reports whether creating the object creates a volume or a VM.

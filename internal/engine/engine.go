@@ -38,7 +38,7 @@ func New(client *kube.Client, injectors ...Injector) *Engine {
 	return &Engine{client: client, injectors: injectors}
 }
 
-// Client returns the engine's client, for reading.
+// Client returns the engine's client. What is written through it has no owner, and no record.
 func (e *Engine) Client() *kube.Client { return e.client }
 
 // Reserve reports whether the owner is the first resource in this process to want the object.

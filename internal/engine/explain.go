@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,10 +30,10 @@ const (
 // best effort: a request that fails only leaves its part out.
 func (r *run) explainAll(ctx context.Context, tasks []*task, explain func(context.Context, *task) []string) string {
 	timeout := 15 * time.Second
-	if stopReason(ctx) == "interrupted" && ctx.Err() != nil {
+	if errors.Is(ctx.Err(), context.Canceled) {
 		timeout = time.Second
 	}
-	ctx, cancel := afterwards(ctx, timeout)
+	ctx, cancel := kube.Afterwards(ctx, timeout)
 	defer cancel()
 
 	var text strings.Builder

@@ -50,9 +50,11 @@ func IsOurWork(live *unstructured.Unstructured) bool { return drift.Manages(live
 // Declaring returns what somebody must have declared for a live object to be as it is.
 func Declaring(live *unstructured.Unstructured) *unstructured.Unstructured {
 	live = live.DeepCopy()
-	declared := &unstructured.Unstructured{Object: drift.Written(live, "kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet")}
+	declared := &unstructured.Unstructured{}
 	if IsOurWork(live) {
 		declared.Object = drift.Applied(live, FieldManager)
+	} else {
+		declared.Object = drift.Written(live, "kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet")
 	}
 	declared.SetGroupVersionKind(live.GroupVersionKind())
 	declared.SetName(live.GetName())

@@ -21,7 +21,7 @@ type Inventory struct {
 	Predecessor string `json:"predecessor,omitempty"`
 	// Unfinished says that the last apply failed, so the next plan must not be empty.
 	Unfinished bool `json:"unfinished,omitempty"`
-	// Importing says that it was the first since an import, so state still lacks the arguments.
+	// Importing says that the first apply after an import failed, so state still lacks the arguments.
 	Importing bool `json:"importing,omitempty"`
 	// Move is nil unless state came from another provider, and no apply has succeeded since.
 	Move *Move `json:"move,omitempty"`

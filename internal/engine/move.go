@@ -1,14 +1,9 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/csaupgrade"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -45,44 +40,4 @@ func (r *run) isMoved(t *task) bool {
 
 func (r *run) isMovedManager(t *task, manager string) bool {
 	return r.isMoved(t) && slices.Contains(r.inventory.Move.Managers, manager)
-}
-
-// formerManagers returns those whose fields in a live object are ours to take: the partner's, and
-// those of the provider that it was moved from.
-func (r *run) formerManagers(t *task) []string {
-	if t.live == nil || t.common || (r.Partner == nil && !r.isMoved(t)) {
-		return nil
-	}
-	return slices.DeleteFunc(drift.Managers(t.live), func(manager string) bool {
-		return !r.isMovedManager(t, manager) && (r.Partner == nil || !r.Partner.IsManager(manager))
-	})
-}
-
-// inheritUpdates makes ours the fields that former managers wrote without server-side apply, so that
-// our next apply removes those that are not declared.
-func (r *run) inheritUpdates(ctx context.Context, t *task) error {
-	managers := r.formerManagers(t)
-	if len(managers) == 0 || t.action == actionPatch {
-		return nil
-	}
-	inherited := t.live.DeepCopy()
-	for _, manager := range managers {
-		// A typed resource sends defaults of its own, and removing those from a spec would restart pods.
-		if r.isMovedManager(t, manager) {
-			drift.NarrowUpdates(inherited, manager, "metadata", "data", "binaryData")
-		}
-	}
-	if err := csaupgrade.UpgradeManagedFields(inherited, sets.New(managers...), FieldManager); err != nil {
-		return err
-	}
-	return r.editMetadata(ctx, t, map[string]any{"managedFields": inherited.GetManagedFields()})
-}
-
-// ours returns the part of a live object that we have applied, or are about to inherit.
-func (r *run) ours(t *task) map[string]any {
-	part, live := map[string]any{}, t.live.DeepCopy()
-	for _, manager := range append(r.formerManagers(t), r.writeOptions(t).Manager) {
-		object.Merge(part, drift.Applied(live, manager))
-	}
-	return part
 }

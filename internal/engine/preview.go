@@ -145,8 +145,7 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 
 // rehearse returns the object as a write would leave it.
 func (r *run) rehearse(ctx context.Context, t *task) (*unstructured.Unstructured, error) {
-	content, options := r.content(t), r.writeOptions(t)
-	content.SetResourceVersion("")
+	content, options := r.unconditionalContent(t), r.writeOptions(t)
 	options.DryRun = true
 	reply, err := r.client.Apply(ctx, t.ref, content.Object, options)
 	return reply.Object, err

@@ -44,6 +44,9 @@ func (r *run) guardRecreation(t *task, fields []string) error {
 		return fmt.Errorf("%s is being moved from another provider, which must recreate nothing, but this is immutable and differs: %s. "+
 			"Declare it as the object has it, or list it in ignore_fields", t.id, strings.Join(fields, ", "))
 	}
+	if r.isKeptByPartner(t.declared) || (t.live != nil && r.isKeptByPartner(t.live)) {
+		return fmt.Errorf("%s is never deleted, so it cannot be recreated, but this is immutable and differs: %s", t.id, strings.Join(fields, ", "))
+	}
 	if precious := HoldsData(t.declared) || (t.live != nil && HoldsData(t.live)); !precious || r.AllowDataLoss {
 		return nil
 	}
@@ -54,8 +57,7 @@ func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
 	if err := r.guardRecreation(t, fields); err != nil {
 		return err
 	}
-	content := r.content(t)
-	content.SetResourceVersion("")
+	content := r.unconditionalContent(t)
 	if err := r.rehearseCreate(ctx, t); err != nil {
 		return err
 	}
@@ -73,11 +75,17 @@ func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
 	return r.send(ctx, t, content)
 }
 
+// unconditionalContent is for a write that does not depend on the version that we saw.
+func (r *run) unconditionalContent(t *task) *unstructured.Unstructured {
+	content := r.content(t)
+	content.SetResourceVersion("")
+	return content
+}
+
 // rehearseCreate makes sure that the new object is valid before the old one goes. The server
 // looks for a namesake last, after validation and admission.
 func (r *run) rehearseCreate(ctx context.Context, t *task) error {
-	content := r.content(t)
-	content.SetResourceVersion("")
+	content := r.unconditionalContent(t)
 	if t.id.GroupKind().String() == "Service" {
 		dropHeldAllocations(object.Map(content.Object, "spec"), t.live)
 	}

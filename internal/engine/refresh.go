@@ -24,13 +24,23 @@ func (e *Engine) Refresh(ctx context.Context, inventory Inventory, policy Policy
 		for _, finding := range r.inspect(t) {
 			lines = append(lines, t.id.String()+": "+finding)
 		}
-		// What we declared says nothing of a namesake's immutable fields, so the plan must ask.
-		if record := *t.previous; t.live != nil && record.UID != "" && !t.isSameObject() {
-			record.Digest = ""
-			r.remember(t.id, record)
+		if t.live != nil {
+			r.remember(t.id, r.refreshed(t))
 		}
 	}
 	return r.result(), lines, nil
+}
+
+// refreshed returns a record with what a plan must know of the live object.
+func (r *run) refreshed(t *task) Record {
+	record := *t.previous
+	if record.UID != "" && !t.isSameObject() { // What we declared says nothing of a namesake's immutable fields.
+		record.Digest = ""
+	}
+	if takesClaimsAlong(t.live) && !r.isKeptByPartner(t.live) { // Others may have set that, which is no drift.
+		record.HoldsData = true
+	}
+	return record
 }
 
 func (r *run) inspect(t *task) (findings []string) {

@@ -61,7 +61,7 @@ func (r *run) remove(ctx context.Context, tasks []*task, staying []object.ID) er
 // letGo leaves the object's name to whoever declares it next.
 func (r *run) letGo(t *task) {
 	r.forget(t.id)
-	r.claims.Delete(t.ref.ID())
+	r.claims.CompareAndDelete(t.ref.ID(), r.inventory.Owner)
 }
 
 // removeOne reports whether the resource is done with the object, or must wait for it to vanish.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -20,11 +21,7 @@ func (r *run) spared(ctx context.Context, tasks []*task, staying []object.ID) (m
 	doomed := map[object.ID]bool{}
 	var containers []*task
 	for _, t := range filter(tasks, func(t *task) bool { return t.live != nil && !t.isTerminating() }) {
-		if !r.owns(t) {
-			staying = append(staying, t.ref.ID())
-			continue
-		}
-		if r.keeps(t.live) {
+		if !r.owns(t) || r.keeps(t.live) {
 			staying = append(staying, t.ref.ID())
 			continue
 		}
@@ -85,33 +82,32 @@ func (r *run) contentsOf(ctx context.Context, containers []*task, selector strin
 
 	var mutex sync.Mutex
 	var contents []*unstructured.Unstructured
-	list := func(resource kube.Resource, namespace string) (allowed bool, err error) {
-		list, err := r.client.List(ctx, resource, kube.Query{Namespace: namespace, LabelSelector: selector, MetadataOnly: true})
-		if kube.IsRejection(err) {
-			return !apierrors.IsForbidden(err), nil
-		} else if err != nil {
-			return true, fmt.Errorf("listing %s: %w", resource.GroupKind(), err)
-		}
+	err = parallel.Each(resources, func(resource kube.Resource) error {
+		found, err := r.listWithin(ctx, resource, selector, namespaces, defined[resource.GroupKind().String()])
 		mutex.Lock()
 		defer mutex.Unlock()
-		contents = append(contents, list.Items...)
-		return true, nil
-	}
-	err = parallel.Each(resources, func(resource kube.Resource) error {
-		if defined[resource.GroupKind().String()] || (resource.Namespaced && len(namespaces) > 1) {
-			if allowed, err := list(resource, ""); allowed {
-				return err
-			}
-		}
-		if !resource.Namespaced {
-			return nil
-		}
-		for _, namespace := range namespaces {
-			if _, err := list(resource, namespace); err != nil {
-				return err
-			}
-		}
-		return nil
+		contents = append(contents, found...)
+		return err
 	})
 	return contents, err
+}
+
+// listWithin lists a kind in some namespaces, or in all: one request for all is also cheaper than several, if it is allowed.
+func (r *run) listWithin(ctx context.Context, resource kube.Resource, selector string, namespaces []string, all bool) (found []*unstructured.Unstructured, _ error) {
+	if !resource.Namespaced {
+		namespaces = nil
+	}
+	if all || len(namespaces) > 1 {
+		namespaces = slices.Concat([]string{metav1.NamespaceAll}, namespaces)
+	}
+	for _, namespace := range namespaces {
+		list, err := r.client.List(ctx, resource, kube.Query{Namespace: namespace, LabelSelector: selector, MetadataOnly: true})
+		if err != nil && !kube.IsRejection(err) {
+			return nil, fmt.Errorf("listing %s: %w", resource.GroupKind(), err)
+		}
+		if found = append(found, list.Items...); namespace == metav1.NamespaceAll && !apierrors.IsForbidden(err) {
+			break
+		}
+	}
+	return found, nil
 }

@@ -19,8 +19,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// Kind is that of a Service.
-var Kind = corev1.SchemeGroupVersion.WithKind("Service")
+var serviceKind = corev1.SchemeGroupVersion.WithKind("Service")
 
 // Service has the name of its machine.
 type Service struct {
@@ -37,7 +36,7 @@ type Port struct {
 }
 
 // ID names a machine's Service.
-func ID(machine operator.Meta) object.ID { return machine.ID(Kind.GroupKind(), machine.Name) }
+func ID(machine operator.Meta) object.ID { return machine.ID(serviceKind.GroupKind(), machine.Name) }
 
 // Document returns the Service for the pods with these labels.
 func (s Service) Document(machine operator.Meta, selector map[string]string) (manifest.Document, error) {
@@ -52,7 +51,7 @@ func (s Service) Document(machine operator.Meta, selector map[string]string) (ma
 			"port": p.Port, "targetPort": cmp.Or(p.TargetPort, p.Port), "nodePort": operator.OrNil(p.NodePort),
 		})
 	}
-	return operator.Document(Kind, machine.Namespace, machine.Name, operator.Fields{
+	return operator.Document(serviceKind, machine.Namespace, machine.Name, operator.Fields{
 		"metadata": operator.Fields{"annotations": s.Annotations},
 		"spec":     operator.Fields{"type": cmp.Or(s.Type, "ClusterIP"), "selector": selector, "ports": ports, "externalIPs": s.ExternalIPs},
 	})

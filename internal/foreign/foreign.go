@@ -90,8 +90,11 @@ func fromTyped(resourceType string, state []byte) (Source, error) {
 		return Source{}, fmt.Errorf(`a %s does not own a whole object. Forget it with a removed block, and declare its fields in a blueprint with if_exists = "patch"`, resourceType)
 	}
 	var source struct{ Metadata json.RawMessage }
+	if err := json.Unmarshal(state, &source); err != nil {
+		return Source{}, err
+	}
 	var m metadata // It is a list of one in the older types, and an object in the newer.
-	if err := cmp.Or(json.Unmarshal(state, &source), json.Unmarshal(bytes.Trim(source.Metadata, "[]"), &m)); err != nil {
+	if err := json.Unmarshal(bytes.Trim(source.Metadata, "[]"), &m); err != nil {
 		return Source{}, err
 	}
 	return moved(kind, m, userAgent)

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,11 +48,15 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 		defer cancel()
 		err = errors.Join(err, o.undo(overtime, creating))
 	}
-	err = o.conclude(err, prior)
+	readErr := o.readLatest()
+	err = o.conclude(cmp.Or(err, readErr), prior)
 
-	outcome := &o.Outcome
-	if err != nil && creating && (o.precious || !o.history.exists()) {
-		outcome, err = nil, errors.Join(err, o.abandon())
+	outcome, mayExist := &o.Outcome, readErr != nil || o.history.exists()
+	if err != nil && creating && (o.precious || !mayExist) {
+		outcome = nil
+		if readErr != nil || o.holdsRelease() {
+			err = errors.Join(err, o.abandon())
+		}
 	}
 	return outcome, spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
 }
@@ -155,34 +160,44 @@ func (o *operation) revise(ctx context.Context, in surroundings) error {
 	})
 }
 
-// conclude reads what the history says now: the SDK only logs a failure to record a revision.
-func (o *operation) conclude(err error, prior Prior) error {
-	h, readErr := o.store.history()
-	if readErr == nil {
-		if o.history, o.Outcome.Revision = h, noRevision; len(h) > 0 {
-			var latest *release.Release
-			if latest, readErr = o.store.load(h.latest()); readErr == nil {
-				o.Outcome.Revision = revisionOf(latest)
-			}
-		}
+// readLatest reads what the history says now: the SDK only logs a failure to record a revision.
+func (o *operation) readLatest() error {
+	o.Outcome.Revision = noRevision
+	h, err := o.store.history()
+	if err != nil {
+		return err
 	}
-	if err == nil && readErr == nil && !h.latest().is(release.StatusDeployed) {
-		err = fmt.Errorf("the objects are in place, but revision %d of %s could not be recorded as deployed: apply again", h.latest().number, o.Release)
+	if o.history = h; len(h) == 0 {
+		return nil
 	}
+	latest, err := o.store.load(h.latest())
 	if err == nil {
-		err = readErr
+		o.Outcome.Revision = revisionOf(latest)
 	}
-	if o.Inventory.Unfinished, o.Inventory.Unverified, o.Inventory.Predecessor = err != nil, false, ""; err != nil {
+	return err
+}
+
+// conclude notes in the inventory whether the apply has finished, and returns why not.
+func (o *operation) conclude(err error, prior Prior) error {
+	if latest := o.history.latest(); err == nil && !latest.is(release.StatusDeployed) {
+		err = fmt.Errorf("the objects are in place, but revision %d of %s could not be recorded as deployed: apply again", latest.number, o.Release)
+	}
+	o.Inventory.Unfinished, o.Inventory.Unverified, o.Inventory.Predecessor = err != nil, false, ""
+	if err != nil {
 		o.Inventory.Predecessor = prior.Inventory.Predecessor
 	}
 	return err
 }
 
+func (o *operation) holdsRelease() bool {
+	return o.history.exists() && o.history.owner() == o.Inventory.Owner
+}
+
 // abandon leaves the release for the next resource that declares it.
-func (o *operation) abandon() error {
-	if !o.history.exists() || o.history.owner() != o.Inventory.Owner {
-		return nil
+func (o *operation) abandon() (err error) {
+	if o.holdsRelease() {
+		err = o.store.disown(o.history, new(engine.Nobody))
 	}
-	return errors.Join(o.store.disown(o.history, new(engine.Nobody)), fmt.Errorf(
+	return errors.Join(err, fmt.Errorf(
 		"no state was saved, so that the next apply resumes the release %s instead of deleting it. Until then, a destroy does not find it", o.Release))
 }

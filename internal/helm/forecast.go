@@ -25,12 +25,21 @@ const imaginedMinor, otherMinor = "34", "33"
 // The engine may be nil. A failure that the same apply might yet put right is only a warning.
 func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (Forecast, error) {
 	ctx = kube.WithPatience(ctx, kube.None)
+	adopting := inventory.Owner == "" && spec.Policy.IfExists == engine.Adopt
+	takingOver := (adopting || inventory.Predecessor != "") && cluster != nil && cluster.Client().Reachable(ctx)
+	var installed *operation
 	var forgotten []engine.Warning
-	if inventory.Predecessor != "" && cluster != nil && cluster.Client().Reachable(ctx) {
-		forgotten = forgottenValues(ctx, cluster, spec)
-		inventory, _ = fillMoved(ctx, cluster, spec.Release, inventory) // The apply reports a failure.
+	if takingOver { // A plan can do without this, and the apply reports a failure.
+		installed, _ = look(ctx, cluster, spec.Release)
+		forgotten = installed.forgottenValues(spec.Values)
+		if installed.Inventory = inventory; inventory.Move != nil && installed.include(ctx) == nil {
+			inventory = installed.Inventory
+		}
 	}
 	forecast, err := predict(ctx, cluster, spec, inventory)
+	if takingOver && adopting {
+		forgotten = append(forgotten, installed.forgottenObjects(ctx, forecast.Plan)...)
+	}
 	forecast.Exact = forecast.Exact && !inventory.IsUnlocated() // Its state names no objects to compare with.
 	forecast.Warnings = spec.hideSecretsIn(append(forecast.Warnings, forgotten...))
 	return forecast, spec.hideSecrets(err)

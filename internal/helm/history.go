@@ -26,6 +26,7 @@ const (
 	sourceLabel = "kubewright.io/source"
 )
 
+// sourceMark puts letters around the hash, as a label's value must begin and end with one or a digit.
 func sourceMark(owner, digest string, number int) string {
 	return "h" + drift.Hash(owner, fmt.Sprint(digest, " ", number)) + "h"
 }

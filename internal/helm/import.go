@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
@@ -29,11 +30,17 @@ func List(ctx context.Context, cluster *engine.Engine, query kube.Query) (releas
 	return releases, err
 }
 
+// look begins an operation that only reads.
+func look(ctx context.Context, cluster *engine.Engine, r Release) (o *operation, err error) {
+	o = &operation{Spec: Spec{Release: r}, cluster: cluster, store: openStore(ctx, cluster, r)}
+	o.history, err = o.store.history()
+	return o, err
+}
+
 // Import returns the state of a new resource for an existing release. It writes nothing.
 func Import(ctx context.Context, cluster *engine.Engine, r Release) (Outcome, error) {
-	o := &operation{Spec: Spec{Release: r}, cluster: cluster, store: openStore(ctx, cluster, r)}
-	var err error
-	if o.history, err = o.store.history(); err != nil {
+	o, err := look(ctx, cluster, r)
+	if err != nil {
 		return Outcome{}, err
 	}
 	if !o.history.exists() {
@@ -54,33 +61,34 @@ func Moved() engine.Inventory {
 	return engine.Inventory{Owner: engine.NewOwner(), Predecessor: helmItself, Move: &engine.Move{}}
 }
 
-// fillMoved adds the release's objects to an inventory from Moved, and leaves any other as it is.
-func fillMoved(ctx context.Context, cluster *engine.Engine, r Release, inventory engine.Inventory) (_ engine.Inventory, err error) {
-	if inventory.Move == nil {
-		return inventory, nil
-	}
-	o := &operation{Spec: Spec{Release: r}, Outcome: Outcome{Inventory: inventory}, cluster: cluster, store: openStore(ctx, cluster, r)}
-	if o.history, err = o.store.history(); err == nil {
-		err = o.include(ctx)
-	}
-	return o.Inventory, err
-}
-
-// forgottenValues warns of what an imported release was given and the spec lacks: an import reads no values.
-func forgottenValues(ctx context.Context, cluster *engine.Engine, spec Spec) []engine.Warning {
-	store := openStore(ctx, cluster, spec.Release)
-	h, _ := store.history() // A plan can do without.
-	if !h.exists() {
+// forgottenValues warns of what a release that is taken over was given and the spec lacks: an import reads no values.
+func (o *operation) forgottenValues(values map[string]any) []engine.Warning {
+	if !o.history.exists() {
 		return nil
 	}
-	installed, err := store.load(h.latest())
+	installed, err := o.store.load(o.history.latest())
 	if err != nil {
 		return nil
 	}
-	if paths := pathsBeyond("", installed.Config, spec.Values); len(paths) > 0 {
+	if paths := pathsBeyond("", installed.Config, values); len(paths) > 0 {
 		return []engine.Warning{{
 			Summary: "The release has values that the configuration lacks",
-			Detail:  fmt.Sprintf("The apply would reset these in %s: %s. `helm get values` shows them.", spec.Release, strings.Join(paths, ", ")),
+			Detail:  fmt.Sprintf("The apply would reset these in %s: %s. `helm get values` shows them.", o.Release, strings.Join(paths, ", ")),
+		}}
+	}
+	return nil
+}
+
+// forgottenObjects warns of what an adopted release has and the plan lacks: there is no state to show it missing from.
+func (o *operation) forgottenObjects(ctx context.Context, plan *engine.Plan) []engine.Warning {
+	if o.Inventory.Owner = engine.NewOwner(); plan == nil || o.include(ctx) != nil {
+		return nil
+	}
+	declared := plan.IDs()
+	if extra := slices.DeleteFunc(o.Inventory.IDs(), func(id object.ID) bool { return slices.Contains(declared, id) }); len(extra) > 0 {
+		return []engine.Warning{{
+			Summary: "The release has objects that the configuration lacks",
+			Detail:  fmt.Sprintf("The apply would remove these from %s: %s.", o.Release, object.Enumerate(extra)),
 		}}
 	}
 	return nil

@@ -22,26 +22,27 @@ type Condition struct {
 
 // Refresh reads only the labels of the history, unless they show a change. It needs no chart.
 func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inventory engine.Inventory) (Condition, error) {
-	inventory, err := fillMoved(ctx, cluster, r, inventory)
+	o, err := look(ctx, cluster, r)
 	if err != nil {
 		return Condition{}, err
 	}
-	store := openStore(ctx, cluster, r)
-	h, err := store.history()
-	if err != nil {
-		return Condition{}, err
+	h, latest := o.history, o.history.latest()
+	isOurs := latest.is(release.StatusDeployed) && latest.isFrom(inventory.Owner, digest)
+	if o.Inventory = inventory; !isOurs && (inventory.Move != nil || h.belongsTo(inventory)) {
+		// So that the plan names what the apply would remove of another's revision. The apply reports a failure.
+		_ = o.include(ctx)
+		inventory = o.Inventory
 	}
 	result, drift, err := cluster.Refresh(ctx, inventory, r.govern(engine.Policy{}))
 	condition := Condition{Inventory: result.Inventory, Drift: drift}
-	latest := h.latest()
 	if err != nil {
 		return condition, err
 	}
-	if latest.is(release.StatusDeployed) && latest.isFrom(inventory.Owner, digest) {
+	if isOurs {
 		if !slices.ContainsFunc(inventory.IDs(), func(id object.ID) bool { return result.Live[id] == nil && needsCA(id) }) {
 			return condition, nil
 		}
-		installed, err := store.load(latest)
+		installed, err := o.store.load(latest)
 		if err == nil && len(installed.Hooks) > 0 {
 			condition.Changed = new(revisionOf(installed))
 		}
@@ -50,7 +51,7 @@ func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest stri
 
 	condition.Changed = new(noRevision)
 	if len(h) > 0 {
-		loaded, err := store.load(latest)
+		loaded, err := o.store.load(latest)
 		if err != nil {
 			return condition, err
 		}

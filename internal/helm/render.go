@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
@@ -43,16 +44,26 @@ func surroundingsOf(ctx context.Context, cluster *engine.Engine) (surroundings, 
 		return surroundings{}, err
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
-	err = cluster.Client().Persist(ctx, func(context.Context) error {
-		version, err := client.ServerVersion()
+	err = cluster.Client().Persist(ctx, func(ctx context.Context) error {
+		version, err := client.ServerVersionWithContext(ctx)
 		if err != nil {
 			return err
 		}
 		capabilities.KubeVersion = chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
-		capabilities.APIVersions, err = action.GetVersionSet(client)
+		capabilities.APIVersions, err = action.GetVersionSet(discoveryWithin{client, ctx})
 		return err
 	})
 	return surroundings{capabilities, lookupConfig{config}}, err
+}
+
+// discoveryWithin lets an interrupt stop the one request that the SDK makes without a context.
+type discoveryWithin struct {
+	*discovery.DiscoveryClient
+	ctx context.Context
+}
+
+func (d discoveryWithin) ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error) {
+	return d.ServerGroupsAndResourcesWithContext(d.ctx)
 }
 
 // lookupConfig gives the SDK a connection for the lookup function alone.

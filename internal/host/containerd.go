@@ -30,7 +30,7 @@ type containerd struct {
 
 const readContainerd = Prelude + `echo "version=$(containerd --version 2>/dev/null)"
 echo "pause=$(kubeadm config images list --kubernetes-version "$(kubeadm version -o short)" 2>/dev/null | grep -o 'pause:.*')"
-if ` + IsNode + ` && [ ! -e ` + preparedMark + ` ]; then echo others=true; fi
+if ` + isNode + ` && [ ! -e ` + preparedMark + ` ]; then echo others=true; fi
 echo ---
 if [ -e ` + containerdPath + ` ]; then cat ` + containerdPath + `; fi`
 
@@ -53,7 +53,7 @@ func (k Kubernetes) containerdStep() Step {
 		}
 		step := rootStep(name, "systemctl is-enabled --quiet containerd\nsystemctl is-active --quiet containerd\ntest ! -e "+restartDue,
 			"systemctl enable containerd\nif [ -e "+restartDue+" ]; then systemctl restart containerd; else systemctl start containerd; fi\nrm -f "+restartDue)
-		step = step.and(IsNode+" || test -e "+preparedMark, IsNode+" || install -D -m 644 /dev/null "+preparedMark)
+		step = step.and(isNode+" || test -e "+preparedMark, isNode+" || install -D -m 644 /dev/null "+preparedMark)
 		if file := (File{Path: containerdPath, Content: edited}); edited != config {
 			if k.ContainerdConfig != "" {
 				file.Mode = "600" // It may hold a registry's login.

@@ -91,3 +91,14 @@ func TestVersions(t *testing.T) {
 	require.NotRegexp(t, patch.versionPattern(), "1.34.12-1.1")
 	require.Equal(t, "https://pkgs.k8s.io/core:/stable:/v1.34/rpm/", patch.repositoryURL("rpm"))
 }
+
+func TestRepositoryLogins(t *testing.T) {
+	for repository, want := range map[string][]string{
+		"https://me:pass@mirror/":                   {"me:pass", "pass"},
+		"https://token@mirror/":                     {"token", "token"},
+		"deb [trusted=yes] http://token:@mirror ./": {"token:", "token"},
+		"https://mirror:8443/a@b/":                  nil,
+	} {
+		require.Equal(t, want, Kubernetes{PackageRepository: repository}.repositorySecrets(), repository)
+	}
+}

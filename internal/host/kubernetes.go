@@ -27,8 +27,8 @@ type Kubernetes struct {
 	os string
 }
 
-// IsNode is a test for the shell. The file is there from init or join until a reset.
-const IsNode = "[ -e /etc/kubernetes/kubelet.conf ]"
+// isNode is a test for the shell. The file is there from init or join until a reset.
+const isNode = "[ -e /etc/kubernetes/kubelet.conf ]"
 
 func (k Kubernetes) isMinor() bool { return strings.Count(k.Version, ".") == 1 }
 
@@ -55,11 +55,22 @@ func (k Kubernetes) repositoryDigest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(k.repositoryURL("deb"))))
 }
 
-var loginIn = regexp.MustCompile(`:([^:/@\s]+)@`)
+// loginIn goes by the text as it was typed, which is what a package manager would print.
+var loginIn = regexp.MustCompile(`://([^/\s]+)@`)
+
+// repositorySecrets returns the login in the repository's URL, and its secret part: a token may stand alone.
+func (k Kubernetes) repositorySecrets() []string {
+	login := loginIn.FindStringSubmatch(k.PackageRepository)
+	if login == nil {
+		return nil
+	}
+	user, password, _ := strings.Cut(login[1], ":")
+	return []string{login[1], cmp.Or(password, user)}
+}
 
 func (k Kubernetes) repositoryStep(path, content string) Step {
 	file := File{Path: path, Content: ourHeader + content}
-	if loginIn.MatchString(content) {
+	if k.repositorySecrets() != nil {
 		file.Mode = "600"
 	}
 	return file.step().named("kubernetes repository")
@@ -84,8 +95,8 @@ if grep -qsv '^Filename' /proc/swaps; then swapoff --all; fi`)
 		eachSysctl+`[ "$(cat "$setting")" = 1 ]; done`, eachSysctl+`echo 1 >"$setting"; done`)
 
 	// Until the host is a node, its kubelet can only fail. One that keeps restarting is for kubeadm to mend.
-	kubeletStep = rootStep("kubelet service", "systemctl is-enabled --quiet kubelet\nif "+IsNode+"; then systemctl is-active kubelet | grep -q ^activ; fi",
-		"systemctl enable kubelet\nif "+IsNode+"; then systemctl start kubelet; fi")
+	kubeletStep = rootStep("kubelet service", "systemctl is-enabled --quiet kubelet\nif "+isNode+"; then systemctl is-active kubelet | grep -q ^activ; fi",
+		"systemctl enable kubelet\nif "+isNode+"; then systemctl start kubelet; fi")
 )
 
 const (
@@ -99,7 +110,7 @@ const (
 func (k Kubernetes) steps(p packager) []Step {
 	steps := slices.Concat([]Step{swapStep, modulesStep, sysctlsStep}, p.kubernetes(k), k.registrySteps(), []Step{k.containerdStep(), kubeletStep})
 	for i := range steps {
-		steps[i].Secrets = loginIn.FindStringSubmatch(k.PackageRepository)
+		steps[i].Secrets = k.repositorySecrets()
 	}
 	return steps
 }
@@ -116,7 +127,7 @@ func (e *VersionError) Error() string {
 func (k Kubernetes) CheckVersion(ctx context.Context, h *remote.Host) error {
 	output, err := h.Run(ctx, remote.Command{
 		Title: "reading the kubelet's version", Sudo: true,
-		Script: Prelude + "if " + IsNode + " && command -v kubelet >/dev/null; then kubelet --version; fi",
+		Script: Prelude + "if " + isNode + " && command -v kubelet >/dev/null; then kubelet --version; fi",
 	})
 	running := strings.TrimPrefix(strings.TrimSpace(output), "Kubernetes v")
 	if running != "" && !regexp.MustCompile(k.versionPattern()).MatchString(running) {

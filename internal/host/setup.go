@@ -103,8 +103,9 @@ func (s Setup) records() (paths []string) {
 // Forget removes the records of the steps that the next setup does not have, so that they would
 // be run again. It undoes nothing.
 func (s Setup) Forget(ctx context.Context, h *remote.Host, next Setup) error {
+	staying := next.records()
 	for i, record := range s.records() {
-		if step := s.Steps[i]; step.Check == "" && !slices.Contains(next.records(), record) {
+		if step := s.Steps[i]; step.Check == "" && !slices.Contains(staying, record) {
 			if _, err := h.Run(ctx, step.command("forgetting step %q", "rm -f "+record)); err != nil {
 				return err
 			}

@@ -26,7 +26,7 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 			return err
 		}
 	}
-	for _, kind := range []schema.GroupVersionKind{claimKind, persistentKind, classKind, volumeKind, policyKind} { // Unmounting reads the volume.
+	for _, kind := range []schema.GroupVersionKind{operator.ClaimKind, operator.VolumeKind, classKind, volumeKind, policyKind} { // Unmounting reads the volume.
 		if err := site.Remove(ctx, kind.GroupKind()); err != nil {
 			return err
 		}
@@ -86,12 +86,12 @@ func (v *Volume) awaitUnmounted(ctx context.Context, site *operator.Site) error 
 
 // consumers goes through every PersistentVolume that leads here, ours or not.
 func (v *Volume) consumers(ctx context.Context, site *operator.Site) (consumers []*unstructured.Unstructured, err error) {
-	volumes, err := site.List(ctx, persistentKind.GroupKind(), kube.Query{})
+	volumes, err := site.List(ctx, object.Volume, kube.Query{})
 	if err != nil {
 		return nil, err
 	}
 	for _, persistent := range slices.DeleteFunc(volumes, func(u *unstructured.Unstructured) bool { return !v.isBehind(u) }) {
-		claim := claimOf(persistent)
+		claim := operator.ClaimOn(persistent)
 		pods, err := site.List(ctx, object.Pod, kube.Query{Namespace: claim.Namespace, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
 		if err != nil {
 			return nil, err
@@ -107,10 +107,5 @@ func (v *Volume) consumers(ctx context.Context, site *operator.Site) (consumers 
 
 func (v *Volume) isBehind(persistent *unstructured.Unstructured) bool {
 	source := object.Map(persistent.Object, "spec", "csi")
-	return source["driver"] == csiDriver && source["volumeHandle"] == v.Name && claimOf(persistent).Name != ""
-}
-
-func claimOf(persistent *unstructured.Unstructured) Claim {
-	spec := object.Map(persistent.Object, "spec")
-	return Claim{Namespace: object.Text(spec, "claimRef", "namespace"), Name: object.Text(spec, "claimRef", "name"), Class: object.Text(spec, "storageClassName")}
+	return source["driver"] == csiDriver && source["volumeHandle"] == v.Name && operator.ClaimOn(persistent).Name != ""
 }

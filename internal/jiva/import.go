@@ -30,8 +30,9 @@ func importVolume(ctx context.Context, site *operator.Site, meta operator.Meta) 
 	parts := []object.ID{v.PolicyID()}
 	persistent, err := site.Get(ctx, v.persistentID())
 	if persistent != nil && v.isBehind(persistent) {
-		v.Claim, v.Filesystem = new(claimOf(persistent)), object.Text(persistent.Object, "spec", "csi", "fsType")
-		parts = append(parts, v.persistentID(), v.Claim.id(), classID(OwnClass(v.Name)))
+		v.Claim = &Claim{Claim: operator.ClaimOn(persistent), Class: object.Text(persistent.Object, "spec", "storageClassName")}
+		v.Filesystem = object.Text(persistent.Object, "spec", "csi", "fsType")
+		parts = append(parts, v.persistentID(), v.Claim.ID(), classID(OwnClass(v.Name)))
 	}
 	var found []*unstructured.Unstructured
 	for _, id := range parts {

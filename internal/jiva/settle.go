@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -18,16 +17,8 @@ func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
 	if live == nil {
 		return err
 	}
-	if site.Inventory.Owns(live) || !site.IfExists.Shares() {
-		if err := site.Edit(ctx, v.Main(), v.openGate); err != nil {
-			return err
-		}
-		if err := v.addReplicas(ctx, site, live); err != nil {
-			return err
-		}
-	}
-	if v.Claim != nil && !site.IfExists.Shares() {
-		if err := site.Rebind(ctx, v.persistentID(), v.Claim.id()); err != nil {
+	if !site.Shares(live) {
+		if err := v.complete(ctx, site, live); err != nil {
 			return err
 		}
 	}
@@ -41,16 +32,26 @@ func (v *Volume) settle(ctx context.Context, site *operator.Site) error {
 	if err := v.await(ctx, site, rule); err != nil || v.Claim == nil {
 		return err
 	}
-	if err := site.AwaitOpenly(ctx, readiness.Of, v.Claim.id()); err != nil {
+	if err := site.AwaitOpenly(ctx, readiness.Of, v.Claim.ID()); err != nil {
 		return err
 	}
 	return v.awaitExpanded(ctx, site)
 }
 
+func (v *Volume) complete(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
+	if err := site.Edit(ctx, v.Main(), v.openGate); err != nil {
+		return err
+	}
+	if err := v.addReplicas(ctx, site, live); err != nil || v.Claim == nil {
+		return err
+	}
+	return site.Rebind(ctx, v.Name, v.Claim.ID())
+}
+
 func (v *Volume) awaitExpanded(ctx context.Context, site *operator.Site) error {
 	return site.AwaitOpenly(ctx, func(persistent *unstructured.Unstructured) readiness.Verdict {
 		if has := capacityAt(persistent.Object, "spec", "capacity", "storage"); has < v.Capacity {
-			return readiness.Waiting("it has %s. The driver expands it once every replica is in sync: see the events of %s", has, v.Claim.id())
+			return readiness.Waiting("it has %s. The driver expands it once every replica is in sync: see the events of %s", has, v.Claim.ID())
 		}
 		return readiness.Done
 	}, v.persistentID())
@@ -89,7 +90,9 @@ func (v *Volume) await(ctx context.Context, site *operator.Site, rule readiness.
 		return nil
 	}
 	err = fmt.Errorf("%w%s", err, site.Explain(ctx, v.ID(object.Deployment, v.Name+"-jiva-ctrl"), v.ID(object.StatefulSet, v.Name+"-jiva-rep")))
-	if class, readErr := site.Get(kube.WithPatience(context.WithoutCancel(ctx), kube.None), classID(v.ReplicaClass)); class == nil && readErr == nil {
+	ctx, cancel := operator.Explaining(ctx)
+	defer cancel()
+	if class, readErr := site.Get(ctx, classID(v.ReplicaClass)); class == nil && readErr == nil {
 		return fmt.Errorf("%w\n\nThere is no StorageClass %s for the replicas", err, v.ReplicaClass)
 	}
 	return err

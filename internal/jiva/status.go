@@ -78,7 +78,7 @@ func (v *Volume) Inspect(ctx context.Context, site *operator.Site, main *unstruc
 		v.Status.TargetPortal = net.JoinHostPort(address, strconv.FormatInt(object.Integer(target, "targetPort"), 10))
 	}
 	v.PinnedVersion = main.GetAnnotations()[pinAnnotation]
-	if err = v.findVersion(ctx, site, main); err == nil && v.operatorVersion != versionOf(main) && !site.IfExists.Shares() {
+	if err = v.findVersion(ctx, site, main); err == nil && v.operatorVersion != versionOf(main) && !site.Shares(main) {
 		drift = append(drift, fmt.Sprintf("%s: the operator %s ignores it, as it names version %s", v.Main(), v.operatorVersion, versionOf(main)))
 	}
 	if has := capacityAt(main.Object, "spec", "capacity"); has < v.Capacity {

@@ -40,7 +40,7 @@ func (v *Volume) checkName(ctx context.Context, site *operator.Site) error {
 	if persistent, err := site.Get(ctx, v.persistentID()); err != nil {
 		return err
 	} else if v.Claim != nil && persistent != nil && capacityAt(persistent.Object, "spec", "capacity", "storage") != v.Capacity {
-		return fmt.Errorf("%s has another capacity, and no JivaVolume behind it. Delete %s and then that, or set capacity to match", v.persistentID(), v.Claim.id())
+		return fmt.Errorf("%s has another capacity, and no JivaVolume behind it. Delete %s and then that, or set capacity to match", v.persistentID(), v.Claim.ID())
 	}
 	leftovers, err := v.children(ctx, site)
 	if len(leftovers) > 0 {
@@ -72,7 +72,7 @@ func (v *Volume) checkChange(ctx context.Context, site *operator.Site, live *uns
 		}
 		return nil
 	}
-	claim, err := site.Get(ctx, v.Claim.id())
+	claim, err := site.Get(ctx, v.Claim.ID())
 	if claim == nil {
 		if err == nil && capacity < v.Capacity {
 			err = fmt.Errorf("%s can grow only through a claim that is bound: apply claim first, and capacity after", v.Main())
@@ -83,7 +83,7 @@ func (v *Volume) checkChange(ctx context.Context, site *operator.Site, live *uns
 		return nil
 	}
 	if object.Text(claim.Object, "status", "phase") != "Bound" {
-		return operator.NotYet("%s cannot grow until it is bound", v.Claim.id())
+		return operator.NotYet("%s cannot grow until it is bound", v.Claim.ID())
 	}
 	if expands, err := site.CanExpand(ctx, v.Claim.Class); expands || err != nil || v.Claim.Class == OwnClass(v.Name) {
 		return err

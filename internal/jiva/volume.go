@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"reflect"
 
-	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,11 +19,9 @@ import (
 )
 
 var (
-	volumeKind     = schema.GroupVersionKind{Group: "openebs.io", Version: "v1", Kind: "JivaVolume"}
-	policyKind     = volumeKind.GroupVersion().WithKind("JivaVolumePolicy")
-	classKind      = storagev1.SchemeGroupVersion.WithKind("StorageClass")
-	persistentKind = corev1.SchemeGroupVersion.WithKind("PersistentVolume")
-	claimKind      = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	volumeKind = schema.GroupVersionKind{Group: "openebs.io", Version: "v1", Kind: "JivaVolume"}
+	policyKind = volumeKind.GroupVersion().WithKind("JivaVolumePolicy")
+	classKind  = storagev1.SchemeGroupVersion.WithKind("StorageClass")
 )
 
 const (
@@ -59,7 +56,10 @@ type Volume struct {
 }
 
 // Claim is what a pod mounts.
-type Claim struct{ Namespace, Name, Class string }
+type Claim struct {
+	operator.Claim
+	Class string
+}
 
 // OwnClass names the StorageClass that a volume gets if its claim names none. A claim without one cannot grow.
 func OwnClass(volume string) string { return "jiva-" + volume }
@@ -87,14 +87,12 @@ func capacityAt(fields operator.Fields, path ...string) Gibibytes {
 // Main implements operator.Design.
 func (v *Volume) Main() object.ID { return v.ID(volumeKind.GroupKind(), v.Name) }
 
-func (v *Volume) persistentID() object.ID { return object.ID{Kind: persistentKind.Kind, Name: v.Name} }
+func (v *Volume) persistentID() object.ID {
+	return object.ID{Kind: operator.VolumeKind.Kind, Name: v.Name}
+}
 
 func classID(name string) object.ID {
 	return object.ID{Group: classKind.Group, Kind: classKind.Kind, Name: name}
-}
-
-func (c Claim) id() object.ID {
-	return object.ID{Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name}
 }
 
 // PolicyID names the volume's own policy.
@@ -143,12 +141,12 @@ func (v *Volume) declareClaim(declaration *engine.Declaration) (err error) {
 		object.Merge(fields, operator.Fields{"accessModes": []string{"ReadWriteOnce"}, "storageClassName": v.Claim.Class, "volumeMode": v.mode("Filesystem", "Block")})
 		return operator.Fields{"spec": fields}
 	}
-	add(persistentKind, "", v.Name, spec(operator.Fields{
+	add(operator.VolumeKind, "", v.Name, spec(operator.Fields{
 		"capacity": operator.Fields{"storage": v.Capacity.String()}, "persistentVolumeReclaimPolicy": "Retain",
 		"csi":      operator.Fields{"driver": csiDriver, "volumeHandle": v.Name, "fsType": operator.OrNil(v.mode(v.Filesystem, ""))},
 		"claimRef": operator.Fields{"namespace": v.Claim.Namespace, "name": v.Claim.Name},
 	}))
-	add(claimKind, v.Claim.Namespace, v.Claim.Name, spec(operator.Fields{
+	add(operator.ClaimKind, v.Claim.Namespace, v.Claim.Name, spec(operator.Fields{
 		"volumeName": v.Name, "resources": operator.Fields{"requests": operator.Fields{"storage": max(v.Capacity, v.claimed).String()}},
 	}))
 	leaveToOthers(declaration, v.persistentID(), ".spec.capacity") // Growth starts at the claim.
@@ -184,7 +182,7 @@ func (v *Volume) Unreachable(before *Volume) map[string]string {
 	refuse("volume_mode", v.Block != before.Block, "a live volume's mode cannot change")
 	if claim := before.Claim; claim != nil {
 		refuse("fs_type", v.Filesystem != before.Filesystem && !v.Block, "a live volume cannot change from %s", before.Filesystem)
-		refuse("claim", v.Claim == nil || *v.Claim != *claim, "a live volume stays bound to %s, of the class %q", claim.id(), claim.Class)
+		refuse("claim", v.Claim == nil || *v.Claim != *claim, "a live volume stays bound to %s, of the class %q", claim.ID(), claim.Class)
 	}
 	return reasons
 }

@@ -41,6 +41,11 @@ func eachScope(batch []Target, visit func(namespace string, targets []Target) er
 	return parallel.Each(byNamespace, func(targets []Target) error { return visit(targets[0].Namespace, targets) })
 }
 
+// isClusterWideTry reports whether eachScope will go on namespace by namespace if this visit is not allowed.
+func isClusterWideTry(namespace string, targets []Target) bool {
+	return namespace != targets[0].Namespace
+}
+
 func cannotList(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
 }
@@ -91,7 +96,7 @@ func (f *fetcher) byListing(ctx context.Context, targets []Target, list func(con
 	return parallel.Each(batches(targets), func(batch []Target) error {
 		return eachScope(batch, func(namespace string, targets []Target) error {
 			err := list(ctx, namespace, targets)
-			if err == nil || (cannotList(err) && namespace == targets[0].Namespace) {
+			if err == nil || (cannotList(err) && !isClusterWideTry(namespace, targets)) {
 				return nil // What is not settled is read one by one.
 			}
 			return fmt.Errorf("listing %s: %w", targets[0].GroupKind(), err)

@@ -40,6 +40,11 @@ func WithPatience(ctx context.Context, patience Patience) context.Context {
 	return context.WithValue(ctx, patienceKey{}, patience)
 }
 
+// Afterwards returns a context for tidying up or explaining once ctx has ended. It waits out no fault.
+func Afterwards(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(WithPatience(context.WithoutCancel(ctx), None), timeout)
+}
+
 // Retry repeats attempt until its errors have taken the time that tolerate allows them. Errors that are
 // allowed different times are counted apart, so that a long wait for one leaves the others theirs.
 // If the context ends first, the error is the last one that says something.

@@ -31,7 +31,7 @@ func (c *Client) Until(ctx context.Context, targets []Target, check Check) error
 	err := parallel.Each(batches(targets), func(batch []Target) error {
 		return eachScope(batch, func(namespace string, targets []Target) error {
 			err := c.newWatcher(namespace, targets, check).run(ctx)
-			if err != nil && (namespace == targets[0].Namespace || !cannotList(err)) {
+			if err != nil && (!isClusterWideTry(namespace, targets) || !cannotList(err)) {
 				fail(err)
 			}
 			return err
@@ -57,7 +57,7 @@ func (c *Client) newWatcher(namespace string, targets []Target, check Check) *wa
 	first := targets[0]
 	w := &watcher{
 		client: c, resource: first.Resource, check: check, pending: map[Ref]Target{},
-		query: Query{Namespace: namespace, LabelSelector: first.Selector}, mayPoll: namespace == first.Namespace,
+		query: Query{Namespace: namespace, LabelSelector: first.Selector}, mayPoll: !isClusterWideTry(namespace, targets),
 	}
 	if len(targets) == 1 {
 		w.query.LabelSelector, w.query.FieldSelector = "", fields.OneTermEqualSelector("metadata.name", first.Name).String()
@@ -86,8 +86,11 @@ func (w *watcher) run(ctx context.Context) error {
 func (w *watcher) round(ctx context.Context) error {
 	list, err := w.client.List(ctx, w.resource, w.query)
 	current, watchable := list.byRef(w.resource), err == nil
-	if cannotList(err) && w.mayPoll {
-		current, err = w.client.Fetch(ctx, slices.Collect(maps.Values(w.pending)))
+	if (err == nil && w.query.LabelSelector != "") || (cannotList(err) && w.mayPoll) { // An object may only have lost its label.
+		var unlisted map[Ref]*unstructured.Unstructured
+		unlisted, err = w.client.Fetch(ctx, w.beyond(current))
+		maps.Copy(current, unlisted)
+		watchable = watchable && len(unlisted) == 0
 	}
 	if err != nil {
 		return err
@@ -101,6 +104,11 @@ func (w *watcher) round(ctx context.Context) error {
 		return nil
 	}
 	return w.follow(ctx, list.ResourceVersion)
+}
+
+// beyond returns the pending targets that a list lacks.
+func (w *watcher) beyond(listed map[Ref]*unstructured.Unstructured) []Target {
+	return slices.DeleteFunc(slices.Collect(maps.Values(w.pending)), func(t Target) bool { return listed[t.Ref] != nil })
 }
 
 // follow returns no error for a watch that fails or expires: the next round lists again.
@@ -120,6 +128,9 @@ func (w *watcher) follow(ctx context.Context, resourceVersion string) error {
 		}
 		ref := w.resource.At(live.GetNamespace(), live.GetName())
 		if event.Type == watch.Deleted {
+			if _, pending := w.pending[ref]; pending && w.query.LabelSelector != "" && live.GetDeletionTimestamp() == nil {
+				break // Losing the label looks the same, and the next round tells which it was.
+			}
 			live = nil
 		}
 		if err := w.see(ctx, ref, live); err != nil || len(w.pending) == 0 {

@@ -25,10 +25,10 @@ type liveDisk struct {
 	volume, claim *unstructured.Unstructured
 }
 
-// readDisk returns nil if there is no DataVolume.
+// readDisk returns nil if there is no DataVolume, or it is only shared.
 func (v *VM) readDisk(ctx context.Context, site *operator.Site, d Disk) (*liveDisk, error) {
 	volume, err := site.Get(ctx, v.diskID(d))
-	if volume == nil {
+	if volume == nil || site.Shares(volume) {
 		return nil, err
 	}
 	live := &liveDisk{Disk: diskIn(volume), volume: volume}

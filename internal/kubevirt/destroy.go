@@ -5,7 +5,9 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 )
@@ -41,3 +43,16 @@ func (v *VM) Destroy(ctx context.Context, site *operator.Site) error {
 	}
 	return site.AwaitGone(ctx, claims...)
 }
+
+// keeper is an engine.Partner: it spares the disks that are marked to be kept, and gives them to the next VM of that name.
+type keeper struct{ vm string }
+
+func (k keeper) Keeps(u *unstructured.Unstructured) bool {
+	return u.GroupVersionKind().GroupKind() == diskKind.GroupKind() && u.GetAnnotations()[keepAnnotation] != ""
+}
+
+func (k keeper) Claims(live *unstructured.Unstructured) bool {
+	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[engine.OwnerLabel] == ""
+}
+
+func (keeper) IsManager(string) bool { return false }

@@ -14,16 +14,12 @@ import (
 	"k8s.io/utils/ptr"
 	virtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 )
 
-var (
-	diskKind       = schema.GroupVersionKind{Group: "cdi.kubevirt.io", Version: "v1beta1", Kind: "DataVolume"}
-	persistentKind = schema.GroupKind{Kind: "PersistentVolume"}
-)
+var diskKind = schema.GroupVersionKind{Group: "cdi.kubevirt.io", Version: "v1beta1", Kind: "DataVolume"}
 
 // The marks on a DataVolume.
 const (
@@ -63,6 +59,10 @@ func (v *VM) diskID(d Disk) object.ID {
 	return v.ID(diskKind.GroupKind(), cmp.Or(d.DataVolume, v.Name+"-"+d.Name))
 }
 
+func (v *VM) declaresDisk(dataVolume string) bool {
+	return slices.ContainsFunc(v.ownDisks(), func(d Disk) bool { return v.diskID(d).Name == dataVolume })
+}
+
 // claimID names the claim that CDI makes for a disk.
 func (v *VM) claimID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).Name) }
 
@@ -83,6 +83,8 @@ func (v *VM) checkDisks(site *operator.Site) error {
 			problem = "container_disk and claim_name take no capacity or other settings of storage"
 		case site.Inventory.Records[v.ID(diskKind.GroupKind(), d.Claim)].HoldsData && !site.Keep:
 			problem = "that claim is of one of the VM's own disks, and would be deleted with it. First apply keep = true to that disk"
+		case d.spelled(v.Namespace).Clone == v.Namespace+"/"+v.diskID(d).Name:
+			problem = "it cannot be a clone of itself. Give the copy another name"
 		case d.isOwn() && d.Capacity.IsZero():
 			problem = "it needs a capacity"
 		}
@@ -171,62 +173,3 @@ func (o *Origin) storeOn(claim corev1.PersistentVolumeClaimSpec) {
 	o.Class, o.Volume, o.VolumeMode = ptr.Deref(claim.StorageClassName, ""), claim.VolumeName, string(ptr.Deref(claim.VolumeMode, ""))
 	o.AccessModes = strings.Join(slices.Sorted(slices.Values(modes)), ",")
 }
-
-// differenceFrom names the first argument that a disk of the other origin does not meet. Any
-// storage meets a setting that is left out.
-func (o Origin) differenceFrom(other Origin) string {
-	for _, field := range []struct {
-		argument, want, has string
-		isSource            bool
-	}{
-		{"image_url", o.ImageURL, other.ImageURL, true}, {"registry_image", o.Registry, other.Registry, true}, {"clone", o.Clone, other.Clone, true},
-		{"storage_class", o.Class, other.Class, false}, {"volume_name", o.Volume, other.Volume, false},
-		{"volume_mode", o.VolumeMode, other.VolumeMode, false}, {"access_modes", o.AccessModes, cmp.Or(other.AccessModes, "ReadWriteOnce"), false},
-	} {
-		if field.want != field.has && (field.isSource || field.want != "") {
-			return field.argument
-		}
-	}
-	return ""
-}
-
-// CheckEdits refuses what would shrink a disk since the earlier settings, or wipe one unasked.
-func (v *VM) CheckEdits(before *VM, allowDataLoss bool) error {
-	for _, old := range before.ownDisks() {
-		for _, d := range v.ownDisks() {
-			if v.diskID(d) == before.diskID(old) {
-				// What was left out may have come to the same, which only the survey can tell.
-				old.Class, old.Volume = cmp.Or(old.Class, d.Class), cmp.Or(old.Volume, d.Volume)
-				old.VolumeMode, old.AccessModes = cmp.Or(old.VolumeMode, d.VolumeMode), cmp.Or(old.AccessModes, d.AccessModes)
-				if _, err := v.mustRemake(d, old, allowDataLoss); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func (v *VM) mustRemake(d, old Disk, allowDataLoss bool) (bool, error) {
-	switch argument := d.spelled(v.Namespace).differenceFrom(old.spelled(v.Namespace)); {
-	case argument != "" && !allowDataLoss:
-		return false, operator.LosesData("disks", "%s: another %s takes a new disk, and the data on %s would be lost", d.Name, argument, v.diskID(d))
-	case argument == "" && d.Capacity.Cmp(old.Capacity) < 0:
-		return false, operator.Invalid("disks", "%s: a disk cannot shrink, and this one has %s", d.Name, &old.Capacity)
-	default:
-		return argument != "", nil
-	}
-}
-
-// keeper is an engine.Partner: it spares the disks that are marked to be kept, and gives them to the next VM of that name.
-type keeper struct{ vm string }
-
-func (k keeper) Keeps(u *unstructured.Unstructured) bool {
-	return u.GroupVersionKind().GroupKind() == diskKind.GroupKind() && u.GetAnnotations()[keepAnnotation] != ""
-}
-
-func (k keeper) Claims(live *unstructured.Unstructured) bool {
-	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[engine.OwnerLabel] == ""
-}
-
-func (keeper) IsManager(string) bool { return false }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,7 +20,7 @@ import (
 
 // makeWay does to the live objects what an apply of ours cannot.
 func (v *VM) makeWay(ctx context.Context, site *operator.Site, live engine.Snapshot) error {
-	if site.IfExists.Shares() {
+	if site.Shares(live[v.Main()]) {
 		return nil
 	}
 	if vm := live[v.Main()]; vm != nil {
@@ -68,16 +69,18 @@ func (v *VM) takeOver(ctx context.Context, site *operator.Site, vm *unstructured
 		strategy := cmp.Or(object.Text(spec, "runStrategy"), string(v.runStrategy()))
 		return operator.Fields{"spec": operator.Fields{"running": nil, "runStrategy": strategy, "dataVolumeTemplates": nil}}
 	})
+	if err != nil {
+		return err
+	}
 	isVM := func(owner metav1.OwnerReference) bool { return owner.UID == vm.GetUID() }
-	for _, d := range v.ownDisks() {
-		err = cmp.Or(err, site.Edit(ctx, v.diskID(d), func(live *unstructured.Unstructured) operator.Fields {
-			if owners := live.GetOwnerReferences(); slices.ContainsFunc(owners, isVM) && err == nil {
+	return parallel.Each(v.ownDisks(), func(d Disk) error {
+		return site.Edit(ctx, v.diskID(d), func(live *unstructured.Unstructured) operator.Fields {
+			if owners := live.GetOwnerReferences(); slices.ContainsFunc(owners, isVM) {
 				return operator.Fields{"metadata": operator.Fields{"ownerReferences": slices.DeleteFunc(owners, isVM)}}
 			}
 			return nil
-		}))
-	}
-	return err
+		})
+	})
 }
 
 // whileHalted puts the strategy back itself, even after a failure, as an apply would not if that is in ignore_fields.
@@ -98,5 +101,7 @@ func (v *VM) whileHalted(ctx context.Context, site *operator.Site, vm *unstructu
 		err = work()
 	}
 	before := cmp.Or(object.Text(vm.Object, "spec", "runStrategy"), string(v.runStrategy()))
-	return errors.Join(err, set(kube.WithPatience(context.WithoutCancel(ctx), kube.Brief), before))
+	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
+	defer cancel()
+	return errors.Join(err, set(kube.WithPatience(ctx, kube.Brief), before))
 }

@@ -21,7 +21,7 @@ import (
 func (v *VM) settle(ctx context.Context, site *operator.Site, vm *unstructured.Unstructured) error {
 	var replaced types.UID
 	var err error
-	if !site.IfExists.Shares() {
+	if !site.Shares(vm) {
 		for _, d := range v.ownDisks() {
 			if err := v.provide(ctx, site, d); err != nil {
 				return err
@@ -40,7 +40,7 @@ func (v *VM) settle(ctx context.Context, site *operator.Site, vm *unstructured.U
 
 func (v *VM) provide(ctx context.Context, site *operator.Site, d Disk) error {
 	if d.Volume != "" {
-		if err := site.Rebind(ctx, object.ID{Kind: persistentKind.Kind, Name: d.Volume}, v.claimID(d)); err != nil {
+		if err := site.Rebind(ctx, d.Volume, v.claimID(d)); err != nil {
 			return err
 		}
 	}
@@ -56,22 +56,32 @@ func (v *VM) restartIfDue(ctx context.Context, site *operator.Site) (types.UID, 
 	}
 	var vm *unstructured.Unstructured
 	err = site.Await(ctx, func(live *unstructured.Unstructured) readiness.Verdict {
-		// observedGeneration stays at that of the instance, and neither is kept up without one.
-		if vm = live; object.Field(live.Object, "status", "created") == true && object.Integer(live.Object, "status", "desiredGeneration") < live.GetGeneration() {
-			return readiness.NotObserved(live)
-		}
-		return readiness.Done
+		vm = live
+		return isSeen(live)
 	}, v.Main())
 	switch {
 	case err != nil || instance.GetDeletionTimestamp() != nil:
 		return instance.GetUID(), err
-	case !v.needsRestart(ctx, site, vm, instance) && (hasStarted(instance) || object.Integer(vm.Object, "status", "observedGeneration") >= vm.GetGeneration()):
+	case !v.needsRestart(ctx, site, vm, instance) && (hasStarted(instance) || hasCurrentInstance(vm)):
 		return "", nil
 	case !v.RestartOnChange && hasStarted(instance):
 		site.Warn("The VM needs a restart", "%s runs on with its earlier settings until it is restarted. With restart_on_change = true, the apply does that.", v.Main())
 		return "", nil
 	}
 	return instance.GetUID(), v.replace(ctx, site, instance.GetUID())
+}
+
+// isSeen goes by desiredGeneration, which is kept up only while there is an instance.
+func isSeen(vm *unstructured.Unstructured) readiness.Verdict {
+	if object.Field(vm.Object, "status", "created") == true && object.Integer(vm.Object, "status", "desiredGeneration") < vm.GetGeneration() {
+		return readiness.NotObserved(vm)
+	}
+	return readiness.Done
+}
+
+// hasCurrentInstance goes by observedGeneration, which stays at that from which the instance was made.
+func hasCurrentInstance(vm *unstructured.Unstructured) bool {
+	return object.Integer(vm.Object, "status", "observedGeneration") >= vm.GetGeneration()
 }
 
 func hasStarted(instance *unstructured.Unstructured) bool {
@@ -93,7 +103,8 @@ func (v *VM) await(ctx context.Context, site *operator.Site, strategy virtv1.Vir
 	}
 	if err == nil && (starts || strategy == virtv1.RunStrategyHalted) { // So that the attributes tell of it.
 		err = site.Await(ctx, func(vm *unstructured.Unstructured) readiness.Verdict {
-			if (object.Field(vm.Object, "status", "ready") == true) != starts || statusOf(vm) == "Provisioning" || (replaced != "" && len(readiness.Holding(vm, restartCondition)) > 0) {
+			isReady, asksForRestart := object.Field(vm.Object, "status", "ready") == true, len(readiness.Holding(vm, restartCondition)) > 0
+			if isReady != starts || statusOf(vm) == "Provisioning" || (replaced != "" && asksForRestart) {
 				return readiness.Waiting("its status is still %s", statusOf(vm))
 			}
 			return readiness.Done
@@ -132,10 +143,10 @@ func (v *VM) awaitDisks(ctx context.Context, site *operator.Site, starts bool, r
 // freeScratch opens a local volume that was reserved for an import's scratch space to the next import.
 func (v *VM) freeScratch(ctx context.Context, site *operator.Site, d Disk) error {
 	scratch := v.scratchID(d)
-	volumes, err := operator.IfAllowed(site.List(ctx, persistentKind, kube.Query{}))
+	volumes, err := operator.IfAllowed(site.List(ctx, object.Volume, kube.Query{}))
 	for _, volume := range volumes {
-		if held := object.Map(volume.Object, "spec", "claimRef"); held["namespace"] == scratch.Namespace && held["name"] == scratch.Name {
-			return cmp.Or(site.AwaitGone(ctx, scratch), site.Rebind(ctx, object.IDOf(volume), scratch))
+		if operator.ClaimOn(volume).ID() == scratch {
+			return cmp.Or(site.AwaitGone(ctx, scratch), site.Rebind(ctx, volume.GetName(), scratch))
 		}
 	}
 	return err

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	virtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -85,54 +82,11 @@ func (v *VM) Inspect(ctx context.Context, site *operator.Site, main *unstructure
 			return nil, err
 		}
 	}
-	if site.IfExists.Shares() {
+	if site.Shares(main) {
 		return nil, nil
 	}
 	if drift, err = v.diskDrift(ctx, site); v.Status.RestartRequired && v.RestartOnChange && v.Running {
 		drift = append(drift, fmt.Sprintf("%s: it needs a restart", v.Main()))
 	}
 	return drift, err
-}
-
-// troubles returns the messages of those of the conditions that do not hold.
-func troubles(u *unstructured.Unstructured, conditionTypes ...string) (text string) {
-	for _, condition := range object.Maps(u.Object, "status", "conditions") {
-		kind, message := object.Text(condition, "type"), cmp.Or(object.Text(condition, "message"), object.Text(condition, "reason"))
-		if slices.Contains(conditionTypes, kind) && (condition["status"] == "True") == (kind == "Failure") && message != "" {
-			text += "; " + kind + ": " + message
-		}
-	}
-	return text
-}
-
-// explain tells of the VM and its pods, whichever of its parts a wait has failed on.
-func (v *VM) explain(ctx context.Context, site *operator.Site) (text string) {
-	ctx = kube.WithPatience(context.WithoutCancel(ctx), kube.None)
-	if vm, _ := site.Get(ctx, v.Main()); vm != nil {
-		text = fmt.Sprintf("\n  %s: %s", v.Main(), site.Hide(vm, statusOf(vm)+troubles(vm, "Failure", "PodScheduled", "Synchronized")))
-	}
-	pods, _ := site.List(ctx, object.Pod, kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name})
-	text += site.Explain(ctx, operator.IDsOf(pods)...)
-	needsKVM := strings.Contains(text, kvmDevice) || slices.ContainsFunc(pods, func(pod *unstructured.Unstructured) bool {
-		return object.Field(object.Maps(pod.Object, "spec", "containers")[0], "resources", "limits", kvmDevice) != nil
-	})
-	if needsKVM && !hasKVM(ctx, site) {
-		text += "\n\nNo node offers KVM. Give one /dev/kvm, or set emulation = true in the kubevirt module"
-	}
-	for _, d := range v.ownDisks() {
-		if scratch, _ := site.Get(ctx, v.scratchID(d)); scratch != nil && readiness.Of(scratch).State != readiness.Ready {
-			text += fmt.Sprintf("\n\nThe import of %s has no scratch space, as %s is not bound. CDI needs a StorageClass that provisions volumes "+
-				"for that: the default one, or scratchSpaceStorageClass in its settings", d.Name, object.IDOf(scratch))
-		}
-	}
-	return text
-}
-
-const kvmDevice = "devices.kubevirt.io/kvm"
-
-func hasKVM(ctx context.Context, site *operator.Site) bool {
-	nodes, err := site.List(ctx, object.Node, kube.Query{})
-	return err != nil || slices.ContainsFunc(nodes, func(node *unstructured.Unstructured) bool {
-		return cmp.Or(object.Text(node.Object, "status", "allocatable", kvmDevice), "0") != "0"
-	})
 }

@@ -3,7 +3,8 @@ package kubevirt
 import (
 	"cmp"
 	"context"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
@@ -18,18 +19,11 @@ func (v *VM) Survey(ctx context.Context, site *operator.Site) error {
 	if served, err := site.Serves(ctx, diskKind); !served && len(v.ownDisks()) > 0 {
 		return cmp.Or(err, operator.NotInstalled("CDI", diskKind.Kind))
 	}
-	if site.IfExists.Shares() {
-		return nil
-	}
 	live, err := site.Get(ctx, v.Main())
-	if live != nil {
-		for _, template := range object.Maps(live.Object, "spec", "dataVolumeTemplates") {
-			name := object.Text(template, "metadata", "name")
-			if !slices.ContainsFunc(v.ownDisks(), func(d Disk) bool { return v.diskID(d).Name == name }) {
-				return operator.Invalid("disks", "%s has the disk %s, which none of these is. Set data_volume_name on the one that it is", v.Main(), name)
-			}
-		}
-	} else if err != nil {
+	if err := cmp.Or(err, v.Locate(ctx, site)); err != nil || site.Shares(live) {
+		return err
+	}
+	if err := v.checkTemplates(live); err != nil {
 		return err
 	}
 	remade, err := v.disksToRemake(ctx, site)
@@ -37,6 +31,19 @@ func (v *VM) Survey(ctx context.Context, site *operator.Site) error {
 		site.Warn("A disk will be made anew", "%s is deleted with its data, and the VM is stopped meanwhile.", v.diskID(d))
 	}
 	return err
+}
+
+// checkTemplates refuses to leave behind a disk of the live VM, which may be nil.
+func (v *VM) checkTemplates(live *unstructured.Unstructured) error {
+	if live == nil {
+		return nil
+	}
+	for _, template := range object.Maps(live.Object, "spec", "dataVolumeTemplates") {
+		if name := object.Text(template, "metadata", "name"); !v.declaresDisk(name) {
+			return operator.Invalid("disks", "%s has the disk %s, which none of these is. Set data_volume_name on the one that it is", v.Main(), name)
+		}
+	}
+	return nil
 }
 
 func (v *VM) disksToRemake(ctx context.Context, site *operator.Site) (remade []Disk, err error) {

@@ -18,8 +18,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 )
 
-// Kind is the same in every release, although its schema is not.
-var Kind = schema.GroupVersionKind{Group: "agents.lightrun.com", Version: "v1beta", Kind: "LightrunJavaAgent"}
+// agentKind is the same in every release, although its schema is not.
+var agentKind = schema.GroupVersionKind{Group: "agents.lightrun.com", Version: "v1beta", Kind: "LightrunJavaAgent"}
 
 // The keys of the Secret.
 const (
@@ -78,7 +78,7 @@ type InitContainer struct {
 type Credentials struct{ Key, PinnedCertHash string }
 
 // Main implements operator.Design.
-func (a *Agent) Main() object.ID { return a.ID(Kind.GroupKind(), a.Name) }
+func (a *Agent) Main() object.ID { return a.ID(agentKind.GroupKind(), a.Name) }
 
 func (a *Agent) workloadKind() schema.GroupVersionKind {
 	return appsv1.SchemeGroupVersion.WithKind(a.WorkloadType)
@@ -103,7 +103,7 @@ func (a *Agent) Declare(site *operator.Site, declaration *engine.Declaration) er
 	if size := len(a.argument()); size > maxVariableBytes {
 		return operator.Invalid("cli_flags", "with these the agent's argument has %d bytes, but a JVM reads only %d", size, maxVariableBytes)
 	}
-	agent, err := a.MainDocument(Kind, operator.Fields{"spec": a.installedSpec()})
+	agent, err := a.MainDocument(agentKind, operator.Fields{"spec": a.installedSpec()})
 	declaration.Documents, declaration.Then = []manifest.Document{agent}, a.awaitRollout(site)
 	declaration.Before = func(ctx context.Context, result engine.Result) error {
 		return a.retire(ctx, site, result.Live[a.Main()])

@@ -13,7 +13,7 @@ import (
 )
 
 // Catalog finds existing agents.
-var Catalog = operator.Catalog[*Agent]{Kinds: []schema.GroupKind{Kind.GroupKind()}, Import: importAgent}
+var Catalog = operator.Catalog[*Agent]{Kinds: []schema.GroupKind{agentKind.GroupKind()}, Import: importAgent}
 
 // importAgent leaves its Secret whose it is.
 func importAgent(ctx context.Context, site *operator.Site, meta operator.Meta) (*Agent, engine.Inventory, error) {

@@ -1,7 +1,6 @@
 package lightrun
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -74,7 +73,7 @@ func (Injector) Carry(live, content *unstructured.Unstructured, manager string) 
 			case argument == "" || declared["valueFrom"] != nil || strings.Contains(object.Text(declared, "value"), argument):
 			case declared != nil:
 				declared["value"] = object.Text(declared, "value") + " " + argument
-			case drift.Owns(live, manager, "f:spec", "f:template", "f:spec", "f:containers", itemNamed(name), "f:env", itemNamed(key)):
+			case drift.Owns(live, manager, "f:spec", "f:template", "f:spec", "f:containers", drift.ItemNamed(name), "f:env", drift.ItemNamed(key)):
 				// It is no longer declared, and leaving it out would remove the argument with it.
 				env, _ := container["env"].([]any)
 				container["env"] = append(env, map[string]any{"name": key, "value": argument})
@@ -82,8 +81,6 @@ func (Injector) Carry(live, content *unstructured.Unstructured, manager string) 
 		}
 	}
 }
-
-func itemNamed(name string) string { return fmt.Sprintf(`k:{"name":%q}`, name) }
 
 func containersOf(workload *unstructured.Unstructured) []map[string]any {
 	return object.Maps(workload.Object, "spec", "template", "spec", "containers")

@@ -72,7 +72,7 @@ func (a *Agent) Destroy(ctx context.Context, site *operator.Site) error { return
 // retire deletes a live agent, which may be nil, if it reaches further than this one: the operator
 // un-patches only what an agent names when it is deleted. Unlike a replacement, this comes after the survey.
 func (a *Agent) retire(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
-	if live == nil || (site.IfExists.Shares() && !site.Inventory.Owns(live)) {
+	if live == nil || site.Shares(live) {
 		return nil
 	}
 	old := specOf(live)

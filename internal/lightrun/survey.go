@@ -28,10 +28,10 @@ func (a *Agent) Survey(ctx context.Context, site *operator.Site) error {
 
 // fitSchema assumes the newest release if we may not read the CRD.
 func (a *Agent) fitSchema(ctx context.Context, site *operator.Site) error {
-	if served, err := site.Serves(ctx, Kind); !served {
-		return cmp.Or(err, operator.NotInstalled("the Lightrun operator", Kind.Kind))
+	if served, err := site.Serves(ctx, agentKind); !served {
+		return cmp.Or(err, operator.NotInstalled("the Lightrun operator", agentKind.Kind))
 	}
-	versions, crdErr := site.CRD(ctx, "lightrunjavaagents."+Kind.Group)
+	versions, crdErr := site.CRD(ctx, "lightrunjavaagents."+agentKind.Group)
 	live, liveErr := site.Get(ctx, a.Main())
 	if err := errors.Join(crdErr, liveErr); err != nil || len(versions) == 0 {
 		return err

@@ -17,7 +17,7 @@ import (
 )
 
 // Catalog finds existing volumes.
-var Catalog = operator.Catalog[*Volume]{Kinds: []schema.GroupKind{volumeKind.GroupKind()}, ClusterWide: true, Accepts: isLocal, Import: importVolume}
+var Catalog = operator.Catalog[*Volume]{Kinds: []schema.GroupKind{object.Volume}, ClusterWide: true, Accepts: isLocal, Import: importVolume}
 
 func isLocal(volume *unstructured.Unstructured) bool {
 	return object.Text(volume.Object, "spec", "local", "path") != ""
@@ -35,8 +35,8 @@ func importVolume(ctx context.Context, site *operator.Site, meta operator.Meta) 
 	}
 	spec := object.Map(live.Object, "spec")
 	v.Path, v.Capacity, v.Class = object.Text(spec, "local", "path"), object.Text(spec, "capacity", "storage"), object.Text(spec, "storageClassName")
-	if claim := claimOf(live); claim.Name != "" {
-		v.Claim = &claim
+	if claim := operator.ClaimOn(live); claim.Name != "" {
+		v.Claim = &Claim{Claim: claim}
 	}
 	hostname, _ := hostnamePath.Read(live)
 	nodes, err := operator.IfAllowed(site.List(ctx, object.Node, kube.Query{LabelSelector: labels.Set{corev1.LabelHostname: hostname}.String(), MetadataOnly: true}))

@@ -20,11 +20,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-var (
-	volumeKind = corev1.SchemeGroupVersion.WithKind("PersistentVolume")
-	claimKind  = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
-)
-
 // Volume implements operator.Design.
 type Volume struct {
 	operator.Meta
@@ -43,21 +38,12 @@ type Volume struct {
 
 // Claim is the one that the volume is reserved for.
 type Claim struct {
-	Namespace, Name string
-	Create          bool
-}
-
-func (c Claim) id() object.ID {
-	return object.ID{Kind: claimKind.Kind, Namespace: c.Namespace, Name: c.Name}
-}
-
-func claimOf(volume *unstructured.Unstructured) Claim {
-	reference := object.Map(volume.Object, "spec", "claimRef")
-	return Claim{Namespace: object.Text(reference, "namespace"), Name: object.Text(reference, "name")}
+	operator.Claim
+	Create bool
 }
 
 // Main implements operator.Design.
-func (v *Volume) Main() object.ID { return v.ID(volumeKind.GroupKind(), v.Name) }
+func (v *Volume) Main() object.ID { return v.ID(object.Volume, v.Name) }
 
 // Survey implements operator.Design.
 func (v *Volume) Survey(ctx context.Context, site *operator.Site) error {
@@ -65,8 +51,9 @@ func (v *Volume) Survey(ctx context.Context, site *operator.Site) error {
 	if node == nil {
 		return cmp.Or(err, operator.NotYet("there is no node %s. If another resource makes it, take node from that", v.Node))
 	}
-	if v.hostname = node.GetLabels()[corev1.LabelHostname]; site.Planning {
-		return nil
+	v.hostname = node.GetLabels()[corev1.LabelHostname]
+	if err := v.checkClaim(ctx, site); err != nil || site.Planning {
+		return err
 	}
 	h, err := site.Hosts(v.Host)
 	if err != nil {
@@ -77,6 +64,18 @@ func (v *Volume) Survey(ctx context.Context, site *operator.Site) error {
 		site.Warn("The host may not be the node", "%s and the node %s have different machine ids. Pods look for the directory on the node.", v.Host, v.Node)
 	}
 	return err
+}
+
+// checkClaim refuses to give one claim the data of another.
+func (v *Volume) checkClaim(ctx context.Context, site *operator.Site) error {
+	live, err := site.Get(ctx, v.Main())
+	if live == nil || v.Claim == nil || site.AllowDataLoss || object.Text(live.Object, "spec", "claimRef", "uid") == "" {
+		return err
+	}
+	if holder := operator.ClaimOn(live); holder != v.Claim.Claim {
+		return operator.LosesData("claim", "%s holds the data of %s, which would lose it to %s", v.Main(), holder.ID(), v.Claim.ID())
+	}
+	return nil
 }
 
 // Declare implements operator.Design.
@@ -91,7 +90,7 @@ func (v *Volume) Declare(site *operator.Site, declaration *engine.Declaration) e
 	if v.Claim != nil {
 		spec["claimRef"] = operator.Fields{"namespace": v.Claim.Namespace, "name": v.Claim.Name}
 	}
-	volume, err := v.MainDocument(volumeKind, operator.Fields{"spec": spec})
+	volume, err := v.MainDocument(operator.VolumeKind, operator.Fields{"spec": spec})
 	declaration.Documents = append(declaration.Documents, volume)
 	declaration.Before = func(ctx context.Context, _ engine.Result) error {
 		h, err := site.Hosts(v.Host)
@@ -100,34 +99,39 @@ func (v *Volume) Declare(site *operator.Site, declaration *engine.Declaration) e
 		}
 		return host.Converge(ctx, h, host.Directory(v.Path, v.Access))
 	}
-	declaration.Then = func(ctx context.Context, _ engine.Result) error { return v.bind(ctx, site) }
+	declaration.Then = func(ctx context.Context, result engine.Result) error { return v.bind(ctx, site, result.Live[v.Main()]) }
 	if err != nil || v.Claim == nil || !v.Claim.Create {
 		return err
 	}
-	claim, err := operator.Document(claimKind, v.Claim.Namespace, v.Claim.Name, operator.Fields{"spec": operator.Fields{
+	claim, err := operator.Document(operator.ClaimKind, v.Claim.Namespace, v.Claim.Name, operator.Fields{"spec": operator.Fields{
 		"volumeName": v.Name, "storageClassName": v.Class, "accessModes": object.Field(volume.Object.Object, "spec", "accessModes"),
 		"resources": operator.Fields{"requests": operator.Fields{"storage": v.Capacity}},
 	}})
 	declaration.Documents = append(declaration.Documents, claim)
 	// No driver could resize it, and the directory is as large as its disk anyway.
-	declaration.Ignore = append(declaration.Ignore, engine.Ignore{Object: new(v.Claim.id()), Path: object.MustParsePath(".spec.resources")})
+	declaration.Ignore = append(declaration.Ignore, engine.Ignore{Object: new(v.Claim.ID()), Path: object.MustParsePath(".spec.resources")})
 	return err
 }
 
-func (v *Volume) bind(ctx context.Context, site *operator.Site) error {
+func (v *Volume) bind(ctx context.Context, site *operator.Site, live *unstructured.Unstructured) error {
 	if v.Claim == nil {
 		return nil
 	}
-	if err := site.Rebind(ctx, v.Main(), v.Claim.id()); err != nil || !v.Claim.Create || !site.Wait {
-		return err
+	if !site.Shares(live) {
+		if err := site.Rebind(ctx, v.Name, v.Claim.ID()); err != nil {
+			return err
+		}
 	}
-	return site.AwaitOpenly(ctx, readiness.Of, v.Claim.id())
+	if !v.Claim.Create || !site.Wait {
+		return nil
+	}
+	return site.AwaitOpenly(ctx, readiness.Of, v.Claim.ID())
 }
 
 // Inspect implements operator.Design.
 func (v *Volume) Inspect(ctx context.Context, site *operator.Site, main *unstructured.Unstructured) (drift []string, err error) {
 	if main != nil {
-		if v.Phase = object.Text(main.Object, "status", "phase"); v.Claim != nil && operator.IsReleased(main) {
+		if v.Phase = object.Text(main.Object, "status", "phase"); v.Claim != nil && operator.IsReleased(main) && !site.Shares(main) {
 			drift = append(drift, fmt.Sprintf("%s: still held for a claim that was deleted", v.Main()))
 		}
 	}
@@ -151,7 +155,7 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 		return err
 	}
 	if site.WillDelete(live) && object.Text(live.Object, "status", "phase") == "Bound" {
-		claim, err := site.Get(ctx, claimOf(live).id())
+		claim, err := site.Get(ctx, operator.ClaimOn(live).ID())
 		if err != nil {
 			return err
 		}
@@ -159,8 +163,8 @@ func (v *Volume) Destroy(ctx context.Context, site *operator.Site) error {
 			return fmt.Errorf(`nothing was deleted, as %s is bound to %s. Delete that first, or set on_destroy = "keep"`, v.Main(), object.IDOf(claim))
 		}
 	}
-	if err := site.Remove(ctx, claimKind.GroupKind()); err != nil {
+	if err := site.Remove(ctx, object.Claim); err != nil {
 		return err
 	}
-	return site.Remove(ctx, volumeKind.GroupKind())
+	return site.Remove(ctx, object.Volume)
 }

@@ -48,7 +48,7 @@ func (w *Workload) Inspect(ctx context.Context, site *operator.Site, main *unstr
 	for _, child := range children {
 		w.Children[poolOf(child)] = child.GetName()
 		w.ReadyReplicas += object.Integer(child.Object, "status", "readyReplicas")
-		if !site.IfExists.Shares() {
+		if !site.Shares(main) {
 			drift = append(drift, w.editsOf(child)...)
 		}
 	}

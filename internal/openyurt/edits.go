@@ -41,7 +41,7 @@ func (w *Workload) editsOf(child *unstructured.Unstructured) (lines []string) {
 			return other["name"] == name && other["image"] != container["image"]
 		})
 		compare(fmt.Sprintf(".spec.template.spec.containers[?(@.name==%q)].image", name), differs,
-			"f:spec", "f:template", "f:spec", "f:containers", fmt.Sprintf(`k:{"name":%q}`, name), "f:image")
+			"f:spec", "f:template", "f:spec", "f:containers", drift.ItemNamed(name), "f:image")
 	}
 	return lines
 }

@@ -39,7 +39,8 @@ type moves struct {
 	missing                   []string
 }
 
-func (p *Pool) moves(ctx context.Context, site *operator.Site) (m moves, err error) {
+// moves is given the live pool, if there is one. A pool that is shared keeps its other members.
+func (p *Pool) moves(ctx context.Context, site *operator.Site, pool *unstructured.Unstructured) (m moves, err error) {
 	if p.Nodes == nil {
 		return m, nil
 	}
@@ -50,7 +51,7 @@ func (p *Pool) moves(ctx context.Context, site *operator.Site) (m moves, err err
 	for _, node := range nodes {
 		if slices.Contains(p.Nodes, node.GetName()) {
 			m.staying = append(m.staying, node)
-		} else if !site.IfExists.Shares() {
+		} else if !site.Shares(pool) {
 			m.leaving = append(m.leaving, node)
 		}
 	}
@@ -87,8 +88,9 @@ func (m moves) findings(heritage Heritage) (lines []string) {
 }
 
 // gather makes the membership as listed, and waits until the members have what they inherit.
-func (p *Pool) gather(ctx context.Context, site *operator.Site, heritage Heritage) error {
-	m, err := p.moves(ctx, site)
+func (p *Pool) gather(ctx context.Context, site *operator.Site, pool *unstructured.Unstructured) error {
+	heritage := heritageOf(pool)
+	m, err := p.moves(ctx, site, pool)
 	if err != nil {
 		return err
 	}

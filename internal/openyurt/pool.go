@@ -60,7 +60,7 @@ func (p *Pool) Declare(site *operator.Site, declaration *engine.Declaration) err
 	declaration.Documents, declaration.ClusterWide = []manifest.Document{pool}, []schema.GroupKind{poolKind}
 	declaration.Precious = len(p.Nodes) > 0 // Leaving may restart a node, or be impossible.
 	declaration.Then = func(ctx context.Context, result engine.Result) error {
-		return p.gather(ctx, site, heritageOf(result.Live[p.Main()]))
+		return p.gather(ctx, site, result.Live[p.Main()])
 	}
 	return err
 }
@@ -80,7 +80,11 @@ func (p *Pool) Survey(ctx context.Context, site *operator.Site) (err error) {
 	case p.era == legacy && isDefault && !site.Keep && !site.IfExists.Shares():
 		return fmt.Errorf(`this release never deletes the pool %s: set on_destroy = "keep", or if_exists = "use"`, p.Name)
 	}
-	moves, err := p.moves(ctx, site)
+	live, err := site.Get(ctx, p.Main())
+	if err != nil {
+		return err
+	}
+	moves, err := p.moves(ctx, site, live)
 	switch {
 	case err != nil:
 		return err
@@ -148,7 +152,7 @@ func (p *Pool) Inspect(ctx context.Context, site *operator.Site, main *unstructu
 	if p.era, err = eraOf(ctx, site); err != nil {
 		return nil, err
 	}
-	moves, err := p.moves(ctx, site)
+	moves, err := p.moves(ctx, site, main)
 	return moves.findings(heritageOf(main)), err
 }
 

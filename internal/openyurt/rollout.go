@@ -14,27 +14,24 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// expectedPools returns the pools that should get a workload. A YurtAppSet skips one that does not exist.
+// expectedPools returns the pools that should get a workload.
 func (w *Workload) expectedPools(ctx context.Context, site *operator.Site) ([]string, error) {
+	if w.PoolSelector == nil {
+		return w.poolNames(), nil
+	}
+	pools, err := livePools(ctx, site, w.PoolSelector)
+	if err == nil && len(pools) == 0 {
+		site.Warn("No pool matches", "%s has no workloads until a NodePool has the labels in pool_selector.", w.Main())
+	}
+	return pools, err
+}
+
+func livePools(ctx context.Context, site *operator.Site, selector labels.Set) ([]string, error) {
 	if _, err := eraOf(ctx, site); err != nil && !operator.IsNotYet(err) {
 		return nil, err
 	}
-	if w.PoolSelector != nil {
-		pools, err := site.List(ctx, poolKind, kube.Query{LabelSelector: labels.Set(w.PoolSelector).String(), MetadataOnly: true})
-		if err == nil && len(pools) == 0 {
-			site.Warn("No pool matches", "%s has no workloads until a NodePool has the labels in pool_selector.", w.Main())
-		}
-		return namesOf(pools), err
-	}
-	return w.poolNames(), site.Patiently(ctx, func() error {
-		pools, err := operator.IfAllowed(site.List(ctx, poolKind, kube.Query{MetadataOnly: true}))
-		for _, name := range w.poolNames() {
-			if pools != nil && !slices.Contains(namesOf(pools), name) && (w.version == newShape || len(w.Pools[name].Term) == 0) {
-				return operator.NotYet("there is no NodePool %s. If another resource makes it, add depends_on", name)
-			}
-		}
-		return err
-	})
+	pools, err := site.List(ctx, poolKind, kube.Query{LabelSelector: selector.String(), MetadataOnly: true})
+	return namesOf(pools), err
 }
 
 // awaitRollout goes by the children: the parent's counts are stale, or equal at zero.
@@ -89,7 +86,7 @@ func isDispatched(parent *unstructured.Unstructured, children []*unstructured.Un
 // dropChangedPools takes out the pools that cannot be edited, so that the apply adds them anew.
 func (w *Workload) dropChangedPools(ctx context.Context, site *operator.Site, live, declared *unstructured.Unstructured) error {
 	changed := changedPools(live, declared)
-	if len(changed) == 0 || site.IfExists.Shares() {
+	if len(changed) == 0 || site.Shares(live) {
 		return nil
 	}
 	children, err := childrenOf(ctx, site, live)

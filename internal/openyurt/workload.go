@@ -70,6 +70,23 @@ func (w *Workload) Suits(kind string) bool {
 	return kind == YurtAppSet || (kind == YurtAppDaemon) == (w.PoolSelector != nil)
 }
 
+// CheckEdits refuses what takes a pool's StatefulSet from its claims, as one that is made later has another name.
+func (w *Workload) CheckEdits(before *Workload) error {
+	const reason = "whose StatefulSet would be deleted. One that is made later starts with new and empty claims"
+	if !before.Template.makesClaims() {
+		return nil
+	}
+	if before.PoolSelector != nil && !maps.Equal(before.PoolSelector, w.PoolSelector) {
+		return operator.LosesData("pool_selector", "this may leave out a pool, %s", reason)
+	}
+	for _, name := range before.poolNames() {
+		if _, stays := w.Pools[name]; !stays {
+			return operator.LosesData("pools", "this leaves out %s, %s", name, reason)
+		}
+	}
+	return nil
+}
+
 // Declare implements operator.Design. Without a kind, it only checks the settings.
 func (w *Workload) Declare(site *operator.Site, declaration *engine.Declaration) error {
 	document, _, err := w.document()
@@ -82,7 +99,7 @@ func (w *Workload) Declare(site *operator.Site, declaration *engine.Declaration)
 		return w.dropChangedPools(ctx, site, result.Live[w.Main()], document.Object)
 	}
 	declaration.Then = func(ctx context.Context, result engine.Result) error {
-		if live := result.Live[w.Main()]; !site.IfExists.Shares() {
+		if live := result.Live[w.Main()]; !site.Shares(live) {
 			if err := errors.Join(checkKept(document.Object, live), w.undoEdits(ctx, site, live)); err != nil {
 				return err
 			}
@@ -95,8 +112,6 @@ func (w *Workload) Declare(site *operator.Site, declaration *engine.Declaration)
 // document also returns what the release would get wrong of it, which is not for a plan to refuse.
 func (w *Workload) document() (document manifest.Document, flaw, err error) {
 	switch {
-	case (w.Pools == nil) == (w.PoolSelector == nil):
-		return document, nil, errors.New("set exactly one of pools and pool_selector")
 	case w.Kind != "" && !w.Suits(w.Kind):
 		return document, nil, operator.Invalid("kind", "UnitedDeployment goes with pools, and YurtAppDaemon with pool_selector")
 	case w.Kind == YurtAppDaemon && w.Template.Kind == object.StatefulSet:

@@ -3,21 +3,17 @@ package openyurt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
-	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Survey implements operator.Design.
@@ -30,13 +26,38 @@ func (w *Workload) Survey(ctx context.Context, site *operator.Site) error {
 		return err
 	}
 	if w.version == newShape {
-		return w.checkStatefulSets(ctx, site)
+		err = w.checkStatefulSets(ctx, site)
+	} else {
+		err = w.checkOldShape(ctx, site, document.Object)
 	}
-	live, err := site.Get(ctx, w.Main())
-	if err != nil || (live != nil && site.IfExists.Shares()) {
+	if err != nil || !site.Wait {
 		return err
 	}
-	changed := changedPools(live, document.Object)
+	return w.checkPools(ctx, site)
+}
+
+// checkPools keeps a misspelt name from costing the pool that was meant its workload. A YurtAppSet skips a pool that does not exist.
+func (w *Workload) checkPools(ctx context.Context, site *operator.Site) error {
+	pools, err := livePools(ctx, site, nil)
+	if apierrors.IsForbidden(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, name := range w.poolNames() {
+		if !slices.Contains(pools, name) && (w.version == newShape || len(w.Pools[name].Term) == 0) {
+			return operator.NotYet("there is no NodePool %s. If another resource makes it, add depends_on", name)
+		}
+	}
+	return nil
+}
+
+func (w *Workload) checkOldShape(ctx context.Context, site *operator.Site, declared *unstructured.Unstructured) error {
+	live, err := site.Get(ctx, w.Main())
+	if err != nil || site.Shares(live) {
+		return err
+	}
+	changed := changedPools(live, declared)
 	for _, name := range changed {
 		reason := fmt.Sprintf("The tolerations and node selector term of %s cannot change in a %s, so its workload is deleted and made anew", name, w.Kind)
 		if w.Template.makesClaims() && !site.AllowDataLoss {
@@ -44,7 +65,7 @@ func (w *Workload) Survey(ctx context.Context, site *operator.Site) error {
 		}
 		site.Warn("A pool's workload will be recreated", "%s.", reason)
 	}
-	return w.rehearse(ctx, site, document.Object, len(changed) > 0)
+	return w.rehearse(ctx, site, declared, len(changed) > 0)
 }
 
 // findKind goes by what has a controller. An upgrade leaves the older CRDs behind.
@@ -69,7 +90,7 @@ func (w *Workload) findKind(ctx context.Context, site *operator.Site) error {
 			return w.checkController(ctx, site)
 		}
 	}
-	if installed, err := site.Serves(ctx, poolKind.WithVersion(oldShape)); installed && w.Kind != "" {
+	if installed, err := site.Serves(ctx, poolKind.WithVersion(string(legacy))); installed && w.Kind != "" {
 		return operator.NotYet("this release of OpenYurt has no %s for these settings. Name another in kind, which keeps its last value", w.Kind)
 	} else if err != nil {
 		return err
@@ -97,81 +118,6 @@ func (w *Workload) checkStatefulSets(ctx context.Context, site *operator.Site) e
 		}
 	}
 	return err
-}
-
-const mendAdvice = "the CRD makes the API server drop the content of a pool's patch, which images also needs. " +
-	"Give the CRD's spec.topology.pools.items.patch `x-kubernetes-preserve-unknown-fields: true`, as the openyurt module does"
-
-// rehearse tries the object as a new one, as the old releases drop parts of it without a word.
-// Any other refusal is for the write to report, unless workloads would be deleted before that.
-func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *unstructured.Unstructured, deletes bool) error {
-	resource, err := site.Client().Resolve(ctx, declared.GroupVersionKind())
-	if err != nil {
-		return err
-	}
-	trial := declared.DeepCopy()
-	object.Normalize(trial)
-	stateful := w.Template.Kind == object.StatefulSet
-	if stateful {
-		ctx = kube.WithPatience(ctx, kube.None) // A webhook that panics looks like one that is starting.
-	}
-	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: engine.FieldManager, DryRun: true})
-	switch {
-	case err == nil:
-		return checkKept(trial, reply.Object)
-	case stateful && kube.IsWebhookDown(err):
-		return operator.NotYet("the webhook does not answer. That of yurt-app-manager 0.6 panics on every StatefulSet: "+
-			"use deployment_spec, or OpenYurt's own manager. The server says: %w", err)
-	case strings.Contains(err.Error(), "unknown field") && strings.Contains(err.Error(), "].patch."):
-		return errors.New(mendAdvice)
-	case deletes:
-		return fmt.Errorf("nothing was changed, as %s would be refused: %s", w.Main(), site.Hide(declared, redact.Rejection(err)))
-	default:
-		return nil
-	}
-}
-
-func withGeneratedName(u *unstructured.Unstructured) operator.Fields {
-	u.SetGenerateName(u.GetName())
-	u.SetName("")
-	return u.Object
-}
-
-// checkKept returns an error if the server has stored less of the spec than it was sent.
-func checkKept(sent, stored *unstructured.Unstructured) error {
-	switch lost := lostFields(".spec", sent.Object["spec"], stored.Object["spec"]); {
-	case len(lost) == 0 || sent.GroupVersionKind().Version == newShape:
-		return nil
-	case strings.Contains(lost[0], "].patch"):
-		return errors.New(mendAdvice)
-	default:
-		return fmt.Errorf("this release knows only older Kubernetes fields, and drops %s", strings.Join(lost, ", "))
-	}
-}
-
-// lostFields passes over empty values, which a webhook's Go types leave out.
-func lostFields(path string, sent, stored any) (lost []string) {
-	switch sent := sent.(type) {
-	case operator.Fields:
-		fields, _ := stored.(operator.Fields)
-		for _, key := range slices.Sorted(maps.Keys(sent)) {
-			lost = append(lost, lostFields(path+object.KeyPath(key), sent[key], fields[key])...)
-		}
-	case []any:
-		items, _ := stored.([]any)
-		for i, item := range sent {
-			if i < len(items) {
-				lost = append(lost, lostFields(fmt.Sprintf("%s[%d]", path, i), item, items[i])...)
-			} else if stored == nil {
-				return []string{path}
-			}
-		}
-	default:
-		if stored == nil && sent != nil && !reflect.ValueOf(sent).IsZero() {
-			return []string{path}
-		}
-	}
-	return lost
 }
 
 // changedPools names the pools whose immutable fields differ. The live object may be nil.

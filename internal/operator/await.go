@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -56,8 +57,15 @@ func (s *Site) AwaitGone(ctx context.Context, ids ...object.ID) error {
 	return engine.Onlooker{Engine: s.Engine, ShowValues: true}.AwaitGone(ctx, refs)
 }
 
+// Explaining returns the context in which to find out why a wait has failed.
+func Explaining(ctx context.Context) (context.Context, context.CancelFunc) {
+	return kube.Afterwards(ctx, 5*time.Second)
+}
+
 // Explain returns indented lines on why an operator's own workloads are not ready.
 func (s *Site) Explain(ctx context.Context, ids ...object.ID) string {
-	refs, _ := s.refs(kube.WithPatience(context.WithoutCancel(ctx), kube.None), ids)
+	brief, cancel := Explaining(ctx)
+	defer cancel()
+	refs, _ := s.refs(brief, ids)
 	return engine.Onlooker{Engine: s.Engine, ShowValues: true}.Explain(ctx, refs)
 }

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,6 +33,30 @@ type Site struct {
 	Hosts func(name string) (*remote.Host, error)
 
 	versions sync.Map
+	// written is the inventory from the moment that the apply has written the objects.
+	written *engine.Inventory
+}
+
+// Declare has a design add its objects and steps.
+func (s *Site) Declare(design Design, declaration *engine.Declaration) error {
+	err := design.Declare(s, declaration)
+	if then := declaration.Then; then != nil {
+		declaration.Then = func(ctx context.Context, result engine.Result) error {
+			s.written = &result.Inventory
+			return then(ctx, result)
+		}
+	}
+	return err
+}
+
+// Shares reports whether a live object, which may be nil, is somebody else's that the resource only uses or
+// patches. What the resource has made is its own, whatever if_exists says.
+func (s *Site) Shares(live *unstructured.Unstructured) bool {
+	if live == nil || !s.IfExists.Shares() {
+		return false
+	}
+	inventory := cmp.Or(s.written, &s.Inventory)
+	return !inventory.Owns(live) || inventory.Records[object.IDOf(live)].Imported
 }
 
 // Prefer has a kind read in this version, as another may need a conversion that loses fields.

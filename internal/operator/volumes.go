@@ -9,6 +9,26 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
+// The kinds that a design declares storage in.
+var (
+	VolumeKind = object.Volume.WithVersion("v1")
+	ClaimKind  = object.Claim.WithVersion("v1")
+)
+
+// Claim names a PersistentVolumeClaim.
+type Claim struct{ Namespace, Name string }
+
+// ID names it as an object.
+func (c Claim) ID() object.ID {
+	return object.ID{Kind: ClaimKind.Kind, Namespace: c.Namespace, Name: c.Name}
+}
+
+// ClaimOn returns the claim that a PersistentVolume is bound to or held for. It has no name if there is none.
+func ClaimOn(persistent *unstructured.Unstructured) Claim {
+	reference := object.Map(persistent.Object, "spec", "claimRef")
+	return Claim{Namespace: object.Text(reference, "namespace"), Name: object.Text(reference, "name")}
+}
+
 // IsReleased reports whether a PersistentVolume is held for a claim that was deleted, so that not
 // even one of the same name can bind to it.
 func IsReleased(persistent *unstructured.Unstructured) bool {
@@ -16,8 +36,8 @@ func IsReleased(persistent *unstructured.Unstructured) bool {
 }
 
 // Rebind opens a PersistentVolume that is held for an earlier claim of this name to the next one.
-func (s *Site) Rebind(ctx context.Context, persistent, claim object.ID) error {
-	err := s.Edit(ctx, persistent, func(live *unstructured.Unstructured) Fields {
+func (s *Site) Rebind(ctx context.Context, volume string, claim object.ID) error {
+	err := s.Edit(ctx, object.ID{Kind: VolumeKind.Kind, Name: volume}, func(live *unstructured.Unstructured) Fields {
 		held := object.Map(live.Object, "spec", "claimRef")
 		if held["uid"] == nil || held["namespace"] != claim.Namespace || held["name"] != claim.Name {
 			return nil

@@ -85,3 +85,21 @@ func TestContainerVMWithoutSSHD(t *testing.T) {
 	w.Typed("container_vm", "dev", fmt.Sprintf("name = \"dev\"\nnamespace = \"$NS\"\nimage = %q\nssh_authorized_keys = [%q]\ntimeouts = { create = \"20s\" }", acctest.ShellImage, key))
 	w.ApplyFails().Has("The image has no sshd")
 }
+
+func TestContainerVMPlacement(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Create("{apiVersion: v1, kind: Node, metadata: {name: $NS, labels: {kubernetes.io/hostname: $NS-host, node-role.kubernetes.io/control-plane: ''}}, spec: {taints: [{key: idle, effect: NoSchedule}]}}")
+	_, key := lab.NewKey()
+	w.Typed("container_vm", "dev", fmt.Sprintf(`
+		name                = "dev"
+		namespace           = "$NS"
+		image               = "a"
+		ssh_authorized_keys = [%q]
+		node                = "$NS"
+		replicas            = 0
+		dns_servers         = ["192.0.2.53"]`, key))
+	w.Apply()
+	require.Equal(t, []string{"0", w.Expand(`{"kubernetes.io/hostname":"$NS-host"}`), "192.0.2.53"}, []string{
+		w.Field("Deployment/dev", ".spec.replicas"), w.Field("Deployment/dev", ".spec.template.spec.nodeSelector"), w.Field("Deployment/dev", ".spec.template.spec.dnsConfig.nameservers[0]"),
+	})
+}

@@ -108,6 +108,17 @@ func TestDataGuardHoldsWhenThePlanCouldNotKnow(t *testing.T) {
 	require.Empty(t, w.Field(claim, ".metadata.deletionTimestamp"))
 }
 
+func TestDataGuardSeesARetentionPolicyThatOthersSet(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Blueprint("test", "", strings.Replace(acctest.Deployment("db", 0, image), "Deployment", "StatefulSet", 1)+
+		"\n  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]")
+	w.Apply()
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
+	w.Plan()
+	w.Edit("StatefulSet/db", "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
+	w.PlanFails().Has("this would delete StatefulSet.apps/$NS/db")
+}
+
 func TestDestroySparesWhatHoldsKeptObjects(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.DeleteAfterwards("Namespace/$NS-held")

@@ -2,11 +2,14 @@ package provider
 
 import (
 	"errors"
+	"fmt"
+	"net"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 const dataLossSummary = "This change would lose data"
@@ -69,4 +72,15 @@ func inArgument(name string, err error) error {
 		return nil
 	}
 	return &engine.ArgumentError{Argument: name, Err: err}
+}
+
+// withGoneAdvice shows the way out of a refresh or a destroy that will fail for as long as something is dead.
+func withGoneAdvice(err error) error {
+	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
+		return fmt.Errorf("%w\n\nIf the host is dead for good, set gone = true on it", err)
+	}
+	if dial, failed := errors.AsType[*net.OpError](err); failed && dial.Op == "dial" {
+		return fmt.Errorf("%w\n\nIf the cluster is dead for good, set gone = true on it", err)
+	}
+	return err
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"time"
 
@@ -120,6 +119,17 @@ func (l *hostLifecycle[M]) Update(ctx context.Context, req resource.UpdateReques
 	resp.Diagnostics.Append(req.Plan.Get(ctx, planned)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, prior)...)
 	l.apply(ctx, planned.shared().Timeouts.Update, planned, prior, &resp.State, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() && l.schema.Attributes["on_destroy"] != nil {
+		holdBackReset(ctx, req.Plan, &resp.State, &resp.Diagnostics)
+	}
+}
+
+// holdBackReset saves a change to keep although the update has failed: a destroy may come next.
+func holdBackReset(ctx context.Context, plan tfsdk.Plan, saved *tfsdk.State, diags *diag.Diagnostics) {
+	var planned types.String
+	if diags.Append(plan.GetAttribute(ctx, path.Root("on_destroy"), &planned)...); planned.ValueString() != "reset" {
+		diags.Append(saved.SetAttribute(ctx, path.Root("on_destroy"), planned)...)
+	}
 }
 
 // timeoutOf is a method of timeouts.Value.
@@ -178,11 +188,4 @@ func (l *hostLifecycle[M]) Delete(ctx context.Context, req resource.DeleteReques
 	if !errors.Is(err, remote.ErrGone) {
 		report(&resp.Diagnostics, "Cannot let go of the host", withGoneAdvice(err))
 	}
-}
-
-func withGoneAdvice(err error) error {
-	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
-		return fmt.Errorf("%w\n\nIf the host is dead for good, set gone = true on it", err)
-	}
-	return err
 }

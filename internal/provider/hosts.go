@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -31,15 +32,15 @@ func readHosts(ctx context.Context, config types.Map, diags *diag.Diagnostics) h
 	if config.IsUnknown() {
 		return nil
 	}
-	r := hostReader{config: config, hosts: hosts{}, diags: diags}
-	for _, name := range slices.Sorted(maps.Keys(config.Elements())) {
+	r := hostReader{config: config.Elements(), hosts: hosts{}, diags: diags}
+	for _, name := range slices.Sorted(maps.Keys(r.config)) {
 		r.read(ctx, name)
 	}
 	return r.hosts
 }
 
 type hostReader struct {
-	config types.Map
+	config map[string]attr.Value
 	hosts  hosts
 	diags  *diag.Diagnostics
 }
@@ -51,13 +52,13 @@ func (r hostReader) read(ctx context.Context, name string) *hostEntry {
 	if entry := r.hosts[name]; entry != nil {
 		return entry
 	}
-	entry, value := &hostEntry{err: errJumpLoop}, r.config.Elements()[name].(types.Object)
+	entry, value := &hostEntry{err: errJumpLoop}, r.config[name].(types.Object)
 	r.hosts[name] = entry
 	var model hostSettingsModel
 	r.diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})...)
 
 	via, jump, invalid := model.Via.ValueString(), &hostEntry{}, model.settings().Check()
-	if r.config.Elements()[via] != nil {
+	if r.config[via] != nil {
 		jump = r.read(ctx, via)
 	} else if via != "" {
 		invalid = fmt.Errorf("via is %q, which is not a key of hosts", via)

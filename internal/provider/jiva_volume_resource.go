@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/jiva"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -37,12 +38,9 @@ func jivaVolumeSchema() schema.Schema {
 			MarkdownDescription: "The PersistentVolumeClaim to make, with its PersistentVolume. Without it, the volume is only an iSCSI target.",
 			Optional:            true,
 			Attributes: map[string]schema.Attribute{
-				"name":      required("The claim's name.", isName),
-				"namespace": optional("Defaults to the volume's.", isNamespace),
-				"storage_class": schema.StringAttribute{
-					MarkdownDescription: "An existing class, which must allow expansion for the volume to grow. By default the class `jiva-<name>` is made.",
-					Optional:            true,
-				},
+				"name":          required("The claim's name.", isName),
+				"namespace":     optional("Defaults to the volume's.", isNamespace),
+				"storage_class": optional("An existing class, which must allow expansion for the volume to grow, or `\"\"` for none. By default the class `jiva-<name>` is made."),
 			},
 		},
 		"policy": schema.DynamicAttribute{
@@ -97,7 +95,10 @@ func (m *jivaVolumeModel) design(ctx context.Context, _ *jivaVolumeModel) (*jiva
 	var claim *jivaClaimModel
 	claimErr := asError(m.Claim.As(ctx, &claim, basetypes.ObjectAsOptions{}))
 	if claim != nil {
-		v.Claim = &jiva.Claim{Name: claim.Name, Namespace: *cmp.Or(claim.Namespace, &meta.Namespace), Class: *cmp.Or(claim.StorageClass, new(jiva.OwnClass(meta.Name)))}
+		v.Claim = &jiva.Claim{
+			Claim: operator.Claim{Name: claim.Name, Namespace: *cmp.Or(claim.Namespace, &meta.Namespace)},
+			Class: *cmp.Or(claim.StorageClass, new(jiva.OwnClass(meta.Name))),
+		}
 	}
 	return v, errors.Join(metaErr, policyErr, claimErr)
 }

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -123,7 +124,8 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 
 	leader(cidr, labKubeadm, reset)
 	node("second", reset+strings.Replace(joins, " }", ", control_plane = true }", 1))
-	node("worker", reset+joins+tainted+`node_name = "named"`)
+	named := fmt.Sprintf("node_name = \"named\"\nnode_ip = %q", worker.Address)
+	node("worker", reset+joins+tainted+named)
 	w.Write("admin.tf", `
 		ephemeral "kubewright_kubeconfig" "admin" { host = kubewright_kubeadm_node.first.host }
 		provider "kubewright" {
@@ -140,6 +142,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	require.Equal(t, authority, first.Run("cat /etc/kubernetes/pki/ca.crt"))
 	require.Equal(t, "10.97.0.1", first.Run("kubectl get configmap direct >/dev/null; kubectl get service kubernetes -o 'jsonpath={.spec.clusterIP}'"))
 	require.Contains(t, second.Run("cat /etc/kubernetes/manifests/etcd.yaml"), first.Name+"=https://"+first.Address)
+	require.Contains(t, worker.Run("cat /var/lib/kubelet/kubeadm-flags.env"), "--node-ip="+worker.Address)
 	require.NotContains(t, first.Run("kubectl get secrets -A"), "kubeadm-certs")
 	require.Contains(t, taintsOf("named"), "example.com/a")
 	require.NotContains(t, w.Read("terraform.tfstate"), "PRIVATE KEY")
@@ -173,7 +176,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	w.Run(0, "apply", "-auto-approve", "-refresh-only")
 	worker.Run("kubeadm reset --force")
 	first.Run("kubectl delete node named")
-	node("worker", reset+joins+`node_name = "named"`)
+	node("worker", reset+joins+named)
 	w.ApplyFails("-refresh=false").Has("which the plan did not know")
 	w.Apply().Has("worker: not a node")
 
@@ -182,4 +185,19 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	w.Destroy().Lacks("was left")
 	require.Equal(t, "node/"+first.Name, first.Run("kubectl get nodes -o name"))
 	require.Empty(t, second.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+}
+
+func TestKubeadmNodeNeedsAPreparedHost(t *testing.T) {
+	w, _ := hostWorkspace(t, nil)
+	w.Typed("kubeadm_node", "h", "host = \"h\"\ninit = {}")
+	w.ApplyFails().Has("h has no kubeadm", "kubewright_host_setup")
+}
+
+func TestFailedUpdateStillCallsOffAReset(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.ProviderWith("hosts = { h = { gone = true } }")
+	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/node")))
+	w.Write("node.tf", strings.Replace(w.Read("node.tf"), `"reset"`, `"keep"`, 1))
+	w.ApplyFails("-state=state.json").Has("is marked as gone")
+	require.Contains(t, w.Read("state.json"), `"on_destroy": "keep"`)
 }

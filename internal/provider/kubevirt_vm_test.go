@@ -238,7 +238,7 @@ func vmDisks(t *testing.T, w *acctest.Workspace) {
 	virtualMachine(w, small+disks(rootFrom("a"), data))
 	w.Apply()
 	root, other := w.UID(rootClaim), w.UID("PersistentVolumeClaim/vm-data")
-	virtualMachine(w, small+disks(rootFrom("a")+`, capacity = "2Gi"`, data))
+	virtualMachine(w, small+disks(rootFrom("a")+`, capacity = "2Gi"`, data)+`if_exists = "use"`) // What it has made stays its own.
 	w.Apply()
 	require.Equal(t, []string{root, "2176Mi"}, []string{w.UID(rootClaim), w.Field(rootClaim, ".status.capacity.storage")}) // With room for the filesystem.
 	virtualMachine(w, small+disks(rootFrom("a"), data)+"allow_data_loss = true")
@@ -248,6 +248,8 @@ func vmDisks(t *testing.T, w *acctest.Workspace) {
 
 	virtualMachine(w, small+`disks = [{ name = "root", claim_name = "vm-root" }]`+"\nallow_data_loss = true")
 	w.PlanFails().Has("is of one of the VM's own disks")
+	virtualMachine(w, small+disks(`name = "copy", clone = "vm-root"`, data)+"allow_data_loss = true")
+	w.PlanFails().Has("copy: root would be deleted before it is copied")
 
 	virtualMachine(w, small+disks(rootFrom("b"), data+`, volume_mode = "Filesystem"`)+
 		"allow_data_loss = true\nignore_fields = [{ object = \"VirtualMachine/vm\", path = \".spec.runStrategy\" }]")
@@ -281,6 +283,7 @@ func TestMachinesAreCheckedWithoutACluster(t *testing.T) {
 	for i, fault := range [][3]string{
 		{"kubevirt_vm", small + `disks = [{ name = "a" }]`, "a: it needs a capacity"},
 		{"kubevirt_vm", small + disks(rootFrom("a")+`, clone = "b"`), "set only one of image_url"},
+		{"kubevirt_vm", small + disks(`name = "b", clone = "a-b"`), "cannot be a clone of itself"},
 		{"kubevirt_vm", small + disks(`name = "a", claim_name = "b"`), "take no capacity"},
 		{"kubevirt_vm", small + `networks = [{ name = "a" }, { name = "b" }]`, "only one can be the pod network"},
 		{"kubevirt_vm", small + `cloud_init = { user = "a", user_data = "b" }`, "is the whole of it"},

@@ -102,7 +102,7 @@ func (l *lifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
 		return
 	}
-	if !report(&resp.Diagnostics, "Cannot refresh the objects", l.refresh(ctx, state, resp.Private)) {
+	if !report(&resp.Diagnostics, "Cannot refresh the objects", withGoneAdvice(l.refresh(ctx, state, resp.Private))) {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		setIdentity(ctx, resp.Identity, state, &resp.Diagnostics)
 	}
@@ -146,7 +146,7 @@ func (l *lifecycle[M]) Delete(ctx context.Context, req resource.DeleteRequest, r
 	}
 	warnings, err := l.destroy(ctx, state, req.Private)
 	warn(&resp.Diagnostics, warnings)
-	report(&resp.Diagnostics, "Cannot delete the objects", err)
+	report(&resp.Diagnostics, "Cannot delete the objects", withGoneAdvice(err))
 }
 
 func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {

@@ -63,9 +63,12 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 }
 
+// hosted is a model that needs a host as well as a cluster.
+type hosted interface{ hostName() types.String }
+
 // findCluster leaves the engine nil if there is none to be had yet: a plan can do without.
 func (p *planning[M]) findCluster() (err error) {
-	if config, ok := any(p.config).(interface{ hostName() types.String }); ok {
+	if config, ok := any(p.config).(hosted); ok {
 		if err := p.hosts.checkName("host", config.hostName()); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/localvolume"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -68,7 +69,8 @@ func claimIn(ctx context.Context, value types.Object) (*localvolume.Claim, error
 	if err := asError(value.As(ctx, &m, basetypes.ObjectAsOptions{})); m == nil {
 		return nil, err
 	}
-	return &localvolume.Claim{Name: m.Name.ValueString(), Namespace: cmp.Or(m.Namespace.ValueString(), defaultNamespace), Create: m.Create.ValueBool()}, nil
+	claim := operator.Claim{Name: m.Name.ValueString(), Namespace: cmp.Or(m.Namespace.ValueString(), defaultNamespace)}
+	return &localvolume.Claim{Claim: claim, Create: m.Create.ValueBool()}, nil
 }
 
 func (m *localVolumeModel) design(ctx context.Context, _ *localVolumeModel) (*localvolume.Volume, error) {
@@ -99,7 +101,7 @@ func (m *localVolumeModel) fixedSince(ctx context.Context, prior *localVolumeMod
 	}
 	before, _ := claimIn(ctx, prior.Claim)
 	after, _ := claimIn(ctx, tfvalue.KnownOr(m.Claim, prior.Claim))
-	if before != nil && (after == nil || after.Name != before.Name || after.Namespace != before.Namespace) {
+	if before != nil && (after == nil || after.Claim != before.Claim) {
 		edits = append(edits, fixedEdit{argument: "claim"})
 	}
 	return edits

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 )
 
 func TestLocalVolume(t *testing.T) {
@@ -21,7 +23,7 @@ func TestLocalVolume(t *testing.T) {
 	}
 	w.Create(claim("other"))
 	declare(path, "capacity = \"1Gi\"\n"+reserved)
-	w.Apply()
+	w.Apply().Has("The host may not be the node")
 	require.Equal(t, "472:0 750", h.Run(directory))
 	require.Contains(t, w.Field(volume, ".spec.nodeAffinity"), `"key":"kubernetes.io/hostname","operator":"In","values":["`+node+`"]`)
 	w.Create(claim("data"))
@@ -49,4 +51,18 @@ func TestLocalVolume(t *testing.T) {
 	w.Destroy()
 	require.Nil(t, w.Get(volume))
 	require.Equal(t, "472:0 750\nkept", h.Run(directory))
+}
+
+func TestLocalVolumeStaysWithTheClaimThatTookIt(t *testing.T) {
+	w, _ := hostWorkspace(t, nil)
+	w.NeedsNodes()
+	volume := fmt.Sprintf("name = \"$NS\"\nhost = \"h\"\nnode = %q\npath = \"/mnt/data\"\ncapacity = \"1Gi\"\nstorage_class = \"$NS\"\n", w.Nodes()[0])
+	w.Typed("local_volume", "data", volume)
+	w.Apply()
+	w.Create(acctest.Claim("data", "$NS"))
+	w.AwaitField(claim, ".status.phase", "Bound")
+	w.Typed("local_volume", "data", volume+`claim = { name = "other", namespace = "$NS" }`)
+	w.ApplyFails().Has("holds the data of PersistentVolumeClaim/$NS/data", "allow_data_loss")
+	require.Equal(t, "data", w.Field("PersistentVolume/$NS", ".spec.claimRef.name"))
+	w.Delete(claim)
 }

@@ -25,7 +25,7 @@ import (
 func machineSchema(description, main string, attributes map[string]schema.Attribute) schema.Schema {
 	maps.Copy(attributes, map[string]schema.Attribute{
 		"namespace":     namespaceAttribute,
-		"node":          optional("The node to run on, by its label `kubernetes.io/hostname`.", isLabelValue),
+		"node":          optional("The name of the Node to run on.", isName),
 		"node_selector": labelsAttribute("Labels that its node must have."),
 		"tolerations":   tolerationsAttribute("The taints that it tolerates."),
 		"wo_version":    optional("Change this to have the write-only arguments written again.", stringvalidator.LengthAtLeast(1)),

@@ -64,7 +64,7 @@ func (r yurtRelease) poolMembers(t *testing.T, w *acctest.Workspace) {
 	pool(w, "b", `nodes = ["$NS-1"]`)
 	w.PlanFails().Has("another pool in this configuration lists $NS-1 too")
 
-	pool(w, "b", `nodes = []`)
+	pool(w, "b", "nodes = []\nif_exists = \"use\"") // What it has made stays its own.
 	w.Apply()
 	requireNothingStranded(t, w, "$NS-2")
 	w.Destroy()
@@ -93,6 +93,19 @@ func (r yurtRelease) poolDrift(t *testing.T, w *acctest.Workspace) {
 	w.AwaitField("Node/$NS-1", `.metadata.labels['example.com/site']`, "b")
 	w.Run(0, "apply", "-auto-approve").Has("was changed by someone")
 	require.Equal(t, "a", w.Field("Node/$NS-1", `.metadata.labels['example.com/site']`))
+}
+
+func (r yurtRelease) usedPool(t *testing.T, w *acctest.Workspace) {
+	idleNodes(w, 2)
+	owner := acctest.WorkspaceOn(w.Cluster)
+	pool(owner, "a", `nodes = ["$NS-1"]`)
+	owner.Run(0, "apply", "-auto-approve")
+	pool(w, "a", "nodes = [\"$NS-2\"]\nif_exists = \"use\"")
+	w.Apply()
+	requireMember(t, w, "$NS-2", "$NS-a")
+	w.Destroy()
+	requireMember(t, w, "$NS-1", "$NS-a")
+	requireNothingStranded(t, w, "$NS-2")
 }
 
 // Without nodes, membership is others' business until the pool has to go.
@@ -132,6 +145,9 @@ func (r yurtRelease) edgeWorkers(t *testing.T, w *acctest.Workspace) {
 		return
 	}
 	w.Apply().Lacks("restart")
+	w.Typed("node_pool", "default", `name = "default-nodepool"`)
+	w.Plan().Has("this release never deletes the pool default-nodepool")
+	w.Remove("default")
 	require.Equal(t, "true", w.Get("Node/$NS-1").GetLabels()["openyurt.io/is-edge-worker"])
 	w.Destroy()
 	require.NotContains(t, w.Get("Node/$NS-1").GetLabels(), "openyurt.io/is-edge-worker")

@@ -41,7 +41,7 @@ func TestOpenYurt(t *testing.T) {
 				runAll(t, map[string]func(*testing.T, *acctest.Workspace){
 					"pool members": r.poolMembers, "pool drift": r.poolDrift, "empty pool": r.emptyPool, "pool import": r.poolImport, "edge workers": r.edgeWorkers,
 					"placements": r.placements, "pool selector": r.poolSelector, "stateful sets": r.statefulSets, "workload import": r.workloadImport,
-					"failed rollout": r.failedRollout, "limits": r.limits,
+					"used pool": r.usedPool, "failed rollout": r.failedRollout, "limits": r.limits,
 				})
 			})
 			t.Run("example", r.edgeExample)

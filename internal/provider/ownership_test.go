@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -137,6 +138,11 @@ func TestGoneCluster(t *testing.T) {
 	proxy := w.ThroughProxy()
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
 	w.Apply()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	w.Provider(fmt.Sprintf("kubernetes = { host = %q }", closed.URL))
+	w.PlanFails().Has("If the cluster is dead for good, set gone = true")
+
 	proxy.Requests()
 	w.Provider("kubernetes = {\ngone = true\n" + proxy.Settings() + "\n}")
 	w.PlanIsEmpty()

@@ -33,7 +33,7 @@ func TestHelmCLIWorksOnOurRelease(t *testing.T) {
 	require.Equal(t, "second", w.Field("ConfigMap/settings", ".data.key"))
 
 	w.Helm("upgrade", "test", "./app", "--reuse-values", "--set", "extra=true")
-	w.Apply().Has("outside this resource, to revision 5")
+	w.Apply().Has("outside this resource, to revision 5", `- "ConfigMap/$NS/extra"`)
 	require.Nil(t, w.Get("ConfigMap/extra"))
 	require.JSONEq(t, `{"always": "1"}`, w.Field("ConfigMap/growing", ".data"))
 
@@ -84,7 +84,7 @@ func TestReleaseImport(t *testing.T) {
 		w.Destroy()
 		w.Helm("status", "test").Has("STATUS: deployed", "REVISION: 1")
 		w.Release("test", localChart+`if_exists = "adopt"`)
-		w.Apply()
+		w.Apply().Has("would remove these from $NS/test: ConfigMap/$NS/extra", "would reset these in $NS/test: extra, key")
 		require.Nil(t, w.Get("ConfigMap/extra"))
 	})
 }

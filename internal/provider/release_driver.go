@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -107,8 +108,10 @@ func (releaseDriver) Refresh(ctx context.Context, r reach, state *releaseModel, 
 		state.observe(*condition.Changed)
 		state.SourceDigest = types.StringNull()
 	}
-	if inventory.Move != nil && !inventory.Unfinished {
-		state.Objects = tfvalue.FromStringMap(notApplied(condition.Inventory))
+	if err == nil && len(condition.Inventory.Records) > len(inventory.Records) {
+		views := notApplied(condition.Inventory)
+		maps.Copy(views, tfvalue.StringMap(state.Objects))
+		state.Objects = tfvalue.FromStringMap(views)
 	}
 	return condition.Inventory, condition.Drift, err
 }
@@ -118,5 +121,6 @@ func (releaseDriver) Destroy(ctx context.Context, r reach, state *releaseModel, 
 	if err != nil {
 		return nil, err
 	}
+	spec.Policy.ShowValues = false // State does not tell whether a hook has write-only values.
 	return helm.Uninstall(ctx, r.cluster, spec, inventory)
 }

@@ -3,10 +3,17 @@ package provider_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	"helm.sh/helm/v3/pkg/storage"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 )
@@ -81,6 +88,25 @@ func TestFailedInstall(t *testing.T) {
 		w.Release("test", localChart)
 		w.Apply().Has("tainted")
 	})
+	t.Run("is found by destroy although its history could not be read", func(t *testing.T) {
+		w := acctest.NewWorkspace(t)
+		proxy := w.ThroughProxy()
+		var written atomic.Bool
+		proxy.Intercept(func(response http.ResponseWriter, r *http.Request, next http.Handler) {
+			if written.Load() && r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/secrets") {
+				acctest.Refuse(response, http.StatusForbidden)
+				return
+			}
+			written.CompareAndSwap(false, acctest.IsWrite(r) && strings.HasSuffix(r.URL.Path, "/settings"))
+			next.ServeHTTP(response, r)
+		})
+		w.Chart(acctest.NewChart("1.0.0", settings))
+		w.Release("test", localChart)
+		w.ApplyFails().Has("reading the history")
+		w.ProviderWith("")
+		w.Destroy()
+		require.Nil(t, w.Get("ConfigMap/settings"))
+	})
 	for _, atomic := range []string{"atomic = false", "atomic = true"} {
 		t.Run("never costs a volume with "+atomic, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
@@ -151,6 +177,27 @@ func TestInterruptedReleaseRecovers(t *testing.T) {
 			w.Helm("history", "test").Lacks("pending")
 		})
 	}
+}
+
+func TestReleaseRecoversFromAKilledHelmCLI(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Chart(gate)
+	w.Release("test", localChart)
+	w.Apply()
+	upgrade := w.HelmCommand("upgrade", "test", "./app", "--set", "key=theirs", "--wait")
+	require.NoError(t, upgrade.Start())
+	w.Await("Pod/gate")
+	require.NoError(t, upgrade.Process.Kill())
+	require.Error(t, upgrade.Wait())
+
+	history := storage.Init(driver.NewSecrets(corev1.NewForConfigOrDie(w.Config).Secrets(w.Namespace)))
+	pending, err := history.Get("test", 2)
+	require.NoError(t, err)
+	pending.Info.LastDeployed = pending.Info.LastDeployed.Add(-time.Hour)
+	require.NoError(t, history.Update(pending))
+
+	w.Apply().Has("revision 2 is pending-upgrade", `- "Pod/$NS/gate"`, "Recovered a release")
+	require.Nil(t, w.Get("Pod/gate"))
 }
 
 func TestRunningOperationIsNotTrampled(t *testing.T) {

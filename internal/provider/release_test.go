@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -233,7 +234,7 @@ func TestReleaseNamespace(t *testing.T) {
 
 func TestReleaseGuardsData(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	kept := "{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}"
+	kept := "{apiVersion: v1, kind: ConfigMap, metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}, immutable: true, data: {key: first}}"
 	w.Chart(acctest.NewChart("1.0.0", settings, kept, acctest.Claim("data", "a")))
 	w.Release("test", localChart+noWait)
 	w.Apply()
@@ -248,8 +249,10 @@ func TestReleaseGuardsData(t *testing.T) {
 	}
 	require.Equal(t, uid, w.UID(claim))
 
-	w.Chart(acctest.NewChart("1.0.0", settings))
 	w.Release("test", localChart+"allow_data_loss = true")
+	w.Chart(acctest.NewChart("1.0.0", settings, strings.Replace(kept, "first", "second", 1)))
+	w.PlanFails().Has("ConfigMap/$NS/kept is never deleted, so it cannot be recreated")
+	w.Chart(acctest.NewChart("1.0.0", settings))
 	w.Apply()
 	require.Nil(t, w.Get(claim))
 	require.NotNil(t, w.Get("ConfigMap/kept"))

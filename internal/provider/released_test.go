@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -63,14 +62,18 @@ func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
 }
 
 // An empty plan shows that each still comes to the same objects, so that no pod would be restarted.
-func TestReleasedTypedResourcesAreUnchanged(t *testing.T) {
+func TestReleasedResourcesAreUnchanged(t *testing.T) {
 	t.Parallel()
-	for _, folder := range []string{"typed", "machines", "node"} {
+	empty := acctest.OwnCluster(t)
+	for folder, refreshed := range map[string]string{
+		"identity": "0 to add, 2 to change, 0 to destroy", "typed": "0 to add, 4 to change, 0 to destroy", "machines": "0 to add, 3 to change, 0 to destroy", "node": "No changes",
+	} {
 		t.Run(folder, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
+			w := acctest.WorkspaceOn(empty.For(t))
 			w.ProviderWith("hosts = { h = { gone = true } }")
 			require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/"+folder)))
 			w.Run(0, "plan", "-detailed-exitcode", "-refresh=false", "-state=state.json")
+			w.Run(0, "plan", "-state=state.json").Has(refreshed) // Their objects are missing here.
 		})
 	}
 }

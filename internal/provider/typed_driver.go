@@ -45,7 +45,7 @@ func (typedDriver[M, D]) newPlan(ctx context.Context, c change[M], site *operato
 		return nil, err
 	}
 	declaration.Wait = false // The design knows better what to wait for.
-	if err := design.Declare(site, &declaration); err != nil || design.Main().Kind == "" {
+	if err := site.Declare(design, &declaration); err != nil || design.Main().Kind == "" {
 		return nil, err
 	}
 	return engine.NewPlan(declaration, c.inventory)

@@ -57,6 +57,8 @@ func TestSpreadClaimsAreGuarded(t *testing.T) {
 		"pools = { east = {} }\nwait = false\n"
 	w.Typed("united_deployment", "web", stateful)
 	w.Apply()
+	w.Typed("united_deployment", "web", strings.Replace(stateful, "east", "eats", 1))
+	w.PlanFails().Has("this leaves out east", "allow_data_loss")
 	relabelled := strings.Replace(stateful, `app = "web"`, `app = "other"`, 1)
 	w.Typed("united_deployment", "web", relabelled)
 	w.PlanFails().Has("This change would lose data")
@@ -102,6 +104,8 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 	requireAll([]fault{ // Terraform reports these before it plans anything.
 		{"node_pool", `name = "Pool"`, "RFC 1123 label"},
 		{"node_pool", "name = \"a\"\nnode_taints = [{ key = \"a\", effect = \"Never\" }]", "node_taints[0].effect"},
+		{"united_deployment", spreadWeb, "one (and only one) of [pool_selector"},
+		{"united_deployment", east + "{} }\nstatefulset_spec = {}", "one (and only one) of [statefulset_spec"},
 		{"jiva_volume", "name = \"db\"\ncapacity = \"5G\"", "a whole number of gibibytes"},
 		{"jiva_volume", "name = \"1.db\"\ncapacity = \"5Gi\"", "start with a letter"},
 		{"agent_injection", strings.Replace(inject, "lightrun.test", "https://lightrun.test", 1), "without https://"},
@@ -110,7 +114,6 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 	requireAll([]fault{
 		{"node_pool", "name = \"a\"\nnode_labels = { \"" + poolLabel + "\" = \"b\" }", "makes a node a member"},
 		{"node_pool", "name = \"a\"\noverrides = { metadata = { name = \"b\" } }", "cannot change which object this is"},
-		{"united_deployment", spreadWeb, "set exactly one of pools and pool_selector"},
 		{"united_deployment", strings.Replace(east, "image =", "imagee =", 1) + "{} }", `unknown field "spec.template.spec.containers[0].imagee"`},
 		{"united_deployment", east + `{ images = { ap = "a" } } }`, `east: images: the template has no container "ap"`},
 		{"united_deployment", strings.Replace(east, `"1"`, "1", 1) + "{} }", "spec.template.spec.containers.env.value must be of the type string, not number"},

@@ -60,9 +60,6 @@ func (m *unitedDeploymentModel) design(ctx context.Context, chosen *unitedDeploy
 	if w.Kind == "" && chosen != nil && w.Suits(chosen.Kind.ValueString()) {
 		w.Kind = chosen.Kind.ValueString()
 	}
-	if deployment != nil && statefulSet != nil {
-		return w, errors.New("set only one of deployment_spec and statefulset_spec")
-	}
 	return w, errors.Join(metaErr, deploymentErr, statefulSetErr, poolsErr)
 }
 
@@ -136,6 +133,19 @@ func (m *unitedDeploymentModel) fixedSince(_ context.Context, prior *unitedDeplo
 		}
 	}
 	return edits
+}
+
+// checkEdits leaves unknown pools to the plan that Terraform makes during the apply.
+func (m *unitedDeploymentModel) checkEdits(ctx context.Context, prior *unitedDeploymentModel) error {
+	before, err := prior.design(ctx, nil)
+	if err != nil || m.AllowDataLoss.ValueBool() || m.Pools.IsUnknown() || !tfvalue.IsKnown(m.PoolSelector) {
+		return nil
+	}
+	after := &openyurt.Workload{Pools: map[string]openyurt.Placement{}, PoolSelector: tfvalue.StringMap(m.PoolSelector)}
+	for name := range m.Pools.Elements() {
+		after.Pools[name] = openyurt.Placement{}
+	}
+	return after.CheckEdits(before)
 }
 
 // membersOf returns the attributes of an object, some of which may be unknown. A null has none.

@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"github.com/hashicorp/terraform-plugin-framework-validators/dynamicvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -20,12 +22,13 @@ func unitedDeploymentSchema() schema.Schema {
 		"deployment_spec": schema.DynamicAttribute{
 			MarkdownDescription: "A Deployment's `spec` in Kubernetes' own spelling. Its `replicas` is the default for each pool, or else 1.",
 			Optional:            true,
+			Validators:          []validator.Dynamic{dynamicvalidator.ExactlyOneOf(path.MatchRoot("statefulset_spec"))},
 		},
 		"statefulset_spec": schema.DynamicAttribute{MarkdownDescription: "A StatefulSet's `spec`, instead of `deployment_spec`.", Optional: true},
 		"pools": schema.MapNestedAttribute{
 			MarkdownDescription: "The pools that get a workload, by name.",
 			Optional:            true,
-			Validators:          []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(isShortName)},
+			Validators:          []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(isShortName), mapvalidator.ExactlyOneOf(path.MatchRoot("pool_selector"))},
 			NestedObject:        schema.NestedAttributeObject{Attributes: placementAttributes()},
 		},
 		"pool_selector":          labelsAttribute("Instead of `pools`: every NodePool with these labels gets a workload, now or later."),

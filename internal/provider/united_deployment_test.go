@@ -130,8 +130,8 @@ func (r yurtRelease) workloadImport(t *testing.T, w *acctest.Workspace) {
 	// Neither a failed first apply nor a null with a type is a reason to replace it.
 	w.Run(0, "state", "rm", "kubewright_united_deployment.web")
 	w.Run(0, "import", "kubewright_united_deployment.web", w.Expand("$NS/web"))
-	w.Typed("united_deployment", "web", spreadWeb+"pools = { east = {}, nowhere = {} }\ntimeouts = { update = \"5s\" }")
-	w.ApplyFails().Has("there is no NodePool nowhere")
+	w.Typed("united_deployment", "web", spreadWeb+"pools = { east = {} }\noverrides = { metadata = { finalizers = [\"?\"] } }")
+	w.ApplyFails().Has("finalizers")
 	for _, arguments := range []string{"", `statefulset_spec = false ? { serviceName = "web" } : null`} {
 		w.Typed("united_deployment", "web", spreadWeb+"pools = { east = {} }\n"+arguments)
 		w.Run(0, "apply", "-auto-approve").Has("0 destroyed")
@@ -151,8 +151,9 @@ func (r yurtRelease) failedRollout(t *testing.T, w *acctest.Workspace) {
 		timeouts = { update = "8s" }`)
 	w.ApplyFails().Has("timed out", "Deployment.apps/$NS/web-east-", "Unschedulable")
 
-	w.Typed("united_deployment", "web", spreadWeb+"pools = { east = {}, nowhere = {} }\ntimeouts = { update = \"3s\" }")
-	w.ApplyFails().Has("there is no NodePool nowhere")
+	w.Typed("united_deployment", "web", spreadWeb+"pools = { eats = {} }\ntimeouts = { update = \"3s\" }")
+	w.ApplyFails().Has("there is no NodePool eats")
+	require.NotNil(t, w.Get(childIn(w, "east")))
 	w.Typed("united_deployment", "web", spreadWeb+`pools = { east = {} }`)
 	w.Apply()
 	require.Equal(t, 1, w.State("web").Attributes.ReadyReplicas)

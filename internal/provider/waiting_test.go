@@ -8,6 +8,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -60,6 +61,31 @@ func TestWaitForConditionPathAndOutput(t *testing.T) {
 	w.Edit(widget, "{status: {address: second}}")
 	w.Apply().Has("0 changed")
 	require.Equal(t, "second", w.State("test").Attributes.Results["address"])
+}
+
+func TestLostLabelIsNotTakenForDeletion(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	proxy, watching := w.ThroughProxy(), make(chan struct{})
+	noteWatch := sync.OnceFunc(func() { close(watching) })
+	proxy.Intercept(func(response http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Query().Has("watch") {
+			noteWatch()
+		}
+		next.ServeHTTP(response, r)
+	})
+	w.Blueprint("test", `wait_for = [for name in ["a", "b"] : { object = "ConfigMap/${name}", path = ".data.done", value = "yes" }]`,
+		acctest.ConfigMap("a", "1"), acctest.ConfigMap("b", "1"))
+	apply := w.Start("apply", "-auto-approve")
+	select {
+	case <-watching:
+	case <-time.After(time.Minute):
+		t.Fatal("the apply never watched")
+	}
+	w.Edit("ConfigMap/a", "{metadata: {labels: {kubewright.io/owner: null}}}")
+	w.Edit("ConfigMap/a", "{data: {done: 'yes'}}")
+	w.Edit("ConfigMap/b", "{data: {done: 'yes'}}")
+	output, _ := apply.Wait()
+	output.Has("Apply complete")
 }
 
 func TestWaitRunsOut(t *testing.T) {

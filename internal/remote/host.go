@@ -94,7 +94,7 @@ type hopeless struct{ error }
 
 // connect keeps trying, as a machine that boots opens its port late and accepts its key later still.
 func (h *Host) connect(ctx context.Context) (*link, error) {
-	timeout := cmp.Or(h.settings.ConnectTimeout, DefaultConnectTimeout)
+	timeout := cmp.Or(h.settings.ConnectTimeout, defaultConnectTimeout)
 	if ctx.Value(briefKey{}) != nil {
 		timeout = min(timeout, briefTimeout)
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// DefaultConnectTimeout is long enough for a machine to boot.
-const DefaultConnectTimeout = 3 * time.Minute
+// defaultConnectTimeout is long enough for a machine to boot.
+const defaultConnectTimeout = 3 * time.Minute
 
 // Settings says how to reach a host. Errors name the provider's arguments.
 type Settings struct {
