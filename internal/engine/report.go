@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -57,11 +58,15 @@ func (w warnings) list() (list []Warning) {
 	return list
 }
 
-// objectError is an error about one object, worded for the user. It does not unwrap to the
-// server's error, whose text may hold values.
-type objectError struct{ text string }
+// objectError is an error about one object, worded for the user.
+type objectError struct {
+	text string
+	// transport is set if no server answered. A server's own error is not kept, as its text may hold values.
+	transport error
+}
 
 func (e *objectError) Error() string { return e.text }
+func (e *objectError) Unwrap() error { return e.transport }
 
 // waitError names its objects itself.
 type waitError struct{ error }
@@ -86,10 +91,14 @@ func (r *run) failure(t *task, err error) error {
 	if t.declared != nil && strings.Contains(text, "quantities must match") {
 		text = fmt.Sprintf("not a quantity such as 512Mi or 250m: %s", cmp.Or(strings.Join(object.BadQuantities(t.declared), ", "), text))
 	}
-	if t.origin == "" {
-		return &objectError{fmt.Sprintf("%s: %s", t.id, text)}
+	failure := &objectError{text: fmt.Sprintf("%s: %s", t.id, text)}
+	if t.origin != "" {
+		failure.text = fmt.Sprintf("%s (%s): %s", t.id, t.origin, text)
 	}
-	return &objectError{fmt.Sprintf("%s (%s): %s", t.id, t.origin, text)}
+	if transport, failed := errors.AsType[*url.Error](err); failed {
+		failure.transport = transport
+	}
+	return failure
 }
 
 // hide takes the values of a task's object, and of all Secrets beside it, out of others' text.

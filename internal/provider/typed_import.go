@@ -60,7 +60,7 @@ func (d typedDriver[M, D]) rehearse(ctx context.Context, c change[M]) (*outcome,
 	if err := errors.Join(designErr, siteErr); err != nil {
 		return nil, nil, err
 	}
-	site.Planning = true
+	site.Planning, site.Wait = true, false // What is there is recognized, ready or not.
 	if err := design.Survey(ctx, site); err != nil {
 		return nil, nil, err
 	}

@@ -105,7 +105,6 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 		{"node_pool", `name = "Pool"`, "RFC 1123 label"},
 		{"node_pool", "name = \"a\"\nnode_taints = [{ key = \"a\", effect = \"Never\" }]", "node_taints[0].effect"},
 		{"united_deployment", spreadWeb, "one (and only one) of [pool_selector"},
-		{"united_deployment", east + "{} }\nstatefulset_spec = {}", "one (and only one) of [statefulset_spec"},
 		{"jiva_volume", "name = \"db\"\ncapacity = \"5G\"", "a whole number of gibibytes"},
 		{"jiva_volume", "name = \"1.db\"\ncapacity = \"5Gi\"", "start with a letter"},
 		{"agent_injection", strings.Replace(inject, "lightrun.test", "https://lightrun.test", 1), "without https://"},
@@ -114,6 +113,7 @@ func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 	requireAll([]fault{
 		{"node_pool", "name = \"a\"\nnode_labels = { \"" + poolLabel + "\" = \"b\" }", "makes a node a member"},
 		{"node_pool", "name = \"a\"\noverrides = { metadata = { name = \"b\" } }", "cannot change which object this is"},
+		{"united_deployment", east + "{} }\nstatefulset_spec = { serviceName = \"web\" }", "only one of deployment_spec and statefulset_spec"},
 		{"united_deployment", strings.Replace(east, "image =", "imagee =", 1) + "{} }", `unknown field "spec.template.spec.containers[0].imagee"`},
 		{"united_deployment", east + `{ images = { ap = "a" } } }`, `east: images: the template has no container "ap"`},
 		{"united_deployment", strings.Replace(east, `"1"`, "1", 1) + "{} }", "spec.template.spec.containers.env.value must be of the type string, not number"},

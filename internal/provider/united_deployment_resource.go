@@ -60,6 +60,9 @@ func (m *unitedDeploymentModel) design(ctx context.Context, chosen *unitedDeploy
 	if w.Kind == "" && chosen != nil && w.Suits(chosen.Kind.ValueString()) {
 		w.Kind = chosen.Kind.ValueString()
 	}
+	if deployment != nil && statefulSet != nil { // The library's validator takes a null that has a type for a value.
+		return w, errors.New("set only one of deployment_spec and statefulset_spec")
+	}
 	return w, errors.Join(metaErr, deploymentErr, statefulSetErr, poolsErr)
 }
 

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"github.com/hashicorp/terraform-plugin-framework-validators/dynamicvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
@@ -22,7 +21,6 @@ func unitedDeploymentSchema() schema.Schema {
 		"deployment_spec": schema.DynamicAttribute{
 			MarkdownDescription: "A Deployment's `spec` in Kubernetes' own spelling. Its `replicas` is the default for each pool, or else 1.",
 			Optional:            true,
-			Validators:          []validator.Dynamic{dynamicvalidator.ExactlyOneOf(path.MatchRoot("statefulset_spec"))},
 		},
 		"statefulset_spec": schema.DynamicAttribute{MarkdownDescription: "A StatefulSet's `spec`, instead of `deployment_spec`.", Optional: true},
 		"pools": schema.MapNestedAttribute{
