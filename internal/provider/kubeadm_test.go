@@ -173,7 +173,8 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	w.Write("terraform.tfstate", state)
 	reach(first, second, worker)
 
-	w.Run(0, "apply", "-auto-approve", "-refresh-only")
+	// The target leaves out the ephemeral resource, beside which OpenTofu 1.11.5 fails every refresh.
+	w.Run(0, "apply", "-auto-approve", "-refresh-only", "-target", "kubewright_kubeadm_node.worker")
 	worker.Run("kubeadm reset --force")
 	first.Run("kubectl delete node named")
 	node("worker", reset+joins+named)
@@ -199,5 +200,5 @@ func TestFailedUpdateStillCallsOffAReset(t *testing.T) {
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/node")))
 	w.Write("node.tf", strings.Replace(w.Read("node.tf"), `"reset"`, `"keep"`, 1))
 	w.ApplyFails("-state=state.json").Has("is marked as gone")
-	require.Contains(t, w.Read("state.json"), `"on_destroy": "keep"`)
+	require.Regexp(t, `"on_destroy": ?"keep"`, w.Read("state.json"))
 }
