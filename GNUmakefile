@@ -36,7 +36,7 @@ demo: build $(LAB)
 
 # A shell beside a throw-away cluster, in which Terraform finds the provider. HOSTS=2 adds bare hosts.
 shell: build $(LAB)
-	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl internal/lab/try-provider bash
+	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm internal/lab/try-provider bash
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)

@@ -48,7 +48,7 @@ func eraOf(ctx context.Context, site *operator.Site) (era, error) {
 	if err != nil {
 		return "", err
 	}
-	return "", operator.NotYet("the CRD of NodePool is missing or may not be read, so OpenYurt is not installed. If another resource installs it, add depends_on")
+	return "", operator.NotYet("OpenYurt is not installed, or these credentials may not read the CRD of NodePool. If another resource installs it, add depends_on")
 }
 
 func (e era) joinLabel() string {

@@ -26,7 +26,7 @@ func hostSetupSchema() schema.Schema {
 			"files": objectList("Files to write. Missing directories are made, with the file's `owner`.", map[string]schema.Attribute{
 				"path":    required("An absolute path. A link is followed.", isAbsolutePath),
 				"content": required("The whole content. It is kept in state."),
-				"owner":   optional("`user` or `user:group`. Without it, a file keeps its own.", isOwner),
+				"owner":   optional("`user` or `user:group`. A file keeps what is left out; a new one has that of whoever writes it, usually root.", isOwner),
 				"mode":    optional("Such as `0600`. Without it, a file keeps its own, and a new one gets `0644`.", isMode),
 				"sudo":    flag("Write it as root. Defaults to `true`."),
 			}),

@@ -10,18 +10,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 )
 
-// labKubernetes suits the test hosts, which reach only the lab and cannot lower an OOM score.
-const labKubernetes = `{
-  version            = "1.34"
-  package_repository = "` + lab.PackageRepository + `"
-  image_repository   = "` + lab.ImageRegistry + `"
-  registries         = { "` + lab.ImageRegistry + `" = { insecure = true }, "docker.io" = { mirrors = ["http://` + lab.ImageRegistry + `"] } }
-  containerd_config  = "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true"
-}`
-
-// prepared is that argument with these attributes over it.
+// prepared is the lab's kubernetes argument with these attributes over it.
 func prepared(more string) string {
-	return "kubernetes = merge(" + labKubernetes + ", { " + more + " })\n"
+	return "kubernetes = merge(" + lab.Kubernetes + ", { " + more + " })\n"
 }
 
 func TestStepsResumeAndDrift(t *testing.T) {

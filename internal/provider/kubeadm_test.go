@@ -13,56 +13,15 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 )
 
-// labKubeadm leaves out CoreDNS, which has no image here, and the size of the conntrack table, which is the kernel's.
-const labKubeadm = "kind: ClusterConfiguration\ndns: {disabled: true}\n---\nkind: KubeProxyConfiguration\nconntrack: {maxPerCore: 0}\noomScoreAdj: 0\n"
-
-// bridgeNetwork stands in for flannel's manifest. It gives each node a bridge of its own.
-const bridgeNetwork = `{apiVersion: v1, kind: Namespace, metadata: {name: kube-flannel}}
----
-{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-flannel-cfg, namespace: kube-flannel}, data: {net-conf.json: ""}}
----
-apiVersion: apps/v1
-kind: DaemonSet
-metadata: {name: kube-flannel-ds, namespace: kube-flannel}
-spec:
-  selector: {matchLabels: {app: flannel}}
-  template:
-    metadata: {labels: {app: flannel}}
-    spec:
-      hostNetwork: true
-      terminationGracePeriodSeconds: 0
-      tolerations: [{operator: Exists}]
-      volumes: [{name: cni, hostPath: {path: /etc/cni/net.d}}]
-      containers:
-      - name: kube-flannel
-        image: busybox:1.37
-        volumeMounts: [{name: cni, mountPath: /cni}]
-        env: [{name: IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]
-        command:
-        - sh
-        - -c
-        - |
-          echo '{"cniVersion": "0.4.0", "name": "lab", "plugins": [{"type": "bridge", "isGateway": true,
-            "ipam": {"type": "host-local", "subnet": "10.244.'${IP##*.}'.0/24", "routes": [{"dst": "0.0.0.0/0"}]}}]}' >/cni/lab.conflist
-          exec sleep 86400
-`
-
 // bareHosts starts two for an example that has its own provider block, and returns its variables for them.
 func bareHosts(t *testing.T, w *acctest.Workspace) (cp, worker *acctest.Host, variables string) {
 	key, public := lab.NewKey()
 	files := map[string]string{"/etc/ssh/authorized_keys": public}
 	cp, worker = acctest.NewHost(t, files), acctest.NewHost(t, files)
 	w.Remove("provider")
-	w.Write("key", key)
-	w.Write("cni.yaml", bridgeNetwork)
-	w.Env = []string{"TF_VAR_sudo_password=" + lab.HostPassword}
-	return cp, worker, fmt.Sprintf(`
-		inventory      = { control_plane = [%q], workers = [%q] }
-		ssh            = { user = %q, private_key_path = "key", known_hosts_path = "known_hosts", accept_new_host_key = true }
-		cni_manifest   = "cni.yaml"
-		on_destroy     = "reset"
-		kubeadm_config = %q
-		kubernetes     = %s`, cp.Address, regexp.MustCompile(`\d+$`).ReplaceAllString(worker.Address, "[$0:$0]"), lab.HostUser, labKubeadm, labKubernetes)
+	variables, err := lab.ExampleVariables(w.Dir, key, cp.Address, regexp.MustCompile(`\d+$`).ReplaceAllString(worker.Address, "[$0:$0]"))
+	require.NoError(t, err)
+	return cp, worker, variables
 }
 
 // TestKubeadm runs apart from the other tests, as a control plane that is short of CPU loses its leases.
@@ -116,13 +75,13 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	prepare("")
 
 	// A mistake is found before the host is touched, and a failure after that is resumed.
-	leader(cidr, labKubeadm+"---\nkind: InitConfiguration\nnodeRegistratio: {}", reset)
+	leader(cidr, lab.KubeadmConfig+"---\nkind: InitConfiguration\nnodeRegistratio: {}", reset)
 	w.ApplyFails().Has(`unknown field "nodeRegistratio"`)
-	leader(cidr, labKubeadm+"---\nkind: InitConfiguration\ntimeouts: {kubeletHealthCheck: 1ms, controlPlaneComponentHealthCheck: 1ms}", reset)
+	leader(cidr, lab.KubeadmConfig+"---\nkind: InitConfiguration\ntimeouts: {kubeletHealthCheck: 1ms, controlPlaneComponentHealthCheck: 1ms}", reset)
 	w.ApplyFails().Has("kubeadm init on first failed with exit code 1", "The next apply resumes it")
 	authority := first.Run("cat /etc/kubernetes/pki/ca.crt")
 
-	leader(cidr, labKubeadm, reset)
+	leader(cidr, lab.KubeadmConfig, reset)
 	node("second", reset+strings.Replace(joins, " }", ", control_plane = true }", 1))
 	named := fmt.Sprintf("node_name = \"named\"\nnode_ip = %q", worker.Address)
 	node("worker", reset+joins+tainted+named)
@@ -151,15 +110,15 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	prepare(`version = "1.35"`)
 	w.PlanFails().Has("is a node with Kubernetes 1.34", "kubeadm upgrade")
 	prepare("")
-	leader(cidr, strings.Replace(labKubeadm, "dns:", "kubernetesVersion: v1.35.0\ndns:", 1), reset)
+	leader(cidr, strings.Replace(lab.KubeadmConfig, "dns:", "kubernetesVersion: v1.35.0\ndns:", 1), reset)
 	w.PlanFails().Has("a changed version of Kubernetes takes `kubeadm upgrade`")
-	leader("10.245.0.0/16", labKubeadm, reset)
+	leader("10.245.0.0/16", lab.KubeadmConfig, reset)
 	w.PlanFails().Has("kubeadm reads this only when it sets up first")
 
 	// A node that state has lost is recognised, but only if it is as described.
 	w.Run(0, "state", "rm", "kubewright_kubeadm_node.first")
 	w.ApplyFails().Has(`first is a node already, but its pod_cidr is "10.244.0.0/16"`)
-	leader(cidr, labKubeadm, reset+"taints = []")
+	leader(cidr, lab.KubeadmConfig, reset+"taints = []")
 	first.Run("kubectl taint node named example.com/a-; kubectl delete node " + second.Name)
 	w.Apply().Has("Node/named: lost the taint example.com/a", "Node/"+second.Name+": missing")
 	require.NotContains(t, taintsOf(first.Name), "control-plane")
@@ -181,7 +140,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	w.ApplyFails("-refresh=false").Has("which the plan did not know")
 	w.Apply().Has("worker: not a node")
 
-	leader(cidr, labKubeadm, "taints = []")
+	leader(cidr, lab.KubeadmConfig, "taints = []")
 	w.Run(0, "apply", "-auto-approve")
 	w.Destroy().Lacks("was left")
 	require.Equal(t, "node/"+first.Name, first.Run("kubectl get nodes -o name"))

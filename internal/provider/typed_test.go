@@ -23,7 +23,7 @@ func TestTypedResourcesComeBeforeTheirOperators(t *testing.T) {
 	}
 	all(`timeouts = { create = "2s" }`)
 	w.Plan().Has("4 to add").Lacks(engine.RefusalSummary)
-	w.ApplyFails().Has("so OpenYurt is not installed", "so Jiva 3.1 or later is not installed", "so the Lightrun operator is not installed")
+	w.ApplyFails().Has("OpenYurt is not installed, or", "so Jiva 3.1 or later is not installed", "so the Lightrun operator is not installed")
 
 	documents := []string{javaApp(""), agentSecret}
 	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun} {

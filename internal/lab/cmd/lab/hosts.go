@@ -18,7 +18,7 @@ func withHosts(ctx context.Context, from string, count int, next func() error) (
 		return err
 	}
 	defer func() { err = errors.Join(err, depot.Stop()) }()
-	dir, err := os.MkdirTemp("", "kubewright-keys-")
+	dir, err := os.MkdirTemp("", "kubewright-login-")
 	if err != nil {
 		return err
 	}
@@ -34,13 +34,25 @@ func withHosts(ctx context.Context, from string, count int, next func() error) (
 		defer func() { err = errors.Join(err, host.Stop()) }()
 		addresses = append(addresses, host.Address)
 	}
-	key := filepath.Join(dir, "id_ed25519")
 	if count > 0 {
-		fmt.Fprintf(os.Stderr, "lab: hosts %s\n  user %s, key %s, sudo password %s\n  packages %s, images %s (plain HTTP)\n",
-			strings.Join(addresses, ", "), lab.HostUser, key, lab.HostPassword, lab.PackageRepository, lab.ImageRegistry)
+		if err := introduce(dir, private, addresses); err != nil {
+			return err
+		}
 	}
-	if err := errors.Join(os.WriteFile(key, []byte(private), 0o600), os.Setenv(lab.HostsVariable, from)); err != nil {
+	if err := os.Setenv(lab.HostsVariable, from); err != nil {
 		return err
 	}
 	return next()
+}
+
+// introduce prints the hosts' login, and writes the variables with which examples/cluster uses them.
+func introduce(dir, privateKey string, addresses []string) error {
+	variables, err := lab.ExampleVariables(dir, privateKey, addresses[0], addresses[1:]...)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(dir, "cluster.tfvars")
+	fmt.Fprintf(os.Stderr, "lab: hosts %s\n  user %s, key %s, sudo password %s\n  variables for examples/cluster in $LAB_VARIABLES\n",
+		strings.Join(addresses, ", "), lab.HostUser, filepath.Join(dir, lab.KeyFile), lab.HostPassword)
+	return errors.Join(os.WriteFile(file, []byte(variables), 0o600), os.Setenv("LAB_VARIABLES", file))
 }
