@@ -58,7 +58,7 @@ func (r *run) inspect(t *task) (findings []string) {
 	case record.UID != "" && !t.isSameObject():
 		findings = append(findings, "deleted and created again")
 	case record.Mode == Owned && record.Digest != "" && !record.Imported && ownerOf(t.live) != r.inventory.Owner:
-		findings = append(findings, "its label "+OwnerLabel+" was removed")
+		findings = append(findings, "its label "+OwnerLabel+" was removed or changed")
 	}
 	for _, change := range r.drifted(t) {
 		findings = append(findings, change.String())

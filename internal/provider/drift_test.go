@@ -185,7 +185,7 @@ func TestRemovedLabelIsNotAMissingObject(t *testing.T) {
 	w.Apply()
 	uid := w.UID("ConfigMap/a")
 	w.Edit("ConfigMap/a", "{metadata: {labels: {kubewright.io/owner: null}}}")
-	w.Apply().Has("ConfigMap/$NS/a: its label kubewright.io/owner was removed").Lacks("missing")
+	w.Apply().Has("ConfigMap/$NS/a: its label kubewright.io/owner was removed or changed").Lacks("missing")
 	require.Equal(t, uid, w.UID("ConfigMap/a"))
 }
 
