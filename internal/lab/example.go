@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 )
 
 // Kubernetes is host_setup's argument for the test hosts, which reach only the lab and cannot lower an OOM score.
@@ -29,9 +31,9 @@ var bridgeNetwork []byte
 // ExampleVariables returns the variables of examples/cluster for test hosts, and writes the files that they name to dir.
 func ExampleVariables(dir, privateKey, controlPlane string, workers ...string) (string, error) {
 	key, network := filepath.Join(dir, KeyFile), filepath.Join(dir, "cni.yaml")
-	var quoted string
+	var quoted []string
 	for _, worker := range workers {
-		quoted += fmt.Sprintf("%q, ", worker)
+		quoted = append(quoted, strconv.Quote(worker))
 	}
 	variables := fmt.Sprintf(`inventory      = { control_plane = [%q], workers = [%s] }
 ssh            = { user = %q, private_key_path = %q, known_hosts_path = %q, accept_new_host_key = true }
@@ -40,6 +42,6 @@ cni_manifest   = %q
 on_destroy     = "reset"
 kubeadm_config = %q
 kubernetes     = %s
-`, controlPlane, quoted, HostUser, key, filepath.Join(dir, "known_hosts"), HostPassword, network, KubeadmConfig, Kubernetes)
+`, controlPlane, strings.Join(quoted, ", "), HostUser, key, filepath.Join(dir, "known_hosts"), HostPassword, network, KubeadmConfig, Kubernetes)
 	return variables, errors.Join(os.WriteFile(key, []byte(privateKey), 0o600), os.WriteFile(network, bridgeNetwork, 0o600))
 }
