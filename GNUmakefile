@@ -61,6 +61,8 @@ fuzz:
 		go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(TESTARGS) || exit; \
 	done
 
+# The linter's cache holds absolute paths. Shared between checkouts, it reports on the other one's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.build/lint-cache
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...
 	go vet ./...
