@@ -49,6 +49,17 @@ func (n Node) init(ctx context.Context, found Found, owner string) error {
 	return n.runKubeadm(ctx, "init", found, owner, config)
 }
 
+func (n Node) checkJoin(found, leader Found) error {
+	switch {
+	case minorOf(found.kubeadm) != minorOf(leader.kubeadm):
+		return fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which has %s. Nothing was changed", n.Host.Name, found.kubeadm, n.ControlPlane.Name, leader.kubeadm)
+	case found.isNode && found.Cluster != leader.Cluster:
+		return fmt.Errorf("%s has begun to join another cluster than that of %s: run `kubeadm reset` there", n.Host.Name, n.ControlPlane.Name)
+	default:
+		return nil
+	}
+}
+
 func (n Node) join(ctx context.Context, found Found, owner string) error {
 	if n.ControlPlane == nil {
 		return errors.New("control_plane_host is marked as gone: name another control plane")
@@ -57,11 +68,8 @@ func (n Node) join(ctx context.Context, found Found, owner string) error {
 	if err := errors.Join(err, n.checkKubeadm(found)); err != nil {
 		return err
 	}
-	if minorOf(found.kubeadm) != minorOf(leader.kubeadm) {
-		return fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which has %s. Nothing was changed", n.Host.Name, found.kubeadm, n.ControlPlane.Name, leader.kubeadm)
-	}
-	if found.isNode && found.Cluster != leader.Cluster {
-		return fmt.Errorf("%s has begun to join another cluster than that of %s: run `kubeadm reset` there", n.Host.Name, n.ControlPlane.Name)
+	if err := n.checkJoin(found, leader); err != nil {
+		return err
 	}
 	if n.IsControlPlane {
 		if err := etcdMembership.Acquire(ctx, 1); err != nil {

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,6 +22,30 @@ func TestRestartRolloutAction(t *testing.T) {
 	w.Apply("-invoke", "action.kubewright_restart_rollout.web")
 	require.NotEqual(t, before, onlyPod(t, w))
 	w.ApplyFails("-invoke", "action.kubewright_restart_rollout.absent").Has("Deployment.apps/$NS/absent does not exist")
+}
+
+func TestRestartRolloutThatCannotFinish(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.NeedsNodes()
+	w.UseNewTerraform()
+	w.Create(acctest.Deployment("web", 1, image))
+	restart := func(arguments string) {
+		w.Write("actions.tf", strings.Replace(restartAction("rollout", "web"), "config {", "config {\n"+arguments, 1))
+	}
+	const action, stamp = "action.kubewright_restart_rollout.web", ".spec.template.metadata.annotations"
+	w.Edit("Deployment/web", "{spec: {template: {spec: {nodeSelector: {absent: label}}}}}")
+
+	restart(`timeout = "3s"`)
+	w.ApplyFails("-invoke", action).Has("timed out", "Deployment.apps/$NS/web", "nodes are available")
+	first := w.Field("Deployment/web", stamp)
+	restart("wait = false")
+	w.Apply("-invoke", action)
+	second := w.Field("Deployment/web", stamp)
+	require.NotEqual(t, first, second)
+
+	w.Edit("Deployment/web", "{spec: {paused: true}}")
+	w.ApplyFails("-invoke", action).Has("is paused")
+	require.Equal(t, second, w.Field("Deployment/web", stamp))
 }
 
 func restartAction(what, name string) string {

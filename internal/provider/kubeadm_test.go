@@ -145,6 +145,12 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	w.Destroy().Lacks("was left")
 	require.Equal(t, "node/"+first.Name, first.Run("kubectl get nodes -o name"))
 	require.Empty(t, second.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+
+	// Without an endpoint there can be no second control plane, and the token made for it is taken back.
+	first.Run("kubectl get configmap kubeadm-config -n kube-system -o yaml | grep -v controlPlaneEndpoint | kubectl replace -f -")
+	node("second", `join = { control_plane_host = "first", control_plane = true }`)
+	w.ApplyFails("-target", "kubewright_kubeadm_node.second").Has("can have only one control plane")
+	require.NotContains(t, first.Run("kubeadm token list"), "Kubewright")
 }
 
 func TestKubeadmNodeNeedsAPreparedHost(t *testing.T) {
