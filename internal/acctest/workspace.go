@@ -62,6 +62,11 @@ func (w *Workspace) Write(name, content string) {
 	require.NoError(w.t, os.WriteFile(w.Path(name), []byte(w.Expand(content)), 0o600))
 }
 
+// SavedOnWindows returns the text as a file with a byte order mark, CRLF and a last line ending.
+func SavedOnWindows(text string) string {
+	return "\ufeff" + strings.ReplaceAll(strings.TrimSuffix(text, "\n")+"\n", "\n", "\r\n")
+}
+
 // Replace is Write for a file that may be being read.
 func (w *Workspace) Replace(name, content string) {
 	w.t.Helper()

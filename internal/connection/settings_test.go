@@ -31,7 +31,7 @@ func TestKubeconfigPathsAreRelativeToTheFile(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(dir, "ca.pem"), config.CAFile)
 
-	config, err = Settings{ConfigContent: kubeconfig, ConfigContext: new("two")}.Config()
+	config, err = Settings{ConfigContent: "\ufeff" + kubeconfig, ConfigContext: new("two")}.Config()
 	require.NoError(t, err)
 	require.Equal(t, "https://two.test", config.Host)
 }

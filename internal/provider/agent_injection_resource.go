@@ -65,11 +65,13 @@ func (m *agentInjectionModel) design(ctx context.Context, _ *agentInjectionModel
 		},
 	}}
 	var credentials *struct {
-		Key            string `tfsdk:"lightrun_key"`
-		PinnedCertHash string `tfsdk:"pinned_cert_hash"`
+		Key            types.String `tfsdk:"lightrun_key"`
+		PinnedCertHash types.String `tfsdk:"pinned_cert_hash"`
 	}
 	err = errors.Join(err, asError(m.CredentialsWO.As(ctx, &credentials, basetypes.ObjectAsOptions{})))
-	agent.Credentials = (*lightrun.Credentials)(credentials)
+	if credentials != nil {
+		agent.Credentials = &lightrun.Credentials{Key: passwordIn(credentials.Key), PinnedCertHash: passwordIn(credentials.PinnedCertHash)}
+	}
 	return agent, err
 }
 

@@ -211,7 +211,7 @@ func agentCredentials(t *testing.T, w *acctest.Workspace) {
 	pod := onlyPod(t, w)
 	withKey("rotated", "1")
 	w.PlanIsEmpty()
-	withKey("rotated", "2")
+	withKey(acctest.SavedOnWindows("rotated"), "2")
 	w.Apply()
 	require.Equal(t, "rotated", w.Field("Secret/a-lightrun", ".data.lightrun_key"))
 	require.NotEqual(t, pod, onlyPod(t, w))

@@ -92,7 +92,8 @@ func TestClientCertificateWithFewRights(t *testing.T) {
 		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: few}, subjects: [{kind: User, name: $NS}]}`)
 
 	w.Provider(fmt.Sprintf("kubernetes = { host = %q, cluster_ca_certificate = %q, client_certificate = %q, client_key = %q }",
-		strings.TrimPrefix(w.Config.Host, "https://"), w.Config.CAData, signed.Status.Certificate, keyText))
+		strings.TrimPrefix(w.Config.Host, "https://"), acctest.SavedOnWindows(string(w.Config.CAData)),
+		acctest.SavedOnWindows(string(signed.Status.Certificate)), acctest.SavedOnWindows(keyText)))
 	w.Blueprint("test", `wait_for = [{ object = "ConfigMap/c0", path = ".data.go" }]`, configMaps(10, "1")...)
 	apply := w.Start("apply", "-auto-approve")
 	w.Await("ConfigMap/c0")
@@ -159,7 +160,7 @@ func TestGCPTokensAreRenewed(t *testing.T) {
 	_, key := newKey(t)
 	account, err := json.Marshal(map[string]string{"type": "service_account", "client_email": "ci@example.test", "private_key": key, "token_uri": tokens.URL})
 	require.NoError(t, err)
-	w.Provider(fmt.Sprintf("kubernetes = {\n%s\ngcp_service_account = %q\n}", proxy.Settings(), account))
+	w.Provider(fmt.Sprintf("kubernetes = {\n%s\ngcp_service_account = %q\n}", proxy.Settings(), acctest.SavedOnWindows(string(account))))
 	outliveTokens(w)
 	require.Contains(t, claims.Load(), `"iss":"ci@example.test"`)
 	require.Contains(t, claims.Load(), "auth/cloud-platform")

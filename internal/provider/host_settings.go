@@ -59,9 +59,9 @@ func (m hostSettingsModel) settings() remote.Settings {
 	timeout, _ := time.ParseDuration(m.ConnectTimeout.ValueString()) // The schema has checked it.
 	return remote.Settings{
 		Address: m.Address.ValueString(), Port: int(m.Port.ValueInt64()), User: m.User.ValueString(),
-		PrivateKey: m.PrivateKey.ValueString(), PrivateKeyPath: m.PrivateKeyPath.ValueString(), Passphrase: m.Passphrase.ValueString(),
-		Certificate: m.Certificate.ValueString(), Password: m.Password.ValueString(), Agent: m.Agent.ValueBool(), SudoPassword: m.SudoPassword.ValueString(),
-		HostKey: m.HostKey.ValueString(), KnownHostsPath: m.KnownHostsPath.ValueString(), AcceptNewHostKey: m.AcceptNewHostKey.ValueBool(),
+		PrivateKey: fileText(m.PrivateKey), PrivateKeyPath: m.PrivateKeyPath.ValueString(), Passphrase: fileText(m.Passphrase),
+		Certificate: fileText(m.Certificate), Password: fileText(m.Password), Agent: m.Agent.ValueBool(), SudoPassword: fileText(m.SudoPassword),
+		HostKey: fileText(m.HostKey), KnownHostsPath: m.KnownHostsPath.ValueString(), AcceptNewHostKey: m.AcceptNewHostKey.ValueBool(),
 		ConnectTimeout: timeout,
 	}
 }

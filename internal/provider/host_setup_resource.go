@@ -78,11 +78,11 @@ func (m *hostSetupModel) preparation(ctx context.Context) (*host.Kubernetes, err
 		return nil, err
 	}
 	k := &host.Kubernetes{
-		Version: p.Version, PackageRepository: p.PackageRepository.ValueString(), PackageKey: p.PackageKey.ValueString(),
+		Version: p.Version, PackageRepository: p.PackageRepository.ValueString(), PackageKey: fileText(p.PackageKey),
 		ImageRepository: p.ImageRepository.ValueString(), ContainerdConfig: p.ContainerdConfig.ValueString(), Registries: map[string]host.Registry{},
 	}
 	for name, registry := range p.Registries {
-		k.Registries[name] = host.Registry{Mirrors: registry.Mirrors, Insecure: registry.Insecure.ValueBool(), CACertificate: registry.CACertificate.ValueString()}
+		k.Registries[name] = host.Registry{Mirrors: registry.Mirrors, Insecure: registry.Insecure.ValueBool(), CACertificate: fileText(registry.CACertificate)}
 	}
 	return k, nil
 }

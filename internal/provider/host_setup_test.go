@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 )
 
@@ -112,6 +113,19 @@ func TestDebianIsPreparedForKubernetes(t *testing.T) {
 	require.NotEqual(t, before, h.Run(process))
 }
 
+func TestOnlyTheGivenPackageKeyIsTrusted(t *testing.T) {
+	w, h := hostWorkspace(t, nil)
+	withKey := func(key string) {
+		hostSetup(w, prepared(fmt.Sprintf("version = \"1.34.999\", package_key = %q", key))) // That version spares the install.
+	}
+	withKey(h.Run("cat /etc/apt/trusted.gpg.d/debian-archive-bookworm-stable.asc"))
+	w.ApplyFails().Has(`step "containerd package"`, "NO_PUBKEY")
+
+	withKey(acctest.SavedOnWindows(h.Run("curl --silent " + lab.PackageRepository + "Release.key")))
+	w.ApplyFails().Has("no repository has kubelet 1.34.999")
+	require.Contains(t, h.Run("containerd --version"), "containerd")
+}
+
 // There is no RHEL host to test on. These programs record what they are asked, and remember what is installed.
 func TestRHELIsPreparedForKubernetes(t *testing.T) {
 	program := func(body string) string { return "#!/bin/sh\n" + body + "\n" }
@@ -139,4 +153,9 @@ SELINUX=permissive`, h.Run("cat /asked /etc/selinux/config"))
 	require.Regexp(t, `(?s)linux/centos/\$releasever.*v1.34/rpm/\ngpgcheck=1\ngpgkey=\S+/repodata/repomd.xml.key\nexclude=kubelet kubeadm kubectl`,
 		h.Run("cat /etc/yum.repos.d/kubewright-containerd.repo /etc/yum.repos.d/kubernetes.repo"))
 	require.Regexp(t, `(?s)disabled_plugins = \[\]\nversion = 3.*cri.v1.runtime.*SystemdCgroup = true`, h.Run("cat /etc/containerd/config.toml"))
+
+	const key = "-----BEGIN PGP PUBLIC KEY BLOCK-----\nComment: the site's $own"
+	hostSetup(w, fmt.Sprintf(`kubernetes = { version = "1.34", package_key = %q }`, key))
+	w.Apply()
+	require.Equal(t, key, h.Run(`cat "$(sed -n 's|^gpgkey=file://||p' /etc/yum.repos.d/kubernetes.repo)"`))
 }

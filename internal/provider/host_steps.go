@@ -36,11 +36,6 @@ type stepModel struct {
 	Env   types.Map    `tfsdk:"env"`
 }
 
-// scriptIn undoes what an editor on Windows does to a file, on which a shell or cloud-init would trip.
-func scriptIn(text types.String) string {
-	return strings.ReplaceAll(strings.TrimPrefix(text.ValueString(), "\ufeff"), "\r\n", "\n")
-}
-
 func stepsIn(ctx context.Context, list types.List) (steps []host.Step, err error) {
 	var models []stepModel
 	err = asError(list.ElementsAs(ctx, &models, false))
@@ -53,7 +48,7 @@ func stepsIn(ctx context.Context, list types.List) (steps []host.Step, err error
 			if strings.TrimSpace(text.ValueString()) == "" {
 				return ""
 			}
-			return exports + scriptIn(text)
+			return exports + fileText(text)
 		}
 		steps = append(steps, host.Step{
 			Name: cmp.Or(m.Name.ValueString(), fmt.Sprintf("steps[%d]", i)), Check: script(m.Check), Run: script(m.Run),

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 )
 
 // hostWorkspace has a bare host under the name h.
@@ -69,6 +70,19 @@ func TestHostSettingsAreChecked(t *testing.T) {
 		files      = [{ path = "etc/a", content = "", mode = "999" }]
 		kubernetes = { version = 1.30, containerd_config = "a =" }`)
 	w.PlanFails().Has("packages[0]", "packages[1]", "absolute path", "must be octal", "must be a quoted version", "line 1 is not valid TOML")
+}
+
+func TestLoginsSavedOnWindows(t *testing.T) {
+	w, h := hostWorkspace(t, nil)
+	w.Write("host_key", acctest.SavedOnWindows(h.HostKey))
+	w.Write("key", acctest.SavedOnWindows(h.PrivateKey))
+	w.Write("password", acctest.SavedOnWindows(lab.HostPassword))
+	for i, login := range []string{`private_key = file("key")`, `private_key = null, password = file("password")`} {
+		w.ProviderWith("hosts = { h = " + h.Settings(login+`, host_key = file("host_key"), sudo_password = file("password")`) + " }")
+		hostSetup(w, fmt.Sprintf(`steps = [{ run = "touch /mnt/%d", sudo = true }]`, i))
+		w.Apply()
+	}
+	require.Equal(t, "0\n1", h.Run("ls /mnt"))
 }
 
 func TestUnreachableHostKeepsItsResources(t *testing.T) {

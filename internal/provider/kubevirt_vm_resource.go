@@ -108,8 +108,8 @@ func (m *kubeVirtVMModel) readCloudInit(ctx context.Context, v *kubevirt.VM) err
 		return err
 	}
 	v.CloudInit = &kubevirt.CloudInit{
-		User: c.User.ValueString(), Keys: authorizedKeysIn(c.Keys), UserData: scriptIn(c.UserData), NetworkData: scriptIn(c.NetworkData),
-		Password: passwordIn(c.Password), SecretUserData: scriptIn(c.UserDataWO), Version: m.WOVersion.ValueString(),
+		User: c.User.ValueString(), Keys: authorizedKeysIn(c.Keys), UserData: fileText(c.UserData), NetworkData: fileText(c.NetworkData),
+		Password: passwordIn(c.Password), SecretUserData: fileText(c.UserDataWO), Version: m.WOVersion.ValueString(),
 	}
 	return nil
 }

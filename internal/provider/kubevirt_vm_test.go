@@ -94,7 +94,7 @@ func vmCloudInit(t *testing.T, w *acctest.Workspace) {
 		virtualMachine(w, small+scratchDisk+"wait = false\nwo_version = \"1\"\ncloud_init = { "+cloudInit+" }")
 	}
 	userData := func() string { return w.Field("Secret/vm-cloud-init", ".data.userdata") }
-	declare(fmt.Sprintf("user = \"no\", ssh_authorized_keys = [%q]", strings.TrimSpace(key)+" a: #b\r\n"))
+	declare(fmt.Sprintf("user = \"no\", ssh_authorized_keys = [%q]", acctest.SavedOnWindows(strings.TrimSpace(key)+" a: #b")))
 	w.Apply()
 	require.YAMLEq(t, fmt.Sprintf("{user: {name: 'no'}, ssh_pwauth: false, ssh_authorized_keys: [%q]}", strings.TrimSpace(key)+" a: #b"), userData())
 	require.True(t, strings.HasPrefix(userData(), "#cloud-config\n"))

@@ -105,7 +105,7 @@ func endpointsValue(endpoints []expose.Endpoint) types.List {
 
 func authorizedKeysAttribute() schema.Attribute {
 	isPublicKey := checkedBy(func(text string) error {
-		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text)); err != nil {
+		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(asOnLinux(text))); err != nil {
 			return errors.New("this is not the text of a .pub file, such as `ssh-ed25519 AAAA…`")
 		}
 		return nil
@@ -118,7 +118,7 @@ func authorizedKeysAttribute() schema.Attribute {
 // authorizedKeysIn returns one line for each key, however the files that they came from were saved.
 func authorizedKeysIn(list types.List) (keys []string) {
 	for line := range strings.Lines(strings.Join(tfvalue.Strings(list), "\n")) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		if line = strings.TrimSpace(asOnLinux(line)); line != "" && !strings.HasPrefix(line, "#") {
 			keys = append(keys, line)
 		}
 	}
@@ -136,6 +136,3 @@ var (
 	isUserName = matching(`^[a-z_][a-z0-9_-]{0,31}$`, "must be a user name of lower-case letters, digits, _ and -")
 	isPassword = matching(`^[^\r\n]+\r?\n?$`, "must be one line")
 )
-
-// passwordIn drops the line ending that file() keeps.
-func passwordIn(value types.String) string { return strings.TrimRight(value.ValueString(), "\r\n") }

@@ -44,7 +44,7 @@ func readRegistries(ctx context.Context, registries types.List, diags *diag.Diag
 	diags.Append(registries.ElementsAs(ctx, &entries, false)...)
 	source := &chart.Source{}
 	for i, entry := range entries {
-		registry, err := chart.NewRegistry(entry.URL, entry.Username.ValueString(), entry.Password.ValueString(), entry.CACertificate.ValueString())
+		registry, err := chart.NewRegistry(entry.URL, entry.Username.ValueString(), passwordIn(entry.Password), fileText(entry.CACertificate))
 		if at := path.Root("registries").AtListIndex(i); err != nil {
 			diags.AddAttributeError(at, "Invalid registry", at.String()+": "+err.Error())
 		}

@@ -15,7 +15,8 @@ func versioned(version string) acctest.Chart {
 }
 
 func loginTo(url, password, ca string) string {
-	return fmt.Sprintf("{ url = %q, username = %q, password = %q, ca_certificate = %q }", url, acctest.ChartUser, password, ca)
+	return fmt.Sprintf("{ url = %q, username = %q, password = %q, ca_certificate = %q }", url, acctest.ChartUser,
+		acctest.SavedOnWindows(password), acctest.SavedOnWindows(ca))
 }
 
 func TestChartsFromEverySource(t *testing.T) {

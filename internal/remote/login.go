@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -87,6 +88,7 @@ func (s Settings) signers() ([]ssh.Signer, error) {
 		return nil, nil
 	}
 
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	signer, err := ssh.ParsePrivateKey(text)
 	if _, encrypted := errors.AsType[*ssh.PassphraseMissingError](err); encrypted {
 		if signer, err = ssh.ParsePrivateKeyWithPassphrase(text, []byte(oneLine(s.Passphrase))); err != nil {

@@ -98,7 +98,7 @@ func TestLogins(t *testing.T) {
 
 	requireLogin(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey, s.Password = "", lab.HostPassword }))
 	requireLogin(t, reach(h, nil, func(s *remote.Settings) {
-		s.PrivateKey, s.Address = strings.ReplaceAll(s.PrivateKey, "\n", "\r\n"), h.Address+":22"
+		s.PrivateKey, s.Address = acctest.SavedOnWindows(s.PrivateKey), h.Address+":22"
 	}))
 	requireRefusal(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey = "" }), "nothing to log in with")
 	requireRefusal(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey = h.HostKey }), "private_key is not a private key")
@@ -106,7 +106,7 @@ func TestLogins(t *testing.T) {
 	encrypted, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("open"))
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "key")
-	require.NoError(t, os.WriteFile(path, pem.EncodeToMemory(encrypted), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(acctest.SavedOnWindows(string(pem.EncodeToMemory(encrypted)))), 0o600))
 	requireLogin(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey, s.PrivateKeyPath, s.Passphrase = "", path, "open" }))
 	requireRefusal(t, reach(h, nil, func(s *remote.Settings) { s.PrivateKey, s.PrivateKeyPath = "", path }), "passphrase is missing or wrong")
 
