@@ -26,7 +26,7 @@ func hostAttributes() map[string]schema.Attribute {
 		"agent":            switchSetting("Offer the keys of the local SSH agent too. It is never forwarded."),
 		"sudo_password":    secretSetting("The user's password for sudo, if that asks for one."),
 
-		"host_key":            textSetting("The one key to accept from the host, as the line of its `.pub` file."),
+		"host_key":            textSetting("The one key to accept from the host, as the line of a `.pub` file of any type, such as its `/etc/ssh/ssh_host_ed25519_key.pub`."),
 		"known_hosts_path":    textSetting("Instead: the file in which its key must be. Defaults to `~/.ssh/known_hosts`."),
 		"accept_new_host_key": switchSetting("Add the key of a host that is not in that file. A key that has changed is still refused."),
 

@@ -52,7 +52,8 @@ func preparationAttributes() map[string]schema.Attribute {
 		"package_repository": optional("Your own repository instead of Kubernetes': the URL of the directory with `Release` or `repodata` in it, "+
 			"or for apt a whole line, such as `deb [trusted=yes] http://mirror/ ./`.",
 			matching(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`, "must be a URL, or one line of an apt source")),
-		"package_key": optional("The repository's signing key. By default the host downloads it from there.",
+		"package_key": optional("The repository's signing key, as ASCII-armoured text. By default the host downloads `Release.key` or `repodata/repomd.xml.key` from it. "+
+			"A whole apt line must name this key itself, with `signed-by=/etc/apt/keyrings/kubernetes.asc`.",
 			matching(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")),
 		"image_repository": optional("Where containerd gets the pause image, as in a node's `init.image_repository`.", isImageRepository),
 		"registries": schema.MapNestedAttribute{
