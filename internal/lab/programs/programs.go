@@ -10,6 +10,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Find returns the path of each program by name, installing those that are missing. If some
@@ -42,13 +45,29 @@ func (p program) provide(ctx context.Context, name, cache string) (string, error
 	if path, ok := p.locate(ctx, name, cache); ok {
 		return path, nil
 	}
-	if err := p.source.install(ctx, name, cache); err != nil {
+	if err := p.installAlone(ctx, name, cache); err != nil {
 		return "", err
 	}
 	if path, ok := p.locate(ctx, name, cache); ok {
 		return path, nil
 	}
 	return "", errors.New("the installed version is not usable")
+}
+
+// installAlone waits for any other install, which may be of the same program or by the same package manager.
+func (p program) installAlone(ctx context.Context, name, cache string) error {
+	if err := os.MkdirAll(cache, 0o755); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(cache, "install.lock"))
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, ok := p.locate(ctx, name, cache); ok {
+		return nil
+	}
+	return p.source.install(ctx, name, cache)
 }
 
 func (p program) locate(ctx context.Context, name, cache string) (string, bool) {
