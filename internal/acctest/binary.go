@@ -25,10 +25,16 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
+// providerVariable names a provider binary to test instead of this checkout's, as to see a new test fail on a release.
+const providerVariable = "KUBEWRIGHT_TEST_PROVIDER"
+
 // buildProvider builds it once, into scratchDir.
 var buildProvider = sync.OnceValue(func() error {
-	build := exec.Command("go", "build", "-o", filepath.Join(scratchDir, "terraform-provider-kubewright"),
-		"github.com/kubewright/terraform-provider-kubewright")
+	binary := filepath.Join(scratchDir, "terraform-provider-kubewright")
+	if other := os.Getenv(providerVariable); other != "" {
+		return os.Symlink(other, binary)
+	}
+	build := exec.Command("go", "build", "-o", binary, "github.com/kubewright/terraform-provider-kubewright")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the provider: %w\n%s", err, out)
 	}
