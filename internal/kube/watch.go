@@ -150,3 +150,28 @@ func (w *watcher) see(ctx context.Context, ref Ref, live *unstructured.Unstructu
 	}
 	return err
 }
+
+// FinalState returns an object as it was when it was deleted, by replaying its changes since a
+// version. It is nil if the server no longer has those, or we may not watch.
+func (c *Client) FinalState(ctx context.Context, ref Ref, since string) *unstructured.Unstructured {
+	ctx, cancel := context.WithTimeout(ctx, resync)
+	defer cancel()
+	query := Query{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}
+	var final *unstructured.Unstructured
+	_ = c.Persist(ctx, func(ctx context.Context) error { // Without an answer there is nothing to return.
+		request := query.on(ref.collection(c.rest.Get(), ref.Namespace))
+		stream, err := request.Param("watch", "true").Param("resourceVersion", since).Watch(ctx)
+		if err != nil {
+			return err
+		}
+		defer stream.Stop()
+		for event := range stream.ResultChan() {
+			if event.Type == watch.Deleted {
+				final, _ = event.Object.(*unstructured.Unstructured)
+				break
+			}
+		}
+		return nil
+	})
+	return final
+}

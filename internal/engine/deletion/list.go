@@ -1,0 +1,108 @@
+package deletion
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
+)
+
+// Contents is the metadata of the objects in a Namespace, or of a CRD's kind.
+type Contents struct {
+	Objects []*unstructured.Unstructured
+	// Unlisted says that there may be more, of kinds that we may not list.
+	Unlisted bool
+}
+
+// ContentsOf lists what some Namespaces and CRDs hold, by their UIDs.
+func ContentsOf(ctx context.Context, client *kube.Client, containers []*unstructured.Unstructured) (
+	map[types.UID]Contents, error,
+) {
+	if len(containers) == 0 {
+		return nil, nil
+	}
+	resources, err := client.Listable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var mutex sync.Mutex
+	contents := map[types.UID]Contents{}
+	err = parallel.Each(resources, func(resource kube.Resource) error {
+		scopes := scopesOf(containers, resource)
+		var namespaces []string
+		for _, namespace := range scopes {
+			namespaces = append(namespaces, namespace)
+		}
+		found, denied, err := client.ListIn(ctx, resource, namespaces, kube.Query{MetadataOnly: true})
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", resource.GroupKind(), err)
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		for uid, namespace := range scopes {
+			inside := contents[uid]
+			inside.Unlisted = inside.Unlisted || slices.Contains(denied, namespace)
+			for _, live := range found {
+				isStored := live.GetUID() != "" // Pod metrics, for one, are not.
+				if isStored && (namespace == metav1.NamespaceAll || namespace == live.GetNamespace()) {
+					inside.Objects = append(inside.Objects, live)
+				}
+			}
+			contents[uid] = inside
+		}
+		return nil
+	})
+	return contents, err
+}
+
+// scopesOf returns where each container may hold objects of a kind: in one namespace, or in all.
+func scopesOf(containers []*unstructured.Unstructured, resource kube.Resource) map[types.UID]string {
+	isEvent := resource.Kind == "Event" && object.IsBuiltInGroup(resource.Group)
+	scopes := map[types.UID]string{}
+	for _, container := range containers {
+		switch definition, isCRD := object.DefinitionIn(container); {
+		case isCRD && definition.Kind == resource.GroupKind():
+			scopes[container.GetUID()] = metav1.NamespaceAll
+		case !isCRD && resource.Namespaced && !isEvent:
+			scopes[container.GetUID()] = container.GetName()
+		}
+	}
+	return scopes
+}
+
+// holdsOf returns the test for the objects in a Namespace, or of a CRD's kind.
+func holdsOf(container *unstructured.Unstructured) func(object.ID) bool {
+	if definition, ok := object.DefinitionIn(container); ok {
+		return func(id object.ID) bool { return id.GroupKind() == definition.Kind }
+	}
+	return func(id object.ID) bool { return id.Namespace == container.GetName() }
+}
+
+// listCandidates returns the objects that matter among those that the owners might own: PVCs and,
+// when an edit deletes a custom object, whatever any resource has labelled.
+func (s *search) listCandidates(ctx context.Context, owners []*unstructured.Unstructured) (
+	[]*unstructured.Unstructured, error,
+) {
+	var namespaces, custom []string
+	for _, live := range owners {
+		namespaces = append(namespaces, live.GetNamespace())
+		if !object.IsBuiltInGroup(kindOf(live).Group) && s.Intent == Prune {
+			custom = append(custom, live.GetNamespace())
+		}
+	}
+	claims, _, err := s.Client.ListIn(ctx, kube.Claims, namespaces, kube.Query{MetadataOnly: true})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", object.Claim, err)
+	}
+	labelled, err := s.Client.ListEveryKind(ctx, custom, kube.Query{LabelSelector: ownership.Label, MetadataOnly: true})
+	return append(claims, labelled...), err
+}
