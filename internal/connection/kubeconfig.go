@@ -12,36 +12,37 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-func (s Settings) fromKubeconfig() (*rest.Config, error) {
+// fromKubeconfig also returns the name of the context.
+func (s Settings) fromKubeconfig() (*rest.Config, string, error) {
 	name := "config_content"
 	if len(s.ConfigPaths) > 0 {
 		name = "kubeconfig " + strings.Join(s.ConfigPaths, ", ")
 	}
 	kubeconfig, files, err := s.loadKubeconfig()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, "", fmt.Errorf("%s: %w", name, err)
 	}
 	context := kubeconfig.CurrentContext
 	if s.ConfigContext != nil {
 		context = *s.ConfigContext
 	}
 	if context == "" {
-		return nil, fmt.Errorf("%s has no current context: set config_context", name)
+		return nil, "", fmt.Errorf("%s has no current context: set config_context", name)
 	}
 	if kubeconfig.Contexts[context] == nil {
-		return nil, fmt.Errorf("%s has no context %q", name, context)
+		return nil, "", fmt.Errorf("%s has no context %q", name, context)
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, context, &clientcmd.ConfigOverrides{}, files).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		err = fmt.Errorf("context %q has no cluster with a server", context)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, "", fmt.Errorf("%s: %w", name, err)
 	}
 	if files == nil {
 		config.AuthConfigPersister = keepInMemory{}
 	}
-	return config, nil
+	return config, context, nil
 }
 
 // loadKubeconfig also returns the files, if any, to which renewed OIDC tokens are written back.

@@ -18,7 +18,9 @@ type Settings struct {
 	ConfigPaths   []string
 	ConfigContent string
 	ConfigContext *string
-	InCluster     bool
+	// FromEnvironment says that a variable has named the files, and not the configuration.
+	FromEnvironment bool
+	InCluster       bool
 	// FromHost names a control plane, and Tunnel leads through it.
 	FromHost string
 	Tunnel   *rest.Config
@@ -32,10 +34,10 @@ var ErrEmpty = errors.New("is empty")
 // FromEnvironment reads KUBE_CONFIG_PATH or else KUBECONFIG; ok is false if neither is set.
 func FromEnvironment() (settings Settings, ok bool) {
 	if path := os.Getenv("KUBE_CONFIG_PATH"); path != "" {
-		return Settings{ConfigPaths: []string{path}}, true
+		return Settings{ConfigPaths: []string{path}, FromEnvironment: true}, true
 	}
 	paths := filepath.SplitList(os.Getenv("KUBECONFIG"))
-	return Settings{ConfigPaths: paths}, len(paths) > 0
+	return Settings{ConfigPaths: paths, FromEnvironment: true}, len(paths) > 0
 }
 
 // Check finds settings that are empty or contradict each other, without reading anything.
@@ -58,21 +60,26 @@ func (s Settings) Check() error {
 	return s.check(sources[0])
 }
 
-// Config reads whatever files the settings name. It opens no connection.
-func (s Settings) Config() (*rest.Config, error) {
+// Config reads whatever files the settings name. It opens no connection, so the identity has no UID yet.
+func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
 	if err := s.Check(); err != nil {
-		return nil, err
+		return nil, Identity{}, err
 	}
+	var context string
 	switch {
 	case s.FromHost != "":
-		return s.Tunnel, nil
+		config = s.Tunnel
 	case s.InCluster:
-		return rest.InClusterConfig()
+		config, err = rest.InClusterConfig()
 	case s.Host != "":
-		return s.config()
+		config, err = s.config()
 	default:
-		return s.fromKubeconfig()
+		config, context, err = s.fromKubeconfig()
 	}
+	if err != nil {
+		return nil, Identity{}, err
+	}
+	return config, s.identity(config, context), nil
 }
 
 type setting struct {

@@ -27,17 +27,17 @@ func TestKubeconfigPathsAreRelativeToTheFile(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "config"), []byte(kubeconfig), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "ca.pem"), nil, 0o600))
-	config, err := Settings{ConfigPaths: []string{filepath.Join(dir, "config")}}.Config()
+	config, _, err := Settings{ConfigPaths: []string{filepath.Join(dir, "config")}}.Config()
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(dir, "ca.pem"), config.CAFile)
 
-	config, err = Settings{ConfigContent: "\ufeff" + kubeconfig, ConfigContext: new("two")}.Config()
+	config, _, err = Settings{ConfigContent: "\ufeff" + kubeconfig, ConfigContext: new("two")}.Config()
 	require.NoError(t, err)
 	require.Equal(t, "https://two.test", config.Host)
 }
 
 func TestEndpoint(t *testing.T) {
-	config, err := Settings{Endpoint: Endpoint{Host: "192.0.2.1", Token: "abc\n", TLSServerName: "api", ProxyURL: "socks5://localhost:1080"}}.Config()
+	config, _, err := Settings{Endpoint: Endpoint{Host: "192.0.2.1", Token: "abc\n", TLSServerName: "api", ProxyURL: "socks5://localhost:1080"}}.Config()
 	require.NoError(t, err)
 	proxy, err := config.Proxy(&http.Request{})
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func TestFaultsNameTheSettingAndQuoteNoCredential(t *testing.T) {
 		rest.ErrNotInCluster.Error():           {InCluster: true},
 		"config_context goes with config_path": {ConfigContext: new("one"), Endpoint: Endpoint{Host: "a"}},
 	} {
-		_, err := settings.Config()
+		_, _, err := settings.Config()
 		require.ErrorContains(t, err, want)
 		require.NotContains(t, err.Error(), "hunter2")
 	}

@@ -3,10 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -19,7 +20,14 @@ import (
 func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 	e.applying.Store(true)
 	r := e.runFor(plan)
-	err := r.apply(kube.WithPatience(ctx, kube.Long), plan)
+	ctx = kube.WithPatience(ctx, kube.Long)
+	err := r.whileBeating(ctx, func(ctx context.Context) error { return r.apply(ctx, plan) })
+	if err == nil {
+		err = r.markFinished(ctx)
+	}
+	if err != nil {
+		r.markFailed(ctx)
+	}
 	r.noteExpiring(err == nil)
 	r.inventory.Unfinished, r.inventory.Unverified = err != nil, false
 	r.inventory.Importing = err != nil && plan.prior.IsImported()
@@ -38,16 +46,23 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 // Check returns the error of an apply that would stop before its first write.
 func (e *Engine) Check(ctx context.Context, plan *Plan) error {
 	r := e.runFor(plan)
-	return r.prepare(kube.WithPatience(ctx, kube.Long), r.tasks)
+	return r.check(kube.WithPatience(ctx, kube.Long), r.tasksFor(plan.pruned))
+}
+
+func (r *run) check(ctx context.Context, pruned []*task) error {
+	if err := r.prepare(ctx, r.tasks); err != nil {
+		return err
+	}
+	return r.reviewPrune(ctx, pruned, "delete")
 }
 
 func (e *Engine) runFor(plan *Plan) *run {
 	r := e.newRun(plan.prior, plan.declaration.Policy)
 	if r.creating = r.inventory.Owner == ""; r.creating {
-		r.inventory.Owner = NewOwner()
+		r.inventory.Owner = ownership.NewID()
 	}
 	r.identities, r.commonOnce = digestOf(plan.IDs())[:32], plan.declaration.CommonOnce
-	r.holdsData = plan.declaration.HoldsData
+	r.holdsData, r.writeOnly = plan.declaration.HoldsData, plan.declaration.WriteOnly
 	for _, it := range plan.items {
 		r.tasks = append(r.tasks, &task{item: it})
 		if it.previous != nil && it.previousID != it.id {
@@ -59,7 +74,14 @@ func (e *Engine) runFor(plan *Plan) *run {
 }
 
 func (r *run) apply(ctx context.Context, plan *Plan) error {
-	if err := r.prepare(ctx, r.tasks); err != nil {
+	pruned := r.tasksFor(plan.pruned)
+	if err := r.check(ctx, pruned); err != nil {
+		return err
+	}
+	if err := r.takeOverStopped(ctx); err != nil {
+		return err
+	}
+	if err := r.journalAdditions(ctx, pruned); err != nil {
 		return err
 	}
 	if before := plan.declaration.Before; before != nil {
@@ -81,7 +103,10 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 		}
 	}
 	// Pruning comes first, as a renamed workload may need the old one's volume or port.
-	if err := r.remove(ctx, r.tasksFor(plan.pruned), idsOf(r.tasks)); err != nil {
+	if err := r.remove(ctx, r.tasksFor(plan.pruned), r.intent(deletion.Prune)); err != nil {
+		return err
+	}
+	if err := r.pruneInherited(ctx); err != nil {
 		return err
 	}
 	if err := r.wait(ctx, r.tasks); err != nil || plan.declaration.Then == nil {
@@ -107,9 +132,15 @@ func (r *run) applyStage(ctx context.Context, tasks []*task, surveyed time.Time)
 	if unserved := unlocated(tasks); len(unserved) > 0 {
 		return r.failure(unserved[0], r.notServed(ctx, unserved[0]))
 	}
-	err := r.each(tasks, func(t *task) error { return r.write(ctx, t) })
+	if err := r.takeOverStopped(ctx); err != nil {
+		return err
+	}
+	rest, err := r.writeAnchor(ctx, tasks)
+	if err == nil {
+		err = r.each(rest, func(t *task) error { return r.write(ctx, t) })
+	}
 	for _, t := range tasks {
-		if t.id.GroupKind() == object.Namespace && t.action == actionCreate {
+		if t.id.GroupKind() == object.Namespace && t.action == ownership.Create {
 			r.madeNamespaces[t.id.Name] = true
 		}
 	}
@@ -134,6 +165,9 @@ func (r *run) prepare(ctx context.Context, tasks []*task) error {
 			return duplicateError(same[0].item, same[1].item)
 		}
 	}
+	if err := r.findStopped(ctx, tasks); err != nil {
+		return err
+	}
 	return r.each(tasks, func(t *task) error {
 		if t.isLocated() {
 			return r.claim(t)
@@ -153,37 +187,4 @@ func (r *run) each(tasks []*task, work func(*task) error) error {
 		}
 		return nil
 	})
-}
-
-func (r *run) mustOutliveFailure() bool {
-	return r.Keep || slices.ContainsFunc(r.tasks, func(t *task) bool {
-		_, written := r.inventory.Records[t.id]
-		return (t.action.takesOver() && !t.patch) || (written && t.action == actionCreate && makesDisks(t.declared))
-	})
-}
-
-// abandonAll empties the inventory, and returns an error that lists what is left on the cluster.
-// The marks let the next apply resume those objects even if the declaration has changed by then.
-func (r *run) abandonAll(ctx context.Context) error {
-	left := filter(r.tasks, func(t *task) bool {
-		record, written := r.inventory.Records[t.id]
-		return written && record.Mode != Used
-	})
-	clear(r.inventory.Records)
-	if len(left) == 0 {
-		return nil
-	}
-	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
-	defer cancel()
-	// An object that this misses is still resumed by the same declaration.
-	_ = parallel.Each(left, func(t *task) error {
-		return r.onCurrent(ctx, t, func() error {
-			if t.live == nil || ownerOf(t.live) != r.inventory.Owner {
-				return nil
-			}
-			return r.abandon(ctx, t)
-		})
-	})
-	return fmt.Errorf("no state was saved, so that the next apply resumes these objects instead of deleting them. "+
-		"Until then, a destroy does not find them: %s", object.Enumerate(idsOf(left)))
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -23,7 +24,7 @@ func (o Onlooker) lookAt(refs []kube.Ref, rules []readiness.Rule) *run {
 	for _, ref := range refs {
 		r.tasks = append(r.tasks, &task{
 			item: &item{id: ref.ID(), expectations: rules, confidential: ref.GroupKind() == object.Secret},
-			ref:  ref, action: actionUse,
+			ref:  ref, action: ownership.Use,
 		})
 	}
 	return r

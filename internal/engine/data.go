@@ -1,70 +1,24 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-type holding int
-
-const (
-	holdsNothing holding = iota
-	// holdsObjects is for what takes other objects with it. A new one is empty.
-	holdsObjects
-	// holdsDisks is for what may have data as soon as it exists.
-	holdsDisks
-)
-
-var dataKinds = map[string]holding{
-	"Namespace": holdsObjects,
-	"CustomResourceDefinition.apiextensions.k8s.io": holdsObjects,
-	"KubeVirt.kubevirt.io":                          holdsObjects,
-	"CDI.cdi.kubevirt.io":                           holdsObjects,
-
-	"PersistentVolume":           holdsDisks,
-	"PersistentVolumeClaim":      holdsDisks,
-	"DataVolume.cdi.kubevirt.io": holdsDisks,
-	"JivaVolume.openebs.io":      holdsDisks,
-	"VirtualMachine.kubevirt.io": holdsDisks,
-}
-
-// HoldsData reports whether deleting the object deletes data.
-func HoldsData(u *unstructured.Unstructured) bool {
-	return dataKinds[u.GroupVersionKind().GroupKind().String()] != holdsNothing || takesClaimsAlong(u)
-}
-
-func takesClaimsAlong(u *unstructured.Unstructured) bool {
-	return hasClaimTemplates(u) && object.Text(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
-}
-
-// makesDisks reports whether creating the object creates a volume or a VM.
-func makesDisks(u *unstructured.Unstructured) bool {
-	return dataKinds[u.GroupVersionKind().GroupKind().String()] == holdsDisks || hasClaimTemplates(u)
-}
-
-func hasClaimTemplates(u *unstructured.Unstructured) bool {
-	return len(object.Maps(u.Object, "spec", "volumeClaimTemplates")) > 0
-}
-
-// DataLossError refuses a change that would delete objects that hold data.
-type DataLossError struct {
-	// Change completes "… would", such as "delete".
-	Change  string
-	Objects []object.ID
-	Advice  string
-}
-
-func (e *DataLossError) Error() string {
-	return fmt.Sprintf("this would %s %s, and the data in it would be lost. If that is meant, set allow_data_loss = true. %s",
-		e.Change, object.Enumerate(e.Objects), e.Advice)
-}
+// The guards here refuse a loss of data in the plan, or before the first write. Each goes by the
+// inventory, which needs no cluster, and then asks the deletion gate if the cluster answers.
 
 func (r *run) wouldLoseData(u *unstructured.Unstructured) bool {
-	return (r.holdsData || HoldsData(u)) && !r.isKeptByPartner(u)
+	return (r.holdsData || deletion.HoldsData(u)) && !r.isKeptByPartner(u)
 }
 
 func (p *Plan) guardPrune() error {
@@ -76,18 +30,56 @@ func (p *Plan) guardPrune() error {
 		}
 	}
 	doomed := p.prior.holdingData(p.pruned)
-	if len(doomed) == 0 || p.declaration.Keep || p.declaration.AllowDataLoss {
+	if len(doomed) == 0 || p.declaration.Keep || p.declaration.AllowDataLoss || p.declaration.SpareData {
 		return nil
 	}
-	return &DataLossError{"delete", doomed, `To let go of it instead, set on_destroy = "keep" for this apply.`}
+	advice := `To let go of it instead, set on_destroy = "keep" for this apply.`
+	return &deletion.DataLossError{Change: "delete", Objects: doomed, Advice: advice}
 }
 
-// GuardMove refuses to replace a resource, so as to move or rename it, if it holds data.
-func (i Inventory) GuardMove() error {
-	if doomed := i.holdingData(i.IDs()); len(doomed) > 0 {
-		return &DataLossError{"replace the resource by deleting", doomed, `To leave it behind, first apply on_destroy = "keep".`}
+// reviewPrune reads the objects that are to be pruned, and returns the gate's refusals.
+func (r *run) reviewPrune(ctx context.Context, pruned []*task, verb string) error {
+	if err := r.survey(ctx, pruned); err != nil || r.AllowDataLoss || r.SpareData {
+		return err
+	}
+	m := r.newRemoval(pruned, deletion.Prune)
+	if err := m.review(ctx, pruned); err != nil {
+		return err
+	}
+	return m.refusals(pruned, verb)
+}
+
+// MayAsk reports whether a plan can have the cluster's opinion, and it is still of use. The engine may be nil.
+func (e *Engine) MayAsk(ctx context.Context) bool {
+	return e != nil && !e.applying.Load() && e.client.Reachable(ctx)
+}
+
+// forPlan is the context for requests that a plan can do without.
+func forPlan(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(kube.WithPatience(ctx, kube.None), previewTimeout)
+}
+
+// onlyRefusal drops any other error: the apply meets it again if it lasts.
+func onlyRefusal(err error) error {
+	if isRefusal(err) {
+		return err
 	}
 	return nil
+}
+
+// GuardMove refuses to replace a resource, so as to move or rename it, if it holds data. The engine may be nil.
+func (e *Engine) GuardMove(ctx context.Context, inventory Inventory) error {
+	const verb = "replace the resource by deleting"
+	if doomed := inventory.holdingData(inventory.IDs()); len(doomed) > 0 {
+		return &deletion.DataLossError{Change: verb, Objects: doomed, Advice: `To leave it behind, first apply on_destroy = "keep".`}
+	}
+	if e == nil || !e.client.Reachable(ctx) {
+		return nil
+	}
+	ctx, cancel := forPlan(ctx)
+	defer cancel()
+	r := e.newRun(inventory, Policy{Partner: keepsMarked{}})
+	return onlyRefusal(r.reviewPrune(ctx, r.tasksFor(inventory.IDs()), verb))
 }
 
 func (i Inventory) holdingData(ids []object.ID) []object.ID {
@@ -95,3 +87,63 @@ func (i Inventory) holdingData(ids []object.ID) []object.ID {
 		return !i.Records[id].HoldsData || i.Records[id].Mode != Owned
 	})
 }
+
+// PreviewDestroy names the data that a destroy deletes, and the Namespaces and CRDs that it may leave. The engine may be nil.
+func (e *Engine) PreviewDestroy(ctx context.Context, inventory Inventory, policy Policy) (warnings []Warning) {
+	if policy.Keep {
+		return nil
+	}
+	data := inventory.holdingData(inventory.IDs())
+	var held []string
+	if e.MayAsk(ctx) {
+		if found, others, err := e.reviewDestroy(ctx, inventory, policy); err == nil {
+			data, held = found, others
+		}
+	}
+	// Each summary has a name in it, as Terraform folds the warnings that have the same.
+	if len(data) > 0 {
+		slices.SortFunc(data, object.ID.Compare)
+		warnings = append(warnings, Warning{
+			Summary: "The destroy deletes data, such as " + data[0].String(),
+			Detail: fmt.Sprintf(`It deletes %s. To keep them, first apply on_destroy = "keep".`,
+				object.Enumerate(slices.Compact(data))),
+		})
+	}
+	for _, line := range held {
+		name, _, _ := strings.Cut(line, " ")
+		warnings = append(warnings, Warning{name + " stays, unless this destroy also removes what it holds", line + "."})
+	}
+	return warnings
+}
+
+func (e *Engine) reviewDestroy(ctx context.Context, inventory Inventory, policy Policy) (data []object.ID, held []string, _ error) {
+	ctx, cancel := forPlan(ctx)
+	defer cancel()
+	policy.Partner = keepsMarked{}
+	r := e.newRun(inventory, policy)
+	tasks := r.tasksFor(inventory.IDs())
+	if err := r.survey(ctx, tasks); err != nil {
+		return nil, nil, err
+	}
+	m := r.newRemoval(tasks, deletion.Destroy)
+	if err := m.review(ctx, tasks); err != nil {
+		return nil, nil, err
+	}
+	for _, t := range filter(tasks, m.deletes) {
+		review := m.reviews[t.live.GetUID()]
+		data = append(data, review.Data...)
+		if review.Verdict() == deletion.Spare {
+			held = append(held, describeSpared(t.id, review.Cascade, deletion.Destroy))
+		} else {
+			data = append(data, review.Foreign...)
+		}
+	}
+	return data, held, nil
+}
+
+// keepsMarked stands in for a resource's Partner in a plan, by the label that the last apply set for it.
+type keepsMarked struct{}
+
+func (keepsMarked) Claims(*unstructured.Unstructured) bool  { return false }
+func (keepsMarked) Keeps(u *unstructured.Unstructured) bool { return ownership.IsKept(u) }
+func (keepsMarked) IsManager(string) bool                   { return false }

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -60,10 +61,16 @@ func (d Declaration) all() []manifest.Document {
 type Policy struct {
 	// Partner is nil unless another tool works on the same objects.
 	Partner  Partner
-	IfExists IfExists
+	IfExists ownership.IfExists
+	// Release is the Helm release that the objects belong to, as namespace/name, if any.
+	Release string
+	// Resuming says that the objects are left from an install that failed, so that those that have failed are made anew.
+	Resuming bool
 	// Keep releases objects instead of deleting them.
 	Keep          bool
 	AllowDataLoss bool
+	// SpareData leaves what holds data instead of refusing or deleting it, for a hook or after a failure.
+	SpareData bool
 	// ShowValues says that only Secrets and write-only objects hold sensitive values.
 	ShowValues bool
 	Wait       bool
@@ -74,20 +81,6 @@ type Policy struct {
 	// Propagation is Background if empty: the server's default would orphan a Job's pods.
 	Propagation metav1.DeletionPropagation
 }
-
-// IfExists says what becomes of an object that exists and is not ours.
-type IfExists string
-
-// The values of IfExists.
-const (
-	Fail  IfExists = "fail"
-	Adopt IfExists = "adopt"
-	Use   IfExists = "use"
-	Patch IfExists = "patch"
-)
-
-// Shares reports whether existing objects stay their owners'.
-func (i IfExists) Shares() bool { return i == Use || i == Patch }
 
 // Ignore leaves a field to others once its object exists.
 type Ignore struct {

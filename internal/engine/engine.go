@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -24,9 +25,11 @@ import (
 type Engine struct {
 	client    *kube.Client
 	injectors []Injector
-	// claims maps an object to the resource that declared it in this process. Two resources that
-	// create the same object at once would each take the other for a killed run.
-	claims sync.Map
+	// claims maps an object to the resource that declared it in this process.
+	claims   sync.Map
+	siblings siblings
+	// searches holds the results of searchByLabel.
+	searches sync.Map
 	// redefined holds the kinds whose CRD this process has changed.
 	redefined sync.Map
 	// applying is set by the first apply. The plans after it are Terraform's second, which nobody reviews.
@@ -35,7 +38,11 @@ type Engine struct {
 
 // New returns an engine for the client's cluster.
 func New(client *kube.Client, injectors ...Injector) *Engine {
-	return &Engine{client: client, injectors: injectors}
+	return &Engine{
+		client:    client,
+		injectors: injectors,
+		siblings:  siblings{doomed: map[string]bool{}, wanted: map[string]string{}},
+	}
 }
 
 // Client returns the engine's client. What is written through it has no owner, and no record.
@@ -65,13 +72,17 @@ type run struct {
 	Policy
 	// creating is set for a resource's first apply, which alone may resume another's objects.
 	creating   bool
+	creation   creation
 	commonOnce bool
+	writeOnly  bool
 	holdsData  bool
 	identities string
 	tasks      []*task
 	// madeNamespaces are new in this run, so whatever appears in them is no one else's.
 	madeNamespaces map[string]bool
 	secrets        func() *redact.Redactor
+	// byAddress finds a declared object by its name in the plan, or by where it lives.
+	byAddress func() map[object.ID]*task
 
 	mutex     sync.Mutex
 	inventory Inventory
@@ -83,8 +94,23 @@ func (e *Engine) newRun(inventory Inventory, policy Policy) *run {
 	maps.Copy(records, inventory.Records)
 	inventory.Records = records
 	r := &run{Engine: e, Policy: policy, inventory: inventory, madeNamespaces: map[string]bool{}}
+	r.creation.inherited = map[types.UID]object.ID{}
 	r.secrets = sync.OnceValue(r.collectSecrets)
+	r.byAddress = sync.OnceValue(func() map[object.ID]*task {
+		tasks := make(map[object.ID]*task, len(r.tasks))
+		for _, t := range r.tasks {
+			tasks[t.id], tasks[t.ref.ID()] = t, t
+		}
+		return tasks
+	})
 	return r
+}
+
+func (r *run) recall(id object.ID) (Record, bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	record, ok := r.inventory.Records[id]
+	return record, ok
 }
 
 func (r *run) remember(id object.ID, record Record) {

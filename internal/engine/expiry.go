@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +13,27 @@ import (
 // expires reports whether the cluster deletes the object once it has done its work.
 func expires(u *unstructured.Unstructured) bool {
 	return u.GroupVersionKind().GroupKind() == object.Job && object.Field(u.Object, "spec", "ttlSecondsAfterFinished") != nil
+}
+
+// judgeExpired judges a Job that the cluster has deleted. It has succeeded only if that was, or can still be, seen.
+func (r *run) judgeExpired(ctx context.Context, t *task, rules []readiness.Rule) readiness.Verdict {
+	record, _ := r.recall(t.id)
+	if record.Expires {
+		return readiness.Done
+	}
+	final := r.client.FinalState(ctx, t.ref, record.ResourceVersion)
+	if final == nil {
+		return readiness.Verdict{
+			State:  readiness.Failed,
+			Reason: "it was deleted before its result could be seen. Raise its ttlSecondsAfterFinished, or allow watch on Jobs",
+		}
+	}
+	verdict := judgeBy(rules, final)
+	if verdict.State == readiness.Pending {
+		return readiness.Verdict{State: readiness.Failed, Reason: "it was deleted, and " + verdict.Reason}
+	}
+	t.live = final
+	return verdict
 }
 
 // noteExpiring records the Jobs whose disappearance is no drift. One that failed, or that a failed

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -74,12 +75,21 @@ func (r *run) podsOf(ctx context.Context, workload *unstructured.Unstructured) [
 	if workload.GroupVersionKind().GroupKind() == object.Pod {
 		return []*unstructured.Unstructured{workload}
 	}
-	var selector metav1.LabelSelector
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(workload.Object, "spec", "selector"), &selector)
-	if err != nil || selector.Size() == 0 || object.Map(workload.Object, "spec", "template") == nil {
+	selector := selectorOf(workload)
+	if selector == "" || object.Map(workload.Object, "spec", "template") == nil {
 		return nil
 	}
-	return r.listCore(ctx, "Pod", kube.Query{Namespace: workload.GetNamespace(), LabelSelector: metav1.FormatLabelSelector(&selector), Limit: 200})
+	return r.listCore(ctx, "Pod", kube.Query{Namespace: workload.GetNamespace(), LabelSelector: selector, Limit: 200})
+}
+
+// selectorOf returns "" if the object has no label selector.
+func selectorOf(workload *unstructured.Unstructured) string {
+	var selector metav1.LabelSelector
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Map(workload.Object, "spec", "selector"), &selector)
+	if err != nil || selector.Size() == 0 {
+		return ""
+	}
+	return metav1.FormatLabelSelector(&selector)
 }
 
 // warningsAbout returns the latest warning events; for a claim also the others, which say what it lacks.
@@ -115,8 +125,8 @@ func (r *run) explainBlockage(ctx context.Context, t *task) []string {
 	if stageOf(t.id.GroupKind()) != stageContainers {
 		return append(lines, r.warningsAbout(ctx, t.live)...)
 	}
-	contents, _ := r.contentsOf(ctx, []*task{t}, "")
-	for _, inside := range contents {
+	contents, _ := deletion.ContentsOf(ctx, r.client, []*unstructured.Unstructured{t.live})
+	for _, inside := range contents[t.live.GetUID()].Objects {
 		if len(inside.GetFinalizers()) > 0 && len(lines) <= maxExplained {
 			lines = append(lines, fmt.Sprintf("%s is %s", object.IDOf(inside), heldBy(inside)))
 		}

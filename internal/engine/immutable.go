@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -94,6 +95,24 @@ func (it *item) editedImmutables(salt string) (fields []string) {
 func (t *task) differingImmutables() (fields []string) {
 	for _, path := range immutablePathsOf(t.tracked, isSealed(t.live)) {
 		if declared := path.Values(t.tracked.Object); len(declared) > 0 && !includes(path.Values(t.live.Object), declared) {
+			fields = append(fields, path.String())
+		}
+	}
+	return fields
+}
+
+// blamedImmutables goes by the server alone. That is for an object that a killed apply wrote, which
+// may have more than is declared now: no record says what.
+func (t *task) blamedImmutables(blamed []string) (fields []string) {
+	isUnrecorded := t.previous == nil || (t.previous.Digest == "" && !t.previous.Imported)
+	if !isUnrecorded || !IsOurWork(t.live) {
+		return nil
+	}
+	if t.id.GroupKind() == object.StatefulSet && len(deletion.TemplateNames(t.live)) > 0 { // The server blames the whole spec.
+		return []string{claimTemplatesPath}
+	}
+	for _, path := range immutablePathsOf(t.tracked, isSealed(t.live)) {
+		if slices.Contains(blamed, path.String()) {
 			fields = append(fields, path.String())
 		}
 	}

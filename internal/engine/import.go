@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -32,12 +34,12 @@ func (e *Engine) Find(ctx context.Context, name object.ID) (*unstructured.Unstru
 // Imported returns the inventory of a new resource that holds a live object, and those of the
 // others that no third resource owns.
 func Imported(main *unstructured.Unstructured, others ...*unstructured.Unstructured) Inventory {
-	inventory := Inventory{Owner: NewOwner(), Predecessor: ownerOf(main), Records: map[object.ID]Record{}}
+	inventory := Inventory{Owner: ownership.NewID(), Predecessor: ownership.OwnerOf(main), Records: map[object.ID]Record{}}
 	for _, live := range append(others, main) {
-		if owner := ownerOf(live); owner == "" || owner == inventory.Predecessor {
+		if owner := ownership.OwnerOf(live); owner == "" || owner == inventory.Predecessor {
 			inventory.Records[object.IDOf(live)] = Record{
 				Version: live.GroupVersionKind().Version, Namespaced: live.GetNamespace() != "",
-				UID: string(live.GetUID()), HoldsData: HoldsData(live), Imported: true,
+				UID: string(live.GetUID()), HoldsData: deletion.HoldsData(live), Imported: true,
 			}
 		}
 	}
@@ -45,16 +47,18 @@ func Imported(main *unstructured.Unstructured, others ...*unstructured.Unstructu
 }
 
 // IsOurWork reports whether some resource, now or once, has applied the object as its own.
-func IsOurWork(live *unstructured.Unstructured) bool { return drift.Manages(live, FieldManager) }
+func IsOurWork(live *unstructured.Unstructured) bool {
+	return drift.Manages(live, ownership.FieldManager)
+}
 
 // Declaring returns what somebody must have declared for a live object to be as it is.
 func Declaring(live *unstructured.Unstructured) *unstructured.Unstructured {
 	live = live.DeepCopy()
 	declared := &unstructured.Unstructured{}
 	if IsOurWork(live) {
-		declared.Object = drift.Applied(live, FieldManager)
+		declared.Object = drift.Applied(live, ownership.FieldManager)
 	} else {
-		declared.Object = drift.Written(live, "kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet")
+		declared.Object = drift.Written(live, controlPlane...)
 	}
 	declared.SetGroupVersionKind(live.GroupVersionKind())
 	declared.SetName(live.GetName())
@@ -80,10 +84,10 @@ func (e *Engine) Recognize(ctx context.Context, plan *Plan) (_ Inventory, undone
 	}
 	undone = map[object.ID]map[string]any{}
 	err := parallel.Each(filter(imported, func(t *task) bool { return t.live != nil }), func(t *task) error {
-		t.action = actionUpdate
+		t.action = ownership.Update
 		var rehearsed *unstructured.Unstructured
 		err := r.onCurrent(ctx, t, func() error { // What a controller writes meanwhile would seem a difference.
-			reply, err := r.client.Apply(ctx, t.ref, r.content(t).Object, kube.WriteOptions{Manager: FieldManager, DryRun: true})
+			reply, err := r.client.Apply(ctx, t.ref, r.content(t).Object, kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true})
 			rehearsed = reply.Object
 			return err
 		})
@@ -124,7 +128,7 @@ func difference(from, to *unstructured.Unstructured) (fields map[string]any) {
 
 // hasImportedFields reports whether others still manage fields that an import has recognized.
 func (t *task) hasImportedFields() bool {
-	return t.action == actionUpdate && t.previous != nil && t.previous.Imported && t.previous.Baseline != nil && !IsOurWork(t.live)
+	return t.action == ownership.Update && t.previous != nil && t.previous.Imported && t.previous.Baseline != nil && !IsOurWork(t.live)
 }
 
 func (r *run) inheritImported(ctx context.Context, t *task) error {

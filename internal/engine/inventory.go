@@ -8,7 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -27,6 +29,8 @@ type Inventory struct {
 	Move *Move `json:"move,omitempty"`
 	// Unverified says that the last refresh could not know which cluster to ask.
 	Unverified bool `json:"unverified,omitempty"`
+	// Cluster is where the objects are, or nil if that has not been recorded yet.
+	Cluster *connection.Identity `json:"cluster,omitempty"`
 }
 
 // Mode is a resource's relation to an object.
@@ -49,7 +53,9 @@ type Record struct {
 	ResourceVersion string `json:"resourceVersion,omitempty"`
 
 	// Digest is a salted hash of the declaration that was applied, and empty if that is not known.
-	Digest       string `json:"digest,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	// Planned is the same of the declaration that the plan showed, if that was another.
+	Planned      string `json:"planned,omitempty"`
 	Revision     int    `json:"revision,omitempty"`
 	Confidential bool   `json:"confidential,omitempty"`
 
@@ -58,7 +64,16 @@ type Record struct {
 	// Immutable holds a salted hash of each immutable field that was declared.
 	Immutable map[string]string `json:"immutable,omitempty"`
 
+	// FormerOwner is the owner label of an object that was taken over, until we have written it.
+	FormerOwner string `json:"formerOwner,omitempty"`
+	// Release is the Helm release that its annotations named when we last wrote it, and nil if that is not known.
+	Release *string `json:"release,omitempty"`
+	// Journal is a hash of the journal on the object, whose entries are all accounted for.
+	Journal string `json:"journal,omitempty"`
+
 	HoldsData bool `json:"holdsData,omitempty"`
+	// ClaimTemplates are the names of a StatefulSet's.
+	ClaimTemplates []string `json:"claimTemplates,omitempty"`
 	// Imported says that the object has not been written since it was imported or moved.
 	Imported bool `json:"imported,omitempty"`
 	// Expires says that the object has done its work, and that the cluster will delete it.
@@ -69,7 +84,7 @@ type Record struct {
 func InventoryOf(owner string, ids []object.ID) Inventory {
 	inventory := Inventory{Owner: owner, Records: map[object.ID]Record{}}
 	for _, id := range ids {
-		inventory.Records[id] = Record{Namespaced: id.Namespace != "", HoldsData: dataKinds[id.GroupKind().String()] != holdsNothing}
+		inventory.Records[id] = Record{Namespaced: id.Namespace != "", HoldsData: deletion.KindHoldsData(id.GroupKind())}
 	}
 	return inventory
 }

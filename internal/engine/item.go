@@ -46,20 +46,6 @@ func (it *item) revision() int {
 	}
 }
 
-// view is the object as a plan shows it.
-func (it *item) view(showValues bool) string {
-	switch {
-	case it.confidential:
-		return fmt.Sprintf("revision %d", it.revision())
-	case showValues:
-		shown := it.tracked.DeepCopy()
-		shown.SetNamespace(it.id.Namespace)
-		return string(canonicalJSON(shown.Object))
-	default:
-		return it.digest[:16]
-	}
-}
-
 func digestOf(value any) string { return fmt.Sprintf("%x", sha256.Sum256(canonicalJSON(value))) }
 
 // canonicalJSON relies on encoding/json sorting keys. The values come from JSON, so they encode.

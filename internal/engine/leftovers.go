@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -32,7 +33,7 @@ type leftovers struct {
 
 // findLeftovers returns nil unless the server confirms that a replacement would end the rejection.
 func (r *run) findLeftovers(ctx context.Context, t *task, rejection error) *leftovers {
-	if t.live == nil || t.action == actionPatch || t.common || !object.IsBuiltInGroup(t.id.Group) {
+	if t.live == nil || t.action == ownership.Patch || t.common || !object.IsBuiltInGroup(t.id.Group) {
 		return nil
 	}
 	for levels := 1; levels <= 2; levels++ {
@@ -47,7 +48,7 @@ func (r *run) findLeftovers(ctx context.Context, t *task, rejection error) *left
 		if found == nil {
 			continue
 		}
-		if _, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: FieldManager, DryRun: true}); err == nil {
+		if _, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true}); err == nil {
 			return found
 		}
 	}
@@ -88,7 +89,7 @@ func (l *leftovers) describe(id object.ID) string {
 }
 
 func (r *run) clearLeftovers(ctx context.Context, t *task, found *leftovers) error {
-	reply, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: FieldManager})
+	reply, err := r.client.Merge(ctx, t.ref, found.patch, kube.WriteOptions{Manager: ownership.FieldManager})
 	if err != nil {
 		return err
 	}

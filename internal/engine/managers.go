@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -36,9 +37,9 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 			return err
 		}
 	}
-	takenOver := t.action != actionCreate && (t.previous == nil || t.previous.Digest == "" || t.previous.Imported || t.previous.Mode != Owned)
+	takenOver := t.action != ownership.Create && (t.previous == nil || t.previous.Digest == "" || t.previous.Imported || t.previous.Mode != Owned)
 	if takenOver || t.patchedOutsideApply {
-		if entries := drift.SoleOwnership(t.live, FieldManager); entries != nil {
+		if entries := drift.SoleOwnership(t.live, ownership.FieldManager); entries != nil {
 			if err := r.editMetadata(ctx, t, map[string]any{"managedFields": entries}); err != nil {
 				return err
 			}
@@ -51,7 +52,7 @@ func (r *run) tidy(ctx context.Context, t *task) error {
 // hold the fields in place when we are destroyed.
 func (r *run) dismissTwins(ctx context.Context, t *task) error {
 	for _, twin := range drift.Twins(t.live, r.patchManager()) {
-		if r.creating && strings.HasPrefix(twin, FieldManager+"-") {
+		if r.creating && strings.HasPrefix(twin, ownership.FieldManager+"-") {
 			if err := r.withdraw(ctx, t, twin); err != nil {
 				return err
 			}
@@ -92,7 +93,7 @@ func (r *run) formerManagers(t *task) []string {
 // our next apply removes those that are not declared.
 func (r *run) inheritUpdates(ctx context.Context, t *task) error {
 	managers := r.formerManagers(t)
-	if len(managers) == 0 || t.action == actionPatch {
+	if len(managers) == 0 || t.action == ownership.Patch {
 		return nil
 	}
 	inherited := t.live.DeepCopy()
@@ -102,7 +103,7 @@ func (r *run) inheritUpdates(ctx context.Context, t *task) error {
 			drift.NarrowUpdates(inherited, manager, "metadata", "data", "binaryData")
 		}
 	}
-	if err := csaupgrade.UpgradeManagedFields(inherited, sets.New(managers...), FieldManager); err != nil {
+	if err := csaupgrade.UpgradeManagedFields(inherited, sets.New(managers...), ownership.FieldManager); err != nil {
 		return err
 	}
 	return r.editMetadata(ctx, t, map[string]any{"managedFields": inherited.GetManagedFields()})

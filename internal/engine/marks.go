@@ -2,44 +2,44 @@ package engine
 
 import (
 	"context"
-	"crypto/rand"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// The marks on cluster objects. Like the inventory, they must stay readable by later releases.
+// The engine's own marks, beside those of the package ownership. Later releases must be able to read them.
 const (
-	// FieldManager is the name under which we write.
-	FieldManager = "kubewright"
 	// commonManager leaves the marks in place on a common object that some resource owns.
 	commonManager = "kubewright.io/common"
-	// OwnerLabel holds the id of the resource that owns the object.
-	OwnerLabel = "kubewright.io/owner"
-	// Nobody is the owner of what we made but no state tracks. Whoever declares it may resume it.
-	Nobody = "none"
-	// keepLabel is on objects that outlive their resource, so that their Namespace does too.
-	keepLabel = "kubewright.io/keep"
 	// identitiesAnnotation holds a hash of the names that the owner declared when it last wrote.
 	identitiesAnnotation = "kubewright.io/identities"
+	// writerAnnotation is on a common object, and holds the id of the resource that wrote it last.
+	writerAnnotation = "kubewright.io/last-writer"
+	// unfinishedLabel is on a create's first object, its anchor, until the create has succeeded.
+	unfinishedLabel = "kubewright.io/unfinished"
+	// anchorAnnotation is on that create's other objects, and names the anchor.
+	anchorAnnotation = "kubewright.io/anchor"
+	// journalAnnotation holds a journal.
+	journalAnnotation = "kubewright.io/journal"
 )
 
-var markPaths = []object.Path{
-	object.MustParsePath(".metadata.labels" + object.KeyPath(OwnerLabel)),
-	object.MustParsePath(".metadata.labels" + object.KeyPath(keepLabel)),
-	object.MustParsePath(".metadata.annotations" + object.KeyPath(identitiesAnnotation)),
+var marks = map[string][]string{
+	"labels":      {ownership.Label, ownership.KeepLabel, unfinishedLabel},
+	"annotations": {identitiesAnnotation, writerAnnotation, anchorAnnotation, journalAnnotation, heartbeat.Annotation},
 }
 
-// NewOwner returns the id of a new resource.
-func NewOwner() string { return strings.ToLower(rand.Text()[:ownerLength]) }
-
-const ownerLength = 20
-
-// IsOwner reports whether a mark is the id of a resource.
-func IsOwner(mark string) bool { return len(mark) == ownerLength }
+var markPaths = func() (paths []object.Path) {
+	for field, keys := range marks {
+		for _, key := range keys {
+			paths = append(paths, object.MustParsePath(".metadata."+field+object.KeyPath(key)))
+		}
+	}
+	return paths
+}()
 
 // managerOf returns the field manager for objects of a mode.
 func (r *run) managerOf(mode Mode, common bool) string {
@@ -49,42 +49,49 @@ func (r *run) managerOf(mode Mode, common bool) string {
 	case mode == Patched:
 		return r.patchManager()
 	default:
-		return FieldManager
+		return ownership.FieldManager
 	}
 }
 
 // patchManager differs for each resource, as several may patch one object.
-func (r *run) patchManager() string { return FieldManager + "-" + r.inventory.Owner }
+func (r *run) patchManager() string { return ownership.FieldManager + "-" + r.inventory.Owner }
 
-func ownerOf(live *unstructured.Unstructured) string {
-	return object.Text(live.Object, "metadata", "labels", OwnerLabel)
+func labelOf(u *unstructured.Unstructured, key string) string {
+	return object.Text(u.Object, "metadata", "labels", key)
 }
 
-func isMarkedKept(live *unstructured.Unstructured) bool {
-	return object.Text(live.Object, "metadata", "labels", keepLabel) != ""
+func annotationOf(u *unstructured.Unstructured, key string) string {
+	return object.Text(u.Object, "metadata", "annotations", key)
+}
+
+// setMark fails only if labels or annotations is no map, which manifest has ruled out.
+func setMark(u *unstructured.Unstructured, field, key, value string) {
+	_ = unstructured.SetNestedField(u.Object, value, "metadata", field, key)
 }
 
 // dropMarks lets an object that was exported from a cluster be declared again.
 func dropMarks(u *unstructured.Unstructured) {
-	delete(object.Map(u.Object, "metadata", "labels"), OwnerLabel)
-	delete(object.Map(u.Object, "metadata", "labels"), keepLabel)
-	delete(object.Map(u.Object, "metadata", "annotations"), identitiesAnnotation)
+	for field, keys := range marks {
+		for _, key := range keys {
+			delete(object.Map(u.Object, "metadata", field), key)
+		}
+	}
 }
 
 func (r *run) addMarks(u *unstructured.Unstructured) {
 	dropMarks(u)
-	// These fail only if labels or annotations is no map, which manifest has ruled out.
-	_ = unstructured.SetNestedField(u.Object, r.inventory.Owner, "metadata", "labels", OwnerLabel)
-	_ = unstructured.SetNestedField(u.Object, r.identities, "metadata", "annotations", identitiesAnnotation)
+	setMark(u, "labels", ownership.Label, r.inventory.Owner)
+	setMark(u, "annotations", identitiesAnnotation, r.identities)
 	if r.keeps(u) {
-		_ = unstructured.SetNestedField(u.Object, "true", "metadata", "labels", keepLabel)
+		setMark(u, "labels", ownership.KeepLabel, "true")
 	}
 }
 
 // editMetadata changes marks and nothing else, on the very version of the object that we judged.
 func (r *run) editMetadata(ctx context.Context, t *task, metadata map[string]any) error {
 	metadata["resourceVersion"] = t.live.GetResourceVersion()
-	reply, err := r.client.Merge(ctx, t.ref, map[string]any{"metadata": metadata}, kube.WriteOptions{Manager: FieldManager})
+	options := kube.WriteOptions{Manager: ownership.FieldManager}
+	reply, err := r.client.Merge(ctx, t.ref, map[string]any{"metadata": metadata}, options)
 	if err == nil {
 		t.live = reply.Object
 	}
@@ -92,25 +99,31 @@ func (r *run) editMetadata(ctx context.Context, t *task, metadata map[string]any
 }
 
 func (r *run) syncKeepLabel(ctx context.Context, t *task) error {
-	if isMarkedKept(t.live) == r.keeps(t.live) {
+	if ownership.IsKept(t.live) == r.keeps(t.live) {
 		return nil
 	}
-	labels := map[string]any{keepLabel: nil}
+	labels := map[string]any{ownership.KeepLabel: nil}
 	if r.keeps(t.live) {
-		labels[keepLabel] = "true"
+		labels[ownership.KeepLabel] = "true"
 	}
 	return r.editMetadata(ctx, t, map[string]any{"labels": labels})
 }
 
 // release makes an object nobody's business, so that taking it again needs if_exists = "adopt".
 func (r *run) release(ctx context.Context, t *task) error {
-	return r.editMetadata(ctx, t, map[string]any{
-		"labels":      map[string]any{OwnerLabel: nil, keepLabel: "true"},
-		"annotations": map[string]any{identitiesAnnotation: nil},
-	})
+	metadata := map[string]any{}
+	for field, keys := range marks {
+		removals := map[string]any{}
+		for _, key := range keys {
+			removals[key] = nil
+		}
+		metadata[field] = removals
+	}
+	object.Map(metadata, "labels")[ownership.KeepLabel] = "true"
+	return r.editMetadata(ctx, t, metadata)
 }
 
 // abandon leaves an object for the next resource that declares it.
 func (r *run) abandon(ctx context.Context, t *task) error {
-	return r.editMetadata(ctx, t, map[string]any{"labels": map[string]any{OwnerLabel: Nobody}})
+	return r.editMetadata(ctx, t, map[string]any{"labels": map[string]any{ownership.Label: ownership.Nobody}})
 }

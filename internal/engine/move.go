@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -26,7 +27,7 @@ var ErrAstray = errors.New("it was moved from another provider, but is not on th
 // Moved returns the inventory of a new resource that takes an object over from another provider.
 // The UID is empty if that provider kept none.
 func Moved(id object.ID, uid string, move Move) Inventory {
-	inventory := InventoryOf(NewOwner(), []object.ID{id})
+	inventory := InventoryOf(ownership.NewID(), []object.ID{id})
 	record := inventory.Records[id]
 	record.UID, record.Imported, move.Object = uid, true, &id
 	inventory.Records[id], inventory.Move = record, &move

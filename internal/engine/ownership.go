@@ -2,191 +2,150 @@ package engine
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// action is what an apply does with a declared object.
-type action int
-
-const (
-	actionNone action = iota
-	actionCreate
-	actionUpdate
-	actionResume
-	actionAdopt
-	actionPatch
-	actionUse
-)
-
-func (a action) takesOver() bool { return a == actionResume || a == actionAdopt || a == actionPatch }
-
-// owns reports whether a live object is this resource's. One without a label is, if it is the very
-// object that we recorded: it was imported, or somebody removed the label.
-func (r *run) owns(t *task) bool {
-	if t.previous != nil && r.isClaimed(t.live) {
-		return true
+// resource, liveMarks and recordFacts are the inputs of the ownership decision.
+func (r *run) resource() ownership.Resource {
+	return ownership.Resource{
+		ID:          r.inventory.Owner,
+		Predecessor: r.inventory.Predecessor,
+		Release:     r.Release,
+		IfExists:    r.IfExists,
 	}
-	if owner := ownerOf(t.live); owner != "" && owner != Nobody {
-		return owner == r.inventory.Owner || (owner == r.inventory.Predecessor && t.isSameObject())
+}
+
+func (r *run) liveMarks(live *unstructured.Unstructured) ownership.Live {
+	owner := ownership.OwnerOf(live)
+	return ownership.Live{
+		UID:        string(live.GetUID()),
+		Owner:      owner,
+		Release:    ownership.ReleaseOf(live),
+		Assigned:   r.isClaimed(live),
+		Unfinished: slices.Contains(r.creation.journal.Resumed, owner),
+		SameNames:  r.creating && annotationOf(live, identitiesAnnotation) == r.identities,
 	}
-	return (t.isSameObject() && t.previous.Mode == Owned) || (r.isMoved(t) && t.previous.UID == "")
+}
+
+func (r *run) recordFacts(t *task) *ownership.Record {
+	if t.previous == nil {
+		return nil
+	}
+	return &ownership.Record{
+		UID:         t.previous.UID,
+		Owned:       t.previous.Mode == Owned,
+		Shared:      t.previous.Mode == Common,
+		Imported:    t.previous.Imported,
+		Moved:       r.isMoved(t),
+		FormerOwner: t.previous.FormerOwner,
+		Release:     t.previous.Release,
+	}
+}
+
+func (r *run) owns(t *task) bool { return r.resource().Owns(r.liveMarks(t.live), r.recordFacts(t)) }
+
+// ownsObject is owns for an object that has no task.
+func (r *run) ownsObject(live *unstructured.Unstructured) bool {
+	t := &task{item: &item{id: object.IDOf(live)}, live: live}
+	if record, ok := r.recall(t.id); ok {
+		t.previous = &record
+	}
+	return r.owns(t)
 }
 
 // Owns reports whether a live object is one that the inventory's resource would delete.
 func (i Inventory) Owns(live *unstructured.Unstructured) bool {
-	r := &run{inventory: i}
-	t := r.tasksFor([]object.ID{object.IDOf(live)})[0]
-	t.live = live
-	return r.owns(t)
+	return (&run{inventory: i}).ownsObject(live)
 }
 
-// mayResume reports whether a live object is left from a run of this resource whose state is lost.
-// A resource that expects others' objects takes none that has an owner: that owner may be alive.
-func (r *run) mayResume(t *task) bool {
-	owner := ownerOf(t.live)
-	sameDeclaration := r.creating && t.live.GetAnnotations()[identitiesAnnotation] == r.identities
-	if r.isClaimed(t.live) {
-		return true
-	}
-	if r.IfExists.Shares() {
-		return owner == Nobody && sameDeclaration
-	}
-	return owner != "" && (owner == Nobody || owner == r.inventory.Predecessor || sameDeclaration)
-}
-
-func (r *run) decide(t *task) (action, error) {
+// decide adds to the ownership decision what only the engine knows: whether there is anything to write.
+func (r *run) decide(t *task) (ownership.Action, error) {
 	switch {
 	case t.live == nil || t.isTerminating():
 		return r.decideAbsent(t)
 	case t.common:
 		return r.decideCommon(t), nil
 	case t.patch:
-		return r.decidePatch(t), nil
-	case r.owns(t) && !r.isImportedToShare(t):
-		if ownerOf(t.live) == r.inventory.Owner && r.isCurrent(t, Owned) && len(r.formerManagers(t)) == 0 {
-			return actionNone, nil
-		}
-		return actionUpdate, nil
-	case r.mayResume(t):
-		return actionResume, nil
-	case r.IfExists == Use:
-		return actionUse, nil
-	case r.IfExists == Patch:
-		return r.decidePatch(t), nil
-	case ownerOf(t.live) != "":
-		return 0, &takenError{ownerOf(t.live)}
-	case t.previous != nil && t.previous.Mode == Common:
-		return actionAdopt, nil
-	case r.IfExists == Adopt || r.madeNamespaces[t.ref.Namespace]: // such as its default ServiceAccount
-		return actionAdopt, nil
-	default:
-		return 0, errExists
+		return r.unlessCurrent(t, Patched, ownership.Patch), nil
 	}
-}
-
-// isImportedToShare reports whether an object was imported only to be used or patched.
-func (r *run) isImportedToShare(t *task) bool {
-	return t.previous != nil && t.previous.Imported && r.IfExists.Shares()
-}
-
-func (r *run) decideAbsent(t *task) (action, error) {
+	resource := r.resource()
+	if r.madeNamespaces[t.ref.Namespace] && !r.IfExists.Shares() { // For its default ServiceAccount, say.
+		resource.IfExists = ownership.IfExistsAdopt
+	}
+	action, err := resource.Decide(new(r.liveMarks(t.live)), r.recordFacts(t))
+	isSettled := ownership.OwnerOf(t.live) == r.inventory.Owner && len(r.formerManagers(t)) == 0
 	switch {
-	case t.patch, r.IfExists == Patch && (t.id.GroupKind().String() == "Node" || (t.previous != nil && t.previous.Mode == Patched)):
-		return 0, errors.New("it does not exist, so it cannot be patched")
+	case action == ownership.Update && isSettled:
+		action = r.unlessCurrent(t, Owned, action)
+	case action == ownership.Patch:
+		action = r.unlessCurrent(t, Patched, action)
+	}
+	if err != nil {
+		return action, err
+	}
+	return r.guardSchema(t, action)
+}
+
+func (r *run) decideAbsent(t *task) (ownership.Action, error) {
+	wasPatched := t.previous != nil && t.previous.Mode == Patched
+	switch {
+	case t.patch, r.IfExists == ownership.IfExistsPatch && (t.id.GroupKind() == object.Node || wasPatched):
+		return ownership.None, errors.New("it does not exist, so it cannot be patched")
 	case r.isMoved(t) && r.inventory.IsUnlocated():
-		return 0, ErrAstray
+		return ownership.None, ErrAstray
 	case t.previous != nil && t.previous.Expires && !t.changed:
-		return actionNone, nil
+		return ownership.None, nil
 	default:
-		return actionCreate, nil
+		return ownership.Create, nil
 	}
 }
 
-func (r *run) decidePatch(t *task) action {
-	if r.isCurrent(t, Patched) {
-		return actionNone
+func (r *run) unlessCurrent(t *task, mode Mode, action ownership.Action) ownership.Action {
+	if !t.changed && t.previous.Mode == mode && t.isSameObject() && len(r.drifted(t)) == 0 {
+		return ownership.None
 	}
-	return actionPatch
+	return action
 }
 
-func (r *run) decideCommon(t *task) action {
-	switch {
-	case r.commonOnce:
-		return actionUse
-	case r.isCurrent(t, Common):
-		return actionNone
-	default:
-		return actionUpdate
-	}
-}
-
-func (r *run) isCurrent(t *task, mode Mode) bool {
-	return !t.changed && t.previous.Mode == mode && t.isSameObject() && len(r.drifted(t)) == 0
-}
+var errDeclaredTwice = errors.New("another resource in this configuration declares it too")
 
 // claim decides, and makes sure that no other resource in this process has the same plans.
 func (r *run) claim(t *task) (err error) {
-	if t.action, err = r.decide(t); err != nil || r.modeOf(t) != Owned {
+	t.action, err = r.decide(t)
+	if _, taken := errors.AsType[*ownership.TakenError](err); taken && r.isReservedByOther(t.ref.ID()) {
+		return errDeclaredTwice
+	}
+	if err != nil || r.modeOf(t) != Owned || r.Reserve(t.ref.ID(), r.inventory.Owner) {
 		return err
 	}
-	if r.Reserve(t.ref.ID(), r.inventory.Owner) {
-		return nil
+	if r.IfExists != ownership.IfExistsUse {
+		return errDeclaredTwice
 	}
-	if r.IfExists != Use {
-		return errors.New("another resource in this configuration declares it too")
-	}
-	t.action = actionUse
+	t.action = ownership.Use
 	return nil
+}
+
+func (r *run) isReservedByOther(id object.ID) bool {
+	owner, reserved := r.claims.Load(id)
+	return reserved && owner != r.inventory.Owner
 }
 
 func (r *run) modeOf(t *task) Mode {
 	switch {
-	case t.action == actionNone:
+	case t.action == ownership.None:
 		return t.previous.Mode
-	case t.action == actionPatch:
+	case t.action == ownership.Patch:
 		return Patched
-	case t.action == actionUse || (t.common && r.commonOnce):
+	case t.action == ownership.Use || (t.common && r.commonOnce):
 		return Used
 	case t.common:
 		return Common
 	default:
 		return Owned
 	}
-}
-
-// recordOf describes a task's object as the server has just returned it.
-func (r *run) recordOf(t *task) Record {
-	record := r.unconfirmedRecordOf(t)
-	record.Digest, record.Revision = drift.Hash(r.inventory.Owner, t.digest), t.revision()
-	if record.Mode == Used {
-		return record
-	}
-	record.UID, record.ResourceVersion = string(t.live.GetUID()), t.live.GetResourceVersion()
-	record.Ignored, record.Immutable = t.ignored, immutableHashes(r.inventory.Owner, t.tracked)
-	record.Baseline = r.tracker(record).Record(r.withoutInjected(t.live))
-	record.HoldsData = r.wouldLoseData(t.live)
-	return record
-}
-
-// unconfirmedRecordOf is enough to find an object again if our write did reach it.
-func (r *run) unconfirmedRecordOf(t *task) Record {
-	return Record{
-		Mode: r.modeOf(t), Version: t.ref.Version, Namespaced: t.ref.Namespaced,
-		Confidential: t.confidential, HoldsData: r.wouldLoseData(t.declared),
-	}
-}
-
-var errExists = errors.New(`it already exists and is not this resource's. Import it, or set if_exists to "adopt", "use" or "patch"`)
-
-// takenError says that another resource owns the object.
-type takenError struct{ owner string }
-
-func (e *takenError) Error() string {
-	return fmt.Sprintf(`it already exists and belongs to another resource, with id %s. To move it, release it there with on_destroy = "keep", `+
-		`then adopt it here. If that resource is gone, import the object, or remove its label %s and adopt it`, e.owner, OwnerLabel)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Partner is another tool that works on a resource's objects, as the helm CLI does on a release's.
@@ -36,15 +38,33 @@ func (e *Engine) Include(ctx context.Context, inventory Inventory, declaration D
 		return inventory, err
 	}
 	r := e.runFor(plan)
-	unknown := filter(r.tasks, func(t *task) bool { return t.previous == nil })
+	var unknown []*task
+	for _, t := range filter(r.tasks, func(t *task) bool { return t.previous == nil }) {
+		unknown = append(unknown, storedTask(t))
+	}
 	if err := r.survey(ctx, unknown); err != nil {
 		return inventory, err
 	}
 	for _, t := range filter(unknown, func(t *task) bool { return t.live != nil && r.isClaimed(t.live) }) {
-		r.remember(t.id, Record{
-			Version: t.ref.Version, Namespaced: t.ref.Namespaced, UID: string(t.live.GetUID()),
-			Confidential: t.confidential, HoldsData: r.wouldLoseData(t.live),
-		})
+		if _, isRecorded := r.recall(t.id); !isRecorded {
+			record := r.foundRecordOf(t.live)
+			record.Confidential = t.confidential
+			r.remember(t.id, record)
+		}
 	}
 	return r.inventory, nil
+}
+
+// storedTask finds an object in any version: a stored manifest may name one that is no longer served.
+func storedTask(declared *task) *task {
+	id := declared.id
+	if kind, isBuiltIn := object.BuiltInKind(id.Kind); isBuiltIn && id.Group == "extensions" { // Its kinds have all moved.
+		id.Group = kind.Group
+	}
+	return &task{item: &item{
+		id:           id,
+		guessed:      declared.guessed,
+		confidential: declared.confidential,
+		previous:     &Record{Mode: Used, Version: declared.kind().Version},
+	}}
 }

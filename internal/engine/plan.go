@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -162,6 +163,20 @@ func (p *Plan) fingerprint(it *item) {
 		it.digest = digestOf(it.tracked.Object)
 	}
 	it.changed = it.previous == nil || it.previous.Digest != drift.Hash(p.prior.Owner, it.digest)
+}
+
+// AndThen adds a last step to the apply.
+func (p *Plan) AndThen(step func(context.Context, Result) error) *Plan {
+	earlier := p.declaration.Then
+	p.declaration.Then = func(ctx context.Context, result Result) error {
+		if earlier != nil {
+			if err := earlier(ctx, result); err != nil {
+				return err
+			}
+		}
+		return step(ctx, result)
+	}
+	return p
 }
 
 // IDs returns the names of the declared objects in order.

@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -23,7 +25,7 @@ const (
 )
 
 // Preview warns of what an apply would recreate, adopt or be refused. Its only errors are
-// refused recreations: the same apply may yet change whatever else the cluster objects to.
+// those of our own guards: the same apply may yet change whatever else the cluster objects to.
 // A nil engine, like a cluster that does not answer, leaves it with what the plan alone shows.
 func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 	r := e.runFor(plan)
@@ -32,7 +34,7 @@ func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 		if t.common && !t.changed {
 			continue
 		}
-		if t.changed || (t.previous.Mode == Used && r.IfExists != Use) || (t.previous.Mode == Patched && r.IfExists != Patch && !t.patch) {
+		if t.changed || (t.previous.Mode == Used && r.IfExists != ownership.IfExistsUse) || (t.previous.Mode == Patched && r.IfExists != ownership.IfExistsPatch && !t.patch) {
 			previews = append(previews, &preview{task: t, immutables: t.editedImmutables(r.inventory.Owner)})
 		}
 	}
@@ -46,10 +48,21 @@ func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 
 	var errs []error
 	for _, p := range previews {
-		if len(p.immutables) > 0 {
-			errs = append(errs, r.guardRecreation(p.task, p.immutables))
-			r.warn(recreateSummary, fmt.Sprintf("%s will be deleted and recreated, as this is immutable: %s", p.id, strings.Join(p.immutables, ", ")))
+		if p.refusal == nil && len(p.immutables) > 0 {
+			p.refusal = r.guardRecreation(p.task, p.immutables)
 		}
+		errs = append(errs, p.refusal)
+		switch fields := strings.Join(p.immutables, ", "); {
+		case p.keepsPods(p.immutables):
+			r.warn(keptPodsSummary, fmt.Sprintf("%s, as this is immutable: %s", p.id, fields))
+		case len(p.immutables) > 0:
+			r.warn(recreateSummary, fmt.Sprintf("%s will be deleted and recreated, as this is immutable: %s", p.id, fields))
+		}
+	}
+	if len(plan.pruned) > 0 && e.MayAsk(ctx) {
+		limited, cancel := forPlan(ctx)
+		defer cancel()
+		errs = append(errs, onlyRefusal(r.reviewPrune(limited, r.tasksFor(plan.pruned), "delete")))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
@@ -61,12 +74,14 @@ type preview struct {
 	*task
 	// immutables are the fields for which the object will be recreated, as far as is known.
 	immutables []string
+	// refusal fails the plan.
+	refusal error
 }
 
 // urgency spends the dry runs where the plan alone cannot tell whether an object is recreated.
 func (p *preview) urgency() int {
 	switch {
-	case len(p.immutables) > 0 && HoldsData(p.declared):
+	case len(p.immutables) > 0 && deletion.HoldsData(p.declared):
 		return 3
 	case p.previous != nil && p.previous.Digest == "":
 		return 2
@@ -76,7 +91,7 @@ func (p *preview) urgency() int {
 }
 
 func (r *run) dryRun(ctx context.Context, previews []*preview) {
-	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), previewTimeout)
+	ctx, cancel := forPlan(ctx)
 	defer cancel()
 	tasks := make([]*task, len(previews))
 	for i, p := range previews {
@@ -88,7 +103,9 @@ func (r *run) dryRun(ctx context.Context, previews []*preview) {
 		return
 	}
 	_ = parallel.Each(previews, func(p *preview) error {
-		if err := r.dryRunOne(ctx, p); err != nil {
+		if err := r.dryRunOne(ctx, p); isRefusal(err) {
+			p.refusal = err
+		} else if err != nil {
 			r.warn(RefusalSummary, r.failure(p.task, err).Error())
 		}
 		return nil
@@ -104,17 +121,16 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return nil
 	}
 	if p.action, err = r.decide(p.task); err != nil {
-		if _, taken := errors.AsType[*takenError](err); taken && r.creating {
-			return nil // A replacement is planned like a create, and its objects are deleted first.
+		if taken, ok := errors.AsType[*ownership.TakenError](err); ok && r.creating {
+			r.previewTakeover(ctx, p, taken.Owner)
+			return nil
 		}
 		return err
 	}
-	if p.action == actionAdopt {
+	if p.action == ownership.Adopt {
 		r.warn(adoptSummary, p.id.String())
-	} else if p.action == actionResume && ownerOf(p.live) != Nobody && !r.isClaimed(p.live) {
-		r.warn(takeOverSummary, p.id.String()+" has the id "+ownerOf(p.live))
 	}
-	if p.action == actionNone || p.action == actionUse || p.isTerminating() || r.hasNewSchema(p.task) {
+	if p.action == ownership.None || p.action == ownership.Use || p.isTerminating() || r.hasNewSchema(p.task) {
 		return nil
 	}
 
@@ -131,7 +147,7 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return nil
 	}
 	if p.immutables = r.fieldsForcingRecreation(p.task, err); len(p.immutables) > 0 {
-		if err := r.rehearseCreate(ctx, p.task); apierrors.IsInvalid(err) {
+		if _, err := r.prepareRecreation(ctx, p.task, p.immutables); apierrors.IsInvalid(err) || isRefusal(err) {
 			return err
 		}
 		return nil
@@ -141,6 +157,19 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return nil
 	}
 	return err
+}
+
+// previewTakeover only warns, as a replacement is planned like a create, and its objects are deleted first.
+func (r *run) previewTakeover(ctx context.Context, p *preview, owner string) {
+	if p.refusal = r.PlanTakeover(owner, p.id.String()); p.refusal != nil {
+		return
+	}
+	if id, err := object.ParseID(anchorOf(p.live)); err == nil {
+		if anchors, _ := r.lookUpOne(ctx, id); len(anchors) > 0 && isAnchorOf(anchors[0], owner) {
+			return // It will be resumed.
+		}
+	}
+	r.warn(TakenSummary, p.id.String()+" has the id "+owner)
 }
 
 // rehearse returns the object as a write would leave it.

@@ -1,16 +1,16 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -19,41 +19,168 @@ import (
 // marks on the objects, so an inventory of bare names will do.
 func (e *Engine) Destroy(ctx context.Context, inventory Inventory, policy Policy) (Result, error) {
 	r := e.newRun(inventory, policy)
-	r.tasks = r.tasksFor(inventory.IDs())
-	err := r.remove(kube.WithPatience(ctx, kube.Long), r.tasks, nil)
+	err := r.remove(kube.WithPatience(ctx, kube.Long), r.tasksFor(inventory.IDs()), r.intent(deletion.Destroy))
 	return r.result(), err
 }
 
-// remove takes objects out of the resource, last stage first. Objects that are staying protect
-// their Namespace and CRD.
-func (r *run) remove(ctx context.Context, tasks []*task, staying []object.ID) error {
+// DeleteToRecreate deletes one of a resource's objects, so that the apply makes it anew.
+func (e *Engine) DeleteToRecreate(ctx context.Context, inventory Inventory, policy Policy, ref kube.Ref, live *unstructured.Unstructured) error {
+	return e.newRun(inventory, policy).gate(deletion.Prune).Pass(ctx, ref, live)
+}
+
+func (p Policy) intent(usual deletion.Intent) deletion.Intent {
+	if p.SpareData {
+		return deletion.CleanUp
+	}
+	return usual
+}
+
+// gate protects the declared objects from the deletion of their Namespace or CRD.
+func (r *run) gate(intent deletion.Intent) deletion.Gate {
+	return deletion.Gate{
+		Client:             r.client,
+		Intent:             intent,
+		AllowDataLoss:      r.AllowDataLoss,
+		GracePeriodSeconds: r.GracePeriodSeconds,
+		Propagation:        r.Propagation,
+		Owns:               r.ownsObject,
+		Staying:            idsOf(r.tasks),
+	}
+}
+
+// removal is the deletion of some of a resource's objects.
+type removal struct {
+	*run
+	gate    deletion.Gate
+	reviews map[types.UID]deletion.Review
+	// declared holds the objects that this apply has written or read, perhaps under another name.
+	declared map[types.UID]bool
+}
+
+// newRemoval is given tasks whose objects have been read.
+func (r *run) newRemoval(tasks []*task, intent deletion.Intent) *removal {
+	m := &removal{run: r, gate: r.gate(intent), declared: map[types.UID]bool{}}
+	for _, t := range r.tasks {
+		if t.live != nil {
+			m.declared[t.live.GetUID()] = true
+		}
+	}
+	for _, t := range tasks {
+		if t.live != nil && !t.isTerminating() && !m.deletes(t) {
+			m.gate.Staying = append(m.gate.Staying, t.ref.ID())
+		}
+	}
+	return m
+}
+
+func (m *removal) deletes(t *task) bool {
+	return t.live != nil && !t.isTerminating() && !m.declared[t.live.GetUID()] && m.owns(t) && !m.keeps(t.live)
+}
+
+func (m *removal) review(ctx context.Context, tasks []*task) (err error) {
+	var doomed []*unstructured.Unstructured
+	for _, t := range filter(tasks, m.deletes) {
+		doomed = append(doomed, t.live)
+	}
+	m.reviews, err = m.gate.Review(ctx, doomed...)
+	return err
+}
+
+func (m *removal) verdictOn(t *task) deletion.Verdict { return m.reviews[t.live.GetUID()].Verdict() }
+
+// refusals returns an error for each reviewed object that the gate refuses.
+func (m *removal) refusals(tasks []*task, verb string) error {
+	var errs []error
+	for _, t := range filter(tasks, m.deletes) {
+		if m.verdictOn(t) == deletion.Refuse {
+			errs = append(errs, m.reviews[t.live.GetUID()].Err(verb))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// remove takes objects out of the resource, last stage first. Namespaces and CRDs are reviewed when the rest has gone.
+func (r *run) remove(ctx context.Context, tasks []*task, intent deletion.Intent) error {
 	if err := r.survey(ctx, tasks); err != nil {
 		return err
 	}
-	spared, err := r.spared(ctx, tasks, staying)
+	m := r.newRemoval(tasks, intent)
+	stages := byStage(tasks)
+	contents := slices.Concat(stages[stageContainers+1:]...)
+	if err := m.review(ctx, contents); err != nil {
+		return err
+	}
+	if err := m.refusals(contents, "delete"); err != nil {
+		return err
+	}
+	for _, t := range contents {
+		switch {
+		case m.deletes(t) && m.verdictOn(t) == deletion.Spare:
+			m.gate.Staying = append(m.gate.Staying, t.ref.ID())
+		case m.deletes(t) || t.live == nil || t.isTerminating():
+			m.noteClaimTemplates(t)
+		}
+	}
+	for _, tasks := range slices.Backward(stages[stageContainers+1:]) {
+		if err := m.removeStage(ctx, tasks); err != nil {
+			return err
+		}
+	}
+	if err := m.reviewContainers(ctx, stages[stageContainers]); err != nil {
+		return err
+	}
+	return m.removeStage(ctx, stages[stageContainers])
+}
+
+// noteClaimTemplates lets the PVCs that a StatefulSet leaves go with their Namespace, whichever resource declares that.
+func (m *removal) noteClaimTemplates(t *task) {
+	names := t.previous.ClaimTemplates
+	if t.live != nil {
+		names = deletion.TemplateNames(t.live)
+	}
+	for _, name := range names {
+		template := deletion.ClaimTemplate{StatefulSet: t.id, Name: name}
+		m.siblings.locked(func() { m.siblings.templates = append(m.siblings.templates, template) })
+	}
+}
+
+// reviewContainers gives the destroys of other resources time to empty them: nothing may have told Terraform the order.
+func (m *removal) reviewContainers(ctx context.Context, containers []*task) error {
+	for {
+		var destroyed int
+		destroyed, m.gate.Templates = m.siblings.progress()
+		if err := m.review(ctx, containers); err != nil {
+			return err
+		}
+		mayEmpty := slices.ContainsFunc(filter(containers, m.deletes), func(t *task) bool {
+			review := m.reviews[t.live.GetUID()]
+			return review.Verdict() == deletion.Spare && len(review.Kept) == 0 && !review.Unlisted
+		})
+		if m.gate.Intent != deletion.Destroy || !mayEmpty || !m.siblings.awaitAnother(ctx, destroyed) {
+			return nil
+		}
+	}
+}
+
+func (m *removal) removeStage(ctx context.Context, tasks []*task) error {
+	err := m.each(tasks, func(t *task) error {
+		return m.onCurrent(ctx, t, func() error {
+			done, err := m.removeOne(ctx, t)
+			if err == nil && done {
+				m.letGo(t)
+			}
+			return err
+		})
+	})
 	if err != nil {
 		return err
 	}
-	for _, tasks := range slices.Backward(byStage(tasks)) {
-		err := r.each(tasks, func(t *task) error {
-			return r.onCurrent(ctx, t, func() error {
-				gone, err := r.removeOne(ctx, t, spared[t])
-				if err == nil && gone {
-					r.letGo(t)
-				}
-				return err
-			})
-		})
-		if err != nil {
-			return err
-		}
-		waiting := filter(tasks, func(t *task) bool { _, lingers := r.inventory.Records[t.id]; return lingers })
-		if err := r.awaitGone(ctx, waiting); err != nil {
-			return err
-		}
-		for _, t := range waiting {
-			r.letGo(t)
-		}
+	waiting := filter(tasks, func(t *task) bool { _, lingers := m.recall(t.id); return lingers })
+	if err := m.awaitGone(ctx, waiting); err != nil {
+		return err
+	}
+	for _, t := range waiting {
+		m.letGo(t)
 	}
 	return nil
 }
@@ -65,25 +192,21 @@ func (r *run) letGo(t *task) {
 }
 
 // removeOne reports whether the resource is done with the object, or must wait for it to vanish.
-func (r *run) removeOne(ctx context.Context, t *task, sparedFor string) (done bool, err error) {
+func (m *removal) removeOne(ctx context.Context, t *task) (done bool, err error) {
 	switch {
-	case t.live == nil:
-	case !r.owns(t):
-		if drift.Manages(t.live, r.patchManager()) && !r.Keep {
-			err = r.withdraw(ctx, t, r.patchManager())
+	case t.live == nil || m.declared[t.live.GetUID()]:
+	case !m.owns(t):
+		if drift.Manages(t.live, m.patchManager()) && !m.Keep {
+			err = m.withdraw(ctx, t, m.patchManager())
 		} else if t.previous.Mode == Owned && t.previous.UID != "" {
-			r.warn(foreignSummary, t.id.String())
+			m.warn(foreignSummary, t.id.String())
 		}
-	case r.keeps(t.live):
-		err = r.release(ctx, t)
-	case sparedFor != "":
-		if err = r.abandon(ctx, t); err == nil {
-			r.warn(sparedSummary, t.id.String()+" holds "+sparedFor)
-		}
+	case m.keeps(t.live):
+		err = m.release(ctx, t)
 	case t.isTerminating():
 		return false, nil
 	default:
-		return r.client.Delete(ctx, t.ref, r.deleteOptions(t))
+		return m.deleteOrSpare(ctx, t)
 	}
 	if apierrors.IsNotFound(err) {
 		err = nil
@@ -91,13 +214,37 @@ func (r *run) removeOne(ctx context.Context, t *task, sparedFor string) (done bo
 	return true, err
 }
 
-// deleteOptions let only the very version that we judged to be ours be deleted.
-func (r *run) deleteOptions(t *task) metav1.DeleteOptions {
-	return metav1.DeleteOptions{
-		Preconditions:      &metav1.Preconditions{UID: new(t.live.GetUID()), ResourceVersion: new(t.live.GetResourceVersion())},
-		PropagationPolicy:  new(cmp.Or(r.Propagation, metav1.DeletePropagationBackground)),
-		GracePeriodSeconds: r.GracePeriodSeconds,
+// deleteOrSpare lets only the very version that we judged to be ours be deleted.
+func (m *removal) deleteOrSpare(ctx context.Context, t *task) (done bool, err error) {
+	review, isReviewed := m.reviews[t.live.GetUID()]
+	if !isReviewed { // It has been created again meanwhile.
+		if review, err = m.gate.ReviewOne(ctx, t.live); err != nil {
+			return false, err
+		}
 	}
+	if review.Verdict() != deletion.Spare {
+		return review.Execute(ctx, t.ref, t.live.GetResourceVersion())
+	}
+	if err := m.abandon(ctx, t); err != nil {
+		return false, err
+	}
+	m.warn(sparedSummary, describeSpared(t.id, review.Cascade, m.gate.Intent))
+	return true, nil
+}
+
+func describeSpared(id object.ID, cascade deletion.Cascade, intent deletion.Intent) string {
+	if intent == deletion.CleanUp && slices.Contains(cascade.Data, id) {
+		return id.String() + " holds data"
+	}
+	if intent == deletion.CleanUp {
+		return id.String() + " holds " + cascade.String()
+	}
+	cascade.Data = nil // Our own is no reason.
+	text := id.String() + " holds " + cascade.String()
+	if len(cascade.Kept) == 0 {
+		text += ". With allow_data_loss = true, a destroy deletes it all the same"
+	}
+	return text
 }
 
 // awaitGone never removes a finalizer: if time runs out, it says what is in the way.

@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
@@ -22,17 +23,23 @@ type Warning struct{ Summary, Detail string }
 // RefusalSummary heads a plan's warning of what the same apply may yet put right.
 const RefusalSummary = "As the cluster is now, the apply would fail"
 
+// TakenSummary heads a plan's warning of what another resource owns.
+const TakenSummary = "Another resource owns this, so the apply will fail unless this plan deletes it first"
+
 const (
 	adoptSummary         = "Existing objects will be adopted"
 	firstWriteSummary    = "This is the first write since the import, so fields that are not declared stay as they are"
 	foreignSummary       = "Objects that are no longer this resource's were left alone"
+	keptPodsSummary      = "StatefulSets will be recreated, and keep their pods and PVCs"
+	leftCRDsSummary      = "The chart's CRDs are left as they are, as this release did not write them last"
+	oldClaimsSummary     = "Existing PVCs keep their size and class, so these claim templates change only new ones"
+	undeclaredSummary    = "Objects of an earlier run are no longer declared, and were left"
 	leftoversSummary     = "Undeclared fields that clash with declared ones are removed from these structures"
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
 	recreateSummary      = "Objects will be recreated"
 	restartSummary       = "The move will replace pods, as their template differs here"
 	resumedSummary       = "Resumed objects that an earlier run left"
 	serverWarningSummary = "The API server sent warnings"
-	takeOverSummary      = "Objects of an earlier run or a like resource will be taken over, unless this plan deletes them first"
 	sparedSummary        = "Objects were spared for what they hold"
 )
 
@@ -71,10 +78,17 @@ func (e *objectError) Unwrap() error { return e.transport }
 // waitError names its objects itself.
 type waitError struct{ error }
 
+// isRefusal reports whether one of our guards has stopped a change. Such an error names its objects itself.
+func isRefusal(err error) bool {
+	_, losesData := errors.AsType[*deletion.DataLossError](err)
+	_, cannotGrow := errors.AsType[*growthError](err)
+	return losesData || cannotGrow
+}
+
 // failure says which object an error is about, and hides the values in it.
 func (r *run) failure(t *task, err error) error {
 	_, explained := errors.AsType[*waitError](err)
-	if _, guarded := errors.AsType[*DataLossError](err); explained || guarded {
+	if explained || isRefusal(err) {
 		return err
 	}
 	text := err.Error()

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -20,7 +21,7 @@ type task struct {
 	// ref is set once the cluster is known to serve the kind.
 	ref    kube.Ref
 	live   *unstructured.Unstructured
-	action action
+	action ownership.Action
 	// patchedOutsideApply says that the server has a second entry for some of our fields.
 	patchedOutsideApply bool
 }
@@ -101,7 +102,7 @@ func (r *run) locate(ctx context.Context, tasks []*task) error {
 
 func (r *run) target(t *task, labelled bool) kube.Target {
 	if labelled && r.inventory.Owner != "" { // An onlooker has no label of its own.
-		return kube.Target{Ref: t.ref, Selector: OwnerLabel + "=" + r.inventory.Owner}
+		return kube.Target{Ref: t.ref, Selector: ownership.Label + "=" + r.inventory.Owner}
 	}
 	return kube.Target{Ref: t.ref}
 }
@@ -111,7 +112,7 @@ func (r *run) watch(ctx context.Context, tasks []*task, check func(context.Conte
 	byRef := make(map[kube.Ref]*task, len(tasks))
 	targets := make([]kube.Target, len(tasks))
 	for i, t := range tasks {
-		byRef[t.ref], targets[i] = t, r.target(t, t.live != nil && ownerOf(t.live) == r.inventory.Owner)
+		byRef[t.ref], targets[i] = t, r.target(t, t.live != nil && ownership.OwnerOf(t.live) == r.inventory.Owner)
 	}
 	return r.client.Until(ctx, targets, func(ctx context.Context, ref kube.Ref, live *unstructured.Unstructured) (bool, error) {
 		byRef[ref].live = live

@@ -96,16 +96,22 @@ func (r *run) judge(ctx context.Context, t *task) readiness.Verdict {
 	case t.live == nil && r.modeOf(t) == Used:
 		return readiness.Verdict{Reason: "it does not exist yet"}
 	case t.live == nil && expires(t.declared):
+		return r.judgeExpired(ctx, t, rules)
 	case t.live == nil:
 		return readiness.Verdict{State: readiness.Failed, Reason: "it was deleted"}
 	default:
-		for _, rule := range rules {
-			if verdict := rule(t.live); verdict.State != readiness.Ready {
-				return verdict
-			}
+		return judgeBy(rules, t.live)
+	}
+	return readiness.Done
+}
+
+func judgeBy(rules []readiness.Rule, live *unstructured.Unstructured) readiness.Verdict {
+	for _, rule := range rules {
+		if verdict := rule(live); verdict.State != readiness.Ready {
+			return verdict
 		}
 	}
-	return readiness.Verdict{State: readiness.Ready}
+	return readiness.Done
 }
 
 func (r *run) readinessOf(ctx context.Context, u *unstructured.Unstructured) readiness.Verdict {

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -16,7 +17,7 @@ import (
 // write carries out the action decided for a task, and records the outcome.
 func (r *run) write(ctx context.Context, t *task) error {
 	judged := t.live
-	if t.action == actionCreate && t.isTerminating() {
+	if t.action == ownership.Create && t.isTerminating() {
 		if err := r.awaitGone(ctx, []*task{t}); err != nil {
 			return err
 		}
@@ -32,17 +33,20 @@ func (r *run) write(ctx context.Context, t *task) error {
 	if err != nil || t.live == nil {
 		return err
 	}
-	return r.onCurrent(ctx, t, func() error { return r.tidy(ctx, t) })
+	if err := r.onCurrent(ctx, t, func() error { return r.tidy(ctx, t) }); err != nil || t.live == nil {
+		return err
+	}
+	return r.replaceStalePods(ctx, t)
 }
 
 func (r *run) act(ctx context.Context, t *task) error {
 	switch t.action {
-	case actionNone:
+	case ownership.None:
 		return nil
-	case actionUse:
+	case ownership.Use:
 		r.remember(t.id, r.recordOf(t))
 		return nil
-	case actionResume:
+	case ownership.Resume:
 		r.warn(resumedSummary, t.id.String())
 	}
 	if err := r.inheritUpdates(ctx, t); err != nil {
@@ -51,19 +55,35 @@ func (r *run) act(ctx context.Context, t *task) error {
 	if err := r.inheritImported(ctx, t); err != nil {
 		return err
 	}
+	if err := r.dropCopies(ctx, t); err != nil {
+		return err
+	}
 	if definition, ok := object.DefinitionIn(t.declared); ok && t.live != nil {
 		r.redefined.Store(definition.Kind, true)
 	}
-	err := r.send(ctx, t, r.content(t))
-	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 {
-		err = r.recreate(ctx, t, fields)
-	} else if found := r.findLeftovers(ctx, t, err); found != nil {
-		err = r.clearLeftovers(ctx, t, found)
-	}
+	err := r.createOrUpdate(ctx, t)
+	_, isRecorded := r.recall(t.id)
 	if err == nil {
 		r.remember(t.id, r.recordOf(t))
-	} else if t.previous == nil && !kube.IsRejection(err) && !kube.IsWebhookDown(err) {
+	} else if !isRecorded && !kube.IsRejection(err) && !kube.IsWebhookDown(err) {
 		r.remember(t.id, r.unconfirmedRecordOf(t))
+	}
+	return err
+}
+
+func (r *run) createOrUpdate(ctx context.Context, t *task) error {
+	if r.needsFreshStart(t) {
+		return r.recreate(ctx, t, nil)
+	}
+	if t.live == nil && t.previous != nil && t.id.GroupKind() == object.StatefulSet {
+		return r.createSet(ctx, t)
+	}
+	err := r.send(ctx, t, r.content(t))
+	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 {
+		return r.recreate(ctx, t, fields)
+	}
+	if found := r.findLeftovers(ctx, t, err); found != nil {
+		return r.clearLeftovers(ctx, t, found)
 	}
 	return err
 }
@@ -98,10 +118,14 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 		content.SetResourceVersion(t.live.GetResourceVersion())
 	}
 	content.SetNamespace(t.ref.Namespace)
-	if t.action == actionPatch {
+	switch {
+	case t.action == ownership.Patch:
 		content.SetUID(t.live.GetUID()) // Without it, a patch of a deleted object would create one.
-	} else if !t.common {
+	case t.common:
+		setMark(content, "annotations", writerAnnotation, r.inventory.Owner)
+	default:
 		r.addMarks(content)
+		r.addCreationMarks(t, content)
 	}
 	return content
 }

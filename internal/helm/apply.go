@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -29,30 +30,34 @@ type Prior struct {
 // written, or a first apply failed with something that the delete after a taint must not find.
 // With Atomic, undoing a failure gets the timeout anew.
 func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, spec Spec, prior Prior) (*Outcome, []engine.Warning, error) {
-	patient := kube.WithPatience(ctx, kube.Long)
+	patient, interrupt := context.WithCancelCause(kube.WithPatience(ctx, kube.Long))
+	defer interrupt(nil)
 	ctx, cancel := context.WithTimeout(patient, timeout)
 	defer cancel()
 	o := &operation{Spec: spec, Outcome: Outcome{Inventory: prior.Inventory, Views: prior.Views}, cluster: cluster}
-	creating := o.Inventory.Owner == ""
-	if creating {
-		o.Inventory.Owner = engine.NewOwner()
+	o.interrupt = interrupt
+	o.creating = o.Inventory.Owner == ""
+	if o.creating {
+		o.Inventory.Owner = ownership.NewID()
 	}
-	deploy, err := o.prepare(ctx, prior, creating)
+	deploy, err := o.prepare(ctx, prior)
 	if err != nil {
 		return nil, spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
 	}
-	if err = deploy(ctx); err != nil && o.Atomic && patient.Err() != nil {
+	if err = deploy(ctx); errors.Is(context.Cause(patient), errOvertaken) {
+		err = errOvertaken
+	} else if err != nil && o.Atomic && patient.Err() != nil {
 		err = errors.Join(err, errors.New("although atomic is set, nothing was undone, as the apply was interrupted"))
 	} else if err != nil && o.Atomic {
 		overtime, cancel := context.WithTimeout(patient, timeout)
 		defer cancel()
-		err = errors.Join(err, o.undo(overtime, creating))
+		err = errors.Join(err, o.undo(overtime))
 	}
 	readErr := o.readLatest()
 	err = o.conclude(cmp.Or(err, readErr), prior)
 
 	outcome, mayExist := &o.Outcome, readErr != nil || o.history.exists()
-	if err != nil && creating && (o.precious || !mayExist) {
+	if err != nil && o.creating && (o.precious || !mayExist) {
 		outcome = nil
 		if readErr != nil || o.holdsRelease() {
 			err = errors.Join(err, o.abandon())
@@ -62,7 +67,7 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 }
 
 // prepare decides what to do, and finds whatever would stop that, before anything is written.
-func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (deploy func(context.Context) error, err error) {
+func (o *operation) prepare(ctx context.Context, prior Prior) (deploy func(context.Context) error, err error) {
 	if !o.cluster.Reserve(object.ID{Kind: "Release", Namespace: o.Namespace, Name: o.Name}, o.Inventory.Owner) {
 		return nil, fmt.Errorf("another resource in this configuration declares the release %s too", o.Release)
 	}
@@ -72,7 +77,7 @@ func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (de
 	if err := o.begin(ctx); err != nil {
 		return nil, err
 	}
-	if err := o.claim(creating); err != nil {
+	if err := o.claim(); err != nil {
 		return nil, err
 	}
 	switch latest := o.history.latest(); {
@@ -94,6 +99,9 @@ func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (de
 	if err := o.include(ctx); err != nil {
 		return nil, err
 	}
+	if o.isUpgrade, err = o.mustUpgrade(ctx); err != nil {
+		return nil, err
+	}
 	rendered, err := o.rehearse(ctx, in)
 	if err != nil {
 		return nil, err
@@ -107,10 +115,10 @@ func (o *operation) prepare(ctx context.Context, prior Prior, creating bool) (de
 // rehearse renders the chart and checks its objects, so that a fault in either leaves the release
 // as it was and runs no hook.
 func (o *operation) rehearse(ctx context.Context, in surroundings) (*release.Release, error) {
-	rendered, err := o.render(in, o.crds, o.history.sinceSuccess() != nil)
+	rendered, err := o.render(in, o.crds, o.isUpgrade)
 	if err != nil && len(o.crds) > 0 && strings.Contains(err.Error(), "error calling lookup") {
 		in.lookup = nil // It may look for a kind that only its own CRDs will bring.
-		rendered, err = o.render(in, o.crds, o.history.sinceSuccess() != nil)
+		rendered, err = o.render(in, o.crds, o.isUpgrade)
 	}
 	if err != nil {
 		return nil, err
@@ -135,7 +143,7 @@ func (o *operation) repair(ctx context.Context) error {
 func (o *operation) revise(ctx context.Context, in surroundings) error {
 	opened, openErr := o.Chart.Open()
 	warnings, unlockErr := o.store.unlock(o.history)
-	o.Warnings = append(o.Warnings, warnings...)
+	o.warn(warnings...)
 	if err := errors.Join(openErr, unlockErr, o.createNamespace(ctx)); err != nil {
 		return err
 	}
@@ -146,11 +154,14 @@ func (o *operation) revise(ctx context.Context, in surroundings) error {
 	}
 	marks := o.marks(o.history.latest().number + 1)
 	return o.act(ctx, in, func(config *action.Configuration) (err error) {
-		if o.history.sinceSuccess() == nil { // After a failed install too, whose hooks have yet to succeed.
+		if !o.isUpgrade {
 			install := o.installer(config)
 			install.Labels = marks
 			_, err = install.Run(opened, o.Values)
 			return err
+		}
+		if !o.history.wasDeployed() {
+			config.Releases.Driver = finishingInstall{config.Releases.Driver}
 		}
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.Description, upgrade.Labels = o.Namespace, o.Description, marks
@@ -196,7 +207,7 @@ func (o *operation) holdsRelease() bool {
 // abandon leaves the release for the next resource that declares it.
 func (o *operation) abandon() (err error) {
 	if o.holdsRelease() {
-		err = o.store.disown(o.history, new(engine.Nobody))
+		err = o.store.disown(o.history, new(ownership.Nobody))
 	}
 	return errors.Join(err, fmt.Errorf(
 		"no state was saved, so that the next apply resumes the release %s instead of deleting it. Until then, a destroy does not find it", o.Release))

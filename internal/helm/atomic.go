@@ -14,7 +14,7 @@ import (
 
 // undo takes a failed revision back, and returns what became of the release. Unlike the SDK's own,
 // it deletes no data.
-func (o *operation) undo(ctx context.Context, creating bool) error {
+func (o *operation) undo(ctx context.Context) error {
 	before := o.history
 	if err := o.begin(ctx); err != nil {
 		return err
@@ -27,9 +27,10 @@ func (o *operation) undo(ctx context.Context, creating bool) error {
 			return fmt.Errorf("the rollback to revision %d failed too: %w", good[0].number, err)
 		}
 		return fmt.Errorf("as atomic is set, the release was rolled back to revision %d", good[0].number)
-	case o.precious || !creating:
+	case o.precious || !o.creating:
 		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
 	default:
+		o.Policy.SpareData = true
 		if err := o.uninstall(ctx); err != nil {
 			return fmt.Errorf("the uninstall failed too: %w", err)
 		}
@@ -44,6 +45,7 @@ func (o *operation) rollBack(ctx context.Context, to entry) error {
 	}
 	// The arguments were written for the revision that failed.
 	o.Ignore, o.Policy.ShowValues = engine.Optional(o.Ignore), false
+	o.Policy.SpareData = true
 	if err := o.spareNewData(good); err != nil {
 		return err
 	}
@@ -61,9 +63,7 @@ func (o *operation) rollBack(ctx context.Context, to entry) error {
 // spareNewData lets go of the objects with data that the rollback would prune. They keep Helm's
 // marks, so the next upgrade that declares them resumes them.
 func (o *operation) spareNewData(good *release.Release) error {
-	lenient := o.Spec
-	lenient.Policy.AllowDataLoss = true
-	plan, err := lenient.plan(good.Manifest, o.crds, o.Inventory, false)
+	plan, err := o.plan(good.Manifest, o.crds, o.Inventory, false)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,11 @@ package helm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
@@ -25,23 +27,31 @@ const imaginedMinor, otherMinor = "34", "33"
 // The engine may be nil. A failure that the same apply might yet put right is only a warning.
 func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (Forecast, error) {
 	ctx = kube.WithPatience(ctx, kube.None)
-	adopting := inventory.Owner == "" && spec.Policy.IfExists == engine.Adopt
+	adopting := inventory.Owner == "" && spec.Policy.IfExists == ownership.IfExistsAdopt
 	takingOver := (adopting || inventory.Predecessor != "") && cluster != nil && cluster.Client().Reachable(ctx)
 	var installed *operation
-	var forgotten []engine.Warning
+	var warnings []engine.Warning
 	if takingOver { // A plan can do without this, and the apply reports a failure.
 		installed, _ = look(ctx, cluster, spec.Release)
-		forgotten = installed.forgottenValues(spec.Values)
+		warnings = installed.forgottenValues(spec.Values)
 		if installed.Inventory = inventory; inventory.Move != nil && installed.include(ctx) == nil {
 			inventory = installed.Inventory
 		}
 	}
 	forecast, err := predict(ctx, cluster, spec, inventory)
+	if err == nil && forecast.Plan != nil {
+		warnings = append(warnings, cluster.CheckIgnores(ctx, forecast.Plan, spec.Ignore)...)
+	}
+	if err == nil && inventory.Owner == "" && cluster.MayAsk(ctx) {
+		var taken []engine.Warning
+		taken, err = predictTakeover(ctx, cluster, spec.Release)
+		warnings = append(warnings, taken...)
+	}
 	if takingOver && adopting {
-		forgotten = append(forgotten, installed.forgottenObjects(ctx, forecast.Plan)...)
+		warnings = append(warnings, installed.forgottenObjects(ctx, forecast.Plan)...)
 	}
 	forecast.Exact = forecast.Exact && !inventory.IsUnlocated() // Its state names no objects to compare with.
-	forecast.Warnings = spec.hideSecretsIn(append(forecast.Warnings, forgotten...))
+	forecast.Warnings = spec.hideSecretsIn(append(forecast.Warnings, warnings...))
 	return forecast, spec.hideSecrets(err)
 }
 
@@ -79,6 +89,41 @@ func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory e
 	}
 	forecast.Warnings, err = cluster.Preview(ctx, forecast.Plan)
 	return forecast, err
+}
+
+// predictTakeover only warns of a release that another resource owns, as a replacement is planned like a create.
+func predictTakeover(ctx context.Context, cluster *engine.Engine, r Release) ([]engine.Warning, error) {
+	o, _ := look(ctx, cluster, r) // The apply reports a failure.
+	owner := o.history.owner()
+	if !o.history.exists() || !ownership.IsID(owner) {
+		return nil, nil
+	}
+	if err := cluster.PlanTakeover(owner, "the release "+r.String()); err != nil || o.history.isUnfinishedCreate() {
+		return nil, err
+	}
+	return []engine.Warning{{Summary: engine.TakenSummary, Detail: fmt.Sprintf("The release %s has the id %s", r, owner)}}, nil
+}
+
+// CheckIgnores warns of paths that match nothing in the installed revision. The engine may be nil.
+func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) []engine.Warning {
+	if len(spec.Ignore) == 0 || !cluster.MayAsk(ctx) {
+		return nil
+	}
+	// A plan can do without this, so it reports no failure.
+	o, err := look(kube.WithPatience(ctx, kube.None), cluster, spec.Release)
+	if err != nil || !o.history.exists() {
+		return nil
+	}
+	installed, loadErr := o.store.load(o.history.latest())
+	crds, crdsErr := spec.crds()
+	if loadErr != nil || crdsErr != nil {
+		return nil
+	}
+	plan, err := spec.plan(installed.Manifest, crds, inventory, true)
+	if err != nil {
+		return nil
+	}
+	return cluster.CheckIgnores(ctx, plan, spec.Ignore)
 }
 
 func mayDependOnCluster(err error) bool {

@@ -9,21 +9,24 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// The labels on a revision's Secret, beside engine.OwnerLabel.
+// The labels on a revision's Secret, beside ownership.Label.
 const (
 	statusLabel = "status"
 	// sourceLabel says which inputs made the revision. Helm copies labels to the next revision, so
 	// the hash covers the number too. Like the other marks, it must stay readable by later releases.
 	sourceLabel = "kubewright.io/source"
+	// createLabel holds the number of the revision that a resource's create made.
+	createLabel = "kubewright.io/create"
 )
 
 // sourceMark puts letters around the hash, as a label's value must begin and end with one or a digit.
@@ -51,7 +54,9 @@ type entry struct {
 	secret, resourceVersion string
 	number                  int
 	status, owner, source   string
-	beats                   bool
+	// beat is the last heartbeat, if the operation is one of ours.
+	beat     string
+	isCreate bool
 }
 
 func (e entry) is(status release.Status) bool { return e.status == status.String() }
@@ -80,8 +85,8 @@ func historyIn(secrets []*unstructured.Unstructured) (h history) {
 		number, _ := strconv.Atoi(marks["version"])
 		h = append(h, entry{
 			secret: secret.GetName(), resourceVersion: secret.GetResourceVersion(), number: number,
-			status: marks[statusLabel], owner: marks[engine.OwnerLabel], source: marks[sourceLabel],
-			beats: secret.GetAnnotations()[heartbeatAnnotation] != "",
+			status: marks[statusLabel], owner: marks[ownership.Label], source: marks[sourceLabel],
+			beat: secret.GetAnnotations()[heartbeat.Annotation], isCreate: marks[createLabel] == marks["version"],
 		})
 	}
 	slices.SortFunc(h, func(a, b entry) int { return a.number - b.number })
@@ -109,11 +114,11 @@ func (s *store) setStatus(e entry, status release.Status, description string) er
 	return s.Update(revision)
 }
 
-// disown gives the history to engine.Nobody, or to no resource at all if heir is nil.
+// disown gives the history to ownership.Nobody, or to no resource at all if heir is nil.
 func (s *store) disown(h history, heir *string) error {
 	for _, e := range h {
 		if e.owner != "" {
-			if err := s.secrets.label(e.secret, map[string]*string{engine.OwnerLabel: heir}); err != nil {
+			if err := s.secrets.label(e.secret, map[string]*string{ownership.Label: heir}); err != nil {
 				return err
 			}
 		}
@@ -123,7 +128,7 @@ func (s *store) disown(h history, heir *string) error {
 
 func (s *store) purge(h history) error {
 	for _, e := range h {
-		if err := s.secrets.Delete(context.Background(), e.secret, metav1.DeleteOptions{}); err != nil {
+		if err := s.secrets.remove(e.secret); err != nil {
 			return err
 		}
 	}
@@ -176,8 +181,4 @@ func (h history) owner() string {
 		}
 	}
 	return helmItself
-}
-
-func (h history) belongsTo(inventory engine.Inventory) bool {
-	return h.owner() == inventory.Owner || h.owner() == inventory.Predecessor
 }

@@ -10,6 +10,7 @@ import (
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -49,16 +50,13 @@ func (p hookPartner) Claims(live *unstructured.Unstructured) bool {
 }
 
 func (p hookPartner) Keeps(u *unstructured.Unstructured) bool {
-	return u.GroupVersionKind().GroupKind() == object.CRD || (engine.HoldsData(u) && !p.allowDataLoss)
+	return u.GroupVersionKind().GroupKind() == object.CRD || (deletion.HoldsData(u) && !p.allowDataLoss)
 }
 
 // hooks runs a release's hooks. Their objects are in no inventory: as in Helm, only their own
 // delete policies remove them.
 type hooks struct {
-	cluster *engine.Engine
-	release Release
-	owner   string
-	policy  engine.Policy
+	*operation
 	// nonce differs for each operation.
 	nonce string
 }
@@ -66,10 +64,14 @@ type hooks struct {
 func (h hooks) declare(text string) (engine.Declaration, error) {
 	documents, err := decodeHook("hook", text, fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5])
 	policy := engine.Policy{
-		Partner:  hookPartner{partner{h.release}, h.policy.AllowDataLoss},
-		IfExists: h.policy.IfExists, AllowDataLoss: h.policy.AllowDataLoss, ShowValues: h.policy.ShowValues,
+		Partner:       hookPartner{partner{h.Release}, h.Policy.AllowDataLoss},
+		Release:       h.String(),
+		IfExists:      h.Policy.IfExists,
+		AllowDataLoss: h.Policy.AllowDataLoss,
+		SpareData:     !h.Policy.AllowDataLoss,
+		ShowValues:    h.Policy.ShowValues,
 	}
-	return engine.Declaration{Policy: policy, Documents: documents, Namespace: h.release.Namespace}, err
+	return engine.Declaration{Policy: policy, Documents: documents, Namespace: h.Namespace}, err
 }
 
 func (h hooks) run(ctx context.Context, text string) error {
@@ -84,11 +86,13 @@ func (h hooks) run(ctx context.Context, text string) error {
 		}
 		declaration.Expectations = []engine.Expectation{{Rule: readiness.Finished}}
 	}
-	plan, err := engine.NewPlan(declaration, engine.Inventory{Owner: h.owner})
+	plan, err := engine.NewPlan(declaration, engine.Inventory{Owner: h.Inventory.Owner})
 	if err != nil {
 		return err
 	}
-	if _, err := h.cluster.Apply(ctx, plan); err != nil {
+	result, err := h.cluster.Apply(ctx, plan)
+	h.hookObjects = append(h.hookObjects, result.Inventory.IDs()...)
+	if err != nil {
 		return fmt.Errorf("a hook failed: %w", err)
 	}
 	return nil
@@ -99,9 +103,11 @@ func (h hooks) remove(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	inventory, err := h.cluster.Include(ctx, engine.Inventory{Owner: h.owner}, declaration)
-	if err == nil {
-		_, err = h.cluster.Destroy(ctx, inventory, declaration.Policy)
+	inventory, err := h.cluster.Include(ctx, engine.Inventory{Owner: h.Inventory.Owner}, declaration)
+	if err != nil {
+		return err
 	}
+	result, err := h.cluster.Destroy(ctx, inventory, declaration.Policy)
+	h.warn(result.Warnings...)
 	return err
 }

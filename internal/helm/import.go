@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -50,7 +51,7 @@ func Import(ctx context.Context, cluster *engine.Engine, r Release) (Outcome, er
 	if err != nil {
 		return Outcome{}, err
 	}
-	o.Outcome.Revision, o.Inventory = revisionOf(latest), engine.Inventory{Owner: engine.NewOwner(), Predecessor: o.history.owner()}
+	o.Outcome.Revision, o.Inventory = revisionOf(latest), engine.Inventory{Owner: ownership.NewID(), Predecessor: o.history.owner()}
 	err = o.include(ctx)
 	return o.Outcome, err
 }
@@ -58,7 +59,7 @@ func Import(ctx context.Context, cluster *engine.Engine, r Release) (Outcome, er
 // Moved returns the inventory of a new resource that takes a release over from another provider.
 // A refresh or the apply fills it.
 func Moved() engine.Inventory {
-	return engine.Inventory{Owner: engine.NewOwner(), Predecessor: helmItself, Move: &engine.Move{}}
+	return engine.Inventory{Owner: ownership.NewID(), Predecessor: helmItself, Move: &engine.Move{}}
 }
 
 // forgottenValues warns of what a release that is taken over was given and the spec lacks: an import reads no values.
@@ -81,7 +82,7 @@ func (o *operation) forgottenValues(values map[string]any) []engine.Warning {
 
 // forgottenObjects warns of what an adopted release has and the plan lacks: there is no state to show it missing from.
 func (o *operation) forgottenObjects(ctx context.Context, plan *engine.Plan) []engine.Warning {
-	if o.Inventory.Owner = engine.NewOwner(); plan == nil || o.include(ctx) != nil {
+	if o.Inventory.Owner = ownership.NewID(); plan == nil || o.include(ctx) != nil {
 		return nil
 	}
 	declared := plan.IDs()

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -9,43 +10,38 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// A pending revision is Helm's lock on a release, and it outlives a process that is killed. Ours
-// carry a heartbeat, which tells a dead operation from a slow one without comparing clocks.
-const (
-	heartbeatAnnotation = "kubewright.io/heartbeat"
-	beatInterval        = 3 * time.Second
-	deadAfterSilence    = 4 * beatInterval
-	// Another program's operation is believed dead after our timeout, but never before Helm's default one.
-	helmTimeout = 5 * time.Minute
-)
+// A pending revision is Helm's lock on a release, and it outlives a process that is killed. Ours carry a heartbeat.
+// Another program's operation is believed dead after our timeout, but never before Helm's default one.
+const helmTimeout = 5 * time.Minute
 
 func isUnderWay(status string) bool {
 	return release.Status(status).IsPending() || release.Status(status) == release.StatusUninstalling
 }
 
-func beat() string { return time.Now().UTC().Format(time.RFC3339) }
+var errOvertaken = errors.New("another operation has taken this one for dead, and marked its revision as failed")
 
 // heart beats for one revision at a time.
 type heart struct {
 	name string
 	halt func()
+	// interrupt, unless nil, ends the operation when its revision is no longer under way.
+	interrupt context.CancelCauseFunc
 }
 
 func (h *heart) start(ctx context.Context, client *kube.Client, ref kube.Ref) {
 	h.stop()
-	ctx, cancel := context.WithCancel(kube.WithPatience(context.WithoutCancel(ctx), kube.None))
-	stopped := make(chan struct{})
-	h.name, h.halt = ref.Name, func() { cancel(); <-stopped }
-	go func() {
-		defer close(stopped)
-		for sleep(ctx, beatInterval) {
-			patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{heartbeatAnnotation: beat()}}}
-			_, _ = client.Merge(ctx, ref, patch, asKubewright) // The next beat tries again.
+	h.name = ref.Name
+	h.halt = heartbeat.Start(ctx, func(ctx context.Context) {
+		patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{heartbeat.Annotation: heartbeat.Now()}}}
+		reply, err := client.Merge(ctx, ref, patch, asKubewright) // After an error, the next beat tries again.
+		if err == nil && !isUnderWay(reply.Object.GetLabels()[statusLabel]) && h.interrupt != nil {
+			h.interrupt(errOvertaken)
 		}
-	}()
+	})
 }
 
 func (h *heart) stopFor(name string) {
@@ -58,17 +54,7 @@ func (h *heart) stop() {
 	if h.halt != nil {
 		h.halt()
 	}
-	*h = heart{}
-}
-
-// sleep reports whether the context lasted.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
+	h.name, h.halt = "", nil
 }
 
 // awaitQuiet returns the history once no living operation holds the release. If its latest
@@ -79,24 +65,29 @@ func (s *store) awaitQuiet(ctx context.Context) (history, error) {
 		patience = max(patience, time.Until(deadline))
 	}
 	var seen string
-	var silentSince, started time.Time
+	var started time.Time
+	var monitor heartbeat.Monitor
 	for {
 		h, err := s.history()
 		if err != nil || len(h) == 0 || !isUnderWay(h.latest().status) {
 			return h, err
 		}
 		latest := h.latest()
+		isDead := monitor.IsDead(latest.resourceVersion, time.Now())
 		if latest.resourceVersion != seen {
-			seen, silentSince = latest.resourceVersion, time.Now()
+			seen = latest.resourceVersion
 			if started, err = s.startOf(latest); err != nil {
 				return nil, err
 			}
 		}
-		if (latest.beats && time.Since(silentSince) > deadAfterSilence) || (!latest.beats && time.Since(started) > patience) {
+		if latest.beat == "" {
+			isDead = time.Since(started) > patience
+		}
+		if isDead {
 			return h, nil
 		}
 		slog.InfoContext(ctx, "waiting for another operation", "release", s.Release.String(), "status", latest.status)
-		if !sleep(ctx, time.Second) {
+		if !heartbeat.Pause(ctx) {
 			return nil, busyError(s.Release, latest, started, patience)
 		}
 	}
@@ -115,8 +106,8 @@ func (s *store) startOf(e entry) (time.Time, error) {
 
 func busyError(r Release, latest entry, started time.Time, patience time.Duration) error {
 	advice := fmt.Sprintf("If it was killed, an apply takes over once it is %s old", patience.Round(time.Minute))
-	if latest.beats {
-		advice = fmt.Sprintf("If it was killed, an apply that can wait %s takes over", deadAfterSilence)
+	if latest.beat != "" {
+		advice = fmt.Sprintf("If it was killed, an apply that can wait %s takes over", heartbeat.Silence)
 	}
 	return fmt.Errorf("another operation is in progress on the release %s, so nothing was written: revision %d has been %s since %s. %s",
 		r, latest.number, latest.status, started.UTC().Format(time.RFC3339), advice)

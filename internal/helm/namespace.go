@@ -4,20 +4,17 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
-
-var namespaceResource = kube.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Namespace"), Plural: "namespaces"}
 
 // lacksNamespace is false if we may not look: then we could not create it either.
 func (o *operation) lacksNamespace(ctx context.Context) (bool, error) {
 	if len(o.history) > 0 {
 		return false, nil
 	}
-	live, err := o.cluster.Client().Get(ctx, namespaceResource.At("", o.Namespace))
+	live, err := o.cluster.Client().Get(ctx, kube.Namespaces.At("", o.Namespace))
 	if apierrors.IsForbidden(err) {
 		return false, nil
 	}
@@ -42,7 +39,7 @@ func (o *operation) createNamespace(ctx context.Context) error {
 	}
 	lacks, err := o.lacksNamespace(ctx)
 	if lacks {
-		_, err = o.cluster.Client().Create(ctx, namespaceResource.At("", o.Namespace), map[string]any{
+		_, err = o.cluster.Client().Create(ctx, kube.Namespaces.At("", o.Namespace), map[string]any{
 			"apiVersion": "v1", "kind": "Namespace",
 			"metadata": map[string]any{"name": o.Namespace, "labels": map[string]any{"name": o.Namespace}},
 		}, asKubewright)

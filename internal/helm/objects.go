@@ -9,22 +9,17 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Helm's marks on a release's objects.
-const (
-	managedByLabel      = "app.kubernetes.io/managed-by"
-	nameAnnotation      = "meta.helm.sh/release-name"
-	namespaceAnnotation = "meta.helm.sh/release-namespace"
-)
+const managedByLabel = "app.kubernetes.io/managed-by"
 
 // partner is Helm as the engine sees it.
 type partner struct{ Release }
 
 func (p partner) Claims(live *unstructured.Unstructured) bool {
-	annotations := live.GetAnnotations()
-	return annotations[nameAnnotation] == p.Name && annotations[namespaceAnnotation] == p.Namespace
+	return ownership.ReleaseOf(live) == p.String()
 }
 
 func (partner) Keeps(u *unstructured.Unstructured) bool {
@@ -39,6 +34,7 @@ func (partner) IsManager(manager string) bool {
 
 func (r Release) govern(policy engine.Policy) engine.Policy {
 	policy.Partner = partner{r}
+	policy.Release = r.String()
 	return policy
 }
 
@@ -49,8 +45,8 @@ func (r Release) declare(rendered string, policy engine.Policy) (engine.Declarat
 		content := document.Object.Object
 		err = errors.Join(err,
 			setMetadata(content, "labels", managedByLabel, "Helm"),
-			setMetadata(content, "annotations", nameAnnotation, r.Name),
-			setMetadata(content, "annotations", namespaceAnnotation, r.Namespace))
+			setMetadata(content, "annotations", ownership.ReleaseNameAnnotation, r.Name),
+			setMetadata(content, "annotations", ownership.ReleaseNamespaceAnnotation, r.Namespace))
 	}
 	return engine.Declaration{Policy: r.govern(policy), Documents: documents, Namespace: r.Namespace}, err
 }

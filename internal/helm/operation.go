@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Outcome is what an operation leaves behind, whether or not it succeeded.
@@ -25,10 +27,15 @@ type Outcome struct {
 type operation struct {
 	Spec
 	Outcome
-	cluster *engine.Engine
-	store   *store
-	history history
-	crds    []helmchart.CRD
+	cluster             *engine.Engine
+	store               *store
+	history             history
+	crds                []helmchart.CRD
+	creating, isUpgrade bool
+	// hookObjects are those that this operation's hooks have written.
+	hookObjects []object.ID
+	// interrupt is set for an apply.
+	interrupt context.CancelCauseFunc
 	// precious says that the operation made or took over what no failure may cost.
 	precious bool
 	// dismantle removes the release's objects. Only an uninstall sets it.
@@ -39,6 +46,7 @@ type operation struct {
 func (o *operation) begin(ctx context.Context) (err error) {
 	o.store = openStore(ctx, o.cluster, o.Release)
 	o.store.MaxHistory = o.MaxHistory
+	o.store.secrets.heart.interrupt = o.interrupt
 	o.history, err = o.store.awaitQuiet(ctx)
 	return err
 }
@@ -65,13 +73,38 @@ func (o *operation) include(ctx context.Context) error {
 // write has the engine bring the objects in line with a manifest.
 func (o *operation) write(ctx context.Context, manifest string, partial bool) error {
 	plan, err := o.plan(manifest, o.crds, o.Inventory, partial)
+	if err == nil && o.yieldToHooks(plan) {
+		plan, err = o.plan(manifest, o.crds, o.Inventory, partial)
+	}
 	if err != nil {
 		return err
 	}
 	result, err := o.cluster.Apply(ctx, plan)
 	o.Inventory, o.Views = result.Inventory, plan.ViewsAfter(result.Inventory, o.Views)
-	o.Warnings, o.precious = append(o.Warnings, result.Warnings...), o.precious || result.Precious
+	o.precious = o.precious || result.Precious
+	o.warn(result.Warnings...)
 	return err
+}
+
+// yieldToHooks forgets the objects that the plan would prune although a hook has just written them.
+func (o *operation) yieldToHooks(plan *engine.Plan) (changed bool) {
+	_, _, removed := plan.Changes()
+	for _, id := range removed {
+		if slices.Contains(o.hookObjects, id) {
+			delete(o.Inventory.Records, id)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// warn leaves out repetitions: the CRDs are written twice.
+func (o *operation) warn(warnings ...engine.Warning) {
+	for _, warning := range warnings {
+		if !slices.Contains(o.Warnings, warning) {
+			o.Warnings = append(o.Warnings, warning)
+		}
+	}
 }
 
 func (o *operation) removeObjects(ctx context.Context) error {
@@ -82,7 +115,7 @@ func (o *operation) removeObjects(ctx context.Context) error {
 
 // act runs one of the SDK's actions, whose writes come back to the operation.
 func (o *operation) act(ctx context.Context, in surroundings, run func(*action.Configuration) error) error {
-	hooks := hooks{o.cluster, o.Release, o.Inventory.Owner, o.Policy, rand.Text()}
+	hooks := hooks{o, rand.Text()}
 	// The SDK stores these errors as the revision's description.
 	client := &kubeClient{
 		apply: func(manifest string) error {

@@ -7,29 +7,63 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 )
 
-// claim returns an error unless the release is absent, is this resource's, or may become so.
-func (o *operation) claim(creating bool) error {
-	owner, latest := o.history.owner(), o.history.latest()
-	switch {
-	case !o.history.exists() && o.Inventory.IsUnlocated():
-		return fmt.Errorf("the release %s: %w", o.Release, engine.ErrAstray)
-	case !o.history.exists() || o.history.belongsTo(o.Inventory):
-		return nil
-	case owner == engine.Nobody || latest.is(release.StatusPendingInstall) || (creating && latest.isFrom(owner, o.Digest)):
-		o.Warnings = append(o.Warnings, engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
-	case owner != helmItself:
-		return fmt.Errorf("the release %s already exists and belongs to another resource, with id %s. "+
-			`To move it, release it there with on_destroy = "keep", then adopt it here. If that resource is gone, import the release`, o.Release, owner)
-	case o.Policy.IfExists != engine.Adopt:
-		return fmt.Errorf(`the release %s already exists and is not this resource's. Import it, or set if_exists = "adopt"`, o.Release)
+// ownership returns the inputs of the ownership decision, for the release as a whole.
+func (h history) ownership(inventory engine.Inventory) (ownership.Resource, ownership.Live, *ownership.Record) {
+	resource := ownership.Resource{ID: inventory.Owner, Predecessor: inventory.Predecessor}
+	var live ownership.Live
+	if owner := h.owner(); owner != helmItself {
+		live.Owner = owner
 	}
-	o.precious = true
+	if inventory.Predecessor == "" {
+		return resource, live, nil
+	}
+	return resource, live, &ownership.Record{Owned: inventory.Predecessor == h.owner()}
+}
+
+func (h history) belongsTo(inventory engine.Inventory) bool {
+	resource, live, record := h.ownership(inventory)
+	return resource.Owns(live, record)
+}
+
+// isUnfinishedCreate is proof only once no operation is at work on the release.
+func (h history) isUnfinishedCreate() bool {
+	latest := h.latest()
+	hasStopped := release.Status(latest.status).IsPending() || latest.is(release.StatusFailed)
+	return ownership.IsResource(latest.owner) && (latest.is(release.StatusPendingInstall) || (latest.isCreate && hasStopped))
+}
+
+// claim returns an error unless the release is absent, is this resource's, or may become so.
+func (o *operation) claim() error {
+	if !o.history.exists() && o.Inventory.IsUnlocated() {
+		return fmt.Errorf("the release %s: %w", o.Release, engine.ErrAstray)
+	}
+	if !o.history.exists() {
+		return nil
+	}
+	resource, live, record := o.history.ownership(o.Inventory)
+	resource.IfExists = o.Policy.IfExists
+	live.Unfinished = o.creating && o.history.isUnfinishedCreate()
+	switch action, err := resource.Decide(&live, record); {
+	case errors.Is(err, ownership.ErrExists):
+		return fmt.Errorf(`the release %s already exists and is not this resource's. Import it, or set if_exists = "adopt"`, o.Release)
+	case err != nil:
+		return fmt.Errorf("the release %s: %w", o.Release, err)
+	case action == ownership.Resume:
+		o.warn(engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
+		o.Policy.Resuming = !o.history.wasDeployed() && o.Policy.IfExists != ownership.IfExistsAdopt
+		o.Policy.SpareData = o.Policy.Resuming && !o.Policy.AllowDataLoss
+		o.precious = !o.Policy.Resuming || live.Owner == ownership.Nobody
+	case action == ownership.Adopt:
+		o.precious = true
+	}
 	return nil
 }
 
@@ -59,16 +93,21 @@ func sameValues(a, b map[string]any) bool {
 }
 
 func (o *operation) marks(number int) map[string]string {
-	return map[string]string{engine.OwnerLabel: o.Inventory.Owner, sourceLabel: sourceMark(o.Inventory.Owner, o.Digest, number)}
+	marks := map[string]string{ownership.Label: o.Inventory.Owner, sourceLabel: sourceMark(o.Inventory.Owner, o.Digest, number)}
+	if o.creating {
+		marks[createLabel] = strconv.Itoa(number)
+	}
+	return marks
 }
 
+// takeOver marks the history last, so that a takeover that is killed can be repeated.
 func (o *operation) takeOver(ctx context.Context) error {
+	if err := o.repair(ctx); err != nil {
+		return err
+	}
 	labels := map[string]*string{}
 	for key, value := range o.marks(o.history.latest().number) {
 		labels[key] = &value
 	}
-	if err := o.store.secrets.label(o.history.latest().secret, labels); err != nil {
-		return err
-	}
-	return o.repair(ctx)
+	return o.store.secrets.label(o.history.latest().secret, labels)
 }

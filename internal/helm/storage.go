@@ -14,13 +14,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
 var (
 	secretResource = kube.Resource{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Plural: "secrets", Namespaced: true}
-	asKubewright   = kube.WriteOptions{Manager: engine.FieldManager}
+	asKubewright   = kube.WriteOptions{Manager: ownership.FieldManager}
 )
 
 // secrets is the part of client-go's interface that Helm keeps its history through. Going through
@@ -91,15 +93,22 @@ func (s *secrets) Update(_ context.Context, secret *corev1.Secret, _ metav1.Upda
 }
 
 func (s *secrets) Delete(_ context.Context, name string, _ metav1.DeleteOptions) error {
+	return s.remove(name)
+}
+
+func (s *secrets) remove(name string) error {
 	s.heart.stopFor(name)
-	_, err := s.client.Delete(s.context(), s.ref(name), metav1.DeleteOptions{})
-	return err
+	live, err := s.client.Get(s.context(), s.ref(name))
+	if live == nil {
+		return err
+	}
+	return deletion.Gate{Client: s.client, Intent: deletion.Destroy}.Pass(s.context(), s.ref(name), live)
 }
 
 func (s *secrets) content(secret *corev1.Secret) map[string]any {
-	annotations := map[string]any{heartbeatAnnotation: nil}
+	annotations := map[string]any{heartbeat.Annotation: nil}
 	if isUnderWay(secret.Labels[statusLabel]) {
-		annotations[heartbeatAnnotation] = beat()
+		annotations[heartbeat.Annotation] = heartbeat.Now()
 	}
 	return map[string]any{
 		"apiVersion": "v1", "kind": "Secret", "type": secret.Type, "data": secret.Data,

@@ -11,7 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
@@ -63,7 +63,7 @@ func (n Node) Apply(ctx context.Context, known Known) (Found, error) {
 		return found, fmt.Errorf("%s is not the node that it was, but is a node already, so nothing was changed. "+
 			"Check its address. To accept it as it is, use `terraform state rm` on this resource", n.Host.Name)
 	}
-	owner, fresh := cmp.Or(known.Owner, engine.NewOwner()), !found.isNode || found.unfinished
+	owner, fresh := cmp.Or(known.Owner, ownership.NewID()), !found.isNode || found.unfinished
 	switch {
 	case !fresh:
 		if err = n.recognise(ctx, found); err == nil && found.Owner != "" && found.Owner != owner {

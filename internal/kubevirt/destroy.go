@@ -3,18 +3,25 @@ package kubevirt
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 )
 
 // Destroy implements operator.Design. It returns once the claims are gone, so that a new VM of this name meets none.
 func (v *VM) Destroy(ctx context.Context, site *operator.Site) error {
-	site.Partner = keeper{v.Name}
+	partner := keeper{vm: v.Name}
+	for _, d := range v.ownDisks() {
+		if d.Keep {
+			partner.unmarked = append(partner.unmarked, v.diskID(d).Name)
+		}
+	}
+	site.Partner = partner
 	var claims []object.ID
 	for id := range site.Inventory.Records {
 		if id.GroupKind() != diskKind.GroupKind() {
@@ -45,14 +52,19 @@ func (v *VM) Destroy(ctx context.Context, site *operator.Site) error {
 }
 
 // keeper is an engine.Partner: it spares the disks that are marked to be kept, and gives them to the next VM of that name.
-type keeper struct{ vm string }
+type keeper struct {
+	vm string
+	// unmarked are disks to keep that a failed apply may not have marked.
+	unmarked []string
+}
 
 func (k keeper) Keeps(u *unstructured.Unstructured) bool {
-	return u.GroupVersionKind().GroupKind() == diskKind.GroupKind() && u.GetAnnotations()[keepAnnotation] != ""
+	isKept := u.GetAnnotations()[keepAnnotation] != "" || slices.Contains(k.unmarked, u.GetName())
+	return isKept && u.GroupVersionKind().GroupKind() == diskKind.GroupKind()
 }
 
 func (k keeper) Claims(live *unstructured.Unstructured) bool {
-	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[engine.OwnerLabel] == ""
+	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[ownership.Label] == ""
 }
 
 func (keeper) IsManager(string) bool { return false }

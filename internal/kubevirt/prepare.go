@@ -32,7 +32,7 @@ func (v *VM) makeWay(ctx context.Context, site *operator.Site, live engine.Snaps
 	if err == nil && len(remade) > 0 {
 		err = v.whileHalted(ctx, site, live[v.Main()], func() error {
 			return parallel.Each(remade, func(d Disk) error {
-				if err := site.Delete(ctx, live[v.diskID(d)]); err != nil {
+				if err := site.Recreate(ctx, live[v.diskID(d)]); err != nil {
 					return err
 				}
 				return v.clearPlace(ctx, site, d)

@@ -87,7 +87,7 @@ func (v *VM) Declare(site *operator.Site, declaration *engine.Declaration) error
 	}
 	add(v.MainDocument(vmKind, operator.Fields{"spec": virtv1.VirtualMachineSpec{RunStrategy: new(v.runStrategy()), Template: v.template()}}))
 
-	declaration.Partner = keeper{v.Name}
+	declaration.Partner = keeper{vm: v.Name}
 	declaration.Before = func(ctx context.Context, result engine.Result) error { return v.makeWay(ctx, site, result.Live) }
 	declaration.Then = func(ctx context.Context, result engine.Result) error {
 		return v.settle(ctx, site, result.Live[v.Main()])

@@ -80,5 +80,5 @@ func (a *Agent) retire(ctx context.Context, site *operator.Site, live *unstructu
 	if old.WorkloadType == a.WorkloadType && old.WorkloadName == a.WorkloadName && !slices.ContainsFunc(old.Containers, isDropped) {
 		return nil
 	}
-	return site.Delete(ctx, live)
+	return site.Recreate(ctx, live)
 }

@@ -46,9 +46,11 @@ func TestEverySpellingHasTheSameDigests(t *testing.T) {
 }
 
 func views(t *rapid.T, documents []manifest.Document) map[string]string {
-	plan, err := engine.NewPlan(engine.Declaration{Documents: documents, Namespace: "default"}, engine.Inventory{})
+	declaration := engine.Declaration{Policy: engine.Policy{ShowValues: true}, Documents: documents, Namespace: "default"}
+	plan, err := engine.NewPlan(declaration, engine.Inventory{})
 	require.NoError(t, err)
-	views, _ := plan.Views()
+	views, _ := plan.Views(nil)
+	views["digest"] = plan.Digest()
 	return views
 }
 

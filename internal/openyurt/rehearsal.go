@@ -11,7 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
@@ -34,7 +34,7 @@ func (w *Workload) rehearse(ctx context.Context, site *operator.Site, declared *
 	if stateful {
 		ctx = kube.WithPatience(ctx, kube.None) // A webhook that panics looks like one that is starting.
 	}
-	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: engine.FieldManager, DryRun: true})
+	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true})
 	switch {
 	case err == nil:
 		return checkKept(trial, reply.Object)

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
@@ -182,19 +182,19 @@ func (s *Site) Edit(ctx context.Context, id object.ID, change func(live *unstruc
 			return nil
 		}
 		object.Merge(patch, Fields{"metadata": Fields{"resourceVersion": live.GetResourceVersion()}})
-		if _, err := s.Client().Merge(ctx, ref, patch, kube.WriteOptions{Manager: engine.FieldManager}); err != nil {
+		if _, err := s.Client().Merge(ctx, ref, patch, kube.WriteOptions{Manager: ownership.FieldManager}); err != nil {
 			return fmt.Errorf("%s: %w", id, err)
 		}
 		return nil
 	})
 }
 
-// Delete deletes the very object that was seen, so that the apply makes it anew, and waits until it is gone.
-func (s *Site) Delete(ctx context.Context, live *unstructured.Unstructured) error {
+// Recreate deletes the very object that was seen, so that the apply makes it anew, and waits until it is gone.
+func (s *Site) Recreate(ctx context.Context, live *unstructured.Unstructured) error {
 	id := object.IDOf(live)
 	ref, err := s.Ref(ctx, id)
 	if err == nil {
-		_, err = s.Client().Delete(ctx, ref, *metav1.NewPreconditionDeleteOptions(string(live.GetUID())))
+		err = s.DeleteToRecreate(ctx, s.Inventory, s.Policy, ref, live)
 	}
 	if err != nil {
 		return fmt.Errorf("deleting %s: %w", id, err)

@@ -11,7 +11,7 @@ import (
 )
 
 // blueprintDriver hands the objects in a blueprint's source to the engine.
-type blueprintDriver struct{}
+type blueprintDriver struct{ engineDriver[*blueprintModel] }
 
 // newPlan reads the sources, and compares what they declare with the inventory.
 func (blueprintDriver) newPlan(ctx context.Context, c change[*blueprintModel]) (*engine.Plan, error) {
@@ -34,10 +34,11 @@ func (d blueprintDriver) Plan(ctx context.Context, p planning[*blueprintModel]) 
 	if err != nil {
 		return err
 	}
+	p.checkIgnores(ctx, plan)
 	if p.clusterKnown {
 		prior = p.prior
 	}
-	if views, known := plan.Views(); known && p.clusterKnown {
+	if views, known := plan.Views(p.viewsBefore()); known && p.clusterKnown {
 		p.planned.shared().Objects = tfvalue.FromStringMap(views)
 		if p.isQuiet() && maps.Equal(views, p.viewsBefore()) && prior.matchesSources(plan) {
 			return nil
@@ -55,7 +56,7 @@ func (d blueprintDriver) Apply(ctx context.Context, timeout time.Duration, c cha
 	if err != nil {
 		return nil, err
 	}
-	views, _ := plan.Views()
+	views, _ := plan.Views(c.viewsBefore())
 	objects := c.planned.shared().Objects
 	if !c.planned.matchesSources(plan) || (!objects.IsUnknown() && !maps.Equal(views, tfvalue.StringMap(objects))) {
 		return nil, errSourcesChanged
@@ -81,6 +82,9 @@ func (blueprintDriver) Refresh(ctx context.Context, r reach, state *blueprintMod
 func (blueprintDriver) Destroy(ctx context.Context, r reach, state *blueprintModel, inventory engine.Inventory) ([]engine.Warning, error) {
 	policy, err := state.shared().policy(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if inventory, err = r.cluster.FindOrphans(ctx, inventory); err != nil {
 		return nil, err
 	}
 	result, err := r.cluster.Destroy(ctx, inventory, policy)

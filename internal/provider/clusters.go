@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -44,6 +45,10 @@ type cluster struct {
 
 	mutex  sync.Mutex
 	engine *engine.Engine
+
+	identifying singleflight.Group
+	identified  bool
+	identity    connection.Identity
 }
 
 func readClusters(ctx context.Context, config providerModel, hosts hosts, userAgent string, diags *diag.Diagnostics) *clusters {
@@ -101,35 +106,45 @@ func (c *cluster) tunnel(hosts hosts) error {
 
 // engine returns the engine of the cluster that a `cluster` argument names.
 func (c *clusters) engine(name types.String) (*engine.Engine, error) {
+	found, err := c.connected(name)
+	if err != nil {
+		return nil, err
+	}
+	return found.engine, nil
+}
+
+func (c *clusters) connected(name types.String) (*cluster, error) {
 	switch {
 	case c == nil || name.IsUnknown() || (!name.IsNull() && c.named == nil):
 		return nil, errClusterUnknown
 	case name.IsNull():
-		return c.fallback.connect()
+		return c.fallback, c.fallback.connect()
 	case c.named[name.ValueString()] == nil:
 		return nil, &engine.ArgumentError{Argument: "cluster", Err: fmt.Errorf(
 			"%s is not a key of the provider's clusters, which are %q. An entry must stay until its resources are removed",
 			name, slices.Sorted(maps.Keys(c.named)))}
 	default:
-		return c.named[name.ValueString()].connect()
+		found := c.named[name.ValueString()]
+		return found, found.connect()
 	}
 }
 
-func (c *cluster) connect() (*engine.Engine, error) {
+func (c *cluster) connect() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.unavailable != nil || c.engine != nil {
-		return c.engine, c.unavailable
+		return c.unavailable
 	}
-	config, err := c.settings.Config()
+	config, identity, err := c.settings.Config()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.title, err)
+		return fmt.Errorf("%s: %w", c.title, err)
 	}
 	config.UserAgent = c.userAgent
 	client, err := kube.NewClient(config)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.title, err)
+		return fmt.Errorf("%s: %w", c.title, err)
 	}
 	c.engine = engine.New(client, lightrun.Injector{})
-	return c.engine, nil
+	c.identity = identity
+	return nil
 }

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -30,8 +32,10 @@ func report(diags *diag.Diagnostics, summary string, err error) bool {
 			summary = dataLossSummary
 		}
 		diags.AddAttributeError(path.Root(argument.Argument), summary, argument.Err.Error())
-	} else if _, ok := errors.AsType[*engine.DataLossError](err); ok {
+	} else if _, ok := errors.AsType[*deletion.DataLossError](err); ok {
 		diags.AddError(dataLossSummary, err.Error())
+	} else if _, ok := errors.AsType[switchError](err); ok {
+		diags.AddError("The kubeconfig leads to another cluster", err.Error())
 	} else {
 		diags.AddError(summary, err.Error())
 	}
@@ -83,4 +87,19 @@ func withGoneAdvice(err error) error {
 		return fmt.Errorf("%w\n\nIf the cluster is dead for good, set gone = true on it", err)
 	}
 	return err
+}
+
+// withDestroyAdvice names the way out of a plan's first error: Terraform plans the configuration before a destroy, too.
+func withDestroyAdvice(diags diag.Diagnostics) diag.Diagnostics {
+	i := slices.IndexFunc(diags, func(d diag.Diagnostic) bool { return d.Severity() == diag.SeverityError })
+	if i < 0 {
+		return diags
+	}
+	const advice = "\n\nIf you mean to destroy the resource, terraform destroy -refresh=false skips this check."
+	var advised diag.Diagnostic = diag.NewErrorDiagnostic(diags[i].Summary(), diags[i].Detail()+advice)
+	if located, ok := diags[i].(diag.DiagnosticWithPath); ok {
+		advised = diag.WithPath(located.Path(), advised)
+	}
+	diags[i] = advised
+	return diags
 }

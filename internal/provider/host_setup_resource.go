@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
@@ -115,7 +115,7 @@ func (m *hostSetupModel) apply(ctx context.Context, _ hosts, h *remote.Host, pri
 		return err
 	}
 	if prior == nil {
-		m.ID = types.StringValue(engine.NewOwner())
+		m.ID = types.StringValue(ownership.NewID())
 		return nil
 	}
 	return prior.forget(ctx, h, setup)

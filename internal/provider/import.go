@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -33,7 +34,7 @@ func (l *lifecycle[M]) ImportState(ctx context.Context, req resource.ImportState
 	if report(&resp.Diagnostics, importSummary, err) {
 		return
 	}
-	if owner := inventory.Predecessor; engine.IsOwner(owner) {
+	if owner := inventory.Predecessor; ownership.IsID(owner) {
 		resp.Diagnostics.AddWarning("Another resource's mark stays until the first change", fmt.Sprintf(
 			`%s carries the id %s. If that resource still exists, have it let go with on_destroy = "keep", or it may delete what is imported here.`, name, owner))
 	}

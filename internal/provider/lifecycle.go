@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -53,6 +54,8 @@ type driver[M model] interface {
 	// computed attributes in the model that stateAfter names.
 	Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
 	Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
+	// IsUnfinished reports whether the cluster shows that the resource's create did not finish.
+	IsUnfinished(ctx context.Context, r reach, state M, inventory engine.Inventory) (bool, error)
 	Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error)
 
 	// Find reads what an import ID names, its cluster taken off, and writes nothing.
@@ -102,14 +105,14 @@ func (l *lifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
 		return
 	}
-	if !report(&resp.Diagnostics, "Cannot refresh the objects", withGoneAdvice(l.refresh(ctx, state, resp.Private))) {
+	if !report(&resp.Diagnostics, "Cannot refresh the objects", withGoneAdvice(l.refresh(ctx, state, resp.Private, &resp.Diagnostics))) {
 		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 		setIdentity(ctx, resp.Identity, state, &resp.Diagnostics)
 	}
 }
 
 // refresh never drops the resource from state: a missing object is drift, which the apply repairs.
-func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateState) error {
+func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateState, diags *diag.Diagnostics) error {
 	shared := state.shared()
 	inventory, err := shared.inventory(ctx, private)
 	if err != nil {
@@ -131,38 +134,33 @@ func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateStat
 	if inventory.Move != nil {
 		inventory.Move.Located = true
 	}
-	inventory, drift, err := l.driver.Refresh(ctx, reach{l.configured, cluster}, state, inventory)
-	if err != nil {
-		return err
+	refreshed, drift, refreshErr := l.driver.Refresh(ctx, reach{l.configured, cluster}, state, inventory)
+	if refreshErr != nil && !kube.IsRejection(refreshErr) { // Another cluster may well deny us, which is then not the news.
+		return refreshErr
 	}
+	where, err := l.clusters.locate(ctx, shared.Cluster, inventory)
+	if _, switched := errors.AsType[switchError](err); switched || refreshErr == nil {
+		refreshErr = err
+	}
+	if refreshErr != nil {
+		return refreshErr
+	}
+	if where.learn(&refreshed); where.warning != nil && inventory.Cluster != nil {
+		drift = slices.Insert(drift, 0, otherClusterLine)
+	}
+	warn(diags, where.warnings())
 	shared.Drift = tfvalue.FromStrings(drift...)
-	return saveInventory(ctx, private, inventory)
+	if len(refreshed.Records) > len(inventory.Records) { // So that the plan shows what becomes of them.
+		views := notApplied(refreshed)
+		maps.Copy(views, tfvalue.StringMap(shared.Objects))
+		shared.Objects = tfvalue.FromStringMap(views)
+	}
+	return saveInventory(ctx, private, refreshed)
 }
 
-func (l *lifecycle[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	state := l.newModel()
-	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
-		return
-	}
-	warnings, err := l.destroy(ctx, state, req.Private)
-	warn(&resp.Diagnostics, warnings)
-	report(&resp.Diagnostics, "Cannot delete the objects", withGoneAdvice(err))
-}
+// engineDriver is what the drivers share whose objects are in no history of Helm's.
+type engineDriver[M model] struct{}
 
-func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {
-	shared := state.shared()
-	cluster, err := l.clusters.engine(shared.Cluster)
-	inventory, inventoryErr := shared.inventory(ctx, private)
-	timeout, diags := shared.Timeouts.Delete(ctx, defaultTimeout)
-	if l.isAstray(inventory) {
-		return nil, errors.New("it was moved from another provider, and until that is applied it is not known on which cluster it is: apply first")
-	} else if errors.Is(err, errClusterGone) {
-		return nil, nil
-	}
-	if err := errors.Join(err, inventoryErr, asError(diags)); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return l.driver.Destroy(ctx, reach{l.configured, cluster}, state, inventory)
+func (engineDriver[M]) IsUnfinished(ctx context.Context, r reach, _ M, inventory engine.Inventory) (bool, error) {
+	return r.cluster.IsUnfinished(ctx, inventory)
 }

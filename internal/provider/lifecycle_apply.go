@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -47,27 +48,49 @@ func (l *lifecycle[M]) Update(ctx context.Context, req resource.UpdateRequest, r
 }
 
 func (l *lifecycle[M]) apply(ctx context.Context, timeout time.Duration, c change[M], saved *tfsdk.State, identity *tfsdk.ResourceIdentity, private privateState) {
-	var err error
-	if c.cluster, err = l.clusters.engine(c.config.shared().Cluster); report(c.diags, applySummary, err) {
-		return
+	result, where, err := l.attempt(ctx, timeout, &c)
+	report(c.diags, applySummary, err)
+	if result == nil && !c.isCreate() && protectAs(ctx, c.prior, c.planned) {
+		c.inventory.Unfinished = true // The objects have yet to be marked as kept.
+		result = &outcome{c.inventory, c.viewsBefore()}
 	}
-	result, err := l.driver.Apply(ctx, timeout, c)
-	if report(c.diags, applySummary, err); result == nil {
+	if result == nil {
 		return
 	}
 	state := c.stateAfter(result.inventory)
+	protectAs(ctx, state, c.planned)
 	shared := state.shared()
-	if c.planned.shared().keeps() {
-		shared.OnDestroy = c.planned.shared().OnDestroy // This holds even after a failure: a destroy may come next.
-	}
 	shared.ID, shared.Objects = types.StringValue(result.inventory.Owner), tfvalue.FromStringMap(result.views)
 	if shared.Drift = tfvalue.FromStrings(); result.inventory.Unfinished {
 		shared.Drift = tfvalue.FromStrings(engine.UnfinishedLine)
 	}
 	settleMove(&result.inventory, shared, c.planned.shared())
+	if where != nil {
+		where.record(&result.inventory)
+	}
 	report(c.diags, applySummary, saveInventory(ctx, private, result.inventory))
 	c.diags.Append(saved.Set(ctx, state)...)
 	setIdentity(ctx, identity, state, c.diags)
+}
+
+// attempt returns neither an outcome nor whereabouts if nothing was written.
+func (l *lifecycle[M]) attempt(ctx context.Context, timeout time.Duration, c *change[M]) (_ *outcome, _ *whereabouts, err error) {
+	name := c.config.shared().Cluster
+	if c.cluster, err = l.clusters.engine(name); err != nil {
+		return nil, nil, err
+	}
+	limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
+	defer cancel()
+	where, err := l.clusters.locate(limited, name, c.inventory)
+	if err != nil {
+		return nil, nil, err
+	}
+	warn(c.diags, where.warnings())
+	result, err := l.driver.Apply(ctx, timeout, *c)
+	if result == nil {
+		return nil, nil, err
+	}
+	return result, &where, err
 }
 
 // applyPlan returns no outcome for a create whose state would taint it to its harm: the engine

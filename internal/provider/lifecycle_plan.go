@@ -28,8 +28,16 @@ type planning[M model] struct {
 
 func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if req.Plan.Raw.IsNull() {
+		l.planDestroy(ctx, req, resp)
 		return
 	}
+	l.plan(ctx, req, resp)
+	if !req.State.Raw.IsNull() {
+		resp.Diagnostics = withDestroyAdvice(resp.Diagnostics)
+	}
+}
+
+func (l *lifecycle[M]) plan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	p := planning[M]{
 		change:      change[M]{reach: reach{configured: l.configured}, config: l.newModel(), planned: l.newModel(), diags: &resp.Diagnostics},
 		configKnown: req.Config.Raw.IsFullyKnown(),
@@ -58,9 +66,19 @@ func (l *lifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	planned := p.planned.shared()
 	p.argumentsChanged = planned.Objects.IsUnknown()
 	planned.Objects, planned.Drift = types.MapUnknown(types.StringType), tfvalue.FromStrings()
-	if !report(p.diags, planSummary, l.driver.Plan(ctx, p)) {
-		resp.Diagnostics.Append(resp.Plan.Set(ctx, p.planned)...)
+	if report(p.diags, planSummary, l.driver.Plan(ctx, p)) {
+		return
 	}
+	resp.Diagnostics.Append(resp.Plan.Set(ctx, p.planned)...)
+	if p.isCreate() {
+		report(p.diags, planSummary, saveSuccessor(ctx, resp.Private, p.planned))
+	}
+}
+
+// checkIgnores warns of the paths in ignore_fields that match nothing.
+func (p *planning[M]) checkIgnores(ctx context.Context, plan *engine.Plan) {
+	ignores, _ := p.config.shared().ignores(ctx) // They were read for the plan.
+	warn(p.diags, p.cluster.CheckIgnores(ctx, plan, ignores))
 }
 
 // hosted is a model that needs a host as well as a cluster.

@@ -48,9 +48,9 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 	if config, ok := any(p.config).(guarded[M]); ok && len(arguments) == 0 {
 		return nil, config.checkEdits(ctx, p.prior)
 	}
-	_, clusterErr := p.clusters.engine(p.prior.shared().Cluster)
+	cluster, clusterErr := p.clusters.engine(p.prior.shared().Cluster)
 	if len(arguments) == 0 || errors.Is(clusterErr, errClusterGone) || p.prior.shared().keeps() || p.config.shared().AllowDataLoss.ValueBool() {
 		return arguments, nil
 	}
-	return arguments, p.inventory.GuardMove()
+	return arguments, cluster.GuardMove(ctx, p.inventory)
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"maps"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -37,6 +36,7 @@ func (d releaseDriver) Plan(ctx context.Context, p planning[*releaseModel]) erro
 	}
 
 	// Nothing is rendered: the objects are those that the installed revision was rendered to.
+	warn(p.diags, helm.CheckIgnores(ctx, p.cluster, spec, p.inventory))
 	planned.Status, planned.Metadata = prior.Status, prior.Metadata
 	if p.inventory.IsConfirmed() && planned.IgnoreFields.Equal(prior.IgnoreFields) && planned.ShowValues.Equal(prior.ShowValues) && planned.CRDs.Equal(prior.CRDs) {
 		planned.Objects = prior.Objects
@@ -71,7 +71,7 @@ func (releaseDriver) forecast(ctx context.Context, p planning[*releaseModel], sp
 	if err != nil || forecast.Plan == nil {
 		return err
 	}
-	if views, known := forecast.Plan.Views(); known && forecast.Exact && p.clusterKnown {
+	if views, known := forecast.Plan.Views(p.viewsBefore()); known && forecast.Exact && p.clusterKnown {
 		p.planned.Objects = tfvalue.FromStringMap(views)
 	} else {
 		p.listChanges(forecast.Plan, "`objects` is not known until apply, as it depends on the cluster, on chance or on write-only values. "+
@@ -108,12 +108,11 @@ func (releaseDriver) Refresh(ctx context.Context, r reach, state *releaseModel, 
 		state.observe(*condition.Changed)
 		state.SourceDigest = types.StringNull()
 	}
-	if err == nil && len(condition.Inventory.Records) > len(inventory.Records) {
-		views := notApplied(condition.Inventory)
-		maps.Copy(views, tfvalue.StringMap(state.Objects))
-		state.Objects = tfvalue.FromStringMap(views)
-	}
 	return condition.Inventory, condition.Drift, err
+}
+
+func (releaseDriver) IsUnfinished(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) (bool, error) {
+	return helm.IsUnfinished(ctx, r.cluster, state.release(), inventory)
 }
 
 func (releaseDriver) Destroy(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) ([]engine.Warning, error) {

@@ -12,7 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 )
 
@@ -46,7 +46,7 @@ func releaseSchema() schema.Schema {
 		"disable_webhooks": flag("Run none of the chart's hooks. Defaults to `false`."),
 		"description":      optional("Shown by `helm history`."),
 		"if_exists": optional("What to do with a release or an object that exists and is not this resource's: `fail` (the default) or `adopt` it.",
-			stringvalidator.OneOf(string(engine.Fail), string(engine.Adopt))),
+			stringvalidator.OneOf(string(ownership.IfExistsFail), string(ownership.IfExistsAdopt))),
 
 		"status": computed("Helm's status of the latest revision, such as `deployed` or `failed`; `uninstalled` if the release is gone."),
 		"metadata": schema.SingleNestedAttribute{

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -58,7 +59,7 @@ func (m *sharedModel) policy(ctx context.Context) (engine.Policy, error) {
 	}
 	diags := m.DeleteOptions.As(ctx, &deletion, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})
 	return engine.Policy{
-		IfExists:           cmp.Or(engine.IfExists(m.IfExists.ValueString()), engine.Fail),
+		IfExists:           cmp.Or(ownership.IfExists(m.IfExists.ValueString()), ownership.IfExistsFail),
 		Keep:               m.keeps(),
 		AllowDataLoss:      m.AllowDataLoss.ValueBool(),
 		ShowValues:         m.ShowValues.ValueBool(),

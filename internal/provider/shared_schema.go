@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 )
 
 const (
@@ -34,7 +34,7 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 				"`use` it, never writing or deleting it; or `patch` it, owning only the declared fields and removing just those on destroy.",
 			Optional: true,
 			Validators: []validator.String{
-				stringvalidator.OneOf(string(engine.Fail), string(engine.Adopt), string(engine.Use), string(engine.Patch)),
+				stringvalidator.OneOf(string(ownership.IfExistsFail), string(ownership.IfExistsAdopt), string(ownership.IfExistsUse), string(ownership.IfExistsPatch)),
 			},
 		},
 		"on_destroy": optional("`delete` (the default), or `keep` to leave objects on the cluster when they are pruned or destroyed.",
@@ -61,7 +61,8 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 				"path":   required("A JSONPath without braces, such as `.spec.replicas`.", isEditablePath),
 			}},
 		},
-		"allow_data_loss": flag("Allow a plan that prunes, recreates or renames an object that holds data. Defaults to `false`."),
+		"allow_data_loss": flag("Allow a plan that prunes, recreates or renames an object that holds data, " +
+			"and a destroy that deletes a Namespace or CRD with others' objects in it. Defaults to `false`."),
 		"show_values": schema.BoolAttribute{
 			MarkdownDescription: "Show each object as JSON in `objects`, so that the plan shows every field, and leave values in errors. " +
 				"Set it only if nothing but Secrets holds sensitive values. Defaults to `false`.",
@@ -70,10 +71,9 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 
 		"id": computed("A random id. The resource's objects carry it in the label `kubewright.io/owner`."),
 		"objects": schema.MapAttribute{
-			MarkdownDescription: "A digest of each object by name, so that the plan lists what changes. " +
-				"Secrets and write-only objects show only a revision count.",
-			Computed:    true,
-			ElementType: types.StringType,
+			MarkdownDescription: "A revision count for each object by name, so that the plan lists what changes.",
+			Computed:            true,
+			ElementType:         types.StringType,
 		},
 		"drift": schema.ListAttribute{
 			MarkdownDescription: "One line for each drifted field or missing object, with who changed it. Always planned as empty.",

@@ -27,6 +27,7 @@ type typed[M any, D operator.Design] interface {
 // typedDriver plans by a design's declaration for the newest release, so that no planned value
 // depends on the cluster, and applies the one for the installed release.
 type typedDriver[M typed[M, D], D operator.Design] struct {
+	engineDriver[M]
 	catalog  operator.Catalog[D]
 	describe func(D) arguments
 }
@@ -72,7 +73,8 @@ func (d typedDriver[M, D]) Plan(ctx context.Context, p planning[M]) error {
 		return err
 	}
 	if plan != nil && p.clusterKnown {
-		views, _ := plan.Views()
+		p.checkIgnores(ctx, plan)
+		views, _ := plan.Views(p.viewsBefore())
 		p.planned.shared().Objects = tfvalue.FromStringMap(views)
 		if p.isQuiet() && maps.Equal(views, p.viewsBefore()) {
 			return nil
@@ -122,25 +124,31 @@ func (d typedDriver[M, D]) Apply(ctx context.Context, timeout time.Duration, c c
 	if err != nil {
 		return nil, err
 	}
-	result, after, err := c.applyPlan(limited, plan)
+	// The status is read within the apply, so that a create is not finished until it is known.
+	inspect := func(ctx context.Context, result engine.Result) error {
+		site.Inventory = result.Inventory
+		main, err := site.Get(ctx, design.Main())
+		if err == nil {
+			_, err = design.Inspect(ctx, site, main)
+		}
+		return err
+	}
+	result, after, err := c.applyPlan(limited, plan.AndThen(inspect))
 	if after == nil || (err != nil && !c.isCreate()) {
 		return after, err
 	}
-
-	// An error here would taint what is in good order, and the next refresh reads it all again.
-	site.Inventory = result.Inventory
-	if main, err := site.Get(ctx, design.Main()); err == nil {
-		_, _ = design.Inspect(ctx, site, main)
+	if err != nil {
+		_ = inspect(ctx, result) // The apply has failed already, and the next refresh reads it all again.
 	}
 	if c.planned.observe(design, observer{}); err != nil {
 		return after, err
 	}
-	after.views, err = d.plannedViews(ctx, c, site)
+	after.views, err = d.plannedViews(ctx, c, site, after.inventory)
 	return after, err
 }
 
-// plannedViews returns what the next plan will compare with.
-func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *operator.Site) (map[string]string, error) {
+// plannedViews returns what the next plan will compare with, and notes that in the inventory.
+func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *operator.Site, after engine.Inventory) (map[string]string, error) {
 	design, err := c.config.design(ctx, c.planned)
 	if err != nil {
 		return nil, err
@@ -149,7 +157,8 @@ func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *
 	if err != nil {
 		return nil, err
 	}
-	views, _ := plan.Views()
+	plan.NoteShown(after)
+	views, _ := plan.Views(c.viewsBefore())
 	return views, nil
 }
 
@@ -171,6 +180,10 @@ func (typedDriver[M, D]) Destroy(ctx context.Context, r reach, state M, inventor
 	if err := errors.Join(designErr, siteErr); err != nil {
 		return nil, err
 	}
-	err := design.Destroy(kube.WithPatience(ctx, kube.Long), site)
+	var err error
+	if site.Inventory, err = r.cluster.FindOrphans(ctx, inventory); err != nil {
+		return nil, err
+	}
+	err = design.Destroy(kube.WithPatience(ctx, kube.Long), site)
 	return site.Warnings, err
 }

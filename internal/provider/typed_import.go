@@ -69,7 +69,7 @@ func (d typedDriver[M, D]) rehearse(ctx context.Context, c change[M]) (*outcome,
 		return nil, nil, err
 	}
 	inventory, undone, err := c.cluster.Recognize(ctx, plan)
-	planned, viewsErr := d.plannedViews(ctx, c, site)
+	planned, viewsErr := d.plannedViews(ctx, c, site, inventory)
 	views := notApplied(inventory)
 	for id, record := range inventory.Records {
 		if record.Digest != "" {

@@ -18,7 +18,7 @@ func newTypedResource[T any, M interface {
 	*T
 	typed[M, D]
 }, D operator.Design](name string, s schema.Schema, catalog operator.Catalog[D], describe func(D) arguments) kubernetesResource {
-	return &lifecycle[M]{name: name, schema: s, newModel: func() M { return new(T) }, driver: typedDriver[M, D]{catalog, describe}}
+	return &lifecycle[M]{name: name, schema: s, newModel: func() M { return new(T) }, driver: typedDriver[M, D]{catalog: catalog, describe: describe}}
 }
 
 // typedSchema adds the attributes of typedModel. The main object is named in their descriptions.

@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// findStopped looks for proof that the owners of existing objects never finished creating them. It writes nothing.
+func (r *run) findStopped(ctx context.Context, tasks []*task) error {
+	if !r.creating {
+		return nil
+	}
+	type lead struct{ owner, anchor string }
+	followed := map[lead]bool{}
+	for _, t := range filter(tasks, r.mayBeLeftOver) {
+		l := lead{ownership.OwnerOf(t.live), anchorOf(t.live)}
+		id, err := object.ParseID(l.anchor)
+		if err != nil || followed[l] || r.creation.follows(id) {
+			continue
+		}
+		followed[l] = true
+		anchor, err := r.awaitStopped(ctx, id, l.owner)
+		if err != nil {
+			return r.failure(t, err)
+		}
+		if anchor != nil {
+			r.creation.stopped = append(r.creation.stopped, anchor)
+			r.creation.journal.resume(anchor.live)
+		}
+	}
+	return nil
+}
+
+func (r *run) mayBeLeftOver(t *task) bool {
+	if t.live == nil || t.isTerminating() || t.patch || r.isReservedByOther(t.ref.ID()) {
+		return false
+	}
+	marks := r.liveMarks(t.live)
+	return marks.Owner != "" && marks.Owner != r.inventory.Owner && (marks.SameNames || !r.IfExists.Shares())
+}
+
+// anchorOf names the anchor of the create that wrote the object, if that may be unfinished.
+func anchorOf(live *unstructured.Unstructured) string {
+	if labelOf(live, unfinishedLabel) != "" {
+		return object.IDOf(live).String()
+	}
+	return annotationOf(live, anchorAnnotation)
+}
+
+func (c *creation) follows(anchor object.ID) bool {
+	return slices.ContainsFunc(c.stopped, func(t *task) bool { return t.id == anchor }) ||
+		slices.ContainsFunc(c.held(), func(ref kube.Ref) bool { return ref.ID() == anchor })
+}
+
+// resume takes on what the journal of a stopped create says.
+func (j *journal) resume(anchor *unstructured.Unstructured) {
+	earlier := journalOn(anchor)
+	j.add(append(earlier.Objects, object.IDOf(anchor))...)
+	j.Keep = j.Keep || earlier.Keep
+	for _, owner := range append(earlier.Resumed, ownership.OwnerOf(anchor)) {
+		if ownership.IsResource(owner) && !slices.Contains(j.Resumed, owner) {
+			j.Resumed = append(j.Resumed, owner)
+		}
+	}
+}
+
+var errStillRunning = errors.New("another apply is creating it right now, so nothing was written. " +
+	"Let that one end, and declare the object in one configuration only")
+
+// awaitStopped returns an owner's anchor once its create is known to have stopped, or nil if it has finished.
+func (r *run) awaitStopped(ctx context.Context, id object.ID, owner string) (*task, error) {
+	anchor := &task{item: &item{id: id, previous: &Record{}}}
+	var monitor heartbeat.Monitor
+	var first string
+	for {
+		if err := r.survey(ctx, []*task{anchor}); err != nil {
+			return nil, err
+		}
+		if !isAnchorOf(anchor.live, owner) {
+			return nil, nil
+		}
+		first = cmp.Or(first, pulseOf(anchor.live))
+		switch {
+		case labelOf(anchor.live, unfinishedLabel) == failed || ownership.OwnerOf(anchor.live) == ownership.Nobody:
+			return anchor, nil
+		case pulseOf(anchor.live) != first:
+			return nil, errStillRunning
+		case monitor.IsDead(first, time.Now()):
+			return anchor, nil
+		case !heartbeat.Pause(ctx):
+			return nil, fmt.Errorf("%s while checking whether another apply is still creating it, which takes %s",
+				stopReason(ctx), heartbeat.Silence)
+		}
+	}
+}
+
+func isAnchorOf(live *unstructured.Unstructured, owner string) bool {
+	if live == nil || labelOf(live, unfinishedLabel) == "" {
+		return false
+	}
+	return ownership.OwnerOf(live) == owner || slices.Contains(journalOn(live).Resumed, owner)
+}
+
+// pulseOf changes whenever a create shows life on its anchor.
+func pulseOf(anchor *unstructured.Unstructured) string {
+	return ownership.OwnerOf(anchor) + " " + labelOf(anchor, unfinishedLabel) + " " + annotationOf(anchor, heartbeat.Annotation)
+}
+
+// takeOverStopped makes the stopped creates' anchors ours, unless they have shown life since, and records their objects.
+func (r *run) takeOverStopped(ctx context.Context) error {
+	for len(r.creation.stopped) > 0 {
+		anchor := r.creation.stopped[0]
+		r.creation.stopped = r.creation.stopped[1:]
+		objects, err := r.lookUp(ctx, journalOn(anchor.live).Objects)
+		if err != nil {
+			return err
+		}
+		if err := r.takeOverAnchor(ctx, anchor); err != nil {
+			return r.failure(anchor, err)
+		}
+		for _, live := range append(objects, anchor.live) {
+			isAbandoned := isWrittenBy(live, ownership.Nobody) && anchorOf(live) == anchor.id.String()
+			if live == anchor.live || isAbandoned || isWrittenBy(live, r.creation.journal.Resumed...) {
+				r.inherit(live)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
+	pulse := pulseOf(anchor.live)
+	err := r.onCurrent(ctx, anchor, func() error {
+		switch {
+		case anchor.live != nil && ownership.OwnerOf(anchor.live) == r.inventory.Owner: // Only the reply was lost.
+			return nil
+		case anchor.live == nil || pulseOf(anchor.live) != pulse:
+			return errStillRunning
+		}
+		return r.editMetadata(ctx, anchor, map[string]any{
+			"labels": map[string]any{ownership.Label: r.inventory.Owner, unfinishedLabel: stillRunning},
+			"annotations": map[string]any{
+				journalAnnotation:    r.creation.journal.String(),
+				heartbeat.Annotation: heartbeat.Now(),
+			},
+		})
+	})
+	if err == nil {
+		r.creation.hold(anchor.ref)
+	}
+	return err
+}
+
+func (r *run) inherit(live *unstructured.Unstructured) {
+	id := object.IDOf(live)
+	if r.isReservedByOther(id) { // It has moved to another resource of this configuration.
+		return
+	}
+	if t := r.byAddress()[id]; t != nil {
+		id = t.id
+	}
+	r.creation.inherited[live.GetUID()] = id
+	r.remember(id, r.foundRecordOf(live))
+	r.warn(resumedSummary, id.String())
+}
+
+// pruneInherited removes what a stopped create had made and this one no longer declares. Data is only named.
+func (r *run) pruneInherited(ctx context.Context) error {
+	declared := r.byAddress()
+	var dropped []object.ID
+	for _, id := range r.creation.inherited {
+		if _, isRecorded := r.recall(id); isRecorded && declared[id] == nil && !r.isReservedByOther(id) {
+			dropped = append(dropped, id)
+		}
+	}
+	tasks := r.tasksFor(dropped)
+	if !r.creation.journal.Keep {
+		return r.remove(ctx, tasks, deletion.CleanUp)
+	}
+	if err := r.survey(ctx, tasks); err != nil {
+		return err
+	}
+	return r.each(tasks, func(t *task) error {
+		return r.onCurrent(ctx, t, func() error {
+			r.forget(t.id)
+			if t.live == nil || !r.owns(t) {
+				return nil
+			}
+			r.warn(undeclaredSummary, t.id.String())
+			return r.abandon(ctx, t)
+		})
+	})
+}
+
+// needsFreshStart reports whether an object of a failed create can only succeed as a new one. A Job does
+// not run twice, and a StatefulSet never replaces a pod that has not become ready.
+func (r *run) needsFreshStart(t *task) bool {
+	if t.live == nil || r.modeOf(t) != Owned || r.keeps(t.live) || deletion.HoldsData(t.live) {
+		return false
+	}
+	_, isInherited := r.creation.inherited[t.live.GetUID()]
+	isResumed := r.Resuming && ownership.OwnerOf(t.live) != r.inventory.Owner
+	if !isResumed && (!isInherited || r.creation.journal.Keep) {
+		return false
+	}
+	state := readiness.Of(t.live).State
+	switch t.id.GroupKind() {
+	case object.Job, object.Pod, object.Deployment:
+		return state == readiness.Failed
+	case object.StatefulSet:
+		return state != readiness.Ready && object.Integer(t.live.Object, "status", "readyReplicas") == 0
+	default:
+		return false
+	}
+}

@@ -1,0 +1,239 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
+)
+
+// A create marks its first object, the anchor, as unfinished, and beats on it until the wait has succeeded.
+// That mark is the only proof by which another create may resume the objects.
+
+// The values of unfinishedLabel.
+const (
+	stillRunning = "running"
+	failed       = "failed"
+)
+
+// creation is the state of a resource's first apply.
+type creation struct {
+	anchor  *task
+	journal journal
+	// stopped are the anchors of earlier creates that are yet to be taken over.
+	stopped []*task
+	// inherited are the objects of those creates.
+	inherited map[types.UID]object.ID
+
+	mutex sync.Mutex
+	// beating are the anchors that we hold.
+	beating []kube.Ref
+}
+
+func (c *creation) hold(ref kube.Ref) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !slices.Contains(c.beating, ref) {
+		c.beating = append(c.beating, ref)
+	}
+}
+
+func (c *creation) held() []kube.Ref {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return slices.Clone(c.beating)
+}
+
+// writeAnchor writes one of a stage's objects ahead of the others, unless there is an anchor already, and returns the rest.
+func (r *run) writeAnchor(ctx context.Context, tasks []*task) ([]*task, error) {
+	if !r.creating || r.creation.anchor != nil {
+		return tasks, nil
+	}
+	anchor := bestCarrier(filter(tasks, func(t *task) bool { return r.modeOf(t) == Owned }), r.inventory.Owner)
+	if anchor == nil {
+		return tasks, nil
+	}
+	isOther := func(t *task) bool { return t != anchor }
+	r.creation.anchor = anchor
+	r.creation.journal.add(idsOf(filter(r.tasks, isOther))...)
+	r.creation.journal.Keep = r.creation.journal.Keep || r.Keep || r.takesOver()
+	r.creation.hold(anchor.ref)
+	return filter(tasks, isOther), r.each([]*task{anchor}, func(t *task) error { return r.write(ctx, t) })
+}
+
+func (r *run) addCreationMarks(t *task, content *unstructured.Unstructured) {
+	switch anchor := r.creation.anchor; {
+	case anchor == nil:
+	case anchor != t:
+		setMark(content, "annotations", anchorAnnotation, anchor.ref.ID().String())
+	default:
+		setMark(content, "labels", unfinishedLabel, stillRunning)
+		if j := r.creation.journal; !j.isEmpty() {
+			setMark(content, "annotations", journalAnnotation, j.String())
+		}
+	}
+}
+
+var errOvertaken = errors.New("this apply could not reach the cluster for a while, " +
+	"so another has taken it for dead and resumed its objects")
+
+// whileBeating runs work, and interrupts it if another create takes an anchor over.
+func (r *run) whileBeating(ctx context.Context, work func(context.Context) error) error {
+	if !r.creating {
+		return work(ctx)
+	}
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	stop := heartbeat.Start(ctx, func(ctx context.Context) {
+		beat := map[string]any{"annotations": map[string]any{heartbeat.Annotation: heartbeat.Now()}}
+		if err := r.markAnchors(ctx, r.creation.held(), beat); errors.Is(err, errOvertaken) { // Any other fault may pass.
+			interrupt(err)
+		}
+	})
+	defer stop()
+	err := work(ctx)
+	if cause := context.Cause(ctx); errors.Is(cause, errOvertaken) {
+		return cause
+	}
+	return err
+}
+
+func (r *run) markAnchors(ctx context.Context, anchors []kube.Ref, metadata map[string]any) error {
+	for _, ref := range anchors {
+		live, err := r.client.Get(ctx, ref)
+		if err != nil {
+			return err
+		}
+		t := &task{item: &item{id: ref.ID()}, ref: ref, live: live}
+		err = r.onCurrent(ctx, t, func() error {
+			if t.live == nil || labelOf(t.live, unfinishedLabel) == "" {
+				return nil
+			}
+			if owner := ownership.OwnerOf(t.live); ownership.IsResource(owner) && owner != r.inventory.Owner {
+				return errOvertaken
+			}
+			return r.editMetadata(ctx, t, metadata)
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", t.id, err)
+		}
+	}
+	return nil
+}
+
+// tidyUp is the context for what must be done even after a timeout or Ctrl-C.
+func tidyUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
+	return kube.WithPatience(ctx, kube.Brief), cancel
+}
+
+// markFinished also clears the mark from objects that were imported or untainted.
+func (r *run) markFinished(ctx context.Context) error {
+	ctx, cancel := tidyUp(ctx)
+	defer cancel()
+	finished := func() map[string]any {
+		return map[string]any{
+			"labels":      map[string]any{unfinishedLabel: nil},
+			"annotations": map[string]any{heartbeat.Annotation: nil, journalAnnotation: nil},
+		}
+	}
+	isMarked := func(t *task) bool { return t.live != nil && labelOf(t.live, unfinishedLabel) != "" && r.owns(t) }
+	marked := filter(r.tasks, isMarked)
+	others := slices.DeleteFunc(r.creation.held(), func(ref kube.Ref) bool {
+		return slices.ContainsFunc(marked, func(t *task) bool { return t.ref == ref })
+	})
+	if err := r.markAnchors(ctx, others, finished()); err != nil {
+		return err
+	}
+	return r.each(marked, func(t *task) error {
+		return r.onCurrent(ctx, t, func() error {
+			if t.live != nil && !r.owns(t) {
+				return errOvertaken
+			}
+			if t.live == nil {
+				return nil
+			}
+			if record, recorded := r.recall(t.id); recorded {
+				record.Journal = ""
+				r.remember(t.id, record)
+			}
+			if err := r.editMetadata(ctx, t, finished()); !apierrors.IsNotFound(err) { // A Job may have expired.
+				return err
+			}
+			return nil
+		})
+	})
+}
+
+// markFailed spares the next create the wait for a heartbeat. If this fails, that one waits.
+func (r *run) markFailed(ctx context.Context) {
+	ctx, cancel := tidyUp(ctx)
+	defer cancel()
+	_ = r.markAnchors(ctx, r.creation.held(), map[string]any{"labels": map[string]any{unfinishedLabel: failed}})
+}
+
+// IsUnfinished reports whether the inventory's objects are those of a create that did not finish.
+func (e *Engine) IsUnfinished(ctx context.Context, inventory Inventory) (bool, error) {
+	r := e.newRun(inventory, Policy{})
+	tasks := r.tasksFor(inventory.IDs())
+	err := r.survey(kube.WithPatience(ctx, kube.Long), tasks)
+	return slices.ContainsFunc(tasks, func(t *task) bool {
+		return t.live != nil && r.owns(t) && labelOf(t.live, unfinishedLabel) != ""
+	}), err
+}
+
+// takesOver reports whether the apply writes objects that are not known to be from a create of this resource.
+func (r *run) takesOver() bool {
+	return slices.ContainsFunc(r.tasks, func(t *task) bool {
+		if t.action == ownership.Resume && t.live != nil {
+			_, isInherited := r.creation.inherited[t.live.GetUID()]
+			return !isInherited
+		}
+		return t.action == ownership.Adopt || (t.action == ownership.Patch && !t.patch)
+	})
+}
+
+// mustOutliveFailure reports whether a failed create must save no state. A tainted resource that
+// is then renamed or removed would be deleted, with what it has adopted and with its volumes.
+func (r *run) mustOutliveFailure() bool {
+	return r.Keep || r.creation.journal.Keep || r.takesOver() || slices.ContainsFunc(r.tasks, func(t *task) bool {
+		_, written := r.inventory.Records[t.id]
+		return written && t.action != ownership.Use && deletion.MakesDisks(t.declared)
+	})
+}
+
+// abandonAll empties the inventory, and returns an error that lists what is left on the cluster.
+func (r *run) abandonAll(ctx context.Context) error {
+	left := filter(r.tasksFor(r.inventory.IDs()), func(t *task) bool { return t.previous.Mode != Used })
+	clear(r.inventory.Records)
+	if len(left) == 0 {
+		return nil
+	}
+	ctx, cancel := tidyUp(ctx)
+	defer cancel()
+	if r.survey(ctx, left) == nil { // An object that this misses is still resumed, by its anchor.
+		_ = parallel.Each(left, func(t *task) error {
+			return r.onCurrent(ctx, t, func() error {
+				if t.live == nil || !r.owns(t) {
+					return nil
+				}
+				return r.abandon(ctx, t)
+			})
+		})
+	}
+	return fmt.Errorf("no state was saved, so that the next apply resumes these objects instead of deleting them. "+
+		"Until then, a destroy does not find them: %s", object.Enumerate(idsOf(left)))
+}
