@@ -5,7 +5,12 @@ linters:
     depguard:
       rules:
         domain:
-          files: ["**/internal/**", "!**/internal/provider/**", "!**/internal/tfvalue/**", "!**/internal/acctest/**"]
+          files:
+            - "**/internal/**"
+            - "!**/internal/provider/**"
+            - "!**/internal/tf/**"
+            - "!**/internal/tfvalue/**"
+            - "!**/internal/acctest/**"
           deny:
             - pkg: github.com/hashicorp/terraform
               desc: domain packages know nothing of Terraform

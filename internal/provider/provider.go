@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 )
 
 type kubewright struct {
@@ -26,6 +27,7 @@ var (
 	_ provider.ProviderWithActions            = (*kubewright)(nil)
 	_ provider.ProviderWithListResources      = (*kubewright)(nil)
 	_ provider.ProviderWithEphemeralResources = (*kubewright)(nil)
+	_ provider.ProviderWithValidateConfig     = (*kubewright)(nil)
 	_ provider.ProviderWithFunctions          = (*kubewright)(nil)
 )
 
@@ -55,7 +57,12 @@ type configured struct {
 func (c *configured) configure(providerData any) { *c, _ = providerData.(configured) }
 
 func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
-	resp.Schema = schema.Schema{
+	resp.Schema = config.Dynamic(providerSchema())
+}
+
+// providerSchema describes the provider block. Terraform sees it as dynamic, so that no misspelt key is dropped.
+func providerSchema() schema.Schema {
+	return schema.Schema{
 		MarkdownDescription: "Takes bare hosts to a cluster, and applies Kubernetes objects and Helm charts to it, in one run, with a plan that names every change.",
 		Attributes: map[string]schema.Attribute{
 			"kubernetes": schema.SingleNestedAttribute{
@@ -79,16 +86,26 @@ func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 	}
 }
 
+func (p *kubewright) ValidateConfig(
+	ctx context.Context, req provider.ValidateConfigRequest, resp *provider.ValidateConfigResponse,
+) {
+	resp.Diagnostics.Append(config.Validate(ctx, providerSchema(), req.Config.Raw)...)
+}
+
 func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	var config providerModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	defer func() { resp.Diagnostics = config.WithoutPaths(resp.Diagnostics) }()
+	typed, diags := config.Convert(ctx, providerSchema(), req.Config.Raw)
+	var model providerModel
+	resp.Diagnostics.Append(diags...)
+	resp.Diagnostics.Append(typed.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	hosts := readHosts(ctx, config.Hosts, &resp.Diagnostics)
+	hosts := readHosts(ctx, model.Hosts, &resp.Diagnostics)
 	data := configured{
 		hosts:    hosts,
-		clusters: readClusters(ctx, config, hosts, "kubewright/"+p.version, &resp.Diagnostics),
-		charts:   readRegistries(ctx, config.Registries, &resp.Diagnostics),
+		clusters: readClusters(ctx, model, hosts, "kubewright/"+p.version, &resp.Diagnostics),
+		charts:   readRegistries(ctx, model.Registries, &resp.Diagnostics),
 	}
 	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = data, data, data
 	resp.ListResourceData, resp.ActionData = data, data

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	framework "github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/stretchr/testify/require"
@@ -34,8 +36,19 @@ type secretScene struct {
 
 var secretScenes = map[string]secretScene{"cluster": clusterScene, "host": hostScene}
 
+// typedProvider shows the keys of the provider block, which the dynamic attributes hide.
+type typedProvider struct {
+	framework.ProviderWithEphemeralResources
+}
+
+func (typedProvider) Schema(_ context.Context, _ framework.SchemaRequest, resp *framework.SchemaResponse) {
+	resp.Schema = provider.TypedSchema()
+}
+
 func TestEverySecretInputHasAScene(t *testing.T) {
-	schemas, err := providerserver.NewProtocol6(provider.New("test")())().GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{})
+	typed := typedProvider{provider.New("test")().(framework.ProviderWithEphemeralResources)}
+	server := providerserver.NewProtocol6(typed)()
+	schemas, err := server.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{})
 	require.NoError(t, err)
 	inputs := secretInputs("provider", schemas.Provider.Block.Attributes)
 	for prefix, types := range map[string]map[string]*tfprotov6.Schema{
