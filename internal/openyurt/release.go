@@ -58,15 +58,29 @@ func (e era) joinLabel() string {
 	return poolLabel
 }
 
+const managerSelector = "app.kubernetes.io/name=yurt-manager"
+
 // manager returns yurt-manager's container, or nil if it cannot be found.
 func manager(ctx context.Context, site *operator.Site) (operator.Fields, error) {
-	deployments, err := operator.IfAllowed(site.List(ctx, object.Deployment, kube.Query{LabelSelector: "app.kubernetes.io/name=yurt-manager"}))
+	containers, err := operator.IfAllowed(managers(ctx, site))
+	if len(containers) == 0 {
+		return nil, err
+	}
+	return containers[0], nil
+}
+
+// managers returns the container of each of yurt-manager's Deployments.
+func managers(ctx context.Context, site *operator.Site) (found []operator.Fields, _ error) {
+	deployments, err := site.List(ctx, object.Deployment, kube.Query{LabelSelector: managerSelector})
 	for _, deployment := range deployments {
-		for _, container := range object.Maps(deployment.Object, "spec", "template", "spec", "containers") {
-			return container, nil
+		containers := object.Maps(deployment.Object, "spec", "template", "spec", "containers")
+		// A sidecar may come first.
+		named := slices.IndexFunc(containers, func(c operator.Fields) bool { return c["name"] == "yurt-manager" })
+		if len(containers) > 0 {
+			found = append(found, containers[max(named, 0)])
 		}
 	}
-	return nil, err
+	return found, err
 }
 
 func convertsNodes(manager operator.Fields) bool {

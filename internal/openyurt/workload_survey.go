@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -102,20 +101,6 @@ func (w *Workload) checkController(ctx context.Context, site *operator.Site) err
 	newest, err := site.Serves(ctx, poolKind.WithVersion(string(converting)))
 	if newest && w.Kind != YurtAppSet {
 		return fmt.Errorf(`OpenYurt 1.7 has no controller for %s. Set kind = "YurtAppSet"`, w.Kind)
-	}
-	return err
-}
-
-func (w *Workload) checkStatefulSets(ctx context.Context, site *operator.Site) error {
-	if w.Template.Kind != object.StatefulSet {
-		return nil
-	}
-	found, err := manager(ctx, site)
-	image, _, _ := strings.Cut(object.Text(found, "image"), "@")
-	for _, broken := range []string{"1.6.1", "1.7.0"} {
-		if strings.HasSuffix(image, ":v"+broken) {
-			return fmt.Errorf("yurt-manager %s panics on a YurtAppSet of StatefulSets. Use deployment_spec, or a later release", broken)
-		}
 	}
 	return err
 }

@@ -53,6 +53,7 @@ func TestTypedResourcesComeBeforeTheirOperators(t *testing.T) {
 func TestSpreadClaimsAreGuarded(t *testing.T) {
 	w := moduleWorkspace(t)
 	standin.YurtManager.Define(t, w.Cluster)
+	w.Create(yurtManager("manager", "example.test/yurt-manager:v1.8.0"))
 	stateful := strings.Replace(spreadWeb, "deployment_spec = {", `statefulset_spec = { volumeClaimTemplates = [{ metadata = { name = "data" } }],`, 1) +
 		"pools = { east = {} }\nwait = false\n"
 	w.Typed("united_deployment", "web", stateful)

@@ -109,12 +109,13 @@ func (r yurtRelease) statefulSets(t *testing.T, w *acctest.Workspace) {
 		return
 	}
 	w.Typed("united_deployment", "web", stateful)
-	w.Create(strings.Replace(acctest.Deployment("manager", 0, "image: example.test/yurt-manager:v1.7.0"), "{name: manager}", "{name: manager, labels: {app.kubernetes.io/name: yurt-manager}}", 1))
+	w.Create(yurtManager("manager", "example.test/yurt-manager:v1.7.0"))
 	w.ApplyFails().Has("yurt-manager 1.7.0 panics on a YurtAppSet of StatefulSets")
 	require.Nil(t, w.Get("YurtAppSet/web"))
 
 	w.Delete("Deployment/manager")
 	standin.SkipOriginals(t)
+	w.Create(yurtManager("fixed", "example.test/yurt-manager:v1.8.0"))
 	w.Apply()
 	require.Equal(t, []string{"west nginx:1.19.3", "west nginx:1.19.3"}, runningPods(w))
 	require.NotNil(t, w.Get("StatefulSet/"+w.State("web").Attributes.Workloads["west"]))

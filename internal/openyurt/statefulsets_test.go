@@ -1,0 +1,37 @@
+package openyurt
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestCheckManagerImage(t *testing.T) {
+	const unknown = "version is unknown"
+	for image, want := range map[string]string{
+		"openyurt/yurt-manager:v1.5.0":            "1.5.0 panics",
+		"openyurt/yurt-manager:v1.5.1":            "1.5.1 panics",
+		"openyurt/yurt-manager:v1.6.0":            "1.6.0 panics",
+		"openyurt/yurt-manager:v1.6.1@sha256:00":  "1.6.1 panics",
+		"openyurt/yurt-manager:v1.7.0":            "1.7.0 panics",
+		"openyurt/yurt-manager:v1.7.0-arm64":      "1.7.0-arm64 panics",
+		"openyurt/yurt-manager:v1.7.1":            "1.7.1 is not known to have the fix",
+		"openyurt/yurt-manager@sha256:00":         unknown,
+		"openyurt/yurt-manager:latest":            unknown,
+		"openyurt/yurt-manager:v2":                unknown,
+		"openyurt/yurt-manager:2026.1.5":          unknown,
+		"mirror.test:5000/yurt-manager":           unknown,
+		"":                                        unknown,
+		"openyurt/yurt-manager:v1.8.0-dev":        "",
+		"openyurt/yurt-manager:v1.8.0@sha256:00":  "",
+		"mirror.test:5000/a/yurt-manager:v1.10.2": "",
+	} {
+		t.Run(image, func(t *testing.T) {
+			if err := checkManagerImage(image); want == "" {
+				require.NoError(t, err)
+			} else {
+				require.ErrorContains(t, err, want)
+			}
+		})
+	}
+}
