@@ -32,6 +32,7 @@ type containerVMModel struct {
 	Sudo       types.Bool   `tfsdk:"sudo"`
 	Home       types.Object `tfsdk:"home"`
 
+	HomeSummary   types.Object `tfsdk:"home_summary"`
 	HostKey       types.String `tfsdk:"host_key"`
 	ReadyReplicas types.Int64  `tfsdk:"ready_replicas"`
 }

@@ -4,6 +4,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
 func containerVMSchema() schema.Schema {
@@ -41,6 +43,7 @@ func containerVMSchema() schema.Schema {
 			"port": portAttribute("The Service's port. Defaults to 22."), "node_port": portAttribute(nodePortDescription),
 		}),
 
+		"home_summary":   summary.Home(),
 		"host_key":       computed("The machine's public key, as the line of a `.pub` file."),
 		"ready_replicas": count("The pods whose sshd answers."),
 	})

@@ -26,6 +26,8 @@ type hostSetupModel struct {
 	Files      types.List   `tfsdk:"files"`
 	Kubernetes types.Object `tfsdk:"kubernetes"`
 	Steps      types.List   `tfsdk:"steps"`
+
+	GuardSummary types.Map `tfsdk:"guard_summary"`
 }
 
 type fileModel struct {

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
 var (
@@ -39,6 +40,8 @@ func hostSetupSchema() schema.Schema {
 				"name": optional(stepNameDescription), "check": optional(stepCheckDescription), "run": required(stepRunDescription), "sudo": flag(stepSudoDescription),
 				"env": schema.MapAttribute{MarkdownDescription: stepEnvDescription, Optional: true, Sensitive: true, ElementType: types.StringType, Validators: stepEnvValidators},
 			}),
+
+			"guard_summary": summary.Guards(),
 		},
 	}
 }

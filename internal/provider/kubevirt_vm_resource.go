@@ -30,6 +30,7 @@ type kubeVirtVMModel struct {
 	Running         types.Bool   `tfsdk:"running"`
 	RestartOnChange types.Bool   `tfsdk:"restart_on_change"`
 
+	DiskSummary     types.Map    `tfsdk:"disk_summary"`
 	Status          types.String `tfsdk:"status"`
 	IPAddress       types.String `tfsdk:"ip_address"`
 	RestartRequired types.Bool   `tfsdk:"restart_required"`

@@ -4,6 +4,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
 func kubeVirtVMSchema() schema.Schema {
@@ -45,6 +47,7 @@ func kubeVirtVMSchema() schema.Schema {
 		"running":           flag("Whether it runs. Defaults to `true`."),
 		"restart_on_change": flag("Restart it whenever a change needs that. Defaults to `false`, which only reports it."),
 
+		"disk_summary":     summary.Disks(),
 		"status":           computed("KubeVirt's summary, such as `Running`, `Stopped` or `ErrorUnschedulable`."),
 		"ip_address":       computed("The address on the pod network, or else on the first one. It changes with a restart, and is empty while there is none."),
 		"restart_required": schema.BoolAttribute{MarkdownDescription: "Whether it still runs with earlier settings.", Computed: true},

@@ -14,6 +14,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
 var isReleaseName = checkedBy(func(text string) error {
@@ -73,13 +74,15 @@ func releaseSchema() schema.Schema {
 const settingNameDescription = "A path such as `a.b[0].c`. Within a key, put a backslash before a dot."
 
 func valuesAttributes() map[string]schema.Attribute {
+	noValue := summary.WarnIfNull(`The chart gets an empty string for it. If that is meant, write value = "".`)
+	value := schema.StringAttribute{Optional: true, Validators: []validator.String{noValue}}
 	return map[string]schema.Attribute{
 		"values": schema.ListAttribute{
 			MarkdownDescription: "YAML texts, each merged over the last. `set`, `set_list`, `set_sensitive` and `set_wo` follow, in that order.",
 			Optional:            true,
 			ElementType:         types.StringType,
 		},
-		"set":           settingsAttribute("Single values.", schema.StringAttribute{Optional: true}),
+		"set":           settingsAttribute("Single values.", value),
 		"set_sensitive": settingsAttribute("Like `set`, but never shown. The values are in state. Give a password `type = \"literal\"`.", schema.StringAttribute{Required: true, Sensitive: true}),
 		"set_wo": settingsAttribute("Like `set`, but kept out of state and plans, so no plan sees a value change.",
 			schema.StringAttribute{Required: true, Sensitive: true, WriteOnly: true}),

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
 const (
@@ -42,6 +43,7 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 		"delete_options": schema.SingleNestedAttribute{
 			MarkdownDescription: "How objects are deleted.",
 			Optional:            true,
+			Validators:          []validator.Object{summary.WarnIfEmpty{}},
 			Attributes: map[string]schema.Attribute{
 				"grace_period_seconds": schema.Int64Attribute{
 					MarkdownDescription: "Defaults to the object's own.",

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -44,6 +45,7 @@ func (*sshHostDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest
 			"require": schema.SingleNestedAttribute{
 				MarkdownDescription: "What the host must have. The error lists every need that is not met, and no step is run.",
 				Optional:            true,
+				Validators:          []validator.Object{summary.WarnIfEmpty{}},
 				Attributes: map[string]schema.Attribute{
 					"virtualization": flag("The CPU flag `vmx` or `svm`. It is no proof of KVM, and Arm has neither."),
 					"kvm":            flag("`/dev/kvm`, which KubeVirt needs."),

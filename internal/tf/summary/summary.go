@@ -1,0 +1,79 @@
+// Package summary plans computed attributes that say in words what nested arguments come to.
+//
+// Terraform drops a misspelt key of a nested argument before the provider sees it. Where the default that
+// then applies loses data or removes a guard, a summary puts that default into the plan itself: unlike a
+// warning, it is in a saved plan and is never folded. A summary repeats no argument's value but names.
+package summary
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+)
+
+const whenSet = " After an import, or in the state of an earlier release, it is null until an argument changes."
+
+// modifier plans a summary from the resource's arguments, any part of which may be unknown.
+type modifier[T attr.Value] func(arguments types.Object) T
+
+func (modifier[T]) Description(context.Context) string { return "follows from the arguments" }
+
+func (m modifier[T]) MarkdownDescription(ctx context.Context) string { return m.Description(ctx) }
+
+func (m modifier[T]) plan(ctx context.Context, config tfsdk.Config, state tfsdk.State, prior, planned T) (
+	T, diag.Diagnostics,
+) {
+	var arguments, priorArguments types.Object
+	diags := config.Get(ctx, &arguments)
+	summary := m(arguments)
+	if state.Raw.IsNull() || !prior.IsNull() {
+		return summary, diags
+	}
+
+	// A state without a summary gets one only in an update that is certain, so that it still plans empty.
+	// An unknown argument may turn out unchanged, and the plan during the apply would then keep the null.
+	diags.Append(state.Get(ctx, &priorArguments)...)
+	argumentChanged := planned.IsUnknown() && config.Raw.IsFullyKnown()
+	summaryChanged := tfvalue.IsKnown(summary) && !summary.Equal(m(priorArguments))
+	if argumentChanged || summaryChanged {
+		return summary, diags
+	}
+	return planned, diags
+}
+
+type mapModifier struct{ modifier[types.Map] }
+
+func (m mapModifier) PlanModifyMap(ctx context.Context, req planmodifier.MapRequest, resp *planmodifier.MapResponse) {
+	resp.PlanValue, resp.Diagnostics = m.plan(ctx, req.Config, req.State, req.StateValue, req.PlanValue)
+}
+
+type objectModifier struct{ modifier[types.Object] }
+
+func (m objectModifier) PlanModifyObject(
+	ctx context.Context, req planmodifier.ObjectRequest, resp *planmodifier.ObjectResponse,
+) {
+	resp.PlanValue, resp.Diagnostics = m.plan(ctx, req.Config, req.State, req.StateValue, req.PlanValue)
+}
+
+// field returns an attribute of an object. That of an unknown object is unknown, and that of a null one is null.
+func field(value attr.Value, name string) attr.Value {
+	if value.IsUnknown() {
+		return types.StringUnknown()
+	}
+	object, _ := value.(types.Object)
+	if found := object.Attributes()[name]; found != nil {
+		return found
+	}
+	return types.StringNull()
+}
+
+func elements(value attr.Value) []attr.Value {
+	list, _ := value.(types.List)
+	return list.Elements()
+}
