@@ -11,6 +11,7 @@ linters:
             - "!**/internal/tfvalue/**"
             - "!**/internal/acctest/**"
             - "!**/internal/testing/**"
+            - "!**/internal/tf/**"
           deny:
             - pkg: github.com/hashicorp/terraform
               desc: domain packages know nothing of Terraform
