@@ -14,7 +14,7 @@ func Field(path object.Path, want *string) Rule {
 		switch {
 		case err != nil:
 			return Verdict{Failed, path.String() + ": " + err.Error()}
-		case path.Under("status") && isStale(u, object.Integer(u.Object, "status", "observedGeneration")):
+		case path.Under("status") && isStale(u, object.Map(u.Object, "status")):
 			return NotObserved(u)
 		case (want == nil && value != "") || (want != nil && value == *want):
 			return Done

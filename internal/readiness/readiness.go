@@ -51,10 +51,13 @@ func Of(u *unstructured.Unstructured) Verdict {
 }
 
 func standard(u *unstructured.Unstructured) Verdict {
+	if status.GetLegacyConditionsFn(u) == nil { // kstatus has no rule of its own for the kind.
+		u = conventional(u)
+	}
 	result, err := status.Compute(u)
 	switch {
-	case err != nil: // Its status follows no convention, so there is nothing to wait for.
-		return Done
+	case err != nil:
+		return Waiting("its status cannot be read: %v", err)
 	case result.Status == status.CurrentStatus:
 		return Done
 	case result.Status == status.FailedStatus:
@@ -84,7 +87,7 @@ func Condition(conditionType, want string) Rule {
 			return Waiting("it has no condition %s yet%s", conditionType, otherConditions(u))
 		case !strings.EqualFold(found.status, want):
 			return Waiting("%s", found)
-		case isStale(u, found.generation) || isStale(u, object.Integer(u.Object, "status", "observedGeneration")):
+		case found.stale || isStale(u, object.Map(u.Object, "status")):
 			return NotObserved(u)
 		default:
 			return Done
@@ -97,13 +100,9 @@ func NotObserved(u *unstructured.Unstructured) Verdict {
 	return Waiting("its controller has not seen generation %d yet", u.GetGeneration())
 }
 
-func isStale(u *unstructured.Unstructured, observed int64) bool {
-	return observed > 0 && observed < u.GetGeneration()
-}
-
 type condition struct {
 	kind, status, reason, message string
-	generation                    int64
+	stale                         bool
 }
 
 func (c condition) String() string {
@@ -115,17 +114,6 @@ func (c condition) String() string {
 		text += ": " + c.message
 	}
 	return text
-}
-
-func conditionsOf(u *unstructured.Unstructured) []condition {
-	var conditions []condition
-	for _, c := range object.Maps(u.Object, "status", "conditions") {
-		conditions = append(conditions, condition{
-			kind: object.Text(c, "type"), status: fmt.Sprint(c["status"]), reason: object.Text(c, "reason"),
-			message: object.Text(c, "message"), generation: object.Integer(c, "observedGeneration"),
-		})
-	}
-	return conditions
 }
 
 // conditionOf ignores case, as kubectl wait does. Some operators append, so the last one counts.

@@ -1,0 +1,62 @@
+package readiness
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+func withStatus(t *testing.T, kind, status string) *unstructured.Unstructured {
+	t.Helper()
+	var u unstructured.Unstructured
+	require.NoError(t, yaml.Unmarshal([]byte("{"+kind+", metadata: {generation: 2}, status: "+status+"}"), &u.Object))
+	return &u
+}
+
+const thing = "apiVersion: a.test/v1, kind: Thing"
+
+func TestUnconventionalStatus(t *testing.T) {
+	for status, want := range map[string]Verdict{
+		`text`:                              Done,
+		`[a]`:                               Done,
+		`{observedGeneration: "2"}`:         Done,
+		`{observedGeneration: 7d9c6f}`:      Done,
+		`{observedGeneration: "586795497"}`: Done,
+		`{observedGeneration: null}`:        Done,
+		`{conditions: [text]}`:              Done,
+		`{conditions: {pools: [a]}}`:        Done,
+
+		`{observedGeneration: "1"}`:                    {Pending, "latest observed generation is 1"},
+		`{conditions: [{type: Ready, status: true}]}`:  Done,
+		`{conditions: [{type: Ready, status: false}]}`: {Pending, "condition Ready is False"},
+		`{conditions: {Ready: {status: "True"}}}`:      Done,
+		`{conditions: {Ready: {status: "False"}}}`:     {Pending, "condition Ready is False"},
+		`{conditions: {type: Ready, status: "False"}}`: {Pending, "condition Ready is False"},
+
+		`{conditions: [{type: Ready, status: "True", observedGeneration: "1"}]}`:             {Pending, "not seen"},
+		`{conditions: [{type: Reconciling, status: "True", message: busy, reason: 1}]}`:      {Pending, "busy"},
+		`{conditions: [text, {type: Stalled, status: true, message: stuck}]}`:                {Failed, "stuck"},
+		`{observedGeneration: x, conditions: [{type: Stalled, status: "True", message: m}]}`: {Failed, "m"},
+	} {
+		got := Of(withStatus(t, thing, status))
+		require.Equal(t, want.State, got.State, status)
+		require.Contains(t, got.Reason, want.Reason, status)
+	}
+}
+
+func TestAnUnreadableStatusIsNotReady(t *testing.T) {
+	got := Of(withStatus(t, "apiVersion: apps/v1, kind: StatefulSet", `{observedGeneration: "2"}`))
+	require.Equal(t, Pending, got.State)
+	require.Contains(t, got.Reason, "its status cannot be read: looking up status.observedGeneration")
+}
+
+func TestAFieldWaitsForAGenerationInText(t *testing.T) {
+	rule := Field(object.MustParsePath(".status.phase"), new("Healthy"))
+	stale := withStatus(t, thing, `{observedGeneration: "1", phase: Healthy}`)
+	require.Equal(t, NotObserved(stale), rule(stale))
+	require.Equal(t, Done, rule(withStatus(t, thing, `{observedGeneration: "2", phase: Healthy}`)))
+}
