@@ -19,6 +19,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 const (
@@ -74,14 +75,19 @@ func (r *liveReader) resolve(ctx context.Context, m kindModel) (*engine.Engine, 
 	return cluster, resource, err
 }
 
-// exposed is a live object, split into what may be printed and a Secret's data.
+// exposed is a live object, split into what may be printed and what is sensitive in a Secret.
 type exposed struct {
-	content       map[string]any
-	text, encoded map[string]string
+	content             map[string]any
+	text, encoded       map[string]string
+	labels, annotations map[string]string
 }
 
 func exposedOf(live *unstructured.Unstructured) exposed {
-	e := exposed{content: live.Object, text: map[string]string{}, encoded: map[string]string{}}
+	e := exposed{
+		content: live.Object,
+		text:    map[string]string{}, encoded: map[string]string{},
+		labels: map[string]string{}, annotations: map[string]string{},
+	}
 	live.SetManagedFields(nil)
 	if object.IDOf(live).GroupKind() != object.Secret {
 		return e
@@ -91,7 +97,14 @@ func exposedOf(live *unstructured.Unstructured) exposed {
 		e.encoded[key] = object.Text(live.Object, "data", key)
 	}
 	maps.DeleteFunc(e.text, func(_, value string) bool { return !utf8.ValidString(value) })
-	delete(live.Object, "data")
 	delete(object.Map(live.Object, "metadata", "annotations"), object.LastApplied)
+	maps.Copy(e.labels, live.GetLabels())
+	maps.Copy(e.annotations, live.GetAnnotations())
+	for _, field := range []string{"labels", "annotations"} {
+		for _, key := range redact.Copies(live, field) {
+			delete(object.Map(live.Object, "metadata", field), key)
+		}
+	}
+	delete(live.Object, "data")
 	return e
 }

@@ -58,8 +58,9 @@ func (*objectDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest,
 			"timeouts": timeouts.AttributesWithOpts(ctx, timeouts.Opts{ReadDescription: timeoutDescription}),
 
 			"object": schema.DynamicAttribute{
-				MarkdownDescription: "The object as `kubectl get` shows it, status included. A Secret comes without its data.",
-				Computed:            true,
+				MarkdownDescription: "The object as `kubectl get` shows it, status included. " +
+					"A Secret comes without its data, and without the labels and annotations that may repeat it.",
+				Computed: true,
 			},
 			"sensitive_data": schema.MapAttribute{
 				MarkdownDescription: "A Secret's data, decoded, except for binary values.",
@@ -67,6 +68,14 @@ func (*objectDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest,
 			},
 			"sensitive_data_base64": schema.MapAttribute{
 				MarkdownDescription: "All of a Secret's data, in base64.",
+				Computed:            true, Sensitive: true, ElementType: types.StringType,
+			},
+			"sensitive_labels": schema.MapAttribute{
+				MarkdownDescription: "A Secret's labels, with those that `object` leaves out.",
+				Computed:            true, Sensitive: true, ElementType: types.StringType,
+			},
+			"sensitive_annotations": schema.MapAttribute{
+				MarkdownDescription: "A Secret's annotations, with those that `object` leaves out.",
 				Computed:            true, Sensitive: true, ElementType: types.StringType,
 			},
 		}),
@@ -80,9 +89,11 @@ type objectModel struct {
 	WaitFor   []waitModel    `tfsdk:"wait_for"`
 	Timeouts  timeouts.Value `tfsdk:"timeouts"`
 
-	Object              types.Dynamic `tfsdk:"object"`
-	SensitiveData       types.Map     `tfsdk:"sensitive_data"`
-	SensitiveDataBase64 types.Map     `tfsdk:"sensitive_data_base64"`
+	Object               types.Dynamic `tfsdk:"object"`
+	SensitiveData        types.Map     `tfsdk:"sensitive_data"`
+	SensitiveDataBase64  types.Map     `tfsdk:"sensitive_data_base64"`
+	SensitiveLabels      types.Map     `tfsdk:"sensitive_labels"`
+	SensitiveAnnotations types.Map     `tfsdk:"sensitive_annotations"`
 }
 
 func (d *objectDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -97,6 +108,8 @@ func (d *objectDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 	found := exposedOf(live)
 	model.Object = types.DynamicValue(tfvalue.FromGo(ctx, found.content))
 	model.SensitiveData, model.SensitiveDataBase64 = tfvalue.FromStringMap(found.text), tfvalue.FromStringMap(found.encoded)
+	model.SensitiveLabels = tfvalue.FromStringMap(found.labels)
+	model.SensitiveAnnotations = tfvalue.FromStringMap(found.annotations)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 

@@ -39,8 +39,9 @@ func (*objectsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 			"field_selector": schema.StringAttribute{MarkdownDescription: "Such as `status.phase=Running`.", Optional: true},
 
 			"objects": schema.DynamicAttribute{
-				MarkdownDescription: "A list of the objects as `kubectl get` shows them, by namespace and name. Secrets come without their data.",
-				Computed:            true,
+				MarkdownDescription: "A list of the objects as `kubectl get` shows them, by namespace and name. " +
+					"Secrets come without their data, and without the labels and annotations that may repeat it.",
+				Computed: true,
 			},
 			"sensitive_data": schema.MapAttribute{
 				MarkdownDescription: "Each Secret's data under `Secret/namespace/name`, decoded, except for binary values.",
@@ -48,6 +49,14 @@ func (*objectsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, 
 			},
 			"sensitive_data_base64": schema.MapAttribute{
 				MarkdownDescription: "All of each Secret's data, in base64.",
+				Computed:            true, Sensitive: true, ElementType: secretData,
+			},
+			"sensitive_labels": schema.MapAttribute{
+				MarkdownDescription: "Each Secret's labels, with those that `objects` leaves out.",
+				Computed:            true, Sensitive: true, ElementType: secretData,
+			},
+			"sensitive_annotations": schema.MapAttribute{
+				MarkdownDescription: "Each Secret's annotations, with those that `objects` leaves out.",
 				Computed:            true, Sensitive: true, ElementType: secretData,
 			},
 		}),
@@ -60,9 +69,11 @@ type objectsModel struct {
 	LabelSelector types.String `tfsdk:"label_selector"`
 	FieldSelector types.String `tfsdk:"field_selector"`
 
-	Objects             types.Dynamic                `tfsdk:"objects"`
-	SensitiveData       map[string]map[string]string `tfsdk:"sensitive_data"`
-	SensitiveDataBase64 map[string]map[string]string `tfsdk:"sensitive_data_base64"`
+	Objects              types.Dynamic                `tfsdk:"objects"`
+	SensitiveData        map[string]map[string]string `tfsdk:"sensitive_data"`
+	SensitiveDataBase64  map[string]map[string]string `tfsdk:"sensitive_data_base64"`
+	SensitiveLabels      map[string]map[string]string `tfsdk:"sensitive_labels"`
+	SensitiveAnnotations map[string]map[string]string `tfsdk:"sensitive_annotations"`
 }
 
 func (d *objectsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -76,11 +87,13 @@ func (d *objectsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 	}
 	contents := make([]any, len(items))
 	model.SensitiveData, model.SensitiveDataBase64 = map[string]map[string]string{}, map[string]map[string]string{}
+	model.SensitiveLabels, model.SensitiveAnnotations = map[string]map[string]string{}, map[string]map[string]string{}
 	for i, live := range items {
 		found := exposedOf(live)
 		contents[i] = found.content
 		if id := object.IDOf(live); id.GroupKind() == object.Secret {
 			model.SensitiveData[id.String()], model.SensitiveDataBase64[id.String()] = found.text, found.encoded
+			model.SensitiveLabels[id.String()], model.SensitiveAnnotations[id.String()] = found.labels, found.annotations
 		}
 	}
 	model.Objects = types.DynamicValue(tfvalue.FromGo(ctx, contents))
