@@ -9,6 +9,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Find leaves a Secret's data out of the definition, which plans show, and has it left as it is.
@@ -26,7 +27,12 @@ func (blueprintDriver) Find(ctx context.Context, cluster *engine.Engine, name st
 	if object.IDOf(live).GroupKind() == object.Secret {
 		delete(definition, "data")
 		delete(object.Map(definition, "metadata"), "annotations") // Some tools keep a copy of the data there.
-		found["ignore_fields"] = []arguments{{"path": ".data"}, {"path": ".metadata.annotations"}}
+		ignored := []arguments{{"path": ".data"}, {"path": ".metadata.annotations"}}
+		for _, key := range redact.Copies(live, "labels") {
+			delete(object.Map(definition, "metadata", "labels"), key)
+			ignored = append(ignored, arguments{"path": ".metadata.labels" + object.KeyPath(key)})
+		}
+		found["ignore_fields"] = ignored
 	}
 	return engine.Imported(live), found, nil
 }
