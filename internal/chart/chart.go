@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 func init() {
@@ -48,18 +49,21 @@ func fromArchive(archive []byte) (*Chart, error) {
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
 	if err != nil {
-		return nil, fmt.Errorf("it is not a chart archive: %w", err)
+		return nil, fmt.Errorf("it is not a chart archive: %s", redact.YAMLError(err.Error()))
 	}
 	return newChart(loaded, true)
 }
 
 // Open returns the chart in the SDK's form. Each action needs its own, as it edits what it is given.
-func (c *Chart) Open() (*helmchart.Chart, error) {
+func (c *Chart) Open() (*helmchart.Chart, error) { return loader.LoadFiles(c.Files()) }
+
+// Files returns what the SDK loads the chart from.
+func (c *Chart) Files() []*loader.BufferedFile {
 	files := make([]*loader.BufferedFile, len(c.files))
 	for i, file := range c.files {
 		files[i] = &loader.BufferedFile{Name: file.Name, Data: file.Data}
 	}
-	return loader.LoadFiles(files)
+	return files
 }
 
 // Mentions reports whether the text is in the name or the content of one of the chart's files.

@@ -69,7 +69,8 @@ func (r Registry) advise(err error, status int) error {
 	case refused && r.access.Username+r.access.Password == "":
 		return fmt.Errorf("%w. The provider's registries hold no login for this address", err)
 	case refused:
-		return fmt.Errorf("%w. Check the login for %s in the provider's registries", err, download.Scrub(r.url.String()))
+		return fmt.Errorf("%w. Check the login for %s in the provider's registries",
+			err, download.Printable(r.url.String()))
 	default:
 		return err
 	}

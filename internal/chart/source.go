@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Reference says where a chart is.
@@ -29,9 +30,9 @@ type Reference struct {
 
 func (r Reference) String() string {
 	if r.Repository == "" {
-		return download.Scrub(r.Chart)
+		return download.Printable(r.Chart)
 	}
-	return download.Scrub(r.Chart + " in " + r.Repository)
+	return download.Printable(r.Chart) + " in " + download.Printable(r.Repository)
 }
 
 // IsRemote reports whether the chart comes from a server.
@@ -121,7 +122,7 @@ func (s *Source) read(ctx context.Context, ref Reference, dependents []string) (
 	}
 	loaded, err := loader.Load(path)
 	if err != nil {
-		return nil, err
+		return nil, errors.New(redact.YAMLError(err.Error()))
 	}
 	if isFolder(path) {
 		if err := s.addDependencies(ctx, loaded, path, ref, dependents); err != nil {

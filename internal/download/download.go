@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -23,8 +24,8 @@ const Timeout = 2 * time.Minute
 
 var (
 	urlScheme = regexp.MustCompile(`(?i)^https?://`)
-	// urlInText also matches a URL that was cleaned as a path, down to one slash.
-	urlInText = regexp.MustCompile(`(?i)(https?|oci):/[^\s'"]+`)
+	// urlInText also matches a URL that was cleaned as a path, down to one slash. A password may hold quotes.
+	urlInText = regexp.MustCompile(`(?i)(https?|oci|ssh):/(?:[^\s/]*@|[^\s'"])+`)
 	// A URL's credentials and query, which often holds a token. The first branch is for a password
 	// with a bare ? or #, which is told from a port by not being a number.
 	urlSecrets = regexp.MustCompile(`(?s)(:/+)(?:[^/?#@:\[]*:\d*[^\d/?#@][^?#@]*[?#].*|[^?#]*)@|[?#].*`)
@@ -33,9 +34,9 @@ var (
 // IsURL tells an HTTP address from a path.
 func IsURL(location string) bool { return urlScheme.MatchString(location) }
 
-// Printable returns a path as it is, and a URL without its secrets.
+// Printable returns a path as it is, and a URL of any scheme without its secrets.
 func Printable(location string) string {
-	if IsURL(location) {
+	if strings.Contains(location, "://") {
 		return withoutSecrets(location)
 	}
 	return location
@@ -69,6 +70,14 @@ func (e *StatusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
 }
 
+// withoutURL returns the cause alone. That of a bad redirect quotes its target, which may be signed.
+func withoutURL(err *url.Error) error {
+	if strings.Contains(err.Err.Error(), "Location header") {
+		return errors.New("the server redirects to an address that is not a valid URL")
+	}
+	return err.Err
+}
+
 // Get returns the content at a URL.
 func (a Access) Get(ctx context.Context, location string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
@@ -82,7 +91,7 @@ func (a Access) Get(ctx context.Context, location string) ([]byte, error) {
 	}
 	response, err := a.Client().Do(request)
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		return nil, urlErr.Err // Its own text has the whole URL.
+		return nil, withoutURL(urlErr)
 	} else if err != nil {
 		return nil, err
 	}

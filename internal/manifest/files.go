@@ -105,20 +105,22 @@ func expand(entry string) ([]string, error) {
 	if download.IsURL(entry) {
 		return []string{entry}, nil
 	}
+	name := download.Printable(entry) // It may be a URL of another scheme.
 	path, err := homedir.Expand(entry)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", entry, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	matches := []string{path}
 	if _, err := os.Stat(path); err != nil {
 		if !strings.ContainsAny(path, "*?[{") {
-			return nil, fmt.Errorf("%s: %w. Files are read during the plan: pass text that the apply makes as yaml", entry, errors.Unwrap(err))
+			return nil, fmt.Errorf("%s: %w. Files are read during the plan: pass text that the apply makes as yaml",
+				name, errors.Unwrap(err))
 		}
 		if matches, err = doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden()); err != nil {
-			return nil, fmt.Errorf("%s: %w", entry, err)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if len(matches) == 0 {
-			return nil, fmt.Errorf("%s: no file matches", entry)
+			return nil, fmt.Errorf("%s: no file matches", name)
 		}
 	}
 	var files []string
