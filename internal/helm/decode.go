@@ -19,7 +19,7 @@ var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
 
 // decode reads YAML as leniently as Helm does: a user cannot mend a published chart's repeated keys.
 func decode(name, text string) (documents []manifest.Document, err error) {
-	if err := new(manifest.Budget).Check(name, []byte(text)); err != nil {
+	if err := checkDocuments(new(manifest.Budget), name, text); err != nil {
 		return nil, err
 	}
 	for reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); len(documents) <= object.MaxObjects; {
@@ -41,6 +41,24 @@ func decode(name, text string) (documents []manifest.Document, err error) {
 		documents = append(documents, found...)
 	}
 	return nil, object.ErrTooMany
+}
+
+// checkDocuments holds a text to the limits one document at a time, as Helm splits it. A check of
+// the whole would stop at the first document that only Helm's parser accepts.
+func checkDocuments(budget *manifest.Budget, name, text string) error {
+	if len(text) > object.MaxBytes {
+		return fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
+	}
+	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
+	for data, err := reader.Read(); err == nil; data, err = reader.Read() { // decode reports other errors.
+		if source := sourceComment.FindSubmatch(data); source != nil {
+			name = string(source[1])
+		}
+		if err := budget.Check(name, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // withoutRepeatedEnv gives each of a container's variables its last value, as the kubelet would.

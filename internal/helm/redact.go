@@ -9,17 +9,20 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-var (
-	// The YAML parser quotes the piece of a value that it took for syntax.
-	yamlQuote = regexp.MustCompile(`(unknown anchor|invalid map key).*`)
-	// Other parsers may quote any word of one.
-	longWord = regexp.MustCompile(`[\pL\pN]{6,}`)
-)
+// A parser may quote any word of a value.
+var longWord = regexp.MustCompile(`[\pL\pN]{6,}`)
 
 // hideValues takes the user's values out of an error from a template or a schema, either of which
 // may quote them. A provider cannot see which values are sensitive, but the chart's own words are not.
 func (s Spec) hideValues(err error) error {
-	if err == nil || s.Policy.ShowValues || len(s.Values) == 0 {
+	if err == nil {
+		return nil
+	}
+	// The text that the parser quotes may be a Secret's, whatever else may be shown.
+	if message := redact.YAMLError(err.Error()); message != err.Error() {
+		err = errors.New(message + " in the template")
+	}
+	if s.Policy.ShowValues || len(s.Values) == 0 {
 		return err
 	}
 	var values redact.Redactor
@@ -28,7 +31,7 @@ func (s Spec) hideValues(err error) error {
 			values.AddValue(value)
 		}
 	}
-	return errors.New(values.Text(yamlQuote.ReplaceAllString(err.Error(), "$1: a value may need quotes in the template")))
+	return errors.New(values.Text(err.Error()))
 }
 
 // hideSecrets takes the sensitive values out of any error, wherever the chart has put them.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -20,6 +21,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
 
 // surroundings are what templates can learn of a cluster.
@@ -99,45 +101,60 @@ func (s Spec) crds() ([]helmchart.CRD, error) {
 	if s.CRDs == SkipCRDs {
 		return nil, nil
 	}
-	opened, err := s.Chart.Open()
+	out, err := s.runJob(renderInput{CRDsOnly: true}, nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := chartutil.ProcessDependenciesWithMerge(opened, chartutil.Values(s.Values)); err != nil {
-		return nil, s.hideValues(err)
-	}
 	depth := func(crd helmchart.CRD) int { return strings.Count(crd.Filename, "/charts/") }
-	return slices.SortedFunc(slices.Values(opened.CRDObjects()), func(a, b helmchart.CRD) int {
+	return slices.SortedFunc(slices.Values(out.CRDs), func(a, b helmchart.CRD) int {
 		return cmp.Or(depth(a)-depth(b), strings.Compare(a.Filename, b.Filename))
 	}), nil
 }
 
-// render returns the revision that an install or an upgrade would make. It writes nothing.
+// render returns the revision that an install or an upgrade would make. It writes nothing. As in
+// a stored revision, the chart in it lacks its subcharts.
 func (s Spec) render(in surroundings, crds []helmchart.CRD, isUpgrade bool) (*release.Release, error) {
-	opened, err := s.Chart.Open()
+	out, err := s.runJob(renderInput{
+		Release: s.Release, Description: s.Description, DisableHooks: s.DisableHooks, IsUpgrade: isUpgrade,
+		Capabilities: in.configure(crds).Capabilities,
+	}, in.lookup)
 	if err != nil {
 		return nil, err
 	}
-	if opened.Metadata.Type == "library" {
-		return nil, fmt.Errorf("%s is a library chart, which cannot be installed", s.Chart.Name)
-	}
-	if in.lookup == nil {
-		opened.Metadata.KubeVersion = "" // Only a real cluster's version is worth refusing.
-	}
-	config := in.configure(crds)
-	config.KubeClient = &kubeClient{}
-	install := s.installer(config)
-	install.DryRunOption, install.IsUpgrade = "server", isUpgrade
-	rendered, err := install.Run(opened, s.Values)
-	if err != nil {
-		return nil, s.hideValues(err)
-	}
-	for _, hook := range rendered.Hooks {
+	for _, hook := range out.Release.Hooks {
 		if _, err := decodeHook(hook.Path, hook.Manifest, "any"); err != nil {
 			return nil, err
 		}
 	}
-	return rendered, nil
+	return out.Release, nil
+}
+
+// renderTimeout ends a loop that takes no memory. It leaves room for many lookups over a slow link.
+const renderTimeout = 5 * time.Minute
+
+var errRenderTooSlow = fmt.Errorf("its time is %w of %.0f minutes", object.ErrLimit, renderTimeout.Minutes())
+
+// runJob adds the chart and its values to the input. The cluster is nil if lookups are to find nothing.
+func (s Spec) runJob(in renderInput, cluster action.RESTClientGetter) (renderOutput, error) {
+	lookups, err := newLookups(cluster)
+	if err != nil {
+		return renderOutput{}, err
+	}
+	in.Files, in.Values, in.Server = s.Chart.Files(), s.Values, lookups.server
+	ctx, cancel := context.WithTimeoutCause(context.Background(), renderTimeout, errRenderTooSlow)
+	defer cancel()
+	out, err := renderJob.Call(ctx, in, lookups.client)
+	switch {
+	case err == nil:
+		return out, nil
+	case errors.Is(err, object.ErrLimit):
+		return out, fmt.Errorf("the chart %s cannot be rendered: %w. Check the values that set a count or a size",
+			s.Chart.Name, err)
+	case !worker.IsFromJob(err):
+		return out, fmt.Errorf("the chart %s cannot be rendered: %w", s.Chart.Name, err)
+	default:
+		return out, s.hideValues(lookups.hideSecrets(err))
+	}
 }
 
 func (s Spec) installer(config *action.Configuration) *action.Install {

@@ -1,0 +1,110 @@
+package helm
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+
+	"helm.sh/helm/v3/pkg/action"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
+)
+
+// renderJob runs in a child process. A template can fill any memory without writing a byte, and the
+// SDK lets nobody replace its functions or its buffers.
+var renderJob = worker.NewJob("helm", renderInChild)
+
+func init() { renderJob.ServeIfChild() }
+
+type renderInput struct {
+	Files  []*loader.BufferedFile
+	Values map[string]any
+	// CRDsOnly asks for the files in crds/ instead of a release, and needs none of the fields below.
+	CRDsOnly bool
+
+	Release                 Release
+	Description             string
+	DisableHooks, IsUpgrade bool
+	Capabilities            *chartutil.Capabilities
+	// Server is where lookups go, or empty without a cluster.
+	Server string
+}
+
+type renderOutput struct {
+	CRDs    []helmchart.CRD
+	Release *release.Release
+}
+
+func renderInChild(in renderInput, transport http.RoundTripper) (out renderOutput, err error) {
+	opened, err := loader.LoadFiles(in.Files)
+	if err != nil {
+		return out, err
+	}
+	if in.CRDsOnly {
+		out.CRDs, err = in.enabledCRDs(opened)
+	} else {
+		out.Release, err = in.dryRun(opened, transport)
+	}
+	return out, err
+}
+
+func (in renderInput) enabledCRDs(opened *helmchart.Chart) ([]helmchart.CRD, error) {
+	if err := chartutil.ProcessDependenciesWithMerge(opened, in.Values); err != nil {
+		return nil, err
+	}
+	crds := opened.CRDObjects()
+	var budget manifest.Budget
+	for _, crd := range crds {
+		if err := budget.Check(crd.Filename, crd.File.Data); err != nil {
+			return nil, err
+		}
+	}
+	return crds, nil
+}
+
+func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTripper) (*release.Release, error) {
+	if opened.Metadata.Type == "library" {
+		return nil, fmt.Errorf("%s is a library chart, which cannot be installed", opened.Name())
+	}
+	config := &action.Configuration{Capabilities: in.Capabilities, KubeClient: &kubeClient{}}
+	config.Log = func(string, ...any) {}
+	if in.Server == "" {
+		opened.Metadata.KubeVersion = "" // Only a real cluster's version is worth refusing.
+	} else {
+		config.RESTClientGetter = lookupConfig{&rest.Config{Host: in.Server, Transport: transport, QPS: -1}}
+	}
+	install := Spec{Release: in.Release, Description: in.Description, DisableHooks: in.DisableHooks}.installer(config)
+	install.DryRunOption, install.IsUpgrade = "server", in.IsUpgrade
+	rendered, err := install.Run(opened, in.Values)
+	// After a YAML error the manifest holds all that was rendered, and a limit is the better reason.
+	if rendered != nil {
+		err = cmp.Or(checkLimits(rendered), err)
+	}
+	return rendered, err
+}
+
+// checkLimits keeps what is too large from reaching the parent, which parses it again.
+func checkLimits(rendered *release.Release) error {
+	var budget manifest.Budget
+	if err := checkDocuments(&budget, "what it renders", rendered.Manifest); err != nil {
+		return err
+	}
+	size := len(rendered.Manifest) + len(rendered.Info.Notes)
+	for _, hook := range rendered.Hooks {
+		size += len(hook.Manifest)
+		if err := budget.Check(hook.Path, []byte(hook.Manifest)); err != nil {
+			return err
+		}
+	}
+	if size > object.MaxBytes {
+		return fmt.Errorf("with its hooks and notes, what it renders is %w", object.ErrTooLarge)
+	}
+	return nil
+}
