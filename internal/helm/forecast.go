@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Forecast is what an install or an upgrade is expected to do.
@@ -82,5 +83,8 @@ func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory e
 }
 
 func mayDependOnCluster(err error) bool {
+	if errors.Is(err, object.ErrLimit) {
+		return false
+	}
 	return !strings.Contains(err.Error(), "values don't meet the specifications") && !strings.HasPrefix(err.Error(), "parse error")
 }
