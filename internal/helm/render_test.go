@@ -36,7 +36,8 @@ func TestAChildRendersAsTheSDKDoesHere(t *testing.T) {
 			`# {{ range $k, $v := .Values }}{{ printf "%s %T %#v" $k $v $v }} {{ end }}`+"\n"+
 			"# {{ toJson .Release }} {{ toJson .Capabilities }} {{ .Files.Get \"file\" }}",
 		acctest.Hook("pre-install", "helm.sh/hook-weight: '3'", acctest.ConfigMap("hook", "1")), "",
-	).With("file", "text").With("templates/NOTES.txt", "notes").With("values.yaml", "{own: 1, null-me: 1}"))
+	).With("file", "text").With("templates/NOTES.txt", "notes").With("values.yaml", "{own: 1, null-me: 1}").
+		With("Chart.lock", "generated: 2020-01-02T03:04:05.678+01:00"))
 	spec.Description = "described"
 	spec.Values = chart.Values{
 		"int": int64(1), "float": 1.0, "null-me": nil, "list": []any{}, "map": map[string]any{}, "binary": "\xff",

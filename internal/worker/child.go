@@ -37,7 +37,7 @@ func startChild(job string) (*child, error) {
 	if err := c.cmd.Start(); err != nil {
 		return nil, err
 	}
-	c.encoder = cbor.NewEncoder(input)
+	c.encoder = encoding.NewEncoder(input)
 	c.decoder = newDecoder(output)
 	go func() {
 		_ = c.cmd.Wait() // ProcessState says how it ended.

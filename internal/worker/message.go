@@ -15,6 +15,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
+// encoding keeps a time exact. The default rounds it to a second.
+var encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode() // The options are constant, and valid.
+
 // decoding gives untyped values the types that they have in objects and in a chart's values.
 var decoding, _ = cbor.DecOptions{ // The options are constant, and valid.
 	DefaultMapType:   reflect.TypeFor[map[string]any](),

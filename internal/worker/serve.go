@@ -25,7 +25,7 @@ func (j *Job[In, Out]) ServeIfChild() {
 	if os.Getenv(jobVariable) != j.name {
 		return
 	}
-	p := &parent{encoder: cbor.NewEncoder(os.Stdout), received: make(chan cbor.RawMessage)}
+	p := &parent{encoder: encoding.NewEncoder(os.Stdout), received: make(chan cbor.RawMessage)}
 	os.Stdout = os.Stderr // A library's prints must not get among the messages.
 	log.SetOutput(io.Discard)
 	// Garbage must not count against the limit, and a stack takes twice its size while it grows.
