@@ -49,10 +49,11 @@ func fromOn(start string) *regexp.Regexp { return regexp.MustCompile(`(?s)` + st
 // prefers our own account of a fault, which has the line and quotes nothing.
 func (s *kustomizeSources) explain(name string, err error) error {
 	message := triedAsFile.ReplaceAllString(dumps.ReplaceAllString(unquoteComponents(err.Error()), ""), "")
-	message = inlinePatch.ReplaceAllStringFunc(message, s.namePatch)
 	for _, file := range slices.Sorted(maps.Keys(s.faults)) {
 		fault := s.faults[file]
-		if strings.Contains(message, file) || (isDuplicateKey(err) && isDuplicateKey(fault)) {
+		isNamed := strings.Contains(message, file) ||
+			(isKustomization(file) && strings.Contains(message, "invalid Kustomization: yaml:"))
+		if isNamed || (isDuplicateKey(err) && isDuplicateKey(fault)) {
 			return fault
 		}
 	}
@@ -61,6 +62,7 @@ func (s *kustomizeSources) explain(name string, err error) error {
 			name = file
 		}
 	}
+	message = inlinePatch.ReplaceAllStringFunc(message, s.namePatch)
 	// No list of kustomize's errors is complete, so the values that it has read are hidden as well.
 	message = withoutQuotes(resourceID.ReplaceAllString(message, "$1/$2"), s.secrets())
 	return fmt.Errorf("%s: %s", name, strings.TrimRight(strings.TrimPrefix(message, name+": "), `: [`))

@@ -77,6 +77,13 @@ func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
 	}
 }
 
+func TestAMalformedKustomizationIsNamedWithItsLine(t *testing.T) {
+	inFolder(t, map[string]string{"kustomization.yaml": "resources:\n\t- a.yaml"})
+	_, err := FromKustomization(t.Context(), ".")
+	require.ErrorContains(t, err, "kustomization.yaml:2: ")
+	require.ErrorContains(t, err, "indent with spaces")
+}
+
 func TestAnUnknownErrorOfKustomizeHoldsNoSecret(t *testing.T) {
 	for _, text := range []string{
 		secretNamed("s"),
