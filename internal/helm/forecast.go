@@ -9,6 +9,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Forecast is what an install or an upgrade is expected to do.
@@ -127,5 +128,8 @@ func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, invent
 }
 
 func mayDependOnCluster(err error) bool {
+	if errors.Is(err, object.ErrLimit) {
+		return false
+	}
 	return !strings.Contains(err.Error(), "values don't meet the specifications") && !strings.HasPrefix(err.Error(), "parse error")
 }
