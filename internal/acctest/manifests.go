@@ -1,6 +1,9 @@
 package acctest
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // ConfigMap returns a ConfigMap with one key, "key".
 func ConfigMap(name, value string) string {
@@ -72,4 +75,16 @@ spec:
 // Widget returns an object of WidgetCRD's kind.
 func Widget(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: %s}, spec: %s}", name, spec)
+}
+
+// StatefulSet returns one of Image, with these claim templates. It does not mount them.
+func StatefulSet(name string, replicas int, templates ...string) string {
+	set := strings.Replace(Deployment(name, replicas, fmt.Sprintf("image: %q", Image)), "Deployment", "StatefulSet", 1)
+	return set + "\n  volumeClaimTemplates: [" + strings.Join(templates, ", ") + "]"
+}
+
+// ClaimTemplate returns one for StatefulSet.
+func ClaimTemplate(name, class, size string) string {
+	return fmt.Sprintf(`{metadata: {name: %s},
+    spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}`, name, class, size)
 }

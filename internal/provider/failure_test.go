@@ -69,9 +69,13 @@ func TestFailedUpdateIsPlannedAgainAndPrunesNothing(t *testing.T) {
 
 // signalAtWrite signals an apply once the server has carried out its write of an object.
 func signalAtWrite(w *acctest.Workspace, proxy *acctest.Proxy, pathSuffix string, signal syscall.Signal) acctest.Output {
+	return signalAt(w, proxy, signal, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, pathSuffix) })
+}
+
+func signalAt(w *acctest.Workspace, proxy *acctest.Proxy, signal syscall.Signal, isMeant func(*http.Request) bool) acctest.Output {
 	written := make(chan struct{})
 	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		if !acctest.IsWrite(r) || !strings.HasSuffix(r.URL.Path, pathSuffix) {
+		if !acctest.IsWrite(r) || !isMeant(r) {
 			next.ServeHTTP(rw, r)
 			return
 		}

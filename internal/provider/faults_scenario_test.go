@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
@@ -16,6 +17,11 @@ type scenario struct {
 	// Each of these changes what a failed create leaves behind.
 	bundleHasClaim, releaseHasClaim, isAtomic bool
 	hasContainers                             bool
+	bundleHasSet, releaseHasSet               bool
+	// A draft has further objects, which are taken out again after the blow.
+	startsAsDraft, isReverted bool
+	// These bring in others: a state with the same resources, a PVC that a prune would take, and objects in our Namespace.
+	hasSecondState, hasDependent, hasTenants bool
 }
 
 type typedScenario struct {
@@ -30,12 +36,31 @@ func newScenario(seed uint64, random *rand.Rand) scenario {
 	chance := func(oneIn int) bool { return random.IntN(oneIn) == 0 }
 	return scenario{
 		typed:          typedScenarios[seed%uint64(len(typedScenarios))],
-		bundleHasClaim: chance(2), releaseHasClaim: chance(2), isAtomic: chance(3), hasContainers: chance(4),
+		bundleHasClaim: chance(2), releaseHasClaim: chance(2), isAtomic: chance(3),
+		hasContainers: seed%3 == 0, hasTenants: seed%2 == 1,
+		bundleHasSet: seed%2 == 0, releaseHasSet: chance(3),
+		startsAsDraft: chance(2), isReverted: chance(2),
+		hasSecondState: seed%3 == 1, hasDependent: seed%4 == 2,
 	}
 }
 
+func (s scenario) statefulSets() (names []string) {
+	if s.bundleHasSet {
+		names = append(names, "bundle-db")
+	}
+	if s.releaseHasSet {
+		names = append(names, "release-db")
+	}
+	return names
+}
+
 // declare writes a version. The second changes, adds, prunes and recreates objects.
-func (s scenario) declare(w *acctest.Workspace, version int) {
+func (s scenario) declare(w *acctest.Workspace, version int, isDraft bool) {
+	s.declareObjects(w, version, isDraft)
+	s.typed.declare(w, version)
+}
+
+func (s scenario) declareObjects(w *acctest.Workspace, version int, isDraft bool) {
 	objects := func(prefix string, withClaim bool) []string {
 		documents := []string{
 			acctest.ConfigMap(prefix+"-constant", "1"),
@@ -50,6 +75,13 @@ func (s scenario) declare(w *acctest.Workspace, version int) {
 		if withClaim {
 			documents = append(documents, acctest.Claim(prefix, standin.DiskClass))
 		}
+		if slices.Contains(s.statefulSets(), prefix+"-db") { // With OnDelete, it is ready although no node runs its pod.
+			template := acctest.ClaimTemplate("data", standin.DiskClass, fmt.Sprint(version, "Gi"))
+			documents = append(documents, acctest.StatefulSet(prefix+"-db", 1, template)+"\n  updateStrategy: {type: OnDelete}")
+		}
+		if isDraft {
+			documents = append(documents, strings.Replace(roleBinding, "added", prefix, 1), acctest.ConfigMap(prefix+"-draft", "1"))
+		}
 		return documents
 	}
 	bundle := objects("bundle", s.bundleHasClaim)
@@ -62,7 +94,6 @@ func (s scenario) declare(w *acctest.Workspace, version int) {
 	hook := acctest.Hook("pre-install,post-upgrade,pre-delete", "helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'", acctest.ConfigMap("hook", "1"))
 	w.Chart(acctest.NewChart(fmt.Sprintf("%d.0.0", version), append(objects("release", s.releaseHasClaim), hook)...))
 	w.Release("release", fmt.Sprintf("%satomic = %t", localChart, s.isAtomic))
-	s.typed.declare(w, version)
 }
 
 func (s scenario) resources() []string {
@@ -76,6 +107,12 @@ func prepareStrangers(w *acctest.Workspace) {
 	w.Create(strings.Replace(javaApp(""), "replicas: 1", "replicas: 0", 1))
 	w.Create(agentSecret)
 	idleNodes(w, 2)
+}
+
+// importIDs are by the names of the resources.
+var importIDs = map[string]string{
+	"bundle": "ConfigMap/$NS/bundle-constant", "release": "$NS/release",
+	"pool": "$NS-pool", "web": "$NS/web", "db": "$NS/$NS", "agent": "$NS/agent", "vm": "$NS/vm", "dev": "$NS/dev",
 }
 
 var _, scenarioKey = lab.NewKey()

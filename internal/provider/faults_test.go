@@ -41,6 +41,16 @@ const (
 	restart blow = "restarted API server"
 )
 
+// What the tally counts, beside blows and faults.
+const (
+	secondStates      = "second states"
+	changedAfterKill  = "changed after a kill"
+	revertedAfterKill = "reverted after a kill"
+	refusedPrunes     = "refused prunes"
+	sparedContainers  = "spared Namespaces"
+	grownSets         = "grown StatefulSets"
+)
+
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	standin.SkipOriginals(t)
@@ -51,7 +61,8 @@ func TestFaults(t *testing.T) {
 	t.Cleanup(func() {
 		t.Log("injected:", total.counts)
 		if total.counts["seeds"] == int(seeds) && int(seeds) >= len(typedScenarios) { // A few seeds may well escape a blow.
-			for _, what := range []string{string(ctrlC), string(kill), string(restart), string(acctest.LostReply), string(acctest.ExpiredToken)} {
+			for _, what := range []string{string(ctrlC), string(kill), string(restart), string(acctest.LostReply), string(acctest.ExpiredToken),
+				secondStates, refusedPrunes, sparedContainers, grownSets} {
 				assert.Positive(t, total.counts[what], what)
 			}
 		}
@@ -102,6 +113,8 @@ type ordeal struct {
 	scenario scenario
 	link     *acctest.FaultyLink
 	total    *tally
+	// lasting holds the UIDs of the objects that must stay as they are.
+	lasting map[string]string
 
 	mutex sync.Mutex
 	// written holds the path of each object that the provider has applied.
@@ -116,24 +129,54 @@ type ordeal struct {
 
 func (o *ordeal) run(blows []blow) {
 	prepareStrangers(o.Workspace)
-	o.written = map[string]bool{}
-	o.spare(volumes)
-	for version := 1; version <= 2; version++ {
-		o.scenario.declare(o.Workspace, version)
-		o.suffer(blows[version-1], "apply")
-		o.Apply()
-		for _, name := range []string{"Secret/bundle", "Secret/release", "ConfigMap/bundle-immutable", "ConfigMap/release-immutable"} {
-			require.Equal(o.t, fmt.Sprint(version), o.Field(name, ".data.key"))
-		}
-		require.Contains(o.t, o.Field(o.scenario.typed.object, o.scenario.typed.path), fmt.Sprint(version))
-		o.Helm("status", "release").Has("STATUS: deployed")
-		o.requireNoOrphans()
-		o.spare(volumesAndContainers)
+	o.written, o.lasting = map[string]bool{}, map[string]string{}
+	s := o.scenario
+	declaring := func(version int, isDraft bool) func() { return func() { s.declare(o.Workspace, version, isDraft) } }
+
+	o.spare(data)
+	declaring(1, s.startsAsDraft)()
+	b := o.suffer(blows[0], "apply")
+	if s.startsAsDraft && b == kill {
+		o.total.add(changedAfterKill, 1)
+	}
+	o.finish(b, declaring(1, s.startsAsDraft), declaring(1, false))
+	o.requireVersion(1)
+	pods := o.watchOverSets()
+	if s.hasSecondState {
+		o.refuseSecondState(1)
+	}
+	if s.hasDependent {
+		o.refusePrune()
 	}
 
+	declaring(2, s.isReverted)()
+	if b := o.suffer(blows[1], "apply"); s.isReverted {
+		s.declareObjects(o.Workspace, 1, false) // A typed resource's disks cannot shrink again.
+		o.Apply()
+		o.requireNoOrphans()
+		require.Equal(o.t, "1", o.Field("ConfigMap/bundle-immutable", ".data.key"))
+		if b == kill {
+			o.total.add(revertedAfterKill, 1)
+		}
+	}
+	declaring(2, false)()
+	o.Apply()
+	o.requireVersion(2)
+	for _, set := range s.statefulSets() {
+		require.Equal(o.t, "2Gi", o.Field("PersistentVolumeClaim/data-"+set+"-0", ".spec.resources.requests.storage"))
+		o.total.add(grownSets, 1)
+	}
+
+	for _, pod := range pods {
+		delete(o.lasting, pod)
+	}
+	if s.hasContainers && s.hasTenants {
+		o.moveStrangersIn()
+	}
 	o.spare(nil)
 	o.suffer(blows[2], "destroy")
 	o.Destroy()
+	requireAllIntact(o.t, o.Workspace, o.lasting)
 	o.requireNoOrphans()
 	require.Empty(o.t, o.List("Secret", "owner=helm"))
 	require.NotContains(o.t, strings.Join(environment(o.Workspace, shop), " "), agentPath)
@@ -147,9 +190,20 @@ func (o *ordeal) run(blows []blow) {
 	}
 }
 
-// suffer runs a command on the faulty link. Only a blow to the processes is a reason for it to fail.
-func (o *ordeal) suffer(b blow, command string) {
-	requests := 70 // about as many as follow the first write
+func (o *ordeal) requireVersion(version int) {
+	for _, name := range []string{"Secret/bundle", "Secret/release", "ConfigMap/bundle-immutable", "ConfigMap/release-immutable"} {
+		require.Equal(o.t, fmt.Sprint(version), o.Field(name, ".data.key"))
+	}
+	require.Contains(o.t, o.Field(o.scenario.typed.object, o.scenario.typed.path), fmt.Sprint(version))
+	o.Helm("status", "release").Has("STATUS: deployed")
+	o.requireNoOrphans()
+	requireAllIntact(o.t, o.Workspace, o.lasting)
+}
+
+// suffer runs a command on the faulty link, and returns the blow that struck it, if any. Only a blow
+// to the processes is a reason for it to fail.
+func (o *ordeal) suffer(b blow, command string) blow {
+	requests := 100 // about as many as follow the first write
 	if b == restart {
 		requests = 15 // There are few of these, so none must miss.
 	}
@@ -192,13 +246,12 @@ func (o *ordeal) suffer(b blow, command string) {
 	o.t.Logf("%s with %s: exit code %d", command, b, exit)
 	output.Lacks("inconsistent result", "invalid result", "panic:")
 	require.True(o.t, exit == 0 || b == ctrlC || b == kill, output.Text)
+	return b
 }
 
-// A failed create may be undone with the Namespace and CRD that it has just made, but never with a volume.
-var (
-	volumes              = regexp.MustCompile(`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes)/`)
-	volumesAndContainers = regexp.MustCompile(volumes.String() + `|/(namespaces|customresourcedefinitions)/[^/]+$`)
-)
+// data matches what nothing but the destroy may delete.
+var data = regexp.MustCompile(`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes|pods)/` +
+	`|/(namespaces|customresourcedefinitions)/[^/]+$`)
 
 func (o *ordeal) spare(paths *regexp.Regexp) {
 	o.mutex.Lock()
@@ -261,9 +314,15 @@ func (o *ordeal) requireNoOrphans() {
 	o.mutex.Lock()
 	paths := slices.Sorted(maps.Keys(o.written))
 	o.mutex.Unlock()
+	for _, name := range []string{ownNamespace, widgetCRD} {
+		if uid := o.lasting[name]; uid != "" { // The destroy has spared it for a stranger.
+			tracked[uid] = "none"
+		}
+	}
 	for _, path := range paths {
 		if live := o.GetPath(path); live != nil && live.GetLabels()["kubewright.io/owner"] != "" {
 			require.Equal(o.t, live.GetLabels()["kubewright.io/owner"], tracked[string(live.GetUID())], "the owner of %s", path)
+			require.NotContains(o.t, live.GetLabels(), "kubewright.io/unfinished", path)
 		}
 	}
 }

@@ -29,11 +29,33 @@ func TestPlannedObjects(t *testing.T) {
 			requireSame(t, c.Shown, shownObjects(tf, c))
 		}
 		require.NotEmpty(t, c.Planned)
-		planned := tf.resource(c.Type, c.Config).plan()
+		r := tf.resource(c.Type, c.Config)
+		planned := r.plan()
 		for name, want := range c.Planned {
+			if name == "objects" {
+				planned[name] = objectsAfterUpgrade(r, planned, want)
+			}
 			requireSame(t, fields{name: want}, fields{name: planned[name]})
 		}
 	})
+}
+
+// objectsAfterUpgrade plans from a state that holds the digests. No plan prints a new digest, but
+// one in state stays for as long as it is that of the declared object.
+func objectsAfterUpgrade(r *resource, created fields, digests any) any {
+	state := fields{"id": "k5tf3o74w67fyre4vjmg", "objects": digests, "drift": []any{}}
+	for _, name := range []string{"name", "namespace", "cluster", "kind", "version"} {
+		if value, ok := created[name].(string); ok {
+			state[name] = value
+		}
+	}
+	for _, attribute := range r.schema.Block.Attributes {
+		if !attribute.Computed && created[attribute.Name] != nil {
+			state[attribute.Name] = created[attribute.Name]
+		}
+	}
+	r.state = toTerraform(r.t, r.schema.ValueType(), state)
+	return r.plan()["objects"]
 }
 
 func shownObjects(tf *terraform, c plannedCase) fields {
