@@ -157,8 +157,11 @@ func (s *apiServer) discover(page string) any {
 		if apiVersion, ok := strings.CutPrefix(api, "/apis/"); ok {
 			name, version, _ := strings.Cut(apiVersion, "/")
 			served := metav1.GroupVersionForDiscovery{GroupVersion: apiVersion, Version: version}
-			versions := append(groups["/apis/"+name].Versions, served)
-			groups["/apis/"+name] = metav1.APIGroup{Name: name, Versions: versions, PreferredVersion: versions[0]}
+			group := groups["/apis/"+name]
+			group.Name = name
+			group.Versions = append(group.Versions, served)
+			group.PreferredVersion = group.Versions[0]
+			groups["/apis/"+name] = group
 		}
 	}
 	switch {
