@@ -13,7 +13,7 @@ TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,etcd,kube-apiserver,kube-c
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
 .PHONY: build demo test testacc-kind bench faults fuzz shell lint docs check-docs $(LAB)
-.PHONY: install uninstall check-install check-release
+.PHONY: install uninstall check-install check-release check-upgrade
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
@@ -76,6 +76,21 @@ check-install: $(LAB)
 check-release: $(LAB)
 	KUBEWRIGHT_TEST_RELEASE=1 $(LAB) -cluster local -nodes 0 -with terraform,tofu,goreleaser,gpg \
 		$(TEST) -count 1 ./internal/release -run TestSnapshot
+
+# The last release is built once, from this repository's history.
+LAST_RELEASE := 05ef1e7
+LAST_PROVIDER := .build/release-$(LAST_RELEASE)/terraform-provider-kubewright
+$(LAST_PROVIDER):
+	rm -rf $(@D)
+	mkdir -p $(@D)/source
+	git archive --output $(@D)/source.tar $(LAST_RELEASE)
+	tar -xf $(@D)/source.tar -C $(@D)/source
+	go build -C $(@D)/source -buildvcs=false -o ../$(@F) .
+	rm -r $(@D)/source $(@D)/source.tar
+
+check-upgrade: $(LAB) $(LAST_PROVIDER)
+	KUBEWRIGHT_TEST_LAST_RELEASE="$(CURDIR)/$(LAST_PROVIDER)" $(LAB) -cluster local -hosts 0 \
+		-with $(TEST_PROGRAMS) $(TEST) -count 1 ./internal/testing/upgrade
 
 DOCS ?= docs
 docs: $(LAB)

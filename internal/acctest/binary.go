@@ -54,6 +54,14 @@ func (w *Workspace) UseProviders(others map[string]string) {
 	w.Write(cliConfig, "provider_installation {\ndev_overrides {\n"+string(overrides)+"}\n}\n")
 }
 
+// UseBuild has the CLI run another build of the provider, until UseProviders is called.
+// The binary must have its usual name.
+func (w *Workspace) UseBuild(binary string) {
+	w.t.Helper()
+	const config = "provider_installation {\ndev_overrides {\n\"kubewright/kubewright\" = %q\n}\n}\n"
+	w.Write(cliConfig, fmt.Sprintf(config, filepath.Dir(binary)))
+}
+
 // UseNewTerraform gives the workspace a CLI that has queries and actions.
 func (w *Workspace) UseNewTerraform() { w.CLI = w.find("terraform-1.15") }
 

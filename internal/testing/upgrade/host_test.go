@@ -1,0 +1,47 @@
+package upgrade
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+)
+
+// It runs apart from the other tests, as a control plane that is short of CPU loses its leases.
+func TestHostAndNode(t *testing.T) {
+	w := newWorkspace(t)
+	h := acctest.NewHost(t, nil)
+	w.Provider("kubernetes = { from_host = \"h\" }\nhosts = { h = " + h.Settings("") + " }")
+	w.Write("lab.tf", fmt.Sprintf("locals {\n  kubernetes = %s\n  kubeadm_config = %q\n  registry = %q\n}\n",
+		lab.Kubernetes, lab.KubeadmConfig, lab.ImageRegistry))
+	w.use("host.tf")
+	w.Apply()
+
+	// A file that is written again has another time, and a service that is restarted has another process.
+	const fingerprint = `find /etc/upgrade /etc/containerd /etc/kubernetes /etc/apt/sources.list.d \
+		/var/lib/kubewright -type f -printf '%p %T@\n' | sort
+		systemctl show --property MainPID containerd kubelet
+		kubectl get configmap tunnelled --output 'jsonpath={.metadata.uid} {.metadata.resourceVersion}'`
+	released := h.Run(fingerprint)
+	w.upgrade()
+	w.requireNothingToDo()
+	require.Equal(t, released, h.Run(fingerprint))
+
+	authority := h.Run("cat /etc/kubernetes/pki/ca.crt")
+	w.setStep(2)
+	w.Apply().Has("0 added, 3 changed, 0 destroyed")
+	require.Equal(t, "step 2", h.Run("cat /etc/upgrade"))
+	require.Equal(t, "once\nstep 1\nstep 2", h.Run("cat /root/log"))
+	require.Equal(t, "2", h.Run(`kubectl get nodes --output 'jsonpath={..taints[?(@.key=="step")].value}'`))
+	require.Equal(t, "2", h.Run("kubectl get configmap tunnelled --output 'jsonpath={.data.step}'"))
+	require.Equal(t, authority, h.Run("cat /etc/kubernetes/pki/ca.crt"))
+	require.Subset(t, strings.Fields(h.Run("cat /etc/kubernetes/pki/kubewright")),
+		[]string{"owner=" + w.State("node").Attributes.ID, "state=done"})
+
+	w.Destroy()
+	require.Empty(t, h.Run("find /etc/kubernetes /var/lib/etcd /var/lib/kubewright/steps -type f"))
+}
