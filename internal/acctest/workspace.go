@@ -222,9 +222,9 @@ func (w *Workspace) PlanFails() Output {
 }
 
 // Destroy must succeed.
-func (w *Workspace) Destroy() Output {
+func (w *Workspace) Destroy(args ...string) Output {
 	w.t.Helper()
-	return w.Run(0, "destroy", "-auto-approve")
+	return w.Run(0, append([]string{"destroy", "-auto-approve"}, args...)...)
 }
 
 // Instance is a resource in state.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
@@ -92,13 +91,12 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 			return err
 		}
 	}
-	surveyed := time.Now()
 	stages := byStage(r.tasks)
 	if plan.declaration.InOrder {
 		stages = slices.Collect(slices.Chunk(r.tasks, 1))
 	}
 	for _, tasks := range stages {
-		if err := r.applyStage(ctx, tasks, surveyed); err != nil {
+		if err := r.applyStage(ctx, tasks); err != nil {
 			return err
 		}
 	}
@@ -115,18 +113,13 @@ func (r *run) apply(ctx context.Context, plan *Plan) error {
 	return plan.declaration.Then(ctx, r.result())
 }
 
-// absenceLasts is how long an object is believed not to exist. Server-side apply has no
-// precondition for that, and would take over one that appeared meanwhile.
-const absenceLasts = 2 * time.Second
-
-func (r *run) applyStage(ctx context.Context, tasks []*task, surveyed time.Time) error {
+func (r *run) applyStage(ctx context.Context, tasks []*task) error {
 	if unserved := unlocated(tasks); len(unserved) > 0 {
 		if err := r.awaitKinds(ctx, unserved); err != nil {
 			return err
 		}
 	}
-	stale := time.Since(surveyed) > absenceLasts
-	if err := r.prepare(ctx, filter(tasks, func(t *task) bool { return !t.isLocated() || (stale && t.live == nil) })); err != nil {
+	if err := r.prepare(ctx, unlocated(tasks)); err != nil {
 		return err
 	}
 	if unserved := unlocated(tasks); len(unserved) > 0 {
@@ -140,7 +133,7 @@ func (r *run) applyStage(ctx context.Context, tasks []*task, surveyed time.Time)
 		err = r.each(rest, func(t *task) error { return r.write(ctx, t) })
 	}
 	for _, t := range tasks {
-		if t.id.GroupKind() == object.Namespace && t.action == ownership.Create {
+		if t.id.GroupKind() == object.Namespace && t.created {
 			r.madeNamespaces[t.id.Name] = true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -74,7 +75,7 @@ func (r *run) decide(t *task) (ownership.Action, error) {
 		return r.unlessCurrent(t, Patched, ownership.Patch), nil
 	}
 	resource := r.resource()
-	if r.madeNamespaces[t.ref.Namespace] && !r.IfExists.Shares() { // For its default ServiceAccount, say.
+	if (r.madeNamespaces[t.ref.Namespace] || t.isSideEffect()) && !r.IfExists.Shares() { // A default ServiceAccount, say.
 		resource.IfExists = ownership.IfExistsAdopt
 	}
 	action, err := resource.Decide(new(r.liveMarks(t.live)), r.recordFacts(t))
@@ -89,6 +90,13 @@ func (r *run) decide(t *task) (ownership.Action, error) {
 		return action, err
 	}
 	return r.guardSchema(t, action)
+}
+
+// isSideEffect reports whether Kubernetes itself has made the object during this apply, as it makes a Service's Endpoints.
+func (t *task) isSideEffect() bool {
+	managers := drift.Managers(t.live)
+	isOthers := func(manager string) bool { return !slices.Contains(controlPlane, manager) }
+	return t.created && len(managers) > 0 && !slices.ContainsFunc(managers, isOthers)
 }
 
 func (r *run) decideAbsent(t *task) (ownership.Action, error) {

@@ -183,6 +183,7 @@ func withOvertime(ctx context.Context) (context.Context, context.CancelFunc) {
 // createWhole makes the object with others' fields in one write, and then gives those back to their managers.
 func (r *run) createWhole(ctx context.Context, t *task, c *recreation) error {
 	if reflect.DeepEqual(c.whole, c.content) {
+		c.content.SetResourceVersion(noSuchVersion)
 		return r.send(ctx, t, c.content)
 	}
 	if err := r.post(ctx, t, c.whole); err != nil {

@@ -169,7 +169,7 @@ func (r *run) podsOfSet(ctx context.Context, t *task) (map[int]*unstructured.Uns
 
 // createSet keeps the count of the pods that a killed recreation has orphaned, if we leave the replicas to others.
 func (r *run) createSet(ctx context.Context, t *task) error {
-	content := r.content(t)
+	content := r.unconditionalContent(t)
 	c := &recreation{content: content, whole: content.DeepCopy()}
 	pods, err := r.podsOfSet(ctx, t)
 	if err != nil {

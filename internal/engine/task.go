@@ -22,6 +22,8 @@ type task struct {
 	ref    kube.Ref
 	live   *unstructured.Unstructured
 	action ownership.Action
+	// created says that the object did not exist when we set out to write it.
+	created bool
 	// patchedOutsideApply says that the server has a second entry for some of our fields.
 	patchedOutsideApply bool
 }

@@ -202,7 +202,7 @@ func (r *run) takesOver() bool {
 			_, isInherited := r.creation.inherited[t.live.GetUID()]
 			return !isInherited
 		}
-		return t.action == ownership.Adopt || (t.action == ownership.Patch && !t.patch)
+		return (t.action == ownership.Adopt && !t.created) || (t.action == ownership.Patch && !t.patch)
 	})
 }
 

@@ -72,6 +72,7 @@ func (r *run) act(ctx context.Context, t *task) error {
 }
 
 func (r *run) createOrUpdate(ctx context.Context, t *task) error {
+	t.created = t.created || t.live == nil
 	if r.needsFreshStart(t) {
 		return r.recreate(ctx, t, nil)
 	}
@@ -103,6 +104,10 @@ func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructu
 	})
 }
 
+// noSuchVersion makes an apply create-only: the server ignores it for a new object, and an object
+// that has appeared meanwhile has a later one.
+const noSuchVersion = "1"
+
 // content is what we send: the declared object with live values for its ignored fields, and our
 // marks. Its resource version makes the write fail if the object is not as we judged it.
 func (r *run) content(t *task) *unstructured.Unstructured {
@@ -116,6 +121,9 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 		}
 		keepEquivalents(t.live, content)
 		content.SetResourceVersion(t.live.GetResourceVersion())
+	}
+	if t.live == nil {
+		content.SetResourceVersion(noSuchVersion)
 	}
 	content.SetNamespace(t.ref.Namespace)
 	switch {

@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -195,4 +196,16 @@ func TestKeptDiskHoldsAfterAnApplyThatFailsEarly(t *testing.T) {
 	w.Destroy()
 	require.Nil(t, w.Get(theVM))
 	require.NotNil(t, w.Get("DataVolume/vm-root"))
+}
+
+func TestPoolWithStatefulSetsIsNotReplaced(t *testing.T) {
+	w := moduleWorkspace(t)
+	standin.YurtManager.Define(t, w.Cluster)
+	pool(w, "a", noWait)
+	w.Apply()
+	const labels = "{name: db, labels: {apps.openyurt.io/ref-yurtappset: db, apps.openyurt.io/pool-name: $NS-a}}"
+	w.Create(strings.Replace(acctest.StatefulSet("db", 1, acctest.ClaimTemplate("data", "a", "1Gi")), "{name: db}", labels, 1))
+	pool(w, "a", noWait+"\ntype = \"Cloud\"")
+	w.PlanFails().Has("and with it StatefulSet.apps/$NS/db, which would come back on empty PVCs")
+	w.Destroy("-refresh=false").Has("Replacing a pool disturbs its workloads, as does deleting it")
 }

@@ -44,6 +44,9 @@ func (l *lifecycle[M]) planDestroy(ctx context.Context, req resource.ModifyPlanR
 			report(&resp.Diagnostics, planSummary, cluster.PlanDestroy(inventory.Owner))
 		}
 	}
+	if prior, ok := any(state).(disruptive); ok && !policy.Keep {
+		warn(&resp.Diagnostics, []engine.Warning{prior.deletionWarning()})
+	}
 	warn(&resp.Diagnostics, cluster.PreviewDestroy(ctx, inventory, policy))
 }
 

@@ -53,7 +53,7 @@ func (l *lifecycle[M]) plan(ctx context.Context, req resource.ModifyPlanRequest,
 		}
 		if resp.RequiresReplace, err = p.replacement(ctx); report(p.diags, planSummary, err) || len(resp.RequiresReplace) > 0 {
 			if prior, ok := any(p.prior).(disruptive); ok && len(resp.RequiresReplace) > 0 {
-				warn(p.diags, []engine.Warning{prior.replacementWarning()})
+				warn(p.diags, []engine.Warning{prior.deletionWarning()})
 			}
 			return // Terraform plans a replacement in another call, and drops the warnings of that.
 		}

@@ -21,8 +21,12 @@ type guarded[M any] interface {
 	checkEdits(ctx context.Context, prior M) error
 }
 
-// disruptive is a model whose replacement does more than the plan shows.
-type disruptive interface{ replacementWarning() engine.Warning }
+// disruptive is a model whose deletion does more than the plan shows.
+type disruptive interface {
+	deletionWarning() engine.Warning
+	// guardReplacement refuses one that would cost other resources their data.
+	guardReplacement(ctx context.Context, cluster *engine.Engine) error
+}
 
 // fixedEdit is a change that takes a replacement. One with a reason would lose data.
 type fixedEdit struct{ argument, reason string }
@@ -51,6 +55,11 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 	cluster, clusterErr := p.clusters.engine(p.prior.shared().Cluster)
 	if len(arguments) == 0 || errors.Is(clusterErr, errClusterGone) || p.prior.shared().keeps() || p.config.shared().AllowDataLoss.ValueBool() {
 		return arguments, nil
+	}
+	if prior, ok := any(p.prior).(disruptive); ok && cluster != nil && cluster.Client().Reachable(ctx) {
+		if err := prior.guardReplacement(ctx, cluster); err != nil {
+			return nil, err
+		}
 	}
 	return arguments, cluster.GuardMove(ctx, p.inventory)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
 )
 
@@ -56,9 +57,16 @@ func (m *nodePoolModel) location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": orDefault(m.Type, "Edge")}
 }
 
-func (m *nodePoolModel) replacementWarning() engine.Warning {
-	return engine.Warning{Summary: "Replacing a pool disturbs its workloads", Detail: "Its nodes leave it meanwhile, which on OpenYurt 1.7 may restart their containers. " +
-		"A YurtAppSet deletes its workload there, and a StatefulSet comes back under another name, on empty claims."}
+func (m *nodePoolModel) deletionWarning() engine.Warning {
+	return engine.Warning{
+		Summary: "Replacing a pool disturbs its workloads, as does deleting it",
+		Detail: "Its nodes leave it, which on OpenYurt 1.7 may restart their containers. " +
+			"A YurtAppSet deletes its workload there.",
+	}
+}
+
+func (m *nodePoolModel) guardReplacement(ctx context.Context, cluster *engine.Engine) error {
+	return openyurt.GuardReplacement(ctx, &operator.Site{Engine: cluster}, m.Name.ValueString())
 }
 
 func (m *nodePoolModel) design(ctx context.Context, _ *nodePoolModel) (*openyurt.Pool, error) {

@@ -221,3 +221,17 @@ func TestWhatBecomesAHookIsNotPruned(t *testing.T) {
 	w.Apply()
 	require.Equal(t, "2", w.Field("ConfigMap/moving", ".data.key"))
 }
+
+// Both have seen that the object does not exist.
+func TestOfTwoSimultaneousCreatesOneFails(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.ThroughProxy().Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+		if acctest.IsWrite(r) && w.Get("ConfigMap/c") == nil {
+			w.Create(acctest.ConfigMap("c, labels: {kubewright.io/owner: another}", "theirs"))
+		}
+		next.ServeHTTP(rw, r)
+	})
+	w.Blueprint("test", "", acctest.ConfigMap("c", "ours"))
+	w.ApplyFails().Has(takenByOther)
+	require.Equal(t, "theirs", w.Field("ConfigMap/c", ".data.key"))
+}
