@@ -2,9 +2,7 @@ package host
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
@@ -20,9 +18,14 @@ type Setup struct {
 }
 
 // Apply changes only what a check finds wanting.
-func (s Setup) Apply(ctx context.Context, h *remote.Host) error {
+func (s Setup) Apply(ctx context.Context, h *remote.Host, owner Owner) error {
 	if s.Kubernetes != nil {
 		if err := s.Kubernetes.CheckVersion(ctx, h); err != nil {
+			return err
+		}
+	}
+	if owner.IsNew {
+		if err := s.checkUnowned(ctx, h); err != nil {
 			return err
 		}
 	}
@@ -30,7 +33,10 @@ func (s Setup) Apply(ctx context.Context, h *remote.Host) error {
 	if err != nil {
 		return err
 	}
-	return Converge(ctx, h, steps...)
+	if err := Converge(ctx, h, steps...); err != nil {
+		return err
+	}
+	return s.claim(ctx, h, owner)
 }
 
 // Drift changes nothing.
@@ -77,39 +83,10 @@ func (s Setup) stepsFor(facts Facts) (steps []Step, err error) {
 	for i, record := range s.records() {
 		step := s.Steps[i]
 		if step.Check == "" {
-			step.Check, step.mark = "test -e "+record, fmt.Sprintf(`record=%s; mkdir -p "${record%%/*}"; touch "$record"`, record)
+			step.Check = "test -e " + record
+			step.mark = "record=" + record + `; mkdir -p "${record%/*}"; echo ` + unclaimed + ` >"$record"`
 		}
 		steps = append(steps, step)
 	}
 	return steps, nil
-}
-
-// records returns, as words of the shell, the file that would tell of each step that it has been
-// run. They are on the host, so that an apply which saved no state is resumed, and a rebuilt host is noticed.
-func (s Setup) records() (paths []string) {
-	seen := map[string]int{}
-	for _, step := range s.Steps {
-		dir := `"$HOME"/.local/state/kubewright`
-		if step.Sudo {
-			dir = "/var/lib/kubewright"
-		}
-		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(step.Key+"\n"+step.Run)))
-		seen[digest]++
-		paths = append(paths, fmt.Sprintf("%s/steps/%s-%d", dir, digest, seen[digest]))
-	}
-	return paths
-}
-
-// Forget removes the records of the steps that the next setup does not have, so that they would
-// be run again. It undoes nothing.
-func (s Setup) Forget(ctx context.Context, h *remote.Host, next Setup) error {
-	staying := next.records()
-	for i, record := range s.records() {
-		if step := s.Steps[i]; step.Check == "" && !slices.Contains(staying, record) {
-			if _, err := h.Run(ctx, step.command("forgetting step %q", "rm -f "+record)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -96,7 +96,10 @@ func (t *tunnel) open(ctx context.Context) (*route, error) {
 	}
 	admin, err := ReadAdmin(remote.Briefly(ctx), t.host)
 	if errors.Is(err, ErrNoCluster) {
-		return nil, fmt.Errorf("%w. A new resource needs depends_on for its kubewright_kubeadm_node. If the host was rebuilt, apply that first, with -target", err)
+		return nil, fmt.Errorf("%w. A new resource needs depends_on for its kubewright_kubeadm_node.\n\n"+
+			"If the host was reset or rebuilt, its cluster lives on in any other control plane. %s\n\n"+
+			"If it was the only one, the cluster is lost, and the same apply with init makes a new, empty one",
+			err, rejoinAdvice(""))
 	} else if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,8 @@ func ParseConfig(text string) (Documents, error) {
 // Version returns the version of Kubernetes that the documents ask for, if any.
 func (d Documents) Version() string { return object.Text(d[clusterKind], "kubernetesVersion") }
 
+func (d Documents) endpoint() string { return object.Text(d[clusterKind], "controlPlaneEndpoint") }
+
 // over returns our documents with these merged in. As in kubeadm, those for another command are passed over.
 func (d Documents) over(ours Documents) Documents {
 	merged := Documents{}

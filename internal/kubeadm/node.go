@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
@@ -22,7 +21,17 @@ type Node struct {
 	Host *remote.Host
 	// ControlPlane administers the cluster. It is Host itself with Init, and nil if it is gone.
 	ControlPlane *remote.Host
+	// Others are all the other hosts that are not gone. Any may be a control plane of the same cluster.
+	Others []*remote.Host
+	// Warn, unless nil, is told what was left undone.
+	Warn func(string)
 	Settings
+}
+
+func (n Node) warn(format string, args ...any) {
+	if n.Warn != nil {
+		n.Warn(fmt.Sprintf(format, args...))
+	}
 }
 
 // Settings are what kubeadm is told.
@@ -51,44 +60,47 @@ type Known struct {
 	Taints []corev1.Taint
 	// Intact says that the plan found nothing amiss, and so has not shown a new node.
 	Intact bool
+	// Imported says that the node is to be taken from any owner that it has. Owner is empty then.
+	Imported bool
 }
+
+func (k Known) isCreate() bool { return k.Owner == "" && !k.Imported }
 
 // Apply takes the zero value for a node that it has not seen before.
 func (n Node) Apply(ctx context.Context, known Known) (Found, error) {
-	found, err := inspect(ctx, n.Host)
+	found, err := inspectIdle(ctx, n.Host)
 	if err != nil {
 		return found, err
 	}
-	if known.Owner != "" && (found.isNode || found.unfinished) && !found.is(known.Identity) {
-		return found, fmt.Errorf("%s is not the node that it was, but is a node already, so nothing was changed. "+
-			"Check its address. To accept it as it is, use `terraform state rm` on this resource", n.Host.Name)
+	action, err := decide(n.Host.Name, found, known)
+	if err != nil {
+		return found, err
 	}
-	owner, fresh := cmp.Or(known.Owner, engine.NewOwner()), !found.isNode || found.unfinished
-	switch {
-	case !fresh:
-		if err = n.recognise(ctx, found); err == nil && found.Owner != "" && found.Owner != owner {
-			// Whichever resource had it before can no longer reset it.
-			_, err = run(ctx, n.Host, "taking the node over", writeMark(owner, "done"))
-		}
-	case known.Intact:
-		err = fmt.Errorf("%s is no longer a node, which the plan did not know. Nothing was changed: plan again, with a refresh", n.Host.Name)
-	case n.Init != nil:
-		err = n.init(ctx, found, owner)
-	default:
-		err = n.join(ctx, found, owner)
+	mark := claim{owner: cmp.Or(known.Owner, engine.NewOwner()), previous: found.Owner, imported: known.Imported}
+	if known.isCreate() {
+		defer startHeartbeat(ctx, n.Host)()
 	}
-	if err == nil && fresh {
-		found, err = inspect(ctx, n.Host)
+	if action == accept {
+		err = n.recognise(ctx, found)
+	} else {
+		found, err = n.setUp(ctx, found, known, mark)
 	}
 	if err != nil {
 		return found, err
 	}
-	found.Owner = owner
-	live, err := n.awaitRegistered(ctx, found.Name, !fresh)
+	live, err := n.awaitRegistered(ctx, found.Name, action == accept)
 	if err != nil {
 		return found, err
 	}
-	return found, n.retaint(ctx, live, known.Taints)
+	if err := n.retaint(ctx, live, known.Taints); err != nil {
+		return found, err
+	}
+	// A node that was set up by other means gets no mark, and so is never reset.
+	if found.Owner != "" && (found.Owner != mark.owner || found.state != stateDone) {
+		_, err = run(ctx, n.Host, "marking the node as done", lockNode+mark.write(stateDone))
+	}
+	found.Owner = mark.owner
+	return found, err
 }
 
 // recognise refuses a node that is not what the settings would have made.
@@ -149,12 +161,10 @@ func (n Node) Drift(ctx context.Context, known Identity) (Found, []string, error
 	switch {
 	case err != nil:
 		return found, nil, err
-	case (found.isNode || found.unfinished) && !found.is(known):
-		return Found{}, []string{n.Host.Name + ": another machine, or a node of another cluster"}, nil
-	case !found.isNode && n.Init != nil:
-		return Found{}, []string{n.Host.Name + ": not a node, so the apply makes a NEW, EMPTY cluster"}, nil
-	case !found.isNode || found.unfinished:
-		return Found{}, []string{n.Host.Name + ": not a node, or only in part"}, nil
+	case (found.isNode || found.unfinished()) && !found.is(known):
+		return Found{}, []string{n.Host.Name + ": " + found.unlike(known)}, nil
+	case !found.isNode || found.unfinished():
+		return Found{}, []string{n.describeBare(ctx, found, known)}, nil
 	}
 	live, err := readNode(ctx, n.Host, found.Name)
 	if _, failed := errors.AsType[*remote.ExitError](err); errors.Is(err, errNotRegistered) {
@@ -167,10 +177,24 @@ func (n Node) Drift(ctx context.Context, known Identity) (Found, []string, error
 	return found, n.taintDrift(live), nil
 }
 
-// run runs one of our scripts as root.
-func run(ctx context.Context, h *remote.Host, title, script string, secrets ...string) (string, error) {
-	return h.Run(ctx, remote.Command{Title: title, Script: host.Prelude + script, Sudo: true, Secrets: secrets})
+// describeBare says what the apply will do with a host that is no longer a node. It only warns of a
+// refusal, as an error in the plan would stop a destroy too.
+func (n Node) describeBare(ctx context.Context, found Found, known Identity) string {
+	line := n.Host.Name + ": not a node"
+	if found.Machine != known.Machine {
+		line += " (its machine id has changed)"
+	}
+	if n.Init == nil || found.isNode {
+		return line + ", or only in part"
+	}
+	survivor, err := n.findSurvivor(ctx, found, known.Cluster)
+	switch {
+	case survivor != nil:
+		n.warn("%s.", n.secondCluster(survivor))
+		return line + ", while its cluster lives on in " + survivor.host.Name
+	case err != nil:
+		return line + ", and not all hosts could be asked whether its cluster lives on"
+	default:
+		return line + ", so the apply makes a NEW, EMPTY cluster"
+	}
 }
-
-// kubectl starts a command as the administrator.
-const kubectl = "kubectl --kubeconfig " + adminConf + " --request-timeout 30s "

@@ -24,5 +24,5 @@ func TestJoinsThatCannotEndWellAreRefused(t *testing.T) {
 	require.ErrorContains(t, node.checkKubeadm(Found{kubeadm: "v1.30.9"}), "1.31 or later is needed")
 
 	node.ControlPlane = nil
-	require.ErrorContains(t, node.join(t.Context(), Found{}, ""), "control_plane_host is marked as gone")
+	require.ErrorContains(t, node.join(t.Context(), Found{}, kubeadmRun{}), "control_plane_host is marked as gone")
 }

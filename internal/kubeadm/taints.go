@@ -63,6 +63,7 @@ func (n Node) retaint(ctx context.Context, live *corev1.Node, earlier []corev1.T
 	} else if n.ControlPlane == nil {
 		return errors.New("control_plane_host is marked as gone, so the taints cannot be changed: name another control plane")
 	}
-	_, err := run(ctx, n.ControlPlane, "tainting "+live.Name, kubectl+"taint --overwrite node "+remote.Words(append([]string{live.Name}, changes...)...))
+	_, err := administer(ctx, n.ControlPlane, "tainting "+live.Name,
+		kubectl+"taint --overwrite node "+remote.Words(append([]string{live.Name}, changes...)...))
 	return err
 }

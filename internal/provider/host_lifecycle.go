@@ -32,9 +32,11 @@ type onHost[M any] interface {
 	shared() *hostModel
 	// plan is called on the planned model of a create or an update.
 	plan(ctx context.Context, all hosts, config, prior M) error
+	// planMove is called instead if the host changes, which replaces the resource.
+	planMove(ctx context.Context, all hosts, prior M) error
 	// apply sets the computed attributes that are unknown.
-	apply(ctx context.Context, all hosts, h *remote.Host, prior M) error
-	refresh(ctx context.Context, h *remote.Host) (drift []string, _ error)
+	apply(ctx context.Context, all hosts, h *remote.Host, prior M, diags *diag.Diagnostics) error
+	refresh(ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics) (drift []string, _ error)
 	destroy(ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics) error
 }
 
@@ -49,6 +51,9 @@ type hostModel struct {
 func (m *hostModel) shared() *hostModel { return m }
 
 func (m *hostModel) hasDrifted() bool { return len(m.Drift.Elements()) > 0 }
+
+// isImported holds from an import until the next apply, which takes the host's marks over under a new id.
+func (m *hostModel) isImported() bool { return m.ID.IsNull() }
 
 const (
 	hostTimeout        = 30 * time.Minute
@@ -92,12 +97,16 @@ func (l *hostLifecycle[M]) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		// An unknown name must not cost a reset. If it turns out to be another, Terraform stops the apply.
 		if name := config.shared().Host; !name.IsUnknown() && !name.Equal(prior.shared().Host) {
 			resp.RequiresReplace.Append(path.Root("host"))
+			report(&resp.Diagnostics, "Cannot change the host", planned.planMove(ctx, l.hosts, prior))
 			return // Terraform plans a replacement in another call.
 		}
-		if req.Plan.Raw.Equal(req.State.Raw) && !prior.shared().hasDrifted() {
+		if req.Plan.Raw.Equal(req.State.Raw) && !prior.shared().hasDrifted() && !prior.shared().isImported() {
 			return
 		}
 		planned.shared().ID = prior.shared().ID
+		if prior.shared().isImported() {
+			planned.shared().ID = types.StringUnknown()
+		}
 	}
 	planned.shared().Drift = tfvalue.FromStrings()
 	const summary = "Cannot plan the host"
@@ -151,9 +160,21 @@ func (l *hostLifecycle[M]) apply(ctx context.Context, limit timeoutOf, planned, 
 	if diags.HasError() {
 		return
 	}
-	err := l.on(ctx, planned, limit, hostTimeout, func(ctx context.Context, h *remote.Host) error { return planned.apply(ctx, l.hosts, h, prior) })
+	err := l.on(ctx, planned, limit, hostTimeout, func(ctx context.Context, h *remote.Host) error {
+		return planned.apply(ctx, l.hosts, h, prior, diags)
+	})
 	if !report(diags, "Cannot set up the host", err) {
 		diags.Append(saved.Set(ctx, planned)...)
+	}
+}
+
+// ImportState takes a key of the provider's hosts.
+func (l *hostLifecycle[M]) ImportState(
+	ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse,
+) {
+	_, err := l.hosts.find(req.ID)
+	if !report(&resp.Diagnostics, "Cannot import the host", err) {
+		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("host"), req.ID)...)
 	}
 }
 
@@ -165,7 +186,7 @@ func (l *hostLifecycle[M]) Read(ctx context.Context, req resource.ReadRequest, r
 	}
 	var drift []string
 	err := l.on(ctx, state, state.shared().Timeouts.Read, hostRefreshTimeout, func(ctx context.Context, h *remote.Host) (err error) {
-		drift, err = state.refresh(remote.Briefly(ctx), h)
+		drift, err = state.refresh(remote.Briefly(ctx), l.hosts, h, &resp.Diagnostics)
 		return err
 	})
 	if errors.Is(err, remote.ErrUnknown) {

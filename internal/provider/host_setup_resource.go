@@ -106,17 +106,21 @@ func (m *hostSetupModel) plan(ctx context.Context, all hosts, _, prior *hostSetu
 	return nil
 }
 
-func (m *hostSetupModel) apply(ctx context.Context, _ hosts, h *remote.Host, prior *hostSetupModel) error {
+func (*hostSetupModel) planMove(context.Context, hosts, *hostSetupModel) error { return nil }
+
+func (m *hostSetupModel) apply(
+	ctx context.Context, _ hosts, h *remote.Host, prior *hostSetupModel, _ *diag.Diagnostics,
+) error {
 	setup, err := m.setup(ctx)
 	if err != nil {
 		return err
 	}
-	if err := setup.Apply(ctx, h); err != nil {
-		return err
-	}
-	if prior == nil {
+	if m.ID.IsUnknown() {
 		m.ID = types.StringValue(engine.NewOwner())
-		return nil
+	}
+	owner := host.Owner{ID: m.ID.ValueString(), IsNew: prior == nil, IsImported: prior != nil && prior.isImported()}
+	if err := setup.Apply(ctx, h, owner); err != nil || prior == nil {
+		return err
 	}
 	return prior.forget(ctx, h, setup)
 }
@@ -126,10 +130,10 @@ func (m *hostSetupModel) forget(ctx context.Context, h *remote.Host, next host.S
 	if err != nil {
 		return err
 	}
-	return setup.Forget(ctx, h, next)
+	return setup.Forget(ctx, h, m.ID.ValueString(), next)
 }
 
-func (m *hostSetupModel) refresh(ctx context.Context, h *remote.Host) ([]string, error) {
+func (m *hostSetupModel) refresh(ctx context.Context, _ hosts, h *remote.Host, _ *diag.Diagnostics) ([]string, error) {
 	setup, err := m.setup(ctx)
 	if err != nil {
 		return nil, err

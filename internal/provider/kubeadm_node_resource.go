@@ -3,8 +3,8 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -71,8 +71,28 @@ func (m *kubeadmNodeModel) settings(ctx context.Context) (kubeadm.Settings, erro
 	return settings, errors.Join(initErr, taintsErr, inArgument("config", configErr))
 }
 
-func (m *kubeadmNodeModel) node(ctx context.Context, all hosts, h *remote.Host) (node kubeadm.Node, err error) {
-	node = kubeadm.Node{Host: h, ControlPlane: h}
+// hostsExcept leaves out those that cannot be used too, such as the ones that are gone.
+func hostsExcept(all hosts, names ...string) (others []*remote.Host) {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		h, err := all.find(name)
+		if err == nil && !slices.Contains(names, name) {
+			others = append(others, h)
+		}
+	}
+	return others
+}
+
+// nodeOn returns a node without its settings.
+func nodeOn(all hosts, h *remote.Host, diags *diag.Diagnostics) kubeadm.Node {
+	return kubeadm.Node{Host: h, ControlPlane: h, Others: hostsExcept(all, h.Name), Warn: func(warning string) {
+		diags.AddWarning("The node on "+h.Name+" needs attention", warning) // Terraform folds equal summaries.
+	}}
+}
+
+func (m *kubeadmNodeModel) node(
+	ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics,
+) (node kubeadm.Node, err error) {
+	node = nodeOn(all, h, diags)
 	if node.Settings, err = m.settings(ctx); err != nil || node.Init != nil {
 		return node, err
 	}
@@ -86,65 +106,13 @@ func (m *kubeadmNodeModel) identity() kubeadm.Identity {
 	return kubeadm.Identity{Owner: m.ID.ValueString(), Machine: m.MachineID.ValueString(), Cluster: m.CACertHash.ValueString(), Name: m.NodeName.ValueString()}
 }
 
-func (m *kubeadmNodeModel) plan(ctx context.Context, all hosts, config, prior *kubeadmNodeModel) error {
-	leader := m.join(ctx).Host
-	if leader.Equal(m.Host) && !leader.IsUnknown() {
-		return inArgument("join", errors.New("control_plane_host must be another host than this one"))
-	}
-	if err := all.checkName("join", leader); err != nil || prior == nil {
-		return err
-	}
-	m.KubernetesVersion, m.MachineID, m.CACertHash = prior.KubernetesVersion, prior.MachineID, prior.CACertHash
-	if config.NodeName.IsNull() {
-		m.NodeName = prior.NodeName
-	}
-	if prior.hasDrifted() { // It may be a bare host again.
-		m.KubernetesVersion, m.MachineID, m.CACertHash = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
-		if config.NodeName.IsNull() && prior.KubernetesVersion.IsNull() {
-			m.NodeName = types.StringUnknown()
-		}
-	}
-	if prior.KubernetesVersion.IsNull() {
-		return nil
-	}
-	return m.checkUnchanged(ctx, prior)
-}
-
-// checkUnchanged leaves an unknown value to the plan that Terraform makes during the apply.
-func (m *kubeadmNodeModel) checkUnchanged(ctx context.Context, prior *kubeadmNodeModel) error {
-	known := kubeadmNodeModel{
-		Init: tfvalue.KnownOr(m.Init, prior.Init), Join: tfvalue.KnownOr(m.Join, prior.Join), NodeName: tfvalue.KnownOr(m.NodeName, prior.NodeName),
-		NodeIP: tfvalue.KnownOr(m.NodeIP, prior.NodeIP), Config: tfvalue.KnownOr(m.Config, prior.Config), Taints: prior.Taints,
-	}
-	before, beforeErr := prior.settings(ctx)
-	after, afterErr := known.settings(ctx)
-	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return err
-	}
-	const advice = "To change the cluster, use kubeadm on the hosts, and then `terraform state rm` this resource: the next apply recognises the node. " +
-		`To rebuild the node instead, undo this edit and destroy it with on_destroy = "reset"`
-	if before.Config.Version() != after.Config.Version() {
-		return inArgument("config", errors.New("a changed version of Kubernetes takes `kubeadm upgrade`, which this resource does not run. "+advice))
-	}
-	for _, fixed := range []struct {
-		argument      string
-		before, after any
-	}{
-		{"init", before.Init, after.Init}, {"join", before.IsControlPlane, after.IsControlPlane}, {"node_name", before.Name, after.Name},
-		{"node_ip", before.IP, after.IP}, {"config", before.Config, after.Config},
-	} {
-		if !reflect.DeepEqual(fixed.before, fixed.after) {
-			return inArgument(fixed.argument, fmt.Errorf("kubeadm reads this only when it sets up %s, so the edit would have no effect. %s", m.Host.ValueString(), advice))
-		}
-	}
-	return nil
-}
-
-func (m *kubeadmNodeModel) apply(ctx context.Context, all hosts, h *remote.Host, prior *kubeadmNodeModel) error {
-	node, err := m.node(ctx, all, h)
+func (m *kubeadmNodeModel) apply(
+	ctx context.Context, all hosts, h *remote.Host, prior *kubeadmNodeModel, diags *diag.Diagnostics,
+) error {
+	node, err := m.node(ctx, all, h, diags)
 	var known kubeadm.Known
 	if prior != nil && err == nil {
-		known.Identity, known.Intact = prior.identity(), !prior.hasDrifted()
+		known = kubeadm.Known{Identity: prior.identity(), Intact: !prior.hasDrifted(), Imported: prior.isImported()}
 		known.Taints, err = taintsIn(ctx, prior.Taints)
 	}
 	if err != nil {
@@ -160,12 +128,24 @@ func (m *kubeadmNodeModel) apply(ctx context.Context, all hosts, h *remote.Host,
 }
 
 // refresh makes the version null while the host is not that node.
-func (m *kubeadmNodeModel) refresh(ctx context.Context, h *remote.Host) ([]string, error) {
-	settings, err := m.settings(ctx)
+func (m *kubeadmNodeModel) refresh(
+	ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics,
+) (_ []string, err error) {
+	node := nodeOn(all, h, diags)
+	node.Settings, err = m.settings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, drift, err := kubeadm.Node{Host: h, Settings: settings}.Drift(ctx, m.identity())
+	if m.isImported() && m.MachineID.IsNull() {
+		identity, err := kubeadm.Identify(ctx, h)
+		if err != nil {
+			return nil, err
+		}
+		m.MachineID = types.StringValue(identity.Machine)
+		m.CACertHash = types.StringValue(identity.Cluster)
+		m.NodeName = types.StringValue(identity.Name)
+	}
+	found, drift, err := node.Drift(ctx, m.identity())
 	if m.KubernetesVersion = types.StringPointerValue(orNull(found.Version)); found.Name != "" {
 		m.NodeName = types.StringValue(found.Name)
 	}
@@ -174,15 +154,12 @@ func (m *kubeadmNodeModel) refresh(ctx context.Context, h *remote.Host) ([]strin
 
 func (m *kubeadmNodeModel) destroy(ctx context.Context, all hosts, h *remote.Host, diags *diag.Diagnostics) error {
 	if m.OnDestroy.ValueString() != "reset" {
+		nodeOn(all, h, diags).Release(ctx, m.identity())
 		return nil
 	}
-	node, err := m.node(ctx, all, h)
+	node, err := m.node(ctx, all, h, diags)
 	if err != nil {
 		return err
 	}
-	warnings, err := node.Reset(ctx, m.identity())
-	for _, warning := range warnings {
-		diags.AddWarning("Something of the node was left", warning)
-	}
-	return err
+	return node.Reset(ctx, m.identity())
 }

@@ -63,6 +63,9 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("failed with exit code %d", e.Code)
 }
 
+// ErrNoShell says that the login was accepted but ran no script, as on a host that only forwards.
+var ErrNoShell = errors.New("did not start")
+
 // loader is all that the login shell, sudo's log and the process list see. What comes before its
 // mark is a banner or a prompt.
 const (
@@ -221,7 +224,7 @@ func (r *running) explain() error {
 	case r.outcome != nil && !exited:
 		return fmt.Errorf("has no known outcome: %w", cmp.Or(context.Cause(r.link.alive), errors.New("the connection was lost")))
 	case !r.preamble.isOpen():
-		return fmt.Errorf("did not start: %s", cmp.Or(r.preamble.heldBack(), "the user's shell did not run it"))
+		return fmt.Errorf("%w: %s", ErrNoShell, cmp.Or(r.preamble.heldBack(), "the user's shell did not run it"))
 	case exited:
 		return &ExitError{exit.ExitStatus(), exit.Signal()}
 	default:
