@@ -25,6 +25,7 @@ module "cluster" {
   kubeadm_config = var.kubeadm_config
   cni_manifest   = var.cni_manifest
   on_destroy     = var.on_destroy
+  rejoin_through = var.rejoin_through
 }
 
 resource "kubewright_blueprint_resource" "hello" {

@@ -57,3 +57,9 @@ variable "on_destroy" {
   type        = string
   default     = "keep"
 }
+
+variable "rejoin_through" {
+  description = "Another control plane, through which the first joins again after it was reset or rebuilt."
+  type        = string
+  default     = null
+}

@@ -26,4 +26,5 @@ module "cluster" {
   kubeadm_config = var.kubeadm_config
   cni_manifest   = var.cni_manifest
   on_destroy     = var.on_destroy
+  rejoin_through = var.rejoin_through
 }

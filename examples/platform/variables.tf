@@ -97,3 +97,9 @@ variable "mirrors" {
   type        = object({ kubevirt_manifest = optional(string), cdi_manifest = optional(string), charts = optional(string) })
   default     = {}
 }
+
+variable "rejoin_through" {
+  description = "Another control plane, through which the first joins again after it was reset or rebuilt."
+  type        = string
+  default     = null
+}

@@ -28,7 +28,10 @@ resource "kubewright_kubeadm_node" "first" {
   config     = var.kubeadm_config
   on_destroy = var.on_destroy
 
-  init = {
+  # A literal name, as a reference to one of the others would be a cycle.
+  join = var.rejoin_through == null ? null : { control_plane_host = var.rejoin_through, control_plane = true }
+
+  init = var.rejoin_through != null ? null : {
     pod_cidr               = var.pod_cidr
     control_plane_endpoint = coalesce(var.control_plane_endpoint, local.first)
     image_repository       = try(var.kubernetes.image_repository, null)
