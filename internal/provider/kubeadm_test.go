@@ -26,7 +26,9 @@ func bareHosts(t *testing.T, w *acctest.Workspace) (cp, worker *acctest.Host, va
 
 // TestKubeadm runs apart from the other tests, as a control plane that is short of CPU loses its leases.
 func TestKubeadm(t *testing.T) {
-	runAll(t, map[string]func(*testing.T, *acctest.Workspace){"nodes": kubeadmNodes, "cluster example": clusterExample, "platform example": platformExample})
+	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
+		"nodes": kubeadmNodes, "cluster example": clusterExample, "platform example": platformExample,
+	})
 }
 
 func clusterExample(t *testing.T, w *acctest.Workspace) {
@@ -41,8 +43,15 @@ func clusterExample(t *testing.T, w *acctest.Workspace) {
 	require.NotRegexp(t, `PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, w.Read("terraform.tfstate"))
 	require.NotContains(t, cp.Run("kubeadm token list"), "Kubewright")
 
-	w.Destroy().Lacks("was left")
-	for _, h := range []*acctest.Host{cp, worker} {
+	// The second control plane comes only now, as the lab's kube-proxy programs no rule once there are two.
+	second := acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": cp.Run("cat /etc/ssh/authorized_keys")})
+	cluster := exampleCluster{w, cp, second, worker}
+	cluster.setControlPlanes(cp, second)
+	w.Run(0, "apply", "-auto-approve")
+	cluster.runSafetyTests(t)
+
+	w.Destroy().Lacks("needs attention")
+	for _, h := range []*acctest.Host{cp, second, worker} {
 		require.Empty(t, h.Run("find /etc/kubernetes /var/lib/etcd -type f"))
 	}
 }
@@ -115,21 +124,22 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	leader("10.245.0.0/16", lab.KubeadmConfig, reset)
 	w.PlanFails().Has("kubeadm reads this only when it sets up first")
 
-	// A node that state has lost is recognised, but only if it is as described.
+	// A node that state has lost is imported, but only if it is as described.
 	w.Run(0, "state", "rm", "kubewright_kubeadm_node.first")
+	w.Write("import.tf", "import {\nto = kubewright_kubeadm_node.first\nid = \"first\"\n}")
 	w.ApplyFails().Has(`first is a node already, but its pod_cidr is "10.244.0.0/16"`)
 	leader(cidr, lab.KubeadmConfig, reset+"taints = []")
 	first.Run("kubectl taint node named example.com/a-; kubectl delete node " + second.Name)
 	w.Apply().Has("Node/named: lost the taint example.com/a", "Node/"+second.Name+": missing")
+	w.Remove("import")
 	require.NotContains(t, taintsOf(first.Name), "control-plane")
 	require.Contains(t, taintsOf("named"), "example.com/a")
 
 	// An address that has come to mean another node gets that neither changed nor reset.
 	reach(first, second, second)
 	w.ApplyFails().Has("worker is not the node that it was")
-	state := w.Read("terraform.tfstate")
-	w.Run(0, "destroy", "-auto-approve", "-target", "kubewright_kubeadm_node.worker").Has("worker was not reset")
-	w.Write("terraform.tfstate", state)
+	w.Run(1, "destroy", "-auto-approve", "-target", "kubewright_kubeadm_node.worker").
+		Has("worker was not reset, as it is another machine")
 	reach(first, second, worker)
 
 	// The target leaves out the ephemeral resource, beside which OpenTofu 1.11.5 fails every refresh.
@@ -142,7 +152,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 
 	leader(cidr, lab.KubeadmConfig, "taints = []")
 	w.Run(0, "apply", "-auto-approve")
-	w.Destroy().Lacks("was left")
+	w.Destroy().Lacks("needs attention")
 	require.Equal(t, "node/"+first.Name, first.Run("kubectl get nodes -o name"))
 	require.Empty(t, second.Run("find /etc/kubernetes /var/lib/etcd -type f"))
 

@@ -53,7 +53,7 @@ func platformExample(t *testing.T, w *acctest.Workspace) {
 	_, err := logIn(t, w.State("dev"), remote.Settings{User: "ubuntu", PrivateKey: key}, "echo hello >note")
 	require.NoError(t, err)
 
-	w.Destroy().Lacks("was left")
+	w.Destroy().Lacks("needs attention")
 	require.Equal(t, "hello", worker.Run("cat /mnt/disk1/vms/dev-home/note"))
 	require.Empty(t, cp.Run("find /etc/kubernetes /var/lib/etcd -type f"))
 }
