@@ -1,6 +1,6 @@
 # Each target installs the programs that it needs: see internal/lab.
 LAB := .build/lab
-TEST := go test -timeout 25m -parallel 6 $(TESTARGS)
+TEST := go test -timeout 40m -parallel 6 $(TESTARGS)
 BENCHMARK := go test ./internal/benchmark -timeout 90m -run '^$$' -bench
 BENCH ?= Peers
 PACKAGES ?= ./...

@@ -129,6 +129,8 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 	}
 	if p.action == ownership.Adopt {
 		r.warn(adoptSummary, p.id.String())
+	} else if p.action == ownership.Resume && ownership.OwnerOf(p.live) == r.inventory.Predecessor && !r.isClaimed(p.live) {
+		r.warn(predecessorSummary, p.id.String()+" has the id "+r.inventory.Predecessor)
 	}
 	if p.action == ownership.None || p.action == ownership.Use || p.isTerminating() || r.hasNewSchema(p.task) {
 		return nil

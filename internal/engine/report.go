@@ -36,6 +36,7 @@ const (
 	undeclaredSummary    = "Objects of an earlier run are no longer declared, and were left"
 	leftoversSummary     = "Undeclared fields that clash with declared ones are removed from these structures"
 	patchRemainsSummary  = "Patched fields were left in place, as their objects need them"
+	predecessorSummary   = "Objects with the same owner as the imported one will be taken over"
 	recreateSummary      = "Objects will be recreated"
 	restartSummary       = "The move will replace pods, as their template differs here"
 	resumedSummary       = "Resumed objects that an earlier run left"

@@ -35,7 +35,7 @@ func TestBlueprintLifecycle(t *testing.T) {
 			  }
 			}`, port)
 	}
-	digest := knownvalue.StringRegexp(regexp.MustCompile(`^[0-9a-f]{16}$`))
+	digest := knownvalue.StringExact("revision 1")
 	objects := knownvalue.MapExact(map[string]knownvalue.Check{c.Expand("Service/$NS/web"): digest, c.Expand("ServiceAccount/$NS/web"): digest})
 	results := tfjsonpath.New("results")
 
@@ -81,7 +81,7 @@ func TestIdentityInABundle(t *testing.T) {
 	a, b, c := acctest.ConfigMap("a", "1"), acctest.ConfigMap("b", "1"), acctest.ConfigMap("c", "1")
 	w.Blueprint("test", "", a, b, c)
 	w.Apply()
-	require.Len(t, proxy.Writes(), 3)
+	require.Len(t, proxy.Writes(), 3+1, "one for each, and one that marks the create as finished")
 
 	b = acctest.ConfigMap("b", "2")
 	w.Blueprint("test", "", a, b, c)

@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,7 +45,7 @@ func TestManyKinds(t *testing.T) {
 	require.Less(t, len(requests), 2*200)
 
 	w.PlanIsEmpty()
-	require.Len(t, proxy.Requests(), 1+1+20, "one discovery, one list for the bundle, and one get for each single object")
+	require.Len(t, proxy.Requests(), 2+1+20, "discovery and identity, one list for the bundle, and one get for each single object")
 }
 
 func TestObjectsInManyNamespacesTakeOneList(t *testing.T) {
@@ -59,7 +60,7 @@ func TestObjectsInManyNamespacesTakeOneList(t *testing.T) {
 	w.Run(0, "apply", "-auto-approve")
 	proxy.Requests()
 	w.PlanIsEmpty()
-	require.Len(t, proxy.Requests(), 1+2, "one discovery, and one list for each kind")
+	require.Len(t, proxy.Requests(), 2+2, "discovery and identity, and one list for each kind")
 }
 
 func TestThousandObjectsTakeFewRequests(t *testing.T) {
@@ -68,9 +69,10 @@ func TestThousandObjectsTakeFewRequests(t *testing.T) {
 	documents := configMaps(1000, "1")
 	w.Blueprint("test", "", documents...)
 	w.Run(0, "apply", "-auto-approve")
-	require.Len(t, proxy.Writes(), 1000)
+	applies := slices.DeleteFunc(proxy.Writes(), func(r string) bool { return !strings.Contains(r, "force=true") })
+	require.Len(t, applies, 1000, "beside heartbeats")
 	w.PlanIsEmpty()
-	require.Len(t, proxy.Requests(), 1+2, "one discovery, and two pages")
+	require.Len(t, proxy.Requests(), 2+2, "discovery and identity, and two pages")
 
 	documents[7] = acctest.ConfigMap("c7", "2")
 	w.Blueprint("test", "", documents...)
@@ -87,7 +89,7 @@ func TestThousandObjectsTakeFewRequests(t *testing.T) {
 		}
 	})
 	w.PlanIsEmpty()
-	require.Len(t, proxy.Requests(), 1+2+2, "the list starts again")
+	require.Len(t, proxy.Requests(), 2+2+2, "the list starts again")
 }
 
 func TestSecondPlansMakeNoDryRuns(t *testing.T) {
@@ -108,6 +110,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		until, again := throttled.LoadOrStore(r.Method+r.URL.String(), time.Now().Add(2*time.Second))
 		switch {
 		case !acctest.IsWrite(r):
+		case r.Method == http.MethodPatch && !r.URL.Query().Has("force"): // Each heartbeat is a new request.
 		case !again:
 			rw.Header().Set("Retry-After", "2")
 			acctest.Refuse(rw, http.StatusTooManyRequests)
