@@ -215,6 +215,7 @@ func (c *Cluster) Create(text string) {
 	var ref kube.Ref
 	c.Eventually(func() (err error) { // The kind may be that of a CRD just created.
 		if ref, err = c.find(object.IDOf(u).String()); err == nil {
+			ref.Version = u.GroupVersionKind().Version
 			_, err = c.Client.Create(c.context(), ref, u.Object, kube.WriteOptions{Manager: Someone})
 		}
 		return err

@@ -95,6 +95,7 @@ func (e *Engine) newRun(inventory Inventory, policy Policy) *run {
 	inventory.Records = records
 	r := &run{Engine: e, Policy: policy, inventory: inventory, madeNamespaces: map[string]bool{}}
 	r.creation.inherited = map[types.UID]object.ID{}
+	r.creation.beating = map[object.ID]kube.Ref{}
 	r.secrets = sync.OnceValue(r.collectSecrets)
 	r.byAddress = sync.OnceValue(func() map[object.ID]*task {
 		tasks := make(map[object.ID]*task, len(r.tasks))

@@ -13,7 +13,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
@@ -61,8 +60,8 @@ func anchorOf(live *unstructured.Unstructured) string {
 }
 
 func (c *creation) follows(anchor object.ID) bool {
-	return slices.ContainsFunc(c.stopped, func(t *task) bool { return t.id == anchor }) ||
-		slices.ContainsFunc(c.held(), func(ref kube.Ref) bool { return ref.ID() == anchor })
+	_, isHeld := c.held()[anchor]
+	return isHeld || slices.ContainsFunc(c.stopped, func(t *task) bool { return t.id == anchor })
 }
 
 // resume takes on what the journal of a stopped create says.
@@ -159,22 +158,27 @@ func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
 		})
 	})
 	if err == nil {
-		r.creation.hold(anchor.ref)
+		r.creation.hold(r.nameOf(anchor.live), anchor.ref)
 	}
 	return err
 }
 
 func (r *run) inherit(live *unstructured.Unstructured) {
-	id := object.IDOf(live)
-	if r.isReservedByOther(id) { // It has moved to another resource of this configuration.
+	if r.isReservedByOther(object.IDOf(live)) { // It has moved to another resource of this configuration.
 		return
 	}
-	if t := r.byAddress()[id]; t != nil {
-		id = t.id
-	}
+	id := r.nameOf(live)
 	r.creation.inherited[live.GetUID()] = id
 	r.remember(id, r.foundRecordOf(live))
 	r.warn(resumedSummary, id.String())
+}
+
+// nameOf returns the name under which the inventory has an object. That of a declared one may have a needless namespace.
+func (r *run) nameOf(live *unstructured.Unstructured) object.ID {
+	if t := r.byAddress()[object.IDOf(live)]; t != nil {
+		return t.id
+	}
+	return object.IDOf(live)
 }
 
 // pruneInherited removes what a stopped create had made and this one no longer declares. Data is only named.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -39,22 +40,20 @@ type creation struct {
 	inherited map[types.UID]object.ID
 
 	mutex sync.Mutex
-	// beating are the anchors that we hold.
-	beating []kube.Ref
+	// beating holds our anchors, by their names in the inventory.
+	beating map[object.ID]kube.Ref
 }
 
-func (c *creation) hold(ref kube.Ref) {
+func (c *creation) hold(id object.ID, ref kube.Ref) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if !slices.Contains(c.beating, ref) {
-		c.beating = append(c.beating, ref)
-	}
+	c.beating[id] = ref
 }
 
-func (c *creation) held() []kube.Ref {
+func (c *creation) held() map[object.ID]kube.Ref {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return slices.Clone(c.beating)
+	return maps.Clone(c.beating)
 }
 
 // writeAnchor writes one of a stage's objects ahead of the others, unless there is an anchor already, and returns the rest.
@@ -70,7 +69,7 @@ func (r *run) writeAnchor(ctx context.Context, tasks []*task) ([]*task, error) {
 	r.creation.anchor = anchor
 	r.creation.journal.add(idsOf(filter(r.tasks, isOther))...)
 	r.creation.journal.Keep = r.creation.journal.Keep || r.Keep || r.takesOver()
-	r.creation.hold(anchor.ref)
+	r.creation.hold(anchor.id, anchor.ref)
 	return filter(tasks, isOther), r.each([]*task{anchor}, func(t *task) error { return r.write(ctx, t) })
 }
 
@@ -111,21 +110,28 @@ func (r *run) whileBeating(ctx context.Context, work func(context.Context) error
 	return err
 }
 
-func (r *run) markAnchors(ctx context.Context, anchors []kube.Ref, metadata map[string]any) error {
-	for _, ref := range anchors {
+func (r *run) markAnchors(ctx context.Context, anchors map[object.ID]kube.Ref, metadata map[string]any) error {
+	for id, ref := range anchors {
 		live, err := r.client.Get(ctx, ref)
 		if err != nil {
 			return err
 		}
-		t := &task{item: &item{id: ref.ID()}, ref: ref, live: live}
+		t := &task{item: &item{id: id}, ref: ref, live: live}
 		err = r.onCurrent(ctx, t, func() error {
-			if t.live == nil || labelOf(t.live, unfinishedLabel) == "" {
+			if t.live == nil {
 				return nil
 			}
-			if owner := ownership.OwnerOf(t.live); ownership.IsResource(owner) && owner != r.inventory.Owner {
+			record, _ := r.recall(id)
+			owner := ownership.OwnerOf(t.live)
+			isOthers := ownership.IsResource(owner) && owner != r.inventory.Owner
+			switch {
+			case isOthers && record.UID == string(t.live.GetUID()) && owner != record.FormerOwner:
 				return errOvertaken
+			case isOthers || labelOf(t.live, unfinishedLabel) == "":
+				return nil
+			default:
+				return r.editMetadata(ctx, t, metadata)
 			}
-			return r.editMetadata(ctx, t, metadata)
 		})
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.id, err)
@@ -152,9 +158,10 @@ func (r *run) markFinished(ctx context.Context) error {
 	}
 	isMarked := func(t *task) bool { return t.live != nil && labelOf(t.live, unfinishedLabel) != "" && r.owns(t) }
 	marked := filter(r.tasks, isMarked)
-	others := slices.DeleteFunc(r.creation.held(), func(ref kube.Ref) bool {
-		return slices.ContainsFunc(marked, func(t *task) bool { return t.ref == ref })
-	})
+	others := r.creation.held()
+	for _, t := range marked { // These need not be read again.
+		delete(others, t.id)
+	}
 	if err := r.markAnchors(ctx, others, finished()); err != nil {
 		return err
 	}

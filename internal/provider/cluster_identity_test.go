@@ -45,6 +45,7 @@ func TestResourceKnowsItsCluster(t *testing.T) {
 	for _, rights := range []string{"all rights", "rights in one namespace"} {
 		t.Run(rights, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
+			w.UseNewTerraform() // 1.11 finds changes in every -refresh-only plan.
 			other := second.For(t)
 			other.Namespace = w.Namespace
 			other.Create(acctest.Namespace("$NS"))
