@@ -61,9 +61,13 @@ func (i Identity) CheckChange(recorded Identity) error {
 	if i.Context == recorded.Context {
 		now = fmt.Sprintf("the environment now names another kubeconfig, with its own context %q", i.Context)
 	}
+	setting := fmt.Sprintf("config_context = %q", i.Context)
+	if i.Ambient != "" {
+		setting = "config_path and " + setting
+	}
 	return fmt.Errorf("the resource is on %s, but %s, which is another cluster. Nothing was changed. "+
 		"Switch back or, to move to that cluster and leave the first as it is, "+
-		"set config_context = %q in the provider block", recorded, now, i.Context)
+		"set %s in the provider block", recorded, now, setting)
 }
 
 func (i Identity) String() string {

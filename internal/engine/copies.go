@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -25,9 +26,16 @@ func (r *run) dropCopies(ctx context.Context, t *task) error {
 		return nil
 	}
 	outgoing := outgoingValues(t)
+	if t.action == ownership.Patch && len(outgoing) == 0 { // Its owner needs the copy, which is still current.
+		return nil
+	}
 	removals := map[string]any{}
 	for key, text := range t.live.GetAnnotations() {
-		quotes := func(value string) bool { return strings.Contains(text, value) }
+		quotes := func(value string) bool {
+			const shortest = 8 // A shorter value would match by chance.
+			encoded := base64.StdEncoding.EncodeToString([]byte(value))
+			return len(value) >= shortest && (strings.Contains(text, value) || strings.Contains(text, encoded))
+		}
 		isCopy := slices.Contains(copyAnnotations, key) || slices.ContainsFunc(outgoing, quotes)
 		if isCopy && annotationOf(t.declared, key) == "" && !slices.Contains(marks["annotations"], key) {
 			removals[key] = nil
@@ -39,13 +47,12 @@ func (r *run) dropCopies(ctx context.Context, t *task) error {
 	return r.editMetadata(ctx, t, map[string]any{"annotations": removals})
 }
 
-// outgoingValues returns the values that a write replaces, plain and in base64. Short ones would match by chance.
+// outgoingValues returns the values that a write replaces.
 func outgoingValues(t *task) (values []string) {
-	const shortest = 8
 	declared := object.SecretData(t.tracked)
 	for key, value := range object.SecretData(t.live) {
-		if next, isDeclared := declared[key]; isDeclared && next != value && len(value) >= shortest {
-			values = append(values, value, base64.StdEncoding.EncodeToString([]byte(value)))
+		if next, isDeclared := declared[key]; isDeclared && next != value {
+			values = append(values, value)
 		}
 	}
 	return values

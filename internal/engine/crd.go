@@ -28,7 +28,7 @@ func (r *run) decideCommon(t *task) ownership.Action {
 // guardSchema keeps a write from taking versions or fields from a CRD that somebody else wrote last.
 // A release leaves such a CRD, as a chart's copy is often older than the cluster's.
 func (r *run) guardSchema(t *task, action ownership.Action) (ownership.Action, error) {
-	if t.id.GroupKind() != object.CRD || action == ownership.None || action == ownership.Use || r.wroteLast(t) {
+	if t.id.GroupKind() != object.CRD || action == ownership.None || action == ownership.Use || r.wroteLast(t, action) {
 		return action, nil
 	}
 	if len(object.Maps(t.tracked.Object, "spec", "versions")) == 0 { // They are ignored, or this is a patch.
@@ -59,16 +59,14 @@ func (r *run) guardSchema(t *task, action ownership.Action) (ownership.Action, e
 }
 
 // wroteLast reports whether the live CRD's versions are as this resource left them.
-func (r *run) wroteLast(t *task) bool {
-	if !t.isSameObject() {
-		return false
-	}
+func (r *run) wroteLast(t *task, action ownership.Action) bool {
 	if !t.common {
 		ours := append(r.formerManagers(t), ownership.FieldManager)
 		isOthers := func(manager string) bool { return !slices.Contains(ours, manager) }
-		return r.owns(t) && !slices.ContainsFunc(drift.OwnersAt(t.live, "f:spec", "f:versions"), isOthers)
+		isResumed := action == ownership.Resume && anchorOf(t.live) != ""
+		return (isResumed || r.owns(t)) && !slices.ContainsFunc(drift.OwnersAt(t.live, "f:spec", "f:versions"), isOthers)
 	}
-	if writer := annotationOf(t.live, writerAnnotation); writer != "" && writer != r.inventory.Owner {
+	if writer := annotationOf(t.live, writerAnnotation); !t.isSameObject() || (writer != "" && writer != r.inventory.Owner) {
 		return false
 	}
 	changes := r.tracker(*t.previous).Compare(t.previous.Baseline, t.live)

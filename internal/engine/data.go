@@ -96,7 +96,9 @@ func (e *Engine) PreviewDestroy(ctx context.Context, inventory Inventory, policy
 	data := inventory.holdingData(inventory.IDs())
 	var held []string
 	if e.MayAsk(ctx) {
-		if found, others, err := e.reviewDestroy(ctx, inventory, policy); err == nil {
+		limited, cancel := forPlan(ctx)
+		defer cancel()
+		if found, others, err := e.reviewDestroy(limited, inventory, policy); err == nil {
 			data, held = found, others
 		}
 	}
@@ -116,9 +118,13 @@ func (e *Engine) PreviewDestroy(ctx context.Context, inventory Inventory, policy
 	return warnings
 }
 
+// DestroysData reports whether a destroy would delete volumes.
+func (e *Engine) DestroysData(ctx context.Context, inventory Inventory, policy Policy) (bool, error) {
+	data, _, err := e.reviewDestroy(ctx, inventory, policy)
+	return len(data) > 0, err
+}
+
 func (e *Engine) reviewDestroy(ctx context.Context, inventory Inventory, policy Policy) (data []object.ID, held []string, _ error) {
-	ctx, cancel := forPlan(ctx)
-	defer cancel()
 	policy.Partner = keepsMarked{}
 	r := e.newRun(inventory, policy)
 	tasks := r.tasksFor(inventory.IDs())

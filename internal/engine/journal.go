@@ -26,6 +26,8 @@ type journal struct {
 	Resumed []string `json:"resumed,omitempty"`
 	// Keep says that the create has adopted objects or keeps them, so that whoever resumes it prunes nothing.
 	Keep bool `json:"keep,omitempty"`
+	// Nonce tells an update's journal from an earlier one with the same entries.
+	Nonce string `json:"nonce,omitempty"`
 }
 
 const (

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,7 @@ func (r *run) writeJournal(ctx context.Context, carrier *task, added []object.ID
 		})
 	}
 	j.add(added...)
+	j.Nonce = rand.Text()[:8]
 	err := r.editMetadata(ctx, carrier, map[string]any{"annotations": map[string]any{journalAnnotation: j.String()}})
 	if err == nil && isFollowed {
 		record.Journal = r.journalHash(carrier.live)

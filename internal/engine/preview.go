@@ -127,6 +127,9 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		}
 		return err
 	}
+	if p.live != nil && r.creating && r.IfExists.Shares() && ownership.IsResource(ownership.OwnerOf(p.live)) {
+		p.refusal = r.PlanTakeover(ownership.OwnerOf(p.live), p.id.String())
+	}
 	if p.action == ownership.Adopt {
 		r.warn(adoptSummary, p.id.String())
 	} else if p.action == ownership.Resume && ownership.OwnerOf(p.live) == r.inventory.Predecessor && !r.isClaimed(p.live) {

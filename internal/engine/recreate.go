@@ -127,6 +127,9 @@ func (r *run) withOthersFields(t *task, content *unstructured.Unstructured) (*un
 	entries := drift.EntriesOfOthers(t.live, slices.Concat(controlPlane, r.formerManagers(t), []string{ownership.FieldManager})...)
 	whole := content.DeepCopy()
 	drift.Fill(whole, old, entries)
+	if text := annotationOf(t.live, journalAnnotation); text != "" && !r.creating {
+		setMark(whole, "annotations", journalAnnotation, text)
+	}
 	return whole, entries
 }
 
@@ -184,7 +187,7 @@ func withOvertime(ctx context.Context) (context.Context, context.CancelFunc) {
 func (r *run) createWhole(ctx context.Context, t *task, c *recreation) error {
 	if reflect.DeepEqual(c.whole, c.content) {
 		c.content.SetResourceVersion(noSuchVersion)
-		return r.send(ctx, t, c.content)
+		return r.unlessCreated(ctx, t, c.content, r.send(ctx, t, c.content))
 	}
 	if err := r.post(ctx, t, c.whole); err != nil {
 		return err
@@ -210,13 +213,21 @@ func (r *run) createWhole(ctx context.Context, t *task, c *recreation) error {
 // post creates the object, and fails if there is a namesake.
 func (r *run) post(ctx context.Context, t *task, content *unstructured.Unstructured) error {
 	reply, err := r.client.Create(ctx, t.ref, content.Object, kube.WriteOptions{Manager: ownership.FieldManager})
-	if kube.IsRejection(err) { // It is ours if only the reply to an earlier attempt was lost.
-		if live, _ := r.client.Get(ctx, t.ref); live != nil && ownership.OwnerOf(live) == ownership.OwnerOf(content) {
-			reply.Object, err = live, nil
-		}
-	}
 	t.live = reply.Object
-	return err
+	return r.unlessCreated(ctx, t, content, err)
+}
+
+// unlessCreated returns the error of a create, unless only the reply to an earlier attempt was lost.
+func (r *run) unlessCreated(ctx context.Context, t *task, content *unstructured.Unstructured, err error) error {
+	if !kube.IsRejection(err) {
+		return err
+	}
+	live, _ := r.client.Get(ctx, t.ref) // If this fails too, the first error stands.
+	if live == nil || ownership.OwnerOf(live) != ownership.OwnerOf(content) {
+		return err
+	}
+	t.live = live
+	return nil
 }
 
 // putBack creates the old object again after the new one was refused, which no dry run can rule out.

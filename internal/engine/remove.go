@@ -132,7 +132,7 @@ func (r *run) remove(ctx context.Context, tasks []*task, intent deletion.Intent)
 	return m.removeStage(ctx, stages[stageContainers])
 }
 
-// noteClaimTemplates lets the PVCs that a StatefulSet leaves go with their Namespace, whichever resource declares that.
+// noteClaimTemplates lets the PVCs that a StatefulSet leaves go with their Namespace. In a destroy, another resource may declare that.
 func (m *removal) noteClaimTemplates(t *task) {
 	names := t.previous.ClaimTemplates
 	if t.live != nil {
@@ -140,15 +140,20 @@ func (m *removal) noteClaimTemplates(t *task) {
 	}
 	for _, name := range names {
 		template := deletion.ClaimTemplate{StatefulSet: t.id, Name: name}
-		m.siblings.locked(func() { m.siblings.templates = append(m.siblings.templates, template) })
+		m.gate.Templates = append(m.gate.Templates, template)
+		if m.gate.Intent == deletion.Destroy {
+			m.siblings.locked(func() { m.siblings.templates = append(m.siblings.templates, template) })
+		}
 	}
 }
 
 // reviewContainers gives the destroys of other resources time to empty them: nothing may have told Terraform the order.
 func (m *removal) reviewContainers(ctx context.Context, containers []*task) error {
 	for {
-		var destroyed int
-		destroyed, m.gate.Templates = m.siblings.progress()
+		destroyed, templates := m.siblings.progress()
+		if m.gate.Intent == deletion.Destroy {
+			m.gate.Templates = templates
+		}
 		if err := m.review(ctx, containers); err != nil {
 			return err
 		}
@@ -242,7 +247,8 @@ func describeSpared(id object.ID, cascade deletion.Cascade, intent deletion.Inte
 	cascade.Data = nil // Our own is no reason.
 	text := id.String() + " holds " + cascade.String()
 	if len(cascade.Kept) == 0 {
-		text += ". With allow_data_loss = true, a destroy deletes it all the same"
+		text += ". If those are resources of this configuration, give them depends_on for this one. " +
+			"With allow_data_loss = true, a destroy deletes it all the same"
 	}
 	return text
 }

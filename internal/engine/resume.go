@@ -8,11 +8,13 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
@@ -164,9 +166,6 @@ func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
 }
 
 func (r *run) inherit(live *unstructured.Unstructured) {
-	if r.isReservedByOther(object.IDOf(live)) { // It has moved to another resource of this configuration.
-		return
-	}
 	id := r.nameOf(live)
 	r.creation.inherited[live.GetUID()] = id
 	r.remember(id, r.foundRecordOf(live))
@@ -184,16 +183,24 @@ func (r *run) nameOf(live *unstructured.Unstructured) object.ID {
 // pruneInherited removes what a stopped create had made and this one no longer declares. Data is only named.
 func (r *run) pruneInherited(ctx context.Context) error {
 	declared := r.byAddress()
-	var dropped []object.ID
+	var dropped, left []object.ID
 	for _, id := range r.creation.inherited {
-		if _, isRecorded := r.recall(id); isRecorded && declared[id] == nil && !r.isReservedByOther(id) {
+		switch _, isRecorded := r.recall(id); {
+		case !isRecorded || declared[id] != nil:
+		case r.creation.journal.Keep || r.isReservedByOther(id): // It may have moved to another resource.
+			left = append(left, id)
+		default:
 			dropped = append(dropped, id)
 		}
 	}
-	tasks := r.tasksFor(dropped)
-	if !r.creation.journal.Keep {
-		return r.remove(ctx, tasks, deletion.CleanUp)
+	if err := r.leave(ctx, r.tasksFor(left)); err != nil {
+		return err
 	}
+	return r.remove(ctx, r.tasksFor(dropped), deletion.CleanUp)
+}
+
+// leave hands objects to the next resource that declares them.
+func (r *run) leave(ctx context.Context, tasks []*task) error {
 	if err := r.survey(ctx, tasks); err != nil {
 		return err
 	}
@@ -209,24 +216,34 @@ func (r *run) pruneInherited(ctx context.Context) error {
 	})
 }
 
-// needsFreshStart reports whether an object of a failed create can only succeed as a new one. A Job does
-// not run twice, and a StatefulSet never replaces a pod that has not become ready.
-func (r *run) needsFreshStart(t *task) bool {
-	if t.live == nil || r.modeOf(t) != Owned || r.keeps(t.live) || deletion.HoldsData(t.live) {
+// isFromFailedCreate reports whether an object is left from a create that this apply resumes, and may be made anew.
+func (r *run) isFromFailedCreate(t *task) bool {
+	if t.live == nil || r.modeOf(t) != Owned || r.isKeptByPartner(t.live) || r.holdsData || deletion.HoldsData(t.live) {
 		return false
 	}
 	_, isInherited := r.creation.inherited[t.live.GetUID()]
-	isResumed := r.Resuming && ownership.OwnerOf(t.live) != r.inventory.Owner
-	if !isResumed && (!isInherited || r.creation.journal.Keep) {
-		return false
-	}
-	state := readiness.Of(t.live).State
-	switch t.id.GroupKind() {
+	return isInherited || (r.Resuming && ownership.OwnerOf(t.live) != r.inventory.Owner)
+}
+
+// isStuck reports whether an object serves nothing, and can only succeed as a new one. A Job does not run twice,
+// and a StatefulSet never replaces a pod that has not become ready.
+func isStuck(live *unstructured.Unstructured) bool {
+	state := readiness.Of(live).State
+	servesNothing := object.Integer(live.Object, "status", "readyReplicas") == 0
+	switch live.GroupVersionKind().GroupKind() {
 	case object.Job, object.Pod, object.Deployment:
-		return state == readiness.Failed
+		return state == readiness.Failed && servesNothing
 	case object.StatefulSet:
-		return state != readiness.Ready && object.Integer(t.live.Object, "status", "readyReplicas") == 0
+		return state != readiness.Ready && servesNothing
 	default:
 		return false
 	}
+}
+
+// mustStartAfresh is for a custom object of a failed create whose update was refused, as for an immutable field.
+// The recreation validates the new one first, so a typo deletes nothing.
+func (r *run) mustStartAfresh(t *task, refusal error) bool {
+	mayBeAdopted := r.creation.journal.Keep || r.IfExists == ownership.IfExistsAdopt
+	return kube.IsRejection(refusal) && !apierrors.IsConflict(refusal) && !isDeniedByRole(refusal) &&
+		!object.IsBuiltInGroup(t.id.Group) && !mayBeAdopted && r.isFromFailedCreate(t)
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -194,9 +195,11 @@ func (r *run) createSet(ctx context.Context, t *task) error {
 // The controller tries to add it in place, which the server refuses, and it then rolls out nothing.
 func (r *run) replaceStalePods(ctx context.Context, t *task) error {
 	templates := deletion.TemplateNames(t.declared)
-	mayBeNew := t.previous != nil && (t.previous.Digest == "" || !t.isSameObject())
 	isManual := object.Text(t.live.Object, "spec", "updateStrategy", "type") == "OnDelete"
-	if t.id.GroupKind() != object.StatefulSet || r.modeOf(t) != Owned || len(templates) == 0 || !mayBeNew || isManual {
+	if t.id.GroupKind() != object.StatefulSet || r.modeOf(t) != Owned || len(templates) == 0 || isManual {
+		return nil
+	}
+	if t.action == ownership.None && !r.inventory.Unfinished {
 		return nil
 	}
 	pods, err := r.podsOfSet(ctx, t)
@@ -218,9 +221,7 @@ func (r *run) replaceStalePods(ctx context.Context, t *task) error {
 // replacePod waits for the successor of a pod that was serving.
 func (r *run) replacePod(ctx context.Context, pod *unstructured.Unstructured) error {
 	ref := kube.Pods.At(pod.GetNamespace(), pod.GetName())
-	gate := r.gate(deletion.Prune)
-	gate.AllowDataLoss = true // Its ephemeral volumes go with it, as in any rollout.
-	if err := gate.Pass(ctx, ref, pod); err != nil || readiness.Of(pod).State != readiness.Ready {
+	if err := r.gate(deletion.Prune).Pass(ctx, ref, pod); err != nil || readiness.Of(pod).State != readiness.Ready {
 		return err
 	}
 	_, err := Onlooker{r.Engine, r.ShowValues}.Await(ctx, []kube.Ref{ref}, func(live *unstructured.Unstructured) readiness.Verdict {

@@ -73,14 +73,14 @@ func (r *run) act(ctx context.Context, t *task) error {
 
 func (r *run) createOrUpdate(ctx context.Context, t *task) error {
 	t.created = t.created || t.live == nil
-	if r.needsFreshStart(t) {
+	if r.isFromFailedCreate(t) && isStuck(t.live) {
 		return r.recreate(ctx, t, nil)
 	}
 	if t.live == nil && t.previous != nil && t.id.GroupKind() == object.StatefulSet {
 		return r.createSet(ctx, t)
 	}
 	err := r.send(ctx, t, r.content(t))
-	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 {
+	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 || r.mustStartAfresh(t, err) {
 		return r.recreate(ctx, t, fields)
 	}
 	if found := r.findLeftovers(ctx, t, err); found != nil {

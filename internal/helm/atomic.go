@@ -27,15 +27,25 @@ func (o *operation) undo(ctx context.Context) error {
 			return fmt.Errorf("the rollback to revision %d failed too: %w", good[0].number, err)
 		}
 		return fmt.Errorf("as atomic is set, the release was rolled back to revision %d", good[0].number)
-	case o.precious || !o.creating:
-		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
 	default:
-		o.Policy.SpareData = true
-		if err := o.uninstall(ctx); err != nil {
-			return fmt.Errorf("the uninstall failed too: %w", err)
-		}
-		return errors.New("as atomic is set, the release was uninstalled")
+		return o.undoInstall(ctx)
 	}
+}
+
+func (o *operation) undoInstall(ctx context.Context) error {
+	hasVolumes, err := o.cluster.DestroysData(ctx, o.Inventory, o.govern(o.Policy))
+	o.precious = o.precious || hasVolumes
+	if o.precious || !o.creating {
+		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
+	}
+	if err == nil {
+		o.Policy.SpareData = false
+		err = o.uninstall(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the uninstall failed too: %w", err)
+	}
+	return errors.New("as atomic is set, the release was uninstalled")
 }
 
 func (o *operation) rollBack(ctx context.Context, to entry) error {

@@ -58,9 +58,9 @@ func (o *operation) claim() error {
 		return fmt.Errorf("the release %s: %w", o.Release, err)
 	case action == ownership.Resume:
 		o.warn(engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
-		o.Policy.Resuming = !o.history.wasDeployed() && o.Policy.IfExists != ownership.IfExistsAdopt
+		o.Policy.Resuming = !o.history.wasDeployed()
 		o.Policy.SpareData = o.Policy.Resuming && !o.Policy.AllowDataLoss
-		o.precious = !o.Policy.Resuming || live.Owner == ownership.Nobody
+		o.precious = !o.Policy.Resuming || o.Policy.IfExists == ownership.IfExistsAdopt || live.Owner == ownership.Nobody
 	case action == ownership.Adopt:
 		o.precious = true
 	}

@@ -209,3 +209,15 @@ func TestPoolWithStatefulSetsIsNotReplaced(t *testing.T) {
 	w.PlanFails().Has("and with it StatefulSet.apps/$NS/db, which would come back on empty PVCs")
 	w.Destroy("-refresh=false").Has("Replacing a pool disturbs its workloads, as does deleting it")
 }
+
+func TestEphemeralVolumeIsNoData(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	scratch := "volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: " + strings.Replace(acctest.ClaimTemplate("x", "a", "1Gi"), "name: x", "", 1) + "}}]"
+	w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"),
+		"{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: app, image: app}], "+scratch+"}}")
+	w.Apply()
+	w.Await("PersistentVolumeClaim/p-scratch")
+	w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"))
+	w.Apply()
+	require.Nil(t, w.Get("Pod/p"))
+}

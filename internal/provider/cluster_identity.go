@@ -102,8 +102,11 @@ func (w whereabouts) learn(inventory *engine.Inventory) {
 	}
 }
 
-// record is for an apply.
+// record is for an apply. Only one that succeeds moves the resource to another cluster.
 func (w whereabouts) record(inventory *engine.Inventory) {
+	if w.warning != nil && inventory.Unfinished {
+		return
+	}
 	if w.warning == nil && w.current.UID == "" && inventory.Cluster != nil {
 		w.current.UID = inventory.Cluster.UID
 	}

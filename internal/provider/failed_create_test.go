@@ -146,3 +146,20 @@ func TestFailedReadOfAStatusIsAnError(t *testing.T) {
 	w.Apply()
 	require.Contains(t, w.State("test").Attributes.HostKey, "ssh-ed25519 ")
 }
+
+func TestMendedCreateMayChangeWhatAnUpdateMayNot(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	crd := func(field string) string {
+		return acctest.WidgetCRD("Namespaced", "{type: object, properties: {spec: {type: object, properties: {"+field+
+			": {type: string}, size: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]}}}}}")
+	}
+	const never = `wait_for = [{ object = "Widget/w", path = ".spec.colour" }]
+		timeouts = { create = "4s" }`
+	w.Blueprint("test", never, crd("color"), acctest.Widget("w", "{size: small}"))
+	w.ApplyFails().Has("timed out waiting")
+	uid := w.UID(widgetCRD)
+	w.Blueprint("test", "", crd("colour"), acctest.Widget("w", "{size: large, colour: red}"))
+	w.Apply()
+	require.Equal(t, uid, w.UID(widgetCRD))
+	require.Equal(t, "large", w.Field(widget, ".spec.size"))
+}

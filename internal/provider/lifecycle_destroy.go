@@ -82,8 +82,10 @@ func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateStat
 	}
 	r := reach{l.configured, cluster}
 	if next := successorIn(ctx, private); next != nil && next.mayResume(state) {
-		if unfinished, err := l.driver.IsUnfinished(ctx, r, state, inventory); unfinished || err != nil {
-			return next.warnings(inventory), err
+		if unfinished, err := l.driver.IsUnfinished(ctx, r, state, inventory); err != nil {
+			return nil, err
+		} else if unfinished {
+			return leftForSuccessor(inventory), nil
 		}
 	}
 	warnings, err := l.driver.Destroy(ctx, r, state, inventory)
@@ -132,6 +134,9 @@ func successorIn(ctx context.Context, private privateState) (next *successor) {
 
 // mayResume reports whether the successor will meet any of the tainted resource's objects, by which it finds the rest.
 func (s *successor) mayResume(tainted model) bool {
+	if _, isSpread := tainted.(*unitedDeploymentModel); isSpread { // Its webhook accepts edits that never reach the workloads.
+		return false
+	}
 	shared := tainted.shared()
 	if ownership.IfExists(shared.IfExists.ValueString()).Shares() { // It would take them for others'.
 		return false
@@ -145,12 +150,10 @@ func (s *successor) mayResume(tainted model) bool {
 	return s.Objects == nil || slices.ContainsFunc(s.Objects, func(name string) bool { return existing[name] != nil })
 }
 
-func (s *successor) warnings(inventory engine.Inventory) []engine.Warning {
-	if s.Objects != nil || len(inventory.Records) == 0 {
-		return nil
-	}
+func leftForSuccessor(inventory engine.Inventory) []engine.Warning {
 	return []engine.Warning{{
 		Summary: "The objects of a failed create were left for its replacement",
-		Detail:  "If that declares none of them, delete them by hand: " + object.Enumerate(inventory.IDs()),
+		Detail: "It goes on from there. Until it has resumed them, no state tracks these: " +
+			object.Enumerate(inventory.IDs()),
 	}}
 }

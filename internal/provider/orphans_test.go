@@ -32,6 +32,30 @@ func TestKilledUpdateLeavesNoOrphan(t *testing.T) {
 			w.Apply().Has("$NS/added: left by an apply that was killed", `- "RoleBinding.rbac.authorization.k8s.io/$NS/added"`)
 			require.Nil(t, w.Get("RoleBinding/added"))
 		},
+		"that repeats an earlier one": func(t *testing.T, w *acctest.Workspace) {
+			for _, documents := range [][]string{{}, {roleBinding}} {
+				w.Blueprint("test", "", append(documents, acctest.ConfigMap("c", "1"))...)
+				w.Apply()
+			}
+			kill(w, "/added", acctest.ConfigMap("c", "1"), roleBinding)
+			w.Apply()
+			require.Nil(t, w.Get("RoleBinding/added"))
+		},
+		"that recreated the only other object": func(t *testing.T, w *acctest.Workspace) {
+			job := func(command string) string { return acctest.Job("x", command, "suspend: true") }
+			w.Blueprint("test", "", job("one"))
+			w.Apply()
+			uid := w.UID("Job/x")
+			w.Blueprint("test", `wait_for = [{ object = "Job/x", path = ".status.never" }]`, job("two"), roleBinding)
+			apply := w.Start("apply", "-auto-approve")
+			w.AwaitField("Job/x", ".spec.template.spec.containers[0].command[2]", "two")
+			apply.Signal(syscall.SIGKILL)
+			apply.Wait()
+			require.NotEqual(t, uid, w.UID("Job/x"))
+			w.Blueprint("test", "", job("one"))
+			w.Apply()
+			require.Nil(t, w.Get("RoleBinding/added"))
+		},
 		"destroyed without a refresh": func(t *testing.T, w *acctest.Workspace) {
 			kill(w, "/added", acctest.ConfigMap("c", "1"), roleBinding)
 			w.Run(0, "destroy", "-auto-approve", "-refresh=false")

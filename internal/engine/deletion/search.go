@@ -81,7 +81,7 @@ func (s *search) addDependents(ctx context.Context, owners []*unstructured.Unstr
 		return err
 	}
 	for _, candidate := range candidates {
-		if candidate.GetDeletionTimestamp() != nil || s.cascades[candidate.GetUID()] != nil {
+		if isTransient(candidate) || s.cascades[candidate.GetUID()] != nil {
 			continue
 		}
 		ancestors, _, err := s.ancestorsOf(ctx, candidate)
@@ -112,6 +112,9 @@ func (s *search) addContents(ctx context.Context, containers []*unstructured.Uns
 	for _, container := range containers {
 		cascade := s.cascades[container.GetUID()]
 		cascade.Unlisted = contents[container.GetUID()].Unlisted
+		if s.Intent != Destroy { // Whatever is in it may matter to somebody.
+			cascade.Data = []object.ID{object.IDOf(container)}
+		}
 		holds := holdsOf(container)
 		cascade.Kept = slices.DeleteFunc(slices.Clone(s.Staying), func(id object.ID) bool { return !holds(id) })
 		for _, inside := range contents[container.GetUID()].Objects {
@@ -135,6 +138,13 @@ func (s *search) add(cascade *Cascade, live *unstructured.Unstructured, holder h
 	case holder == own && diskKinds[id.GroupKind().String()]:
 		cascade.Data = append(cascade.Data, id)
 	}
+}
+
+// isTransient is true of what is being deleted, and of a pod's ephemeral volume.
+func isTransient(live *unstructured.Unstructured) bool {
+	controller := metav1.GetControllerOf(live)
+	isEphemeral := kindOf(live) == object.Claim && controller != nil && controller.Kind == object.Pod.Kind
+	return isEphemeral || live.GetDeletionTimestamp() != nil
 }
 
 // holder says whose an object is. Of several answers, the later one here counts.
@@ -185,7 +195,7 @@ func (s *search) holderAmong(objects []*unstructured.Unstructured) holder {
 // holderOfContent judges an object in a Namespace, or of a CRD's kind.
 func (s *search) holderOfContent(ctx context.Context, live *unstructured.Unstructured) (holder, error) {
 	id := object.IDOf(live)
-	if live.GetDeletionTimestamp() != nil {
+	if isTransient(live) {
 		return nobody, nil
 	}
 	if marked := s.holderByMarks(live); marked != nobody {
