@@ -88,3 +88,12 @@ func ClaimTemplate(name, class, size string) string {
 	return fmt.Sprintf(`{metadata: {name: %s},
     spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}`, name, class, size)
 }
+
+// NestedAliases returns the lines of a YAML map that triples in size with each level.
+func NestedAliases(levels int) string {
+	lines := []string{"a0: &a0 [lol]\n"}
+	for i := range levels {
+		lines = append(lines, fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i))
+	}
+	return strings.Join(lines, "")
+}

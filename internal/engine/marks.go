@@ -56,8 +56,9 @@ func (r *run) managerOf(mode Mode, common bool) string {
 // patchManager differs for each resource, as several may patch one object.
 func (r *run) patchManager() string { return ownership.FieldManager + "-" + r.inventory.Owner }
 
-func labelOf(u *unstructured.Unstructured, key string) string {
-	return object.Text(u.Object, "metadata", "labels", key)
+// unfinishedMark is empty unless the object is the anchor of an unfinished create.
+func unfinishedMark(u *unstructured.Unstructured) string {
+	return object.Text(u.Object, "metadata", "labels", unfinishedLabel)
 }
 
 func annotationOf(u *unstructured.Unstructured, key string) string {

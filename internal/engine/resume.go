@@ -8,15 +8,12 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
 // findStopped looks for proof that the owners of existing objects never finished creating them. It writes nothing.
@@ -55,7 +52,7 @@ func (r *run) mayBeLeftOver(t *task) bool {
 
 // anchorOf names the anchor of the create that wrote the object, if that may be unfinished.
 func anchorOf(live *unstructured.Unstructured) string {
-	if labelOf(live, unfinishedLabel) != "" {
+	if unfinishedMark(live) != "" {
 		return object.IDOf(live).String()
 	}
 	return annotationOf(live, anchorAnnotation)
@@ -95,7 +92,7 @@ func (r *run) awaitStopped(ctx context.Context, id object.ID, owner string) (*ta
 		}
 		first = cmp.Or(first, pulseOf(anchor.live))
 		switch {
-		case labelOf(anchor.live, unfinishedLabel) == failed || ownership.OwnerOf(anchor.live) == ownership.Nobody:
+		case unfinishedMark(anchor.live) == failed || ownership.OwnerOf(anchor.live) == ownership.Nobody:
 			return anchor, nil
 		case pulseOf(anchor.live) != first:
 			return nil, errStillRunning
@@ -109,7 +106,7 @@ func (r *run) awaitStopped(ctx context.Context, id object.ID, owner string) (*ta
 }
 
 func isAnchorOf(live *unstructured.Unstructured, owner string) bool {
-	if live == nil || labelOf(live, unfinishedLabel) == "" {
+	if live == nil || unfinishedMark(live) == "" {
 		return false
 	}
 	return ownership.OwnerOf(live) == owner || slices.Contains(journalOn(live).Resumed, owner)
@@ -117,7 +114,7 @@ func isAnchorOf(live *unstructured.Unstructured, owner string) bool {
 
 // pulseOf changes whenever a create shows life on its anchor.
 func pulseOf(anchor *unstructured.Unstructured) string {
-	return ownership.OwnerOf(anchor) + " " + labelOf(anchor, unfinishedLabel) + " " + annotationOf(anchor, heartbeat.Annotation)
+	return ownership.OwnerOf(anchor) + " " + unfinishedMark(anchor) + " " + annotationOf(anchor, heartbeat.Annotation)
 }
 
 // takeOverStopped makes the stopped creates' anchors ours, unless they have shown life since, and records their objects.
@@ -214,36 +211,4 @@ func (r *run) leave(ctx context.Context, tasks []*task) error {
 			return r.abandon(ctx, t)
 		})
 	})
-}
-
-// isFromFailedCreate reports whether an object is left from a create that this apply resumes, and may be made anew.
-func (r *run) isFromFailedCreate(t *task) bool {
-	if t.live == nil || r.modeOf(t) != Owned || r.isKeptByPartner(t.live) || r.holdsData || deletion.HoldsData(t.live) {
-		return false
-	}
-	_, isInherited := r.creation.inherited[t.live.GetUID()]
-	return isInherited || (r.Resuming && ownership.OwnerOf(t.live) != r.inventory.Owner)
-}
-
-// isStuck reports whether an object serves nothing, and can only succeed as a new one. A Job does not run twice,
-// and a StatefulSet never replaces a pod that has not become ready.
-func isStuck(live *unstructured.Unstructured) bool {
-	state := readiness.Of(live).State
-	servesNothing := object.Integer(live.Object, "status", "readyReplicas") == 0
-	switch live.GroupVersionKind().GroupKind() {
-	case object.Job, object.Pod, object.Deployment:
-		return state == readiness.Failed && servesNothing
-	case object.StatefulSet:
-		return state != readiness.Ready && servesNothing
-	default:
-		return false
-	}
-}
-
-// mustStartAfresh is for a custom object of a failed create whose update was refused, as for an immutable field.
-// The recreation validates the new one first, so a typo deletes nothing.
-func (r *run) mustStartAfresh(t *task, refusal error) bool {
-	mayBeAdopted := r.creation.journal.Keep || r.IfExists == ownership.IfExistsAdopt
-	return kube.IsRejection(refusal) && !apierrors.IsConflict(refusal) && !isDeniedByRole(refusal) &&
-		!object.IsBuiltInGroup(t.id.Group) && !mayBeAdopted && r.isFromFailedCreate(t)
 }

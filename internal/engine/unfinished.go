@@ -13,12 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 // A create marks its first object, the anchor, as unfinished, and beats on it until the wait has succeeded.
@@ -127,7 +125,7 @@ func (r *run) markAnchors(ctx context.Context, anchors map[object.ID]kube.Ref, m
 			switch {
 			case isOthers && record.UID == string(t.live.GetUID()) && owner != record.FormerOwner:
 				return errOvertaken
-			case isOthers || labelOf(t.live, unfinishedLabel) == "":
+			case isOthers || unfinishedMark(t.live) == "":
 				return nil
 			default:
 				return r.editMetadata(ctx, t, metadata)
@@ -156,7 +154,7 @@ func (r *run) markFinished(ctx context.Context) error {
 			"annotations": map[string]any{heartbeat.Annotation: nil, journalAnnotation: nil},
 		}
 	}
-	isMarked := func(t *task) bool { return t.live != nil && labelOf(t.live, unfinishedLabel) != "" && r.owns(t) }
+	isMarked := func(t *task) bool { return t.live != nil && unfinishedMark(t.live) != "" && r.owns(t) }
 	marked := filter(r.tasks, isMarked)
 	others := r.creation.held()
 	for _, t := range marked { // These need not be read again.
@@ -198,49 +196,6 @@ func (e *Engine) IsUnfinished(ctx context.Context, inventory Inventory) (bool, e
 	tasks := r.tasksFor(inventory.IDs())
 	err := r.survey(kube.WithPatience(ctx, kube.Long), tasks)
 	return slices.ContainsFunc(tasks, func(t *task) bool {
-		return t.live != nil && r.owns(t) && labelOf(t.live, unfinishedLabel) != ""
+		return t.live != nil && r.owns(t) && unfinishedMark(t.live) != ""
 	}), err
-}
-
-// takesOver reports whether the apply writes objects that are not known to be from a create of this resource.
-func (r *run) takesOver() bool {
-	return slices.ContainsFunc(r.tasks, func(t *task) bool {
-		if t.action == ownership.Resume && t.live != nil {
-			_, isInherited := r.creation.inherited[t.live.GetUID()]
-			return !isInherited
-		}
-		return (t.action == ownership.Adopt && !t.created) || (t.action == ownership.Patch && !t.patch)
-	})
-}
-
-// mustOutliveFailure reports whether a failed create must save no state. A tainted resource that
-// is then renamed or removed would be deleted, with what it has adopted and with its volumes.
-func (r *run) mustOutliveFailure() bool {
-	return r.Keep || r.creation.journal.Keep || r.takesOver() || slices.ContainsFunc(r.tasks, func(t *task) bool {
-		_, written := r.inventory.Records[t.id]
-		return written && t.action != ownership.Use && deletion.MakesDisks(t.declared)
-	})
-}
-
-// abandonAll empties the inventory, and returns an error that lists what is left on the cluster.
-func (r *run) abandonAll(ctx context.Context) error {
-	left := filter(r.tasksFor(r.inventory.IDs()), func(t *task) bool { return t.previous.Mode != Used })
-	clear(r.inventory.Records)
-	if len(left) == 0 {
-		return nil
-	}
-	ctx, cancel := tidyUp(ctx)
-	defer cancel()
-	if r.survey(ctx, left) == nil { // An object that this misses is still resumed, by its anchor.
-		_ = parallel.Each(left, func(t *task) error {
-			return r.onCurrent(ctx, t, func() error {
-				if t.live == nil || !r.owns(t) {
-					return nil
-				}
-				return r.abandon(ctx, t)
-			})
-		})
-	}
-	return fmt.Errorf("no state was saved, so that the next apply resumes these objects instead of deleting them. "+
-		"Until then, a destroy does not find them: %s", object.Enumerate(idsOf(left)))
 }

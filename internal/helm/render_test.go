@@ -2,7 +2,6 @@ package helm
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -62,14 +61,6 @@ func TestAChildRendersAsTheSDKDoesHere(t *testing.T) {
 	require.Equal(t, want.Chart.Templates, got.Chart.Templates)
 }
 
-func nestedAliases(levels int) string {
-	text := "a0: &a0 [lol]\n"
-	for i := range levels {
-		text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
-	}
-	return text
-}
-
 func TestLimitsOfARender(t *testing.T) {
 	const megabyte = `{{ $m := repeat 1000000 "x" }}`
 	const wide = `a: &a {{ repeat 1000000 "x" }}` + "\n" + `b: [{{ repeat 40 "*a," }}]`
@@ -84,7 +75,7 @@ func TestLimitsOfARender(t *testing.T) {
 		"include": {megabyte + `{{ define "d" }}{{ include "d" (print . .) }}{{ end }}{{ include "d" $m }}`,
 			worker.ErrMemory},
 		"a map in itself":           {`{{ $d := dict }}{{ $_ := set $d "d" $d }}{{ $d }}`, worker.ErrMemory},
-		"nested aliases":            {nestedAliases(30), object.ErrTooLarge},
+		"nested aliases":            {acctest.NestedAliases(30), object.ErrTooLarge},
 		"aliases in many documents": {wide + "\n---\n" + wide, object.ErrTooLarge},
 		"aliases in hooks": {
 			strings.Repeat("metadata: {annotations: {helm.sh/hook: test}}\n"+wide+"\n---\n", 2), object.ErrTooLarge,

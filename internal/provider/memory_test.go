@@ -26,11 +26,7 @@ func cappedWorkspace(t *testing.T) *acctest.Workspace {
 }
 
 func nestedAliases() string {
-	text := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\na0: &a0 [lol]\n"
-	for i := range 30 {
-		text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
-	}
-	return text
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n" + acctest.NestedAliases(30)
 }
 
 func TestAKustomizationsRemoteFileMeetsTheLimits(t *testing.T) {

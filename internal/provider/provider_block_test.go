@@ -22,7 +22,7 @@ func TestMisspeltProviderKeyIsAnError(t *testing.T) {
 	w.ApplyFails().Has(`kubernetes has no setting "config_contxt". Did you mean "config_context"?`)
 	require.Nil(t, w.Get("ConfigMap/c"))
 
-	w.Write("variables.tf", `variable "host" { type = object({ adress = string }) }`)
+	w.Write("variables.tf", `variable "host" { type = object({ addrss = string }) }`)
 	w.Provider(`
 		clusters   = { edge = { host = "edge.test", exec = { command = "login", arg = ["a"] } } }
 		hosts      = { a = { address = "a.test", vai = "b" }, b = var.host }
@@ -30,7 +30,7 @@ func TestMisspeltProviderKeyIsAnError(t *testing.T) {
 	w.Run(1, "validate").Lacks(marker).Has(
 		`clusters["edge"].exec has no setting "arg". Did you mean "args"?`,
 		`hosts["a"] has no setting "vai". Did you mean "via"?`,
-		`hosts["b"] has no setting "adress". Did you mean "address"?`,
+		`hosts["b"] has no setting "addrss". Did you mean "address"?`,
 		`registries[0] has no setting "pasword". Did you mean "password"?`)
 }
 

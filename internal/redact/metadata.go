@@ -96,6 +96,6 @@ func isEncoded(text string) bool {
 		return true
 	}
 	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
-	isBinary := func(r rune) bool { return r >= utf8.RuneSelf || !(unicode.IsPrint(r) || unicode.IsSpace(r)) }
+	isBinary := func(r rune) bool { return r >= utf8.RuneSelf || (!unicode.IsPrint(r) && !unicode.IsSpace(r)) }
 	return err == nil && len(decoded) >= shortest && !strings.ContainsFunc(string(decoded), isBinary)
 }

@@ -59,13 +59,12 @@ func (j *Job[In, Out]) serve(input []byte, p *parent) message[Out] {
 // and Windows too. One huge allocation counts from when it is reserved, so before it is filled.
 func watchMemory(done <-chan struct{}) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	ticker := time.NewTicker(5 * time.Millisecond)
-	defer ticker.Stop()
+	ticks := time.Tick(5 * time.Millisecond)
 	for {
 		select {
 		case <-done:
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 		metrics.Read(samples)
 		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > MaxMemory {

@@ -81,7 +81,7 @@ func evaluate(t *testing.T, attributes string) cty.Value {
 	value, diags := expression.Value(&hcl.EvalContext{Variables: map[string]cty.Value{
 		"unknown":      cty.DynamicVal,
 		"unknown_host": cty.UnknownVal(cty.Object(map[string]cty.Type{"address": cty.String})),
-		"unknown_typo": cty.UnknownVal(cty.Object(map[string]cty.Type{"adress": cty.String})),
+		"unknown_typo": cty.UnknownVal(cty.Object(map[string]cty.Type{"addrss": cty.String})),
 		"unknown_text": cty.UnknownVal(cty.String),
 		"null_string":  cty.NullVal(cty.String),
 		"a_map":        cty.MapVal(map[string]cty.Value{"address": cty.StringVal("a"), "port": cty.StringVal("22")}),
@@ -151,13 +151,13 @@ func TestValidate(t *testing.T) {
 	for block, want := range map[string][]string{
 		`hosts = { a = { port = "22" } }, registries = [{ url = unknown }]`: nil,
 
-		`hosts = { a = { adress = "a", Port = null } }`: {
+		`hosts = { a = { addrss = "a", Port = null } }`: {
 			`hosts["a"] has no setting "Port". Did you mean "port"?`,
-			`hosts["a"] has no setting "adress". Did you mean "address"?`,
+			`hosts["a"] has no setting "addrss". Did you mean "address"?`,
 		},
 		`hosts = { a = { exec = { envs = unknown } } }`: {`hosts["a"].exec has no setting "envs". Did you mean "env"?`},
 		`hosts = { a = unknown_typo }`: {
-			`hosts["a"] has no setting "adress". Did you mean "address"?`,
+			`hosts["a"] has no setting "addrss". Did you mean "address"?`,
 		},
 		`hosts = { a = { role = "secret" } }`: {
 			`hosts["a"] has no setting "role". Remove it, or use one of: address, agent, exec, port.`,
