@@ -35,6 +35,10 @@ func (r *run) guardSchema(t *task, action ownership.Action) (ownership.Action, e
 		return action, nil
 	}
 	losses := object.SchemaLosses(t.live, t.declared)
+	// A repair has nothing to add to a CRD that has all of the chart's, and would only undo its owner's upgrade.
+	if t.common && !t.changed && len(losses) == 0 && len(object.SchemaLosses(t.declared, t.live)) == 0 {
+		return ownership.Use, nil
+	}
 	if len(losses) == 0 {
 		return action, nil
 	}

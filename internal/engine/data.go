@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -86,65 +85,6 @@ func (i Inventory) holdingData(ids []object.ID) []object.ID {
 	return slices.DeleteFunc(slices.Clone(ids), func(id object.ID) bool {
 		return !i.Records[id].HoldsData || i.Records[id].Mode != Owned
 	})
-}
-
-// PreviewDestroy names the data that a destroy deletes, and the Namespaces and CRDs that it may leave. The engine may be nil.
-func (e *Engine) PreviewDestroy(ctx context.Context, inventory Inventory, policy Policy) (warnings []Warning) {
-	if policy.Keep {
-		return nil
-	}
-	data := inventory.holdingData(inventory.IDs())
-	var held []string
-	if e.MayAsk(ctx) {
-		limited, cancel := forPlan(ctx)
-		defer cancel()
-		if found, others, err := e.reviewDestroy(limited, inventory, policy); err == nil {
-			data, held = found, others
-		}
-	}
-	// Each summary has a name in it, as Terraform folds the warnings that have the same.
-	if len(data) > 0 {
-		slices.SortFunc(data, object.ID.Compare)
-		warnings = append(warnings, Warning{
-			Summary: "The destroy deletes data, such as " + data[0].String(),
-			Detail: fmt.Sprintf(`It deletes %s. To keep them, first apply on_destroy = "keep".`,
-				object.Enumerate(slices.Compact(data))),
-		})
-	}
-	for _, line := range held {
-		name, _, _ := strings.Cut(line, " ")
-		warnings = append(warnings, Warning{name + " stays, unless this destroy also removes what it holds", line + "."})
-	}
-	return warnings
-}
-
-// DestroysData reports whether a destroy would delete volumes.
-func (e *Engine) DestroysData(ctx context.Context, inventory Inventory, policy Policy) (bool, error) {
-	data, _, err := e.reviewDestroy(ctx, inventory, policy)
-	return len(data) > 0, err
-}
-
-func (e *Engine) reviewDestroy(ctx context.Context, inventory Inventory, policy Policy) (data []object.ID, held []string, _ error) {
-	policy.Partner = keepsMarked{}
-	r := e.newRun(inventory, policy)
-	tasks := r.tasksFor(inventory.IDs())
-	if err := r.survey(ctx, tasks); err != nil {
-		return nil, nil, err
-	}
-	m := r.newRemoval(tasks, deletion.Destroy)
-	if err := m.review(ctx, tasks); err != nil {
-		return nil, nil, err
-	}
-	for _, t := range filter(tasks, m.deletes) {
-		review := m.reviews[t.live.GetUID()]
-		data = append(data, review.Data...)
-		if review.Verdict() == deletion.Spare {
-			held = append(held, describeSpared(t.id, review.Cascade, deletion.Destroy))
-		} else {
-			data = append(data, review.Foreign...)
-		}
-	}
-	return data, held, nil
 }
 
 // keepsMarked stands in for a resource's Partner in a plan, by the label that the last apply set for it.

@@ -171,10 +171,27 @@ func (r *run) previewTakeover(ctx context.Context, p *preview, owner string) {
 	}
 	if id, err := object.ParseID(anchorOf(p.live)); err == nil {
 		if anchors, _ := r.lookUpOne(ctx, id); len(anchors) > 0 && isAnchorOf(anchors[0], owner) {
-			return // It will be resumed.
+			if r.previewResume(p, anchors[0]) {
+				return
+			}
 		}
 	}
 	r.warn(TakenSummary, p.id.String()+" has the id "+owner)
+}
+
+// previewResume reports whether the object will be resumed, and names what may be pruned then.
+func (r *run) previewResume(p *preview, anchor *unstructured.Unstructured) bool {
+	if r.kinshipWith(anchor) == unrelated {
+		return false
+	}
+	r.warn(willResumeSummary, p.id.String())
+	declared := idsOf(r.tasks)
+	for _, entry := range append(journalOn(anchor).Objects, object.IDOf(anchor)) {
+		if !slices.ContainsFunc(declared, func(id object.ID) bool { return covers(entry, id) }) {
+			r.warn(willResumeSummary, entry.String()+" is no longer declared, and may be deleted")
+		}
+	}
+	return true
 }
 
 // rehearse returns the object as a write would leave it.

@@ -141,8 +141,7 @@ func describeSpared(id object.ID, cascade deletion.Cascade, intent deletion.Inte
 	cascade.Data = nil // Our own is no reason.
 	text := id.String() + " holds " + cascade.String()
 	if len(cascade.Kept) == 0 {
-		text += ". If those are resources of this configuration, give them depends_on for this one. " +
-			"With allow_data_loss = true, a destroy deletes it all the same"
+		text += ". With allow_data_loss = true, a destroy deletes it all the same"
 	}
 	return text
 }

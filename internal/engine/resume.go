@@ -34,12 +34,67 @@ func (r *run) findStopped(ctx context.Context, tasks []*task) error {
 		if err != nil {
 			return r.failure(t, err)
 		}
-		if anchor != nil {
+		if anchor == nil {
+			continue
+		}
+		if kinship := r.kinshipWith(anchor.live); kinship != unrelated {
 			r.creation.stopped = append(r.creation.stopped, anchor)
 			r.creation.journal.resume(anchor.live)
+			r.creation.journal.Keep = r.creation.journal.Keep || kinship != sameResource
 		}
 	}
 	return nil
+}
+
+// kinship is how a create relates to one that did not finish. No mark says which resource made that.
+type kinship int
+
+const (
+	// unrelated creates have no more in common than a Namespace or a CRD, so nothing is resumed.
+	unrelated kinship = iota
+	// overlapping creates may be of two resources, so only the declared objects are resumed.
+	overlapping
+	// sameResource also prunes what is no longer declared.
+	sameResource
+)
+
+func (r *run) kinshipWith(anchor *unstructured.Unstructured) kinship {
+	if unfinishedMark(anchor) == replaced {
+		return sameResource
+	}
+	entries := append(journalOn(anchor).Objects, object.IDOf(anchor))
+	kinship := kinshipOf(entries, idsOf(r.tasks))
+	if isInState(anchor) { // What we do not declare is for that state to delete.
+		return min(kinship, overlapping)
+	}
+	return kinship
+}
+
+// kinshipOf takes two creates for one resource's if at least half of the earlier objects are still declared.
+func kinshipOf(earlier, declared []object.ID) kinship {
+	var all, shared int
+	for _, entry := range earlier {
+		if deletion.IsContainer(entry.GroupKind()) {
+			continue
+		}
+		all++
+		if slices.ContainsFunc(declared, func(id object.ID) bool { return covers(entry, id) }) {
+			shared++
+		}
+	}
+	switch {
+	case all > 0 && shared == 0:
+		return unrelated
+	case 2*shared < all:
+		return overlapping
+	default:
+		return sameResource
+	}
+}
+
+// isInState reports whether a tainted resource still has the objects of the anchor's create.
+func isInState(anchor *unstructured.Unstructured) bool {
+	return unfinishedMark(anchor) == failed && ownership.IsResource(ownership.OwnerOf(anchor))
 }
 
 func (r *run) mayBeLeftOver(t *task) bool {
@@ -92,7 +147,7 @@ func (r *run) awaitStopped(ctx context.Context, id object.ID, owner string) (*ta
 		}
 		first = cmp.Or(first, pulseOf(anchor.live))
 		switch {
-		case unfinishedMark(anchor.live) == failed || ownership.OwnerOf(anchor.live) == ownership.Nobody:
+		case unfinishedMark(anchor.live) != stillRunning || ownership.OwnerOf(anchor.live) == ownership.Nobody:
 			return anchor, nil
 		case pulseOf(anchor.live) != first:
 			return nil, errStillRunning
@@ -125,6 +180,11 @@ func (r *run) takeOverStopped(ctx context.Context) error {
 		objects, err := r.lookUp(ctx, journalOn(anchor.live).Objects)
 		if err != nil {
 			return err
+		}
+		if isInState(anchor.live) {
+			objects = slices.DeleteFunc(objects, func(live *unstructured.Unstructured) bool {
+				return r.byAddress()[object.IDOf(live)] == nil
+			})
 		}
 		if err := r.takeOverAnchor(ctx, anchor); err != nil {
 			return r.failure(anchor, err)
@@ -166,7 +226,6 @@ func (r *run) inherit(live *unstructured.Unstructured) {
 	id := r.nameOf(live)
 	r.creation.inherited[live.GetUID()] = id
 	r.remember(id, r.foundRecordOf(live))
-	r.warn(resumedSummary, id.String())
 }
 
 // nameOf returns the name under which the inventory has an object. That of a declared one may have a needless namespace.
@@ -183,11 +242,14 @@ func (r *run) pruneInherited(ctx context.Context) error {
 	var dropped, left []object.ID
 	for _, id := range r.creation.inherited {
 		switch _, isRecorded := r.recall(id); {
-		case !isRecorded || declared[id] != nil:
+		case !isRecorded:
+		case declared[id] != nil:
+			r.warn(resumedSummary, id.String())
 		case r.creation.journal.Keep || r.isReservedByOther(id): // It may have moved to another resource.
 			left = append(left, id)
 		default:
 			dropped = append(dropped, id)
+			r.warn(droppedSummary, id.String())
 		}
 	}
 	if err := r.leave(ctx, r.tasksFor(left)); err != nil {

@@ -43,7 +43,7 @@ func (t *task) guardClaimTemplates() error {
 			return &deletion.DataLossError{
 				Change:  "rename or remove the claim template " + name + " of",
 				Objects: []object.ID{t.id},
-				Advice:  "Its pods would start without their PVCs, which stay behind unused.",
+				Along:   "the pods' use of its PVCs, which would stay behind",
 			}
 		}
 	}

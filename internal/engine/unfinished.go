@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -25,7 +24,9 @@ import (
 // The values of unfinishedLabel.
 const (
 	stillRunning = "running"
-	failed       = "failed"
+	// failed says that a tainted resource has the objects in its state, and replaced that it has handed them on.
+	failed   = "failed"
+	replaced = "replaced"
 )
 
 // creation is the state of a resource's first apply.
@@ -190,12 +191,20 @@ func (r *run) markFailed(ctx context.Context) {
 	_ = r.markAnchors(ctx, r.creation.held(), map[string]any{"labels": map[string]any{unfinishedLabel: failed}})
 }
 
-// IsUnfinished reports whether the inventory's objects are those of a create that did not finish.
-func (e *Engine) IsUnfinished(ctx context.Context, inventory Inventory) (bool, error) {
+// HandOver leaves the objects of a tainted resource to its replacement, if they are those of a create
+// that did not finish. It reports whether they are.
+func (e *Engine) HandOver(ctx context.Context, inventory Inventory) (bool, error) {
+	ctx = kube.WithPatience(ctx, kube.Long)
 	r := e.newRun(inventory, Policy{})
 	tasks := r.tasksFor(inventory.IDs())
-	err := r.survey(kube.WithPatience(ctx, kube.Long), tasks)
-	return slices.ContainsFunc(tasks, func(t *task) bool {
-		return t.live != nil && r.owns(t) && unfinishedMark(t.live) != ""
-	}), err
+	if err := r.survey(ctx, tasks); err != nil {
+		return false, err
+	}
+	anchors := map[object.ID]kube.Ref{}
+	for _, t := range tasks {
+		if t.live != nil && r.owns(t) && unfinishedMark(t.live) != "" {
+			anchors[t.id] = t.ref
+		}
+	}
+	return len(anchors) > 0, r.markAnchors(ctx, anchors, map[string]any{"labels": map[string]any{unfinishedLabel: replaced}})
 }

@@ -31,6 +31,8 @@ func TestSchemaLosses(t *testing.T) {
 		"a field in a list":   {v1("{items: " + ab + "}"), v1("{items: " + a + "}"), ".spec[*].b in v1"},
 		"a field in a map":    {v1("{additionalProperties: " + ab + "}"), v1("{additionalProperties: " + a + "}"), ".spec.*.b in v1"},
 		"a type":              {v1(a), v1("{properties: {a: {type: integer}}}"), ".spec.a in v1"},
+		"a value":             {v1("{enum: [a, b]}"), v1("{enum: [a]}"), "values of .spec in v1"},
+		"a new value":         {v1("{enum: [a]}"), v1("{enum: [a, b]}"), ""},
 		"a wider type":        {v1("{type: integer}"), v1("{type: number}"), ""},
 		"into a map":          {v1(a), v1("{additionalProperties: {type: string}}"), ""},
 		"into unknown fields": {v1(ab), v1(open), ""},
@@ -40,4 +42,21 @@ func TestSchemaLosses(t *testing.T) {
 	} {
 		require.Equal(t, test.lost, strings.Join(SchemaLosses(crd(test.current), crd(test.next)), ", "), name)
 	}
+}
+
+func TestOlderReleaseOfACRDIsALoss(t *testing.T) {
+	marked := func(key, release string) *unstructured.Unstructured {
+		u := &unstructured.Unstructured{}
+		u.SetAnnotations(map[string]string{key: release})
+		return u
+	}
+	const bundle, generator = "gateway.networking.k8s.io/bundle-version", "controller-gen.kubebuilder.io/version"
+	require.Equal(t, []string{"its release v1.10.0"}, SchemaLosses(marked(bundle, "v1.10.0"), marked(bundle, "v1.4.0")))
+	require.Empty(t, SchemaLosses(marked(bundle, "v1.4.0"), marked(bundle, "v1.10.0")))
+	loose, strict := marked(bundle, "v1.4.0"), marked(bundle, "v1.10.0")
+	for u, schema := range map[*unstructured.Unstructured]string{loose: "{}", strict: "{enum: [a]}"} {
+		require.NoError(t, yaml.Unmarshal([]byte("spec: {versions: [{name: v1, schema: {openAPIV3Schema: "+schema+"}}]}"), &u.Object))
+	}
+	require.Empty(t, SchemaLosses(loose, strict))
+	require.Empty(t, SchemaLosses(marked(generator, "v0.19.0"), marked(generator, "v0.16.0")))
 }

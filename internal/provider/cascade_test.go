@@ -51,7 +51,7 @@ func TestDestroySparesWhatHoldsOthersObjects(t *testing.T) {
 			w.Apply()
 			test.put(w)
 			uid := w.UID(test.holds)
-			w.Destroy().Has("stays, unless this destroy also removes", "Objects were spared", "holds "+test.holds, "allow_data_loss")
+			w.Destroy().Has("Objects were spared", "holds "+test.holds, "allow_data_loss")
 			requireIntact(t, w, test.holds, uid)
 			require.Empty(t, w.Field(test.container, ".metadata.deletionTimestamp"))
 
@@ -70,7 +70,7 @@ func TestNamespaceStaysIfItCannotBeListed(t *testing.T) {
 	w.Blueprint("test", "", acctest.Namespace("$NS-own"))
 	w.Apply()
 	w.Create(acctest.Claim(inOwn("kept")+", labels: {kubewright.io/keep: 'true'}", "a"))
-	w.Destroy().Has("Namespace/$NS-own holds objects that these credentials may not list")
+	w.Destroy().Has("Namespace/$NS-own will stay", "holds objects that these credentials may not list")
 	require.Equal(t, "Active", w.Field(ownNamespace, ".status.phase"))
 }
 
@@ -87,7 +87,7 @@ func TestOrdinaryDestroyLeavesNothing(t *testing.T) {
 	w.Blueprint("service", "", "{apiVersion: v1, kind: Service, metadata: {name: "+inOwn("db")+"}, spec: {selector: {app: db}, ports: [{port: 80}]}}")
 	w.Apply()
 	w.Await("PersistentVolumeClaim/$NS-own/data-db-0")
-	w.Destroy().Has("PersistentVolumeClaim/$NS-own/data-db-0").Lacks("Objects were spared")
+	w.Destroy().Has("may delete data, such as PersistentVolumeClaim/$NS-own/data-db-0").Lacks("Objects were spared", "will stay")
 	require.Nil(t, w.Get(ownNamespace))
 }
 

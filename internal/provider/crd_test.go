@@ -47,6 +47,14 @@ func TestReleaseTakesNothingFromOthersCRD(t *testing.T) {
 			w.Apply().Has(left)
 			require.Contains(t, w.Field(widgetCRD, ".spec"), "colour")
 		},
+		"one that somebody has upgraded since": func(t *testing.T, w *acctest.Workspace) {
+			w.DeleteAfterwards(widgetCRD)
+			install(w, "test", "size")
+			w.Apply()
+			w.Edit(widgetCRD, strings.ReplaceAll(widgetsWith("size"), "{type: string}", "{type: string, description: newer}"))
+			w.Apply().Has(".spec.versions was changed by someone")
+			require.Contains(t, w.Field(widgetCRD, ".spec"), "newer")
+		},
 		"one that a resource owns": func(t *testing.T, w *acctest.Workspace) {
 			w.Blueprint("base", "", widgetsWith("size"))
 			w.Apply()

@@ -48,11 +48,11 @@ func TestMendedCreateWithOtherObjectsLeavesNone(t *testing.T) {
 
 func TestMendedCreateOnlyNamesData(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"), acctest.Secret("dropped", "1"), acctest.Claim("data", "a"), rejected)
+	w.Blueprint("test", noWait, append(configMaps(3, "1"), acctest.Secret("dropped", "1"), acctest.Claim("data", "a"), rejected)...)
 	w.ApplyFails()
 	uid := w.UID(claim)
-	w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"))
-	w.Apply().Has("PersistentVolumeClaim/$NS/data holds data")
+	w.Blueprint("test", noWait, configMaps(3, "1")...)
+	w.Apply().Has("were deleted unless they hold data", "PersistentVolumeClaim/$NS/data holds data")
 	requireIntact(t, w, claim, uid)
 	require.Nil(t, w.Get("Secret/dropped"))
 }

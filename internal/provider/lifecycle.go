@@ -54,8 +54,8 @@ type driver[M model] interface {
 	// computed attributes in the model that stateAfter names.
 	Apply(ctx context.Context, timeout time.Duration, c change[M]) (*outcome, error)
 	Refresh(ctx context.Context, r reach, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
-	// IsUnfinished reports whether the cluster shows that the resource's create did not finish.
-	IsUnfinished(ctx context.Context, r reach, state M, inventory engine.Inventory) (bool, error)
+	// HandOver leaves the objects to the resource's replacement if its create did not finish, and reports whether it has.
+	HandOver(ctx context.Context, r reach, state M, inventory engine.Inventory) (bool, error)
 	Destroy(ctx context.Context, r reach, state M, inventory engine.Inventory) ([]engine.Warning, error)
 
 	// Find reads what an import ID names, its cluster taken off, and writes nothing.
@@ -161,6 +161,6 @@ func (l *lifecycle[M]) refresh(ctx context.Context, state M, private privateStat
 // engineDriver is what the drivers share whose objects are in no history of Helm's.
 type engineDriver[M model] struct{}
 
-func (engineDriver[M]) IsUnfinished(ctx context.Context, r reach, _ M, inventory engine.Inventory) (bool, error) {
-	return r.cluster.IsUnfinished(ctx, inventory)
+func (engineDriver[M]) HandOver(ctx context.Context, r reach, _ M, inventory engine.Inventory) (bool, error) {
+	return r.cluster.HandOver(ctx, inventory)
 }

@@ -82,7 +82,7 @@ func (l *lifecycle[M]) destroy(ctx context.Context, state M, private privateStat
 	}
 	r := reach{l.configured, cluster}
 	if next := successorIn(ctx, private); next != nil && next.mayResume(state) {
-		if unfinished, err := l.driver.IsUnfinished(ctx, r, state, inventory); err != nil {
+		if unfinished, err := l.driver.HandOver(ctx, r, state, inventory); err != nil {
 			return nil, err
 		} else if unfinished {
 			return leftForSuccessor(inventory), nil

@@ -111,7 +111,7 @@ func (releaseDriver) Refresh(ctx context.Context, r reach, state *releaseModel, 
 	return condition.Inventory, condition.Drift, err
 }
 
-func (releaseDriver) IsUnfinished(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) (bool, error) {
+func (releaseDriver) HandOver(ctx context.Context, r reach, state *releaseModel, inventory engine.Inventory) (bool, error) {
 	return helm.IsUnfinished(ctx, r.cluster, state.release(), inventory)
 }
 

@@ -64,7 +64,7 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 			}},
 		},
 		"allow_data_loss": flag("Allow a plan that prunes, recreates or renames an object that holds data, " +
-			"and a destroy that deletes a Namespace or CRD with others' objects in it. Defaults to `false`."),
+			"and a destroy that deletes a Namespace or CRD that holds other resources' objects, or PVCs or custom objects that nobody owns. Defaults to `false`."),
 		"show_values": schema.BoolAttribute{
 			MarkdownDescription: "Show each object as JSON in `objects`, so that the plan shows every field, and leave values in errors. " +
 				"Set it only if nothing but Secrets holds sensitive values. Defaults to `false`.",

@@ -235,3 +235,21 @@ func TestOfTwoSimultaneousCreatesOneFails(t *testing.T) {
 	w.ApplyFails().Has(takenByOther)
 	require.Equal(t, "theirs", w.Field("ConfigMap/c", ".data.key"))
 }
+
+func TestSecondStateDeletesNothingOfAFailedCreate(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	shared := acctest.ConfigMap("shared", "1")
+	w.Blueprint("test", "", acctest.Namespace("$NS-own"), shared, acctest.Secret("first", "1"), rejected)
+	w.ApplyFails()
+	uid := w.UID("Secret/first")
+
+	second := acctest.WorkspaceOn(w.Cluster)
+	second.Blueprint("test", "", acctest.Namespace("$NS-own"), acctest.Secret("second", "1"))
+	second.ApplyFails().Has(takenByOther)
+	second.Blueprint("test", "", acctest.Namespace("$NS-own"), shared)
+	second.Apply().Has("A create that did not finish will be resumed")
+	second.Destroy()
+	requireIntact(t, w, "Secret/first", uid)
+	w.Destroy()
+	require.Nil(t, w.Get("Secret/first"))
+}

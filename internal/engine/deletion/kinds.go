@@ -60,6 +60,14 @@ type ClaimTemplate struct {
 	Name        string
 }
 
+// TemplatesOf returns a StatefulSet's claim templates.
+func TemplatesOf(set *unstructured.Unstructured) (templates []ClaimTemplate) {
+	for _, name := range TemplateNames(set) {
+		templates = append(templates, ClaimTemplate{object.IDOf(set), name})
+	}
+	return templates
+}
+
 // Claim names the PVC of one pod.
 func (t ClaimTemplate) Claim(ordinal int) object.ID {
 	name := t.Name + "-" + t.StatefulSet.Name + "-" + strconv.Itoa(ordinal)

@@ -36,9 +36,7 @@ func newSearch(g Gate, doomed []*unstructured.Unstructured) *search {
 	for _, live := range doomed {
 		s.cascades[live.GetUID()] = &Cascade{}
 		s.known[live.GetUID()] = live
-		for _, name := range TemplateNames(live) {
-			s.Templates = append(s.Templates, ClaimTemplate{object.IDOf(live), name})
-		}
+		s.Templates = append(s.Templates, TemplatesOf(live)...)
 	}
 	return s
 }
