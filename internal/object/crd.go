@@ -44,7 +44,8 @@ func downgrades(current, next *unstructured.Unstructured) (losses []string) {
 		has, hasErr := version.ParseSemantic(before[key])
 		gets, getsErr := version.ParseSemantic(after[key])
 		isRelease := strings.HasSuffix(key, "version") && !strings.HasPrefix(key, "controller-gen.")
-		if isRelease && hasErr == nil && getsErr == nil && gets.LessThan(has) {
+		isUnreleased := strings.Contains(after[key], "0.0.0-")
+		if isRelease && !isUnreleased && hasErr == nil && getsErr == nil && gets.LessThan(has) {
 			losses = append(losses, "its release "+before[key])
 		}
 	}
