@@ -186,7 +186,7 @@ func (r *run) previewResume(p *preview, anchor *unstructured.Unstructured) bool 
 	}
 	r.warn(willResumeSummary, p.id.String())
 	declared := idsOf(r.tasks)
-	for _, entry := range append(journalOn(anchor).Objects, object.IDOf(anchor)) {
+	for _, entry := range objectsOfCreate(anchor) {
 		if !slices.ContainsFunc(declared, func(id object.ID) bool { return covers(entry, id) }) {
 			r.warn(willResumeSummary, entry.String()+" is no longer declared, and may be deleted")
 		}

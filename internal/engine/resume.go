@@ -62,12 +62,16 @@ func (r *run) kinshipWith(anchor *unstructured.Unstructured) kinship {
 	if unfinishedMark(anchor) == replaced {
 		return sameResource
 	}
-	entries := append(journalOn(anchor).Objects, object.IDOf(anchor))
-	kinship := kinshipOf(entries, idsOf(r.tasks))
+	kinship := kinshipOf(objectsOfCreate(anchor), idsOf(r.tasks))
 	if isInState(anchor) { // What we do not declare is for that state to delete.
 		return min(kinship, overlapping)
 	}
 	return kinship
+}
+
+// objectsOfCreate returns what the anchor's create declared.
+func objectsOfCreate(anchor *unstructured.Unstructured) []object.ID {
+	return append(journalOn(anchor).Objects, object.IDOf(anchor))
 }
 
 // kinshipOf takes two creates for one resource's if at least half of the earlier objects are still declared.
@@ -121,7 +125,7 @@ func (c *creation) follows(anchor object.ID) bool {
 // resume takes on what the journal of a stopped create says.
 func (j *journal) resume(anchor *unstructured.Unstructured) {
 	earlier := journalOn(anchor)
-	j.add(append(earlier.Objects, object.IDOf(anchor))...)
+	j.add(objectsOfCreate(anchor)...)
 	j.Keep = j.Keep || earlier.Keep
 	for _, owner := range append(earlier.Resumed, ownership.OwnerOf(anchor)) {
 		if ownership.IsResource(owner) && !slices.Contains(j.Resumed, owner) {

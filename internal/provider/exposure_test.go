@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,7 +18,9 @@ func TestPlanPrintsNoDigestOfASensitiveValue(t *testing.T) {
 	w.Resource("inline", `definition = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c" }, data = { pin = var.pin } }`)
 	plan := func(pin string) string {
 		w.Env = []string{"TF_VAR_pin=" + pin}
-		return w.Plan().Text
+		_, changes, found := strings.Cut(w.Plan().Text, "will perform the following actions") // Refreshes come in any order.
+		require.True(t, found)
+		return changes
 	}
 	require.Equal(t, plan("123456"), plan("654321"))
 	w.Apply()
