@@ -46,10 +46,23 @@ func (r *run) abandonAll(ctx context.Context) error {
 				if t.live == nil || !r.owns(t) {
 					return nil
 				}
-				return r.abandon(ctx, t)
+				return r.abandonCreated(ctx, t)
 			})
 		})
 	}
 	return fmt.Errorf("no state was saved, so that the next apply resumes these objects instead of deleting them. "+
 		"Until then, a destroy does not find them: %s", object.Enumerate(idsOf(left)))
+}
+
+// abandonCreated has an anchor go on vouching for the objects that still carry our id, such as one whose write is under way.
+func (r *run) abandonCreated(ctx context.Context, t *task) error {
+	if unfinishedMark(t.live) == "" {
+		return r.abandon(ctx, t)
+	}
+	j := journalOn(t.live)
+	j.Resumed = append(j.Resumed, r.inventory.Owner)
+	return r.editMetadata(ctx, t, map[string]any{
+		"labels":      map[string]any{ownership.Label: ownership.Nobody},
+		"annotations": map[string]any{journalAnnotation: j.String()},
+	})
 }

@@ -25,6 +25,9 @@ func (r *run) write(ctx context.Context, t *task) error {
 	err := r.onCurrent(ctx, t, func() error {
 		if t.live != judged {
 			if err := r.claim(t); err != nil {
+				if t.created && t.previous == nil { // The conflict was with somebody else's object.
+					r.forget(t.id)
+				}
 				return err
 			}
 		}
@@ -65,10 +68,16 @@ func (r *run) act(ctx context.Context, t *task) error {
 	_, isRecorded := r.recall(t.id)
 	if err == nil {
 		r.remember(t.id, r.recordOf(t))
-	} else if !isRecorded && !kube.IsRejection(err) && !kube.IsWebhookDown(err) {
+	} else if !isRecorded && t.mayHaveReached(err) {
 		r.remember(t.id, r.unconfirmedRecordOf(t))
 	}
 	return err
+}
+
+// mayHaveReached reports whether a write that failed may have been stored all the same. A create
+// whose reply was lost conflicts with its own repetition.
+func (t *task) mayHaveReached(err error) bool {
+	return (t.created && apierrors.IsConflict(err)) || (!kube.IsRejection(err) && !kube.IsWebhookDown(err))
 }
 
 func (r *run) createOrUpdate(ctx context.Context, t *task) error {

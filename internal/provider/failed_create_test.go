@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -162,4 +163,34 @@ func TestMendedCreateMayChangeWhatAnUpdateMayNot(t *testing.T) {
 	w.Apply()
 	require.Equal(t, uid, w.UID(widgetCRD))
 	require.Equal(t, "large", w.Field(widget, ".spec.size"))
+}
+
+func TestCreateThatCouldNotTrackAnObjectIsResumed(t *testing.T) {
+	failAfter := func(w *acctest.Workspace, suffix string, isRefused func(*http.Request) bool) {
+		var written atomic.Bool
+		proxy := w.ThroughProxy()
+		proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+			switch isMeant := strings.HasSuffix(r.URL.Path, suffix); {
+			case isMeant && acctest.IsWrite(r) && !written.Swap(true): // The reply is lost.
+				next.ServeHTTP(httptest.NewRecorder(), r)
+				panic(http.ErrAbortHandler)
+			case isMeant && written.Load() && isRefused(r):
+				acctest.Refuse(rw, http.StatusForbidden)
+			default:
+				next.ServeHTTP(rw, r)
+			}
+		})
+		w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"), acctest.Claim("data", "a"), acctest.Deployment("web", 0, image))
+		w.ApplyFails().Has("injected fault", "no state was saved")
+		proxy.Intercept(nil)
+		w.Apply().Has("Resumed objects")
+	}
+	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
+		"a PVC that cannot be read back": func(_ *testing.T, w *acctest.Workspace) {
+			failAfter(w, "/data", func(r *http.Request) bool { return r.Method == http.MethodGet })
+		},
+		"an object that keeps its owner label": func(_ *testing.T, w *acctest.Workspace) {
+			failAfter(w, "/web", acctest.IsWrite)
+		},
+	})
 }
