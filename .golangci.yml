@@ -9,7 +9,7 @@ linters:
             - "**/internal/**"
             - "!**/internal/provider/**"
             - "!**/internal/tfvalue/**"
-            - "!**/internal/acctest/**"
+            - "!**/internal/resources/**"
             - "!**/internal/testing/**"
             - "!**/internal/tf/**"
           deny:

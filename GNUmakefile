@@ -1,7 +1,7 @@
-# Each target installs the programs that it needs: see internal/lab.
+# Each target installs the programs that it needs: see internal/testing/lab.
 LAB := .build/lab
 TEST := go test -timeout 40m -parallel 6 $(TESTARGS)
-BENCHMARK := go test ./internal/benchmark -timeout 90m -run '^$$' -bench
+BENCHMARK := go test ./internal/testing/benchmark -timeout 90m -run '^$$' -bench
 BENCH ?= Peers
 PACKAGES ?= ./...
 # The CLI that the tests drive: terraform, terraform-1.15 or tofu.
@@ -29,14 +29,14 @@ uninstall:
 # A cluster with nodes has a network of its own, from which no module can be downloaded.
 $(LAB):
 	go mod download
-	go build -o $@ ./internal/lab/cmd/lab
+	go build -o $@ ./internal/testing/lab/cmd/lab
 
 demo: build $(LAB)
-	$(LAB) -cluster local -with terraform,kubectl internal/lab/try-provider examples/quickstart/demo
+	$(LAB) -cluster local -with terraform,kubectl internal/testing/lab/try-provider examples/quickstart/demo
 
 # A shell beside a throw-away cluster, in which Terraform finds the provider. HOSTS=2 adds bare hosts.
 shell: build $(LAB)
-	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm internal/lab/try-provider bash
+	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm internal/testing/lab/try-provider bash
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)
@@ -48,7 +48,7 @@ testacc-kind: $(LAB)
 # The seeds spend most of their time waiting, so many run at once.
 SEEDS ?= 200
 faults: $(LAB)
-	KUBEWRIGHT_TEST_SEEDS=$(SEEDS) $(LAB) -cluster local -nodes 0 -with $(TEST_PROGRAMS) $(TEST) -timeout 2h -parallel 12 -v -count 1 ./internal/provider -run TestFaults
+	KUBEWRIGHT_TEST_SEEDS=$(SEEDS) $(LAB) -cluster local -nodes 0 -with $(TEST_PROGRAMS) $(TEST) -timeout 2h -parallel 12 -v -count 1 ./internal/testing/acceptance -run TestFaults
 
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x

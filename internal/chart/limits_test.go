@@ -14,10 +14,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/capped"
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
 )
 
 func zeros(mebibytes int) string { return string(make([]byte, mebibytes<<20)) }

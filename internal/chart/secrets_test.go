@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
 func TestAChartsFaultyValuesAreNotQuoted(t *testing.T) {

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/capped"
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
 

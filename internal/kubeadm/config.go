@@ -9,7 +9,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 const (
@@ -25,7 +25,7 @@ var apiVersions = map[string]string{
 	kubeletKind: "kubelet.config.k8s.io/v1beta1", proxyKind: "kubeproxy.config.k8s.io/v1alpha1",
 }
 
-type fields = operator.Fields
+type fields = typed.Fields
 
 // Documents are a kubeadm configuration, by kind.
 type Documents map[string]fields
@@ -63,8 +63,8 @@ func (d Documents) over(ours Documents) Documents {
 	merged := Documents{}
 	for kind, document := range ours {
 		if document != nil || d[kind] != nil {
-			merged[kind] = withoutNulls(operator.Plain(document))
-			object.Merge(merged[kind], operator.Plain(d[kind]))
+			merged[kind] = withoutNulls(typed.Plain(document))
+			object.Merge(merged[kind], typed.Plain(d[kind]))
 		}
 	}
 	return merged
@@ -97,7 +97,7 @@ func (d Documents) skipping(phases ...string) Documents {
 func (d Documents) String() string {
 	var texts []string
 	for kind, document := range d {
-		document = operator.Plain(document)
+		document = typed.Plain(document)
 		document["apiVersion"], document["kind"] = apiVersions[kind], kind
 		text, _ := yaml.Marshal(document) // JSON values always encode.
 		texts = append(texts, string(text))
@@ -107,7 +107,7 @@ func (d Documents) String() string {
 }
 
 func (s Settings) registration() fields {
-	registration := fields{"name": operator.OrNil(s.Name), "taints": s.Taints}
+	registration := fields{"name": typed.OrNil(s.Name), "taints": s.Taints}
 	if s.IP != "" {
 		registration["kubeletExtraArgs"] = []fields{{"name": "node-ip", "value": s.IP}}
 	}
@@ -118,12 +118,12 @@ func (s Settings) registration() fields {
 func (s Settings) initConfig(version string) Documents {
 	return s.Config.over(Documents{
 		initKind: {
-			"nodeRegistration": s.registration(), "localAPIEndpoint": fields{"advertiseAddress": operator.OrNil(s.IP)},
+			"nodeRegistration": s.registration(), "localAPIEndpoint": fields{"advertiseAddress": typed.OrNil(s.IP)},
 			"bootstrapTokens": []fields{{"ttl": "1m"}}, // It insists on one, and would keep it for a day.
 		},
 		clusterKind: {
-			"kubernetesVersion": version, "controlPlaneEndpoint": operator.OrNil(s.Init.Endpoint), "imageRepository": operator.OrNil(s.Init.ImageRepository),
-			"networking": fields{"podSubnet": operator.OrNil(s.Init.PodCIDR), "serviceSubnet": operator.OrNil(s.Init.ServiceCIDR)},
+			"kubernetesVersion": version, "controlPlaneEndpoint": typed.OrNil(s.Init.Endpoint), "imageRepository": typed.OrNil(s.Init.ImageRepository),
+			"networking": fields{"podSubnet": typed.OrNil(s.Init.PodCIDR), "serviceSubnet": typed.OrNil(s.Init.ServiceCIDR)},
 			"apiServer":  fields{"certSANs": s.Init.CertSANs},
 		},
 		kubeletKind: nil, proxyKind: nil,
@@ -135,7 +135,7 @@ func (s Settings) joinConfig(invitation invitation) Documents {
 		"apiServerEndpoint": invitation.endpoint, "token": invitation.token, "caCertHashes": []string{invitation.cluster},
 	}}}
 	if s.IsControlPlane {
-		join["controlPlane"] = fields{"certificateKey": invitation.certificateKey, "localAPIEndpoint": fields{"advertiseAddress": operator.OrNil(s.IP)}}
+		join["controlPlane"] = fields{"certificateKey": invitation.certificateKey, "localAPIEndpoint": fields{"advertiseAddress": typed.OrNil(s.IP)}}
 	}
 	return s.Config.over(Documents{joinKind: join})
 }

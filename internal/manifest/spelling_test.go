@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/property"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/property"
 )
 
 func TestEverySpellingHasTheSameDigests(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kubevirt"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
-	"github.com/kubewright/terraform-provider-kubewright/internal/rollout"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/rollout"
 )
 
 // restartAction restarts what one object runs.
@@ -24,7 +24,7 @@ type restartAction struct {
 	configured
 	name, description string
 	attributes        map[string]schema.Attribute
-	restart           func(ctx context.Context, site *operator.Site, meta operator.Meta, config types.Object) error
+	restart           func(ctx context.Context, site *typed.Site, meta typed.Meta, config types.Object) error
 }
 
 var _ action.ActionWithConfigure = (*restartAction)(nil)
@@ -32,7 +32,7 @@ var _ action.ActionWithConfigure = (*restartAction)(nil)
 func newRestartVMAction() action.Action {
 	return &restartAction{
 		name: "restart_vm", description: "Restarts a running KubeVirt VM, which then has its current settings.",
-		restart: func(ctx context.Context, site *operator.Site, meta operator.Meta, _ types.Object) error {
+		restart: func(ctx context.Context, site *typed.Site, meta typed.Meta, _ types.Object) error {
 			return kubevirt.Restart(ctx, site, meta)
 		},
 	}
@@ -46,7 +46,7 @@ func newRestartRolloutAction() action.Action {
 			Optional:            true,
 			Validators:          []validator.String{stringvalidator.OneOf("Deployment", "StatefulSet", "DaemonSet")},
 		}},
-		restart: func(ctx context.Context, site *operator.Site, meta operator.Meta, config types.Object) error {
+		restart: func(ctx context.Context, site *typed.Site, meta typed.Meta, config types.Object) error {
 			return rollout.Restart(ctx, site, cmp.Or(textIn(config, "kind").ValueString(), "Deployment"), meta)
 		},
 	}
@@ -84,7 +84,7 @@ func (a *restartAction) Invoke(ctx context.Context, req action.InvokeRequest, re
 	timeout, _ := time.ParseDuration(textIn(config, "timeout").ValueString()) // The schema has checked it.
 	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), cmp.Or(timeout, defaultTimeout))
 	defer cancel()
-	site := &operator.Site{Engine: cluster, Policy: engine.Policy{Wait: !config.Attributes()["wait"].Equal(types.BoolValue(false))}}
-	meta := operator.Meta{Namespace: orDefault(textIn(config, "namespace"), defaultNamespace).ValueString(), Name: textIn(config, "name").ValueString()}
+	site := &typed.Site{Engine: cluster, Policy: engine.Policy{Wait: !config.Attributes()["wait"].Equal(types.BoolValue(false))}}
+	meta := typed.Meta{Namespace: orDefault(textIn(config, "namespace"), defaultNamespace).ValueString(), Name: textIn(config, "name").ValueString()}
 	report(&resp.Diagnostics, summary, a.restart(ctx, site, meta, config))
 }

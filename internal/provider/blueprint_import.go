@@ -8,8 +8,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 // Find leaves a Secret's data out of the definition, which plans show, and has it left as it is.
@@ -53,7 +53,7 @@ func (blueprintDriver) List(ctx context.Context, cluster *engine.Engine, kind st
 	}
 	query.MetadataOnly = true
 	list, err := cluster.Client().List(ctx, resource, query)
-	for _, id := range operator.IDsOf(list.Items) {
+	for _, id := range typed.IDsOf(list.Items) {
 		names = append(names, id.String())
 	}
 	return names, err

@@ -18,9 +18,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
-	"github.com/kubewright/terraform-provider-kubewright/internal/lightrun"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/lightrun"
 )
 
 // Why a cluster has no engine, other than a fault in its settings.

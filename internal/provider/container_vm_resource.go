@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/containervm"
-	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/containervm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
 func newContainerVMResource() kubernetesResource {

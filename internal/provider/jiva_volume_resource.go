@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/jiva"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/jiva"
 )
 
 func newJivaVolumeResource() kubernetesResource {
@@ -96,7 +96,7 @@ func (m *jivaVolumeModel) design(ctx context.Context, _ *jivaVolumeModel) (*jiva
 	claimErr := asError(m.Claim.As(ctx, &claim, basetypes.ObjectAsOptions{}))
 	if claim != nil {
 		v.Claim = &jiva.Claim{
-			Claim: operator.Claim{Name: claim.Name, Namespace: *cmp.Or(claim.Namespace, &meta.Namespace)},
+			Claim: typed.Claim{Name: claim.Name, Namespace: *cmp.Or(claim.Namespace, &meta.Namespace)},
 			Class: *cmp.Or(claim.StorageClass, new(jiva.OwnClass(meta.Name))),
 		}
 	}

@@ -3,7 +3,7 @@ package provider
 import (
 	"strings"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kubevirt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 func describeKubeVirtVM(v *kubevirt.VM) arguments {

@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kubevirt"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 func newKubeVirtVMResource() kubernetesResource {

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 // restricted is a model with more than its location that no update can change.
@@ -45,7 +45,7 @@ func (p *planning[M]) replacement(ctx context.Context) (arguments path.Paths, er
 	if config, ok := any(p.config).(restricted[M]); ok && len(arguments) == 0 {
 		for _, edit := range config.fixedSince(ctx, p.prior, p.inventory.IsImported()) {
 			if arguments.Append(path.Root(edit.argument)); edit.reason != "" && !p.config.shared().AllowDataLoss.ValueBool() {
-				return nil, operator.LosesData(edit.argument, "%s, so this takes a replacement, which starts empty", edit.reason)
+				return nil, typed.LosesData(edit.argument, "%s, so this takes a replacement, which starts empty", edit.reason)
 			}
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
-	"github.com/kubewright/terraform-provider-kubewright/internal/localvolume"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/localvolume"
 )
 
 func newLocalVolumeResource() kubernetesResource {
@@ -69,7 +69,7 @@ func claimIn(ctx context.Context, value types.Object) (*localvolume.Claim, error
 	if err := asError(value.As(ctx, &m, basetypes.ObjectAsOptions{})); m == nil {
 		return nil, err
 	}
-	claim := operator.Claim{Name: m.Name.ValueString(), Namespace: cmp.Or(m.Namespace.ValueString(), defaultNamespace)}
+	claim := typed.Claim{Name: m.Name.ValueString(), Namespace: cmp.Or(m.Namespace.ValueString(), defaultNamespace)}
 	return &localvolume.Claim{Claim: claim, Create: m.Create.ValueBool()}, nil
 }
 

@@ -16,9 +16,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/expose"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
 // machineSchema adds the attributes of machineModel.
@@ -54,13 +54,13 @@ type machineModel struct {
 	Endpoints types.List `tfsdk:"endpoints"`
 }
 
-func (m *machineModel) placement(ctx context.Context) (operator.Placement, error) {
+func (m *machineModel) placement(ctx context.Context) (typed.Placement, error) {
 	var models []tolerationModel
 	err := asError(m.Tolerations.ElementsAs(ctx, &models, false))
-	return operator.Placement{Node: m.Node.ValueString(), NodeSelector: tfvalue.StringMap(m.NodeSelector), Tolerations: tolerationsOf(models)}, err
+	return typed.Placement{Node: m.Node.ValueString(), NodeSelector: tfvalue.StringMap(m.NodeSelector), Tolerations: tolerationsOf(models)}, err
 }
 
-func describePlacement(p operator.Placement) arguments {
+func describePlacement(p typed.Placement) arguments {
 	return arguments{"node": orNull(p.Node), "node_selector": nonEmpty(p.NodeSelector), "tolerations": describeTolerations(p.Tolerations)}
 }
 

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
 
 func newNodePoolResource() kubernetesResource {
@@ -66,7 +66,7 @@ func (m *nodePoolModel) deletionWarning() engine.Warning {
 }
 
 func (m *nodePoolModel) guardReplacement(ctx context.Context, cluster *engine.Engine) error {
-	return openyurt.GuardReplacement(ctx, &operator.Site{Engine: cluster}, m.Name.ValueString())
+	return openyurt.GuardReplacement(ctx, &typed.Site{Engine: cluster}, m.Name.ValueString())
 }
 
 func (m *nodePoolModel) design(ctx context.Context, _ *nodePoolModel) (*openyurt.Pool, error) {

@@ -8,12 +8,12 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// typed is the model of a resource whose arguments come down to an operator.Design.
-type typed[M any, D operator.Design] interface {
+// typedConfig is the model of a resource whose arguments come down to an typed.Design.
+type typedConfig[M any, D typed.Design] interface {
 	model
 	typed() *typedModel
 	// design reads a known configuration or a state. Earlier choices are in chosen, which may be nil.
@@ -26,21 +26,21 @@ type typed[M any, D operator.Design] interface {
 
 // typedDriver plans by a design's declaration for the newest release, so that no planned value
 // depends on the cluster, and applies the one for the installed release.
-type typedDriver[M typed[M, D], D operator.Design] struct {
+type typedDriver[M typedConfig[M, D], D typed.Design] struct {
 	engineDriver[M]
-	catalog  operator.Catalog[D]
+	catalog  typed.Catalog[D]
 	describe func(D) arguments
 }
 
 const surveyTimeout = 15 * time.Second
 
-func siteOf(ctx context.Context, r reach, m model, inventory engine.Inventory) (*operator.Site, error) {
+func siteOf(ctx context.Context, r reach, m model, inventory engine.Inventory) (*typed.Site, error) {
 	policy, err := m.shared().policy(ctx)
-	return &operator.Site{Engine: r.cluster, Hosts: r.hosts.find, Policy: policy, Inventory: inventory}, err
+	return &typed.Site{Engine: r.cluster, Hosts: r.hosts.find, Policy: policy, Inventory: inventory}, err
 }
 
 // newPlan returns nil while only the cluster can tell which objects there are.
-func (typedDriver[M, D]) newPlan(ctx context.Context, c change[M], site *operator.Site, design D) (*engine.Plan, error) {
+func (typedDriver[M, D]) newPlan(ctx context.Context, c change[M], site *typed.Site, design D) (*engine.Plan, error) {
 	declaration, err := c.config.shared().declaration(ctx)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (d typedDriver[M, D]) Plan(ctx context.Context, p planning[M]) error {
 }
 
 // preview warns of what the installed release would refuse: the same apply may be about to upgrade it.
-func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *operator.Site, design D) error {
+func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *typed.Site, design D) error {
 	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), surveyTimeout)
 	defer cancel()
 	if p.cluster == nil || !p.cluster.Client().Reachable(ctx) {
@@ -94,7 +94,7 @@ func (d typedDriver[M, D]) preview(ctx context.Context, p planning[M], site *ope
 	site.Planning = true
 	err := design.Survey(ctx, site)
 	if warn(p.diags, site.Warnings); err != nil {
-		if !operator.IsNotYet(err) && !kube.IsPassing(err) {
+		if !typed.IsNotYet(err) && !kube.IsPassing(err) {
 			p.diags.AddWarning(engine.RefusalSummary, err.Error())
 		}
 		return nil
@@ -148,7 +148,7 @@ func (d typedDriver[M, D]) Apply(ctx context.Context, timeout time.Duration, c c
 }
 
 // plannedViews returns what the next plan will compare with, and notes that in the inventory.
-func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *operator.Site, after engine.Inventory) (map[string]string, error) {
+func (d typedDriver[M, D]) plannedViews(ctx context.Context, c change[M], site *typed.Site, after engine.Inventory) (map[string]string, error) {
 	design, err := c.config.design(ctx, c.planned)
 	if err != nil {
 		return nil, err

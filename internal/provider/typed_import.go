@@ -10,8 +10,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 func (d typedDriver[M, D]) Find(ctx context.Context, cluster *engine.Engine, id string) (engine.Inventory, arguments, error) {
@@ -24,7 +24,7 @@ func (d typedDriver[M, D]) Find(ctx context.Context, cluster *engine.Engine, id 
 	} else if d.catalog.ClusterWide {
 		namespace = ""
 	}
-	design, inventory, err := d.catalog.Import(ctx, &operator.Site{Engine: cluster}, operator.Meta{Namespace: namespace, Name: name})
+	design, inventory, err := d.catalog.Import(ctx, &typed.Site{Engine: cluster}, typed.Meta{Namespace: namespace, Name: name})
 	if err != nil {
 		return inventory, nil, err
 	}
@@ -54,7 +54,7 @@ func (d typedDriver[M, D]) Recognize(ctx context.Context, c change[M]) (*outcome
 }
 
 // rehearse also returns the fields of the main object that the arguments would undo.
-func (d typedDriver[M, D]) rehearse(ctx context.Context, c change[M]) (*outcome, operator.Fields, error) {
+func (d typedDriver[M, D]) rehearse(ctx context.Context, c change[M]) (*outcome, typed.Fields, error) {
 	design, designErr := c.config.design(ctx, c.prior)
 	site, siteErr := siteOf(ctx, c.reach, c.config, c.inventory)
 	if err := errors.Join(designErr, siteErr); err != nil {
@@ -80,16 +80,16 @@ func (d typedDriver[M, D]) rehearse(ctx context.Context, c change[M]) (*outcome,
 }
 
 // withoutRemovals keeps of a merge patch what it sets. What a design adds to an object, it needs.
-func withoutRemovals(patch operator.Fields) operator.Fields {
+func withoutRemovals(patch typed.Fields) typed.Fields {
 	for key, value := range patch {
-		if below, isMap := value.(operator.Fields); value == nil || (isMap && len(below) > 0 && len(withoutRemovals(below)) == 0) {
+		if below, isMap := value.(typed.Fields); value == nil || (isMap && len(below) > 0 && len(withoutRemovals(below)) == 0) {
 			delete(patch, key)
 		}
 	}
 	return patch
 }
 
-func (m *typedModel) override(ctx context.Context, fields operator.Fields) error {
+func (m *typedModel) override(ctx context.Context, fields typed.Fields) error {
 	metadata := object.Map(fields, "metadata")
 	labels, labelsErr := tfvalue.As(ctx, m.Labels.Type(ctx), metadata["labels"])
 	annotations, annotationsErr := tfvalue.As(ctx, m.Annotations.Type(ctx), metadata["annotations"])
@@ -106,7 +106,7 @@ func (m *typedModel) override(ctx context.Context, fields operator.Fields) error
 }
 
 func (d typedDriver[M, D]) List(ctx context.Context, cluster *engine.Engine, _ string, query kube.Query) (names []string, err error) {
-	ids, err := d.catalog.List(ctx, &operator.Site{Engine: cluster}, query)
+	ids, err := d.catalog.List(ctx, &typed.Site{Engine: cluster}, query)
 	for _, id := range ids {
 		names = append(names, path.Join(id.Namespace, id.Name))
 	}

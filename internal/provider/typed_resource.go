@@ -8,16 +8,16 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/operator"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 // newTypedResource is all that a typed resource is, beside its model's methods. Describe is the
 // inverse of the model's design, for an import.
 func newTypedResource[T any, M interface {
 	*T
-	typed[M, D]
-}, D operator.Design](name string, s schema.Schema, catalog operator.Catalog[D], describe func(D) arguments) kubernetesResource {
+	typedConfig[M, D]
+}, D typed.Design](name string, s schema.Schema, catalog typed.Catalog[D], describe func(D) arguments) kubernetesResource {
 	return &lifecycle[M]{name: name, schema: s, newModel: func() M { return new(T) }, driver: typedDriver[M, D]{catalog: catalog, describe: describe}}
 }
 
@@ -52,9 +52,9 @@ func (m *typedModel) identity() map[string]types.String { return m.location() }
 
 func (m *typedModel) typed() *typedModel { return m }
 
-func (m *typedModel) meta() (operator.Meta, error) {
+func (m *typedModel) meta() (typed.Meta, error) {
 	overrides, err := fieldsIn("overrides", m.Overrides)
-	return operator.Meta{Name: m.Name.ValueString(), Labels: tfvalue.StringMap(m.Labels), Annotations: tfvalue.StringMap(m.Annotations), Overrides: overrides}, err
+	return typed.Meta{Name: m.Name.ValueString(), Labels: tfvalue.StringMap(m.Labels), Annotations: tfvalue.StringMap(m.Annotations), Overrides: overrides}, err
 }
 
 // namespacedModel is typedModel for a kind that has namespaces.
@@ -69,16 +69,16 @@ func (m *namespacedModel) location() map[string]types.String {
 
 func (m *namespacedModel) identity() map[string]types.String { return m.location() }
 
-func (m *namespacedModel) meta() (operator.Meta, error) {
+func (m *namespacedModel) meta() (typed.Meta, error) {
 	meta, err := m.typedModel.meta()
 	meta.Namespace = orDefault(m.Namespace, defaultNamespace).ValueString()
 	return meta, err
 }
 
 // fieldsIn reads an argument that is a free-form object, or null.
-func fieldsIn(argument string, value types.Dynamic) (operator.Fields, error) {
+func fieldsIn(argument string, value types.Dynamic) (typed.Fields, error) {
 	plain, err := tfvalue.ToGo(value)
-	fields, isObject := plain.(operator.Fields)
+	fields, isObject := plain.(typed.Fields)
 	if err == nil && plain != nil && !isObject {
 		err = errors.New("it must be an object. For YAML text, use yamldecode()")
 	}

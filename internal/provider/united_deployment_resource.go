@@ -11,8 +11,8 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
 
 func newUnitedDeploymentResource() kubernetesResource {

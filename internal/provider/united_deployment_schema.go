@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/openyurt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
 
 func unitedDeploymentSchema() schema.Schema {

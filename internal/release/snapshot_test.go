@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 func TestSnapshot(t *testing.T) {

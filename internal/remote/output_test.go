@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/capped"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
 )
 
 func TestLimitOfOutput(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/property"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/property"
 )
 
 // The values take the whole way: through the loader, its eval and the script's own.

@@ -18,9 +18,9 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 const sshdSettings = "/etc/ssh/sshd_config.d/test.conf"

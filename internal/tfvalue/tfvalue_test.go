@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/property"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/property"
 )
 
 func TestAnyValueSurvivesTheProtocol(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 )
 
 // mayDelete are the gate, the request that it sends, and the code that only tests use.
-var mayDelete = []string{"engine/deletion/gate.go", "kube/client.go", "acctest/", "lab/", "testing/"}
+var mayDelete = []string{"engine/deletion/gate.go", "kube/client.go", "testing/"}
 
 func TestNoOtherCodeSendsADelete(t *testing.T) {
 	internal := os.DirFS("../..")

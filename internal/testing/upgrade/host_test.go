@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 // It runs apart from the other tests, as a control plane that is short of CPU loses its leases.

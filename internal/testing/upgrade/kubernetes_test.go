@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest/standin"
-	"github.com/kubewright/terraform-provider-kubewright/internal/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 // onNodes returns the workspace of a parallel test that runs pods.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
 func TestMain(m *testing.M) { acctest.Main(m) }

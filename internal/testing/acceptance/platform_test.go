@@ -1,0 +1,66 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+)
+
+// The operators' manifests, the charts and KubeVirt itself are stand-ins. The rest is real.
+func platformExample(t *testing.T, w *acctest.Workspace) {
+	cp, worker, variables := bareHosts(t, w)
+	charts := acctest.NewChartServer(t, false)
+	charts.Publish(standInChart("grafana", "12.11.1"), standInChart("minio", "5.4.0"))
+	w.Write("kubevirt.yaml", acctest.Namespace("kubevirt")+"\n---\n"+freeCRD("kubevirt.io", "v1", "KubeVirt", "Namespaced"))
+	w.Write("cdi.yaml", freeCRD("cdi.kubevirt.io", "v1beta1", "CDI", "Cluster"))
+	key, public := lab.NewKey()
+	useExample(t, w, "platform", variables+fmt.Sprintf(`
+		public_key         = %q
+		container_vm_image = %q
+		vm_image_url       = "http://images.test/guest.img"
+		emulation          = true
+		secrets            = { grafana_password = "long enough", minio_password = "long enough" }
+		mirrors            = { kubevirt_manifest = "kubevirt.yaml", cdi_manifest = "cdi.yaml", charts = %q }`, public, lab.SSHImage, charts.URL))
+
+	w.Plan("-out", "plan")
+	apply := w.Start("apply", "plan")
+	require.NoError(t, kube.Retry(t.Context(), func(error) time.Duration { return 5 * time.Minute }, func() error {
+		_, err := os.Stat(worker.Path("/etc/cni/net.d/lab.conflist"))
+		return err
+	}))
+	cluster := cp.Cluster()
+	const available = "{status: {conditions: [{type: Available, status: 'True'}]}}"
+	standin.KubeVirt.RunStandIn(t, cluster)
+	for _, installation := range []string{"CDI/cdi", "KubeVirt/kubevirt/kubevirt"} {
+		cluster.Await(installation)
+		cluster.Edit(installation, available)
+	}
+	output, exit := apply.Wait()
+	require.Zero(t, exit, output.Text)
+	w.PlanIsEmpty()
+
+	require.Equal(t, "Running", w.State("build").Attributes.Status)
+	require.Equal(t, "vms-build-root", cluster.Field("PersistentVolumeClaim/vms/build-root", ".spec.volumeName"))
+	_, err := logIn(t, w.State("dev"), remote.Settings{User: "ubuntu", PrivateKey: key}, "echo hello >note")
+	require.NoError(t, err)
+
+	w.Destroy().Lacks("needs attention")
+	require.Equal(t, "hello", worker.Run("cat /mnt/disk1/vms/dev-home/note"))
+	require.Empty(t, cp.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+}
+
+func TestContainerVMExamplePlans(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	_, key := lab.NewKey()
+	useExample(t, w, "container-vm", fmt.Sprintf("registry = \"registry.test/team/\"\npublic_key = %q", key))
+	w.Plan().Has(`"registry.test/team/ubuntu_ssh:24.04"`, "1 to add")
+}

@@ -1,0 +1,60 @@
+package acctest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+)
+
+// Host is a bare Debian host for one test.
+type Host struct {
+	*lab.Host
+	t testing.TB
+}
+
+// NewHost starts one. The files, by their paths, are there when it boots.
+func NewHost(t testing.TB, files map[string]string) *Host {
+	t.Helper()
+	from := os.Getenv(lab.HostsVariable)
+	if from == "" {
+		t.Skip("needs test hosts: run `make test` as root on Linux")
+	}
+	host, err := lab.StartHost(t.Context(), from, files)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, host.Stop()) })
+	return &Host{host, t}
+}
+
+// Run runs a script as root, behind the provider's back, and returns its output without the last line end.
+func (h *Host) Run(script string) string {
+	h.t.Helper()
+	output, err := h.Shell(context.WithoutCancel(h.t.Context()), script)
+	require.NoError(h.t, err, output)
+	return strings.TrimSuffix(output, "\n")
+}
+
+// Settings returns the host's entry in a provider block, with these arguments over the usual ones.
+func (h *Host) Settings(arguments string) string {
+	return fmt.Sprintf("merge({ address = %q, user = %q, private_key = %q, host_key = %q, sudo_password = %q }, {\n%s\n})",
+		h.Address, lab.HostUser, h.PrivateKey, h.HostKey, lab.HostPassword, arguments)
+}
+
+// Cluster returns the cluster of which the host is a control plane. Nothing in it is tidied up.
+func (h *Host) Cluster() *Cluster {
+	h.t.Helper()
+	c := connect(h.t, h.Path("/etc/kubernetes/admin.conf"), true)
+	c.callback = lab.HostsGateway
+	return c
+}
+
+// Logins counts the connections that sshd has accepted with a key.
+func (h *Host) Logins() int {
+	h.t.Helper()
+	return strings.Count(h.Run("journalctl --sync; journalctl --identifier sshd"), "Accepted publickey")
+}

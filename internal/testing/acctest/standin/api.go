@@ -1,0 +1,172 @@
+package standin
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"sync"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+)
+
+type (
+	fields   = typed.Fields
+	live     = unstructured.Unstructured
+	resource = schema.GroupVersionResource
+)
+
+var (
+	nodes             = resource{Version: "v1", Resource: "nodes"}
+	pods              = resource{Version: "v1", Resource: "pods"}
+	secrets           = resource{Version: "v1", Resource: "secrets"}
+	configMaps        = resource{Version: "v1", Resource: "configmaps"}
+	services          = resource{Version: "v1", Resource: "services"}
+	claims            = resource{Version: "v1", Resource: "persistentvolumeclaims"}
+	persistentVolumes = resource{Version: "v1", Resource: "persistentvolumes"}
+	deployments       = resource{Group: "apps", Version: "v1", Resource: "deployments"}
+	statefulSets      = resource{Group: "apps", Version: "v1", Resource: "statefulsets"}
+	budgets           = resource{Group: "policy", Version: "v1", Resource: "poddisruptionbudgets"}
+)
+
+// api is a controller's client. A request that fails ends the work on one object, until the next pass.
+type api struct {
+	ctx    context.Context
+	client dynamic.Interface
+	// log reports each failure once.
+	log func(error)
+}
+
+type failure struct{ error }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(failure{err})
+	}
+	return value
+}
+
+func connect(t *testing.T, c *acctest.Cluster) api {
+	config := rest.CopyConfig(c.Config)
+	config.QPS, config.UserAgent, config.WarningHandlerWithContext = -1, "manager", rest.NoWarnings{}
+	var logged sync.Map
+	return api{context.WithoutCancel(t.Context()), dynamic.NewForConfigOrDie(config), func(err error) {
+		if _, before := logged.LoadOrStore(err.Error(), true); !before && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			t.Log("stand-in:", err)
+		}
+	}}
+}
+
+// try returns the error of the request that ended the work, if any did.
+func (a api) try(work func()) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause.error
+			a.log(err)
+		default:
+			panic(cause)
+		}
+	}()
+	work()
+	return nil
+}
+
+func (a api) each(r resource, reconcile func(*live)) {
+	_ = a.try(func() {
+		for _, u := range a.list(r, "", "") {
+			_ = a.try(func() { reconcile(u) })
+		}
+	})
+}
+
+func (a api) list(r resource, namespace, selector string) (items []*live) {
+	for _, item := range must(a.client.Resource(r).Namespace(namespace).List(a.ctx, metav1.ListOptions{LabelSelector: selector})).Items {
+		items = append(items, &item)
+	}
+	return items
+}
+
+// get returns nil for an object that does not exist.
+func (a api) get(r resource, namespace, name string) *live {
+	u, err := a.client.Resource(r).Namespace(namespace).Get(a.ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return must(u, err)
+}
+
+// create makes a child of the owner, unless that exists. A pass can be seconds behind, which an
+// original's watch is not, so it asks whether the child is missing because the owner has gone.
+func (a api) create(r resource, owner *live, content fields) {
+	child := &live{Object: typed.Plain(content)}
+	if child.GetName() != "" && a.get(r, owner.GetNamespace(), child.GetName()) != nil {
+		return
+	}
+	owners, _ := meta.UnsafeGuessKindToResource(owner.GroupVersionKind())
+	if now := a.get(owners, owner.GetNamespace(), owner.GetName()); now == nil || now.GetUID() != owner.GetUID() {
+		return
+	}
+	child.SetOwnerReferences(ownedBy(owner))
+	if created, err := a.client.Resource(r).Namespace(owner.GetNamespace()).Create(a.ctx, child, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+		must(created, err)
+	}
+}
+
+func ownedBy(owner *live) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())}
+}
+
+// edit writes the whole object back if the change makes a difference.
+func (a api) edit(r resource, u *live, change func(), subresource ...string) {
+	before := typed.Plain(u.Object)
+	change()
+	if u.Object = typed.Plain(u.Object); !reflect.DeepEqual(before, u.Object) {
+		*u = *must(a.client.Resource(r).Namespace(u.GetNamespace()).Update(a.ctx, u, metav1.UpdateOptions{}, subresource...))
+	}
+}
+
+func (a api) setStatus(r resource, u *live, status fields) {
+	a.edit(r, u, func() { u.Object["status"] = status }, "status")
+}
+
+func (a api) merge(r resource, u *live, patch fields, subresource ...string) {
+	must(a.client.Resource(r).Namespace(u.GetNamespace()).Patch(a.ctx, u.GetName(), types.MergePatchType, encode(patch), metav1.PatchOptions{}, subresource...))
+}
+
+func (a api) apply(r resource, manager string, content fields) *live {
+	u := &live{Object: typed.Plain(content)}
+	return must(a.client.Resource(r).Namespace(u.GetNamespace()).Apply(a.ctx, u.GetName(), u, metav1.ApplyOptions{FieldManager: manager, Force: true}))
+}
+
+func (a api) remove(r resource, u *live) {
+	must(u, a.client.Resource(r).Namespace(u.GetNamespace()).Delete(a.ctx, u.GetName(), metav1.DeleteOptions{}))
+}
+
+func encode(value any) []byte { return must(json.Marshal(value)) }
+
+func hashOf(value any) string { return fmt.Sprintf("%x", sha256.Sum256(encode(value)))[:10] }
+
+func as[T any](content fields) (value T) {
+	must(value, runtime.DefaultUnstructuredConverter.FromUnstructured(content, &value))
+	return value
+}
+
+func textsAt(content fields, path ...string) []string {
+	texts, _, _ := unstructured.NestedStringSlice(content, path...)
+	return texts
+}

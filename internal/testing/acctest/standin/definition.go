@@ -1,0 +1,80 @@
+package standin
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// upstreamCRDs is an optional folder beside the checkout. The path is relative to a package two levels
+// below internal, which is where the tests that use stand-ins are.
+const upstreamCRDs = "../../../../shared/crds"
+
+// definition is a CRD: upstream's if that is at hand, or else a small one that takes any fields.
+type definition struct {
+	resource schema.GroupVersionResource
+	kind     string
+	// folder is where upstreamCRDs would hold it.
+	folder string
+	// olderVersions are served too.
+	olderVersions []string
+	// spec has the schemas of those fields that the provider looks for, or that are pruned.
+	spec                     string
+	clusterWide, plainStatus bool
+}
+
+func (d definition) id() string {
+	return object.CRD.Kind + "/" + d.resource.GroupResource().String()
+}
+
+// CRDs returns the operator's CRDs as YAML, without conversion webhooks.
+func (o Operator) CRDs(t *testing.T) (documents []string) {
+	t.Helper()
+	for _, d := range o.definitions {
+		text, err := os.ReadFile(filepath.Join(upstreamCRDs, cmp.Or(d.folder, "none"), d.resource.Group+"_"+d.resource.Resource+".yaml"))
+		if os.IsNotExist(err) {
+			text, err = []byte(d.small()), nil
+		}
+		require.NoError(t, err)
+		var crd fields
+		require.NoError(t, yaml.Unmarshal(text, &crd))
+		delete(crd, "status")
+		delete(object.Map(crd, "spec"), "conversion")
+		text, err = yaml.Marshal(crd)
+		require.NoError(t, err)
+		documents = append(documents, string(text))
+	}
+	return documents
+}
+
+// open is the schema of an object that has these properties and takes any others.
+func open(properties string) string {
+	return "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {" + properties + "}}"
+}
+
+func (d definition) small() string {
+	scope, subresources := "Namespaced", "{status: {}}"
+	if d.clusterWide {
+		scope = "Cluster"
+	}
+	if d.plainStatus {
+		subresources = "{}"
+	}
+	var versions []string
+	for _, name := range append([]string{d.resource.Version}, d.olderVersions...) {
+		versions = append(versions, fmt.Sprintf("{name: %s, served: true, storage: %t, subresources: %s, schema: {openAPIV3Schema: %s}}",
+			name, name == d.resource.Version, subresources, open("spec: "+open(d.spec))))
+	}
+	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s},
+  spec: {group: %s, scope: %s, names: {kind: %s, plural: %s}, versions: [%s]}}`,
+		d.resource.GroupResource(), d.resource.Group, scope, d.kind, d.resource.Resource, strings.Join(versions, ", "))
+}
