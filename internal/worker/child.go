@@ -11,14 +11,14 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// child is the parent's end of a child process.
+// child is the parent's connection to a child process.
 type child struct {
 	cmd     *exec.Cmd
 	encoder *cbor.Encoder
 	decoder *cbor.Decoder
-	// stderr is never shown, as a library may print a Secret there.
-	stderr memoryReport
-	ended  chan struct{}
+	// stderr is never shown, because a library may print a Secret there.
+	stderr oomDetector
+	exited chan struct{}
 }
 
 func startChild(job string) (*child, error) {
@@ -26,7 +26,7 @@ func startChild(job string) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &child{cmd: exec.Command(program), ended: make(chan struct{})}
+	c := &child{cmd: exec.Command(program), exited: make(chan struct{})}
 	c.cmd.Env = append(os.Environ(), jobVariable+"="+job)
 	c.cmd.Stderr = &c.stderr
 	input, inputErr := c.cmd.StdinPipe()
@@ -38,29 +38,29 @@ func startChild(job string) (*child, error) {
 		return nil, err
 	}
 	c.encoder = encoding.NewEncoder(input)
-	c.decoder = newDecoder(output)
+	c.decoder = decoding.NewDecoder(output)
 	go func() {
-		_ = c.cmd.Wait() // ProcessState says how it ended.
-		close(c.ended)
+		_ = c.cmd.Wait() // ProcessState holds the exit status.
+		close(c.exited)
 	}()
 	return c, nil
 }
 
-func (c *child) kill() { _ = c.cmd.Process.Kill() } // fails only if it has ended already
+func (c *child) kill() { _ = c.cmd.Process.Kill() } // It fails only if the child has already exited.
 
-func (c *child) wait() { <-c.ended }
+func (c *child) wait() { <-c.exited }
 
-func (c *child) hasEnded() bool {
+func (c *child) hasExited() bool {
 	select {
-	case <-c.ended:
+	case <-c.exited:
 		return true
 	default:
 		return false
 	}
 }
 
-// explainEnd ends a child with which an exchange has failed, and says why it did.
-func (c *child) explainEnd(err error) error {
+// exitError kills a child after a failed exchange, and returns the reason for the failure.
+func (c *child) exitError(err error) error {
 	c.kill()
 	c.wait()
 	if c.stderr.found {
@@ -72,12 +72,12 @@ func (c *child) explainEnd(err error) error {
 	return fmt.Errorf("the provider's child process ended early (%w). If it was killed, check for free memory", err)
 }
 
-// memoryReport looks for the last words of the watchdog, or of a runtime that was refused memory first.
-type memoryReport struct{ found bool }
+// oomDetector scans a child's stderr for an out-of-memory message from watchMemory or the Go runtime.
+type oomDetector struct{ found bool }
 
 var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)
 
-func (r *memoryReport) Write(text []byte) (int, error) {
-	r.found = r.found || outOfMemory.Match(text)
+func (d *oomDetector) Write(text []byte) (int, error) {
+	d.found = d.found || outOfMemory.Match(text)
 	return len(text), nil
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// encoding keeps a time exact. The default rounds it to a second.
-var encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode() // The options are constant, and valid.
+// encoding preserves times exactly, where the default rounds them to a second.
+var encoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode() // Valid options cannot fail.
 
-// decoding gives untyped values the types that they have in objects and in a chart's values.
-var decoding, _ = cbor.DecOptions{ // The options are constant, and valid.
+// decoding gives untyped values the same Go types as in unstructured objects and chart values.
+var decoding, _ = cbor.DecOptions{ // Valid options cannot fail.
 	DefaultMapType:   reflect.TypeFor[map[string]any](),
 	IntDec:           cbor.IntDecConvertSignedOrFail,
 	UTF8:             cbor.UTF8DecodeInvalid,
@@ -28,44 +28,44 @@ var decoding, _ = cbor.DecOptions{ // The options are constant, and valid.
 	MaxMapPairs:      math.MaxInt32,
 }.DecMode()
 
-func newDecoder(r io.Reader) *cbor.Decoder { return decoding.NewDecoder(r) }
-
-// message is what a child sends: a request, a failure, or else its output.
+// message is sent by a child. It holds an HTTP request, the job's error, or the job's output.
 type message[Out any] struct {
 	Request *request
-	Failure *failure
+	Error   *jobError
 	Output  Out
 }
 
-// failure is a job's error.
-type failure struct {
+// jobError is an error that a job returned, in a form that can be sent to the parent.
+type jobError struct {
 	Text string
-	// Limit is an index into limits, or negative.
+	// Limit is the index in limitErrors of the error that it wraps, or -1.
 	Limit int
 }
 
-var limits = []error{object.ErrTooLarge, object.ErrTooMany, object.ErrTooDeep, object.ErrTooDense, object.ErrLimit}
+// limitErrors are the errors that errors.Is can still find after a call. The most general comes last.
+var limitErrors = []error{object.ErrTooLarge, object.ErrTooMany, object.ErrTooDeep, object.ErrTooDense, object.ErrLimit}
 
-func failureOf(err error) *failure {
-	return &failure{err.Error(), slices.IndexFunc(limits, func(limit error) bool { return errors.Is(err, limit) })}
+func newJobError(err error) *jobError {
+	limit := slices.IndexFunc(limitErrors, func(limit error) bool { return errors.Is(err, limit) })
+	return &jobError{Text: err.Error(), Limit: limit}
 }
 
-// IsFromJob tells an error that a job returned from one that kept it from finishing.
+// IsFromJob reports whether the job itself returned the error. It is false if the job did not finish.
 func IsFromJob(err error) bool {
-	_, ok := errors.AsType[*failure](err)
+	_, ok := errors.AsType[*jobError](err)
 	return ok
 }
 
-func (f *failure) Error() string { return f.Text }
+func (e *jobError) Error() string { return e.Text }
 
-func (f *failure) Unwrap() error {
-	if f.Limit < 0 {
+func (e *jobError) Unwrap() error {
+	if e.Limit < 0 {
 		return nil
 	}
-	return limits[f.Limit]
+	return limitErrors[e.Limit]
 }
 
-// request is a GET that the parent sends for its child.
+// request is a GET request that the parent sends on behalf of its child.
 type request struct{ URL, Accept string }
 
 type response struct {
@@ -76,14 +76,14 @@ type response struct {
 }
 
 func (r *request) send(ctx context.Context, client *http.Client) response {
-	answer, err := r.get(ctx, client)
+	reply, err := r.get(ctx, client)
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		err = urlErr.Err // The child's client names the URL.
+		err = urlErr.Err // The child's HTTP client adds the URL again.
 	}
 	if err != nil {
 		return response{Error: err.Error()}
 	}
-	return answer
+	return reply
 }
 
 func (r *request) get(ctx context.Context, client *http.Client) (response, error) {
@@ -95,11 +95,11 @@ func (r *request) get(ctx context.Context, client *http.Client) (response, error
 		return response{}, err
 	}
 	get.Header.Set("Accept", r.Accept)
-	answer, err := client.Do(get)
+	reply, err := client.Do(get)
 	if err != nil {
 		return response{}, err
 	}
-	defer answer.Body.Close()
-	body, err := io.ReadAll(answer.Body)
-	return response{Status: answer.StatusCode, Header: answer.Header, Body: body}, err
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	return response{Status: reply.StatusCode, Header: reply.Header, Body: body}, err
 }

@@ -8,21 +8,22 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
 )
 
-type order struct {
+type command struct {
 	Do    string
 	Value any
 }
 
-var testJob = NewJob("test", func(in order, transport http.RoundTripper) (any, error) {
+// allocated keeps a job's memory in use. Its pages are never written, so they cost the test nothing.
+var allocated []byte
+
+var testJob = NewJob("test", func(in command, transport http.RoundTripper) (any, error) {
 	switch in.Do {
 	case "pid":
 		return os.Getpid(), nil
@@ -31,7 +32,11 @@ var testJob = NewJob("test", func(in order, transport http.RoundTripper) (any, e
 	case "panic":
 		panic("hunter2")
 	case "allocate":
-		return len(strings.Repeat("x", 2*MaxMemory)), nil
+		allocated = make([]byte, in.Value.(int64))
+		return nil, nil
+	case "allocate and hang":
+		allocated = make([]byte, in.Value.(int64))
+		select {}
 	case "get", "get and hang":
 		response, err := (&http.Client{Transport: transport}).Get(in.Value.(string))
 		if in.Do == "get and hang" {
@@ -55,26 +60,28 @@ func TestValuesKeepTheirTypes(t *testing.T) {
 	value := map[string]any{
 		"int": int64(1), "float": 1.0, "null": nil, "list": []any{}, "map": map[string]any{}, "binary": "\xff",
 	}
-	got, err := testJob.Call(t.Context(), order{Value: value}, nil)
+	got, err := testJob.Call(t.Context(), command{Value: value}, nil)
 	require.NoError(t, err)
 	require.Equal(t, value, got)
 }
 
-func TestAChildIsUsedAgainUntilItEnds(t *testing.T) {
+func TestAChildIsReusedUntilItExits(t *testing.T) {
 	pid := func() any {
-		pid, err := testJob.Call(t.Context(), order{Do: "pid"}, nil)
+		pid, err := testJob.Call(t.Context(), command{Do: "pid"}, nil)
 		require.NoError(t, err)
 		return pid
 	}
 	first := pid()
-	_, err := testJob.Call(t.Context(), order{Do: "fail"}, nil)
+	_, err := testJob.Call(t.Context(), command{Do: "fail"}, nil)
 	require.ErrorIs(t, err, object.ErrTooDeep)
 	require.ErrorContains(t, err, "a.yaml: ")
+	require.True(t, IsFromJob(err))
 	require.Equal(t, first, pid())
 
-	_, err = testJob.Call(t.Context(), order{Do: "panic"}, nil)
+	_, err = testJob.Call(t.Context(), command{Do: "panic"}, nil)
 	require.ErrorContains(t, err, "ended early (exit status 2)")
 	require.NotContains(t, err.Error(), "hunter2")
+	require.False(t, IsFromJob(err))
 	second := pid()
 	require.NotEqual(t, first, second)
 
@@ -84,30 +91,35 @@ func TestAChildIsUsedAgainUntilItEnds(t *testing.T) {
 }
 
 func TestMemoryIsLimited(t *testing.T) {
-	allocate := func(t *testing.T) {
-		_, err := testJob.Call(t.Context(), order{Do: "allocate"}, nil)
-		require.ErrorIs(t, err, ErrMemory)
+	for name, in := range map[string]command{
+		"while the job runs":   {Do: "allocate and hang", Value: MaxMemory},
+		"when the job returns": {Do: "allocate", Value: MaxMemory},
+		"far over the limit":   {Do: "allocate", Value: 2 * maxMappedMemory},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job := NewJob(testJob.name, testJob.run) // A new child has no used pages to clear.
+			_, err := job.Call(t.Context(), in, nil)
+			require.ErrorIs(t, err, ErrMemory)
+		})
 	}
-	t.Run("by the watchdog", allocate)
-	capped.Run(t, "by the system", allocate)
 }
 
 func TestRequestsGoThroughTheCallersClient(t *testing.T) {
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
-	got, err := testJob.Call(t.Context(), order{"get", server.URL}, server.Client())
+	got, err := testJob.Call(t.Context(), command{Do: "get", Value: server.URL}, server.Client())
 	require.NoError(t, err)
 	require.Equal(t, "404 404 page not found\n", got)
 
-	_, err = testJob.Call(t.Context(), order{"get", server.URL}, nil)
+	_, err = testJob.Call(t.Context(), command{Do: "get", Value: server.URL}, nil)
 	require.ErrorContains(t, err, errors.ErrUnsupported.Error())
 }
 
-func TestTheContextEndsACall(t *testing.T) {
+func TestCancelingTheContextKillsTheChild(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { cancel() }))
 	defer server.Close()
-	_, err := testJob.Call(ctx, order{"get and hang", server.URL}, server.Client())
+	_, err := testJob.Call(ctx, command{Do: "get and hang", Value: server.URL}, server.Client())
 	require.ErrorIs(t, err, context.Canceled)
 }
