@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/provider"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 )
 
 // storedMarker is for the sensitive arguments, which Terraform itself keeps in state and plans.
@@ -42,7 +43,7 @@ type typedProvider struct {
 }
 
 func (typedProvider) Schema(_ context.Context, _ framework.SchemaRequest, resp *framework.SchemaResponse) {
-	resp.Schema = provider.TypedSchema()
+	resp.Schema = config.Schema()
 }
 
 func TestEverySecretInputHasAScene(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package config makes the provider block strict.
+// Package config reads the provider block (clusters, hosts and registries) into the Data that resources receive.
 //
 // Terraform drops an unknown key of a nested attribute before the provider sees it, but passes a dynamic
 // attribute on whole. So the block is described by a typed schema, shown to Terraform as dynamic

@@ -8,19 +8,19 @@ package summary
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
+	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/tfvalue"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 )
 
 const whenSet = " After an import, or in the state of an earlier release, it is null until an argument changes."
 
 // modifier plans a summary from the resource's arguments, any part of which may be unknown.
-type modifier[T attr.Value] func(arguments types.Object) T
+type modifier[T fwattr.Value] func(arguments types.Object) T
 
 func (modifier[T]) Description(context.Context) string { return "follows from the arguments" }
 
@@ -40,7 +40,7 @@ func (m modifier[T]) plan(ctx context.Context, config tfsdk.Config, state tfsdk.
 	// An unknown argument may turn out unchanged, and the plan during the apply would then keep the null.
 	diags.Append(state.Get(ctx, &priorArguments)...)
 	argumentChanged := planned.IsUnknown() && config.Raw.IsFullyKnown()
-	summaryChanged := tfvalue.IsKnown(summary) && !summary.Equal(m(priorArguments))
+	summaryChanged := attr.IsKnown(summary) && !summary.Equal(m(priorArguments))
 	if argumentChanged || summaryChanged {
 		return summary, diags
 	}
@@ -62,7 +62,7 @@ func (m objectModifier) PlanModifyObject(
 }
 
 // field returns an attribute of an object. That of an unknown object is unknown, and that of a null one is null.
-func field(value attr.Value, name string) attr.Value {
+func field(value fwattr.Value, name string) fwattr.Value {
 	if value.IsUnknown() {
 		return types.StringUnknown()
 	}
@@ -73,7 +73,7 @@ func field(value attr.Value, name string) attr.Value {
 	return types.StringNull()
 }
 
-func elements(value attr.Value) []attr.Value {
+func elements(value fwattr.Value) []fwattr.Value {
 	list, _ := value.(types.List)
 	return list.Elements()
 }

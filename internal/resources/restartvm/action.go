@@ -1,0 +1,23 @@
+// Package restartvm implements the kubewright_restart_vm action.
+package restartvm
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/action"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/restartaction"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
+)
+
+// New returns the action.
+func New() action.Action {
+	return &restartaction.Action{
+		Name: "restart_vm", Description: "Restarts a running KubeVirt VM, which then has its current settings.",
+		Restart: func(ctx context.Context, site *typed.Site, meta typed.Meta, _ types.Object) error {
+			return kubevirt.Restart(ctx, site, meta)
+		},
+	}
+}

@@ -1,0 +1,133 @@
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
+)
+
+// SharedModel holds the attributes that every Kubernetes resource has.
+type SharedModel struct {
+	Cluster       types.String   `tfsdk:"cluster"`
+	Wait          types.Bool     `tfsdk:"wait"`
+	Timeouts      timeouts.Value `tfsdk:"timeouts"`
+	IfExists      types.String   `tfsdk:"if_exists"`
+	OnDestroy     types.String   `tfsdk:"on_destroy"`
+	DeleteOptions types.Object   `tfsdk:"delete_options"`
+	IgnoreFields  types.List     `tfsdk:"ignore_fields"`
+	AllowDataLoss types.Bool     `tfsdk:"allow_data_loss"`
+	ShowValues    types.Bool     `tfsdk:"show_values"`
+
+	ID      types.String `tfsdk:"id"`
+	Objects types.Map    `tfsdk:"objects"`
+	Drift   types.List   `tfsdk:"drift"`
+}
+
+// Shared implements Model.
+func (m *SharedModel) Shared() *SharedModel { return m }
+
+// Location implements Model.
+func (m *SharedModel) Location() map[string]types.String {
+	return map[string]types.String{"cluster": m.Cluster}
+}
+
+func (m *SharedModel) keeps() bool { return m.OnDestroy.ValueString() == "keep" }
+
+// Declaration returns a declaration with the policy and the ignored fields, but no objects.
+func (m *SharedModel) Declaration(ctx context.Context) (engine.Declaration, error) {
+	policy, policyErr := m.Policy(ctx)
+	ignores, ignoresErr := m.Ignores(ctx)
+	return engine.Declaration{Policy: policy, Ignore: ignores}, errors.Join(policyErr, ignoresErr)
+}
+
+// Policy returns the engine policy that the shared arguments describe.
+func (m *SharedModel) Policy(ctx context.Context) (engine.Policy, error) {
+	var deletion struct {
+		GracePeriodSeconds types.Int64  `tfsdk:"grace_period_seconds"`
+		PropagationPolicy  types.String `tfsdk:"propagation_policy"`
+	}
+	diags := m.DeleteOptions.As(ctx, &deletion, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})
+	return engine.Policy{
+		IfExists:           cmp.Or(ownership.IfExists(m.IfExists.ValueString()), ownership.IfExistsFail),
+		Keep:               m.keeps(),
+		AllowDataLoss:      m.AllowDataLoss.ValueBool(),
+		ShowValues:         m.ShowValues.ValueBool(),
+		Wait:               m.Wait.IsNull() || m.Wait.ValueBool(),
+		GracePeriodSeconds: deletion.GracePeriodSeconds.ValueInt64Pointer(),
+		Propagation:        metav1.DeletionPropagation(deletion.PropagationPolicy.ValueString()),
+	}, diagnostics.AsError(diags)
+}
+
+// Ignores parses ignore_fields.
+func (m *SharedModel) Ignores(ctx context.Context) ([]engine.Ignore, error) {
+	var fields []struct {
+		Object types.String `tfsdk:"object"`
+		Path   string       `tfsdk:"path"`
+	}
+	if err := diagnostics.AsError(m.IgnoreFields.ElementsAs(ctx, &fields, false)); err != nil {
+		return nil, err
+	}
+	ignores := make([]engine.Ignore, len(fields))
+	for i, field := range fields {
+		id, idErr := attr.OptionalID(field.Object)
+		path, pathErr := object.ParsePath(field.Path)
+		if err := errors.Join(idErr, pathErr); err != nil {
+			return nil, diagnostics.InArgument("ignore_fields", err)
+		}
+		ignores[i] = engine.Ignore{Object: id, Path: path}
+	}
+	return ignores, nil
+}
+
+// privateState is the framework's, whose type is internal.
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+const inventoryKey = "inventory"
+
+// inventory falls back on the attributes, as the delete of a tainted resource gets no private state.
+func (m *SharedModel) inventory(ctx context.Context, private privateState) (engine.Inventory, error) {
+	stored, diags := private.GetKey(ctx, inventoryKey)
+	if diags.HasError() {
+		return engine.Inventory{}, diagnostics.AsError(diags)
+	}
+	if stored != nil {
+		inventory, err := engine.DecodeInventory(m.ID.ValueString(), stored)
+		if err != nil {
+			return inventory, fmt.Errorf("reading the resource's private state: %w", err)
+		}
+		return inventory, nil
+	}
+	var ids []object.ID
+	for name := range m.Objects.Elements() {
+		id, err := object.ParseID(name)
+		if err != nil {
+			return engine.Inventory{}, err
+		}
+		ids = append(ids, id)
+	}
+	return engine.InventoryOf(m.ID.ValueString(), ids), nil
+}
+
+func saveInventory(ctx context.Context, private privateState, inventory engine.Inventory) error {
+	stored, err := inventory.Encode()
+	if err != nil {
+		return err
+	}
+	return diagnostics.AsError(private.SetKey(ctx, inventoryKey, stored))
+}
