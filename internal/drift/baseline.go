@@ -1,6 +1,8 @@
-// Package drift notices when the fields that we declared change. It compares the live object with
-// the server's own reply to our last apply, so quantities, defaults and admission edits cancel out.
-// The server also says which fields we declared and how their lists are keyed, so no schema is needed.
+// Package drift detects changes to the fields that the provider has applied.
+//
+// It compares the live object with the API server's response to the last apply, not with the manifest, so defaults,
+// normalized quantities and edits by admission webhooks are not drift. The managed fields in that response say which
+// fields were applied and how their lists are keyed, so no schema is needed.
 package drift
 
 import (
@@ -10,44 +12,51 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Baseline is a tree of declared fields with a salted hash at each leaf. It is stored in state.
+// Baseline is a tree of the applied fields, with a salted hash of the value at each leaf.
+// It is stored in state, so its JSON form must not change.
 type Baseline struct {
-	Hash   string               `json:"h,omitempty"`
+	Hash string `json:"h,omitempty"`
+	// Fields holds the children of an inner node by their step keys, which steps.go describes.
 	Fields map[string]*Baseline `json:"f,omitempty"`
 }
 
-// Tracker holds what must be the same when a baseline is taken and when it is compared.
+// Tracker records baselines and compares live objects with them. A baseline must be compared with the same settings
+// that recorded it.
 type Tracker struct {
+	// Manager is the field manager whose applied fields are tracked.
 	Manager string
-	Salt    string
+	// Salt is the key for all hashes in the baseline.
+	Salt string
+	// Ignored lists the fields whose changes are not drift.
 	Ignored []object.Path
-	// Confidential keeps even the names of list items out of the baseline.
+	// Confidential hashes the keys of all list items, so that even their names stay out of the baseline.
 	Confidential bool
 }
 
-// Record takes the baseline from the server's reply to an apply.
-func (t Tracker) Record(reply *unstructured.Unstructured) *Baseline {
-	for _, owner := range ownersOf(reply) {
-		if owner.applies(t.Manager) {
-			return t.record(owner.fields, t.withoutIgnored(reply))
-		}
+// Record returns the baseline for the API server's response to an apply, or nil if the manager has applied nothing.
+func (t Tracker) Record(response *unstructured.Unstructured) *Baseline {
+	entry := managedfields.ApplyEntry(response, t.Manager)
+	if entry == nil {
+		return nil
 	}
-	return nil
+	return t.record(entry.Fields(), t.withoutIgnored(response))
 }
 
-func (t Tracker) record(fields fieldSet, value any) *Baseline {
-	if value == nil || !fields.hasChildren() {
+func (t Tracker) record(fields *fieldpath.Set, value any) *Baseline {
+	if value == nil || fields.Empty() {
 		return &Baseline{Hash: Hash(t.Salt, value)}
 	}
 	baseline := &Baseline{Fields: map[string]*Baseline{}}
-	for key, below := range fields.children() {
-		step := t.stepFor(key)
-		child, _ := t.follow(value, step)
-		baseline.Fields[step] = t.record(below, child)
+	for _, element := range managedfields.Children(fields) {
+		key := t.stepKey(element)
+		child, _ := t.follow(value, key)
+		baseline.Fields[key] = t.record(fields.WithPrefix(element), child)
 	}
 	return baseline
 }
@@ -60,7 +69,7 @@ func (t Tracker) withoutIgnored(u *unstructured.Unstructured) map[string]any {
 	return content
 }
 
-// Hash returns a short salted hash of a JSON value.
+// Hash returns a short salted hash of a JSON value. Its results are stored, so they must not change.
 func Hash(salt string, value any) string {
 	mac := hmac.New(sha256.New, []byte(salt))
 	_ = json.NewEncoder(mac).Encode(value) // JSON values always encode.

@@ -3,84 +3,85 @@ package drift
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 )
 
-// Change is a declared field that no longer has its value.
-type Change struct {
-	Path    string
-	Removed bool
-	// Managers own the field now. The server keeps no record of who removed one.
-	Managers []string
+// owner is a managedFields entry that owns the value being compared, or fields below that value.
+type owner struct {
+	entry managedfields.Entry
+	// fields are the owned fields below the value.
+	fields *fieldpath.Set
 }
 
-func (c Change) String() string {
-	switch {
-	case c.Removed:
-		return c.Path + " was removed"
-	case len(c.Managers) == 0:
-		return c.Path + " was changed"
-	default:
-		return c.Path + " was changed by " + strings.Join(c.Managers, ", ")
-	}
-}
-
-// Compare returns the changes since the baseline, in a stable order.
-func (t Tracker) Compare(baseline *Baseline, live *unstructured.Unstructured) []Change {
+// Compare returns the applied fields that have changed since the baseline was recorded, in a stable order.
+func (t Tracker) Compare(baseline *Baseline, live *unstructured.Unstructured) []diff.Change {
 	if baseline == nil {
 		return nil
 	}
-	return t.compare(baseline, t.withoutIgnored(live), "", ownersOf(live))
+	var owners []owner
+	for _, entry := range managedfields.Entries(live) {
+		owners = append(owners, owner{entry: entry, fields: entry.Fields()})
+	}
+	return t.compare(baseline, t.withoutIgnored(live), nil, owners)
 }
 
-func (t Tracker) compare(baseline *Baseline, value any, path string, owners []owner) []Change {
+func (t Tracker) compare(baseline *Baseline, value any, path diff.Path, owners []owner) []diff.Change {
 	if baseline.Fields == nil {
-		// What others put into a map that we declared empty is theirs.
-		if Hash(t.Salt, value) == baseline.Hash || slices.ContainsFunc(owners, func(o owner) bool { return o.fields.hasChildren() }) {
-			return nil
-		}
-		return []Change{{Path: path, Removed: value == nil, Managers: managers(owners)}}
+		return t.compareLeaf(baseline, value, path, owners)
 	}
 	if value == nil {
-		return []Change{{Path: path, Removed: true}}
+		return []diff.Change{{Path: path, Removed: true}}
 	}
 
-	var changes []Change
-	ownersBelow := t.byStep(owners)
-	for _, step := range slices.Sorted(maps.Keys(baseline.Fields)) {
-		below, written := t.follow(value, step)
-		changes = append(changes, t.compare(baseline.Fields[step], below, path+written, ownersBelow[step])...)
+	var changes []diff.Change
+	childOwners := t.ownersByStepKey(owners)
+	for _, key := range slices.Sorted(maps.Keys(baseline.Fields)) {
+		child, step := t.follow(value, key)
+		changes = append(changes, t.compare(baseline.Fields[key], child, path.Append(step), childOwners[key])...)
 	}
-	// A field of ours that the baseline lacks is from an apply that was killed before it saved state.
-	for _, step := range slices.Sorted(maps.Keys(ownersBelow)) {
-		if baseline.Fields[step] == nil && slices.ContainsFunc(ownersBelow[step], func(o owner) bool { return o.applies(t.Manager) }) {
-			if below, written := t.follow(value, step); below != nil {
-				changes = append(changes, Change{Path: path + written, Managers: []string{t.Manager}})
-			}
+
+	// An applied field that the baseline lacks comes from an apply that was killed before it saved state.
+	isApplier := func(o owner) bool { return o.entry.IsApplyBy(t.Manager) }
+	for _, key := range slices.Sorted(maps.Keys(childOwners)) {
+		if baseline.Fields[key] != nil || !slices.ContainsFunc(childOwners[key], isApplier) {
+			continue
+		}
+		child, step := t.follow(value, key)
+		if child != nil {
+			changes = append(changes, diff.Change{Path: path.Append(step), Managers: []string{t.Manager}})
 		}
 	}
 	return changes
 }
 
-func (t Tracker) byStep(owners []owner) map[string][]owner {
-	below := map[string][]owner{}
-	for _, o := range owners {
-		for key, fields := range o.fields.children() {
-			step := t.stepFor(key)
-			o.fields = fields
-			below[step] = append(below[step], o)
-		}
+func (t Tracker) compareLeaf(baseline *Baseline, value any, path diff.Path, owners []owner) []diff.Change {
+	if Hash(t.Salt, value) == baseline.Hash {
+		return nil
 	}
-	return below
+	var managers []string
+	for _, o := range owners {
+		if !o.fields.Empty() {
+			return nil // The map was applied empty, and keys that were added to it are not drift.
+		}
+		managers = append(managers, o.entry.Manager())
+	}
+	slices.Sort(managers)
+	return []diff.Change{{Path: path, Removed: value == nil, Managers: slices.Compact(managers)}}
 }
 
-func managers(owners []owner) []string {
-	var names []string
+// ownersByStepKey returns the owners of each child of a value, given the owners of that value.
+func (t Tracker) ownersByStepKey(owners []owner) map[string][]owner {
+	childOwners := map[string][]owner{}
 	for _, o := range owners {
-		names = append(names, o.manager)
+		for _, element := range managedfields.Children(o.fields) {
+			key := t.stepKey(element)
+			childOwners[key] = append(childOwners[key], owner{entry: o.entry, fields: o.fields.WithPrefix(element)})
+		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return childOwners
 }

@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -9,93 +8,97 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 )
 
-// A step leads from a value to one below it. It is a key of the server's managed fields:
+// A step key identifies a child of a value in a Baseline. Most step keys are the API server's FieldsV1 keys:
 //
-//	f:name          a key of a map
-//	k:{"name":"a"}  the list item with these fields
+//	f:name          the map key "name"
+//	k:{"name":"a"}  the list item with these key fields
 //	i:2             the list item at this position
 //
-// or, where that key would put a user's value into state, one of our own:
+// Where such a key would put a user's value into state, the value is hashed:
 //
 //	#:hash          the list item with this hash
-//	#a,b:hash       the list item whose fields a and b have this hash
+//	#a,b:hash       the list item whose key fields a and b have this hash
 
-// publicKeys are the fields that may stand for a list item in state and in a plan, best first.
-var publicKeys = []string{"name", "containerPort", "port", "mountPath", "type", "protocol"}
+// publicKeyFields are the key fields whose values may appear in state and in a plan, most descriptive first.
+var publicKeyFields = []string{"name", "containerPort", "port", "mountPath", "type", "protocol"}
 
-func (t Tracker) stepFor(key string) string {
-	var value any
-	switch kind, text, _ := strings.Cut(key, ":"); {
-	case (kind != "k" && kind != "v") || json.Unmarshal([]byte(text), &value) != nil:
-		return key
-	case kind == "v":
-		return "#:" + Hash(t.Salt, value)
+func isPrivateKeyField(name string) bool { return !slices.Contains(publicKeyFields, name) }
+
+// stepKey returns the step key for an element of a field set.
+func (t Tracker) stepKey(element fieldpath.PathElement) string {
+	if element.Value != nil {
+		return "#:" + Hash(t.Salt, (*element.Value).Unstructured())
 	}
-	fields, _ := value.(map[string]any)
-	names := slices.Sorted(maps.Keys(fields))
-	if t.Confidential || slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(publicKeys, name) }) {
-		return "#" + strings.Join(names, ",") + ":" + Hash(t.Salt, fields)
+	if element.Key != nil {
+		keyFields := map[string]any{}
+		for _, field := range *element.Key {
+			keyFields[field.Name] = field.Value.Unstructured()
+		}
+		names := slices.Sorted(maps.Keys(keyFields))
+		if t.Confidential || slices.ContainsFunc(names, isPrivateKeyField) {
+			return "#" + strings.Join(names, ",") + ":" + Hash(t.Salt, keyFields)
+		}
 	}
+	key, _ := fieldpath.SerializePathElement(element) // An element that was parsed always serializes.
 	return key
 }
 
-// follow returns the value one step down, or nil, and that step as it is written in a path.
-func (t Tracker) follow(value any, step string) (below any, written string) {
-	kind, text, _ := strings.Cut(step, ":")
-	if kind == "f" {
-		content, _ := value.(map[string]any)
-		return content[text], object.KeyPath(text)
-	}
+// follow returns the child of a value that a step key identifies, or nil, and the step to show for it in a path.
+func (t Tracker) follow(value any, key string) (any, diff.Step) {
+	kind, text, _ := strings.Cut(key, ":")
+	content, _ := value.(map[string]any)
 	list, _ := value.([]any)
-	var position int
 	switch kind {
-	case "i":
-		position, _ = strconv.Atoi(text)
+	case "f":
+		return content[text], diff.Field(text)
 	case "k":
-		var fields map[string]any
-		_ = json.Unmarshal([]byte(text), &fields) // stepFor has parsed it before.
-		names := slices.Collect(maps.Keys(fields))
-		position = slices.IndexFunc(list, func(item any) bool { return reflect.DeepEqual(project(item, names), fields) })
-		written = filterFor(fields)
+		var keyFields map[string]any
+		_ = json.Unmarshal([]byte(text), &keyFields) // stepKey wrote valid JSON.
+		return itemWithKey(list, keyFields)
+	case "i":
+		position, _ := strconv.Atoi(text)
+		return itemAt(list, position)
 	case "#":
-		position = slices.IndexFunc(list, func(item any) bool { return Hash(t.Salt, item) == text })
+		return itemAt(list, slices.IndexFunc(list, func(item any) bool { return Hash(t.Salt, item) == text }))
 	default:
-		names := strings.Split(kind[1:], ",")
-		position = slices.IndexFunc(list, func(item any) bool { return Hash(t.Salt, project(item, names)) == text })
-	}
-	found := position >= 0 && position < len(list)
-	if found {
-		below = list[position]
-	}
-	switch {
-	case written != "":
-		return below, written
-	case found:
-		return below, fmt.Sprintf("[%d]", position)
-	default:
-		return nil, "[*]"
+		names := strings.Split(strings.TrimPrefix(kind, "#"), ",")
+		hasKey := func(item any) bool { return Hash(t.Salt, pick(item, names)) == text }
+		return itemAt(list, slices.IndexFunc(list, hasKey))
 	}
 }
 
-func project(item any, names []string) map[string]any {
-	content, _ := item.(map[string]any)
-	projection := make(map[string]any, len(names))
-	for _, name := range names {
-		projection[name] = content[name]
+func itemAt(list []any, position int) (any, diff.Step) {
+	if position < 0 || position >= len(list) {
+		return nil, diff.UnknownItem{}
 	}
-	return projection
+	return list[position], diff.Index(position)
 }
 
-// filterFor uses one field only, as kubectl's JSONPath has no "and".
-func filterFor(fields map[string]any) string {
-	for _, name := range publicKeys {
-		if value, ok := fields[name]; ok {
-			return fmt.Sprintf("[?(@.%s==%#v)]", name, value)
+func itemWithKey(list []any, keyFields map[string]any) (any, diff.Step) {
+	names := slices.Collect(maps.Keys(keyFields))
+	hasKey := func(item any) bool { return reflect.DeepEqual(pick(item, names), keyFields) }
+	item, step := itemAt(list, slices.IndexFunc(list, hasKey))
+
+	// The step shows a single key field, because kubectl's JSONPath has no "and".
+	for _, name := range publicKeyFields {
+		if value, ok := keyFields[name]; ok {
+			return item, diff.KeyedItem{Key: name, Value: value}
 		}
 	}
-	return ""
+	return item, step
+}
+
+// pick returns the named fields of a list item.
+func pick(item any, names []string) map[string]any {
+	content, _ := item.(map[string]any)
+	picked := make(map[string]any, len(names))
+	for _, name := range names {
+		picked[name] = content[name]
+	}
+	return picked
 }

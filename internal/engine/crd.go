@@ -75,6 +75,6 @@ func (r *run) wroteLast(t *task, action ownership.Action) bool {
 	}
 	changes := r.tracker(*t.previous).Compare(t.previous.Baseline, t.live)
 	return t.previous.Baseline != nil && !slices.ContainsFunc(changes, func(c drift.Change) bool {
-		return strings.HasPrefix(c.Path, ".spec.versions")
+		return c.Path.HasPrefix("spec", "versions")
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -26,7 +27,7 @@ func (w *Workload) editsOf(child *unstructured.Unstructured) (lines []string) {
 		return nil
 	}
 	controllers := drift.OwnersAt(child, "f:spec", "f:selector")
-	compare := func(path string, differs bool, field ...string) {
+	compare := func(path diff.Path, differs bool, field ...string) {
 		editors := slices.DeleteFunc(drift.OwnersAt(child, field...), func(manager string) bool {
 			return slices.Contains(controllers, manager) || manager == "kube-controller-manager" // That is an autoscaler.
 		})
@@ -34,13 +35,13 @@ func (w *Workload) editsOf(child *unstructured.Unstructured) (lines []string) {
 			lines = append(lines, fmt.Sprintf("%s: %s", object.IDOf(child), drift.Change{Path: path, Managers: editors}))
 		}
 	}
-	compare(".spec.replicas", object.Integer(child.Object, "spec", "replicas") != w.replicasIn(pool), "f:spec", "f:replicas")
+	compare(diff.NewPath("spec", "replicas"), object.Integer(child.Object, "spec", "replicas") != w.replicasIn(pool), "f:spec", "f:replicas")
 	for _, container := range object.Maps(child.Object, "spec", "template", "spec", "containers") {
 		name := object.Text(container, "name")
 		differs := slices.ContainsFunc(object.Maps(meant, "spec", "template", "spec", "containers"), func(other typed.Fields) bool {
 			return other["name"] == name && other["image"] != container["image"]
 		})
-		compare(fmt.Sprintf(".spec.template.spec.containers[?(@.name==%q)].image", name), differs,
+		compare(diff.NewPath("spec", "template", "spec", "containers").Named(name).Child("image"), differs,
 			"f:spec", "f:template", "f:spec", "f:containers", drift.ItemNamed(name), "f:image")
 	}
 	return lines
