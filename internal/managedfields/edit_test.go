@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 func TestNarrowUpdates(t *testing.T) {
@@ -68,4 +69,21 @@ func TestSoleOwnershipKeepsAnUnreadableEntry(t *testing.T) {
 	unreadable := entry(t, helmUpdate, "{f:ports: {'k:{': {}}}")
 	u := managedBy(ours, unreadable, entry(t, helmApply, ourFields))
 	require.Equal(t, []any{ours, unreadable}, SoleOwnership(u, "kubewright"))
+}
+
+func TestTransfer(t *testing.T) {
+	const theirs = `{f:data: {.: {}, f:a: {}}, f:ports: {'k:{"port":80}': {.: {}, f:port: {}}}, f:type: {}}`
+	u := managedBy(entry(t, ourApply, "{f:selector: {}}"), entry(t, helmUpdate, theirs), entry(t, helmScale, theirs))
+	before := u.DeepCopy()
+	allButType := func(path fieldpath.Path) bool { return !path.Equals(fieldpath.MakePathOrDie("type")) }
+
+	const ours = `{f:data: {f:a: {}}, f:ports: {'k:{"port":80}': {.: {}, f:port: {}}}, f:selector: {}}`
+	want := []any{
+		entry(t, helmUpdate, "{f:data: {}, f:type: {}}"),
+		entry(t, helmScale, theirs),
+		entry(t, ourApply+", apiVersion: v1, fieldsType: FieldsV1", ours),
+	}
+	require.Equal(t, want, Transfer(u, "kubewright", allButType))
+	require.Nil(t, Transfer(u, "kubewright", func(fieldpath.Path) bool { return false }))
+	require.Equal(t, before, u)
 }
