@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-// Endpoint is an API server's address with the means to trust it and to log in.
+// Endpoint holds an API server's address, with the TLS settings and credentials to connect to it.
 type Endpoint struct {
 	Host                 string
 	ClusterCACertificate string
@@ -29,7 +29,7 @@ type Endpoint struct {
 	ProxyURL             string
 }
 
-// Exec is a credential plugin. It is run again whenever its credential expires.
+// Exec configures a credential plugin, which runs again whenever its credential expires.
 type Exec struct {
 	APIVersion string
 	Command    string
@@ -37,45 +37,62 @@ type Exec struct {
 	Env        map[string]string
 }
 
-func (e Endpoint) check(source string) error {
-	logins := named(setting{"token", e.Token != ""}, setting{"exec", e.Exec != nil}, setting{"gcp_service_account", e.GCPServiceAccount != ""})
-	others := named(
-		setting{"cluster_ca_certificate", e.ClusterCACertificate != ""}, setting{"client_certificate", e.ClientCertificate != ""},
-		setting{"client_key", e.ClientKey != ""}, setting{"insecure", e.Insecure},
-		setting{"tls_server_name", e.TLSServerName != ""}, setting{"proxy_url", e.ProxyURL != ""},
+// validate checks the endpoint's settings. The source is the name of the setting that selects the cluster.
+func (e Endpoint) validate(source string) error {
+	authMethods := namesOfSet(
+		setting{"token", e.Token != ""},
+		setting{"exec", e.Exec != nil},
+		setting{"gcp_service_account", e.GCPServiceAccount != ""},
 	)
-	switch all := slices.Concat(logins, others); {
-	case e.Host == "" && len(all) > 0:
-		return fmt.Errorf("%s goes with host, not with %s", all[0], source)
-	case len(logins) > 1:
-		return fmt.Errorf("%s are set, but only one can log in", strings.Join(logins, " and "))
+	hostSettings := slices.Concat(authMethods, namesOfSet(
+		setting{"cluster_ca_certificate", e.ClusterCACertificate != ""},
+		setting{"client_certificate", e.ClientCertificate != ""},
+		setting{"client_key", e.ClientKey != ""},
+		setting{"insecure", e.Insecure},
+		setting{"tls_server_name", e.TLSServerName != ""},
+		setting{"proxy_url", e.ProxyURL != ""},
+	))
+	switch {
+	case e.Host == "" && len(hostSettings) > 0:
+		return fmt.Errorf("%s can be used only with host, not with %s: remove it", hostSettings[0], source)
+	case len(authMethods) > 1:
+		return fmt.Errorf("%s are set, but a cluster has one authentication method: keep only one of them",
+			strings.Join(authMethods, " and "))
 	case (e.ClientCertificate == "") != (e.ClientKey == ""):
-		return errors.New("client_certificate and client_key go together")
+		return errors.New("client_certificate and client_key must be set together")
 	case e.Insecure && e.ClusterCACertificate != "":
-		return errors.New("insecure and cluster_ca_certificate exclude each other")
+		return errors.New("insecure and cluster_ca_certificate cannot both be set: " +
+			"remove insecure to verify the server's certificate with that CA")
 	}
-	return errors.Join(checkPEM("cluster_ca_certificate", e.ClusterCACertificate),
-		checkPEM("client_certificate", e.ClientCertificate), checkPEM("client_key", e.ClientKey))
+	return errors.Join(
+		checkPEM("cluster_ca_certificate", e.ClusterCACertificate),
+		checkPEM("client_certificate", e.ClientCertificate),
+		checkPEM("client_key", e.ClientKey),
+	)
 }
 
 func checkPEM(name, value string) error {
-	if block, _ := pem.Decode([]byte(value)); value != "" && block == nil {
+	block, _ := pem.Decode([]byte(value))
+	if value != "" && block == nil {
 		return fmt.Errorf("%s is not PEM text: use file() for a path, or base64decode() for encoded data", name)
 	}
 	return nil
 }
 
-func (e Endpoint) config() (*rest.Config, error) {
+func (e Endpoint) restConfig() (*rest.Config, error) {
 	config := &rest.Config{
 		Host:        strings.TrimSpace(e.Host),
-		BearerToken: strings.TrimSpace(e.Token), // file() keeps the last newline.
+		BearerToken: strings.TrimSpace(e.Token), // Terraform's file() keeps the trailing newline.
 		TLSClientConfig: rest.TLSClientConfig{
-			Insecure: e.Insecure, ServerName: e.TLSServerName,
-			CAData: []byte(e.ClusterCACertificate), CertData: []byte(e.ClientCertificate), KeyData: []byte(e.ClientKey),
+			Insecure:   e.Insecure,
+			ServerName: e.TLSServerName,
+			CAData:     []byte(e.ClusterCACertificate),
+			CertData:   []byte(e.ClientCertificate),
+			KeyData:    []byte(e.ClientKey),
 		},
 	}
 	if !strings.Contains(config.Host, "://") {
-		config.Host = "https://" + config.Host // client-go would send the token over plain HTTP.
+		config.Host = "https://" + config.Host // Otherwise client-go would send the token over plain HTTP.
 	}
 	if e.ProxyURL != "" {
 		proxy, err := url.Parse(e.ProxyURL)
@@ -88,19 +105,21 @@ func (e Endpoint) config() (*rest.Config, error) {
 		config.ExecProvider = e.Exec.config()
 	}
 	if e.GCPServiceAccount != "" {
-		login, err := gcpLogin(e.GCPServiceAccount)
+		wrapper, err := gcpAuth(e.GCPServiceAccount)
 		if err != nil {
 			return nil, err
 		}
-		config.Wrap(login)
+		config.Wrap(wrapper)
 	}
 	return config, nil
 }
 
 func (e Exec) config() *api.ExecConfig {
 	config := &api.ExecConfig{
-		APIVersion: cmp.Or(e.APIVersion, "client.authentication.k8s.io/v1"),
-		Command:    e.Command, Args: e.Args, InteractiveMode: api.NeverExecInteractiveMode,
+		APIVersion:      cmp.Or(e.APIVersion, "client.authentication.k8s.io/v1"),
+		Command:         e.Command,
+		Args:            e.Args,
+		InteractiveMode: api.NeverExecInteractiveMode,
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		config.Env = append(config.Env, api.ExecEnvVar{Name: name, Value: e.Env[name]})

@@ -12,22 +12,27 @@ import (
 	"k8s.io/client-go/transport"
 )
 
-// gcpLogin exchanges a service account's key for a token, and again whenever that token is about
-// to expire or is refused.
-func gcpLogin(key string) (transport.WrapperFunc, error) {
-	// With the second scope, RBAC can name the account by its address.
+// gcpAuth returns a transport wrapper that exchanges a service account key for an access token.
+// It gets a new token when the current token is about to expire or the server rejects it.
+func gcpAuth(key string) (transport.WrapperFunc, error) {
+	// The userinfo.email scope lets RBAC refer to the account by its email address.
 	account, err := google.JWTConfigFromJSON([]byte(key),
 		"https://www.googleapis.com/auth/cloud-platform", "https://www.googleapis.com/auth/userinfo.email")
 	if err != nil || len(account.PrivateKey) == 0 {
-		return nil, errors.New("gcp_service_account is not the JSON key of a service account")
+		return nil, errors.New("gcp_service_account is not the JSON key of a service account: " +
+			"set it to the contents of the key file, for example with file()")
 	}
-	return transport.ResettableTokenSourceWrapTransport(transport.NewCachedTokenSource(freshTokens{account})), nil
+	tokens := transport.NewCachedTokenSource(uncachedTokenSource{account})
+	return transport.ResettableTokenSourceWrapTransport(tokens), nil
 }
 
-// freshTokens has no cache of its own, which would hand a refused token out again.
-type freshTokens struct{ account *jwt.Config }
+// uncachedTokenSource requests a new token on every call. The oauth2 package's own cache would return
+// a token again after the server has rejected it.
+type uncachedTokenSource struct {
+	account *jwt.Config
+}
 
-func (f freshTokens) Token() (*oauth2.Token, error) {
+func (s uncachedTokenSource) Token() (*oauth2.Token, error) {
 	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
-	return f.account.TokenSource(ctx).Token()
+	return s.account.TokenSource(ctx).Token()
 }

@@ -8,24 +8,24 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Identity tells one cluster from another, and how the settings led to it. It is stored in state,
-// so it holds hashes in place of addresses and paths.
+// Identity identifies a cluster, and records how the settings selected it. It is stored in Terraform
+// state, so it holds hashes instead of addresses and paths.
 type Identity struct {
-	// UID is that of the Namespace kube-system, or empty if we may not read it.
+	// UID is the UID of the kube-system Namespace. It is empty if reading that Namespace is forbidden.
 	UID string `json:"uid,omitempty"`
-	// Endpoint stands for the server's address and its CA.
+	// Endpoint is a hash of the server's address and CA.
 	Endpoint string `json:"endpoint,omitempty"`
-	// Context is the kubeconfig's, if there is one.
+	// Context is the name of the kubeconfig context, if a kubeconfig is used.
 	Context string `json:"context,omitempty"`
-	// Ambient stands for the kubeconfig files, if the environment has named them.
+	// Ambient is a hash of the kubeconfig paths, if they came from an environment variable.
 	Ambient string `json:"ambient,omitempty"`
-	// Explicit says that the configuration itself names the context or the server.
+	// Explicit means that the provider block names the context or the server.
 	Explicit bool `json:"-"`
 }
 
 func (s Settings) identity(config *rest.Config, context string) Identity {
 	resolved := rest.CopyConfig(config)
-	_ = rest.LoadTLSFiles(resolved) // The client reports a file that cannot be read.
+	_ = rest.LoadTLSFiles(resolved) // Creating the client reports an unreadable file.
 	identity := Identity{
 		Endpoint: hashOf(config.Host, s.FromHost, string(resolved.CAData)),
 		Context:  context,
@@ -41,8 +41,9 @@ func hashOf(parts ...string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// IsSame reports whether both are one cluster. If sure is false, they may be so all the same.
-func (i Identity) IsSame(recorded Identity) (same, sure bool) {
+// IsSame reports whether two identities are the same cluster. Without both UIDs, different endpoints
+// may still lead to the same cluster, so that result is not certain.
+func (i Identity) IsSame(recorded Identity) (same, certain bool) {
 	if i.UID != "" && recorded.UID != "" {
 		return i.UID == recorded.UID, true
 	}
@@ -50,24 +51,25 @@ func (i Identity) IsSame(recorded Identity) (same, sure bool) {
 	return same, same
 }
 
-// CheckChange is for a cluster that is not the recorded one. It returns an error unless that is deliberate:
-// the configuration names the new one, or the same context now leads to it, as after a rebuild.
+// CheckChange returns an error if the change from the recorded cluster to this one looks accidental.
+// A change is deliberate if the provider block names the new cluster, or if the same context in the same
+// kubeconfig now points to it, as it does after a cluster is rebuilt.
 func (i Identity) CheckChange(recorded Identity) error {
-	isOtherFile := i.Ambient != "" && i.Ambient != recorded.Ambient
-	if i.Explicit || (i.Context == recorded.Context && !isOtherFile) {
+	isOtherKubeconfig := i.Ambient != "" && i.Ambient != recorded.Ambient
+	if i.Explicit || (i.Context == recorded.Context && !isOtherKubeconfig) {
 		return nil
 	}
-	now := fmt.Sprintf("the kubeconfig's current context is now %q", i.Context)
+	change := fmt.Sprintf("the kubeconfig's current context is now %q", i.Context)
 	if i.Context == recorded.Context {
-		now = fmt.Sprintf("the environment now names another kubeconfig, with its own context %q", i.Context)
+		change = fmt.Sprintf("the environment now names another kubeconfig, with its own context %q", i.Context)
 	}
-	setting := fmt.Sprintf("config_context = %q", i.Context)
+	settings := fmt.Sprintf("config_context = %q", i.Context)
 	if i.Ambient != "" {
-		setting = "config_path and " + setting
+		settings = "config_path and " + settings
 	}
-	return fmt.Errorf("the resource is on %s, but %s, which is another cluster. Nothing was changed. "+
-		"Switch back or, to move to that cluster and leave the first as it is, "+
-		"set %s in the provider block", recorded, now, setting)
+	return fmt.Errorf("the resource is on %s, but %s, which is a different cluster. Nothing was changed. "+
+		"Switch back to the original cluster. To move the resource instead, and leave its objects on the "+
+		"original cluster, set %s in the provider block", recorded, change, settings)
 }
 
 func (i Identity) String() string {

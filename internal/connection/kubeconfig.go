@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/mitchellh/go-homedir"
-	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for kubeconfigs with an oidc auth-provider
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // Registers the oidc auth-provider.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 )
 
-// fromKubeconfig also returns the name of the context.
+// fromKubeconfig returns the client configuration and the name of the context that it uses.
 func (s Settings) fromKubeconfig() (*rest.Config, string, error) {
 	name := "config_content"
 	if len(s.ConfigPaths) > 0 {
@@ -30,27 +30,28 @@ func (s Settings) fromKubeconfig() (*rest.Config, string, error) {
 		return nil, "", fmt.Errorf("%s has no current context: set config_context", name)
 	}
 	if kubeconfig.Contexts[context] == nil {
-		return nil, "", fmt.Errorf("%s has no context %q", name, context)
+		return nil, "", fmt.Errorf("%s has no context %q: set config_context to one of its contexts", name, context)
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, context, &clientcmd.ConfigOverrides{}, files).ClientConfig()
+	loader := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, context, &clientcmd.ConfigOverrides{}, files)
+	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		err = fmt.Errorf("context %q has no cluster with a server", context)
+		err = fmt.Errorf("context %q has no cluster with a server: correct it, or set config_context", context)
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", name, err)
 	}
 	if files == nil {
-		config.AuthConfigPersister = keepInMemory{}
+		config.AuthConfigPersister = noopPersister{}
 	}
 	return config, context, nil
 }
 
-// loadKubeconfig also returns the files, if any, to which renewed OIDC tokens are written back.
+// loadKubeconfig returns the kubeconfig and its files, if any. Renewed OIDC tokens are saved to those files.
 func (s Settings) loadKubeconfig() (*api.Config, clientcmd.ConfigAccess, error) {
 	if s.ConfigContent != "" {
 		kubeconfig, err := clientcmd.Load([]byte(s.ConfigContent))
 		if err != nil { // The parser's error may quote a credential.
-			return nil, nil, errors.New("this is not the text of a kubeconfig")
+			return nil, nil, errors.New("this is not the text of a kubeconfig: for a path, use config_path")
 		}
 		return kubeconfig, nil, nil
 	}
@@ -69,6 +70,7 @@ func (s Settings) loadKubeconfig() (*api.Config, clientcmd.ConfigAccess, error) 
 	return kubeconfig, &rules, err
 }
 
-type keepInMemory struct{}
+// noopPersister keeps renewed OIDC tokens in memory, for a kubeconfig that has no file.
+type noopPersister struct{}
 
-func (keepInMemory) Persist(map[string]string) error { return nil }
+func (noopPersister) Persist(map[string]string) error { return nil }

@@ -1,5 +1,5 @@
-// Package connection turns one cluster's settings into a client configuration. It uses the one
-// source that the settings name and never falls back on another, which might be another cluster.
+// Package connection turns a cluster's settings into a client configuration. It uses only the configured
+// source and never falls back to another source, which could point to a different cluster.
 package connection
 
 import (
@@ -12,26 +12,26 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Settings says how to reach a cluster. Errors name the provider's arguments.
+// Settings describe how to connect to a cluster. Errors refer to them by their names in the provider block.
 type Settings struct {
 	// ConfigPaths are kubeconfig files. Several are merged, as in KUBECONFIG.
 	ConfigPaths   []string
 	ConfigContent string
 	ConfigContext *string
-	// FromEnvironment says that a variable has named the files, and not the configuration.
+	// FromEnvironment means that ConfigPaths came from an environment variable.
 	FromEnvironment bool
 	InCluster       bool
-	// FromHost names a control plane, and Tunnel leads through it.
+	// FromHost names a control plane host. Tunnel connects to the API server over SSH through that host.
 	FromHost string
 	Tunnel   *rest.Config
 	Endpoint
 }
 
-// ErrEmpty is wrapped by the errors about a missing value, as opposed to a contradiction.
-// It is usual for a cluster that is switched off with count, and harmless until that is used.
+// ErrEmpty is wrapped by errors about a missing value, as opposed to conflicting values. Missing values
+// are normal for a cluster that is disabled with count, and are harmless unless a resource uses that cluster.
 var ErrEmpty = errors.New("is empty")
 
-// FromEnvironment reads KUBE_CONFIG_PATH or else KUBECONFIG; ok is false if neither is set.
+// FromEnvironment returns settings from KUBE_CONFIG_PATH, or else KUBECONFIG. It returns false if neither is set.
 func FromEnvironment() (settings Settings, ok bool) {
 	if path := os.Getenv("KUBE_CONFIG_PATH"); path != "" {
 		return Settings{ConfigPaths: []string{path}, FromEnvironment: true}, true
@@ -40,27 +40,34 @@ func FromEnvironment() (settings Settings, ok bool) {
 	return Settings{ConfigPaths: paths, FromEnvironment: true}, len(paths) > 0
 }
 
-// Check finds settings that are empty or contradict each other, without reading anything.
+// Check returns an error if settings are missing or conflict. It reads no files.
 func (s Settings) Check() error {
-	kubeconfig := len(s.ConfigPaths) > 0 || s.ConfigContent != ""
-	sources := named(
-		setting{"config_path", len(s.ConfigPaths) > 0}, setting{"config_content", s.ConfigContent != ""},
-		setting{"host", s.Host != ""}, setting{"from_host", s.FromHost != ""}, setting{"in_cluster", s.InCluster},
+	usesKubeconfig := len(s.ConfigPaths) > 0 || s.ConfigContent != ""
+	sources := namesOfSet(
+		setting{"config_path", len(s.ConfigPaths) > 0},
+		setting{"config_content", s.ConfigContent != ""},
+		setting{"host", s.Host != ""},
+		setting{"from_host", s.FromHost != ""},
+		setting{"in_cluster", s.InCluster},
 	)
 	switch {
 	case len(sources) == 0:
-		return fmt.Errorf("its source %w: give one of config_path, config_content, host, from_host and in_cluster", ErrEmpty)
+		return fmt.Errorf("its source %w: set one of config_path, config_content, host, from_host or in_cluster",
+			ErrEmpty)
 	case len(sources) > 1:
-		return fmt.Errorf("%s are set, but a cluster has exactly one source", strings.Join(sources, " and "))
-	case s.ConfigContext != nil && !kubeconfig:
-		return fmt.Errorf("config_context goes with config_path or config_content, not with %s", sources[0])
+		return fmt.Errorf("%s are set, but a cluster has exactly one source: keep only one of them",
+			strings.Join(sources, " and "))
+	case s.ConfigContext != nil && !usesKubeconfig:
+		return fmt.Errorf("config_context can be used only with config_path or config_content, not with %s: remove it",
+			sources[0])
 	case s.ConfigContext != nil && *s.ConfigContext == "":
-		return fmt.Errorf("config_context %w: name a context, or leave it out for the current one", ErrEmpty)
+		return fmt.Errorf("config_context %w: name a context, or omit it to use the current context", ErrEmpty)
 	}
-	return s.check(sources[0])
+	return s.validate(sources[0])
 }
 
-// Config reads whatever files the settings name. It opens no connection, so the identity has no UID yet.
+// Config returns the client configuration and the cluster's identity. It reads the configured files but
+// does not connect, so the identity has no UID yet.
 func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
 	if err := s.Check(); err != nil {
 		return nil, Identity{}, err
@@ -72,7 +79,7 @@ func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
 	case s.InCluster:
 		config, err = rest.InClusterConfig()
 	case s.Host != "":
-		config, err = s.config()
+		config, err = s.restConfig()
 	default:
 		config, context, err = s.fromKubeconfig()
 	}
@@ -83,13 +90,14 @@ func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
 }
 
 type setting struct {
-	name string
-	set  bool
+	name  string
+	isSet bool
 }
 
-func named(settings ...setting) (names []string) {
+// namesOfSet returns the names of the settings that are set.
+func namesOfSet(settings ...setting) (names []string) {
 	for _, s := range settings {
-		if s.set {
+		if s.isSet {
 			names = append(names, s.name)
 		}
 	}

@@ -47,21 +47,21 @@ func TestEndpoint(t *testing.T) {
 func TestFaultsNameTheSettingAndQuoteNoCredential(t *testing.T) {
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	for want, settings := range map[string]Settings{
-		"its source is empty":                  {Endpoint: Endpoint{Token: "hunter2"}},
-		"config_content and in_cluster":        {ConfigContent: "hunter2", InCluster: true},
-		"token goes with host":                 {ConfigContent: kubeconfig, Endpoint: Endpoint{Token: "hunter2"}},
-		"config_context is empty":              {ConfigContent: kubeconfig, ConfigContext: new("")},
-		`has no context "three"`:               {ConfigContent: kubeconfig, ConfigContext: new("three")},
-		"has no cluster with a server":         {ConfigContent: kubeconfig, ConfigContext: new("dangling")},
-		"has no current context":               {ConfigContent: "{apiVersion: v1, kind: Config}"},
-		"not the text of a kubeconfig":         {ConfigContent: "token: *hunter2"},
-		"token and exec are set":               {Endpoint: Endpoint{Host: "a", Token: "hunter2", Exec: &Exec{}}},
-		"client_key go together":               {Endpoint: Endpoint{Host: "a", ClientKey: "hunter2"}},
-		"cluster_ca_certificate is not PEM":    {Endpoint: Endpoint{Host: "a", ClusterCACertificate: "hunter2"}},
-		"proxy_url is not a URL":               {Endpoint: Endpoint{Host: "a", ProxyURL: "http://me:hunter2@%"}},
-		"gcp_service_account is not the JSON":  {Endpoint: Endpoint{Host: "a", GCPServiceAccount: "hunter2"}},
-		rest.ErrNotInCluster.Error():           {InCluster: true},
-		"config_context goes with config_path": {ConfigContext: new("one"), Endpoint: Endpoint{Host: "a"}},
+		"its source is empty":                              {Endpoint: Endpoint{Token: "hunter2"}},
+		"config_content and in_cluster":                    {ConfigContent: "hunter2", InCluster: true},
+		"token can be used only with host":                 {ConfigContent: kubeconfig, Endpoint: Endpoint{Token: "hunter2"}},
+		"config_context is empty":                          {ConfigContent: kubeconfig, ConfigContext: new("")},
+		`has no context "three"`:                           {ConfigContent: kubeconfig, ConfigContext: new("three")},
+		"has no cluster with a server":                     {ConfigContent: kubeconfig, ConfigContext: new("dangling")},
+		"has no current context":                           {ConfigContent: "{apiVersion: v1, kind: Config}"},
+		"not the text of a kubeconfig":                     {ConfigContent: "token: *hunter2"},
+		"token and exec are set":                           {Endpoint: Endpoint{Host: "a", Token: "hunter2", Exec: &Exec{}}},
+		"client_key must be set together":                  {Endpoint: Endpoint{Host: "a", ClientKey: "hunter2"}},
+		"cluster_ca_certificate is not PEM":                {Endpoint: Endpoint{Host: "a", ClusterCACertificate: "hunter2"}},
+		"proxy_url is not a URL":                           {Endpoint: Endpoint{Host: "a", ProxyURL: "http://me:hunter2@%"}},
+		"gcp_service_account is not the JSON":              {Endpoint: Endpoint{Host: "a", GCPServiceAccount: "hunter2"}},
+		rest.ErrNotInCluster.Error():                       {InCluster: true},
+		"config_context can be used only with config_path": {ConfigContext: new("one"), Endpoint: Endpoint{Host: "a"}},
 	} {
 		_, _, err := settings.Config()
 		require.ErrorContains(t, err, want)

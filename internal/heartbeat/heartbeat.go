@@ -1,5 +1,5 @@
-// Package heartbeat tells a killed operation from a slow one, without comparing clocks: a living
-// operation keeps changing an annotation, and another watches whether it does.
+// Package heartbeat distinguishes a killed operation from a slow one without comparing clocks.
+// A running operation keeps updating an annotation, and an observer checks whether the value changes.
 package heartbeat
 
 import (
@@ -8,27 +8,32 @@ import (
 )
 
 const (
-	// Annotation holds the time of the last beat.
+	// Annotation is the key of the annotation that holds the time of the last heartbeat.
 	Annotation = "kubewright.io/heartbeat"
-	// Silence is how long an operation must be seen not to beat before it counts as dead.
-	Silence  = 4 * interval
-	interval = 3 * time.Second
+	// Silence is how long a heartbeat must stay unchanged before its operation counts as dead.
+	Silence = 4 * interval
+
+	interval     = 3 * time.Second
+	pollInterval = time.Second
 )
 
-// Now returns the annotation's next value.
-func Now() string { return time.Now().UTC().Format(time.RFC3339) }
+// Now returns the current time as a value for the annotation.
+func Now() string {
+	return time.Now().UTC().Format(time.RFC3339)
+}
 
-// Start calls beat regularly until stop is called, which waits for the last call to return.
-// It goes on after ctx has ended, as an operation may then still be tidying up.
+// Start calls beat periodically until stop is called. Stopping waits for a running call to return.
+// The heartbeat continues after ctx is canceled, because the operation may still be cleaning up.
 func Start(ctx context.Context, beat func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for sleep(ctx, interval) {
-			limited, done := context.WithTimeout(ctx, interval) // A hung request must not cost the next beats.
-			beat(limited)
-			done()
+			// A hung request must not block the following heartbeats.
+			beatCtx, cancelBeat := context.WithTimeout(ctx, interval)
+			beat(beatCtx)
+			cancelBeat()
 		}
 	}()
 	return func() {
@@ -37,8 +42,10 @@ func Start(ctx context.Context, beat func(context.Context)) (stop func()) {
 	}
 }
 
-// Pause waits until the next look at a heartbeat is due, and reports whether the context lasted.
-func Pause(ctx context.Context) bool { return sleep(ctx, time.Second) }
+// Pause waits until an observer should read the heartbeat again. It returns false if ctx ends first.
+func Pause(ctx context.Context) bool {
+	return sleep(ctx, pollInterval)
+}
 
 func sleep(ctx context.Context, duration time.Duration) bool {
 	select {
@@ -49,19 +56,21 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
-// Monitor follows another operation's heartbeat.
+// Monitor tracks the heartbeat of another operation. The zero value is ready to use.
 type Monitor struct {
-	beat              string
-	silentSince, seen time.Time
+	lastValue      string
+	lastRead       time.Time
+	unchangedSince time.Time
 }
 
-// IsDead is given each value that is read. A gap between two reads starts the count again: while
-// the API server did not answer us, it probably did not take the beats either.
-func (m *Monitor) IsDead(beat string, now time.Time) bool {
-	if beat != m.beat || now.Sub(m.seen) > interval {
-		m.beat = beat
-		m.silentSince = now
+// IsDead records a value read from the annotation, and reports whether the heartbeat has stopped.
+// A long gap between reads restarts the timer: if the observer could not reach the API server,
+// the operation probably could not reach it either.
+func (m *Monitor) IsDead(value string, now time.Time) bool {
+	if value != m.lastValue || now.Sub(m.lastRead) > interval {
+		m.lastValue = value
+		m.unchangedSince = now
 	}
-	m.seen = now
-	return now.Sub(m.silentSince) >= Silence
+	m.lastRead = now
+	return now.Sub(m.unchangedSince) >= Silence
 }

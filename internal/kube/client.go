@@ -1,13 +1,12 @@
-// Package kube talks to one API server about objects of any kind. It finds kinds by discovery,
-// rides out passing faults, and reads and watches many objects in few requests. It holds no
-// policy: what to write or delete is the engine's business.
+// Package kube is a client for objects of any kind on one API server. It resolves kinds through
+// discovery, retries transient errors, and reads and watches many objects in few requests.
+// It has no policy of its own: the engine decides what to write or delete.
 package kube
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,31 +14,31 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Client is safe for concurrent use, and is meant to be shared: it caches discovery.
+const probeTimeout = 5 * time.Second
+
+// Client is safe for concurrent use. Share one for each cluster, because it caches discovery.
 type Client struct {
-	config    *rest.Config
-	rest      *rest.RESTClient
-	discovery discovery
-	// answered is set once the server has replied to anything.
-	answered atomic.Bool
+	config *rest.Config
+	rest   *rest.RESTClient
+	// discovery maps each schema.GroupVersion to its *discoveryEntry.
+	discovery sync.Map
+	// connected is set once any request has succeeded.
+	connected atomic.Bool
 
 	probe     sync.Once
 	reachable bool
 }
 
-// NewClient opens no connection.
+// NewClient returns a client without connecting to the server.
 func NewClient(config *rest.Config) (*Client, error) {
 	config = rest.CopyConfig(config)
-	config.QPS = -1 // The server's priority and fairness sets the pace.
+	config.QPS = -1 // Rate limiting is left to the server's API Priority and Fairness.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
 	if err != nil {
@@ -48,141 +47,117 @@ func NewClient(config *rest.Config) (*Client, error) {
 	return &Client{config: config, rest: client}, nil
 }
 
-// Config returns the connection's settings, for libraries that make their own clients.
-func (c *Client) Config() *rest.Config { return rest.CopyConfig(c.config) }
+// Config returns a copy of the client's configuration, for libraries that build their own clients.
+func (c *Client) Config() *rest.Config {
+	return rest.CopyConfig(c.config)
+}
 
-// Reachable asks once, briefly, whether the server answers: for work that a plan can do without.
+// Reachable reports whether the server responds, so that a plan can skip optional work if it does not.
+// It probes the server at most once, with a short timeout, and caches the result.
 func (c *Client) Reachable(ctx context.Context) bool {
 	c.probe.Do(func() {
-		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		c.reachable = c.answered.Load() || c.rest.Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error() == nil
+		c.reachable = c.connected.Load() || c.rest.Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error() == nil
 	})
 	return c.reachable
 }
 
-// Resource is a kind as the server serves it in one version.
-type Resource struct {
-	schema.GroupVersionKind
-	Plural     string
-	Namespaced bool
-}
-
-// Ref is the address of one object.
-type Ref struct {
-	Resource
-	Namespace, Name string
-}
-
-// At returns the address of an object, dropping the namespace if the kind has none.
-func (r Resource) At(namespace, name string) Ref {
-	if !r.Namespaced {
-		namespace = ""
-	}
-	return Ref{Resource: r, Namespace: namespace, Name: name}
-}
-
-// ID returns the identity of the object.
-func (r Ref) ID() object.ID {
-	return object.ID{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
-}
-
-func apiPath(gv schema.GroupVersion) string {
-	if gv.Group == "" {
-		return path.Join("/api", gv.Version)
-	}
-	return path.Join("/apis", gv.Group, gv.Version)
-}
-
-func (r Resource) collection(request *rest.Request, namespace string) *rest.Request {
-	return request.AbsPath(apiPath(r.GroupVersion())).NamespaceIfScoped(namespace, r.Namespaced && namespace != "").Resource(r.Plural)
-}
-
-func (r Ref) address(request *rest.Request) *rest.Request {
-	return r.collection(request, r.Namespace).Name(r.Name)
-}
-
-// Get returns nil, and no error, only if the object does not exist.
+// Get reads an object. It returns nil without an error only if the object does not exist.
 func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	reply, err := c.send(ctx, func() *rest.Request { return ref.address(c.rest.Get()) })
-	if c.isAbsence(ctx, ref.Resource, err) {
+	response, err := c.send(ctx, func() *rest.Request {
+		return ref.objectRequest(c.rest.Get())
+	})
+	if c.isConfirmedNotFound(ctx, ref.Resource, err) {
 		return nil, nil
 	}
-	return reply.Object, err
+	return response.Object, err
 }
 
-// isAbsence tells the server's own "not found" from a 404 by a proxy or a server still starting.
-func (c *Client) isAbsence(ctx context.Context, resource Resource, err error) bool {
+// isConfirmedNotFound reports whether err proves that an object does not exist. A 404 without a Status
+// body may come from a proxy or a server that is starting, so it counts only if the kind is gone too.
+func (c *Client) isConfirmedNotFound(ctx context.Context, resource Resource, err error) bool {
 	if !apierrors.IsNotFound(err) {
 		return false
 	}
 	if !apierrors.IsUnexpectedServerError(err) {
 		return true
 	}
-	c.discovery.forget(resource.GroupVersion())
+	c.discovery.Delete(resource.GroupVersion())
 	_, err = c.ResolveAnyVersion(ctx, resource.GroupKind().WithVersion(""))
 	return IsNotServed(err)
 }
 
-// Reply is the server's answer to a write.
+// Reply holds the object and the warnings that the server returned for a write.
 type Reply struct {
 	Object   *unstructured.Unstructured
 	Warnings []string
 }
 
-// WriteOptions are the parameters of a write.
+// WriteOptions set the field manager of a write, and whether it is a dry run.
+// Field validation is always strict.
 type WriteOptions struct {
 	Manager string
 	DryRun  bool
 }
 
-func (o WriteOptions) on(request *rest.Request) *rest.Request {
+func (o WriteOptions) addTo(request *rest.Request) *rest.Request {
 	if o.DryRun {
 		request = request.Param("dryRun", metav1.DryRunAll)
 	}
 	return request.Param("fieldManager", o.Manager).Param("fieldValidation", metav1.FieldValidationStrict)
 }
 
-// Apply is server-side apply, taking the fields in content from whoever owns them.
+// Apply sends a server-side apply. It forces conflicts, so it takes over fields from other field managers.
 func (c *Client) Apply(ctx context.Context, ref Ref, content map[string]any, options WriteOptions) (Reply, error) {
 	return c.write(ctx, content, func() *rest.Request {
-		return options.on(ref.address(c.rest.Patch(types.ApplyYAMLPatchType))).Param("force", "true")
+		request := ref.objectRequest(c.rest.Patch(types.ApplyYAMLPatchType))
+		return options.addTo(request).Param("force", "true")
 	})
 }
 
-// Create posts a new object.
+// Create creates an object, and fails if it already exists.
 func (c *Client) Create(ctx context.Context, ref Ref, content map[string]any, options WriteOptions) (Reply, error) {
-	return c.write(ctx, content, func() *rest.Request { return options.on(ref.collection(c.rest.Post(), ref.Namespace)) })
+	return c.write(ctx, content, func() *rest.Request {
+		return options.addTo(ref.collectionRequest(c.rest.Post(), ref.Namespace))
+	})
 }
 
 // Merge sends a JSON merge patch.
 func (c *Client) Merge(ctx context.Context, ref Ref, patch map[string]any, options WriteOptions) (Reply, error) {
-	return c.write(ctx, patch, func() *rest.Request { return options.on(ref.address(c.rest.Patch(types.MergePatchType))) })
+	return c.write(ctx, patch, func() *rest.Request {
+		return options.addTo(ref.objectRequest(c.rest.Patch(types.MergePatchType)))
+	})
 }
 
-// Delete reports whether the object is gone already, rather than waiting for finalizers.
+// Delete requests the deletion of an object. It reports false if the object is still terminating.
 func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions) (gone bool, err error) {
-	reply, err := c.write(ctx, options, func() *rest.Request { return ref.address(c.rest.Delete()) })
+	response, err := c.write(ctx, options, func() *rest.Request {
+		return ref.objectRequest(c.rest.Delete())
+	})
+	if c.isConfirmedNotFound(ctx, ref.Resource, err) {
+		return true, nil
+	}
 	if err != nil {
-		if c.isAbsence(ctx, ref.Resource, err) {
-			return true, nil
-		}
 		return false, err
 	}
-	return reply.Object.GetDeletionTimestamp() == nil, nil
+	return response.Object.GetDeletionTimestamp() == nil, nil
 }
 
-func (c *Client) write(ctx context.Context, content any, build func() *rest.Request) (Reply, error) {
+// requestBuilder returns a new request for each attempt.
+type requestBuilder func() *rest.Request
+
+func (c *Client) write(ctx context.Context, content any, build requestBuilder) (Reply, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
-		return Reply{}, err
+		return Reply{}, fmt.Errorf("encoding the request: %w", err)
 	}
 	body = escapeForYAML(body)
 	return c.send(ctx, func() *rest.Request { return build().Body(body) })
 }
 
-// send makes a request, again if need be, and decodes the object in the reply.
-func (c *Client) send(ctx context.Context, build func() *rest.Request) (Reply, error) {
+// send sends a request with retries, and decodes the response as an object.
+func (c *Client) send(ctx context.Context, build requestBuilder) (Reply, error) {
 	var content map[string]any
 	warnings, err := c.sendInto(ctx, &content, build)
 	if err != nil {
@@ -191,7 +166,8 @@ func (c *Client) send(ctx context.Context, build func() *rest.Request) (Reply, e
 	return Reply{Object: &unstructured.Unstructured{Object: content}, Warnings: warnings}, nil
 }
 
-func (c *Client) sendInto(ctx context.Context, into any, build func() *rest.Request) (warnings []string, err error) {
+// sendInto sends a request with retries, and decodes the response into the given value.
+func (c *Client) sendInto(ctx context.Context, into any, build requestBuilder) (warnings []string, err error) {
 	var result rest.Result
 	err = c.Persist(ctx, func(ctx context.Context) error {
 		result = build().Do(ctx)
@@ -205,7 +181,9 @@ func (c *Client) sendInto(ctx context.Context, into any, build func() *rest.Requ
 	}
 	body, _ := result.Raw()
 	if err := kjson.Unmarshal(body, into); err != nil {
-		return nil, fmt.Errorf("the reply is not from a Kubernetes API server: %w", err)
+		return nil, fmt.Errorf("the response is not from a Kubernetes API server (%w): %s", err, checkAddress)
 	}
 	return warnings, nil
 }
+
+const checkAddress = "check the cluster's address and any proxy in front of it"

@@ -18,8 +18,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// NotServedError says that the server answered, and has no such kind.
-type NotServedError struct{ Kind schema.GroupVersionKind }
+// NotServedError means that discovery succeeded and the server does not have the kind.
+type NotServedError struct {
+	Kind schema.GroupVersionKind
+}
 
 func (e *NotServedError) Error() string {
 	if e.Kind.Version == "" {
@@ -34,83 +36,28 @@ func IsNotServed(err error) bool {
 	return ok
 }
 
-// discovery asks only about the API groups in use, so its cost does not grow with the cluster's
-// CRDs, and a broken aggregated API elsewhere does no harm.
-type discovery struct {
-	pages sync.Map // schema.GroupVersion to *discoveryPage
-}
+var coreGroup = metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
 
-type discoveryPage struct {
-	sync.Mutex
-	asked     time.Time
-	resources []metav1.APIResource
-}
-
-func (d *discovery) forget(gv schema.GroupVersion) { d.pages.Delete(gv) }
-
-// served returns the resources of a group version. It asks the server unless the cached answer
-// satisfies the caller, or another caller has asked in the meantime.
-func (c *Client) served(ctx context.Context, gv schema.GroupVersion, satisfies func(metav1.APIResource) bool) ([]metav1.APIResource, error) {
-	wanted := time.Now()
-	stored, _ := c.discovery.pages.LoadOrStore(gv, &discoveryPage{})
-	page := stored.(*discoveryPage)
-	page.Lock()
-	defer page.Unlock()
-	if page.asked.After(wanted) || slices.ContainsFunc(page.resources, satisfies) {
-		return page.resources, nil
-	}
-	asked := time.Now()
-	var list metav1.APIResourceList
-	if err := c.discover(ctx, apiPath(gv), &list); err != nil {
-		return nil, err
-	}
-	page.asked = asked
-	page.resources = slices.DeleteFunc(list.APIResources, func(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") })
-	return page.resources, nil
-}
-
-var coreV1 = schema.GroupVersion{Version: "v1"}
-
-// discover leaves into empty if there is no such page. It believes a 404 only from a server that
-// has the core API: a wrong address answers 404 to everything, and all objects would seem gone.
-func (c *Client) discover(ctx context.Context, path string, into any) error {
-	_, err := c.sendInto(ctx, into, func() *rest.Request { return c.rest.Get().AbsPath(path) })
-	switch {
-	case err == nil:
-		return nil
-	case !apierrors.IsNotFound(err):
-		return err
-	case path == apiPath(coreV1):
-		return fmt.Errorf("%s is not a Kubernetes API server: it has no %s", c.rest.Get().URL().Host, path)
-	default:
-		_, err := c.served(ctx, coreV1, anyResource)
-		return err
-	}
-}
-
-func anyResource(metav1.APIResource) bool { return true }
-
-func resourceIn(gv schema.GroupVersion, r metav1.APIResource) Resource {
-	return Resource{GroupVersionKind: gv.WithKind(r.Kind), Plural: r.Name, Namespaced: r.Namespaced}
-}
-
-// Resolve finds a kind in exactly the version given.
+// Resolve returns the resource for a kind in exactly the given version.
 func (c *Client) Resolve(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
 	matches := func(r metav1.APIResource) bool { return r.Kind == kind.Kind }
-	resources, err := c.served(ctx, kind.GroupVersion(), matches)
+	resources, err := c.servedResources(ctx, kind.GroupVersion(), matches)
 	if err != nil {
 		return Resource{}, err
 	}
-	if i := slices.IndexFunc(resources, matches); i >= 0 {
-		return resourceIn(kind.GroupVersion(), resources[i]), nil
+	i := slices.IndexFunc(resources, matches)
+	if i < 0 {
+		return Resource{}, &NotServedError{kind}
 	}
-	return Resource{}, &NotServedError{kind}
+	return newResource(kind.GroupVersion(), resources[i]), nil
 }
 
-// ResolveAnyVersion finds a kind in the version given, if any, or else in the best one served.
+// ResolveAnyVersion returns the resource for a kind in the given version. If that version is empty
+// or not served, it uses the server's most preferred version that has the kind.
 func (c *Client) ResolveAnyVersion(ctx context.Context, kind schema.GroupVersionKind) (Resource, error) {
 	if kind.Version != "" {
-		if resource, err := c.Resolve(ctx, kind); !IsNotServed(err) {
+		resource, err := c.Resolve(ctx, kind)
+		if !IsNotServed(err) {
 			return resource, err
 		}
 	}
@@ -121,21 +68,23 @@ func (c *Client) ResolveAnyVersion(ctx context.Context, kind schema.GroupVersion
 			return Resource{}, err
 		}
 	}
-	for _, version := range group.Versions { // in order of preference
-		if resource, err := c.Resolve(ctx, kind.GroupKind().WithVersion(version.Version)); !IsNotServed(err) {
+	for _, version := range group.Versions { // The server lists them in order of preference.
+		resource, err := c.Resolve(ctx, kind.GroupKind().WithVersion(version.Version))
+		if !IsNotServed(err) {
 			return resource, err
 		}
 	}
 	return Resource{}, &NotServedError{kind.GroupKind().WithVersion("")}
 }
 
-var coreGroup = metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
-
-// Find finds a kind as a user names it: the group may be left out where that is unambiguous.
+// Find returns the resource for a kind that a user typed. The group may be omitted if the kind is
+// built in or only one group has it.
 func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, error) {
-	if builtIn, ok := object.BuiltInKind(kind.Kind); ok && (kind.Group == "" || kind.Group == builtIn.Group) {
-		kind = builtIn
-	} else if kind.Group == "" {
+	builtIn, ok := object.BuiltInKind(kind.Kind)
+	if ok && (kind.Group == "" || kind.Group == builtIn.Group) {
+		return c.ResolveAnyVersion(ctx, builtIn.WithVersion(""))
+	}
+	if kind.Group == "" {
 		return c.findInAnyGroup(ctx, kind.Kind)
 	}
 	return c.ResolveAnyVersion(ctx, kind.WithVersion(""))
@@ -146,44 +95,107 @@ func (c *Client) findInAnyGroup(ctx context.Context, kind string) (Resource, err
 	if err != nil {
 		return Resource{}, err
 	}
-	resources = slices.DeleteFunc(resources, func(r Resource) bool { return !strings.EqualFold(r.Kind, kind) && r.Plural != kind })
-	switch len(resources) {
+	matches := slices.DeleteFunc(resources, func(r Resource) bool {
+		return !strings.EqualFold(r.Kind, kind) && r.Plural != kind
+	})
+	switch len(matches) {
 	case 0:
 		return Resource{}, &NotServedError{schema.GroupVersionKind{Kind: kind}}
 	case 1:
-		return resources[0], nil
+		return matches[0], nil
 	default:
-		return Resource{}, fmt.Errorf("the kind %s could be %s or %s: add its group", kind, resources[0].GroupKind(), resources[1].GroupKind())
+		return Resource{}, fmt.Errorf("the kind %s could be %s or %s: add its group",
+			kind, matches[0].GroupKind(), matches[1].GroupKind())
 	}
 }
 
-// Listable returns every kind that can be listed, each in its best version. It passes over
-// aggregated APIs that are down.
+// Listable returns every resource that supports the list verb, each in its preferred version.
+// It skips aggregated APIs that are unavailable.
 func (c *Client) Listable(ctx context.Context) ([]Resource, error) {
 	var list metav1.APIGroupList
 	if err := c.discover(ctx, "/apis", &list); err != nil {
 		return nil, err
 	}
-	var mutex sync.Mutex
-	var found []Resource
-	err := parallel.Each(append(list.Groups, coreGroup), func(group metav1.APIGroup) error {
-		seen := map[string]bool{}
-		for _, version := range group.Versions {
-			gv := schema.GroupVersion{Group: group.Name, Version: version.Version}
-			resources, err := c.served(WithPatience(ctx, Brief), gv, func(metav1.APIResource) bool { return false })
-			if err != nil && !apierrors.IsServiceUnavailable(err) {
-				return err
-			}
-			mutex.Lock()
-			for _, r := range resources {
-				if !seen[r.Kind] && slices.Contains(r.Verbs, "list") {
-					seen[r.Kind], found = true, append(found, resourceIn(gv, r))
-				}
-			}
-			mutex.Unlock()
-		}
-		return nil
+	ctx = WithPatience(ctx, Brief)
+	all, err := parallel.FlatMap(append(list.Groups, coreGroup), func(group metav1.APIGroup) ([]Resource, error) {
+		return c.listableInGroup(ctx, group)
 	})
-	slices.SortFunc(found, func(a, b Resource) int { return strings.Compare(a.String(), b.String()) })
-	return found, err
+	slices.SortFunc(all, func(a, b Resource) int { return strings.Compare(a.String(), b.String()) })
+	return all, err
+}
+
+func (c *Client) listableInGroup(ctx context.Context, group metav1.APIGroup) ([]Resource, error) {
+	var listable []Resource
+	seen := map[string]bool{}
+	for _, version := range group.Versions {
+		gv := schema.GroupVersion{Group: group.Name, Version: version.Version}
+		resources, err := c.servedResources(ctx, gv, noResource)
+		if err != nil && !apierrors.IsServiceUnavailable(err) {
+			return listable, err
+		}
+		for _, resource := range resources {
+			if !seen[resource.Kind] && slices.Contains(resource.Verbs, "list") {
+				seen[resource.Kind] = true
+				listable = append(listable, newResource(gv, resource))
+			}
+		}
+	}
+	return listable, nil
+}
+
+func newResource(gv schema.GroupVersion, r metav1.APIResource) Resource {
+	return Resource{GroupVersionKind: gv.WithKind(r.Kind), Plural: r.Name, Namespaced: r.Namespaced}
+}
+
+// discoveryEntry caches the resources of one group version. Only the groups in use are discovered, so
+// the cost does not grow with the number of CRDs, and an unrelated broken aggregated API does no harm.
+type discoveryEntry struct {
+	sync.Mutex
+	requestedAt time.Time
+	resources   []metav1.APIResource
+}
+
+// servedResources returns the resources of a group version, without subresources. It uses the cache if
+// that has a wanted resource, or if another goroutine refreshed it after this call began.
+func (c *Client) servedResources(
+	ctx context.Context, gv schema.GroupVersion, isWanted func(metav1.APIResource) bool,
+) ([]metav1.APIResource, error) {
+	calledAt := time.Now()
+	stored, _ := c.discovery.LoadOrStore(gv, &discoveryEntry{})
+	entry := stored.(*discoveryEntry)
+	entry.Lock()
+	defer entry.Unlock()
+	if entry.requestedAt.After(calledAt) || slices.ContainsFunc(entry.resources, isWanted) {
+		return entry.resources, nil
+	}
+	requestedAt := time.Now()
+	var list metav1.APIResourceList
+	if err := c.discover(ctx, apiPath(gv), &list); err != nil {
+		return nil, err
+	}
+	entry.requestedAt = requestedAt
+	entry.resources = slices.DeleteFunc(list.APIResources, isSubresource)
+	return entry.resources, nil
+}
+
+func anyResource(metav1.APIResource) bool { return true }
+
+func noResource(metav1.APIResource) bool { return false }
+
+func isSubresource(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") }
+
+// discover reads a discovery document, and leaves into unchanged if the document does not exist.
+// It trusts a 404 only from a server that has the core API. A wrong address returns 404 for every
+// path, and every object would then appear to be deleted.
+func (c *Client) discover(ctx context.Context, path string, into any) error {
+	_, err := c.sendInto(ctx, into, func() *rest.Request { return c.rest.Get().AbsPath(path) })
+	if !apierrors.IsNotFound(err) {
+		return err
+	}
+	if path == apiPath(coreV1) {
+		host := c.rest.Get().URL().Host
+		return fmt.Errorf("%s is not a Kubernetes API server: it has no %s; %s", host, path, checkAddress)
+	}
+	_, err = c.servedResources(ctx, coreV1, anyResource)
+	return err
 }

@@ -1,12 +1,10 @@
 package kube
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"math"
-	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,165 +13,149 @@ import (
 )
 
 const (
-	// AttemptTimeout is when a link counts as dead. The server gives up on a request after a minute.
+	// AttemptTimeout limits one attempt at a request. The server times out a request after a minute,
+	// so a longer silence means that the connection is dead.
 	AttemptTimeout = 75 * time.Second
-	// UntilDeadline tolerates an error for as long as the context lasts.
+	// UntilDeadline is a retry budget that lasts until the context ends.
 	UntilDeadline = time.Duration(math.MaxInt64)
 )
 
-// Patience says how long a passing fault is waited out.
+// Patience selects how long a request retries transient errors.
 type Patience int
 
 const (
-	// Brief suits a refresh, which the user is watching. It is the default.
+	// Brief is the default. It suits a refresh, where the user is waiting for the result.
 	Brief Patience = iota
-	// None suits work that can be done without.
+	// None disables retries. It suits optional work.
 	None
-	// Long suits an apply, which may have just started the server or a webhook.
+	// Long suits an apply, which may have only just started the API server or a webhook.
 	Long
 )
 
-type patienceKey struct{}
+type retryPolicyKey struct{}
 
-// WithPatience sets the patience of the requests made with the context.
-func WithPatience(ctx context.Context, patience Patience) context.Context {
-	return context.WithValue(ctx, patienceKey{}, patience)
+// WithPatience returns a context whose requests use the given retry policy.
+func WithPatience(ctx context.Context, policy Patience) context.Context {
+	return context.WithValue(ctx, retryPolicyKey{}, policy)
 }
 
-// Afterwards returns a context for tidying up or explaining once ctx has ended. It waits out no fault.
+// Afterwards returns a context for cleanup or diagnostics that still works after ctx is canceled.
+// It has its own timeout, and its requests are not retried.
 func Afterwards(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(WithPatience(context.WithoutCancel(ctx), None), timeout)
 }
 
-// Retry repeats attempt until its errors have taken the time that tolerate allows them. Errors that are
-// allowed different times are counted apart, so that a long wait for one leaves the others theirs.
-// If the context ends first, the error is the last one that says something.
-func Retry(ctx context.Context, tolerate func(error) time.Duration, attempt func() error) error {
-	type account struct {
-		spent   time.Duration
-		backoff wait.Backoff
-	}
-	accounts := map[time.Duration]*account{}
-	var previous error
-	for {
-		start := time.Now()
-		err := attempt()
-		if previous != nil && ctx.Err() != nil && err != nil {
-			return previous
-		} else if err == nil || ctx.Err() != nil {
-			return err
-		}
-		allowed := tolerate(err)
-		if accounts[allowed] == nil {
-			accounts[allowed] = &account{backoff: wait.Backoff{Duration: 25 * time.Millisecond, Factor: 1.6, Jitter: 0.2, Steps: math.MaxInt, Cap: 2 * time.Second}}
-		}
-		a, took := accounts[allowed], time.Since(start)
-		if !utilnet.IsTimeout(err) { // client-go retries within an attempt, so its time may have gone to other errors.
-			took = min(took, allowed/4)
-		}
-		if a.spent += took; a.spent >= allowed {
-			return err
-		}
-		delay := a.backoff.Step()
-		if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
-			delay = max(delay, time.Duration(seconds)*time.Second)
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(delay):
-			previous, a.spent = err, a.spent+delay
-		}
-	}
-}
-
-// Persist repeats a request while its faults may pass. Like each that this package makes, it must
-// be a read, be idempotent, or have a precondition.
+// Persist sends a request, and retries transient errors according to the context's retry policy.
+// The request must be safe to repeat: it is a read, is idempotent, or has a precondition.
 func (c *Client) Persist(ctx context.Context, request func(context.Context) error) error {
-	patience, _ := ctx.Value(patienceKey{}).(Patience)
-	tolerate := func(err error) time.Duration { return tolerance(err, patience, c.answered.Load()) }
-	return Retry(ctx, tolerate, func() error {
+	policy, _ := ctx.Value(retryPolicyKey{}).(Patience)
+	budgetFor := func(err error) time.Duration { return retryBudget(err, policy, c.connected.Load()) }
+	return Retry(ctx, budgetFor, func() error {
 		ctx, cancel := context.WithTimeout(ctx, AttemptTimeout)
 		defer cancel()
 		err := request(ctx)
 		if err == nil {
-			c.answered.Store(true)
+			c.connected.Store(true)
 		}
 		return err
 	})
 }
 
-func tolerance(err error, patience Patience, answeredBefore bool) time.Duration {
-	const brief = 10 * time.Second
+// retryBudget returns how long to retry an error. A server that has never responded gets less time,
+// because the address or the credentials are probably wrong.
+func retryBudget(err error, policy Patience, connectedBefore bool) time.Duration {
+	const short = 10 * time.Second
 	switch {
-	case patience == None || IsRejection(err):
+	case policy == None || IsRejection(err):
 		return 0
-	case apierrors.IsUnauthorized(err) && answeredBefore: // The token has expired, and is being renewed.
-		return brief
+	case apierrors.IsUnauthorized(err) && connectedBefore: // The token has expired and is being renewed.
+		return short
 	case apierrors.IsUnauthorized(err):
 		return 3 * time.Second
 	case apierrors.IsTooManyRequests(err):
 		return 5 * time.Minute
-	case IsWebhookDown(err) && patience == Long:
+	case IsWebhookDown(err) && policy == Long:
 		return UntilDeadline
-	case isOutage(err) && patience == Long && answeredBefore:
+	case isOutage(err) && policy == Long && connectedBefore:
 		return 3 * time.Minute
-	case isOutage(err) && patience == Long:
+	case isOutage(err) && policy == Long:
 		return 30 * time.Second
 	case isOutage(err) || statusCode(err) >= http.StatusInternalServerError:
-		return brief
+		return short
 	default:
 		return 0
 	}
 }
 
-// IsPassing reports whether an apply would wait for an error to pass.
-func IsPassing(err error) bool { return tolerance(err, Long, true) > 0 }
-
-// IsRejection reports whether the server considered a request and refused it, so nothing was
-// written. Fields of the wrong type and some denials come back as server errors.
-func IsRejection(err error) bool {
-	switch code := statusCode(err); {
-	case code == 0 || code == http.StatusUnauthorized || code == http.StatusTooManyRequests:
-		return false
-	case code < http.StatusInternalServerError:
-		return true
-	default:
-		return mentions(err, "failed to create typed patch object", "denied the request", "too large", "failed to convert new object")
-	}
-}
-
-// IsWebhookDown reports whether an admission or conversion webhook could not be reached.
-func IsWebhookDown(err error) bool {
-	return statusCode(err) != 0 && mentions(err, "failed calling webhook", "conversion webhook for")
-}
-
-func isOutage(err error) bool {
-	switch statusCode(err) {
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return true
-	case 0:
-		_, isNetwork := errors.AsType[*net.OpError](err)
-		// HTTP/2's errors have no types. Each ends a connection, as client-go itself does when it renews a token.
-		return (isNetwork && !mentions(err, "remote error: tls")) || utilnet.IsTimeout(err) || utilnet.IsProbableEOF(err) ||
-			errors.Is(err, net.ErrClosed) || mentions(err, "http2: ", "unexpected EOF", "stream error", "GOAWAY")
-	default:
-		return false
-	}
-}
-
-func statusCode(err error) int32 {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.ErrStatus.Code
-	}
-	return 0
-}
-
-func mentions(err error, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(err.Error(), phrase) {
-			return true
+// Retry calls attempt with exponential backoff until it succeeds or an error uses up its budget.
+//
+// The function budgetFor returns how long to retry an error, and zero for a permanent error. Each distinct
+// budget is tracked separately, so minutes of throttling do not use up the seconds allowed for an expired
+// token. If the context ends, Retry returns the last error that the cancellation did not cause.
+func Retry(ctx context.Context, budgetFor func(error) time.Duration, attempt func() error) error {
+	trackers := map[time.Duration]*budgetTracker{}
+	var previous error
+	for {
+		start := time.Now()
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return cmp.Or(previous, err)
+		}
+		budget := budgetFor(err)
+		if trackers[budget] == nil {
+			trackers[budget] = newBudgetTracker(budget)
+		}
+		delay, ok := trackers[budget].nextDelay(err, time.Since(start))
+		if !ok {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(delay):
+			previous = err
 		}
 	}
-	return false
+}
+
+// budgetTracker counts the time spent on the errors that share a retry budget.
+type budgetTracker struct {
+	budget  time.Duration
+	spent   time.Duration
+	backoff wait.Backoff
+}
+
+func newBudgetTracker(budget time.Duration) *budgetTracker {
+	return &budgetTracker{
+		budget: budget,
+		backoff: wait.Backoff{
+			Duration: 25 * time.Millisecond,
+			Factor:   1.6,
+			Jitter:   0.2,
+			Steps:    math.MaxInt,
+			Cap:      2 * time.Second,
+		},
+	}
+}
+
+// nextDelay records a failed attempt and returns the delay before the next one.
+// It returns false if the budget is used up.
+func (b *budgetTracker) nextDelay(err error, elapsed time.Duration) (time.Duration, bool) {
+	if !utilnet.IsTimeout(err) {
+		// client-go also retries within an attempt, so other errors may have taken most of this time.
+		elapsed = min(elapsed, b.budget/4)
+	}
+	b.spent += elapsed
+	if b.spent >= b.budget {
+		return 0, false
+	}
+	delay := b.backoff.Step()
+	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
+		delay = max(delay, time.Duration(seconds)*time.Second)
+	}
+	b.spent += delay
+	return delay, true
 }

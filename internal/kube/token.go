@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -9,7 +10,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// TokenRequest asks for a token of a service account.
+// TokenRequest names a service account and holds the spec of the token to issue for it.
 type TokenRequest struct {
 	Namespace         string   `json:"-"`
 	Name              string   `json:"-"`
@@ -17,15 +18,21 @@ type TokenRequest struct {
 	ExpirationSeconds *int64   `json:"expirationSeconds,omitempty"`
 }
 
-// RequestToken returns a new token, and when it expires: the server may choose another lifetime.
+// RequestToken returns a new service account token and its expiry time.
+// The server may choose a different lifetime than the requested one.
 func (c *Client) RequestToken(ctx context.Context, request TokenRequest) (token string, expires time.Time, err error) {
-	account := Resource{GroupVersionKind: coreV1.WithKind("ServiceAccount"), Plural: "serviceaccounts", Namespaced: true}.
-		At(request.Namespace, request.Name)
+	account := serviceAccounts.At(request.Namespace, request.Name)
 	body := map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": request}
-	reply, err := c.write(ctx, body, func() *rest.Request { return account.address(c.rest.Post()).SubResource("token") })
+	response, err := c.write(ctx, body, func() *rest.Request {
+		return account.objectRequest(c.rest.Post()).SubResource("token")
+	})
 	if err != nil {
 		return "", time.Time{}, err
 	}
-	expires, err = time.Parse(time.RFC3339, object.Text(reply.Object.Object, "status", "expirationTimestamp"))
-	return object.Text(reply.Object.Object, "status", "token"), expires, err
+	status := object.Map(response.Object.Object, "status")
+	expires, err = time.Parse(time.RFC3339, object.Text(status, "expirationTimestamp"))
+	if err != nil {
+		return "", time.Time{}, fmt.Errorf("reading the token's expiry time: %w", err)
+	}
+	return object.Text(status, "token"), expires, nil
 }

@@ -3,39 +3,38 @@ package kube
 import (
 	"context"
 	"maps"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 const (
-	// resync bounds the wait for something that changed beside the object, or on a dead link.
-	resync = 15 * time.Second
-	// pollInterval is the pace where watching is not allowed, or the watch keeps breaking.
+	// resyncPeriod limits each watch. Listing again recovers from a dead connection, and reruns checks
+	// that depend on other objects.
+	resyncPeriod = 15 * time.Second
+	// pollInterval is the time between lists when watching is forbidden or the watch keeps failing.
 	pollInterval = time.Second
 )
 
-// Check judges a version of an object, which is nil if the object does not exist.
-// It is called for several objects at once, but never for the same one.
+// Check reports whether the wait for an object is over. The object is nil if it does not exist.
+// Calls for different objects may be concurrent, but calls for the same object never are.
 type Check func(ctx context.Context, ref Ref, live *unstructured.Unstructured) (done bool, err error)
 
-// Until watches the targets until check is done with each. The first error ends all the watches.
+// Until watches the targets until check returns true for each of them. It polls if watching is forbidden.
+// The first error stops all the watches.
 func (c *Client) Until(ctx context.Context, targets []Target, check Check) error {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	err := parallel.Each(batches(targets), func(batch []Target) error {
-		return eachScope(batch, func(namespace string, targets []Target) error {
-			err := c.newWatcher(namespace, targets, check).run(ctx)
-			if err != nil && (!isClusterWideTry(namespace, targets) || !cannotList(err)) {
-				fail(err)
-			}
-			return err
-		})
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	err := forEachBatch(targets, func(b batch) error {
+		err := wait.PollUntilContextCancel(ctx, pollInterval, true, c.newWatcher(b, check).listAndWatch)
+		willFallBack := b.hasFallback && isListDenied(err)
+		if err != nil && !willFallBack {
+			cancel(err)
+		}
+		return err
 	})
 	if err != nil {
 		return context.Cause(ctx)
@@ -43,107 +42,123 @@ func (c *Client) Until(ctx context.Context, targets []Target, check Check) error
 	return nil
 }
 
-// watcher follows the objects that one list covers.
+// watcher waits for the targets of one batch.
 type watcher struct {
-	client   *Client
-	resource Resource
-	query    Query
-	check    Check
-	pending  map[Ref]Target
-	mayPoll  bool
+	client  *Client
+	batch   batch
+	query   Query
+	check   Check
+	pending map[Ref]Target
 }
 
-func (c *Client) newWatcher(namespace string, targets []Target, check Check) *watcher {
-	first := targets[0]
-	w := &watcher{
-		client: c, resource: first.Resource, check: check, pending: map[Ref]Target{},
-		query: Query{Namespace: namespace, LabelSelector: first.Selector}, mayPoll: !isClusterWideTry(namespace, targets),
+func (c *Client) newWatcher(b batch, check Check) *watcher {
+	query := Query{Namespace: b.namespace, LabelSelector: b.selector}
+	if len(b.targets) == 1 {
+		query = queryByName(b.targets[0].Ref)
 	}
-	if len(targets) == 1 {
-		w.query.LabelSelector, w.query.FieldSelector = "", fields.OneTermEqualSelector("metadata.name", first.Name).String()
+	pending := make(map[Ref]Target, len(b.targets))
+	for _, target := range b.targets {
+		pending[target.Ref] = target
 	}
-	for _, target := range targets {
-		w.pending[target.Ref] = target
-	}
-	return w
+	return &watcher{client: c, batch: b, query: query, check: check, pending: pending}
 }
 
-func (w *watcher) run(ctx context.Context) error {
-	for {
-		pause := time.After(pollInterval)
-		if err := w.round(ctx); err != nil || len(w.pending) == 0 {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-pause:
-		}
+func queryByName(ref Ref) Query {
+	return Query{
+		Namespace:     ref.Namespace,
+		FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String(),
 	}
 }
 
-// round reads the present state, then follows changes for as long as the watch lasts.
-func (w *watcher) round(ctx context.Context) error {
-	list, err := w.client.List(ctx, w.resource, w.query)
-	current, watchable := list.byRef(w.resource), err == nil
-	if (err == nil && w.query.LabelSelector != "") || (cannotList(err) && w.mayPoll) { // An object may only have lost its label.
-		var unlisted map[Ref]*unstructured.Unstructured
-		unlisted, err = w.client.Fetch(ctx, w.beyond(current))
-		maps.Copy(current, unlisted)
-		watchable = watchable && len(unlisted) == 0
-	}
+// listAndWatch checks the current state of the pending targets, and then each change until the watch ends.
+func (w *watcher) listAndWatch(ctx context.Context) (done bool, err error) {
+	current, err := w.readPending(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	for ref := range w.pending {
-		if err := w.see(ctx, ref, current[ref]); err != nil {
-			return err
+		if err := w.observe(ctx, ref, current.objects[ref]); err != nil {
+			return false, err
 		}
 	}
-	if !watchable || len(w.pending) == 0 {
-		return nil
+	if current.watchable && len(w.pending) > 0 {
+		err = w.watch(ctx, current.resourceVersion)
 	}
-	return w.follow(ctx, list.ResourceVersion)
+	return len(w.pending) == 0, err
 }
 
-// beyond returns the pending targets that a list lacks.
-func (w *watcher) beyond(listed map[Ref]*unstructured.Unstructured) []Target {
-	return slices.DeleteFunc(slices.Collect(maps.Values(w.pending)), func(t Target) bool { return listed[t.Ref] != nil })
+// snapshot is the state of a watcher's targets at one time.
+type snapshot struct {
+	objects         map[Ref]*unstructured.Unstructured
+	resourceVersion string
+	// watchable means that a watch from resourceVersion would report the changes of every pending target.
+	watchable bool
 }
 
-// follow returns no error for a watch that fails or expires: the next round lists again.
-func (w *watcher) follow(ctx context.Context, resourceVersion string) error {
-	watchCtx, cancel := context.WithTimeout(ctx, resync)
+func (w *watcher) readPending(ctx context.Context) (snapshot, error) {
+	list, err := w.client.List(ctx, w.batch.resource, w.query)
+	if err != nil && (!isListDenied(err) || w.batch.hasFallback) {
+		return snapshot{}, err
+	}
+	current := snapshot{
+		objects:         list.byRef(w.batch.resource),
+		resourceVersion: list.ResourceVersion,
+		watchable:       err == nil,
+	}
+	if current.watchable && w.query.LabelSelector == "" {
+		return current, nil
+	}
+
+	// The list was denied, or it may have omitted objects that only lost their label.
+	var missing []Target
+	for ref, target := range w.pending {
+		if current.objects[ref] == nil {
+			missing = append(missing, target)
+		}
+	}
+	unlisted, err := w.client.Fetch(ctx, missing)
+	if len(unlisted) > 0 {
+		maps.Copy(current.objects, unlisted)
+		current.watchable = false
+	}
+	return current, err
+}
+
+// watch checks each change after resourceVersion. A watch that fails or expires is not an error,
+// because the caller lists again.
+func (w *watcher) watch(ctx context.Context, resourceVersion string) error {
+	watchCtx, cancel := context.WithTimeout(ctx, resyncPeriod)
 	defer cancel()
-	stream, _ := w.query.on(w.resource.collection(w.client.rest.Get(), w.query.Namespace)).
-		Param("watch", "true").Param("resourceVersion", resourceVersion).Watch(watchCtx)
-	if stream == nil {
+	stream, err := w.client.startWatch(watchCtx, w.batch.resource, w.query, resourceVersion)
+	if err != nil {
 		return nil
 	}
 	defer stream.Stop()
 	for event := range stream.ResultChan() {
 		live, ok := event.Object.(*unstructured.Unstructured)
 		if !ok || event.Type == watch.Error {
-			break
+			return nil
 		}
-		ref := w.resource.At(live.GetNamespace(), live.GetName())
+		ref := w.batch.resource.At(live.GetNamespace(), live.GetName())
+		if _, ok := w.pending[ref]; !ok {
+			continue
+		}
 		if event.Type == watch.Deleted {
-			if _, pending := w.pending[ref]; pending && w.query.LabelSelector != "" && live.GetDeletionTimestamp() == nil {
-				break // Losing the label looks the same, and the next round tells which it was.
+			if w.query.LabelSelector != "" && live.GetDeletionTimestamp() == nil {
+				return nil // Removing the label sends the same event. The next list shows which happened.
 			}
 			live = nil
 		}
-		if err := w.see(ctx, ref, live); err != nil || len(w.pending) == 0 {
+		err := w.observe(ctx, ref, live)
+		if err != nil || len(w.pending) == 0 {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *watcher) see(ctx context.Context, ref Ref, live *unstructured.Unstructured) error {
-	if _, pending := w.pending[ref]; !pending {
-		return nil
-	}
+// observe runs the check on a pending target, and stops tracking the target if it is done.
+func (w *watcher) observe(ctx context.Context, ref Ref, live *unstructured.Unstructured) error {
 	done, err := w.check(ctx, ref, live)
 	if done {
 		delete(w.pending, ref)
@@ -151,16 +166,20 @@ func (w *watcher) see(ctx context.Context, ref Ref, live *unstructured.Unstructu
 	return err
 }
 
-// FinalState returns an object as it was when it was deleted, by replaying its changes since a
-// version. It is nil if the server no longer has those, or we may not watch.
+func (c *Client) startWatch(
+	ctx context.Context, resource Resource, query Query, resourceVersion string,
+) (watch.Interface, error) {
+	return c.listRequest(resource, query).Param("watch", "true").Param("resourceVersion", resourceVersion).Watch(ctx)
+}
+
+// FinalState returns a deleted object as it was at deletion, by replaying its events after a resource
+// version. It returns nil if the server no longer has those events or watching is forbidden.
 func (c *Client) FinalState(ctx context.Context, ref Ref, since string) *unstructured.Unstructured {
-	ctx, cancel := context.WithTimeout(ctx, resync)
+	ctx, cancel := context.WithTimeout(ctx, resyncPeriod)
 	defer cancel()
-	query := Query{FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}
 	var final *unstructured.Unstructured
-	_ = c.Persist(ctx, func(ctx context.Context) error { // Without an answer there is nothing to return.
-		request := query.on(ref.collection(c.rest.Get(), ref.Namespace))
-		stream, err := request.Param("watch", "true").Param("resourceVersion", since).Watch(ctx)
+	_ = c.Persist(ctx, func(ctx context.Context) error { // Any failure means that the state is unknown.
+		stream, err := c.startWatch(ctx, ref.Resource, queryByName(ref), since)
 		if err != nil {
 			return err
 		}

@@ -8,96 +8,141 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// SchemaLosses returns the versions and fields of a CRD that another edition of it lacks. Live
-// objects would lose those fields, as the server prunes what the schema does not have.
-func SchemaLosses(current, next *unstructured.Unstructured) (losses []string) {
-	for _, served := range Maps(current.Object, "spec", "versions") {
-		name := Text(served, "name")
-		successor := Named(Maps(next.Object, "spec", "versions"), name)
-		if successor == nil || (served["served"] == true && successor["served"] != true) {
-			losses = append(losses, "version "+name)
+// Definition describes the kind that a CRD adds.
+type Definition struct {
+	Kind       schema.GroupKind
+	Namespaced bool
+	// Served lists the API versions that are served.
+	Served []string
+}
+
+// DefinitionIn reads a CRD. It returns false for an object of any other kind.
+func DefinitionIn(u *unstructured.Unstructured) (Definition, bool) {
+	if u.GroupVersionKind().GroupKind() != CRD {
+		return Definition{}, false
+	}
+	spec := Map(u.Object, "spec")
+	crd := Definition{
+		Kind:       schema.GroupKind{Group: Text(spec, "group"), Kind: Text(spec, "names", "kind")},
+		Namespaced: Text(spec, "scope") == "Namespaced",
+	}
+	for _, version := range Maps(spec, "versions") {
+		if version["served"] == true {
+			crd.Served = append(crd.Served, Text(version, "name"))
+		}
+	}
+	return crd, true
+}
+
+// SchemaLosses describes the API versions, fields and enum values that replacing the current CRD with the
+// next would remove. Removing a field loses data, because the server prunes fields that the schema lacks.
+func SchemaLosses(current, next *unstructured.Unstructured) []string {
+	isUpgrade := len(downgrades(next, current)) > 0
+	diff := schemaDiff{allowNarrowerEnums: isUpgrade} // An upgrade may deliberately tighten validation.
+
+	var changes []string
+	for _, before := range Maps(current.Object, "spec", "versions") {
+		name := Text(before, "name")
+		after := Named(Maps(next.Object, "spec", "versions"), name)
+		if after == nil || (before["served"] == true && after["served"] != true) {
+			changes = append(changes, "version "+name)
 			continue
 		}
-		before := Map(served, "schema", "openAPIV3Schema")
-		after := Map(successor, "schema", "openAPIV3Schema")
-		for _, path := range lostFields("", before, after) {
-			losses = append(losses, path+" in "+name)
+		for _, path := range diff.removed("", openAPISchema(before), openAPISchema(after)) {
+			changes = append(changes, path+" in "+name)
 		}
 	}
-	if len(downgrades(next, current)) > 0 { // A later release may well validate more strictly.
-		losses = slices.DeleteFunc(losses, func(loss string) bool { return strings.HasPrefix(loss, lostValues) })
-	}
-	return append(losses, downgrades(current, next)...)
+	return append(changes, downgrades(current, next)...)
 }
 
-const lostValues = "values of "
+func openAPISchema(crdVersion map[string]any) map[string]any {
+	return Map(crdVersion, "schema", "openAPIV3Schema")
+}
 
-// downgrades goes by marks such as gateway.networking.k8s.io/bundle-version, as an older edition may
-// have the same fields and only refuse more values. That of the generator says nothing of the API.
-func downgrades(current, next *unstructured.Unstructured) (losses []string) {
+// downgrades compares version labels and annotations, such as gateway.networking.k8s.io/bundle-version.
+// They reveal an older CRD that has the same fields and only accepts fewer values.
+func downgrades(current, next *unstructured.Unstructured) []string {
 	before := labels.Merge(current.GetLabels(), current.GetAnnotations())
 	after := labels.Merge(next.GetLabels(), next.GetAnnotations())
+	var changes []string
 	for _, key := range slices.Sorted(maps.Keys(before)) {
-		has, hasErr := version.ParseSemantic(before[key])
-		gets, getsErr := version.ParseSemantic(after[key])
-		isRelease := strings.HasSuffix(key, "version") && !strings.HasPrefix(key, "controller-gen.")
-		isUnreleased := strings.Contains(after[key], "0.0.0-")
-		if isRelease && !isUnreleased && hasErr == nil && getsErr == nil && gets.LessThan(has) {
-			losses = append(losses, "its release "+before[key])
+		// The version of controller-gen says nothing about the API.
+		isVersionKey := strings.HasSuffix(key, "version") && !strings.HasPrefix(key, "controller-gen.")
+		if isVersionKey && isOlderVersion(after[key], before[key]) {
+			changes = append(changes, "the schema of version "+before[key])
 		}
 	}
-	return losses
+	return changes
 }
 
-// losesValues reports whether an enum is new, or lacks a value that it had.
-func losesValues(before, after map[string]any) bool {
-	had, _ := before["enum"].([]any)
-	has, isLimited := after["enum"].([]any)
-	isLost := func(value any) bool {
-		return !slices.ContainsFunc(has, func(other any) bool { return reflect.DeepEqual(value, other) })
-	}
-	return isLimited && (had == nil || slices.ContainsFunc(had, isLost))
+// isOlderVersion reports whether a is an older semantic version than b.
+// A development build, such as v0.0.0-dev, is never older.
+func isOlderVersion(a, b string) bool {
+	versionA, errA := version.ParseSemantic(a)
+	versionB, errB := version.ParseSemantic(b)
+	return errA == nil && errB == nil && !strings.Contains(a, "0.0.0-") && versionA.LessThan(versionB)
 }
 
-const keepsUnknown = "x-kubernetes-preserve-unknown-fields"
+const preserveUnknownFields = "x-kubernetes-preserve-unknown-fields"
 
-func lostFields(path string, before, after map[string]any) (lost []string) {
+// schemaDiff compares two OpenAPI schemas.
+type schemaDiff struct {
+	allowNarrowerEnums bool
+}
+
+// removed returns the paths, at or below path, that the first schema accepts and the second does not.
+func (d schemaDiff) removed(path string, before, after map[string]any) []string {
 	if before == nil {
 		return nil
 	}
-	if after == nil || (before["type"] != nil && after["type"] != nil && !holdsType(after["type"], before["type"])) {
+	if after == nil || !isCompatibleType(before["type"], after["type"]) {
 		return []string{path}
 	}
-	if losesValues(before, after) {
-		lost = append(lost, lostValues+path)
+	var paths []string
+	if !d.allowNarrowerEnums && narrowsEnum(before, after) {
+		paths = append(paths, "values of "+path)
 	}
-	isOpen := after[keepsUnknown] == true || after["additionalProperties"] == true
-	if before[keepsUnknown] == true && !isOpen {
-		lost = append(lost, path+".*")
+	keepsUnknown := after[preserveUnknownFields] == true || after["additionalProperties"] == true
+	if before[preserveUnknownFields] == true && !keepsUnknown {
+		paths = append(paths, path+".*")
 	}
-	below := func(step string, old, next map[string]any) {
-		if next != nil || !isOpen {
-			lost = append(lost, lostFields(path+step, old, next)...)
+	compareChild := func(step string, before, after map[string]any) {
+		if after != nil || !keepsUnknown {
+			paths = append(paths, d.removed(path+step, before, after)...)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(Map(before, "properties"))) {
-		if path == "" && (name == "apiVersion" || name == "kind" || name == "metadata") { // Never pruned.
-			continue
+		isNeverPruned := path == "" && (name == "apiVersion" || name == "kind" || name == "metadata")
+		if !isNeverPruned {
+			compareChild(KeyPath(name), propertySchema(before, name), propertySchema(after, name))
 		}
-		next := Map(after, "properties", name)
-		if next == nil {
-			next = Map(after, "additionalProperties")
-		}
-		below(KeyPath(name), Map(before, "properties", name), next)
 	}
-	below(".*", Map(before, "additionalProperties"), Map(after, "additionalProperties"))
-	below("[*]", Map(before, "items"), Map(after, "items"))
-	return lost
+	compareChild(".*", Map(before, "additionalProperties"), Map(after, "additionalProperties"))
+	compareChild("[*]", Map(before, "items"), Map(after, "items"))
+	return paths
 }
 
-func holdsType(wider, narrower any) bool {
-	return wider == narrower || (wider == "number" && narrower == "integer")
+func propertySchema(parent map[string]any, name string) map[string]any {
+	if property := Map(parent, "properties", name); property != nil {
+		return property
+	}
+	return Map(parent, "additionalProperties")
+}
+
+func isCompatibleType(before, after any) bool {
+	return before == nil || after == nil || before == after || (before == "integer" && after == "number")
+}
+
+// narrowsEnum reports whether the second schema adds an enum or removes a value from it.
+func narrowsEnum(before, after map[string]any) bool {
+	oldValues, _ := before["enum"].([]any)
+	newValues, hasEnum := after["enum"].([]any)
+	isRemoved := func(value any) bool {
+		return !slices.ContainsFunc(newValues, func(other any) bool { return reflect.DeepEqual(value, other) })
+	}
+	return hasEnum && (oldValues == nil || slices.ContainsFunc(oldValues, isRemoved))
 }

@@ -51,7 +51,7 @@ func TestOlderReleaseOfACRDIsALoss(t *testing.T) {
 		return u
 	}
 	const bundle, generator = "gateway.networking.k8s.io/bundle-version", "controller-gen.kubebuilder.io/version"
-	require.Equal(t, []string{"its release v1.10.0"}, SchemaLosses(marked(bundle, "v1.10.0"), marked(bundle, "v1.4.0")))
+	require.Equal(t, []string{"the schema of version v1.10.0"}, SchemaLosses(marked(bundle, "v1.10.0"), marked(bundle, "v1.4.0")))
 	require.Empty(t, SchemaLosses(marked(bundle, "v1.4.0"), marked(bundle, "v1.10.0")))
 	require.Empty(t, SchemaLosses(marked(bundle, "v1.4.0"), marked(bundle, "v0.0.0-dev")))
 	loose, strict := marked(bundle, "v1.4.0"), marked(bundle, "v1.10.0")

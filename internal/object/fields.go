@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Field returns a nested field without copying it, or nil.
+// Field returns a nested field without copying it, or nil if there is none.
 func Field(content map[string]any, path ...string) any {
 	value, _, _ := unstructured.NestedFieldNoCopy(content, path...)
 	return value
@@ -20,13 +20,13 @@ func Text(content map[string]any, path ...string) string {
 	return text
 }
 
-// Integer returns a nested whole number, or 0 if there is none.
+// Integer returns a nested integer, or 0 if there is none.
 func Integer(content map[string]any, path ...string) int64 {
 	number, _ := Field(content, path...).(int64)
 	return number
 }
 
-// Map returns a nested map without copying it, or nil.
+// Map returns a nested map without copying it, or nil if there is none.
 func Map(content map[string]any, path ...string) map[string]any {
 	nested, _ := Field(content, path...).(map[string]any)
 	return nested
@@ -44,7 +44,7 @@ func Maps(content map[string]any, path ...string) []map[string]any {
 	return maps
 }
 
-// Named returns the item of a list that has the name, or nil.
+// Named returns the first item whose "name" field equals name, or nil if there is none.
 func Named(items []map[string]any, name string) map[string]any {
 	for _, item := range items {
 		if item["name"] == name {
@@ -54,26 +54,31 @@ func Named(items []map[string]any, name string) map[string]any {
 	return nil
 }
 
-// Merge lays one map over another. Maps are merged, and anything else is replaced.
-func Merge(into, from map[string]any) {
-	for key, value := range from {
-		below, isMap := into[key].(map[string]any)
-		if above, ok := value.(map[string]any); ok && isMap {
-			Merge(below, above)
+// Merge copies the fields of src into dst. It merges nested maps and replaces every other value.
+func Merge(dst, src map[string]any) {
+	for key, value := range src {
+		dstMap, dstIsMap := dst[key].(map[string]any)
+		srcMap, srcIsMap := value.(map[string]any)
+		if dstIsMap && srcIsMap {
+			Merge(dstMap, srcMap)
 		} else {
-			into[key] = value
+			dst[key] = value
 		}
 	}
 }
 
-// Differences returns the paths, below that of the values themselves, at which two values differ.
-func Differences(path string, a, b any) (paths []string) {
+// Differences returns the paths at which a and b differ, each prefixed with path.
+// Lists of different lengths count as one difference.
+func Differences(path string, a, b any) []string {
+	if reflect.DeepEqual(a, b) {
+		return nil
+	}
 	aFields, aIsMap := a.(map[string]any)
 	bFields, bIsMap := b.(map[string]any)
 	aItems, _ := a.([]any)
 	bItems, _ := b.([]any)
+	var paths []string
 	switch {
-	case reflect.DeepEqual(a, b):
 	case aIsMap && bIsMap:
 		for _, key := range sets.List(sets.KeySet(aFields).Union(sets.KeySet(bFields))) {
 			paths = append(paths, Differences(path+KeyPath(key), aFields[key], bFields[key])...)

@@ -1,5 +1,5 @@
-// Package object holds what can be said about a Kubernetes object without a cluster: its name,
-// the paths of its fields, and the form in which it is declared.
+// Package object works with Kubernetes objects without a cluster. It identifies and normalizes objects,
+// reads and edits their fields by path, and compares CRD schemas.
 package object
 
 import (
@@ -10,27 +10,32 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// ID identifies an object whatever its API version. It is written Kind[.group]/[namespace/]name.
+// ID identifies an object independently of its API version. Its text form is Kind[.group]/[namespace/]name.
 type ID struct {
-	Group, Kind, Namespace, Name string
+	Group     string
+	Kind      string
+	Namespace string
+	Name      string
 }
 
-// IDOf returns the identity that an object states.
+// IDOf returns the ID of an object.
 func IDOf(u *unstructured.Unstructured) ID {
 	gvk := u.GroupVersionKind()
 	return ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}
 }
 
-// ParseID reads what String writes.
+// ParseID parses the text form of an ID.
 func ParseID(text string) (ID, error) {
 	parts := strings.Split(text, "/")
-	kind, group, dotted := strings.Cut(parts[0], ".")
+	kind, group, hasDot := strings.Cut(parts[0], ".")
 	id := ID{Group: group, Kind: kind, Name: parts[len(parts)-1]}
 	if len(parts) == 3 {
 		id.Namespace = parts[1]
 	}
-	if kind == "" || strings.ContainsAny(parts[0], "=, ") || id.Name == "" || (dotted && group == "") || id.String() != text {
-		return ID{}, fmt.Errorf("%q is not an object's name: write Kind[.group]/[namespace/]name, such as Deployment/web", text)
+	isIncomplete := kind == "" || id.Name == "" || (hasDot && group == "")
+	if isIncomplete || strings.ContainsAny(parts[0], "=, ") || id.String() != text {
+		return ID{}, fmt.Errorf(
+			"%q does not identify an object: write Kind[.group]/[namespace/]name, such as Deployment/web", text)
 	}
 	return id, nil
 }
@@ -42,10 +47,12 @@ func (id ID) String() string {
 	return id.GroupKind().String() + "/" + id.Namespace + "/" + id.Name
 }
 
-// GroupKind returns the object's kind.
-func (id ID) GroupKind() schema.GroupKind { return schema.GroupKind{Group: id.Group, Kind: id.Kind} }
+// GroupKind returns the object's group and kind.
+func (id ID) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: id.Group, Kind: id.Kind}
+}
 
-// Compare orders identities by their written form.
+// Compare orders IDs by their text form.
 func (id ID) Compare(other ID) int { return strings.Compare(id.String(), other.String()) }
 
 // MarshalText implements encoding.TextMarshaler.
@@ -57,41 +64,49 @@ func (id *ID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Pick returns the one candidate that a name means. The name may leave out group and namespace.
-func Pick(name ID, candidates []ID) (ID, error) {
+// Pick returns the single candidate that matches a partial ID, which may omit the group and the namespace.
+// An exact match takes precedence.
+func Pick(partial ID, candidates []ID) (ID, error) {
 	var matches []ID
 	for _, id := range candidates {
-		if id == name {
+		if id == partial {
 			return id, nil
 		}
-		if id.Name == name.Name && strings.EqualFold(id.Kind, name.Kind) &&
-			(name.Group == "" || name.Group == id.Group) && (name.Namespace == "" || name.Namespace == id.Namespace) {
+		if id.matches(partial) {
 			matches = append(matches, id)
 		}
 	}
 	switch len(matches) {
 	case 0:
-		return ID{}, fmt.Errorf("%s is not one of this resource's objects, which are %s", name, Enumerate(candidates))
+		return ID{}, fmt.Errorf("%s is not one of this resource's objects, which are %s",
+			partial, Enumerate(candidates))
 	case 1:
 		return matches[0], nil
 	default:
-		return ID{}, fmt.Errorf("%s could be any of %s: add its group or namespace", name, Enumerate(matches))
+		return ID{}, fmt.Errorf("%s could be any of %s: add its group or namespace", partial, Enumerate(matches))
 	}
 }
 
-// Enumerate lists identities for a message, cutting a long list short.
+func (id ID) matches(partial ID) bool {
+	return id.Name == partial.Name &&
+		strings.EqualFold(id.Kind, partial.Kind) &&
+		(partial.Group == "" || partial.Group == id.Group) &&
+		(partial.Namespace == "" || partial.Namespace == id.Namespace)
+}
+
+// Enumerate formats IDs as a comma-separated list for a message. It truncates a long list.
 func Enumerate(ids []ID) string {
-	const most = 20
-	names := make([]string, min(len(ids), most))
+	const maxShown = 20
+	if len(ids) == 0 {
+		return "none"
+	}
+	names := make([]string, min(len(ids), maxShown))
 	for i := range names {
 		names[i] = ids[i].String()
 	}
-	switch text := strings.Join(names, ", "); {
-	case len(ids) == 0:
-		return "none"
-	case len(ids) > most:
-		return fmt.Sprintf("%s and %d more", text, len(ids)-most)
-	default:
-		return text
+	text := strings.Join(names, ", ")
+	if len(ids) > maxShown {
+		text += fmt.Sprintf(" and %d more", len(ids)-maxShown)
 	}
+	return text
 }

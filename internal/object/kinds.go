@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// The kinds that more than one package treats specially.
+// These kinds get special handling in more than one package.
 var (
 	Namespace   = schema.GroupKind{Kind: "Namespace"}
 	Secret      = schema.GroupKind{Kind: "Secret"}
@@ -22,94 +21,75 @@ var (
 	CRD         = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
-// builtIn lists Kubernetes' own kinds by group, so that a plan knows their scope without a cluster.
-var builtIn = map[string]struct{ namespaced, clusterWide []string }{
+// builtIn lists the built-in kinds by API group, so that a plan knows their scope without a cluster.
+var builtIn = map[string]struct{ namespaced, clusterScoped []string }{
 	"": {
 		namespaced: []string{
 			"ConfigMap", "Endpoints", "Event", "LimitRange", "PersistentVolumeClaim", "Pod", "PodTemplate",
 			"ReplicationController", "ResourceQuota", "Secret", "Service", "ServiceAccount",
 		},
-		clusterWide: []string{"Namespace", "Node", "PersistentVolume"},
+		clusterScoped: []string{"Namespace", "Node", "PersistentVolume"},
 	},
-	"admissionregistration.k8s.io": {clusterWide: []string{
+	"admissionregistration.k8s.io": {clusterScoped: []string{
 		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration",
 		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration",
 	}},
-	"apiextensions.k8s.io":         {clusterWide: []string{"CustomResourceDefinition"}},
-	"apiregistration.k8s.io":       {clusterWide: []string{"APIService"}},
-	"apps":                         {namespaced: []string{"ControllerRevision", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"}},
+	"apiextensions.k8s.io":   {clusterScoped: []string{"CustomResourceDefinition"}},
+	"apiregistration.k8s.io": {clusterScoped: []string{"APIService"}},
+	"apps": {
+		namespaced: []string{"ControllerRevision", "DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"},
+	},
 	"autoscaling":                  {namespaced: []string{"HorizontalPodAutoscaler"}},
 	"batch":                        {namespaced: []string{"CronJob", "Job"}},
-	"certificates.k8s.io":          {clusterWide: []string{"CertificateSigningRequest", "ClusterTrustBundle"}},
+	"certificates.k8s.io":          {clusterScoped: []string{"CertificateSigningRequest", "ClusterTrustBundle"}},
 	"coordination.k8s.io":          {namespaced: []string{"Lease"}},
 	"discovery.k8s.io":             {namespaced: []string{"EndpointSlice"}},
 	"events.k8s.io":                {namespaced: []string{"Event"}},
 	"extensions":                   {},
-	"flowcontrol.apiserver.k8s.io": {clusterWide: []string{"FlowSchema", "PriorityLevelConfiguration"}},
+	"flowcontrol.apiserver.k8s.io": {clusterScoped: []string{"FlowSchema", "PriorityLevelConfiguration"}},
 	"networking.k8s.io": {
-		namespaced:  []string{"Ingress", "NetworkPolicy"},
-		clusterWide: []string{"IPAddress", "IngressClass", "ServiceCIDR"},
+		namespaced:    []string{"Ingress", "NetworkPolicy"},
+		clusterScoped: []string{"IPAddress", "IngressClass", "ServiceCIDR"},
 	},
-	"node.k8s.io": {clusterWide: []string{"RuntimeClass"}},
+	"node.k8s.io": {clusterScoped: []string{"RuntimeClass"}},
 	"policy":      {namespaced: []string{"PodDisruptionBudget"}},
 	"rbac.authorization.k8s.io": {
-		namespaced:  []string{"Role", "RoleBinding"},
-		clusterWide: []string{"ClusterRole", "ClusterRoleBinding"},
+		namespaced:    []string{"Role", "RoleBinding"},
+		clusterScoped: []string{"ClusterRole", "ClusterRoleBinding"},
 	},
 	"resource.k8s.io": {
-		namespaced:  []string{"ResourceClaim", "ResourceClaimTemplate"},
-		clusterWide: []string{"DeviceClass", "ResourceSlice"},
+		namespaced:    []string{"ResourceClaim", "ResourceClaimTemplate"},
+		clusterScoped: []string{"DeviceClass", "ResourceSlice"},
 	},
-	"scheduling.k8s.io": {clusterWide: []string{"PriorityClass"}},
+	"scheduling.k8s.io": {clusterScoped: []string{"PriorityClass"}},
 	"storage.k8s.io": {
-		namespaced:  []string{"CSIStorageCapacity"},
-		clusterWide: []string{"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
+		namespaced:    []string{"CSIStorageCapacity"},
+		clusterScoped: []string{"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
 	},
 }
 
-// IsBuiltInGroup reports whether a group is Kubernetes' own, so that no CRD will ever serve it.
+// IsBuiltInGroup reports whether an API group is built into Kubernetes, so no CRD can add a kind to it.
 func IsBuiltInGroup(group string) bool {
 	_, ok := builtIn[group]
 	return ok
 }
 
-// BuiltInScope reports whether a kind is namespaced, if it is one of Kubernetes' own.
+// BuiltInScope reports whether a built-in kind is namespaced. For any other kind, known is false.
 func BuiltInScope(kind schema.GroupKind) (namespaced, known bool) {
 	group := builtIn[kind.Group]
 	namespaced = slices.Contains(group.namespaced, kind.Kind)
-	return namespaced, namespaced || slices.Contains(group.clusterWide, kind.Kind)
+	return namespaced, namespaced || slices.Contains(group.clusterScoped, kind.Kind)
 }
 
-// BuiltInKind finds one of Kubernetes' own kinds by name alone, in any case. The core group wins.
+// BuiltInKind finds a built-in kind by name, ignoring case. The core group takes precedence.
 func BuiltInKind(name string) (kind schema.GroupKind, found bool) {
 	for group, kinds := range builtIn {
-		for _, candidate := range slices.Concat(kinds.namespaced, kinds.clusterWide) {
+		for _, candidate := range slices.Concat(kinds.namespaced, kinds.clusterScoped) {
 			if strings.EqualFold(candidate, name) && (!found || group == "") {
-				kind, found = schema.GroupKind{Group: group, Kind: candidate}, true
+				kind = schema.GroupKind{Group: group, Kind: candidate}
+				found = true
 			}
 		}
 	}
 	return kind, found
-}
-
-// Definition is what a CustomResourceDefinition says of the kind that it adds.
-type Definition struct {
-	Kind       schema.GroupKind
-	Namespaced bool
-	Served     []string
-}
-
-// DefinitionIn reads a CustomResourceDefinition; ok is false for any other object.
-func DefinitionIn(u *unstructured.Unstructured) (definition Definition, ok bool) {
-	if u.GroupVersionKind().GroupKind() != CRD {
-		return Definition{}, false
-	}
-	definition.Kind = schema.GroupKind{Group: Text(u.Object, "spec", "group"), Kind: Text(u.Object, "spec", "names", "kind")}
-	definition.Namespaced = Text(u.Object, "spec", "scope") == "Namespaced"
-	for _, version := range Maps(u.Object, "spec", "versions") {
-		if version["served"] == true {
-			definition.Served = append(definition.Served, Text(version, "name"))
-		}
-	}
-	return definition, true
 }

@@ -6,19 +6,19 @@ import (
 	"io"
 )
 
-// The limits on what one resource may declare.
+// These limits apply to the input of one Terraform resource.
 const (
 	MaxBytes   = 64 << 20
 	MaxObjects = 20_000
 	MaxDepth   = 200
-	// MaxValues bounds the parser's memory, of which a value of two bytes takes a hundred times as much.
+	// MaxValues limits the YAML parser's memory use. A two-byte value takes about 200 bytes once parsed.
 	MaxValues = 5_000_000
 )
 
-// ErrLimit is wrapped by each error that names a limit.
+// ErrLimit is wrapped by every error about an exceeded limit.
 var ErrLimit = errors.New("over the limit")
 
-// One error for each limit.
+// Each of these errors reports one exceeded limit.
 var (
 	ErrTooLarge = fmt.Errorf("%w of %d MiB", ErrLimit, MaxBytes>>20)
 	ErrTooMany  = fmt.Errorf("%w of %d objects in a resource", ErrLimit, MaxObjects)
@@ -26,7 +26,7 @@ var (
 	ErrTooDense = fmt.Errorf("%w of %d million keys and values", ErrLimit, MaxValues/1_000_000)
 )
 
-// ReadLimited reads everything, unless that is more than MaxBytes.
+// ReadLimited reads r to the end. It returns ErrTooLarge if r has more than MaxBytes.
 func ReadLimited(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if len(data) > MaxBytes {

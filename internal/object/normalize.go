@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// LastApplied is the annotation in which kubectl keeps a copy of the whole object.
+// LastApplied is the annotation in which client-side `kubectl apply` stores a copy of the whole object.
 const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// RestartedAt is the annotation of a pod template by which kubectl restarts a workload.
+// RestartedAt is the pod template annotation that `kubectl rollout restart` sets.
 const RestartedAt = "kubectl.kubernetes.io/restartedAt"
 
 var serverMetadata = []string{
@@ -19,21 +20,26 @@ var serverMetadata = []string{
 	"resourceVersion", "selfLink", "uid",
 }
 
-// Normalize leaves only what a client can declare, in one spelling, so that an exported or
-// published object applies as it is and equal objects get equal digests.
+// Normalize removes the fields that the server or a controller sets, and rewrites equivalent forms to one.
+// An exported or published manifest can then be applied unedited, and equal objects get equal digests.
 func Normalize(u *unstructured.Unstructured) {
 	kind := u.GroupVersionKind().GroupKind()
-	if kind.Group == "apps.openyurt.io" { // In a pool's patch, null removes a field.
-		dropNulls(u.Object, "patch")
+	if kind.Group == "apps.openyurt.io" {
+		dropNulls(u.Object, "patch") // In a pool's patch, null removes a field.
 	} else {
 		dropNulls(u.Object)
 	}
 
-	// A custom kind without the status subresource stores its status like any other field.
-	if status := Map(u.Object, "status"); IsBuiltInGroup(kind.Group) || (status != nil && len(status) == 0) {
+	// A custom resource without the status subresource stores its status like any other field.
+	status := Map(u.Object, "status")
+	if IsBuiltInGroup(kind.Group) || (status != nil && len(status) == 0) {
 		delete(u.Object, "status")
 	}
-	metadata := Map(u.Object, "metadata")
+	normalizeMetadata(Map(u.Object, "metadata"))
+	normalizeForKind(kind, u.Object)
+}
+
+func normalizeMetadata(metadata map[string]any) {
 	for _, field := range serverMetadata {
 		delete(metadata, field)
 	}
@@ -44,30 +50,34 @@ func Normalize(u *unstructured.Unstructured) {
 			delete(metadata, field)
 		}
 	}
+}
 
+func normalizeForKind(kind schema.GroupKind, content map[string]any) {
 	switch kind.String() {
 	case "Secret":
-		foldStringData(u.Object)
+		moveStringDataToData(content)
 	case "Service":
-		if Field(u.Object, "spec", "clusterIP") == "" { // Asks for an address, which the server then writes here.
-			delete(Map(u.Object, "spec"), "clusterIP")
+		if Field(content, "spec", "clusterIP") == "" { // The server replaces "" with an allocated address.
+			delete(Map(content, "spec"), "clusterIP")
 		}
 	case "ClusterRole.rbac.authorization.k8s.io":
-		if u.Object["aggregationRule"] != nil { // A controller writes the rules.
-			delete(u.Object, "rules")
+		if content["aggregationRule"] != nil { // The aggregation controller writes the rules.
+			delete(content, "rules")
 		}
 	case "CustomResourceDefinition.apiextensions.k8s.io":
-		dropPlaceholderCA(Map(u.Object, "spec", "conversion", "webhook", "clientConfig"))
+		dropPlaceholderCA(Map(content, "spec", "conversion", "webhook", "clientConfig"))
 	case "APIService.apiregistration.k8s.io":
-		dropPlaceholderCA(Map(u.Object, "spec"))
-	case "MutatingWebhookConfiguration.admissionregistration.k8s.io", "ValidatingWebhookConfiguration.admissionregistration.k8s.io":
-		for _, webhook := range Maps(u.Object, "webhooks") {
+		dropPlaceholderCA(Map(content, "spec"))
+	case "MutatingWebhookConfiguration.admissionregistration.k8s.io",
+		"ValidatingWebhookConfiguration.admissionregistration.k8s.io":
+		for _, webhook := range Maps(content, "webhooks") {
 			dropPlaceholderCA(Map(webhook, "clientConfig"))
 		}
 	}
 }
 
-// dropNulls reads null as "not set", which is what Terraform's optional attributes mean by it.
+// dropNulls removes null fields, because Terraform uses null for an optional attribute that is not set.
+// It keeps the nulls that are nested under any of the keys in exceptBelow.
 func dropNulls(value any, exceptBelow ...string) {
 	switch value := value.(type) {
 	case map[string]any:
@@ -84,12 +94,17 @@ func dropNulls(value any, exceptBelow ...string) {
 	}
 }
 
-// foldStringData does what the server would, so that we own, and can later remove, each key.
-func foldStringData(secret map[string]any) {
+// moveStringDataToData encodes stringData into data, as the server would. Our field manager then owns
+// the keys of data, so a later apply can remove them.
+func moveStringDataToData(secret map[string]any) {
 	stringData := Map(secret, "stringData")
 	for key, value := range stringData {
 		text, ok := value.(string)
-		if ok && unstructured.SetNestedField(secret, base64.StdEncoding.EncodeToString([]byte(text)), "data", key) == nil {
+		if !ok {
+			continue // The server reports the invalid value.
+		}
+		encoded := base64.StdEncoding.EncodeToString([]byte(text))
+		if err := unstructured.SetNestedField(secret, encoded, "data", key); err == nil {
 			delete(stringData, key)
 		}
 	}
@@ -98,18 +113,20 @@ func foldStringData(secret map[string]any) {
 	}
 }
 
-// dropPlaceholderCA leaves an empty or one-newline bundle to the injector that it stands in for.
+// dropPlaceholderCA removes a caBundle that is empty or a single newline, so that a CA injector can own it.
 func dropPlaceholderCA(config map[string]any) {
-	if bundle := config["caBundle"]; bundle == "" || bundle == "Cg==" {
+	bundle := config["caBundle"]
+	if bundle == "" || bundle == "Cg==" {
 		delete(config, "caBundle")
 	}
 }
 
-// SecretData returns a Secret's data, decoded.
+// SecretData returns a Secret's decoded data. It skips values that are not valid base64.
 func SecretData(secret *unstructured.Unstructured) map[string]string {
 	decoded := map[string]string{}
 	for key := range Map(secret.Object, "data") {
-		if value, err := base64.StdEncoding.DecodeString(Text(secret.Object, "data", key)); err == nil {
+		value, err := base64.StdEncoding.DecodeString(Text(secret.Object, "data", key))
+		if err == nil {
 			decoded[key] = string(value)
 		}
 	}

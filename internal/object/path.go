@@ -9,19 +9,20 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 )
 
-// Path names fields in kubectl's JSONPath, without the braces.
+// Path selects fields of an object. Its syntax is kubectl's JSONPath without the braces.
 type Path struct {
-	text, template string
-	nodes          []jsonpath.Node
+	text     string
+	template string
+	nodes    []jsonpath.Node
 }
 
 var (
-	quotedKey  = regexp.MustCompile(`\[(?:'[^']*'|"[^"]*")\]`)
-	specialKey = regexp.MustCompile(`[.,\[\]$@{}\s*]`)
+	quotedKey   = regexp.MustCompile(`\[(?:'[^']*'|"[^"]*")\]`)
+	specialChar = regexp.MustCompile(`[.,\[\]$@{}\s*]`)
 )
 
-// ParsePath also reads a quoted key such as ['example.com/a'] as one key, where kubectl would
-// split it at the dot and silently find nothing.
+// ParsePath parses a path. It reads a quoted key such as ['example.com/a'] as one key, unlike kubectl,
+// which splits it at the dot and silently finds nothing.
 func ParsePath(text string) (Path, error) {
 	escaped := quotedKey.ReplaceAllStringFunc(text, func(key string) string {
 		return KeyPath(strings.ReplaceAll(key[2:len(key)-2], `\`, ""))
@@ -33,7 +34,7 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
-// MustParsePath is ParsePath for paths in the source code.
+// MustParsePath is like ParsePath but panics on an error. Use it for constant paths.
 func MustParsePath(text string) Path {
 	path, err := ParsePath(text)
 	if err != nil {
@@ -44,7 +45,7 @@ func MustParsePath(text string) Path {
 
 func (p *Path) parse() error {
 	if !strings.HasPrefix(p.template, "{.") {
-		return errors.New("it must start with a dot, and have no braces")
+		return errors.New("it must start with a dot and must not be in braces")
 	}
 	parser, err := jsonpath.Parse("path", p.template)
 	if err != nil {
@@ -52,13 +53,13 @@ func (p *Path) parse() error {
 	}
 	list, ok := parser.Root.Nodes[0].(*jsonpath.ListNode)
 	if !ok || len(parser.Root.Nodes) > 1 {
-		return errors.New("it must have no braces")
+		return errors.New("it must not contain braces")
 	}
 	for _, node := range list.Nodes {
 		switch node := node.(type) {
 		case *jsonpath.FieldNode:
 			if node.Value == "" {
-				return errors.New("a field's name is missing")
+				return errors.New("a dot must be followed by a field name")
 			}
 		case *jsonpath.FilterNode:
 			if err := checkFilter(node); err != nil {
@@ -66,30 +67,30 @@ func (p *Path) parse() error {
 			}
 		case *jsonpath.ArrayNode, *jsonpath.WildcardNode, *jsonpath.RecursiveNode, *jsonpath.UnionNode:
 		default:
-			return errors.New("it has text after a field's name")
+			return errors.New("there is unexpected text after a field name")
 		}
 	}
 	p.nodes = list.Nodes
 	return nil
 }
 
-// checkFilter refuses what the library accepts but then matches with nothing.
+// checkFilter rejects filters that the jsonpath package parses but that can never match.
 func checkFilter(filter *jsonpath.FilterNode) error {
 	switch filter.Operator {
 	case "==", "!=", "<", ">", "<=", ">=", "exists":
 	default:
-		return fmt.Errorf("%s is not a comparison", filter.Operator)
+		return fmt.Errorf("%s is not a comparison operator: use ==, !=, <, >, <= or >=", filter.Operator)
 	}
 	for _, node := range filter.Right.Nodes {
 		if node.Type() == jsonpath.NodeIdentifier {
-			return errors.New(`a filter compares one field, and text in it needs quotes: [?(@.name=="web")]`)
+			return errors.New(`a filter must compare one field, with strings in quotes, as in [?(@.name=="web")]`)
 		}
 	}
 	return nil
 }
 
-// KeyPath returns the step of a path that names one key of a map.
-func KeyPath(key string) string { return "." + specialKey.ReplaceAllString(key, `\$0`) }
+// KeyPath returns the path segment that selects a map key, with special characters escaped.
+func KeyPath(key string) string { return "." + specialChar.ReplaceAllString(key, `\$0`) }
 
 func (p Path) String() string { return p.text }
 
@@ -102,15 +103,16 @@ func (p *Path) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Under reports whether the path lies below a top-level field.
+// Under reports whether the path starts with the given top-level field.
 func (p Path) Under(field string) bool {
 	first, ok := p.nodes[0].(*jsonpath.FieldNode)
 	return ok && first.Value == field
 }
 
-// Values returns what the path finds. A missing key or list item is no error: it may come later.
+// Values returns the values that the path selects.
+// A missing key or list item is not an error, because a controller may add it later.
 func (p Path) Values(content map[string]any) []any {
-	evaluator := jsonpath.New("path").AllowMissingKeys(true) // Holds state, so it cannot be shared.
+	evaluator := jsonpath.New("path").AllowMissingKeys(true) // An evaluator is stateful and cannot be shared.
 	if err := evaluator.Parse(p.template); err != nil {
 		return nil
 	}

@@ -6,33 +6,46 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/jsonpath"
 )
 
-// CheckEditable reports whether Remove and Carry can follow the path.
+// CheckEditable returns an error if the path uses syntax that is supported for reading but not for editing.
 func (p Path) CheckEditable() error {
 	for _, node := range p.nodes {
-		switch node := node.(type) {
-		case *jsonpath.FieldNode, *jsonpath.WildcardNode:
-			continue
-		case *jsonpath.ArrayNode:
-			if node.Params[1].Derived || (!node.Params[0].Known && !node.Params[1].Known && !node.Params[2].Known) {
-				continue
-			}
-		case *jsonpath.FilterNode:
-			_, isLiteral := literal(node.Right)
-			compares := node.Operator == "exists" || (isLiteral && (node.Operator == "==" || node.Operator == "!="))
-			if compares && !slices.ContainsFunc(node.Left.Nodes, func(step jsonpath.Node) bool { return step.Type() != jsonpath.NodeField }) {
-				continue
-			}
+		if !isEditable(node) {
+			return fmt.Errorf(`%q may use only keys, .*, [0], [*] and filters such as [?(@.name=="web")]`, p)
 		}
-		return fmt.Errorf(`%q may use only keys, .*, [0], [*] and filters such as [?(@.name=="web")]`, p)
 	}
 	return nil
 }
 
-// Remove deletes the fields that the path names. A list item leaves a null behind, so that the
-// items after it keep their positions for other paths.
+func isEditable(node jsonpath.Node) bool {
+	switch node := node.(type) {
+	case *jsonpath.FieldNode, *jsonpath.WildcardNode:
+		return true
+	case *jsonpath.ArrayNode:
+		selectsAll := !node.Params[0].Known && !node.Params[1].Known && !node.Params[2].Known
+		return selectsAll || isSingleIndex(node)
+	case *jsonpath.FilterNode:
+		_, hasLiteral := literalValue(node.Right)
+		isEquality := hasLiteral && (node.Operator == "==" || node.Operator == "!=")
+		onlyFields := !slices.ContainsFunc(node.Left.Nodes, func(step jsonpath.Node) bool {
+			return step.Type() != jsonpath.NodeField
+		})
+		return onlyFields && (isEquality || node.Operator == "exists")
+	default:
+		return false
+	}
+}
+
+// isSingleIndex distinguishes [1] from a slice such as [1:3]. The parser derives the end of a single index.
+func isSingleIndex(node *jsonpath.ArrayNode) bool {
+	return node.Params[1].Derived
+}
+
+// Remove deletes the fields that the path selects. It replaces a list item with null, so that the
+// indexes in other paths stay valid.
 func (p Path) Remove(content map[string]any) { remove(content, p.nodes) }
 
 func remove(value any, nodes []jsonpath.Node) {
@@ -57,60 +70,74 @@ func remove(value any, nodes []jsonpath.Node) {
 	}
 }
 
-// Carry gives the fields that the path names their live values in a declared object. An undeclared
-// field is carried only if leaving it out would remove it: if it is in the part of the live object
-// that is ours, or within a list, which the server may replace whole.
-func (p Path) Carry(live, ours, declared map[string]any) { carry(live, ours, declared, p.nodes) }
+// Carry copies the live values of the selected fields into the declared object, so that applying it leaves
+// them unchanged. The map owned is the part of the live object that our field manager owns.
+//
+// A field that is not declared is copied only if omitting it would remove it. That is the case if we
+// own it, or if it is inside a list, which the server may replace as a whole.
+func (p Path) Carry(live, owned, declared map[string]any) {
+	copyLive(live, owned, declared, p.nodes)
+}
 
-// carry returns the declared value with the live fields in it; nil means no value.
-func carry(live, ours, declared any, nodes []jsonpath.Node) any {
+// copyLive returns the declared value with the live fields copied into it, or nil if it has no value.
+func copyLive(live, owned, declared any, nodes []jsonpath.Node) any {
 	if len(nodes) == 0 {
 		return runtime.DeepCopyJSONValue(live)
 	}
+	liveMap, _ := live.(map[string]any)
+	ownedMap, _ := owned.(map[string]any)
 	switch declared := declared.(type) {
 	case nil:
-		if made := map[string]any{}; len(carry(live, ours, made, nodes).(map[string]any)) > 0 {
-			return made
+		created := map[string]any{}
+		copyLiveKeys(liveMap, ownedMap, created, nodes)
+		if len(created) > 0 {
+			return created
 		}
 	case map[string]any:
-		liveMap, _ := live.(map[string]any)
-		ourMap, _ := ours.(map[string]any)
-		keys := slices.Concat(selectKeys(declared, nodes[0]), selectKeys(ourMap, nodes[0]))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			source := liveMap[key]
-			if declared[key] == nil {
-				source = ourMap[key]
-			}
-			if declared[key] = carry(source, ourMap[key], declared[key], nodes[1:]); declared[key] == nil {
-				delete(declared, key)
-			}
-		}
+		copyLiveKeys(liveMap, ownedMap, declared, nodes)
 	case []any:
 		liveList, _ := live.([]any)
 		for _, i := range selectItems(declared, nodes[0]) {
-			// An item that the live object lacks is new, and is sent as declared.
-			if twin := findTwin(liveList, declared[i], i, nodes[0]); twin != nil {
-				declared[i] = carry(twin, twin, declared[i], nodes[1:])
+			// An item that is not in the live object is new, so it stays as declared.
+			liveItem := findLiveItem(liveList, declared[i], i, nodes[0])
+			if liveItem != nil {
+				declared[i] = copyLive(liveItem, liveItem, declared[i], nodes[1:])
 			}
 		}
 	}
 	return declared
 }
 
-// findTwin finds the live counterpart of a declared list item: by name, by the filter, or by position.
-func findTwin(live []any, declared any, position int, node jsonpath.Node) any {
-	if name := nameOf(declared); name != "" {
-		if i := slices.IndexFunc(live, func(item any) bool { return nameOf(item) == name }); i >= 0 {
-			return live[i]
+func copyLiveKeys(live, owned, declared map[string]any, nodes []jsonpath.Node) {
+	keys := sets.New(selectKeys(declared, nodes[0])...).Insert(selectKeys(owned, nodes[0])...)
+	for key := range keys {
+		source := live[key]
+		if declared[key] == nil {
+			source = owned[key]
 		}
-		return nil
+		declared[key] = copyLive(source, owned[key], declared[key], nodes[1:])
+		if declared[key] == nil {
+			delete(declared, key)
+		}
 	}
-	if selected := selectItems(live, node); node.Type() == jsonpath.NodeFilter && len(selected) == 1 {
+}
+
+// findLiveItem returns the live counterpart of a declared list item. It matches by name if the item has
+// a name, otherwise by the path's filter, and otherwise by index.
+func findLiveItem(live []any, declared any, index int, node jsonpath.Node) any {
+	if name := nameOf(declared); name != "" {
+		i := slices.IndexFunc(live, func(item any) bool { return nameOf(item) == name })
+		if i < 0 {
+			return nil
+		}
+		return live[i]
+	}
+	selected := selectItems(live, node)
+	if node.Type() == jsonpath.NodeFilter && len(selected) == 1 {
 		return live[selected[0]]
 	}
-	if position < len(live) {
-		return live[position]
+	if index < len(live) {
+		return live[index]
 	}
 	return nil
 }
@@ -133,7 +160,7 @@ func selectKeys(content map[string]any, node jsonpath.Node) []string {
 }
 
 func selectItems(list []any, node jsonpath.Node) []int {
-	var positions []int
+	var indexes []int
 	for i, item := range list {
 		selected := false
 		switch node := node.(type) {
@@ -143,16 +170,16 @@ func selectItems(list []any, node jsonpath.Node) []int {
 			index := node.Params[0]
 			selected = !index.Known || i == index.Value || i == len(list)+index.Value
 		case *jsonpath.FilterNode:
-			selected = passes(item, node)
+			selected = matchesFilter(item, node)
 		}
 		if selected {
-			positions = append(positions, i)
+			indexes = append(indexes, i)
 		}
 	}
-	return positions
+	return indexes
 }
 
-func passes(item any, filter *jsonpath.FilterNode) bool {
+func matchesFilter(item any, filter *jsonpath.FilterNode) bool {
 	for _, node := range filter.Left.Nodes {
 		field, isField := node.(*jsonpath.FieldNode)
 		content, isMap := item.(map[string]any)
@@ -161,11 +188,21 @@ func passes(item any, filter *jsonpath.FilterNode) bool {
 		}
 		item = content[field.Value]
 	}
-	want, _ := literal(filter.Right)
-	return item != nil && (filter.Operator == "exists" || (item == want) == (filter.Operator == "=="))
+	if item == nil {
+		return false
+	}
+	want, _ := literalValue(filter.Right)
+	switch filter.Operator {
+	case "exists":
+		return true
+	case "==":
+		return item == want
+	default:
+		return item != want
+	}
 }
 
-func literal(list *jsonpath.ListNode) (any, bool) {
+func literalValue(list *jsonpath.ListNode) (any, bool) {
 	if len(list.Nodes) != 1 {
 		return nil, false
 	}

@@ -11,7 +11,8 @@ import (
 
 var quantityPath = regexp.MustCompile(`\.(limits|requests|hard|capacity)\.[^\[]+$|\.sizeLimit$`)
 
-// BadQuantities returns the paths of values such as 512MB. The server refuses them without saying where.
+// BadQuantities returns the paths of invalid resource quantities, such as 512MB.
+// The server rejects them without naming the field.
 func BadQuantities(u *unstructured.Unstructured) (paths []string) {
 	var visit func(path string, value any)
 	visit = func(path string, value any) {
@@ -25,7 +26,8 @@ func BadQuantities(u *unstructured.Unstructured) (paths []string) {
 				visit(fmt.Sprintf("%s[%d]", path, i), item)
 			}
 		case string:
-			if _, err := resource.ParseQuantity(value); err != nil && quantityPath.MatchString(path) {
+			_, err := resource.ParseQuantity(value)
+			if err != nil && quantityPath.MatchString(path) {
 				paths = append(paths, path)
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Field is the rule that a path has the wanted value or, if want is nil, any that is not empty.
-// A field of the status counts only once it speaks of the current generation.
+// Field returns a rule that waits for a path to have the wanted value, or any non-empty value if want is nil.
+// A status field counts only once the controller has observed the current generation.
 func Field(path object.Path, want *string) Rule {
 	return func(u *unstructured.Unstructured) Verdict {
 		value, err := path.Read(u)
@@ -21,9 +21,9 @@ func Field(path object.Path, want *string) Rule {
 		case value == "":
 			return Waiting("%s has no value yet", path)
 		case path.Under("status"):
-			return Waiting("%s is %s, not the value waited for", path, value)
-		default:
-			return Waiting("%s does not have the value waited for", path)
+			return Waiting("%s is %s, which is not the expected value", path, value)
+		default: // A value outside the status may be a secret, so the reason omits it.
+			return Waiting("%s does not have the expected value", path)
 		}
 	}
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-var rules = map[string]Rule{
+// rulesByKind replaces kstatus for the kinds that it would report as ready too early, or never.
+var rulesByKind = map[string]Rule{
 	"APIService.apiregistration.k8s.io":             Condition("Available", "True"),
-	"CustomResourceDefinition.apiextensions.k8s.io": definition,
+	"CustomResourceDefinition.apiextensions.k8s.io": crd,
 	"DataVolume.cdi.kubevirt.io":                    phaseIn("Succeeded", "WaitForFirstConsumer", "PendingPopulation"),
 	"Deployment.apps":                               deployment,
 	"Job.batch":                                     job,
@@ -22,17 +23,18 @@ var rules = map[string]Rule{
 	"Service":                                       service,
 	"YurtIngress.apps.openyurt.io":                  yurtIngress,
 
-	// Their status is about other objects, which may well come later in the same apply.
-	"HorizontalPodAutoscaler.autoscaling": always,
-	"Node":                                always,
-	"PodDisruptionBudget.policy":          always,
+	// The status of these kinds depends on other objects, which the same apply may create later.
+	"HorizontalPodAutoscaler.autoscaling": alwaysReady,
+	"Node":                                alwaysReady,
+	"PodDisruptionBudget.policy":          alwaysReady,
 }
 
-func always(*unstructured.Unstructured) Verdict { return Done }
+func alwaysReady(*unstructured.Unstructured) Verdict { return Done }
 
 func phaseIn(phases ...string) Rule {
 	return func(u *unstructured.Unstructured) Verdict {
-		switch phase := object.Text(u.Object, "status", "phase"); {
+		phase := object.Text(u.Object, "status", "phase")
+		switch {
 		case slices.Contains(phases, phase):
 			return Done
 		case phase == "Failed" || phase == "Lost":
@@ -43,30 +45,35 @@ func phaseIn(phases ...string) Rule {
 	}
 }
 
-func definition(u *unstructured.Unstructured) Verdict {
-	if names, ok := conditionOf(u, "NamesAccepted"); ok && names.status == "False" {
+func crd(u *unstructured.Unstructured) Verdict {
+	names, ok := findCondition(u, "NamesAccepted")
+	if ok && names.status == "False" {
 		return Verdict{Failed, names.String()}
 	}
 	return Condition("Established", "True")(u)
 }
 
 func deployment(u *unstructured.Unstructured) Verdict {
-	wantsNone := object.Field(u.Object, "spec", "replicas") == int64(0)
-	if object.Field(u.Object, "spec", "paused") == true || (wantsNone && object.Integer(u.Object, "status", "replicas") == 0) {
+	isPaused := object.Field(u.Object, "spec", "paused") == true
+	wantsNoPods := object.Field(u.Object, "spec", "replicas") == int64(0)
+	hasNoPods := object.Integer(u.Object, "status", "replicas") == 0
+	if isPaused || (wantsNoPods && hasNoPods) {
 		return Done
 	}
 	if object.Integer(u.Object, "status", "observedGeneration") < u.GetGeneration() {
 		return NotObserved(u)
 	}
-	verdict := standard(u)
-	if verdict.State == Pending {
-		verdict.Reason = strings.Join(append([]string{verdict.Reason}, Holding(u, "ReplicaFailure")...), "; ")
+	result := fromKstatus(u)
+	if result.State == Pending {
+		reasons := append([]string{result.Reason}, Holding(u, "ReplicaFailure")...)
+		result.Reason = strings.Join(reasons, "; ")
 	}
-	return verdict
+	return result
 }
 
 func job(u *unstructured.Unstructured) Verdict {
-	if failures := Holding(u, "Failed", "FailureTarget"); len(failures) > 0 {
+	failures := Holding(u, "Failed", "FailureTarget")
+	if len(failures) > 0 {
 		return Verdict{Failed, failures[0]}
 	}
 	if len(Holding(u, "Complete")) > 0 || object.Field(u.Object, "spec", "suspend") == true {
@@ -89,40 +96,49 @@ func pod(u *unstructured.Unstructured) Verdict {
 	return Verdict{Pending, PodTrouble(u)}
 }
 
-// Finished is the rule for a Job or a Pod that is run for its effect: being up is not enough.
+// Finished is the rule for a Job or Pod that must run to completion, such as a Helm hook.
 func Finished(u *unstructured.Unstructured) Verdict {
-	verdict := Of(u)
-	if verdict.State == Ready && u.GroupVersionKind().GroupKind() == object.Pod {
+	result := Of(u)
+	if result.State == Ready && u.GroupVersionKind().GroupKind() == object.Pod {
 		return phaseIn("Succeeded")(u)
 	}
-	return verdict
+	return result
 }
 
 func service(u *unstructured.Unstructured) Verdict {
-	if object.Text(u.Object, "spec", "type") == "LoadBalancer" && len(object.Maps(u.Object, "status", "loadBalancer", "ingress")) == 0 {
+	isLoadBalancer := object.Text(u.Object, "spec", "type") == "LoadBalancer"
+	addresses := object.Maps(u.Object, "status", "loadBalancer", "ingress")
+	if isLoadBalancer && len(addresses) == 0 {
 		return Waiting("its load balancer has no address yet")
 	}
 	return Done
 }
 
-// yurtIngress has no observed generation, but its status repeats the settings that are in effect.
+// yurtIngress compares the spec with the settings that the status repeats, because a YurtIngress
+// has no observedGeneration.
 func yurtIngress(u *unstructured.Unstructured) Verdict {
-	spec, status := object.Map(u.Object, "spec"), object.Map(u.Object, "status")
+	spec := object.Map(u.Object, "spec")
+	status := object.Map(u.Object, "status")
 	for _, setting := range []string{"ingress_controller_replicas_per_pool", "ingress_controller_image"} {
 		if spec[setting] != nil && status[setting] != nil && spec[setting] != status[setting] {
 			return NotObserved(u)
 		}
 	}
-	for _, unready := range object.Maps(status, "conditions", "ingressunreadypools") {
-		return Waiting("%s", withMessage("pool "+object.Text(unready, "pool", "name")+" is not ready", object.Text(unready, "unreadyinfo", "message")))
+	unreadyPools := object.Maps(status, "conditions", "ingressunreadypools")
+	if len(unreadyPools) > 0 {
+		reason := "pool " + object.Text(unreadyPools[0], "pool", "name") + " is not ready"
+		return Verdict{Pending, withMessage(reason, object.Text(unreadyPools[0], "unreadyinfo", "message"))}
 	}
-	pools, served := object.Maps(spec, "pools"), object.Maps(status, "conditions", "ingressreadypools")
-	if count := object.Integer(status, "readyNum"); count != int64(len(pools)) {
-		return Waiting("%d of %d pools are ready", count, len(pools))
+	pools := object.Maps(spec, "pools")
+	readyCount := object.Integer(status, "readyNum")
+	if readyCount != int64(len(pools)) {
+		return Waiting("%d of %d pools are ready", readyCount, len(pools))
 	}
+	readyPools := object.Maps(status, "conditions", "ingressreadypools")
 	for _, pool := range pools {
-		if served != nil && !slices.ContainsFunc(served, func(other map[string]any) bool { return other["name"] == pool["name"] }) {
-			return Waiting("pool %s is not ready", pool["name"])
+		name := object.Text(pool, "name")
+		if object.Named(readyPools, name) == nil {
+			return Waiting("pool %s is not ready", name)
 		}
 	}
 	return Done

@@ -11,36 +11,41 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// PodTrouble says why a pod is not ready.
+// PodTrouble explains why a pod is not ready.
 func PodTrouble(pod *unstructured.Unstructured) string {
-	if scheduled, ok := conditionOf(pod, "PodScheduled"); ok && scheduled.status == "False" {
+	scheduled, ok := findCondition(pod, "PodScheduled")
+	if ok && scheduled.status == "False" {
 		return withMessage(scheduled.reason, scheduled.message)
 	}
-	var troubles []string
+	var problems []string
 	for _, container := range containerStatuses(pod) {
-		if trouble := containerTrouble(container); trouble != "" {
-			troubles = append(troubles, fmt.Sprintf("container %s: %s", object.Text(container, "name"), trouble))
+		if problem := containerProblem(container); problem != "" {
+			problems = append(problems, fmt.Sprintf("container %s: %s", object.Text(container, "name"), problem))
 		}
+	}
+	if len(problems) > 0 {
+		return strings.Join(problems, "; ")
 	}
 	status := object.Map(pod.Object, "status")
-	return cmp.Or(strings.Join(troubles, "; "),
-		withMessage(cmp.Or(object.Text(status, "reason"), object.Text(status, "phase"), "Pending"), object.Text(status, "message")))
+	reason := cmp.Or(object.Text(status, "reason"), object.Text(status, "phase"), "Pending")
+	return withMessage(reason, object.Text(status, "message"))
 }
 
-// containerTrouble leaves out the termination message, which is the program's own output.
-func containerTrouble(container map[string]any) string {
+// containerProblem explains why a container is not ready, or returns "" if it is ready or has succeeded.
+// It omits the termination message, which is the program's own output and may contain a secret.
+func containerProblem(container map[string]any) string {
 	if waiting := object.Map(container, "state", "waiting"); waiting != nil {
-		trouble := withMessage(object.Text(waiting, "reason"), object.Text(waiting, "message"))
+		problem := withMessage(object.Text(waiting, "reason"), object.Text(waiting, "message"))
 		if last := object.Map(container, "lastState", "terminated"); last != nil {
-			trouble += " (last run: " + exit(last) + ")"
+			problem += " (last run: " + describeExit(last) + ")"
 		}
-		return trouble
+		return problem
 	}
-	if ended := object.Map(container, "state", "terminated"); ended != nil {
-		if object.Integer(ended, "exitCode") == 0 {
+	if terminated := object.Map(container, "state", "terminated"); terminated != nil {
+		if object.Integer(terminated, "exitCode") == 0 {
 			return ""
 		}
-		return exit(ended)
+		return describeExit(terminated)
 	}
 	if container["ready"] != true {
 		return "running, but not ready"
@@ -48,7 +53,7 @@ func containerTrouble(container map[string]any) string {
 	return ""
 }
 
-func exit(terminated map[string]any) string {
+func describeExit(terminated map[string]any) string {
 	return fmt.Sprintf("%s, exit code %d", object.Text(terminated, "reason"), object.Integer(terminated, "exitCode"))
 }
 
@@ -60,19 +65,24 @@ func withMessage(reason, message string) string {
 }
 
 func containerStatuses(pod *unstructured.Unstructured) []map[string]any {
-	return slices.Concat(object.Maps(pod.Object, "status", "initContainerStatuses"), object.Maps(pod.Object, "status", "containerStatuses"))
+	status := object.Map(pod.Object, "status")
+	return slices.Concat(object.Maps(status, "initContainerStatuses"), object.Maps(status, "containerStatuses"))
 }
 
-// Hopeless reports whether a pod has an image name that can never be pulled and that its workload
-// still asks for. A pod of an earlier revision is about to be replaced, and does not count.
+// Hopeless reports whether a pod has an invalid image name that is still in its workload's spec.
+// A pod from an earlier revision does not count, because it is about to be replaced.
 func Hopeless(pod, workload *unstructured.Unstructured) bool {
 	spec := object.Map(workload.Object, "spec", "template", "spec")
 	if spec == nil {
 		spec = object.Map(workload.Object, "spec")
 	}
+	containers := slices.Concat(object.Maps(spec, "initContainers"), object.Maps(spec, "containers"))
 	for _, status := range containerStatuses(pod) {
-		for _, container := range slices.Concat(object.Maps(spec, "initContainers"), object.Maps(spec, "containers")) {
-			if object.Text(status, "state", "waiting", "reason") == "InvalidImageName" && status["image"] == container["image"] {
+		if object.Text(status, "state", "waiting", "reason") != "InvalidImageName" {
+			continue
+		}
+		for _, container := range containers {
+			if status["image"] == container["image"] {
 				return true
 			}
 		}

@@ -13,21 +13,23 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 )
 
-// ErrBinary says that a value cannot be a Terraform string.
+// ErrBinary means that a value is not valid UTF-8, which a Terraform string must be.
 var ErrBinary = errors.New("the value is binary, not UTF-8 text")
 
-// InKind returns the path at which a kind stores the field: a Secret's stringData becomes its data.
+// InKind returns the path at which the server stores the field. For a Secret, it maps stringData to data.
 func (p Path) InKind(kind schema.GroupKind) Path {
-	if rest, ok := strings.CutPrefix(p.text, ".stringData"); ok && kind == Secret && p.Under("stringData") {
+	rest, ok := strings.CutPrefix(p.text, ".stringData")
+	if ok && kind == Secret && p.Under("stringData") {
 		return MustParsePath(".data" + rest)
 	}
 	return p
 }
 
-// Read returns what a path finds, as text: a string as it is, anything else or several things as
-// JSON, and nothing as "". A Secret's data is decoded.
+// Read returns the selected value as text. It returns a string unchanged, any other value or several values
+// as JSON, and "" if nothing matches. It decodes the data of a Secret.
 func (p Path) Read(u *unstructured.Unstructured) (string, error) {
-	kind, content := u.GroupVersionKind().GroupKind(), u.Object
+	kind := u.GroupVersionKind().GroupKind()
+	content := u.Object
 	if kind == Secret && content["data"] != nil {
 		data := map[string]any{}
 		for key, value := range SecretData(u) {
@@ -54,10 +56,11 @@ func (p Path) Read(u *unstructured.Unstructured) (string, error) {
 	return string(text), err
 }
 
-// selectsMany leaves filters out, which mostly pick one item by its name.
+// selectsMany reports whether a node makes the result a list even if it matches only one value.
+// Filters do not, because they usually select a single item by name.
 func selectsMany(node jsonpath.Node) bool {
 	if array, ok := node.(*jsonpath.ArrayNode); ok {
-		return !array.Params[1].Derived
+		return !isSingleIndex(array)
 	}
 	return node.Type() != jsonpath.NodeField && node.Type() != jsonpath.NodeFilter
 }
