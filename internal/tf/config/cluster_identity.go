@@ -48,7 +48,7 @@ func (w ClusterMatch) Warnings() []engine.Warning {
 
 // Locate compares the named cluster with the cluster in the inventory. It returns a ClusterSwitchError unless the
 // resource is on the named cluster or is meant to move there.
-func (c *clusters) Locate(ctx context.Context, name types.String, inventory engine.Inventory) (w ClusterMatch, err error) {
+func (c *Clusters) Locate(ctx context.Context, name types.String, inventory engine.Inventory) (w ClusterMatch, err error) {
 	cluster, err := c.connected(name)
 	if err != nil {
 		return w, err

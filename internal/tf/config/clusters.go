@@ -30,8 +30,8 @@ var (
 	ErrNoDefaultCluster = errors.New("there is no default cluster: set kubernetes in the provider block, or name one of its clusters in cluster. Without either setting, KUBECONFIG is read")
 )
 
-// clusters holds the clusters of the provider block.
-type clusters struct {
+// Clusters holds the clusters of the provider block.
+type Clusters struct {
 	fallback *cluster
 	// named is nil while even the names are unknown.
 	named map[string]*cluster
@@ -51,7 +51,7 @@ type cluster struct {
 	identity    connection.Identity
 }
 
-func readClusters(ctx context.Context, config providerModel, hosts Hosts, userAgent string, diags *diag.Diagnostics) *clusters {
+func readClusters(ctx context.Context, config providerModel, hosts Hosts, userAgent string, diags *diag.Diagnostics) *Clusters {
 	read := func(value types.Object, at path.Path) *cluster {
 		c := &cluster{title: at.String(), userAgent: userAgent}
 		if !attr.IsKnown(value) {
@@ -71,7 +71,7 @@ func readClusters(ctx context.Context, config providerModel, hosts Hosts, userAg
 		return c
 	}
 
-	all := &clusters{fallback: &cluster{unavailable: ErrNoDefaultCluster}}
+	all := &Clusters{fallback: &cluster{unavailable: ErrNoDefaultCluster}}
 	if !config.Kubernetes.IsNull() {
 		all.fallback = read(config.Kubernetes, path.Root("kubernetes"))
 	} else if settings, ok := connection.FromEnvironment(); ok && config.Clusters.IsNull() {
@@ -105,7 +105,7 @@ func (c *cluster) tunnel(hosts Hosts) error {
 }
 
 // Engine returns the engine of the cluster that a `cluster` argument names.
-func (c *clusters) Engine(name types.String) (*engine.Engine, error) {
+func (c *Clusters) Engine(name types.String) (*engine.Engine, error) {
 	found, err := c.connected(name)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (c *clusters) Engine(name types.String) (*engine.Engine, error) {
 	return found.engine, nil
 }
 
-func (c *clusters) connected(name types.String) (*cluster, error) {
+func (c *Clusters) connected(name types.String) (*cluster, error) {
 	switch {
 	case c == nil || name.IsUnknown() || (!name.IsNull() && c.named == nil):
 		return nil, ErrClusterUnknown
@@ -150,6 +150,6 @@ func (c *cluster) connect() error {
 }
 
 // MayHaveNamed reports whether the provider has named clusters, or whether that is not known yet.
-func (c *clusters) MayHaveNamed() bool {
+func (c *Clusters) MayHaveNamed() bool {
 	return c == nil || c.named == nil || len(c.named) > 0
 }

@@ -11,7 +11,7 @@ import (
 
 // Data is the configured provider, which every resource, data source and action receives.
 type Data struct {
-	Clusters *clusters
+	Clusters *Clusters
 	Hosts    Hosts
 	Charts   *chart.Source
 }
