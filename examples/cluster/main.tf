@@ -1,3 +1,5 @@
+# Builds a kubeadm cluster from bare hosts and runs a web server on it. docs/guides/hosts.md walks through it.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -36,6 +38,6 @@ resource "kubewright_blueprint_resource" "hello" {
 }
 
 output "hello_url" {
-  description = "Where the example's pod answers."
+  description = "The URL of the example's web server."
   value       = "http://${reverse(concat(module.inventory.groups.control_plane, module.inventory.groups.workers))[0]}:${kubewright_blueprint_resource.hello.results.port}"
 }

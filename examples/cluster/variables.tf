@@ -1,22 +1,28 @@
 variable "inventory" {
-  description = "The hosts' addresses. Ranges such as 192.0.2.[11:13] are expanded. The first control plane makes the cluster."
+  description = <<-EOT
+    The hosts' addresses. Ranges such as 192.0.2.[11:13] are expanded. The first control plane creates the cluster.
+  EOT
   type        = object({ control_plane = list(string), workers = optional(list(string), []) })
 }
 
 variable "retired" {
-  description = "Addresses that were taken out of the inventory. A host must stay here until the apply has removed its node."
+  description = "Addresses that you removed from the inventory. Keep a host here until you have applied its removal."
   type        = set(string)
   default     = []
 }
 
 variable "gone" {
-  description = "The same, for hosts that are dead. Their nodes are only forgotten."
+  description = <<-EOT
+    Addresses of dead hosts that you removed from the inventory. Their nodes are dropped from state without connecting.
+  EOT
   type        = set(string)
   default     = []
 }
 
 variable "ssh" {
-  description = "How to log in to every host. Their keys must be in known_hosts, unless accept_new_host_key is set."
+  description = <<-EOT
+    The SSH settings for all hosts. The hosts' keys must be in known_hosts, unless accept_new_host_key is set.
+  EOT
   type = object({
     user                = string
     private_key_path    = optional(string)
@@ -28,38 +34,43 @@ variable "ssh" {
 }
 
 variable "sudo_password" {
-  description = "The user's password, if sudo asks for one."
+  description = "The user's sudo password, if sudo requires a password."
   type        = string
   default     = null
   ephemeral   = true
 }
 
 variable "kubernetes" {
-  description = "The kubernetes argument of kubewright_host_setup: the version, and any mirrors."
+  description = "The Kubernetes version and any mirrors, passed to the kubernetes argument of kubewright_host_setup."
   type        = any
   default     = { version = "1.34" }
 }
 
 variable "kubeadm_config" {
-  description = "kubeadm's own YAML, for whatever has no variable here."
+  description = "kubeadm configuration as YAML, for settings that have no variable here."
   type        = string
   default     = null
 }
 
 variable "cni_manifest" {
-  description = "A copy of that plugin's manifest, for a site without access to its release."
+  description = "The path or URL of a copy of the pod network's manifest, for a site without internet access."
   type        = string
   default     = null
 }
 
 variable "on_destroy" {
-  description = "With reset, a destroy wipes the cluster from the hosts. With keep, it removes only the pod network and the example's pod."
+  description = <<-EOT
+    Set to reset to make a destroy wipe the cluster from the hosts. With keep, a destroy removes only the pod network
+    and the web server.
+  EOT
   type        = string
   default     = "keep"
 }
 
 variable "rejoin_through" {
-  description = "Another control plane, through which the first joins again after it was reset or rebuilt."
+  description = <<-EOT
+    If the first control plane was reset or rebuilt, set this to a running control plane for one apply to rejoin it.
+  EOT
   type        = string
   default     = null
 }

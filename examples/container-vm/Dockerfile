@@ -3,7 +3,7 @@ ARG OS=ubuntu
 ARG VERSION=24.04
 FROM ${OS}:${VERSION}
 
-# The resource supplies the user, the keys and the command, so the image holds none of them.
+# kubewright_container_vm supplies the user, the keys and the command, so the image contains none of them.
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends openssh-server sudo ca-certificates \
  && rm -r /var/lib/apt/lists/* /etc/ssh/ssh_host_*

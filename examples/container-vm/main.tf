@@ -1,3 +1,5 @@
+# Runs a pod that you log in to over SSH. Build and push the Dockerfile in this directory first.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -5,12 +7,12 @@ terraform {
 }
 
 variable "registry" {
-  description = "Where you have pushed the image from the Dockerfile beside this file."
+  description = "The registry to which you pushed the image built from the Dockerfile in this directory."
   type        = string
 }
 
 variable "public_key" {
-  description = "The line of your .pub file."
+  description = "Your SSH public key, as the content of its .pub file."
   type        = string
 }
 
@@ -22,11 +24,11 @@ module "dev" {
 }
 
 output "known_hosts" {
-  description = "A line for ~/.ssh/known_hosts."
+  description = "The container VM's host key, as a line for ~/.ssh/known_hosts."
   value       = module.dev.known_hosts
 }
 
 output "ssh" {
-  description = "The command that logs in."
+  description = "The ssh command that logs in to the container VM."
   value       = module.dev.ssh
 }

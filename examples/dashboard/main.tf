@@ -1,3 +1,5 @@
+# Installs the Kubernetes Dashboard from a directory of manifests, and outputs its URL and a login token.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -5,7 +7,7 @@ terraform {
 }
 
 variable "address" {
-  description = "The address of a node, as your browser reaches it."
+  description = "The address of a node that your browser can reach."
   type        = string
 }
 
@@ -16,13 +18,13 @@ variable "namespace" {
 }
 
 variable "image" {
-  description = "The Dashboard's image. 2.7.0 is the last release that is one container."
+  description = "The Dashboard's image. 2.7.0 is the last version that runs as a single container."
   type        = string
   default     = "kubernetesui/dashboard:v2.7.0"
 }
 
 variable "cluster_role" {
-  description = "The rights of bearer_token. The built-in role view can change nothing, and reads no Secrets."
+  description = "The ClusterRole for bearer_token. The built-in role view can change nothing and cannot read Secrets."
   type        = string
   default     = "view"
 }
@@ -54,7 +56,9 @@ output "dashboard_url" {
 }
 
 output "bearer_token" {
-  description = "Logs in to the Dashboard. It is stored in state, and valid until its Secret is deleted."
+  description = <<-EOT
+    The token for logging in to the Dashboard. It is stored in state, and is valid until its Secret is deleted.
+  EOT
   value       = kubewright_blueprint_resource.dashboard.sensitive_results.token
   sensitive   = true
 }

@@ -1,3 +1,5 @@
+# Runs an ingress controller in each of several OpenYurt node pools.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -9,7 +11,7 @@ variable "pools" {
   type        = set(string)
 }
 
-# The apply returns once every pool's controller is ready, or names the pool that is not.
+# The apply waits until every pool's ingress controller is ready. If the wait fails, the error names the pool.
 resource "kubewright_blueprint_resource" "ingress" {
   definition = {
     apiVersion = "apps.openyurt.io/v1alpha1"

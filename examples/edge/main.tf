@@ -1,3 +1,5 @@
+# Installs OpenYurt, creates two node pools, and runs a Deployment in each pool from one template.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -5,18 +7,20 @@ terraform {
 }
 
 variable "install" {
-  description = "Install OpenYurt too. Set it to false if the cluster has any release of it."
+  description = "Install OpenYurt. Set this to false if the cluster already has any version of it."
   type        = bool
   default     = true
 }
 
 variable "cloud_node" {
-  description = "The node of the pool beijing."
+  description = "The name of the node for the pool beijing."
   type        = string
 }
 
 variable "edge_nodes" {
-  description = "The nodes of the pool hangzhou. They are tainted, so that only pods that tolerate it start there."
+  description = <<-EOT
+    The names of the nodes for the pool hangzhou. They get a taint, so only pods that tolerate it start there.
+  EOT
   type        = set(string)
 }
 
@@ -27,7 +31,7 @@ variable "namespace" {
 }
 
 variable "beijing_images" {
-  description = "The images in which beijing differs. With {}, it runs what hangzhou runs."
+  description = "Image overrides for the pool beijing, by container name. With {}, both pools run the same images."
   type        = map(string)
   default     = { nginx = "nginx:1.19.0" }
 }
@@ -65,7 +69,7 @@ resource "kubewright_united_deployment" "web" {
     template = { spec = { terminationGracePeriodSeconds = 1, containers = [{ name = "nginx", image = "nginx:1.19.3" }] } }
   }
 
-  # Naming the pools by reference has them made first and destroyed last.
+  # These references make Terraform create the pools before the workload, and destroy them after it.
   pools = {
     (kubewright_node_pool.beijing.name)  = { replicas = 1, images = var.beijing_images }
     (kubewright_node_pool.hangzhou.name) = { replicas = 2, tolerations = [{ key = "apps.openyurt.io/example", operator = "Exists" }] }

@@ -1,3 +1,5 @@
+# Installs the Lightrun operator, deploys a Java application, and adds the Lightrun agent to it.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -5,7 +7,7 @@ terraform {
 }
 
 variable "install" {
-  description = "Install the Lightrun operator too. Set it to false if the cluster has it."
+  description = "Install the Lightrun operator. Set this to false if the cluster already has it."
   type        = bool
   default     = true
 }
@@ -22,25 +24,25 @@ variable "image" {
 }
 
 variable "command" {
-  description = "Its command, if not the image's own."
+  description = "The command that starts the application. Defaults to the image's command."
   type        = list(string)
   default     = null
 }
 
 variable "init_image" {
-  description = "The image that holds the agent, if not Lightrun's latest."
+  description = "The image that contains the agent. Defaults to Lightrun's latest image."
   type        = string
   default     = null
 }
 
 variable "credentials" {
-  description = "From the Lightrun server. They reach neither the plan nor the state."
+  description = "The agent's credentials from your Lightrun server. They are kept out of plans and state."
   type        = object({ lightrun_key = string, pinned_cert_hash = string })
   ephemeral   = true
 }
 
 variable "credentials_version" {
-  description = "Change it with the credentials, to have them written and the pods restarted."
+  description = "Change this whenever you change the credentials, to write them and restart the pods."
   type        = string
   default     = "1"
 }
@@ -50,7 +52,7 @@ module "lightrun" {
   count  = var.install ? 1 : 0
 }
 
-# This declares the variable that the operator adds to, and still plans empty.
+# The operator appends the agent to JAVA_TOOL_OPTIONS. This resource declares that variable too, and shows no drift.
 resource "kubewright_blueprint_resource" "shop" {
   namespace = var.namespace
 

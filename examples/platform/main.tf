@@ -1,4 +1,4 @@
-# hosts.tf takes the hosts to a cluster with a pod network. This puts the platform on it.
+# hosts.tf builds a cluster with a pod network. This file adds KubeVirt, Grafana, MinIO, a VM and a container VM.
 
 locals {
   storage_host = reverse(concat(module.inventory.groups.control_plane, module.inventory.groups.workers))[0]
@@ -30,10 +30,11 @@ resource "kubewright_blueprint_resource" "vms" {
   depends_on = [module.cluster]
 }
 
-# CDI converts a qcow2 image in a second claim, and this cluster has no StorageClass to make one.
+# This cluster has no StorageClass, so every PVC needs a local volume. That includes the scratch PVC in which CDI
+# converts the qcow2 image.
 resource "kubewright_local_volume" "vms" {
   for_each = {
-    build-root         = { capacity = "20Gi", owner = "107:107" } # The user of KubeVirt's and CDI's pods.
+    build-root         = { capacity = "20Gi", owner = "107:107" } # KubeVirt's and CDI's pods run as this user.
     build-root-scratch = { capacity = "25Gi", owner = "107:107" }
     dev-home           = { capacity = "10Gi", owner = null }
   }
@@ -74,7 +75,7 @@ resource "kubewright_container_vm" "dev" {
 }
 
 output "ssh" {
-  description = "The commands that log in to each machine."
+  description = "The ssh commands that log in to the VM and to the container VM."
   value = {
     for name, machine in { build = kubewright_kubevirt_vm.build.endpoints, dev = kubewright_container_vm.dev.endpoints } :
     name => one([for endpoint in machine : "ssh -p ${endpoint.port} ubuntu@${endpoint.address}"])

@@ -8,7 +8,7 @@ provider "kubewright" {
   # The default cluster.
   kubernetes = { config_path = "~/.kube/config", config_context = "prod" }
 
-  # Further clusters, chosen by a resource's `cluster`.
+  # Further clusters. A resource selects a cluster with its `cluster` argument.
   clusters = {
     edge = { config_content = var.edge_kubeconfig }
     gke  = { host = var.gke_address, cluster_ca_certificate = var.gke_ca, gcp_service_account = var.gke_key }
@@ -24,11 +24,11 @@ provider "kubewright" {
     }
   }
 
-  # Machines that are reached over SSH, chosen by a resource's `host`.
+  # Machines to reach over SSH. A resource selects a machine with its `host` argument.
   hosts = {
     cp1 = { address = "192.0.2.10", user = "ubuntu", private_key = var.ssh_key, sudo_password = var.sudo_password }
   }
 
-  # Logins for charts.
+  # Logins for private chart repositories and OCI registries.
   registries = [{ url = "oci://registry.example.com", username = "deploy", password = var.registry_token }]
 }

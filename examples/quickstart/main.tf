@@ -1,10 +1,12 @@
+# Applies a directory of manifests: a namespace, a CRD with one custom object, a Deployment and a Service.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
   }
 }
 
-# With no settings, KUBE_CONFIG_PATH or KUBECONFIG names the cluster.
+# With no settings, the provider uses the kubeconfig named in KUBE_CONFIG_PATH or KUBECONFIG.
 provider "kubewright" {}
 
 variable "wait" {

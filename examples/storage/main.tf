@@ -1,3 +1,5 @@
+# Installs Jiva, creates a replicated volume, and mounts it in a web server.
+
 terraform {
   required_providers {
     kubewright = { source = "kubewright/kubewright" }
@@ -5,13 +7,13 @@ terraform {
 }
 
 variable "install" {
-  description = "Install Jiva too. Set it to false if the cluster has it. Each node needs a running iscsid."
+  description = "Install Jiva. Set this to false if the cluster already has it. Each node needs a running iscsid."
   type        = bool
   default     = true
 }
 
 variable "namespace" {
-  description = "An existing namespace for the claim and the pod that mounts it."
+  description = "An existing namespace for the PVC and the pod that mounts it."
   type        = string
   default     = "default"
 }
@@ -23,13 +25,13 @@ variable "volume_namespace" {
 }
 
 variable "capacity" {
-  description = "Raise it to expand the volume."
+  description = "The size of the volume. Increase it to expand the volume."
   type        = string
   default     = "4Gi"
 }
 
 variable "replicas" {
-  description = "The copies of the data. Each needs a node of its own."
+  description = "The number of replicas of the data. Each replica needs its own node."
   type        = number
   default     = 3
 }
@@ -64,7 +66,7 @@ resource "kubewright_blueprint_resource" "web" {
         metadata = { labels = { app = "site" } }
         spec = {
           containers = [{ name = "nginx", image = "nginx:1.29", volumeMounts = [{ name = "site", mountPath = "/usr/share/nginx/html" }] }]
-          # The reference has the pod destroyed before the volume.
+          # This reference makes Terraform destroy the Deployment before the volume.
           volumes = [{ name = "site", persistentVolumeClaim = { claimName = kubewright_jiva_volume.site.claim.name } }]
         }
       }
@@ -73,6 +75,6 @@ resource "kubewright_blueprint_resource" "web" {
 }
 
 output "target_portal" {
-  description = "The volume's iSCSI target."
+  description = "The address and port of the volume's iSCSI target."
   value       = kubewright_jiva_volume.site.target_portal
 }

@@ -1,4 +1,4 @@
-# The Dashboard fills these in itself. As no data is declared, what it writes is no drift.
+# The Dashboard fills in these objects itself. No data is declared here, so its writes are not drift.
 apiVersion: v1
 kind: Secret
 metadata:
@@ -14,7 +14,7 @@ kind: ConfigMap
 metadata:
   name: kubernetes-dashboard-settings
 ---
-# Its own account can reach nothing else: it reads the cluster with the token of whoever logs in.
+# The Dashboard's own account needs no other access, because it reads the cluster with the logged-in user's token.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

@@ -3,7 +3,7 @@ kind: ServiceAccount
 metadata:
   name: dashboard-user
 ---
-# Kubernetes writes the token into this Secret a moment later. The output waits for it.
+# Kubernetes adds the token shortly after this Secret is created. The outputs entry in main.tf waits for it.
 apiVersion: v1
 kind: Secret
 metadata:

@@ -3,7 +3,7 @@ resource "kubewright_blueprint_resource" "deployer" {
   outputs    = { name = { path = ".metadata.name" } }
 }
 
-# The result is unknown until the account exists, so no plan asks for a token too early.
+# results.name is unknown until the account exists, so Terraform does not request a token too early.
 ephemeral "kubewright_service_account_token" "deployer" {
   name               = kubewright_blueprint_resource.deployer.results.name
   expiration_seconds = 900

@@ -7,7 +7,7 @@ locals {
   )
 }
 
-# Filter or change them in HCL, and give the list to a blueprint's `definition`.
+# The result is an ordinary list, which you can filter or change in HCL.
 output "kinds" {
   value = join(", ", [for object in local.objects : object.kind if object.kind != "Namespace"])
 }

@@ -11,7 +11,7 @@ resource "kubewright_helm_release" "cert_manager" {
 
   values = concat([yamlencode({
     crds            = { enabled = true }
-    startupapicheck = { enabled = false } # The issuer below is retried until the webhook answers.
+    startupapicheck = { enabled = false } # Not needed: the issuer below is retried until the webhook answers.
   })], var.cert_manager.values)
 
   depends_on = [kubewright_blueprint_resource.namespaces]

@@ -1,5 +1,5 @@
-# Outside OpenShift the console has no login of its own. So it listens on its pod's loopback and has no Service:
-# the only way in is a port-forward, which the API server authenticates.
+# Outside OpenShift the console has no login, so it listens on its pod's loopback address and has no Service.
+# The only way to reach it is a port-forward, which the API server authenticates.
 resource "kubewright_blueprint_resource" "console" {
   count     = var.console == null ? 0 : 1
   cluster   = var.cluster

@@ -13,7 +13,7 @@ resource "kubewright_blueprint_resource" "grafana_login" {
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
-# Kept on destroy, as its claim is, and picked up again.
+# The volume is kept on destroy, like its PVC, and the next install adopts it.
 resource "kubewright_local_volume" "grafana" {
   count      = var.grafana == null ? 0 : var.grafana.local_disk == null ? 0 : 1
   cluster    = var.cluster
@@ -21,7 +21,7 @@ resource "kubewright_local_volume" "grafana" {
   host       = var.grafana.local_disk.host
   node       = var.grafana.local_disk.node
   path       = var.grafana.local_disk.path
-  owner      = "472:472" # The user that the chart runs it as.
+  owner      = "472:472" # The user and group that the chart's pod runs as.
   capacity   = var.grafana.size
   claim      = { name = "grafana", namespace = var.grafana.namespace }
   if_exists  = "adopt"
@@ -47,7 +47,7 @@ resource "kubewright_helm_release" "grafana" {
       size             = var.grafana.size
       storageClassName = var.storage_class
       annotations      = local.keep_claim
-      lookupVolumeName = false # Or the chart renders another claim once this one is bound.
+      lookupVolumeName = false # Otherwise the chart renders a different PVC once the PVC is bound.
     }
     datasources = var.prometheus == null ? {} : {
       "prometheus.yaml" = {

@@ -49,7 +49,7 @@ resource "kubewright_helm_release" "harbor" {
     }
   })], var.harbor.values)
 
-  # The chart has published defaults for these. They must outlive a reinstall, as the key must, so they derive from it.
+  # The chart's defaults for these passwords are public. Deriving them from harbor_key keeps them stable on reinstall.
   set_wo = [
     for name in ["database.internal.password", "registry.credentials.password"] :
     { name = name, value = substr(sha256("${name}:${var.secrets.harbor_key}"), 0, 32), type = "string" }

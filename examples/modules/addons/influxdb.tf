@@ -28,7 +28,7 @@ resource "kubewright_helm_release" "influxdb" {
     fullnameOverride = "influxdb"
     adminUser        = { existingSecret = "influxdb-login" }
     persistence      = { size = var.influxdb.size, storageClass = var.storage_class }
-    pdb              = { create = false } # With one pod, it would block every drain of that node.
+    pdb              = { create = false } # With a single pod, a disruption budget would block node drains.
   })], var.influxdb.values)
 
   depends_on = [kubewright_blueprint_resource.influxdb_login]

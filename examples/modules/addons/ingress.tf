@@ -12,7 +12,7 @@ resource "kubewright_helm_release" "ingress" {
   values = concat([yamlencode({
     ingressClass = { name = var.ingress_class }
 
-    # A LoadBalancer that nothing gives an address would be waited for in vain.
+    # Without MetalLB, a LoadBalancer Service might never get an address, and the wait would time out.
     service = { spec = { type = coalesce(var.ingress.service_type, var.metallb == null ? "NodePort" : "LoadBalancer") } }
   })], var.ingress.values)
 

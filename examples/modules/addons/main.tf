@@ -5,13 +5,13 @@ locals {
   ]
   namespaces = toset([for addon in local.addons : addon.namespace if addon != null])
 
-  # The node exporter and MetalLB's speaker use the host's network.
+  # These namespaces must allow privileged pods: the node exporter and MetalLB's speaker use the host's network.
   privileged = [for addon in [var.prometheus, var.metallb] : addon.namespace if addon != null]
 
   keep_claim = { "helm.sh/resource-policy" = "keep" }
 }
 
-# Kept on destroy, as the addons' claims are.
+# The namespaces are kept on destroy, because deleting them would delete the addons' PVCs.
 resource "kubewright_blueprint_resource" "namespaces" {
   cluster    = var.cluster
   if_exists  = "use"

@@ -10,14 +10,14 @@ resource "kubewright_helm_release" "metallb" {
   version    = var.metallb.chart == null ? coalesce(var.metallb.chart_version, "0.16.1") : var.metallb.chart_version
 
   values = concat([yamlencode({
-    frrk8s  = { enabled = false }        # Only BGP needs it.
-    speaker = { ignoreExcludeLB = true } # Or a cluster of only control-plane nodes announces nothing.
+    frrk8s  = { enabled = false }        # Only BGP mode needs FRR.
+    speaker = { ignoreExcludeLB = true } # Otherwise a cluster of only control planes announces no address.
   })], var.metallb.values)
 
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
-# MetalLB's webhook must answer for these, so they come after the release and go before it.
+# MetalLB's webhook validates these objects, so they are created after the release and deleted before it.
 resource "kubewright_blueprint_resource" "address_pool" {
   count     = var.metallb == null ? 0 : 1
   cluster   = var.cluster

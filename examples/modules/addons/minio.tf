@@ -13,7 +13,7 @@ resource "kubewright_blueprint_resource" "minio_login" {
   depends_on = [kubewright_blueprint_resource.namespaces]
 }
 
-# Kept on destroy, as its claim is, and picked up again.
+# The volume is kept on destroy, like its PVC, and the next install adopts it.
 resource "kubewright_local_volume" "minio" {
   count      = var.minio == null ? 0 : var.minio.local_disk == null ? 0 : 1
   cluster    = var.cluster
@@ -21,7 +21,7 @@ resource "kubewright_local_volume" "minio" {
   host       = var.minio.local_disk.host
   node       = var.minio.local_disk.node
   path       = var.minio.local_disk.path
-  owner      = "1000:1000" # The user that the chart runs it as.
+  owner      = "1000:1000" # The user and group that the chart's pod runs as.
   capacity   = var.minio.size
   claim      = { name = "minio", namespace = var.minio.namespace }
   if_exists  = "adopt"
@@ -42,12 +42,12 @@ resource "kubewright_helm_release" "minio" {
   values = concat([yamlencode({
     mode             = "standalone"
     existingSecret   = "minio-login"
-    users            = []                                  # The chart's default is an administrator with a published password.
-    resources        = { requests = { memory = "512Mi" } } # The chart asks for 16Gi.
+    users            = []                                  # The chart's default adds an admin with a public password.
+    resources        = { requests = { memory = "512Mi" } } # The chart's default is 16Gi.
     deploymentUpdate = { type = "Recreate" }               # Two pods cannot share the volume.
     persistence      = { size = var.minio.size, storageClass = var.storage_class, annotations = local.keep_claim }
 
-    # MinIO reads its password at start, so a new one needs a new pod.
+    # MinIO reads its password only at startup, so this annotation restarts it when the password changes.
     podAnnotations = { secrets-version = tostring(var.secrets_version) }
   })], var.minio.values)
 

@@ -9,12 +9,15 @@ locals {
 }
 
 output "urls" {
-  description = "The address of each addon that has one and is on. All but Harbor's are inside the cluster."
+  description = "The URLs of the enabled addons. Only Harbor's URL is reachable from outside the cluster."
   value       = { for name, url in local.urls : name => url if url != null }
 }
 
 output "cluster_issuer" {
-  description = "The ClusterIssuer's name, or null without cert_manager. What refers to it is destroyed first."
+  description = <<-EOT
+    The ClusterIssuer's name, or null without cert_manager. Resources that use this output are destroyed before the
+    issuer.
+  EOT
   value       = var.cert_manager == null ? null : var.cert_manager.issuer
   depends_on  = [kubewright_blueprint_resource.cluster_issuer]
 }

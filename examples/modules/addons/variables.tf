@@ -1,5 +1,5 @@
 variable "cluster" {
-  description = "A key of the provider's clusters. Defaults to the default cluster."
+  description = "The name of an entry in the provider's clusters. Omit it to use the default cluster."
   type        = string
   default     = null
 }
@@ -11,19 +11,21 @@ variable "wait" {
 }
 
 variable "storage_class" {
-  description = "The StorageClass of the addons' claims. Defaults to the cluster's default class."
+  description = "The StorageClass of the addons' PVCs. Defaults to the cluster's default class."
   type        = string
   default     = null
 }
 
 variable "ingress_class" {
-  description = "The IngressClass that ingress creates, and that Harbor and the ACME issuer use."
+  description = "The IngressClass that the ingress addon creates, and that Harbor and the ACME issuer use."
   type        = string
   default     = "traefik"
 }
 
 variable "secrets" {
-  description = "The secrets of the addons that are on. They stay out of state and plans. harbor_key encrypts what Harbor stores: never change it."
+  description = <<-EOT
+    Passwords for the enabled addons, kept out of state and plans. Never change harbor_key: it encrypts Harbor's data.
+  EOT
   ephemeral   = true
   sensitive   = true
   nullable    = false
@@ -59,16 +61,16 @@ variable "secrets" {
 }
 
 variable "secrets_version" {
-  description = "Raise this to have changed secrets written, as no plan can see them change."
+  description = "Raise this whenever you change secrets. A plan cannot detect that change by itself."
   type        = number
   default     = 1
 }
 
-# An addon is off while its variable is null. In each, values (YAML texts) win over the other settings, and chart is a
-# folder, archive or URL to install instead of the repository's chart.
+# An addon is off while its variable is null. In each addon, values (a list of YAML texts) overrides the other settings,
+# and chart is a directory, archive or URL to install instead of the chart from the repository.
 
 variable "prometheus" {
-  description = "Prometheus, with the node exporter and kube-state-metrics."
+  description = "Installs Prometheus, with the node exporter and kube-state-metrics."
   default     = null
   type = object({
     size          = optional(string, "8Gi")
@@ -82,7 +84,7 @@ variable "prometheus" {
 }
 
 variable "grafana" {
-  description = "Grafana, with Prometheus as a data source if that is on."
+  description = "Installs Grafana, with Prometheus as a data source if that addon is enabled."
   default     = null
   type = object({
     size          = optional(string, "10Gi")
@@ -96,7 +98,7 @@ variable "grafana" {
 }
 
 variable "minio" {
-  description = "MinIO, as one server."
+  description = "Installs MinIO as a single server."
   default     = null
   type = object({
     size          = optional(string, "50Gi")
@@ -110,7 +112,7 @@ variable "minio" {
 }
 
 variable "influxdb" {
-  description = "InfluxDB 2."
+  description = "Installs InfluxDB 2."
   default     = null
   type = object({
     size          = optional(string, "10Gi")
@@ -123,7 +125,7 @@ variable "influxdb" {
 }
 
 variable "harbor" {
-  description = "Harbor, behind an Ingress for host. size is that of the images' volume."
+  description = "Installs Harbor behind an Ingress for host. size is the size of the volume that stores images."
   default     = null
   type = object({
     host          = string
@@ -137,7 +139,10 @@ variable "harbor" {
 }
 
 variable "metallb" {
-  description = "MetalLB in layer 2 mode. addresses are free ranges on the nodes' network, as 192.0.2.240/28 or 192.0.2.240-192.0.2.250."
+  description = <<-EOT
+    Installs MetalLB in layer 2 mode. addresses lists unused ranges of the nodes' network, such as 192.0.2.240/28 or
+    192.0.2.240-192.0.2.250.
+  EOT
   default     = null
   type = object({
     addresses     = list(string)
@@ -155,7 +160,10 @@ variable "metallb" {
 }
 
 variable "ingress" {
-  description = "Traefik, as the default ingress controller. service_type defaults to LoadBalancer with metallb, and to NodePort without."
+  description = <<-EOT
+    Installs Traefik as the default ingress controller. service_type defaults to LoadBalancer if metallb is enabled, and
+    to NodePort otherwise.
+  EOT
   default     = null
   type = object({
     service_type  = optional(string)
@@ -168,7 +176,10 @@ variable "ingress" {
 }
 
 variable "cert_manager" {
-  description = "cert-manager, and a ClusterIssuer named issuer. With acme_email that uses ACME over HTTP-01; without, it self-signs."
+  description = <<-EOT
+    Installs cert-manager and a ClusterIssuer whose name is issuer. The issuer uses ACME with HTTP-01 if acme_email is
+    set, and is self-signed otherwise.
+  EOT
   default     = null
   type = object({
     issuer        = optional(string, "default")
@@ -183,7 +194,7 @@ variable "cert_manager" {
 }
 
 variable "console" {
-  description = "The OKD console. Whoever may port-forward to its pod acts with the rights of cluster_role."
+  description = "Installs the OKD console. Anyone who may port-forward to its pod gets the permissions of cluster_role."
   default     = null
   type = object({
     cluster_role = optional(string, "view")

@@ -4,7 +4,7 @@ locals {
   alone = length(setsubtract(local.all, var.control_planes)) == 0
 }
 
-# The plan fails, before any host is changed, if one is too small for kubeadm, or lacks what is asked for.
+# These checks fail the plan, before any host is changed, if a host is too small for kubeadm or lacks required KVM.
 data "kubewright_ssh_host" "all" {
   for_each = local.all
   host     = each.key
@@ -28,7 +28,7 @@ resource "kubewright_kubeadm_node" "first" {
   config     = var.kubeadm_config
   on_destroy = var.on_destroy
 
-  # A literal name, as a reference to one of the others would be a cycle.
+  # rejoin_through is a literal host name, because a reference to one of the other nodes would form a cycle.
   join = var.rejoin_through == null ? null : { control_plane_host = var.rejoin_through, control_plane = true }
 
   init = var.rejoin_through != null ? null : {
@@ -48,7 +48,7 @@ resource "kubewright_kubeadm_node" "others" {
   on_destroy = var.on_destroy
 }
 
-# from_host is only a name, so the order must be spelled out.
+# The provider's from_host creates no dependency on the nodes, so this module needs depends_on.
 module "cni" {
   source   = "../cni"
   cluster  = var.cluster
@@ -60,6 +60,6 @@ module "cni" {
 }
 
 output "node_names" {
-  description = "The name of each host's Node."
+  description = "The name of each host's Node, keyed by host."
   value       = merge({ (local.first) = kubewright_kubeadm_node.first.node_name }, { for host, node in kubewright_kubeadm_node.others : host => node.node_name })
 }

@@ -2,7 +2,7 @@ locals {
   calico_manifests = "https://raw.githubusercontent.com/projectcalico/calico/${var.calico_version}/manifests"
   net_conf         = jsonencode({ Network = var.pod_cidr, Backend = { Type = "vxlan" } })
 
-  # For each plugin: its manifest, its DaemonSet, and what to change in them.
+  # Each plugin's manifest, the name of its DaemonSet, and the ConfigMap keys and pod settings to patch.
   plugins = {
     flannel = {
       manifest    = "https://github.com/flannel-io/flannel/releases/download/${var.flannel_version}/kube-flannel.yml"
@@ -31,8 +31,8 @@ locals {
   plugin = local.plugins[var.plugin]
 }
 
-# Calico fixes its pool when it first starts, so a later patch could come too late.
-# Its pods take their environment from this optional ConfigMap.
+# Calico creates its address pool when it first starts, so patching the DaemonSet afterwards could be too late.
+# Its pods read environment variables from this optional ConfigMap, which is therefore created first.
 resource "kubewright_blueprint_resource" "calico_environment" {
   count   = var.plugin == "flannel" ? 0 : 1
   cluster = var.cluster
@@ -51,7 +51,7 @@ resource "kubewright_blueprint_resource" "calico_environment" {
 resource "kubewright_blueprint_resource" "manifest" {
   cluster = var.cluster
   files   = [coalesce(var.manifest, local.plugin.manifest)]
-  wait    = false # Its pods may not start until the settings are in.
+  wait    = false # The pods may be unable to start until the settings below are applied.
 
   ignore_fields = flatten([
     for name, data in local.plugin.config_maps : [
@@ -63,7 +63,8 @@ resource "kubewright_blueprint_resource" "manifest" {
 }
 
 locals {
-  # The pods read their settings only at start. With the manifest in it, an upgrade is waited for too.
+  # The pods read their settings only at startup, so this checksum restarts them when a setting changes.
+  # It also covers the manifest, so that the resource below waits for an upgrade to roll out.
   checksum = sha256(jsonencode([
     var.pod_cidr, var.interface, kubewright_blueprint_resource.manifest.id, kubewright_blueprint_resource.manifest.objects,
   ]))
@@ -74,7 +75,7 @@ resource "kubewright_blueprint_resource" "settings" {
   namespace  = local.plugin.namespace
   wait       = var.wait
   if_exists  = "patch"
-  on_destroy = "keep" # Withdrawing the patch would restart pods that are about to be deleted.
+  on_destroy = "keep" # Removing the patch would restart pods that are about to be deleted.
 
   definition = concat(
     [for name, data in local.plugin.config_maps : { apiVersion = "v1", kind = "ConfigMap", metadata = { name = name }, data = data }],

@@ -1,5 +1,5 @@
 variable "cluster" {
-  description = "A key of the provider's clusters. Defaults to the default cluster."
+  description = "The name of an entry in the provider's clusters. Omit it to use the default cluster."
   type        = string
   default     = null
 }
@@ -11,7 +11,7 @@ variable "wait" {
 }
 
 variable "plugin" {
-  description = "flannel, calico or canal. A running cluster cannot change it."
+  description = "The pod network plugin: flannel, calico or canal. It cannot be changed on a running cluster."
   type        = string
   default     = "flannel"
 
@@ -22,7 +22,7 @@ variable "plugin" {
 }
 
 variable "pod_cidr" {
-  description = "The IPv4 range for pods, as given to kubeadm. A running cluster cannot change it."
+  description = "The IPv4 range for pods, which must match kubeadm's. It cannot be changed on a running cluster."
   type        = string
   default     = "10.244.0.0/16"
 
@@ -33,7 +33,7 @@ variable "pod_cidr" {
 }
 
 variable "interface" {
-  description = "The network interface for traffic between nodes. Without it, the plugin picks one."
+  description = "The network interface for traffic between nodes. By default, the plugin chooses an interface."
   type        = string
   default     = null
 
@@ -44,19 +44,21 @@ variable "interface" {
 }
 
 variable "flannel_version" {
-  description = "The flannel release."
+  description = "The flannel version."
   type        = string
   default     = "v0.28.9"
 }
 
 variable "calico_version" {
-  description = "The Calico release, for calico and canal."
+  description = "The Calico version, used by the plugins calico and canal."
   type        = string
   default     = "v3.32.1"
 }
 
 variable "manifest" {
-  description = "A path or URL of kube-flannel.yml, calico.yaml or canal.yaml, to use instead of the release's."
+  description = <<-EOT
+    The path or URL of a kube-flannel.yml, calico.yaml or canal.yaml to use instead of the published manifest.
+  EOT
   type        = string
   default     = null
 }

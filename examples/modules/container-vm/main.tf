@@ -13,16 +13,16 @@ resource "kubewright_container_vm" "machine" {
 }
 
 locals {
-  # There is none while the Service is missing.
+  # The list of endpoints is empty while the Service is missing.
   endpoint = try(kubewright_container_vm.machine.endpoints[0], { address = "", port = 22 })
 }
 
 output "ssh" {
-  description = "The command that logs in."
+  description = "The ssh command that logs in to the container VM."
   value       = "ssh -p ${local.endpoint.port} ${var.user}@${local.endpoint.address}"
 }
 
 output "known_hosts" {
-  description = "A line for ~/.ssh/known_hosts."
+  description = "The container VM's host key, as a line for ~/.ssh/known_hosts."
   value       = "${local.endpoint.port == 22 ? local.endpoint.address : "[${local.endpoint.address}]:${local.endpoint.port}"} ${kubewright_container_vm.machine.host_key}"
 }

@@ -1,5 +1,8 @@
 variable "groups" {
-  description = "The addresses in each group. An address may hold one inclusive range, as 192.0.2.[10:12] and node[01:20].example.com do."
+  description = <<-EOT
+    The addresses in each group. An address may contain one inclusive range, as in 192.0.2.[10:12] or
+    node[01:20].example.com.
+  EOT
   type        = map(list(string))
 
   validation {
@@ -13,7 +16,7 @@ variable "groups" {
 locals {
   ranges = { for entry in distinct(flatten(values(var.groups))) : entry => regexall("^(?P<head>.*)\\[(?P<first>\\d+):(?P<last>\\d+)\\](?P<tail>.*)$", entry) }
 
-  # The first number's width pads the others, as in Ansible.
+  # As in Ansible, every number is padded with zeros to the width of the first.
   addresses = { for entry, found in local.ranges : entry => length(found) == 0 ? [entry] : [
     for number in range(found[0].first, found[0].last + 1) : format("%s%0${length(found[0].first)}d%s", found[0].head, number, found[0].tail)
   ] }
@@ -22,11 +25,11 @@ locals {
 }
 
 output "groups" {
-  description = "The addresses in each group, in order."
+  description = "The expanded addresses in each group, in their original order."
   value       = local.groups
 }
 
 output "all" {
-  description = "Every address, once."
+  description = "The set of all addresses."
   value       = toset(flatten(values(local.groups)))
 }

@@ -1,4 +1,4 @@
-# The CSI driver and the replicas are privileged pods. The namespace is kept, as the replicas' claims live in it.
+# The CSI driver and the replicas are privileged pods. The namespace is kept on destroy, as it holds the replicas' PVCs.
 resource "kubewright_blueprint_resource" "namespace" {
   cluster    = var.cluster
   if_exists  = "use"
@@ -25,7 +25,7 @@ resource "kubewright_helm_release" "jiva" {
     storageClass   = { name = var.storage_class, isDefaultClass = var.default_storage_class }
     defaultPolicy  = { replicas = var.replicas, replicaSC = coalesce(var.replica_storage_class, "openebs-hostpath") }
     openebsLocalpv = { enabled = var.replica_storage_class == null }
-    csiNode        = { kubeletDir = "${trimsuffix(var.kubelet_dir, "/")}/" } # The chart appends to it.
+    csiNode        = { kubeletDir = "${trimsuffix(var.kubelet_dir, "/")}/" } # The chart needs the final slash.
 
     # The chart and its subchart each send usage reports unless told not to.
     analytics           = { enabled = false }

@@ -1,5 +1,5 @@
 variable "cluster" {
-  description = "A key of the provider's clusters. Defaults to the default cluster."
+  description = "The name of an entry in the provider's clusters. Omit it to use the default cluster."
   type        = string
   default     = null
 }
@@ -23,13 +23,13 @@ variable "storage_class" {
 }
 
 variable "default_storage_class" {
-  description = "Make that class the cluster's default."
+  description = "Make Jiva's StorageClass the cluster's default class."
   type        = bool
   default     = false
 }
 
 variable "replicas" {
-  description = "The copies of each new volume of that class. Each needs a node of its own."
+  description = "The number of replicas for each new volume of the StorageClass. Each replica needs its own node."
   type        = number
   default     = 3
 
@@ -40,19 +40,22 @@ variable "replicas" {
 }
 
 variable "replica_storage_class" {
-  description = "An existing StorageClass for the copies. Without one, a hostpath provisioner and its class openebs-hostpath are installed."
+  description = <<-EOT
+    An existing StorageClass for the replicas. By default, the module installs a hostpath provisioner and the class
+    openebs-hostpath.
+  EOT
   type        = string
   default     = null
 }
 
 variable "kubelet_dir" {
-  description = "The kubelet's root folder on the nodes."
+  description = "The kubelet's root directory on the nodes."
   type        = string
   default     = "/var/lib/kubelet"
 }
 
 variable "values" {
-  description = "More chart values, as YAML texts. They win over the other inputs."
+  description = "Additional chart values, as YAML texts. They override the other variables."
   type        = list(string)
   default     = []
 }
@@ -64,7 +67,7 @@ variable "repository" {
 }
 
 variable "chart" {
-  description = "A chart folder, archive or URL to install instead of the repository's chart."
+  description = "A chart directory, archive or URL to install instead of the chart from the repository."
   type        = string
   default     = null
 }

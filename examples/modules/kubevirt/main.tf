@@ -2,7 +2,7 @@ locals {
   kubevirt_release = "https://github.com/kubevirt/kubevirt/releases/download/${var.kubevirt_version}"
   cdi_release      = "https://github.com/kubevirt/containerized-data-importer/releases/download/${var.cdi_version}"
 
-  # By default, deleting either installation deletes every VM or disk in the cluster.
+  # Without this strategy, uninstalling KubeVirt or CDI would delete every VM or disk in the cluster.
   uninstall_strategy = "BlockUninstallIfWorkloadsExist"
 }
 
@@ -18,7 +18,8 @@ resource "kubewright_blueprint_resource" "kubevirt_operator" {
   wait    = var.wait
 }
 
-# Each custom resource has a finalizer that only its operator removes, so it is a resource of its own and goes first.
+# Only the operator can remove its custom resource's finalizer. Each custom resource is therefore a separate Terraform
+# resource, which is destroyed before the operator.
 resource "kubewright_blueprint_resource" "cdi" {
   cluster = var.cluster
 
@@ -32,7 +33,7 @@ resource "kubewright_blueprint_resource" "cdi" {
     }
   }
 
-  # Available stays true during an upgrade, so wait for the version too, where it is known.
+  # Available stays true during an upgrade, so also wait for the new version, unless the manifest is a copy.
   wait = var.wait
   wait_for = !var.wait ? null : concat(
     [{ condition = "Available" }],
@@ -53,7 +54,7 @@ resource "kubewright_blueprint_resource" "kubevirt" {
     spec = {
       uninstallStrategy = local.uninstall_strategy
       configuration = {
-        # Null, as the operator drops false and [] when it writes the object back, which would be drift.
+        # These are null when unset: the operator drops false and [] from the object, which would show as drift.
         developerConfiguration = {
           useEmulation = var.emulation ? true : null
           featureGates = length(var.feature_gates) > 0 ? var.feature_gates : null
@@ -69,6 +70,6 @@ resource "kubewright_blueprint_resource" "kubevirt" {
   )
   timeouts = { create = var.timeout, update = var.timeout }
 
-  # After CDI, so that a destroy which VMs block leaves CDI in place too.
+  # KubeVirt is destroyed before CDI, so if remaining VMs block the destroy, CDI stays installed too.
   depends_on = [kubewright_blueprint_resource.kubevirt_operator, kubewright_blueprint_resource.cdi]
 }

@@ -1,5 +1,5 @@
 variable "cluster" {
-  description = "A key of the provider's clusters. Defaults to the default cluster."
+  description = "The name of an entry in the provider's clusters. Omit it to use the default cluster."
   type        = string
   default     = null
 }
@@ -11,13 +11,13 @@ variable "wait" {
 }
 
 variable "timeout" {
-  description = "How long each of them may take to become Available."
+  description = "How long KubeVirt and CDI may each take to become Available."
   type        = string
   default     = "20m"
 }
 
 variable "emulation" {
-  description = "Run VMs in software, slowly, on nodes without /dev/kvm."
+  description = "Use slow software emulation on nodes without /dev/kvm."
   type        = bool
   default     = false
 }
@@ -29,25 +29,25 @@ variable "feature_gates" {
 }
 
 variable "kubevirt_version" {
-  description = "The KubeVirt release. Upgrade by one minor version at a time."
+  description = "The KubeVirt version. Upgrade by one minor version at a time."
   type        = string
   default     = "v1.9.0"
 }
 
 variable "cdi_version" {
-  description = "The CDI release."
+  description = "The CDI version."
   type        = string
   default     = "v1.66.0"
 }
 
 variable "kubevirt_manifest" {
-  description = "A path or URL of kubevirt-operator.yaml, to use instead of kubevirt_version's."
+  description = "The path or URL of a kubevirt-operator.yaml to use instead of the published manifest."
   type        = string
   default     = null
 }
 
 variable "cdi_manifest" {
-  description = "A path or URL of cdi-operator.yaml, to use instead of cdi_version's."
+  description = "The path or URL of a cdi-operator.yaml to use instead of the published manifest."
   type        = string
   default     = null
 }

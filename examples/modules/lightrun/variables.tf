@@ -1,5 +1,5 @@
 variable "cluster" {
-  description = "A key of the provider's clusters. Defaults to the default cluster."
+  description = "The name of an entry in the provider's clusters. Omit it to use the default cluster."
   type        = string
   default     = null
 }
@@ -17,25 +17,29 @@ variable "namespace" {
 }
 
 variable "watch_namespaces" {
-  description = "Limit the operator and its rights to these namespaces, which must exist. Defaults to the whole cluster."
+  description = <<-EOT
+    Restrict the operator and its permissions to these existing namespaces. By default, it watches the whole cluster.
+  EOT
   type        = set(string)
   default     = []
 }
 
 variable "log_level" {
-  description = "error, info, debug, or a number from 1 up for more detail."
+  description = "The operator's log level: error, info, debug, or a positive number for more detail."
   type        = string
   default     = "info"
 }
 
 variable "replicas" {
-  description = "The operator's pods, of which one leads."
+  description = "The number of operator pods. They elect a leader."
   type        = number
   default     = 1
 }
 
 variable "resources" {
-  description = "Requests and limits, merged over the chart's, such as { limits = { memory = \"256Mi\" } }."
+  description = <<-EOT
+    The operator's requests and limits, merged over the chart's defaults, such as { limits = { memory = "256Mi" } }.
+  EOT
   type        = map(map(string))
   default     = {}
 }
@@ -47,7 +51,7 @@ variable "node_selector" {
 }
 
 variable "tolerations" {
-  description = "A list of the operator's tolerations, in Kubernetes' own spelling."
+  description = "The operator's tolerations, as a list of objects with Kubernetes' field names."
   type        = any
   default     = []
 }
@@ -59,7 +63,7 @@ variable "metrics_service" {
 }
 
 variable "values" {
-  description = "More chart values, as YAML texts. They win over the other inputs."
+  description = "Additional chart values, as YAML texts. They override the other variables."
   type        = list(string)
   default     = []
 }
@@ -71,7 +75,7 @@ variable "repository" {
 }
 
 variable "chart" {
-  description = "A chart folder, archive or URL to install instead of the repository's chart."
+  description = "A chart directory, archive or URL to install instead of the chart from the repository."
   type        = string
   default     = null
 }

@@ -1,4 +1,5 @@
-# These CRDs of yurt-app-manager call a pool's patch an object without fields, so the API server empties it.
+# yurt-app-manager's CRDs declare a pool's patch as an object without fields, so the API server prunes its content.
+# This file adds x-kubernetes-preserve-unknown-fields to that part of their schemas.
 locals {
   pruning_crds = var.manager == "yurt-app-manager" ? ["uniteddeployments.apps.openyurt.io", "yurtappsets.apps.openyurt.io"] : []
 }
@@ -20,7 +21,7 @@ resource "kubewright_blueprint_resource" "mended_crds" {
   if_exists  = "patch"
   on_destroy = "keep"
 
-  # The list of versions can only be written whole. Once it is mended, the pattern no longer matches.
+  # spec.versions can only be written as a whole. The pattern no longer matches once a CRD is patched.
   definition = [for crd in flatten([for found in data.kubewright_objects.pruning_crd : found.objects]) : {
     apiVersion = crd.apiVersion
     kind       = crd.kind

@@ -6,10 +6,10 @@ locals {
   published = local.charts[var.manager]
   version   = coalesce(var.chart_version, local.published.version)
 
-  # Releases before 1.7 have no such controller, and refuse to start if it is named.
+  # Versions before 1.7 have no node conversion controller, and fail to start if its name is in the list.
   skip_conversion = !var.convert_nodes && !can(regex("^\\D*1\\.[0-6](\\D|$)", local.version))
 
-  # The old chart tolerates only the master taint, which kubeadm no longer sets.
+  # yurt-app-manager's chart tolerates only the master taint, which kubeadm has replaced with control-plane.
   tolerations = [
     for role in ["master", "control-plane"] :
     { key = "node-role.kubernetes.io/${role}", operator = "Exists", effect = "NoSchedule" }
@@ -19,7 +19,7 @@ locals {
     yurt-manager = compact([
       local.skip_conversion ? yamlencode({ controllers = "-nodelifecycle,-yurtnodeconversion,*" }) : null,
       var.require_control_plane ? null : yamlencode({ affinity = null }),
-      # The chart would convert nodes with the image tagged latest.
+      # Pin the image that converts nodes, because the chart defaults to the tag latest.
       can(regex("^[\\d.]+$", local.version)) ? yamlencode({ nodeServant = { image = { tag = "v${local.version}" } } }) : null,
     ])
     yurt-app-manager = [
@@ -41,9 +41,9 @@ resource "kubewright_helm_release" "manager" {
   values     = concat(local.values[var.manager], var.values)
 
   ignore_fields = {
-    # It rewrites its webhook lists and drops the entries that it does not serve: that would be drift for ever.
+    # The manager removes the webhooks that it does not serve, which would otherwise show as permanent drift.
     yurt-manager = [{ path = ".webhooks" }]
-    # Drift repair must not undo what crds.tf mends.
+    # A drift repair must not undo the CRD patch in crds.tf.
     yurt-app-manager = [{ path = ".spec.versions" }]
   }[var.manager]
 }

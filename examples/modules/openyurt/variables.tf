@@ -1,5 +1,5 @@
 variable "cluster" {
-  description = "A key of the provider's clusters. Defaults to the default cluster."
+  description = "The name of an entry in the provider's clusters. Omit it to use the default cluster."
   type        = string
   default     = null
 }
@@ -11,7 +11,9 @@ variable "wait" {
 }
 
 variable "manager" {
-  description = "yurt-manager, which has YurtAppSet, or the archived yurt-app-manager, which has UnitedDeployment."
+  description = <<-EOT
+    The manager to install: yurt-manager for YurtAppSet, or the archived yurt-app-manager for UnitedDeployment.
+  EOT
   type        = string
   default     = "yurt-manager"
 
@@ -28,37 +30,45 @@ variable "namespace" {
 }
 
 variable "convert_nodes" {
-  description = "Let yurt-manager 1.7 convert each node that joins an Edge pool: that cordons it, points its kubelet at YurtHub and restarts its containers."
+  description = <<-EOT
+    Let yurt-manager 1.7 convert each node that joins an Edge pool. Conversion cordons the node, points its kubelet at
+    YurtHub and restarts its containers.
+  EOT
   type        = bool
   default     = false
 }
 
 variable "require_control_plane" {
-  description = "Run yurt-manager on a control-plane node only. Set it to false on a managed cluster, which has none."
+  description = <<-EOT
+    Run yurt-manager only on control plane nodes. Set this to false on a managed cluster, which has no such nodes.
+  EOT
   type        = bool
   default     = true
 }
 
 variable "values" {
-  description = "More chart values, as YAML texts. They win over the other inputs."
+  description = "Additional chart values, as YAML texts. They override the other variables."
   type        = list(string)
   default     = []
 }
 
 variable "repository" {
-  description = "The chart repository: an http(s):// or oci:// address. Defaults to the one that publishes the manager."
+  description = "The chart repository: an http(s):// or oci:// address. Defaults to the manager's official repository."
   type        = string
   default     = null
 }
 
 variable "chart" {
-  description = "A chart folder, archive or URL to install instead of the repository's chart."
+  description = "A chart directory, archive or URL to install instead of the chart from the repository."
   type        = string
   default     = null
 }
 
 variable "chart_version" {
-  description = "The chart's version. Defaults to 1.7.0 for yurt-manager and 0.1.3 for yurt-app-manager, or to any version when chart is set."
+  description = <<-EOT
+    The chart's version. Defaults to 1.7.0 for yurt-manager and 0.1.3 for yurt-app-manager, or to any version when chart
+    is set.
+  EOT
   type        = string
   default     = null
 }

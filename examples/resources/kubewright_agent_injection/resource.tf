@@ -10,6 +10,6 @@ resource "kubewright_agent_injection" "orders" {
   server_hostname = "app.lightrun.com"
   tags            = ["prod"]
 
-  credentials_wo = var.lightrun # or secret_name
+  credentials_wo = var.lightrun # or name an existing Secret in secret_name
   wo_version     = "1"
 }

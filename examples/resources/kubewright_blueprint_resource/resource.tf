@@ -28,7 +28,7 @@ variable "password" {
   ephemeral = true
 }
 
-# Neither state nor a saved plan holds the password. Raise wo_version to write it again.
+# The password reaches neither the state nor a saved plan. Raise wo_version whenever you change it.
 resource "kubewright_blueprint_resource" "database" {
   definition_wo = {
     apiVersion = "v1"

@@ -1,2 +1,2 @@
-# [cluster:]name
+# The ID is [cluster:]name, where cluster is an entry in the provider's clusters.
 terraform import kubewright_node_pool.hangzhou hangzhou

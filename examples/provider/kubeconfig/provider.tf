@@ -1,0 +1,9 @@
+terraform {
+  required_providers {
+    kubewright = { source = "kubewright/kubewright" }
+  }
+}
+
+provider "kubewright" {
+  kubernetes = { config_path = "~/.kube/config" }
+}
