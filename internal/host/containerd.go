@@ -10,57 +10,91 @@ import (
 )
 
 const (
-	containerdPath = "/etc/containerd/config.toml"
-	// restartDue outlives an apply that ends between the write and the restart, but not a boot.
-	restartDue = "/run/kubewright-restart-containerd"
-	// preparedMark says that we prepared containerd before the host became a node.
-	preparedMark = "/var/lib/kubewright/containerd"
+	containerdStepName   = "containerd settings"
+	containerdConfigPath = "/etc/containerd/config.toml"
+	// restartPendingPath exists between a change to the configuration and the restart, so that an interrupted apply
+	// still restarts containerd next time. It is in /run because a reboot also counts as a restart.
+	restartPendingPath = "/run/kubewright-restart-containerd"
+	// preparedMarkerPath exists if the provider configured containerd before the host became a node.
+	preparedMarkerPath = "/var/lib/kubewright/containerd"
 )
 
-// containerd is what a host has of it.
-type containerd struct {
-	// isFirstMajor is for 1.x, which knows only version 2 of the file.
-	isFirstMajor bool
-	config       string
-	// pause is the sandbox image that kubeadm expects, without its repository.
-	pause string
-	// isOthers is for a node that was prepared by other means, whose pods need what it has.
-	isOthers bool
+// containerdFacts describes the containerd on a host.
+type containerdFacts struct {
+	// isV1 is true for containerd 1.x, which does not read version 3 of the configuration.
+	isV1   bool
+	config string
+	// pauseImage is the name and tag of the sandbox image that kubeadm expects.
+	pauseImage string
+	// isUnmanaged is true on a node that another tool prepared. Its running pods depend on the existing settings.
+	isUnmanaged bool
 }
 
-const readContainerd = Prelude + `echo "version=$(containerd --version 2>/dev/null)"
-echo "pause=$(kubeadm config images list --kubernetes-version "$(kubeadm version -o short)" 2>/dev/null | grep -o 'pause:.*')"
-if ` + isNode + ` && [ ! -e ` + preparedMark + ` ]; then echo others=true; fi
+const inspectContainerdScript = Prelude + `echo "version=$(containerd --version 2>/dev/null)"
+images() { kubeadm config images list --kubernetes-version "$(kubeadm version -o short)" 2>/dev/null; }
+echo "pause=$(images | grep -o 'pause:.*')"
+if ` + isNode + ` && [ ! -e ` + preparedMarkerPath + ` ]; then echo unmanaged=true; fi
 echo ---
-if [ -e ` + containerdPath + ` ]; then cat ` + containerdPath + `; fi`
+if [ -e ` + containerdConfigPath + ` ]; then cat ` + containerdConfigPath + `; fi`
 
-var firstMajor = regexp.MustCompile(`\sv?1\.\d+\.\d+`)
+var containerdV1Pattern = regexp.MustCompile(`\sv?1\.\d+\.\d+`)
 
-// containerdStep edits the file instead of replacing it, as others add runtimes there. It restarts
-// containerd only if a value has changed.
+func inspectContainerd(ctx context.Context, h *remote.Host) (containerdFacts, error) {
+	output, err := h.Run(ctx, remote.Command{
+		Title:  "reading containerd's settings",
+		Script: inspectContainerdScript,
+		Sudo:   true,
+	})
+	if err != nil {
+		return containerdFacts{}, err
+	}
+	header, config, _ := strings.Cut(output, "---\n")
+	fields := ParseFields(header)
+	return containerdFacts{
+		isV1:        containerdV1Pattern.MatchString(fields["version"]),
+		config:      config,
+		pauseImage:  fields["pause"],
+		isUnmanaged: fields["unmanaged"] != "",
+	}, nil
+}
+
+// containerdStep edits the configuration instead of replacing it, because other tools add runtimes to it. It
+// restarts containerd only if a value has changed.
 func (k Kubernetes) containerdStep() Step {
-	const name = "containerd settings"
-	return Step{Name: name, resolve: func(ctx context.Context, h *remote.Host) (Step, error) {
-		output, err := h.Run(ctx, remote.Command{Title: "reading containerd's settings", Script: readContainerd, Sudo: true})
+	generate := func(ctx context.Context, h *remote.Host) (Step, error) {
+		facts, err := inspectContainerd(ctx, h)
 		if err != nil {
 			return Step{}, err
 		}
-		head, config, _ := strings.Cut(output, "---\n")
-		found := Fields(head)
-		edited, err := k.editContainerd(containerd{firstMajor.MatchString(found["version"]), config, found["pause"], found["others"] != ""})
+		edited, err := k.editContainerdConfig(facts)
 		if err != nil {
-			return Step{}, unfit{fmt.Errorf("%s on %s: %w", containerdPath, h.Name, err)}
+			return Step{}, notReadyError{fmt.Errorf("cannot edit %s on %s: %w", containerdConfigPath, h.Name, err)}
 		}
-		step := rootStep(name, "systemctl is-enabled --quiet containerd\nsystemctl is-active --quiet containerd\ntest ! -e "+restartDue,
-			"systemctl enable containerd\nif [ -e "+restartDue+" ]; then systemctl restart containerd; else systemctl start containerd; fi\nrm -f "+restartDue)
-		step = step.and(isNode+" || test -e "+preparedMark, isNode+" || install -D -m 644 /dev/null "+preparedMark)
-		if file := (File{Path: containerdPath, Content: edited}); edited != config {
-			if k.ContainerdConfig != "" {
-				file.Mode = "600" // It may hold a registry's login.
-			}
-			backup := fmt.Sprintf("if [ -e %[1]s ] && [ ! -e %[1]s.original ]; then cp -p %[1]s %[1]s.original; fi\n", containerdPath)
-			step.Check, step.Run = "", backup+"touch "+restartDue+"\n"+file.step().Run+"\n"+step.Run
+		if edited == facts.config {
+			return builtInStep(containerdStepName, checkContainerdService, startContainerdService), nil
 		}
-		return step, nil
-	}}
+		return builtInStep(containerdStepName, "", k.writeContainerdConfig(edited)+"\n"+startContainerdService), nil
+	}
+	return Step{Name: containerdStepName, generate: generate}
+}
+
+const checkContainerdService = `systemctl is-enabled --quiet containerd
+systemctl is-active --quiet containerd
+test ! -e ` + restartPendingPath + `
+` + isNode + ` || test -e ` + preparedMarkerPath
+
+const startContainerdService = `systemctl enable containerd
+if [ -e ` + restartPendingPath + ` ]; then systemctl restart containerd; else systemctl start containerd; fi
+rm -f ` + restartPendingPath + `
+` + isNode + ` || install -D -m 644 /dev/null ` + preparedMarkerPath
+
+// writeContainerdConfig returns a script that also keeps a copy of the host's original configuration.
+func (k Kubernetes) writeContainerdConfig(config string) string {
+	file := File{Path: containerdConfigPath, Content: config}
+	if k.ContainerdConfig != "" {
+		file.Mode = "600" // The user's settings may contain registry credentials.
+	}
+	return fmt.Sprintf(`if [ -e %[1]s ] && [ ! -e %[1]s.original ]; then cp -p %[1]s %[1]s.original; fi
+touch %s
+`, containerdConfigPath, restartPendingPath) + file.writeScript()
 }

@@ -12,14 +12,16 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
+// table is a TOML table.
 type table = map[string]any
 
-// CheckContainerdConfig returns an error, without the text around it, if this is not TOML.
+// CheckContainerdConfig returns an error if the text is not valid TOML.
 func CheckContainerdConfig(text string) error {
 	_, err := parseTOML(text)
 	return err
 }
 
+// parseTOML does not wrap the parser's error, which quotes the text and so may reveal credentials.
 func parseTOML(text string) (table, error) {
 	parsed := table{}
 	if _, err := toml.Decode(text, &parsed); err != nil {
@@ -29,121 +31,151 @@ func parseTOML(text string) (table, error) {
 	return parsed, nil
 }
 
-// editContainerd returns the file as it is if it has all that is needed.
-func (k Kubernetes) editContainerd(c containerd) (string, error) {
-	if c.pause == "" {
-		return "", errors.New("kubeadm does not tell its pause image")
+// editContainerdConfig returns the desired config.toml. If no value has to change, it returns the host's text
+// unchanged, with its comments.
+func (k Kubernetes) editContainerdConfig(facts containerdFacts) (string, error) {
+	if facts.pauseImage == "" {
+		return "", errors.New("kubeadm lists no pause image. Check that `kubeadm config images list` works there")
 	}
-	before, err := parseTOML(c.config)
-	if err != nil || (c.isOthers && k.ImageRepository == "" && len(k.Registries) == 0 && k.ContainerdConfig == "") {
-		return c.config, err
-	}
-	config, _ := parseTOML(c.config)
-	user, _ := parseTOML(k.ContainerdConfig) // The schema has checked it.
-	version, err := configVersion(c, config, user)
+	original, err := parseTOML(facts.config)
 	if err != nil {
 		return "", err
 	}
-	config["version"] = version
-	cri := criLayout{config, version}
-	if !c.isOthers {
-		cri.prepare(c.pause)
+	hasSettings := k.ImageRepository != "" || len(k.Registries) > 0 || k.ContainerdConfig != ""
+	if facts.isUnmanaged && !hasSettings {
+		return facts.config, nil
 	}
-	if k.ImageRepository != "" {
-		sandbox, key := cri.sandbox()
-		sandbox[key] = k.ImageRepository + "/" + c.pause
+	config, _ := parseTOML(facts.config) // Parsing again gives a deep copy.
+	if err := k.applyContainerdSettings(config, facts); err != nil {
+		return "", err
 	}
-	if len(k.Registries) > 0 {
-		if err := cri.useRegistriesDir(); err != nil {
-			return "", err
-		}
-	}
-	if object.Merge(config, user); reflect.DeepEqual(config, before) {
-		return c.config, nil
+	if reflect.DeepEqual(config, original) {
+		return facts.config, nil
 	}
 	text, err := toml.Marshal(config)
 	return string(text), err
 }
 
-// criLayout finds the CRI's tables, which version 3 has split and renamed.
-type criLayout struct {
-	config  table
-	version int64
-}
-
-func (l criLayout) plugin(part string) table {
-	if l.version == 2 {
-		return tableAt(l.config, "plugins", "io.containerd.grpc.v1.cri")
+func (k Kubernetes) applyContainerdSettings(config table, facts containerdFacts) error {
+	overrides, _ := parseTOML(k.ContainerdConfig) // The schema has validated it.
+	version, err := configVersion(config, overrides, facts.isV1)
+	if err != nil {
+		return err
 	}
-	return tableAt(l.config, "plugins", "io.containerd.cri.v1."+part)
-}
-
-func (l criLayout) sandbox() (_ table, key string) {
-	if l.version == 2 {
-		return l.plugin("images"), "sandbox_image"
+	config["version"] = version
+	cri := criConfig{root: config, version: version}
+	if !facts.isUnmanaged {
+		cri.setKubernetesDefaults(facts.pauseImage)
 	}
-	return tableAt(l.plugin("images"), "pinned_images"), "sandbox"
-}
-
-func (l criLayout) prepare(pause string) {
-	if disabled, ok := l.config["disabled_plugins"].([]any); ok {
-		l.config["disabled_plugins"] = slices.DeleteFunc(disabled, func(name any) bool { return slices.Contains(strings.Split(fmt.Sprint(name), "."), "cri") })
+	if k.ImageRepository != "" {
+		parent, key := cri.sandboxImage()
+		parent[key] = k.ImageRepository + "/" + facts.pauseImage
 	}
-	runtime := l.plugin("runtime")
-	runc := tableAt(runtime, "containerd", "runtimes", "runc")
-	tableAt(runc, "options")["SystemdCgroup"] = true
-	setDefault(runc, "runtime_type", "io.containerd.runc.v2")
-	// CDI's importers write to block devices without being root.
-	setDefault(runtime, "device_ownership_from_security_context", true)
-	// Debian chooses a directory into which no pod network installs itself.
-	if cni, _ := runtime["cni"].(table); cni["bin_dir"] == "/usr/lib/cni" {
-		cni["bin_dir"] = "/opt/cni/bin"
+	if len(k.Registries) > 0 {
+		if err := cri.useRegistriesDir(); err != nil {
+			return err
+		}
 	}
-	sandbox, key := l.sandbox()
-	setDefault(sandbox, key, "registry.k8s.io/"+pause)
-}
-
-// useRegistriesDir leaves no list of directories, which containerd 2.2 writes by default but cannot read.
-func (l criLayout) useRegistriesDir() error {
-	registry := tableAt(l.plugin("images"), "registry")
-	if mirrors, _ := registry["mirrors"].(table); len(mirrors) > 0 {
-		return errors.New("it has registry.mirrors, which containerd refuses beside registries. Move those to registries, and delete them there")
-	}
-	if path, _ := registry["config_path"].(string); path != "" && !strings.Contains(path, registriesDir) {
-		return fmt.Errorf("its registry.config_path is %s, but registries are written to %s", path, registriesDir)
-	}
-	registry["config_path"] = registriesDir
+	object.Merge(config, overrides)
 	return nil
 }
 
-// configVersion keeps to the file's, as the tables' names depend on it.
-func configVersion(c containerd, config, user table) (int64, error) {
-	onHost, _ := config["version"].(int64)
-	given, _ := user["version"].(int64)
-	if plugins, _ := config["plugins"].(table); len(plugins) == 0 {
-		onHost = 0
-	} else if onHost < 2 {
-		return 0, errors.New("it has the layout of version 1. Convert it with `containerd config migrate`, or delete it")
+// configVersion keeps the version of an existing file that configures plugins, because their names depend on it.
+func configVersion(config, overrides table, isV1 bool) (int64, error) {
+	var existing int64
+	plugins, _ := config["plugins"].(table)
+	if len(plugins) > 0 {
+		existing, _ = config["version"].(int64)
+		if existing < 2 {
+			return 0, errors.New("it has the layout of version 1. " +
+				"Convert it with `containerd config migrate`, or delete it")
+		}
 	}
+	requested, _ := overrides["version"].(int64)
 	switch {
-	case onHost != 0 && given != 0 && onHost != given:
-		return 0, fmt.Errorf("it has version %d, but containerd_config has version %d", onHost, given)
-	case onHost != 0 || given != 0:
-		return max(onHost, given), nil
-	case c.isFirstMajor:
+	case existing != 0 && requested != 0 && existing != requested:
+		return 0, fmt.Errorf("it has version %d, but containerd_config has version %d. Use the same version in both",
+			existing, requested)
+	case existing != 0 || requested != 0:
+		return max(existing, requested), nil
+	case isV1:
 		return 2, nil
 	default:
 		return 3, nil
 	}
 }
 
-// tableAt makes the tables that are missing.
-func tableAt(parent table, path ...string) table {
+// criConfig edits the settings of the CRI plugin. Version 3 of the file splits it into two plugins, runtime and images.
+type criConfig struct {
+	root    table
+	version int64
+}
+
+func (c criConfig) plugin(name string) table {
+	if c.version == 2 {
+		return ensureTable(c.root, "plugins", "io.containerd.grpc.v1.cri")
+	}
+	return ensureTable(c.root, "plugins", "io.containerd.cri.v1."+name)
+}
+
+// sandboxImage returns the place of the sandbox image's name.
+func (c criConfig) sandboxImage() (parent table, key string) {
+	if c.version == 2 {
+		return c.plugin("images"), "sandbox_image"
+	}
+	return ensureTable(c.plugin("images"), "pinned_images"), "sandbox"
+}
+
+func (c criConfig) setKubernetesDefaults(pauseImage string) {
+	if disabled, ok := c.root["disabled_plugins"].([]any); ok {
+		c.root["disabled_plugins"] = slices.DeleteFunc(disabled, isCRIPlugin)
+	}
+	runtime := c.plugin("runtime")
+	runc := ensureTable(runtime, "containerd", "runtimes", "runc")
+	ensureTable(runc, "options")["SystemdCgroup"] = true
+	setDefault(runc, "runtime_type", "io.containerd.runc.v2")
+	// KubeVirt's CDI importers write to block devices without being root.
+	setDefault(runtime, "device_ownership_from_security_context", true)
+	// Debian's package sets /usr/lib/cni, but network add-ons install their plugins in /opt/cni/bin.
+	cni, _ := runtime["cni"].(table)
+	if cni["bin_dir"] == "/usr/lib/cni" {
+		cni["bin_dir"] = "/opt/cni/bin"
+	}
+	parent, key := c.sandboxImage()
+	setDefault(parent, key, "registry.k8s.io/"+pauseImage)
+}
+
+func isCRIPlugin(name any) bool {
+	return slices.Contains(strings.Split(fmt.Sprint(name), "."), "cri")
+}
+
+// useRegistriesDir sets config_path to a single directory. containerd 2.2 writes a list of directories by default,
+// but cannot read such a list.
+func (c criConfig) useRegistriesDir() error {
+	registry := ensureTable(c.plugin("images"), "registry")
+	mirrors, _ := registry["mirrors"].(table)
+	if len(mirrors) > 0 {
+		return errors.New("it has registry.mirrors, which containerd rejects together with registry.config_path. " +
+			"Move the mirrors to the registries argument, and delete them from the file")
+	}
+	path, _ := registry["config_path"].(string)
+	if path != "" && !strings.Contains(path, registriesDir) {
+		return fmt.Errorf("its registry.config_path is %s, but registries are written to %s. "+
+			"Remove that setting, or the registries argument", path, registriesDir)
+	}
+	registry["config_path"] = registriesDir
+	return nil
+}
+
+// ensureTable returns a nested table, creating any that are missing on the way.
+func ensureTable(parent table, path ...string) table {
 	for _, key := range path {
-		if _, ok := parent[key].(table); !ok {
-			parent[key] = table{}
+		child, ok := parent[key].(table)
+		if !ok {
+			child = table{}
+			parent[key] = child
 		}
-		parent = parent[key].(table)
+		parent = child
 	}
 	return parent
 }

@@ -1,4 +1,5 @@
-// Package host inspects Linux machines, and sets them up by steps that check before they change.
+// Package host inspects Linux machines and sets them up. All changes are steps, each of which checks the host
+// before it changes anything, so that a setup can be applied again and its drift can be reported.
 package host
 
 import (
@@ -6,38 +7,44 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Family is a group of distributions with the same package manager.
+// Family is a group of distributions that use the same package manager.
 type Family string
 
-// The values of Family.
+// These are the values of Family.
 const (
 	Debian Family = "debian"
 	RHEL   Family = "rhel"
 	Other  Family = "other"
 )
 
-// Facts are what a host says of itself.
+// Facts describes a host's operating system and hardware.
 type Facts struct {
-	OS, OSVersion                  string
-	Family                         Family
-	Hostname, Kernel, Architecture string
-	CPUs, MemoryMiB                int64
-	Swap                           bool
-	// Virtualization is the CPU's flag. Firmware can deny KVM despite it, and Arm has KVM without it.
-	Virtualization, KVM bool
+	OS           string
+	OSVersion    string
+	Family       Family
+	Hostname     string
+	Kernel       string
+	Architecture string
+	CPUs         int64
+	MemoryMiB    int64
+	Swap         bool
+	// Virtualization is true if the CPU has the vmx or svm flag. Firmware can disable KVM despite the flag, and Arm
+	// supports KVM without it.
+	Virtualization bool
+	// KVM is true if /dev/kvm exists.
+	KVM bool
 }
 
 //go:embed facts.sh
 var factsScript string
 
-// Inspect takes one command, needs no privileges and changes nothing.
+// Inspect reads a host's facts with one command, which needs no privileges and changes nothing.
 func Inspect(ctx context.Context, h *remote.Host) (Facts, error) {
 	output, err := h.Run(ctx, remote.Command{Title: "reading the facts", Script: factsScript})
 	if err != nil {
@@ -45,13 +52,13 @@ func Inspect(ctx context.Context, h *remote.Host) (Facts, error) {
 	}
 	facts, err := parseFacts(output)
 	if err != nil {
-		return facts, fmt.Errorf("%s: %w", h.Name, err)
+		return Facts{}, fmt.Errorf("reading the facts on %s: %w", h.Name, err)
 	}
 	return facts, nil
 }
 
-// Fields reads lines of the form key=value.
-func Fields(output string) map[string]string {
+// ParseFields parses lines of the form key=value, and ignores all other lines. The last value of a key wins.
+func ParseFields(output string) map[string]string {
 	fields := map[string]string{}
 	for line := range strings.Lines(output) {
 		if key, value, ok := strings.Cut(line, "="); ok {
@@ -62,51 +69,76 @@ func Fields(output string) map[string]string {
 }
 
 func parseFacts(output string) (Facts, error) {
-	f := Fields(output)
-	cpus, cpusErr := strconv.ParseInt(f["cpus"], 10, 64)
-	memory, memoryErr := strconv.ParseInt(f["memory"], 10, 64)
+	fields := ParseFields(output)
+	cpus, cpusErr := strconv.ParseInt(fields["cpus"], 10, 64)
+	memoryKiB, memoryErr := strconv.ParseInt(fields["memory"], 10, 64)
 	if cpusErr != nil || memoryErr != nil {
-		return Facts{}, errors.New("it tells neither its CPUs nor its memory as Linux does")
+		return Facts{}, errors.New("nproc or /proc/meminfo gave no number. Check that the host runs Linux")
 	}
 	return Facts{
-		OS: f["os"], OSVersion: f["version"], Family: familyOf(strings.Fields(f["os"] + " " + f["like"])),
-		Hostname: f["hostname"], Kernel: f["kernel"], Architecture: f["architecture"], CPUs: cpus, MemoryMiB: memory / 1024,
-		Swap: f["swap"] != "", Virtualization: f["virtualization"] != "", KVM: f["kvm"] != "",
+		OS:             fields["os"],
+		OSVersion:      fields["version"],
+		Family:         familyOf(strings.Fields(fields["os"] + " " + fields["like"])),
+		Hostname:       fields["hostname"],
+		Kernel:         fields["kernel"],
+		Architecture:   fields["architecture"],
+		CPUs:           cpus,
+		MemoryMiB:      memoryKiB / 1024,
+		Swap:           fields["swap"] != "",
+		Virtualization: fields["virtualization"] != "",
+		KVM:            fields["kvm"] != "",
 	}, nil
 }
 
+// familyOf takes the values of ID and ID_LIKE in os-release.
 func familyOf(ids []string) Family {
-	switch is := func(id string) bool { return slices.Contains(ids, id) }; {
-	case is("debian") || is("ubuntu"):
-		return Debian
-	case is("rhel") || is("centos") || is("fedora"):
-		return RHEL
-	default:
-		return Other
-	}
-}
-
-// Needs are what a host must have. The zero value needs nothing.
-type Needs struct {
-	Virtualization, KVM, NoSwap bool
-	MinCPUs, MinMemoryMiB       int64
-	Family                      Family
-	Architecture                string
-}
-
-// Unmet returns a line for each need that the host does not meet.
-func (n Needs) Unmet(f Facts) (lines []string) {
-	check := func(unmet bool, format string, args ...any) {
-		if unmet {
-			lines = append(lines, fmt.Sprintf(format, args...))
+	family := Other
+	for _, id := range ids {
+		switch id {
+		case "debian", "ubuntu":
+			return Debian
+		case "rhel", "centos", "fedora":
+			family = RHEL
 		}
 	}
-	check(n.Virtualization && !f.Virtualization, "virtualization: the CPU has neither the vmx nor the svm flag")
-	check(n.KVM && !f.KVM, "kvm: there is no /dev/kvm")
-	check(f.CPUs < n.MinCPUs, "min_cpus: it has %d, not %d", f.CPUs, n.MinCPUs)
-	check(f.MemoryMiB < n.MinMemoryMiB, "min_memory_mib: it has %d, not %d", f.MemoryMiB, n.MinMemoryMiB)
-	check(n.NoSwap && f.Swap, "swap_disabled: swap is on")
-	check(n.Family != "" && n.Family != f.Family, "os_family: %s is of the family %s, not %s", f.OS, f.Family, n.Family)
-	check(n.Architecture != "" && n.Architecture != f.Architecture, "architecture: it is %s, not %s", f.Architecture, n.Architecture)
+	return family
+}
+
+// Needs lists the facts that a host must have. The zero value accepts every host.
+type Needs struct {
+	Virtualization bool
+	KVM            bool
+	NoSwap         bool
+	MinCPUs        int64
+	MinMemoryMiB   int64
+	Family         Family
+	Architecture   string
+}
+
+// Unmet returns a line for each requirement that the host does not meet.
+func (r Needs) Unmet(f Facts) []string {
+	var lines []string
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	if r.Virtualization && !f.Virtualization {
+		add("virtualization: the CPU has neither the vmx nor the svm flag")
+	}
+	if r.KVM && !f.KVM {
+		add("kvm: there is no /dev/kvm")
+	}
+	if f.CPUs < r.MinCPUs {
+		add("min_cpus: it has %d, not %d", f.CPUs, r.MinCPUs)
+	}
+	if f.MemoryMiB < r.MinMemoryMiB {
+		add("min_memory_mib: it has %d, not %d", f.MemoryMiB, r.MinMemoryMiB)
+	}
+	if r.NoSwap && f.Swap {
+		add("swap_disabled: swap is on")
+	}
+	if r.Family != "" && r.Family != f.Family {
+		add("os_family: %s belongs to the family %s, not %s", f.OS, f.Family, r.Family)
+	}
+	if r.Architecture != "" && r.Architecture != f.Architecture {
+		add("architecture: it is %s, not %s", f.Architecture, r.Architecture)
+	}
 	return lines
 }

@@ -2,7 +2,7 @@ for file in /etc/os-release /usr/lib/os-release; do
 	if [ -r $file ]; then . $file && break; fi
 done
 fact() { printf '%s=%s\n' "$1" "$2"; }
-holds() { if "$@" 2>/dev/null; then echo true; fi; }
+succeeds() { if "$@" 2>/dev/null; then echo true; fi; }
 
 fact os "${ID-}"
 fact like "${ID_LIKE-}"
@@ -12,6 +12,6 @@ fact kernel "$(uname -r)"
 fact architecture "$(uname -m)"
 fact cpus "$(nproc)"
 fact memory "$(sed -n 's/^MemTotal: *\([0-9]*\) kB/\1/p' /proc/meminfo)"
-fact swap "$(holds grep -qv '^Filename' /proc/swaps)"
-fact virtualization "$(holds grep -Eq '^flags.* (vmx|svm)( |$)' /proc/cpuinfo)"
-fact kvm "$(holds test -c /dev/kvm)"
+fact swap "$(succeeds grep -qv '^Filename' /proc/swaps)"
+fact virtualization "$(succeeds grep -Eq '^flags.* (vmx|svm)( |$)' /proc/cpuinfo)"
+fact kvm "$(succeeds test -c /dev/kvm)"

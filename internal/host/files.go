@@ -9,7 +9,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Access is who owns a file or directory, and its mode. What is empty is left as it is.
+// Access is the owner and mode of a file or directory. An empty field is neither checked nor changed.
 type Access struct {
 	// Owner is user or user:group, by name or number.
 	Owner string
@@ -17,77 +17,97 @@ type Access struct {
 	Mode string
 }
 
-// check follows a link.
-func (a Access) check(path string) string {
-	tests := []string{"find", "-H", path, "-maxdepth", "0"}
-	if user, group, hasGroup := strings.Cut(a.Owner, ":"); hasGroup {
-		tests = append(tests, "-user", user, "-group", group)
-	} else if user != "" {
-		tests = append(tests, "-user", user)
+// checkScript succeeds if the path has this owner and mode. It follows a symbolic link.
+func (a Access) checkScript(path string) string {
+	find := []string{"find", "-H", path, "-maxdepth", "0"}
+	user, group, hasGroup := strings.Cut(a.Owner, ":")
+	if a.Owner != "" {
+		find = append(find, "-user", user)
+	}
+	if hasGroup {
+		find = append(find, "-group", group)
 	}
 	if a.Mode != "" {
-		tests = append(tests, "-perm", a.Mode)
+		find = append(find, "-perm", a.Mode)
 	}
-	return `[ -n "$(` + remote.Words(tests...) + `)" ]`
+	return `[ -n "$(` + remote.Quote(find...) + `)" ]`
 }
 
-// grant is given a word of the shell. The mode comes last, as a new owner clears some of its bits.
-func (a Access) grant(target string) (script string) {
+// applyScript sets the owner and mode of a path that is already quoted. It sets the mode last, because chown clears
+// the setuid and setgid bits.
+func (a Access) applyScript(quotedPath string) string {
+	var script string
 	if a.Owner != "" {
-		script += remote.Script("chown -- %s ", a.Owner) + target + "\n"
+		script += remote.Script("chown -- %s ", a.Owner) + quotedPath + "\n"
 	}
-	if a.Mode != "" { // With fewer digits, chmod spares a directory's setgid bit.
-		script += remote.Script("chmod %s ", strings.Repeat("0", max(0, 5-len(a.Mode)))+a.Mode) + target + "\n"
+	if a.Mode != "" {
+		// With fewer than five digits, chmod keeps a directory's setgid bit.
+		mode := strings.Repeat("0", max(0, 5-len(a.Mode))) + a.Mode
+		script += remote.Script("chmod %s ", mode) + quotedPath + "\n"
 	}
 	return script
 }
 
-// Directory is a step that makes one, and changes nothing within it.
+// Directory returns a step that creates a directory. The step does not change the directory's contents.
 func Directory(path string, access Access) Step {
-	step := rootStep("directory "+path, remote.Script("test -d %s\n", path)+access.check(path), remote.Script("mkdir -p %s\n", path)+access.grant(remote.Words(path)))
-	step.finding = "it is missing, or has another owner or mode"
+	check := remote.Script("test -d %s\n", path) + access.checkScript(path)
+	run := remote.Script("mkdir -p %s\n", path) + access.applyScript(remote.Quote(path))
+	step := builtInStep("directory "+path, check, run)
+	step.driftMessage = "it is missing, or its owner or mode differs"
 	return step
 }
 
-// File is a file's whole content.
+// File is a file whose whole content is managed.
 type File struct {
-	Path, Content string
+	Path    string
+	Content string
 	Access
-	// AsUser writes it without sudo.
+	// AsUser writes the file as the SSH user instead of as root.
 	AsUser bool
 }
 
-func hasContent(path, content string) string {
-	return remote.Script(`[ "$(sha256sum <%s)" = %s ]`, path, fmt.Sprintf("%x  -", sha256.Sum256([]byte(content))))
-}
-
-// step puts the file in place whole or not at all, and no one else can read it before its mode is set.
-func (f File) step() Step {
-	run := remote.Script(`file=$(readlink -m %s)
+// writeDraft takes a path and base64 content. It writes $draft beside $file, and leaves in $created the topmost
+// directory that it had to create, and in $mode the mode to use if none is configured.
+const writeDraft = `file=$(readlink -m %s)
 if [ -e "$file" ] && [ ! -f "$file" ]; then echo "$file is not a regular file" >&2; exit 1; fi
-made= dir=${file%%/*}
-while [ ! -d "$dir/" ]; do made=$dir dir=${dir%%/*}; done
+created=
+dir=${file%%/*}
+while [ ! -d "$dir/" ]; do created=$dir dir=${dir%%/*}; done
 mkdir -p "${file%%/*}/"
 draft=$(mktemp "${file%%/*}/.kubewright-XXXXXX")
 trap 'rm -f "$draft"' EXIT
 printf %%s %s | base64 -d >"$draft"
-if [ -e "$file" ]; then chown "$(stat -c %%u:%%g "$file")" "$draft"; mode=$(stat -c %%a "$file"); else mode=644; fi
-`, f.Path, base64.StdEncoding.EncodeToString([]byte(f.Content)))
-	if f.Owner != "" { // Or a user could not write to a directory in their own home.
-		run += remote.Script(`[ -z "$made" ] || chown -R -- %s "$made"`+"\n", f.Owner)
+mode=644
+if [ -e "$file" ]; then
+	chown "$(stat -c %%u:%%g "$file")" "$draft"
+	mode=$(stat -c %%a "$file")
+fi
+`
+
+// writeScript replaces the file atomically. No other user can read the content before the mode is set.
+func (f File) writeScript() string {
+	script := remote.Script(writeDraft, f.Path, base64.StdEncoding.EncodeToString([]byte(f.Content)))
+	if f.Owner != "" {
+		// Otherwise a new directory in a user's home would belong to root.
+		script += remote.Script(`[ -z "$created" ] || chown -R -- %s "$created"`+"\n", f.Owner)
 	}
-	if run += f.grant(`"$draft"`); f.Mode == "" {
-		run += `chmod "$mode" "$draft"` + "\n"
+	script += f.applyScript(`"$draft"`)
+	if f.Mode == "" {
+		script += `chmod "$mode" "$draft"` + "\n"
 	}
-	step := rootStep("file "+f.Path, hasContent(f.Path, f.Content)+"\n"+f.check(f.Path), run+`mv -f "$draft" "$file"
-if command -v restorecon >/dev/null; then restorecon "$file"; fi`)
+	return script + `mv -f "$draft" "$file"
+if command -v restorecon >/dev/null; then restorecon "$file"; fi`
+}
+
+func (f File) step() Step {
+	checksum := fmt.Sprintf("%x  -", sha256.Sum256([]byte(f.Content)))
+	check := remote.Script(`[ "$(sha256sum <%s)" = %s ]`+"\n", f.Path, checksum) + f.checkScript(f.Path)
+	step := builtInStep("file "+f.Path, check, f.writeScript())
 	step.Sudo = !f.AsUser
 	return step
 }
 
-// ourHeader starts each file that belongs to the preparation for Kubernetes.
-const ourHeader = "# Written by Kubewright.\n"
-
-func ourFile(name, path, content string) Step {
-	return File{Path: path, Content: ourHeader + content}.step().named(name)
+// generatedFile returns a configuration file that starts with a comment naming the provider as its author.
+func generatedFile(path, content string) File {
+	return File{Path: path, Content: "# Written by Kubewright.\n" + content}
 }

@@ -8,40 +8,36 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// NodeMark holds who set a node up, and whether that has finished. It is in a directory that
-// `kubeadm reset` empties, so it never outlives what it describes.
-const NodeMark = "/etc/kubernetes/pki/kubewright"
+// NodeMarkerPath is the file that records which resource set a node up, and whether that has finished. It is in
+// a directory that `kubeadm reset` empties, so it never outlives the node.
+const NodeMarkerPath = "/etc/kubernetes/pki/kubewright"
 
-// Owner is the resource that applies a setup.
+// Owner is the Terraform resource that applies a setup.
 type Owner struct {
 	ID string
-	// IsNew is for a create, which may not take what another resource has.
+	// IsNew is true during a create, which must not take over the steps or node of another resource.
 	IsNew bool
-	// IsImported is for the first apply after an import, which takes it.
+	// IsImported is true during the first apply after an import, which does take them over.
 	IsImported bool
 }
 
 func importAdvice(h *remote.Host) string {
 	return fmt.Sprintf("Nothing was changed. If this resource was renamed, add a `moved` block. If its state was "+
-		"lost, or the host is to change hands, `import` it with the ID %q", h.Name)
+		"lost, or it should take the host over, `import` it with the ID %q", h.Name)
 }
 
-// checkUnowned refuses a create that would count another resource's steps as its own, or change its node.
+// checkUnowned rejects a create that would skip steps because another resource ran them, or that would reconfigure
+// another resource's node.
 func (s Setup) checkUnowned(ctx context.Context, h *remote.Host) error {
-	for i, record := range s.records() {
-		step := s.Steps[i]
-		if step.Check != "" {
-			continue
-		}
-		script := withHolder(record) + `[ "$holder" = ` + unclaimed + ` ] || echo owned`
-		output, err := h.Run(ctx, step.command("reading the record of step %q", script))
+	for _, r := range s.records() {
+		owned, err := r.isOwned(ctx, h)
 		if err != nil {
 			return err
 		}
-		if output != "" {
+		if owned {
 			return fmt.Errorf("step %q has been run on %s for another resource. %s. To run the step again, give it "+
-				"another name. With create_before_destroy a replacement cannot run it again: take that setting out",
-				step.Name, h.Name, importAdvice(h))
+				"another name. With create_before_destroy, a replacement cannot run it again, so remove that setting",
+				r.step.Name, h.Name, importAdvice(h))
 		}
 	}
 	return s.checkNodeUnchanged(ctx, h)
@@ -51,16 +47,18 @@ func (s Setup) checkNodeUnchanged(ctx context.Context, h *remote.Host) error {
 	if s.Kubernetes == nil {
 		return nil
 	}
-	isOwned, err := h.Test(ctx, remote.Command{
-		Title: "reading the node's mark", Script: "grep -qsx state=done " + NodeMark, Sudo: true,
+	owned, err := h.Test(ctx, remote.Command{
+		Title:  "reading the node marker",
+		Script: "grep -qsx state=done " + NodeMarkerPath,
+		Sudo:   true,
 	})
-	if err != nil || !isOwned {
+	if err != nil || !owned {
 		return err
 	}
 	changes, err := Setup{Kubernetes: s.Kubernetes}.Drift(ctx, h)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	return fmt.Errorf("%s is the node of another resource, and was prepared otherwise than kubernetes says (%s). %s",
+	return fmt.Errorf("%s is the node of another resource, and does not match the kubernetes argument (%s). %s",
 		h.Name, strings.Join(changes, "; "), importAdvice(h))
 }

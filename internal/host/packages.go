@@ -6,36 +6,53 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// packager writes the scripts of one family's package manager.
-type packager interface {
-	// has succeeds if the package in $name is installed, or one that provides it.
-	has() string
-	// install installs the packages in $@.
-	install() string
-	// kubernetes returns the steps that end with containerd and the pinned packages installed.
-	kubernetes(k Kubernetes) []Step
-	// versionOf is a command that prints the installed version of the package in $name, or nothing.
-	versionOf() string
+// packageManager generates the scripts for one family of distributions.
+type packageManager interface {
+	// isInstalledScript succeeds if the package in $name, or a package that provides it, is installed.
+	isInstalledScript() string
+	// versionScript prints the installed version of the package in $name, if there is any.
+	versionScript() string
+	// installScript installs the packages in $@.
+	installScript() string
+	// kubernetesSteps install containerd, and install and pin kubelet, kubeadm and kubectl.
+	kubernetesSteps(k Kubernetes) []Step
 }
 
-var packagers = map[Family]packager{Debian: apt{}, RHEL: dnf{}}
-
-// packagesStep names only the missing ones to the installer, which would upgrade the others.
-func packagesStep(p packager, names ...string) Step {
-	missing := "set --\nfor name in " + remote.Words(names...) + "; do { " + p.has() + `; } >/dev/null || set -- "$@" "$name"; done` + "\n"
-	return rootStep("packages "+strings.Join(names, ", "), missing+"[ $# = 0 ]", missing+p.install())
+// packageManagerFor returns nil if the host's distribution is not supported.
+func packageManagerFor(facts Facts) packageManager {
+	switch facts.Family {
+	case Debian:
+		return apt{}
+	case RHEL:
+		return dnf{os: facts.OS}
+	default:
+		return nil
+	}
 }
 
-// outdated sets $outdated to the Kubernetes packages that are missing or at another version.
-func outdated(p packager, k Kubernetes) string {
-	return remote.Script(`pattern=%s outdated=
-for name in kubelet kubeadm kubectl; do
-	`+strings.ReplaceAll(p.versionOf(), "%", "%%")+` | grep -Eq "$pattern" || outdated="$outdated $name"
+// packagesStep passes only the missing packages to the installer, which would upgrade any that are installed.
+func packagesStep(manager packageManager, names ...string) Step {
+	findMissing := `set --
+for name in ` + remote.Quote(names...) + `; do
+	{ ` + manager.isInstalledScript() + `; } >/dev/null || set -- "$@" "$name"
 done
-`, k.versionPattern())
+`
+	name := "packages " + strings.Join(names, ", ")
+	return builtInStep(name, findMissing+"[ $# = 0 ]", findMissing+manager.installScript())
 }
 
-const noneOutdated = `[ -z "$outdated" ]`
+// kubernetesPackagesStep runs install with $outdated listing the Kubernetes packages that are missing or have the
+// wrong version, and with $pattern matching the right version.
+func kubernetesPackagesStep(manager packageManager, k Kubernetes, install string) Step {
+	findOutdated := remote.Script("pattern=%s outdated=\n", k.versionPattern()) +
+		`for name in kubelet kubeadm kubectl; do
+	` + manager.versionScript() + ` | grep -Eq "$pattern" || outdated="$outdated $name"
+done
+`
+	return builtInStep("kubernetes packages", findOutdated+`[ -z "$outdated" ]`, findOutdated+install)
+}
 
-// hasContainerd accepts one from any source, such as Docker's.
-const hasContainerd = "command -v containerd"
+// containerdPackageStep accepts a containerd from any source, such as Docker's repository.
+func containerdPackageStep(install string) Step {
+	return builtInStep("containerd package", "command -v containerd", install)
+}

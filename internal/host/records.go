@@ -9,64 +9,99 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// unclaimed is in a step's record until the apply that ran it has finished. Then its owner's id is.
-// An empty record is from a release that named no owner, and counts as finished.
-const unclaimed = "unfinished"
+// unfinished is the content of a record until the apply that ran its step has finished and written the owner's ID.
+// The provider's first version left records empty. An empty record counts as finished, with an unknown owner.
+const unfinished = "unfinished"
 
-// records returns, as words of the shell, the file that would tell of each step that it has been
-// run. They are on the host, so that an apply which saved no state is resumed, and a rebuilt host is noticed.
-func (s Setup) records() (paths []string) {
-	seen := map[string]int{}
+// record is a file that says that a run-once step has run. Records are kept on the host rather than in Terraform
+// state, so that a failed apply can be resumed and a rebuilt host runs its steps again.
+type record struct {
+	// index is the step's position in Setup.Steps.
+	index int
+	step  Step
+	// path is a shell word, because it may refer to $HOME.
+	path string
+}
+
+// recordPaths returns the path that each step's record would have, whether or not the step has a check.
+func (s Setup) recordPaths() []string {
+	var paths []string
+	occurrences := map[string]int{}
 	for _, step := range s.Steps {
 		dir := `"$HOME"/.local/state/kubewright`
 		if step.Sudo {
 			dir = "/var/lib/kubewright"
 		}
 		digest := fmt.Sprintf("%x", sha256.Sum256([]byte(step.Key+"\n"+step.Run)))
-		seen[digest]++
-		paths = append(paths, fmt.Sprintf("%s/steps/%s-%d", dir, digest, seen[digest]))
+		occurrences[digest]++
+		paths = append(paths, fmt.Sprintf("%s/steps/%s-%d", dir, digest, occurrences[digest]))
 	}
 	return paths
 }
 
-// withHolder starts a script with a record's path in $record and its content in $holder, or ends it if there is none.
-func withHolder(record string) string {
-	return "record=" + record + `
-[ -e "$record" ] || exit 0
-holder=$(cat "$record")
-`
+// records returns a record for each step that has no check.
+func (s Setup) records() []record {
+	var records []record
+	for i, path := range s.recordPaths() {
+		if s.Steps[i].Check == "" {
+			records = append(records, record{index: i, step: s.Steps[i], path: path})
+		}
+	}
+	return records
 }
 
-// claim writes the owner into each record that has none.
-func (s Setup) claim(ctx context.Context, h *remote.Host, owner Owner) error {
-	holders := `"" | ` + unclaimed
-	if owner.IsImported {
-		holders = "*"
+// userSteps returns the user's steps, with each run-once step guarded by its record.
+func (s Setup) userSteps() []Step {
+	steps := slices.Clone(s.Steps)
+	for _, r := range s.records() {
+		step := &steps[r.index]
+		step.Check = "test -e " + r.path
+		step.recordScript = "record=" + r.path + `; mkdir -p "${record%/*}"; echo ` + unfinished + ` >"$record"`
 	}
-	for i, record := range s.records() {
-		if s.Steps[i].Check != "" {
-			continue
-		}
-		script := withHolder(record) +
-			remote.Script(`case $holder in `+holders+`) echo %s >"$record" ;; esac`, owner.ID)
-		if _, err := h.Run(ctx, s.Steps[i].command("recording step %q", script)); err != nil {
+	return steps
+}
+
+// run runs a script with the record's path in $record and its content in $owner. It does nothing if the record
+// does not exist.
+func (r record) run(ctx context.Context, h *remote.Host, titleFormat, script string) (string, error) {
+	prelude := "record=" + r.path + `
+[ -e "$record" ] || exit 0
+owner=$(cat "$record")
+`
+	return h.Run(ctx, r.step.command(titleFormat, prelude+script))
+}
+
+// isOwned reports whether the step was run by an apply that finished.
+func (r record) isOwned(ctx context.Context, h *remote.Host) (bool, error) {
+	output, err := r.run(ctx, h, "reading the record of step %q", `[ "$owner" = `+unfinished+` ] || echo owned`)
+	return output != "", err
+}
+
+// ownRecords writes the owner's ID into each record that has no owner, or into every record after an import.
+func (s Setup) ownRecords(ctx context.Context, h *remote.Host, owner Owner) error {
+	pattern := `"" | ` + unfinished
+	if owner.IsImported {
+		pattern = "*"
+	}
+	script := remote.Script(`case $owner in `+pattern+`) echo %s >"$record" ;; esac`, owner.ID)
+	for _, r := range s.records() {
+		if _, err := r.run(ctx, h, "recording step %q", script); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Forget removes the records of the steps that the next setup does not have, so that they would
-// be run again. It leaves those of another owner, and undoes nothing.
+// Forget removes the records of steps that are not in the next setup, so that those steps run again if they are
+// added back. It keeps records that another resource owns, and does not undo any step.
 func (s Setup) Forget(ctx context.Context, h *remote.Host, ownerID string, next Setup) error {
-	staying := next.records()
-	for i, record := range s.records() {
-		if s.Steps[i].Check != "" || slices.Contains(staying, record) {
+	kept := next.recordPaths()
+	script := remote.Script(`case $owner in "" | `+unfinished+` | %s) rm -f "$record" ;; esac`, ownerID)
+	for _, r := range s.records() {
+		if slices.Contains(kept, r.path) {
 			continue
 		}
-		script := withHolder(record) +
-			remote.Script(`case $holder in "" | `+unclaimed+` | %s) rm -f "$record" ;; esac`, ownerID)
-		if _, err := h.Run(ctx, s.Steps[i].command("forgetting step %q", script)); err != nil {
+		if _, err := r.run(ctx, h, "removing the record of step %q", script); err != nil {
 			return err
 		}
 	}

@@ -11,53 +11,74 @@ import (
 
 const registriesDir = "/etc/containerd/certs.d"
 
-// Registry is how containerd reaches an image registry.
+// Registry says how containerd reaches an image registry.
 type Registry struct {
-	// Mirrors are URLs that are tried first, in order.
+	// Mirrors are URLs that are tried, in order, before the registry itself.
 	Mirrors []string
-	// Insecure accepts any certificate, and plain HTTP.
+	// Insecure accepts any certificate, and falls back to plain HTTP.
 	Insecure      bool
 	CACertificate string
 }
 
-// hostsFile is written by hand, as containerd tries the tables in their order.
-func (r Registry) hostsFile(name string) string {
-	trust, server, mirrors := "", "https://"+name, r.Mirrors
+// hostsTOML does not use a TOML encoder, which would sort the tables: containerd tries them in the file's order.
+func (r Registry) hostsTOML(name string) string {
+	server := "https://" + name
 	if name == "docker.io" {
 		server = "https://registry-1.docker.io"
 	}
-	if r.CACertificate != "" {
-		trust = "ca = \"ca.crt\"\n"
+	mirrors := slices.Clone(r.Mirrors)
+	var tls string
+	switch {
+	case r.Insecure:
+		tls = "skip_verify = true\n"
+		mirrors = append(mirrors, server)
+		server = "http://" + name
+	case r.CACertificate != "":
+		tls = "ca = \"ca.crt\"\n"
 	}
-	if r.Insecure {
-		trust, mirrors, server = "skip_verify = true\n", append(slices.Clone(mirrors), server), "http://"+name
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "server = %q\n%s", server, trust)
 	if len(mirrors) == 0 {
-		mirrors = []string{server} // containerd 1.6 rejects a file without a table.
+		mirrors = []string{server} // containerd 1.6 rejects a file without a host table.
 	}
+
+	var text strings.Builder
+	fmt.Fprintf(&text, "server = %q\n%s", server, tls)
 	for _, mirror := range mirrors {
-		fmt.Fprintf(&text, "\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\n%s", mirror, trust)
+		fmt.Fprintf(&text, "\n[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\n%s", mirror, tls)
 	}
 	return text.String()
 }
 
-// registrySteps restart nothing, as containerd reads these files for each pull.
-func (k Kubernetes) registrySteps() (steps []Step) {
-	kept := remote.Words("")
+// registrySteps do not restart containerd, because it reads these files for each pull.
+func (k Kubernetes) registrySteps() []Step {
+	var steps []Step
+	var dirs []string
 	for _, name := range slices.Sorted(maps.Keys(k.Registries)) {
-		registry, dir := k.Registries[name], registriesDir+"/"+name
+		registry := k.Registries[name]
+		dir := registriesDir + "/" + name
 		if registry.CACertificate != "" {
-			steps = append(steps, ourFile("authority of registry "+name, dir+"/ca.crt", registry.CACertificate))
+			ca := generatedFile(dir+"/ca.crt", registry.CACertificate)
+			steps = append(steps, ca.step().named("CA certificate of registry "+name))
 		}
-		steps, kept = append(steps, ourFile("registry "+name, dir+"/hosts.toml", registry.hostsFile(name))), kept+"|"+remote.Words(dir)
+		hosts := generatedFile(dir+"/hosts.toml", registry.hostsTOML(name))
+		steps = append(steps, hosts.step().named("registry "+name))
+		dirs = append(dirs, dir)
 	}
-	eachFormer := func(action string) string {
+	return append(steps, pruneRegistriesStep(dirs))
+}
+
+// pruneRegistriesStep removes the generated files of registries that are no longer configured.
+func pruneRegistriesStep(keptDirs []string) Step {
+	kept := "''" // A case pattern cannot be empty.
+	for _, dir := range keptDirs {
+		kept += "|" + remote.Quote(dir)
+	}
+	forEachStale := func(action string) string {
 		return `for dir in ` + registriesDir + `/*; do
 	case $dir in ` + kept + `) continue ;; esac
 	if grep -qs '^# Written by Kubewright' "$dir/hosts.toml"; then ` + action + `; fi
 done`
 	}
-	return append(steps, rootStep("former registries removed", eachFormer("exit 1"), eachFormer(`rm -f "$dir/hosts.toml" "$dir/ca.crt"`)))
+	check := forEachStale("exit 1")
+	run := forEachStale(`rm -f "$dir/hosts.toml" "$dir/ca.crt"`)
+	return builtInStep("stale registries removed", check, run)
 }

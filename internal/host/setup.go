@@ -3,21 +3,21 @@ package host
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Setup is what a host should have. It is brought about in the order of the fields.
+// Setup is the desired state of a host. Its fields are applied in the order in which they are declared.
 type Setup struct {
 	Packages   []string
 	Files      []File
 	Kubernetes *Kubernetes
-	// Steps without a check are run once.
+	// Steps are the user's own. A step without a check runs once, and leaves a record on the host.
 	Steps []Step
 }
 
-// Apply changes only what a check finds wanting.
+// Apply runs each step whose check fails. It changes nothing if the setup would change the Kubernetes version of
+// a node, or if a new resource would take over the work of another resource.
 func (s Setup) Apply(ctx context.Context, h *remote.Host, owner Owner) error {
 	if s.Kubernetes != nil {
 		if err := s.Kubernetes.CheckVersion(ctx, h); err != nil {
@@ -29,64 +29,59 @@ func (s Setup) Apply(ctx context.Context, h *remote.Host, owner Owner) error {
 			return err
 		}
 	}
-	steps, err := s.stepsOn(ctx, h)
+	steps, err := s.inspectAndBuild(ctx, h)
 	if err != nil {
 		return err
 	}
 	if err := Converge(ctx, h, steps...); err != nil {
 		return err
 	}
-	return s.claim(ctx, h, owner)
+	return s.ownRecords(ctx, h, owner)
 }
 
-// Drift changes nothing.
+// Drift returns a line for each step that Apply would run. It changes nothing.
 func (s Setup) Drift(ctx context.Context, h *remote.Host) ([]string, error) {
-	steps, err := s.stepsOn(ctx, h)
+	steps, err := s.inspectAndBuild(ctx, h)
 	if err != nil {
 		return nil, err
 	}
 	return Drift(ctx, h, steps...)
 }
 
-func (s Setup) stepsOn(ctx context.Context, h *remote.Host) ([]Step, error) {
+func (s Setup) inspectAndBuild(ctx context.Context, h *remote.Host) ([]Step, error) {
 	facts, err := Inspect(ctx, h)
 	if err != nil {
 		return nil, err
 	}
-	steps, err := s.stepsFor(facts)
+	steps, err := s.build(facts)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", h.Name, err)
 	}
 	return steps, nil
 }
 
-func (s Setup) stepsFor(facts Facts) (steps []Step, err error) {
-	packager := packagers[facts.Family]
-	if packager == nil && (len(s.Packages) > 0 || s.Kubernetes != nil) {
-		return nil, fmt.Errorf("packages and kubernetes need the Debian or the RHEL family, but it runs %q. Use steps", facts.OS)
+// build returns all steps of the setup for a host with these facts.
+func (s Setup) build(facts Facts) ([]Step, error) {
+	manager := packageManagerFor(facts)
+	if manager == nil && (len(s.Packages) > 0 || s.Kubernetes != nil) {
+		return nil, fmt.Errorf("packages and kubernetes need the Debian or the RHEL family, but the host runs %q. "+
+			"Use steps instead", facts.OS)
 	}
+	var steps []Step
 	if len(s.Packages) > 0 {
-		steps = append(steps, packagesStep(packager, s.Packages...))
+		steps = append(steps, packagesStep(manager, s.Packages...))
 	}
 	for _, file := range s.Files {
 		step := file.step()
-		step.finding = "it is missing, or has another content, owner or mode"
+		step.driftMessage = "it is missing, or its content, owner or mode differs"
 		steps = append(steps, step)
 	}
 	if s.Kubernetes != nil {
-		k := *s.Kubernetes
-		if k.os = facts.OS; facts.Family != Debian && strings.HasPrefix(strings.TrimSpace(k.PackageRepository), "deb ") {
-			return nil, fmt.Errorf("package_repository is a line for apt, but it runs %s", facts.OS)
+		if facts.Family != Debian && s.Kubernetes.hasAptSourceLine() {
+			return nil, fmt.Errorf("package_repository is an apt source line, but the host runs %s. "+
+				"Use the URL of an RPM repository", facts.OS)
 		}
-		steps = append(steps, k.steps(packager)...)
+		steps = append(steps, s.Kubernetes.steps(manager)...)
 	}
-	for i, record := range s.records() {
-		step := s.Steps[i]
-		if step.Check == "" {
-			step.Check = "test -e " + record
-			step.mark = "record=" + record + `; mkdir -p "${record%/*}"; echo ` + unclaimed + ` >"$record"`
-		}
-		steps = append(steps, step)
-	}
-	return steps, nil
+	return append(steps, s.userSteps()...), nil
 }

@@ -13,31 +13,38 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Step brings one thing about. Its scripts are for `sh -e`.
+// Step is one change to a host, together with a check of whether the change is needed. Its scripts run in `sh -e`.
 type Step struct {
 	Name string
-	// Check succeeds if there is nothing to do, and changes nothing. Without it, Run is always run.
-	Check, Run string
-	Sudo       bool
-	Secrets    []string
-	// Key tells the record of a step without a check from that of another with the same script.
+	// Check succeeds if there is nothing to do. It must not change the host. If it is empty, Run always runs.
+	Check string
+	Run   string
+	Sudo  bool
+	// Secrets are redacted from the step's output.
+	Secrets []string
+	// Key distinguishes the records of run-once steps that have the same script.
 	Key string
 
-	// mark is a script that records a success of Run.
-	mark string
-	// resolve, unless nil, writes the scripts from what is on the host at that moment.
-	resolve func(context.Context, *remote.Host) (Step, error)
-	// finding, if set, says what a failed check means.
-	finding string
-	// ours says that the scripts are not the user's.
-	ours bool
+	// builtIn is true if the scripts are the provider's rather than the user's.
+	builtIn bool
+	// driftMessage, if set, says what a failed check means.
+	driftMessage string
+	// recordScript, if set, runs after Run has succeeded.
+	recordScript string
+	// generate, if set, returns a step whose scripts depend on the current state of the host.
+	generate func(context.Context, *remote.Host) (Step, error)
 }
 
-// Prelude starts our own scripts. It makes programs findable despite sudo's path, and their output readable.
+// notReadyError says that a step's scripts cannot be generated from the current state of the host.
+type notReadyError struct{ error }
+
+// Prelude starts each built-in script. It sets a locale whose output can be parsed, and adds the directories that
+// sudo may have removed from the PATH.
 const Prelude = "export LC_ALL=C PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin\numask 022\n"
 
-func rootStep(name, check, run string) Step {
-	return Step{Name: name, Check: check, Run: run, Sudo: true, ours: true}
+// builtInStep returns a step that runs the provider's own scripts as root.
+func builtInStep(name, check, run string) Step {
+	return Step{Name: name, Check: check, Run: run, Sudo: true, builtIn: true}
 }
 
 func (s Step) named(name string) Step {
@@ -45,76 +52,91 @@ func (s Step) named(name string) Step {
 	return s
 }
 
-// and makes one step of two.
-func (s Step) and(check, run string) Step {
-	s.Check, s.Run = s.Check+"\n"+check, s.Run+"\n"+run
+// extend appends to both of the step's scripts.
+func (s Step) extend(check, run string) Step {
+	s.Check += "\n" + check
+	s.Run += "\n" + run
 	return s
 }
 
-func (s Step) command(title, script string) remote.Command {
-	if s.ours {
+// command wraps a script that belongs to the step. The step's name fills the verb in titleFormat.
+func (s Step) command(titleFormat, script string) remote.Command {
+	if s.builtIn {
 		script = Prelude + script
 	}
-	return remote.Command{Title: fmt.Sprintf(title, s.Name), Script: script, Sudo: s.Sudo, Secrets: s.Secrets, Narrate: s.ours}
+	return remote.Command{
+		Title:     fmt.Sprintf(titleFormat, s.Name),
+		Script:    script,
+		Sudo:      s.Sudo,
+		Secrets:   s.Secrets,
+		LogOutput: s.builtIn,
+	}
 }
 
-// examine returns the step with its scripts, and whether there is nothing to do.
-func (s Step) examine(ctx context.Context, h *remote.Host) (_ Step, done bool, err error) {
-	if s.resolve != nil {
-		if s, err = s.resolve(ctx, h); err != nil {
+// check reports whether there is nothing to do. It also returns the step with any generated scripts filled in.
+func (s Step) check(ctx context.Context, h *remote.Host) (_ Step, satisfied bool, err error) {
+	if s.generate != nil {
+		s, err = s.generate(ctx, h)
+		if err != nil {
 			return s, false, err
 		}
 	}
-	if s.Check != "" {
-		done, err = h.Test(ctx, s.command("the check of step %q", s.Check))
+	if s.Check == "" {
+		return s, false, nil
 	}
-	return s, done, err
+	satisfied, err = h.Test(ctx, s.command("the check of step %q", s.Check))
+	return s, satisfied, err
 }
 
-// Perform runs the step unless its check succeeds, and returns its standard output without its secrets.
+// Perform runs the step unless its check succeeds. It returns the standard output with secrets redacted.
 func (s Step) Perform(ctx context.Context, h *remote.Host) (output string, ran bool, err error) {
-	s, done, err := s.examine(ctx, h)
-	if done || err != nil {
+	s, satisfied, err := s.check(ctx, h)
+	if satisfied || err != nil {
 		return "", false, err
 	}
 	slog.InfoContext(ctx, "running a step", "host", h.Name, "step", s.Name)
 	command := s.command("step %q", s.Run)
-	if output, err = h.Run(ctx, command); err == nil && s.mark != "" {
-		_, err = h.Run(ctx, s.command("recording step %q", s.mark))
+	output, err = h.Run(ctx, command)
+	if err == nil && s.recordScript != "" {
+		_, err = h.Run(ctx, s.command("recording step %q", s.recordScript))
 	}
-	return command.Hide(output), true, err
+	return command.Redact(output), true, err
 }
 
-// Converge performs the steps in order, and stops at the first that fails or misses its aim.
+// Converge applies the steps in order. It stops at the first step that fails, or whose check still fails afterwards.
 func Converge(ctx context.Context, h *remote.Host, steps ...Step) error {
 	for _, step := range steps {
 		_, ran, err := step.Perform(ctx, h)
 		if err != nil {
 			return err
-		} else if !ran {
+		}
+		if !ran {
 			continue
 		}
-		if _, done, err := step.examine(ctx, h); err != nil {
+		_, satisfied, err := step.check(ctx, h)
+		if err != nil {
 			return err
-		} else if !done {
-			return fmt.Errorf("step %q on %s ran, but its check still fails, so no plan would ever be empty", step.Name, h.Name)
+		}
+		if !satisfied {
+			return fmt.Errorf("step %q on %s ran, but its check still fails, so every plan would run it again. "+
+				"Make sure that the check succeeds once the step has run", step.Name, h.Name)
 		}
 	}
 	return nil
 }
 
-// Drift runs all checks at once, and returns a line for each that fails.
+// Drift runs all checks concurrently, and returns a line for each check that fails. It changes nothing.
 func Drift(ctx context.Context, h *remote.Host, steps ...Step) ([]string, error) {
 	lines := make([]string, len(steps))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, step := range steps {
 		group.Go(func() error {
-			_, done, err := step.examine(ctx, h)
-			if _, ok := errors.AsType[unfit](err); ok {
-				done, err = false, nil // An earlier step may mend it.
+			_, satisfied, err := step.check(ctx, h)
+			if !satisfied {
+				lines[i] = step.Name + ": " + cmp.Or(step.driftMessage, "its check fails")
 			}
-			if !done {
-				lines[i] = step.Name + ": " + cmp.Or(step.finding, "its check fails")
+			if _, ok := errors.AsType[notReadyError](err); ok {
+				return nil // An earlier step may make the host ready during the apply.
 			}
 			return err
 		})
@@ -122,6 +144,3 @@ func Drift(ctx context.Context, h *remote.Host, steps ...Step) ([]string, error)
 	err := group.Wait()
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" }), err
 }
-
-// unfit says that the host is not yet in a state from which a step's scripts can be written.
-type unfit struct{ error }

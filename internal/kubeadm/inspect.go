@@ -92,7 +92,7 @@ var inspectScript string
 
 func inspect(ctx context.Context, h *remote.Host) (Found, error) {
 	output, err := run(ctx, h, "looking for a node",
-		remote.Script("mark=%s heartbeat=%s\n", host.NodeMark, heartbeatPath)+inspectScript)
+		remote.Script("mark=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath)+inspectScript)
 	if err != nil {
 		return Found{}, err
 	}
@@ -100,7 +100,7 @@ func inspect(ctx context.Context, h *remote.Host) (Found, error) {
 }
 
 func parseFound(hostName, output string) (Found, error) {
-	fields := host.Fields(output)
+	fields := host.ParseFields(output)
 	found := Found{
 		Identity:       Identity{Owner: fields["owner"], Machine: fields["machine"]},
 		Version:        strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),

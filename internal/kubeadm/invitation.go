@@ -55,7 +55,7 @@ func (n Node) revoke(ctx context.Context, i invitation) {
 	ctx, cancel := context.WithTimeout(remote.Briefly(context.WithoutCancel(ctx)), 30*time.Second)
 	defer cancel()
 	id, _, _ := strings.Cut(i.token, ".")
-	secrets := remote.Words("bootstrap-token-" + id)
+	secrets := remote.Quote("bootstrap-token-" + id)
 	if i.certificateKey != "" { // A token of its own makes that one expire.
 		secrets += " kubeadm-certs $(" + kubectl + "get secret kubeadm-certs --namespace kube-system " +
 			"--output 'jsonpath={.metadata.ownerReferences[0].name}')"

@@ -48,7 +48,7 @@ fi
 mkdir -p "${mark%%/*}"
 printf 'owner=%%s\nstate=%%s\n' "$owner" "$state" >"$mark.new"
 mv -f "$mark.new" "$mark"
-`, host.NodeMark, c.owner, c.previous, string(state))
+`, host.NodeMarkerPath, c.owner, c.previous, string(state))
 }
 
 // action is what an apply does with a host.

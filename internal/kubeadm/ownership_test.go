@@ -110,7 +110,7 @@ func TestMarkHasAPrecondition(t *testing.T) {
 			if test.before != "" {
 				require.NoError(t, os.WriteFile(path, []byte(test.before), 0o600))
 			}
-			script := strings.Replace(test.claim.write(stateDone), host.NodeMark, path, 1)
+			script := strings.Replace(test.claim.write(stateDone), host.NodeMarkerPath, path, 1)
 			output, err := exec.Command("sh", "-ec", script).CombinedOutput()
 			after, _ := os.ReadFile(path)
 			if test.written {

@@ -130,7 +130,7 @@ type kubeadmRun struct {
 func (n Node) runKubeadm(ctx context.Context, verb string, config Documents, run kubeadmRun) error {
 	kubeadm := func(title string, config Documents, script string) error {
 		script = host.Prelude + lockNode + withScratch + withConfig(config) + run.prelude + script
-		command := remote.Command{Title: title, Script: script, Sudo: true, Secrets: run.secrets, Narrate: true}
+		command := remote.Command{Title: title, Script: script, Sudo: true, Secrets: run.secrets, LogOutput: true}
 		_, err := n.Host.Run(ctx, command)
 		return err
 	}

@@ -64,6 +64,6 @@ func (n Node) retaint(ctx context.Context, live *corev1.Node, earlier []corev1.T
 		return errors.New("control_plane_host is marked as gone, so the taints cannot be changed: name another control plane")
 	}
 	_, err := administer(ctx, n.ControlPlane, "tainting "+live.Name,
-		kubectl+"taint --overwrite node "+remote.Words(append([]string{live.Name}, changes...)...))
+		kubectl+"taint --overwrite node "+remote.Quote(append([]string{live.Name}, changes...)...))
 	return err
 }

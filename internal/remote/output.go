@@ -7,94 +7,108 @@ import (
 	"sync"
 )
 
-// MaxOutput is how much of a command's output is kept.
-const MaxOutput = 1 << 20
+const (
+	// maxOutput is how many bytes are kept from the end of a command's output.
+	maxOutput = 1 << 20
+	// truncationNotice replaces the start of an output that is too long.
+	truncationNotice = "[earlier output cut]\n"
+)
 
-// CutMark stands for the part that is not.
-const CutMark = "[earlier output cut]\n"
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mutex sync.Mutex
-	data  []byte
-	total int
+// tailBuffer keeps the last maxOutput bytes that were written to it. It is safe for concurrent use.
+type tailBuffer struct {
+	mutex   sync.Mutex
+	data    []byte
+	written int
 }
 
-func (t *tail) Write(data []byte) (int, error) {
+func (t *tailBuffer) Write(data []byte) (int, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.data, t.total = append(t.data, data...), t.total+len(data); len(t.data) > 2*MaxOutput {
-		t.data = append(t.data[:0], t.data[len(t.data)-MaxOutput:]...)
+	t.data = append(t.data, data...)
+	t.written += len(data)
+	if len(t.data) > 2*maxOutput {
+		t.data = append(t.data[:0], t.data[len(t.data)-maxOutput:]...)
 	}
 	return len(data), nil
 }
 
-func (t *tail) String() string {
+func (t *tailBuffer) String() string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if t.total > MaxOutput {
-		return CutMark + strings.ToValidUTF8(string(t.data[len(t.data)-MaxOutput:]), "\uFFFD")
+	if t.written > maxOutput {
+		return truncationNotice + strings.ToValidUTF8(string(t.data[len(t.data)-maxOutput:]), "\uFFFD")
 	}
 	return strings.ToValidUTF8(string(t.data), "\uFFFD")
 }
 
-// lastLines returns the end of an output, for an error.
-func lastLines(output string) string {
-	const maxLines, maxBytes = 25, 4000
-	if output = strings.TrimSpace(output); output == "" {
+// outputExcerpt formats the last lines of a command's output as the end of an error message.
+func outputExcerpt(output string) string {
+	const (
+		maxLines = 25
+		maxBytes = 4000
+	)
+	output = strings.TrimSpace(output)
+	if output == "" {
 		return ""
 	}
 	lines := strings.Split(output[max(0, len(output)-maxBytes):], "\n")
-	end := strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
-	if len(end) < len(output) {
-		end = CutMark + strings.ToValidUTF8(end, "")
+	excerpt := strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
+	if len(excerpt) < len(output) {
+		excerpt = truncationNotice + strings.ToValidUTF8(excerpt, "")
 	}
-	return ". Its last output:\n\n  " + strings.ReplaceAll(end, "\n", "\n  ") // Terraform does not wrap indented lines.
+	// Terraform does not wrap indented lines.
+	return ". Its last output:\n\n  " + strings.ReplaceAll(excerpt, "\n", "\n  ")
 }
 
-// gate holds back what comes before the loader's mark, and passes on the rest.
-type gate struct {
-	next         io.Writer
-	opened, grew chan struct{}
+// preambleFilter splits a stream at the loader's start marker. It keeps the preamble, which is a login banner or
+// sudo's prompt, and passes the script's own output on.
+type preambleFilter struct {
+	next io.Writer
+	// started is closed once the marker has arrived.
+	started chan struct{}
+	// changed receives a value when the preamble has grown.
+	changed chan struct{}
 
-	mutex sync.Mutex
-	held  []byte
+	mutex    sync.Mutex
+	preamble []byte
 }
 
-func newGate(next io.Writer) *gate {
-	return &gate{next: next, opened: make(chan struct{}), grew: make(chan struct{}, 1)}
+func newPreambleFilter(next io.Writer) *preambleFilter {
+	return &preambleFilter{next: next, started: make(chan struct{}), changed: make(chan struct{}, 1)}
 }
 
-func (g *gate) Write(data []byte) (int, error) {
-	if g.isOpen() {
-		return g.next.Write(data)
+func (f *preambleFilter) Write(data []byte) (int, error) {
+	if f.hasStarted() {
+		return f.next.Write(data)
 	}
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	before, after, found := bytes.Cut(append(g.held[max(0, len(g.held)-MaxOutput):], data...), []byte(startMark))
-	if g.held = before; found {
-		close(g.opened)
-		_, err := g.next.Write(after)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.preamble = append(f.preamble[max(0, len(f.preamble)-maxOutput):], data...)
+	before, after, found := bytes.Cut(f.preamble, []byte(startMarker))
+	if found {
+		f.preamble = before
+		close(f.started)
+		_, err := f.next.Write(after)
 		return len(data), err
 	}
 	select {
-	case g.grew <- struct{}{}:
+	case f.changed <- struct{}{}:
 	default:
 	}
 	return len(data), nil
 }
 
-func (g *gate) isOpen() bool {
+func (f *preambleFilter) hasStarted() bool {
 	select {
-	case <-g.opened:
+	case <-f.started:
 		return true
 	default:
 		return false
 	}
 }
 
-func (g *gate) heldBack() string {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	return strings.TrimSpace(string(g.held))
+func (f *preambleFilter) preambleText() string {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return strings.TrimSpace(string(f.preamble))
 }

@@ -1,72 +1,80 @@
-// Package remote runs shell scripts on machines over SSH. It keeps one connection to each, checks
-// host keys, and never lets a script or a password appear on a command line.
+// Package remote runs shell scripts on machines over SSH. It keeps one connection to each machine, verifies host
+// keys, and never lets a script or a password appear on a command line.
 package remote
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// defaultConnectTimeout is long enough for a machine to boot.
-const defaultConnectTimeout = 3 * time.Minute
-
-// Settings says how to reach a host. Errors name the provider's arguments.
+// Settings says how to reach a host. Its fields match the arguments of an entry in the provider's hosts, and errors
+// use the names of those arguments.
 type Settings struct {
-	Address, User string
-	Port          int
+	Address string
+	Port    int
+	User    string
 
-	PrivateKey, PrivateKeyPath, Passphrase, Certificate string
-	Password                                            string
-	Agent                                               bool
-	SudoPassword                                        string
+	PrivateKey     string
+	PrivateKeyPath string
+	Passphrase     string
+	Certificate    string
+	Password       string
+	Agent          bool
+	SudoPassword   string
 
-	HostKey, KnownHostsPath string
-	AcceptNewHostKey        bool
+	HostKey          string
+	KnownHostsPath   string
+	AcceptNewHostKey bool
 
 	ConnectTimeout time.Duration
 }
 
-// Check finds settings that contradict each other, without reading anything. Empty ones are
-// usual for a host that is switched off with count, so they fail only when it is used.
+// Check rejects settings that contradict each other. It reads no files. It accepts empty settings, which are normal
+// for a host that is switched off with count: those fail only when the host is used.
 func (s Settings) Check() error {
-	_, _, portErr := net.SplitHostPort(s.Address)
 	switch {
 	case strings.ContainsAny(strings.TrimSpace(s.Address), "/@ "):
-		return errors.New("address must be a bare name or IP address. Set user and port apart")
-	case portErr == nil && s.Port != 0:
-		return errors.New("address has a port, and port is set too")
+		return errors.New("address must be a bare name or IP address. Use the user and port arguments for the rest")
+	case hasPort(s.Address) && s.Port != 0:
+		return errors.New("address includes a port, and port is also set. Remove one of them")
 	case s.PrivateKey != "" && s.PrivateKeyPath != "":
-		return errors.New("private_key and private_key_path exclude each other")
+		return errors.New("private_key and private_key_path are both set. Remove one of them")
 	case s.Certificate != "" && s.PrivateKey == "" && s.PrivateKeyPath == "":
-		return errors.New("certificate goes with private_key or private_key_path")
+		return errors.New("certificate needs its key. Set private_key or private_key_path")
 	case s.HostKey != "" && (s.KnownHostsPath != "" || s.AcceptNewHostKey):
-		return errors.New("host_key pins the key, so it excludes known_hosts_path and accept_new_host_key")
-	case strings.ContainsAny(oneLine(s.SudoPassword), "\r\n"):
-		return errors.New("sudo_password has several lines")
+		return errors.New("host_key pins the key, so remove known_hosts_path and accept_new_host_key")
+	case strings.ContainsAny(trimLineEnding(s.SudoPassword), "\r\n"):
+		return errors.New("sudo_password must be a single line")
 	case strings.Contains(s.PrivateKeyPath, "PRIVATE KEY"):
-		return errors.New("private_key_path holds the text of a key: use private_key")
+		return errors.New("private_key_path contains a key instead of a path. Use private_key")
 	default:
 		return nil
 	}
 }
 
+// endpoint returns the address and port to dial.
 func (s Settings) endpoint() (string, error) {
 	address := strings.TrimSpace(s.Address)
-	for name, value := range map[string]string{"address": address, "user": s.User} {
-		if value == "" {
-			return "", fmt.Errorf("its %s is empty", name)
-		}
-	}
-	if _, _, err := net.SplitHostPort(address); err == nil {
+	switch {
+	case address == "":
+		return "", errors.New("its address is empty. Set it in the provider's hosts")
+	case s.User == "":
+		return "", errors.New("its user is empty. Set it in the provider's hosts")
+	case hasPort(address):
 		return address, nil
+	default:
+		return net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(cmp.Or(s.Port, 22))), nil
 	}
-	return net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(cmp.Or(s.Port, 22))), nil
 }
 
-// oneLine drops the line ending that file() keeps.
-func oneLine(text string) string { return strings.TrimRight(text, "\r\n") }
+func hasPort(address string) bool {
+	_, _, err := net.SplitHostPort(address)
+	return err == nil
+}
+
+// trimLineEnding removes the line ending that Terraform's file function keeps.
+func trimLineEnding(text string) string { return strings.TrimRight(text, "\r\n") }

@@ -13,59 +13,72 @@ import (
 
 const sudoPrompt = "kubewright-password:"
 
-// sudo gives the password only when it is asked for. Otherwise the command would read it.
+var errWrongSudoPassword = errors.New("sudo does not accept sudo_password. Set it to the user's own password")
+
+// sudo runs the loader as root. It sends the password only when sudo prompts for it, because otherwise the loader
+// would read the password as part of the script.
 type sudo struct {
 	password string
-	// first lets one command try the password, as several wrong tries would lock the account.
-	first             *semaphore.Weighted
-	accepted, refused atomic.Bool
+	// probing lets one command at a time try the password until it is accepted. Parallel failures could lock the
+	// account.
+	probing  *semaphore.Weighted
+	accepted atomic.Bool
+	rejected atomic.Bool
 }
 
-var errWrongPassword = errors.New("sudo does not accept sudo_password")
+func newSudo(password string) *sudo {
+	return &sudo{password: password, probing: semaphore.NewWeighted(1)}
+}
 
-// launch returns once the loader runs as root.
-func (s *sudo) launch(ctx context.Context, r *running, stdin io.Writer) error {
-	if !s.accepted.Load() && s.first.Acquire(ctx, 1) == nil {
-		defer s.first.Release(1)
-	}
-	if s.refused.Load() {
-		return errWrongPassword
-	}
+func (s *sudo) commandLine() string {
 	if s.password == "" {
-		r.launch("sudo -n -- " + loader)
-	} else {
-		r.launch("sudo -S -p " + sudoPrompt + " -- " + loader)
+		return "sudo -n -- " + loader
 	}
-	for answered := false; ; {
+	return "sudo -S -p " + sudoPrompt + " -- " + loader
+}
+
+// startLoader returns once the loader is running as root.
+func (s *sudo) startLoader(ctx context.Context, p *process, stdin io.Writer) error {
+	if !s.accepted.Load() && s.probing.Acquire(ctx, 1) == nil {
+		defer s.probing.Release(1)
+	}
+	if s.rejected.Load() {
+		return errWrongSudoPassword
+	}
+	p.exec(s.commandLine())
+	answered := false
+	for {
 		select {
-		case <-r.preamble.opened:
+		case <-p.stderr.started:
 			s.accepted.Store(true)
 			return nil
-		case <-r.ended:
-			return s.refusal(r)
+		case <-p.done:
+			return s.explainExit(p)
 		case <-ctx.Done():
 			return errors.New(stopReason(ctx) + " while waiting for sudo")
-		case <-r.preamble.grew:
+		case <-p.stderr.changed:
 		}
-		switch prompts := strings.Count(r.preamble.heldBack(), sudoPrompt); {
-		case prompts > 1:
-			s.refused.Store(true)
-			return errWrongPassword
-		case prompts == 1 && !answered:
+		prompts := strings.Count(p.stderr.preambleText(), sudoPrompt)
+		if prompts > 1 {
+			s.rejected.Store(true)
+			return errWrongSudoPassword
+		}
+		if prompts == 1 && !answered {
 			answered = true
-			_, _ = io.WriteString(stdin, s.password+"\n") // A failure ends the session too.
+			_, _ = io.WriteString(stdin, s.password+"\n") // A failed write also ends the session.
 		}
 	}
 }
 
-func (s *sudo) refusal(r *running) error {
-	said := strings.TrimSpace(strings.ReplaceAll(r.preamble.heldBack(), sudoPrompt, ""))
+// explainExit says why sudo exited without running the loader.
+func (s *sudo) explainExit(p *process) error {
+	message := strings.TrimSpace(strings.ReplaceAll(p.stderr.preambleText(), sudoPrompt, ""))
 	switch {
-	case said == "":
-		return fmt.Errorf("sudo %w", r.explain())
+	case message == "":
+		return fmt.Errorf("sudo %w", p.result())
 	case s.password == "":
-		return fmt.Errorf("it needs root, and the host has no sudo_password: %s", said)
+		return fmt.Errorf("it needs root, and the host has no sudo_password. Set it, or log in as root: %s", message)
 	default:
-		return fmt.Errorf("it needs root: %s", said)
+		return fmt.Errorf("it needs root, but sudo failed. Allow the user to run sh, or log in as root: %s", message)
 	}
 }

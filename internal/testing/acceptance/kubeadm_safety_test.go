@@ -75,7 +75,7 @@ func (c exampleCluster) secondState(t *testing.T) {
 	other := c.beside("lifecycle { create_before_destroy = true }")
 	other.Typed("host_setup", "setup", "host = \"second\"\n"+prepared("registries = {}"))
 	other.ApplyFails().Has(
-		"second is the node "+c.second.Name+" of another resource", "`moved`", "`import`", "was prepared otherwise")
+		"second is the node "+c.second.Name+" of another resource", "`moved`", "`import`", "does not match the kubernetes argument")
 	require.Equal(t, before, c.second.Run(mark))
 	require.Contains(t, c.second.Run("ls /etc/containerd/certs.d/docker.io"), "hosts.toml")
 	other.Remove("setup")
