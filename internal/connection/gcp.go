@@ -13,7 +13,7 @@ import (
 )
 
 // gcpAuth returns a transport wrapper that exchanges a service account key for an access token.
-// It gets a new token when the current token is about to expire or the server rejects it.
+// It gets a new token when the current token expires or the server rejects it.
 func gcpAuth(key string) (transport.WrapperFunc, error) {
 	// The userinfo.email scope lets RBAC refer to the account by its email address.
 	account, err := google.JWTConfigFromJSON([]byte(key),

@@ -1,13 +1,18 @@
 package connection
 
 import (
+	"encoding/pem"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/mitchellh/go-homedir"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd/api"
 )
 
 const kubeconfig = `
@@ -23,48 +28,153 @@ contexts:
 - {name: dangling, context: {cluster: absent}}
 `
 
+// writeKubeconfigs changes to a new directory that has the kubeconfigs "one" and "two".
+// The current context of each file has the same name as the file.
+func writeKubeconfigs(t *testing.T) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	t.Chdir(dir)
+	require.NoError(t, os.WriteFile("ca.pem", nil, 0o600))
+	for _, name := range []string{"one", "two"} {
+		content := strings.Replace(kubeconfig, "current-context: one", "current-context: "+name, 1)
+		require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
+	}
+	return dir
+}
+
+func TestSources(t *testing.T) {
+	t.Setenv("HOME", writeKubeconfigs(t))
+	t.Setenv("KUBE_CONFIG_PATH", "one")
+	t.Setenv("KUBECONFIG", "one")
+	homedir.Reset()
+	t.Cleanup(homedir.Reset)
+	for name, settings := range map[string]Settings{
+		"relative path":                  {ConfigPaths: []string{"two"}},
+		"path in the home directory":     {ConfigPaths: []string{"~/two"}},
+		"path and context":               {ConfigPaths: []string{"one"}, ConfigContext: new("two")},
+		"content with a byte order mark": {ConfigContent: "\ufeff" + kubeconfig, ConfigContext: new("two")},
+		"host":                           {Endpoint: Endpoint{Host: "two.test"}},
+		"SSH tunnel":                     {FromHost: "cp", Tunnel: &rest.Config{Host: "https://two.test"}},
+	} {
+		config, _, err := settings.Config()
+		require.NoError(t, err, name)
+		assert.Equal(t, "https://two.test", config.Host, name)
+	}
+}
+
+func TestFromEnvironment(t *testing.T) {
+	writeKubeconfigs(t)
+	list := func(paths ...string) string { return strings.Join(paths, string(filepath.ListSeparator)) }
+	for name, test := range map[string]struct{ kubeConfigPath, kubeconfig string }{
+		"KUBE_CONFIG_PATH takes precedence": {"two", "one"},
+		"KUBECONFIG skips a missing file":   {"", list("absent", "two")},
+		"the first file sets the context":   {"", list("two", "one")},
+	} {
+		t.Setenv("KUBE_CONFIG_PATH", test.kubeConfigPath)
+		t.Setenv("KUBECONFIG", test.kubeconfig)
+		settings, ok := FromEnvironment()
+		require.True(t, ok, name)
+		config, identity, err := settings.Config()
+		require.NoError(t, err, name)
+		assert.Equal(t, "https://two.test", config.Host, name)
+		assert.NotEmpty(t, identity.Ambient, name)
+		assert.False(t, identity.Explicit, name)
+	}
+
+	t.Setenv("KUBE_CONFIG_PATH", "")
+	t.Setenv("KUBECONFIG", "")
+	_, ok := FromEnvironment()
+	require.False(t, ok)
+}
+
 func TestKubeconfigPathsAreRelativeToTheFile(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "config"), []byte(kubeconfig), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "ca.pem"), nil, 0o600))
-	config, _, err := Settings{ConfigPaths: []string{filepath.Join(dir, "config")}}.Config()
+	dir := writeKubeconfigs(t)
+	t.Chdir(t.TempDir())
+	config, _, err := Settings{ConfigPaths: []string{filepath.Join(dir, "one")}}.Config()
 	require.NoError(t, err)
 	require.Equal(t, filepath.Join(dir, "ca.pem"), config.CAFile)
-
-	config, _, err = Settings{ConfigContent: "\ufeff" + kubeconfig, ConfigContext: new("two")}.Config()
-	require.NoError(t, err)
-	require.Equal(t, "https://two.test", config.Host)
 }
 
 func TestEndpoint(t *testing.T) {
-	config, _, err := Settings{Endpoint: Endpoint{Host: "192.0.2.1", Token: "abc\n", TLSServerName: "api", ProxyURL: "socks5://localhost:1080"}}.Config()
+	endpoint := Endpoint{
+		Host:          "192.0.2.1",
+		Token:         "abc\n",
+		TLSServerName: "api",
+		ProxyURL:      "socks5://localhost:1080",
+	}
+	config, _, err := Settings{Endpoint: endpoint}.Config()
 	require.NoError(t, err)
+	assert.Equal(t, "https://192.0.2.1", config.Host)
+	assert.Equal(t, "abc", config.BearerToken)
+	assert.Equal(t, "api", config.ServerName)
 	proxy, err := config.Proxy(&http.Request{})
 	require.NoError(t, err)
-	require.Equal(t, []string{"https://192.0.2.1", "abc", "api", "localhost:1080"}, []string{config.Host, config.BearerToken, config.ServerName, proxy.Host})
+	assert.Equal(t, "localhost:1080", proxy.Host)
 }
 
-func TestFaultsNameTheSettingAndQuoteNoCredential(t *testing.T) {
-	t.Setenv("KUBERNETES_SERVICE_HOST", "")
-	for want, settings := range map[string]Settings{
-		"its source is empty":                              {Endpoint: Endpoint{Token: "hunter2"}},
-		"config_content and in_cluster":                    {ConfigContent: "hunter2", InCluster: true},
-		"token can be used only with host":                 {ConfigContent: kubeconfig, Endpoint: Endpoint{Token: "hunter2"}},
-		"config_context is empty":                          {ConfigContent: kubeconfig, ConfigContext: new("")},
-		`has no context "three"`:                           {ConfigContent: kubeconfig, ConfigContext: new("three")},
-		"has no cluster with a server":                     {ConfigContent: kubeconfig, ConfigContext: new("dangling")},
-		"has no current context":                           {ConfigContent: "{apiVersion: v1, kind: Config}"},
-		"not the text of a kubeconfig":                     {ConfigContent: "token: *hunter2"},
-		"token and exec are set":                           {Endpoint: Endpoint{Host: "a", Token: "hunter2", Exec: &Exec{}}},
-		"client_key must be set together":                  {Endpoint: Endpoint{Host: "a", ClientKey: "hunter2"}},
-		"cluster_ca_certificate is not PEM":                {Endpoint: Endpoint{Host: "a", ClusterCACertificate: "hunter2"}},
-		"proxy_url is not a URL":                           {Endpoint: Endpoint{Host: "a", ProxyURL: "http://me:hunter2@%"}},
-		"gcp_service_account is not the JSON":              {Endpoint: Endpoint{Host: "a", GCPServiceAccount: "hunter2"}},
-		rest.ErrNotInCluster.Error():                       {InCluster: true},
-		"config_context can be used only with config_path": {ConfigContext: new("one"), Endpoint: Endpoint{Host: "a"}},
-	} {
-		_, _, err := settings.Config()
-		require.ErrorContains(t, err, want)
-		require.NotContains(t, err.Error(), "hunter2")
+const secret = "hunter2"
+
+func requireInvalid(t *testing.T, settings Settings, want string) {
+	t.Helper()
+	_, _, err := settings.Config()
+	require.ErrorContains(t, err, want)
+	require.NotContains(t, err.Error(), secret)
+	if strings.Contains(want, "is empty") {
+		require.ErrorIs(t, err, ErrEmpty)
+	} else {
+		require.NotErrorIs(t, err, ErrEmpty)
 	}
+}
+
+func TestSourceErrors(t *testing.T) {
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	host := Endpoint{Host: "a"}
+	for want, settings := range map[string]Settings{
+		"config_path and host are set, but a cluster has exactly one source": {
+			ConfigPaths: []string{"a"},
+			Endpoint:    host,
+		},
+		"its source is empty":              {Endpoint: Endpoint{Token: secret}},
+		"config_content and in_cluster":    {ConfigContent: secret, InCluster: true},
+		"token can be used only with host": {ConfigContent: kubeconfig, Endpoint: Endpoint{Token: secret}},
+		"config_context can be used only":  {ConfigContext: new("one"), Endpoint: host},
+		"config_context is empty":          {ConfigContent: kubeconfig, ConfigContext: new("")},
+		`has no context "three"`:           {ConfigContent: kubeconfig, ConfigContext: new("three")},
+		"has no cluster with a server":     {ConfigContent: kubeconfig, ConfigContext: new("dangling")},
+		"has no current context":           {ConfigContent: "{apiVersion: v1, kind: Config}"},
+		"not the text of a kubeconfig":     {ConfigContent: "token: *" + secret},
+		"kubeconfig absent: stat absent":   {ConfigPaths: []string{"absent"}},
+		rest.ErrNotInCluster.Error():       {InCluster: true},
+	} {
+		requireInvalid(t, settings, want)
+	}
+}
+
+func TestEndpointErrors(t *testing.T) {
+	validPEM := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE"}))
+	for want, endpoint := range map[string]Endpoint{
+		"token and exec are set":              {Token: secret, Exec: &Exec{}},
+		"client_key must be set together":     {ClientKey: secret},
+		"client_key is not PEM":               {ClientCertificate: validPEM, ClientKey: secret},
+		"cluster_ca_certificate is not PEM":   {ClusterCACertificate: secret},
+		"insecure and cluster_ca_certificate": {Insecure: true, ClusterCACertificate: validPEM},
+		"proxy_url is not a URL":              {ProxyURL: "http://me:" + secret + "@%"},
+		"gcp_service_account is not the JSON": {GCPServiceAccount: secret},
+	} {
+		endpoint.Host = "a"
+		requireInvalid(t, Settings{Endpoint: endpoint}, want)
+	}
+}
+
+func TestExecConfig(t *testing.T) {
+	plugin := &Exec{Command: "login", Args: []string{"-v"}, Env: map[string]string{"B": "2", "A": "1"}}
+	config, _, err := Settings{Endpoint: Endpoint{Host: "a", Exec: plugin}}.Config()
+	require.NoError(t, err)
+	require.Equal(t, &api.ExecConfig{
+		APIVersion:      "client.authentication.k8s.io/v1",
+		Command:         "login",
+		Args:            []string{"-v"},
+		Env:             []api.ExecEnvVar{{Name: "A", Value: "1"}, {Name: "B", Value: "2"}},
+		InteractiveMode: api.NeverExecInteractiveMode,
+	}, config.ExecProvider)
 }

@@ -1,14 +1,62 @@
 package heartbeat
 
 import (
+	"context"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
+func TestHeartbeatRunsUntilStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		beats := 0
+		stop := Start(ctx, func(context.Context) { beats++ })
+		cancel() // Cleanup after a cancellation still needs the heartbeat.
+		time.Sleep(3*interval + time.Second)
+		stop()
+		require.Equal(t, 3, beats)
+
+		time.Sleep(time.Minute)
+		require.Equal(t, 3, beats)
+	})
+}
+
+func TestHungBeatTimesOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var errs []error
+		stop := Start(t.Context(), func(ctx context.Context) {
+			<-ctx.Done()
+			errs = append(errs, ctx.Err())
+		})
+		time.Sleep(3*interval + time.Second)
+		stop()
+		require.Equal(t, []error{context.DeadlineExceeded, context.Canceled}, errs)
+	})
+}
+
+func TestObserverDetectsAStoppedHeartbeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		start := time.Now()
+		value := Now()
+		var monitor Monitor
+		for !monitor.IsDead(value, time.Now()) {
+			require.True(t, Pause(ctx))
+		}
+		require.Equal(t, Silence, time.Since(start))
+		require.NotEqual(t, value, Now())
+
+		cancel()
+		require.False(t, Pause(ctx))
+	})
+}
+
 func TestMonitor(t *testing.T) {
-	// A history has a character for each second: the beat that was read, or a space if there was no answer.
+	// Each character of a history is one second: the value that was read, or a space if the read failed.
 	for name, test := range map[string]struct {
 		history string
 		dead    bool

@@ -11,9 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Names are keys in state, which is JSON, and must find their own object again.
+// IDs are stored in state as text, so an ID must survive a round trip and still match its object.
 func FuzzParseID(f *testing.F) {
-	for _, seed := range []string{"Namespace/a", "Deployment.apps/shop/web", "Role.rbac.k8s.io/system:a.b,c", "Pod//web", "a/b/c/d"} {
+	seeds := []string{
+		"Namespace/a", "Deployment.apps/shop/web", "Role.rbac.k8s.io/system:a.b,c", "Pod//web", "a/b/c/d",
+	}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -36,27 +39,33 @@ func FuzzParseID(f *testing.F) {
 	})
 }
 
-// A path in drift is what users copy into ignore_fields.
+// Users copy paths from drift reports into ignore_fields, so every generated path must parse.
 func FuzzKeyPath(f *testing.F) {
 	for _, seed := range []string{"a", "example.com/a b", "*", "a[0]", `['a']`, "{a}", "a\nb", "é"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, key string) {
-		if key == "" || strings.Contains(key, `\`) || !utf8.ValidString(key) { // kubectl's JSONPath cannot spell these.
+		// kubectl's JSONPath cannot express these keys.
+		if key == "" || strings.Contains(key, `\`) || !utf8.ValidString(key) {
 			return
 		}
 		path, err := ParsePath(".m" + KeyPath(key) + ".v")
 		require.NoError(t, err)
-		content := map[string]any{"m": map[string]any{key: map[string]any{"v": "found"}, key + "x": map[string]any{"v": "other"}}}
+		other := map[string]any{"v": "other"}
+		content := map[string]any{"m": map[string]any{key: map[string]any{"v": "found"}, key + "x": other}}
 		require.Equal(t, []any{"found"}, path.Values(content))
 		path.Remove(content)
 		require.Equal(t, map[string]any{key: map[string]any{}, key + "x": map[string]any{"v": "other"}}, content["m"])
 	})
 }
 
-// Our own walk over a path must agree with kubectl's: it removes what that finds.
+// Remove walks a path without the jsonpath package, so it must remove the values that Values finds.
 func FuzzParsePath(f *testing.F) {
-	for _, seed := range []string{".m.a", `.m['a.b']`, ".l[0].v", ".l[-1]", ".l[*].k", `.l[?(@.k=="a")].v`, ".l[?(@.v!=1)].k", ".l[?(@.k)].v", ".m.*", ".m.a.*", "..a", ".l[0,1]"} {
+	seeds := []string{
+		".m.a", `.m['a.b']`, ".l[0].v", ".l[-1]", ".l[*].k", `.l[?(@.k=="a")].v`,
+		".l[?(@.v!=1)].k", ".l[?(@.k)].v", ".m.*", ".m.a.*", "..a", ".l[0,1]",
+	}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	content := map[string]any{
@@ -68,15 +77,19 @@ func FuzzParsePath(f *testing.F) {
 		if err != nil {
 			return
 		}
-		// kubectl's * also walks the bytes of a text.
-		found := slices.DeleteFunc(path.Values(content), func(value any) bool { _, isByte := value.(byte); return isByte })
+		// In the jsonpath package, * also selects the bytes of a string.
+		found := slices.DeleteFunc(path.Values(content), func(value any) bool {
+			_, isByte := value.(byte)
+			return isByte
+		})
 		if path.CheckEditable() != nil {
 			return
 		}
 		edited := runtime.DeepCopyJSON(content)
-		if path.Remove(edited); len(found) > 0 {
+		path.Remove(edited)
+		if len(found) > 0 {
 			require.NotEqual(t, content, edited)
-		} else if !strings.ContainsAny(text, "?*") { // kubectl gives up at the first item of another type.
+		} else if !strings.ContainsAny(text, "?*") { // Values stops at the first item of another type.
 			require.Equal(t, content, edited)
 		}
 	})

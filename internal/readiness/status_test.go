@@ -5,19 +5,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 func withStatus(t *testing.T, kind, status string) *unstructured.Unstructured {
 	t.Helper()
-	var u unstructured.Unstructured
-	require.NoError(t, yaml.Unmarshal([]byte("{"+kind+", metadata: {generation: 2}, status: "+status+"}"), &u.Object))
-	return &u
+	return parseObject(t, kind, "status: "+status)
 }
 
-const thing = "apiVersion: a.test/v1, kind: Thing"
+const customKind = "a.test/v1 Thing"
 
 func TestUnconventionalStatus(t *testing.T) {
 	for status, want := range map[string]Verdict{
@@ -42,21 +39,28 @@ func TestUnconventionalStatus(t *testing.T) {
 		`{conditions: [text, {type: Stalled, status: true, message: stuck}]}`:                {Failed, "stuck"},
 		`{observedGeneration: x, conditions: [{type: Stalled, status: "True", message: m}]}`: {Failed, "m"},
 	} {
-		got := Of(withStatus(t, thing, status))
+		got := Of(withStatus(t, customKind, status))
 		require.Equal(t, want.State, got.State, status)
 		require.Contains(t, got.Reason, want.Reason, status)
 	}
 }
 
-func TestAnUnreadableStatusIsNotReady(t *testing.T) {
-	got := Of(withStatus(t, "apiVersion: apps/v1, kind: StatefulSet", `{observedGeneration: "2"}`))
+func TestMalformedFieldDoesNotHideTheRestOfTheStatus(t *testing.T) {
+	stalled := withStatus(t, customKind,
+		`{observedGeneration: "2", conditions: [{type: Stalled, status: "True", message: out of quota}]}`)
+	require.Equal(t, Verdict{Failed, "out of quota"}, Of(stalled))
+	require.Equal(t, Done, Of(withStatus(t, customKind, `{observedGeneration: 7d9c6f, conditions: {pools: [a]}}`)))
+}
+
+func TestUnreadableStatusIsPending(t *testing.T) {
+	got := Of(withStatus(t, "apps/v1 StatefulSet", `{observedGeneration: "2"}`))
 	require.Equal(t, Pending, got.State)
 	require.Contains(t, got.Reason, "its status cannot be read: looking up status.observedGeneration")
 }
 
-func TestAFieldWaitsForAGenerationInText(t *testing.T) {
+func TestFieldWaitsForAnObservedGenerationString(t *testing.T) {
 	rule := Field(object.MustParsePath(".status.phase"), new("Healthy"))
-	stale := withStatus(t, thing, `{observedGeneration: "1", phase: Healthy}`)
+	stale := withStatus(t, customKind, `{observedGeneration: "1", phase: Healthy}`)
 	require.Equal(t, NotObserved(stale), rule(stale))
-	require.Equal(t, Done, rule(withStatus(t, thing, `{observedGeneration: "2", phase: Healthy}`)))
+	require.Equal(t, Done, rule(withStatus(t, customKind, `{observedGeneration: "2", phase: Healthy}`)))
 }
