@@ -7,16 +7,17 @@ import (
 )
 
 func TestIsSame(t *testing.T) {
+	cluster := func(uid, endpoint string) Identity { return Identity{UID: uid, Endpoint: endpoint} }
 	for name, test := range map[string]struct {
 		current  Identity
 		recorded Identity
 		same     bool
 		certain  bool
 	}{
-		"same UID, new address": {Identity{UID: "1", Endpoint: "a"}, Identity{UID: "1", Endpoint: "b"}, true, true},
-		"new UID, same address": {Identity{UID: "1", Endpoint: "a"}, Identity{UID: "2", Endpoint: "a"}, false, true},
-		"no UID, same address":  {Identity{Endpoint: "a"}, Identity{UID: "1", Endpoint: "a"}, true, true},
-		"no UID, new address":   {Identity{Endpoint: "a"}, Identity{Endpoint: "b"}, false, false},
+		"same UID, new address": {cluster("1", "a"), cluster("1", "b"), true, true},
+		"new UID, same address": {cluster("1", "a"), cluster("2", "a"), false, true},
+		"no UID, same address":  {cluster("", "a"), cluster("1", "a"), true, true},
+		"no UID, new address":   {cluster("", "a"), cluster("", "b"), false, false},
 	} {
 		same, certain := test.current.IsSame(test.recorded)
 		require.Equal(t, test.same, same, name)

@@ -124,7 +124,9 @@ func (c *Client) Create(ctx context.Context, ref Ref, content map[string]any, op
 }
 
 // Merge sends a JSON merge patch.
-func (c *Client) Merge(ctx context.Context, ref Ref, patch map[string]any, options WriteOptions) (Reply, error) {
+func (c *Client) Merge(
+	ctx context.Context, ref Ref, patch map[string]any, options WriteOptions,
+) (Reply, error) {
 	return c.write(ctx, patch, func() *rest.Request {
 		return options.addTo(ref.objectRequest(c.rest.Patch(types.MergePatchType)))
 	})

@@ -83,7 +83,9 @@ type listPage struct {
 	Items    []map[string]any `json:"items"`
 }
 
-func (c *Client) readPage(ctx context.Context, resource Resource, query Query, continueToken string) (listPage, error) {
+func (c *Client) readPage(
+	ctx context.Context, resource Resource, query Query, continueToken string,
+) (listPage, error) {
 	var page listPage
 	_, err := c.sendInto(ctx, &page, func() *rest.Request {
 		request := c.listRequest(resource, query).Param("limit", strconv.Itoa(cmp.Or(query.Limit, pageSize)))

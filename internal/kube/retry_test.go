@@ -22,6 +22,7 @@ var (
 func TestRetryBudget(t *testing.T) {
 	outage := apiError(http.StatusServiceUnavailable, "")
 	unauthorized := apiError(http.StatusUnauthorized, "")
+	internalError := apiError(http.StatusInternalServerError, "")
 	webhookDown := apiError(http.StatusInternalServerError, "failed calling webhook")
 	tests := map[string]struct {
 		err             error
@@ -29,17 +30,17 @@ func TestRetryBudget(t *testing.T) {
 		connectedBefore bool
 		want            time.Duration
 	}{
-		"retries are disabled":           {outage, None, true, 0},
-		"rejection":                      {apiError(http.StatusForbidden, ""), Long, true, 0},
-		"outage in a refresh":            {outage, Brief, true, 10 * time.Second},
-		"outage in an apply":             {outage, Long, true, 3 * time.Minute},
-		"server that never responded":    {outage, Long, false, 30 * time.Second},
-		"other server error":             {apiError(http.StatusInternalServerError, ""), Long, true, 10 * time.Second},
-		"expired token":                  {unauthorized, Long, true, 10 * time.Second},
-		"credentials that never worked":  {unauthorized, Long, false, 3 * time.Second},
-		"throttling":                     {apiError(http.StatusTooManyRequests, ""), Brief, true, 5 * time.Minute},
-		"webhook is down in a refresh":   {webhookDown, Brief, true, 10 * time.Second},
-		"webhook is down during a write": {webhookDown, Long, true, UntilDeadline},
+		"retries are disabled":          {outage, None, true, 0},
+		"rejection":                     {apiError(http.StatusForbidden, ""), Long, true, 0},
+		"outage in a refresh":           {outage, Brief, true, 10 * time.Second},
+		"outage in an apply":            {outage, Long, true, 3 * time.Minute},
+		"server that never responded":   {outage, Long, false, 30 * time.Second},
+		"other server error":            {internalError, Long, true, 10 * time.Second},
+		"expired token":                 {unauthorized, Long, true, 10 * time.Second},
+		"credentials that never worked": {unauthorized, Long, false, 3 * time.Second},
+		"throttling":                    {apiError(http.StatusTooManyRequests, ""), Brief, true, 5 * time.Minute},
+		"webhook is down in a refresh":  {webhookDown, Brief, true, 10 * time.Second},
+		"webhook is down in an apply":   {webhookDown, Long, true, UntilDeadline},
 	}
 	for name, test := range tests {
 		assert.Equal(t, test.want, retryBudget(test.err, test.policy, test.connectedBefore), name)

@@ -49,7 +49,8 @@ func TestMalformedFieldDoesNotHideTheRestOfTheStatus(t *testing.T) {
 	stalled := withStatus(t, customKind,
 		`{observedGeneration: "2", conditions: [{type: Stalled, status: "True", message: out of quota}]}`)
 	require.Equal(t, Verdict{Failed, "out of quota"}, Of(stalled))
-	require.Equal(t, Done, Of(withStatus(t, customKind, `{observedGeneration: 7d9c6f, conditions: {pools: [a]}}`)))
+	unconventional := withStatus(t, customKind, `{observedGeneration: 7d9c6f, conditions: {pools: [a]}}`)
+	require.Equal(t, Done, Of(unconventional))
 }
 
 func TestUnreadableStatusIsPending(t *testing.T) {
