@@ -1,4 +1,4 @@
-# Stands in for flannel's manifest. It gives each node a bridge of its own.
+# A stand-in for flannel's manifest. It gives each node its own bridge.
 {apiVersion: v1, kind: Namespace, metadata: {name: kube-flannel}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: kube-flannel-cfg, namespace: kube-flannel}, data: {net-conf.json: ""}}

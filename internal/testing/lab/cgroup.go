@@ -11,54 +11,79 @@ import (
 
 const cgroupMount = "/sys/fs/cgroup"
 
-// cgroupHierarchies returns the one hierarchy of cgroup v2, or each of v1.
-func cgroupHierarchies() []string {
-	if _, err := os.Stat(filepath.Join(cgroupMount, "cgroup.controllers")); err == nil {
-		return []string{cgroupMount}
+// cgroup is the name of a top-level control group, which exists in every hierarchy.
+type cgroup string
+
+// dirs returns the group's directory in the single hierarchy of cgroup v2, or in each hierarchy of v1.
+func (c cgroup) dirs() []string {
+	if exists(filepath.Join(cgroupMount, "cgroup.controllers")) {
+		return []string{filepath.Join(cgroupMount, string(c))}
 	}
-	hierarchies, _ := filepath.Glob(cgroupMount + "/*")
-	return hierarchies
+	dirs, _ := filepath.Glob(cgroupMount + "/*")
+	for i, hierarchy := range dirs {
+		dirs[i] = filepath.Join(hierarchy, string(c))
+	}
+	return dirs
 }
 
-// createCgroup gives a kubelet a root of its own: kubelets that share one evict each other's pods.
-func createCgroup(name string) error {
-	for _, hierarchy := range cgroupHierarchies() {
-		if err := os.MkdirAll(filepath.Join(hierarchy, name), 0o750); err != nil {
+func (c cgroup) create() error {
+	for _, dir := range c.dirs() {
+		if err := os.MkdirAll(dir, 0o750); err != nil {
 			return err
 		}
-		// A new v1 cpuset admits no process until it has CPUs and memory.
+		// A new v1 cpuset accepts no process until it has CPUs and memory nodes.
 		for _, setting := range []string{"cpuset.cpus", "cpuset.mems"} {
-			if value, err := os.ReadFile(filepath.Join(hierarchy, setting)); err == nil {
-				if err := os.WriteFile(filepath.Join(hierarchy, name, setting), value, 0o600); err != nil {
-					return err
-				}
+			value, err := os.ReadFile(filepath.Join(filepath.Dir(dir), setting))
+			if err != nil {
+				continue
+			}
+			if err := os.WriteFile(filepath.Join(dir, setting), value, 0o600); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func joinCgroup(name string, pid int) error {
+// set writes a control file in each hierarchy that has it.
+func (c cgroup) set(file string, value int) error {
 	var errs []error
-	for _, hierarchy := range cgroupHierarchies() {
-		errs = append(errs, os.WriteFile(filepath.Join(hierarchy, name, "cgroup.procs"), []byte(strconv.Itoa(pid)), 0o600))
+	for _, dir := range c.dirs() {
+		path := filepath.Join(dir, file)
+		if exists(path) {
+			errs = append(errs, os.WriteFile(path, []byte(strconv.Itoa(value)), 0o600))
+		}
 	}
 	return errors.Join(errs...)
 }
 
-func removeCgroup(name string) error {
-	var errs []error
-	for _, hierarchy := range cgroupHierarchies() {
-		var groups []string
-		_ = filepath.WalkDir(filepath.Join(hierarchy, name), func(path string, entry fs.DirEntry, err error) error {
+func (c cgroup) add(pid int) error { return c.set("cgroup.procs", pid) }
+
+// scaleCPUWeight multiplies the share of CPU time that the group gets on a busy machine.
+func (c cgroup) scaleCPUWeight(factor int) error {
+	const defaultV1, defaultV2 = 1024, 100
+	return errors.Join(c.set("cpu.shares", factor*defaultV1), c.set("cpu.weight", factor*defaultV2))
+}
+
+// remove removes the group and all groups below it.
+func (c cgroup) remove() error {
+	var dirs []string
+	for _, root := range c.dirs() {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {
-				groups = append(groups, path)
+				dirs = append(dirs, path)
 			}
 			return nil
 		})
-		for _, group := range slices.Backward(groups) {
-			errs = append(errs, os.Remove(group))
-		}
+	}
+	var errs []error
+	for _, dir := range slices.Backward(dirs) {
+		errs = append(errs, os.Remove(dir))
 	}
 	return errors.Join(errs...)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -1,5 +1,5 @@
-// Package lab runs a real Kubernetes cluster, and real hosts, from plain processes, for the tests and
-// the demo. The control plane needs no privileges; nodes and hosts need root on Linux.
+// Package lab runs a real Kubernetes cluster and real hosts as plain processes, for the tests and
+// the demo. The control plane needs no privileges. Nodes and hosts need root on Linux.
 package lab
 
 import (
@@ -8,26 +8,26 @@ import (
 	"fmt"
 )
 
-// The variables through which a command learns of the cluster that it may use.
+// These environment variables tell a command about the cluster that it may use.
 const (
 	// KubeconfigVariable names the kubeconfig of a cluster that tests may write to.
 	KubeconfigVariable = "KUBEWRIGHT_TEST_KUBECONFIG"
-	// CallbackVariable is an address of this machine that the API server can reach.
+	// CallbackVariable holds an address of this machine that the API server can reach.
 	CallbackVariable = "KUBEWRIGHT_TEST_CALLBACK_ADDRESS"
 )
 
-// Options says how much of a cluster to start.
+// Options selects the parts of a cluster to start.
 type Options struct {
 	// APIOnly leaves out the controller manager and the scheduler.
 	APIOnly bool
-	// Nodes is the number of kubelets. They rewire the network, so the caller must be in a
-	// network namespace of its own: see Isolate.
+	// Nodes is the number of kubelets. They reconfigure the network, so the caller must be in its
+	// own network namespace: see Isolate.
 	Nodes int
-	// HostFiles, if set, is the directory from PrepareHosts, out of which the nodes get SSHImage.
+	// HostFiles is the directory that PrepareHosts returns. If it is set, the nodes can run SSHImage.
 	HostFiles string
 }
 
-// Programs names what a cluster with these options runs.
+// Programs lists the programs that a cluster with these options runs.
 func (o Options) Programs() []string {
 	names := []string{"etcd", "kube-apiserver"}
 	if !o.APIOnly {
@@ -44,23 +44,18 @@ type Cluster struct {
 	// Kubeconfig is the path of an administrator's kubeconfig.
 	Kubeconfig string
 
-	*group
-	// env is added to that of the control plane.
-	env []string
+	*processGroup
 	// apiServerArgs are kept for a restart.
 	apiServerArgs []string
 }
 
-// Start returns once the cluster is ready for work.
+// Start starts a cluster and waits until it is ready.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
-	g, err := newGroup(ctx, options.Programs()...)
+	group, err := newProcessGroup(ctx, options.Programs()...)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Kubeconfig: g.path("kubeconfig"), group: g}
-	if options.APIOnly { // Such a cluster is short-lived, and starting it is most of its work.
-		c.env = []string{"GOGC=400"}
-	}
+	c := &Cluster{Kubeconfig: group.path("kubeconfig"), processGroup: group}
 	if err := c.start(ctx, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the cluster: %w", err), c.Stop())
 	}
@@ -70,16 +65,22 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 func (c *Cluster) start(ctx context.Context, options Options) error {
 	address := "127.0.0.1"
 	if options.Nodes > 0 {
-		address = gatewayAddress
+		address = nodesGateway
 		if err := c.createBridge(ctx); err != nil {
 			return err
 		}
 	}
-	if err := c.startAPIServer(ctx, address); err != nil || options.APIOnly {
+	if err := c.startAPIServer(ctx, address); err != nil {
 		return err
 	}
-	if err := c.startControllers(ctx); err != nil || options.Nodes == 0 {
+	if options.APIOnly {
+		return nil
+	}
+	if err := c.startControllers(ctx); err != nil {
 		return err
+	}
+	if options.Nodes == 0 {
+		return nil
 	}
 	return c.startNodes(ctx, options.Nodes, options.HostFiles)
 }

@@ -2,7 +2,6 @@ package lab
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,38 +9,60 @@ import (
 	"strings"
 )
 
-// Kubernetes is host_setup's argument for the test hosts, which reach only the lab and cannot lower an OOM score.
+// Kubernetes is the `kubernetes` argument of a kubewright_host_setup for a test host. Such a host
+// can reach only the package mirror, and cannot lower an OOM score.
 const Kubernetes = `{
   version            = "1.34"
   package_repository = "` + PackageRepository + `"
   image_repository   = "` + ImageRegistry + `"
-  registries         = { "` + ImageRegistry + `" = { insecure = true }, "docker.io" = { mirrors = ["http://` + ImageRegistry + `"] } }
+  registries         = { "` + ImageRegistry + `" = { insecure = true }, ` +
+	`"docker.io" = { mirrors = ["http://` + ImageRegistry + `"] } }
   containerd_config  = "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true"
 }`
 
-// KubeadmConfig leaves out CoreDNS, which has no image here, and the size of the conntrack table, which is the kernel's.
-const KubeadmConfig = "kind: ClusterConfiguration\ndns: {disabled: true}\n---\nkind: KubeProxyConfiguration\nconntrack: {maxPerCore: 0}\noomScoreAdj: 0\n"
+// KubeadmConfig is the kubeadm configuration for a test host. It disables CoreDNS, for which the
+// mirror has no image, and keeps kube-proxy from resizing the machine's conntrack table.
+const KubeadmConfig = `kind: ClusterConfiguration
+dns: {disabled: true}
+---
+kind: KubeProxyConfiguration
+conntrack: {maxPerCore: 0}
+oomScoreAdj: 0
+`
 
-// KeyFile is where ExampleVariables puts the private key.
+// KeyFile is the name of the file to which ExampleVariables writes the private key.
 const KeyFile = "key"
 
 //go:embed bridge.yaml
-var bridgeNetwork []byte
+var cniManifest []byte
 
-// ExampleVariables returns the variables of examples/cluster for test hosts, and writes the files that they name to dir.
-func ExampleVariables(dir, privateKey, controlPlane string, workers ...string) (string, error) {
-	key, network := filepath.Join(dir, KeyFile), filepath.Join(dir, "cni.yaml")
-	var quoted []string
-	for _, worker := range workers {
-		quoted = append(quoted, strconv.Quote(worker))
-	}
-	variables := fmt.Sprintf(`inventory      = { control_plane = [%q], workers = [%s] }
+const exampleVariables = `inventory      = { control_plane = [%q], workers = [%s] }
 ssh            = { user = %q, private_key_path = %q, known_hosts_path = %q, accept_new_host_key = true }
 sudo_password  = %q
 cni_manifest   = %q
 on_destroy     = "reset"
 kubeadm_config = %q
 kubernetes     = %s
-`, controlPlane, strings.Join(quoted, ", "), HostUser, key, filepath.Join(dir, "known_hosts"), HostPassword, network, KubeadmConfig, Kubernetes)
-	return variables, errors.Join(os.WriteFile(key, []byte(privateKey), 0o600), os.WriteFile(network, bridgeNetwork, 0o600))
+`
+
+// ExampleVariables returns the variables that point examples/cluster at test hosts. It writes the
+// files that the variables refer to into dir.
+func ExampleVariables(dir, privateKey, controlPlane string, workers ...string) (string, error) {
+	keyPath := filepath.Join(dir, KeyFile)
+	if err := os.WriteFile(keyPath, []byte(privateKey), 0o600); err != nil {
+		return "", err
+	}
+	cniPath := filepath.Join(dir, "cni.yaml")
+	if err := os.WriteFile(cniPath, cniManifest, 0o600); err != nil {
+		return "", err
+	}
+	var quotedWorkers []string
+	for _, worker := range workers {
+		quotedWorkers = append(quotedWorkers, strconv.Quote(worker))
+	}
+	return fmt.Sprintf(exampleVariables,
+		controlPlane, strings.Join(quotedWorkers, ", "),
+		HostUser, keyPath, filepath.Join(dir, "known_hosts"),
+		HostPassword, cniPath, KubeadmConfig, Kubernetes,
+	), nil
 }

@@ -2,11 +2,10 @@ package lab
 
 import (
 	"context"
-	"crypto/ed25519"
 	_ "embed"
-	"encoding/pem"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -14,97 +13,97 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/crypto/ssh"
-	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// HostsVariable names the directory from PrepareHosts. It is set only where the hosts' network exists.
+// HostsVariable names the directory that PrepareHosts returns. It is set only where the hosts' network exists.
 const HostsVariable = "KUBEWRIGHT_TEST_HOSTS"
 
 const (
 	hostsBridge  = "hosts"
 	hostsNetwork = "10.201.0."
-	// HostsGateway is where a host reaches this machine.
+	// HostsGateway is the address at which a host reaches this machine.
 	HostsGateway = hostsNetwork + "1"
 )
+
+// hostCPUWeight favours hosts over the tests that run beside them. A control plane that is starved
+// of CPU loses its leader leases and restarts.
+const hostCPUWeight = 4
 
 //go:embed host.sh
 var hostScript string
 
-// Host is a Debian with systemd and sshd, made of namespaces. It shares the machine's kernel.
+// Host is a Debian system with systemd and sshd. It runs in namespaces, on this machine's kernel.
 type Host struct {
 	Name, Address string
-	// PrivateKey logs in as HostUser or root, and HostKey is the line of one of the host's three.
-	PrivateKey, HostKey string
+	// PrivateKey logs in as HostUser or as root.
+	PrivateKey string
+	// HostKey is the host's public Ed25519 key. The host also has keys of two other types.
+	HostKey string
 
-	*group
+	*processGroup
 	pid int
 }
 
-// StartHost returns once sshd answers. The files, by their paths, are there when it boots.
-func StartHost(ctx context.Context, from string, files map[string]string) (*Host, error) {
-	g, err := newGroup(ctx, "ip")
+// StartHost boots a host from the directory that PrepareHosts returns, and waits until sshd accepts
+// connections. The files map absolute paths to contents, and are in place before the host boots.
+func StartHost(ctx context.Context, hostFiles string, files map[string]string) (*Host, error) {
+	group, err := newProcessGroup(ctx, "ip")
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{group: g}
-	if err := h.start(ctx, from, files); err != nil {
+	h := &Host{processGroup: group}
+	if err := h.start(ctx, hostFiles, files); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting a host: %w", err), h.Stop())
 	}
 	return h, nil
 }
 
-func (h *Host) start(ctx context.Context, from string, files map[string]string) error {
-	if err := h.takeAddress(ctx); err != nil {
+func (h *Host) start(ctx context.Context, hostFiles string, files map[string]string) (err error) {
+	if err := h.allocateAddress(ctx); err != nil {
 		return err
 	}
-	if err := h.writeSettings(files); err != nil {
+	if err := h.writeBootFiles(files); err != nil {
 		return err
 	}
-	cgroup := filepath.Base(h.dir)
-	h.onStop(func() error { return removeCgroup(cgroup) })
-	if err := createCgroup(cgroup); err != nil {
+	group := cgroup(filepath.Base(h.dir))
+	h.onStop(group.remove)
+	if err := group.create(); err != nil {
 		return err
 	}
-
-	cmd := exec.Command("sh", "-c", hostScript)
-	cmd.Dir, cmd.SysProcAttr = h.dir, nodeAttributes()
-	cmd.Env = append(variablesFor(h.programs),
-		"PATH="+os.Getenv("PATH")+":/usr/sbin", "NAME="+h.Name, "ADDRESS="+h.Address, "GATEWAY="+HostsGateway, "ROOT="+filepath.Join(from, "root"))
-	linked, err := cmd.StdinPipe()
-	if err != nil {
+	if err := group.scaleCPUWeight(hostCPUWeight); err != nil {
 		return err
 	}
-	if err := h.supervise(h.Name, cmd); err != nil {
-		return err
-	}
-	h.pid = cmd.Process.Pid
-	err = errors.Join(joinCgroup(cgroup, h.pid), h.ip(ctx, fmt.Sprintf("link set %s-peer netns %d name eth0", h.Name, h.pid)))
-	if err != nil {
-		return err
-	}
-	if _, err := fmt.Fprintln(linked); err != nil {
-		return err
-	}
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, startTimeout, true, func(context.Context) (bool, error) {
-		_, err := os.Stat(h.Path("/run/sshd.pid"))
-		_, booting := os.Stat(h.Path("/run/nologin"))
-		return err == nil && booting != nil && h.answers(), h.failure()
+	env := []string{"ADDRESS=" + h.Address, "GATEWAY=" + HostsGateway, "ROOT=" + filepath.Join(hostFiles, "root")}
+	h.pid, err = h.bootInNamespaces(h.Name, hostScript, env, func(pid int) error {
+		if err := group.add(pid); err != nil {
+			return err
+		}
+		return h.ip(ctx, fmt.Sprintf("link set %s-peer netns %d name eth0", h.Name, pid))
 	})
+	if err != nil {
+		return err
+	}
+	return h.poll(ctx, h.acceptsLogins)
 }
 
-func (h *Host) answers() bool {
-	conn, err := net.DialTimeout("tcp", h.Address+":22", time.Second)
+func (h *Host) acceptsLogins(ctx context.Context) bool {
+	if !exists(h.Path("/run/sshd.pid")) || exists(h.Path("/run/nologin")) {
+		return false
+	}
+	dialer := net.Dialer{Timeout: time.Second}
+	conn, err := dialer.DialContext(ctx, "tcp", h.Address+":22")
 	return err == nil && conn.Close() == nil
 }
 
-// takeAddress goes by the names of the links, which no two processes can both create.
-func (h *Host) takeAddress(ctx context.Context) (err error) {
+// allocateAddress takes the first free address. Creating the link that is named after an address
+// locks that address against other processes.
+func (h *Host) allocateAddress(ctx context.Context) (err error) {
+	// An address always gets the same MAC address, so that a stale ARP entry stays correct.
+	const addLink = "link add %[1]s up master %[2]s type veth peer name %[1]s-peer address 02:00:00:00:00:%02[3]x"
 	for number := 10; number < 250; number++ {
-		h.Name, h.Address = "host"+strconv.Itoa(number), hostsNetwork+strconv.Itoa(number)
-		// An address keeps its MAC address, so that no neighbour's cache misleads it.
-		err = h.ip(ctx, fmt.Sprintf("link add %[1]s up master %[2]s type veth peer name %[1]s-peer address 02:00:00:00:00:%02[3]x", h.Name, hostsBridge, number))
+		h.Name = "host" + strconv.Itoa(number)
+		h.Address = hostsNetwork + strconv.Itoa(number)
+		err = h.ip(ctx, fmt.Sprintf(addLink, h.Name, hostsBridge, number))
 		if err == nil || !strings.Contains(err.Error(), "File exists") {
 			break
 		}
@@ -112,50 +111,51 @@ func (h *Host) takeAddress(ctx context.Context) (err error) {
 	return err
 }
 
-func (h *Host) writeSettings(files map[string]string) error {
-	var hostKey, userKey string
-	h.PrivateKey, userKey = NewKey()
-	hostKey, h.HostKey = NewKey()
-	all := map[string]string{
-		"/etc/hostname": h.Name, "/etc/hosts": "127.0.0.1 localhost\n" + h.Address + " " + h.Name + "\n", "/etc/ssh/authorized_keys": userKey,
-		"/etc/ssh/ssh_host_ed25519_key": hostKey, "/etc/ssh/ssh_host_ed25519_key.pub": h.HostKey,
-		"/etc/ssh/sshd_config.d/lab.conf": "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
+// writeBootFiles stages the files that host.sh copies into the root file system.
+func (h *Host) writeBootFiles(overrides map[string]string) error {
+	var authorizedKey, privateHostKey string
+	h.PrivateKey, authorizedKey = NewKey()
+	privateHostKey, h.HostKey = NewKey()
+	files := map[string]string{
+		"/etc/hostname":                     h.Name,
+		"/etc/hosts":                        "127.0.0.1 localhost\n" + h.Address + " " + h.Name + "\n",
+		"/etc/ssh/authorized_keys":          authorizedKey,
+		"/etc/ssh/ssh_host_ed25519_key":     privateHostKey,
+		"/etc/ssh/ssh_host_ed25519_key.pub": h.HostKey,
+		"/etc/ssh/sshd_config.d/lab.conf":   "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
 	}
-	var errs []error
-	for _, files := range []map[string]string{all, files} {
-		for path, content := range files {
-			mode := os.FileMode(0o644)
-			if strings.HasSuffix(path, "_key") {
-				mode = 0o600
-			}
-			errs = append(errs, os.MkdirAll(filepath.Dir(h.path("files", path)), 0o755), os.WriteFile(h.path("files", path), []byte(content), mode))
+	maps.Copy(files, overrides)
+	for path, content := range files {
+		mode := os.FileMode(0o644)
+		if strings.HasSuffix(path, "_key") {
+			mode = 0o600
+		}
+		staged := h.path("files", path)
+		if err := os.MkdirAll(filepath.Dir(staged), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(staged, []byte(content), mode); err != nil {
+			return err
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
-// NewKey returns the text of a private key, and the line of its public one.
-func NewKey() (private, public string) {
-	_, key, _ := ed25519.GenerateKey(nil) // None of these fails for a key just made.
-	block, _ := ssh.MarshalPrivateKey(key, "")
-	signer, _ := ssh.NewSignerFromKey(key)
-	return string(pem.EncodeToMemory(block)), string(ssh.MarshalAuthorizedKey(signer.PublicKey()))
-}
-
-// Path returns where this machine sees a file of the host.
+// Path translates a path on the host to a path on this machine.
 func (h *Host) Path(path string) string { return fmt.Sprintf("/proc/%d/root%s", h.pid, path) }
 
-// Shell runs a script there as root, without SSH.
+// Shell runs a script on the host as root, without SSH, and returns its combined output.
 func (h *Host) Shell(ctx context.Context, script string) (string, error) {
-	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(h.pid), "--mount", "--uts", "--ipc", "--net", "--pid", "sh", "-ec", script)
+	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(h.pid),
+		"--mount", "--uts", "--ipc", "--net", "--pid", "sh", "-ec", script)
 	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/usr/sbin", "KUBECONFIG=/etc/kubernetes/admin.conf", "HOME=/root"}
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
 
-// SetLink plugs the host's cable in, or pulls it.
-func (h *Host) SetLink(ctx context.Context, plugged bool) error {
-	if plugged {
+// SetLink connects the host to the network, or disconnects it.
+func (h *Host) SetLink(ctx context.Context, connected bool) error {
+	if connected {
 		return h.ip(ctx, "link set "+h.Name+" master "+hostsBridge)
 	}
 	return h.ip(ctx, "link set "+h.Name+" nomaster")

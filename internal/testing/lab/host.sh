@@ -1,7 +1,7 @@
-# The first process of a test host, in namespaces of its own. It ends as systemd. host.go sets the variables.
+# Boots a test host, as PID 1 of new namespaces, and then executes systemd. host.go sets the variables.
 set -eu
 
-read -r _ # The link to the bridge exists now, and this process is in its cgroup.
+read -r _ # Wait until eth0 exists and this process is in the host's cgroup.
 "$IP" -batch - <<END
 link set lo up
 link set eth0 up
@@ -9,13 +9,13 @@ addr add $ADDRESS/24 dev eth0
 route add default via $GATEWAY
 END
 echo "$NAME" >/proc/sys/kernel/hostname
-for setting in ipv4/ip_forward bridge/bridge-nf-call-iptables; do # These are this namespace's own.
+for setting in ipv4/ip_forward bridge/bridge-nf-call-iptables; do # These sysctls are namespaced.
 	echo 0 >/proc/sys/net/$setting
 done
 
 mkdir upper work root
 mount -t overlay overlay -o "lowerdir=$ROOT,upperdir=upper,workdir=work" root
-for dir in containerd kubelet etcd; do # An overlay cannot hold another.
+for dir in containerd kubelet etcd; do # Overlay mounts cannot be nested.
 	mkdir -p $dir root/var/lib/$dir
 	mount --bind $dir root/var/lib/$dir
 done
@@ -23,7 +23,7 @@ cp -a files/. root
 cd root
 mount -t tmpfs tmpfs -o mode=755 run
 
-# Nothing here may change a setting of the whole kernel, or see its swap. The kubelet gets copies.
+# The host must not change a global sysctl or see the machine's swap, so the kubelet gets copies of these files.
 mount -t proc proc proc
 mount --bind proc/sys/net proc/sys/net
 mount --rbind proc/sys proc/sys

@@ -12,7 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
 )
 
-// The user of every test host. The password, which is for SSH and sudo alike, is hard to quote on purpose.
+// The login of every test host. The password serves both SSH and sudo, and is deliberately hard to quote.
 const (
 	HostUser     = "tester"
 	HostPassword = `pa$s 'w"ord`
@@ -21,10 +21,11 @@ const (
 //go:embed hostroot.sh
 var hostRootScript string
 
-// PrepareHosts returns the directory that test hosts are made from. The first call builds it, from
-// Debian's packages, and so needs the network.
+// PrepareHosts returns the directory with the test hosts' root file system and apt repository. The first
+// call builds it from Debian's packages, and so needs network access.
 func PrepareHosts(ctx context.Context) (string, error) {
-	paths, err := programs.Find(ctx, "debootstrap", "apt-ftparchive", "gpg", "kubeadm", "kubelet", "kubectl", "host-local")
+	paths, err := programs.Find(ctx,
+		"debootstrap", "apt-ftparchive", "gpg", "kubeadm", "kubelet", "kubectl", "host-local")
 	if err != nil {
 		return "", err
 	}
@@ -32,25 +33,36 @@ func PrepareHosts(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "kubewright", fmt.Sprintf("hosts-%.4x", sha256.Sum256([]byte(hostRootScript+paths["kubeadm"]))))
-	if _, err := os.Stat(dir); err == nil {
+	digest := sha256.Sum256([]byte(hostRootScript + paths["kubeadm"]))
+	dir := filepath.Join(cache, "kubewright", fmt.Sprintf("hosts-%.4x", digest))
+	if exists(dir) {
 		return dir, nil
 	}
+	if err := buildHostFiles(ctx, dir, paths); err != nil {
+		return "", fmt.Errorf("building the test hosts' files: %w", err)
+	}
+	return dir, nil
+}
+
+// buildHostFiles creates dir atomically, so that an interrupted build is never used.
+func buildHostFiles(ctx context.Context, dir string, paths map[string]string) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
-		return "", err
+		return err
 	}
-	draft, err := os.MkdirTemp(filepath.Dir(dir), "hosts-draft-")
+	staging, err := os.MkdirTemp(filepath.Dir(dir), "hosts-draft-")
 	if err != nil {
-		return "", err
+		return err
 	}
-	defer os.RemoveAll(draft)
+	defer os.RemoveAll(staging)
 
 	fmt.Fprintln(os.Stderr, "lab: building the test hosts' files")
 	cmd := exec.CommandContext(ctx, "sh", "-c", hostRootScript)
-	cmd.Dir, cmd.SysProcAttr = draft, privateMounts()
-	cmd.Env = append(append(os.Environ(), "LOGIN="+HostUser, "PASSWORD="+HostPassword), variablesFor(paths)...)
+	cmd.Dir = staging
+	cmd.SysProcAttr = privateMountAttributes()
+	cmd.Env = append(os.Environ(), "LOGIN="+HostUser, "PASSWORD="+HostPassword)
+	cmd.Env = append(cmd.Env, programVariables(paths)...)
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building the test hosts' files: %w\n%s", err, output[max(0, len(output)-2000):])
+		return fmt.Errorf("%w\n%s", err, tail(output))
 	}
-	return dir, os.Rename(draft, dir)
+	return os.Rename(staging, dir)
 }

@@ -9,25 +9,25 @@ import (
 // CanRunNodes reports whether this process may start kubelets.
 func CanRunNodes() bool { return os.Geteuid() == 0 }
 
-// Isolate makes cmd start in a network namespace of its own, which vanishes with it.
+// Isolate makes cmd start in a new network namespace, which is removed when it exits.
 func Isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGTERM}
 }
 
-// daemonAttributes keeps a daemon away from the terminal's Ctrl-C and ends it with this process.
+// daemonAttributes shields a daemon from the terminal's Ctrl-C, and kills it when this process exits.
 func daemonAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// nodeAttributes adds a PID namespace, so that ending one process ends every pod on the node.
-func nodeAttributes() *syscall.SysProcAttr {
+// namespacedAttributes isolates a node or a host. Killing PID 1 of its PID namespace kills all its processes.
+func namespacedAttributes() *syscall.SysProcAttr {
 	attributes := daemonAttributes()
 	attributes.Cloneflags = syscall.CLONE_NEWNET | syscall.CLONE_NEWUTS | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC
 	attributes.Unshareflags = syscall.CLONE_NEWNS
 	return attributes
 }
 
-// privateMounts makes whatever a process mounts vanish with it.
-func privateMounts() *syscall.SysProcAttr {
+// privateMountAttributes gives a process a mount namespace, so that its mounts are removed when it exits.
+func privateMountAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 }

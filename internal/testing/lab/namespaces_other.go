@@ -15,6 +15,6 @@ func Isolate(*exec.Cmd) {}
 
 func daemonAttributes() *syscall.SysProcAttr { return nil }
 
-func nodeAttributes() *syscall.SysProcAttr { return nil }
+func namespacedAttributes() *syscall.SysProcAttr { return nil }
 
-func privateMounts() *syscall.SysProcAttr { return nil }
+func privateMountAttributes() *syscall.SysProcAttr { return nil }

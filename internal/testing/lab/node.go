@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -14,14 +13,14 @@ import (
 )
 
 const (
-	gatewayAddress = "10.200.0.1"
-	podRange       = "10.244.0.0/16"
+	nodesGateway = "10.200.0.1"
+	podCIDR      = "10.244.0.0/16"
 )
 
 //go:embed node.sh
 var nodeScript string
 
-// Without CAP_SYS_RESOURCE no OOM score can be lowered, so neither daemon asks for that.
+// Lowering an OOM score needs CAP_SYS_RESOURCE, which a container may lack, so neither daemon tries to.
 const (
 	containerdConfig = `version = 2
 root = %q
@@ -48,7 +47,12 @@ evictionHard: {nodefs.available: "0%%", imagefs.available: "0%%"}
 )
 
 func (c *Cluster) createBridge(ctx context.Context) error {
-	err := c.ip(ctx, "link set lo up", "link add br0 type bridge", "addr add "+gatewayAddress+"/24 dev br0", "link set br0 up")
+	err := c.ip(ctx,
+		"link set lo up",
+		"link add br0 type bridge",
+		"addr add "+nodesGateway+"/24 dev br0",
+		"link set br0 up",
+	)
 	if err != nil {
 		return err
 	}
@@ -64,58 +68,58 @@ func (c *Cluster) startNodes(ctx context.Context, count int, hostFiles string) e
 			return err
 		}
 	}
-	return c.await(ctx, "/api/v1/nodes", func(body []byte) bool {
+	// A node has a taint until it is ready for pods.
+	isTainted := func(node corev1.Node) bool { return len(node.Spec.Taints) > 0 }
+	return c.waitFor(ctx, "/api/v1/nodes", func(body []byte) bool {
 		var nodes corev1.NodeList
-		// A node keeps a taint until it is ready for pods.
-		return json.Unmarshal(body, &nodes) == nil && len(nodes.Items) == count &&
-			!slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return len(node.Spec.Taints) > 0 })
+		err := json.Unmarshal(body, &nodes)
+		return err == nil && len(nodes.Items) == count && !slices.ContainsFunc(nodes.Items, isTainted)
 	})
 }
 
 func (c *Cluster) startNode(ctx context.Context, number int) error {
 	name := fmt.Sprintf("node%d", number)
-	address, pods := fmt.Sprintf("10.200.0.%d", 10+number), fmt.Sprintf("10.244.%d.0/24", number)
-	cgroup := filepath.Base(c.dir) + "-" + name
+	address := fmt.Sprintf("10.200.0.%d", 10+number)
+	podSubnet := fmt.Sprintf("10.244.%d.0/24", number)
 
-	c.onStop(func() error { return removeCgroup(cgroup) })
-	if err := createCgroup(cgroup); err != nil {
+	// Kubelets that share a cgroup root evict each other's pods.
+	cgroupRoot := cgroup(filepath.Base(c.dir) + "-" + name)
+	c.onStop(cgroupRoot.remove)
+	if err := cgroupRoot.create(); err != nil {
 		return err
 	}
-	plugin, err := filepath.EvalSymlinks(c.programs["host-local"]) // The other CNI plugins lie beside it.
+	if err := c.writeNodeConfig(name, podSubnet, cgroupRoot); err != nil {
+		return err
+	}
+	env := []string{
+		"NODE_DIR=" + c.path(name),
+		"IMAGES=" + c.path("images"),
+		"ADDRESS=" + address,
+		"GATEWAY=" + nodesGateway,
+		"POD_CIDR=" + podCIDR,
+		"KUBECONFIG=" + c.Kubeconfig,
+		lazyGC,
+	}
+	_, err := c.bootInNamespaces(name, nodeScript, env, func(pid int) error {
+		return c.ip(ctx,
+			fmt.Sprintf("link add %s type veth peer name eth0 netns %d", name, pid),
+			fmt.Sprintf("link set %s master br0 up", name),
+			fmt.Sprintf("route add %s via %s", podSubnet, address),
+		)
+	})
+	return err
+}
+
+func (c *Cluster) writeNodeConfig(name, podSubnet string, cgroupRoot cgroup) error {
+	// The other CNI plugins are in the same directory as host-local.
+	plugin, err := filepath.EvalSymlinks(c.programs["host-local"])
 	if err != nil {
 		return err
 	}
-	err = c.writeFiles(map[string]string{
+	return c.writeFiles(map[string]string{
 		name + "/containerd.toml": fmt.Sprintf(containerdConfig,
 			c.path(name, "containerd"), pauseImage, filepath.Dir(plugin), c.path(name, "cni")),
-		name + "/kubelet.yaml":     fmt.Sprintf(kubeletConfig, cgroup),
-		name + "/cni/lab.conflist": fmt.Sprintf(cniConfig, pods),
+		name + "/kubelet.yaml":     fmt.Sprintf(kubeletConfig, cgroupRoot),
+		name + "/cni/lab.conflist": fmt.Sprintf(cniConfig, podSubnet),
 	})
-	if err != nil {
-		return err
-	}
-
-	cmd := exec.Command("sh", "-c", nodeScript)
-	cmd.SysProcAttr = nodeAttributes()
-	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH") + ":/usr/sbin", "NAME=" + name, "NODE_DIR=" + c.path(name), "IMAGES=" + c.path("images"),
-		"ADDRESS=" + address, "GATEWAY=" + gatewayAddress, "POD_RANGE=" + podRange, "KUBECONFIG=" + c.Kubeconfig,
-	}
-	cmd.Env = append(cmd.Env, variablesFor(c.programs)...)
-	linked, err := cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	if err := c.supervise(name, cmd); err != nil {
-		return err
-	}
-	err = c.ip(ctx,
-		fmt.Sprintf("link add %s type veth peer name eth0 netns %d", name, cmd.Process.Pid),
-		fmt.Sprintf("link set %s master br0 up", name),
-		fmt.Sprintf("route add %s via %s", pods, address))
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(linked)
-	return err
 }

@@ -1,7 +1,7 @@
-# The first process of a node, in namespaces of its own. node.go sets the variables.
+# Boots a node, as PID 1 of new namespaces. node.go sets the variables.
 set -eu
 
-read -r _ # The link to the bridge exists now.
+read -r _ # Wait until eth0 exists.
 "$IP" -batch - <<END
 link set lo up
 link set eth0 up
@@ -18,7 +18,7 @@ mkdir -p /var/lib/kubelet /var/lib/cni "$NODE_DIR/kubelet"
 mount --bind "$NODE_DIR/kubelet" /var/lib/kubelet
 for dir in /run /var/log /var/lib/cni; do mount -t tmpfs tmpfs "$dir"; done
 
-# The kubelet sets these for the whole kernel. Give it copies, so that the machine keeps its own.
+# The kubelet writes these sysctls, which are not namespaced. Give it copies to protect the machine's values.
 for setting in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops \
 	kernel/keys/root_maxkeys kernel/keys/root_maxbytes; do
 	[ -e "/proc/sys/$setting" ] || continue
@@ -30,6 +30,7 @@ done
 until [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done
 for image in "$IMAGES"/*.tar; do "$CTR" --namespace k8s.io images import "$image"; done
 
-# The size of the conntrack table is the whole kernel's too.
-"$KUBE_PROXY" --kubeconfig "$KUBECONFIG" --cluster-cidr "$POD_RANGE" --conntrack-max-per-core 0 --oom-score-adj 0 &
-"$KUBELET" --config "$NODE_DIR/kubelet.yaml" --kubeconfig "$KUBECONFIG" --node-ip "$ADDRESS"
+# The size of the conntrack table is not namespaced either.
+"$KUBE_PROXY" --kubeconfig "$KUBECONFIG" --cluster-cidr "$POD_CIDR" --conntrack-max-per-core 0 --oom-score-adj 0 &
+# Nothing reads the container statistics, so collect them rarely.
+"$KUBELET" --config "$NODE_DIR/kubelet.yaml" --kubeconfig "$KUBECONFIG" --node-ip "$ADDRESS" --housekeeping-interval 1m

@@ -13,6 +13,7 @@ import (
 
 type program struct {
 	source source
+	// usable checks a candidate, such as for its version. If it is nil, any candidate is usable.
 	usable func(ctx context.Context, path string) bool
 }
 
@@ -36,10 +37,10 @@ var catalog = map[string]program{
 	"terraform-provider-kubectl":    {source: condaProvider{"kubectl", "2.1.3"}},
 	"terraform-provider-helm-2":     {source: condaProvider{"helm", "2.17.0"}},
 	// Queries and actions need 1.14.
-	"terraform-1.15":          {source: another{conda("terraform=1.15"), "terraform"}},
+	"terraform-1.15":          {source: aliased{conda("terraform=1.15"), "terraform"}},
 	"terraform-provider-helm": {source: condaProvider{"helm", "3.1.2"}},
 
-	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress that Kubernetes needs.
+	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress notifications that Kubernetes needs.
 	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", "v3.6.17"}, atLeast("3.5.13", "--version")},
 	"kube-apiserver":          {source: kubernetesServer},
 	"kube-controller-manager": {source: kubernetesServer},
@@ -59,13 +60,14 @@ var catalog = map[string]program{
 	"apt-ftparchive": {source: debian("apt-utils")},
 	"gpg":            {source: debian("gnupg")},
 
-	"golangci-lint": {conda("golangci-lint=2.12"), accepts("formatters", "--help")}, // new in version 2
+	"golangci-lint": {conda("golangci-lint=2.12"), succeedsWith("formatters", "--help")}, // added in version 2
 	"tfplugindocs":  {source: goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0"}},
 	"goreleaser":    {source: conda("goreleaser=2.11")},
 }
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
+// atLeast accepts a program that prints this version or a later one when it is run with args.
 func atLeast(minimum string, args ...string) func(context.Context, string) bool {
 	return func(ctx context.Context, path string) bool {
 		cmd := exec.CommandContext(ctx, path, args...)
@@ -79,13 +81,14 @@ func atLeast(minimum string, args ...string) func(context.Context, string) bool 
 	}
 }
 
-func accepts(args ...string) func(context.Context, string) bool {
+// succeedsWith accepts a program that succeeds when it is run with args.
+func succeedsWith(args ...string) func(context.Context, string) bool {
 	return func(ctx context.Context, path string) bool {
 		return exec.CommandContext(ctx, path, args...).Run() == nil
 	}
 }
 
-// staticallyLinked reports whether the program can be the only file in an image.
+// staticallyLinked reports whether the program runs in an image without libraries.
 func staticallyLinked(_ context.Context, path string) bool {
 	file, err := elf.Open(path)
 	if err != nil {

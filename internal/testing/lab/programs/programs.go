@@ -1,5 +1,5 @@
-// Package programs finds the programs that the tests, the demo and the checks run. One that is
-// not on PATH in a usable version is installed from a Go module, Debian or conda-forge.
+// Package programs finds the programs that the tests, the demo and the checks run. If PATH has no
+// usable version of a program, it is installed from a Go module, Debian or conda-forge.
 package programs
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Find returns the path of each program by name, installing those that are missing. If some
-// cannot be had, the one error says how to install them all.
+// Find returns the path of each program by name, and installs any that is missing. If some cannot be
+// installed, a single error lists them all.
 func Find(ctx context.Context, names ...string) (map[string]string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -31,7 +31,8 @@ func Find(ctx context.Context, names ...string) (map[string]string, error) {
 		if !ok {
 			return nil, fmt.Errorf("%s is not in the catalog of programs", name)
 		}
-		if paths[name], err = p.provide(ctx, name, cache); err != nil {
+		paths[name], err = p.ensure(ctx, name, cache)
+		if err != nil {
 			missing = append(missing, fmt.Sprintf("  %s, from %s: %v", name, p.source, err))
 		}
 	}
@@ -41,11 +42,11 @@ func Find(ctx context.Context, names ...string) (map[string]string, error) {
 	return paths, nil
 }
 
-func (p program) provide(ctx context.Context, name, cache string) (string, error) {
+func (p program) ensure(ctx context.Context, name, cache string) (string, error) {
 	if path, ok := p.locate(ctx, name, cache); ok {
 		return path, nil
 	}
-	if err := p.installAlone(ctx, name, cache); err != nil {
+	if err := p.installLocked(ctx, name, cache); err != nil {
 		return "", err
 	}
 	if path, ok := p.locate(ctx, name, cache); ok {
@@ -54,8 +55,8 @@ func (p program) provide(ctx context.Context, name, cache string) (string, error
 	return "", errors.New("the installed version is not usable")
 }
 
-// installAlone waits for any other install, which may be of the same program or by the same package manager.
-func (p program) installAlone(ctx context.Context, name, cache string) error {
+// installLocked runs one install at a time, as another may involve the same program or package manager.
+func (p program) installLocked(ctx context.Context, name, cache string) error {
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return err
 	}
@@ -72,7 +73,8 @@ func (p program) installAlone(ctx context.Context, name, cache string) error {
 
 func (p program) locate(ctx context.Context, name, cache string) (string, bool) {
 	for _, candidate := range append([]string{name}, p.source.installedPaths(name, cache)...) {
-		if path, err := exec.LookPath(candidate); err == nil && (p.usable == nil || p.usable(ctx, path)) {
+		path, err := exec.LookPath(candidate)
+		if err == nil && (p.usable == nil || p.usable(ctx, path)) {
 			return path, true
 		}
 	}

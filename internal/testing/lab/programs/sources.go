@@ -10,13 +10,14 @@ import (
 	"strings"
 )
 
+// source is a place from which a program can be installed.
 type source interface {
 	fmt.Stringer
 	install(ctx context.Context, name, cache string) error
 	installedPaths(name, cache string) []string
 }
 
-// conda is a conda-forge package, as micromamba spells it.
+// conda is a conda-forge package, in the syntax of micromamba.
 type conda string
 
 func (c conda) String() string { return "conda-forge's " + string(c) }
@@ -34,13 +35,13 @@ func (c conda) installedPaths(name, cache string) []string {
 	return []string{filepath.Join(c.prefix(cache), "bin", name), filepath.Join(c.prefix(cache), "lib", "cni", name)}
 }
 
-// another is a second version of a program, which the catalog has under a name of its own.
-type another struct {
+// aliased is a second version of a program, which the catalog lists under another name.
+type aliased struct {
 	source
 	program string
 }
 
-func (a another) installedPaths(_, cache string) []string {
+func (a aliased) installedPaths(_, cache string) []string {
 	return a.source.installedPaths(a.program, cache)
 }
 
@@ -56,7 +57,8 @@ func (p condaProvider) install(ctx context.Context, name, cache string) error {
 }
 
 func (p condaProvider) installedPaths(_, cache string) []string {
-	paths, _ := filepath.Glob(filepath.Join(p.conda().prefix(cache), "plugins/*/*", p.name, p.version, "*/terraform-provider-*"))
+	pattern := filepath.Join(p.conda().prefix(cache), "plugins/*/*", p.name, p.version, "*/terraform-provider-*")
+	paths, _ := filepath.Glob(pattern)
 	return paths
 }
 
@@ -84,7 +86,7 @@ type goModule struct{ path, version string }
 
 func (g goModule) String() string { return "the Go package " + g.path + "@" + g.version }
 
-// install builds in a scratch module, as `go install` refuses modules with replace directives.
+// install builds in a scratch module, because `go install` rejects modules with replace directives.
 func (g goModule) install(ctx context.Context, name, cache string) error {
 	dir, err := os.MkdirTemp("", "kubewright-"+name)
 	if err != nil {
@@ -110,7 +112,7 @@ func (g goModule) installedPaths(name, cache string) []string {
 func run(ctx context.Context, dir, name string, args ...string) error {
 	cmd := exec.CommandContext(ctx, name, args...)
 	if cmd.Err != nil {
-		return fmt.Errorf("%s, which would install it, is not on PATH", name)
+		return fmt.Errorf("its installer, %s, is not on PATH", name)
 	}
 	cmd.Dir = dir
 	fmt.Fprintln(os.Stderr, "lab:", name, strings.Join(args, " "))

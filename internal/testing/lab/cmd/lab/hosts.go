@@ -11,13 +11,13 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// withHosts calls next beside the hosts' network, on which it starts some for a person to try.
-func withHosts(ctx context.Context, from string, count int, next func() error) (err error) {
-	depot, err := lab.StartDepot(ctx, from)
+// withHosts starts the package mirror and count hosts for interactive use, and calls next.
+func withHosts(ctx context.Context, hostFiles string, count int, next func() error) (err error) {
+	mirror, err := lab.StartPackageMirror(ctx, hostFiles)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, depot.Stop()) }()
+	defer func() { err = errors.Join(err, mirror.Stop()) }()
 	dir, err := os.MkdirTemp("", "kubewright-login-")
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func withHosts(ctx context.Context, from string, count int, next func() error) (
 	private, public := lab.NewKey()
 	var addresses []string
 	for range count {
-		host, startErr := lab.StartHost(ctx, from, map[string]string{"/etc/ssh/authorized_keys": public})
+		host, startErr := lab.StartHost(ctx, hostFiles, map[string]string{"/etc/ssh/authorized_keys": public})
 		if startErr != nil {
 			return startErr
 		}
@@ -35,24 +35,26 @@ func withHosts(ctx context.Context, from string, count int, next func() error) (
 		addresses = append(addresses, host.Address)
 	}
 	if count > 0 {
-		if err := introduce(dir, private, addresses); err != nil {
+		if err := publishLogin(dir, private, addresses); err != nil {
 			return err
 		}
 	}
-	if err := os.Setenv(lab.HostsVariable, from); err != nil {
+	if err := os.Setenv(lab.HostsVariable, hostFiles); err != nil {
 		return err
 	}
 	return next()
 }
 
-// introduce prints the hosts' login, and writes the variables with which examples/cluster uses them.
-func introduce(dir, privateKey string, addresses []string) error {
+// publishLogin prints the hosts' login, and writes the variables that point examples/cluster at them.
+func publishLogin(dir, privateKey string, addresses []string) error {
 	variables, err := lab.ExampleVariables(dir, privateKey, addresses[0], addresses[1:]...)
 	if err != nil {
 		return err
 	}
 	file := filepath.Join(dir, "cluster.tfvars")
-	fmt.Fprintf(os.Stderr, "lab: hosts %s\n  user %s, key %s, sudo password %s\n  variables for examples/cluster in $LAB_VARIABLES\n",
-		strings.Join(addresses, ", "), lab.HostUser, filepath.Join(dir, lab.KeyFile), lab.HostPassword)
+	keyPath := filepath.Join(dir, lab.KeyFile)
+	fmt.Fprintln(os.Stderr, "lab: hosts", strings.Join(addresses, ", "))
+	fmt.Fprintf(os.Stderr, "  user %s, key %s, sudo password %s\n", lab.HostUser, keyPath, lab.HostPassword)
+	fmt.Fprintln(os.Stderr, "  variables for examples/cluster in $LAB_VARIABLES")
 	return errors.Join(os.WriteFile(file, []byte(variables), 0o600), os.Setenv("LAB_VARIABLES", file))
 }

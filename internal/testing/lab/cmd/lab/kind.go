@@ -12,22 +12,28 @@ import (
 )
 
 // kindConfig has as many workers as a local cluster has nodes.
-const kindConfig = `{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: [{role: control-plane}, {role: worker}, {role: worker}, {role: worker}]}`
+const kindConfig = `apiVersion: kind.x-k8s.io/v1alpha4
+kind: Cluster
+nodes: [{role: control-plane}, {role: worker}, {role: worker}, {role: worker}]
+`
 
-func onKind(ctx context.Context, command []string) (err error) {
+func runOnKind(ctx context.Context, command []string) (err error) {
 	dir, err := os.MkdirTemp("", "kubewright-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 
-	// With a kubeconfig of its own, kind leaves the user's alone.
-	name, kubeconfig := filepath.Base(dir), filepath.Join(dir, "kubeconfig")
+	name := filepath.Base(dir)
+	// A separate kubeconfig keeps kind from editing the user's.
+	kubeconfig := filepath.Join(dir, "kubeconfig")
 	defer func() {
-		remove := attached(context.WithoutCancel(ctx), "kind", "delete", "cluster", "--name", name, "--kubeconfig", kubeconfig)
+		remove := foreground(context.WithoutCancel(ctx),
+			"kind", "delete", "cluster", "--name", name, "--kubeconfig", kubeconfig)
 		err = errors.Join(err, remove.Run())
 	}()
-	create := attached(ctx, "kind", "create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--wait", "5m", "--config", "-")
+	create := foreground(ctx,
+		"kind", "create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--wait", "5m", "--config", "-")
 	create.Stdin = strings.NewReader(kindConfig)
 	if err := create.Run(); err != nil {
 		return err
@@ -36,15 +42,16 @@ func onKind(ctx context.Context, command []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return runBeside(ctx, kubeconfig, gateway, command)
+	return runWithCluster(ctx, kubeconfig, gateway, command)
 }
 
-// dockerGateway returns this machine's address as a container sees it. Only on Linux is there one.
+// dockerGateway returns this machine's address as a container sees it. It is empty except on Linux.
 func dockerGateway(ctx context.Context, container string) (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", nil
 	}
-	out, err := exec.CommandContext(ctx, "docker", "inspect", "--format", "{{.NetworkSettings.Networks.kind.Gateway}}", container).Output()
+	const format = "{{.NetworkSettings.Networks.kind.Gateway}}"
+	out, err := exec.CommandContext(ctx, "docker", "inspect", "--format", format, container).Output()
 	if err != nil {
 		return "", fmt.Errorf("finding the gateway of %s: %w", container, err)
 	}

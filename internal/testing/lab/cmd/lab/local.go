@@ -9,24 +9,19 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// isolatedVariable tells the second copy of this program that it is in its own network.
+// isolatedVariable tells the re-executed copy of this program that it has its own network namespace.
 const isolatedVariable = "KUBEWRIGHT_LAB_ISOLATED"
 
-func onLocal(ctx context.Context, options lab.Options, hosts int, command []string) (err error) {
+func runOnLocal(ctx context.Context, options lab.Options, hosts int, command []string) (err error) {
+	// This comes first because it may download packages, which is impossible in the new network namespace.
 	if hosts >= 0 && options.Nodes > 0 {
-		if options.HostFiles, err = lab.PrepareHosts(ctx); err != nil {
+		options.HostFiles, err = lab.PrepareHosts(ctx)
+		if err != nil {
 			return err
 		}
 	}
 	if options.Nodes > 0 && os.Getenv(isolatedVariable) == "" {
-		self, err := os.Executable()
-		if err != nil {
-			return err
-		}
-		cmd := attached(ctx, append([]string{self}, os.Args[1:]...)...)
-		cmd.Env = append(os.Environ(), isolatedVariable+"=1")
-		lab.Isolate(cmd)
-		return cmd.Run()
+		return reexecIsolated(ctx)
 	}
 	if err := os.Unsetenv(isolatedVariable); err != nil {
 		return err
@@ -37,9 +32,21 @@ func onLocal(ctx context.Context, options lab.Options, hosts int, command []stri
 	if err != nil {
 		return err
 	}
-	run := func() error { return runBeside(ctx, cluster.Kubeconfig, "127.0.0.1", command) }
+	run := func() error { return runWithCluster(ctx, cluster.Kubeconfig, "127.0.0.1", command) }
 	if options.HostFiles == "" {
 		return errors.Join(run(), cluster.Stop())
 	}
 	return errors.Join(withHosts(ctx, options.HostFiles, hosts, run), cluster.Stop())
+}
+
+// reexecIsolated runs this program again, with the same arguments, in a new network namespace.
+func reexecIsolated(ctx context.Context) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := foreground(ctx, append([]string{self}, os.Args[1:]...)...)
+	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
+	lab.Isolate(cmd)
+	return cmd.Run()
 }

@@ -2,11 +2,12 @@
 //
 //	lab [-with PROGRAM,...] [-cluster none|local|kind] [-nodes N] [-hosts N] COMMAND [ARGUMENT...]
 //
-// The programs are put on PATH, each under its own name or as NAME=PROGRAM. The cluster lives as long as the command, which finds it in
-// KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG.
+// Each program is put on PATH, under its own name or under an alias given as ALIAS=PROGRAM. The cluster
+// lives as long as the command, which finds it through KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -24,58 +25,76 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
 )
 
-func main() {
-	with := flag.String("with", "", "programs to put on PATH, separated by commas")
-	cluster := flag.String("cluster", "none", "the cluster to start: none, local or kind")
-	nodes := flag.Int("nodes", 3, "kubelets in a local cluster, if run as root on Linux")
-	hosts := flag.Int("hosts", -1, "bare hosts to start beside a local cluster with nodes; with 0, only their network")
-	flag.Parse()
-
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, strings.FieldsFunc(*with, func(r rune) bool { return r == ',' }), *cluster, *nodes, *hosts, flag.Args())
-	stop()
-
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && err.Error() == exit.Error() {
-		os.Exit(max(exit.ExitCode(), 1)) // The command has said what went wrong.
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "lab:", err)
-		os.Exit(1)
-	}
+// config holds the command line.
+type config struct {
+	programs []string
+	cluster  string
+	nodes    int
+	// hosts is negative if the hosts' network is not wanted.
+	hosts   int
+	command []string
 }
 
-func run(ctx context.Context, with []string, cluster string, nodes, hosts int, command []string) error {
-	if len(command) == 0 {
-		return errors.New("name a command to run")
+func parseFlags() config {
+	var c config
+	with := flag.String("with", "", "programs to put on PATH, separated by commas")
+	flag.StringVar(&c.cluster, "cluster", "none", "the cluster to start: none, local or kind")
+	flag.IntVar(&c.nodes, "nodes", 3, "kubelets in a local cluster, if run as root on Linux")
+	flag.IntVar(&c.hosts, "hosts", -1, "hosts to start beside a local cluster with nodes; 0 starts only their network")
+	flag.Parse()
+	c.programs = strings.FieldsFunc(*with, func(r rune) bool { return r == ',' })
+	c.command = flag.Args()
+	return c
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, parseFlags())
+	stop()
+	if err == nil {
+		return
 	}
-	switch cluster {
+	// If only the command failed, it has already printed why.
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if ok && err.Error() == exit.Error() {
+		os.Exit(max(exit.ExitCode(), 1))
+	}
+	fmt.Fprintln(os.Stderr, "lab:", err)
+	os.Exit(1)
+}
+
+func run(ctx context.Context, c config) error {
+	if len(c.command) == 0 {
+		return errors.New("no command given: name one after the flags")
+	}
+	switch c.cluster {
 	case "none":
-		return withPrograms(ctx, with, func() error { return attached(ctx, command...).Run() })
+		return withPrograms(ctx, c.programs, func() error { return foreground(ctx, c.command...).Run() })
 	case "local":
-		options := lab.Options{Nodes: nodes}
+		options := lab.Options{Nodes: c.nodes}
 		if !lab.CanRunNodes() {
 			fmt.Fprintln(os.Stderr, "lab: nodes need root on Linux, so this cluster runs no pods")
 			options.Nodes = 0
 		}
-		return withPrograms(ctx, append(with, options.Programs()...), func() error { return onLocal(ctx, options, hosts, command) })
+		return withPrograms(ctx, append(c.programs, options.Programs()...), func() error {
+			return runOnLocal(ctx, options, c.hosts, c.command)
+		})
 	case "kind":
 		if exec.CommandContext(ctx, "docker", "info").Run() != nil {
-			return errors.New("kind needs a Docker engine, and `docker info` finds none")
+			return errors.New("kind needs Docker, but `docker info` failed: start Docker or use -cluster local")
 		}
-		return withPrograms(ctx, append(with, "kind"), func() error { return onKind(ctx, command) })
+		return withPrograms(ctx, append(c.programs, "kind"), func() error { return runOnKind(ctx, c.command) })
 	default:
-		return fmt.Errorf("-cluster is %q, not none, local or kind", cluster)
+		return fmt.Errorf("unknown -cluster %q: use none, local or kind", c.cluster)
 	}
 }
 
-// withPrograms calls next with exactly the chosen version of each program first on PATH.
+// withPrograms puts the catalog's version of each program first on PATH, and calls next.
 func withPrograms(ctx context.Context, names []string, next func() error) error {
 	aliases := map[string]string{}
 	for _, name := range names {
-		alias, program, renamed := strings.Cut(name, "=")
-		if aliases[alias] = alias; renamed {
-			aliases[alias] = program
-		}
+		alias, program, _ := strings.Cut(name, "=")
+		aliases[alias] = cmp.Or(program, alias)
 	}
 	paths, err := programs.Find(ctx, slices.Sorted(maps.Values(aliases))...)
 	if err != nil {
@@ -97,17 +116,22 @@ func withPrograms(ctx context.Context, names []string, next func() error) error 
 	return next()
 }
 
-// attached returns a command that uses this terminal and is given the chance to clean up.
-func attached(ctx context.Context, command ...string) *exec.Cmd {
+// foreground returns a command that uses this terminal. It is cancelled with SIGTERM, so it can clean up.
+func foreground(ctx context.Context, command ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
 }
 
-func runBeside(ctx context.Context, kubeconfig, callbackAddress string, command []string) error {
-	cmd := attached(ctx, command...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig,
-		lab.KubeconfigVariable+"="+kubeconfig, lab.CallbackVariable+"="+callbackAddress)
+func runWithCluster(ctx context.Context, kubeconfig, callbackAddress string, command []string) error {
+	cmd := foreground(ctx, command...)
+	cmd.Env = append(os.Environ(),
+		"KUBECONFIG="+kubeconfig,
+		lab.KubeconfigVariable+"="+kubeconfig,
+		lab.CallbackVariable+"="+callbackAddress,
+	)
 	return cmd.Run()
 }
