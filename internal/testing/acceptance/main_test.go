@@ -12,8 +12,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-func TestMain(m *testing.M) { acctest.Main(m) }
-
 const (
 	blueprint = "kubewright_blueprint_resource.test"
 	widget    = "Widget.$NS.test/w"
@@ -42,7 +40,7 @@ func runSteps(t *testing.T, c *acctest.Cluster, testCase resource.TestCase) {
 	resource.UnitTest(t, testCase)
 }
 
-// runAll runs tests in parallel, each in a workspace of its own.
+// runAll runs tests as parallel subtests, each in its own workspace.
 func runAll(t *testing.T, tests map[string]func(*testing.T, *acctest.Workspace)) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, acctest.NewWorkspace(t)) })

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Chart is a Helm chart that a test makes up.
+// Chart is a Helm chart defined by a test.
 type Chart struct {
 	Name, Version string
 	Files         map[string]string
@@ -31,24 +31,26 @@ func NewChart(version string, templates ...string) Chart {
 	return chart
 }
 
-// With adds a file. What is given for Chart.yaml follows the name and version.
+// With returns a copy of the chart with another file. Content for Chart.yaml is appended to the
+// generated name and version.
 func (c Chart) With(name, content string) Chart {
 	c.Files = maps.Clone(c.Files)
 	c.Files[name] = content
 	return c
 }
 
-// Named renames the chart.
+// Named returns a copy of the chart with another name.
 func (c Chart) Named(name string) Chart {
 	c.Name = name
 	return c
 }
 
 func (c Chart) allFiles() map[string]string {
-	return c.With("Chart.yaml", fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n%s", c.Name, c.Version, c.Files["Chart.yaml"])).Files
+	metadata := fmt.Sprintf("apiVersion: v2\nname: %s\nversion: %s\n%s", c.Name, c.Version, c.Files["Chart.yaml"])
+	return c.With("Chart.yaml", metadata).Files
 }
 
-// Folder returns the chart's files under its name.
+// Folder returns the chart's files, in a directory with the chart's name.
 func (c Chart) Folder() fstest.MapFS {
 	folder := fstest.MapFS{}
 	for name, content := range c.allFiles() {
@@ -69,7 +71,7 @@ func (c Chart) Archive(t testing.TB) []byte {
 	return archive.Bytes()
 }
 
-// Chart writes a chart to the folder of its name, in place of what was there.
+// Chart writes a chart to a directory with the chart's name, and removes any previous contents.
 func (w *Workspace) Chart(chart Chart) {
 	w.t.Helper()
 	require.NoError(w.t, os.RemoveAll(w.Path(chart.Name)))
@@ -78,15 +80,18 @@ func (w *Workspace) Chart(chart Chart) {
 	}
 }
 
-// Hook makes a hook of a document from this package, with these further annotations.
+// Hook turns a manifest from this package into a Helm hook with these further annotations.
 func Hook(events, annotations, document string) string {
-	return strings.Replace(document, "metadata: {", fmt.Sprintf("metadata: {annotations: {helm.sh/hook: %q, %s}, ", events, annotations), 1)
+	metadata := fmt.Sprintf("metadata: {annotations: {helm.sh/hook: %q, %s}, ", events, annotations)
+	return strings.Replace(document, "metadata: {", metadata, 1)
 }
 
 // HelmCommand returns a command of the helm CLI in the test's namespace.
 func (w *Workspace) HelmCommand(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(w.t.Context(), "helm", append(args, "--kubeconfig", w.Kubeconfig, "--namespace", w.Namespace)...)
-	cmd.Dir, cmd.Env = w.Dir, []string{"HOME=" + w.Dir}
+	args = append(args, "--kubeconfig", w.Kubeconfig, "--namespace", w.Namespace)
+	cmd := exec.CommandContext(w.t.Context(), "helm", args...)
+	cmd.Dir = w.Dir
+	cmd.Env = []string{"HOME=" + w.Dir}
 	return cmd
 }
 

@@ -1,7 +1,6 @@
 package acctest
 
 import (
-	"bytes"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -21,26 +20,41 @@ import (
 // ChartServer is a chart repository and an OCI registry on loopback.
 type ChartServer struct {
 	*httptest.Server
-	// OCI is the address above the charts in the registry. CA is empty unless it speaks TLS.
-	OCI, CA string
+	// OCI is the oci:// URL under which the registry has the charts.
+	OCI string
+	// CA is the server's certificate in PEM format. It is empty unless the server uses TLS.
+	CA string
 
 	t        testing.TB
 	registry http.Handler
 	mutex    sync.Mutex
 	password string
 	archives map[string][]byte
-	index    map[string][]map[string]any
+	index    map[string][]indexEntry
 }
 
-// ChartUser is who may log in to a ChartServer.
+// indexEntry is a chart version in a repository's index.yaml.
+type indexEntry struct {
+	Name    string   `json:"name"`
+	URLs    []string `json:"urls"`
+	Version string   `json:"version"`
+}
+
+// ChartUser is the user name that logs in to a ChartServer.
 const ChartUser = "reader"
 
 // NewChartServer starts a server for the rest of the test.
 func NewChartServer(t testing.TB, useTLS bool) *ChartServer {
 	quiet := log.New(io.Discard, "", 0)
-	s := &ChartServer{t: t, registry: registry.New(registry.Logger(quiet)), archives: map[string][]byte{}, index: map[string][]map[string]any{}}
+	s := &ChartServer{
+		t:        t,
+		registry: registry.New(registry.Logger(quiet)),
+		archives: map[string][]byte{},
+		index:    map[string][]indexEntry{},
+	}
 	s.Server = httptest.NewUnstartedServer(s)
-	if s.Config.ErrorLog = quiet; useTLS {
+	s.Config.ErrorLog = quiet
+	if useTLS {
 		s.StartTLS()
 		s.CA = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw}))
 	} else {
@@ -51,7 +65,7 @@ func NewChartServer(t testing.TB, useTLS bool) *ChartServer {
 	return s
 }
 
-// RequirePassword sets ChartUser's password, without which nothing is served from then on.
+// RequirePassword makes the server reject every request that lacks ChartUser and this password.
 func (s *ChartServer) RequirePassword(password string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -61,29 +75,35 @@ func (s *ChartServer) RequirePassword(password string) {
 // Publish adds charts to the repository, and pushes them to the registry as the helm CLI does.
 func (s *ChartServer) Publish(charts ...Chart) {
 	s.t.Helper()
-	client, err := helmregistry.NewClient(helmregistry.ClientOptHTTPClient(&http.Client{Transport: direct{s.registry}}),
-		helmregistry.ClientOptCredentialsFile(s.t.TempDir()+"/config.json"))
+	client, err := helmregistry.NewClient(
+		helmregistry.ClientOptHTTPClient(&http.Client{Transport: handlerTransport{s.registry}}),
+		helmregistry.ClientOptCredentialsFile(s.t.TempDir()+"/config.json"),
+	)
 	require.NoError(s.t, err)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, chart := range charts {
 		file := fmt.Sprintf("archives/%s-%s.tgz", chart.Name, chart.Version)
-		s.archives["/"+file] = chart.Archive(s.t)
-		s.index[chart.Name] = append(s.index[chart.Name], map[string]any{"name": chart.Name, "version": chart.Version, "urls": []string{file}})
-		_, err := client.Push(s.archives["/"+file], fmt.Sprintf("%s/%s:%s", strings.TrimPrefix(s.OCI, "oci://"), chart.Name, chart.Version))
+		archive := chart.Archive(s.t)
+		s.archives["/"+file] = archive
+		entry := indexEntry{Name: chart.Name, Version: chart.Version, URLs: []string{file}}
+		s.index[chart.Name] = append(s.index[chart.Name], entry)
+		reference := fmt.Sprintf("%s/%s:%s", strings.TrimPrefix(s.OCI, "oci://"), chart.Name, chart.Version)
+		_, err := client.Push(archive, reference)
 		require.NoError(s.t, err)
 	}
 }
 
-// direct reaches a handler without the network, and so without a login.
-type direct struct{ http.Handler }
+// handlerTransport calls a handler in process, which needs no network and no login.
+type handlerTransport struct{ http.Handler }
 
-func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r = r.Clone(r.Context()); r.Body == nil {
+func (h handlerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	if r.Body == nil {
 		r.Body = http.NoBody
 	}
 	recorder := httptest.NewRecorder()
-	d.ServeHTTP(recorder, r)
+	h.ServeHTTP(recorder, r)
 	response := recorder.Result()
 	response.Request = r
 	return response, nil
@@ -92,7 +112,8 @@ func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 func (s *ChartServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	switch user, password, _ := r.BasicAuth(); {
+	user, password, _ := r.BasicAuth()
+	switch {
 	case s.password != "" && (user != ChartUser || password != s.password):
 		w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
 		w.WriteHeader(http.StatusUnauthorized)
@@ -101,7 +122,7 @@ func (s *ChartServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/index.yaml":
 		_ = json.NewEncoder(w).Encode(map[string]any{"apiVersion": "v1", "entries": s.index})
 	case s.archives[r.URL.Path] != nil:
-		_, _ = io.Copy(w, bytes.NewReader(s.archives[r.URL.Path]))
+		_, _ = w.Write(s.archives[r.URL.Path])
 	default:
 		http.NotFound(w, r)
 	}

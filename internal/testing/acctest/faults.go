@@ -9,19 +9,21 @@ import (
 	"sync"
 )
 
-func status(code int) string {
+// failureStatus returns the JSON of a Status object with an HTTP code.
+func failureStatus(code int) string {
 	reason := map[int]string{http.StatusGone: "Expired"}[code]
-	return fmt.Sprintf(`{"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": %d, "reason": %q, "message": "injected fault"}`, code, reason)
+	return fmt.Sprintf(`{"kind": "Status", "apiVersion": "v1", "status": "Failure", `+
+		`"code": %d, "reason": %q, "message": "injected fault"}`, code, reason)
 }
 
-// Refuse answers as an API server does when it fails.
+// Refuse writes an error response in the API server's format.
 func Refuse(w http.ResponseWriter, code int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
-	fmt.Fprint(w, status(code))
+	fmt.Fprint(w, failureStatus(code))
 }
 
-// Fault is a way in which one request goes wrong, and which a client should ride out.
+// Fault is a transient failure of a single request. The provider must recover from it.
 type Fault string
 
 // The values of Fault.
@@ -34,11 +36,11 @@ const (
 	ExpiredToken Fault = "expired token"
 )
 
-// Faults are all of them.
+// Faults lists every Fault.
 var Faults = []Fault{Throttled, ServerError, LostReply, Reset, ExpiredWatch, ExpiredToken}
 
-// FaultyLink is a workspace's way to its cluster, on which a share of the requests goes wrong.
-// The seed decides which faults come in which order, and the scheduler which requests meet them.
+// FaultyLink is a proxy that injects faults into a fraction of a workspace's requests. The seed fixes
+// the sequence of faults, but timing decides which request gets each fault.
 type FaultyLink struct {
 	w *Workspace
 
@@ -49,28 +51,29 @@ type FaultyLink struct {
 	injected map[Fault]int
 }
 
-// ThroughFaultyLink makes one the workspace's default cluster. It starts sound, and passes what it
-// lets through to beyond.
-func (w *Workspace) ThroughFaultyLink(seed uint64, beyond Interceptor) *FaultyLink {
+// ThroughFaultyLink configures the provider to use a new FaultyLink, whose fault rate starts at zero.
+// The interceptor sees every request that the link forwards.
+func (w *Workspace) ThroughFaultyLink(seed uint64, intercept Interceptor) *FaultyLink {
 	w.t.Helper()
 	link := &FaultyLink{w: w, random: rand.New(rand.NewPCG(seed, 0)), injected: map[Fault]int{}}
 	link.issueToken()
 	proxy := w.NewProxy()
 	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		link.serve(rw, r, http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { beyond(rw, r, next) }))
+		link.serve(rw, r, http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { intercept(rw, r, next) }))
 	})
-	w.Provider("kubernetes = {\n" + proxy.Settings() + "\n" + `exec = { command = "cat", args = ["token.json"] }` + "\n}")
+	const execPlugin = `exec = { command = "cat", args = ["token.json"] }`
+	w.Provider("kubernetes = {\n" + proxy.Settings() + "\n" + execPlugin + "\n}")
 	return link
 }
 
-// SetRate sets the share of requests that go wrong.
+// SetRate sets the fraction of requests that get a fault.
 func (l *FaultyLink) SetRate(rate float64) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.rate = rate
 }
 
-// Injected counts the times that a fault has been.
+// Injected returns how often a fault has been injected.
 func (l *FaultyLink) Injected(fault Fault) int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -79,21 +82,25 @@ func (l *FaultyLink) Injected(fault Fault) int {
 
 func (l *FaultyLink) issueToken() {
 	l.token++
-	l.w.Replace("token.json", fmt.Sprintf(`{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%d"}}`, l.token))
+	l.w.Replace("token.json", fmt.Sprintf(`{
+  "apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%d"}
+}`, l.token))
 }
 
-// draw returns no fault for a request that is to go through.
-func (l *FaultyLink) draw(r *http.Request) Fault {
+// pickFault returns the fault for a request, or "" if the request is to be forwarded.
+func (l *FaultyLink) pickFault(r *http.Request) Fault {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if r.Header.Get("Authorization") != "Bearer "+strconv.Itoa(l.token) {
 		return ExpiredToken
 	}
-	fault, chance := Faults[l.random.IntN(len(Faults))], l.random.Float64()
+	fault := Faults[l.random.IntN(len(Faults))]
+	chance := l.random.Float64()
 	isWatch := r.URL.Query().Has("watch")
-	if isWatch && chance < 4*l.rate { // There are few of them.
+	switch {
+	case isWatch && chance < 4*l.rate: // Watches are rare, so they get a higher rate.
 		fault = ExpiredWatch
-	} else if chance >= l.rate || fault == ExpiredWatch || (fault == LostReply && isWatch) {
+	case chance >= l.rate, fault == ExpiredWatch, fault == LostReply && isWatch:
 		return ""
 	}
 	l.injected[fault]++
@@ -104,7 +111,7 @@ func (l *FaultyLink) draw(r *http.Request) Fault {
 }
 
 func (l *FaultyLink) serve(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	switch l.draw(r) {
+	switch l.pickFault(r) {
 	case Throttled:
 		w.Header().Set("Retry-After", "1")
 		Refuse(w, http.StatusTooManyRequests)
@@ -117,7 +124,7 @@ func (l *FaultyLink) serve(w http.ResponseWriter, r *http.Request, next http.Han
 		resetConnection(r)
 	case ExpiredWatch:
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"type": "ERROR", "object": %s}`, status(http.StatusGone))
+		fmt.Fprintf(w, `{"type": "ERROR", "object": %s}`, failureStatus(http.StatusGone))
 	case ExpiredToken:
 		Refuse(w, http.StatusUnauthorized)
 	default:

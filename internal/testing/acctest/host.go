@@ -18,20 +18,20 @@ type Host struct {
 	t testing.TB
 }
 
-// NewHost starts one. The files, by their paths, are there when it boots.
+// NewHost starts a host. The files map absolute paths to contents, and are in place before it boots.
 func NewHost(t testing.TB, files map[string]string) *Host {
 	t.Helper()
-	from := os.Getenv(lab.HostsVariable)
-	if from == "" {
+	hostFiles := os.Getenv(lab.HostsVariable)
+	if hostFiles == "" {
 		t.Skip("needs test hosts: run `make test` as root on Linux")
 	}
-	host, err := lab.StartHost(t.Context(), from, files)
+	host, err := lab.StartHost(t.Context(), hostFiles, files)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, host.Stop()) })
 	return &Host{host, t}
 }
 
-// Run runs a script as root, behind the provider's back, and returns its output without the last line end.
+// Run runs a script as root, without SSH, and returns its output without the final newline.
 func (h *Host) Run(script string) string {
 	h.t.Helper()
 	output, err := h.Shell(context.WithoutCancel(h.t.Context()), script)
@@ -39,13 +39,15 @@ func (h *Host) Run(script string) string {
 	return strings.TrimSuffix(output, "\n")
 }
 
-// Settings returns the host's entry in a provider block, with these arguments over the usual ones.
+// Settings returns the host's entry in a provider block, in which these arguments override the defaults.
 func (h *Host) Settings(arguments string) string {
-	return fmt.Sprintf("merge({ address = %q, user = %q, private_key = %q, host_key = %q, sudo_password = %q }, {\n%s\n})",
-		h.Address, lab.HostUser, h.PrivateKey, h.HostKey, lab.HostPassword, arguments)
+	defaults := fmt.Sprintf("{ address = %q, user = %q, private_key = %q, host_key = %q, sudo_password = %q }",
+		h.Address, lab.HostUser, h.PrivateKey, h.HostKey, lab.HostPassword)
+	return fmt.Sprintf("merge(%s, {\n%s\n})", defaults, arguments)
 }
 
-// Cluster returns the cluster of which the host is a control plane. Nothing in it is tidied up.
+// Cluster returns the cluster in which the host is a control plane node. The test's objects are not
+// deleted from it afterwards.
 func (h *Host) Cluster() *Cluster {
 	h.t.Helper()
 	c := connect(h.t, h.Path("/etc/kubernetes/admin.conf"), true)

@@ -20,16 +20,16 @@ func Namespace(name string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)
 }
 
-// Claim returns a PersistentVolumeClaim of a class, which need not exist.
+// Claim returns a PVC. Its StorageClass need not exist.
 func Claim(name, class string) string {
 	return fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
   spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, class)
 }
 
-// Image is one that every test cluster with nodes can run. It serves HTTP on port 80.
+// Image is available on every test cluster with nodes. It serves HTTP on port 80.
 const Image = "nginx:1.19.3"
 
-// ShellImage is another, which exits at once unless it is given a command.
+// ShellImage is available wherever Image is. It exits at once unless it is given a command.
 const ShellImage = "busybox:1.37"
 
 // Deployment returns a Deployment of one container, "app", which has these further fields.
@@ -51,13 +51,15 @@ spec:
 // Job returns a Job that runs a shell command once. Its spec has these further fields.
 func Job(name, command, spec string) string {
 	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: {backoffLimit: 0,
-  template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q, command: [sh, -c, %q]}]}}, %s}}`, name, Image, command, spec)
+  template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q, command: [sh, -c, %q]}]}}, %s}}`,
+		name, Image, command, spec)
 }
 
-// FreeSchema accepts any fields. As there is no status subresource, a test can edit the status.
+// FreeSchema is a CRD schema that accepts any fields.
 const FreeSchema = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
 
-// WidgetCRD returns the CRD of Widget.$NS.test, which is served in v1 and v2.
+// WidgetCRD returns the CRD of Widget.$NS.test, which is served in v1 and v2. It has no status
+// subresource, so a test can edit the status like any other field.
 func WidgetCRD(scope, schema string) string {
 	return fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
@@ -77,16 +79,17 @@ func Widget(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: $NS.test/v1, kind: Widget, metadata: {name: %s}, spec: %s}", name, spec)
 }
 
-// StatefulSet returns one of Image, with these claim templates. It does not mount them.
+// StatefulSet returns a StatefulSet that runs Image. It has these volumeClaimTemplates, but mounts none.
 func StatefulSet(name string, replicas int, templates ...string) string {
 	set := strings.Replace(Deployment(name, replicas, fmt.Sprintf("image: %q", Image)), "Deployment", "StatefulSet", 1)
 	return set + "\n  volumeClaimTemplates: [" + strings.Join(templates, ", ") + "]"
 }
 
-// ClaimTemplate returns one for StatefulSet.
+// ClaimTemplate returns an entry of volumeClaimTemplates for StatefulSet.
 func ClaimTemplate(name, class, size string) string {
 	return fmt.Sprintf(`{metadata: {name: %s},
-    spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}`, name, class, size)
+    spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}`,
+		name, class, size)
 }
 
 // NestedAliases returns the lines of a YAML map that triples in size with each level.

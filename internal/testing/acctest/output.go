@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Output is what the CLI printed. Its checks ignore how lines were wrapped and aligned.
+// Output is the combined output of a CLI command. Its checks ignore line wrapping and alignment.
 type Output struct {
 	Text    string
 	cluster *Cluster

@@ -20,7 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Proxy stands in front of the API server, as its administrator, to count requests and inject faults.
+// Proxy forwards requests to the API server with an administrator's credentials. It records them,
+// and can inject faults.
 type Proxy struct {
 	URL, CA string
 
@@ -43,13 +44,15 @@ func (c *Cluster) NewProxy() *Proxy {
 			r.SetURL(target)
 			r.Out.Header.Del("Authorization")
 		},
-		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
 	}}
 	p.forward.Transport, err = rest.TransportFor(c.Config)
 	require.NoError(c.t, err)
 
 	server := httptest.NewUnstartedServer(p)
-	server.EnableHTTP2, server.Config.ErrorLog = true, p.forward.ErrorLog
+	server.EnableHTTP2 = true
+	server.Config.ErrorLog = p.forward.ErrorLog
 	server.Config.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
 		return context.WithValue(ctx, connectionKey{}, conn.(*tls.Conn).NetConn())
 	}
@@ -62,14 +65,14 @@ func (c *Cluster) NewProxy() *Proxy {
 
 type connectionKey struct{}
 
-// resetConnection breaks the request's TCP connection, and so all the requests that share it.
+// resetConnection breaks the request's TCP connection, and with it every request on that connection.
 func resetConnection(r *http.Request) {
 	conn := r.Context().Value(connectionKey{}).(*net.TCPConn)
 	_ = conn.SetLinger(0)
 	_ = conn.Close()
 }
 
-// ThroughProxy makes a new proxy the workspace's default cluster.
+// ThroughProxy starts a proxy and configures the provider to use it.
 func (w *Workspace) ThroughProxy() *Proxy {
 	w.t.Helper()
 	p := w.NewProxy()
@@ -101,7 +104,7 @@ func (p *Proxy) Intercept(intercept Interceptor) {
 	p.intercept = intercept
 }
 
-// Requests returns the method and address of each request since it was last called.
+// Requests returns the method and URI of each request since the previous call.
 func (p *Proxy) Requests() []string {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -112,7 +115,9 @@ func (p *Proxy) Requests() []string {
 
 // Writes is Requests without reads and dry runs.
 func (p *Proxy) Writes() []string {
-	return slices.DeleteFunc(p.Requests(), func(r string) bool { return strings.HasPrefix(r, "GET ") || strings.Contains(r, "dryRun=") })
+	return slices.DeleteFunc(p.Requests(), func(request string) bool {
+		return strings.HasPrefix(request, "GET ") || strings.Contains(request, "dryRun=")
+	})
 }
 
 // IsWrite reports whether a request changes the cluster.

@@ -16,32 +16,31 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/util/cert"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// Admission is a webhook's answer. The zero value admits the object as it is.
+// Admission is a webhook's response. The zero value admits the object as it is.
 type Admission struct {
 	// Patch is a JSON patch.
 	Patch string
-	// Denial refuses the object, with this message.
+	// Denial rejects the object, with this message.
 	Denial string
-	// Down makes the webhook fail to answer.
+	// Down makes the webhook drop the connection.
 	Down bool
 }
 
-const probeName = "webhook-probe"
-
 // Webhook passes every create and update of the resources in the test's namespace to review, and
-// returns once the API server calls it.
+// waits until the API server has loaded the webhook.
 func (c *Cluster) Webhook(resource string, review func(*unstructured.Unstructured) Admission) {
 	c.t.Helper()
-	c.webhook(resource, "CREATE, UPDATE", "{kubernetes.io/metadata.name: $NS}", func(r Review) Admission { return review(r.New) })
+	c.webhook(resource, "CREATE, UPDATE", "{kubernetes.io/metadata.name: $NS}", func(r Review) Admission {
+		return review(r.New)
+	})
 }
 
-// Review is a write that a webhook is asked about. Old is nil for a create, and New for a delete.
+// Review is a write that a webhook is asked about. Old is nil for a create, and New is nil for a delete.
 type Review struct {
 	Old, New *unstructured.Unstructured
 }
@@ -52,25 +51,11 @@ func (c *Cluster) ClusterWebhook(resources string, review func(Review) Admission
 	c.webhook(resources, "CREATE, UPDATE, DELETE", "{}", review)
 }
 
-func (c *Cluster) webhook(resources, operations, namespaceLabels string, review func(Review) Admission) {
-	c.t.Helper()
-	var probed atomic.Bool
-	url, ca := c.serveForAPIServer(func(w http.ResponseWriter, r *http.Request) {
-		var admissionReview admissionv1.AdmissionReview
-		if json.NewDecoder(r.Body).Decode(&admissionReview) != nil {
-			http.Error(w, "not a review", http.StatusBadRequest)
-			return
-		}
-		var admission Admission
-		if request := admissionReview.Request; request.Kind.Kind == "PodTemplate" {
-			probed.Store(true)
-		} else if admission = review(Review{decoded(request.OldObject), decoded(request.Object)}); admission.Down {
-			panic(http.ErrAbortHandler)
-		}
-		admissionReview.Response = admission.response(admissionReview.Request)
-		_ = json.NewEncoder(w).Encode(admissionReview)
-	})
-	c.Create(fmt.Sprintf(`
+// probeKind is a kind that no test uses. Every webhook also matches it, so that a dry run can tell
+// whether the API server calls the webhook yet.
+const probeKind = "PodTemplate"
+
+const webhookConfiguration = `
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata: {name: $NS}
@@ -81,11 +66,25 @@ webhooks:
   clientConfig: {url: %q, caBundle: %q}
   namespaceSelector: {matchLabels: %s}
   rules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [%s], resources: [%s, podtemplates]}]
-`, url, base64.StdEncoding.EncodeToString(ca), namespaceLabels, operations, resources))
+`
 
-	probe := c.parse("{apiVersion: v1, kind: PodTemplate, metadata: {name: " + probeName + "}}")
+func (c *Cluster) webhook(resources, operations, namespaceLabels string, review func(Review) Admission) {
+	c.t.Helper()
+	var probed atomic.Bool
+	url, ca := c.serveForAPIServer(admissionHandler(func(request *admissionv1.AdmissionRequest) Admission {
+		if request.Kind.Kind == probeKind {
+			probed.Store(true)
+			return Admission{}
+		}
+		return review(Review{Old: decodeObject(request.OldObject), New: decodeObject(request.Object)})
+	}))
+	caBundle := base64.StdEncoding.EncodeToString(ca)
+	c.Create(fmt.Sprintf(webhookConfiguration, url, caBundle, namespaceLabels, operations, resources))
+
+	probe := c.parse("{apiVersion: v1, kind: " + probeKind + ", metadata: {name: webhook-probe}}")
+	dryRun := kube.WriteOptions{Manager: Someone, DryRun: true}
 	c.Eventually(func() error {
-		_, err := c.Client.Create(c.context(), c.Ref("PodTemplate/"+probeName), probe, kube.WriteOptions{Manager: Someone, DryRun: true})
+		_, err := c.Client.Create(c.context(), c.Ref(probeKind+"/webhook-probe"), probe, dryRun)
 		if probed.Load() {
 			return nil
 		}
@@ -93,28 +92,51 @@ webhooks:
 	})
 }
 
-func decoded(raw runtime.RawExtension) *unstructured.Unstructured {
-	if u := new(unstructured.Unstructured); u.UnmarshalJSON(raw.Raw) == nil {
-		return u
+func admissionHandler(admit func(*admissionv1.AdmissionRequest) Admission) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var review admissionv1.AdmissionReview
+		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
+			http.Error(w, "not an AdmissionReview", http.StatusBadRequest)
+			return
+		}
+		admission := admit(review.Request)
+		if admission.Down {
+			panic(http.ErrAbortHandler)
+		}
+		review.Response = admission.response(review.Request)
+		_ = json.NewEncoder(w).Encode(review)
 	}
-	return nil
+}
+
+func decodeObject(raw runtime.RawExtension) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	if err := u.UnmarshalJSON(raw.Raw); err != nil {
+		return nil
+	}
+	return u
 }
 
 func (a Admission) response(request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-	response := &admissionv1.AdmissionResponse{UID: request.UID, Allowed: a.Denial == "", Result: &metav1.Status{Message: a.Denial}}
+	response := &admissionv1.AdmissionResponse{
+		UID:     request.UID,
+		Allowed: a.Denial == "",
+		Result:  &metav1.Status{Message: a.Denial},
+	}
 	if a.Patch != "" {
-		response.Patch, response.PatchType = []byte(a.Patch), new(admissionv1.PatchTypeJSONPatch)
+		response.Patch = []byte(a.Patch)
+		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
 	}
 	return response
 }
 
+// serveForAPIServer starts an HTTPS server at an address that the API server can reach.
 func (c *Cluster) serveForAPIServer(handler http.HandlerFunc) (url string, ca []byte) {
 	c.t.Helper()
 	address := c.callback
 	if address == "" {
 		c.t.Skipf("needs an address of this machine that the API server can reach, in %s", lab.CallbackVariable)
 	}
-	ca, key, err := cert.GenerateSelfSignedCertKey(address, nil, nil)
+	ca, key, err := lab.NewCertificate(address)
 	require.NoError(c.t, err)
 	certificate, err := tls.X509KeyPair(ca, key)
 	require.NoError(c.t, err)

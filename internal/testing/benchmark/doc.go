@@ -1,3 +1,3 @@
-// Package benchmark times whole commands of Kubewright and its peers, on one cluster in one run.
+// Package benchmark times whole CLI commands of Kubewright and of comparable tools, on the same cluster.
 // `make bench` runs it, and prints the tables of docs/guides/speed.md. It needs Linux.
 package benchmark

@@ -15,7 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// cost is what one command took.
+// cost is the measurement of one command.
 type cost struct {
 	time     time.Duration
 	requests int
@@ -23,12 +23,14 @@ type cost struct {
 	peakKiB int
 }
 
-// The tools log in as a ServiceAccount, which nothing else on the cluster does. So the server's
-// priority and fairness applies to them, and counts their requests without a proxy's cost.
-var requestCounters = regexp.MustCompile(`(?m)^apiserver_flowcontrol_(?:dispatched|rejected)_requests_total\{flow_schema="service-accounts".*\} (.*)$`)
+// The tools log in as a ServiceAccount, which nothing else on the cluster does. API Priority and Fairness
+// therefore counts their requests separately, without the overhead of a proxy.
+var requestCounters = regexp.MustCompile(
+	`(?m)^apiserver_flowcontrol_(?:dispatched|rejected)_requests_total\{flow_schema="service-accounts".*\} (.*)$`)
 
 func requestsSoFar(b *testing.B, c *acctest.Cluster) (total int) {
-	metrics, err := discovery.NewDiscoveryClientForConfigOrDie(c.Config).RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context())
+	client := discovery.NewDiscoveryClientForConfigOrDie(c.Config).RESTClient()
+	metrics, err := client.Get().AbsPath("/metrics").DoRaw(b.Context())
 	require.NoError(b, err)
 	for _, counter := range requestCounters.FindAllSubmatch(metrics, -1) {
 		count, err := strconv.ParseFloat(string(counter[1]), 64)
@@ -38,37 +40,38 @@ func requestsSoFar(b *testing.B, c *acctest.Cluster) (total int) {
 	return total
 }
 
-// awaitQuiet returns once the controllers have finished with the last command's objects.
+// awaitQuiet waits until the controllers have finished with the last command's objects.
 func awaitQuiet(b *testing.B, c *acctest.Cluster) {
 	for last := ""; ; time.Sleep(time.Second) {
 		list, err := c.Client.List(b.Context(), c.Ref("Event/any").Resource, kube.Query{Limit: 1})
 		require.NoError(b, err)
-		if list.ResourceVersion == last { // Events have no cache, so this is etcd's own revision.
+		if list.ResourceVersion == last { // Events bypass the watch cache, so this is etcd's revision.
 			return
 		}
 		last = list.ResourceVersion
 	}
 }
 
-// watchMemory samples the processes whose field, Pid or PPid, is pid. The function that it returns
-// ends that, and gives the highest peak.
+// watchMemory samples the processes whose status field, Pid or PPid, equals pid. The returned function
+// stops the sampling and returns the highest peak in KiB.
 func watchMemory(field string, pid int) (stop func() int) {
 	highWaterMark := regexp.MustCompile(fmt.Sprintf(`(?s)\n%s:\t%d\n.*VmHWM:\s+(\d+) kB`, field, pid))
 	peak := make(chan int)
 	go func() {
-		older := map[string]bool{}
-		for highest, first := 0, true; ; first = false {
+		unrelated := map[string]bool{}
+		highest := 0
+		for first := true; ; first = false {
 			processes, _ := os.ReadDir("/proc")
 			for _, process := range processes {
-				if older[process.Name()] {
+				if unrelated[process.Name()] {
 					continue
 				}
-				status, _ := os.ReadFile("/proc/" + process.Name() + "/status") // It may have ended.
+				status, _ := os.ReadFile("/proc/" + process.Name() + "/status") // The process may have exited.
 				if match := highWaterMark.FindSubmatch(status); match != nil {
 					kiB, _ := strconv.Atoi(string(match[1]))
 					highest = max(highest, kiB)
 				} else if first {
-					older[process.Name()] = true
+					unrelated[process.Name()] = true
 				}
 			}
 			select {

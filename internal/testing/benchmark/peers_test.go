@@ -18,10 +18,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-func TestMain(m *testing.M) { acctest.Main(m) }
-
-// course is one size of work under one condition, and the tools that run it.
-type course struct {
+// scenario is a workload's size, the conditions under which it runs, and the tools that run it.
+type scenario struct {
 	name, title string
 	objects     int
 	latency     time.Duration
@@ -30,53 +28,78 @@ type course struct {
 }
 
 const (
-	remote = 30 * time.Millisecond
-	// A slow tool gets fewer rounds.
-	mostRounds, lastStart = 3, 70 * time.Second
+	remoteLatency = 30 * time.Millisecond
+	maxRounds     = 3
+	// No round starts after this time, so a slow tool gets fewer rounds.
+	roundsBudget = 70 * time.Second
 )
 
-// The CRDs stay, so their course is the last.
-var courses = []course{
-	{"1000", "1,000 objects in one resource", 1000, 0, 0, []tool{blueprint, release, kubectl, helmRelease, oneTerraformData}},
-	{"1000-remote", "1,000 objects, 30 ms away", 1000, remote, 0, []tool{blueprint, release, kubectl, helmRelease}},
-	{"100", "100 resources of one object each", 100, 0, 0, []tool{blueprints, kubernetesManifests, kubernetesTyped, manyTerraformData}},
-	{"100-remote", "100 resources, 30 ms away", 100, remote, 0, []tool{blueprints, kubernetesManifests, kubernetesTyped}},
-	{"10000", "10,000 objects in one resource", 10000, 0, 0, []tool{blueprint, oneTerraformData}},
-	{"1000-crds", "1,000 objects in one resource, beside 300 CRDs", 1000, 0, 300, []tool{blueprint}},
+var scenarios = []scenario{
+	{
+		name:    "1000",
+		title:   "1,000 objects in one resource",
+		objects: 1000,
+		tools:   []tool{blueprint, release, kubectl, helmRelease, oneTerraformData},
+	},
+	{
+		name:    "1000-remote",
+		title:   "1,000 objects, 30 ms away",
+		objects: 1000,
+		latency: remoteLatency,
+		tools:   []tool{blueprint, release, kubectl, helmRelease},
+	},
+	{
+		name:    "100",
+		title:   "100 resources of one object each",
+		objects: 100,
+		tools:   []tool{blueprints, kubernetesManifests, kubernetesTyped, manyTerraformData},
+	},
+	{
+		name:    "100-remote",
+		title:   "100 resources, 30 ms away",
+		objects: 100,
+		latency: remoteLatency,
+		tools:   []tool{blueprints, kubernetesManifests, kubernetesTyped},
+	},
+	{
+		name:    "10000",
+		title:   "10,000 objects in one resource",
+		objects: 10000,
+		tools:   []tool{blueprint, oneTerraformData},
+	},
+	// This scenario comes last, so that its CRDs cannot slow down another.
+	{
+		name:    "1000-crds",
+		title:   "1,000 objects in one resource, beside 300 CRDs",
+		objects: 1000,
+		crds:    300,
+		tools:   []tool{blueprint},
+	},
 }
 
-// result is one tool's on one course.
+// result holds one tool's measurements in one scenario.
 type result struct {
 	rounds     [stepCount][]cost
 	stateBytes int
 }
 
-// median goes by the time. Of two it is the faster.
+// median returns the round with the median time. Of two rounds, it returns the faster.
 func (r *result) median(s step) cost {
-	sorted := slices.SortedFunc(slices.Values(r.rounds[s]), func(a, b cost) int { return cmp.Compare(a.time, b.time) })
+	sorted := slices.Clone(r.rounds[s])
+	slices.SortFunc(sorted, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
 	return sorted[(len(sorted)-1)/2]
 }
 
-type entry struct{ course, tool string }
+type resultKey struct{ scenario, tool string }
 
 func BenchmarkPeers(b *testing.B) {
-	acctest.WorkspaceOn(acctest.SharedCluster(b)).Run(0, "version") // builds the provider
-	results := map[entry]*result{}
-	for _, c := range courses {
-		b.Run(c.name, func(b *testing.B) {
-			addCRDs(acctest.SharedCluster(b), c.crds)
-			for _, t := range c.tools {
-				b.Run(t.name, func(b *testing.B) {
-					r := &result{}
-					for start := time.Now(); len(r.rounds[apply]) < mostRounds && time.Since(start) < lastStart; {
-						c.round(b, t, r)
-					}
-					results[entry{c.name, t.name}] = r
-					b.ReportMetric(0, "ns/op")
-					for s, name := range [stepCount]string{"apply", "plan", "change", "destroy"} {
-						b.ReportMetric(r.median(step(s)).time.Seconds(), name+"-s")
-					}
-				})
+	acctest.WorkspaceOn(acctest.SharedCluster(b)).Run(0, "version") // Build the provider before anything is timed.
+	results := map[resultKey]*result{}
+	for _, sc := range scenarios {
+		b.Run(sc.name, func(b *testing.B) {
+			addCRDs(acctest.SharedCluster(b), sc.crds)
+			for _, t := range sc.tools {
+				b.Run(t.name, func(b *testing.B) { results[resultKey{sc.name, t.name}] = sc.measure(b, t) })
 			}
 		})
 	}
@@ -84,35 +107,51 @@ func BenchmarkPeers(b *testing.B) {
 }
 
 func addCRDs(c *acctest.Cluster, count int) {
+	crd := acctest.WidgetCRD("Namespaced", acctest.FreeSchema)
 	for i := range count {
-		c.Create(strings.ReplaceAll(acctest.WidgetCRD("Namespaced", acctest.FreeSchema), "$NS.test", fmt.Sprintf("group%d.test", i)))
+		c.Create(strings.ReplaceAll(crd, "$NS.test", fmt.Sprintf("group%d.test", i)))
 	}
 	if count > 0 { // The garbage collector starts to watch new kinds within half a minute.
 		time.Sleep(45 * time.Second)
 	}
 }
 
+func (sc scenario) measure(b *testing.B, t tool) *result {
+	r := &result{}
+	start := time.Now()
+	for len(r.rounds[apply]) < maxRounds && time.Since(start) < roundsBudget {
+		sc.round(b, t, r)
+	}
+	b.ReportMetric(0, "ns/op")
+	for s, name := range [stepCount]string{"apply", "plan", "change", "destroy"} {
+		b.ReportMetric(r.median(step(s)).time.Seconds(), name+"-s")
+	}
+	return r
+}
+
 // round takes a tool through all the steps, in a new namespace.
-func (c course) round(b *testing.B, t tool, r *result) {
+func (sc scenario) round(b *testing.B, t tool, r *result) {
 	w := acctest.WorkspaceOn(acctest.SharedCluster(b))
-	writeKubeconfig(b, w, c.latency)
-	for s, first := range [stepCount]string{apply: "before", plan: "before", change: "after", destroy: "after"} {
-		t.declare(w, work{c.objects, first})
+	writeKubeconfig(b, w, sc.latency)
+	values := [stepCount]string{apply: "before", plan: "before", change: "after", destroy: "after"}
+	for s := range stepCount {
+		t.declare(w, workload{objects: sc.objects, firstValue: values[s]})
 		awaitQuiet(b, w.Cluster)
 		before := requestsSoFar(b, w.Cluster)
-		took := t.run(b, w, step(s))
-		took.requests = requestsSoFar(b, w.Cluster) - before
-		r.rounds[s] = append(r.rounds[s], took)
+		measured := t.run(b, w, s)
+		measured.requests = requestsSoFar(b, w.Cluster) - before
+		r.rounds[s] = append(r.rounds[s], measured)
 
-		if state, err := os.Stat(w.Path("terraform.tfstate")); err == nil && step(s) == apply {
+		state, err := os.Stat(w.Path("terraform.tfstate"))
+		if err == nil && s == apply {
 			r.stateBytes = int(state.Size())
 		}
 		switch {
-		case t.name == oneTerraformData.name:
-		case step(s) == destroy:
+		case t.name == oneTerraformData.name: // It creates no objects.
+		case s == destroy:
 			require.Nil(b, w.Get("Deployment/d0"))
 		default:
-			require.Equal(b, first, w.Field("ConfigMap/c0", ".data.key"))
+			require.Equal(b, values[s], w.Field("ConfigMap/c0", ".data.key"))
 		}
 	}
 }
@@ -127,19 +166,23 @@ func (t tool) run(b *testing.B, w *acctest.Workspace, s step) cost {
 		return cost{time: time.Since(start), peakKiB: peak()}
 	}
 	var output strings.Builder
-	cmd := exec.CommandContext(b.Context(), t.name, append(t.commands[s], "--kubeconfig", "kubeconfig", "--cache-dir", "cache", "--filename", "objects.yaml")...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = w.Dir, &output, &output
+	args := append(t.commands[s], "--kubeconfig", "kubeconfig", "--cache-dir", "cache", "--filename", "objects.yaml")
+	cmd := exec.CommandContext(b.Context(), t.name, args...)
+	cmd.Dir = w.Dir
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	require.NoError(b, cmd.Start())
 	peak := watchMemory("Pid", cmd.Process.Pid)
 	require.NoError(b, cmd.Wait(), output.String())
 	return cost{time: time.Since(start), peakKiB: peak()}
 }
 
-// writeKubeconfig logs the workspace in as a ServiceAccount that may do anything.
+// writeKubeconfig writes a kubeconfig for a new ServiceAccount with the cluster-admin role.
 func writeKubeconfig(b *testing.B, w *acctest.Workspace, latency time.Duration) {
 	w.Create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: bench}}")
 	w.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NS},
-	  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: bench, namespace: $NS}]}`)
+	  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin},
+	  subjects: [{kind: ServiceAccount, name: bench, namespace: $NS}]}`)
 	token, _, err := w.Client.RequestToken(b.Context(), kube.TokenRequest{Namespace: w.Namespace, Name: "bench"})
 	require.NoError(b, err)
 	config, err := clientcmd.LoadFromFile(w.Kubeconfig)
@@ -149,7 +192,7 @@ func writeKubeconfig(b *testing.B, w *acctest.Workspace, latency time.Duration) 
 	if latency > 0 {
 		server, err := url.Parse(w.Config.Host)
 		require.NoError(b, err)
-		config.Clusters[current.Cluster].Server = "https://" + distantLink(b, server.Host, latency)
+		config.Clusters[current.Cluster].Server = "https://" + latencyProxy(b, server.Host, latency)
 	}
 	require.NoError(b, clientcmd.WriteToFile(*config, w.Path("kubeconfig")))
 }

@@ -19,69 +19,81 @@ const (
 	stepCount
 )
 
-// tool is one way to keep the work on a cluster. It finds the cluster in the file "kubeconfig".
+// tool is one way to manage the workload. It finds the cluster in the file "kubeconfig".
 type tool struct {
 	name    string
-	declare func(*acctest.Workspace, work)
-	// commands are Terraform's unless they are given.
+	declare func(*acctest.Workspace, workload)
+	// commands holds the tool's arguments for each step. If it is nil, the tool runs through Terraform.
 	commands *[stepCount][]string
 }
 
 var terraformCommands = [stepCount][]string{
-	apply: {"apply", "-auto-approve"}, plan: {"plan", "-detailed-exitcode"}, change: {"apply", "-auto-approve"}, destroy: {"destroy", "-auto-approve"},
+	apply:   {"apply", "-auto-approve"},
+	plan:    {"plan", "-detailed-exitcode"},
+	change:  {"apply", "-auto-approve"},
+	destroy: {"destroy", "-auto-approve"},
 }
 
 var kubectl = tool{
 	name:    "kubectl",
-	declare: func(w *acctest.Workspace, work work) { w.Write("objects.yaml", work.yaml()) },
+	declare: func(w *acctest.Workspace, load workload) { w.Write("objects.yaml", load.yaml()) },
 	commands: &[stepCount][]string{
-		apply: {"apply", "--server-side"}, plan: {"diff", "--server-side"}, change: {"apply", "--server-side"}, destroy: {"delete"},
+		apply:   {"apply", "--server-side"},
+		plan:    {"diff", "--server-side"},
+		change:  {"apply", "--server-side"},
+		destroy: {"delete"},
 	},
 }
 
 const ourProvider = `kubernetes = { config_path = "kubeconfig" }`
 
-var blueprint = tool{name: "kubewright_blueprint_resource", declare: func(w *acctest.Workspace, work work) {
+var blueprint = tool{name: "kubewright_blueprint_resource", declare: func(w *acctest.Workspace, load workload) {
 	w.Provider(ourProvider)
-	w.Blueprint("objects", "", work.yaml())
+	w.Blueprint("objects", "", load.yaml())
 }}
 
-var blueprints = tool{name: "kubewright_blueprint_resource", declare: func(w *acctest.Workspace, work work) {
+var blueprints = tool{name: "kubewright_blueprint_resource", declare: func(w *acctest.Workspace, load workload) {
 	w.Provider(ourProvider)
-	w.Write("main.tf", work.resources("resource \"kubewright_blueprint_resource\" \"r%d\" {\ndefinition = %s\n}"))
+	w.Write("main.tf", load.resources("resource \"kubewright_blueprint_resource\" \"r%d\" {\ndefinition = %s\n}"))
 }}
 
-// chart takes the value that changes from its values, as hashicorp/helm sees no change in a template.
-func chart(w *acctest.Workspace, objects work) (arguments string) {
-	w.Chart(acctest.NewChart("1.0.0", work{objects.objects, "{{ .Values.first }}"}.yaml()))
-	return fmt.Sprintf("chart = \"./app\"\nvalues = [\"first: %s\"]", objects.first)
+// chart writes the workload as a chart. The changing value is a Helm value, because hashicorp/helm does
+// not notice a change in a template.
+func chart(w *acctest.Workspace, load workload) (arguments string) {
+	w.Chart(acctest.NewChart("1.0.0", workload{load.objects, "{{ .Values.first }}"}.yaml()))
+	return fmt.Sprintf("chart = \"./app\"\nvalues = [\"first: %s\"]", load.firstValue)
 }
 
-var release = tool{name: "kubewright_helm_release", declare: func(w *acctest.Workspace, work work) {
+var release = tool{name: "kubewright_helm_release", declare: func(w *acctest.Workspace, load workload) {
 	w.Provider(ourProvider)
-	w.Release("objects", chart(w, work))
+	w.Release("objects", chart(w, load))
 }}
 
-// usePeer takes Kubewright out of a workspace, and puts one of HashiCorp's providers in.
+// usePeer replaces Kubewright in a workspace with one of HashiCorp's providers.
 func usePeer(w *acctest.Workspace, name, settings string) {
 	w.UseProviders(map[string]string{"hashicorp/" + name: "terraform-provider-" + name})
 	w.Write("versions.tf", "")
 	w.Write("provider.tf", fmt.Sprintf("provider %q {\n%s\n}", name, settings))
 }
 
-var helmRelease = tool{name: "helm_release", declare: func(w *acctest.Workspace, work work) {
+var helmRelease = tool{name: "helm_release", declare: func(w *acctest.Workspace, load workload) {
 	usePeer(w, "helm", `kubernetes = { config_path = "kubeconfig" }`)
-	w.Write("main.tf", "resource \"helm_release\" \"objects\" {\nname = \"objects\"\nnamespace = \"$NS\"\ntimeout = 1200\n"+chart(w, work)+"\n}")
+	w.Write("main.tf", fmt.Sprintf(`resource "helm_release" "objects" {
+	  name      = "objects"
+	  namespace = "$NS"
+	  timeout   = 1200
+	  %s
+	}`, chart(w, load)))
 }}
 
-var kubernetesManifests = tool{name: "kubernetes_manifest", declare: func(w *acctest.Workspace, work work) {
+var kubernetesManifests = tool{name: "kubernetes_manifest", declare: func(w *acctest.Workspace, load workload) {
 	usePeer(w, "kubernetes", `config_path = "kubeconfig"`)
-	w.Write("main.tf", work.resources("resource \"kubernetes_manifest\" \"r%d\" {\nmanifest = %s\n}"))
+	w.Write("main.tf", load.resources("resource \"kubernetes_manifest\" \"r%d\" {\nmanifest = %s\n}"))
 }}
 
-var kubernetesTyped = tool{name: "kubernetes_*_v1", declare: func(w *acctest.Workspace, work work) {
+var kubernetesTyped = tool{name: "kubernetes_*_v1", declare: func(w *acctest.Workspace, load workload) {
 	usePeer(w, "kubernetes", `config_path = "kubeconfig"`)
-	w.Write("main.tf", strings.Join(work.in(asTypedResources), "\n"))
+	w.Write("main.tf", strings.Join(load.in(asTypedResources), "\n"))
 }}
 
 func useNoProvider(w *acctest.Workspace) {
@@ -89,18 +101,19 @@ func useNoProvider(w *acctest.Workspace) {
 	w.Write("provider.tf", "")
 }
 
-// oneTerraformData holds what a blueprint's objects do: a digest for each name.
-var oneTerraformData = tool{name: "terraform_data", declare: func(w *acctest.Workspace, work work) {
+// oneTerraformData measures Terraform's own cost, with a map the size of a blueprint's `objects`.
+var oneTerraformData = tool{name: "terraform_data", declare: func(w *acctest.Workspace, load workload) {
 	useNoProvider(w)
 	var digests strings.Builder
-	for i, object := range work.in(inYAML) {
+	for i, object := range load.in(inYAML) {
 		digest := sha256.Sum256([]byte(object))
 		fmt.Fprintf(&digests, "\"ConfigMap/$NS/c%d\" = \"%x\"\n", i, digest[:8])
 	}
-	w.Write("main.tf", "resource \"terraform_data\" \"objects\" {\ntriggers_replace = tomap({\n"+digests.String()+"})\n}")
+	const resource = "resource \"terraform_data\" \"objects\" {\ntriggers_replace = tomap({\n%s})\n}"
+	w.Write("main.tf", fmt.Sprintf(resource, digests.String()))
 }}
 
-var manyTerraformData = tool{name: "terraform_data", declare: func(w *acctest.Workspace, work work) {
+var manyTerraformData = tool{name: "terraform_data", declare: func(w *acctest.Workspace, load workload) {
 	useNoProvider(w)
-	w.Write("main.tf", work.resources("resource \"terraform_data\" \"r%d\" {\ntriggers_replace = %s\n}"))
+	w.Write("main.tf", load.resources("resource \"terraform_data\" \"r%d\" {\ntriggers_replace = %s\n}"))
 }}

@@ -1,2 +1,3 @@
-// Package upgrade checks that this checkout takes over what the last release applied. Run `make check-upgrade`.
+// Package upgrade checks that this checkout can manage resources that the last published version
+// created. Run it with `make check-upgrade`.
 package upgrade

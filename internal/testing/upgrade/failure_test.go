@@ -8,10 +8,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// The API server refuses the first.
+// The API server rejects a negative replica count.
 var (
-	broken = acctest.Deployment("web", -1, "image: web")
-	mended = acctest.Deployment("web", 0, "image: web")
+	invalid = acctest.Deployment("web", -1, "image: web")
+	valid   = acctest.Deployment("web", 0, "image: web")
 )
 
 // declarations write the resource "test" with these documents.
@@ -25,14 +25,14 @@ var declarations = map[string]func(w workspace, documents ...string){
 	},
 }
 
-// afterFailure runs a test for blueprints and for releases. Its destroy must then leave nothing.
-func afterFailure(t *testing.T, test func(t *testing.T, w workspace, declare func(...string))) {
+// forEachType runs a test with a blueprint and with a Helm release. A final destroy must leave nothing.
+func forEachType(t *testing.T, test func(t *testing.T, w workspace, declare func(...string))) {
 	t.Parallel()
 	for name, declare := range declarations {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorkspace(t)
-			before := w.settledObjects()
+			before := w.stableObjects()
 			test(t, w, func(documents ...string) { declare(w, documents...) })
 			w.Destroy()
 			w.requireOnly(before)
@@ -41,61 +41,62 @@ func afterFailure(t *testing.T, test func(t *testing.T, w workspace, declare fun
 }
 
 func leaveTainted(t *testing.T, w workspace, declare func(...string)) {
-	declare(acctest.ConfigMap("c", "1"), broken)
+	declare(acctest.ConfigMap("c", "1"), invalid)
 	w.ApplyFails()
 	require.Equal(t, "tainted", w.State("test").Status)
 	require.NotNil(t, w.Get("ConfigMap/c"))
 	w.upgrade()
 }
 
-func TestTaintedIsDestroyed(t *testing.T) { afterFailure(t, leaveTainted) }
+func TestTaintedIsDestroyed(t *testing.T) { forEachType(t, leaveTainted) }
 
-func TestTaintedIsMended(t *testing.T) {
-	afterFailure(t, func(t *testing.T, w workspace, declare func(...string)) {
+func TestTaintedIsReplaced(t *testing.T) {
+	forEachType(t, func(t *testing.T, w workspace, declare func(...string)) {
 		leaveTainted(t, w, declare)
-		declare(acctest.ConfigMap("c", "2"), mended)
+		declare(acctest.ConfigMap("c", "2"), valid)
 		w.Apply()
 		require.Equal(t, "2", w.Field("ConfigMap/c", ".data.key"))
 		require.NotNil(t, w.Get("Deployment/web"))
 	})
 }
 
-// A failed create that made a claim saves no state, and leaves its objects with the owner "none".
+// A failed create that created a PVC saves no state, and leaves its objects with the owner "none".
 func TestAbandonedObjectsAreResumed(t *testing.T) {
 	const (
-		claim = "PersistentVolumeClaim/data"
+		pvc   = "PersistentVolumeClaim/data"
 		owner = ".metadata.labels['kubewright.io/owner']"
 	)
-	afterFailure(t, func(t *testing.T, w workspace, declare func(...string)) {
-		declare(acctest.Claim("data", "absent"), broken)
+	forEachType(t, func(t *testing.T, w workspace, declare func(...string)) {
+		declare(acctest.Claim("data", "absent"), invalid)
 		w.ApplyFails()
 		require.Nil(t, w.State("test"))
-		abandoned := claim
-		if revision := "Secret/sh.helm.release.v1.test.v1"; w.Get(revision) != nil {
-			abandoned = revision // A release's objects keep the id that no state has.
+		abandoned := pvc
+		const revision = "Secret/sh.helm.release.v1.test.v1"
+		if w.Get(revision) != nil {
+			abandoned = revision // A Helm release changes the owner only on its storage Secret.
 		}
 		require.Equal(t, "none", w.Field(abandoned, owner))
-		uid := w.UID(claim)
+		uid := w.UID(pvc)
 
 		w.upgrade()
-		declare(acctest.Claim("data", "absent"), mended, acctest.Secret("added", "1"))
+		declare(acctest.Claim("data", "absent"), valid, acctest.Secret("added", "1"))
 		w.Apply()
-		require.Equal(t, uid, w.UID(claim))
-		require.Equal(t, w.State("test").Attributes.ID, w.Field(claim, owner))
+		require.Equal(t, uid, w.UID(pvc))
+		require.Equal(t, w.State("test").Attributes.ID, w.Field(pvc, owner))
 	})
 }
 
 func TestFailedUpdateIsFinished(t *testing.T) {
-	afterFailure(t, func(t *testing.T, w workspace, declare func(...string)) {
-		declare(acctest.ConfigMap("c", "1"), mended)
+	forEachType(t, func(t *testing.T, w workspace, declare func(...string)) {
+		declare(acctest.ConfigMap("c", "1"), valid)
 		w.Apply()
 		uid := w.UID("ConfigMap/c")
-		declare(acctest.ConfigMap("c", "2"), acctest.Secret("reverted", "1"), broken)
+		declare(acctest.ConfigMap("c", "2"), acctest.Secret("reverted", "1"), invalid)
 		w.ApplyFails()
 		require.NotNil(t, w.Get("Secret/reverted"))
 
 		w.upgrade()
-		declare(acctest.ConfigMap("c", "1"), mended)
+		declare(acctest.ConfigMap("c", "1"), valid)
 		w.Apply()
 		require.Equal(t, uid, w.UID("ConfigMap/c"))
 		require.Equal(t, "1", w.Field("ConfigMap/c", ".data.key"))

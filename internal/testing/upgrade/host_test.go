@@ -11,7 +11,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// It runs apart from the other tests, as a control plane that is short of CPU loses its leases.
+// TestHostAndNode is not parallel, because a control plane that is starved of CPU loses its leader leases.
 func TestHostAndNode(t *testing.T) {
 	w := newWorkspace(t)
 	h := acctest.NewHost(t, nil)
@@ -21,24 +21,24 @@ func TestHostAndNode(t *testing.T) {
 	w.use("host.tf")
 	w.Apply()
 
-	// A file that is written again has another time, and a service that is restarted has another process.
+	// Rewriting a file changes its modification time, and restarting a service changes its PID.
 	const fingerprint = `find /etc/upgrade /etc/containerd /etc/kubernetes /etc/apt/sources.list.d \
 		/var/lib/kubewright -type f -printf '%p %T@\n' | sort
 		systemctl show --property MainPID containerd kubelet
 		kubectl get configmap tunnelled --output 'jsonpath={.metadata.uid} {.metadata.resourceVersion}'`
-	released := h.Run(fingerprint)
+	beforeUpgrade := h.Run(fingerprint)
 	w.upgrade()
-	w.requireNothingToDo()
-	require.Equal(t, released, h.Run(fingerprint))
+	w.requireNoChanges()
+	require.Equal(t, beforeUpgrade, h.Run(fingerprint))
 
-	authority := h.Run("cat /etc/kubernetes/pki/ca.crt")
+	caCert := h.Run("cat /etc/kubernetes/pki/ca.crt")
 	w.setStep(2)
 	w.Apply().Has("0 added, 3 changed, 0 destroyed")
 	require.Equal(t, "step 2", h.Run("cat /etc/upgrade"))
 	require.Equal(t, "once\nstep 1\nstep 2", h.Run("cat /root/log"))
 	require.Equal(t, "2", h.Run(`kubectl get nodes --output 'jsonpath={..taints[?(@.key=="step")].value}'`))
 	require.Equal(t, "2", h.Run("kubectl get configmap tunnelled --output 'jsonpath={.data.step}'"))
-	require.Equal(t, authority, h.Run("cat /etc/kubernetes/pki/ca.crt"))
+	require.Equal(t, caCert, h.Run("cat /etc/kubernetes/pki/ca.crt"))
 	require.Subset(t, strings.Fields(h.Run("cat /etc/kubernetes/pki/kubewright")),
 		[]string{"owner=" + w.State("node").Attributes.ID, "state=done"})
 

@@ -22,12 +22,12 @@ func onNodes(t *testing.T) workspace {
 	return w
 }
 
-// reserveVolume makes the PersistentVolume $NS-<claim>, as the lab has no provisioner.
-func (w workspace) reserveVolume(namespace, claim string) {
+// reserveVolume creates the PersistentVolume $NS-<pvc> for a PVC, because the lab has no provisioner.
+func (w workspace) reserveVolume(namespace, pvc string) {
 	w.t.Helper()
 	w.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS-%[2]s}, spec: {
   capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
-  claimRef: {namespace: %[1]s, name: %[2]s}, hostPath: {path: %[3]q}}}`, namespace, claim, w.t.TempDir()))
+  claimRef: {namespace: %[1]s, name: %[2]s}, hostPath: {path: %[3]q}}}`, namespace, pvc, w.t.TempDir()))
 }
 
 func TestBlueprints(t *testing.T) {

@@ -18,10 +18,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-func TestMain(m *testing.M) { acctest.Main(m) }
-
-// lastRelease returns the path of its binary.
-func lastRelease(t *testing.T) string {
+// previousProvider returns the path of the last published version's binary.
+func previousProvider(t *testing.T) string {
 	t.Helper()
 	binary := os.Getenv("KUBEWRIGHT_TEST_LAST_RELEASE")
 	if binary == "" {
@@ -31,7 +29,7 @@ func lastRelease(t *testing.T) string {
 	return binary
 }
 
-// workspace runs the last release until upgrade is called.
+// workspace runs the previous version of the provider until upgrade is called.
 type workspace struct {
 	*acctest.Workspace
 	t *testing.T
@@ -39,10 +37,10 @@ type workspace struct {
 
 func newWorkspace(t *testing.T) workspace {
 	t.Helper()
-	binary := lastRelease(t)
+	binary := previousProvider(t)
 	w := workspace{acctest.WorkspaceOn(acctest.SharedCluster(t)), t}
 	w.UseBuild(binary)
-	// Terraform 1.11 stores no identities, and its refresh-only plan takes reordered sensitive paths for a change.
+	// Terraform 1.11 stores no identities, and its refresh-only plan reports reordered sensitive paths as a change.
 	w.UseNewTerraform()
 	return w
 }
@@ -62,8 +60,8 @@ func (w workspace) setStep(step int) {
 	w.Write("step.tf", fmt.Sprintf("locals {\n  step = %d\n}\n", step))
 }
 
-// requireNothingToDo leaves state as this checkout writes it.
-func (w workspace) requireNothingToDo() {
+// requireNoChanges checks that no kind of plan has changes. It leaves state in this checkout's format.
+func (w workspace) requireNoChanges() {
 	w.t.Helper()
 	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
 	w.PlanIsEmpty()
@@ -84,7 +82,7 @@ type instances []struct {
 	}
 }
 
-// instances returns what the provider has put in state.
+// instances returns the attributes and private data in state.
 func (w workspace) instances() instances {
 	w.t.Helper()
 	var state struct{ Resources instances }
@@ -93,14 +91,15 @@ func (w workspace) instances() instances {
 	return state.Resources
 }
 
-type version struct{ UID, ResourceVersion string }
+// objectVersion changes whenever an object is written or recreated.
+type objectVersion struct{ UID, ResourceVersion string }
 
-// objects returns all that have the test's namespace as their own, or as a part of their name.
-func (w workspace) objects() map[string]version {
+// objects returns every object that is in the test's namespace or has that namespace in its name.
+func (w workspace) objects() map[string]objectVersion {
 	w.t.Helper()
 	resources, err := w.Client.Listable(w.t.Context())
 	require.NoError(w.t, err)
-	found := map[string]version{}
+	found := map[string]objectVersion{}
 	for _, resource := range resources {
 		if resource.Kind == "Event" {
 			continue
@@ -113,15 +112,15 @@ func (w workspace) objects() map[string]version {
 		for _, item := range list.Items {
 			name := resource.At(item.GetNamespace(), item.GetName()).ID().String()
 			if strings.Contains(name, w.Namespace) {
-				found[name] = version{string(item.GetUID()), item.GetResourceVersion()}
+				found[name] = objectVersion{string(item.GetUID()), item.GetResourceVersion()}
 			}
 		}
 	}
 	return found
 }
 
-// settledObjects waits until the controllers have stopped writing.
-func (w workspace) settledObjects() map[string]version {
+// stableObjects is like objects, but first waits until the controllers have stopped writing.
+func (w workspace) stableObjects() map[string]objectVersion {
 	w.t.Helper()
 	last := w.objects()
 	for range 20 {
@@ -137,12 +136,12 @@ func (w workspace) settledObjects() map[string]version {
 }
 
 // requireOnly waits for the garbage collector to leave just these objects.
-func (w workspace) requireOnly(allowed map[string]version) {
+func (w workspace) requireOnly(allowed map[string]objectVersion) {
 	w.t.Helper()
 	w.Eventually(func() error {
 		left := w.objects()
 		for name := range allowed {
-			require.Contains(w.t, left, name, "the destroy deleted what is not ours")
+			require.Contains(w.t, left, name, "the destroy deleted a foreign object")
 			delete(left, name)
 		}
 		if len(left) > 0 {
@@ -152,30 +151,31 @@ func (w workspace) requireOnly(allowed map[string]version) {
 	})
 }
 
-// scenario is what differs between the resource types.
+// scenario describes the upgrade test of one resource type.
 type scenario struct {
 	// file is the configuration in testdata.
 	file string
-	// updated holds fields as the update must leave them. Their objects must not be recreated.
+	// updated lists the expected field values after the update. Their objects must not be recreated.
 	updated []field
-	// kept names what a destroy is documented to leave.
+	// kept lists the objects that a destroy is documented to leave behind.
 	kept []string
 }
 
 type field struct{ object, path, want string }
 
-// check takes a configuration from the last release's create to this checkout's destroy.
+// check creates a scenario's resources with the previous version, then updates and destroys them with
+// this checkout.
 func (w workspace) check(s scenario) {
 	w.t.Helper()
-	expected := w.settledObjects()
+	expected := w.stableObjects()
 	w.use(s.file)
 	w.Apply()
-	released := w.settledObjects()
-	require.Greater(w.t, len(released), len(expected))
+	beforeUpgrade := w.stableObjects()
+	require.Greater(w.t, len(beforeUpgrade), len(expected))
 
 	w.upgrade()
-	w.requireNothingToDo()
-	require.Equal(w.t, released, w.objects(), "the upgrade alone changed objects")
+	w.requireNoChanges()
+	require.Equal(w.t, beforeUpgrade, w.objects(), "the upgrade alone changed objects")
 
 	uids := map[string]string{}
 	for _, f := range s.updated {
@@ -191,7 +191,7 @@ func (w workspace) check(s scenario) {
 	w.Destroy()
 	for _, name := range s.kept {
 		w.DeleteAfterwards(name)
-		expected[w.Expand(name)] = version{}
+		expected[w.Expand(name)] = objectVersion{}
 	}
 	w.requireOnly(expected)
 }

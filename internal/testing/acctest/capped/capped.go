@@ -1,5 +1,5 @@
-// Package capped runs a test in a process of its own, with little memory. Input that escapes a
-// limit then fails one test instead of taking the machine down.
+// Package capped runs a test in a child process with limited memory and time. Input that gets past a
+// size limit then fails one test instead of taking the machine down.
 package capped
 
 import (
@@ -16,33 +16,36 @@ import (
 )
 
 const (
-	memory = 1 << 30
-	// hang is far more than any case needs on a loaded machine.
-	hang          = 2 * time.Minute
+	memoryLimit = 1 << 30
+	// timeLimit is far more than any case needs on a loaded machine.
+	timeLimit     = 2 * time.Minute
 	childVariable = "KUBEWRIGHT_TEST_CAPPED"
 )
 
-// Run runs a subtest under the caps, and logs what it took. The parent test is run again in the
-// child, so large inputs belong inside the subtest.
+// Run runs a subtest under the limits, and logs its CPU time and peak memory. The child runs the
+// parent test again, so large inputs belong inside the subtest.
 func Run(t *testing.T, name string, test func(*testing.T)) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
 		if os.Getenv(childVariable) != "" {
-			require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memory, Max: memory}))
+			limit := syscall.Rlimit{Cur: memoryLimit, Max: memoryLimit}
+			require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_DATA, &limit))
 			test(t)
 			return
 		}
-		ctx, cancel := context.WithTimeout(t.Context(), hang)
+		ctx, cancel := context.WithTimeout(t.Context(), timeLimit)
 		defer cancel()
 		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 		child := exec.CommandContext(ctx, os.Args[0], "-test.v", "-test.run", pattern)
-		// Each thread's stack counts against the cap, and garbage must not.
+		// Thread stacks and uncollected garbage count against the limit, so keep both small.
 		child.Env = append(os.Environ(), childVariable+"=1", "GOMAXPROCS=2", "GOMEMLIMIT=512MiB")
 		output, err := child.CombinedOutput()
-		require.NoError(t, ctx.Err(), "it hangs")
+		require.NoError(t, ctx.Err(), "the test did not finish in time")
 		require.NoError(t, err, "%.2000s", output)
 		require.Contains(t, string(output), "--- PASS: "+t.Name())
 		state := child.ProcessState
-		t.Logf("%.1f s of CPU, %d MiB at the peak", (state.UserTime() + state.SystemTime()).Seconds(), state.SysUsage().(*syscall.Rusage).Maxrss>>10)
+		cpu := state.UserTime() + state.SystemTime()
+		peakMiB := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
+		t.Logf("%.1f s of CPU, %d MiB at the peak", cpu.Seconds(), peakMiB)
 	})
 }

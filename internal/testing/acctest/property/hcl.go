@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// HCL writes a JSON value as an expression.
+// HCL writes a JSON value as an HCL expression.
 func HCL(value any) string {
 	var parts []string
 	switch value := value.(type) {
@@ -31,7 +31,7 @@ func HCL(value any) string {
 	}
 }
 
-// quote escapes by number, as hclwrite's $${ is misread after another $.
+// quote uses Unicode escapes, because HCL misreads hclwrite's $${ when it follows another $.
 func quote(text string) string {
 	quoted := []byte{'"'}
 	for _, r := range text {

@@ -19,25 +19,32 @@ func init() {
 	}
 }
 
-// awkward are texts that mean something to YAML, JSON, HCL, a template or a shell.
-var awkward = []string{
-	"", " ", "\t", "\n", "\r\n", "\n---\n", "...", "- ", ": ", " #", ",", "'", `"`, `\`, "|", ">", "&a", "*a", "!", "<<", "=", "~", "%", "@", "`",
+// specialStrings have a special meaning in YAML, JSON, HCL, a template or a shell.
+var specialStrings = []string{
+	"", " ", "\t", "\n", "\r\n", "\n---\n", "...", "- ", ": ", " #", ",", "'", `"`, `\`, "|", ">",
+	"&a", "*a", "!", "<<", "=", "~", "%", "@", "`",
 	"[", "]", "{", "}", "{{ a }}", "${a}", "%{a}", "$(a)", "$a", ";", "*", "-n", "kind", "items",
-	"null", "true", "no", "On", "y", "0", "007", "0x10", "1_000", "1e3", "1.10", ".inf", "12:30", "2024-01-02", `\ud83d\ude00`,
+	"null", "true", "no", "On", "y", "0", "007", "0x10", "1_000", "1e3", "1.10",
+	".inf", "12:30", "2024-01-02", `\ud83d\ude00`,
 	"é", "😀", "\x01", "\x7f", "\u0085", "\u00a0", "\u2028", "\ufeff", "\uffff",
 }
 
-// Text generates any string that Terraform can hold: it keeps them in Unicode's composed form.
+// Text generates any string that Terraform can hold: it normalizes strings to Unicode NFC.
 func Text() *rapid.Generator[string] {
-	piece := rapid.OneOf(rapid.SampledFrom(awkward), rapid.StringN(0, 4, -1))
-	return rapid.Map(rapid.SliceOfN(piece, 1, 4), func(pieces []string) string { return norm.NFC.String(strings.Join(pieces, "")) })
+	piece := rapid.OneOf(rapid.SampledFrom(specialStrings), rapid.StringN(0, 4, -1))
+	return rapid.Map(rapid.SliceOfN(piece, 1, 4), func(pieces []string) string {
+		return norm.NFC.String(strings.Join(pieces, ""))
+	})
 }
 
 // Value generates any JSON value, nested up to the depth. Whole numbers are int64 where they fit.
 func Value(depth int) *rapid.Generator[any] {
 	isFloat := func(number float64) bool { return number != math.Trunc(number) || math.Abs(number) > math.MaxInt64 }
 	kinds := []*rapid.Generator[any]{
-		Text().AsAny(), rapid.Int64().AsAny(), rapid.Float64().Filter(isFloat).AsAny(), rapid.SampledFrom([]any{nil, true, false}),
+		Text().AsAny(),
+		rapid.Int64().AsAny(),
+		rapid.Float64().Filter(isFloat).AsAny(),
+		rapid.SampledFrom([]any{nil, true, false}),
 	}
 	if depth > 0 {
 		inner := Value(depth - 1)

@@ -5,21 +5,21 @@ import (
 	"strings"
 )
 
-// work is half ConfigMaps, a quarter Services and a quarter Deployments scaled to zero.
-type work struct {
+// workload is half ConfigMaps, a quarter Services and a quarter Deployments scaled to zero.
+type workload struct {
 	objects int
-	// first is the value in the first ConfigMap, which is the one that changes.
-	first string
+	// firstValue is the value in the first ConfigMap. It is the only value that changes.
+	firstValue string
 }
 
-// spelling says how a tool is told of each kind. The formats take a number and a ConfigMap's value.
-type spelling struct{ configMap, service, deployment string }
+// syntax holds a format string for each kind. Each takes the object's number, and configMap also a value.
+type syntax struct{ configMap, service, deployment string }
 
-func (w work) in(s spelling) (objects []string) {
+func (w workload) in(s syntax) (objects []string) {
 	for i := range w.objects / 2 {
 		value := "unchanged"
 		if i == 0 {
-			value = w.first
+			value = w.firstValue
 		}
 		objects = append(objects, fmt.Sprintf(s.configMap, i, value))
 	}
@@ -29,10 +29,10 @@ func (w work) in(s spelling) (objects []string) {
 	return objects
 }
 
-func (w work) yaml() string { return strings.Join(w.in(inYAML), "---\n") }
+func (w workload) yaml() string { return strings.Join(w.in(inYAML), "---\n") }
 
 // resources returns a block for each object, from a format that takes a number and the object in HCL.
-func (w work) resources(format string) string {
+func (w workload) resources(format string) string {
 	var blocks strings.Builder
 	for i, object := range w.in(inHCL) {
 		fmt.Fprintf(&blocks, format+"\n", i, object)
@@ -40,7 +40,7 @@ func (w work) resources(format string) string {
 	return blocks.String()
 }
 
-var inYAML = spelling{
+var inYAML = syntax{
 	configMap: `apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -79,16 +79,29 @@ spec:
 `,
 }
 
-var inHCL = spelling{
-	configMap: `{ apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c%d", namespace = "$NS" }, data = { key = %q } }`,
-	service:   `{ apiVersion = "v1", kind = "Service", metadata = { name = "s%d", namespace = "$NS" }, spec = { ports = [{ port = 80 }] } }`,
-	deployment: `{ apiVersion = "apps/v1", kind = "Deployment", metadata = { name = "d%[1]d", namespace = "$NS" }, spec = {
-	  replicas = 0, selector = { matchLabels = { app = "d%[1]d" } },
-	  template = { metadata = { labels = { app = "d%[1]d" } }, spec = { containers = [{ name = "app", image = "nginx:1.29" }] } }
-	} }`,
+var inHCL = syntax{
+	configMap: `{
+	  apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c%d", namespace = "$NS" },
+	  data = { key = %q }
+	}`,
+	service: `{
+	  apiVersion = "v1", kind = "Service", metadata = { name = "s%d", namespace = "$NS" },
+	  spec = { ports = [{ port = 80 }] }
+	}`,
+	deployment: `{
+	  apiVersion = "apps/v1", kind = "Deployment", metadata = { name = "d%[1]d", namespace = "$NS" },
+	  spec = {
+	    replicas = 0
+	    selector = { matchLabels = { app = "d%[1]d" } }
+	    template = {
+	      metadata = { labels = { app = "d%[1]d" } }
+	      spec     = { containers = [{ name = "app", image = "nginx:1.29" }] }
+	    }
+	  }
+	}`,
 }
 
-var asTypedResources = spelling{
+var asTypedResources = syntax{
 	configMap: `resource "kubernetes_config_map_v1" "c%[1]d" {
 	  metadata {
 	    name      = "c%[1]d"
