@@ -3,20 +3,18 @@ package acceptance
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"net/http"
 	"os"
+	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
@@ -24,305 +22,255 @@ import (
 )
 
 const (
-	// seedsVariable is how many seeds TestFaults runs. The default has one for each typed scenario.
+	// seedsVariable sets how many seeds TestFaults runs. The default is one for each typed scenario.
 	seedsVariable = "KUBEWRIGHT_TEST_SEEDS"
-	faultRate     = 0.12
-	// A restart hits the whole cluster, so such a seed has one of its own.
+	// A seed spends most of its time waiting for retries, so many can run at once.
+	concurrentSeeds = 12
+	// Every eleventh seed restarts the API server, and so needs its own cluster.
 	restartEvery = 11
+	faultRate    = 0.12
 )
 
-// blow is what strikes a command at a random request, on top of the link's faults.
-type blow string
-
+// The test counts these events, as well as disruptions and faults.
 const (
-	noBlow  blow = "no blow"
-	ctrlC   blow = "Ctrl-C"
-	kill    blow = "killed provider"
-	restart blow = "restarted API server"
-)
-
-// What the tally counts, beside blows and faults.
-const (
+	finishedSeeds     = "seeds"
+	recoveryImports   = "imports"
 	secondStates      = "second states"
 	changedAfterKill  = "changed after a kill"
 	revertedAfterKill = "reverted after a kill"
-	refusedPrunes     = "refused prunes"
-	sparedContainers  = "spared Namespaces"
-	grownSets         = "grown StatefulSets"
+	rejectedPrunes    = "rejected prunes"
+	keptNamespaces    = "kept Namespaces"
+	grownStatefulSets = "grown StatefulSets"
 )
 
+// TestFaults creates, updates and destroys resources while requests fail at random and each command is
+// disrupted once. The provider must converge, leave no orphans, and delete no data.
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	standin.SkipOriginals(t)
-	seeds, err := strconv.ParseUint(cmp.Or(os.Getenv(seedsVariable), fmt.Sprint(len(typedScenarios))), 10, 64)
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv(seedsVariable), strconv.Itoa(len(typedScenarios))))
 	require.NoError(t, err)
-	shared := operatedCluster(t)
-	var total tally
-	t.Cleanup(func() {
-		t.Log("injected:", total.counts)
-		if total.counts["seeds"] == int(seeds) && int(seeds) >= len(typedScenarios) { // A few seeds may well escape a blow.
-			for _, what := range []string{string(ctrlC), string(kill), string(restart), string(acctest.LostReply), string(acctest.ExpiredToken),
-				secondStates, refusedPrunes, sparedContainers, grownSets} {
-				assert.Positive(t, total.counts[what], what)
-			}
-		}
-	})
-	for seed := range seeds {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			cluster, blows := shared, []blow{noBlow, ctrlC, kill}
-			if seed%restartEvery == 0 {
-				cluster, blows[0] = operatedCluster(t), restart
-			}
-			random := rand.New(rand.NewPCG(seed, 1))
-			random.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
-			o := &ordeal{Workspace: acctest.WorkspaceOn(cluster.For(t)), t: t, random: random, scenario: newScenario(seed, random), total: &total}
-			o.link = o.ThroughFaultyLink(seed, o.observe)
-			o.run(blows)
+	shared := clusterWithOperators(t)
+
+	// With t.Parallel, these slow subtests would queue behind every other test and finish last.
+	var events eventCounts
+	var running errgroup.Group
+	running.SetLimit(concurrentSeeds)
+	for seed := range uint64(seeds) {
+		running.Go(func() error {
+			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { runFaultSeed(t, seed, shared, &events) })
+			return nil
 		})
+	}
+	require.NoError(t, running.Wait())
+
+	t.Log("injected:", events.counts)
+	// A partial run may miss some kinds of event by chance.
+	if events.counts[finishedSeeds] < max(seeds, len(typedScenarios)) {
+		return
+	}
+	for _, event := range []string{
+		string(ctrlC), string(killProvider), string(restartAPIServer),
+		string(acctest.LostReply), string(acctest.ExpiredToken),
+		secondStates, rejectedPrunes, keptNamespaces, grownStatefulSets,
+	} {
+		assert.Positive(t, events.counts[event], event)
 	}
 }
 
-func operatedCluster(t *testing.T) *acctest.Cluster {
+func runFaultSeed(t *testing.T, seed uint64, cluster *acctest.Cluster, events *eventCounts) {
+	disruptions := []disruption{noDisruption, ctrlC, killProvider}
+	if seed%restartEvery == 0 {
+		cluster = clusterWithOperators(t)
+		disruptions[0] = restartAPIServer
+	}
+	random := rand.New(rand.NewPCG(seed, 1))
+	random.Shuffle(len(disruptions), reflect.Swapper(disruptions))
+	r := &faultRun{
+		Workspace: acctest.WorkspaceOn(cluster.For(t)),
+		t:         t,
+		random:    random,
+		scenario:  newScenario(seed, random),
+		events:    events,
+		intact:    map[string]string{},
+		monitor:   &requestMonitor{t: t, applied: map[string]bool{}},
+	}
+	r.link = r.ThroughFaultyLink(seed, r.monitor.intercept)
+	createForeignObjects(r.Workspace)
+
+	r.monitor.protectData(true)
+	r.create(disruptions[0])
+	pods := r.trackStatefulSets()
+	if r.scenario.hasSecondState {
+		r.requireSecondStateRejected()
+	}
+	if r.scenario.hasDependent {
+		r.requirePruneRejected()
+	}
+	r.update(disruptions[1])
+
+	for _, pod := range pods {
+		delete(r.intact, pod)
+	}
+	if r.scenario.hasNamespaceAndCRD && r.scenario.hasTenants {
+		r.addTenants()
+	}
+	r.monitor.protectData(false)
+	r.destroy(disruptions[2])
+
+	events.add(finishedSeeds, 1)
+	for _, fault := range acctest.Faults {
+		events.add(string(fault), r.link.Injected(fault))
+	}
+}
+
+func clusterWithOperators(t *testing.T) *acctest.Cluster {
 	cluster := acctest.OwnClusterWith(t, lab.Options{})
-	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
+	operators := []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt}
+	for _, operator := range operators {
 		operator.Run(t, cluster.For(t))
 	}
 	return cluster
 }
 
-type tally struct {
-	sync.Mutex
+// eventCounts counts events across all seeds.
+type eventCounts struct {
+	mutex  sync.Mutex
 	counts map[string]int
 }
 
-func (t *tally) add(what string, count int) {
-	t.Lock()
-	defer t.Unlock()
-	if t.counts == nil {
-		t.counts = map[string]int{}
+func (e *eventCounts) add(event string, count int) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.counts == nil {
+		e.counts = map[string]int{}
 	}
-	t.counts[what] += count
+	e.counts[event] += count
 }
 
-// ordeal is one seed's create, update and destroy.
-type ordeal struct {
+// faultRun is one seed's create, update and destroy.
+type faultRun struct {
 	*acctest.Workspace
 	t        *testing.T
 	random   *rand.Rand
 	scenario scenario
 	link     *acctest.FaultyLink
-	total    *tally
-	// lasting holds the UIDs of the objects that must stay as they are.
-	lasting map[string]string
-
-	mutex sync.Mutex
-	// written holds the path of each object that the provider has applied.
-	written map[string]bool
-	// spared matches the paths that nothing may delete, as they hold data by now. It is nil for the destroy.
-	spared *regexp.Regexp
-	// fuse counts down the requests, from the first write, until the blow.
-	fuse   int
-	lit    bool
-	struck chan chan struct{}
+	monitor  *requestMonitor
+	events   *eventCounts
+	// intact maps the name of each object that must not be deleted or recreated to its UID.
+	intact map[string]string
 }
 
-func (o *ordeal) run(blows []blow) {
-	prepareStrangers(o.Workspace)
-	o.written, o.lasting = map[string]bool{}, map[string]string{}
-	s := o.scenario
-	declaring := func(version int, isDraft bool) func() { return func() { s.declare(o.Workspace, version, isDraft) } }
-
-	o.spare(data)
-	declaring(1, s.startsAsDraft)()
-	b := o.suffer(blows[0], "apply")
-	if s.startsAsDraft && b == kill {
-		o.total.add(changedAfterKill, 1)
+func (r *faultRun) create(planned disruption) {
+	r.scenario.declare(r.Workspace, 1, r.scenario.startsWithExtras)
+	happened := r.runDisrupted(planned, "apply")
+	if r.scenario.startsWithExtras && happened == killProvider {
+		r.events.add(changedAfterKill, 1)
 	}
-	o.finish(b, declaring(1, s.startsAsDraft), declaring(1, false))
-	o.requireVersion(1)
-	pods := o.watchOverSets()
-	if s.hasSecondState {
-		o.refuseSecondState(1)
-	}
-	if s.hasDependent {
-		o.refusePrune()
-	}
-
-	declaring(2, s.isReverted)()
-	if b := o.suffer(blows[1], "apply"); s.isReverted {
-		s.declareObjects(o.Workspace, 1, false) // A typed resource's disks cannot shrink again.
-		o.Apply()
-		o.requireNoOrphans()
-		require.Equal(o.t, "1", o.Field("ConfigMap/bundle-immutable", ".data.key"))
-		if b == kill {
-			o.total.add(revertedAfterKill, 1)
-		}
-	}
-	declaring(2, false)()
-	o.Apply()
-	o.requireVersion(2)
-	for _, set := range s.statefulSets() {
-		require.Equal(o.t, "2Gi", o.Field("PersistentVolumeClaim/data-"+set+"-0", ".spec.resources.requests.storage"))
-		o.total.add(grownSets, 1)
-	}
-
-	for _, pod := range pods {
-		delete(o.lasting, pod)
-	}
-	if s.hasContainers && s.hasTenants {
-		o.moveStrangersIn()
-	}
-	o.spare(nil)
-	o.suffer(blows[2], "destroy")
-	o.Destroy()
-	requireAllIntact(o.t, o.Workspace, o.lasting)
-	o.requireNoOrphans()
-	require.Empty(o.t, o.List("Secret", "owner=helm"))
-	require.NotContains(o.t, strings.Join(environment(o.Workspace, shop), " "), agentPath)
-	for _, node := range []string{"$NS-1", "$NS-2"} {
-		requireNothingStranded(o.t, o.Workspace, node)
-		o.Delete("Node/" + node)
-	}
-	o.total.add("seeds", 1)
-	for _, fault := range acctest.Faults {
-		o.total.add(string(fault), o.link.Injected(fault))
-	}
+	r.finishCreate(happened)
+	r.requireVersion(1)
 }
 
-func (o *ordeal) requireVersion(version int) {
-	for _, name := range []string{"Secret/bundle", "Secret/release", "ConfigMap/bundle-immutable", "ConfigMap/release-immutable"} {
-		require.Equal(o.t, fmt.Sprint(version), o.Field(name, ".data.key"))
-	}
-	require.Contains(o.t, o.Field(o.scenario.typed.object, o.scenario.typed.path), fmt.Sprint(version))
-	o.Helm("status", "release").Has("STATUS: deployed")
-	o.requireNoOrphans()
-	requireAllIntact(o.t, o.Workspace, o.lasting)
-}
-
-// suffer runs a command on the faulty link, and returns the blow that struck it, if any. Only a blow
-// to the processes is a reason for it to fail.
-func (o *ordeal) suffer(b blow, command string) blow {
-	requests := 100 // about as many as follow the first write
-	if b == restart {
-		requests = 15 // There are few of these, so none must miss.
-	}
-	struck := make(chan chan struct{}, 1)
-	o.mutex.Lock()
-	o.fuse, o.lit, o.struck = 1+o.random.IntN(requests), false, struck
-	o.mutex.Unlock()
-	o.link.SetRate(faultRate)
-	defer o.link.SetRate(0)
-
-	process := o.Start(command, "-auto-approve")
-	var output acctest.Output
-	var exit int
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		output, exit = process.Wait()
-	}()
-	select {
-	case resume := <-struck:
-		o.total.add(string(b), 1)
-		func() {
-			defer close(resume)
-			switch b {
-			case ctrlC:
-				process.Signal(syscall.SIGINT)
-			case kill:
-				process.KillProviders()
-			case restart:
-				o.RestartAPIServer()
-			}
-		}()
-		<-ended
-	case <-ended:
-		b = noBlow
-	}
-	o.mutex.Lock()
-	o.fuse = 0
-	o.mutex.Unlock()
-	o.t.Logf("%s with %s: exit code %d", command, b, exit)
+// finishCreate applies the first version, without extra objects, after a disrupted create. A killed
+// provider may have lost the state of a resource that it had finished. Such a resource is imported
+// with the configuration that created it.
+func (r *faultRun) finishCreate(happened disruption) {
+	r.scenario.declare(r.Workspace, 1, false)
+	output, exitCode := r.Start("apply", "-auto-approve").Wait()
 	output.Lacks("inconsistent result", "invalid result", "panic:")
-	require.True(o.t, exit == 0 || b == ctrlC || b == kill, output.Text)
-	return b
-}
+	if exitCode == 0 {
+		r.PlanIsEmpty()
+		return
+	}
+	require.Equal(r.t, killProvider, happened, output.Text)
+	output.Has(takenByOther, "use an import block")
+	require.Empty(r.t, r.List("ConfigMap", "kubewright.io/unfinished"))
 
-// data matches what nothing but the destroy may delete.
-var data = regexp.MustCompile(`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes|pods)/` +
-	`|/(namespaces|customresourcedefinitions)/[^/]+$`)
-
-func (o *ordeal) spare(paths *regexp.Regexp) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.spared = paths
-}
-
-// observe sees each request that reaches the API server.
-func (o *ordeal) observe(w http.ResponseWriter, r *http.Request, next http.Handler) {
-	o.mutex.Lock()
-	if acctest.IsWrite(r) {
-		o.lit = true
-		assert.NotContains(o.t, r.URL.Path, "stranger", "%s touches what is not ours", r.Method)
-		assert.False(o.t, r.Method == http.MethodDelete && o.spared != nil && o.spared.MatchString(r.URL.Path), "%s was deleted", r.URL.Path)
-		if r.URL.Query().Has("force") {
-			o.written[r.URL.Path] = true
+	r.scenario.declare(r.Workspace, 1, r.scenario.startsWithExtras)
+	for _, match := range failedResource.FindAllStringSubmatch(output.Text, -1) {
+		address, name := match[1], match[2]
+		if r.State(name) == nil {
+			r.Run(0, "import", address, r.Expand(importIDs[name]))
+			r.events.add(recoveryImports, 1)
 		}
 	}
-	if o.lit {
-		o.fuse--
-	}
-	isHit, struck := o.lit && o.fuse == 0, o.struck
-	o.mutex.Unlock()
+	r.Apply()
+	r.scenario.declare(r.Workspace, 1, false)
+	r.Apply()
+}
 
-	next.ServeHTTP(&heldReply{ResponseWriter: w, hold: func() {
-		if isHit { // The server has done its part, and the provider is yet to hear of it.
-			resume := make(chan struct{})
-			struck <- resume
-			select {
-			case <-resume:
-			case <-r.Context().Done():
-			}
+var failedResource = regexp.MustCompile(`Error: Cannot apply the objects\s+with (kubewright_\w+\.(\w+)),`)
+
+func (r *faultRun) update(planned disruption) {
+	r.scenario.declare(r.Workspace, 2, r.scenario.revertsUpdate)
+	happened := r.runDisrupted(planned, "apply")
+	if r.scenario.revertsUpdate {
+		// The typed resource is not reverted, because its disks cannot shrink.
+		r.scenario.declareObjects(r.Workspace, 1, false)
+		r.Apply()
+		r.requireNoOrphans()
+		require.Equal(r.t, "1", r.Field("ConfigMap/bundle-immutable", ".data.key"))
+		if happened == killProvider {
+			r.events.add(revertedAfterKill, 1)
 		}
-	}}, r)
+	}
+	r.scenario.declare(r.Workspace, 2, false)
+	r.Apply()
+	r.requireVersion(2)
+	for _, set := range r.scenario.statefulSets() {
+		require.Equal(r.t, "2Gi", r.Field("PersistentVolumeClaim/data-"+set+"-0", ".spec.resources.requests.storage"))
+		r.events.add(grownStatefulSets, 1)
+	}
 }
 
-// heldReply calls hold before any of a reply is sent.
-type heldReply struct {
-	http.ResponseWriter
-	hold func()
+func (r *faultRun) destroy(planned disruption) {
+	r.runDisrupted(planned, "destroy")
+	r.Destroy()
+	requireAllIntact(r.t, r.Workspace, r.intact)
+	r.requireNoOrphans()
+	require.Empty(r.t, r.List("Secret", "owner=helm"))
+	require.NotContains(r.t, strings.Join(environment(r.Workspace, shop), " "), agentPath)
+	for _, node := range []string{"$NS-1", "$NS-2"} {
+		requireNothingStranded(r.t, r.Workspace, node)
+		r.Delete("Node/" + node)
+	}
 }
 
-func (h *heldReply) WriteHeader(code int) {
-	h.hold()
-	h.ResponseWriter.WriteHeader(code)
+func (r *faultRun) requireVersion(version int) {
+	for _, prefix := range []string{"bundle", "release"} {
+		require.Equal(r.t, strconv.Itoa(version), r.Field("Secret/"+prefix, ".data.key"))
+		require.Equal(r.t, strconv.Itoa(version), r.Field("ConfigMap/"+prefix+"-immutable", ".data.key"))
+	}
+	require.Contains(r.t, r.Field(r.scenario.typed.object, r.scenario.typed.path), strconv.Itoa(version))
+	r.Helm("status", "release").Has("STATUS: deployed")
+	r.requireNoOrphans()
+	requireAllIntact(r.t, r.Workspace, r.intact)
 }
 
-func (h *heldReply) Unwrap() http.ResponseWriter { return h.ResponseWriter }
-
-// requireNoOrphans compares the objects in state with those that exist of all that were ever applied.
-func (o *ordeal) requireNoOrphans() {
-	tracked := map[string]string{}
-	for _, name := range o.scenario.resources() {
-		if state := o.State(name); state != nil {
+// requireNoOrphans checks that state tracks every object that the provider has applied and still owns.
+func (r *faultRun) requireNoOrphans() {
+	ownerByUID := map[string]string{}
+	for _, name := range r.scenario.resources() {
+		if state := r.State(name); state != nil {
 			for object := range state.Attributes.Objects {
-				tracked[o.UID(object)] = state.Attributes.ID
+				ownerByUID[r.UID(object)] = state.Attributes.ID
 			}
 		}
 	}
-	o.mutex.Lock()
-	paths := slices.Sorted(maps.Keys(o.written))
-	o.mutex.Unlock()
+	// The destroy keeps and disowns these two if they have tenants.
 	for _, name := range []string{ownNamespace, widgetCRD} {
-		if uid := o.lasting[name]; uid != "" { // The destroy has spared it for a stranger.
-			tracked[uid] = "none"
+		if uid := r.intact[name]; uid != "" {
+			ownerByUID[uid] = "none"
 		}
 	}
-	for _, path := range paths {
-		if live := o.GetPath(path); live != nil && live.GetLabels()["kubewright.io/owner"] != "" {
-			require.Equal(o.t, live.GetLabels()["kubewright.io/owner"], tracked[string(live.GetUID())], "the owner of %s", path)
-			require.NotContains(o.t, live.GetLabels(), "kubewright.io/unfinished", path)
+	for _, path := range r.monitor.appliedPaths() {
+		live := r.GetPath(path)
+		if live == nil {
+			continue
+		}
+		if owner := live.GetLabels()["kubewright.io/owner"]; owner != "" {
+			require.Equal(r.t, owner, ownerByUID[string(live.GetUID())], "the owner of %s", path)
+			require.NotContains(r.t, live.GetLabels(), "kubewright.io/unfinished", path)
 		}
 	}
 }
