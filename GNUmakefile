@@ -1,9 +1,13 @@
 # Each target installs the programs that it needs: see internal/testing/lab.
 LAB := .build/lab
-TEST := go test -timeout 40m -parallel 6 $(TESTARGS)
+PARALLEL ?= 6
+TEST := go test -timeout 40m -parallel $(PARALLEL) $(TESTARGS)
+ACCEPTANCE := ./internal/testing/acceptance
 BENCHMARK := go test ./internal/testing/benchmark -timeout 90m -run '^$$' -bench
 BENCH ?= Peers
-PACKAGES ?= ./...
+# Go starts packages in the order given, so the slowest comes first.
+ALL_PACKAGES := $(ACCEPTANCE) ./...
+PACKAGES ?= $(ALL_PACKAGES)
 # The CLI that the tests drive: terraform, terraform-1.15 or tofu.
 CLI ?= terraform
 ifeq ($(CLI),tofu)
@@ -12,13 +16,14 @@ endif
 TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
-.PHONY: build demo test testacc-kind bench faults fuzz shell lint docs check-docs $(LAB)
+.PHONY: build demo bench faults fuzz shell lint docs check-docs $(LAB)
+.PHONY: test test-kubeadm test-rest test-costs testacc-kind cover
 .PHONY: install uninstall check-install check-release check-upgrade
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
 
-# Without debugging symbols, as every installed build is kept.
+# Every installed build is kept, so leave out the debug information.
 install:
 	go build -ldflags '-s -w' -o .build/install/terraform-provider-kubewright .
 	internal/release/install .build/install/terraform-provider-kubewright
@@ -26,7 +31,7 @@ install:
 uninstall:
 	internal/release/install --remove
 
-# A cluster with nodes has a network of its own, from which no module can be downloaded.
+# Modules are downloaded now, because a cluster with nodes runs in an isolated network namespace.
 $(LAB):
 	go mod download
 	go build -o $@ ./internal/testing/lab/cmd/lab
@@ -34,34 +39,66 @@ $(LAB):
 demo: build $(LAB)
 	$(LAB) -cluster local -with terraform,kubectl internal/testing/lab/try-provider examples/quickstart/demo
 
-# A shell beside a throw-away cluster, in which Terraform finds the provider. HOSTS=2 adds bare hosts.
+# Opens a shell with a throw-away cluster, in which Terraform finds the provider. HOSTS=2 adds bare hosts.
 shell: build $(LAB)
-	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm internal/testing/lab/try-provider bash
+	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm \
+		internal/testing/lab/try-provider bash
+
+# TestKubeadm takes minutes, and Go gives no way to start one parallel test before the others. So a full
+# run gives it a separate process.
+ifeq ($(PACKAGES)$(findstring -run,$(TESTARGS))$(findstring -skip,$(TESTARGS)),$(ALL_PACKAGES))
+RUN_TESTS := $(MAKE) --no-print-directory --keep-going --jobs 2 test-kubeadm test-rest
+else
+RUN_TESTS := $(TEST) -count 1 $(PACKAGES)
+endif
 
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) $(RUN_TESTS)
+
+# These are the two halves of `make test`, which runs them inside the lab.
+test-kubeadm:
+	$(TEST) -count 1 -run '^TestKubeadm$$' $(ACCEPTANCE)
+
+test-rest:
+	$(TEST) -count 1 -skip '^TestKubeadm$$' $(PACKAGES)
+
+# Runs the tests, and lists their workspaces by the CPU time of their CLI commands.
+test-costs: $(LAB)
+	$(MAKE) test TESTARGS="-v $(TESTARGS)" >.build/test.log 2>&1; status=$$?; \
+	sed -n 's/.*CLI cost: //p' .build/test.log | sort -rn; \
+	echo "The full output is in .build/test.log."; exit $$status
 
 testacc-kind: $(LAB)
 	$(LAB) -cluster kind -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
 
-# The seeds spend most of their time waiting, so many run at once.
+# Prints the percentage of the product's statements that the tests cover with no cluster.
+cover:
+	@mkdir -p .build
+	@product=$$(go list ./internal/... | grep -v /internal/testing | paste -s -d , -); \
+	KUBEWRIGHT_TEST_KUBECONFIG= KUBEWRIGHT_TEST_HOSTS= \
+		go test -coverpkg "$$product" -coverprofile .build/cover.out $(PACKAGES) >.build/cover.log 2>&1 || \
+		{ grep -v 'coverage: ' .build/cover.log; exit 1; }
+	@go tool cover -func .build/cover.out | awk '$$1 == "total:" { print $$NF }'
+
 SEEDS ?= 200
 faults: $(LAB)
-	KUBEWRIGHT_TEST_SEEDS=$(SEEDS) $(LAB) -cluster local -nodes 0 -with $(TEST_PROGRAMS) $(TEST) -timeout 2h -parallel 12 -v -count 1 ./internal/testing/acceptance -run TestFaults
+	KUBEWRIGHT_TEST_SEEDS=$(SEEDS) $(LAB) -cluster local -nodes 0 -with $(TEST_PROGRAMS) \
+		$(TEST) -timeout 2h -v -count 1 $(ACCEPTANCE) -run TestFaults
 
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x
 	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -benchtime 1x -v
 
-# Go fuzzes one target at a time. Their seeds alone are part of every test run.
+# Go fuzzes one target at a time. An ordinary test run covers only the seed corpora.
 FUZZTIME ?= 20s
 fuzz:
-	grep -ro --include '*_test.go' '^func Fuzz[A-Za-z]*' internal | sed 's|/[^/]*:func | |' | while read -r package target; do \
+	grep -ro --include '*_test.go' '^func Fuzz[A-Za-z]*' internal | sed 's|/[^/]*:func | |' | \
+	while read -r package target; do \
 		go test ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s $(TESTARGS) || exit; \
 	done
 
-# The linter's cache holds absolute paths. Shared between checkouts, it reports on the other one's files.
+# The linter's cache holds absolute paths. If checkouts shared it, it would report on the wrong files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.build/lint-cache
 lint: $(LAB)
 	$(LAB) -with golangci-lint golangci-lint run ./...
@@ -72,12 +109,12 @@ lint: $(LAB)
 check-install: $(LAB)
 	KUBEWRIGHT_TEST_INSTALL=1 $(LAB) -with terraform,tofu $(TEST) -count 1 ./internal/release -run TestInstall
 
-# A release build shares nothing with the others in Go's cache, so the first run takes minutes.
+# GoReleaser's build flags bypass Go's existing build cache, so the first run takes minutes.
 check-release: $(LAB)
 	KUBEWRIGHT_TEST_RELEASE=1 $(LAB) -cluster local -nodes 0 -with terraform,tofu,goreleaser,gpg \
 		$(TEST) -count 1 ./internal/release -run TestSnapshot
 
-# The last release is built once, from this repository's history.
+# The last published version is built once, from this repository's history.
 LAST_RELEASE := 05ef1e7
 LAST_PROVIDER := .build/release-$(LAST_RELEASE)/terraform-provider-kubewright
 $(LAST_PROVIDER):
