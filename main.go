@@ -13,7 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/provider"
 )
 
-// version is set by the release build.
+// version is set by GoReleaser.
 var version = "dev"
 
 func main() {
@@ -21,14 +21,14 @@ func main() {
 	flag.Parse()
 	provider.SetUpLogging()
 
-	// The framework makes much garbage from little data. Counting this, which is never touched and so
-	// takes no memory, the collector waits for a heap that is worth collecting.
-	heapFloor := make([]byte, 32<<20)
+	// The framework allocates heavily while the live heap is small, so the garbage collector would run
+	// constantly. This ballast delays it, and uses no physical memory because it is never written.
+	ballast := make([]byte, 32<<20)
 
 	options := providerserver.ServeOpts{Address: "registry.terraform.io/kubewright/kubewright", Debug: *debug}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	runtime.KeepAlive(heapFloor)
+	runtime.KeepAlive(ballast)
 }

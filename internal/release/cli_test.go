@@ -14,11 +14,11 @@ import (
 
 const checkout = "../.."
 
-// registryHosts is what each CLI takes a source without a host to mean.
+// registryHosts maps each CLI to its default provider registry.
 var registryHosts = map[string]string{"terraform": "registry.terraform.io", "tofu": "registry.opentofu.org"}
 
-// workspace is a copy of the quick start outside the checkout, and a CLI that knows nothing of
-// this user's settings.
+// workspace is a copy of the quick start outside the checkout, with a CLI that reads none of the
+// current user's settings.
 type workspace struct {
 	t        *testing.T
 	cli, dir string
@@ -32,20 +32,25 @@ func newWorkspace(t *testing.T, cli, home string) *workspace {
 	write(t, filepath.Join(dir, "main.tf"), read(t, filepath.Join(quickstart, "main.tf")))
 	require.NoError(t, os.CopyFS(filepath.Join(dir, "manifests"), os.DirFS(filepath.Join(quickstart, "manifests"))))
 
-	// Requests to loopback bypass a proxy, so this one stops exactly those that would leave the machine.
-	fence := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	// Requests to loopback bypass a proxy, so this proxy blocks exactly the requests that leave the machine.
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("%s tried to reach %s", cli, r.Host)
 		w.WriteHeader(http.StatusForbidden)
 	}))
-	t.Cleanup(fence.Close)
+	t.Cleanup(proxy.Close)
 
-	return &workspace{t, cli, dir, []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "HTTPS_PROXY=" + fence.URL, "HTTP_PROXY=" + fence.URL,
-		"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color",
+	return &workspace{t: t, cli: cli, dir: dir, env: []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + home,
+		"HTTPS_PROXY=" + proxy.URL,
+		"HTTP_PROXY=" + proxy.URL,
+		"CHECKPOINT_DISABLE=1",
+		"TF_INPUT=0",
+		"TF_CLI_ARGS=-no-color",
 	}}
 }
 
-// configuredWorkspace is a workspace in a new home that holds only this CLI configuration.
+// configuredWorkspace returns a workspace whose home directory holds only this CLI configuration.
 func configuredWorkspace(t *testing.T, cli, config string) *workspace {
 	t.Helper()
 	home := t.TempDir()
@@ -62,7 +67,8 @@ func (w *workspace) run(args ...string) string {
 func (w *workspace) fail(args ...string) string {
 	w.t.Helper()
 	cmd := exec.CommandContext(w.t.Context(), w.cli, args...)
-	cmd.Dir, cmd.Env = w.dir, w.env
+	cmd.Dir = w.dir
+	cmd.Env = w.env
 	out, err := cmd.CombinedOutput()
 	require.Error(w.t, err, "%s\n%s", cmd, out)
 	return string(out)
@@ -78,7 +84,9 @@ func run(t *testing.T, dir string, env []string, name string, args ...string) st
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), name, args...)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, env, &stderr
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	require.NoError(t, err, "%s\n%s%s", cmd, out, &stderr)
 	return string(out)

@@ -1,3 +1,3 @@
-// Package release holds what installs and publishes the provider, and the tests that try both as
-// a user would: `make check-install` and `make check-release`.
+// Package release holds the files that install and publish the provider, and tests that use them as a
+// user would. Run the tests with `make check-install` and `make check-release`.
 package release

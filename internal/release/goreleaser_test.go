@@ -17,7 +17,7 @@ const (
 	platform = runtime.GOOS + "_" + runtime.GOARCH
 )
 
-// snapshot is what a release would upload, by file name.
+// snapshot holds the assets that GoReleaser would upload, by file name.
 type snapshot struct {
 	version string
 	assets  map[string][]byte
@@ -50,7 +50,7 @@ func readConfig[T any](t *testing.T) (config T) {
 	return config
 }
 
-func TestEveryPlatformIsReleased(t *testing.T) {
+func TestEveryPlatformIsPublished(t *testing.T) {
 	builds := readConfig[goreleaserConfig](t).Builds
 	require.Len(t, builds, 1)
 	require.ElementsMatch(t, []string{"linux", "darwin", "windows"}, builds[0].Goos)
@@ -61,17 +61,20 @@ func TestEveryPlatformIsReleased(t *testing.T) {
 
 func buildSnapshot(t *testing.T, signer key) snapshot {
 	t.Helper()
-	// `goreleaser release` has no flag for one platform or another folder.
+	// `goreleaser release` has no flags to choose the platform or the output directory, so edit its configuration.
 	dir := t.TempDir()
-	dist, narrowed := filepath.Join(dir, "dist"), filepath.Join(dir, "goreleaser.yml")
+	dist := filepath.Join(dir, "dist")
+	configPath := filepath.Join(dir, "goreleaser.yml")
 	config := readConfig[map[string]any](t)
 	config["dist"] = dist
 	build := config["builds"].([]any)[0].(map[string]any)
-	build["goos"], build["goarch"] = []string{runtime.GOOS}, []string{runtime.GOARCH}
+	build["goos"] = []string{runtime.GOOS}
+	build["goarch"] = []string{runtime.GOARCH}
 	text, err := yaml.Marshal(config)
 	require.NoError(t, err)
-	write(t, narrowed, text)
-	run(t, checkout, append(signer.env, "GPG_FINGERPRINT="+signer.fingerprint), "goreleaser", "release", "--snapshot", "--config", narrowed)
+	write(t, configPath, text)
+	env := append(signer.env, "GPG_FINGERPRINT="+signer.fingerprint)
+	run(t, checkout, env, "goreleaser", "release", "--snapshot", "--config", configPath)
 
 	var metadata struct{ Version string }
 	require.NoError(t, json.Unmarshal(read(t, filepath.Join(dist, "metadata.json")), &metadata))
@@ -84,7 +87,7 @@ func buildSnapshot(t *testing.T, signer key) snapshot {
 			s.assets[artifact.Name] = read(t, filepath.Join(dist, artifact.Name))
 		}
 	}
-	// Extra files get their names only as they are uploaded, which a snapshot never is.
+	// GoReleaser names extra files only while uploading them, and a snapshot is not uploaded.
 	names := strings.NewReplacer("{{ .ProjectName }}", project, "{{ .Version }}", s.version)
 	for _, file := range readConfig[goreleaserConfig](t).Release.ExtraFiles {
 		s.assets[names.Replace(file.NameTemplate)] = read(t, filepath.Join(checkout, file.Glob))

@@ -19,7 +19,7 @@ func TestInstall(t *testing.T) {
 	other := filepath.Join(home, ".terraform.d/plugins/registry.terraform.io/kubewright/other/README")
 	write(t, other, nil)
 
-	// Go's caches and settings would move with the home folder.
+	// Keep Go's caches and settings, which would otherwise follow HOME.
 	env := append(os.Environ(), "HOME="+home)
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOENV"} {
 		env = append(env, name+"="+goEnv(t, name))
@@ -41,11 +41,11 @@ func TestInstall(t *testing.T) {
 	}
 	require.Equal(t, first, install(env), "the same build was installed twice")
 
-	// A build tag changes the program as new commits would, at the cost of only a link.
+	// A build tag changes the binary as a new commit would, but needs only a relink.
 	second := install(append(env, "GOFLAGS="+goEnv(t, "GOFLAGS")+" -tags=pulled"))
 	require.NotEqual(t, first, second)
 	for _, w := range workspaces {
-		w.run("validate") // The lock file of the first build still holds.
+		w.run("validate") // The lock file of the first build is still valid.
 		w.run("init", "-upgrade")
 		require.Contains(t, w.lockFile(), second)
 		w.run("validate")

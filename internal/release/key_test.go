@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// key is a signing key that ends with the test.
+// key is a GPG signing key that is deleted when the test ends.
 type key struct {
 	env                 []string
 	fingerprint, public string
@@ -20,13 +20,20 @@ func newKey(t *testing.T) key {
 	t.Helper()
 	home := t.TempDir()
 	require.NoError(t, os.Chmod(home, 0o700))
-	t.Cleanup(func() { require.NoError(t, exec.Command("gpgconf", "--homedir", home, "--kill", "gpg-agent").Run()) })
+	t.Cleanup(func() {
+		require.NoError(t, exec.Command("gpgconf", "--homedir", home, "--kill", "gpg-agent").Run())
+	})
 	env := append(os.Environ(), "GNUPGHOME="+home)
 
-	// The Registry takes no elliptic-curve key, which is gpg's default.
-	run(t, home, env, "gpg", "--batch", "--passphrase", "", "--quick-generate-key", "test@example.com", "rsa2048", "sign", "never")
+	// The Registry does not accept elliptic-curve keys, which are gpg's default.
+	run(t, home, env, "gpg", "--batch", "--passphrase", "",
+		"--quick-generate-key", "test@example.com", "rsa2048", "sign", "never")
 	listing := run(t, home, env, "gpg", "--list-keys", "--with-colons")
-	return key{env, regexp.MustCompile(`[0-9A-F]{40}`).FindString(listing), run(t, home, env, "gpg", "--armor", "--export")}
+	return key{
+		env:         env,
+		fingerprint: regexp.MustCompile(`[0-9A-F]{40}`).FindString(listing),
+		public:      run(t, home, env, "gpg", "--armor", "--export"),
+	}
 }
 
 func (k key) id() string { return k.fingerprint[24:] }

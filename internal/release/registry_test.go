@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// serveRegistry publishes a snapshot by the provider registry protocol. Like the real Registry, it
-// takes all that it says from the assets and the publisher's key. It returns the CLI configuration
-// that makes it stand for host.
+// serveRegistry serves a snapshot over the provider registry protocol. Like the real Registry, it
+// derives every response from the assets and the publisher's key. It returns a CLI configuration
+// that redirects host to this server.
 func serveRegistry(t *testing.T, host string, s snapshot, publisher key) string {
 	t.Helper()
 	var manifest struct {
@@ -32,23 +32,25 @@ func serveRegistry(t *testing.T, host string, s snapshot, publisher key) string 
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	type object = map[string]any
-	answer := func(path string, body object) {
+	serveJSON := func(path string, body object) {
 		mux.HandleFunc("GET /v1/providers/kubewright/kubewright/"+path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			assert.NoError(t, json.NewEncoder(w).Encode(body))
 		})
 	}
-	answer("versions", object{"versions": []object{{
+	serveJSON("versions", object{"versions": []object{{
 		"version": s.version, "protocols": manifest.Metadata.Protocols,
 		"platforms": []object{{"os": runtime.GOOS, "arch": runtime.GOARCH}},
 	}}})
-	answer(s.version+"/download/"+runtime.GOOS+"/"+runtime.GOARCH, object{
+	serveJSON(s.version+"/download/"+runtime.GOOS+"/"+runtime.GOARCH, object{
 		"protocols": manifest.Metadata.Protocols, "os": runtime.GOOS, "arch": runtime.GOARCH,
 		"filename": archive, "shasum": s.checksums()[archive],
 		"download_url":          server.URL + "/" + archive,
 		"shasums_url":           server.URL + "/" + s.name("SHA256SUMS"),
 		"shasums_signature_url": server.URL + "/" + s.name("SHA256SUMS.sig"),
-		"signing_keys":          object{"gpg_public_keys": []object{{"key_id": publisher.id(), "ascii_armor": publisher.public}}},
+		"signing_keys": object{
+			"gpg_public_keys": []object{{"key_id": publisher.id(), "ascii_armor": publisher.public}},
+		},
 	})
 	for name, content := range s.assets {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +60,7 @@ func serveRegistry(t *testing.T, host string, s snapshot, publisher key) string 
 	return fmt.Sprintf("host %q {\n  services = { \"providers.v1\" = %q }\n}\n", host, server.URL+"/v1/providers/")
 }
 
-// checksums reads SHA256SUMS, by file name.
+// checksums returns the checksums in SHA256SUMS by file name.
 func (s snapshot) checksums() map[string]string {
 	sums := map[string]string{}
 	for line := range strings.Lines(string(s.asset("SHA256SUMS"))) {

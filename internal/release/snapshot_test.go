@@ -19,61 +19,85 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
+const archiveSuffix = platform + ".zip"
+
 func TestSnapshot(t *testing.T) {
 	if os.Getenv("KUBEWRIGHT_TEST_RELEASE") == "" {
 		t.Skip("run `make check-release`")
 	}
-	publisher, stranger := newKey(t), newKey(t)
+	publisher := newKey(t)
 	s := buildSnapshot(t, publisher)
-	archive := platform + ".zip"
+	t.Run("assets", func(t *testing.T) { checkAssets(t, s) })
 
-	t.Run("assets", func(t *testing.T) {
-		require.ElementsMatch(t, []string{s.name(archive), s.name("manifest.json"), s.name("SHA256SUMS"), s.name("SHA256SUMS.sig")},
-			slices.Collect(maps.Keys(s.assets)))
-		require.JSONEq(t, `{"version": 1, "metadata": {"protocol_versions": ["6.0"]}}`, string(s.asset("manifest.json")))
-		require.Equal(t, map[string]string{
-			s.name(archive):         fmt.Sprintf("%x", sha256.Sum256(s.asset(archive))),
-			s.name("manifest.json"): fmt.Sprintf("%x", sha256.Sum256(s.asset("manifest.json"))),
-		}, s.checksums())
-		require.NotContains(t, string(s.asset("SHA256SUMS.sig")), "BEGIN PGP")
-		checkArchive(t, s.asset(archive), project+"_v"+s.version)
-	})
-
+	tampered := tamperedSnapshots(t, s, publisher)
 	for cli, host := range registryHosts {
 		t.Run(cli+" applies from a mirror", func(t *testing.T) {
+			const config = "provider_installation {\n  filesystem_mirror { path = %q }\n}\n"
 			mirror := t.TempDir()
-			write(t, filepath.Join(mirror, host, "kubewright", "kubewright", s.name(archive)), s.asset(archive))
-			w := configuredWorkspace(t, cli, fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", mirror))
+			archive := filepath.Join(mirror, host, "kubewright", "kubewright", s.name(archiveSuffix))
+			write(t, archive, s.asset(archiveSuffix))
+			w := configuredWorkspace(t, cli, fmt.Sprintf(config, mirror))
 			require.Contains(t, w.run("init"), "Installed kubewright/kubewright v"+s.version)
 			applyQuickstart(t, w)
 		})
 		t.Run(cli+" applies from a registry", func(t *testing.T) {
 			w := configuredWorkspace(t, cli, serveRegistry(t, host, s, publisher))
 			require.Contains(t, w.run("init"), "signed, key ID "+publisher.id())
-			require.Contains(t, w.lockFile(), "zh:"+s.checksums()[s.name(archive)])
+			require.Contains(t, w.lockFile(), "zh:"+s.checksums()[s.name(archiveSuffix)])
 			applyQuickstart(t, w)
 		})
-		for name, fault := range map[string]struct {
-			snapshot snapshot
-			want     string
-		}{
-			"another key's signature":     {s.with("SHA256SUMS.sig", stranger.sign(t, s.asset("SHA256SUMS"))), `unknown\s+issuer`},
-			"the signature of other text": {s.with("SHA256SUMS.sig", publisher.sign(t, []byte("other"))), `invalid\s+signature`},
-			"another zip":                 {s.with(archive, []byte("other")), `incorrect\s+checksum`},
-		} {
-			t.Run(cli+" refuses "+name, func(t *testing.T) {
-				w := configuredWorkspace(t, cli, serveRegistry(t, host, fault.snapshot, publisher))
-				require.Regexp(t, fault.want, w.fail("init"))
+		for name, test := range tampered {
+			t.Run(cli+" rejects "+name, func(t *testing.T) {
+				w := configuredWorkspace(t, cli, serveRegistry(t, host, test.snapshot, publisher))
+				require.Regexp(t, test.wantError, w.fail("init"))
 			})
 		}
 	}
+}
+
+type tamperedSnapshot struct {
+	snapshot  snapshot
+	wantError string
+}
+
+func tamperedSnapshots(t *testing.T, s snapshot, publisher key) map[string]tamperedSnapshot {
+	t.Helper()
+	return map[string]tamperedSnapshot{
+		"another key's signature": {
+			snapshot:  s.with("SHA256SUMS.sig", newKey(t).sign(t, s.asset("SHA256SUMS"))),
+			wantError: `unknown\s+issuer`,
+		},
+		"the signature of other text": {
+			snapshot:  s.with("SHA256SUMS.sig", publisher.sign(t, []byte("other"))),
+			wantError: `invalid\s+signature`,
+		},
+		"another zip": {
+			snapshot:  s.with(archiveSuffix, []byte("other")),
+			wantError: `incorrect\s+checksum`,
+		},
+	}
+}
+
+func checkAssets(t *testing.T, s snapshot) {
+	t.Helper()
+	names := []string{s.name(archiveSuffix), s.name("manifest.json"), s.name("SHA256SUMS"), s.name("SHA256SUMS.sig")}
+	require.ElementsMatch(t, names, slices.Collect(maps.Keys(s.assets)))
+	require.JSONEq(t, `{"version": 1, "metadata": {"protocol_versions": ["6.0"]}}`, string(s.asset("manifest.json")))
+	require.Equal(t, map[string]string{
+		s.name(archiveSuffix):   fmt.Sprintf("%x", sha256.Sum256(s.asset(archiveSuffix))),
+		s.name("manifest.json"): fmt.Sprintf("%x", sha256.Sum256(s.asset("manifest.json"))),
+	}, s.checksums())
+	require.NotContains(t, string(s.asset("SHA256SUMS.sig")), "BEGIN PGP")
+	checkArchive(t, s.asset(archiveSuffix), project+"_v"+s.version)
 }
 
 func checkArchive(t *testing.T, content []byte, binary string) {
 	t.Helper()
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	require.NoError(t, err)
-	files := slices.DeleteFunc(slices.Clone(archive.File), func(f *zip.File) bool { return strings.HasPrefix(f.Name, "LICENSE") })
+	files := slices.DeleteFunc(slices.Clone(archive.File), func(f *zip.File) bool {
+		return strings.HasPrefix(f.Name, "LICENSE")
+	})
 	require.Len(t, files, 1)
 	require.Equal(t, binary, files[0].Name)
 	require.Equal(t, fs.FileMode(0o755), files[0].Mode())
@@ -82,7 +106,7 @@ func checkArchive(t *testing.T, content []byte, binary string) {
 	require.NoError(t, err)
 	info, err := buildinfo.Read(bytes.NewReader(program))
 	require.NoError(t, err)
-	require.Contains(t, info.String(), "CGO_ENABLED=0", "it must need no C library")
+	require.Contains(t, info.String(), "CGO_ENABLED=0", "the binary must not need a C library")
 	t.Logf("the zip has %d bytes, and the program %d", len(content), len(program))
 }
 
