@@ -1,129 +1,167 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// Apply writes what differs, prunes what is no longer declared, and waits. It uses the plan up.
+// Apply writes the objects that differ, prunes those that are no longer declared, and waits.
+// A plan can be applied only once.
 //
-// If a resource's first apply fails and the result's inventory is empty, no state must be saved:
-// Terraform would taint it, and delete on the next run what was not ours to delete.
+// If a create fails and the result's inventory is empty, the caller must save no state. Terraform would
+// taint the resource, and the next run would delete objects that must be kept.
 func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
-	e.applying.Store(true)
-	r := e.runFor(plan)
-	ctx = kube.WithPatience(ctx, kube.Long)
-	err := r.whileBeating(ctx, func(ctx context.Context) error { return r.apply(ctx, plan) })
+	op, ctx := e.StartApply(ctx, plan)
+	err := op.Prepare(ctx)
 	if err == nil {
-		err = r.markFinished(ctx)
+		err = op.Write(ctx)
 	}
-	if err != nil {
-		r.markFailed(ctx)
-	}
-	r.noteExpiring(err == nil)
-	r.inventory.Unfinished, r.inventory.Unverified = err != nil, false
-	r.inventory.Importing = err != nil && plan.prior.IsImported()
-	precious := plan.declaration.Precious || r.mustOutliveFailure()
-	switch {
-	case err == nil:
-		r.inventory.Predecessor = ""
-	case r.creating && precious:
-		err = errors.Join(err, r.abandonAll(ctx))
-	}
-	result := r.result()
-	result.Precious = precious
-	return result, err
+	return op.Finish(ctx, err)
 }
 
-// Check returns the error of an apply that would stop before its first write.
+// Check returns the error of an apply that would stop before its first write. It writes nothing.
 func (e *Engine) Check(ctx context.Context, plan *Plan) error {
 	r := e.runFor(plan)
-	return r.check(kube.WithPatience(ctx, kube.Long), r.tasksFor(plan.pruned))
+	return r.check(kube.WithPatience(ctx, kube.Long), r.recordedTasks(plan.pruned))
 }
 
-func (r *run) check(ctx context.Context, pruned []*task) error {
-	if err := r.prepare(ctx, r.tasks); err != nil {
-		return err
-	}
-	return r.reviewPrune(ctx, pruned, "delete")
+// Operation is an apply in steps, for a caller that has work of its own to do between them. The steps are
+// Prepare, Write and Finish. If the caller's own work fails, it passes the error to Finish, and the apply
+// counts as failed.
+type Operation struct {
+	run  *run
+	plan *Plan
+	// stopHeartbeat returns an error if another create has taken over meanwhile.
+	stopHeartbeat func() error
 }
 
-func (e *Engine) runFor(plan *Plan) *run {
-	r := e.newRun(plan.prior, plan.declaration.Policy)
-	if r.creating = r.inventory.Owner == ""; r.creating {
-		r.inventory.Owner = ownership.NewID()
-	}
-	r.identities, r.commonOnce = digestOf(plan.IDs())[:32], plan.declaration.CommonOnce
-	r.holdsData, r.writeOnly = plan.declaration.HoldsData, plan.declaration.WriteOnly
-	for _, it := range plan.items {
-		r.tasks = append(r.tasks, &task{item: it})
-		if it.previous != nil && it.previousID != it.id {
-			r.forget(it.previousID)
-			r.remember(it.id, *it.previous)
-		}
-	}
-	return r
+// StartApply begins an Operation. Its steps must use the returned context, and Finish must be called.
+func (e *Engine) StartApply(ctx context.Context, plan *Plan) (*Operation, context.Context) {
+	e.applying.Store(true)
+	op := &Operation{run: e.runFor(plan), plan: plan}
+	ctx, op.stopHeartbeat = op.run.startHeartbeat(kube.WithPatience(ctx, kube.Long))
+	return op, ctx
 }
 
-func (r *run) apply(ctx context.Context, plan *Plan) error {
-	pruned := r.tasksFor(plan.pruned)
+// Prepare checks that every object is ours to write and that the prune is allowed. It then takes over
+// any unfinished create, and writes the journal. It writes none of the declared fields.
+func (op *Operation) Prepare(ctx context.Context) error {
+	r := op.run
+	pruned := r.recordedTasks(op.plan.pruned)
 	if err := r.check(ctx, pruned); err != nil {
 		return err
 	}
 	if err := r.takeOverStopped(ctx); err != nil {
 		return err
 	}
-	if err := r.journalAdditions(ctx, pruned); err != nil {
-		return err
-	}
-	if before := plan.declaration.Before; before != nil {
-		if err := before(ctx, r.result()); err != nil {
-			return err
-		}
-		if err := r.prepare(ctx, r.tasks); err != nil { // It may have changed what we saw.
-			return err
-		}
-	}
-	stages := byStage(r.tasks)
-	if plan.declaration.InOrder {
-		stages = slices.Collect(slices.Chunk(r.tasks, 1))
-	}
-	for _, tasks := range stages {
-		if err := r.applyStage(ctx, tasks); err != nil {
+	return r.journalAdditions(ctx, pruned)
+}
+
+// Reread reads the objects and decides again. Call it after changing any of them between Prepare and Write.
+func (op *Operation) Reread(ctx context.Context) error {
+	return op.run.readAndDecide(ctx, op.run.tasks)
+}
+
+// Write applies the objects, prunes, and waits.
+func (op *Operation) Write(ctx context.Context) error {
+	r := op.run
+	for _, tasks := range applyOrder(r.tasks) {
+		if err := r.applyGroup(ctx, tasks); err != nil {
 			return err
 		}
 	}
-	// Pruning comes first, as a renamed workload may need the old one's volume or port.
-	if err := r.remove(ctx, r.tasksFor(plan.pruned), r.intent(deletion.Prune)); err != nil {
+	// The prune comes before the wait, because a renamed workload may need the old one's volume or port.
+	if err := r.remove(ctx, r.recordedTasks(op.plan.pruned), r.deletionIntent(deletion.Prune)); err != nil {
 		return err
 	}
 	if err := r.pruneInherited(ctx); err != nil {
 		return err
 	}
-	if err := r.wait(ctx, r.tasks); err != nil || plan.declaration.Then == nil {
-		return err
-	}
-	return plan.declaration.Then(ctx, r.result())
+	return r.waitUntilReady(ctx)
 }
 
-func (r *run) applyStage(ctx context.Context, tasks []*task) error {
-	if unserved := unlocated(tasks); len(unserved) > 0 {
-		if err := r.awaitKinds(ctx, unserved); err != nil {
-			return err
-		}
+// Progress returns the inventory and the live objects as they are now.
+func (op *Operation) Progress() Result { return op.run.result() }
+
+// Finish records on the cluster and in the inventory how the apply ended. Pass it the first error of any step.
+func (op *Operation) Finish(ctx context.Context, err error) (Result, error) {
+	r := op.run
+	err = cmp.Or(op.stopHeartbeat(), err)
+	if err == nil {
+		err = r.markFinished(ctx)
 	}
-	if err := r.prepare(ctx, unlocated(tasks)); err != nil {
+	if err != nil {
+		r.markFailed(ctx)
+	}
+	r.recordExpiringJobs(err == nil)
+	r.inventory.FinishApply(op.plan.prior, err)
+	skipTaint := r.mustSkipTaint()
+	if err != nil && r.creating && skipTaint {
+		err = errors.Join(err, r.abandonAll(ctx))
+	}
+	result := r.result()
+	result.SkipTaint = skipTaint
+	return result, err
+}
+
+func (r *run) check(ctx context.Context, pruned []*task) error {
+	if err := r.readAndDecide(ctx, r.tasks); err != nil {
 		return err
 	}
-	if unserved := unlocated(tasks); len(unserved) > 0 {
-		return r.failure(unserved[0], r.notServed(ctx, unserved[0]))
+	return r.checkPrune(ctx, pruned, "delete")
+}
+
+// readAndDecide chooses the action for every object whose kind is served, so that an ownership conflict
+// stops the apply before anything is written.
+func (r *run) readAndDecide(ctx context.Context, tasks []*task) error {
+	if err := r.read(ctx, tasks); err != nil {
+		return err
+	}
+	// The objects in a terminating Namespace or CRD are about to be deleted, so they must be read again.
+	if terminating := filter(byStage(tasks)[stage.Containers], (*task).isTerminating); len(terminating) > 0 {
+		if err := r.waitUntilGone(ctx, terminating); err != nil {
+			return err
+		}
+		return r.readAndDecide(ctx, tasks)
+	}
+	location := func(t *task) object.ID { return t.ref.ID() }
+	for _, same := range parallel.GroupBy(filter(tasks, (*task).isResolved), location) {
+		if len(same) > 1 {
+			return duplicateError(same[0].item, same[1].item)
+		}
+	}
+	if err := r.findStopped(ctx, tasks); err != nil {
+		return err
+	}
+	return r.each(tasks, func(t *task) error {
+		if t.isResolved() {
+			return r.decideAndReserve(t)
+		}
+		return r.checkBuiltInServed(ctx, t)
+	})
+}
+
+// checkBuiltInServed is for an unresolved task. A custom kind may still be installed, but a built-in one will not.
+func (r *run) checkBuiltInServed(ctx context.Context, t *task) error {
+	if object.IsBuiltInGroup(t.id.Group) {
+		return explain.NotServed(ctx, r.client, t.kind())
+	}
+	return nil
+}
+
+// applyGroup writes objects in parallel.
+func (r *run) applyGroup(ctx context.Context, tasks []*task) error {
+	if err := r.resolveLateKinds(ctx, filter(tasks, (*task).isUnresolved)); err != nil {
+		return err
 	}
 	if err := r.takeOverStopped(ctx); err != nil {
 		return err
@@ -134,50 +172,25 @@ func (r *run) applyStage(ctx context.Context, tasks []*task) error {
 	}
 	for _, t := range tasks {
 		if t.id.GroupKind() == object.Namespace && t.created {
-			r.madeNamespaces[t.id.Name] = true
+			r.newNamespaces[t.id.Name] = true
 		}
 	}
 	return err
 }
 
-// prepare decides on every object that can be looked at, so that a clash stops the apply before
-// anything is written.
-func (r *run) prepare(ctx context.Context, tasks []*task) error {
-	if err := r.survey(ctx, tasks); err != nil {
+// resolveLateKinds decides on the objects whose kinds were not served when the apply began.
+func (r *run) resolveLateKinds(ctx context.Context, tasks []*task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	if err := r.waitUntilServed(ctx, tasks); err != nil {
 		return err
 	}
-	// What we saw inside a dying Namespace or CRD is about to vanish.
-	if dying := filter(byStage(tasks)[stageContainers], (*task).isTerminating); len(dying) > 0 {
-		if err := r.awaitGone(ctx, dying); err != nil {
-			return err
-		}
-		return r.prepare(ctx, tasks)
-	}
-	for _, same := range parallel.GroupBy(filter(tasks, (*task).isLocated), func(t *task) object.ID { return t.ref.ID() }) {
-		if len(same) > 1 {
-			return duplicateError(same[0].item, same[1].item)
-		}
-	}
-	if err := r.findStopped(ctx, tasks); err != nil {
+	if err := r.readAndDecide(ctx, tasks); err != nil {
 		return err
 	}
-	return r.each(tasks, func(t *task) error {
-		if t.isLocated() {
-			return r.claim(t)
-		}
-		if object.IsBuiltInGroup(t.id.Group) {
-			return r.notServed(ctx, t)
-		}
-		return nil
-	})
-}
-
-// each works on tasks in parallel, and says of each error which object it is about.
-func (r *run) each(tasks []*task, work func(*task) error) error {
-	return parallel.Each(tasks, func(t *task) error {
-		if err := work(t); err != nil {
-			return r.failure(t, err)
-		}
-		return nil
-	})
+	if i := slices.IndexFunc(tasks, (*task).isUnresolved); i >= 0 {
+		return r.objectError(tasks[i], explain.NotServed(ctx, r.client, tasks[i].kind()))
+	}
+	return nil
 }

@@ -1,12 +1,11 @@
 package engine
 
 import (
-	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -16,106 +15,158 @@ import (
 // Declaration is what a resource wants on the cluster.
 type Declaration struct {
 	Policy
-	Documents []manifest.Document
-	// Common are objects that several resources may declare, such as a chart's CRDs. They are
-	// never marked and never deleted.
-	Common []manifest.Document
-	// CommonOnce leaves those of them alone that exist.
-	CommonOnce bool
-	// Patches are fields for objects that must exist and that stay others', whatever IfExists says.
-	Patches []manifest.Document
-	// InOrder writes the documents one after the other, instead of in stages.
-	InOrder bool
-	// Partial says that the resource has further objects, so that nothing is pruned.
-	Partial bool
-	// Namespace is for namespaced objects that name none.
-	Namespace string
-	// ClusterWide are custom kinds that are known to have no namespaces.
-	ClusterWide []schema.GroupKind
-	// WriteOnly says that the documents may differ on every run and must leave no trace in state.
-	// They count as changed only when Version does.
-	WriteOnly bool
-	// WriteOnlySecrets says the same of the Secrets alone.
-	WriteOnlySecrets bool
-	Version          string
-	// Confidential treats every object like a Secret.
-	Confidential bool
-	// Precious has a failed create resumed instead of tainted, as one that made a volume is.
-	Precious bool
-	// HoldsData guards the objects as volumes are guarded, whatever their kinds.
-	HoldsData bool
-
+	Objects []Object
+	// Namespace is the default for objects that name none. If it is empty, a custom object without a
+	// namespace is taken to be cluster-scoped.
+	Namespace    string
 	Ignore       []Ignore
 	Expectations []Expectation
-
-	// Before and Then, unless nil, are steps of the apply, and fail it like any other. Before runs
-	// once every object is known to be ours to write, and Then comes last.
-	Before, Then func(context.Context, Result) error
 }
 
-func (d Declaration) all() []manifest.Document {
-	return slices.Concat(d.Common, d.Documents, d.Patches)
+// Object is one declared object.
+type Object struct {
+	manifest.Document
+	Role Role
+	// Wave orders the writes: a lower wave is applied first. Within a wave, the kind's stage decides.
+	Wave int
+	// Sensitive treats the object like a Secret.
+	Sensitive bool
+	// WriteOnlyVersion is set if the content may differ on every run and must leave no trace in state.
+	// The object then counts as changed only when this version changes. It implies Sensitive.
+	WriteOnlyVersion *string
+	// HoldsData protects the object as a volume is protected, whatever its kind.
+	HoldsData bool
+	// SkipTaint is true if deleting the object is disruptive. A failed create then saves no state, so
+	// that the next apply resumes it. Objects that hold data need not set it.
+	SkipTaint bool
 }
 
-// Policy is how a resource treats its objects.
+// Objects returns the documents as ordinary objects that the resource owns.
+func Objects(documents ...manifest.Document) []Object {
+	objects := make([]Object, len(documents))
+	for i, document := range documents {
+		objects[i].Document = document
+	}
+	return objects
+}
+
+// Role is what a resource does with a declared object.
+type Role int
+
+// The values of Role.
+const (
+	// Own creates, updates and deletes the object. Policy.IfExists applies if it exists already.
+	Own Role = iota
+	// Patch sets the declared fields in an object that must exist, and that stays someone else's.
+	Patch
+	// Share creates and updates an object that several resources may declare, such as a chart's CRD.
+	// The object gets no owner label, and is never deleted.
+	Share
+	// Ensure is like Share, but leaves an existing object as it is.
+	Ensure
+)
+
+// Policy is how a resource treats all of its objects.
 type Policy struct {
-	// Partner is nil unless another tool works on the same objects.
-	Partner  Partner
-	IfExists ownership.IfExists
-	// Release is the Helm release that the objects belong to, as namespace/name, if any.
-	Release string
-	// Resuming says that the objects are left from an install that failed, so that those that have failed are made anew.
-	Resuming bool
-	// Keep releases objects instead of deleting them.
+	// CoManager is nil unless another tool works on the same objects.
+	CoManager CoManager
+	IfExists  ownership.IfExists
+	// Keep disowns objects instead of deleting them.
 	Keep          bool
 	AllowDataLoss bool
-	// SpareData leaves what holds data instead of refusing or deleting it, for a hook or after a failure.
-	SpareData bool
-	// ShowValues says that only Secrets and write-only objects hold sensitive values.
+	// SpareData leaves objects that hold data on the cluster, instead of failing or deleting them.
+	// It is for deletions that the user did not ask for, such as those of hooks and rollbacks.
+	SpareData     bool
+	DeleteOptions deletion.Options
+	// ShowValues is true if only Secrets and sensitive objects hold sensitive values.
 	ShowValues bool
-	Wait       bool
-	// OwnImported makes ours the fields that an import found, so that those no longer declared are removed.
+	// Wait waits until the objects are ready.
+	Wait bool
+	// OwnImported takes ownership of the fields that an import found, so that undeclared ones are removed.
 	OwnImported bool
-
-	GracePeriodSeconds *int64
-	// Propagation is Background if empty: the server's default would orphan a Job's pods.
-	Propagation metav1.DeletionPropagation
 }
 
-// Ignore leaves a field to others once its object exists.
+// CoManager is another tool that works on a resource's objects, as the helm CLI does on a release's.
+type CoManager interface {
+	// Assigns reports whether the tool's own labels or annotations give the object to this resource.
+	Assigns(live *unstructured.Unstructured) bool
+	// Keeps reports whether the tool never deletes the object.
+	Keeps(u *unstructured.Unstructured) bool
+	// IsFieldManager reports whether a field manager is the tool. An apply takes over that manager's fields.
+	IsFieldManager(manager string) bool
+	// HelmRelease returns the objects' release as namespace/name, or "" if the tool is not Helm.
+	HelmRelease() string
+}
+
+// keepLabel stands in for a resource's CoManager in a plan. The last apply labelled what that keeps.
+type keepLabel struct{ helmRelease string }
+
+func (keepLabel) Assigns(*unstructured.Unstructured) bool { return false }
+func (keepLabel) Keeps(u *unstructured.Unstructured) bool { return ownership.IsKept(u) }
+func (keepLabel) IsFieldManager(string) bool              { return false }
+func (k keepLabel) HelmRelease() string                   { return k.helmRelease }
+
+func (p Policy) isAssigned(live *unstructured.Unstructured) bool {
+	return p.CoManager != nil && p.CoManager.Assigns(live)
+}
+
+func (p Policy) isKeptByCoManager(u *unstructured.Unstructured) bool {
+	return u != nil && p.CoManager != nil && p.CoManager.Keeps(u)
+}
+
+// keeps reports whether the object is disowned instead of deleted.
+func (p Policy) keeps(u *unstructured.Unstructured) bool { return p.Keep || p.isKeptByCoManager(u) }
+
+func (p Policy) helmRelease() string {
+	if p.CoManager == nil {
+		return ""
+	}
+	return p.CoManager.HelmRelease()
+}
+
+func (p Policy) deletionIntent(usual deletion.Intent) deletion.Intent {
+	if p.SpareData {
+		return deletion.CleanUp
+	}
+	return usual
+}
+
+// Ignore leaves a field to other managers once its object exists.
 type Ignore struct {
 	// Object is nil for all objects.
 	Object *object.ID
 	Path   object.Path
-	// optional makes it no error if the object is not declared.
+
+	// optional skips the entry if its object is not declared. Otherwise that is an error.
 	optional bool
 }
 
-// Optional returns the ignores in a form that passes over objects that are not declared.
-func Optional(ignores []Ignore) (optional []Ignore) {
-	for _, ignore := range ignores {
-		ignore.optional = true
-		optional = append(optional, ignore)
+// Optional returns a copy of the ignores that skips objects that are not declared.
+func Optional(ignores []Ignore) []Ignore {
+	ignores = slices.Clone(ignores)
+	for i := range ignores {
+		ignores[i].optional = true
 	}
-	return optional
+	return ignores
 }
 
-// Expectation is something to wait for beyond readiness, even if Wait is off.
+// Expectation is something to wait for in addition to readiness, even if Policy.Wait is false.
 type Expectation struct {
-	// Argument is where the user wrote it.
+	// Argument is the Terraform argument that it came from.
 	Argument string
-	// Object may be nil if there is only one.
+	// Object may be nil if the declaration has only one object.
 	Object *object.ID
 	Rule   readiness.Rule
 }
 
-// ArgumentError is a fault that the user can mend in one argument.
+// ArgumentError is an error that the user can fix by changing one argument.
 type ArgumentError struct {
 	Argument string
 	Err      error
-	// LosesData says that allow_data_loss would let it through.
+	// LosesData is true if allow_data_loss would permit the change.
 	LosesData bool
 }
 
 func (e *ArgumentError) Error() string { return e.Argument + ": " + e.Err.Error() }
+
 func (e *ArgumentError) Unwrap() error { return e.Err }

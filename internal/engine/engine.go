@@ -1,151 +1,112 @@
-// Package engine keeps a declared set of objects on a cluster. It plans without the cluster,
-// applies in stages, finds drift, and deletes only what the set owns.
+// Package engine keeps a declared set of objects on a cluster, with server-side apply.
 //
-// A Declaration and the Inventory from the last run make a Plan. Engine.Apply carries a plan out
-// and returns the next inventory, even when it fails. Engine.Refresh and Engine.Destroy need the
-// inventory alone.
+// NewPlan compares a Declaration with the inventory from the last run, and needs no cluster. Engine.Apply
+// carries out the plan and returns the next inventory, even if it fails. Engine.Refresh and Engine.Destroy
+// need only the inventory.
+//
+// This package sends the requests. The decisions are in the packages below it:
+//
+//   - ownership: whose an object is, and what a resource may do with it
+//   - deletion: what a deletion would take with it, and whether it is allowed
+//   - immutable: which changes need an object to be recreated
+//   - stage: the order of writes and deletes
+//   - journal: how the objects of a killed apply are found and resumed
+//   - ssa: what to send so that server-side apply has the expected result
+//   - inventory, wait, explain and siblings: stored state, readiness, errors, and other resources in the same run
 package engine
 
 import (
 	"context"
-	"errors"
-	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/siblings"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/wait"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // Engine works on one cluster, for any number of resources at once.
+//
+// A plan must work without a cluster, so the methods that only serve a plan accept a nil Engine.
 type Engine struct {
 	client    *kube.Client
-	injectors []Injector
-	// claims maps an object to the resource that declared it in this process.
-	claims   sync.Map
-	siblings siblings
-	// searches holds the results of searchByLabel.
-	searches sync.Map
-	// redefined holds the kinds whose CRD this process has changed.
-	redefined sync.Map
-	// applying is set by the first apply. The plans after it are Terraform's second, which nobody reviews.
+	operators Operators
+	siblings  siblings.Registry
+	// labelSearches caches the results of searchByLabel.
+	labelSearches sync.Map
+	// updatedCRDs holds the kinds whose CRD this process has updated.
+	updatedCRDs sync.Map
+	// applying is set by the first apply. Later plans are Terraform's second plans, which nobody reviews.
 	applying atomic.Bool
 }
 
-// New returns an engine for the client's cluster.
-func New(client *kube.Client, injectors ...Injector) *Engine {
-	return &Engine{
-		client:    client,
-		injectors: injectors,
-		siblings:  siblings{doomed: map[string]bool{}, wanted: map[string]string{}},
-	}
+// Operators is what the engine is told about the operators that may run on a cluster.
+type Operators struct {
+	DataKinds deletion.DataKinds
+	Injectors []Injector
 }
 
-// Client returns the engine's client. What is written through it has no owner, and no record.
+// Injector describes an operator that appends to the values of fields that a manifest declares. Its
+// additions are not drift, and an apply keeps them.
+type Injector interface {
+	// Without returns the live object without the additions. It does not modify its argument.
+	Without(live *unstructured.Unstructured) *unstructured.Unstructured
+	// Carry copies the live object's additions into the content that a field manager is about to apply.
+	Carry(live, content *unstructured.Unstructured, manager string)
+}
+
+// New returns an engine for the client's cluster.
+func New(client *kube.Client, operators Operators) *Engine {
+	return &Engine{client: client, operators: operators}
+}
+
+// Client returns the engine's client. Objects that are written through it get no owner and no record.
 func (e *Engine) Client() *kube.Client { return e.client }
 
-// Reserve reports whether the owner is the first resource in this process to want the object.
-func (e *Engine) Reserve(id object.ID, owner string) bool {
-	first, _ := e.claims.LoadOrStore(id, owner)
-	return first == owner
-}
+// Siblings returns what the resources of this Terraform command know about each other.
+func (e *Engine) Siblings() *siblings.Registry { return &e.siblings }
 
-// Snapshot holds live objects under the names that the inventory gives them.
-type Snapshot map[object.ID]*unstructured.Unstructured
-
-// Result is what an operation leaves behind, whether or not it succeeded.
-type Result struct {
-	Inventory Inventory
-	Live      Snapshot
-	Warnings  []Warning
-	// Precious says that an apply made or took over what no failure may cost.
-	Precious bool
-}
-
-// run is the state of one operation on one resource.
-type run struct {
-	*Engine
-	Policy
-	// creating is set for a resource's first apply, which alone may resume another's objects.
-	creating   bool
-	creation   creation
-	commonOnce bool
-	writeOnly  bool
-	holdsData  bool
-	identities string
-	tasks      []*task
-	// madeNamespaces are new in this run, so whatever appears in them is no one else's.
-	madeNamespaces map[string]bool
-	secrets        func() *redact.Redactor
-	// byAddress finds a declared object by its name in the plan, or by where it lives.
-	byAddress func() map[object.ID]*task
-
-	mutex     sync.Mutex
-	inventory Inventory
-	warnings  warnings
-}
-
-func (e *Engine) newRun(inventory Inventory, policy Policy) *run {
-	records := make(map[object.ID]Record, len(inventory.Records))
-	maps.Copy(records, inventory.Records)
-	inventory.Records = records
-	r := &run{Engine: e, Policy: policy, inventory: inventory, madeNamespaces: map[string]bool{}}
-	r.creation.inherited = map[types.UID]object.ID{}
-	r.creation.beating = map[object.ID]kube.Ref{}
-	r.secrets = sync.OnceValue(r.collectSecrets)
-	r.byAddress = sync.OnceValue(func() map[object.ID]*task {
-		tasks := make(map[object.ID]*task, len(r.tasks))
-		for _, t := range r.tasks {
-			tasks[t.id], tasks[t.ref.ID()] = t, t
-		}
-		return tasks
-	})
-	return r
-}
-
-func (r *run) recall(id object.ID) (Record, bool) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	record, ok := r.inventory.Records[id]
-	return record, ok
-}
-
-func (r *run) remember(id object.ID, record Record) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.inventory.Records[id] = record
-}
-
-func (r *run) forget(id object.ID) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	delete(r.inventory.Records, id)
-}
-
-func (r *run) warn(summary, line string) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.warnings.add(summary, line)
-}
-
-func (r *run) result() Result {
-	live := Snapshot{}
-	for _, t := range r.tasks {
-		if t.live != nil {
-			live[t.id] = t.live
-		}
+// DataKinds returns the kinds that hold data. A nil engine knows only the built-in kinds.
+func (e *Engine) DataKinds() deletion.DataKinds {
+	if e == nil {
+		return deletion.DataKinds{}
 	}
-	return Result{Inventory: r.inventory, Live: live, Warnings: r.warnings.list()}
+	return e.operators.DataKinds
 }
 
-// stopReason says why a context ended, in the user's terms.
-func stopReason(ctx context.Context) string {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return "timed out"
+// Waiter returns a waiter for objects that need not be in any inventory. Unless showValues is true, its
+// errors hide the objects' values.
+func (e *Engine) Waiter(showValues bool) wait.Waiter {
+	return wait.New(e.client, &explain.Redactor{ShowValues: showValues})
+}
+
+// IsReachable reports whether there is a cluster and it answers.
+func (e *Engine) IsReachable(ctx context.Context) bool { return e != nil && e.client.Reachable(ctx) }
+
+// CanPreview reports whether a plan can ask the cluster, and someone will read the answer.
+func (e *Engine) CanPreview(ctx context.Context) bool {
+	return e != nil && !e.applying.Load() && e.client.Reachable(ctx)
+}
+
+func (e *Engine) withoutInjected(live *unstructured.Unstructured) *unstructured.Unstructured {
+	for _, injector := range e.operators.Injectors {
+		live = injector.Without(live)
 	}
-	return "interrupted"
+	return live
+}
+
+// PreviewContext returns the context for requests that a plan can do without: it is short, and never retries.
+func PreviewContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(kube.WithPatience(ctx, kube.None), 15*time.Second)
+}
+
+// cleanupContext returns the context for requests that must be sent even after a timeout or Ctrl-C.
+func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
+	return kube.WithPatience(ctx, kube.Brief), cancel
 }

@@ -4,26 +4,25 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// Find returns the live object that a user names.
+// Find returns the live object that a user has named. It fails if the object does not exist.
 func (e *Engine) Find(ctx context.Context, name object.ID) (*unstructured.Unstructured, error) {
-	resource, err := e.client.Find(ctx, name.GroupKind())
+	served, err := e.client.Find(ctx, name.GroupKind())
 	if err != nil {
 		return nil, err
 	}
-	ref := resource.At(cmp.Or(name.Namespace, "default"), name.Name)
+	ref := served.At(cmp.Or(name.Namespace, metav1.NamespaceDefault), name.Name)
 	live, err := e.client.Get(ctx, ref)
 	if live == nil && err == nil {
 		err = fmt.Errorf("%s does not exist", ref.ID())
@@ -31,112 +30,126 @@ func (e *Engine) Find(ctx context.Context, name object.ID) (*unstructured.Unstru
 	return live, err
 }
 
-// Imported returns the inventory of a new resource that holds a live object, and those of the
-// others that no third resource owns.
-func Imported(main *unstructured.Unstructured, others ...*unstructured.Unstructured) Inventory {
-	inventory := Inventory{Owner: ownership.NewID(), Predecessor: ownership.OwnerOf(main), Records: map[object.ID]Record{}}
+// Import returns the inventory of a new resource for existing objects. It leaves out any of the other
+// objects that has a different owner from the main one. It writes nothing.
+func (e *Engine) Import(main *unstructured.Unstructured, others ...*unstructured.Unstructured) inventory.Inventory {
+	inv := inventory.Inventory{
+		Owner:       ownership.NewID(),
+		Predecessor: ownership.OwnerOf(main),
+		Records:     map[object.ID]inventory.Record{},
+	}
 	for _, live := range append(others, main) {
-		if owner := ownership.OwnerOf(live); owner == "" || owner == inventory.Predecessor {
-			inventory.Records[object.IDOf(live)] = Record{
-				Version: live.GroupVersionKind().Version, Namespaced: live.GetNamespace() != "",
-				UID: string(live.GetUID()), HoldsData: deletion.HoldsData(live), Imported: true,
-			}
+		if owner := ownership.OwnerOf(live); owner != "" && owner != inv.Predecessor {
+			continue
+		}
+		inv.Records[object.IDOf(live)] = inventory.Record{
+			Version:    live.GroupVersionKind().Version,
+			Namespaced: live.GetNamespace() != "",
+			UID:        string(live.GetUID()),
+			HoldsData:  e.DataKinds().HoldsData(live),
+			Imported:   true,
 		}
 	}
-	return inventory
+	return inv
 }
 
-// IsOurWork reports whether some resource, now or once, has applied the object as its own.
-func IsOurWork(live *unstructured.Unstructured) bool {
-	return drift.Manages(live, ownership.FieldManager)
-}
+// Mismatches holds, for each imported object that a plan would change, the live values that it would replace.
+type Mismatches map[object.ID]map[string]any
 
-// Declaring returns what somebody must have declared for a live object to be as it is.
-func Declaring(live *unstructured.Unstructured) *unstructured.Unstructured {
-	live = live.DeepCopy()
-	declared := &unstructured.Unstructured{}
-	if IsOurWork(live) {
-		declared.Object = drift.Applied(live, ownership.FieldManager)
-	} else {
-		declared.Object = drift.Written(live, controlPlane...)
-	}
-	declared.SetGroupVersionKind(live.GroupVersionKind())
-	declared.SetName(live.GetName())
-	declared.SetNamespace(live.GetNamespace())
-	declared.SetOwnerReferences(nil)
-	if metadata := object.Map(podTemplateOf(declared), "metadata"); !IsOurWork(live) { // The next restart would be drift.
-		if delete(object.Map(metadata, "annotations"), object.RestartedAt); len(object.Map(metadata, "annotations")) == 0 {
-			delete(metadata, "annotations")
-		}
-	}
-	dropMarks(declared)
-	object.Normalize(declared)
-	return declared
-}
-
-// Recognize rehearses a plan for objects that were just imported, and writes nothing. Those that it would leave
-// as they are count as applied in the inventory. For the others it returns the live fields that would be undone.
-func (e *Engine) Recognize(ctx context.Context, plan *Plan) (_ Inventory, undone map[object.ID]map[string]any, _ error) {
+// MatchImported dry-runs a plan for objects that were just imported. In the returned inventory, the objects
+// that the plan would not change count as applied, so the next plan is empty. It writes nothing.
+func (e *Engine) MatchImported(ctx context.Context, plan *Plan) (inventory.Inventory, Mismatches, error) {
 	r := e.runFor(plan)
 	imported := filter(r.tasks, func(t *task) bool { return t.previous != nil })
-	if err := r.survey(ctx, imported); err != nil {
+	if err := r.read(ctx, imported); err != nil {
 		return plan.prior, nil, err
 	}
-	undone = map[object.ID]map[string]any{}
+	var mutex sync.Mutex
+	mismatches := Mismatches{}
 	err := parallel.Each(filter(imported, func(t *task) bool { return t.live != nil }), func(t *task) error {
-		t.action = ownership.Update
-		var rehearsed *unstructured.Unstructured
-		err := r.onCurrent(ctx, t, func() error { // What a controller writes meanwhile would seem a difference.
-			reply, err := r.client.Apply(ctx, t.ref, r.content(t).Object, kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true})
-			rehearsed = reply.Object
-			return err
-		})
-		live := t.live
-		if live == nil || (err != nil && object.IsBuiltInGroup(t.id.Group)) { // Only the server knows how their lists merge.
-			return nil
-		} else if err != nil {
-			rehearsed = live.DeepCopy()
-			object.Merge(rehearsed.Object, r.content(t).Object)
+		if replaced, differs := r.matchOne(ctx, t); differs {
+			mutex.Lock()
+			defer mutex.Unlock()
+			mismatches[t.id] = replaced
 		}
-		if fields := difference(rehearsed, live); len(fields) > 0 || err != nil {
-			r.mutex.Lock()
-			defer r.mutex.Unlock()
-			undone[t.id] = fields
-			return nil
-		}
-		t.live = rehearsed
-		record := r.recordOf(t)
-		record.Imported = true
-		r.remember(t.id, record)
 		return nil
 	})
-	return r.inventory, undone, err
+	return r.inventory, mismatches, err
 }
 
-// difference returns the merge patch from one version of an object to another, our marks aside.
-func difference(from, to *unstructured.Unstructured) (fields map[string]any) {
-	plain := func(u *unstructured.Unstructured) []byte {
-		u = u.DeepCopy()
-		dropMarks(u)
-		object.Normalize(u)
-		return canonicalJSON(u.Object)
+// matchOne records the object as applied if a dry run changes nothing. If it cannot tell, it does neither.
+func (r *run) matchOne(ctx context.Context, t *task) (replaced map[string]any, differs bool) {
+	t.action = ownership.Update
+	var applied *unstructured.Unstructured
+	// Without the precondition, a controller's concurrent write would look like a difference.
+	err := r.retryOnConflict(ctx, t, func() error {
+		reply, err := r.client.Apply(ctx, t.ref, r.content(t).Object, dryRunAsOwner)
+		applied = reply.Object
+		return err
+	})
+	if t.live == nil || (err != nil && object.IsBuiltInGroup(t.id.Group)) {
+		return nil, false // Only the server knows how the lists of a built-in kind merge.
 	}
-	patch, _ := jsonpatch.CreateMergePatch(plain(from), plain(to)) // Both are objects.
-	_ = json.Unmarshal(patch, &fields)
-	return fields
+	if err != nil {
+		applied = t.live.DeepCopy()
+		object.Merge(applied.Object, r.content(t).Object)
+	}
+	replaced = ssa.MergePatch(withoutBookkeeping(applied), withoutBookkeeping(t.live))
+	if len(replaced) > 0 || err != nil {
+		return replaced, true
+	}
+	t.live = applied
+	record := r.appliedRecord(t)
+	record.Imported = true
+	r.setRecord(t.id, record)
+	return nil, false
 }
 
-// hasImportedFields reports whether others still manage fields that an import has recognized.
-func (t *task) hasImportedFields() bool {
-	return t.action == ownership.Update && t.previous != nil && t.previous.Imported && t.previous.Baseline != nil && !IsOurWork(t.live)
+func withoutBookkeeping(u *unstructured.Unstructured) *unstructured.Unstructured {
+	u = u.DeepCopy()
+	ownership.RemoveTracking(u)
+	object.Normalize(u)
+	return u
 }
 
-func (r *run) inheritImported(ctx context.Context, t *task) error {
-	if !r.OwnImported || !t.hasImportedFields() {
-		return nil
+// RecordAssigned adds to an inventory the declared objects that exist and that the co-manager assigns to the
+// resource. Those are the objects that the other tool created without us. It writes nothing.
+func (e *Engine) RecordAssigned(ctx context.Context, inv inventory.Inventory, declaration Declaration) (
+	inventory.Inventory, error,
+) {
+	plan, err := NewPartialPlan(declaration, inv)
+	if err != nil {
+		return inv, err
 	}
-	if entries := r.tracker(*t.previous).Inherit(t.previous.Baseline, t.live); entries != nil {
-		return r.editMetadata(ctx, t, map[string]any{"managedFields": entries})
+	r := e.runFor(plan)
+	var unrecorded []*task
+	for _, t := range filter(r.tasks, func(t *task) bool { return t.previous == nil }) {
+		unrecorded = append(unrecorded, inAnyVersion(t))
 	}
-	return nil
+	if err := r.read(ctx, unrecorded); err != nil {
+		return inv, err
+	}
+	for _, t := range unrecorded {
+		if t.live != nil && r.isAssigned(t.live) && !r.isRecorded(t.id) {
+			record := r.foundRecord(nil, t.live)
+			record.Sensitive = t.sensitive
+			r.setRecord(t.id, record)
+		}
+	}
+	return r.inventory, nil
+}
+
+// inAnyVersion returns a task that finds the object in any API version, because a stored manifest may name
+// a version that is no longer served.
+func inAnyVersion(declared *task) *task {
+	id := declared.id
+	if kind, isBuiltIn := object.BuiltInKind(id.Kind); isBuiltIn && id.Group == "extensions" {
+		id.Group = kind.Group // All kinds of that group have moved to other groups.
+	}
+	return &task{item: &item{
+		id:           id,
+		scopeUnknown: declared.scopeUnknown,
+		sensitive:    declared.sensitive,
+		previous:     &inventory.Record{Mode: inventory.Used, Version: declared.kind().Version},
+	}}
 }

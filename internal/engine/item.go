@@ -1,38 +1,74 @@
 package engine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// item is one declared object.
+// item is one object in a plan. For an object that is only recorded, declared is nil.
 type item struct {
 	id     object.ID
 	origin string
-	// namespace is where the object goes if its kind has namespaces.
+	// namespace is where the object goes if its kind is namespaced.
 	namespace string
-	// guessed says that id assumes a namespace, and only discovery can tell whether that is right.
-	guessed       bool
-	common, patch bool
+	// scopeUnknown is true if id assumes that the kind is namespaced, and only discovery can confirm that.
+	scopeUnknown bool
+
+	role      Role
+	wave      int
+	sensitive bool
+	holdsData bool
+	skipTaint bool
+	// writeOnlyVersion is nil unless the content is write-only.
+	writeOnlyVersion *string
 
 	declared *unstructured.Unstructured
 	// tracked is the declared object without its ignored fields.
 	tracked      *unstructured.Unstructured
 	ignored      []object.Path
 	expectations []readiness.Rule
-	confidential bool
 	digest       string
 
-	// previous is the object's record from the last run, if it has one, under the name previousID.
-	previous   *Record
+	// previous is the object's record from the last run, or nil. It is stored under previousID.
+	previous   *inventory.Record
 	previousID object.ID
 	changed    bool
+}
+
+func (it *item) isShared() bool { return it.role == Share || it.role == Ensure }
+
+func (it *item) hadMode(mode inventory.Mode) bool {
+	return it.previous != nil && it.previous.Mode == mode
+}
+
+func (it *item) computeDigest(salt string) {
+	it.tracked = it.declared
+	if len(it.ignored) > 0 {
+		it.tracked = it.declared.DeepCopy()
+		for _, path := range it.ignored {
+			path.Remove(it.tracked.Object)
+		}
+	}
+	if it.writeOnlyVersion != nil {
+		it.digest = digestOf([]any{*it.writeOnlyVersion, it.declared.GetAPIVersion(), it.ignored})
+	} else {
+		it.digest = digestOf(it.tracked.Object)
+	}
+	it.changed = it.previous == nil || it.previous.Digest != drift.Hash(salt, it.digest)
 }
 
 func (it *item) revision() int {
@@ -46,10 +82,91 @@ func (it *item) revision() int {
 	}
 }
 
+// changedImmutables returns the immutable fields that differ from the last applied manifest.
+func (it *item) changedImmutables(salt string) []string {
+	if !it.changed || !it.hadMode(inventory.Owned) || it.previous.Digest == "" {
+		return nil
+	}
+	return immutable.ChangedSince(it.previous.Immutable, salt, it.tracked)
+}
+
 func digestOf(value any) string { return fmt.Sprintf("%x", sha256.Sum256(canonicalJSON(value))) }
 
-// canonicalJSON relies on encoding/json sorting keys. The values come from JSON, so they encode.
+// canonicalJSON relies on encoding/json to sort the keys. The values came from JSON, so they always encode.
 func canonicalJSON(value any) []byte {
 	data, _ := json.Marshal(value)
 	return data
+}
+
+// scopes works out which kinds are namespaced without asking the cluster.
+type scopes struct {
+	defaultNamespace string
+	// crds are those in the declaration.
+	crds map[schema.GroupKind]object.Definition
+	// namespaced has the kinds whose scope the inventory or the declaration shows.
+	namespaced map[schema.GroupKind]bool
+}
+
+func newScopes(declaration Declaration, prior inventory.Inventory) scopes {
+	s := scopes{
+		defaultNamespace: cmp.Or(declaration.Namespace, metav1.NamespaceDefault),
+		crds:             map[schema.GroupKind]object.Definition{},
+		namespaced:       map[schema.GroupKind]bool{},
+	}
+	for id, record := range prior.Records {
+		s.namespaced[id.GroupKind()] = record.Namespaced
+	}
+	for _, o := range declaration.Objects {
+		if crd, ok := object.DefinitionIn(o.Object); ok {
+			s.crds[crd.Kind] = crd
+		}
+		id := object.IDOf(o.Object)
+		if declaration.Namespace == "" && id.Namespace == "" && !object.IsBuiltInGroup(id.Group) {
+			s.namespaced[id.GroupKind()] = false
+		}
+	}
+	return s
+}
+
+// location returns where an object lives. A manifest may give a namespace to a cluster-scoped custom
+// object. That namespace is part of the object's name in the plan, but not of its location.
+func (s scopes) location(id object.ID) object.ID {
+	if namespaced, known := s.namespaced[id.GroupKind()]; known && !namespaced {
+		id.Namespace = ""
+	}
+	return id
+}
+
+func (s scopes) newItem(o Object) (*item, error) {
+	id := object.IDOf(o.Object)
+	it := &item{
+		id:               id,
+		origin:           o.Origin,
+		namespace:        cmp.Or(id.Namespace, s.defaultNamespace),
+		role:             o.Role,
+		wave:             o.Wave,
+		sensitive:        o.Sensitive || o.WriteOnlyVersion != nil || id.GroupKind() == object.Secret,
+		holdsData:        o.HoldsData,
+		skipTaint:        o.SkipTaint,
+		writeOnlyVersion: o.WriteOnlyVersion,
+		declared:         o.Object,
+	}
+	namespaced, known := object.BuiltInScope(id.GroupKind())
+	if crd, ok := s.crds[id.GroupKind()]; ok {
+		version := o.Object.GroupVersionKind().Version
+		if !slices.Contains(crd.Served, version) {
+			served := strings.Join(crd.Served, ", ")
+			return nil, fmt.Errorf("%s: the CRD of %s serves %s, not %s", it.origin, id.GroupKind(), served, version)
+		}
+		namespaced, known = crd.Namespaced, true
+	} else if !known && id.Namespace == "" {
+		namespaced, known = s.namespaced[id.GroupKind()]
+		it.scopeUnknown = !known
+	}
+	it.id.Namespace = it.namespace
+	if known && !namespaced {
+		it.id.Namespace = ""
+	}
+	it.declared.SetNamespace("")
+	return it, nil
 }

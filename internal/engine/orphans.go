@@ -11,139 +11,155 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// State does not know what a killed update has added. So an update first notes its new objects in a journal
-// on one that state knows, and a refresh follows each journal that differs from the one on record.
-// A release needs none, as Helm's history does the same.
+// An orphan is an object that an update created before it was killed, so state does not list it. To find
+// orphans, an update first lists its new objects in a journal on an object that state does list. A refresh
+// then looks up the entries of any journal that has changed. A Helm release's history does the same job.
 
-const orphanFinding = "left by an apply that was killed"
+func (r *run) usesJournal() bool { return r.helmRelease() == "" }
 
-// journalAdditions is given the objects that will be pruned, which carry the journal if no other can.
+// journalAdditions writes an update's journal. If no declared object can carry it, one of the pruned objects does.
 func (r *run) journalAdditions(ctx context.Context, pruned []*task) error {
 	added := filter(r.tasks, func(t *task) bool { return t.previous == nil && t.action != ownership.Use })
-	if r.creating || r.Release != "" || len(added) == 0 {
+	if r.creating || !r.usesJournal() || len(added) == 0 {
 		return nil
 	}
-	canCarry := func(t *task) bool { return t.previous != nil && t.live != nil && !t.isTerminating() && r.owns(t) }
-	carriers := filter(r.tasks, canCarry)
-	if len(carriers) == 0 {
-		carriers = filter(pruned, canCarry)
+	canCarry := func(t *task) bool { return t.previous != nil && r.owns(t) && !t.isTerminating() }
+	candidates := filter(r.tasks, canCarry)
+	if len(candidates) == 0 {
+		candidates = filter(pruned, canCarry)
 	}
-	carrier := bestCarrier(carriers, r.inventory.Owner)
+	carrier := bestJournalCarrier(candidates, r.inventory.Owner)
 	if carrier == nil {
 		return nil
 	}
-	return r.each([]*task{carrier}, func(t *task) error {
-		return r.onCurrent(ctx, t, func() error {
-			if !canCarry(t) {
-				return nil
-			}
-			return r.writeJournal(ctx, t, idsOf(added))
-		})
+	err := r.retryOnConflict(ctx, carrier, func() error {
+		if !canCarry(carrier) {
+			return nil
+		}
+		return r.writeJournal(ctx, carrier, idsOf(added))
 	})
+	if err != nil {
+		return r.objectError(carrier, err)
+	}
+	return nil
 }
 
 func (r *run) writeJournal(ctx context.Context, carrier *task, added []object.ID) error {
-	record, _ := r.recall(carrier.id)
-	j := journalOn(carrier.live)
-	isFollowed := r.journalHash(carrier.live) == record.Journal || j.isEmpty()
-	if isFollowed { // What the refresh has found may not be saved yet, so only the entries without an object can go.
+	record, _ := r.record(carrier.id)
+	j := journal.Read(carrier.live)
+	wasLookedUp := r.journalHash(carrier.live) == record.Journal || j.IsEmpty()
+	if wasLookedUp {
+		// The orphans that the refresh found may not be in saved state yet, so their entries must stay.
 		recorded := r.inventory.IDs()
-		j.Objects = slices.DeleteFunc(j.Objects, func(entry object.ID) bool {
-			return !slices.ContainsFunc(recorded, func(id object.ID) bool { return covers(entry, id) })
-		})
+		j.Objects = slices.DeleteFunc(j.Objects, func(entry object.ID) bool { return !journal.MatchesAny(entry, recorded) })
 	}
-	j.add(added...)
+	j.Add(added...)
 	j.Nonce = rand.Text()[:8]
-	err := r.editMetadata(ctx, carrier, map[string]any{"annotations": map[string]any{journalAnnotation: j.String()}})
-	if err == nil && isFollowed {
+	annotations := map[string]any{ownership.JournalAnnotation: j.String()}
+	err := r.patchMetadata(ctx, carrier, map[string]any{"annotations": annotations})
+	if err == nil && wasLookedUp {
 		record.Journal = r.journalHash(carrier.live)
-		r.remember(carrier.id, record)
+		r.setRecord(carrier.id, record)
 	}
 	return err
 }
 
 func (r *run) journalHash(live *unstructured.Unstructured) string {
-	if text := annotationOf(live, journalAnnotation); text != "" {
-		return drift.Hash(r.inventory.Owner, text)
+	text := ownership.AnnotationOf(live, ownership.JournalAnnotation)
+	if text == "" {
+		return ""
 	}
-	return ""
+	return drift.Hash(r.inventory.Owner, text)
 }
 
-// FindOrphans adds to an inventory what killed applies have left, for a destroy that had no refresh.
-func (e *Engine) FindOrphans(ctx context.Context, inventory Inventory) (Inventory, error) {
+// FindOrphans adds the objects that killed applies have left to an inventory. A destroy needs that
+// because it may run without a refresh.
+func (e *Engine) FindOrphans(ctx context.Context, inv inventory.Inventory) (inventory.Inventory, error) {
 	ctx = kube.WithPatience(ctx, kube.Long)
-	r := e.newRun(inventory, Policy{})
-	r.tasks = r.tasksFor(inventory.IDs())
-	if err := r.survey(ctx, r.tasks); err != nil {
-		return inventory, err
+	r := e.newRun(inv, Policy{})
+	r.tasks = r.recordedTasks(inv.IDs())
+	if err := r.read(ctx, r.tasks); err != nil {
+		return inv, err
 	}
 	_, err := r.findOrphans(ctx, true)
 	return r.inventory, err
 }
 
-// findOrphans records and returns them. If none of our objects is left to carry a journal, it can search every kind.
+// findOrphans records the orphans and returns their names. If no object is left to carry a journal and
+// maySearch is true, it searches every kind for the owner label.
 func (r *run) findOrphans(ctx context.Context, maySearch bool) (orphans []object.ID, err error) {
-	owned := filter(r.tasks, func(t *task) bool { return t.live != nil && r.owns(t) })
-	owners := []string{r.inventory.Owner}
-	var entries []object.ID
-	for _, t := range owned {
-		if hash := r.journalHash(t.live); hash != t.previous.Journal {
-			j := journalOn(t.live)
-			entries = append(entries, j.Objects...)
-			owners = append(owners, j.Resumed...)
-			t.previous.Journal = hash
-			r.remember(t.id, *t.previous)
-		}
-	}
-	if len(owned) == 0 && maySearch {
+	entries, owners := r.readNewJournals()
+	if maySearch && !slices.ContainsFunc(r.tasks, r.owns) {
 		if entries, err = r.searchByLabel(ctx); err != nil {
 			return nil, err
 		}
 	}
-	found, err := r.lookUp(ctx, entries)
-	known := map[object.ID]*task{}
+	found, err := journal.Find(ctx, r.client, entries...)
+	recorded := map[object.ID]*task{}
 	for _, t := range r.tasks {
-		known[t.ref.ID()] = t
+		recorded[t.ref.ID()] = t
 	}
 	for _, live := range found {
 		id := object.IDOf(live)
-		record := r.foundRecordOf(live)
-		switch t := known[id]; {
-		case t != nil && t.previous.UID == "" && isWrittenBy(live, owners...): // It is known by name alone.
-			*t.previous = record
-			r.remember(t.id, record)
-			continue
+		record := r.foundRecord(nil, live)
+		switch t := recorded[id]; {
 		case t != nil:
+			if t.previous.UID == "" && journal.WrittenBy(live, owners...) { // The record had only its name.
+				*t.previous = record
+				r.setRecord(t.id, record)
+			}
 			continue
-		case drift.Manages(live, r.patchManager()):
-			record.Mode, record.FormerOwner = Patched, ""
-		case !isWrittenBy(live, owners...):
+		case managedfields.Manages(live, r.patchManager()):
+			record.Mode = inventory.Patched
+			record.FormerOwner = ""
+		case !journal.WrittenBy(live, owners...):
 			continue
 		}
-		r.remember(id, record)
+		r.setRecord(id, record)
 		orphans = append(orphans, id)
 	}
 	slices.SortFunc(orphans, object.ID.Compare)
 	return slices.Compact(orphans), err
 }
 
-// searchByLabel shares its requests between resources: on a rebuilt cluster, all of them search.
+// readNewJournals returns the entries of the journals that have changed since they were recorded, and the
+// owners whose objects belong to this resource. It records those journals as read.
+func (r *run) readNewJournals() (entries []object.ID, owners []string) {
+	owners = []string{r.inventory.Owner}
+	for _, t := range filter(r.tasks, r.owns) {
+		hash := r.journalHash(t.live)
+		if hash == t.previous.Journal {
+			continue
+		}
+		j := journal.Read(t.live)
+		entries = append(entries, j.Objects...)
+		owners = append(owners, j.Resumed...)
+		t.previous.Journal = hash
+		r.setRecord(t.id, *t.previous)
+	}
+	return entries, owners
+}
+
+// searchByLabel shares its requests between resources, because on a rebuilt cluster all of them search.
 func (r *run) searchByLabel(ctx context.Context) (ids []object.ID, _ error) {
 	namespaces := []string{metav1.NamespaceAll}
 	for _, id := range r.inventory.IDs() {
-		namespaces = append(namespaces, id.Namespace) // In case we may not list all at once.
+		namespaces = append(namespaces, id.Namespace) // The credentials may not allow a cluster-wide list.
 	}
 	slices.Sort(namespaces)
 	namespaces = slices.Compact(namespaces)
 	search := sync.OnceValues(func() ([]*unstructured.Unstructured, error) {
 		return r.client.ListEveryKind(ctx, namespaces, kube.Query{LabelSelector: ownership.Label, MetadataOnly: true})
 	})
-	shared, _ := r.searches.LoadOrStore(strings.Join(namespaces, " "), search)
+	shared, _ := r.labelSearches.LoadOrStore(strings.Join(namespaces, " "), search)
 	labelled, err := shared.(func() ([]*unstructured.Unstructured, error))()
 	for _, live := range labelled {
 		if ownership.OwnerOf(live) == r.inventory.Owner {

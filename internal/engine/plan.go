@@ -1,96 +1,99 @@
 package engine
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
-	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Plan compares a declaration with an inventory. It depends on nothing else, so that Terraform's
-// two plans of one change agree, and neither needs the cluster.
+// Plan is the comparison of a declaration with an inventory. It depends on nothing else, so it needs no
+// cluster, and the two plans that Terraform makes for one change agree.
 type Plan struct {
-	declaration Declaration
-	prior       Inventory
-	items       []*item
-	byID        map[object.ID]*item
-	// definitions are the kinds that the declaration's own CRDs add.
-	definitions map[schema.GroupKind]object.Definition
-	pruned      []object.ID
+	policy Policy
+	prior  inventory.Inventory
+	items  []*item
+	byID   map[object.ID]*item
+	// pruned are the recorded objects that are no longer declared.
+	pruned []object.ID
 }
 
-// NewPlan takes over the declaration's documents. A new resource has an empty inventory.
-func NewPlan(declaration Declaration, prior Inventory) (*Plan, error) {
-	p := &Plan{declaration: declaration, prior: prior, byID: map[object.ID]*item{}, definitions: map[schema.GroupKind]object.Definition{}}
-	for _, document := range declaration.all() {
-		dropMarks(document.Object)
-		object.Normalize(document.Object)
-		if definition, ok := object.DefinitionIn(document.Object); ok {
-			p.definitions[definition.Kind] = definition
-		}
-	}
-	if err := p.identify(); err != nil {
+// NewPlan compares a declaration with the prior inventory, which is empty for a new resource. It fails if
+// a prune would lose data. It modifies the declaration's documents.
+func NewPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) {
+	p, err := newPlan(declaration, prior)
+	if err != nil {
 		return nil, err
 	}
-	if err := p.attachArguments(); err != nil {
+	return p, p.checkPrune()
+}
+
+// NewPartialPlan is NewPlan for only some of a resource's objects. It prunes nothing.
+func NewPartialPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) {
+	declaration.Ignore = Optional(declaration.Ignore)
+	p, err := newPlan(declaration, prior)
+	if err != nil {
+		return nil, err
+	}
+	p.pruned = nil
+	return p, nil
+}
+
+func newPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) {
+	p := &Plan{policy: declaration.Policy, prior: prior, byID: map[object.ID]*item{}}
+	for _, o := range declaration.Objects {
+		ownership.RemoveTracking(o.Object)
+		object.Normalize(o.Object)
+	}
+	if err := p.addItems(declaration); err != nil {
+		return nil, err
+	}
+	if err := p.addIgnores(declaration.Ignore); err != nil {
+		return nil, err
+	}
+	if err := p.addExpectations(declaration.Expectations); err != nil {
 		return nil, err
 	}
 	for _, it := range p.items {
-		p.fingerprint(it)
+		it.computeDigest(prior.Owner)
 	}
-	return p, p.guardPrune()
+	return p, nil
 }
 
-// identify names each object and pairs it with its record.
-func (p *Plan) identify() error {
-	recordedScopes := map[schema.GroupKind]bool{}
-	for id, record := range p.prior.Records {
-		recordedScopes[id.GroupKind()] = record.Namespaced
-	}
-	for _, kind := range p.declaration.ClusterWide {
-		recordedScopes[kind] = false
-	}
-	// A document may give a namespace to a custom kind that has none. That is part of its name in
-	// the plan, but not of the place where it lives.
-	place := func(id object.ID) object.ID {
-		if namespaced, known := recordedScopes[id.GroupKind()]; known && !namespaced {
-			id.Namespace = ""
-		}
-		return id
-	}
+// addItems names each declared object and pairs it with its record. The unpaired records are pruned.
+func (p *Plan) addItems(declaration Declaration) error {
+	scopes := newScopes(declaration, p.prior)
 	unpaired := map[object.ID]object.ID{}
 	for id := range p.prior.Records {
-		unpaired[place(id)] = id
+		unpaired[scopes.location(id)] = id
 	}
-
-	placed := map[object.ID]*item{}
-	for i, document := range p.declaration.all() {
-		it, err := p.newItem(document, recordedScopes)
+	declared := map[object.ID]*item{}
+	for _, o := range declaration.Objects {
+		it, err := scopes.newItem(o)
 		if err != nil {
 			return err
 		}
-		it.common, it.patch = i < len(p.declaration.Common), i >= len(p.declaration.Common)+len(p.declaration.Documents)
-		if first := placed[place(it.id)]; first != nil {
+		location := scopes.location(it.id)
+		if first := declared[location]; first != nil {
 			return duplicateError(first, it)
 		}
-		if previousID, ok := unpaired[place(it.id)]; ok {
-			it.previous, it.previousID = new(p.prior.Records[previousID]), previousID
-			delete(unpaired, place(it.id))
+		if previousID, ok := unpaired[location]; ok {
+			it.previous = new(p.prior.Records[previousID])
+			it.previousID = previousID
+			delete(unpaired, location)
 		}
-		placed[place(it.id)], p.byID[it.id], p.items = it, it, append(p.items, it)
+		declared[location] = it
+		p.byID[it.id] = it
+		p.items = append(p.items, it)
 	}
-	if !p.declaration.Partial {
-		p.pruned = slices.SortedFunc(maps.Values(unpaired), object.ID.Compare)
-	}
+	p.pruned = slices.SortedFunc(maps.Values(unpaired), object.ID.Compare)
 	return nil
 }
 
@@ -98,49 +101,32 @@ func duplicateError(first, second *item) error {
 	return fmt.Errorf("%s: duplicate object: %s is declared at %s too", second.origin, second.id, first.origin)
 }
 
-func (p *Plan) newItem(document manifest.Document, recordedScopes map[schema.GroupKind]bool) (*item, error) {
-	id := object.IDOf(document.Object)
-	it := &item{
-		origin: document.Origin, declared: document.Object,
-		confidential: p.declaration.Confidential || p.declaration.WriteOnly || id.GroupKind() == object.Secret,
-	}
-	namespaced, known := object.BuiltInScope(id.GroupKind())
-	if definition, ok := p.definitions[id.GroupKind()]; ok {
-		if version := document.Object.GroupVersionKind().Version; !slices.Contains(definition.Served, version) {
-			return nil, fmt.Errorf("%s: the CRD of %s serves %s, not %s", it.origin, id.GroupKind(), strings.Join(definition.Served, ", "), version)
-		}
-		namespaced, known = definition.Namespaced, true
-	} else if !known && id.Namespace == "" {
-		namespaced, known = recordedScopes[id.GroupKind()]
-		it.guessed = !known
-	}
-	it.namespace = cmp.Or(id.Namespace, p.declaration.Namespace, "default")
-	if id.Namespace = it.namespace; known && !namespaced {
-		id.Namespace = ""
-	}
-	it.id = id
-	it.declared.SetNamespace("")
-	return it, nil
-}
-
-// attachArguments gives each object the arguments that name it.
-func (p *Plan) attachArguments() error {
-	for _, ignore := range p.declaration.Ignore {
-		items := p.items
-		if ignore.Object != nil {
-			id, err := p.Pick(ignore.Object)
-			if err != nil && (p.declaration.Partial || ignore.optional) {
-				continue
-			} else if err != nil {
-				return &ArgumentError{Argument: "ignore_fields", Err: err}
-			}
-			items = []*item{p.byID[id]}
+func (p *Plan) addIgnores(ignores []Ignore) error {
+	for _, ignore := range ignores {
+		items, err := p.itemsFor(ignore)
+		if err != nil && !ignore.optional {
+			return &ArgumentError{Argument: "ignore_fields", Err: err}
 		}
 		for _, it := range items {
 			it.ignored = append(it.ignored, ignore.Path.InKind(it.id.GroupKind()))
 		}
 	}
-	for _, expectation := range p.declaration.Expectations {
+	return nil
+}
+
+func (p *Plan) itemsFor(ignore Ignore) ([]*item, error) {
+	if ignore.Object == nil {
+		return p.items, nil
+	}
+	id, err := p.Pick(ignore.Object)
+	if err != nil {
+		return nil, err
+	}
+	return []*item{p.byID[id]}, nil
+}
+
+func (p *Plan) addExpectations(expectations []Expectation) error {
+	for _, expectation := range expectations {
 		id, err := p.Pick(expectation.Object)
 		if err != nil {
 			return &ArgumentError{Argument: expectation.Argument, Err: err}
@@ -150,39 +136,46 @@ func (p *Plan) attachArguments() error {
 	return nil
 }
 
-func (p *Plan) fingerprint(it *item) {
-	if it.tracked = it.declared; len(it.ignored) > 0 {
-		it.tracked = it.declared.DeepCopy()
-		for _, path := range it.ignored {
-			path.Remove(it.tracked.Object)
+// checkPrune refuses a prune that the inventory alone shows to be dangerous. The deletion gate checks
+// again with the cluster, before the first write.
+func (p *Plan) checkPrune() error {
+	if p.policy.Keep {
+		return nil
+	}
+	isAllNew := !slices.ContainsFunc(p.items, func(it *item) bool { return it.previous != nil })
+	for _, id := range p.pruned {
+		if p.prior.Records[id].Imported && isAllNew {
+			return fmt.Errorf("%s was imported or moved, but the configuration declares only %s, "+
+				"so the apply would delete it. Check its name and namespace", id, object.Enumerate(p.IDs()))
 		}
 	}
-	if p.declaration.WriteOnly || (p.declaration.WriteOnlySecrets && it.confidential) {
-		it.digest = digestOf([]any{p.declaration.Version, it.declared.GetAPIVersion(), it.ignored})
-	} else {
-		it.digest = digestOf(it.tracked.Object)
+	withData := p.prior.HoldingData(p.pruned)
+	if len(withData) == 0 || p.policy.AllowDataLoss || p.policy.SpareData {
+		return nil
 	}
-	it.changed = it.previous == nil || it.previous.Digest != drift.Hash(p.prior.Owner, it.digest)
+	return &deletion.DataLossError{
+		Change:  "delete",
+		Objects: withData,
+		Advice:  `To leave it on the cluster instead, set on_destroy = "keep" for this apply.`,
+	}
 }
 
-// AndThen adds a last step to the apply.
-func (p *Plan) AndThen(step func(context.Context, Result) error) *Plan {
-	earlier := p.declaration.Then
-	p.declaration.Then = func(ctx context.Context, result Result) error {
-		if earlier != nil {
-			if err := earlier(ctx, result); err != nil {
-				return err
-			}
+// Forget drops the named objects from the inventory if the plan would prune them, so they are left as they are.
+func (p *Plan) Forget(ids []object.ID) {
+	p.prior = p.prior.Clone()
+	p.pruned = slices.DeleteFunc(p.pruned, func(id object.ID) bool {
+		forget := slices.Contains(ids, id)
+		if forget {
+			delete(p.prior.Records, id)
 		}
-		return step(ctx, result)
-	}
-	return p
+		return forget
+	})
 }
 
 // IDs returns the names of the declared objects in order.
 func (p *Plan) IDs() []object.ID { return slices.SortedFunc(maps.Keys(p.byID), object.ID.Compare) }
 
-// Pick returns the declared object that an argument names; nil names the only one.
+// Pick returns the declared object that an argument names. A nil name stands for the only object.
 func (p *Plan) Pick(name *object.ID) (object.ID, error) {
 	if name != nil && p.byID[*name] != nil {
 		return *name, nil
@@ -190,7 +183,7 @@ func (p *Plan) Pick(name *object.ID) (object.ID, error) {
 	return Pick(name, p.IDs())
 }
 
-// Pick returns the object that an argument names; nil names the only one.
+// Pick returns the object that an argument names. A nil name stands for the only object.
 func Pick(name *object.ID, ids []object.ID) (object.ID, error) {
 	switch {
 	case name != nil:
@@ -198,11 +191,11 @@ func Pick(name *object.ID, ids []object.ID) (object.ID, error) {
 	case len(ids) == 1:
 		return ids[0], nil
 	default:
-		return object.ID{}, errors.New("object may be left out only in a resource with exactly one")
+		return object.ID{}, errors.New("object may be left out only in a resource with exactly one object")
 	}
 }
 
-// Changes lists the objects that an apply would add, change and remove, drift aside.
+// Changes lists the objects that an apply would add, change and remove. It does not consider drift.
 func (p *Plan) Changes() (added, changed, removed []object.ID) {
 	for _, it := range p.items {
 		if it.previous == nil {
@@ -211,14 +204,33 @@ func (p *Plan) Changes() (added, changed, removed []object.ID) {
 			changed = append(changed, it.id)
 		}
 	}
-	removed = slices.DeleteFunc(slices.Clone(p.pruned), func(id object.ID) bool { return p.prior.Records[id].Mode == Common })
+	for _, id := range p.pruned {
+		if p.prior.Records[id].Mode != inventory.Shared {
+			removed = append(removed, id)
+		}
+	}
 	return added, changed, removed
 }
 
-// IsChanged reports whether a declared object is new or differs from the one last applied.
+// IsChanged reports whether a declared object is new, or differs from the manifest that was last applied.
 func (p *Plan) IsChanged(id object.ID) bool { return p.byID[id].changed }
 
 // Declares reports whether a declared object has a value at the path.
 func (p *Plan) Declares(id object.ID, path object.Path) bool {
-	return len(path.InKind(id.GroupKind()).Values(p.byID[id].declared.Object)) > 0
+	return hasField(p.byID[id].declared, path)
+}
+
+func hasField(u *unstructured.Unstructured, path object.Path) bool {
+	return u != nil && len(path.InKind(u.GroupVersionKind().GroupKind()).Values(u.Object)) > 0
+}
+
+// Digest is a hash of the name and content of every object, including Secrets. It does not depend on the
+// order of the objects or on how their manifests are formatted.
+func (p *Plan) Digest() string {
+	digests := make([]string, len(p.items))
+	for i, it := range p.items {
+		digests[i] = it.namespace + "/" + it.digest
+	}
+	slices.Sort(digests)
+	return digestOf(digests)
 }

@@ -1,75 +1,59 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-const (
-	// A dry run costs as much as a write, and Terraform plans twice.
-	maxDryRuns     = 24
-	previewTimeout = 15 * time.Second
-)
+// maxDryRuns limits the requests of a plan. A dry run costs as much as a write, and Terraform plans twice.
+const maxDryRuns = 24
 
-// Preview warns of what an apply would recreate, adopt or be refused. Its only errors are
-// those of our own guards: the same apply may yet change whatever else the cluster objects to.
-// A nil engine, like a cluster that does not answer, leaves it with what the plan alone shows.
+// Preview warns of what an apply would recreate or adopt, and of what the cluster would reject. It fails only
+// if the engine itself would refuse the apply, because an earlier resource may still fix anything else.
+// If the engine is nil or the cluster does not answer, it reports what the plan alone shows.
 func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 	r := e.runFor(plan)
-	var previews []*preview
-	for _, t := range r.tasks {
-		if t.common && !t.changed {
-			continue
-		}
-		if t.changed || (t.previous.Mode == Used && r.IfExists != ownership.IfExistsUse) || (t.previous.Mode == Patched && r.IfExists != ownership.IfExistsPatch && !t.patch) {
-			previews = append(previews, &preview{task: t, immutables: t.editedImmutables(r.inventory.Owner)})
-		}
-	}
-	if e != nil && e.applying.Load() { // Only what could stop the apply is still worth a request.
-		previews = slices.DeleteFunc(previews, func(p *preview) bool { return p.urgency() == 0 })
-	}
-	if len(previews) > 0 && e != nil && e.client.Reachable(ctx) {
-		slices.SortStableFunc(previews, func(a, b *preview) int { return b.urgency() - a.urgency() })
+	previews := r.selectPreviews()
+	if len(previews) > 0 && e.IsReachable(ctx) {
+		slices.SortStableFunc(previews, func(a, b *preview) int { return r.priority(b) - r.priority(a) })
 		r.dryRun(ctx, previews[:min(len(previews), maxDryRuns)])
 	}
-
-	var errs []error
+	var refusals []error
 	for _, p := range previews {
 		if p.refusal == nil && len(p.immutables) > 0 {
-			p.refusal = r.guardRecreation(p.task, p.immutables)
+			p.refusal = r.checkRecreation(p.task, p.immutables)
 		}
-		errs = append(errs, p.refusal)
-		switch fields := strings.Join(p.immutables, ", "); {
-		case p.keepsPods(p.immutables):
-			r.warn(keptPodsSummary, fmt.Sprintf("%s, as this is immutable: %s", p.id, fields))
-		case len(p.immutables) > 0:
-			r.warn(recreateSummary, fmt.Sprintf("%s will be deleted and recreated, as this is immutable: %s", p.id, fields))
-		}
+		refusals = append(refusals, p.refusal)
+		r.warnOfRecreation(p)
 	}
-	if len(plan.pruned) > 0 && e.MayAsk(ctx) {
-		limited, cancel := forPlan(ctx)
-		defer cancel()
-		errs = append(errs, onlyRefusal(r.reviewPrune(limited, r.tasksFor(plan.pruned), "delete")))
+	if len(plan.pruned) > 0 && e.CanPreview(ctx) {
+		refusals = append(refusals, r.previewPrune(ctx, plan.pruned, "delete"))
 	}
-	if err := errors.Join(errs...); err != nil {
+	if err := errors.Join(refusals...); err != nil {
 		return nil, err
 	}
-	return r.warnings.list(), nil
+	return r.warnings.warnings(), nil
 }
 
+// preview is what a plan knows about the write of one object.
 type preview struct {
 	*task
 	// immutables are the fields for which the object will be recreated, as far as is known.
@@ -78,139 +62,219 @@ type preview struct {
 	refusal error
 }
 
-// urgency spends the dry runs where the plan alone cannot tell whether an object is recreated.
-func (p *preview) urgency() int {
+func (r *run) selectPreviews() (previews []*preview) {
+	for _, t := range r.tasks {
+		// An unchanged object is written too if a new if_exists changes its mode.
+		leavesUse := t.hadMode(inventory.Used) && r.IfExists != ownership.IfExistsUse
+		leavesPatch := t.hadMode(inventory.Patched) && r.IfExists != ownership.IfExistsPatch
+		if t.changed || (t.role == Own && (leavesUse || leavesPatch)) {
+			previews = append(previews, &preview{task: t, immutables: t.changedImmutables(r.inventory.Owner)})
+		}
+	}
+	if r.Engine != nil && r.applying.Load() { // Nobody reads this plan's warnings, so only refusals matter.
+		previews = slices.DeleteFunc(previews, func(p *preview) bool { return r.priority(p) == 0 })
+	}
+	return previews
+}
+
+// priority spends the dry runs on objects for which the plan alone cannot tell whether they are recreated.
+func (r *run) priority(p *preview) int {
 	switch {
-	case len(p.immutables) > 0 && deletion.HoldsData(p.declared):
+	case len(p.immutables) > 0 && r.DataKinds().HoldsData(p.declared):
 		return 3
 	case p.previous != nil && p.previous.Digest == "":
 		return 2
+	case len(p.immutables) > 0:
+		return 1
 	default:
-		return min(len(p.immutables), 1)
+		return 0
 	}
 }
 
+func (r *run) warnOfRecreation(p *preview) {
+	fields := strings.Join(p.immutables, ", ")
+	switch {
+	case immutable.KeepsPods(p.id.GroupKind(), p.immutables):
+		r.warn(keptPodsSummary, fmt.Sprintf("%s, because these fields are immutable: %s", p.id, fields))
+	case len(p.immutables) > 0:
+		line := fmt.Sprintf("%s will be deleted and recreated, because these fields are immutable: %s", p.id, fields)
+		r.warn(recreateSummary, line)
+	}
+}
+
+// previewPrune returns the gate's refusals. It drops any other error, which the apply will meet if it lasts.
+func (r *run) previewPrune(ctx context.Context, ids []object.ID, verb string) error {
+	ctx, cancel := PreviewContext(ctx)
+	defer cancel()
+	if err := r.checkPrune(ctx, r.recordedTasks(ids), verb); explain.IsRefusal(err) {
+		return err
+	}
+	return nil
+}
+
+// copyForPreview returns a task that can be read without changing the plan: discovery may rename an item.
+func copyForPreview(it *item) *task { return &task{item: new(*it)} }
+
 func (r *run) dryRun(ctx context.Context, previews []*preview) {
-	ctx, cancel := forPlan(ctx)
+	ctx, cancel := PreviewContext(ctx)
 	defer cancel()
 	tasks := make([]*task, len(previews))
 	for i, p := range previews {
-		// Discovery must not rename the plan's own item.
-		p.task = &task{item: new(*p.item)}
+		p.task = copyForPreview(p.item)
 		tasks[i] = p.task
 	}
-	if r.survey(ctx, tasks) != nil {
+	if r.read(ctx, tasks) != nil {
 		return
 	}
 	_ = parallel.Each(previews, func(p *preview) error {
-		if err := r.dryRunOne(ctx, p); isRefusal(err) {
+		err := r.dryRunOne(ctx, p)
+		if explain.IsRefusal(err) {
 			p.refusal = err
 		} else if err != nil {
-			r.warn(RefusalSummary, r.failure(p.task, err).Error())
+			r.warn(WouldFailSummary, r.objectError(p.task, err).Error())
 		}
 		return nil
 	})
 }
 
-// dryRunOne returns what the apply would fail with, as things stand.
+// dryRunOne returns the error that the apply would get if nothing changed until then.
 func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
-	if !p.isLocated() {
-		if object.IsBuiltInGroup(p.id.Group) {
-			return r.notServed(ctx, p.task)
-		}
+	if !p.isResolved() {
+		return r.checkBuiltInServed(ctx, p.task)
+	}
+	p.action, err = r.decide(p.task)
+	if taken, ok := errors.AsType[*ownership.TakenError](err); ok && r.creating {
+		r.previewTaken(ctx, p, taken.Owner)
 		return nil
 	}
-	if p.action, err = r.decide(p.task); err != nil {
-		if taken, ok := errors.AsType[*ownership.TakenError](err); ok && r.creating {
-			r.previewTakeover(ctx, p, taken.Owner)
-			return nil
-		}
+	if err != nil {
 		return err
 	}
-	if p.live != nil && r.creating && r.IfExists.Shares() && ownership.IsResource(ownership.OwnerOf(p.live)) {
-		p.refusal = r.PlanTakeover(ownership.OwnerOf(p.live), p.id.String())
-	}
-	if p.action == ownership.Adopt {
-		r.warn(adoptSummary, p.id.String())
-	} else if p.action == ownership.Resume && ownership.OwnerOf(p.live) == r.inventory.Predecessor && !r.isClaimed(p.live) {
-		r.warn(predecessorSummary, p.id.String()+" has the id "+r.inventory.Predecessor)
-	}
-	if p.action == ownership.None || p.action == ownership.Use || p.isTerminating() || r.hasNewSchema(p.task) {
+	r.previewOwnership(p)
+	if p.action == ownership.None || p.action == ownership.Use || p.isTerminating() || r.updatesCRDOf(p.task) {
 		return nil
 	}
-
-	if p.hasImportedFields() && r.OwnImported {
-		return nil // A dry run would keep what the apply removes.
-	} else if p.hasImportedFields() {
+	if p.hasImportedFields() {
+		if r.OwnImported {
+			return nil // A dry run would keep the fields that the apply removes.
+		}
 		r.warn(firstWriteSummary, p.id.String())
 	}
-	rehearsed, err := r.rehearse(ctx, p.task)
-	if err == nil && p.live != nil && r.isMoved(p.task) {
-		r.warnOfRestart(p.task, rehearsed)
+	return r.dryRunWrite(ctx, p)
+}
+
+func (r *run) previewOwnership(p *preview) {
+	if p.live == nil {
+		return
 	}
-	if err != nil && (!kube.IsRejection(err) || isPremature(err) || isDeniedByRole(err)) {
+	owner := ownership.OwnerOf(p.live)
+	if r.creating && r.IfExists.Shares() && ownership.IsResource(owner) {
+		p.refusal = r.siblings.PlanTakeover(owner, p.id.String())
+	}
+	switch {
+	case p.action == ownership.Adopt:
+		r.warn(adoptSummary, p.id.String())
+	case p.action == ownership.Resume && owner == r.inventory.Predecessor && !r.isAssigned(p.live):
+		r.warn(predecessorSummary, p.id.String()+" has the id "+owner)
+	}
+}
+
+func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
+	options := r.writeOptions(p.task)
+	options.DryRun = true
+	reply, err := r.client.Apply(ctx, p.ref, r.unconditionalContent(p.task).Object, options)
+	if err == nil && p.live != nil && r.wasMoved(p.task) {
+		r.warnOfRestart(p.task, reply.Object)
+	}
+	// RBAC often denies a dry run, because a plan may run with read-only credentials.
+	if err != nil && (!kube.IsRejection(err) || ssa.LacksDependency(err) || ssa.IsDeniedByRBAC(err)) {
 		return nil
 	}
-	if p.immutables = r.fieldsForcingRecreation(p.task, err); len(p.immutables) > 0 {
-		if _, err := r.prepareRecreation(ctx, p.task, p.immutables); apierrors.IsInvalid(err) || isRefusal(err) {
+	p.immutables = r.fieldsForcingRecreation(p.task, err)
+	if len(p.immutables) > 0 {
+		_, err := r.prepareRecreation(ctx, p.task, p.immutables)
+		if apierrors.IsInvalid(err) || explain.IsRefusal(err) {
 			return err
 		}
 		return nil
 	}
-	if found := r.findLeftovers(ctx, p.task, err); found != nil {
-		r.warn(leftoversSummary, found.describe(p.id))
+	if patch := r.findConflictPatch(ctx, p.task, err); patch != nil {
+		r.warnOfConflicts(p.task, patch)
 		return nil
 	}
 	return err
 }
 
-// previewTakeover only warns, as a replacement is planned like a create, and its objects are deleted first.
-func (r *run) previewTakeover(ctx context.Context, p *preview, owner string) {
-	if p.refusal = r.PlanTakeover(owner, p.id.String()); p.refusal != nil {
-		return
+func (r *run) warnOfRestart(t *task, applied *unstructured.Unstructured) {
+	paths := object.Differences(".spec.template", ssa.PodTemplate(t.live), ssa.PodTemplate(applied))
+	if len(paths) > 0 {
+		r.warn(restartSummary, t.id.String()+": "+strings.Join(paths, ", "))
 	}
-	if id, err := object.ParseID(anchorOf(p.live)); err == nil {
-		if anchors, _ := r.lookUpOne(ctx, id); len(anchors) > 0 && isAnchorOf(anchors[0], owner) {
-			if r.previewResume(p, anchors[0]) {
-				return
-			}
-		}
-	}
-	r.warn(TakenSummary, p.id.String()+" has the id "+owner)
 }
 
-// previewResume reports whether the object will be resumed, and names what may be pruned then.
-func (r *run) previewResume(p *preview, anchor *unstructured.Unstructured) bool {
-	if r.kinshipWith(anchor) == unrelated {
-		return false
+// previewTaken handles a create's object that another resource owns. That is only a warning, because Terraform
+// plans a replacement like a create, and deletes the old objects first.
+func (r *run) previewTaken(ctx context.Context, p *preview, owner string) {
+	p.refusal = r.siblings.PlanTakeover(owner, p.id.String())
+	if p.refusal != nil {
+		return
+	}
+	declared := idsOf(r.tasks)
+	anchor := r.findAnchor(ctx, p.live)
+	if !journal.IsAnchorOf(anchor, owner) || journal.OverlapWith(anchor, declared) == journal.Unrelated {
+		r.warn(TakenSummary, p.id.String()+" has the id "+owner)
+		return
 	}
 	r.warn(willResumeSummary, p.id.String())
-	declared := idsOf(r.tasks)
-	for _, entry := range objectsOfCreate(anchor) {
-		if !slices.ContainsFunc(declared, func(id object.ID) bool { return covers(entry, id) }) {
+	for _, entry := range journal.Declared(anchor) {
+		if !journal.MatchesAny(entry, declared) {
 			r.warn(willResumeSummary, entry.String()+" is no longer declared, and may be deleted")
 		}
 	}
-	return true
 }
 
-// rehearse returns the object as a write would leave it.
-func (r *run) rehearse(ctx context.Context, t *task) (*unstructured.Unstructured, error) {
-	content, options := r.unconditionalContent(t), r.writeOptions(t)
-	options.DryRun = true
-	reply, err := r.client.Apply(ctx, t.ref, content.Object, options)
-	return reply.Object, err
+// findAnchor returns nil if the object has no anchor, or it cannot be read.
+func (r *run) findAnchor(ctx context.Context, live *unstructured.Unstructured) *unstructured.Unstructured {
+	id, err := object.ParseID(journal.AnchorOf(live))
+	if err != nil {
+		return nil
+	}
+	anchors, _ := journal.Find(ctx, r.client, id)
+	return cmp.Or(anchors...)
 }
 
-// isDeniedByRole is usual in a plan, which may run with credentials that can only read.
-func isDeniedByRole(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " resource ")
-}
-
-// hasNewSchema reports whether the apply will change the CRD of a task's kind first.
-func (r *run) hasNewSchema(t *task) bool {
-	return stageOf(t.id.GroupKind()) == stageCustom && slices.ContainsFunc(r.tasks, func(other *task) bool {
-		definition, ok := object.DefinitionIn(other.declared)
-		return ok && definition.Kind == t.id.GroupKind() && other.changed
+// updatesCRDOf reports whether the apply changes the CRD of the task's kind first.
+func (r *run) updatesCRDOf(t *task) bool {
+	return t.stage() == stage.Custom && slices.ContainsFunc(r.tasks, func(other *task) bool {
+		crd, ok := object.DefinitionIn(other.declared)
+		return ok && crd.Kind == t.id.GroupKind() && other.changed
 	})
+}
+
+// CheckIgnores warns of each path that matches no declared or live field, because a misspelt path protects
+// nothing. The engine may be nil.
+func (e *Engine) CheckIgnores(ctx context.Context, plan *Plan, ignores []Ignore) (warnings []Warning) {
+	ctx, cancel := PreviewContext(ctx)
+	defer cancel()
+	for _, ignore := range ignores {
+		items, _ := plan.itemsFor(ignore) // NewPlan has reported an object that is not declared.
+		var tasks []*task
+		for _, it := range items {
+			tasks = append(tasks, copyForPreview(it))
+		}
+		matches := func(t *task) bool { return hasField(t.declared, ignore.Path) || hasField(t.live, ignore.Path) }
+		mayComeLater := slices.Contains([]string{".metadata.annotations", ".metadata.labels"}, ignore.Path.String())
+		if len(tasks) == 0 || mayComeLater || slices.ContainsFunc(tasks, matches) || !e.CanPreview(ctx) {
+			continue
+		}
+		if e.newRun(plan.prior, Policy{}).read(ctx, tasks) != nil || slices.ContainsFunc(tasks, matches) {
+			continue
+		}
+		warnings = append(warnings, Warning{
+			Summary: fmt.Sprintf("The path %s in ignore_fields matches nothing", ignore.Path),
+			Detail: fmt.Sprintf("There is no such field, declared or live, in %s. Check its spelling: "+
+				"the apply resets each declared field that is not ignored.", object.Enumerate(idsOf(tasks))),
+		})
+	}
+	return warnings
 }

@@ -8,28 +8,47 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
+// CheckReplace refuses to replace a resource that holds data, as a change of its name or cluster would.
+// The engine may be nil.
+func (e *Engine) CheckReplace(ctx context.Context, inv inventory.Inventory) error {
+	const verb = "replace the resource by deleting"
+	if withData := inv.HoldingData(inv.IDs()); len(withData) > 0 {
+		return &deletion.DataLossError{
+			Change:  verb,
+			Objects: withData,
+			Advice:  `To leave it behind, first apply on_destroy = "keep".`,
+		}
+	}
+	if !e.IsReachable(ctx) {
+		return nil
+	}
+	return e.newRun(inv, Policy{CoManager: keepLabel{}}).previewPrune(ctx, inv.IDs(), verb)
+}
+
 // destroyPreview is what a destroy would do to data.
 type destroyPreview struct {
 	deleted []object.ID
-	// warnings are about Namespaces and CRDs that hold others' objects.
+	// warnings are about Namespaces and CRDs that hold the objects of other resources.
 	warnings []Warning
 }
 
-// PreviewDestroy names the data that a destroy deletes, and the Namespaces and CRDs that it may leave.
-// Each summary has a name in it, as Terraform folds the warnings that have the same. The engine may be nil.
-func (e *Engine) PreviewDestroy(ctx context.Context, inventory Inventory, policy Policy) []Warning {
+// PreviewDestroy warns of the data that a destroy deletes, and of the Namespaces and CRDs that it may leave.
+// Each summary names an object, because Terraform folds warnings with the same summary. The engine may be nil.
+func (e *Engine) PreviewDestroy(ctx context.Context, inv inventory.Inventory, policy Policy) []Warning {
 	if policy.Keep {
 		return nil
 	}
-	preview := destroyPreview{deleted: inventory.holdingData(inventory.IDs())}
-	if e.MayAsk(ctx) {
-		limited, cancel := forPlan(ctx)
+	preview := destroyPreview{deleted: inv.HoldingData(inv.IDs())}
+	if e.CanPreview(ctx) {
+		ctx, cancel := PreviewContext(ctx)
 		defer cancel()
-		if reviewed, err := e.reviewDestroy(limited, inventory, policy); err == nil {
+		if reviewed, err := e.reviewDestroy(ctx, inv, policy); err == nil {
 			preview = reviewed
 		}
 	}
@@ -45,24 +64,26 @@ func (e *Engine) PreviewDestroy(ctx context.Context, inventory Inventory, policy
 }
 
 // DestroysData reports whether a destroy would delete volumes.
-func (e *Engine) DestroysData(ctx context.Context, inventory Inventory, policy Policy) (bool, error) {
-	preview, err := e.reviewDestroy(ctx, inventory, policy)
+func (e *Engine) DestroysData(ctx context.Context, inv inventory.Inventory, policy Policy) (bool, error) {
+	preview, err := e.reviewDestroy(ctx, inv, policy)
 	return len(preview.deleted) > 0, err
 }
 
-func (e *Engine) reviewDestroy(ctx context.Context, inventory Inventory, policy Policy) (preview destroyPreview, _ error) {
-	policy.Partner = keepsMarked{}
-	r := e.newRun(inventory, policy)
-	tasks := r.tasksFor(inventory.IDs())
-	if err := r.survey(ctx, tasks); err != nil {
+func (e *Engine) reviewDestroy(ctx context.Context, inv inventory.Inventory, policy Policy) (destroyPreview, error) {
+	// A Helm release must keep its name here, or its objects would seem to belong to another release.
+	policy.CoManager = keepLabel{helmRelease: policy.helmRelease()}
+	r := e.newRun(inv, policy)
+	tasks := r.recordedTasks(inv.IDs())
+	var preview destroyPreview
+	if err := r.read(ctx, tasks); err != nil {
 		return preview, err
 	}
 	m := r.newRemoval(tasks, deletion.Destroy)
 	if err := m.review(ctx, tasks); err != nil {
 		return preview, err
 	}
-	for _, t := range filter(tasks, m.deletes) {
-		review := m.reviews[t.live.GetUID()]
+	for _, t := range filter(tasks, m.wantsDeleted) {
+		review := m.reviewOf(t)
 		if review.Verdict() != deletion.Spare {
 			preview.deleted = slices.Concat(preview.deleted, review.Data, review.Foreign)
 			continue
@@ -76,35 +97,36 @@ func (e *Engine) reviewDestroy(ctx context.Context, inventory Inventory, policy 
 	return preview, nil
 }
 
-// previewSpared reviews a Namespace or CRD again as if the other resources in it were destroyed too:
-// a plan does not tell a provider which those are.
+// previewSpared reviews a Namespace or CRD again, as if the other resources in it were destroyed too.
+// Terraform does not tell a provider which other resources a plan destroys.
 func (m *removal) previewSpared(ctx context.Context, container *task, own []*task) ([]Warning, error) {
-	now := m.reviews[container.live.GetUID()]
 	gate := m.gate
 	gate.Owns = func(live *unstructured.Unstructured) bool { return ownership.IsResource(ownership.OwnerOf(live)) }
-	isOtherKind := func(id object.ID) bool { return id.GroupKind() != object.StatefulSet }
-	sets, err := m.lookUp(ctx, slices.DeleteFunc(slices.Concat(now.Foreign, idsOf(own)), isOtherKind))
+	ids := slices.DeleteFunc(slices.Concat(m.reviewOf(container).Foreign, idsOf(own)), func(id object.ID) bool {
+		return id.GroupKind() != object.StatefulSet
+	})
+	statefulSets, err := journal.Find(ctx, m.client, ids...)
 	if err != nil {
 		return nil, err
 	}
-	for _, set := range sets {
+	for _, set := range statefulSets {
 		if gate.Owns(set) {
-			gate.Templates = append(gate.Templates, deletion.TemplatesOf(set)...)
+			gate.Templates = append(gate.Templates, deletion.PVCTemplatesOf(set)...)
 		}
 	}
-	then, err := gate.ReviewOne(ctx, container.live)
+	review, err := gate.ReviewOne(ctx, container.live)
 	switch {
 	case err != nil:
 		return nil, err
-	case then.Verdict() == deletion.Spare:
-		return []Warning{{container.id.String() + " will stay", describeSpared(container.id, then.Cascade, deletion.Destroy) + "."}}, nil
-	case len(then.Data) == 0:
+	case review.Verdict() == deletion.Spare:
+		return []Warning{{Summary: container.id.String() + " will stay", Detail: review.WhySpared() + "."}}, nil
+	case len(review.Data) == 0:
 		return nil, nil
-	default:
-		return []Warning{{
-			Summary: "The destroy may delete data, such as " + then.Data[0].String(),
-			Detail: fmt.Sprintf("%s holds objects of other resources. If those are destroyed too, it is deleted with %s. "+
-				`Otherwise it stays. To keep it in any case, first apply on_destroy = "keep".`, container.id, object.Enumerate(then.Data)),
-		}}, nil
 	}
+	return []Warning{{
+		Summary: "The destroy may delete data, such as " + review.Data[0].String(),
+		Detail: fmt.Sprintf("%s holds objects of other resources. If those are destroyed too, it is deleted with %s. "+
+			`Otherwise it stays. To keep it in any case, first apply on_destroy = "keep".`,
+			container.id, object.Enumerate(review.Data)),
+	}}, nil
 }

@@ -4,93 +4,122 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-var immutability = regexp.MustCompile(`immutable|(may not|cannot) (be )?change|updates to .* forbidden`)
-
-// fieldsForcingRecreation returns the changed immutable fields if the server refused an update of
-// our own object for immutability. The table and the server must agree before anything is deleted.
+// fieldsForcingRecreation returns the changed immutable fields if the server rejected an update of our own
+// object because of them. Both the server and the package immutable must say so before anything is deleted.
 func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
-	var blamed []string
-	for _, cause := range causesOf(rejection) {
-		if immutability.MatchString(cause.Message) {
-			blamed = append(blamed, "."+cause.Field)
-		}
-	}
-	if len(blamed) == 0 || t.common || (t.action != ownership.Update && t.action != ownership.Resume) {
+	rejected := immutable.Rejected(rejection)
+	isOwnUpdate := !t.isShared() && (t.action == ownership.Update || t.action == ownership.Resume)
+	if len(rejected) == 0 || !isOwnUpdate {
 		return nil
 	}
-	if fields := t.editedImmutables(r.inventory.Owner); len(fields) > 0 {
+	if fields := t.changedImmutables(r.inventory.Owner); len(fields) > 0 {
 		return fields
 	}
-	if fields := t.differingImmutables(); len(fields) > 0 {
+	if fields := immutable.Differing(t.tracked, t.live); len(fields) > 0 {
 		return fields
 	}
-	return t.blamedImmutables(blamed)
-}
-
-// causesOf returns what a server found invalid.
-func causesOf(rejection error) []metav1.StatusCause {
-	if status, ok := errors.AsType[*apierrors.StatusError](rejection); ok && apierrors.IsInvalid(status) && status.ErrStatus.Details != nil {
-		return status.ErrStatus.Details.Causes
+	// A killed apply may have set fields that are no longer declared, and no record says which.
+	isUnrecorded := t.previous == nil || (t.previous.Digest == "" && !t.previous.Imported)
+	if isUnrecorded && ownership.WasApplied(t.live) {
+		return immutable.Known(rejected, t.live)
 	}
 	return nil
 }
 
-// guardRecreation needs no cluster.
-func (r *run) guardRecreation(t *task, fields []string) error {
-	changed := strings.Join(fields, ", ")
-	if r.isMoved(t) {
-		return fmt.Errorf("%s is being moved from another provider, which must recreate nothing, but this is immutable and differs: %s. "+
-			"Declare it as the object has it, or list it in ignore_fields", t.id, changed)
+// isFromFailedCreate reports whether the object was left by a create that this apply resumes, and has no
+// data that would stop it from being recreated.
+func (r *run) isFromFailedCreate(t *task) bool {
+	if t.live == nil || t.mode() != inventory.Owned || r.isKeptByCoManager(t.live) {
+		return false
 	}
-	if r.isKeptByPartner(t.declared) || (t.live != nil && r.isKeptByPartner(t.live)) {
-		return fmt.Errorf("%s is never deleted, so it cannot be recreated, but this is immutable and differs: %s", t.id, changed)
+	if t.holdsData || r.DataKinds().HoldsData(t.live) {
+		return false
+	}
+	_, isInherited := r.creation.inherited[t.live.GetUID()]
+	return isInherited || (r.inventory.FromFailedCreate && ownership.OwnerOf(t.live) != r.inventory.Owner)
+}
+
+// mayRecreateRejected is true for a custom object from a failed create whose update was rejected, perhaps
+// for an immutable field. The new object is validated first, so a typo deletes nothing.
+func (r *run) mayRecreateRejected(t *task, err error) bool {
+	isRejected := kube.IsRejection(err) && !apierrors.IsConflict(err) && !ssa.IsDeniedByRBAC(err)
+	mayBeAdopted := r.creation.journal.Keep || r.IfExists == ownership.IfExistsAdopt
+	return isRejected && !object.IsBuiltInGroup(t.id.Group) && !mayBeAdopted && r.isFromFailedCreate(t)
+}
+
+// checkRecreation refuses a recreation that must not happen. It sends no requests.
+func (r *run) checkRecreation(t *task, fields []string) error {
+	changed := strings.Join(fields, ", ")
+	if r.wasMoved(t) {
+		return fmt.Errorf("%s is being moved from another provider, and a move never recreates an object, but "+
+			"these immutable fields differ: %s. Declare their live values, or list them in ignore_fields", t.id, changed)
+	}
+	if r.isKeptByCoManager(t.declared) || r.isKeptByCoManager(t.live) {
+		return fmt.Errorf("%s is never deleted, so it cannot be recreated, but these immutable fields differ: %s. "+
+			"Declare their live values, or delete the object yourself", t.id, changed)
 	}
 	if r.AllowDataLoss {
 		return nil
 	}
-	if err := t.guardClaimTemplates(); err != nil {
+	if err := t.checkPVCTemplatesKept(); err != nil {
 		return err
 	}
-	holdsData := deletion.HoldsData(t.declared) || (t.live != nil && deletion.HoldsData(t.live))
-	if !holdsData || t.keepsPods(fields) {
+	kinds := r.DataKinds()
+	holdsData := kinds.HoldsData(t.declared) || (t.live != nil && kinds.HoldsData(t.live))
+	if !holdsData || immutable.KeepsPods(t.id.GroupKind(), fields) {
 		return nil
 	}
-	advice := "It cannot be updated, as this is immutable: " + changed
-	return &deletion.DataLossError{Change: "recreate", Objects: []object.ID{t.id}, Advice: advice}
+	return &deletion.DataLossError{
+		Change:  "recreate",
+		Objects: []object.ID{t.id},
+		Advice:  "It cannot be updated, because these fields are immutable: " + changed,
+	}
 }
 
 // recreation is the replacement of one object, after every check that can be made beforehand.
 type recreation struct {
-	review deletion.Review
-	old    *unstructured.Unstructured
-	// content is what we declare, and whole has others' fields too.
-	content, whole *unstructured.Unstructured
-	// others are the managed fields for those.
-	others []map[string]any
-	growth []claimGrowth
+	review     deletion.Review
+	old        *unstructured.Unstructured
+	new        replacement
+	expansions []pvcExpansion
 }
 
-// prepareRecreation writes nothing.
+// replacement is a new object that has the fields of other managers too, such as an autoscaler's replicas.
+type replacement struct {
+	// ours is what this resource applies, and whole adds the other managers' fields.
+	ours, whole *unstructured.Unstructured
+	// otherManagers are their entries in managedFields.
+	otherManagers []map[string]any
+}
+
+// prepareRecreation checks a recreation with the deletion gate and with dry runs. It writes nothing.
 func (r *run) prepareRecreation(ctx context.Context, t *task, fields []string) (*recreation, error) {
-	if err := r.guardRecreation(t, fields); err != nil {
+	if err := r.checkRecreation(t, fields); err != nil {
 		return nil, err
 	}
 	gate := r.gate(deletion.Prune)
-	if t.keepsPods(fields) {
+	if immutable.KeepsPods(t.id.GroupKind(), fields) {
 		gate.Propagation = metav1.DeletePropagationOrphan
 	}
 	review, err := gate.ReviewOne(ctx, t.live)
@@ -100,56 +129,74 @@ func (r *run) prepareRecreation(ctx context.Context, t *task, fields []string) (
 	if err := review.Err("recreate"); err != nil {
 		return nil, err
 	}
-	c := &recreation{review: review, old: t.live, content: r.unconditionalContent(t)}
-	c.whole, c.others = r.withOthersFields(t, c.content)
-	if c.growth, err = r.planClaimGrowth(ctx, t); err != nil {
+	expansions, err := r.planPVCExpansions(ctx, t)
+	if err != nil {
 		return nil, err
 	}
-	return c, r.rehearseCreate(ctx, t, c.whole)
+	c := &recreation{review: review, old: t.live, new: r.replacementFor(t), expansions: expansions}
+	return c, r.dryRunCreate(ctx, t, c.new.whole)
 }
 
+func (r *run) replacementFor(t *task) replacement {
+	old := t.live.DeepCopy()
+	old.SetFinalizers(nil)
+	ownership.RemoveTracking(old)
+	object.Normalize(old)
+	immutable.Remove(old)
+
+	ours := r.unconditionalContent(t)
+	notOthers := slices.Concat(ssa.ControlPlane, r.formerManagers(t), []string{ownership.FieldManager})
+	next := replacement{
+		ours:          ours,
+		whole:         ours.DeepCopy(),
+		otherManagers: managedfields.EntriesOfOthers(t.live, notOthers...),
+	}
+	managedfields.Fill(next.whole, old, next.otherManagers)
+	if text := ownership.AnnotationOf(t.live, ownership.JournalAnnotation); text != "" && !r.creating {
+		ownership.SetAnnotation(next.whole, ownership.JournalAnnotation, text)
+	}
+	return next
+}
+
+// dryRunCreate checks that the new object is valid while the old one still exists. The server checks for
+// an existing name last, after validation and admission, so AlreadyExists means that the rest has passed.
+func (r *run) dryRunCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
+	content = content.DeepCopy()
+	if t.id.GroupKind() == (schema.GroupKind{Kind: "Service"}) {
+		ssa.DropServiceAllocations(content, t.live)
+	}
+	_, err := r.client.Create(ctx, t.ref, content.Object, dryRunAsOwner)
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+// recreate deletes an object and creates it again. If the create fails, it restores the old object.
 func (r *run) recreate(ctx context.Context, t *task, fields []string) error {
 	c, err := r.prepareRecreation(ctx, t, fields)
 	if err != nil {
 		return err
 	}
-	if err := r.growClaims(ctx, c.growth); err != nil {
+	// The PVCs go first. If the process is killed in between, the next apply still sees the template change.
+	if err := r.expandPVCs(ctx, c.expansions); err != nil {
 		return err
 	}
-	ctx, cancel := withOvertime(ctx) // Ctrl-C must not end it between the delete and the create.
+	ctx, cancel := withGracePeriod(ctx) // Ctrl-C must not stop the apply between the delete and the create.
 	defer cancel()
-	if err := r.deleteForRecreation(ctx, t, c); err != nil {
+	if err := r.deleteAndWait(ctx, t, c.review); err != nil {
 		return err
 	}
 	t.live = nil
 	t.action = ownership.Create
-	if err := r.createWhole(ctx, t, c); err != nil {
-		return r.putBack(ctx, t, c.old, err)
+	if err := r.createReplacement(ctx, t, c.new); err != nil {
+		return r.restore(ctx, t, c.old, err)
 	}
 	return nil
 }
 
-func (r *run) deleteForRecreation(ctx context.Context, t *task, c *recreation) error {
-	gone, err := c.review.Execute(ctx, t.ref, t.live.GetResourceVersion())
-	if apierrors.IsConflict(err) { // A delete whose reply was lost conflicts with its own repetition.
-		if current, getErr := r.client.Get(ctx, t.ref); getErr == nil && (current == nil || current.GetDeletionTimestamp() != nil) {
-			gone, err = current == nil, nil
-		}
-	}
-	if err != nil || gone {
-		return err
-	}
-	if err := r.awaitGone(ctx, []*task{t}); err != nil {
-		return err
-	}
-	if t.live != nil {
-		return errors.New("it was deleted to be recreated, but something else has created it again")
-	}
-	return nil
-}
-
-// withOvertime returns a context that ends a little later than ctx.
-func withOvertime(ctx context.Context) (context.Context, context.CancelFunc) {
+// withGracePeriod returns a context that ends ten seconds after ctx.
+func withGracePeriod(ctx context.Context) (context.Context, context.CancelFunc) {
 	extended, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(10*time.Second, cancel) })
 	return extended, func() {
@@ -158,38 +205,108 @@ func withOvertime(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-// unconditionalContent is for a write that does not depend on the version that we saw.
-func (r *run) unconditionalContent(t *task) *unstructured.Unstructured {
-	content := r.content(t)
-	content.SetResourceVersion("")
-	return content
-}
-
-// rehearseCreate makes sure that the new object is valid before the old one goes. The server
-// looks for a namesake last, after validation and admission.
-func (r *run) rehearseCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
-	content = content.DeepCopy()
-	if t.id.GroupKind().String() == "Service" {
-		dropHeldAllocations(object.Map(content.Object, "spec"), t.live)
-	}
-	_, err := r.client.Create(ctx, t.ref, content.Object, kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true})
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
-}
-
-// dropHeldAllocations leaves out the address and ports that the old Service will give up.
-func dropHeldAllocations(spec map[string]any, old *unstructured.Unstructured) {
-	if address := object.Text(old.Object, "spec", "clusterIP"); address != "None" && spec["clusterIP"] == address {
-		delete(spec, "clusterIP")
-		delete(spec, "clusterIPs")
-	}
-	for _, port := range object.Maps(spec, "ports") {
-		for _, held := range object.Maps(old.Object, "spec", "ports") {
-			if port["nodePort"] == held["nodePort"] {
-				delete(port, "nodePort")
-			}
+func (r *run) deleteAndWait(ctx context.Context, t *task, review deletion.Review) error {
+	gone, err := review.Execute(ctx, t.ref, t.live.GetResourceVersion())
+	if apierrors.IsConflict(err) { // If the response to a delete is lost, the retry conflicts with its effect.
+		current, getErr := r.client.Get(ctx, t.ref)
+		if getErr == nil && (current == nil || current.GetDeletionTimestamp() != nil) {
+			gone = current == nil
+			err = nil
 		}
 	}
+	if err != nil || gone {
+		return err
+	}
+	if err := r.waitUntilGone(ctx, []*task{t}); err != nil {
+		return err
+	}
+	if t.live != nil {
+		return errors.New("it was deleted to be recreated, but something else has created it again. " +
+			"Stop whatever creates it, and apply again")
+	}
+	return nil
+}
+
+var errDeletedAgain = errors.New("something else deleted it as soon as it was created")
+
+// createReplacement creates the object with the other managers' fields in one write, so that it never runs
+// without them. It then gives those fields back to their managers.
+func (r *run) createReplacement(ctx context.Context, t *task, next replacement) error {
+	if reflect.DeepEqual(next.whole, next.ours) {
+		next.ours.SetResourceVersion(createOnlyVersion)
+		return r.ignoreLostResponse(ctx, t, next.ours, r.send(ctx, t, next.ours))
+	}
+	if err := r.create(ctx, t, next.whole); err != nil {
+		return err
+	}
+	if err := r.send(ctx, t, next.ours); err != nil {
+		return err
+	}
+	t.hasUpdateEntry = true
+	if len(next.otherManagers) == 0 {
+		return nil
+	}
+	isFromCreate := func(entry map[string]any) bool {
+		return entry["manager"] == ownership.FieldManager && entry["operation"] != "Apply"
+	}
+	return r.retryOnConflict(ctx, t, func() error {
+		if t.live == nil {
+			return errDeletedAgain
+		}
+		entries := slices.DeleteFunc(object.Maps(t.live.Object, "metadata", "managedFields"), isFromCreate)
+		return r.patchMetadata(ctx, t, map[string]any{"managedFields": slices.Concat(next.otherManagers, entries)})
+	})
+}
+
+// create sends a POST, which fails if the object exists.
+func (r *run) create(ctx context.Context, t *task, content *unstructured.Unstructured) error {
+	reply, err := r.client.Create(ctx, t.ref, content.Object, asOwner)
+	t.live = reply.Object
+	return r.ignoreLostResponse(ctx, t, content, err)
+}
+
+// ignoreLostResponse drops the error of a create if an earlier attempt succeeded and its response was lost.
+func (r *run) ignoreLostResponse(ctx context.Context, t *task, content *unstructured.Unstructured, err error) error {
+	if !kube.IsRejection(err) {
+		return err
+	}
+	live, _ := r.client.Get(ctx, t.ref) // If this fails too, the first error is returned.
+	if live == nil || ownership.OwnerOf(live) != ownership.OwnerOf(content) {
+		return err
+	}
+	t.live = live
+	return nil
+}
+
+// unrestorable are the kinds that restore skips. A Job or a Pod would run again, and a PVC's volume is gone.
+var unrestorable = []schema.GroupKind{object.Job, object.Pod, object.Claim}
+
+// restore creates the old object again after the new one was rejected, which a dry run cannot rule out.
+// It always returns an error.
+func (r *run) restore(ctx context.Context, t *task, old *unstructured.Unstructured, rejection error) error {
+	if t.live != nil || slices.Contains(unrestorable, t.id.GroupKind()) {
+		return rejection
+	}
+	ctx, cancel := cleanupContext(ctx)
+	defer cancel()
+	content := old.DeepCopy()
+	content.SetResourceVersion("")
+	content.SetUID("")
+	delete(content.Object, "status")
+	briefly := func(error) time.Duration { return 5 * time.Second } // A Service's address may not be free yet.
+	err := kube.Retry(ctx, briefly, func() error { return r.create(ctx, t, content) })
+	if err == nil {
+		err = r.retryOnConflict(ctx, t, func() error {
+			if t.live == nil {
+				return errDeletedAgain
+			}
+			return r.patchMetadata(ctx, t, map[string]any{"managedFields": old.GetManagedFields()})
+		})
+	}
+	rejection = r.objectError(t, rejection)
+	if err != nil {
+		return explain.Final(fmt.Errorf("%w\n\nThe old object could not be restored: %w", rejection, r.objectError(t, err)))
+	}
+	r.updateRecord(t.id, func(record *inventory.Record) { record.UID = string(t.live.GetUID()) })
+	return explain.Final(fmt.Errorf("%w\n\nThe old object was restored", rejection))
 }

@@ -4,92 +4,131 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 )
 
-// UnfinishedLine is the drift of a resource whose last apply failed.
-const UnfinishedLine = "the last apply did not finish"
+// Unfinished is the drift of a resource whose last apply failed.
+var Unfinished = drift.Finding{Problem: "the last apply did not finish"}
 
-// Refresh returns one line for each drifted field and missing object. No line holds a value.
-func (e *Engine) Refresh(ctx context.Context, inventory Inventory, policy Policy) (Result, []string, error) {
-	r := e.newRun(inventory, policy)
-	r.tasks = r.tasksFor(inventory.IDs())
-	if err := r.survey(ctx, r.tasks); err != nil {
+// Refresh reads the inventory's objects, and returns a finding for each drifted field and missing object.
+// No finding holds a value. The co-manager may be nil.
+func (e *Engine) Refresh(ctx context.Context, inv inventory.Inventory, coManager CoManager) (
+	Result, []drift.Finding, error,
+) {
+	r := e.newRun(inv, Policy{CoManager: coManager})
+	r.tasks = r.recordedTasks(inv.IDs())
+	if err := r.read(ctx, r.tasks); err != nil {
 		return Result{}, nil, err
 	}
 	r.inventory.Unverified = false
-	lines := []string{}
-	if inventory.Unfinished {
-		lines = append(lines, UnfinishedLine)
+	r.rerunJobsIfAllGone()
+
+	var findings []drift.Finding
+	if inv.Unfinished {
+		findings = append(findings, Unfinished)
 	}
-	r.reviveIfAllIsGone()
-	if r.Release == "" {
-		shouldExist := slices.ContainsFunc(r.tasks, func(t *task) bool { return t.previous.Mode == Owned && !t.previous.Expires })
-		orphans, err := r.findOrphans(ctx, shouldExist && inventory.Move == nil)
+	if r.usesJournal() {
+		orphans, err := r.findOrphans(ctx, slices.ContainsFunc(r.tasks, (*task).shouldExist) && inv.Move == nil)
 		if err != nil {
 			return Result{}, nil, err
 		}
 		for _, id := range orphans {
-			lines = append(lines, id.String()+": "+orphanFinding)
+			findings = append(findings, drift.Finding{Object: id, Problem: "left by an apply that was killed"})
 		}
 	}
 	for _, t := range r.tasks {
-		for _, finding := range r.inspect(t) {
-			lines = append(lines, t.id.String()+": "+finding)
-		}
+		findings = append(findings, r.findDrift(t)...)
 		if t.live != nil {
-			r.remember(t.id, r.refreshed(t))
+			r.setRecord(t.id, r.refreshedRecord(t))
 		}
 	}
-	return r.result(), lines, nil
+	return r.result(), findings, nil
 }
 
-// IsOn reports whether any of the very objects in an inventory exists, which shows that this is their cluster.
-// If the inventory has no UID to go by, known is false.
-func (e *Engine) IsOn(ctx context.Context, inventory Inventory) (found, known bool, _ error) {
-	r := e.newRun(inventory, Policy{})
-	tasks := filter(r.tasksFor(inventory.IDs()), func(t *task) bool { return t.previous.UID != "" && !t.previous.Expires })
-	err := r.survey(ctx, tasks)
-	return slices.ContainsFunc(tasks, func(t *task) bool { return t.live != nil && t.isSameObject() }), len(tasks) > 0, err
+func (t *task) shouldExist() bool { return t.hadMode(inventory.Owned) && !t.previous.Expires }
+
+// rerunJobsIfAllGone makes expired Jobs run again if all the other objects are missing too, because the
+// cluster or the namespace must then be a new one.
+func (r *run) rerunJobsIfAllGone() {
+	expected := filter(r.tasks, (*task).shouldExist)
+	if len(expected) == 0 || slices.ContainsFunc(expected, func(t *task) bool { return t.live != nil }) {
+		return
+	}
+	for _, t := range r.tasks {
+		t.previous.Expires = false
+		r.setRecord(t.id, *t.previous)
+	}
 }
 
-// refreshed returns a record with what a plan must know of the live object.
-func (r *run) refreshed(t *task) Record {
+func (r *run) findDrift(t *task) (findings []drift.Finding) {
+	isGone := t.live == nil || t.isTerminating()
+	if isGone && t.previous.Expires {
+		return nil
+	}
+	if problem := r.whyLost(t); problem != "" {
+		return []drift.Finding{{Object: t.id, Problem: problem}}
+	}
+	wasLabelled := t.hadMode(inventory.Owned) && t.previous.Digest != "" && !t.previous.Imported
+	switch {
+	case t.previous.UID != "" && !t.hasRecordedUID():
+		findings = append(findings, drift.Finding{Object: t.id, Problem: "deleted and created again"})
+	case wasLabelled && ownership.OwnerOf(t.live) != r.inventory.Owner:
+		problem := "its label " + ownership.Label + " was removed or changed"
+		findings = append(findings, drift.Finding{Object: t.id, Problem: problem})
+	}
+	for _, change := range r.driftedFields(t) {
+		findings = append(findings, drift.Finding{Object: t.id, Field: &change})
+	}
+	return findings
+}
+
+// whyLost says why the resource no longer has an object, or returns "" if it still has it.
+func (r *run) whyLost(t *task) string {
+	switch {
+	case t.live == nil:
+		return "missing"
+	case t.isTerminating():
+		return "being deleted"
+	case !t.hadMode(inventory.Owned) || r.owns(t):
+		return ""
+	}
+	owner := ownership.OwnerOf(t.live)
+	release := ownership.ReleaseOf(t.live)
+	switch {
+	case owner != "" && owner != r.inventory.Owner:
+		return "taken over by another resource, with id " + owner
+	case release != "":
+		return "taken over by the Helm release " + release
+	default:
+		return "replaced by an object that is not this resource's"
+	}
+}
+
+// refreshedRecord adds to a record what the next plan must know about the live object.
+func (r *run) refreshedRecord(t *task) inventory.Record {
 	record := *t.previous
-	if record.UID != "" && !t.isSameObject() { // What we declared says nothing of a namesake's immutable fields.
+	if record.UID != "" && !t.hasRecordedUID() { // The record says nothing about a new object's immutable fields.
 		record.Digest = ""
 	}
-	if record.Release == nil && record.Digest != "" && record.Mode == Owned && r.owns(t) {
+	if record.Release == nil && record.Digest != "" && record.Mode == inventory.Owned && r.owns(t) {
 		record.Release = new(ownership.ReleaseOf(t.live))
 	}
-	if deletion.DeletesItsClaims(t.live) && !r.isKeptByPartner(t.live) { // Others may have set that, which is no drift.
+	// Someone else may have set the retention policy, which is not drift.
+	if deletion.DeletesItsPVCs(t.live) && !r.isKeptByCoManager(t.live) {
 		record.HoldsData = true
 	}
 	return record
 }
 
-func (r *run) inspect(t *task) (findings []string) {
-	switch record := t.previous; {
-	case (t.live == nil || t.isTerminating()) && record.Expires:
-		return nil
-	case t.live == nil:
-		return []string{"missing"}
-	case t.isTerminating():
-		return []string{"being deleted"}
-	case record.Mode == Owned && !r.owns(t) && ownership.OwnerOf(t.live) != "" && ownership.OwnerOf(t.live) != r.inventory.Owner:
-		return []string{"taken over by another resource, with id " + ownership.OwnerOf(t.live)}
-	case record.Mode == Owned && !r.owns(t) && ownership.ReleaseOf(t.live) != "":
-		return []string{"taken over by the Helm release " + ownership.ReleaseOf(t.live)}
-	case record.Mode == Owned && !r.owns(t):
-		return []string{"replaced by an object that is not this resource's"}
-	case record.UID != "" && !t.isSameObject():
-		findings = append(findings, "deleted and created again")
-	case record.Mode == Owned && record.Digest != "" && !record.Imported && ownership.OwnerOf(t.live) != r.inventory.Owner:
-		findings = append(findings, "its label "+ownership.Label+" was removed or changed")
-	}
-	for _, change := range r.drifted(t) {
-		findings = append(findings, change.String())
-	}
-	return findings
+// HasAnyOf reports whether an object in the inventory exists with its recorded UID, which proves that the
+// inventory belongs to this cluster. If the inventory has no UIDs, known is false.
+func (e *Engine) HasAnyOf(ctx context.Context, inv inventory.Inventory) (found, known bool, _ error) {
+	r := e.newRun(inv, Policy{})
+	tasks := filter(r.recordedTasks(inv.IDs()), func(t *task) bool { return t.previous.UID != "" && !t.previous.Expires })
+	err := r.read(ctx, tasks)
+	found = slices.ContainsFunc(tasks, func(t *task) bool { return t.live != nil && t.hasRecordedUID() })
+	return found, len(tasks) > 0, err
 }

@@ -11,243 +11,176 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
+
+// This file lets a create take over the objects of an earlier create that failed or was killed.
 
 // findStopped looks for proof that the owners of existing objects never finished creating them. It writes nothing.
 func (r *run) findStopped(ctx context.Context, tasks []*task) error {
 	if !r.creating {
 		return nil
 	}
-	type lead struct{ owner, anchor string }
-	followed := map[lead]bool{}
-	for _, t := range filter(tasks, r.mayBeLeftOver) {
-		l := lead{ownership.OwnerOf(t.live), anchorOf(t.live)}
-		id, err := object.ParseID(l.anchor)
-		if err != nil || followed[l] || r.creation.follows(id) {
+	c := &r.creation
+	type earlierCreate struct{ owner, anchor string }
+	checked := map[earlierCreate]bool{}
+	for _, t := range filter(tasks, r.mayBeFromEarlierCreate) {
+		earlier := earlierCreate{ownership.OwnerOf(t.live), journal.AnchorOf(t.live)}
+		id, err := object.ParseID(earlier.anchor)
+		if err != nil || checked[earlier] || c.hasAnchor(id) {
 			continue
 		}
-		followed[l] = true
-		anchor, err := r.awaitStopped(ctx, id, l.owner)
+		checked[earlier] = true
+		anchor, err := r.waitUntilStopped(ctx, id, earlier.owner)
 		if err != nil {
-			return r.failure(t, err)
+			return r.objectError(t, err)
 		}
 		if anchor == nil {
 			continue
 		}
-		if kinship := r.kinshipWith(anchor.live); kinship != unrelated {
-			r.creation.stopped = append(r.creation.stopped, anchor)
-			r.creation.journal.resume(anchor.live)
-			r.creation.journal.Keep = r.creation.journal.Keep || kinship != sameResource
+		if overlap := journal.OverlapWith(anchor.live, idsOf(r.tasks)); overlap != journal.Unrelated {
+			c.stopped = append(c.stopped, anchor)
+			c.journal.Resume(anchor.live)
+			c.journal.Keep = c.journal.Keep || overlap != journal.SameResource
 		}
 	}
 	return nil
 }
 
-// kinship is how a create relates to one that did not finish. No mark says which resource made that.
-type kinship int
-
-const (
-	// unrelated creates have no more in common than a Namespace or a CRD, so nothing is resumed.
-	unrelated kinship = iota
-	// overlapping creates may be of two resources, so only the declared objects are resumed.
-	overlapping
-	// sameResource also prunes what is no longer declared.
-	sameResource
-)
-
-func (r *run) kinshipWith(anchor *unstructured.Unstructured) kinship {
-	if unfinishedMark(anchor) == replaced {
-		return sameResource
-	}
-	kinship := kinshipOf(objectsOfCreate(anchor), idsOf(r.tasks))
-	if isInState(anchor) { // What we do not declare is for that state to delete.
-		return min(kinship, overlapping)
-	}
-	return kinship
-}
-
-// objectsOfCreate returns what the anchor's create declared.
-func objectsOfCreate(anchor *unstructured.Unstructured) []object.ID {
-	return append(journalOn(anchor).Objects, object.IDOf(anchor))
-}
-
-// kinshipOf takes two creates for one resource's if at least half of the earlier objects are still declared.
-func kinshipOf(earlier, declared []object.ID) kinship {
-	var all, shared int
-	for _, entry := range earlier {
-		if deletion.IsContainer(entry.GroupKind()) {
-			continue
-		}
-		all++
-		if slices.ContainsFunc(declared, func(id object.ID) bool { return covers(entry, id) }) {
-			shared++
-		}
-	}
-	switch {
-	case all > 0 && shared == 0:
-		return unrelated
-	case 2*shared < all:
-		return overlapping
-	default:
-		return sameResource
-	}
-}
-
-// isInState reports whether a tainted resource still has the objects of the anchor's create.
-func isInState(anchor *unstructured.Unstructured) bool {
-	return unfinishedMark(anchor) == failed && ownership.IsResource(ownership.OwnerOf(anchor))
-}
-
-func (r *run) mayBeLeftOver(t *task) bool {
-	if t.live == nil || t.isTerminating() || t.patch || r.isReservedByOther(t.ref.ID()) {
+func (r *run) mayBeFromEarlierCreate(t *task) bool {
+	if t.live == nil || t.isTerminating() || t.role == Patch || r.isReservedByOther(t.ref.ID()) {
 		return false
 	}
-	marks := r.liveMarks(t.live)
-	return marks.Owner != "" && marks.Owner != r.inventory.Owner && (marks.SameNames || !r.IfExists.Shares())
+	facts := r.liveFacts(t.live)
+	return facts.Owner != "" && facts.Owner != r.inventory.Owner && (facts.SameNames || !r.IfExists.Shares())
 }
 
-// anchorOf names the anchor of the create that wrote the object, if that may be unfinished.
-func anchorOf(live *unstructured.Unstructured) string {
-	if unfinishedMark(live) != "" {
-		return object.IDOf(live).String()
-	}
-	return annotationOf(live, anchorAnnotation)
-}
-
-func (c *creation) follows(anchor object.ID) bool {
-	_, isHeld := c.held()[anchor]
-	return isHeld || slices.ContainsFunc(c.stopped, func(t *task) bool { return t.id == anchor })
-}
-
-// resume takes on what the journal of a stopped create says.
-func (j *journal) resume(anchor *unstructured.Unstructured) {
-	earlier := journalOn(anchor)
-	j.add(objectsOfCreate(anchor)...)
-	j.Keep = j.Keep || earlier.Keep
-	for _, owner := range append(earlier.Resumed, ownership.OwnerOf(anchor)) {
-		if ownership.IsResource(owner) && !slices.Contains(j.Resumed, owner) {
-			j.Resumed = append(j.Resumed, owner)
-		}
-	}
+func (c *creation) hasAnchor(id object.ID) bool {
+	_, isHeld := c.heldAnchors()[id]
+	return isHeld || slices.ContainsFunc(c.stopped, func(t *task) bool { return t.id == id })
 }
 
 var errStillRunning = errors.New("another apply is creating it right now, so nothing was written. " +
-	"Let that one end, and declare the object in one configuration only")
+	"Wait for that apply to end, and declare the object in one configuration only")
 
-// awaitStopped returns an owner's anchor once its create is known to have stopped, or nil if it has finished.
-func (r *run) awaitStopped(ctx context.Context, id object.ID, owner string) (*task, error) {
-	anchor := &task{item: &item{id: id, previous: &Record{}}}
+// waitUntilStopped returns the anchor of the owner's create once that create is known to have stopped.
+// It returns nil if the create has finished.
+func (r *run) waitUntilStopped(ctx context.Context, id object.ID, owner string) (*task, error) {
+	anchor := &task{item: &item{id: id, previous: &inventory.Record{}}}
 	var monitor heartbeat.Monitor
-	var first string
+	var firstSeen string
 	for {
-		if err := r.survey(ctx, []*task{anchor}); err != nil {
+		if err := r.read(ctx, []*task{anchor}); err != nil {
 			return nil, err
 		}
-		if !isAnchorOf(anchor.live, owner) {
+		if !journal.IsAnchorOf(anchor.live, owner) {
 			return nil, nil
 		}
-		first = cmp.Or(first, pulseOf(anchor.live))
+		firstSeen = cmp.Or(firstSeen, journal.Activity(anchor.live))
 		switch {
-		case unfinishedMark(anchor.live) != stillRunning || ownership.OwnerOf(anchor.live) == ownership.Nobody:
+		case journal.HasStopped(anchor.live):
 			return anchor, nil
-		case pulseOf(anchor.live) != first:
+		case journal.Activity(anchor.live) != firstSeen:
 			return nil, errStillRunning
-		case monitor.IsDead(first, time.Now()):
+		case monitor.IsDead(firstSeen, time.Now()):
 			return anchor, nil
 		case !heartbeat.Pause(ctx):
 			return nil, fmt.Errorf("%s while checking whether another apply is still creating it, which takes %s",
-				stopReason(ctx), heartbeat.Silence)
+				explain.StopReason(ctx), heartbeat.Silence)
 		}
 	}
 }
 
-func isAnchorOf(live *unstructured.Unstructured, owner string) bool {
-	if live == nil || unfinishedMark(live) == "" {
-		return false
-	}
-	return ownership.OwnerOf(live) == owner || slices.Contains(journalOn(live).Resumed, owner)
-}
-
-// pulseOf changes whenever a create shows life on its anchor.
-func pulseOf(anchor *unstructured.Unstructured) string {
-	return ownership.OwnerOf(anchor) + " " + unfinishedMark(anchor) + " " + annotationOf(anchor, heartbeat.Annotation)
-}
-
-// takeOverStopped makes the stopped creates' anchors ours, unless they have shown life since, and records their objects.
+// takeOverStopped takes over the creates that findStopped found, and adds their objects to the inventory.
 func (r *run) takeOverStopped(ctx context.Context) error {
-	for len(r.creation.stopped) > 0 {
-		anchor := r.creation.stopped[0]
-		r.creation.stopped = r.creation.stopped[1:]
-		objects, err := r.lookUp(ctx, journalOn(anchor.live).Objects)
-		if err != nil {
+	c := &r.creation
+	for len(c.stopped) > 0 {
+		anchor := c.stopped[0]
+		c.stopped = c.stopped[1:]
+		if err := r.takeOverCreate(ctx, anchor); err != nil {
 			return err
-		}
-		if isInState(anchor.live) {
-			objects = slices.DeleteFunc(objects, func(live *unstructured.Unstructured) bool {
-				return r.byAddress()[object.IDOf(live)] == nil
-			})
-		}
-		if err := r.takeOverAnchor(ctx, anchor); err != nil {
-			return r.failure(anchor, err)
-		}
-		for _, live := range append(objects, anchor.live) {
-			isAbandoned := isWrittenBy(live, ownership.Nobody) && anchorOf(live) == anchor.id.String()
-			if live == anchor.live || isAbandoned || isWrittenBy(live, r.creation.journal.Resumed...) {
-				r.inherit(live)
-			}
 		}
 	}
 	return nil
 }
 
+func (r *run) takeOverCreate(ctx context.Context, anchor *task) error {
+	objects, err := journal.Find(ctx, r.client, journal.Read(anchor.live).Objects...)
+	if err != nil {
+		return err
+	}
+	if journal.IsTracked(anchor.live) { // The objects that we do not declare stay in the other state.
+		objects = slices.DeleteFunc(objects, func(live *unstructured.Unstructured) bool {
+			return r.declared()[object.IDOf(live)] == nil
+		})
+	}
+	if err := r.takeOverAnchor(ctx, anchor); err != nil {
+		return r.objectError(anchor, err)
+	}
+	for _, live := range objects {
+		wasAbandoned := journal.WrittenBy(live, ownership.Nobody) && journal.AnchorOf(live) == anchor.id.String()
+		if wasAbandoned || journal.WrittenBy(live, r.creation.journal.Resumed...) {
+			r.inherit(live)
+		}
+	}
+	r.inherit(anchor.live)
+	return nil
+}
+
+// takeOverAnchor fails if any create has written to the anchor since it was seen to have stopped.
 func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
-	pulse := pulseOf(anchor.live)
-	err := r.onCurrent(ctx, anchor, func() error {
+	lastSeen := journal.Activity(anchor.live)
+	err := r.retryOnConflict(ctx, anchor, func() error {
 		switch {
-		case anchor.live != nil && ownership.OwnerOf(anchor.live) == r.inventory.Owner: // Only the reply was lost.
-			return nil
-		case anchor.live == nil || pulseOf(anchor.live) != pulse:
+		case anchor.live != nil && ownership.OwnerOf(anchor.live) == r.inventory.Owner:
+			return nil // An earlier attempt succeeded, and its response was lost.
+		case anchor.live == nil || journal.Activity(anchor.live) != lastSeen:
 			return errStillRunning
 		}
-		return r.editMetadata(ctx, anchor, map[string]any{
-			"labels": map[string]any{ownership.Label: r.inventory.Owner, unfinishedLabel: stillRunning},
+		return r.patchMetadata(ctx, anchor, map[string]any{
+			"labels": map[string]any{
+				ownership.Label:           r.inventory.Owner,
+				ownership.UnfinishedLabel: string(journal.Running),
+			},
 			"annotations": map[string]any{
-				journalAnnotation:    r.creation.journal.String(),
-				heartbeat.Annotation: heartbeat.Now(),
+				ownership.JournalAnnotation: r.creation.journal.String(),
+				heartbeat.Annotation:        heartbeat.Now(),
 			},
 		})
 	})
 	if err == nil {
-		r.creation.hold(r.nameOf(anchor.live), anchor.ref)
+		r.creation.hold(r.itemFor(anchor.live).id, anchor.ref)
 	}
 	return err
 }
 
 func (r *run) inherit(live *unstructured.Unstructured) {
-	id := r.nameOf(live)
-	r.creation.inherited[live.GetUID()] = id
-	r.remember(id, r.foundRecordOf(live))
+	it := r.itemFor(live)
+	r.creation.inherited[live.GetUID()] = it.id
+	r.setRecord(it.id, r.foundRecord(it, live))
 }
 
-// nameOf returns the name under which the inventory has an object. That of a declared one may have a needless namespace.
-func (r *run) nameOf(live *unstructured.Unstructured) object.ID {
-	if t := r.byAddress()[object.IDOf(live)]; t != nil {
-		return t.id
+// itemFor returns a live object's item in the plan, or a new item if the object is not declared.
+// The id of a declared object may have a namespace that the live object does not.
+func (r *run) itemFor(live *unstructured.Unstructured) *item {
+	if t := r.declared()[object.IDOf(live)]; t != nil {
+		return t.item
 	}
-	return object.IDOf(live)
+	return &item{id: object.IDOf(live)}
 }
 
-// pruneInherited removes what a stopped create had made and this one no longer declares. Data is only named.
+// pruneInherited removes the inherited objects that are no longer declared. It never deletes data.
 func (r *run) pruneInherited(ctx context.Context) error {
-	declared := r.byAddress()
 	var dropped, left []object.ID
 	for _, id := range r.creation.inherited {
-		switch _, isRecorded := r.recall(id); {
-		case !isRecorded:
-		case declared[id] != nil:
+		switch {
+		case !r.isRecorded(id):
+		case r.declared()[id] != nil:
 			r.warn(resumedSummary, id.String())
 		case r.creation.journal.Keep || r.isReservedByOther(id): // It may have moved to another resource.
 			left = append(left, id)
@@ -256,25 +189,25 @@ func (r *run) pruneInherited(ctx context.Context) error {
 			r.warn(droppedSummary, id.String())
 		}
 	}
-	if err := r.leave(ctx, r.tasksFor(left)); err != nil {
+	if err := r.abandon(ctx, r.recordedTasks(left)); err != nil {
 		return err
 	}
-	return r.remove(ctx, r.tasksFor(dropped), deletion.CleanUp)
+	return r.remove(ctx, r.recordedTasks(dropped), deletion.CleanUp)
 }
 
-// leave hands objects to the next resource that declares them.
-func (r *run) leave(ctx context.Context, tasks []*task) error {
-	if err := r.survey(ctx, tasks); err != nil {
+// abandon drops objects from the inventory, and leaves them to the next resource that declares them.
+func (r *run) abandon(ctx context.Context, tasks []*task) error {
+	if err := r.read(ctx, tasks); err != nil {
 		return err
 	}
 	return r.each(tasks, func(t *task) error {
-		return r.onCurrent(ctx, t, func() error {
-			r.forget(t.id)
-			if t.live == nil || !r.owns(t) {
+		r.deleteRecord(t.id)
+		return r.retryOnConflict(ctx, t, func() error {
+			if !r.owns(t) {
 				return nil
 			}
 			r.warn(undeclaredSummary, t.id.String())
-			return r.abandon(ctx, t)
+			return r.patchMetadata(ctx, t, abandonPatch())
 		})
 	})
 }

@@ -2,132 +2,232 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// A StatefulSet's claim templates are immutable, but its pods do not depend on them. So it is deleted
-// without its pods and PVCs, and the new one adopts those.
+// A StatefulSet's volumeClaimTemplates are immutable, but its running pods do not depend on them. To change
+// them, the engine deletes the StatefulSet but orphans its pods and PVCs, and the new StatefulSet adopts those.
 
-const claimTemplatesPath = ".spec.volumeClaimTemplates"
-
-// keepsPods reports whether the pods can outlive a recreation for these fields.
-func (t *task) keepsPods(fields []string) bool {
-	return t.id.GroupKind() == object.StatefulSet && len(fields) > 0 && !slices.ContainsFunc(fields, func(field string) bool {
-		return field != claimTemplatesPath && field != ".spec.podManagementPolicy"
-	})
-}
-
-// guardClaimTemplates refuses to part pods from their PVCs.
-func (t *task) guardClaimTemplates() error {
+// checkPVCTemplatesKept refuses to remove a volumeClaimTemplate, because the pods would lose its PVCs.
+func (t *task) checkPVCTemplatesKept() error {
 	var before []string
 	if t.live != nil {
-		before = deletion.TemplateNames(t.live)
+		before = deletion.PVCTemplateNames(t.live)
 	} else if t.previous != nil {
-		before = t.previous.ClaimTemplates
+		before = t.previous.PVCTemplates
 	}
 	for _, name := range before {
-		if !slices.Contains(deletion.TemplateNames(t.declared), name) {
+		if !slices.Contains(deletion.PVCTemplateNames(t.declared), name) {
 			return &deletion.DataLossError{
-				Change:  "rename or remove the claim template " + name + " of",
+				Change:  "rename or remove the volumeClaimTemplate " + name + " of",
 				Objects: []object.ID{t.id},
-				Along:   "the pods' use of its PVCs, which would stay behind",
+				Along:   "the pods' access to its PVCs, which would stay behind unused",
 			}
 		}
 	}
 	return nil
 }
 
-// podsOfSet returns a StatefulSet's pods by ordinal, whether or not it controls them yet.
-func (r *run) podsOfSet(ctx context.Context, t *task) (map[int]*unstructured.Unstructured, error) {
-	query := kube.Query{Namespace: t.id.Namespace, LabelSelector: selectorOf(t.declared)}
+// podsByOrdinal returns a StatefulSet's pods, including orphaned pods that it does not control yet.
+func (r *run) podsByOrdinal(ctx context.Context, t *task) (map[int]*unstructured.Unstructured, error) {
+	query := kube.Query{Namespace: t.id.Namespace, LabelSelector: explain.SelectorOf(t.declared)}
 	list, err := r.client.List(ctx, kube.Pods, query)
 	if apierrors.IsForbidden(err) {
 		return nil, nil
 	}
 	pods := map[int]*unstructured.Unstructured{}
 	for _, pod := range list.Items {
-		suffix, isNamed := strings.CutPrefix(pod.GetName(), t.id.Name+"-")
-		if ordinal, err := strconv.Atoi(suffix); isNamed && err == nil && pod.GetDeletionTimestamp() == nil {
+		suffix, hasPrefix := strings.CutPrefix(pod.GetName(), t.id.Name+"-")
+		ordinal, parseErr := strconv.Atoi(suffix)
+		if hasPrefix && parseErr == nil && pod.GetDeletionTimestamp() == nil {
 			pods[ordinal] = pod
 		}
 	}
 	return pods, err
 }
 
-// createSet keeps the count of the pods that a killed recreation has orphaned, if we leave the replicas to others.
-func (r *run) createSet(ctx context.Context, t *task) error {
-	content := r.unconditionalContent(t)
-	c := &recreation{content: content, whole: content.DeepCopy()}
-	pods, err := r.podsOfSet(ctx, t)
+// restoreStatefulSet creates a recorded StatefulSet that is missing. A recreation may have been killed after
+// it orphaned the pods. If someone else manages the replicas, the number of those pods is kept.
+func (r *run) restoreStatefulSet(ctx context.Context, t *task) error {
+	pods, err := r.podsByOrdinal(ctx, t)
 	if err != nil {
 		return err
 	}
+	ours := r.unconditionalContent(t)
+	next := replacement{ours: ours, whole: ours.DeepCopy()}
+	firstOrdinal := object.Integer(ours.Object, "spec", "ordinals", "start")
 	var replicas int64
 	for ordinal, pod := range pods {
 		if metav1.GetControllerOf(pod) == nil {
-			replicas = max(replicas, int64(ordinal)+1-object.Integer(content.Object, "spec", "ordinals", "start"))
+			replicas = max(replicas, int64(ordinal)+1-firstOrdinal)
 		}
 	}
 	if replicas > 0 && object.Field(t.tracked.Object, "spec", "replicas") == nil {
-		object.Map(c.whole.Object, "spec")["replicas"] = replicas
-		if object.Field(content.Object, "spec", "replicas") != nil { // It is ignored.
-			c.content = c.whole
+		object.Map(next.whole.Object, "spec")["replicas"] = replicas
+		if object.Field(ours.Object, "spec", "replicas") != nil { // It is declared, but ignored.
+			next.ours = next.whole
 		}
 	}
-	return r.createWhole(ctx, t, c)
+	return r.createReplacement(ctx, t, next)
 }
 
-// replaceStalePods deletes, one at a time, the pods that lack the volume of a new claim template.
-// The controller tries to add it in place, which the server refuses, and it then rolls out nothing.
+// replaceStalePods deletes, one at a time, the pods that lack the volume of a new volumeClaimTemplate. The
+// StatefulSet controller tries to add the volume in place, the server rejects that, and the rollout stalls.
 func (r *run) replaceStalePods(ctx context.Context, t *task) error {
-	templates := deletion.TemplateNames(t.declared)
+	templates := deletion.PVCTemplateNames(t.declared)
+	if t.id.GroupKind() != object.StatefulSet || t.mode() != inventory.Owned || len(templates) == 0 {
+		return nil
+	}
 	isManual := object.Text(t.live.Object, "spec", "updateStrategy", "type") == "OnDelete"
-	if t.id.GroupKind() != object.StatefulSet || r.modeOf(t) != Owned || len(templates) == 0 || isManual {
+	if isManual || (t.action == ownership.None && !r.inventory.Unfinished) {
 		return nil
 	}
-	if t.action == ownership.None && !r.inventory.Unfinished {
-		return nil
-	}
-	pods, err := r.podsOfSet(ctx, t)
+	pods, err := r.podsByOrdinal(ctx, t)
 	if err != nil {
 		return err
 	}
 	for _, ordinal := range slices.Sorted(maps.Keys(pods)) {
-		pod := pods[ordinal]
-		lacks := func(name string) bool { return object.Named(object.Maps(pod.Object, "spec", "volumes"), name) == nil }
-		if slices.ContainsFunc(templates, lacks) {
-			if err := r.replacePod(ctx, pod); err != nil {
-				return err
-			}
+		volumes := object.Maps(pods[ordinal].Object, "spec", "volumes")
+		isMissing := func(name string) bool { return object.Named(volumes, name) == nil }
+		if !slices.ContainsFunc(templates, isMissing) {
+			continue
+		}
+		if err := r.replacePod(ctx, pods[ordinal]); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// replacePod waits for the successor of a pod that was serving.
+// replacePod deletes a pod. If the pod was ready, it waits until the replacement is ready too.
 func (r *run) replacePod(ctx context.Context, pod *unstructured.Unstructured) error {
 	ref := kube.Pods.At(pod.GetNamespace(), pod.GetName())
-	if err := r.gate(deletion.Prune).Pass(ctx, ref, pod); err != nil || readiness.Of(pod).State != readiness.Ready {
+	err := r.gate(deletion.Prune).ReviewAndExecute(ctx, ref, pod)
+	if err != nil || readiness.Of(pod).State != readiness.Ready {
 		return err
 	}
-	_, err := Onlooker{r.Engine, r.ShowValues}.Await(ctx, []kube.Ref{ref}, func(live *unstructured.Unstructured) readiness.Verdict {
+	_, err = r.Waiter(r.ShowValues).Await(ctx, []kube.Ref{ref}, func(live *unstructured.Unstructured) readiness.Verdict {
 		if live.GetUID() == pod.GetUID() {
 			return readiness.Waiting("it is being replaced, so that it gets its new volume")
 		}
 		return readiness.Of(live)
 	})
 	return err
+}
+
+// pvcExpansion is a PVC that must grow with its volumeClaimTemplate.
+type pvcExpansion struct {
+	ref  kube.Ref
+	size resource.Quantity
+}
+
+// expansionManager differs from ownership.FieldManager, which would make the PVC look like a declared object.
+const expansionManager = "kubewright.io/expansion"
+
+// planPVCExpansions returns the PVCs that must grow, and confirms each with a dry run. It warns of the
+// template changes that cannot be made to existing PVCs.
+func (r *run) planPVCExpansions(ctx context.Context, t *task) ([]pvcExpansion, error) {
+	var expansions []pvcExpansion
+	for _, template := range object.Maps(t.declared.Object, "spec", "volumeClaimTemplates") {
+		name := object.Text(template, "metadata", "name")
+		grows, skipsExisting := comparePVCTemplate(t.live, template)
+		if skipsExisting {
+			r.warn(oldPVCsSummary, t.id.String()+": "+name)
+		}
+		if !grows {
+			continue
+		}
+		pvcs, err := r.pvcsOf(ctx, t, name)
+		if err != nil {
+			return nil, err
+		}
+		size := storageRequest(template)
+		for _, pvc := range pvcs {
+			if size.Cmp(storageRequest(pvc.Object)) > 0 {
+				expansions = append(expansions, pvcExpansion{kube.Claims.At(pvc.GetNamespace(), pvc.GetName()), size})
+			}
+		}
+	}
+	return expansions, parallel.Each(expansions, func(e pvcExpansion) error { return r.dryRunExpansion(ctx, t, e) })
+}
+
+// comparePVCTemplate compares a template with the live StatefulSet's template of the same name.
+// skipsExisting is true for a change that existing PVCs cannot follow: a smaller size, or another class.
+func comparePVCTemplate(live *unstructured.Unstructured, template map[string]any) (grows, skipsExisting bool) {
+	for _, old := range object.Maps(live.Object, "spec", "volumeClaimTemplates") {
+		if object.Text(old, "metadata", "name") != object.Text(template, "metadata", "name") {
+			continue
+		}
+		size := storageRequest(template)
+		order := size.Cmp(storageRequest(old))
+		sameClass := object.Text(template, "spec", "storageClassName") == object.Text(old, "spec", "storageClassName")
+		return order > 0, order < 0 || !sameClass
+	}
+	return false, false
+}
+
+// storageRequest returns zero for an invalid size, which the server rejects later.
+func storageRequest(pvc map[string]any) resource.Quantity {
+	size, _ := resource.ParseQuantity(fmt.Sprint(object.Field(pvc, "spec", "resources", "requests", "storage")))
+	return size
+}
+
+// pvcsOf returns a template's PVCs. With permission to list, that includes those that a scale-down has left.
+func (r *run) pvcsOf(ctx context.Context, t *task, name string) ([]*unstructured.Unstructured, error) {
+	template := deletion.PVCTemplate{StatefulSet: t.id, Name: name}
+	list, err := r.client.List(ctx, kube.Claims, kube.Query{Namespace: t.id.Namespace})
+	if !apierrors.IsForbidden(err) {
+		return slices.DeleteFunc(list.Items, func(pvc *unstructured.Unstructured) bool {
+			return !template.Matches(object.IDOf(pvc)) || pvc.GetDeletionTimestamp() != nil
+		}), err
+	}
+	first := int(object.Integer(t.live.Object, "spec", "ordinals", "start"))
+	var targets []kube.Target
+	for i := range int(object.Integer(t.live.Object, "spec", "replicas")) {
+		targets = append(targets, kube.Target{Ref: kube.Claims.At(t.id.Namespace, template.PVC(first+i).Name)})
+	}
+	found, err := r.client.Fetch(ctx, targets)
+	return slices.Collect(maps.Values(found)), err
+}
+
+func (r *run) dryRunExpansion(ctx context.Context, t *task, e pvcExpansion) error {
+	_, err := r.client.Merge(ctx, e.ref, e.patch(), kube.WriteOptions{Manager: expansionManager, DryRun: true})
+	if !kube.IsRejection(err) || ssa.IsDeniedByRBAC(err) {
+		return err
+	}
+	return explain.Refusal(fmt.Errorf("%s cannot grow with the volumeClaimTemplate of %s, so neither is changed: %s. "+
+		"The PVC must be bound, and its StorageClass must have allowVolumeExpansion: true",
+		e.ref.ID(), t.id, redact.Rejection(err)))
+}
+
+func (r *run) expandPVCs(ctx context.Context, expansions []pvcExpansion) error {
+	return parallel.Each(expansions, func(e pvcExpansion) error {
+		_, err := r.client.Merge(ctx, e.ref, e.patch(), kube.WriteOptions{Manager: expansionManager})
+		return err
+	})
+}
+
+func (e pvcExpansion) patch() map[string]any {
+	requests := map[string]any{"storage": e.size.String()}
+	return map[string]any{"spec": map[string]any{"resources": map[string]any{"requests": requests}}}
 }

@@ -2,32 +2,31 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/wait"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// write carries out the action decided for a task, and records the outcome.
+// write carries out the task's action, and records the outcome.
 func (r *run) write(ctx context.Context, t *task) error {
-	judged := t.live
+	decidedOn := t.live
 	if t.action == ownership.Create && t.isTerminating() {
-		if err := r.awaitGone(ctx, []*task{t}); err != nil {
+		if err := r.waitUntilGone(ctx, []*task{t}); err != nil {
 			return err
 		}
 	}
-	err := r.onCurrent(ctx, t, func() error {
-		if t.live != judged {
-			if err := r.claim(t); err != nil {
-				if t.created && t.previous == nil { // The conflict was with somebody else's object.
-					r.forget(t.id)
-				}
+	err := r.retryOnConflict(ctx, t, func() error {
+		if t.live != decidedOn {
+			if err := r.decideAgain(t); err != nil {
 				return err
 			}
 		}
@@ -36,10 +35,19 @@ func (r *run) write(ctx context.Context, t *task) error {
 	if err != nil || t.live == nil {
 		return err
 	}
-	if err := r.onCurrent(ctx, t, func() error { return r.tidy(ctx, t) }); err != nil || t.live == nil {
+	err = r.retryOnConflict(ctx, t, func() error { return r.syncFieldManagers(ctx, t) })
+	if err != nil || t.live == nil {
 		return err
 	}
 	return r.replaceStalePods(ctx, t)
+}
+
+func (r *run) decideAgain(t *task) error {
+	err := r.decideAndReserve(t)
+	if err != nil && t.created && t.previous == nil { // Our create conflicted with someone else's new object.
+		r.deleteRecord(t.id)
+	}
+	return err
 }
 
 func (r *run) act(ctx context.Context, t *task) error {
@@ -47,125 +55,190 @@ func (r *run) act(ctx context.Context, t *task) error {
 	case ownership.None:
 		return nil
 	case ownership.Use:
-		r.remember(t.id, r.recordOf(t))
+		r.setRecord(t.id, r.appliedRecord(t))
 		return nil
 	case ownership.Resume:
 		r.warn(resumedSummary, t.id.String())
 	}
-	if err := r.inheritUpdates(ctx, t); err != nil {
+	if err := r.takeOverFormerManagers(ctx, t); err != nil {
 		return err
 	}
-	if err := r.inheritImported(ctx, t); err != nil {
+	if err := r.takeOverImportedFields(ctx, t); err != nil {
 		return err
 	}
-	if err := r.dropCopies(ctx, t); err != nil {
+	if err := r.removeSecretCopies(ctx, t); err != nil {
 		return err
 	}
-	if definition, ok := object.DefinitionIn(t.declared); ok && t.live != nil {
-		r.redefined.Store(definition.Kind, true)
+	if crd, ok := object.DefinitionIn(t.declared); ok && t.live != nil {
+		r.updatedCRDs.Store(crd.Kind, true)
 	}
 	err := r.createOrUpdate(ctx, t)
-	_, isRecorded := r.recall(t.id)
 	if err == nil {
-		r.remember(t.id, r.recordOf(t))
-	} else if !isRecorded && t.mayHaveReached(err) {
-		r.remember(t.id, r.unconfirmedRecordOf(t))
+		r.setRecord(t.id, r.appliedRecord(t))
+	} else if !r.isRecorded(t.id) && t.mayBeStored(err) {
+		r.setRecord(t.id, r.unconfirmedRecord(t))
 	}
 	return err
 }
 
-// mayHaveReached reports whether a write that failed may have been stored all the same. A create
-// whose reply was lost conflicts with its own repetition.
-func (t *task) mayHaveReached(err error) bool {
+// mayBeStored reports whether the server may have stored a write that failed. If the response to a create
+// is lost, the retry conflicts with the object that the first attempt created.
+func (t *task) mayBeStored(err error) bool {
 	return (t.created && apierrors.IsConflict(err)) || (!kube.IsRejection(err) && !kube.IsWebhookDown(err))
 }
 
 func (r *run) createOrUpdate(ctx context.Context, t *task) error {
 	t.created = t.created || t.live == nil
-	if r.isFromFailedCreate(t) && isStuck(t.live) {
+	if r.isFromFailedCreate(t) && immutable.NeedsRestart(t.live) {
 		return r.recreate(ctx, t, nil)
 	}
 	if t.live == nil && t.previous != nil && t.id.GroupKind() == object.StatefulSet {
-		return r.createSet(ctx, t)
+		return r.restoreStatefulSet(ctx, t)
 	}
 	err := r.send(ctx, t, r.content(t))
-	if fields := r.fieldsForcingRecreation(t, err); len(fields) > 0 || r.mustStartAfresh(t, err) {
+	fields := r.fieldsForcingRecreation(t, err)
+	if len(fields) > 0 || r.mayRecreateRejected(t, err) {
 		return r.recreate(ctx, t, fields)
 	}
-	if found := r.findLeftovers(ctx, t, err); found != nil {
-		return r.clearLeftovers(ctx, t, found)
+	if patch := r.findConflictPatch(ctx, t, err); patch != nil {
+		return r.applyConflictPatch(ctx, t, patch)
 	}
 	return err
 }
 
+// send applies the content, and makes the response the task's live object.
 func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructured) error {
-	r.carryInjected(t, content)
-	return kube.Retry(ctx, func(err error) time.Duration { return r.tolerate(t, err) }, func() error {
-		reply, err := r.client.Apply(ctx, t.ref, content.Object, r.writeOptions(t))
+	options := r.writeOptions(t)
+	if t.live != nil {
+		for _, injector := range r.operators.Injectors {
+			injector.Carry(t.live, content, options.Manager)
+		}
+	}
+	retryFor := func(err error) time.Duration { return r.retryTime(t, err) }
+	return kube.Retry(ctx, retryFor, func() error {
+		reply, err := r.client.Apply(ctx, t.ref, content.Object, options)
 		if err != nil {
 			return err
 		}
 		t.live = reply.Object
 		for _, warning := range reply.Warnings {
-			r.warn(serverWarningSummary, t.id.String()+": "+r.hide(t, warning))
+			r.warn(serverWarningSummary, t.id.String()+": "+r.redactor.Hide(t.subject(), warning))
 		}
 		return nil
 	})
 }
 
-// noSuchVersion makes an apply create-only: the server ignores it for a new object, and an object
-// that has appeared meanwhile has a later one.
-const noSuchVersion = "1"
-
-// content is what we send: the declared object with live values for its ignored fields, and our
-// marks. Its resource version makes the write fail if the object is not as we judged it.
-func (r *run) content(t *task) *unstructured.Unstructured {
-	content := t.declared.DeepCopy()
-	if t.live != nil {
-		if len(t.ignored) > 0 {
-			ours := r.ours(t)
-			for _, path := range t.ignored {
-				path.Carry(t.live.Object, ours, content.Object)
-			}
-		}
-		keepEquivalents(t.live, content)
-		content.SetResourceVersion(t.live.GetResourceVersion())
-	}
-	if t.live == nil {
-		content.SetResourceVersion(noSuchVersion)
-	}
-	content.SetNamespace(t.ref.Namespace)
+// retryTime returns how long to retry a write that the server may accept a little later.
+func (r *run) retryTime(t *task, err error) time.Duration {
+	_, crdWasUpdated := r.updatedCRDs.Load(t.id.GroupKind())
 	switch {
-	case t.action == ownership.Patch:
-		content.SetUID(t.live.GetUID()) // Without it, a patch of a deleted object would create one.
-	case t.common:
-		setMark(content, "annotations", writerAnnotation, r.inventory.Owner)
-	default:
-		r.addMarks(content)
-		r.addCreationMarks(t, content)
-	}
-	return content
-}
-
-func (r *run) writeOptions(t *task) kube.WriteOptions {
-	return kube.WriteOptions{Manager: r.managerOf(r.modeOf(t), t.common)}
-}
-
-// tolerate gives time to rejections that mean "not yet".
-func (r *run) tolerate(t *task, err error) time.Duration {
-	switch _, redefined := r.redefined.Load(t.id.GroupKind()); {
-	case isPremature(err):
-		return Grace
-	case redefined && kube.IsRejection(err) && !apierrors.IsConflict(err):
-		return 3 * time.Second // The server takes a moment to use a new schema.
+	case ssa.LacksDependency(err):
+		return wait.DependencyTimeout
+	case crdWasUpdated && kube.IsRejection(err) && !apierrors.IsConflict(err):
+		return 3 * time.Second // The server takes a moment to start using a new schema.
 	default:
 		return 0
 	}
 }
 
-// isPremature reports whether a write lacks a namespace, a kind, or what a controller is about to make.
-func isPremature(err error) bool {
-	return apierrors.IsNotFound(err) || (apierrors.IsForbidden(err) && slices.ContainsFunc(
-		[]string{"error looking up service account", "status unknown for quota", "no PriorityClass with name"},
-		func(phrase string) bool { return strings.Contains(err.Error(), phrase) }))
+// createOnlyVersion is a resourceVersion that makes an apply create-only. The server ignores it for a new
+// object, and any existing object has a later version, so the apply conflicts.
+const createOnlyVersion = "1"
+
+// content returns what an apply sends: the manifest, the live values of its ignored fields, and our labels
+// and annotations. Its resourceVersion makes the apply fail if the object has changed since it was read.
+func (r *run) content(t *task) *unstructured.Unstructured {
+	content := t.declared.DeepCopy()
+	content.SetNamespace(t.ref.Namespace)
+	if t.live == nil {
+		content.SetResourceVersion(createOnlyVersion)
+	} else {
+		r.keepIgnoredFields(t, content)
+		ssa.KeepExplicitDefaults(t.live, content)
+		content.SetResourceVersion(t.live.GetResourceVersion())
+	}
+	switch {
+	case t.action == ownership.Patch:
+		content.SetUID(t.live.GetUID()) // Without the UID, a patch of a deleted object would create it.
+	case t.isShared():
+		ownership.SetAnnotation(content, ownership.LastWriterAnnotation, r.inventory.Owner)
+	default:
+		r.setOwner(content)
+		r.setAnchor(t, content)
+	}
+	return content
+}
+
+// unconditionalContent is like content, but without the resourceVersion precondition.
+func (r *run) unconditionalContent(t *task) *unstructured.Unstructured {
+	content := r.content(t)
+	content.SetResourceVersion("")
+	return content
+}
+
+func (r *run) keepIgnoredFields(t *task, content *unstructured.Unstructured) {
+	if len(t.ignored) == 0 {
+		return
+	}
+	owned := r.ownedFields(t)
+	for _, path := range t.ignored {
+		path.Carry(t.live.Object, owned, content.Object)
+	}
+}
+
+func (r *run) setOwner(u *unstructured.Unstructured) {
+	ownership.RemoveTracking(u)
+	ownership.SetLabel(u, ownership.Label, r.inventory.Owner)
+	ownership.SetAnnotation(u, ownership.NamesAnnotation, r.namesDigest)
+	if r.keeps(u) {
+		ownership.SetLabel(u, ownership.KeepLabel, "true")
+	}
+}
+
+// findConflictPatch returns a patch that resolves a rejection, if a dry run confirms one.
+func (r *run) findConflictPatch(ctx context.Context, t *task, rejection error) *ssa.ConflictPatch {
+	isOwnBuiltIn := t.live != nil && t.action != ownership.Patch && !t.isShared() && object.IsBuiltInGroup(t.id.Group)
+	if !isOwnBuiltIn || !apierrors.IsInvalid(rejection) {
+		return nil
+	}
+	for _, patch := range ssa.ConflictPatches(rejection, t.live, r.content(t)) {
+		if _, err := r.client.Merge(ctx, t.ref, patch.Patch, dryRunAsOwner); err == nil {
+			return &patch
+		}
+	}
+	return nil
+}
+
+func (r *run) warnOfConflicts(t *task, patch *ssa.ConflictPatch) {
+	r.warn(conflictsSummary, t.id.String()+": "+strings.Join(patch.Paths, ", "))
+}
+
+func (r *run) applyConflictPatch(ctx context.Context, t *task, patch *ssa.ConflictPatch) error {
+	reply, err := r.client.Merge(ctx, t.ref, patch.Patch, asOwner)
+	if err != nil {
+		return err
+	}
+	r.warnOfConflicts(t, patch)
+	t.live = reply.Object
+	t.hasUpdateEntry = true
+	return r.send(ctx, t, r.content(t))
+}
+
+// removeSecretCopies removes the annotations in which other tools keep a copy of a Secret's values.
+func (r *run) removeSecretCopies(ctx context.Context, t *task) error {
+	if t.live == nil || (t.id.GroupKind() != object.Secret && t.writeOnlyVersion == nil) {
+		return nil
+	}
+	replaced := ssa.ReplacedValues(t.live, t.tracked)
+	if t.action == ownership.Patch && len(replaced) == 0 { // The copy is still current, and its owner needs it.
+		return nil
+	}
+	removals := map[string]any{}
+	for _, key := range ssa.SecretCopies(t.live, t.declared, replaced) {
+		removals[key] = nil
+	}
+	if len(removals) == 0 {
+		return nil
+	}
+	return r.patchMetadata(ctx, t, map[string]any{"annotations": removals})
 }

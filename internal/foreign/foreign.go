@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -21,8 +20,11 @@ const userAgent = "HashiCorp"
 
 // Source is what a resource's state says of its object.
 type Source struct {
-	// Inventory is for the resource that takes it over.
-	Inventory engine.Inventory
+	ID object.ID
+	// UID is empty if the other provider stored none.
+	UID string
+	// FieldManagers are the names under which the other provider wrote the object.
+	FieldManagers []string
 	// Keeps says that a destroy leaves it.
 	Keeps bool
 }
@@ -53,7 +55,7 @@ func moved(kind schema.GroupKind, m metadata, managers ...string) (Source, error
 		m.Namespace = ""
 	}
 	id := object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name}
-	return Source{Inventory: engine.Moved(id, m.UID, engine.Move{Managers: managers})}, nil
+	return Source{ID: id, UID: m.UID, FieldManagers: managers}, nil
 }
 
 func kindOf(apiVersion, kind string) schema.GroupKind {

@@ -21,7 +21,7 @@ func TestObject(t *testing.T) {
 	} {
 		source, err := Object(c.provider, c.kind, []byte(c.state))
 		require.NoError(t, err, c.kind)
-		require.Equal(t, c.want, source.Inventory.IDs()[0].String())
+		require.Equal(t, c.want, source.ID.String())
 		require.False(t, source.Keeps)
 	}
 	for _, kind := range []string{"kubernetes_config_map_v1_data", "kubernetes_secret_v1_data", "kubernetes_env", "kubernetes_node_taint", "kubernetes_token_request_v1"} {

@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -19,8 +20,8 @@ import (
 
 // Prior is what state holds of a release. The zero value is for a new resource.
 type Prior struct {
-	Inventory engine.Inventory
-	Views     map[string]string
+	Inventory inventory.Inventory
+	Summaries map[string]string
 	// Revision, unless zero, is the one that the plan promised to keep.
 	Revision int
 }
@@ -34,12 +35,10 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 	defer interrupt(nil)
 	ctx, cancel := context.WithTimeout(patient, timeout)
 	defer cancel()
-	o := &operation{Spec: spec, Outcome: Outcome{Inventory: prior.Inventory, Views: prior.Views}, cluster: cluster}
+	o := &operation{Spec: spec, Outcome: Outcome{Summaries: prior.Summaries}, cluster: cluster}
+	o.Inventory = prior.Inventory
 	o.interrupt = interrupt
-	o.creating = o.Inventory.Owner == ""
-	if o.creating {
-		o.Inventory.Owner = ownership.NewID()
-	}
+	o.creating = o.Inventory.EnsureOwner()
 	deploy, err := o.prepare(ctx, prior)
 	if err != nil {
 		return nil, spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
@@ -57,7 +56,7 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 	err = o.conclude(cmp.Or(err, readErr), prior)
 
 	outcome, mayExist := &o.Outcome, readErr != nil || o.history.exists()
-	if err != nil && o.creating && (o.precious || !mayExist) {
+	if err != nil && o.creating && (o.SkipTaint || !mayExist) {
 		outcome = nil
 		if readErr != nil || o.holdsRelease() {
 			err = errors.Join(err, o.abandon())
@@ -68,7 +67,7 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 
 // prepare decides what to do, and finds whatever would stop that, before anything is written.
 func (o *operation) prepare(ctx context.Context, prior Prior) (deploy func(context.Context) error, err error) {
-	if !o.cluster.Reserve(object.ID{Kind: "Release", Namespace: o.Namespace, Name: o.Name}, o.Inventory.Owner) {
+	if !o.cluster.Siblings().Reserve(object.ID{Kind: "Release", Namespace: o.Namespace, Name: o.Name}, o.Inventory.Owner) {
 		return nil, fmt.Errorf("another resource in this configuration declares the release %s too", o.Release)
 	}
 	if o.crds, err = o.Spec.crds(); err != nil {
@@ -123,7 +122,7 @@ func (o *operation) rehearse(ctx context.Context, in surroundings) (*release.Rel
 	if err != nil {
 		return nil, err
 	}
-	plan, err := o.plan(rendered.Manifest, o.crds, o.Inventory, false)
+	plan, err := o.plan(rendered.Manifest, o.crds, o.Inventory)
 	if err != nil {
 		return nil, err
 	}
@@ -136,19 +135,19 @@ func (o *operation) repair(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return o.write(ctx, installed.Manifest, false)
+	return o.write(ctx, installed.Manifest)
 }
 
 // revise makes a new revision. The CRDs go first, as hooks and lookups may need them.
 func (o *operation) revise(ctx context.Context, in surroundings) error {
 	opened, openErr := o.Chart.Open()
 	warnings, unlockErr := o.store.unlock(o.history)
-	o.warn(warnings...)
+	o.Warn(warnings...)
 	if err := errors.Join(openErr, unlockErr, o.createNamespace(ctx)); err != nil {
 		return err
 	}
 	if len(o.crds) > 0 {
-		if err := o.write(ctx, "", true); err != nil {
+		if err := o.writeCRDs(ctx); err != nil {
 			return err
 		}
 	}
@@ -193,10 +192,7 @@ func (o *operation) conclude(err error, prior Prior) error {
 	if latest := o.history.latest(); err == nil && !latest.is(release.StatusDeployed) {
 		err = fmt.Errorf("the objects are in place, but revision %d of %s could not be recorded as deployed: apply again", latest.number, o.Release)
 	}
-	o.Inventory.Unfinished, o.Inventory.Unverified, o.Inventory.Predecessor = err != nil, false, ""
-	if err != nil {
-		o.Inventory.Predecessor = prior.Inventory.Predecessor
-	}
+	o.Inventory.FinishApply(prior.Inventory, err)
 	return err
 }
 
@@ -209,6 +205,5 @@ func (o *operation) abandon() (err error) {
 	if o.holdsRelease() {
 		err = o.store.disown(o.history, new(ownership.Nobody))
 	}
-	return errors.Join(err, fmt.Errorf(
-		"no state was saved, so that the next apply resumes the release %s instead of deleting it. Until then, a destroy does not find it", o.Release))
+	return errors.Join(err, engine.NoStateError("the release "+o.String()))
 }

@@ -34,8 +34,8 @@ func (o *operation) undo(ctx context.Context) error {
 
 func (o *operation) undoInstall(ctx context.Context) error {
 	hasVolumes, err := o.cluster.DestroysData(ctx, o.Inventory, o.govern(o.Policy))
-	o.precious = o.precious || hasVolumes
-	if o.precious || !o.creating {
+	o.SkipTaint = o.SkipTaint || hasVolumes
+	if o.SkipTaint || !o.creating {
 		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
 	}
 	if err == nil {
@@ -73,7 +73,7 @@ func (o *operation) rollBack(ctx context.Context, to entry) error {
 // spareNewData lets go of the objects with data that the rollback would prune. They keep Helm's
 // marks, so the next upgrade that declares them resumes them.
 func (o *operation) spareNewData(good *release.Release) error {
-	plan, err := o.plan(good.Manifest, o.crds, o.Inventory, false)
+	plan, err := o.plan(good.Manifest, o.crds, o.Inventory)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -26,24 +27,24 @@ const imaginedMinor, otherMinor = "34", "33"
 
 // Predict renders the chart, with the cluster's help if it needs that and the cluster answers.
 // The engine may be nil. A failure that the same apply might yet put right is only a warning.
-func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (Forecast, error) {
+func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (Forecast, error) {
 	ctx = kube.WithPatience(ctx, kube.None)
-	adopting := inventory.Owner == "" && spec.Policy.IfExists == ownership.IfExistsAdopt
-	takingOver := (adopting || inventory.Predecessor != "") && cluster != nil && cluster.Client().Reachable(ctx)
+	adopting := inv.Owner == "" && spec.Policy.IfExists == ownership.IfExistsAdopt
+	takingOver := (adopting || inv.Predecessor != "") && cluster.IsReachable(ctx)
 	var installed *operation
 	var warnings []engine.Warning
 	if takingOver { // A plan can do without this, and the apply reports a failure.
 		installed, _ = look(ctx, cluster, spec.Release)
 		warnings = installed.forgottenValues(spec.Values)
-		if installed.Inventory = inventory; inventory.Move != nil && installed.include(ctx) == nil {
-			inventory = installed.Inventory
+		if installed.Inventory = inv; inv.Move != nil && installed.include(ctx) == nil {
+			inv = installed.Inventory
 		}
 	}
-	forecast, err := predict(ctx, cluster, spec, inventory)
+	forecast, err := predict(ctx, cluster, spec, inv)
 	if err == nil && forecast.Plan != nil {
 		warnings = append(warnings, cluster.CheckIgnores(ctx, forecast.Plan, spec.Ignore)...)
 	}
-	if err == nil && inventory.Owner == "" && cluster.MayAsk(ctx) {
+	if err == nil && inv.Owner == "" && cluster.CanPreview(ctx) {
 		var taken []engine.Warning
 		taken, err = predictTakeover(ctx, cluster, spec.Release)
 		warnings = append(warnings, taken...)
@@ -51,19 +52,19 @@ func Predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory e
 	if takingOver && adopting {
 		warnings = append(warnings, installed.forgottenObjects(ctx, forecast.Plan)...)
 	}
-	forecast.Exact = forecast.Exact && !inventory.IsUnlocated() // Its state names no objects to compare with.
+	forecast.Exact = forecast.Exact && !inv.ClusterUnconfirmed() // Its state names no objects to compare with.
 	forecast.Warnings = spec.hideSecretsIn(append(forecast.Warnings, warnings...))
 	return forecast, spec.hideSecrets(err)
 }
 
-func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) (forecast Forecast, err error) {
+func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (forecast Forecast, err error) {
 	traits, traitsErr := spec.traits()
 	crds, crdsErr := spec.crds()
 	if err := errors.Join(traitsErr, crdsErr); err != nil {
 		return forecast, err
 	}
-	in, isUpgrade := imagined(imaginedMinor), inventory.Owner != ""
-	if traits.asksCluster && cluster != nil && cluster.Client().Reachable(ctx) {
+	in, isUpgrade := imagined(imaginedMinor), inv.Owner != ""
+	if traits.asksCluster && cluster.IsReachable(ctx) {
 		if actual, err := surroundingsOf(ctx, cluster); err == nil {
 			in = actual
 		}
@@ -71,7 +72,7 @@ func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory e
 	guessing := traits.asksCluster && in.lookup == nil
 	rendered, err := spec.render(in, crds, isUpgrade)
 	if err != nil && traits.asksCluster && mayDependOnCluster(err) {
-		return Forecast{Warnings: []engine.Warning{{Summary: engine.RefusalSummary, Detail: err.Error()}}}, nil
+		return Forecast{Warnings: []engine.Warning{{Summary: engine.WouldFailSummary, Detail: err.Error()}}}, nil
 	} else if err != nil {
 		return forecast, err
 	}
@@ -85,7 +86,7 @@ func predict(ctx context.Context, cluster *engine.Engine, spec Spec, inventory e
 		spec.Ignore = engine.Optional(spec.Ignore)
 	}
 	spec.Policy.AllowDataLoss = spec.Policy.AllowDataLoss || guessing
-	if forecast.Plan, err = spec.plan(rendered.Manifest, crds, inventory, false); err != nil {
+	if forecast.Plan, err = spec.plan(rendered.Manifest, crds, inv); err != nil {
 		return forecast, err
 	}
 	forecast.Warnings, err = cluster.Preview(ctx, forecast.Plan)
@@ -99,15 +100,15 @@ func predictTakeover(ctx context.Context, cluster *engine.Engine, r Release) ([]
 	if !o.history.exists() || !ownership.IsID(owner) {
 		return nil, nil
 	}
-	if err := cluster.PlanTakeover(owner, "the release "+r.String()); err != nil || o.history.isUnfinishedCreate() {
+	if err := cluster.Siblings().PlanTakeover(owner, "the release "+r.String()); err != nil || o.history.isUnfinishedCreate() {
 		return nil, err
 	}
 	return []engine.Warning{{Summary: engine.TakenSummary, Detail: fmt.Sprintf("The release %s has the id %s", r, owner)}}, nil
 }
 
 // CheckIgnores warns of paths that match nothing in the installed revision. The engine may be nil.
-func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) []engine.Warning {
-	if len(spec.Ignore) == 0 || !cluster.MayAsk(ctx) {
+func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) []engine.Warning {
+	if len(spec.Ignore) == 0 || !cluster.CanPreview(ctx) {
 		return nil
 	}
 	// A plan can do without this, so it reports no failure.
@@ -120,7 +121,7 @@ func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, invent
 	if loadErr != nil || crdsErr != nil {
 		return nil
 	}
-	plan, err := spec.plan(installed.Manifest, crds, inventory, true)
+	plan, err := spec.partialPlan(installed.Manifest, crds, inv)
 	if err != nil {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -42,15 +43,16 @@ func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
 // Helm, it replaces no stranger, and it deletes no data unasked.
 type hookPartner struct {
 	partner
+	kinds         deletion.DataKinds
 	allowDataLoss bool
 }
 
-func (p hookPartner) Claims(live *unstructured.Unstructured) bool {
-	return hasHookAnnotation(live) || p.partner.Claims(live)
+func (p hookPartner) Assigns(live *unstructured.Unstructured) bool {
+	return hasHookAnnotation(live) || p.partner.Assigns(live)
 }
 
 func (p hookPartner) Keeps(u *unstructured.Unstructured) bool {
-	return u.GroupVersionKind().GroupKind() == object.CRD || (deletion.HoldsData(u) && !p.allowDataLoss)
+	return u.GroupVersionKind().GroupKind() == object.CRD || (p.kinds.HoldsData(u) && !p.allowDataLoss)
 }
 
 // hooks runs a release's hooks. Their objects are in no inventory: as in Helm, only their own
@@ -64,29 +66,28 @@ type hooks struct {
 func (h hooks) declare(text string) (engine.Declaration, error) {
 	documents, err := decodeHook("hook", text, fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5])
 	policy := engine.Policy{
-		Partner:       hookPartner{partner{h.Release}, h.Policy.AllowDataLoss},
-		Release:       h.String(),
+		CoManager:     hookPartner{partner{h.Release}, h.cluster.DataKinds(), h.Policy.AllowDataLoss},
 		IfExists:      h.Policy.IfExists,
 		AllowDataLoss: h.Policy.AllowDataLoss,
 		SpareData:     !h.Policy.AllowDataLoss,
 		ShowValues:    h.Policy.ShowValues,
 	}
-	return engine.Declaration{Policy: policy, Documents: documents, Namespace: h.Namespace}, err
+	return engine.Declaration{Policy: policy, Objects: engine.Objects(documents...), Namespace: h.Namespace}, err
 }
 
 func (h hooks) run(ctx context.Context, text string) error {
 	declaration, err := h.declare(text)
-	if err != nil || len(declaration.Documents) == 0 {
+	if err != nil || len(declaration.Objects) == 0 {
 		return err
 	}
-	if kind := declaration.Documents[0].Object.GroupVersionKind().GroupKind(); kind == object.Job || kind == object.Pod {
+	if kind := declaration.Objects[0].Object.GroupVersionKind().GroupKind(); kind == object.Job || kind == object.Pod {
 		// Whatever its delete policy, one that an earlier run left would not run again.
 		if err := h.remove(ctx, text); err != nil {
 			return err
 		}
 		declaration.Expectations = []engine.Expectation{{Rule: readiness.Finished}}
 	}
-	plan, err := engine.NewPlan(declaration, engine.Inventory{Owner: h.Inventory.Owner})
+	plan, err := engine.NewPlan(declaration, inventory.Inventory{Owner: h.Inventory.Owner})
 	if err != nil {
 		return err
 	}
@@ -103,11 +104,11 @@ func (h hooks) remove(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	inventory, err := h.cluster.Include(ctx, engine.Inventory{Owner: h.Inventory.Owner}, declaration)
+	inv, err := h.cluster.RecordAssigned(ctx, inventory.Inventory{Owner: h.Inventory.Owner}, declaration)
 	if err != nil {
 		return err
 	}
-	result, err := h.cluster.Destroy(ctx, inventory, declaration.Policy)
-	h.warn(result.Warnings...)
+	result, err := h.cluster.Destroy(ctx, inv, declaration.Policy)
+	h.Warn(result.Warnings...)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -51,15 +52,15 @@ func Import(ctx context.Context, cluster *engine.Engine, r Release) (Outcome, er
 	if err != nil {
 		return Outcome{}, err
 	}
-	o.Outcome.Revision, o.Inventory = revisionOf(latest), engine.Inventory{Owner: ownership.NewID(), Predecessor: o.history.owner()}
+	o.Outcome.Revision, o.Inventory = revisionOf(latest), inventory.Inventory{Owner: ownership.NewID(), Predecessor: o.history.owner()}
 	err = o.include(ctx)
 	return o.Outcome, err
 }
 
 // Moved returns the inventory of a new resource that takes a release over from another provider.
 // A refresh or the apply fills it.
-func Moved() engine.Inventory {
-	return engine.Inventory{Owner: ownership.NewID(), Predecessor: helmItself, Move: &engine.Move{}}
+func Moved() inventory.Inventory {
+	return inventory.Inventory{Owner: ownership.NewID(), Predecessor: helmItself, Move: &inventory.Move{}}
 }
 
 // forgottenValues warns of what a release that is taken over was given and the spec lacks: an import reads no values.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -18,7 +19,7 @@ const managedByLabel = "app.kubernetes.io/managed-by"
 // partner is Helm as the engine sees it.
 type partner struct{ Release }
 
-func (p partner) Claims(live *unstructured.Unstructured) bool {
+func (p partner) Assigns(live *unstructured.Unstructured) bool {
 	return ownership.ReleaseOf(live) == p.String()
 }
 
@@ -28,13 +29,14 @@ func (partner) Keeps(u *unstructured.Unstructured) bool {
 }
 
 // IsManager goes by Helm's habit of writing under the name of its program.
-func (partner) IsManager(manager string) bool {
+func (partner) IsFieldManager(manager string) bool {
 	return strings.HasPrefix(manager, "helm") || strings.HasPrefix(manager, "terraform-provider-helm")
 }
 
+func (p partner) HelmRelease() string { return p.String() }
+
 func (r Release) govern(policy engine.Policy) engine.Policy {
-	policy.Partner = partner{r}
-	policy.Release = r.String()
+	policy.CoManager = partner{r}
 	return policy
 }
 
@@ -48,7 +50,7 @@ func (r Release) declare(rendered string, policy engine.Policy) (engine.Declarat
 			setMetadata(content, "annotations", ownership.ReleaseNameAnnotation, r.Name),
 			setMetadata(content, "annotations", ownership.ReleaseNamespaceAnnotation, r.Namespace))
 	}
-	return engine.Declaration{Policy: r.govern(policy), Documents: documents, Namespace: r.Namespace}, err
+	return engine.Declaration{Policy: r.govern(policy), Objects: engine.Objects(documents...), Namespace: r.Namespace}, err
 }
 
 func setMetadata(content map[string]any, field, key, value string) error {
@@ -58,17 +60,30 @@ func setMetadata(content map[string]any, field, key, value string) error {
 	return unstructured.SetNestedField(content, value, "metadata", field, key)
 }
 
-// plan returns the engine's plan for a rendered manifest and the chart's CRDs.
-func (s Spec) plan(rendered string, crds []helmchart.CRD, inventory engine.Inventory, partial bool) (*engine.Plan, error) {
+// declaration returns the chart's CRDs, and then the objects of a rendered manifest.
+func (s Spec) declaration(rendered string, crds []helmchart.CRD) (engine.Declaration, error) {
 	declaration, err := s.declare(rendered, s.Policy)
 	if err != nil {
-		return nil, err
+		return declaration, err
 	}
-	declaration.Ignore, declaration.Partial, declaration.CommonOnce = s.Ignore, partial, s.CRDs == CreateCRDs
-	declaration.Confidential = s.WriteOnly
-	declared := map[object.ID]bool{} // Subcharts often repeat a CRD.
-	for _, document := range declaration.Documents {
-		declared[object.IDOf(document.Object)] = true
+	shared, err := s.sharedCRDs(crds, declaration.Objects)
+	declaration.Objects = append(shared, declaration.Objects...)
+	for i := range declaration.Objects {
+		declaration.Objects[i].Sensitive = s.WriteOnly
+	}
+	declaration.Ignore = s.Ignore
+	return declaration, err
+}
+
+// sharedCRDs returns the objects in the crds/ folders that the templates do not render too.
+func (s Spec) sharedCRDs(crds []helmchart.CRD, rendered []engine.Object) (shared []engine.Object, _ error) {
+	role := engine.Share
+	if s.CRDs == CreateCRDs {
+		role = engine.Ensure
+	}
+	seen := map[object.ID]bool{} // Subcharts often repeat a CRD.
+	for _, o := range rendered {
+		seen[object.IDOf(o.Object)] = true
 	}
 	for _, crd := range crds {
 		documents, err := decode(crd.Filename, string(crd.File.Data))
@@ -76,10 +91,29 @@ func (s Spec) plan(rendered string, crds []helmchart.CRD, inventory engine.Inven
 			return nil, err
 		}
 		for _, document := range documents {
-			if id := object.IDOf(document.Object); !declared[id] {
-				declared[id], declaration.Common = true, append(declaration.Common, document)
+			if id := object.IDOf(document.Object); !seen[id] {
+				seen[id] = true
+				shared = append(shared, engine.Object{Document: document, Role: role})
 			}
 		}
 	}
-	return engine.NewPlan(declaration, inventory)
+	return shared, nil
+}
+
+// plan returns the engine's plan for a rendered manifest and the chart's CRDs.
+func (s Spec) plan(rendered string, crds []helmchart.CRD, inv inventory.Inventory) (*engine.Plan, error) {
+	declaration, err := s.declaration(rendered, crds)
+	if err != nil {
+		return nil, err
+	}
+	return engine.NewPlan(declaration, inv)
+}
+
+// partialPlan is like plan, but prunes nothing.
+func (s Spec) partialPlan(rendered string, crds []helmchart.CRD, inv inventory.Inventory) (*engine.Plan, error) {
+	declaration, err := s.declaration(rendered, crds)
+	if err != nil {
+		return nil, err
+	}
+	return engine.NewPartialPlan(declaration, inv)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -16,11 +15,10 @@ import (
 
 // Outcome is what an operation leaves behind, whether or not it succeeded.
 type Outcome struct {
-	Inventory engine.Inventory
-	// Views are what a plan shows of each object.
-	Views    map[string]string
-	Revision Revision
-	Warnings []engine.Warning
+	engine.Result
+	// Summaries are what a plan shows of each object.
+	Summaries map[string]string
+	Revision  Revision
 }
 
 // operation is one apply or uninstall of one release.
@@ -36,8 +34,6 @@ type operation struct {
 	hookObjects []object.ID
 	// interrupt is set for an apply.
 	interrupt context.CancelCauseFunc
-	// precious says that the operation made or took over what no failure may cost.
-	precious bool
 	// dismantle removes the release's objects. Only an uninstall sets it.
 	dismantle func() error
 }
@@ -63,7 +59,7 @@ func (o *operation) include(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if o.Inventory, err = o.cluster.Include(ctx, o.Inventory, declaration); err != nil {
+		if o.Inventory, err = o.cluster.RecordAssigned(ctx, o.Inventory, declaration); err != nil {
 			return err
 		}
 	}
@@ -71,45 +67,34 @@ func (o *operation) include(ctx context.Context) error {
 }
 
 // write has the engine bring the objects in line with a manifest.
-func (o *operation) write(ctx context.Context, manifest string, partial bool) error {
-	plan, err := o.plan(manifest, o.crds, o.Inventory, partial)
-	if err == nil && o.yieldToHooks(plan) {
-		plan, err = o.plan(manifest, o.crds, o.Inventory, partial)
-	}
+func (o *operation) write(ctx context.Context, manifest string) error {
+	plan, err := o.plan(manifest, o.crds, o.Inventory)
 	if err != nil {
 		return err
 	}
+	plan.Forget(o.hookObjects) // An object that has become a hook must not be pruned after the hook has written it.
+	return o.apply(ctx, plan)
+}
+
+// writeCRDs applies only the objects in the crds/ folders.
+func (o *operation) writeCRDs(ctx context.Context) error {
+	plan, err := o.partialPlan("", o.crds, o.Inventory)
+	if err != nil {
+		return err
+	}
+	return o.apply(ctx, plan)
+}
+
+func (o *operation) apply(ctx context.Context, plan *engine.Plan) error {
 	result, err := o.cluster.Apply(ctx, plan)
-	o.Inventory, o.Views = result.Inventory, plan.ViewsAfter(result.Inventory, o.Views)
-	o.precious = o.precious || result.Precious
-	o.warn(result.Warnings...)
+	o.Add(result)
+	o.Summaries = plan.SummariesAfter(result.Inventory, o.Summaries)
 	return err
-}
-
-// yieldToHooks forgets the objects that the plan would prune although a hook has just written them.
-func (o *operation) yieldToHooks(plan *engine.Plan) (changed bool) {
-	_, _, removed := plan.Changes()
-	for _, id := range removed {
-		if slices.Contains(o.hookObjects, id) {
-			delete(o.Inventory.Records, id)
-			changed = true
-		}
-	}
-	return changed
-}
-
-// warn leaves out repetitions: the CRDs are written twice.
-func (o *operation) warn(warnings ...engine.Warning) {
-	for _, warning := range warnings {
-		if !slices.Contains(o.Warnings, warning) {
-			o.Warnings = append(o.Warnings, warning)
-		}
-	}
 }
 
 func (o *operation) removeObjects(ctx context.Context) error {
 	result, err := o.cluster.Destroy(ctx, o.Inventory, o.govern(o.Policy))
-	o.Inventory, o.Warnings = result.Inventory, append(o.Warnings, result.Warnings...)
+	o.Add(result)
 	return err
 }
 
@@ -122,7 +107,7 @@ func (o *operation) act(ctx context.Context, in surroundings, run func(*action.C
 			if isHook(manifest) {
 				return o.hideSecrets(hooks.run(ctx, manifest))
 			}
-			return o.hideSecrets(o.write(ctx, manifest, false))
+			return o.hideSecrets(o.write(ctx, manifest))
 		},
 		remove: func(manifest string) error {
 			switch {

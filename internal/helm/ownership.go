@@ -12,24 +12,25 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 )
 
 // ownership returns the inputs of the ownership decision, for the release as a whole.
-func (h history) ownership(inventory engine.Inventory) (ownership.Resource, ownership.Live, *ownership.Record) {
-	resource := ownership.Resource{ID: inventory.Owner, Predecessor: inventory.Predecessor}
+func (h history) ownership(inv inventory.Inventory) (ownership.Resource, ownership.Live, *ownership.Record) {
+	resource := ownership.Resource{ID: inv.Owner, Predecessor: inv.Predecessor}
 	var live ownership.Live
 	if owner := h.owner(); owner != helmItself {
 		live.Owner = owner
 	}
-	if inventory.Predecessor == "" {
+	if inv.Predecessor == "" {
 		return resource, live, nil
 	}
-	return resource, live, &ownership.Record{Owned: inventory.Predecessor == h.owner()}
+	return resource, live, &ownership.Record{Owned: inv.Predecessor == h.owner()}
 }
 
-func (h history) belongsTo(inventory engine.Inventory) bool {
-	resource, live, record := h.ownership(inventory)
+func (h history) belongsTo(inv inventory.Inventory) bool {
+	resource, live, record := h.ownership(inv)
 	return resource.Owns(live, record)
 }
 
@@ -42,8 +43,8 @@ func (h history) isUnfinishedCreate() bool {
 
 // claim returns an error unless the release is absent, is this resource's, or may become so.
 func (o *operation) claim() error {
-	if !o.history.exists() && o.Inventory.IsUnlocated() {
-		return fmt.Errorf("the release %s: %w", o.Release, engine.ErrAstray)
+	if !o.history.exists() && o.Inventory.ClusterUnconfirmed() {
+		return fmt.Errorf("the release %s: %w", o.Release, inventory.ErrMovedNotFound)
 	}
 	if !o.history.exists() {
 		return nil
@@ -57,12 +58,12 @@ func (o *operation) claim() error {
 	case err != nil:
 		return fmt.Errorf("the release %s: %w", o.Release, err)
 	case action == ownership.Resume:
-		o.warn(engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
-		o.Policy.Resuming = !o.history.wasDeployed()
-		o.Policy.SpareData = o.Policy.Resuming && !o.Policy.AllowDataLoss
-		o.precious = !o.Policy.Resuming || o.Policy.IfExists == ownership.IfExistsAdopt || live.Owner == ownership.Nobody
+		o.Warn(engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
+		o.Inventory.FromFailedCreate = !o.history.wasDeployed()
+		o.Policy.SpareData = o.Inventory.FromFailedCreate && !o.Policy.AllowDataLoss
+		o.SkipTaint = !o.Inventory.FromFailedCreate || o.Policy.IfExists == ownership.IfExistsAdopt || live.Owner == ownership.Nobody
 	case action == ownership.Adopt:
-		o.precious = true
+		o.SkipTaint = true
 	}
 	return nil
 }

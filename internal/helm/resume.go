@@ -9,14 +9,15 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // IsUnfinished reports whether a resource's release is that of a create that did not finish.
-func IsUnfinished(ctx context.Context, cluster *engine.Engine, r Release, inventory engine.Inventory) (bool, error) {
+func IsUnfinished(ctx context.Context, cluster *engine.Engine, r Release, inv inventory.Inventory) (bool, error) {
 	o, err := look(kube.WithPatience(ctx, kube.Long), cluster, r)
-	return o.history.belongsTo(inventory) && o.history.isUnfinishedCreate(), err
+	return o.history.belongsTo(inv) && o.history.isUnfinishedCreate(), err
 }
 
 // mustUpgrade is true after a failed install too, once that has written objects: they may hold what a chart
@@ -37,10 +38,10 @@ func (o *operation) mustUpgrade(ctx context.Context) (bool, error) {
 	}
 	own := o.Inventory
 	own.Records = maps.Clone(own.Records)
-	maps.DeleteFunc(own.Records, func(id object.ID, record engine.Record) bool {
-		return record.Mode != engine.Owned || id.GroupKind() == object.CRD
+	maps.DeleteFunc(own.Records, func(id object.ID, record inventory.Record) bool {
+		return record.Mode != inventory.Owned || id.GroupKind() == object.CRD
 	})
-	exists, _, err := o.cluster.IsOn(ctx, own)
+	exists, _, err := o.cluster.HasAnyOf(ctx, own)
 	return exists, err
 }
 

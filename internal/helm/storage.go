@@ -102,7 +102,7 @@ func (s *secrets) remove(name string) error {
 	if live == nil {
 		return err
 	}
-	return deletion.Gate{Client: s.client, Intent: deletion.Destroy}.Pass(s.context(), s.ref(name), live)
+	return deletion.Gate{Client: s.client, Intent: deletion.Destroy}.ReviewAndExecute(s.context(), s.ref(name), live)
 }
 
 func (s *secrets) content(secret *corev1.Secret) map[string]any {

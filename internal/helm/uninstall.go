@@ -8,18 +8,19 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
 // Uninstall deletes the release and its objects, or lets go of them if the policy keeps them.
 // Of the spec it reads the name, the policy and DisableHooks: it needs no chart.
-func Uninstall(ctx context.Context, cluster *engine.Engine, spec Spec, inventory engine.Inventory) ([]engine.Warning, error) {
+func Uninstall(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) ([]engine.Warning, error) {
 	ctx = kube.WithPatience(ctx, kube.Long)
-	o := &operation{Spec: spec, Outcome: Outcome{Inventory: inventory}, cluster: cluster}
+	o := &operation{Spec: spec, Outcome: Outcome{Result: engine.Result{Inventory: inv}}, cluster: cluster}
 	err := o.begin(ctx)
 	switch {
 	case err != nil:
-	case len(o.history) > 0 && !o.history.belongsTo(inventory):
+	case len(o.history) > 0 && !o.history.belongsTo(inv):
 		o.Warnings = []engine.Warning{{Summary: "A release that is no longer this resource's was left alone", Detail: o.String()}}
 	case o.Policy.Keep:
 		if err = o.removeObjects(ctx); err == nil {

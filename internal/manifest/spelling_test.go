@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/property"
 )
@@ -46,10 +47,10 @@ func TestEverySpellingHasTheSameDigests(t *testing.T) {
 }
 
 func views(t *rapid.T, documents []manifest.Document) map[string]string {
-	declaration := engine.Declaration{Policy: engine.Policy{ShowValues: true}, Documents: documents, Namespace: "default"}
-	plan, err := engine.NewPlan(declaration, engine.Inventory{})
+	declaration := engine.Declaration{Policy: engine.Policy{ShowValues: true}, Objects: engine.Objects(documents...), Namespace: "default"}
+	plan, err := engine.NewPlan(declaration, inventory.Inventory{})
 	require.NoError(t, err)
-	views, _ := plan.Views(nil)
+	views, _ := plan.Summaries(nil)
 	views["digest"] = plan.Digest()
 	return views
 }

@@ -16,27 +16,26 @@ type Placement struct {
 	Node         string
 	NodeSelector map[string]string
 	Tolerations  []corev1.Toleration
-
-	hostname string
 }
 
-// Locate reads the node's label, which need not be its name. If there is no such node to read, the name is taken for the label.
-func (p *Placement) Locate(ctx context.Context, site *Site) error {
+// Hostname returns the node's hostname label, which need not be its name. It returns "" if no node is
+// named, or the node cannot be read.
+func (p Placement) Hostname(ctx context.Context, scope *Scope) (string, error) {
 	if p.Node == "" {
-		return nil
+		return "", nil
 	}
-	node, err := IfAllowed(site.Get(ctx, object.ID{Kind: object.Node.Kind, Name: p.Node}))
-	if node != nil {
-		p.hostname = node.GetLabels()[corev1.LabelHostname]
+	node, err := IfAllowed(scope.Get(ctx, object.ID{Kind: object.Node.Kind, Name: p.Node}))
+	if node == nil {
+		return "", err
 	}
-	return err
+	return node.GetLabels()[corev1.LabelHostname], nil
 }
 
 // Selector returns all the labels that the node must have.
-func (p Placement) Selector() map[string]string {
+func (p Placement) Selector(hostname string) map[string]string {
 	selector := map[string]string{}
 	if maps.Copy(selector, p.NodeSelector); p.Node != "" {
-		selector[corev1.LabelHostname] = cmp.Or(p.hostname, p.Node)
+		selector[corev1.LabelHostname] = cmp.Or(hostname, p.Node)
 	}
 	return selector
 }

@@ -36,7 +36,7 @@ func IsReleased(persistent *unstructured.Unstructured) bool {
 }
 
 // Rebind opens a PersistentVolume that is held for an earlier claim of this name to the next one.
-func (s *Site) Rebind(ctx context.Context, volume string, claim object.ID) error {
+func (s *Scope) Rebind(ctx context.Context, volume string, claim object.ID) error {
 	err := s.Edit(ctx, object.ID{Kind: VolumeKind.Kind, Name: volume}, func(live *unstructured.Unstructured) Fields {
 		held := object.Map(live.Object, "spec", "claimRef")
 		if held["uid"] == nil || held["namespace"] != claim.Namespace || held["name"] != claim.Name {
@@ -55,7 +55,7 @@ func (s *Site) Rebind(ctx context.Context, volume string, claim object.ID) error
 }
 
 // CanExpand reports whether the claims of a StorageClass can grow. If we may not read it, we assume so.
-func (s *Site) CanExpand(ctx context.Context, class string) (bool, error) {
+func (s *Scope) CanExpand(ctx context.Context, class string) (bool, error) {
 	if class == "" {
 		return false, nil
 	}

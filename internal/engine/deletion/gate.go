@@ -1,5 +1,5 @@
-// Package deletion is the one gate that every deletion passes. It asks the cluster what a deletion
-// would take with it, and then allows, spares or refuses. No other package sends a DELETE.
+// Package deletion is the gate that every deletion passes. It asks the cluster what else a deletion
+// would delete, and then allows it, spares the object or refuses. No other package sends a DELETE.
 package deletion
 
 import (
@@ -17,25 +17,30 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Gate judges the deletions of one operation on one resource.
+// Options are sent with each DELETE.
+type Options struct {
+	GracePeriodSeconds *int64
+	// Propagation defaults to Background. The server's own default would orphan a Job's pods.
+	Propagation metav1.DeletionPropagation
+}
+
+// Gate reviews the deletions of one operation on one resource.
 type Gate struct {
+	Options
 	Client        *kube.Client
+	Kinds         DataKinds
 	Intent        Intent
 	AllowDataLoss bool
 
-	GracePeriodSeconds *int64
-	// Propagation is Background if empty: the server's default would orphan a Job's pods.
-	Propagation metav1.DeletionPropagation
-
-	// Owns, unless nil, reports whether another object is the resource's own. It may be given only metadata.
+	// Owns, if set, reports whether the resource owns an object. The object may have only its metadata.
 	Owns func(*unstructured.Unstructured) bool
-	// Staying are objects that the resource still declares or uses.
+	// Staying are the objects that the resource still declares or uses.
 	Staying []object.ID
-	// Templates are those of StatefulSets that go, or have gone, in the same run. Their PVCs count as ours.
-	Templates []ClaimTemplate
+	// Templates belong to the StatefulSets that the same run deletes. Their PVCs count as the resource's own.
+	Templates []PVCTemplate
 }
 
-// Review is the verdict on one object. Only a review can delete.
+// Review is the verdict on one object. An object can be deleted only through its review.
 type Review struct {
 	Cascade
 	id      object.ID
@@ -44,11 +49,11 @@ type Review struct {
 	gate    Gate
 }
 
-// Review judges objects that are to be deleted together. It writes nothing.
+// Review decides on objects that are to be deleted together. It writes nothing.
 func (g Gate) Review(ctx context.Context, objects ...*unstructured.Unstructured) (map[types.UID]Review, error) {
 	cascades, err := newSearch(g, objects).run(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("finding out what a deletion would take with it: %w", err)
+		return nil, fmt.Errorf("checking what else a deletion would delete: %w", err)
 	}
 	reviews := make(map[types.UID]Review, len(objects))
 	for _, live := range objects {
@@ -73,13 +78,14 @@ func (g Gate) ReviewOne(ctx context.Context, live *unstructured.Unstructured) (R
 // Verdict returns the gate's answer.
 func (r Review) Verdict() Verdict { return r.verdict }
 
-// Err says why the object is not deleted, or is nil if it may be. The verb is such as "delete" or "recreate".
+// Err says why the object may not be deleted, or returns nil if it may. The verb is "delete" or "recreate".
 func (r Review) Err(verb string) error {
 	switch {
 	case r.verdict == Allow:
 		return nil
 	case len(r.Kept) > 0:
-		return fmt.Errorf("cannot %s %s, as that would delete what is to be kept: %s", verb, r.id, object.Enumerate(r.Kept))
+		return fmt.Errorf("cannot %s %s, because that would delete objects that must be kept: %s",
+			verb, r.id, object.Enumerate(r.Kept))
 	}
 	others := r.Cascade
 	others.Data = slices.DeleteFunc(slices.Clone(r.Data), func(id object.ID) bool { return id == r.id })
@@ -88,6 +94,23 @@ func (r Review) Err(verb string) error {
 		refusal.Along = others.String()
 	}
 	return refusal
+}
+
+// WhySpared says what an object with the verdict Spare holds.
+func (r Review) WhySpared() string {
+	cascade := r.Cascade
+	if r.gate.Intent == CleanUp {
+		if slices.Contains(cascade.Data, r.id) {
+			return r.id.String() + " holds data"
+		}
+		return r.id.String() + " holds " + cascade.String()
+	}
+	cascade.Data = nil // The resource's own data does not stop a destroy.
+	text := r.id.String() + " holds " + cascade.String()
+	if len(cascade.Kept) == 0 {
+		text += ". With allow_data_loss = true, a destroy deletes it anyway"
+	}
+	return text
 }
 
 // Execute deletes the reviewed object if the verdict allows it, and reports whether it is gone already.
@@ -110,8 +133,8 @@ func (r Review) Execute(ctx context.Context, ref kube.Ref, resourceVersion strin
 	return r.gate.Client.Delete(ctx, ref, options)
 }
 
-// Pass reviews one object and deletes it, whatever its status has become meanwhile.
-func (g Gate) Pass(ctx context.Context, ref kube.Ref, live *unstructured.Unstructured) error {
+// ReviewAndExecute reviews one object and deletes it, even if it has been updated since it was read.
+func (g Gate) ReviewAndExecute(ctx context.Context, ref kube.Ref, live *unstructured.Unstructured) error {
 	review, err := g.ReviewOne(ctx, live)
 	if err != nil {
 		return err
@@ -120,12 +143,12 @@ func (g Gate) Pass(ctx context.Context, ref kube.Ref, live *unstructured.Unstruc
 	return err
 }
 
-// DataLossError refuses a change that would cost data.
+// DataLossError refuses a change that would lose data.
 type DataLossError struct {
-	// Change completes "this would", such as "delete".
+	// Change is the verb that follows "this would", such as "delete".
 	Change  string
 	Objects []object.ID
-	// Along, unless empty, names what would go with them.
+	// Along, if set, names what else would be deleted with the objects.
 	Along  string
 	Advice string
 }
@@ -135,7 +158,7 @@ func (e *DataLossError) Error() string {
 	if e.Along != "" {
 		loss = "and with it " + e.Along
 	}
-	text := fmt.Sprintf("this would %s %s, %s. If that is meant, set allow_data_loss = true.",
+	text := fmt.Sprintf("this would %s %s, %s. If that is intended, set allow_data_loss = true.",
 		e.Change, object.Enumerate(e.Objects), loss)
 	if e.Advice != "" {
 		text += " " + e.Advice

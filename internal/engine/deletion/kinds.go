@@ -1,6 +1,7 @@
 package deletion
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -10,74 +11,74 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// diskKinds may have data as soon as they exist.
-var diskKinds = map[string]bool{
-	"PersistentVolume":           true,
-	"PersistentVolumeClaim":      true,
-	"DataVolume.cdi.kubevirt.io": true,
-	"JivaVolume.openebs.io":      true,
-	"VirtualMachine.kubevirt.io": true,
+// DataKinds lists the custom kinds whose deletion loses data. The zero value knows only the built-in kinds.
+type DataKinds struct {
+	// Volumes are kinds that may hold data as soon as they exist, as a PVC does.
+	Volumes []schema.GroupKind
+	// Installations are kinds whose deletion makes an operator delete its CRDs, and so all of their objects.
+	Installations []schema.GroupKind
 }
 
-// installationKinds have an operator delete its CRDs, and so all of their objects.
-var installationKinds = map[string]bool{"KubeVirt.kubevirt.io": true, "CDI.cdi.kubevirt.io": true}
-
-// IsContainer reports whether objects of the kind hold others, as a Namespace or a CRD does.
+// IsContainer reports whether objects of the kind contain other objects, as a Namespace or a CRD does.
 func IsContainer(kind schema.GroupKind) bool { return kind == object.Namespace || kind == object.CRD }
 
+func (k DataKinds) isVolume(kind schema.GroupKind) bool {
+	return kind == object.Volume || kind == object.Claim || slices.Contains(k.Volumes, kind)
+}
+
 // KindHoldsData reports whether deleting any object of the kind deletes data.
-func KindHoldsData(kind schema.GroupKind) bool {
-	return IsContainer(kind) || diskKinds[kind.String()] || installationKinds[kind.String()]
+func (k DataKinds) KindHoldsData(kind schema.GroupKind) bool {
+	return IsContainer(kind) || k.isVolume(kind) || slices.Contains(k.Installations, kind)
 }
 
-// HoldsData reports whether deleting the object deletes data, as far as the object alone tells.
-func HoldsData(u *unstructured.Unstructured) bool {
-	return KindHoldsData(kindOf(u)) || DeletesItsClaims(u)
+// HoldsData reports whether deleting the object deletes data, judging by the object alone.
+func (k DataKinds) HoldsData(u *unstructured.Unstructured) bool {
+	return k.KindHoldsData(kindOf(u)) || DeletesItsPVCs(u)
 }
 
-// DeletesItsClaims reports whether the object is a StatefulSet whose PVCs are deleted with it.
-func DeletesItsClaims(u *unstructured.Unstructured) bool {
+// CreatesVolumes reports whether the object is a volume, or is a StatefulSet that creates PVCs.
+func (k DataKinds) CreatesVolumes(u *unstructured.Unstructured) bool {
+	return k.isVolume(kindOf(u)) || len(PVCTemplateNames(u)) > 0
+}
+
+// DeletesItsPVCs reports whether the object is a StatefulSet whose PVCs are deleted with it.
+func DeletesItsPVCs(u *unstructured.Unstructured) bool {
 	policy := object.Text(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	return policy == "Delete" && len(TemplateNames(u)) > 0
+	return policy == "Delete" && len(PVCTemplateNames(u)) > 0
 }
 
-// MakesDisks reports whether creating the object creates a volume or a VM.
-func MakesDisks(u *unstructured.Unstructured) bool {
-	return diskKinds[kindOf(u).String()] || len(TemplateNames(u)) > 0
-}
-
-// TemplateNames returns the names of a StatefulSet's claim templates.
-func TemplateNames(u *unstructured.Unstructured) (names []string) {
+// PVCTemplateNames returns the names of a StatefulSet's volumeClaimTemplates.
+func PVCTemplateNames(u *unstructured.Unstructured) (names []string) {
 	for _, template := range object.Maps(u.Object, "spec", "volumeClaimTemplates") {
 		names = append(names, object.Text(template, "metadata", "name"))
 	}
 	return names
 }
 
-// ClaimTemplate stands for the PVCs that a StatefulSet makes from one template. Only their names link them to it.
-type ClaimTemplate struct {
+// PVCTemplate is one of a StatefulSet's volumeClaimTemplates. Only their names link its PVCs to it.
+type PVCTemplate struct {
 	StatefulSet object.ID
 	Name        string
 }
 
-// TemplatesOf returns a StatefulSet's claim templates.
-func TemplatesOf(set *unstructured.Unstructured) (templates []ClaimTemplate) {
-	for _, name := range TemplateNames(set) {
-		templates = append(templates, ClaimTemplate{object.IDOf(set), name})
+// PVCTemplatesOf returns a StatefulSet's volumeClaimTemplates.
+func PVCTemplatesOf(set *unstructured.Unstructured) (templates []PVCTemplate) {
+	for _, name := range PVCTemplateNames(set) {
+		templates = append(templates, PVCTemplate{object.IDOf(set), name})
 	}
 	return templates
 }
 
-// Claim names the PVC of one pod.
-func (t ClaimTemplate) Claim(ordinal int) object.ID {
+// PVC names the PVC of one pod.
+func (t PVCTemplate) PVC(ordinal int) object.ID {
 	name := t.Name + "-" + t.StatefulSet.Name + "-" + strconv.Itoa(ordinal)
 	return object.ID{Kind: object.Claim.Kind, Namespace: t.StatefulSet.Namespace, Name: name}
 }
 
-// Made reports whether an object is one of those PVCs.
-func (t ClaimTemplate) Made(id object.ID) bool {
+// Matches reports whether an object is one of the template's PVCs.
+func (t PVCTemplate) Matches(id object.ID) bool {
 	ordinal, err := strconv.Atoi(id.Name[strings.LastIndex(id.Name, "-")+1:])
-	return err == nil && t.Claim(ordinal) == id
+	return err == nil && t.PVC(ordinal) == id
 }
 
 func kindOf(u *unstructured.Unstructured) schema.GroupKind { return u.GroupVersionKind().GroupKind() }

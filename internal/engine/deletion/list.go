@@ -19,7 +19,7 @@ import (
 // Contents is the metadata of the objects in a Namespace, or of a CRD's kind.
 type Contents struct {
 	Objects []*unstructured.Unstructured
-	// Unlisted says that there may be more, of kinds that we may not list.
+	// Unlisted is true if there may be more objects, of kinds that the credentials may not list.
 	Unlisted bool
 }
 
@@ -52,7 +52,7 @@ func ContentsOf(ctx context.Context, client *kube.Client, containers []*unstruct
 			inside := contents[uid]
 			inside.Unlisted = inside.Unlisted || slices.Contains(denied, namespace)
 			for _, live := range found {
-				isStored := live.GetUID() != "" // Pod metrics, for one, are not.
+				isStored := live.GetUID() != "" // Computed objects, such as pod metrics, have no UID.
 				if isStored && (namespace == metav1.NamespaceAll || namespace == live.GetNamespace()) {
 					inside.Objects = append(inside.Objects, live)
 				}
@@ -79,16 +79,16 @@ func scopesOf(containers []*unstructured.Unstructured, resource kube.Resource) m
 	return scopes
 }
 
-// holdsOf returns the test for the objects in a Namespace, or of a CRD's kind.
-func holdsOf(container *unstructured.Unstructured) func(object.ID) bool {
+// containedIn returns a function that reports whether an object is in the Namespace, or of the CRD's kind.
+func containedIn(container *unstructured.Unstructured) func(object.ID) bool {
 	if definition, ok := object.DefinitionIn(container); ok {
 		return func(id object.ID) bool { return id.GroupKind() == definition.Kind }
 	}
 	return func(id object.ID) bool { return id.Namespace == container.GetName() }
 }
 
-// listCandidates returns the objects that matter among those that the owners might own: PVCs and,
-// when an edit deletes a custom object, whatever any resource has labelled.
+// listCandidates returns the protected objects that the owners might own. Those are PVCs and, if a prune
+// deletes a custom object, all objects with an owner label.
 func (s *search) listCandidates(ctx context.Context, owners []*unstructured.Unstructured) (
 	[]*unstructured.Unstructured, error,
 ) {
@@ -99,10 +99,10 @@ func (s *search) listCandidates(ctx context.Context, owners []*unstructured.Unst
 			custom = append(custom, live.GetNamespace())
 		}
 	}
-	claims, _, err := s.Client.ListIn(ctx, kube.Claims, namespaces, kube.Query{MetadataOnly: true})
+	pvcs, _, err := s.Client.ListIn(ctx, kube.Claims, namespaces, kube.Query{MetadataOnly: true})
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", object.Claim, err)
 	}
 	labelled, err := s.Client.ListEveryKind(ctx, custom, kube.Query{LabelSelector: ownership.Label, MetadataOnly: true})
-	return append(claims, labelled...), err
+	return append(pvcs, labelled...), err
 }

@@ -10,33 +10,32 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// search finds the cascades of some objects.
+// search finds out what else would be deleted with some objects, its targets.
 type search struct {
 	Gate
-	doomed   []*unstructured.Unstructured
+	targets  []*unstructured.Unstructured
 	cascades map[types.UID]*Cascade
-	// known holds the objects that were read, so that each owner is read once. One that is gone is nil.
+	// known caches the objects that were read, so that each owner is read once. A deleted object is nil.
 	known map[types.UID]*unstructured.Unstructured
 }
 
-func newSearch(g Gate, doomed []*unstructured.Unstructured) *search {
+func newSearch(g Gate, targets []*unstructured.Unstructured) *search {
 	s := &search{
 		Gate:     g,
-		doomed:   doomed,
+		targets:  targets,
 		cascades: map[types.UID]*Cascade{},
 		known:    map[types.UID]*unstructured.Unstructured{},
 	}
 	s.Templates = slices.Clone(g.Templates)
-	for _, live := range doomed {
+	for _, live := range targets {
 		s.cascades[live.GetUID()] = &Cascade{}
 		s.known[live.GetUID()] = live
-		s.Templates = append(s.Templates, TemplatesOf(live)...)
+		s.Templates = append(s.Templates, PVCTemplatesOf(live)...)
 	}
 	return s
 }
@@ -44,12 +43,12 @@ func newSearch(g Gate, doomed []*unstructured.Unstructured) *search {
 func (s *search) run(ctx context.Context) (map[types.UID]*Cascade, error) {
 	orphans := s.Propagation == metav1.DeletePropagationOrphan
 	var containers, owners []*unstructured.Unstructured
-	for _, live := range s.doomed {
+	for _, live := range s.targets {
 		if IsContainer(kindOf(live)) {
 			containers = append(containers, live)
 			continue
 		}
-		if KindHoldsData(kindOf(live)) || (DeletesItsClaims(live) && !orphans) {
+		if s.Kinds.KindHoldsData(kindOf(live)) || (DeletesItsPVCs(live) && !orphans) {
 			s.cascades[live.GetUID()].Data = []object.ID{object.IDOf(live)}
 		}
 		if !orphans {
@@ -71,15 +70,15 @@ func (s *search) run(ctx context.Context) (map[types.UID]*Cascade, error) {
 	return s.cascades, nil
 }
 
-// addDependents finds what the garbage collector would delete. Owner references point upwards
-// only, so it starts from the objects that matter and climbs.
+// addDependents finds what the garbage collector would delete. Owner references point only
+// upwards, so it lists the objects that must be protected, and follows their owners.
 func (s *search) addDependents(ctx context.Context, owners []*unstructured.Unstructured) error {
 	candidates, err := s.listCandidates(ctx, owners)
 	if err != nil {
 		return err
 	}
 	for _, candidate := range candidates {
-		if isTransient(candidate) || s.cascades[candidate.GetUID()] != nil {
+		if isDisposable(candidate) || s.cascades[candidate.GetUID()] != nil {
 			continue
 		}
 		ancestors, _, err := s.ancestorsOf(ctx, candidate)
@@ -110,10 +109,10 @@ func (s *search) addContents(ctx context.Context, containers []*unstructured.Uns
 	for _, container := range containers {
 		cascade := s.cascades[container.GetUID()]
 		cascade.Unlisted = contents[container.GetUID()].Unlisted
-		if s.Intent != Destroy { // Whatever is in it may matter to somebody.
+		if s.Intent != Destroy { // Outside a destroy, even an empty Namespace or CRD counts as data.
 			cascade.Data = []object.ID{object.IDOf(container)}
 		}
-		holds := holdsOf(container)
+		holds := containedIn(container)
 		cascade.Kept = slices.DeleteFunc(slices.Clone(s.Staying), func(id object.ID) bool { return !holds(id) })
 		for _, inside := range contents[container.GetUID()].Objects {
 			holder, err := s.holderOfContent(ctx, inside)
@@ -133,23 +132,23 @@ func (s *search) add(cascade *Cascade, live *unstructured.Unstructured, holder h
 		cascade.Kept = append(cascade.Kept, id)
 	case holder == foreign:
 		cascade.Foreign = append(cascade.Foreign, id)
-	case holder == own && diskKinds[id.GroupKind().String()]:
+	case holder == own && s.Kinds.isVolume(id.GroupKind()):
 		cascade.Data = append(cascade.Data, id)
 	}
 }
 
-// isTransient is true of what is being deleted, and of a pod's ephemeral volume.
-func isTransient(live *unstructured.Unstructured) bool {
+// isDisposable is true for an object that is being deleted, and for a pod's ephemeral volume.
+func isDisposable(live *unstructured.Unstructured) bool {
 	controller := metav1.GetControllerOf(live)
 	isEphemeral := kindOf(live) == object.Claim && controller != nil && controller.Kind == object.Pod.Kind
 	return isEphemeral || live.GetDeletionTimestamp() != nil
 }
 
-// holder says whose an object is. Of several answers, the later one here counts.
+// holder says who would lose an object if it were deleted. If several values apply, the highest wins.
 type holder int
 
 const (
-	// nobody misses the object.
+	// nobody is for an object whose deletion needs no protection.
 	nobody holder = iota
 	own
 	foreign
@@ -158,14 +157,14 @@ const (
 
 const hookAnnotation = "helm.sh/hook"
 
-// holderByMarks goes by the object alone.
-func (s *search) holderByMarks(live *unstructured.Unstructured) holder {
+// holderByMetadata decides from the object's own labels and annotations.
+func (s *search) holderByMetadata(live *unstructured.Unstructured) holder {
 	kind := kindOf(live)
 	isDependent := len(live.GetOwnerReferences()) > 0 || kind.String() == "Endpoints"
 	switch {
 	case s.cascades[live.GetUID()] != nil:
 		return own
-	case isDependent && !drift.Manages(live, ownership.FieldManager): // Its controller has copied the marks.
+	case isDependent && !ownership.WasApplied(live): // Its controller has copied the labels.
 		return nobody
 	case ownership.IsKept(live):
 		return kept
@@ -185,22 +184,22 @@ func (s *search) holderByMarks(live *unstructured.Unstructured) holder {
 func (s *search) holderAmong(objects []*unstructured.Unstructured) holder {
 	found := nobody
 	for _, live := range objects {
-		found = max(found, s.holderByMarks(live))
+		found = max(found, s.holderByMetadata(live))
 	}
 	return found
 }
 
-// holderOfContent judges an object in a Namespace, or of a CRD's kind.
+// holderOfContent decides for an object in a Namespace, or of a CRD's kind.
 func (s *search) holderOfContent(ctx context.Context, live *unstructured.Unstructured) (holder, error) {
 	id := object.IDOf(live)
-	if isTransient(live) {
+	if isDisposable(live) {
 		return nobody, nil
 	}
-	if marked := s.holderByMarks(live); marked != nobody {
-		return marked, nil
+	if found := s.holderByMetadata(live); found != nobody {
+		return found, nil
 	}
 	if id.GroupKind() == object.Claim {
-		return s.holderOfClaim(ctx, live)
+		return s.holderOfPVC(ctx, live)
 	}
 	isHook := live.GetAnnotations()[hookAnnotation] != ""
 	if !object.IsBuiltInGroup(id.Group) && len(live.GetOwnerReferences()) == 0 && !isHook {
@@ -209,22 +208,22 @@ func (s *search) holderOfContent(ctx context.Context, live *unstructured.Unstruc
 	return nobody, nil
 }
 
-func (s *search) holderOfClaim(ctx context.Context, claim *unstructured.Unstructured) (holder, error) {
-	ancestors, isGarbage, err := s.ancestorsOf(ctx, claim)
+func (s *search) holderOfPVC(ctx context.Context, pvc *unstructured.Unstructured) (holder, error) {
+	ancestors, isGarbage, err := s.ancestorsOf(ctx, pvc)
 	if err != nil || isGarbage {
 		return nobody, err
 	}
 	if inherited := s.holderAmong(ancestors); inherited != nobody {
 		return inherited, nil
 	}
-	if slices.ContainsFunc(s.Templates, func(t ClaimTemplate) bool { return t.Made(object.IDOf(claim)) }) {
+	if slices.ContainsFunc(s.Templates, func(t PVCTemplate) bool { return t.Matches(object.IDOf(pvc)) }) {
 		return own, nil
 	}
 	return foreign, nil
 }
 
-// ancestorsOf returns an object's owners, theirs and so on, nearest first. It is garbage if every
-// line of them ends at one that is deleted.
+// ancestorsOf returns an object's owners, their owners and so on, nearest first. The object is garbage if
+// every chain of owners ends at a deleted object, so the garbage collector is about to delete it.
 func (s *search) ancestorsOf(ctx context.Context, live *unstructured.Unstructured) (
 	ancestors []*unstructured.Unstructured, isGarbage bool, err error,
 ) {
@@ -250,7 +249,7 @@ func (s *search) ancestorsOf(ctx context.Context, live *unstructured.Unstructure
 	return ancestors, isGarbage, nil
 }
 
-// read returns nil for an owner that is gone, and an unmarked stand-in for one that we may not read.
+// read returns nil for an owner that is gone, and an empty placeholder if the credentials may not read it.
 func (s *search) read(ctx context.Context, namespace string, reference metav1.OwnerReference) (
 	*unstructured.Unstructured, error,
 ) {

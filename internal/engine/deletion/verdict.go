@@ -11,23 +11,23 @@ type Intent int
 
 // The values of Intent.
 const (
-	// Prune is a side effect of an edit: an object is dropped, renamed or recreated.
+	// Prune is the side effect of a configuration change that removes, renames or recreates an object.
 	Prune Intent = iota
-	// Destroy is what the user asked for, by a destroy or -replace.
+	// Destroy is a deletion that the user asked for, with a destroy or -replace.
 	Destroy
-	// CleanUp is after a hook or a failure. It must neither fail nor cost data.
+	// CleanUp follows a hook or a failure. It must neither fail nor lose data.
 	CleanUp
 )
 
-// Cascade is what a deletion would take with it.
+// Cascade lists the protected objects that a deletion would delete.
 type Cascade struct {
-	// Data is our own: the object itself if it is a volume, and the PVCs that it owns or holds.
+	// Data is the resource's own: the object itself if it is a volume, and the PVCs that it owns or holds.
 	Data []object.ID
 	// Foreign are other resources' objects, and PVCs and custom objects that nobody owns.
 	Foreign []object.ID
-	// Kept are marked to outlive their resource, or still declared.
+	// Kept are labelled to outlive their resource, or are still declared.
 	Kept []object.ID
-	// Unlisted says that we may not list all that a Namespace or CRD holds.
+	// Unlisted is true if the credentials may not list everything in a Namespace or CRD.
 	Unlisted bool
 }
 
@@ -38,18 +38,19 @@ type Verdict int
 const (
 	// Refuse fails the operation.
 	Refuse Verdict = iota
-	// Spare leaves the object, and the operation goes on.
+	// Spare leaves the object, and the operation continues.
 	Spare
+	// Allow deletes the object.
 	Allow
 )
 
 // Judge decides on one deletion.
 func (c Cascade) Judge(intent Intent, allowDataLoss bool) Verdict {
-	takesOthers := len(c.Foreign) > 0 || c.Unlisted
+	deletesOthers := len(c.Foreign) > 0 || c.Unlisted
 	switch {
 	case len(c.Kept) > 0:
 		return Spare
-	case !takesOthers && len(c.Data) == 0:
+	case !deletesOthers && len(c.Data) == 0:
 		return Allow
 	case intent == CleanUp:
 		return Spare
@@ -57,22 +58,22 @@ func (c Cascade) Judge(intent Intent, allowDataLoss bool) Verdict {
 		return Allow
 	case intent == Prune:
 		return Refuse
-	case takesOthers:
+	case deletesOthers:
 		return Spare
 	default:
 		return Allow
 	}
 }
 
-// String names what would be taken, for a message.
+// String names the objects, for a message.
 func (c Cascade) String() string {
-	taken := slices.Concat(c.Kept, c.Foreign, c.Data)
+	ids := slices.Concat(c.Kept, c.Foreign, c.Data)
 	switch {
 	case !c.Unlisted:
-		return object.Enumerate(taken)
-	case len(taken) == 0:
+		return object.Enumerate(ids)
+	case len(ids) == 0:
 		return "objects that these credentials may not list"
 	default:
-		return object.Enumerate(taken) + ", and objects that these credentials may not list"
+		return object.Enumerate(ids) + ", and objects that these credentials may not list"
 	}
 }

@@ -32,8 +32,8 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-func TestClaimTemplateMade(t *testing.T) {
-	template := ClaimTemplate{StatefulSet: object.ID{Namespace: "a", Name: "db"}, Name: "data"}
+func TestPVCTemplateMade(t *testing.T) {
+	template := PVCTemplate{StatefulSet: object.ID{Namespace: "a", Name: "db"}, Name: "data"}
 	for name, want := range map[string]bool{
 		"a/data-db-0":       true,
 		"a/data-db-12":      true,
@@ -45,7 +45,7 @@ func TestClaimTemplateMade(t *testing.T) {
 	} {
 		id, err := object.ParseID("PersistentVolumeClaim/" + name)
 		require.NoError(t, err)
-		require.Equal(t, want, template.Made(id), name)
+		require.Equal(t, want, template.Matches(id), name)
 	}
 }
 

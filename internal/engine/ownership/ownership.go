@@ -1,13 +1,15 @@
-// Package ownership decides whose an object or a Helm release is, and what a resource may do with it.
-// The decision is a pure function of the live marks, the resource's record and its settings.
+// Package ownership decides who owns an object or a Helm release, and what a resource may do with it.
+// The decision is a pure function of the live labels, the resource's record and its settings.
 package ownership
 
 import (
 	"errors"
 	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// IfExists says what becomes of an object that exists and is not ours.
+// IfExists is what a resource does with a declared object that exists and that it does not own.
 type IfExists string
 
 // The values of IfExists.
@@ -18,48 +20,53 @@ const (
 	IfExistsPatch IfExists = "patch"
 )
 
-// Shares reports whether existing objects stay their owners'.
+// Shares reports whether existing objects keep their current owners.
 func (i IfExists) Shares() bool { return i == IfExistsUse || i == IfExistsPatch }
 
-// Resource is the one that decides.
+// Resource is the Terraform resource for which the decision is made.
 type Resource struct {
 	ID string
-	// Predecessor is the owner from which the resource was imported.
+	// Predecessor is the owner that the objects had when the resource was imported.
 	Predecessor string
 	// Release is the resource's Helm release as namespace/name, if it is one.
 	Release  string
 	IfExists IfExists
 }
 
-// Live is what the cluster says of an object that exists.
+// Live is what the cluster shows about an existing object.
 type Live struct {
 	UID string
 	// Owner is the owner label.
 	Owner string
-	// Release is the one that Helm's annotations name.
+	// Release is the Helm release that the object's annotations name.
 	Release string
-	// Assigned says that another tool's marks, such as Helm's, give the object to this resource.
+	// Assigned is true if another tool's annotations, such as Helm's, give the object to this resource.
 	Assigned bool
-	// Unfinished says that the owner's create provably stopped before it finished.
+	// Unfinished is true if the owner's create is proven to have stopped before it finished.
 	Unfinished bool
-	// SameNames says that the owner declared exactly the objects that this resource is being created with.
+	// SameNames is true if the owner declared exactly the objects that this resource is being created with.
 	SameNames bool
 }
 
-// Record is what the resource's inventory says of the object.
+// LiveOf returns the facts that the object alone shows.
+func LiveOf(u *unstructured.Unstructured) Live {
+	return Live{UID: string(u.GetUID()), Owner: OwnerOf(u), Release: ReleaseOf(u)}
+}
+
+// Record is what the resource's inventory stores about the object.
 type Record struct {
 	UID string
 	// Owned is false for an object that was only used, patched or shared.
 	Owned bool
-	// Shared says that it was in a chart's crds/, where nobody owns it.
+	// Shared is true if the object was in a chart's crds/ folder, so it has no owner.
 	Shared bool
-	// Imported says that it has not been written since it was imported or moved.
+	// Imported is true if the object has not been applied since it was imported or moved.
 	Imported bool
-	// Moved says that another provider handed it over, perhaps without its UID.
+	// Moved is true if another provider handed the object over, perhaps without its UID.
 	Moved bool
-	// FormerOwner is the owner label that it had when this resource took it over.
+	// FormerOwner is the owner label that the object had when this resource resumed it.
 	FormerOwner string
-	// Release is what Helm's annotations said when it was last written, or nil if that is not known.
+	// Release is the Helm release in the object's annotations at the last apply, or nil if that is not known.
 	Release *string
 }
 
@@ -68,11 +75,11 @@ type Action int
 
 // The values of Action.
 const (
-	// None is for an object that is already as declared. Only the caller can tell that from Update or Patch.
+	// None is for an object that is up to date. Decide never returns it for a write: the caller compares.
 	None Action = iota
 	Create
 	Update
-	// Resume takes over from a create that did not finish, or from a resource that has let go.
+	// Resume takes over from a create that did not finish, or from a resource that has abandoned the object.
 	Resume
 	Adopt
 	Patch
@@ -91,13 +98,13 @@ func (r Resource) Owns(live Live, record *Record) bool {
 		return false
 	case IsResource(live.Owner):
 		return record.UID == live.UID && (live.Owner == r.Predecessor || live.Owner == record.FormerOwner)
-	default: // It was imported, or somebody removed the label.
+	default: // It was imported, or someone removed the label.
 		return live.Assigned || (record.Owned && record.UID == live.UID) || (record.Moved && record.UID == "")
 	}
 }
 
 // lostToRelease is true after `helm install --take-ownership`, which leaves our label in place.
-// An object that was adopted from Helm keeps the annotations that it came with.
+// An object that was adopted from Helm keeps its annotations, so only a change in them counts.
 func (r Resource) lostToRelease(live Live, record *Record) bool {
 	if live.Release == "" || live.Release == r.Release {
 		return false
@@ -129,7 +136,7 @@ func (r Resource) Decide(live *Live, record *Record) (Action, error) {
 		return Adopt, nil
 	case r.lostToRelease(*live, record):
 		return None, fmt.Errorf(`it belongs to the Helm release %s. Declare it in one place only, `+
-			`or set if_exists = "adopt" to take it`, live.Release)
+			`or set if_exists = "adopt" to take it over`, live.Release)
 	default:
 		return None, ErrExists
 	}
@@ -142,7 +149,7 @@ func (r Resource) mayResume(live Live, record *Record) bool {
 		return false
 	case live.Assigned && record == nil:
 		return true
-	case r.IfExists.Shares(): // It expects others' objects, so it resumes only what looks like its own create.
+	case r.IfExists.Shares(): // It expects objects of other owners, so it resumes only a create with the same names.
 		return abandoned && live.SameNames
 	default:
 		return abandoned || (live.Owner != "" && live.Owner == r.Predecessor)
@@ -150,7 +157,7 @@ func (r Resource) mayResume(live Live, record *Record) bool {
 }
 
 // ErrExists refuses an object that no resource owns.
-var ErrExists = errors.New(`it already exists and is not this resource's. ` +
+var ErrExists = errors.New(`it already exists, and this resource does not own it. ` +
 	`Import it, or set if_exists to "adopt", "use" or "patch"`)
 
 // TakenError refuses an object that another resource owns.
@@ -159,6 +166,6 @@ type TakenError struct{ Owner string }
 func (e *TakenError) Error() string {
 	return fmt.Sprintf("it already exists and belongs to another resource, with id %s. "+
 		"If you renamed that resource, add a moved block. If its state was lost, use an import block. "+
-		`If it is in another state, let go of it there with on_destroy = "keep", then set if_exists = "adopt" here. `+
-		"If this is its replacement, remove create_before_destroy: both cannot have the same names", e.Owner)
+		`If it is in another state, remove it there with on_destroy = "keep", then set if_exists = "adopt" here. `+
+		"If this is its replacement, remove create_before_destroy: the two cannot use the same names", e.Owner)
 }

@@ -23,10 +23,10 @@ func TestDecide(t *testing.T) {
 		"ours from a killed update": {live: &Live{UID: "1", Owner: us}, want: Update},
 		"ours without the label":    {live: &Live{UID: "1"}, record: recorded, want: Update},
 		"ours, with use":            {resource: Resource{IfExists: IfExistsUse}, live: &Live{Owner: us}, want: Update},
-		"a namesake":                {live: &Live{UID: "2"}, record: recorded, refusal: "is not this resource's"},
-		"only used so far":          {live: &Live{UID: "1"}, record: &Record{UID: "1"}, refusal: "is not this resource's"},
+		"a namesake":                {live: &Live{UID: "2"}, record: recorded, refusal: "does not own it"},
+		"only used so far":          {live: &Live{UID: "1"}, record: &Record{UID: "1"}, refusal: "does not own it"},
 
-		"a stranger's":          {live: &Live{}, refusal: "is not this resource's"},
+		"a stranger's":          {live: &Live{}, refusal: "does not own it"},
 		"a stranger's, adopted": {resource: Resource{IfExists: IfExistsAdopt}, live: &Live{}, want: Adopt},
 		"a stranger's, used":    {resource: Resource{IfExists: IfExistsUse}, live: &Live{}, want: Use},
 		"a stranger's, patched": {resource: Resource{IfExists: IfExistsPatch}, live: &Live{}, want: Patch},

@@ -49,7 +49,7 @@ func (m *model) workload(ctx context.Context) (workload workloadModel) {
 	return workload
 }
 
-func (m *model) Design(ctx context.Context, _ *model) (*lightrun.Agent, error) {
+func (m *model) Reconciler(ctx context.Context, _ *model) (*lightrun.Agent, error) {
 	meta, err := m.Meta()
 	workload := m.workload(ctx)
 	agent := &lightrun.Agent{Meta: meta, Version: m.WOVersion.ValueString(), RestartTriggers: attr.StringMap(m.RestartTriggers), Spec: lightrun.Spec{
@@ -77,6 +77,6 @@ func (m *model) PlanComputed(_ *lightrun.Agent, _, _ *model) {
 	m.Status = types.StringUnknown()
 }
 
-func (m *model) Observe(agent *lightrun.Agent, o attr.Observer) {
-	attr.Observe(o, &m.Status, types.StringValue(agent.Status))
+func (m *model) SetStatus(status lightrun.Status, o attr.Observer) {
+	attr.Observe(o, &m.Status, types.StringValue(string(status)))
 }

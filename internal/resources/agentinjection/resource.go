@@ -9,5 +9,5 @@ import (
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("agent_injection", resourceSchema(), lightrun.Catalog, importArguments)
+	return typedresource.New[model]("agent_injection", resourceSchema(), lightrun.Importer, importArguments)
 }

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
@@ -30,7 +32,7 @@ func (driver) newPlan(ctx context.Context, c lifecycle.Change[*model]) (*engine.
 func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error {
 	var prior *model
 	if !p.ConfigKnown {
-		return p.Planned.planComputed(ctx, nil, prior)
+		return p.Planned.planComputed(ctx, nil, prior, p.HasDrifted)
 	}
 	plan, err := d.newPlan(ctx, p.Change)
 	if err != nil {
@@ -40,9 +42,9 @@ func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error
 	if p.ClusterKnown {
 		prior = p.Prior
 	}
-	if views, known := plan.Views(p.ViewsBefore()); known && p.ClusterKnown {
-		p.Planned.Shared().Objects = attr.FromStringMap(views)
-		if p.IsUnchanged() && maps.Equal(views, p.ViewsBefore()) && prior.matchesSources(plan) {
+	if summaries, known := plan.Summaries(p.SummariesBefore()); known && p.ClusterKnown {
+		p.Planned.Shared().Objects = attr.FromStringMap(summaries)
+		if p.IsUnchanged() && maps.Equal(summaries, p.SummariesBefore()) && prior.matchesSources(plan) {
 			return nil
 		}
 	} else if p.Config.hasOutsideSources() {
@@ -50,7 +52,7 @@ func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error
 	}
 	warnings, err := p.Cluster.Preview(ctx, plan)
 	diagnostics.Warn(p.Diags, warnings)
-	return errors.Join(err, p.Planned.planComputed(ctx, plan, prior))
+	return errors.Join(err, p.Planned.planComputed(ctx, plan, prior, p.HasDrifted))
 }
 
 func (d driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
@@ -58,37 +60,38 @@ func (d driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Ch
 	if err != nil {
 		return nil, err
 	}
-	views, _ := plan.Views(c.ViewsBefore())
+	summaries, _ := plan.Summaries(c.SummariesBefore())
 	objects := c.Planned.Shared().Objects
-	if !c.Planned.matchesSources(plan) || (!objects.IsUnknown() && !maps.Equal(views, attr.StringMap(objects))) {
+	if !c.Planned.matchesSources(plan) || (!objects.IsUnknown() && !maps.Equal(summaries, attr.StringMap(objects))) {
 		return nil, lifecycle.ErrSourcesChanged
 	}
 
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result, after, err := c.ApplyPlan(limited, plan)
+	result, err := c.Cluster.Apply(limited, plan)
+	after := c.OutcomeOf(plan, result)
 	if after != nil && (err == nil || c.IsCreate()) {
 		diagnostics.Report(c.Diags, lifecycle.ApplySummary, c.Planned.observe(ctx, result, false))
 	}
 	return after, err
 }
 
-func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inventory engine.Inventory) (engine.Inventory, []string, error) {
-	result, drift, err := r.Cluster.Refresh(ctx, inventory, engine.Policy{})
+func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (inventory.Inventory, []drift.Finding, error) {
+	result, findings, err := r.Cluster.Refresh(ctx, inv, nil)
 	if err != nil {
-		return inventory, nil, err
+		return inv, nil, err
 	}
-	return result.Inventory, drift, state.observe(ctx, result, true)
+	return result.Inventory, findings, state.observe(ctx, result, true)
 }
 
-func (driver) Destroy(ctx context.Context, r lifecycle.Clients, state *model, inventory engine.Inventory) ([]engine.Warning, error) {
+func (driver) Destroy(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) ([]engine.Warning, error) {
 	policy, err := state.Shared().Policy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if inventory, err = r.Cluster.FindOrphans(ctx, inventory); err != nil {
+	if inv, err = r.Cluster.FindOrphans(ctx, inv); err != nil {
 		return nil, err
 	}
-	result, err := r.Cluster.Destroy(ctx, inventory, policy)
+	result, err := r.Cluster.Destroy(ctx, inv, policy)
 	return result.Warnings, err
 }

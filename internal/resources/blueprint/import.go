@@ -6,6 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
@@ -15,16 +17,16 @@ import (
 )
 
 // Find leaves a Secret's data out of the definition, which plans show, and has it left as it is.
-func (driver) Find(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, attr.Arguments, error) {
+func (driver) Find(ctx context.Context, cluster *engine.Engine, name string) (inventory.Inventory, attr.Arguments, error) {
 	id, err := object.ParseID(name)
 	if err != nil {
-		return engine.Inventory{}, nil, err
+		return inventory.Inventory{}, nil, err
 	}
 	live, err := cluster.Find(ctx, id)
 	if err != nil {
-		return engine.Inventory{}, nil, err
+		return inventory.Inventory{}, nil, err
 	}
-	definition := engine.Declaring(live).Object
+	definition := ssa.Extract(live).Object
 	found := attr.Arguments{"definition": definition, "own_imported_fields": true}
 	if object.IDOf(live).GroupKind() == object.Secret {
 		delete(definition, "data")
@@ -36,16 +38,16 @@ func (driver) Find(ctx context.Context, cluster *engine.Engine, name string) (en
 		}
 		found["ignore_fields"] = ignored
 	}
-	return engine.Imported(live), found, nil
+	return cluster.Import(live), found, nil
 }
 
-func (d driver) Recognize(ctx context.Context, c lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
+func (d driver) MatchImported(ctx context.Context, c lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
 	plan, err := d.newPlan(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	inventory, _, err := c.Cluster.Recognize(ctx, plan)
-	return &lifecycle.Outcome{Inventory: inventory, Views: plan.ViewsAfter(inventory, nil)}, err
+	inv, _, err := c.Cluster.MatchImported(ctx, plan)
+	return &lifecycle.Outcome{Inventory: inv, Summaries: plan.SummariesAfter(inv, nil)}, err
 }
 
 func (driver) List(ctx context.Context, cluster *engine.Engine, kind string, query kube.Query) (names []string, err error) {

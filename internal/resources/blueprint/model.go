@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -37,14 +39,19 @@ func (m *model) Identity() map[string]types.String {
 
 // declare adds the objects, and what to wait for, from a configuration that is wholly known.
 func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (err error) {
-	declaration.Namespace, declaration.OwnImported = m.Namespace.ValueString(), m.OwnImportedFields.ValueBool()
-	if declaration.WriteOnly = m.isWriteOnly(); declaration.WriteOnly {
-		declaration.Version = fmt.Sprintf("%q %q", m.WOVersion.ValueString(), attr.StringMap(m.TemplateVariables))
-	}
+	declaration.Namespace = cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace)
+	declaration.OwnImported = m.OwnImportedFields.ValueBool()
 	if declaration.Expectations, err = m.expectations(ctx); err != nil {
 		return err
 	}
-	declaration.Documents, err = m.documents(ctx)
+	documents, err := m.documents(ctx)
+	declaration.Objects = engine.Objects(documents...)
+	if m.isWriteOnly() {
+		version := fmt.Sprintf("%q %q", m.WOVersion.ValueString(), attr.StringMap(m.TemplateVariables))
+		for i := range declaration.Objects {
+			declaration.Objects[i].WriteOnlyVersion = &version
+		}
+	}
 	return err
 }
 
@@ -73,7 +80,7 @@ func (m *model) expectations(ctx context.Context) ([]engine.Expectation, error) 
 }
 
 // planComputed is given no plan while the objects are unknown, and no prior for a create or while the cluster is unknown.
-func (m *model) planComputed(ctx context.Context, plan *engine.Plan, prior *model) error {
+func (m *model) planComputed(ctx context.Context, plan *engine.Plan, prior *model, hasDrifted func(object.ID) bool) error {
 	if plan == nil {
 		m.Results, m.SensitiveResults = types.MapUnknown(types.StringType), types.MapUnknown(types.StringType)
 		if m.SourceDigest = types.StringNull(); m.hasOutsideSources() {
@@ -82,7 +89,7 @@ func (m *model) planComputed(ctx context.Context, plan *engine.Plan, prior *mode
 		return nil
 	}
 	m.SourceDigest = m.digestOf(plan)
-	return m.planResults(ctx, plan, prior)
+	return m.planResults(ctx, plan, prior, hasDrifted)
 }
 
 func (m *model) digestOf(plan *engine.Plan) types.String {

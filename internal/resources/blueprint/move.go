@@ -6,19 +6,21 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/foreign"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/operators"
 )
 
 // A move copies no values: Terraform would not carry their sensitivity to other attributes, and the plan would print them.
 
 func (r *blueprintResource) MoveState(context.Context) []resource.StateMover {
-	return r.StateMovers(func(req resource.MoveStateRequest) (engine.Inventory, attr.Arguments, error) {
+	return r.StateMovers(func(req resource.MoveStateRequest) (inventory.Inventory, attr.Arguments, error) {
 		source, err := foreign.Object(path.Base(req.SourceProviderAddress), req.SourceTypeName, req.SourceRawState.JSON)
+		inv := inventory.FromMove(source.ID, source.UID, source.FieldManagers, operators.Known.DataKinds)
 		if source.Keeps {
-			return source.Inventory, attr.Arguments{"on_destroy": "keep"}, err
+			return inv, attr.Arguments{"on_destroy": "keep"}, err
 		}
-		return source.Inventory, nil, err
+		return inv, nil, err
 	})
 }

@@ -65,7 +65,7 @@ func (r results) home(o output, source object.ID) map[string]fwattr.Value {
 
 // planResults keeps a result known if this apply cannot change it, so that what depends on it
 // does not show as changing too.
-func (m *model) planResults(ctx context.Context, plan *engine.Plan, prior *model) error {
+func (m *model) planResults(ctx context.Context, plan *engine.Plan, prior *model, hasDrifted func(object.ID) bool) error {
 	outputs, err := m.outputs(ctx)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (m *model) planResults(ctx context.Context, plan *engine.Plan, prior *model
 			return diagnostics.InArgument("outputs", fmt.Errorf("%s would copy a write-only value into state", o.name))
 		}
 		planned.home(o, source)[o.name] = types.StringUnknown()
-		if prior == nil || plan.IsChanged(source) || o.path.Under("status") || prior.hasDrifted(source) {
+		if prior == nil || plan.IsChanged(source) || o.path.Under("status") || hasDrifted(source) {
 			continue
 		}
 		if known := prior.results().home(o, source)[o.name]; known != nil && m.Outputs.Elements()[o.name].Equal(prior.Outputs.Elements()[o.name]) {
@@ -89,12 +89,6 @@ func (m *model) planResults(ctx context.Context, plan *engine.Plan, prior *model
 	}
 	m.setResults(planned)
 	return nil
-}
-
-func (m *model) hasDrifted(id object.ID) bool {
-	return slices.ContainsFunc(attr.Strings(m.Drift), func(line string) bool {
-		return line == engine.UnfinishedLine || strings.HasPrefix(line, id.String()+": ")
-	})
 }
 
 // observe leaves a result as it was if its field is missing for the moment.

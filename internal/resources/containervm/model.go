@@ -47,7 +47,7 @@ func amountsIn(object types.Object) corev1.ResourceList {
 	return amounts
 }
 
-func (m *model) Design(ctx context.Context, _ *model) (*containervm.Machine, error) {
+func (m *model) Reconciler(ctx context.Context, _ *model) (*containervm.Machine, error) {
 	var service struct {
 		machine.ServiceModel
 		Port     types.Int64 `tfsdk:"port"`
@@ -87,8 +87,8 @@ func (m *model) PlanComputed(_ *containervm.Machine, _, intact *model) {
 	}
 }
 
-func (m *model) Observe(vm *containervm.Machine, o attr.Observer) {
-	attr.Observe(o, &m.HostKey, types.StringValue(vm.HostKey))
-	attr.Observe(o, &m.ReadyReplicas, types.Int64Value(vm.ReadyReplicas))
-	attr.Observe(o, &m.Endpoints, machine.EndpointsValue(vm.Endpoints))
+func (m *model) SetStatus(status containervm.Status, o attr.Observer) {
+	attr.Observe(o, &m.HostKey, types.StringValue(status.HostKey))
+	attr.Observe(o, &m.ReadyReplicas, types.Int64Value(status.ReadyReplicas))
+	attr.Observe(o, &m.Endpoints, machine.EndpointsValue(status.Endpoints))
 }

@@ -11,5 +11,5 @@ var _ lifecycle.WithRequiresReplace[*model] = (*model)(nil)
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("container_vm", resourceSchema(), containervm.Catalog, importArguments)
+	return typedresource.New[model]("container_vm", resourceSchema(), containervm.Importer, importArguments)
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -73,8 +75,8 @@ func (driver) forecast(ctx context.Context, p lifecycle.PlanRequest[*model], spe
 	if err != nil || forecast.Plan == nil {
 		return err
 	}
-	if views, known := forecast.Plan.Views(p.ViewsBefore()); known && forecast.Exact && p.ClusterKnown {
-		p.Planned.Objects = attr.FromStringMap(views)
+	if summaries, known := forecast.Plan.Summaries(p.SummariesBefore()); known && forecast.Exact && p.ClusterKnown {
+		p.Planned.Objects = attr.FromStringMap(summaries)
 	} else {
 		p.ListChanges(forecast.Plan, "`objects` is not known until apply, as it depends on the cluster, on chance or on write-only values. "+
 			"Rendered now, the release "+spec.String()+" would:")
@@ -91,7 +93,7 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 		return nil, lifecycle.ErrSourcesChanged
 	}
 	c.Planned.pin(spec)
-	prior := helm.Prior{Inventory: c.Inventory, Views: c.ViewsBefore(), Revision: c.Planned.revision()}
+	prior := helm.Prior{Inventory: c.Inventory, Summaries: c.SummariesBefore(), Revision: c.Planned.revision()}
 	result, warnings, err := helm.Apply(ctx, timeout, c.Cluster, spec, prior)
 	if diagnostics.Warn(c.Diags, warnings); result == nil {
 		return nil, err
@@ -99,13 +101,13 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 	c.StateAfter(result.Inventory).observe(result.Revision)
 	if err == nil && !c.Planned.Objects.IsUnknown() {
 		// Should a template draw on chance in a way that no rehearsal showed, that must not taint the release.
-		result.Views = attr.StringMap(c.Planned.Objects)
+		result.Summaries = attr.StringMap(c.Planned.Objects)
 	}
-	return &lifecycle.Outcome{Inventory: result.Inventory, Views: result.Views}, err
+	return &lifecycle.Outcome{Inventory: result.Inventory, Summaries: result.Summaries}, err
 }
 
-func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inventory engine.Inventory) (engine.Inventory, []string, error) {
-	condition, err := helm.Refresh(ctx, r.Cluster, state.release(), state.SourceDigest.ValueString(), inventory)
+func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (inventory.Inventory, []drift.Finding, error) {
+	condition, err := helm.Refresh(ctx, r.Cluster, state.release(), state.SourceDigest.ValueString(), inv)
 	if condition.Changed != nil {
 		state.observe(*condition.Changed)
 		state.SourceDigest = types.StringNull()
@@ -113,15 +115,15 @@ func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, in
 	return condition.Inventory, condition.Drift, err
 }
 
-func (driver) HandOver(ctx context.Context, r lifecycle.Clients, state *model, inventory engine.Inventory) (bool, error) {
-	return helm.IsUnfinished(ctx, r.Cluster, state.release(), inventory)
+func (driver) HandOver(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (bool, error) {
+	return helm.IsUnfinished(ctx, r.Cluster, state.release(), inv)
 }
 
-func (driver) Destroy(ctx context.Context, r lifecycle.Clients, state *model, inventory engine.Inventory) ([]engine.Warning, error) {
+func (driver) Destroy(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) ([]engine.Warning, error) {
 	spec, err := state.settings(ctx)
 	if err != nil {
 		return nil, err
 	}
 	spec.Policy.ShowValues = false // State does not tell whether a hook has write-only values.
-	return helm.Uninstall(ctx, r.Cluster, spec, inventory)
+	return helm.Uninstall(ctx, r.Cluster, spec, inv)
 }

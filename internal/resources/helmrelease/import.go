@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
@@ -11,17 +12,17 @@ import (
 )
 
 // Find leaves the values out, as it cannot tell which of them are sensitive.
-func (driver) Find(ctx context.Context, cluster *engine.Engine, id string) (engine.Inventory, attr.Arguments, error) {
+func (driver) Find(ctx context.Context, cluster *engine.Engine, id string) (inventory.Inventory, attr.Arguments, error) {
 	namespace, name, err := attr.SplitNamespacedName(id)
 	if err != nil {
-		return engine.Inventory{}, nil, err
+		return inventory.Inventory{}, nil, err
 	}
 	found, err := helm.Import(ctx, cluster, helm.Release{Namespace: namespace, Name: name})
 	return found.Inventory, attr.Arguments{"namespace": namespace, "name": name, "chart": found.Revision.Chart, "version": found.Revision.Version}, err
 }
 
 // Recognize cannot tell: Helm does not record where a chart came from.
-func (driver) Recognize(context.Context, lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
+func (driver) MatchImported(context.Context, lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
 	return nil, nil
 }
 

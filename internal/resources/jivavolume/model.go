@@ -39,7 +39,7 @@ type pvcModel struct {
 	StorageClass *string `tfsdk:"storage_class"`
 }
 
-func (m *model) Design(ctx context.Context, _ *model) (*jiva.Volume, error) {
+func (m *model) Reconciler(ctx context.Context, _ *model) (*jiva.Volume, error) {
 	meta, metaErr := m.Meta()
 	policy, policyErr := typedresource.ReadFields("policy", m.Policy)
 	capacity, _ := jiva.ParseCapacity(m.Capacity.ValueString()) // The schema has checked it.
@@ -66,8 +66,8 @@ func (m *model) RequiresReplace(ctx context.Context, prior *model, imported bool
 		ReplicaStorageClass: attr.KnownOr(m.ReplicaStorageClass, prior.ReplicaStorageClass), VolumeMode: attr.KnownOr(m.VolumeMode, prior.VolumeMode),
 		FSType: attr.KnownOr(m.FSType, prior.FSType), Claim: attr.KnownOr(m.Claim, prior.Claim), Policy: attr.KnownOr(m.Policy, prior.Policy),
 	}
-	before, beforeErr := prior.Design(ctx, nil)
-	after, afterErr := known.Design(ctx, nil)
+	before, beforeErr := prior.Reconciler(ctx, nil)
+	after, afterErr := known.Reconciler(ctx, nil)
 	if beforeErr != nil || afterErr != nil {
 		return nil
 	}
@@ -90,12 +90,12 @@ func (m *model) PlanComputed(_ *jiva.Volume, config, intact *model) {
 	}
 }
 
-func (m *model) Observe(v *jiva.Volume, o attr.Observer) {
+func (m *model) SetStatus(status jiva.Status, o attr.Observer) {
 	if !m.OperatorVersion.IsNull() { // After an import it stays so, or a generated configuration would pin it.
-		attr.Observe(o, &m.OperatorVersion, types.StringValue(cmp.Or(v.Status.Version, m.OperatorVersion.ValueString())))
+		attr.Observe(o, &m.OperatorVersion, types.StringValue(cmp.Or(status.Version, m.OperatorVersion.ValueString())))
 	}
-	attr.Observe(o, &m.Phase, types.StringValue(v.Status.Phase))
-	attr.Observe(o, &m.TargetPortal, types.StringValue(v.Status.TargetPortal))
-	attr.Observe(o, &m.IQN, types.StringValue(v.Status.IQN))
-	attr.Observe(o, &m.ReadyReplicas, types.Int64Value(v.Status.ReadyReplicas))
+	attr.Observe(o, &m.Phase, types.StringValue(status.Phase))
+	attr.Observe(o, &m.TargetPortal, types.StringValue(status.TargetPortal))
+	attr.Observe(o, &m.IQN, types.StringValue(status.IQN))
+	attr.Observe(o, &m.ReadyReplicas, types.Int64Value(status.ReadyReplicas))
 }

@@ -11,5 +11,5 @@ var _ lifecycle.WithRequiresReplace[*model] = (*model)(nil)
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("jiva_volume", resourceSchema(), jiva.Catalog, importArguments)
+	return typedresource.New[model]("jiva_volume", resourceSchema(), jiva.Importer, importArguments)
 }

@@ -51,7 +51,7 @@ type diskModel struct {
 	DataVolumeName types.String `tfsdk:"data_volume_name"`
 }
 
-func (m *model) Design(ctx context.Context, _ *model) (*kubevirt.VM, error) {
+func (m *model) Reconciler(ctx context.Context, _ *model) (*kubevirt.VM, error) {
 	meta, metaErr := m.Meta()
 	placement, placementErr := m.Placement(ctx)
 	v := &kubevirt.VM{
@@ -151,9 +151,9 @@ func (m *model) PlanComputed(_ *kubevirt.VM, _, _ *model) {
 	m.Status, m.IPAddress, m.RestartRequired, m.Endpoints = types.StringUnknown(), types.StringUnknown(), types.BoolUnknown(), types.ListUnknown(machine.EndpointType)
 }
 
-func (m *model) Observe(v *kubevirt.VM, o attr.Observer) {
-	attr.Observe(o, &m.Status, types.StringValue(v.Status.Summary))
-	attr.Observe(o, &m.IPAddress, types.StringValue(v.Status.Address))
-	attr.Observe(o, &m.RestartRequired, types.BoolValue(v.Status.RestartRequired))
-	attr.Observe(o, &m.Endpoints, machine.EndpointsValue(v.Status.Endpoints))
+func (m *model) SetStatus(status kubevirt.Status, o attr.Observer) {
+	attr.Observe(o, &m.Status, types.StringValue(status.Summary))
+	attr.Observe(o, &m.IPAddress, types.StringValue(status.Address))
+	attr.Observe(o, &m.RestartRequired, types.BoolValue(status.RestartRequired))
+	attr.Observe(o, &m.Endpoints, machine.EndpointsValue(status.Endpoints))
 }

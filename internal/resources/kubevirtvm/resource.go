@@ -14,5 +14,5 @@ var (
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("kubevirt_vm", resourceSchema(), kubevirt.Catalog, importArguments)
+	return typedresource.New[model]("kubevirt_vm", resourceSchema(), kubevirt.Importer, importArguments)
 }

@@ -48,7 +48,7 @@ func claimIn(ctx context.Context, value types.Object) (*localvolume.Claim, error
 	return &localvolume.Claim{Claim: claim, Create: m.Create.ValueBool()}, nil
 }
 
-func (m *model) Design(ctx context.Context, _ *model) (*localvolume.Volume, error) {
+func (m *model) Reconciler(ctx context.Context, _ *model) (*localvolume.Volume, error) {
 	meta, metaErr := m.Meta()
 	claim, claimErr := claimIn(ctx, m.Claim)
 	return &localvolume.Volume{
@@ -78,6 +78,6 @@ func (m *model) PlanComputed(_ *localvolume.Volume, _, _ *model) {
 	m.Phase = types.StringUnknown()
 }
 
-func (m *model) Observe(v *localvolume.Volume, o attr.Observer) {
-	attr.Observe(o, &m.Phase, types.StringValue(v.Phase))
+func (m *model) SetStatus(status localvolume.Status, o attr.Observer) {
+	attr.Observe(o, &m.Phase, types.StringValue(string(status)))
 }

@@ -14,5 +14,5 @@ var (
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("local_volume", resourceSchema(), localvolume.Catalog, importArguments)
+	return typedresource.New[model]("local_volume", resourceSchema(), localvolume.Importer, importArguments)
 }

@@ -40,10 +40,10 @@ func (m *model) DeletionWarning() engine.Warning {
 }
 
 func (m *model) ValidateReplacement(ctx context.Context, cluster *engine.Engine) error {
-	return openyurt.GuardReplacement(ctx, &typed.Site{Engine: cluster}, m.Name.ValueString())
+	return openyurt.GuardReplacement(ctx, &typed.Scope{Engine: cluster}, m.Name.ValueString())
 }
 
-func (m *model) Design(ctx context.Context, _ *model) (*openyurt.Pool, error) {
+func (m *model) Reconciler(ctx context.Context, _ *model) (*openyurt.Pool, error) {
 	meta, err := m.Meta()
 	pool := &openyurt.Pool{
 		Meta: meta, Type: attr.OrDefault(m.Type, "Edge").ValueString(), LabelEdgeWorkers: m.EdgeWorkerLabel.ValueBool(),
@@ -58,7 +58,7 @@ func (m *model) PlanComputed(_ *openyurt.Pool, _, _ *model) {
 	m.ReadyNodes, m.NotReadyNodes = types.Int64Unknown(), types.Int64Unknown()
 }
 
-func (m *model) Observe(pool *openyurt.Pool, o attr.Observer) {
-	attr.Observe(o, &m.ReadyNodes, types.Int64Value(pool.ReadyNodes))
-	attr.Observe(o, &m.NotReadyNodes, types.Int64Value(pool.NotReadyNodes))
+func (m *model) SetStatus(status openyurt.PoolStatus, o attr.Observer) {
+	attr.Observe(o, &m.ReadyNodes, types.Int64Value(status.ReadyNodes))
+	attr.Observe(o, &m.NotReadyNodes, types.Int64Value(status.NotReadyNodes))
 }

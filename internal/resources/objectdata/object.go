@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/wait"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
@@ -126,7 +127,7 @@ func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstr
 	var resource kube.Resource
 	whileAwaited := func(err error) time.Duration { // An operator may be about to make the CRD.
 		if kube.IsNotServed(err) && len(model.WaitFor) > 0 {
-			return engine.Grace
+			return wait.DependencyTimeout
 		}
 		return 0
 	}
@@ -146,7 +147,7 @@ func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstr
 		}
 	}
 	if len(rules) > 0 {
-		live, err := engine.Onlooker{Engine: cluster}.Await(ctx, []kube.Ref{ref}, rules...)
+		live, err := cluster.Waiter(false).Await(ctx, []kube.Ref{ref}, rules...)
 		return live[0], err
 	}
 	live, err := cluster.Client().Get(ctx, ref)

@@ -26,8 +26,8 @@ func New() action.Action {
 			Optional:            true,
 			Validators:          []validator.String{stringvalidator.OneOf("Deployment", "StatefulSet", "DaemonSet")},
 		}},
-		Restart: func(ctx context.Context, site *typed.Site, meta typed.Meta, config types.Object) error {
-			return rollout.Restart(ctx, site, cmp.Or(attr.StringField(config, "kind").ValueString(), "Deployment"), meta)
+		Restart: func(ctx context.Context, scope *typed.Scope, meta typed.Meta, config types.Object) error {
+			return rollout.Restart(ctx, scope, cmp.Or(attr.StringField(config, "kind").ValueString(), "Deployment"), meta)
 		},
 	}
 }

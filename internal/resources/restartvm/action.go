@@ -16,8 +16,8 @@ import (
 func New() action.Action {
 	return &restartaction.Action{
 		Name: "restart_vm", Description: "Restarts a running KubeVirt VM, which then has its current settings.",
-		Restart: func(ctx context.Context, site *typed.Site, meta typed.Meta, _ types.Object) error {
-			return kubevirt.Restart(ctx, site, meta)
+		Restart: func(ctx context.Context, scope *typed.Scope, meta typed.Meta, _ types.Object) error {
+			return kubevirt.Restart(ctx, scope, meta)
 		},
 	}
 }

@@ -43,7 +43,7 @@ type placementModel struct {
 	} `tfsdk:"node_selector_term"`
 }
 
-func (m *model) Design(ctx context.Context, chosen *model) (*openyurt.Workload, error) {
+func (m *model) Reconciler(ctx context.Context, chosen *model) (*openyurt.Workload, error) {
 	meta, metaErr := m.Meta()
 	deployment, deploymentErr := typedresource.ReadFields("deployment_spec", m.DeploymentSpec)
 	statefulSet, statefulSetErr := typedresource.ReadFields("statefulset_spec", m.StatefulSetSpec)
@@ -114,7 +114,7 @@ func (m *model) RequiresReplace(_ context.Context, prior *model, imported bool) 
 
 // ValidateUpdate leaves unknown pools to the plan that Terraform makes during the apply.
 func (m *model) ValidateUpdate(ctx context.Context, prior *model) error {
-	before, err := prior.Design(ctx, nil)
+	before, err := prior.Reconciler(ctx, nil)
 	if err != nil || m.AllowDataLoss.ValueBool() || m.Pools.IsUnknown() || !attr.IsKnown(m.PoolSelector) {
 		return nil
 	}
@@ -146,10 +146,10 @@ func (m *model) PlanComputed(w *openyurt.Workload, config, _ *model) {
 	}
 }
 
-func (m *model) Observe(w *openyurt.Workload, o attr.Observer) {
-	attr.Observe(o, &m.Kind, types.StringValue(w.Kind))
-	attr.Observe(o, &m.ReadyReplicas, types.Int64Value(w.ReadyReplicas))
-	attr.Observe(o, &m.Workloads, attr.FromStringMap(w.Children))
+func (m *model) SetStatus(status openyurt.WorkloadStatus, o attr.Observer) {
+	attr.Observe(o, &m.Kind, types.StringValue(status.Kind))
+	attr.Observe(o, &m.ReadyReplicas, types.Int64Value(status.ReadyReplicas))
+	attr.Observe(o, &m.Workloads, attr.FromStringMap(status.Children))
 }
 
 // CanResume returns false because OpenYurt's webhook accepts edits that never reach the workloads.

@@ -51,7 +51,7 @@ func TestDestroySparesWhatHoldsOthersObjects(t *testing.T) {
 			w.Apply()
 			test.put(w)
 			uid := w.UID(test.holds)
-			w.Destroy().Has("Objects were spared", "holds "+test.holds, "allow_data_loss")
+			w.Destroy().Has("Objects were not deleted", "holds "+test.holds, "allow_data_loss")
 			requireIntact(t, w, test.holds, uid)
 			require.Empty(t, w.Field(test.container, ".metadata.deletionTimestamp"))
 
@@ -87,7 +87,7 @@ func TestOrdinaryDestroyLeavesNothing(t *testing.T) {
 	w.Blueprint("service", "", "{apiVersion: v1, kind: Service, metadata: {name: "+inOwn("db")+"}, spec: {selector: {app: db}, ports: [{port: 80}]}}")
 	w.Apply()
 	w.Await("PersistentVolumeClaim/$NS-own/data-db-0")
-	w.Destroy().Has("may delete data, such as PersistentVolumeClaim/$NS-own/data-db-0").Lacks("Objects were spared", "will stay")
+	w.Destroy().Has("may delete data, such as PersistentVolumeClaim/$NS-own/data-db-0").Lacks("Objects were not deleted", "will stay")
 	require.Nil(t, w.Get(ownNamespace))
 }
 

@@ -76,7 +76,7 @@ func TestBlueprintTakesFromOthersCRDOnlyIfAllowed(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Create(widgetsWith("size", "colour"))
 	w.Blueprint("test", `if_exists = "adopt"`, widgetsWith("size"))
-	w.PlanFails().Has("this would take .spec.colour in v1", "allow_data_loss")
+	w.PlanFails().Has("this would remove .spec.colour in v1", "allow_data_loss")
 	w.Blueprint("test", "if_exists = \"adopt\"\nallow_data_loss = true", widgetsWith("size", "weight"))
 	w.Apply()
 	require.NotContains(t, w.Field(widgetCRD, ".spec"), "colour")

@@ -35,7 +35,7 @@ func TestImmutableFieldRecreatesOnlyThatObject(t *testing.T) {
 			w.Apply()
 			uid, bystander := w.UID(kind+"/x"), w.UID("Secret/bystander")
 			w.Blueprint("test", "", change.after, acctest.Secret("bystander", "1"))
-			w.Plan("-out", "plan").Has("/$NS/x will be deleted and recreated, as this is immutable: "+change.field, "0 to destroy")
+			w.Plan("-out", "plan").Has("/$NS/x will be deleted and recreated, because these fields are immutable: "+change.field, "0 to destroy")
 			w.Apply("plan")
 			require.NotEqual(t, uid, w.UID(kind+"/x"))
 			require.Equal(t, bystander, w.UID("Secret/bystander"))

@@ -240,7 +240,7 @@ func TestUndeclaredFieldsInTheWay(t *testing.T) {
 				w.Edit(test.object, test.edit)
 			}
 			w.Blueprint("test", `if_exists = "adopt"`, test.after)
-			w.Apply().Has("Undeclared fields that clash").Lacks("would fail")
+			w.Apply().Has("Undeclared fields that conflict").Lacks("would fail")
 			require.Equal(t, test.want, w.Field(test.object, test.path))
 			require.Equal(t, uid, w.UID(test.object))
 		})

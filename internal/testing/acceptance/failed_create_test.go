@@ -65,7 +65,7 @@ func TestMendedCreateStartsWhatFailedAfresh(t *testing.T) {
 	job := strings.Replace(acctest.Job("check", `test "$key" = good`, ""), "name: app,", "name: app, envFrom: [{configMapRef: {name: c}}],", 1)
 	set := acctest.StatefulSet("db", 1)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "bad"), job, strings.Replace(set, image, badImage, 1))
-	w.ApplyFails().Has("this will not heal")
+	w.ApplyFails().Has("will not recover")
 	w.AwaitField("Job/check", `.status.conditions[?(@.type=="Failed")].status`, "True")
 	w.Blueprint("test", `timeouts = { create = "2m" }`, acctest.ConfigMap("c", "good"), job, set)
 	w.Apply()

@@ -157,7 +157,7 @@ func TestFieldsThatLeaveAnImportedDefinition(t *testing.T) {
 
 			edited := strings.NewReplacer("= 80\n", "= 81\n", `"p80"`, `"p81"`, "dropped", "renamed", "= true", fmt.Sprint("= ", owned)).Replace(other.Read("generated.tf"))
 			other.Write("generated.tf", edited)
-			require.Equal(t, !owned, strings.Contains(other.Apply().Text, "first write since the import"))
+			require.Equal(t, !owned, strings.Contains(other.Apply().Text, "first apply since the import"))
 			require.JSONEq(t, want, w.Field("Service/web", ".spec.ports[*].port"))
 			labels := w.Get("Service/web").GetLabels()
 			require.Subset(t, labels, map[string]string{"renamed": "a", "later": "a"})

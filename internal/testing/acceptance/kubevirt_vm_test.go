@@ -270,7 +270,7 @@ func vmFailedImports(t *testing.T, w *acctest.Workspace) {
 	require.Equal(t, uid, w.UID(rootClaim))
 
 	virtualMachine(w, small+disks(rootFrom("corrupt"))+"allow_data_loss = true")
-	w.ApplyFails().Has("this will not heal", "its phase is Failed", "invalid format of the image")
+	w.ApplyFails().Has("will not recover", "its phase is Failed", "invalid format of the image")
 	virtualMachine(w, small+disks(rootFrom("flaky"))+"allow_data_loss = true")
 	w.Env = []string{"TF_LOG=INFO"}
 	w.Apply().Has("filling a disk", "42.00%")

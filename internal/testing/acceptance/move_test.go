@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -23,7 +23,7 @@ func moved(from, to string) string { return fmt.Sprintf("moved {\nfrom = %s\nto 
 // requireTakenOver fails unless no manager but Kubernetes' own is left beside ours.
 func requireTakenOver(t *testing.T, w *acctest.Workspace, name string) {
 	t.Helper()
-	require.Subset(t, []string{"kubewright", "kube-controller-manager"}, drift.Managers(w.Get(name)), name)
+	require.Subset(t, []string{"kubewright", "kube-controller-manager"}, managedfields.Managers(w.Get(name)), name)
 }
 
 const typedDeployment = `
@@ -89,7 +89,7 @@ func TestMoveFromOtherProviders(t *testing.T) {
 
 			w.Write("old.tf", moved(source.kind+".web", blueprint))
 			w.Blueprint("test", "", strings.ReplaceAll(web, "app: web", "app: other"))
-			w.PlanFails().Has("must recreate nothing", ".spec.selector")
+			w.PlanFails().Has("a move never recreates an object", ".spec.selector")
 			w.Blueprint("test", "", strings.Replace(web, "name: s,", "name: other,", 1))
 			w.Plan().Has("The move will replace pods", ".spec.template.spec.containers[0].env[0].valueFrom.secretKeyRef.name")
 			w.Blueprint("test", `ignore_fields = [{ path = ".spec.minReadySeconds" }]`, web)

@@ -72,7 +72,7 @@ func TestClaimTemplates(t *testing.T) {
 			uids := runningSet(w, false, "")
 			renamed := acctest.StatefulSet("db", 2, acctest.ClaimTemplate("other", "$NS", "1Gi"))
 			w.Blueprint("test", "", renamed)
-			w.PlanFails().Has("rename or remove the claim template data of StatefulSet.apps/$NS/db", "allow_data_loss")
+			w.PlanFails().Has("rename or remove the volumeClaimTemplate data of StatefulSet.apps/$NS/db", "allow_data_loss")
 
 			w.Blueprint("test", "allow_data_loss = true", renamed)
 			w.Apply()

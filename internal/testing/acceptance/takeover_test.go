@@ -139,7 +139,7 @@ func TestCreateThatWasTakenForDeadStops(t *testing.T) {
 	w.Edit("ConfigMap/c", "{data: {go: now}}")
 	proxy.Intercept(nil)
 	output, _ := first.Wait()
-	output.Has("another has taken it for dead")
+	output.Has("assumed that it had been killed")
 	w.Destroy()
 	second.PlanIsEmpty()
 }

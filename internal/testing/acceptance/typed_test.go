@@ -22,7 +22,7 @@ func TestTypedResourcesComeBeforeTheirOperators(t *testing.T) {
 		agent(w, "agent", inShop+arguments)
 	}
 	all(`timeouts = { create = "2s" }`)
-	w.Plan().Has("4 to add").Lacks(engine.RefusalSummary)
+	w.Plan().Has("4 to add").Lacks(engine.WouldFailSummary)
 	w.ApplyFails().Has("OpenYurt is not installed, or", "so Jiva 3.1 or later is not installed", "so the Lightrun operator is not installed")
 
 	documents := []string{javaApp(""), agentSecret}

@@ -129,11 +129,11 @@ func TestFailedWaitSaysWhy(t *testing.T) {
 		},
 		"invalid image": {
 			acctest.Deployment("web", 1, "image: NOT/valid:!"),
-			[]string{"will not heal", "InvalidImageName"},
+			[]string{"will not recover", "InvalidImageName"},
 		},
 		"failed job": {
 			acctest.Job("once", "exit 3", ""),
-			[]string{"will not heal", "Job.batch/$NS/once", "BackoffLimitExceeded", "exit code 3"},
+			[]string{"will not recover", "Job.batch/$NS/once", "BackoffLimitExceeded", "exit code 3"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

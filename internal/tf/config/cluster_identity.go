@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
@@ -48,22 +49,22 @@ func (w ClusterMatch) Warnings() []engine.Warning {
 
 // Locate compares the named cluster with the cluster in the inventory. It returns a ClusterSwitchError unless the
 // resource is on the named cluster or is meant to move there.
-func (c *Clusters) Locate(ctx context.Context, name types.String, inventory engine.Inventory) (w ClusterMatch, err error) {
+func (c *Clusters) Locate(ctx context.Context, name types.String, inv inventory.Inventory) (w ClusterMatch, err error) {
 	cluster, err := c.connected(name)
 	if err != nil {
 		return w, err
 	}
-	if w.current, err = cluster.identify(ctx); err != nil || inventory.Owner == "" {
+	if w.current, err = cluster.identify(ctx); err != nil || inv.Owner == "" {
 		return w, err
 	}
-	recorded := inventory.Cluster
+	recorded := inv.Cluster
 	var same, sure bool
 	if recorded != nil {
 		same, sure = w.current.IsSame(*recorded)
 	}
 	if !sure { // The objects' UIDs tell, even to credentials for one namespace.
 		var known bool
-		if same, known, err = cluster.engine.IsOn(ctx, inventory); err != nil {
+		if same, known, err = cluster.engine.HasAnyOf(ctx, inv); err != nil {
 			return w, err
 		}
 		same = same || (!known && recorded == nil)
@@ -80,7 +81,7 @@ func (c *Clusters) Locate(ctx context.Context, name types.String, inventory engi
 		return w, nil
 	}
 	// Settings that were unknown in the plan come from a cluster that the same run has built.
-	if err := w.current.CheckChange(*recorded); err != nil && !inventory.Unverified {
+	if err := w.current.CheckChange(*recorded); err != nil && !inv.Unverified {
 		return w, diagnostics.ClusterSwitchError{Err: err}
 	}
 	w.Warning = &engine.Warning{
@@ -93,23 +94,23 @@ func (c *Clusters) Locate(ctx context.Context, name types.String, inventory engi
 
 // RecordIfMissing stores the cluster's identity during a refresh if state lacks it. Otherwise only an apply stores
 // it, so that other credentials for the same cluster do not change state.
-func (w ClusterMatch) RecordIfMissing(inventory *engine.Inventory) {
-	isLacking := inventory.Cluster == nil || (inventory.Cluster.UID == "" && w.current.UID != "")
-	if w.Warning == nil && isLacking && inventory.Move == nil {
-		inventory.Cluster = &w.current
+func (w ClusterMatch) RecordIfMissing(inv *inventory.Inventory) {
+	isLacking := inv.Cluster == nil || (inv.Cluster.UID == "" && w.current.UID != "")
+	if w.Warning == nil && isLacking && inv.Move == nil {
+		inv.Cluster = &w.current
 	}
 }
 
 // Record stores the cluster's identity after an apply. Only a successful apply moves the resource to another
 // cluster.
-func (w ClusterMatch) Record(inventory *engine.Inventory) {
-	if w.Warning != nil && inventory.Unfinished {
+func (w ClusterMatch) Record(inv *inventory.Inventory) {
+	if w.Warning != nil && inv.Unfinished {
 		return
 	}
-	if w.Warning == nil && w.current.UID == "" && inventory.Cluster != nil {
-		w.current.UID = inventory.Cluster.UID
+	if w.Warning == nil && w.current.UID == "" && inv.Cluster != nil {
+		w.current.UID = inv.Cluster.UID
 	}
-	if inventory.Move == nil {
-		inventory.Cluster = &w.current
+	if inv.Move == nil {
+		inv.Cluster = &w.current
 	}
 }

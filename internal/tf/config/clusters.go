@@ -20,7 +20,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/typed/lightrun"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/operators"
 )
 
 // Reasons why a cluster has no engine, other than invalid settings.
@@ -144,7 +144,7 @@ func (c *cluster) connect() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.title, err)
 	}
-	c.engine = engine.New(client, lightrun.Injector{})
+	c.engine = engine.New(client, operators.Known)
 	c.identity = identity
 	return nil
 }

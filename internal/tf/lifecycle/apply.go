@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
@@ -24,8 +25,8 @@ var ErrSourcesChanged = errors.New("the sources have changed since the plan was 
 
 // Outcome describes the objects on the cluster after an apply. After a failure it differs from the plan.
 type Outcome struct {
-	Inventory engine.Inventory
-	Views     map[string]string
+	Inventory inventory.Inventory
+	Summaries map[string]string
 }
 
 // Create implements resource.Resource.
@@ -58,7 +59,7 @@ func (l *Resource[M]) apply(ctx context.Context, timeout time.Duration, c Change
 	diagnostics.Report(c.Diags, ApplySummary, err)
 	if result == nil && !c.IsCreate() && copyProtections(ctx, c.Prior, c.Planned) {
 		c.Inventory.Unfinished = true // The objects have yet to be marked as kept.
-		result = &Outcome{c.Inventory, c.ViewsBefore()}
+		result = &Outcome{c.Inventory, c.SummariesBefore()}
 	}
 	if result == nil {
 		return
@@ -66,9 +67,9 @@ func (l *Resource[M]) apply(ctx context.Context, timeout time.Duration, c Change
 	state := c.StateAfter(result.Inventory)
 	copyProtections(ctx, state, c.Planned)
 	shared := state.Shared()
-	shared.ID, shared.Objects = types.StringValue(result.Inventory.Owner), attr.FromStringMap(result.Views)
+	shared.ID, shared.Objects = types.StringValue(result.Inventory.Owner), attr.FromStringMap(result.Summaries)
 	if shared.Drift = attr.FromStrings(); result.Inventory.Unfinished {
-		shared.Drift = attr.FromStrings(engine.UnfinishedLine)
+		shared.Drift = attr.FromStrings(engine.Unfinished.String())
 	}
 	settleMove(&result.Inventory, shared, c.Planned.Shared())
 	if where != nil {
@@ -99,27 +100,27 @@ func (l *Resource[M]) attempt(ctx context.Context, timeout time.Duration, c *Cha
 	return result, &where, err
 }
 
-// ApplyPlan applies a plan. It returns no outcome if a create failed and must not be saved as tainted, which the
-// engine signals with an empty inventory.
-func (c Change[M]) ApplyPlan(ctx context.Context, plan *engine.Plan) (engine.Result, *Outcome, error) {
-	result, err := c.Cluster.Apply(ctx, plan)
-	if diagnostics.Warn(c.Diags, result.Warnings); err != nil && c.IsCreate() && len(result.Inventory.Records) == 0 {
-		return result, nil, err
+// OutcomeOf reports the warnings of an apply and returns its outcome. It returns nil if a create failed and must
+// not be saved as tainted, which the engine signals with an empty inventory.
+func (c Change[M]) OutcomeOf(plan *engine.Plan, result engine.Result) *Outcome {
+	diagnostics.Warn(c.Diags, result.Warnings)
+	if result.Inventory.Unfinished && c.IsCreate() && len(result.Inventory.Records) == 0 {
+		return nil
 	}
-	return result, &Outcome{result.Inventory, plan.ViewsAfter(result.Inventory, c.ViewsBefore())}, err
+	return &Outcome{result.Inventory, plan.SummariesAfter(result.Inventory, c.SummariesBefore())}
 }
 
 // StateAfter returns the model to save. After a failed update that is the prior model, so that the next plan shows
 // the change again.
-func (c Change[M]) StateAfter(inventory engine.Inventory) M {
-	if inventory.Unfinished && !c.IsCreate() {
+func (c Change[M]) StateAfter(inv inventory.Inventory) M {
+	if inv.Unfinished && !c.IsCreate() {
 		return c.Prior
 	}
 	return c.Planned
 }
 
-// ViewsBefore returns the `objects` attribute of the prior state, or nil for a create.
-func (c Change[M]) ViewsBefore() map[string]string {
+// SummariesBefore returns the `objects` attribute of the prior state, or nil for a create.
+func (c Change[M]) SummariesBefore() map[string]string {
 	if c.IsCreate() {
 		return nil
 	}

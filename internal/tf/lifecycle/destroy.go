@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -28,29 +29,29 @@ func (l *Resource[M]) planDestroy(ctx context.Context, req resource.ModifyPlanRe
 		return
 	}
 	shared := state.Shared()
-	inventory, inventoryErr := shared.inventory(ctx, req.Private)
+	inv, inventoryErr := shared.inventory(ctx, req.Private)
 	policy, policyErr := shared.Policy(ctx)
 	cluster, clusterErr := l.Clusters.Engine(shared.Cluster)
 	if diagnostics.Report(&resp.Diagnostics, planSummary, errors.Join(inventoryErr, policyErr)) || errors.Is(clusterErr, config.ErrClusterGone) {
 		return
 	}
-	if cluster.MayAsk(ctx) {
+	if cluster.CanPreview(ctx) {
 		limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), 15*time.Second)
 		defer cancel()
-		where, err := l.Clusters.Locate(limited, shared.Cluster, inventory)
+		where, err := l.Clusters.Locate(limited, shared.Cluster, inv)
 		if _, switched := errors.AsType[diagnostics.ClusterSwitchError](err); switched {
 			diagnostics.Report(&resp.Diagnostics, planSummary, err)
 			return
 		}
 		diagnostics.Warn(&resp.Diagnostics, where.Warnings())
 		if !policy.Keep {
-			diagnostics.Report(&resp.Diagnostics, planSummary, cluster.PlanDestroy(inventory.Owner))
+			diagnostics.Report(&resp.Diagnostics, planSummary, cluster.Siblings().PlanDestroy(inv.Owner))
 		}
 	}
 	if prior, ok := any(state).(WithDeletionWarning); ok && !policy.Keep {
 		diagnostics.Warn(&resp.Diagnostics, []engine.Warning{prior.DeletionWarning()})
 	}
-	diagnostics.Warn(&resp.Diagnostics, cluster.PreviewDestroy(ctx, inventory, policy))
+	diagnostics.Warn(&resp.Diagnostics, cluster.PreviewDestroy(ctx, inv, policy))
 }
 
 // Delete implements resource.Resource.
@@ -67,9 +68,9 @@ func (l *Resource[M]) Delete(ctx context.Context, req resource.DeleteRequest, re
 func (l *Resource[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {
 	shared := state.Shared()
 	cluster, err := l.Clusters.Engine(shared.Cluster)
-	inventory, inventoryErr := shared.inventory(ctx, private)
+	inv, inventoryErr := shared.inventory(ctx, private)
 	timeout, diags := shared.Timeouts.Delete(ctx, attr.DefaultTimeout)
-	if l.clusterUnconfirmed(inventory) {
+	if l.clusterUnconfirmed(inv) {
 		return nil, errors.New("it was moved from another provider, and until that is applied it is not known on which cluster it is: apply first")
 	} else if errors.Is(err, config.ErrClusterGone) {
 		return nil, nil
@@ -77,22 +78,22 @@ func (l *Resource[M]) destroy(ctx context.Context, state M, private privateState
 	if err := errors.Join(err, inventoryErr, diagnostics.AsError(diags)); err != nil {
 		return nil, err
 	}
-	defer cluster.BeginDestroy()()
+	defer cluster.Siblings().BeginDestroy()()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	where, err := l.Clusters.Locate(kube.WithPatience(ctx, kube.Long), shared.Cluster, inventory)
+	where, err := l.Clusters.Locate(kube.WithPatience(ctx, kube.Long), shared.Cluster, inv)
 	if err != nil {
 		return nil, err
 	}
 	r := Clients{l.Data, cluster}
 	if next := successorIn(ctx, private); next != nil && next.mayResume(state) {
-		if unfinished, err := l.driver.HandOver(ctx, r, state, inventory); err != nil {
+		if unfinished, err := l.driver.HandOver(ctx, r, state, inv); err != nil {
 			return nil, err
 		} else if unfinished {
-			return leftForSuccessor(inventory), nil
+			return leftForSuccessor(inv), nil
 		}
 	}
-	warnings, err := l.driver.Destroy(ctx, r, state, inventory)
+	warnings, err := l.driver.Destroy(ctx, r, state, inv)
 	return append(where.Warnings(), warnings...), err
 }
 
@@ -160,10 +161,10 @@ func (s *successor) mayResume(tainted Model) bool {
 	return s.Objects == nil || slices.ContainsFunc(s.Objects, func(name string) bool { return existing[name] != nil })
 }
 
-func leftForSuccessor(inventory engine.Inventory) []engine.Warning {
+func leftForSuccessor(inv inventory.Inventory) []engine.Warning {
 	return []engine.Warning{{
 		Summary: "The objects of a failed create were left for its replacement",
 		Detail: "It goes on from there. Until it has resumed them, no state tracks these: " +
-			object.Enumerate(inventory.IDs()),
+			object.Enumerate(inv.IDs()),
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -28,44 +29,44 @@ func (l *Resource[M]) ImportState(ctx context.Context, req resource.ImportStateR
 			return
 		}
 	}
-	state, inventory, err := l.read(ctx, cluster, name, &resp.State)
+	state, inv, err := l.read(ctx, cluster, name, &resp.State)
 	if diagnostics.Report(&resp.Diagnostics, importSummary, err) {
 		return
 	}
-	if owner := inventory.Predecessor; ownership.IsID(owner) {
+	if owner := inv.Predecessor; ownership.IsID(owner) {
 		resp.Diagnostics.AddWarning("Another resource's mark stays until the first change", fmt.Sprintf(
 			`%s carries the id %s. If that resource still exists, have it let go with on_destroy = "keep", or it may delete what is imported here.`, name, owner))
 	}
 	setIdentity(ctx, resp.Identity, state, &resp.Diagnostics)
-	diagnostics.Report(&resp.Diagnostics, importSummary, saveInventory(ctx, resp.Private, inventory))
+	diagnostics.Report(&resp.Diagnostics, importSummary, saveInventory(ctx, resp.Private, inv))
 }
 
 // read makes the state of a resource for what exists already, with arguments that describe it.
-func (l *Resource[M]) read(ctx context.Context, clusterName types.String, name string, into *tfsdk.State) (M, engine.Inventory, error) {
+func (l *Resource[M]) read(ctx context.Context, clusterName types.String, name string, into *tfsdk.State) (M, inventory.Inventory, error) {
 	state := l.newModel()
 	cluster, err := l.Clusters.Engine(clusterName)
 	if err != nil {
-		return state, engine.Inventory{}, err
+		return state, inventory.Inventory{}, err
 	}
-	inventory, found, err := l.driver.Find(ctx, cluster, name)
+	inv, found, err := l.driver.Find(ctx, cluster, name)
 	if err != nil {
-		return state, inventory, err
+		return state, inv, err
 	}
 	found["cluster"] = clusterName.ValueStringPointer()
-	if err := diagnostics.AsError(newState(ctx, into, state, inventory, found)); err != nil {
-		return state, inventory, err
+	if err := diagnostics.AsError(newState(ctx, into, state, inv, found)); err != nil {
+		return state, inv, err
 	}
 	// If this fails, so does the plan of those arguments, which is the place to say why.
-	c := Change[M]{Clients: Clients{l.Data, cluster}, Config: state, Planned: state, Prior: state, Inventory: inventory}
-	if recognized, err := l.driver.Recognize(ctx, c); recognized != nil && err == nil {
-		inventory, state.Shared().Objects = recognized.Inventory, attr.FromStringMap(recognized.Views)
+	c := Change[M]{Clients: Clients{l.Data, cluster}, Config: state, Planned: state, Prior: state, Inventory: inv}
+	if recognized, err := l.driver.MatchImported(ctx, c); recognized != nil && err == nil {
+		inv, state.Shared().Objects = recognized.Inventory, attr.FromStringMap(recognized.Summaries)
 	}
-	return state, inventory, diagnostics.AsError(into.Set(ctx, state))
+	return state, inv, diagnostics.AsError(into.Set(ctx, state))
 }
 
 // newState fills in a state, and its model, for objects that have not been applied.
-func newState(ctx context.Context, state *tfsdk.State, into Model, inventory engine.Inventory, found attr.Arguments) (diags diag.Diagnostics) {
-	all := attr.Arguments{"id": inventory.Owner, "objects": NotAppliedViews(inventory), "drift": []string{}}
+func newState(ctx context.Context, state *tfsdk.State, into Model, inv inventory.Inventory, found attr.Arguments) (diags diag.Diagnostics) {
+	all := attr.Arguments{"id": inv.Owner, "objects": engine.NotAppliedSummaries(inv), "drift": []string{}}
 	maps.Copy(all, found)
 	for name, value := range all {
 		kind, kindDiags := state.Schema.TypeAtPath(ctx, path.Root(name))
@@ -78,13 +79,4 @@ func newState(ctx context.Context, state *tfsdk.State, into Model, inventory eng
 		}
 	}
 	return append(diags, state.Get(ctx, into)...)
-}
-
-// NotAppliedViews returns an `objects` value that shows every object in the inventory as not applied.
-func NotAppliedViews(inventory engine.Inventory) map[string]string {
-	views := map[string]string{}
-	for id := range inventory.Records {
-		views[id.String()] = engine.NotApplied
-	}
-	return views
 }

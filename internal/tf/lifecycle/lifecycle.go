@@ -15,8 +15,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -68,16 +71,16 @@ type Driver[M Model] interface {
 	// Apply returns no outcome if there is no state to save. Otherwise it has set the type's own
 	// computed attributes in the model that StateAfter names.
 	Apply(ctx context.Context, timeout time.Duration, c Change[M]) (*Outcome, error)
-	Refresh(ctx context.Context, r Clients, state M, inventory engine.Inventory) (_ engine.Inventory, drift []string, _ error)
+	Refresh(ctx context.Context, r Clients, state M, inv inventory.Inventory) (inventory.Inventory, []drift.Finding, error)
 	// HandOver leaves the objects to the resource's replacement if its create did not finish, and reports whether it has.
-	HandOver(ctx context.Context, r Clients, state M, inventory engine.Inventory) (bool, error)
-	Destroy(ctx context.Context, r Clients, state M, inventory engine.Inventory) ([]engine.Warning, error)
+	HandOver(ctx context.Context, r Clients, state M, inv inventory.Inventory) (bool, error)
+	Destroy(ctx context.Context, r Clients, state M, inv inventory.Inventory) ([]engine.Warning, error)
 
 	// Find reads what an import ID names, its cluster taken off, and writes nothing.
-	Find(ctx context.Context, cluster *engine.Engine, name string) (engine.Inventory, attr.Arguments, error)
-	// Recognize is given what Find returned, as a change. It may add to the arguments, and its outcome
+	Find(ctx context.Context, cluster *engine.Engine, name string) (inventory.Inventory, attr.Arguments, error)
+	// MatchImported is given what Find returned, as a change. It may add to the arguments, and its outcome
 	// has as applied the objects that they already describe. It has none if it cannot tell.
-	Recognize(ctx context.Context, c Change[M]) (*Outcome, error)
+	MatchImported(ctx context.Context, c Change[M]) (*Outcome, error)
 	// List returns names for Find. Only blueprints are given a kind.
 	List(ctx context.Context, cluster *engine.Engine, kind string, query kube.Query) ([]string, error)
 }
@@ -94,7 +97,7 @@ type Change[M Model] struct {
 	Clients
 	// Prior is nil for a create.
 	Config, Planned, Prior M
-	Inventory              engine.Inventory
+	Inventory              inventory.Inventory
 	Diags                  *diag.Diagnostics
 }
 
@@ -134,46 +137,47 @@ func (l *Resource[M]) Read(ctx context.Context, req resource.ReadRequest, resp *
 // refresh never drops the resource from state: a missing object is drift, which the apply repairs.
 func (l *Resource[M]) refresh(ctx context.Context, state M, private privateState, diags *diag.Diagnostics) error {
 	shared := state.Shared()
-	inventory, err := shared.inventory(ctx, private)
+	inv, err := shared.inventory(ctx, private)
 	if err != nil {
 		return err
 	}
 	cluster, err := l.Clusters.Engine(shared.Cluster)
 	switch {
-	case l.clusterUnconfirmed(inventory):
+	case l.clusterUnconfirmed(inv):
 		return nil
 	case errors.Is(err, config.ErrClusterGone):
 		shared.Drift = attr.FromStrings()
 		return nil
 	case errors.Is(err, config.ErrClusterUnknown):
-		inventory.Unverified = true // It may turn out to be a new, empty cluster.
-		return saveInventory(ctx, private, inventory)
+		inv.Unverified = true // It may turn out to be a new, empty cluster.
+		return saveInventory(ctx, private, inv)
 	case err != nil:
 		return err
 	}
-	if inventory.Move != nil {
-		inventory.Move.Located = true
+	if inv.Move != nil {
+		inv.Move.ClusterConfirmed = true
 	}
-	refreshed, drift, refreshErr := l.driver.Refresh(ctx, Clients{l.Data, cluster}, state, inventory)
+	refreshed, findings, refreshErr := l.driver.Refresh(ctx, Clients{l.Data, cluster}, state, inv)
 	if refreshErr != nil && !kube.IsRejection(refreshErr) { // Another cluster may well deny us, which is then not the news.
 		return refreshErr
 	}
-	where, err := l.Clusters.Locate(ctx, shared.Cluster, inventory)
+	where, err := l.Clusters.Locate(ctx, shared.Cluster, inv)
 	if _, switched := errors.AsType[diagnostics.ClusterSwitchError](err); switched || refreshErr == nil {
 		refreshErr = err
 	}
 	if refreshErr != nil {
 		return refreshErr
 	}
-	if where.RecordIfMissing(&refreshed); where.Warning != nil && inventory.Cluster != nil {
-		drift = slices.Insert(drift, 0, otherClusterLine)
+	if where.RecordIfMissing(&refreshed); where.Warning != nil && inv.Cluster != nil {
+		findings = slices.Insert(findings, 0, drift.Finding{Problem: otherClusterLine})
 	}
 	diagnostics.Warn(diags, where.Warnings())
-	shared.Drift = attr.FromStrings(drift...)
-	if len(refreshed.Records) > len(inventory.Records) { // So that the plan shows what becomes of them.
-		views := NotAppliedViews(refreshed)
-		maps.Copy(views, attr.StringMap(shared.Objects))
-		shared.Objects = attr.FromStringMap(views)
+	shared.Drift = driftAttribute(findings)
+	refreshed.Drifted = driftedObjects(findings)
+	if len(refreshed.Records) > len(inv.Records) { // So that the plan shows what becomes of them.
+		summaries := engine.NotAppliedSummaries(refreshed)
+		maps.Copy(summaries, attr.StringMap(shared.Objects))
+		shared.Objects = attr.FromStringMap(summaries)
 	}
 	return saveInventory(ctx, private, refreshed)
 }
@@ -182,6 +186,23 @@ func (l *Resource[M]) refresh(ctx context.Context, state M, private privateState
 type EngineDriver[M Model] struct{}
 
 // HandOver implements Driver.
-func (EngineDriver[M]) HandOver(ctx context.Context, r Clients, _ M, inventory engine.Inventory) (bool, error) {
-	return r.Cluster.HandOver(ctx, inventory)
+func (EngineDriver[M]) HandOver(ctx context.Context, r Clients, _ M, inv inventory.Inventory) (bool, error) {
+	return r.Cluster.HandOver(ctx, inv)
+}
+
+func driftAttribute(findings []drift.Finding) types.List {
+	lines := make([]string, len(findings))
+	for i, finding := range findings {
+		lines[i] = finding.String()
+	}
+	return attr.FromStrings(lines...)
+}
+
+func driftedObjects(findings []drift.Finding) (ids []object.ID) {
+	for _, finding := range findings {
+		if finding.Object != (object.ID{}) {
+			ids = append(ids, finding.Object)
+		}
+	}
+	return slices.Compact(ids)
 }

@@ -13,10 +13,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/operators"
 )
 
 // SharedModel holds the attributes that every Kubernetes resource has.
@@ -55,19 +58,21 @@ func (m *SharedModel) Declaration(ctx context.Context) (engine.Declaration, erro
 
 // Policy returns the engine policy that the shared arguments describe.
 func (m *SharedModel) Policy(ctx context.Context) (engine.Policy, error) {
-	var deletion struct {
+	var options struct {
 		GracePeriodSeconds types.Int64  `tfsdk:"grace_period_seconds"`
 		PropagationPolicy  types.String `tfsdk:"propagation_policy"`
 	}
-	diags := m.DeleteOptions.As(ctx, &deletion, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})
+	diags := m.DeleteOptions.As(ctx, &options, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})
 	return engine.Policy{
-		IfExists:           cmp.Or(ownership.IfExists(m.IfExists.ValueString()), ownership.IfExistsFail),
-		Keep:               m.keeps(),
-		AllowDataLoss:      m.AllowDataLoss.ValueBool(),
-		ShowValues:         m.ShowValues.ValueBool(),
-		Wait:               m.Wait.IsNull() || m.Wait.ValueBool(),
-		GracePeriodSeconds: deletion.GracePeriodSeconds.ValueInt64Pointer(),
-		Propagation:        metav1.DeletionPropagation(deletion.PropagationPolicy.ValueString()),
+		IfExists:      cmp.Or(ownership.IfExists(m.IfExists.ValueString()), ownership.IfExistsFail),
+		Keep:          m.keeps(),
+		AllowDataLoss: m.AllowDataLoss.ValueBool(),
+		ShowValues:    m.ShowValues.ValueBool(),
+		Wait:          m.Wait.IsNull() || m.Wait.ValueBool(),
+		DeleteOptions: deletion.Options{
+			GracePeriodSeconds: options.GracePeriodSeconds.ValueInt64Pointer(),
+			Propagation:        metav1.DeletionPropagation(options.PropagationPolicy.ValueString()),
+		},
 	}, diagnostics.AsError(diags)
 }
 
@@ -101,31 +106,31 @@ type privateState interface {
 const inventoryKey = "inventory"
 
 // inventory falls back on the attributes, as the delete of a tainted resource gets no private state.
-func (m *SharedModel) inventory(ctx context.Context, private privateState) (engine.Inventory, error) {
+func (m *SharedModel) inventory(ctx context.Context, private privateState) (inventory.Inventory, error) {
 	stored, diags := private.GetKey(ctx, inventoryKey)
 	if diags.HasError() {
-		return engine.Inventory{}, diagnostics.AsError(diags)
+		return inventory.Inventory{}, diagnostics.AsError(diags)
 	}
 	if stored != nil {
-		inventory, err := engine.DecodeInventory(m.ID.ValueString(), stored)
+		inv, err := inventory.Decode(m.ID.ValueString(), stored)
 		if err != nil {
-			return inventory, fmt.Errorf("reading the resource's private state: %w", err)
+			return inv, fmt.Errorf("reading the resource's private state: %w", err)
 		}
-		return inventory, nil
+		return inv, nil
 	}
 	var ids []object.ID
 	for name := range m.Objects.Elements() {
 		id, err := object.ParseID(name)
 		if err != nil {
-			return engine.Inventory{}, err
+			return inventory.Inventory{}, err
 		}
 		ids = append(ids, id)
 	}
-	return engine.InventoryOf(m.ID.ValueString(), ids), nil
+	return inventory.FromNames(m.ID.ValueString(), ids, operators.Known.DataKinds), nil
 }
 
-func saveInventory(ctx context.Context, private privateState, inventory engine.Inventory) error {
-	stored, err := inventory.Encode()
+func saveInventory(ctx context.Context, private privateState, inv inventory.Inventory) error {
+	stored, err := inv.Encode()
 	if err != nil {
 		return err
 	}

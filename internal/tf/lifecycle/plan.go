@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -126,4 +127,13 @@ func (p *PlanRequest[M]) ListChanges(plan *engine.Plan, preamble string) {
 	if len(lines) > 0 {
 		p.Diags.AddWarning("Planned objects", preamble+"\n\n"+strings.Join(lines, "\n"))
 	}
+}
+
+// HasDrifted reports whether the apply may have to repair an object. If state shows drift but the inventory
+// does not say where, that is true of every object.
+func (p *PlanRequest[M]) HasDrifted(id object.ID) bool {
+	if p.IsCreate() || len(p.Prior.Shared().Drift.Elements()) == 0 {
+		return false
+	}
+	return p.Inventory.Unfinished || len(p.Inventory.Drifted) == 0 || slices.Contains(p.Inventory.Drifted, id)
 }

@@ -36,7 +36,7 @@ type Replacement struct{ Argument, Reason string }
 // replacement returns the arguments that force one, or an error if it would lose data unasked.
 func (p *PlanRequest[M]) replacement(ctx context.Context) (arguments path.Paths, err error) {
 	before := p.Prior.Location()
-	if p.Inventory.IsUnlocated() {
+	if p.Inventory.ClusterUnconfirmed() {
 		before["cluster"] = p.Config.Shared().Cluster
 	}
 	for name, value := range p.Config.Location() {
@@ -63,5 +63,5 @@ func (p *PlanRequest[M]) replacement(ctx context.Context) (arguments path.Paths,
 			return nil, err
 		}
 	}
-	return arguments, cluster.GuardMove(ctx, p.Inventory)
+	return arguments, cluster.CheckReplace(ctx, p.Inventory)
 }

@@ -25,7 +25,7 @@ type Action struct {
 	config.Data
 	Name, Description string
 	Attributes        map[string]schema.Attribute
-	Restart           func(ctx context.Context, site *typed.Site, meta typed.Meta, cfg types.Object) error
+	Restart           func(ctx context.Context, scope *typed.Scope, meta typed.Meta, cfg types.Object) error
 }
 
 var _ action.ActionWithConfigure = (*Action)(nil)
@@ -66,7 +66,7 @@ func (a *Action) Invoke(ctx context.Context, req action.InvokeRequest, resp *act
 	timeout, _ := time.ParseDuration(attr.StringField(config, "timeout").ValueString()) // The schema has checked it.
 	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), cmp.Or(timeout, attr.DefaultTimeout))
 	defer cancel()
-	site := &typed.Site{Engine: cluster, Policy: engine.Policy{Wait: !config.Attributes()["wait"].Equal(types.BoolValue(false))}}
+	scope := &typed.Scope{Engine: cluster, Policy: engine.Policy{Wait: !config.Attributes()["wait"].Equal(types.BoolValue(false))}}
 	meta := typed.Meta{Namespace: attr.OrDefault(attr.StringField(config, "namespace"), attr.DefaultNamespace).ValueString(), Name: attr.StringField(config, "name").ValueString()}
-	diagnostics.Report(&resp.Diagnostics, summary, a.Restart(ctx, site, meta, config))
+	diagnostics.Report(&resp.Diagnostics, summary, a.Restart(ctx, scope, meta, config))
 }

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -14,94 +16,97 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// ResourceModel is the model of a resource whose arguments convert to a typed.Design.
-type ResourceModel[M any, D typed.Design] interface {
+// ResourceModel is the Terraform model of a typed resource. R is its reconciler, and S is that one's status.
+type ResourceModel[M, R, S any] interface {
 	lifecycle.Model
 	Typed() *Model
-	// Design reads a known configuration or a state. Earlier choices are in chosen, which may be nil.
-	Design(ctx context.Context, chosen M) (D, error)
-	// PlanComputed makes unknown what an apply may change. The design is nil while the configuration
-	// is unknown, and so is the prior state unless its objects are known to be in order.
-	PlanComputed(design D, config, intact M)
-	Observe(design D, o attr.Observer)
+	// Reconciler converts a known configuration or a state. If an optional argument keeps its last value,
+	// that value is in prior, which may be nil.
+	Reconciler(ctx context.Context, prior M) (R, error)
+	// PlanComputed marks the computed attributes that an apply may change as unknown. The reconciler is nil
+	// while the configuration is unknown. undrifted is the prior state if it has no drift, and otherwise nil.
+	PlanComputed(reconciler R, config, undrifted M)
+	// SetStatus copies the status into the computed attributes.
+	SetStatus(status S, o attr.Observer)
 }
 
-// driver plans by a design's declaration for the newest release, so that no planned value
-// depends on the cluster, and applies the one for the installed release.
-type driver[M ResourceModel[M, D], D typed.Design] struct {
+// driver implements lifecycle.Driver for all typed resources. Planned values come from objects that are built
+// without facts, so they do not depend on the cluster. An apply builds the objects for the cluster's facts.
+type driver[M ResourceModel[M, R, S], R typed.Reconciler[F, S], F, S any] struct {
 	lifecycle.EngineDriver[M]
-	catalog  typed.Catalog[D]
-	describe func(D) attr.Arguments
+	importer  typed.Importer[R]
+	arguments func(R) attr.Arguments
 }
 
-const surveyTimeout = 15 * time.Second
-
-func siteOf(ctx context.Context, r lifecycle.Clients, m lifecycle.Model, inventory engine.Inventory) (*typed.Site, error) {
-	policy, err := m.Shared().Policy(ctx)
-	return &typed.Site{Engine: r.Cluster, Hosts: r.Hosts.Find, Policy: policy, Inventory: inventory}, err
-}
-
-// newPlan returns nil while only the cluster can tell which objects there are.
-func (driver[M, D]) newPlan(ctx context.Context, c lifecycle.Change[M], site *typed.Site, design D) (*engine.Plan, error) {
-	declaration, err := c.Config.Shared().Declaration(ctx)
-	if err != nil {
-		return nil, err
+// convert returns the reconciler and the scope for a model.
+func (driver[M, R, F, S]) convert(
+	ctx context.Context, clients lifecycle.Clients, model, prior M, inv inventory.Inventory,
+) (R, *typed.Scope, error) {
+	reconciler, reconcilerErr := model.Reconciler(ctx, prior)
+	policy, policyErr := model.Shared().Policy(ctx)
+	ignores, ignoresErr := model.Shared().Ignores(ctx)
+	scope := &typed.Scope{
+		Engine:    clients.Cluster,
+		Policy:    policy,
+		Ignore:    ignores,
+		Prior:     inv,
+		Inventory: inv,
+		Hosts:     clients.Hosts.Find,
 	}
-	declaration.Wait = false // The design knows better what to wait for.
-	if err := site.Declare(design, &declaration); err != nil || design.Main().Kind == "" {
-		return nil, err
-	}
-	return engine.NewPlan(declaration, c.Inventory)
+	return reconciler, scope, errors.Join(reconcilerErr, policyErr, ignoresErr)
 }
 
-func (d driver[M, D]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]) error {
-	var chosen, intact M
-	var design D
+func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]) error {
+	var prior, undrifted M
 	if !p.ConfigKnown {
-		p.Planned.PlanComputed(design, p.Config, intact)
+		var unknown R
+		p.Planned.PlanComputed(unknown, p.Config, undrifted)
 		return nil
-	} else if p.ClusterKnown && !p.IsCreate() {
-		if chosen = p.Prior; len(chosen.Shared().Drift.Elements()) == 0 {
-			intact = chosen
+	}
+	if p.ClusterKnown && !p.IsCreate() {
+		prior = p.Prior
+		if len(prior.Shared().Drift.Elements()) == 0 {
+			undrifted = prior
 		}
 	}
-	design, designErr := p.Config.Design(ctx, chosen)
-	site, siteErr := siteOf(ctx, p.Clients, p.Config, p.Inventory)
-	if err := errors.Join(designErr, siteErr); err != nil {
+	reconciler, scope, err := d.convert(ctx, p.Clients, p.Config, prior, p.Inventory)
+	if err != nil {
 		return err
 	}
-	plan, err := d.newPlan(ctx, p.Change, site, design)
+	var noFacts F
+	plan, _, err := typed.Plan(reconciler, scope, noFacts)
 	if err != nil {
 		return err
 	}
 	if plan != nil && p.ClusterKnown {
 		p.CheckIgnores(ctx, plan)
-		views, _ := plan.Views(p.ViewsBefore())
-		p.Planned.Shared().Objects = attr.FromStringMap(views)
-		if p.IsUnchanged() && maps.Equal(views, p.ViewsBefore()) {
+		summaries, _ := plan.Summaries(p.SummariesBefore())
+		p.Planned.Shared().Objects = attr.FromStringMap(summaries)
+		if p.IsUnchanged() && maps.Equal(summaries, p.SummariesBefore()) {
 			return nil
 		}
 	}
-	p.Planned.PlanComputed(design, p.Config, intact)
-	return d.preview(ctx, p, site, design)
+	p.Planned.PlanComputed(reconciler, p.Config, undrifted)
+	return d.preview(ctx, p, reconciler, scope)
 }
 
-// preview warns of what the installed release would refuse: the same apply may be about to upgrade it.
-func (d driver[M, D]) preview(ctx context.Context, p lifecycle.PlanRequest[M], site *typed.Site, design D) error {
-	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), surveyTimeout)
+// preview only warns if the installed operator would reject the spec, because the same apply may upgrade it first.
+func (driver[M, R, F, S]) preview(ctx context.Context, p lifecycle.PlanRequest[M], r R, scope *typed.Scope) error {
+	ctx, cancel := engine.PreviewContext(ctx)
 	defer cancel()
-	if p.Cluster == nil || !p.Cluster.Client().Reachable(ctx) {
+	if !p.Cluster.IsReachable(ctx) {
 		return nil
 	}
-	site.Planning = true
-	err := design.Survey(ctx, site)
-	if diagnostics.Warn(p.Diags, site.Warnings); err != nil {
+	scope.Planning = true
+	facts, err := r.Preflight(ctx, scope)
+	diagnostics.Warn(p.Diags, scope.Warnings)
+	if err != nil {
 		if !typed.IsNotYet(err) && !kube.IsPassing(err) {
-			p.Diags.AddWarning(engine.RefusalSummary, err.Error())
+			p.Diags.AddWarning(engine.WouldFailSummary, err.Error())
 		}
 		return nil
 	}
-	plan, err := d.newPlan(ctx, p.Change, site, design)
+	plan, _, err := typed.Plan(r, scope, facts)
 	if err != nil {
 		return err
 	}
@@ -110,82 +115,77 @@ func (d driver[M, D]) preview(ctx context.Context, p lifecycle.PlanRequest[M], s
 	return err
 }
 
-func (d driver[M, D]) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Change[M]) (*lifecycle.Outcome, error) {
-	design, designErr := c.Config.Design(ctx, c.Planned)
-	site, siteErr := siteOf(ctx, c.Clients, c.Config, c.Inventory)
-	if err := errors.Join(designErr, siteErr); err != nil {
+func (d driver[M, R, F, S]) Apply(
+	ctx context.Context, timeout time.Duration, c lifecycle.Change[M],
+) (*lifecycle.Outcome, error) {
+	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Planned, c.Inventory)
+	if err != nil {
 		return nil, err
 	}
-	defer func() { diagnostics.Warn(c.Diags, site.Warnings) }()
+	defer func() { diagnostics.Warn(c.Diags, scope.Warnings) }()
 	limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
 	defer cancel()
-	if err := site.Patiently(limited, func() error { return design.Survey(limited, site) }); err != nil {
+	applied, err := typed.Apply(limited, reconciler, scope)
+	if applied.Plan == nil {
 		return nil, err
 	}
-	plan, err := d.newPlan(ctx, c, site, design)
-	if err != nil {
-		return nil, err
-	}
-	// The status is read within the apply, so that a create is not finished until it is known.
-	inspect := func(ctx context.Context, result engine.Result) error {
-		site.Inventory = result.Inventory
-		main, err := site.Get(ctx, design.Main())
-		if err == nil {
-			_, err = design.Inspect(ctx, site, main)
-		}
-		return err
-	}
-	result, after, err := c.ApplyPlan(limited, plan.AndThen(inspect))
-	if after == nil || (err != nil && !c.IsCreate()) {
-		return after, err
+	outcome := c.OutcomeOf(applied.Plan, applied.Result)
+	if outcome == nil || (err != nil && !c.IsCreate()) {
+		return outcome, err
 	}
 	if err != nil {
-		_ = inspect(ctx, result) // The apply has failed already, and the next refresh reads it all again.
+		// A tainted resource's state may hold no unknown values. If this fails too, the next refresh fills them in.
+		status, _ := typed.ReadStatus(ctx, reconciler, scope, applied.Main)
+		c.Planned.SetStatus(status, attr.Observer{})
+		return outcome, err
 	}
-	if c.Planned.Observe(design, attr.Observer{}); err != nil {
-		return after, err
-	}
-	after.Views, err = d.plannedViews(ctx, c, site, after.Inventory)
-	return after, err
+	c.Planned.SetStatus(applied.Status, attr.Observer{})
+	outcome.Summaries, err = d.plannedSummaries(ctx, c, outcome.Inventory)
+	return outcome, err
 }
 
-// plannedViews returns what the next plan will compare with, and notes that in the inventory.
-func (d driver[M, D]) plannedViews(ctx context.Context, c lifecycle.Change[M], site *typed.Site, after engine.Inventory) (map[string]string, error) {
-	design, err := c.Config.Design(ctx, c.Planned)
+// plannedSummaries returns the `objects` attribute that the next plan will compute, which has no facts. It
+// records in the inventory that those summaries stand for the objects that were applied.
+func (d driver[M, R, F, S]) plannedSummaries(
+	ctx context.Context, c lifecycle.Change[M], applied inventory.Inventory,
+) (map[string]string, error) {
+	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Planned, c.Inventory)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := d.newPlan(ctx, c, site, design)
+	var noFacts F
+	plan, _, err := typed.Plan(reconciler, scope, noFacts)
+	if plan == nil || err != nil {
+		return nil, err
+	}
+	plan.RecordAsShown(applied)
+	summaries, _ := plan.Summaries(c.SummariesBefore())
+	return summaries, nil
+}
+
+func (d driver[M, R, F, S]) Refresh(
+	ctx context.Context, clients lifecycle.Clients, state M, inv inventory.Inventory,
+) (inventory.Inventory, []drift.Finding, error) {
+	reconciler, scope, convertErr := d.convert(ctx, clients, state, state, inv)
+	result, findings, refreshErr := clients.Cluster.Refresh(ctx, inv, nil)
+	if err := errors.Join(convertErr, refreshErr); err != nil {
+		return inv, nil, err
+	}
+	status, more, err := reconciler.Observe(ctx, scope, result.Live[reconciler.Main()])
+	state.SetStatus(status, attr.Observer{Refresh: true})
+	return result.Inventory, append(findings, more...), err
+}
+
+func (d driver[M, R, F, S]) Destroy(
+	ctx context.Context, clients lifecycle.Clients, state M, inv inventory.Inventory,
+) ([]engine.Warning, error) {
+	reconciler, scope, err := d.convert(ctx, clients, state, state, inv)
 	if err != nil {
 		return nil, err
 	}
-	plan.NoteShown(after)
-	views, _ := plan.Views(c.ViewsBefore())
-	return views, nil
-}
-
-func (driver[M, D]) Refresh(ctx context.Context, r lifecycle.Clients, state M, inventory engine.Inventory) (engine.Inventory, []string, error) {
-	design, designErr := state.Design(ctx, state)
-	site, siteErr := siteOf(ctx, r, state, inventory)
-	result, drift, refreshErr := r.Cluster.Refresh(ctx, inventory, engine.Policy{})
-	if err := errors.Join(designErr, siteErr, refreshErr); err != nil {
-		return inventory, nil, err
-	}
-	beyond, err := design.Inspect(ctx, site, result.Live[design.Main()])
-	state.Observe(design, attr.Observer{Refresh: true})
-	return result.Inventory, append(drift, beyond...), err
-}
-
-func (driver[M, D]) Destroy(ctx context.Context, r lifecycle.Clients, state M, inventory engine.Inventory) ([]engine.Warning, error) {
-	design, designErr := state.Design(ctx, state)
-	site, siteErr := siteOf(ctx, r, state, inventory)
-	if err := errors.Join(designErr, siteErr); err != nil {
+	if scope.Inventory, err = clients.Cluster.FindOrphans(ctx, inv); err != nil {
 		return nil, err
 	}
-	var err error
-	if site.Inventory, err = r.Cluster.FindOrphans(ctx, inventory); err != nil {
-		return nil, err
-	}
-	err = design.Destroy(kube.WithPatience(ctx, kube.Long), site)
-	return site.Warnings, err
+	err = reconciler.Destroy(kube.WithPatience(ctx, kube.Long), scope)
+	return scope.Warnings, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
@@ -15,30 +16,30 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-func (d driver[M, D]) Find(ctx context.Context, cluster *engine.Engine, id string) (engine.Inventory, attr.Arguments, error) {
+func (d driver[M, R, F, S]) Find(ctx context.Context, cluster *engine.Engine, id string) (inventory.Inventory, attr.Arguments, error) {
 	namespace, name, err := attr.SplitNamespacedName(id)
 	if err != nil {
-		return engine.Inventory{}, nil, err
+		return inventory.Inventory{}, nil, err
 	}
-	if d.catalog.ClusterWide && name != id {
-		return engine.Inventory{}, nil, errors.New("the ID is not of the form [cluster:]name: this kind has no namespaces")
-	} else if d.catalog.ClusterWide {
+	if d.importer.ClusterScoped && name != id {
+		return inventory.Inventory{}, nil, errors.New("the ID is not of the form [cluster:]name: this kind has no namespaces")
+	} else if d.importer.ClusterScoped {
 		namespace = ""
 	}
-	design, inventory, err := d.catalog.Import(ctx, &typed.Site{Engine: cluster}, typed.Meta{Namespace: namespace, Name: name})
+	reconciler, inv, err := d.importer.Import(ctx, &typed.Scope{Engine: cluster}, typed.Meta{Namespace: namespace, Name: name})
 	if err != nil {
-		return inventory, nil, err
+		return inv, nil, err
 	}
-	found := d.describe(design)
+	found := d.arguments(reconciler)
 	if found["name"] = name; namespace != "" {
 		found["namespace"] = namespace
 	}
-	return inventory, found, nil
+	return inv, found, nil
 }
 
-// Recognize puts into labels, annotations and overrides what the other arguments would undo.
-func (d driver[M, D]) Recognize(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, error) {
-	after, undone, err := d.rehearse(ctx, c)
+// MatchImported puts into labels, annotations and overrides what the other arguments would undo.
+func (d driver[M, R, F, S]) MatchImported(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, error) {
+	after, undone, err := d.dryRun(ctx, c)
 	if err != nil || len(undone) == 0 {
 		return after, err
 	}
@@ -47,37 +48,38 @@ func (d driver[M, D]) Recognize(ctx context.Context, c lifecycle.Change[M]) (*li
 	if err := m.override(ctx, undone); err != nil {
 		return nil, err
 	}
-	if closer, _, err := d.rehearse(ctx, c); err == nil {
+	if closer, _, err := d.dryRun(ctx, c); err == nil {
 		return closer, nil
 	}
 	*m = plain // The design refuses those overrides.
 	return after, nil
 }
 
-// rehearse also returns the fields of the main object that the arguments would undo.
-func (d driver[M, D]) rehearse(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, typed.Fields, error) {
-	design, designErr := c.Config.Design(ctx, c.Prior)
-	site, siteErr := siteOf(ctx, c.Clients, c.Config, c.Inventory)
-	if err := errors.Join(designErr, siteErr); err != nil {
-		return nil, nil, err
-	}
-	site.Planning, site.Wait = true, false // What is there is recognized, ready or not.
-	if err := design.Survey(ctx, site); err != nil {
-		return nil, nil, err
-	}
-	plan, err := d.newPlan(ctx, c, site, design)
+// dryRun also returns the fields of the main object that the arguments would undo.
+func (d driver[M, R, F, S]) dryRun(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, typed.Fields, error) {
+	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Prior, c.Inventory)
 	if err != nil {
 		return nil, nil, err
 	}
-	inventory, undone, err := c.Cluster.Recognize(ctx, plan)
-	planned, viewsErr := d.plannedViews(ctx, c, site, inventory)
-	views := lifecycle.NotAppliedViews(inventory)
-	for id, record := range inventory.Records {
+	scope.Planning = true
+	scope.Wait = false // An import succeeds whether or not the objects are ready.
+	facts, err := reconciler.Preflight(ctx, scope)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, main, err := typed.Plan(reconciler, scope, facts)
+	if err != nil {
+		return nil, nil, err
+	}
+	inv, undone, err := c.Cluster.MatchImported(ctx, plan)
+	planned, viewsErr := d.plannedSummaries(ctx, c, inv)
+	summaries := engine.NotAppliedSummaries(inv)
+	for id, record := range inv.Records {
 		if record.Digest != "" {
-			views[id.String()] = planned[id.String()]
+			summaries[id.String()] = planned[id.String()]
 		}
 	}
-	return &lifecycle.Outcome{Inventory: inventory, Views: views}, withoutRemovals(undone[design.Main()]), errors.Join(err, viewsErr)
+	return &lifecycle.Outcome{Inventory: inv, Summaries: summaries}, withoutRemovals(undone[main]), errors.Join(err, viewsErr)
 }
 
 // withoutRemovals keeps of a merge patch what it sets. What a design adds to an object, it needs.
@@ -106,8 +108,8 @@ func (m *Model) override(ctx context.Context, fields typed.Fields) error {
 	return nil
 }
 
-func (d driver[M, D]) List(ctx context.Context, cluster *engine.Engine, _ string, query kube.Query) (names []string, err error) {
-	ids, err := d.catalog.List(ctx, &typed.Site{Engine: cluster}, query)
+func (d driver[M, R, F, S]) List(ctx context.Context, cluster *engine.Engine, _ string, query kube.Query) (names []string, err error) {
+	ids, err := d.importer.List(ctx, &typed.Scope{Engine: cluster}, query)
 	for _, id := range ids {
 		names = append(names, path.Join(id.Namespace, id.Name))
 	}

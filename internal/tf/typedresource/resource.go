@@ -9,11 +9,13 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// New returns a typed resource whose model is a T. The describe function is the inverse of the model's Design
-// method, and is used for imports.
+// New returns a typed resource whose model is a T. For an import, the importer reads a reconciler from the
+// cluster, and arguments converts it back to Terraform arguments.
 func New[T any, M interface {
 	*T
-	ResourceModel[M, D]
-}, D typed.Design](name string, s schema.Schema, catalog typed.Catalog[D], describe func(D) attr.Arguments) lifecycle.ListableResource {
-	return lifecycle.New[T, M](name, s, driver[M, D]{catalog: catalog, describe: describe})
+	ResourceModel[M, R, S]
+}, R typed.Reconciler[F, S], F, S any](
+	name string, s schema.Schema, importer typed.Importer[R], arguments func(R) attr.Arguments,
+) lifecycle.ListableResource {
+	return lifecycle.New[T, M](name, s, driver[M, R, F, S]{importer: importer, arguments: arguments})
 }

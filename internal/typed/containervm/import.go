@@ -12,48 +12,49 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
-// Catalog finds the machines that a resource of this type has made.
-var Catalog = typed.Catalog[*Machine]{Kinds: []schema.GroupKind{object.Deployment}, Accepts: isMachine, Import: importMachine}
+// Importer finds the machines that a resource of this type has made.
+var Importer = typed.Importer[*Machine]{Kinds: []schema.GroupKind{object.Deployment}, Accepts: isMachine, Import: importMachine}
 
 func isMachine(deployment *unstructured.Unstructured) bool {
 	return object.Text(deployment.Object, "spec", "selector", "matchLabels", machineLabel) == deployment.GetName()
 }
 
-func importMachine(ctx context.Context, site *typed.Site, meta typed.Meta) (*Machine, engine.Inventory, error) {
+func importMachine(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Machine, inventory.Inventory, error) {
 	m := &Machine{Meta: meta}
-	live, err := site.Existing(ctx, m.Main())
+	live, err := scope.Existing(ctx, m.Main())
 	if err != nil {
-		return nil, engine.Inventory{}, err
+		return nil, inventory.Inventory{}, err
 	}
 	if !isMachine(live) {
-		return nil, engine.Inventory{}, fmt.Errorf("%s is not a container VM, and its selector cannot change", m.Main())
+		return nil, inventory.Inventory{}, fmt.Errorf("%s is not a container VM, and its selector cannot change", m.Main())
 	}
 	m.Replicas = object.Integer(live.Object, "spec", "replicas")
 	m.readPod(typed.As[appsv1.Deployment](live.Object).Spec.Template)
 
-	secret, secretErr := site.OurWork(ctx, m.secretID())
+	secret, secretErr := scope.OurWork(ctx, m.secretID())
 	if secret != nil {
 		m.Keys = strings.FieldsFunc(object.SecretData(secret)["authorized_keys"], func(r rune) bool { return r == '\n' })
 	}
-	service, serviceErr := site.OurWork(ctx, expose.ID(meta))
+	service, serviceErr := scope.OurWork(ctx, expose.ID(meta))
 	if service != nil {
 		m.Service = expose.Read(service)
 	}
-	home, homeErr := site.OurWork(ctx, m.homeID())
+	home, homeErr := scope.OurWork(ctx, m.homeID())
 	if home == nil || m.Home == nil || m.Home.Claim != home.GetName() {
 		home = nil
 	} else {
-		spec := object.Map(engine.Declaring(home).Object, "spec")
+		spec := object.Map(ssa.Extract(home).Object, "spec")
 		m.Home = &Home{Capacity: object.Text(spec, "resources", "requests", "storage"), Class: object.Text(spec, "storageClassName"), Volume: object.Text(spec, "volumeName")}
 	}
 	parts := slices.DeleteFunc([]*unstructured.Unstructured{secret, service, home}, func(part *unstructured.Unstructured) bool { return part == nil })
-	return m, engine.Imported(live, parts...), cmp.Or(secretErr, serviceErr, homeErr)
+	return m, scope.Import(live, parts...), cmp.Or(secretErr, serviceErr, homeErr)
 }
 
 // readPod is the inverse of pod.

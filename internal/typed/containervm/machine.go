@@ -3,7 +3,6 @@ package containervm
 
 import (
 	"cmp"
-	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ const (
 //go:embed boot.sh
 var bootScript string
 
-// Machine implements typed.Design.
+// Machine implements typed.Reconciler.
 type Machine struct {
 	typed.Meta
 	Image     string
@@ -50,19 +49,25 @@ type Machine struct {
 	// Home is nil for one that goes with the pod.
 	Home    *Home
 	Service expose.Service
+}
 
-	// What Inspect found. HostKey is the line of the public key.
+// Facts are what Preflight finds or generates.
+type Facts struct{ hostname, privateHostKey, passwordHash string }
+
+// Status is what Observe finds.
+type Status struct {
+	// HostKey is the line of the public key.
 	HostKey       string
 	Endpoints     []expose.Endpoint
 	ReadyReplicas int64
-
-	privateHostKey, passwordHash string
 }
+
+var _ typed.Validator = (*Machine)(nil)
 
 // Home is an existing claim, or else the settings for one of our own.
 type Home struct{ Claim, Capacity, Class, Volume string }
 
-// Main implements typed.Design.
+// Main implements typed.Reconciler.
 func (m *Machine) Main() object.ID { return m.ID(object.Deployment, m.Name) }
 
 func (m *Machine) secretID() object.ID { return m.ID(object.Secret, m.Name+"-ssh") }
@@ -73,24 +78,30 @@ func (m *Machine) podLabels() map[string]string { return map[string]string{machi
 
 func (m *Machine) hasOwnHome() bool { return m.Home != nil && m.Home.Claim == "" }
 
-// Declare implements typed.Design.
-func (m *Machine) Declare(site *typed.Site, declaration *engine.Declaration) error {
+// Validate implements typed.Validator.
+func (m *Machine) Validate(scope *typed.Scope) error {
 	switch {
 	case len(m.Keys) == 0 && m.Password == "":
 		return errors.New("no one could log in: set ssh_authorized_keys or password_wo")
-	case m.Home != nil && m.Home.Claim == m.homeID().Name && site.Inventory.Records[m.homeID()].HoldsData && !site.Keep:
+	case m.Home != nil && m.Home.Claim == m.homeID().Name && scope.Inventory.Records[m.homeID()].HoldsData && !scope.Keep:
 		return typed.Invalid("home", `%s is the machine's own, so this would delete it. To let go of it, set on_destroy = "keep" for this apply`, m.homeID())
 	case m.hasOwnHome() && m.Replicas > 1:
 		return typed.Invalid("home", "several replicas can share only a claim_name that allows it")
 	}
+	return nil
+}
+
+// Build implements typed.Reconciler.
+func (m *Machine) Build(facts Facts) (typed.Desired, error) {
+	desired := typed.Desired{Main: m.Main()}
 	var errs []error
 	add := func(document manifest.Document, err error) {
-		declaration.Documents, errs = append(declaration.Documents, document), append(errs, err)
+		desired.Objects, errs = append(desired.Objects, engine.Object{Document: document}), append(errs, err)
 	}
 	add(typed.Document(object.Secret.WithVersion("v1"), m.Namespace, m.secretID().Name, typed.Fields{
-		"stringData": map[string]string{hostKeyField: m.privateHostKey, "authorized_keys": strings.Join(m.Keys, "\n") + "\n", "password": m.passwordHash},
+		"stringData": map[string]string{hostKeyField: facts.privateHostKey, "authorized_keys": strings.Join(m.Keys, "\n") + "\n", "password": facts.passwordHash},
 	}))
-	declaration.WriteOnlySecrets, declaration.Version = true, fmt.Sprintf("%q %q", m.Version, m.Keys)
+	desired.Objects[0].WriteOnlyVersion = new(fmt.Sprintf("%q %q", m.Version, m.Keys))
 	if m.hasOwnHome() {
 		add(m.homeClaim())
 	}
@@ -100,13 +111,10 @@ func (m *Machine) Declare(site *typed.Site, declaration *engine.Declaration) err
 		"strategy": typed.Fields{"type": "Recreate"}, // An old and a new pod must not share the home.
 		"template": typed.Fields{
 			"metadata": typed.Fields{"labels": m.podLabels(), "annotations": typed.Fields{passwordAnnotation: typed.OrNil(m.Version)}},
-			"spec":     m.pod(),
+			"spec":     m.pod(facts),
 		},
 	}}))
-	declaration.Then = func(ctx context.Context, result engine.Result) error {
-		return m.settle(ctx, site, result.Live[m.secretID()])
-	}
-	return errors.Join(errs...)
+	return desired, errors.Join(errs...)
 }
 
 func (m *Machine) homeClaim() (manifest.Document, error) {
@@ -120,7 +128,7 @@ func (m *Machine) homeClaim() (manifest.Document, error) {
 	return typed.Document(typed.ClaimKind, m.Namespace, m.homeID().Name, typed.Fields{"spec": spec})
 }
 
-func (m *Machine) pod() corev1.PodSpec {
+func (m *Machine) pod(facts Facts) corev1.PodSpec {
 	home := "/home/" + m.User
 	if m.User == "root" {
 		home = "/root"
@@ -139,7 +147,7 @@ func (m *Machine) pod() corev1.PodSpec {
 		VolumeMounts: []corev1.VolumeMount{{Name: "ssh", MountPath: "/run/kubewright", ReadOnly: true}},
 	}
 	pod := corev1.PodSpec{
-		Hostname: m.Name, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false), Tolerations: m.Tolerations, NodeSelector: m.Selector(),
+		Hostname: m.Name, AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false), Tolerations: m.Tolerations, NodeSelector: m.Selector(facts.hostname),
 		Volumes: []corev1.Volume{{Name: "ssh", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{
 			SecretName: m.secretID().Name, DefaultMode: new(int32(0o400)), Items: []corev1.KeyToPath{
 				{Key: hostKeyField, Path: hostKeyField}, {Key: "password", Path: "password"}, {Key: "authorized_keys", Path: "authorized_keys", Mode: new(int32(0o444))},

@@ -9,10 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -59,11 +60,11 @@ func (s Service) Document(machine typed.Meta, selector map[string]string) (manif
 
 // Read is the inverse of Document. It leaves out the node ports that the server chose.
 func Read(live *unstructured.Unstructured) Service {
-	declared := typed.As[corev1.Service](engine.Declaring(live).Object)
+	declared := typed.As[corev1.Service](ssa.Extract(live).Object)
 	s := Service{Type: string(declared.Spec.Type), ExternalIPs: declared.Spec.ExternalIPs, Annotations: declared.Annotations}
 	for _, p := range declared.Spec.Ports {
 		port := Port{Name: p.Name, Protocol: string(p.Protocol), Port: int64(p.Port), TargetPort: int64(p.TargetPort.IntVal)}
-		if key := fmt.Sprintf(`k:{"port":%d,"protocol":%q}`, p.Port, p.Protocol); len(drift.OwnersAt(live, "f:spec", "f:ports", key, "f:nodePort")) > 0 {
+		if key := fieldpath.KeyByFields("port", int(p.Port), "protocol", string(p.Protocol)); len(managedfields.OwnersAt(live, fieldpath.MakePathOrDie("spec", "ports", key, "nodePort"))) > 0 {
 			port.NodePort = int64(p.NodePort)
 		}
 		s.Ports = append(s.Ports, port)
@@ -72,11 +73,11 @@ func Read(live *unstructured.Unstructured) Service {
 }
 
 // Await waits for a load balancer's address, unless the Service has others.
-func (s Service) Await(ctx context.Context, site *typed.Site, machine typed.Meta) error {
+func (s Service) Await(ctx context.Context, scope *typed.Scope, machine typed.Meta) error {
 	if len(s.ExternalIPs) > 0 {
 		return nil
 	}
-	return site.Await(ctx, readiness.Of, ID(machine))
+	return scope.Await(ctx, readiness.Of, ID(machine))
 }
 
 // Endpoint is one way to a port.
@@ -87,8 +88,8 @@ type Endpoint struct {
 
 // Endpoints returns, for each port, the outermost address that the Service has. A node port is
 // given on the machine's own node, if that is known.
-func Endpoints(ctx context.Context, site *typed.Site, machine typed.Meta, node string) (endpoints []Endpoint, err error) {
-	live, err := site.Get(ctx, ID(machine))
+func Endpoints(ctx context.Context, scope *typed.Scope, machine typed.Meta, node string) (endpoints []Endpoint, err error) {
+	live, err := scope.Get(ctx, ID(machine))
 	if live == nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func Endpoints(ctx context.Context, site *typed.Site, machine typed.Meta, node s
 	}
 	address, onNode := cmp.Or(append(outer, service.Spec.ExternalIPs...)...), false
 	if address == "" && service.Spec.Type != corev1.ServiceTypeClusterIP {
-		address, err = typed.IfAllowed(nodeAddress(ctx, site, node))
+		address, err = typed.IfAllowed(nodeAddress(ctx, scope, node))
 		onNode = address != ""
 	}
 	for _, port := range service.Spec.Ports {
@@ -111,12 +112,12 @@ func Endpoints(ctx context.Context, site *typed.Site, machine typed.Meta, node s
 	return endpoints, err
 }
 
-func nodeAddress(ctx context.Context, site *typed.Site, name string) (string, error) {
+func nodeAddress(ctx context.Context, scope *typed.Scope, name string) (string, error) {
 	query := kube.Query{LabelSelector: corev1.LabelHostname}
 	if name != "" {
 		query = kube.Query{FieldSelector: "metadata.name=" + name}
 	}
-	nodes, err := site.List(ctx, object.Node, query)
+	nodes, err := scope.List(ctx, object.Node, query)
 	for _, node := range nodes {
 		if address := cmp.Or(addressOf(node, corev1.NodeExternalIP), addressOf(node, corev1.NodeInternalIP)); address != "" {
 			return address, nil

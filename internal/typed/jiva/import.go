@@ -7,28 +7,29 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Catalog finds existing volumes.
-var Catalog = typed.Catalog[*Volume]{Kinds: []schema.GroupKind{volumeKind.GroupKind()}, Import: importVolume}
+// Importer finds existing volumes.
+var Importer = typed.Importer[*Volume]{Kinds: []schema.GroupKind{volumeKind.GroupKind()}, Import: importVolume}
 
 // importVolume reads one, with its PersistentVolume and claim. A policy or a class that
 // does not bear its name may serve other volumes, and stays whose it is.
-func importVolume(ctx context.Context, site *typed.Site, meta typed.Meta) (*Volume, engine.Inventory, error) {
+func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Volume, inventory.Inventory, error) {
 	v := &Volume{Meta: meta}
-	live, err := site.Existing(ctx, v.Main())
+	live, err := scope.Existing(ctx, v.Main())
 	if err != nil {
-		return nil, engine.Inventory{}, err
+		return nil, inventory.Inventory{}, err
 	}
 	v.Capacity, v.Replicas = capacityAt(live.Object, "spec", "capacity"), factorOf(live)
 	v.ReplicaClass, v.Block = object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType") == "block"
 	v.PinnedVersion = live.GetAnnotations()[pinAnnotation]
 
 	parts := []object.ID{v.PolicyID()}
-	persistent, err := site.Get(ctx, v.persistentID())
+	persistent, err := scope.Get(ctx, v.persistentID())
 	if persistent != nil && v.isBehind(persistent) {
 		v.Claim = &Claim{Claim: typed.ClaimOn(persistent), Class: object.Text(persistent.Object, "spec", "storageClassName")}
 		v.Filesystem = object.Text(persistent.Object, "spec", "csi", "fsType")
@@ -36,15 +37,15 @@ func importVolume(ctx context.Context, site *typed.Site, meta typed.Meta) (*Volu
 	}
 	var found []*unstructured.Unstructured
 	for _, id := range parts {
-		part, partErr := site.Get(ctx, id)
+		part, partErr := scope.Get(ctx, id)
 		if err = cmp.Or(err, partErr); part != nil {
 			found = append(found, part)
 		}
 		if part != nil && id == v.PolicyID() {
-			v.readPolicy(object.Map(engine.Declaring(part).Object, "spec"))
+			v.readPolicy(object.Map(ssa.Extract(part).Object, "spec"))
 		}
 	}
-	return v, engine.Imported(live, found...), err
+	return v, scope.Import(live, found...), err
 }
 
 // readPolicy takes out of a policy's spec what Declare puts in. Once the operator has seen the volume, that knows better.

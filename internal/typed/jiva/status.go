@@ -3,12 +3,12 @@ package jiva
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -67,22 +67,22 @@ func isReplicated(factor int64) readiness.Rule {
 	}
 }
 
-// Inspect implements typed.Design. A lost replica is no drift: no apply would bring it back.
-func (v *Volume) Inspect(ctx context.Context, site *typed.Site, main *unstructured.Unstructured) (drift []string, err error) {
+// Observe implements typed.Reconciler. A lost replica is no drift: no apply would bring it back.
+func (v *Volume) Observe(ctx context.Context, scope *typed.Scope, main *unstructured.Unstructured) (status Status, findings []drift.Finding, err error) {
 	if main == nil {
-		return nil, nil
+		return status, nil, nil
 	}
 	target := object.Map(main.Object, "spec", "iscsiSpec")
-	v.Status = Status{Version: versionOf(main), Phase: phaseOf(main), IQN: object.Text(target, "iqn"), ReadyReplicas: readyReplicas(main)}
+	status = Status{Version: versionOf(main), Phase: phaseOf(main), IQN: object.Text(target, "iqn"), ReadyReplicas: readyReplicas(main)}
 	if address := object.Text(target, "targetIP"); address != "" {
-		v.Status.TargetPortal = net.JoinHostPort(address, strconv.FormatInt(object.Integer(target, "targetPort"), 10))
+		status.TargetPortal = net.JoinHostPort(address, strconv.FormatInt(object.Integer(target, "targetPort"), 10))
 	}
-	v.PinnedVersion = main.GetAnnotations()[pinAnnotation]
-	if err = v.findVersion(ctx, site, main); err == nil && v.operatorVersion != versionOf(main) && !site.Shares(main) {
-		drift = append(drift, fmt.Sprintf("%s: the operator %s ignores it, as it names version %s", v.Main(), v.operatorVersion, versionOf(main)))
+	version, err := findVersion(ctx, scope, main.GetAnnotations()[pinAnnotation], main)
+	if err == nil && version != versionOf(main) && !scope.Shares(main) {
+		findings = append(findings, drift.Problemf(v.Main(), "the operator %s ignores it, as it names version %s", version, versionOf(main)))
 	}
 	if has := capacityAt(main.Object, "spec", "capacity"); has < v.Capacity {
-		drift = append(drift, fmt.Sprintf("%s: it has not grown from %s yet", v.Main(), has))
+		findings = append(findings, drift.Problemf(v.Main(), "it has not grown from %s yet", has))
 	}
-	return drift, err
+	return status, findings, err
 }

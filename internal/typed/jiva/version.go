@@ -33,8 +33,8 @@ func versionOf(volume *unstructured.Unstructured) string {
 }
 
 // detectVersion reads the operator's Deployment, and returns "" if there is none that tells.
-func detectVersion(ctx context.Context, site *typed.Site) (string, error) {
-	deployments, err := typed.IfAllowed(site.List(ctx, object.Deployment, kube.Query{LabelSelector: versionLabel + ",!" + volumeLabel}))
+func detectVersion(ctx context.Context, scope *typed.Scope) (string, error) {
+	deployments, err := typed.IfAllowed(scope.List(ctx, object.Deployment, kube.Query{LabelSelector: versionLabel + ",!" + volumeLabel}))
 	for _, deployment := range deployments {
 		names := deployment.GetName() + " " + deployment.GetLabels()["openebs.io/component-name"]
 		if !strings.Contains(names, "jiva") || !strings.Contains(names, "operator") {
@@ -52,28 +52,28 @@ func detectVersion(ctx context.Context, site *typed.Site) (string, error) {
 }
 
 // findVersion keeps that of a live volume, which may be nil, unless the operator tells another.
-func (v *Volume) findVersion(ctx context.Context, site *typed.Site, live *unstructured.Unstructured) (err error) {
-	if v.operatorVersion = v.PinnedVersion; v.operatorVersion == "" {
-		v.operatorVersion, err = detectVersion(ctx, site)
+func findVersion(ctx context.Context, scope *typed.Scope, pinned string, live *unstructured.Unstructured) (version string, err error) {
+	if version = pinned; version == "" {
+		version, err = detectVersion(ctx, scope)
 	}
-	if v.operatorVersion == "" && live != nil {
-		v.operatorVersion = versionOf(live)
+	if version == "" && live != nil {
+		version = versionOf(live)
 	}
-	if v.operatorVersion == "" && err == nil {
-		v.operatorVersion = lastVersion
-		site.Warn("The Jiva operator's version is not known", "No Deployment tells it, so %s is assumed. Set operator_version to say so, or to name another.", lastVersion)
+	if version == "" && err == nil {
+		version = lastVersion
+		scope.Warn("The Jiva operator's version is not known", "No Deployment tells it, so %s is assumed. Set operator_version to say so, or to name another.", lastVersion)
 	}
-	return err
+	return version, err
 }
 
 // openGate names the operator's version in a volume. The operator upgrades a live one from there.
-func (v *Volume) openGate(live *unstructured.Unstructured) typed.Fields {
+func openGate(live *unstructured.Unstructured, version string) typed.Fields {
 	switch {
-	case versionOf(live) == v.operatorVersion:
+	case versionOf(live) == version:
 		return nil
 	case phaseOf(live) == "":
-		return typed.Fields{"versionDetails": versionDetails(v.operatorVersion)}
+		return typed.Fields{"versionDetails": versionDetails(version)}
 	default:
-		return typed.Fields{"versionDetails": typed.Fields{"desired": v.operatorVersion}}
+		return typed.Fields{"versionDetails": typed.Fields{"desired": version}}
 	}
 }

@@ -4,7 +4,6 @@ package jiva
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -32,7 +31,7 @@ const (
 	policyAnnotation = "openebs.io/volume-policy"
 )
 
-// Volume implements typed.Design.
+// Volume implements typed.Reconciler.
 type Volume struct {
 	typed.Meta
 	Capacity     Gibibytes
@@ -46,10 +45,10 @@ type Volume struct {
 	Claim *Claim
 	// PinnedVersion is the operator's, or empty to have that detected.
 	PinnedVersion string
+}
 
-	// Status is what Inspect found.
-	Status Status
-
+// Facts are what Preflight finds.
+type Facts struct {
 	operatorVersion string
 	// claimed is the capacity of the live claim, which cannot shrink.
 	claimed Gibibytes
@@ -84,7 +83,7 @@ func capacityAt(fields typed.Fields, path ...string) Gibibytes {
 	return Gibibytes((quantity.Value() + 1<<30 - 1) >> 30)
 }
 
-// Main implements typed.Design.
+// Main implements typed.Reconciler.
 func (v *Volume) Main() object.ID { return v.ID(volumeKind.GroupKind(), v.Name) }
 
 func (v *Volume) persistentID() object.ID {
@@ -98,10 +97,10 @@ func classID(name string) object.ID {
 // PolicyID names the volume's own policy.
 func (v *Volume) PolicyID() object.ID { return v.ID(policyKind.GroupKind(), v.Name) }
 
-// Declare implements typed.Design. The policy goes first, as the operator reads it only once.
-func (v *Volume) Declare(site *typed.Site, declaration *engine.Declaration) error {
+// Build implements typed.Reconciler. The policy goes first, as the operator reads it only once.
+func (v *Volume) Build(facts Facts) (desired typed.Desired, err error) {
 	if err := v.checkOverrides(); err != nil {
-		return err
+		return desired, err
 	}
 	// The operator's own account, which is its default, exists only in its own namespace. The pods need no rights.
 	policySpec := typed.Plain(typed.Fields{"replicaSC": v.ReplicaClass, "serviceAccountName": "default", "target": typed.Fields{"replicationFactor": v.Replicas}})
@@ -118,21 +117,24 @@ func (v *Volume) Declare(site *typed.Site, declaration *engine.Declaration) erro
 			"annotations": typed.Fields{policyAnnotation: v.Name, pinAnnotation: typed.OrNil(v.PinnedVersion)},
 		},
 		"spec":           typed.Fields{"pv": v.Name, "capacity": v.Capacity.String(), "accessType": v.mode("mount", "block")},
-		"versionDetails": versionDetails(cmp.Or(v.operatorVersion, v.PinnedVersion)),
+		"versionDetails": versionDetails(cmp.Or(facts.operatorVersion, v.PinnedVersion)),
 	})
-	declaration.Documents, declaration.InOrder = append(declaration.Documents, policy, volume), true
-	leaveToOthers(declaration, v.Main(), ".spec.capacity", ".versionDetails")
-	declaration.Then = func(ctx context.Context, _ engine.Result) error { return v.settle(ctx, site) }
-	if err := errors.Join(policyErr, volumeErr); err != nil || v.Claim == nil {
-		return err
+	desired = typed.Desired{Main: v.Main(), Objects: engine.Objects(policy, volume)}
+	desired.IgnoreFields(v.Main(), ".spec.capacity", ".versionDetails")
+	err = errors.Join(policyErr, volumeErr)
+	if err == nil && v.Claim != nil {
+		err = v.addClaim(&desired, facts)
 	}
-	return v.declareClaim(declaration)
+	for i := range desired.Objects {
+		desired.Objects[i].Wave = i
+	}
+	return desired, err
 }
 
-func (v *Volume) declareClaim(declaration *engine.Declaration) (err error) {
+func (v *Volume) addClaim(desired *typed.Desired, facts Facts) (err error) {
 	add := func(kind schema.GroupVersionKind, namespace, name string, fields typed.Fields) {
 		document, documentErr := typed.Document(kind, namespace, name, fields)
-		declaration.Documents, err = append(declaration.Documents, document), cmp.Or(err, documentErr)
+		desired.Objects, err = append(desired.Objects, engine.Object{Document: document}), cmp.Or(err, documentErr)
 	}
 	if v.Claim.Class == OwnClass(v.Name) {
 		add(classKind, "", v.Claim.Class, typed.Fields{"provisioner": csiDriver, "allowVolumeExpansion": true, "reclaimPolicy": "Retain"})
@@ -147,9 +149,9 @@ func (v *Volume) declareClaim(declaration *engine.Declaration) (err error) {
 		"claimRef": typed.Fields{"namespace": v.Claim.Namespace, "name": v.Claim.Name},
 	}))
 	add(typed.ClaimKind, v.Claim.Namespace, v.Claim.Name, spec(typed.Fields{
-		"volumeName": v.Name, "resources": typed.Fields{"requests": typed.Fields{"storage": max(v.Capacity, v.claimed).String()}},
+		"volumeName": v.Name, "resources": typed.Fields{"requests": typed.Fields{"storage": max(v.Capacity, facts.claimed).String()}},
 	}))
-	leaveToOthers(declaration, v.persistentID(), ".spec.capacity") // Growth starts at the claim.
+	desired.IgnoreFields(v.persistentID(), ".spec.capacity") // Growth starts at the claim.
 	return err
 }
 
@@ -158,12 +160,6 @@ func (v *Volume) mode(mounted, block string) string {
 		return block
 	}
 	return mounted
-}
-
-func leaveToOthers(declaration *engine.Declaration, id object.ID, paths ...string) {
-	for _, path := range paths {
-		declaration.Ignore = append(declaration.Ignore, engine.Ignore{Object: &id, Path: object.MustParsePath(path)})
-	}
 }
 
 // Unreachable returns, by argument, why each edit since the earlier settings cannot reach a live volume.

@@ -69,7 +69,7 @@ func (v *VM) claimID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).N
 // scratchID names the claim in which CDI converts an image.
 func (v *VM) scratchID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).Name+"-scratch") }
 
-func (v *VM) checkDisks(site *typed.Site) error {
+func (v *VM) checkDisks(scope *typed.Scope) error {
 	seen := map[string]bool{cloudInitDisk: v.CloudInit != nil}
 	for _, d := range v.Disks {
 		sources := slices.DeleteFunc([]string{d.ImageURL, d.Registry, d.Clone, d.ContainerDisk, d.Claim}, func(source string) bool { return source == "" })
@@ -81,7 +81,7 @@ func (v *VM) checkDisks(site *typed.Site) error {
 			problem = "set only one of image_url, registry_image, clone, container_disk and claim_name"
 		case !d.isOwn() && (d.Origin != Origin{} || !d.Capacity.IsZero() || d.DataVolume != ""):
 			problem = "container_disk and claim_name take no capacity or other settings of storage"
-		case site.Inventory.Records[v.ID(diskKind.GroupKind(), d.Claim)].HoldsData && !site.Keep:
+		case scope.Inventory.Records[v.ID(diskKind.GroupKind(), d.Claim)].HoldsData && !scope.Keep:
 			problem = "that claim is of one of the VM's own disks, and would be deleted with it. First apply keep = true to that disk"
 		case d.spelled(v.Namespace).Clone == v.Namespace+"/"+v.diskID(d).Name:
 			problem = "it cannot be a clone of itself. Give the copy another name"

@@ -31,22 +31,22 @@ func troubles(u *unstructured.Unstructured, conditionTypes ...string) (text stri
 }
 
 // explain tells of the VM and its pods, whichever of its parts a wait has failed on.
-func (v *VM) explain(ctx context.Context, site *typed.Site) (text string) {
+func (v *VM) explain(ctx context.Context, scope *typed.Scope) (text string) {
 	brief, cancel := typed.Explaining(ctx)
 	defer cancel()
-	if vm, _ := site.Get(brief, v.Main()); vm != nil {
-		text = fmt.Sprintf("\n  %s: %s", v.Main(), site.Hide(vm, statusOf(vm)+troubles(vm, "Failure", "PodScheduled", "Synchronized")))
+	if vm, _ := scope.Get(brief, v.Main()); vm != nil {
+		text = fmt.Sprintf("\n  %s: %s", v.Main(), scope.Hide(vm, statusOf(vm)+troubles(vm, "Failure", "PodScheduled", "Synchronized")))
 	}
-	pods, _ := site.List(brief, object.Pod, kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name})
-	text += site.Explain(ctx, typed.IDsOf(pods)...)
+	pods, _ := scope.List(brief, object.Pod, kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name})
+	text += scope.Explain(ctx, typed.IDsOf(pods)...)
 	needsKVM := strings.Contains(text, kvmDevice) || slices.ContainsFunc(pods, func(pod *unstructured.Unstructured) bool {
 		return object.Field(object.Maps(pod.Object, "spec", "containers")[0], "resources", "limits", kvmDevice) != nil
 	})
-	if needsKVM && !hasKVM(brief, site) {
+	if needsKVM && !hasKVM(brief, scope) {
 		text += "\n\nNo node offers KVM. Give one /dev/kvm, or set emulation = true in the kubevirt module"
 	}
 	for _, d := range v.ownDisks() {
-		if scratch, _ := site.Get(brief, v.scratchID(d)); scratch != nil && readiness.Of(scratch).State != readiness.Ready {
+		if scratch, _ := scope.Get(brief, v.scratchID(d)); scratch != nil && readiness.Of(scratch).State != readiness.Ready {
 			text += fmt.Sprintf("\n\nThe import of %s has no scratch space, as %s is not bound. CDI needs a StorageClass that provisions volumes "+
 				"for that: the default one, or scratchSpaceStorageClass in its settings", d.Name, object.IDOf(scratch))
 		}
@@ -56,8 +56,8 @@ func (v *VM) explain(ctx context.Context, site *typed.Site) (text string) {
 
 const kvmDevice = "devices.kubevirt.io/kvm"
 
-func hasKVM(ctx context.Context, site *typed.Site) bool {
-	nodes, err := site.List(ctx, object.Node, kube.Query{})
+func hasKVM(ctx context.Context, scope *typed.Scope) bool {
+	nodes, err := scope.List(ctx, object.Node, kube.Query{})
 	return err != nil || slices.ContainsFunc(nodes, func(node *unstructured.Unstructured) bool {
 		return cmp.Or(object.Text(node.Object, "status", "allocatable", kvmDevice), "0") != "0"
 	})

@@ -11,22 +11,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
-// Catalog finds existing VMs.
-var Catalog = typed.Catalog[*VM]{Kinds: []schema.GroupKind{vmKind.GroupKind()}, Import: importVM}
+// Importer finds existing VMs.
+var Importer = typed.Importer[*VM]{Kinds: []schema.GroupKind{vmKind.GroupKind()}, Import: importVM}
 
 // importVM reads a VM and its DataVolumes, templated or not. It does without KubeVirt's Go types,
 // as the cluster's release may have fields that those lack.
-func importVM(ctx context.Context, site *typed.Site, meta typed.Meta) (*VM, engine.Inventory, error) {
+func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, inventory.Inventory, error) {
 	v := &VM{Meta: meta}
-	live, err := site.Existing(ctx, v.Main())
+	live, err := scope.Existing(ctx, v.Main())
 	if err != nil {
-		return nil, engine.Inventory{}, err
+		return nil, inventory.Inventory{}, err
 	}
 	spec := object.Map(live.Object, "spec", "template", "spec")
 	pod := typed.As[corev1.PodSpec](typed.Fields{"nodeSelector": spec["nodeSelector"], "tolerations": spec["tolerations"]})
@@ -35,19 +35,19 @@ func importVM(ctx context.Context, site *typed.Site, meta typed.Meta) (*VM, engi
 	v.Memory, _ = resource.ParseQuantity(cmp.Or(object.Text(spec, "domain", "resources", "requests", "memory"), object.Text(spec, "domain", "memory", "guest")))
 	v.Placement = typed.PlacementOf(pod.NodeSelector, pod.Tolerations)
 
-	parts, disksErr := v.importDisks(ctx, site, spec)
-	service, serviceErr := site.OurWork(ctx, expose.ID(meta))
+	parts, disksErr := v.importDisks(ctx, scope, spec)
+	service, serviceErr := scope.OurWork(ctx, expose.ID(meta))
 	if service != nil {
 		v.Service, parts = new(expose.Read(service)), append(parts, service)
 	}
-	secret, secretErr := site.OurWork(ctx, v.ID(object.Secret, v.secretName()))
+	secret, secretErr := scope.OurWork(ctx, v.ID(object.Secret, v.secretName()))
 	if v.CloudInit = cloudInitIn(secret); v.CloudInit != nil {
 		parts = append(parts, secret)
 	}
-	return v, engine.Imported(live, parts...), cmp.Or(disksErr, serviceErr, secretErr)
+	return v, scope.Import(live, parts...), cmp.Or(disksErr, serviceErr, secretErr)
 }
 
-func (v *VM) importDisks(ctx context.Context, site *typed.Site, spec typed.Fields) (volumes []*unstructured.Unstructured, err error) {
+func (v *VM) importDisks(ctx context.Context, scope *typed.Scope, spec typed.Fields) (volumes []*unstructured.Unstructured, err error) {
 	for _, volume := range object.Maps(spec, "volumes") {
 		d := Disk{
 			Name: object.Text(volume, "name"), ContainerDisk: object.Text(volume, "containerDisk", "image"),
@@ -55,7 +55,7 @@ func (v *VM) importDisks(ctx context.Context, site *typed.Site, spec typed.Field
 		}
 		d.Bus = object.Text(object.Named(object.Maps(spec, "domain", "devices", "disks"), d.Name), "disk", "bus")
 		if d.DataVolume != "" {
-			disk, err := v.readDisk(ctx, site, d)
+			disk, err := v.readDisk(ctx, scope, d)
 			if disk == nil {
 				return nil, cmp.Or(err, fmt.Errorf("%s does not exist yet", v.diskID(d)))
 			}

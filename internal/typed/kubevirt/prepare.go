@@ -18,40 +18,40 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// makeWay does to the live objects what an apply of ours cannot.
-func (v *VM) makeWay(ctx context.Context, site *typed.Site, live engine.Snapshot) error {
-	if site.Shares(live[v.Main()]) {
+// PreApply implements typed.PreApplier. It does to the live objects what an apply of ours cannot.
+func (v *VM) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
+	if scope.Shares(live[v.Main()]) {
 		return nil
 	}
 	if vm := live[v.Main()]; vm != nil {
-		if err := v.takeOver(ctx, site, vm); err != nil {
+		if err := v.takeOver(ctx, scope, vm); err != nil {
 			return err
 		}
 	}
-	remade, err := v.disksToRemake(ctx, site)
+	remade, err := v.disksToRemake(ctx, scope)
 	if err == nil && len(remade) > 0 {
-		err = v.whileHalted(ctx, site, live[v.Main()], func() error {
+		err = v.whileHalted(ctx, scope, live[v.Main()], func() error {
 			return parallel.Each(remade, func(d Disk) error {
-				if err := site.Recreate(ctx, live[v.diskID(d)]); err != nil {
+				if err := scope.Recreate(ctx, live[v.diskID(d)]); err != nil {
 					return err
 				}
-				return v.clearPlace(ctx, site, d)
+				return v.clearPlace(ctx, scope, d)
 			})
 		})
 	}
 	for _, d := range v.ownDisks() {
 		if err == nil && live[v.diskID(d)] == nil {
-			err = v.clearPlace(ctx, site, d)
+			err = v.clearPlace(ctx, scope, d)
 		}
 	}
 	return err
 }
 
 // clearPlace waits out the claim of a disk that was deleted.
-func (v *VM) clearPlace(ctx context.Context, site *typed.Site, d Disk) error {
-	claim, err := site.Get(ctx, v.claimID(d))
+func (v *VM) clearPlace(ctx context.Context, scope *typed.Scope, d Disk) error {
+	claim, err := scope.Get(ctx, v.claimID(d))
 	if claim != nil && (claim.GetDeletionTimestamp() != nil || metav1.GetControllerOf(claim) != nil) {
-		err = site.AwaitGone(ctx, v.claimID(d))
+		err = scope.AwaitGone(ctx, v.claimID(d))
 	} else if claim != nil {
 		err = typed.Invalid("disks", "%s: %s exists, and is no disk of ours. To use it as it is, set claim_name", d.Name, v.claimID(d))
 	}
@@ -60,8 +60,8 @@ func (v *VM) clearPlace(ctx context.Context, site *typed.Site, d Disk) error {
 
 // takeOver rids a VM that others made of the field running, which excludes ours, and of its hold
 // on its disks. The templates go first, or it would adopt the disks again.
-func (v *VM) takeOver(ctx context.Context, site *typed.Site, vm *unstructured.Unstructured) error {
-	err := site.Edit(ctx, v.Main(), func(live *unstructured.Unstructured) typed.Fields {
+func (v *VM) takeOver(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) error {
+	err := scope.Edit(ctx, v.Main(), func(live *unstructured.Unstructured) typed.Fields {
 		spec := object.Map(live.Object, "spec")
 		if spec["running"] == nil && spec["dataVolumeTemplates"] == nil {
 			return nil
@@ -74,7 +74,7 @@ func (v *VM) takeOver(ctx context.Context, site *typed.Site, vm *unstructured.Un
 	}
 	isVM := func(owner metav1.OwnerReference) bool { return owner.UID == vm.GetUID() }
 	return parallel.Each(v.ownDisks(), func(d Disk) error {
-		return site.Edit(ctx, v.diskID(d), func(live *unstructured.Unstructured) typed.Fields {
+		return scope.Edit(ctx, v.diskID(d), func(live *unstructured.Unstructured) typed.Fields {
 			if owners := live.GetOwnerReferences(); slices.ContainsFunc(owners, isVM) {
 				return typed.Fields{"metadata": typed.Fields{"ownerReferences": slices.DeleteFunc(owners, isVM)}}
 			}
@@ -84,18 +84,18 @@ func (v *VM) takeOver(ctx context.Context, site *typed.Site, vm *unstructured.Un
 }
 
 // whileHalted puts the strategy back itself, even after a failure, as an apply would not if that is in ignore_fields.
-func (v *VM) whileHalted(ctx context.Context, site *typed.Site, vm *unstructured.Unstructured, work func() error) error {
+func (v *VM) whileHalted(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured, work func() error) error {
 	if vm == nil {
 		return work()
 	}
 	set := func(ctx context.Context, strategy string) error {
-		return site.Edit(ctx, v.Main(), func(*unstructured.Unstructured) typed.Fields {
+		return scope.Edit(ctx, v.Main(), func(*unstructured.Unstructured) typed.Fields {
 			return typed.Fields{"spec": typed.Fields{"runStrategy": strategy}}
 		})
 	}
 	err := set(ctx, string(virtv1.RunStrategyHalted))
 	if err == nil {
-		err = site.AwaitGone(ctx, v.instanceID())
+		err = scope.AwaitGone(ctx, v.instanceID())
 	}
 	if err == nil {
 		err = work()

@@ -3,12 +3,12 @@ package kubevirt
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	virtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -30,10 +30,10 @@ func statusOf(vm *unstructured.Unstructured) string {
 
 // needsRestart adds what KubeVirt does not compare: the cloud-init data, the label that the Service
 // selects by, and the node. It takes another selector for live, although no migration may follow.
-func (v *VM) needsRestart(ctx context.Context, site *typed.Site, vm, instance *unstructured.Unstructured) bool {
+func (v *VM) needsRestart(ctx context.Context, scope *typed.Scope, vm, instance *unstructured.Unstructured) bool {
 	selector, _, _ := unstructured.NestedStringMap(vm.Object, "spec", "template", "spec", "nodeSelector")
 	if name := object.Text(instance.Object, "status", "nodeName"); name != "" && len(selector) > 0 {
-		if node, _ := site.Get(ctx, object.ID{Kind: object.Node.Kind, Name: name}); node != nil && !labels.SelectorFromSet(selector).Matches(labels.Set(node.GetLabels())) {
+		if node, _ := scope.Get(ctx, object.ID{Kind: object.Node.Kind, Name: name}); node != nil && !labels.SelectorFromSet(selector).Matches(labels.Set(node.GetLabels())) {
 			return true
 		}
 	}
@@ -64,29 +64,29 @@ func addressOf(instance *unstructured.Unstructured) string {
 	return ""
 }
 
-// Inspect implements typed.Design.
-func (v *VM) Inspect(ctx context.Context, site *typed.Site, main *unstructured.Unstructured) (drift []string, err error) {
+// Observe implements typed.Reconciler.
+func (v *VM) Observe(ctx context.Context, scope *typed.Scope, main *unstructured.Unstructured) (status Status, findings []drift.Finding, err error) {
 	if main == nil {
-		return nil, nil
+		return status, nil, nil
 	}
-	instance, err := site.Get(ctx, v.instanceID())
+	instance, err := scope.Get(ctx, v.instanceID())
 	if err != nil {
-		return nil, err
+		return status, nil, err
 	}
 	var node string
-	if v.Status.Summary = statusOf(main); instance != nil {
-		node, v.Status.Address, v.Status.RestartRequired = object.Text(instance.Object, "status", "nodeName"), addressOf(instance), v.needsRestart(ctx, site, main, instance)
+	if status.Summary = statusOf(main); instance != nil {
+		node, status.Address, status.RestartRequired = object.Text(instance.Object, "status", "nodeName"), addressOf(instance), v.needsRestart(ctx, scope, main, instance)
 	}
 	if v.Service != nil {
-		if v.Status.Endpoints, err = expose.Endpoints(ctx, site, v.Meta, node); err != nil {
-			return nil, err
+		if status.Endpoints, err = expose.Endpoints(ctx, scope, v.Meta, node); err != nil {
+			return status, nil, err
 		}
 	}
-	if site.Shares(main) {
-		return nil, nil
+	if scope.Shares(main) {
+		return status, nil, nil
 	}
-	if drift, err = v.diskDrift(ctx, site); v.Status.RestartRequired && v.RestartOnChange && v.Running {
-		drift = append(drift, fmt.Sprintf("%s: it needs a restart", v.Main()))
+	if findings, err = v.diskDrift(ctx, scope); status.RestartRequired && v.RestartOnChange && v.Running {
+		findings = append(findings, drift.Problemf(v.Main(), "it needs a restart"))
 	}
-	return drift, err
+	return status, findings, err
 }

@@ -4,7 +4,6 @@ package kubevirt
 
 import (
 	"cmp"
-	"context"
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +26,7 @@ var (
 // vmLabel names the VM on its instances, their pods and its disks. KubeVirt's own labels differ between releases.
 const vmLabel = "kubewright.io/vm"
 
-// VM implements typed.Design.
+// VM implements typed.Reconciler.
 type VM struct {
 	typed.Meta
 	Cores  int64
@@ -44,15 +43,20 @@ type VM struct {
 	Service   *expose.Service
 
 	Running, RestartOnChange bool
-
-	// Status is what Inspect found.
-	Status Status
 }
+
+// Facts are what Preflight finds.
+type Facts struct{ hostname string }
+
+var (
+	_ typed.Validator         = (*VM)(nil)
+	_ typed.PreApplier[Facts] = (*VM)(nil)
+)
 
 // Network is the pod network, unless Multus names another.
 type Network struct{ Name, Multus, Binding, MAC string }
 
-// Main implements typed.Design.
+// Main implements typed.Reconciler.
 func (v *VM) Main() object.ID { return v.ID(vmKind.GroupKind(), v.Name) }
 
 func (v *VM) instanceID() object.ID { return v.ID(instanceKind.GroupKind(), v.Name) }
@@ -64,35 +68,33 @@ func (v *VM) runStrategy() virtv1.VirtualMachineRunStrategy {
 	return virtv1.RunStrategyHalted
 }
 
-// Declare implements typed.Design.
-func (v *VM) Declare(site *typed.Site, declaration *engine.Declaration) error {
-	if err := errors.Join(v.checkDisks(site), v.checkNetworks(), v.checkOverrides()); err != nil {
-		return err
-	}
+// Validate implements typed.Validator.
+func (v *VM) Validate(scope *typed.Scope) error {
+	return errors.Join(v.checkDisks(scope), v.checkNetworks(), v.checkOverrides())
+}
+
+// Build implements typed.Reconciler.
+func (v *VM) Build(facts Facts) (typed.Desired, error) {
+	desired := typed.Desired{Main: v.Main(), CoManager: keeper{vm: v.Name}}
 	var errs []error
 	add := func(document manifest.Document, err error) {
-		declaration.Documents, errs = append(declaration.Documents, document), append(errs, err)
+		desired.Objects = append(desired.Objects, engine.Object{Document: document})
+		errs = append(errs, err)
 	}
 	for _, disk := range v.ownDisks() {
 		add(v.dataVolume(disk))
 		// CDI refuses every edit of it. An annotation tells the plan of another source.
-		declaration.Ignore = append(declaration.Ignore, engine.Ignore{Object: new(v.diskID(disk)), Path: object.MustParsePath(".spec")})
+		desired.IgnoreFields(v.diskID(disk), ".spec")
 	}
 	if v.CloudInit != nil {
 		add(v.cloudInitSecret())
-		declaration.WriteOnlySecrets, declaration.Version = true, v.CloudInit.revision()
+		desired.Objects[len(desired.Objects)-1].WriteOnlyVersion = new(v.CloudInit.revision())
 	}
 	if v.Service != nil {
 		add(v.Service.Document(v.Meta, map[string]string{vmLabel: v.Name}))
 	}
-	add(v.MainDocument(vmKind, typed.Fields{"spec": virtv1.VirtualMachineSpec{RunStrategy: new(v.runStrategy()), Template: v.template()}}))
-
-	declaration.Partner = keeper{vm: v.Name}
-	declaration.Before = func(ctx context.Context, result engine.Result) error { return v.makeWay(ctx, site, result.Live) }
-	declaration.Then = func(ctx context.Context, result engine.Result) error {
-		return v.settle(ctx, site, result.Live[v.Main()])
-	}
-	return errors.Join(errs...)
+	add(v.MainDocument(vmKind, typed.Fields{"spec": virtv1.VirtualMachineSpec{RunStrategy: new(v.runStrategy()), Template: v.template(facts)}}))
+	return desired, errors.Join(errs...)
 }
 
 func (v *VM) checkOverrides() error {
@@ -104,11 +106,11 @@ func (v *VM) checkOverrides() error {
 
 // template leaves out all that the cluster fills in. The firmware's UUID above all must stay as it
 // was given: cloud-init takes a new one for a new machine.
-func (v *VM) template() *virtv1.VirtualMachineInstanceTemplateSpec {
+func (v *VM) template(facts Facts) *virtv1.VirtualMachineInstanceTemplateSpec {
 	template := &virtv1.VirtualMachineInstanceTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{vmLabel: v.Name}},
 		Spec: virtv1.VirtualMachineInstanceSpec{
-			Tolerations: v.Tolerations, NodeSelector: v.Selector(),
+			Tolerations: v.Tolerations, NodeSelector: v.Selector(facts.hostname),
 			Domain: virtv1.DomainSpec{
 				CPU:       &virtv1.CPU{Cores: uint32(v.Cores)},
 				Resources: virtv1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: v.Memory}},

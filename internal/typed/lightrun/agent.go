@@ -3,7 +3,6 @@
 package lightrun
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
@@ -33,7 +31,7 @@ const restartAnnotation = "kubewright.io/restart-triggers"
 // maxVariableBytes is the most that a JVM reads of its options.
 const maxVariableBytes = 1024
 
-// Agent is a LightrunJavaAgent. It implements typed.Design.
+// Agent is a LightrunJavaAgent. It implements typed.Reconciler.
 type Agent struct {
 	typed.Meta
 	Spec
@@ -41,13 +39,16 @@ type Agent struct {
 	Credentials     *Credentials
 	Version         string
 	RestartTriggers map[string]string
+}
 
-	// Status is the operator's summary, as Inspect found it.
-	Status string
-
-	// lacks holds the fields that the installed schema does not have.
+// Facts describe the installed CRD.
+type Facts struct {
+	// lacks holds the fields of the spec that its schema does not have.
 	lacks map[string]bool
 }
+
+// Status is the operator's summary of the agent, such as Ready.
+type Status string
 
 // Spec is the newest release's.
 type Spec struct {
@@ -77,7 +78,7 @@ type InitContainer struct {
 // Credentials let the agent reach its server.
 type Credentials struct{ Key, PinnedCertHash string }
 
-// Main implements typed.Design.
+// Main implements typed.Reconciler.
 func (a *Agent) Main() object.ID { return a.ID(agentKind.GroupKind(), a.Name) }
 
 func (a *Agent) workloadKind() schema.GroupVersionKind {
@@ -98,43 +99,41 @@ func (a *Agent) argument() string {
 	return argument
 }
 
-// Declare implements typed.Design.
-func (a *Agent) Declare(site *typed.Site, declaration *engine.Declaration) error {
+// Build implements typed.Reconciler.
+func (a *Agent) Build(facts Facts) (typed.Desired, error) {
 	if size := len(a.argument()); size > maxVariableBytes {
-		return typed.Invalid("cli_flags", "with these the agent's argument has %d bytes, but a JVM reads only %d", size, maxVariableBytes)
+		return typed.Desired{}, typed.Invalid("cli_flags", "with these the agent's argument has %d bytes, but a JVM reads only %d", size, maxVariableBytes)
 	}
-	agent, err := a.MainDocument(agentKind, typed.Fields{"spec": a.installedSpec()})
-	declaration.Documents, declaration.Then = []manifest.Document{agent}, a.awaitRollout(site)
-	declaration.Before = func(ctx context.Context, result engine.Result) error {
-		return a.retire(ctx, site, result.Live[a.Main()])
-	}
+	agent, err := a.MainDocument(agentKind, typed.Fields{"spec": a.installedSpec(facts)})
+	objects := engine.Objects(agent)
 	if a.Credentials != nil {
 		secret, secretErr := typed.Document(corev1.SchemeGroupVersion.WithKind("Secret"), a.Namespace, a.SecretName,
 			typed.Fields{"stringData": map[string]string{licenceKey: a.Credentials.Key, pinKey: a.Credentials.PinnedCertHash}})
-		declaration.Documents, err = append(declaration.Documents, secret), errors.Join(err, secretErr)
-		declaration.WriteOnlySecrets, declaration.Version = true, a.Version
+		objects = append(objects, engine.Object{Document: secret, WriteOnlyVersion: new(a.Version)})
+		err = errors.Join(err, secretErr)
 	}
 	if a.Version != "" || len(a.RestartTriggers) > 0 { // The operator restarts nothing for a changed Secret.
 		hash := sha256.Sum256(fmt.Appendf(nil, "%q %q", a.Version, a.RestartTriggers))
 		patch, patchErr := typed.Document(a.workloadKind(), a.Namespace, a.WorkloadName, typed.Fields{"spec": typed.Fields{
 			"template": typed.Fields{"metadata": typed.Fields{"annotations": typed.Fields{restartAnnotation: fmt.Sprintf("%x", hash[:8])}}},
 		}})
-		declaration.Patches, err = []manifest.Document{patch}, errors.Join(err, patchErr)
+		objects = append(objects, engine.Object{Document: patch, Role: engine.Patch})
+		err = errors.Join(err, patchErr)
 	}
-	return err
+	return typed.Desired{Main: a.Main(), Objects: objects}, err
 }
 
-func (a *Agent) installedSpec() typed.Fields {
+func (a *Agent) installedSpec(facts Facts) typed.Fields {
 	spec := a.Spec
 	spec.Tags = append([]string{}, spec.Tags...) // The list is required.
 	if spec.SecretsAsFiles == nil {
 		spec.SecretsAsFiles = new(true) // The schema's default has flipped between releases.
 	}
 	fields := typed.Plain(spec)
-	if a.lacks["workloadName"] {
+	if facts.lacks["workloadName"] {
 		fields["deploymentName"] = spec.WorkloadName
 	}
-	for field, lacking := range a.lacks {
+	for field, lacking := range facts.lacks {
 		if lacking {
 			delete(fields, field)
 		}

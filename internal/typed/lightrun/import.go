@@ -7,23 +7,23 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Catalog finds existing agents.
-var Catalog = typed.Catalog[*Agent]{Kinds: []schema.GroupKind{agentKind.GroupKind()}, Import: importAgent}
+// Importer finds existing agents.
+var Importer = typed.Importer[*Agent]{Kinds: []schema.GroupKind{agentKind.GroupKind()}, Import: importAgent}
 
 // importAgent leaves its Secret whose it is.
-func importAgent(ctx context.Context, site *typed.Site, meta typed.Meta) (*Agent, engine.Inventory, error) {
+func importAgent(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Agent, inventory.Inventory, error) {
 	a := &Agent{Meta: meta}
-	live, err := site.Existing(ctx, a.Main())
+	live, err := scope.Existing(ctx, a.Main())
 	if err != nil {
-		return nil, engine.Inventory{}, err
+		return nil, inventory.Inventory{}, err
 	}
 	a.Spec = specOf(live)
-	return a, engine.Imported(live), nil
+	return a, scope.Import(live), nil
 }
 
 func specOf(live *unstructured.Unstructured) Spec {

@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -73,7 +74,7 @@ func (Injector) Carry(live, content *unstructured.Unstructured, manager string) 
 			case argument == "" || declared["valueFrom"] != nil || strings.Contains(object.Text(declared, "value"), argument):
 			case declared != nil:
 				declared["value"] = object.Text(declared, "value") + " " + argument
-			case drift.Owns(live, manager, "f:spec", "f:template", "f:spec", "f:containers", drift.ItemNamed(name), "f:env", drift.ItemNamed(key)):
+			case managedfields.Owns(live, manager, fieldpath.MakePathOrDie("spec", "template", "spec", "containers", fieldpath.KeyByFields("name", name), "env", fieldpath.KeyByFields("name", key))):
 				// It is no longer declared, and leaving it out would remove the argument with it.
 				env, _ := container["env"].([]any)
 				container["env"] = append(env, map[string]any{"name": key, "value": argument})

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -40,39 +41,39 @@ func isInjected(agent *unstructured.Unstructured) readiness.Verdict {
 	return readiness.Waiting("it has no status: the operator is not running, or does not watch this namespace")
 }
 
-func (a *Agent) awaitRollout(site *typed.Site) func(context.Context, engine.Result) error {
-	return func(ctx context.Context, _ engine.Result) error {
-		if !site.Wait {
-			return nil
-		}
-		if err := site.Await(ctx, isInjected, a.Main()); err != nil {
-			return err
-		}
-		return site.Await(ctx, func(workload *unstructured.Unstructured) readiness.Verdict {
-			if workload.GetAnnotations()[agentAnnotation] != a.Name { // It was made anew, and the agent's status is older.
-				return readiness.Waiting("the operator has not patched it yet")
-			}
-			return readiness.Of(workload)
-		}, a.workload())
+// PostApply implements typed.Reconciler. It waits for the workload's rollout.
+func (a *Agent) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, _ engine.Snapshot) error {
+	if !scope.Wait {
+		return nil
 	}
+	if err := scope.Await(ctx, isInjected, a.Main()); err != nil {
+		return err
+	}
+	return scope.Await(ctx, func(workload *unstructured.Unstructured) readiness.Verdict {
+		if workload.GetAnnotations()[agentAnnotation] != a.Name { // It was made anew, and the agent's status is older.
+			return readiness.Waiting("the operator has not patched it yet")
+		}
+		return readiness.Of(workload)
+	}, a.workload())
 }
 
-// Inspect implements typed.Design. The operator itself mends a workload that loses the agent.
-func (a *Agent) Inspect(_ context.Context, _ *typed.Site, main *unstructured.Unstructured) ([]string, error) {
-	if main != nil {
-		a.Status = summaryOf(main)
+// Observe implements typed.Reconciler. The operator itself mends a workload that loses the agent.
+func (a *Agent) Observe(_ context.Context, _ *typed.Scope, main *unstructured.Unstructured) (Status, []drift.Finding, error) {
+	if main == nil {
+		return "", nil, nil
 	}
-	return nil, nil
+	return Status(summaryOf(main)), nil, nil
 }
 
-// Destroy implements typed.Design. The engine's order suits: the agent, whose finalizer
+// Destroy implements typed.Reconciler. The engine's order suits: the agent, whose finalizer
 // un-patches the workload, is gone before the Secret is deleted.
-func (a *Agent) Destroy(ctx context.Context, site *typed.Site) error { return site.Remove(ctx) }
+func (a *Agent) Destroy(ctx context.Context, scope *typed.Scope) error { return scope.Remove(ctx) }
 
-// retire deletes a live agent, which may be nil, if it reaches further than this one: the operator
+// PreApply implements typed.PreApplier. It deletes a live agent, which may be nil, if it reaches further than this one: the operator
 // un-patches only what an agent names when it is deleted. Unlike a replacement, this comes after the survey.
-func (a *Agent) retire(ctx context.Context, site *typed.Site, live *unstructured.Unstructured) error {
-	if live == nil || site.Shares(live) {
+func (a *Agent) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, objects engine.Snapshot) error {
+	live := objects[a.Main()]
+	if live == nil || scope.Shares(live) {
 		return nil
 	}
 	old := specOf(live)
@@ -80,5 +81,7 @@ func (a *Agent) retire(ctx context.Context, site *typed.Site, live *unstructured
 	if old.WorkloadType == a.WorkloadType && old.WorkloadName == a.WorkloadName && !slices.ContainsFunc(old.Containers, isDropped) {
 		return nil
 	}
-	return site.Recreate(ctx, live)
+	return scope.Recreate(ctx, live)
 }
+
+var _ typed.PreApplier[Facts] = (*Agent)(nil)

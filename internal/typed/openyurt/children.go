@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -34,43 +35,45 @@ func templateIn(parent *unstructured.Unstructured) Template {
 	return template
 }
 
-func childrenOf(ctx context.Context, site *typed.Site, parent *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
-	workloads, err := site.List(ctx, templateIn(parent).Kind, kube.Query{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel})
+func childrenOf(ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	workloads, err := scope.List(ctx, templateIn(parent).Kind, kube.Query{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel})
 	return slices.DeleteFunc(workloads, func(child *unstructured.Unstructured) bool { return !metav1.IsControlledBy(child, parent) }), err
 }
 
-// Inspect implements typed.Design.
-func (w *Workload) Inspect(ctx context.Context, site *typed.Site, main *unstructured.Unstructured) (drift []string, err error) {
-	if w.Children = map[string]string{}; main == nil {
-		return nil, nil
+// Observe implements typed.Reconciler.
+func (w *Workload) Observe(ctx context.Context, scope *typed.Scope, main *unstructured.Unstructured) (status WorkloadStatus, findings []drift.Finding, err error) {
+	status = WorkloadStatus{Kind: w.Kind, Children: map[string]string{}}
+	if main == nil {
+		return status, nil, nil
 	}
-	children, err := childrenOf(ctx, site, main)
+	status.Kind = main.GetKind()
+	children, err := childrenOf(ctx, scope, main)
 	for _, child := range children {
-		w.Children[poolOf(child)] = child.GetName()
-		w.ReadyReplicas += object.Integer(child.Object, "status", "readyReplicas")
-		if !site.Shares(main) {
-			drift = append(drift, w.editsOf(child)...)
+		status.Children[poolOf(child)] = child.GetName()
+		status.ReadyReplicas += object.Integer(child.Object, "status", "readyReplicas")
+		if !scope.Shares(main) {
+			findings = append(findings, w.editsOf(child)...)
 		}
 	}
-	return drift, err
+	return status, findings, err
 }
 
-// Destroy implements typed.Design. It waits for the children, as their pools may be next to go.
-func (w *Workload) Destroy(ctx context.Context, site *typed.Site) error {
+// Destroy implements typed.Reconciler. It waits for the children, as their pools may be next to go.
+func (w *Workload) Destroy(ctx context.Context, scope *typed.Scope) error {
 	var parent *unstructured.Unstructured
-	for id := range site.Inventory.Records {
-		if live, err := site.Get(ctx, id); err != nil {
+	for id := range scope.Inventory.Records {
+		if live, err := scope.Get(ctx, id); err != nil {
 			return err
-		} else if site.WillDelete(live) {
+		} else if scope.WillDelete(live) {
 			parent = live
 		}
 	}
-	if err := site.Remove(ctx); err != nil || parent == nil || !site.Wait || site.Propagation == metav1.DeletePropagationOrphan {
+	if err := scope.Remove(ctx); err != nil || parent == nil || !scope.Wait || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
 		return err
 	}
-	children, err := childrenOf(ctx, site, parent) // Only now can the controller make no more.
+	children, err := childrenOf(ctx, scope, parent) // Only now can the controller make no more.
 	if err != nil {
 		return err
 	}
-	return site.AwaitGone(ctx, typed.IDsOf(children)...)
+	return scope.AwaitGone(ctx, typed.IDsOf(children)...)
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
@@ -21,18 +21,18 @@ var workloadKinds = []schema.GroupKind{{Group: group, Kind: YurtAppSet}, {Group:
 
 // These find existing pools and workloads.
 var (
-	Pools     = typed.Catalog[*Pool]{Kinds: []schema.GroupKind{poolKind}, ClusterWide: true, Import: importPool}
-	Workloads = typed.Catalog[*Workload]{Kinds: workloadKinds, Import: importWorkload}
+	Pools     = typed.Importer[*Pool]{Kinds: []schema.GroupKind{poolKind}, ClusterScoped: true, Import: importPool}
+	Workloads = typed.Importer[*Workload]{Kinds: workloadKinds, Import: importWorkload}
 )
 
-func importPool(ctx context.Context, site *typed.Site, meta typed.Meta) (*Pool, engine.Inventory, error) {
+func importPool(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Pool, inventory.Inventory, error) {
 	p := &Pool{Meta: meta}
-	if _, err := eraOf(ctx, site); err != nil {
-		return nil, engine.Inventory{}, err
+	if _, err := eraOf(ctx, scope); err != nil {
+		return nil, inventory.Inventory{}, err
 	}
-	live, err := site.Existing(ctx, p.Main())
+	live, err := scope.Existing(ctx, p.Main())
 	if err != nil {
-		return nil, engine.Inventory{}, err
+		return nil, inventory.Inventory{}, err
 	}
 	p.Type, p.Heritage = object.Text(live.Object, "spec", "type"), heritageOf(live)
 	p.Nodes, _, err = unstructured.NestedStringSlice(live.Object, "status", "nodes")
@@ -40,19 +40,19 @@ func importPool(ctx context.Context, site *typed.Site, meta typed.Meta) (*Pool, 
 		p.LabelEdgeWorkers = true
 		delete(p.Heritage.Labels, edgeWorkerLabel)
 	}
-	return p, engine.Imported(live), err
+	return p, scope.Import(live), err
 }
 
-func importWorkload(ctx context.Context, site *typed.Site, meta typed.Meta) (*Workload, engine.Inventory, error) {
+func importWorkload(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Workload, inventory.Inventory, error) {
 	for _, kind := range workloadKinds {
-		live, err := site.Get(ctx, meta.ID(kind, meta.Name))
+		live, err := scope.Get(ctx, meta.ID(kind, meta.Name))
 		if err != nil {
-			return nil, engine.Inventory{}, err
+			return nil, inventory.Inventory{}, err
 		} else if live != nil {
-			return workloadIn(meta, live), engine.Imported(live), nil
+			return workloadIn(meta, live), scope.Import(live), nil
 		}
 	}
-	return nil, engine.Inventory{}, fmt.Errorf("there is no UnitedDeployment, YurtAppSet or YurtAppDaemon %s/%s", meta.Namespace, meta.Name)
+	return nil, inventory.Inventory{}, fmt.Errorf("there is no UnitedDeployment, YurtAppSet or YurtAppDaemon %s/%s", meta.Namespace, meta.Name)
 }
 
 // liveSpec has the fields of both shapes, but for the template.

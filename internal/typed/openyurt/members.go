@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -29,7 +30,7 @@ func isInNoPool(node *unstructured.Unstructured) bool {
 	return node.GetLabels()[poolLabel] == "" && node.GetLabels()[desiredLabel] == ""
 }
 
-func (p *Pool) holds(node *unstructured.Unstructured) bool {
+func (p membership) holds(node *unstructured.Unstructured) bool {
 	return node.GetLabels()[poolLabel] == p.Name || node.GetLabels()[p.era.joinLabel()] == p.Name
 }
 
@@ -40,24 +41,24 @@ type moves struct {
 }
 
 // moves is given the live pool, if there is one. A pool that is shared keeps its other members.
-func (p *Pool) moves(ctx context.Context, site *typed.Site, pool *unstructured.Unstructured) (m moves, err error) {
+func (p membership) moves(ctx context.Context, scope *typed.Scope, pool *unstructured.Unstructured) (m moves, err error) {
 	if p.Nodes == nil {
 		return m, nil
 	}
-	nodes, err := site.List(ctx, object.Node, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name})
+	nodes, err := scope.List(ctx, object.Node, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name})
 	if err != nil {
 		return m, err
 	}
 	for _, node := range nodes {
 		if slices.Contains(p.Nodes, node.GetName()) {
 			m.staying = append(m.staying, node)
-		} else if !site.Shares(pool) {
+		} else if !scope.Shares(pool) {
 			m.leaving = append(m.leaving, node)
 		}
 	}
 	members := namesOf(nodes)
 	for _, name := range slices.DeleteFunc(slices.Clone(p.Nodes), func(name string) bool { return slices.Contains(members, name) }) {
-		if node, err := site.Get(ctx, nodeID(name)); err != nil {
+		if node, err := scope.Get(ctx, nodeID(name)); err != nil {
 			return m, err
 		} else if node == nil {
 			m.missing = append(m.missing, name)
@@ -68,8 +69,10 @@ func (p *Pool) moves(ctx context.Context, site *typed.Site, pool *unstructured.U
 	return m, nil
 }
 
-func (m moves) findings(heritage Heritage) (lines []string) {
-	add := func(node, finding string) { lines = append(lines, nodeID(node).String()+": "+finding) }
+func (m moves) findings(heritage Heritage) (lines []drift.Finding) {
+	add := func(node, problem string) {
+		lines = append(lines, drift.Finding{Object: nodeID(node), Problem: problem})
+	}
 	for _, name := range m.missing {
 		add(name, "missing")
 	}
@@ -88,35 +91,35 @@ func (m moves) findings(heritage Heritage) (lines []string) {
 }
 
 // gather makes the membership as listed, and waits until the members have what they inherit.
-func (p *Pool) gather(ctx context.Context, site *typed.Site, pool *unstructured.Unstructured) error {
+func (p membership) gather(ctx context.Context, scope *typed.Scope, pool *unstructured.Unstructured) error {
 	heritage := heritageOf(pool)
-	m, err := p.moves(ctx, site, pool)
+	m, err := p.moves(ctx, scope, pool)
 	if err != nil {
 		return err
 	}
 	err = errors.Join(
-		parallel.Each(namesOf(m.leaving), func(name string) error { return leave(ctx, site, name, p.holds, heritage) }),
-		parallel.Each(namesOf(m.joining), func(name string) error { return p.join(ctx, site, name) }),
+		parallel.Each(namesOf(m.leaving), func(name string) error { return leave(ctx, scope, name, p.holds, heritage) }),
+		parallel.Each(namesOf(m.joining), func(name string) error { return p.join(ctx, scope, name) }),
 		parallel.Each(m.staying, func(node *unstructured.Unstructured) error {
 			if heritage.restoreOn(node) == nil {
 				return nil
 			}
-			return site.Edit(ctx, object.IDOf(node), heritage.restoreOn)
+			return scope.Edit(ctx, object.IDOf(node), heritage.restoreOn)
 		}))
-	if err != nil || !site.Wait {
+	if err != nil || !scope.Wait {
 		return err
 	}
-	return p.awaitSettled(ctx, site, heritage)
+	return p.awaitSettled(ctx, scope, heritage)
 }
 
 // join takes two writes to move a node, as 1.7 lets the label be added and removed but not changed.
-func (p *Pool) join(ctx context.Context, site *typed.Site, name string) error {
+func (p membership) join(ctx context.Context, scope *typed.Scope, name string) error {
 	isElsewhere := func(node *unstructured.Unstructured) bool { return !isInNoPool(node) && !p.holds(node) }
-	if err := leave(ctx, site, name, isElsewhere, Heritage{}); err != nil {
+	if err := leave(ctx, scope, name, isElsewhere, Heritage{}); err != nil {
 		return err
 	}
-	return site.Patiently(ctx, func() error {
-		err := site.Edit(ctx, nodeID(name), func(*unstructured.Unstructured) typed.Fields {
+	return scope.RetryNotYet(ctx, func() error {
+		err := scope.Edit(ctx, nodeID(name), func(*unstructured.Unstructured) typed.Fields {
 			return typed.Fields{"metadata": typed.Fields{"labels": typed.Fields{p.era.joinLabel(): p.Name}}}
 		})
 		if err != nil && strings.Contains(err.Error(), "not found") { // The webhook's cache lacks the new pool.
@@ -127,8 +130,8 @@ func (p *Pool) join(ctx context.Context, site *typed.Site, name string) error {
 }
 
 // leave takes a node out of its pool, with all that it inherited: only the old releases do that themselves.
-func leave(ctx context.Context, site *typed.Site, name string, should func(*unstructured.Unstructured) bool, heritage Heritage) error {
-	return site.Edit(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
+func leave(ctx context.Context, scope *typed.Scope, name string, should func(*unstructured.Unstructured) bool, heritage Heritage) error {
+	return scope.Edit(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
 		if !should(node) {
 			return nil
 		}
@@ -140,11 +143,11 @@ func leave(ctx context.Context, site *typed.Site, name string, should func(*unst
 	})
 }
 
-func (p *Pool) empty(ctx context.Context, site *typed.Site, heritage Heritage, ofAll bool) (err error) {
-	if p.era, err = eraOf(ctx, site); err != nil && !typed.IsNotYet(err) {
+func (p membership) empty(ctx context.Context, scope *typed.Scope, heritage Heritage, ofAll bool) (err error) {
+	if p.era, err = eraOf(ctx, scope); err != nil && !typed.IsNotYet(err) {
 		return err
 	}
-	nodes, err := site.List(ctx, object.Node, kube.Query{MetadataOnly: true})
+	nodes, err := scope.List(ctx, object.Node, kube.Query{MetadataOnly: true})
 	if err != nil {
 		return err
 	}
@@ -155,22 +158,22 @@ func (p *Pool) empty(ctx context.Context, site *typed.Site, heritage Heritage, o
 	case sticky:
 		err = refuseToLeave(nodes)
 	case converting:
-		err = p.warnOfRestarts(ctx, site, moves{leaving: nodes})
+		err = p.warnOfRestarts(ctx, scope, moves{leaving: nodes})
 	}
 	if err != nil {
 		return err
 	}
-	return parallel.Each(namesOf(nodes), func(name string) error { return leave(ctx, site, name, p.holds, heritage) })
+	return parallel.Each(namesOf(nodes), func(name string) error { return leave(ctx, scope, name, p.holds, heritage) })
 }
 
 // awaitSettled goes by the nodes too, as the pool's status tells neither its generation nor what they inherited.
-func (p *Pool) awaitSettled(ctx context.Context, site *typed.Site, heritage Heritage) error {
-	nodes, err := site.List(ctx, object.Node, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name, MetadataOnly: true})
+func (p membership) awaitSettled(ctx context.Context, scope *typed.Scope, heritage Heritage) error {
+	nodes, err := scope.List(ctx, object.Node, kube.Query{LabelSelector: p.era.joinLabel() + "=" + p.Name, MetadataOnly: true})
 	if err != nil {
 		return err
 	}
 	members := slices.Sorted(slices.Values(namesOf(nodes)))
-	err = site.AwaitOpenly(ctx, func(pool *unstructured.Unstructured) readiness.Verdict {
+	err = scope.AwaitOpenly(ctx, func(pool *unstructured.Unstructured) readiness.Verdict {
 		counted, _, _ := unstructured.NestedStringSlice(pool.Object, "status", "nodes") // An empty pool has no status.
 		if slices.Sort(counted); p.Nodes != nil && !slices.Equal(counted, members) {
 			return readiness.Waiting("its status lists the nodes %v, not %v. Is OpenYurt's manager running?", counted, members)
@@ -184,7 +187,7 @@ func (p *Pool) awaitSettled(ctx context.Context, site *typed.Site, heritage Heri
 	for _, name := range members {
 		ids = append(ids, nodeID(name))
 	}
-	return site.AwaitOpenly(ctx, func(node *unstructured.Unstructured) readiness.Verdict {
+	return scope.AwaitOpenly(ctx, func(node *unstructured.Unstructured) readiness.Verdict {
 		if p.holds(node) && !heritage.hasReached(node) {
 			return readiness.Waiting("it has not got the pool's labels, annotations and taints yet")
 		}

@@ -14,10 +14,10 @@ import (
 
 // GuardReplacement refuses to delete a pool in which a YurtAppSet has a StatefulSet with PVCs. That
 // would be deleted with the pool, and come back under another name, on empty PVCs.
-func GuardReplacement(ctx context.Context, site *typed.Site, pool string) error {
+func GuardReplacement(ctx context.Context, scope *typed.Scope, pool string) error {
 	query := kube.Query{LabelSelector: "apps.openyurt.io/ref-yurtappset," + childPoolLabel + "=" + pool}
-	sets, err := typed.IfAllowed(site.List(ctx, object.StatefulSet, query))
-	sets = slices.DeleteFunc(sets, func(set *unstructured.Unstructured) bool { return !deletion.MakesDisks(set) })
+	sets, err := typed.IfAllowed(scope.List(ctx, object.StatefulSet, query))
+	sets = slices.DeleteFunc(sets, func(set *unstructured.Unstructured) bool { return !scope.DataKinds().CreatesVolumes(set) })
 	if err != nil || len(sets) == 0 {
 		return err
 	}

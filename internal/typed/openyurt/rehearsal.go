@@ -23,8 +23,8 @@ const mendAdvice = "the CRD makes the API server drop the content of a pool's pa
 
 // rehearse tries the object as a new one, as the old releases drop parts of it without a word.
 // Any other refusal is for the write to report, unless workloads would be deleted before that.
-func (w *Workload) rehearse(ctx context.Context, site *typed.Site, declared *unstructured.Unstructured, deletes bool) error {
-	resource, err := site.Client().Resolve(ctx, declared.GroupVersionKind())
+func (w *Workload) rehearse(ctx context.Context, scope *typed.Scope, declared *unstructured.Unstructured, deletes bool) error {
+	resource, err := scope.Client().Resolve(ctx, declared.GroupVersionKind())
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (w *Workload) rehearse(ctx context.Context, site *typed.Site, declared *uns
 	if stateful {
 		ctx = kube.WithPatience(ctx, kube.None) // A webhook that panics looks like one that is starting.
 	}
-	reply, err := site.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true})
+	reply, err := scope.Client().Create(ctx, resource.At(w.Namespace, ""), withGeneratedName(trial), kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true})
 	switch {
 	case err == nil:
 		return checkKept(trial, reply.Object)
@@ -44,7 +44,7 @@ func (w *Workload) rehearse(ctx context.Context, site *typed.Site, declared *uns
 	case strings.Contains(err.Error(), "unknown field") && strings.Contains(err.Error(), "].patch."):
 		return errors.New(mendAdvice)
 	case deletes:
-		return fmt.Errorf("nothing was changed, as %s would be refused: %s", w.Main(), site.Hide(declared, redact.Rejection(err)))
+		return fmt.Errorf("nothing was changed, as %s would be refused: %s", w.Main(), scope.Hide(declared, redact.Rejection(err)))
 	default:
 		return nil
 	}

@@ -37,11 +37,11 @@ const (
 	converting era = "v1beta2"
 )
 
-func eraOf(ctx context.Context, site *typed.Site) (era, error) {
-	versions, err := site.CRD(ctx, "nodepools."+group)
+func eraOf(ctx context.Context, scope *typed.Scope) (era, error) {
+	versions, err := scope.CRD(ctx, "nodepools."+group)
 	for _, version := range versions {
 		if version["storage"] == true {
-			site.Prefer(poolKind.WithVersion(object.Text(version, "name")))
+			scope.Prefer(poolKind.WithVersion(object.Text(version, "name")))
 			return era(object.Text(version, "name")), nil
 		}
 	}
@@ -61,8 +61,8 @@ func (e era) joinLabel() string {
 const managerSelector = "app.kubernetes.io/name=yurt-manager"
 
 // manager returns yurt-manager's container, or nil if it cannot be found.
-func manager(ctx context.Context, site *typed.Site) (typed.Fields, error) {
-	containers, err := typed.IfAllowed(managers(ctx, site))
+func manager(ctx context.Context, scope *typed.Scope) (typed.Fields, error) {
+	containers, err := typed.IfAllowed(managers(ctx, scope))
 	if len(containers) == 0 {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func manager(ctx context.Context, site *typed.Site) (typed.Fields, error) {
 }
 
 // managers returns the container of each of yurt-manager's Deployments.
-func managers(ctx context.Context, site *typed.Site) (found []typed.Fields, _ error) {
-	deployments, err := site.List(ctx, object.Deployment, kube.Query{LabelSelector: managerSelector})
+func managers(ctx context.Context, scope *typed.Scope) (found []typed.Fields, _ error) {
+	deployments, err := scope.List(ctx, object.Deployment, kube.Query{LabelSelector: managerSelector})
 	for _, deployment := range deployments {
 		containers := object.Maps(deployment.Object, "spec", "template", "spec", "containers")
 		// A sidecar may come first.

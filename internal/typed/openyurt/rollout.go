@@ -15,37 +15,37 @@ import (
 )
 
 // expectedPools returns the pools that should get a workload.
-func (w *Workload) expectedPools(ctx context.Context, site *typed.Site) ([]string, error) {
+func (w *Workload) expectedPools(ctx context.Context, scope *typed.Scope) ([]string, error) {
 	if w.PoolSelector == nil {
 		return w.poolNames(), nil
 	}
-	pools, err := livePools(ctx, site, w.PoolSelector)
+	pools, err := livePools(ctx, scope, w.PoolSelector)
 	if err == nil && len(pools) == 0 {
-		site.Warn("No pool matches", "%s has no workloads until a NodePool has the labels in pool_selector.", w.Main())
+		scope.Warn("No pool matches", "%s has no workloads until a NodePool has the labels in pool_selector.", w.Main())
 	}
 	return pools, err
 }
 
-func livePools(ctx context.Context, site *typed.Site, selector labels.Set) ([]string, error) {
-	if _, err := eraOf(ctx, site); err != nil && !typed.IsNotYet(err) {
+func livePools(ctx context.Context, scope *typed.Scope, selector labels.Set) ([]string, error) {
+	if _, err := eraOf(ctx, scope); err != nil && !typed.IsNotYet(err) {
 		return nil, err
 	}
-	pools, err := site.List(ctx, poolKind, kube.Query{LabelSelector: selector.String(), MetadataOnly: true})
+	pools, err := scope.List(ctx, poolKind, kube.Query{LabelSelector: selector.String(), MetadataOnly: true})
 	return namesOf(pools), err
 }
 
 // awaitRollout goes by the children: the parent's counts are stale, or equal at zero.
-func (w *Workload) awaitRollout(ctx context.Context, site *typed.Site) error {
-	if !site.Wait {
+func (w *Workload) awaitRollout(ctx context.Context, scope *typed.Scope) error {
+	if !scope.Wait {
 		return nil
 	}
-	pools, err := w.expectedPools(ctx, site)
+	pools, err := w.expectedPools(ctx, scope)
 	if err != nil {
 		return err
 	}
 	var children []*unstructured.Unstructured
-	err = site.Await(ctx, func(parent *unstructured.Unstructured) readiness.Verdict {
-		if children, err = childrenOf(ctx, site, parent); err != nil {
+	err = scope.Await(ctx, func(parent *unstructured.Unstructured) readiness.Verdict {
+		if children, err = childrenOf(ctx, scope, parent); err != nil {
 			return readiness.Waiting("%v", err)
 		}
 		return isDispatched(parent, children, pools)
@@ -53,7 +53,7 @@ func (w *Workload) awaitRollout(ctx context.Context, site *typed.Site) error {
 	if err != nil {
 		return err
 	}
-	return site.Await(ctx, readiness.Of, typed.IDsOf(children)...)
+	return scope.Await(ctx, readiness.Of, typed.IDsOf(children)...)
 }
 
 // isDispatched says that the controller has written the current spec to a workload for each pool.
@@ -84,16 +84,16 @@ func isDispatched(parent *unstructured.Unstructured, children []*unstructured.Un
 }
 
 // dropChangedPools takes out the pools that cannot be edited, so that the apply adds them anew.
-func (w *Workload) dropChangedPools(ctx context.Context, site *typed.Site, live, declared *unstructured.Unstructured) error {
+func (w *Workload) dropChangedPools(ctx context.Context, scope *typed.Scope, live, declared *unstructured.Unstructured) error {
 	changed := changedPools(live, declared)
-	if len(changed) == 0 || site.Shares(live) {
+	if len(changed) == 0 || scope.Shares(live) {
 		return nil
 	}
-	children, err := childrenOf(ctx, site, live)
+	children, err := childrenOf(ctx, scope, live)
 	if err != nil {
 		return err
 	}
-	err = site.Edit(ctx, w.Main(), func(live *unstructured.Unstructured) typed.Fields {
+	err = scope.Edit(ctx, w.Main(), func(live *unstructured.Unstructured) typed.Fields {
 		pools := slices.DeleteFunc(object.Maps(live.Object, "spec", "topology", "pools"), func(pool typed.Fields) bool {
 			return slices.Contains(changed, object.Text(pool, "name"))
 		})
@@ -103,5 +103,5 @@ func (w *Workload) dropChangedPools(ctx context.Context, site *typed.Site, live,
 		return err
 	}
 	doomed := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return !slices.Contains(changed, poolOf(child)) })
-	return site.AwaitGone(ctx, typed.IDsOf(doomed)...)
+	return scope.AwaitGone(ctx, typed.IDsOf(doomed)...)
 }

@@ -25,11 +25,11 @@ const statefulSetRisk = "statefulset_spec needs yurt-manager 1.8 or later, as 1.
 
 // checkStatefulSets refuses unless the fix is certain: a manager that crash-loops blocks every write that its
 // webhooks check.
-func (w *Workload) checkStatefulSets(ctx context.Context, site *typed.Site) error {
+func (w *Workload) checkStatefulSets(ctx context.Context, scope *typed.Scope) error {
 	if w.Template.Kind != object.StatefulSet {
 		return nil
 	}
-	containers, err := managers(ctx, site)
+	containers, err := managers(ctx, scope)
 	switch {
 	case apierrors.IsForbidden(err):
 		return errors.New("yurt-manager's version is unknown, as these credentials may not list Deployments in all " +

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -27,7 +28,7 @@ const (
 // The versions of those kinds. In the old one, YurtAppSet has the shape of UnitedDeployment.
 const oldShape, newShape = "v1alpha1", "v1beta1"
 
-// Workload is a Deployment or StatefulSet in each of several pools. It implements typed.Design.
+// Workload is a Deployment or StatefulSet in each of several pools. It implements typed.Reconciler.
 type Workload struct {
 	typed.Meta
 	// Kind is empty until a survey has found it, unless it was chosen.
@@ -38,13 +39,32 @@ type Workload struct {
 	Pools                map[string]Placement
 	PoolSelector         map[string]string
 	RevisionHistoryLimit *int64
+}
 
-	// What Inspect found. Children holds the name of each pool's workload.
+// WorkloadFacts are the kind that the installed OpenYurt has a controller for, and its API version.
+type WorkloadFacts struct{ kind, version string }
+
+// WorkloadStatus is what Observe finds.
+type WorkloadStatus struct {
+	Kind          string
 	ReadyReplicas int64
-	Children      map[string]string
+	// Children holds the name of each pool's workload.
+	Children map[string]string
+}
 
+// resolvedWorkload is a copy of a Workload whose Kind has been filled in from the facts.
+type resolvedWorkload struct {
+	Workload
 	version string
 }
+
+func (w *Workload) resolve(facts WorkloadFacts) *resolvedWorkload {
+	resolved := &resolvedWorkload{Workload: *w, version: facts.version}
+	resolved.Kind = cmp.Or(facts.kind, w.Kind)
+	return resolved
+}
+
+var _ typed.PreApplier[WorkloadFacts] = (*Workload)(nil)
 
 // Placement is how the workload runs in one pool.
 type Placement struct {
@@ -58,7 +78,7 @@ type Placement struct {
 	Patch typed.Fields
 }
 
-// Main implements typed.Design.
+// Main implements typed.Reconciler.
 func (w *Workload) Main() object.ID {
 	return w.ID(schema.GroupKind{Group: group, Kind: w.Kind}, w.Name)
 }
@@ -87,30 +107,54 @@ func (w *Workload) CheckEdits(before *Workload) error {
 	return nil
 }
 
-// Declare implements typed.Design. Without a kind, it only checks the settings.
-func (w *Workload) Declare(site *typed.Site, declaration *engine.Declaration) error {
-	document, _, err := w.document()
-	if err != nil || w.Kind == "" {
+// Build implements typed.Reconciler. Without a kind, it only checks the settings.
+func (w *Workload) Build(facts WorkloadFacts) (typed.Desired, error) {
+	resolved := w.resolve(facts)
+	document, _, err := resolved.document()
+	if err != nil || resolved.Kind == "" {
+		return typed.Desired{}, err
+	}
+	objects := []engine.Object{{Document: document, HoldsData: w.Template.makesClaims()}}
+	return typed.Desired{Main: resolved.Main(), Objects: objects}, nil
+}
+
+// PreApply implements typed.PreApplier.
+func (w *Workload) PreApply(ctx context.Context, scope *typed.Scope, facts WorkloadFacts, live engine.Snapshot) error {
+	resolved := w.resolve(facts)
+	declared, err := resolved.manifest()
+	if err != nil {
 		return err
 	}
-	declaration.Documents = []manifest.Document{document}
-	declaration.Precious, declaration.HoldsData = w.Template.makesClaims(), w.Template.makesClaims()
-	declaration.Before = func(ctx context.Context, result engine.Result) error {
-		return w.dropChangedPools(ctx, site, result.Live[w.Main()], document.Object)
+	return resolved.dropChangedPools(ctx, scope, live[resolved.Main()], declared)
+}
+
+// PostApply implements typed.Reconciler.
+func (w *Workload) PostApply(ctx context.Context, scope *typed.Scope, facts WorkloadFacts, live engine.Snapshot) error {
+	resolved := w.resolve(facts)
+	declared, err := resolved.manifest()
+	if err != nil {
+		return err
 	}
-	declaration.Then = func(ctx context.Context, result engine.Result) error {
-		if live := result.Live[w.Main()]; !site.Shares(live) {
-			if err := errors.Join(checkKept(document.Object, live), w.undoEdits(ctx, site, live)); err != nil {
-				return err
-			}
+	if parent := live[resolved.Main()]; !scope.Shares(parent) {
+		if err := errors.Join(checkKept(declared, parent), resolved.undoEdits(ctx, scope, parent)); err != nil {
+			return err
 		}
-		return w.awaitRollout(ctx, site)
 	}
-	return nil
+	return resolved.awaitRollout(ctx, scope)
+}
+
+// manifest returns the object as the engine sends it.
+func (w *resolvedWorkload) manifest() (*unstructured.Unstructured, error) {
+	document, _, err := w.document()
+	if err != nil {
+		return nil, err
+	}
+	object.Normalize(document.Object)
+	return document.Object, nil
 }
 
 // document also returns what the release would get wrong of it, which is not for a plan to refuse.
-func (w *Workload) document() (document manifest.Document, flaw, err error) {
+func (w *resolvedWorkload) document() (document manifest.Document, flaw, err error) {
 	switch {
 	case w.Kind != "" && !w.Suits(w.Kind):
 		return document, nil, typed.Invalid("kind", "UnitedDeployment goes with pools, and YurtAppDaemon with pool_selector")

@@ -16,9 +16,9 @@ import (
 
 // Restart changes the pod template of a Deployment, StatefulSet or DaemonSet. If the site waits, it
 // returns once that has rolled out.
-func Restart(ctx context.Context, site *typed.Site, kind string, meta typed.Meta) error {
+func Restart(ctx context.Context, scope *typed.Scope, kind string, meta typed.Meta) error {
 	id := meta.ID(appsv1.SchemeGroupVersion.WithKind(kind).GroupKind(), meta.Name)
-	switch live, err := site.Existing(ctx, id); {
+	switch live, err := scope.Existing(ctx, id); {
 	case err != nil:
 		return err
 	case object.Field(live.Object, "spec", "paused") == true:
@@ -27,11 +27,11 @@ func Restart(ctx context.Context, site *typed.Site, kind string, meta typed.Meta
 		return fmt.Errorf("%s has the strategy OnDelete, so it would replace no pod", id)
 	}
 	now := time.Now().UTC().Format(time.RFC3339Nano) // Taken once, so that a repeated request is no second restart.
-	err := site.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
+	err := scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
 		return typed.Fields{"spec": typed.Fields{"template": typed.Fields{"metadata": typed.Fields{"annotations": typed.Fields{object.RestartedAt: now}}}}}
 	})
-	if err != nil || !site.Wait {
+	if err != nil || !scope.Wait {
 		return err
 	}
-	return site.Await(ctx, readiness.Of, id)
+	return scope.Await(ctx, readiness.Of, id)
 }

@@ -1,0 +1,34 @@
+package drift
+
+import (
+	"fmt"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Finding is one line of a resource's `drift` attribute: a way in which the cluster differs from the last apply.
+type Finding struct {
+	// Object is the zero ID for a finding that is not about one object.
+	Object object.ID
+	// Either Field is the declared field that has changed, or Problem says what else is wrong.
+	Field   *diff.Change
+	Problem string
+}
+
+// Problemf returns a finding about an object as a whole.
+func Problemf(id object.ID, format string, args ...any) Finding {
+	return Finding{Object: id, Problem: fmt.Sprintf(format, args...)}
+}
+
+// String returns the line that the user sees.
+func (f Finding) String() string {
+	text := f.Problem
+	if f.Field != nil {
+		text = f.Field.String()
+	}
+	if f.Object == (object.ID{}) {
+		return text
+	}
+	return f.Object.String() + ": " + text
+}

@@ -1,0 +1,48 @@
+package inventory
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"fmt"
+)
+
+const format = 1
+
+// envelope is the stored form. It is compressed because the baselines repeat the same field names.
+type envelope struct {
+	Format int    `json:"format"`
+	Gzip   []byte `json:"gzip"`
+}
+
+// Encode returns the inventory as JSON for private state.
+func (i Inventory) Encode() ([]byte, error) {
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	if err := json.NewEncoder(writer).Encode(i); err != nil {
+		return nil, err
+	}
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	return json.Marshal(envelope{Format: format, Gzip: compressed.Bytes()})
+}
+
+// Decode reads the result of Encode.
+func Decode(owner string, data []byte) (Inventory, error) {
+	var stored envelope
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return Inventory{}, err
+	}
+	if stored.Format != format {
+		return Inventory{}, fmt.Errorf("it has format %d, which a newer version of the provider wrote. "+
+			"Upgrade the provider", stored.Format)
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(stored.Gzip))
+	if err != nil {
+		return Inventory{}, err
+	}
+	inv := Inventory{Owner: owner}
+	err = json.NewDecoder(reader).Decode(&inv)
+	return inv, err
+}

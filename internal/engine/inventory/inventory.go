@@ -1,0 +1,176 @@
+// Package inventory is what a resource stores about its objects between runs. An inventory lives in
+// Terraform's private state. It holds names, UIDs and salted hashes, but no declared values.
+package inventory
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Inventory lists a resource's objects. The zero value is for a resource that does not exist yet.
+type Inventory struct {
+	// Owner is the resource's id. It is the value of the owner label, and the salt of the hashes.
+	Owner   string               `json:"-"`
+	Records map[object.ID]Record `json:"records"`
+	// Predecessor is the owner that the objects had when they were imported. The next apply relabels them.
+	Predecessor string `json:"predecessor,omitempty"`
+	// Unfinished is true if the last apply failed, so the next plan must not be empty.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Importing is true if the first apply after an import failed, so state still lacks the arguments.
+	Importing bool `json:"importing,omitempty"`
+	// Move is set from a move from another provider until the first apply that succeeds.
+	Move *Move `json:"move,omitempty"`
+	// Unverified is true if the last refresh was skipped because the cluster's settings were unknown.
+	Unverified bool `json:"unverified,omitempty"`
+	// Cluster is where the objects are. It is nil if that has not been recorded yet.
+	Cluster *connection.Identity `json:"cluster,omitempty"`
+	// Drifted lists the objects in which the last refresh found drift.
+	Drifted []object.ID `json:"drifted,omitempty"`
+	// FromFailedCreate is true during an apply that resumes the objects of another resource's failed create.
+	FromFailedCreate bool `json:"-"`
+}
+
+// Mode is how a resource relates to an object.
+type Mode string
+
+// The values of Mode.
+const (
+	// Owned objects are applied and deleted.
+	Owned Mode = ""
+	// Patched objects belong to someone else. The resource owns only the fields that it declares.
+	Patched Mode = "patched"
+	// Used objects are only read.
+	Used Mode = "used"
+	// Shared objects are applied by any number of resources, and never deleted.
+	Shared Mode = "common"
+)
+
+// Record is what an inventory stores about one object.
+type Record struct {
+	Mode            Mode   `json:"mode,omitempty"`
+	Version         string `json:"version,omitempty"`
+	Namespaced      bool   `json:"namespaced,omitempty"`
+	UID             string `json:"uid,omitempty"`
+	ResourceVersion string `json:"resourceVersion,omitempty"`
+
+	// Digest is a salted hash of the manifest that was applied. It is empty if no apply was confirmed.
+	Digest string `json:"digest,omitempty"`
+	// Planned is the salted hash of the manifest that the plan showed, if that differs from the applied one.
+	Planned  string `json:"planned,omitempty"`
+	Revision int    `json:"revision,omitempty"`
+	// Sensitive is true if the object is treated like a Secret.
+	Sensitive bool `json:"confidential,omitempty"`
+
+	Baseline *drift.Baseline `json:"baseline,omitempty"`
+	Ignored  []object.Path   `json:"ignored,omitempty"`
+	// Immutable holds a salted hash of each immutable field that was declared.
+	Immutable map[string]string `json:"immutable,omitempty"`
+
+	// FormerOwner is the owner label of a resumed object, until the resource has applied the object.
+	FormerOwner string `json:"formerOwner,omitempty"`
+	// Release is the Helm release in the object's annotations at the last apply. It is nil if that is not known.
+	Release *string `json:"release,omitempty"`
+	// Journal is the hash of the object's journal annotation when its entries were last looked up.
+	Journal string `json:"journal,omitempty"`
+
+	HoldsData bool `json:"holdsData,omitempty"`
+	// PVCTemplates are the names of a StatefulSet's volumeClaimTemplates.
+	PVCTemplates []string `json:"claimTemplates,omitempty"`
+	// Imported is true if the object has not been applied since it was imported or moved.
+	Imported bool `json:"imported,omitempty"`
+	// Expires is true for a Job that has completed, and that the TTL controller will delete.
+	Expires bool `json:"expires,omitempty"`
+}
+
+// FromNames rebuilds an inventory from the objects' names alone, which is enough to delete them.
+func FromNames(owner string, ids []object.ID, kinds deletion.DataKinds) Inventory {
+	inv := Inventory{Owner: owner, Records: map[object.ID]Record{}}
+	for _, id := range ids {
+		inv.Records[id] = Record{Namespaced: id.Namespace != "", HoldsData: kinds.KindHoldsData(id.GroupKind())}
+	}
+	return inv
+}
+
+// Clone returns a copy whose records can be changed independently. Its Records is never nil.
+func (i Inventory) Clone() Inventory {
+	records := make(map[object.ID]Record, len(i.Records))
+	maps.Copy(records, i.Records)
+	i.Records = records
+	return i
+}
+
+// EnsureOwner gives a new resource its id, and reports whether the resource is new.
+func (i *Inventory) EnsureOwner() (isNew bool) {
+	if i.Owner != "" {
+		return false
+	}
+	i.Owner = ownership.NewID()
+	return true
+}
+
+// FinishApply records how an apply ended, given the inventory from before the apply.
+func (i *Inventory) FinishApply(prior Inventory, err error) {
+	failed := err != nil
+	i.Unfinished = failed
+	i.Importing = failed && prior.IsImported()
+	i.Unverified = false
+	i.Drifted = nil
+	i.Predecessor = ""
+	if failed {
+		i.Predecessor = prior.Predecessor
+	}
+}
+
+// IDs returns the names of the objects in order.
+func (i Inventory) IDs() []object.ID {
+	return slices.SortedFunc(maps.Keys(i.Records), object.ID.Compare)
+}
+
+// HoldingData returns the named objects that the resource owns and that hold data.
+func (i Inventory) HoldingData(ids []object.ID) []object.ID {
+	return slices.DeleteFunc(slices.Clone(ids), func(id object.ID) bool {
+		return !i.Records[id].HoldsData || i.Records[id].Mode != Owned
+	})
+}
+
+// IsImported reports whether the resource has had no successful apply since it was imported.
+func (i Inventory) IsImported() bool {
+	return i.Importing || slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Imported })
+}
+
+// IsConfirmed reports whether the last apply of every object is known to have reached the cluster.
+func (i Inventory) IsConfirmed() bool {
+	return !slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Digest == "" })
+}
+
+// Owns reports whether a live object is one that the resource would update and delete.
+func (i Inventory) Owns(live *unstructured.Unstructured) bool {
+	id := object.IDOf(live)
+	var facts *ownership.Record
+	if record, ok := i.Records[id]; ok {
+		facts = record.ForOwnership(i.WasMoved(id))
+	}
+	self := ownership.Resource{ID: i.Owner, Predecessor: i.Predecessor}
+	return self.Owns(ownership.LiveOf(live), facts)
+}
+
+// ForOwnership returns the parts of the record that the ownership decision needs.
+func (r Record) ForOwnership(moved bool) *ownership.Record {
+	return &ownership.Record{
+		UID:         r.UID,
+		Owned:       r.Mode == Owned,
+		Shared:      r.Mode == Shared,
+		Imported:    r.Imported,
+		Moved:       moved,
+		FormerOwner: r.FormerOwner,
+		Release:     r.Release,
+	}
+}

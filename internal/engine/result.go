@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// Result is the outcome of an operation, whether or not it succeeded.
+type Result struct {
+	Inventory inventory.Inventory
+	Live      Snapshot
+	Warnings  []Warning
+	// SkipTaint is true if an apply created a volume or adopted an object. A failed create must then save
+	// no state, because Terraform would taint the resource and later delete those objects.
+	SkipTaint bool
+}
+
+// Snapshot holds live objects under their names in the inventory.
+type Snapshot map[object.ID]*unstructured.Unstructured
+
+// Add accumulates the result of a later step of the same operation.
+func (r *Result) Add(next Result) {
+	r.Inventory = next.Inventory
+	r.Live = next.Live
+	r.SkipTaint = r.SkipTaint || next.SkipTaint
+	r.Warn(next.Warnings...)
+}
+
+// Warn adds warnings, and skips those that it has already.
+func (r *Result) Warn(warnings ...Warning) {
+	for _, warning := range warnings {
+		if !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
+}
+
+// NoStateError tells the user what a failed create has left on the cluster without saving state.
+func NoStateError(left string) error {
+	return fmt.Errorf("no state was saved, so that the next apply resumes this create instead of deleting its "+
+		"objects. Until then, a destroy does not find %s", left)
+}
+
+// Warning is something that the user should know about an operation that goes ahead.
+type Warning struct{ Summary, Detail string }
+
+// The summaries of warnings that other packages give too.
+const (
+	// WouldFailSummary is for a failure that an earlier resource of the same apply may still prevent.
+	WouldFailSummary = "As the cluster is now, the apply would fail"
+	// TakenSummary is for an object that another resource owns.
+	TakenSummary = "Another resource owns this, so the apply will fail unless this plan deletes it first"
+)
+
+// The summaries of a plan's warnings.
+const (
+	adoptSummary       = "Existing objects will be adopted"
+	firstWriteSummary  = "This is the first apply since the import, so undeclared fields stay as they are"
+	keptPodsSummary    = "StatefulSets will be recreated, and keep their pods and PVCs"
+	predecessorSummary = "Objects with the same owner as the imported one will be taken over"
+	recreateSummary    = "Objects will be recreated"
+	restartSummary     = "The move will replace pods, because their template differs in these fields"
+	willResumeSummary  = "A create that did not finish will be resumed"
+)
+
+// The summaries of the warnings of an apply or a destroy. A plan may give them too.
+const (
+	conflictsSummary     = "Undeclared fields that conflict with declared ones are removed from these paths"
+	droppedSummary       = "Objects of an earlier run are no longer declared, and were deleted unless they hold data"
+	leftCRDsSummary      = "The chart's CRDs are left as they are, because this release did not write them last"
+	notOwnedSummary      = "Objects that this resource no longer owns were left alone"
+	patchRemainsSummary  = "Patched fields were left in place, because their objects are invalid without them"
+	resumedSummary       = "Resumed objects that an earlier run left"
+	serverWarningSummary = "The API server sent warnings"
+	sparedSummary        = "Objects were not deleted because of what they hold"
+	undeclaredSummary    = "Objects of an earlier run are no longer declared, and were left"
+	oldPVCsSummary       = "Existing PVCs keep their size and class, so these volumeClaimTemplates affect only " +
+		"new PVCs. To recreate a PVC that never bound, delete it and its pod"
+)
+
+// warningLines groups lines by summary, so that a thousand objects give one warning.
+type warningLines map[string][]string
+
+const maxWarningLines = 20
+
+func (w warningLines) warnings() (warnings []Warning) {
+	for _, summary := range slices.Sorted(maps.Keys(w)) {
+		lines := slices.Compact(slices.Sorted(slices.Values(w[summary])))
+		more := len(lines) - maxWarningLines
+		if more > 0 && summary != recreateSummary { // A reviewer must see every object that is recreated.
+			lines = append(lines[:maxWarningLines], fmt.Sprintf("and %d more", more))
+		}
+		warnings = append(warnings, Warning{summary, strings.Join(lines, "\n")})
+	}
+	return warnings
+}

@@ -1,0 +1,91 @@
+package wait
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+)
+
+// HasTTL reports whether the object is a Job that the TTL controller deletes after it has finished.
+func HasTTL(u *unstructured.Unstructured) bool {
+	return u.GroupVersionKind().GroupKind() == object.Job &&
+		object.Field(u.Object, "spec", "ttlSecondsAfterFinished") != nil
+}
+
+func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Verdict {
+	switch {
+	case !t.CheckReadiness && len(t.Rules) == 0:
+		return readiness.Done
+	case t.Live != nil:
+		return w.applyRules(ctx, t, t.Live)
+	case t.MayAppear:
+		return readiness.Waiting("it does not exist yet")
+	case t.Declared != nil && HasTTL(t.Declared):
+		return w.evaluateDeletedJob(ctx, t)
+	default:
+		return readiness.Verdict{State: readiness.Failed, Reason: "it was deleted"}
+	}
+}
+
+func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Unstructured) readiness.Verdict {
+	if t.CheckReadiness {
+		verdict := readiness.Of(live)
+		isExcused := verdict.State == readiness.Pending && w.waitsForFirstConsumer(ctx, live)
+		if verdict.State != readiness.Ready && !isExcused {
+			return verdict
+		}
+	}
+	for _, rule := range t.Rules {
+		if verdict := rule(live); verdict.State != readiness.Ready {
+			return verdict
+		}
+	}
+	return readiness.Done
+}
+
+// evaluateDeletedJob counts a Job that the TTL controller has deleted as successful only if its success
+// was seen, or can still be read from the watch history.
+func (w Waiter) evaluateDeletedJob(ctx context.Context, t *Target) readiness.Verdict {
+	if t.Completed {
+		return readiness.Done
+	}
+	final := w.client.FinalState(ctx, t.Ref, t.AppliedVersion)
+	if final == nil {
+		return readiness.Verdict{
+			State: readiness.Failed,
+			Reason: "it was deleted before its result could be seen. " +
+				"Raise its ttlSecondsAfterFinished, or allow watch on Jobs",
+		}
+	}
+	verdict := w.applyRules(ctx, t, final)
+	if verdict.State == readiness.Pending {
+		return readiness.Verdict{State: readiness.Failed, Reason: "it was deleted, and " + verdict.Reason}
+	}
+	t.Live = final
+	return verdict
+}
+
+var storageClassKind = schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}
+
+// waitsForFirstConsumer reports whether the object is a PVC that binds only when a pod uses it. If the
+// credentials may not read its StorageClass it assumes so, because that pod may depend on this resource.
+func (w Waiter) waitsForFirstConsumer(ctx context.Context, live *unstructured.Unstructured) bool {
+	if live.GroupVersionKind().GroupKind() != object.Claim {
+		return false
+	}
+	name := object.Text(live.Object, "spec", "storageClassName")
+	if name == "" || object.Text(live.Object, "spec", "volumeName") != "" {
+		return false
+	}
+	classes, err := w.client.Resolve(ctx, storageClassKind)
+	if err != nil {
+		return false
+	}
+	class, err := w.client.Get(ctx, classes.At("", name))
+	return apierrors.IsForbidden(err) || (class != nil && class.Object["volumeBindingMode"] == "WaitForFirstConsumer")
+}
