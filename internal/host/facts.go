@@ -104,8 +104,8 @@ func familyOf(ids []string) Family {
 	return family
 }
 
-// Needs lists the facts that a host must have. The zero value accepts every host.
-type Needs struct {
+// Requirements lists the facts that a host must have. The zero value accepts every host.
+type Requirements struct {
 	Virtualization bool
 	KVM            bool
 	NoSwap         bool
@@ -116,7 +116,7 @@ type Needs struct {
 }
 
 // Unmet returns a line for each requirement that the host does not meet.
-func (r Needs) Unmet(f Facts) []string {
+func (r Requirements) Unmet(f Facts) []string {
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	if r.Virtualization && !f.Virtualization {

@@ -34,11 +34,11 @@ func TestFamilyOf(t *testing.T) {
 
 func TestUnmetRequirements(t *testing.T) {
 	facts := Facts{OS: "rocky", Family: RHEL, Architecture: "x86_64", CPUs: 1, MemoryMiB: 2048, Swap: true}
-	require.Empty(t, Needs{}.Unmet(facts))
-	require.Empty(t, Needs{MinCPUs: 1, MinMemoryMiB: 2048, Family: RHEL, Architecture: "x86_64"}.Unmet(facts))
-	require.Empty(t, Needs{Virtualization: true, KVM: true}.Unmet(Facts{Virtualization: true, KVM: true}))
+	require.Empty(t, Requirements{}.Unmet(facts))
+	require.Empty(t, Requirements{MinCPUs: 1, MinMemoryMiB: 2048, Family: RHEL, Architecture: "x86_64"}.Unmet(facts))
+	require.Empty(t, Requirements{Virtualization: true, KVM: true}.Unmet(Facts{Virtualization: true, KVM: true}))
 
-	everything := Needs{
+	everything := Requirements{
 		Virtualization: true,
 		KVM:            true,
 		NoSwap:         true,

@@ -92,9 +92,9 @@ func (s Setup) ownRecords(ctx context.Context, h *remote.Host, owner Owner) erro
 	return nil
 }
 
-// Forget removes the records of steps that are not in the next setup, so that those steps run again if they are
-// added back. It keeps records that another resource owns, and does not undo any step.
-func (s Setup) Forget(ctx context.Context, h *remote.Host, ownerID string, next Setup) error {
+// RemoveRecords removes the records of steps that are not in the next setup, so that those steps run again if they
+// are added back. It keeps records that another resource owns, and does not undo any step.
+func (s Setup) RemoveRecords(ctx context.Context, h *remote.Host, ownerID string, next Setup) error {
 	kept := next.recordPaths()
 	script := remote.Script(`case $owner in "" | `+unfinished+` | %s) rm -f "$record" ;; esac`, ownerID)
 	for _, r := range s.records() {

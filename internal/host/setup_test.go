@@ -75,7 +75,7 @@ func TestStepRunsAgainWhenItIsChangedBack(t *testing.T) {
 	for _, word := range []string{"a", "b", "a"} {
 		setup := Setup{Steps: []Step{{Run: "echo " + word + " >>log"}, {Run: "echo last >>log"}}}
 		requireApplies(t, h.Host, setup)
-		require.NoError(t, previous.Forget(t.Context(), h.Host, "ours", setup))
+		require.NoError(t, previous.RemoveRecords(t.Context(), h.Host, "ours", setup))
 		previous = setup
 	}
 	require.Equal(t, "a last b a", h.run("cat log"))
@@ -104,11 +104,11 @@ func TestRecordsHaveOneOwner(t *testing.T) {
 	require.NoError(t, setup.Apply(ctx, h.Host, Owner{ID: "first"}))
 
 	require.NoError(t, setup.Apply(ctx, h.Host, Owner{ID: "second", IsImported: true}))
-	require.NoError(t, setup.Forget(ctx, h.Host, "first", Setup{}))
+	require.NoError(t, setup.RemoveRecords(ctx, h.Host, "first", Setup{}))
 	requireDrift(t, h.Host, setup)
 	require.Equal(t, "ran", h.run("cat log"))
 
-	require.NoError(t, setup.Forget(ctx, h.Host, "second", Setup{}))
+	require.NoError(t, setup.RemoveRecords(ctx, h.Host, "second", Setup{}))
 	require.NoError(t, setup.Apply(ctx, h.Host, Owner{ID: "third", IsNew: true}))
 	require.Equal(t, "ran ran", h.run("cat log"))
 }

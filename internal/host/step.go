@@ -88,8 +88,8 @@ func (s Step) check(ctx context.Context, h *remote.Host) (_ Step, satisfied bool
 	return s, satisfied, err
 }
 
-// Perform runs the step unless its check succeeds. It returns the standard output with secrets redacted.
-func (s Step) Perform(ctx context.Context, h *remote.Host) (output string, ran bool, err error) {
+// Apply runs the step unless its check succeeds. It returns the standard output with secrets redacted.
+func (s Step) Apply(ctx context.Context, h *remote.Host) (output string, ran bool, err error) {
 	s, satisfied, err := s.check(ctx, h)
 	if satisfied || err != nil {
 		return "", false, err
@@ -106,7 +106,7 @@ func (s Step) Perform(ctx context.Context, h *remote.Host) (output string, ran b
 // Converge applies the steps in order. It stops at the first step that fails, or whose check still fails afterwards.
 func Converge(ctx context.Context, h *remote.Host, steps ...Step) error {
 	for _, step := range steps {
-		_, ran, err := step.Perform(ctx, h)
+		_, ran, err := step.Apply(ctx, h)
 		if err != nil {
 			return err
 		}

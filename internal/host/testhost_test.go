@@ -65,7 +65,7 @@ func TestFilesAndPackages(t *testing.T) {
 
 	missing := Setup{Packages: []string{"no-such-package"}}
 	requireApplyFails(t, h, missing, "exit code 100", "Unable to locate package no-such-package")
-	require.NoError(t, setup.Forget(t.Context(), h, "ours", Setup{}))
+	require.NoError(t, setup.RemoveRecords(t.Context(), h, "ours", Setup{}))
 	require.Equal(t, description, machine.Run(describe))
 }
 

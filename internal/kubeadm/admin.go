@@ -4,116 +4,76 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-const adminConf = "/etc/kubernetes/admin.conf"
+const adminConfPath = "/etc/kubernetes/admin.conf"
 
-// ErrNoCluster is wrapped by the error for a host that is not a control plane.
-var ErrNoCluster = errors.New("has no " + adminConf)
+// ErrNoCluster says that a host is not a control plane.
+var ErrNoCluster = errors.New("has no " + adminConfPath)
 
-// Admin is a cluster's administrator, as kubeadm made it.
+// Admin holds the address and credentials in a control plane's admin.conf. The certificates and key are PEM.
 type Admin struct {
-	Server                      string
-	Authority, Certificate, Key []byte
+	Server            string
+	CACertificate     []byte
+	ClientCertificate []byte
+	ClientKey         []byte
 }
 
-// ReadAdmin takes nothing but these fields from the file: a credential plugin or a path in it would
-// let the host run or read something here.
+// ReadAdmin reads admin.conf from a control plane. It ignores all other fields, because a credential plugin or a file
+// path would let the host run a program or read a file on this machine.
 func ReadAdmin(ctx context.Context, h *remote.Host) (Admin, error) {
-	text, err := run(ctx, h, "reading "+adminConf, "if [ -e "+adminConf+" ]; then cat "+adminConf+"; fi")
+	script := "if [ -e " + adminConfPath + " ]; then cat " + adminConfPath + "; fi"
+	text, err := runAsRoot(ctx, h, "reading "+adminConfPath, script)
 	if err != nil {
 		return Admin{}, err
-	} else if text == "" {
+	}
+	if text == "" {
 		return Admin{}, fmt.Errorf("%s %w, so it is not a control plane", h.Name, ErrNoCluster)
 	}
-	if config, err := clientcmd.Load([]byte(text)); err == nil && config.Contexts[config.CurrentContext] != nil { // Its error may quote the key.
-		current := config.Contexts[config.CurrentContext]
-		if cluster, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]; cluster != nil && user != nil && len(user.ClientKeyData) > 0 {
-			return Admin{cluster.Server, cluster.CertificateAuthorityData, user.ClientCertificateData, user.ClientKeyData}, nil
-		}
+	admin, ok := parseAdmin(text)
+	if !ok {
+		return Admin{}, fmt.Errorf("%s on %s is not a kubeconfig with an embedded client certificate. "+
+			"Restore it with `kubeadm init phase kubeconfig admin`", adminConfPath, h.Name)
 	}
-	return Admin{}, fmt.Errorf("%s of %s is not a kubeconfig with a client certificate in it", adminConf, h.Name)
+	return admin, nil
 }
 
-// Kubeconfig returns the text of one with a single context.
+// parseAdmin returns no error, because the parser's error may quote the private key.
+func parseAdmin(text string) (Admin, bool) {
+	config, err := clientcmd.Load([]byte(text))
+	if err != nil {
+		return Admin{}, false
+	}
+	current := config.Contexts[config.CurrentContext]
+	if current == nil {
+		return Admin{}, false
+	}
+	cluster := config.Clusters[current.Cluster]
+	user := config.AuthInfos[current.AuthInfo]
+	if cluster == nil || user == nil || len(user.ClientKeyData) == 0 {
+		return Admin{}, false
+	}
+	return Admin{
+		Server:            cluster.Server,
+		CACertificate:     cluster.CertificateAuthorityData,
+		ClientCertificate: user.ClientCertificateData,
+		ClientKey:         user.ClientKeyData,
+	}, true
+}
+
+// Kubeconfig returns a kubeconfig file whose only cluster, user and context all have the given name.
 func (a Admin) Kubeconfig(name string) ([]byte, error) {
+	cluster := &api.Cluster{Server: a.Server, CertificateAuthorityData: a.CACertificate}
+	user := &api.AuthInfo{ClientCertificateData: a.ClientCertificate, ClientKeyData: a.ClientKey}
 	return clientcmd.Write(api.Config{
-		Clusters:       map[string]*api.Cluster{name: {Server: a.Server, CertificateAuthorityData: a.Authority}},
-		AuthInfos:      map[string]*api.AuthInfo{name: {ClientCertificateData: a.Certificate, ClientKeyData: a.Key}},
+		Clusters:       map[string]*api.Cluster{name: cluster},
+		AuthInfos:      map[string]*api.AuthInfo{name: user},
 		Contexts:       map[string]*api.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
-}
-
-// Tunnel returns a configuration that reaches a control plane's cluster through its SSH connection.
-// Nothing is read until the first request, as the same apply may be about to make the cluster.
-func Tunnel(h *remote.Host) *rest.Config {
-	return &rest.Config{Host: "https://kubernetes", Transport: &tunnel{host: h, opening: semaphore.NewWeighted(1)}}
-}
-
-type tunnel struct {
-	host    *remote.Host
-	opening *semaphore.Weighted
-	current atomic.Pointer[route]
-}
-
-type route struct {
-	server    string
-	transport http.RoundTripper
-}
-
-func (t *tunnel) RoundTrip(request *http.Request) (*http.Response, error) {
-	route, err := t.open(request.Context())
-	if err != nil {
-		return nil, err
-	}
-	request = request.Clone(request.Context())
-	request.URL.Host, request.Host = route.server, ""
-	response, err := route.transport.RoundTrip(request)
-	if (err != nil && request.Context().Err() == nil) || (err == nil && response.StatusCode == http.StatusUnauthorized) {
-		t.current.CompareAndSwap(route, nil) // The cluster may have been made anew, or its certificates renewed.
-	}
-	return response, err
-}
-
-func (t *tunnel) open(ctx context.Context) (*route, error) {
-	if err := t.opening.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer t.opening.Release(1)
-	if current := t.current.Load(); current != nil {
-		return current, nil
-	}
-	admin, err := ReadAdmin(remote.Briefly(ctx), t.host)
-	if errors.Is(err, ErrNoCluster) {
-		return nil, fmt.Errorf("%w. A new resource needs depends_on for its kubewright_kubeadm_node.\n\n"+
-			"If the host was reset or rebuilt, its cluster lives on in any other control plane. %s\n\n"+
-			"If it was the only one, the cluster is lost, and the same apply with init makes a new, empty one",
-			err, rejoinAdvice(""))
-	} else if err != nil {
-		return nil, err
-	}
-	server, err := url.Parse(admin.Server)
-	if err != nil {
-		return nil, err
-	}
-	transport, err := rest.TransportFor(&rest.Config{
-		TLSClientConfig: rest.TLSClientConfig{CAData: admin.Authority, CertData: admin.Certificate, KeyData: admin.Key},
-		Dial:            t.host.Dial, Proxy: http.ProxyURL(nil),
-	})
-	if err != nil {
-		return nil, err
-	}
-	t.current.Store(&route{server.Host, transport})
-	return t.current.Load(), nil
 }

@@ -1,15 +1,17 @@
 package kubeadm
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 const (
@@ -21,16 +23,20 @@ const (
 )
 
 var apiVersions = map[string]string{
-	initKind: "kubeadm.k8s.io/v1beta4", clusterKind: "kubeadm.k8s.io/v1beta4", joinKind: "kubeadm.k8s.io/v1beta4",
-	kubeletKind: "kubelet.config.k8s.io/v1beta1", proxyKind: "kubeproxy.config.k8s.io/v1alpha1",
+	initKind:    "kubeadm.k8s.io/v1beta4",
+	clusterKind: "kubeadm.k8s.io/v1beta4",
+	joinKind:    "kubeadm.k8s.io/v1beta4",
+	kubeletKind: "kubelet.config.k8s.io/v1beta1",
+	proxyKind:   "kubeproxy.config.k8s.io/v1alpha1",
 }
 
-type fields = typed.Fields
+// fields is a free-form YAML object.
+type fields = map[string]any
 
-// Documents are a kubeadm configuration, by kind.
+// Documents holds the YAML documents of a kubeadm configuration file, keyed by kind.
 type Documents map[string]fields
 
-// ParseConfig reads kubeadm's YAML, in which apiVersion may be left out.
+// ParseConfig parses a kubeadm configuration file. A document may omit its apiVersion.
 func ParseConfig(text string) (Documents, error) {
 	parsed, err := manifest.DecodeValues("config", text)
 	if err != nil {
@@ -38,67 +44,36 @@ func ParseConfig(text string) (Documents, error) {
 	}
 	documents := Documents{}
 	for i, document := range parsed {
-		kind, version := object.Text(document, "kind"), object.Text(document, "apiVersion")
+		kind := object.Text(document, "kind")
+		apiVersion := object.Text(document, "apiVersion")
 		switch {
 		case apiVersions[kind] == "":
-			return nil, fmt.Errorf("document %d has the kind %q, not %s, %s, %s, %s or %s", i+1, kind, initKind, clusterKind, joinKind, kubeletKind, proxyKind)
-		case version != "" && version != apiVersions[kind]:
-			return nil, fmt.Errorf("%s must have the apiVersion %s. `kubeadm config migrate` converts an older one", kind, apiVersions[kind])
+			return nil, fmt.Errorf("document %d has the kind %q. Use one of %s",
+				i+1, kind, strings.Join(slices.Sorted(maps.Keys(apiVersions)), ", "))
+		case apiVersion != "" && apiVersion != apiVersions[kind]:
+			return nil, fmt.Errorf("%s must have the apiVersion %s. Convert it with `kubeadm config migrate`",
+				kind, apiVersions[kind])
 		case documents[kind] != nil:
-			return nil, fmt.Errorf("there are two documents of the kind %s", kind)
+			return nil, fmt.Errorf("there are two documents of the kind %s. Merge them", kind)
 		}
-		documents[kind] = document
 		delete(document, "apiVersion")
+		documents[kind] = document
 	}
 	return documents, nil
 }
 
-// Version returns the version of Kubernetes that the documents ask for, if any.
+// Version returns the kubernetesVersion in the ClusterConfiguration, or "".
 func (d Documents) Version() string { return object.Text(d[clusterKind], "kubernetesVersion") }
 
 func (d Documents) endpoint() string { return object.Text(d[clusterKind], "controlPlaneEndpoint") }
 
-// over returns our documents with these merged in. As in kubeadm, those for another command are passed over.
-func (d Documents) over(ours Documents) Documents {
-	merged := Documents{}
-	for kind, document := range ours {
-		if document != nil || d[kind] != nil {
-			merged[kind] = withoutNulls(typed.Plain(document))
-			object.Merge(merged[kind], typed.Plain(d[kind]))
-		}
-	}
-	return merged
-}
-
-func withoutNulls(document fields) fields {
-	for key, value := range document {
-		if nested, ok := value.(fields); value == nil || (ok && len(withoutNulls(nested)) == 0) {
-			delete(document, key)
-		}
-	}
-	return document
-}
-
-// skipping returns the documents with further phases of init or join left out.
-func (d Documents) skipping(phases ...string) Documents {
-	changed := d.over(d)
-	for _, kind := range []string{initKind, joinKind} {
-		if document := changed[kind]; document != nil {
-			skipped, _ := document["skipPhases"].([]any)
-			for _, phase := range phases {
-				skipped = append(skipped, phase)
-			}
-			document["skipPhases"] = skipped
-		}
-	}
-	return changed
-}
-
+// String returns the documents as YAML.
 func (d Documents) String() string {
 	var texts []string
 	for kind, document := range d {
-		document = typed.Plain(document)
-		document["apiVersion"], document["kind"] = apiVersions[kind], kind
+		document = deepCopy(document)
+		document["apiVersion"] = apiVersions[kind]
+		document["kind"] = kind
 		text, _ := yaml.Marshal(document) // JSON values always encode.
 		texts = append(texts, string(text))
 	}
@@ -106,36 +81,100 @@ func (d Documents) String() string {
 	return strings.Join(texts, "---\n")
 }
 
-func (s Settings) registration() fields {
-	registration := fields{"name": typed.OrNil(s.Name), "taints": s.Taints}
+// mergeOver returns the generated documents with these documents merged in. It ignores any kind that is not a key of
+// generated, as kubeadm ignores the documents for its other commands. A nil generated document is optional.
+func (d Documents) mergeOver(generated Documents) Documents {
+	merged := Documents{}
+	for kind, document := range generated {
+		if document == nil && d[kind] == nil {
+			continue
+		}
+		merged[kind] = deepCopy(document)
+		pruneUnset(merged[kind])
+		object.Merge(merged[kind], deepCopy(d[kind]))
+	}
+	return merged
+}
+
+// skipPhase returns a copy in which init and join also skip this phase.
+func (d Documents) skipPhase(phase string) Documents {
+	changed := Documents{}
+	for kind, document := range d {
+		changed[kind] = deepCopy(document)
+		if kind == initKind || kind == joinKind {
+			skipped, _ := changed[kind]["skipPhases"].([]any)
+			changed[kind]["skipPhases"] = append(skipped, phase)
+		}
+	}
+	return changed
+}
+
+// deepCopy also converts typed values, such as taints, to plain JSON values. It never returns nil.
+func deepCopy(document fields) fields {
+	if document == nil {
+		return fields{}
+	}
+	var copied fields
+	data, _ := json.Marshal(document) // Parsed and generated values always encode.
+	_ = kjson.Unmarshal(data, &copied)
+	return copied
+}
+
+// pruneUnset removes nulls, empty strings and empty objects, so that kubeadm uses its defaults. It keeps empty lists,
+// because `taints: []` differs from the default.
+func pruneUnset(document fields) {
+	for key, value := range document {
+		nested, isObject := value.(fields)
+		pruneUnset(nested)
+		if value == nil || value == "" || (isObject && len(nested) == 0) {
+			delete(document, key)
+		}
+	}
+}
+
+func (s Settings) nodeRegistration() fields {
+	registration := fields{"name": s.Name, "taints": s.Taints}
 	if s.IP != "" {
 		registration["kubeletExtraArgs"] = []fields{{"name": "node-ip", "value": s.IP}}
 	}
 	return registration
 }
 
-// initConfig names kubeadm's own version, which would otherwise ask the internet for the latest.
-func (s Settings) initConfig(version string) Documents {
-	return s.Config.over(Documents{
+// initConfig sets kubernetesVersion, because without it kubeadm asks the internet for the latest version.
+func (s Settings) initConfig(kubeadmVersion string) Documents {
+	return s.Config.mergeOver(Documents{
 		initKind: {
-			"nodeRegistration": s.registration(), "localAPIEndpoint": fields{"advertiseAddress": typed.OrNil(s.IP)},
-			"bootstrapTokens": []fields{{"ttl": "1m"}}, // It insists on one, and would keep it for a day.
+			"nodeRegistration": s.nodeRegistration(),
+			"localAPIEndpoint": fields{"advertiseAddress": s.IP},
+			// kubeadm always creates a token, which by default lasts a day.
+			"bootstrapTokens": []fields{{"ttl": "1m"}},
 		},
 		clusterKind: {
-			"kubernetesVersion": version, "controlPlaneEndpoint": typed.OrNil(s.Init.Endpoint), "imageRepository": typed.OrNil(s.Init.ImageRepository),
-			"networking": fields{"podSubnet": typed.OrNil(s.Init.PodCIDR), "serviceSubnet": typed.OrNil(s.Init.ServiceCIDR)},
-			"apiServer":  fields{"certSANs": s.Init.CertSANs},
+			"kubernetesVersion":    kubeadmVersion,
+			"controlPlaneEndpoint": s.Init.Endpoint,
+			"imageRepository":      s.Init.ImageRepository,
+			"networking":           fields{"podSubnet": s.Init.PodCIDR, "serviceSubnet": s.Init.ServiceCIDR},
+			"apiServer":            fields{"certSANs": s.Init.CertSANs},
 		},
-		kubeletKind: nil, proxyKind: nil,
+		kubeletKind: nil,
+		proxyKind:   nil,
 	})
 }
 
-func (s Settings) joinConfig(invitation invitation) Documents {
-	join := fields{"nodeRegistration": s.registration(), "discovery": fields{"bootstrapToken": fields{
-		"apiServerEndpoint": invitation.endpoint, "token": invitation.token, "caCertHashes": []string{invitation.cluster},
-	}}}
-	if s.IsControlPlane {
-		join["controlPlane"] = fields{"certificateKey": invitation.certificateKey, "localAPIEndpoint": fields{"advertiseAddress": typed.OrNil(s.IP)}}
+func (s Settings) joinConfig(credentials joinCredentials) Documents {
+	join := fields{
+		"nodeRegistration": s.nodeRegistration(),
+		"discovery": fields{"bootstrapToken": fields{
+			"apiServerEndpoint": credentials.endpoint,
+			"token":             credentials.token,
+			"caCertHashes":      []string{credentials.caCertHash},
+		}},
 	}
-	return s.Config.over(Documents{joinKind: join})
+	if s.IsControlPlane {
+		join["controlPlane"] = fields{
+			"certificateKey":   credentials.certificateKey,
+			"localAPIEndpoint": fields{"advertiseAddress": s.IP},
+		}
+	}
+	return s.Config.mergeOver(Documents{joinKind: join})
 }

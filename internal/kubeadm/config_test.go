@@ -7,10 +7,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestConfigIsMergedOverOurs(t *testing.T) {
-	user, err := ParseConfig("\ufeffkind: ClusterConfiguration\r\nnetworking: {dnsDomain: lab}\r\n---\r\nkind: JoinConfiguration\r\nskipPhases: [own]\r\n")
+func TestConfigIsMergedOverTheGeneratedDocuments(t *testing.T) {
+	user, err := ParseConfig("\ufeffkind: ClusterConfiguration\r\nnetworking: {dnsDomain: lab}\r\n" +
+		"---\r\nkind: JoinConfiguration\r\nskipPhases: [own]\r\n")
 	require.NoError(t, err)
-	settings := Settings{Init: &Init{PodCIDR: "10.244.0.0/16", CertSANs: []string{"no: #x"}}, Taints: []corev1.Taint{}, Config: user}
+	settings := Settings{
+		Init:   &Init{PodCIDR: "10.244.0.0/16", CertSANs: []string{"no: #x"}},
+		Taints: []corev1.Taint{},
+		Config: user,
+	}
 	require.Equal(t, `apiServer:
   certSANs:
   - 'no: #x'
@@ -29,7 +34,7 @@ nodeRegistration:
   taints: []
 `, settings.initConfig("v1.34.3").String())
 
-	join := Settings{Config: user}.joinConfig(invitation{}).skipping("preflight")
+	join := Settings{Config: user}.joinConfig(joinCredentials{}).skipPhase("preflight")
 	require.Len(t, join, 1)
 	require.Equal(t, []any{"own", "preflight"}, join[joinKind]["skipPhases"])
 	require.NotContains(t, join[joinKind], "nodeRegistration")

@@ -8,67 +8,87 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"golang.org/x/sync/semaphore"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// member is one of etcd's.
-type member struct {
-	ID, Name string
+// etcdTimeout allows for a leader election, and for etcd rejecting a membership change shortly after another.
+const etcdTimeout = 20 * time.Second
+
+type etcdMember struct {
+	ID       string
+	Name     string
 	PeerURLs []string
 }
 
-// isAt reports whether the member has one of the addresses.
-func (m member) isAt(addresses []string) bool {
-	return slices.ContainsFunc(m.PeerURLs, func(text string) bool {
-		parsed, err := url.Parse(text)
+func (m etcdMember) hasAnyAddress(addresses []string) bool {
+	return slices.ContainsFunc(m.PeerURLs, func(peerURL string) bool {
+		parsed, err := url.Parse(peerURL)
 		return err == nil && slices.Contains(addresses, parsed.Hostname())
 	})
 }
 
-// callEtcd posts to the JSON API of the host's own etcd. It uses kubectl, as a node has no etcdctl.
+// callEtcd posts to the JSON API of the host's own etcd. It uses kubectl as the HTTP client, because a node has no
+// etcdctl.
 func callEtcd(ctx context.Context, h *remote.Host, title, path, body string) (string, error) {
-	return run(ctx, h, title, remote.Script(`cd /etc/kubernetes/pki/etcd
+	return runAsRoot(ctx, h, title, remote.Script(`cd /etc/kubernetes/pki/etcd
 server=$(sed -n 's/.*--advertise-client-urls=//p' /etc/kubernetes/manifests/etcd.yaml | cut -d, -f1)
 printf %%s %s | kubectl --kubeconfig /dev/null --server "$server" --request-timeout 10s --certificate-authority ca.crt \
 	--client-certificate healthcheck-client.crt --client-key healthcheck-client.key create --raw %s --filename -`,
 		body, path))
 }
 
-// listMembers needs no quorum.
-func listMembers(ctx context.Context, h *remote.Host) ([]member, error) {
+// listEtcdMembers works even if etcd has lost its quorum.
+func listEtcdMembers(ctx context.Context, h *remote.Host) ([]etcdMember, error) {
 	output, err := callEtcd(ctx, h, "listing etcd's members", "/v3/cluster/member/list", "{}")
 	if err != nil {
 		return nil, err
 	}
-	var list struct{ Members []member }
+	var list struct{ Members []etcdMember }
 	err = json.Unmarshal([]byte(output), &list)
 	if err != nil || len(list.Members) == 0 {
-		return nil, fmt.Errorf("etcd on %s gave no list of members: %.200q", h.Name, output)
+		return nil, fmt.Errorf("listing etcd's members on %s: unexpected response %.200q", h.Name, output)
 	}
 	return list.Members, nil
 }
 
-// etcdTimeout allows for an election, and for etcd's refusal of a change just after another.
-const etcdTimeout = 20 * time.Second
-
-// removeMembers removes those that match, through the host's etcd. That refuses if it would lose its quorum.
-func removeMembers(ctx context.Context, h *remote.Host, matches func(member) bool) error {
-	return kube.Retry(ctx, func(error) time.Duration { return etcdTimeout }, func() error {
-		members, err := listMembers(ctx, h)
+// removeEtcdMembers removes the matching members through the host's etcd, which rejects a removal that would lose
+// its quorum.
+func removeEtcdMembers(ctx context.Context, h *remote.Host, matches func(etcdMember) bool) error {
+	return retry(ctx, etcdTimeout, func() error {
+		members, err := listEtcdMembers(ctx, h)
 		if err != nil {
 			return err
 		}
-		for _, m := range members {
-			if !matches(m) {
+		for _, member := range members {
+			if !matches(member) {
 				continue
 			}
-			body := fmt.Sprintf(`{"ID": %q}`, m.ID)
-			_, err := callEtcd(ctx, h, "removing the etcd member "+m.Name, "/v3/cluster/member/remove", body)
+			body := fmt.Sprintf(`{"ID": %q}`, member.ID)
+			_, err := callEtcd(ctx, h, "removing the etcd member "+member.Name, "/v3/cluster/member/remove", body)
 			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+const exclusiveWeight = 1 << 20
+
+// membership is a readers-writer lock whose wait can be cancelled.
+var membership = semaphore.NewWeighted(exclusiveWeight)
+
+// lockMembership lets only one control plane at a time join or leave, as etcd requires. Workers can leave
+// concurrently with each other, but not with a control plane, which they may need for their drain.
+func lockMembership(ctx context.Context, isControlPlane bool) (unlock func(), err error) {
+	weight := int64(1)
+	if isControlPlane {
+		weight = exclusiveWeight
+	}
+	if err := membership.Acquire(ctx, weight); err != nil {
+		return nil, fmt.Errorf("waiting for another node to join or leave: %w", err)
+	}
+	return func() { membership.Release(weight) }, nil
 }

@@ -6,57 +6,43 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// A create touches heartbeatPath while it runs, so that another does not take it for one that has failed.
+// A create touches heartbeatPath while it runs, so that a second create can tell it from an interrupted create.
 const (
-	heartbeatPath     = "/run/kubewright-heartbeat"
-	heartbeatInterval = 3 * time.Second
-	heartbeatExpiry   = 10 * time.Second
-	heartbeatWait     = 15 * time.Second
+	heartbeatPath   = "/run/kubewright-heartbeat"
+	heartbeatExpiry = 10 * time.Second
+	// idleTimeout is long enough for the heartbeat of a killed create to expire.
+	idleTimeout = 15 * time.Second
 )
 
-// startHeartbeat ignores failures: without a heartbeat, the mark's precondition still allows only one owner.
+// startHeartbeat ignores failures, because the marker's precondition allows only one owner even without a heartbeat.
 func startHeartbeat(ctx context.Context, h *remote.Host) (stop func()) {
-	beating, cancel := context.WithCancel(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		wait.UntilWithContext(beating, func(context.Context) {
-			_, _ = run(remote.Briefly(ctx), h, "the heartbeat", "touch "+heartbeatPath)
-		}, heartbeatInterval)
-	}()
+	ctx = remote.Briefly(ctx)
+	// On a slow connection a command can outlast the deadline that Start gives each beat, so it is not used.
+	beat := func(context.Context) { _, _ = runAsRoot(ctx, h, "the heartbeat", "touch "+heartbeatPath) }
+	beat(ctx)
+	stopBeating := heartbeat.Start(ctx, beat)
 	return func() {
-		cancel()
-		<-stopped
-		_, _ = run(remote.Briefly(ctx), h, "ending the heartbeat", "rm -f "+heartbeatPath)
+		stopBeating()
+		_, _ = runAsRoot(ctx, h, "ending the heartbeat", "rm -f "+heartbeatPath)
 	}
 }
 
 var errBusy = errors.New("is being set up by another apply")
 
-// inspectIdle waits until no other create is at work on the host.
-func inspectIdle(ctx context.Context, h *remote.Host) (found Found, err error) {
-	err = kube.Retry(ctx, tolerating(errBusy, heartbeatWait), func() (err error) {
-		found, err = inspect(ctx, h)
-		if err == nil && found.isBusy && !found.isOwned() {
-			return fmt.Errorf("%s %w, so nothing was changed. Declare it in one place only", h.Name, errBusy)
+// inspectWhenIdle waits briefly for any other create on the host to end.
+func inspectWhenIdle(ctx context.Context, h *remote.Host) (Facts, error) {
+	var facts Facts
+	err := retryOn(ctx, errBusy, idleTimeout, func() (err error) {
+		facts, err = inspect(ctx, h)
+		if err == nil && facts.hasHeartbeat && !facts.isOwned() {
+			return fmt.Errorf("%s %w, so nothing was changed. Declare the node in only one configuration",
+				h.Name, errBusy)
 		}
 		return err
 	})
-	return found, err
-}
-
-// tolerating has kube.Retry wait out one error, and no other.
-func tolerating(target error, limit time.Duration) func(error) time.Duration {
-	return func(err error) time.Duration {
-		if errors.Is(err, target) {
-			return limit
-		}
-		return 0
-	}
+	return facts, err
 }

@@ -6,170 +6,154 @@ import (
 	"crypto/x509"
 	_ "embed"
 	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Identity tells a node from any other that comes to have its address.
+// Identity distinguishes a node from any other machine that later gets the same address.
 type Identity struct {
-	// Owner is the resource's id. A host that was set up by other means has none.
-	Owner, Machine string
-	// Cluster is the hash of the public key of its authority, as kubeadm spells it.
-	Cluster string
-	Name    string
+	// OwnerID is the ID of the Terraform resource. It is empty on a host that another tool set up.
+	OwnerID   string
+	MachineID string
+	// CACertHash identifies the cluster. It has the format of kubeadm's --discovery-token-ca-cert-hash.
+	CACertHash string
+	NodeName   string
 }
 
-// Found is what a host says of its place in a cluster.
-type Found struct {
+// Facts describes a host's current role in a cluster.
+type Facts struct {
 	Identity
-	// Version is the kubelet's.
-	Version string
+	KubeletVersion string
 
-	kubeadm                string
-	state                  markState
-	isNode, isControlPlane bool
-	// isBusy says that a create's heartbeat is recent.
-	isBusy    bool
-	addresses []string
-	// endpoint is the cluster's address and port, and server that of the host's own API server.
-	endpoint, server string
-	// etcdPeer is the URL of the host's etcd member. It is empty on a worker, or with an external etcd.
-	etcdPeer string
+	kubeadmVersion string
+	state          markerState
+	hasKubeletConf bool
+	isControlPlane bool
+	// hasHeartbeat is true while a create is running on the host.
+	hasHeartbeat bool
+	addresses    []string
+	// clusterEndpoint is the server in admin.conf, and localEndpoint is the host's own API server. Both are host:port.
+	clusterEndpoint string
+	localEndpoint   string
+	// etcdPeerURL is empty on a worker, and on a control plane that uses an external etcd.
+	etcdPeerURL string
 }
 
-func (f Found) unfinished() bool { return f.state == stateStarted }
+// isPartial reports whether kubeadm was started on the host but has not finished.
+func (f Facts) isPartial() bool { return f.state == stateStarted }
 
-// isOwned reports whether some Terraform state has the node.
-func (f Found) isOwned() bool {
-	return f.Owner != "" && f.isNode && !slices.Contains([]markState{stateStarted, stateInstalled, stateKept}, f.state)
+// isComplete reports whether the host is a node on which kubeadm has finished.
+func (f Facts) isComplete() bool { return f.hasKubeletConf && !f.isPartial() }
+
+// isBare reports whether kubeadm has never run on the host, or the host was reset.
+func (f Facts) isBare() bool { return !f.hasKubeletConf && !f.isPartial() }
+
+func (f Facts) isCompleteControlPlane() bool { return f.isControlPlane && !f.isPartial() }
+
+// isOwned reports whether the node is in some Terraform state.
+func (f Facts) isOwned() bool {
+	return f.OwnerID != "" && f.isComplete() && f.state != stateInstalled && f.state != stateKept
 }
 
-// is does not go by the machine's id alone, which clones of one image share.
-func (f Found) is(known Identity) bool {
-	if f.Owner != "" && known.Owner != "" {
-		return f.Owner == known.Owner
+// isSameNode never relies on the machine ID alone, because clones of an image share it.
+func (f Facts) isSameNode(known Identity) bool {
+	if f.OwnerID != "" && known.OwnerID != "" {
+		return f.OwnerID == known.OwnerID
 	}
-	return f.Machine == known.Machine && f.Cluster == known.Cluster && f.Name == known.Name
+	return f.MachineID == known.MachineID && f.CACertHash == known.CACertHash && f.NodeName == known.NodeName
 }
 
-func (f Found) isAnotherMachine(known Identity) bool {
-	isAnotherNode := f.Name != "" && f.Name != known.Name && !f.is(known)
-	return f.Machine != known.Machine || isAnotherNode
+func (f Facts) isAnotherMachine(known Identity) bool {
+	isAnotherNode := f.NodeName != "" && f.NodeName != known.NodeName && !f.isSameNode(known)
+	return f.MachineID != known.MachineID || isAnotherNode
 }
 
-// unlike says how a node differs from the one that is known.
-func (f Found) unlike(known Identity) string {
-	if f.Owner != "" && !f.isAnotherMachine(known) && f.Cluster == known.Cluster {
+// describeStranger describes a node for which isSameNode is false.
+func (f Facts) describeStranger(known Identity) string {
+	if f.OwnerID != "" && !f.isAnotherMachine(known) && f.CACertHash == known.CACertHash {
 		return "a node that another resource has taken over"
 	}
 	return "another machine, or a node of another cluster"
 }
 
-// Identify is for an import: it returns the node that the host is, without its owner.
+// Identify returns the identity of an existing node for an import. It leaves out the node's current owner.
 func Identify(ctx context.Context, h *remote.Host) (Identity, error) {
-	found, err := inspect(ctx, h)
-	if err == nil && (!found.isNode || found.unfinished()) {
-		err = fmt.Errorf("%s is not a node, or only in part, so there is nothing to import. An apply sets it up", h.Name)
+	facts, err := inspect(ctx, h)
+	if err != nil {
+		return Identity{}, err
 	}
-	found.Owner = ""
-	return found.Identity, err
+	if !facts.isComplete() {
+		return Identity{}, fmt.Errorf("%s is not a node, or is only partly set up, so there is nothing to import. "+
+			"Apply the resource without an import", h.Name)
+	}
+	facts.OwnerID = ""
+	return facts.Identity, nil
 }
 
 //go:embed inspect.sh
 var inspectScript string
 
-func inspect(ctx context.Context, h *remote.Host) (Found, error) {
-	output, err := run(ctx, h, "looking for a node",
-		remote.Script("mark=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath)+inspectScript)
+func inspect(ctx context.Context, h *remote.Host) (Facts, error) {
+	variables := remote.Script("marker=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath)
+	output, err := runAsRoot(ctx, h, "inspecting the node", variables+inspectScript)
 	if err != nil {
-		return Found{}, err
+		return Facts{}, err
 	}
-	return parseFound(h.Name, output)
+	return parseFacts(h.Name, output)
 }
 
-func parseFound(hostName, output string) (Found, error) {
+func inspectControlPlane(ctx context.Context, h *remote.Host) (Facts, error) {
+	facts, err := inspect(ctx, h)
+	if err == nil && !facts.isCompleteControlPlane() {
+		return facts, fmt.Errorf("%s is not a control plane. Set control_plane_host to the host attribute of its "+
+			"kubewright_kubeadm_node, so that Terraform creates that node first", h.Name)
+	}
+	return facts, err
+}
+
+func parseFacts(hostName, output string) (Facts, error) {
 	fields := host.ParseFields(output)
-	found := Found{
-		Identity:       Identity{Owner: fields["owner"], Machine: fields["machine"]},
-		Version:        strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
-		kubeadm:        fields["kubeadm"],
-		state:          markState(fields["state"]),
-		isNode:         fields["node"] != "",
-		isControlPlane: fields["control"] != "",
-		addresses:      strings.Fields(fields["addresses"]),
-		endpoint:       fields["endpoint"],
-		server:         fields["server"],
-		etcdPeer:       fields["peer"],
+	facts := Facts{
+		Identity:        Identity{OwnerID: fields["owner"], MachineID: fields["machine"]},
+		KubeletVersion:  strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
+		kubeadmVersion:  fields["kubeadm"],
+		state:           markerState(fields["state"]),
+		hasKubeletConf:  fields["kubelet_conf"] != "",
+		isControlPlane:  fields["control_plane"] != "",
+		addresses:       strings.Fields(fields["addresses"]),
+		clusterEndpoint: fields["cluster_endpoint"],
+		localEndpoint:   fields["local_endpoint"],
+		etcdPeerURL:     fields["etcd_peer_url"],
 	}
-	if age, err := time.ParseDuration(fields["heartbeat"] + "s"); err == nil {
-		found.isBusy = age.Abs() < heartbeatExpiry
+	if age, err := time.ParseDuration(fields["heartbeat_age"] + "s"); err == nil {
+		facts.hasHeartbeat = age.Abs() < heartbeatExpiry
 	}
-	if authority := firstCertificate(fields["authority"]); authority != nil {
-		found.Cluster = fmt.Sprintf("sha256:%x", sha256.Sum256(authority.RawSubjectPublicKeyInfo))
+	ca := firstCertificate(fields["ca"])
+	if ca != nil {
+		facts.CACertHash = fmt.Sprintf("sha256:%x", sha256.Sum256(ca.RawSubjectPublicKeyInfo))
 	}
-	if client := firstCertificate(fields["client"]); client != nil {
-		found.Name = strings.TrimPrefix(client.Subject.CommonName, "system:node:")
-	} else if found.isNode && !found.unfinished() {
-		return found, fmt.Errorf("%s has a kubelet.conf, but its kubelet has no certificate: see `journalctl -u kubelet`, or run `kubeadm reset` there", hostName)
+	client := firstCertificate(fields["kubelet_client"])
+	if client != nil {
+		facts.NodeName = strings.TrimPrefix(client.Subject.CommonName, "system:node:")
+	} else if facts.isComplete() {
+		return facts, fmt.Errorf("%s has a kubelet.conf, but its kubelet has no client certificate. "+
+			"See `journalctl -u kubelet`, or run `kubeadm reset` there", hostName)
 	}
-	return found, nil
+	return facts, nil
 }
 
+// firstCertificate decodes base64-encoded PEM. It returns nil if that holds no certificate.
 func firstCertificate(encoded string) *x509.Certificate {
 	text, _ := base64.StdEncoding.DecodeString(encoded)
-	if certificates, err := cert.ParseCertsPEM(text); err == nil {
-		return certificates[0]
-	}
-	return nil
-}
-
-func inspectControlPlane(ctx context.Context, h *remote.Host) (Found, error) {
-	found, err := inspect(ctx, h)
-	if err == nil && (!found.isControlPlane || found.unfinished()) {
-		err = fmt.Errorf("%s is not a control plane. Take control_plane_host from its kubewright_kubeadm_node, so that that comes first", h.Name)
-	}
-	return found, err
-}
-
-var errNotRegistered = errors.New("the cluster has no such node")
-
-// readNode asks as the host's own kubelet, so it needs no other host.
-func readNode(ctx context.Context, h *remote.Host, name string) (*corev1.Node, error) {
-	output, err := run(ctx, h, "reading its Node",
-		remote.Script("kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout 10s get --raw %s", "/api/v1/nodes/"+url.PathEscape(name)))
-	if err != nil && strings.Contains(err.Error(), "(NotFound)") {
-		return nil, errNotRegistered
-	} else if err != nil {
-		return nil, err
-	}
-	var node corev1.Node
-	return &node, json.Unmarshal([]byte(output), &node)
-}
-
-// cluster is the part of a ClusterConfiguration that we look at.
-type cluster struct {
-	ControlPlaneEndpoint string
-	Networking           struct{ PodSubnet, ServiceSubnet string }
-}
-
-const printCluster = kubectl + "get configmap kubeadm-config --namespace kube-system --output 'jsonpath={.data.ClusterConfiguration}'"
-
-func readCluster(ctx context.Context, h *remote.Host) (c cluster, err error) {
-	output, err := administer(ctx, h, "reading the cluster's settings", printCluster)
+	certificates, err := cert.ParseCertsPEM(text)
 	if err != nil {
-		return c, err
+		return nil
 	}
-	return c, yaml.Unmarshal([]byte(output), &c)
+	return certificates[0]
 }

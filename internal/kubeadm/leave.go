@@ -7,131 +7,120 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-const allTurns = 1 << 20
-
-var turns = semaphore.NewWeighted(allTurns)
-
-// takeTurn lets a control plane join or leave alone, as etcd requires. Workers leave together, but not beside it.
-func takeTurn(ctx context.Context, isControlPlane bool) (end func(), err error) {
-	weight := int64(1)
-	if isControlPlane {
-		weight = allTurns
-	}
-	if err := turns.Acquire(ctx, weight); err != nil {
-		return nil, fmt.Errorf("waiting for another node to join or leave: %w", err)
-	}
-	return func() { turns.Release(weight) }, nil
-}
-
 var errNotLast = errors.New("it has init and is not the last control plane")
 
-// leave drains the node and removes its etcd member. It returns the host through which the Node
-// is to be deleted, which is nil if no control plane remains.
-func (n Node) leave(ctx context.Context, found Found) (*remote.Host, error) {
-	if found.isControlPlane {
-		return n.leaveControlPlane(ctx, found)
+// leave drains the node and removes its etcd member. It returns the control plane through which to delete the Node
+// after the reset, or nil if there is no Node to delete or no control plane left.
+func (n Node) leave(ctx context.Context, facts Facts) (*remote.Host, error) {
+	if facts.isControlPlane {
+		return n.leaveAsControlPlane(ctx, facts)
 	}
-	if found.Name == "" { // Its kubelet never got as far as the cluster.
+	if facts.NodeName == "" { // The kubelet never registered.
 		return nil, nil
 	}
-	admin, err := n.findAdmin(ctx, found)
+	controlPlane, err := n.findOtherControlPlane(ctx, facts)
 	if err != nil {
 		return nil, err
 	}
-	if admin == nil {
-		n.warn("%s was not drained, as none of the hosts is a control plane of its cluster.", n.Host.Name)
+	if controlPlane == nil {
+		n.warn("%s was not drained, because none of the provider's hosts is a control plane of its cluster.",
+			n.Host.Name)
 		return nil, nil
 	}
-	return admin, drain(ctx, admin, found.Name)
+	return controlPlane, drain(ctx, controlPlane, facts.NodeName)
 }
 
-func (n Node) leaveControlPlane(ctx context.Context, found Found) (*remote.Host, error) {
-	var members []member
-	var listErr error
-	if found.etcdPeer != "" {
-		members, listErr = listMembers(ctx, n.Host)
-	}
-	if len(members) == 1 { // The cluster ends here, so its pods have nowhere to go.
-		return nil, nil
-	}
-	admin, err := n.findAdmin(ctx, found)
-	switch {
-	case n.Init != nil && (admin != nil || len(members) > 1):
-		return nil, fmt.Errorf("%w, so it could not be set up again. To destroy the cluster, reset the other control "+
-			"planes first. To rebuild or retire only this one, first apply it with join in place of init "+
-			"(rejoin_through in the cluster module)", errNotLast)
-	case admin == nil && len(members) > 1:
-		return nil, fmt.Errorf("its etcd has %d members, but no other host is known to be one of them. "+
-			"Set control_plane_host to a living control plane", len(members))
-	case err != nil:
+func (n Node) leaveAsControlPlane(ctx context.Context, facts Facts) (*remote.Host, error) {
+	successor, err := n.findSuccessor(ctx, facts)
+	if successor == nil {
 		return nil, err
-	case admin == nil && listErr != nil:
-		n.warn("The etcd of %s did not answer, and no other host is a control plane of its cluster. "+
-			"If one lives elsewhere, remove the member %s there.", n.Host.Name, found.Name)
-		return nil, nil
-	case admin == nil:
-		return nil, nil
 	}
-	if found.Name != "" {
-		if err := drain(ctx, admin, found.Name); err != nil {
+	if facts.NodeName != "" {
+		if err := drain(ctx, successor, facts.NodeName); err != nil {
 			return nil, err
 		}
 	}
-	if found.etcdPeer != "" {
-		err := removeMembers(ctx, admin, func(m member) bool { return slices.Contains(m.PeerURLs, found.etcdPeer) })
-		if err != nil {
-			return nil, fmt.Errorf("its etcd member is still there, and would count against the quorum. "+
+	if facts.etcdPeerURL != "" {
+		isThisNode := func(member etcdMember) bool { return slices.Contains(member.PeerURLs, facts.etcdPeerURL) }
+		if err := removeEtcdMembers(ctx, successor, isThisNode); err != nil {
+			return nil, fmt.Errorf("its etcd member could not be removed, and would count against the quorum. "+
 				"Start the control planes that are down, or remove their members, and try again: %w", err)
 		}
 	}
-	if found.Name == "" {
+	if facts.NodeName == "" {
 		return nil, nil
 	}
-	return admin, nil
+	return successor, nil
 }
 
-// findAdmin returns another control plane of the node's cluster, or nil if the hosts have none.
-func (n Node) findAdmin(ctx context.Context, found Found) (*remote.Host, error) {
-	ctx = remote.Briefly(ctx)
-	matches := func(other Found) bool { return inCluster(found.Cluster)(other) && other.Name != found.Name }
-	if n.ControlPlane != nil && n.ControlPlane != n.Host {
-		named, _ := findPeer(ctx, []*remote.Host{n.ControlPlane}, matches) // Others has it too, for the error.
-		if named != nil {
-			return named.host, nil
-		}
+// findSuccessor returns the control plane that keeps the cluster running after this control plane has left. It
+// returns nil if the cluster ends with this node, and an error if leaving is unsafe.
+func (n Node) findSuccessor(ctx context.Context, facts Facts) (*remote.Host, error) {
+	var members []etcdMember
+	var etcdErr error
+	if facts.etcdPeerURL != "" {
+		members, etcdErr = listEtcdMembers(ctx, n.Host)
 	}
-	other, err := findPeer(ctx, n.Others, matches)
-	if err != nil {
-		return nil, fmt.Errorf("no control plane of its cluster answers. "+
-			"If a host is dead for good, set gone = true on it: %w", err)
-	}
-	if other == nil {
+	if len(members) == 1 {
 		return nil, nil
 	}
-	return other.host, nil
+	successor, err := n.findOtherControlPlane(ctx, facts)
+	switch {
+	case n.Init != nil && (successor != nil || len(members) > 1):
+		return nil, fmt.Errorf("%w, so it could not be set up again. To destroy the cluster, reset the other control "+
+			"planes first. To rebuild or retire only this node, first apply it with join in place of init "+
+			"(rejoin_through in the cluster module)", errNotLast)
+	case successor == nil && len(members) > 1:
+		return nil, fmt.Errorf("its etcd has %d members, but no other host was found to be one of them. "+
+			"Set control_plane_host to a running control plane", len(members))
+	case err != nil:
+		return nil, err
+	case successor == nil && etcdErr != nil:
+		n.warn("etcd on %s did not answer, and no other host is a control plane of its cluster. If a control plane "+
+			"runs elsewhere, remove the etcd member %s there.", n.Host.Name, facts.NodeName)
+	}
+	return successor, nil
+}
+
+// findOtherControlPlane returns a control plane of the node's cluster other than the node itself, or nil.
+func (n Node) findOtherControlPlane(ctx context.Context, facts Facts) (*remote.Host, error) {
+	ctx = remote.Briefly(ctx)
+	matches := func(other Facts) bool { return other.isInCluster(facts.CACertHash) && other.NodeName != facts.NodeName }
+	if n.ControlPlane != nil && n.ControlPlane != n.Host {
+		// Others includes this host, so the search below reports any error.
+		preferred, _ := findControlPlane(ctx, []*remote.Host{n.ControlPlane}, matches)
+		if preferred != nil {
+			return preferred, nil
+		}
+	}
+	other, err := findControlPlane(ctx, n.Others, matches)
+	if err != nil {
+		return nil, fmt.Errorf("no control plane of its cluster answers. "+
+			"If a host is permanently lost, set gone = true on it: %w", err)
+	}
+	return other, nil
 }
 
 const drainTimeout = 5 * time.Minute
 
-// drain honours disruption budgets. It does not wait for a pod beyond its grace period: once the
-// pod network is gone, as in the destroy of a whole cluster, a pod that has stopped may never be cleared away.
-func drain(ctx context.Context, admin *remote.Host, name string) error {
+// drain respects PodDisruptionBudgets. It does not wait for a pod beyond its grace period: once the pod network is
+// gone, as during the destroy of a whole cluster, a stopped pod may never be removed.
+func drain(ctx context.Context, controlPlane *remote.Host, nodeName string) error {
 	timeout := drainTimeout
-	if deadline, ok := ctx.Deadline(); ok { // kubectl's own error says which pod is in the way.
+	if deadline, ok := ctx.Deadline(); ok {
+		// kubectl must time out first, because its error names the pod that blocks the drain.
 		timeout = max(time.Second, min(timeout, time.Until(deadline)/2))
 	}
-	_, err := administer(ctx, admin, "draining "+name, remote.Script(`name=%s timeout=%s
+	script := remote.Script(`name=%s timeout=%s
 node=$(`+kubectl+`get node "$name" --ignore-not-found --output name)
 [ -z "$node" ] || `+kubectl+`drain "$name" --force --ignore-daemonsets --delete-emptydir-data \
-	--skip-wait-for-delete-timeout 5 --timeout "$timeout"`, name, timeout.Round(time.Second).String()))
-	if err != nil {
-		return fmt.Errorf("%w\n\nMend what that names, such as a disruption budget, and try again. "+
-			"Until then the node may be cordoned: `kubectl uncordon %s` undoes that", err, name)
+	--skip-wait-for-delete-timeout 5 --timeout "$timeout"`, nodeName, timeout.Round(time.Second).String())
+	if _, err := runAsAdmin(ctx, controlPlane, "draining "+nodeName, script); err != nil {
+		return fmt.Errorf("%w\n\nFix the cause, such as a PodDisruptionBudget, and try again. "+
+			"The node may still be cordoned: `kubectl uncordon %s` undoes that", err, nodeName)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package kubeadm makes a prepared host a node of a cluster. It recognises one that is a node
-// already, resumes a run that was cut short, and resets only what it has set up itself.
+// Package kubeadm turns a prepared host into a node of a cluster by running kubeadm over SSH. It adopts a host that
+// is already a node, resumes an interrupted run, and resets only the nodes that it set up itself.
 package kubeadm
 
 import (
@@ -12,19 +12,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Node is a host's place in a cluster.
+// Node is a host and its desired role in a cluster.
 type Node struct {
 	Host *remote.Host
-	// ControlPlane administers the cluster. It is Host itself with Init, and nil if it is gone.
+	// ControlPlane is the host through which the cluster is administered. It is Host itself if Init is set, and nil
+	// if that host is marked as gone.
 	ControlPlane *remote.Host
-	// Others are all the other hosts that are not gone. Any may be a control plane of the same cluster.
+	// Others are all other usable hosts. Any of them may be a control plane of the same cluster.
 	Others []*remote.Host
-	// Warn, unless nil, is told what was left undone.
-	Warn func(string)
+	// Warn, if set, receives a message for anything that the user has to finish by hand.
+	Warn func(message string)
 	Settings
 }
 
@@ -34,167 +34,151 @@ func (n Node) warn(format string, args ...any) {
 	}
 }
 
-// Settings are what kubeadm is told.
+// Settings are the inputs of a node's kubeadm configuration.
 type Settings struct {
-	// Init is nil for a node that joins.
+	// Init is nil for a node that joins a cluster.
 	Init           *Init
 	IsControlPlane bool
-	// Name and IP are empty for kubeadm's choice.
-	Name, IP string
-	// Taints are nil for kubeadm's.
+	// Name and IP are empty to use kubeadm's defaults.
+	Name string
+	IP   string
+	// Taints is nil to use kubeadm's defaults.
 	Taints []corev1.Taint
-	// Config holds kubeadm's own documents, which are merged over ours.
+	// Config is merged over the generated configuration.
 	Config Documents
 }
 
-// Init is how a new cluster is made.
+// Init holds the settings of a new cluster.
 type Init struct {
-	PodCIDR, ServiceCIDR, Endpoint, ImageRepository string
-	CertSANs                                        []string
+	PodCIDR         string
+	ServiceCIDR     string
+	Endpoint        string
+	ImageRepository string
+	CertSANs        []string
 }
 
-// Known is what is remembered of a node between runs.
-type Known struct {
+// Prior is the node as Terraform state has it. It is the zero value during a create.
+type Prior struct {
 	Identity
-	// Taints are those that were last asked for, or nil.
+	// Taints are the taints that were last configured, or nil.
 	Taints []corev1.Taint
-	// Intact says that the plan found nothing amiss, and so has not shown a new node.
-	Intact bool
-	// Imported says that the node is to be taken from any owner that it has. Owner is empty then.
+	// NoDrift is true if the plan found no drift, and so did not tell the user that kubeadm would run.
+	NoDrift bool
+	// Imported is true during the first apply after an import, which takes the node over from any other resource.
+	// OwnerID is empty then.
 	Imported bool
 }
 
-func (k Known) isCreate() bool { return k.Owner == "" && !k.Imported }
+func (p Prior) isCreate() bool { return p.OwnerID == "" && !p.Imported }
 
-// Apply takes the zero value for a node that it has not seen before.
-func (n Node) Apply(ctx context.Context, known Known) (Found, error) {
-	found, err := inspectIdle(ctx, n.Host)
+// Apply runs kubeadm if the host is not yet a node, waits for the Node to register, and updates its taints.
+func (n Node) Apply(ctx context.Context, prior Prior) (Facts, error) {
+	facts, err := inspectWhenIdle(ctx, n.Host)
 	if err != nil {
-		return found, err
+		return facts, err
 	}
-	action, err := decide(n.Host.Name, found, known)
+	action, err := decide(n.Host.Name, facts, prior)
 	if err != nil {
-		return found, err
+		return facts, err
 	}
-	mark := claim{owner: cmp.Or(known.Owner, ownership.NewID()), previous: found.Owner, imported: known.Imported}
-	if known.isCreate() {
-		defer startHeartbeat(ctx, n.Host)()
+	marker := markerWriter{
+		owner:         cmp.Or(prior.OwnerID, ownership.NewID()),
+		previousOwner: facts.OwnerID,
+		imported:      prior.Imported,
 	}
-	if action == accept {
-		err = n.recognise(ctx, found)
+	if prior.isCreate() {
+		stop := startHeartbeat(ctx, n.Host)
+		defer stop()
+	}
+	if action == adopt {
+		err = n.checkMatches(ctx, facts)
 	} else {
-		found, err = n.setUp(ctx, found, known, mark)
+		facts, err = n.install(ctx, facts, prior, marker)
 	}
 	if err != nil {
-		return found, err
+		return facts, err
 	}
-	live, err := n.awaitRegistered(ctx, found.Name, action == accept)
+	live, err := n.waitForRegistration(ctx, facts.NodeName, action == adopt)
 	if err != nil {
-		return found, err
+		return facts, err
 	}
-	if err := n.retaint(ctx, live, known.Taints); err != nil {
-		return found, err
+	if err := n.updateTaints(ctx, live, prior.Taints); err != nil {
+		return facts, err
 	}
-	// A node that was set up by other means gets no mark, and so is never reset.
-	if found.Owner != "" && (found.Owner != mark.owner || found.state != stateDone) {
-		_, err = run(ctx, n.Host, "marking the node as done", lockNode+mark.write(stateDone))
-	}
-	found.Owner = mark.owner
-	return found, err
+	err = marker.finish(ctx, n.Host, facts)
+	facts.OwnerID = marker.owner
+	return facts, err
 }
 
-// recognise refuses a node that is not what the settings would have made.
-func (n Node) recognise(ctx context.Context, found Found) error {
-	differs := func(format string, args ...any) error {
-		return fmt.Errorf("%s is a node already, but %s. Nothing was changed: mend the settings, or run `kubeadm reset` there", n.Host.Name, fmt.Sprintf(format, args...))
-	}
-	switch {
-	case n.IsControlPlane && !found.isControlPlane:
-		return differs("it is a worker")
-	case !n.IsControlPlane && found.isControlPlane:
-		return differs("it is a control plane")
-	case n.Name != "" && n.Name != found.Name:
-		return differs("its name is %s", found.Name)
-	case n.Init == nil && n.ControlPlane != nil:
-		leader, err := inspectControlPlane(ctx, n.ControlPlane)
-		if err == nil && leader.Cluster != found.Cluster {
-			return differs("of another cluster than %s", n.ControlPlane.Name)
-		}
+// checkMatches rejects an existing node that the settings would not have produced.
+func (n Node) checkMatches(ctx context.Context, facts Facts) error {
+	mismatch, err := n.findMismatch(ctx, facts)
+	if mismatch == "" {
 		return err
-	case n.Init == nil:
-		return nil
 	}
-	cluster, err := readCluster(ctx, n.Host)
-	for _, setting := range [][3]string{
-		{"pod_cidr", n.Init.PodCIDR, cluster.Networking.PodSubnet}, {"service_cidr", n.Init.ServiceCIDR, cluster.Networking.ServiceSubnet},
-		{"control_plane_endpoint", n.Init.Endpoint, cluster.ControlPlaneEndpoint},
-	} {
-		if name, wanted, has := setting[0], setting[1], setting[2]; err == nil && wanted != "" && wanted != has && wanted+":6443" != has {
-			return differs("its %s is %q", name, has)
-		}
-	}
-	return err
+	return fmt.Errorf("%s is a node already, but %s. Nothing was changed. "+
+		"Correct the arguments to match it, or run `kubeadm reset` there", n.Host.Name, mismatch)
 }
 
-// registrationTimeout allows for a control plane that is itself starting.
+func (n Node) findMismatch(ctx context.Context, facts Facts) (string, error) {
+	switch {
+	case n.IsControlPlane && !facts.isControlPlane:
+		return "it is a worker", nil
+	case !n.IsControlPlane && facts.isControlPlane:
+		return "it is a control plane", nil
+	case n.Name != "" && n.Name != facts.NodeName:
+		return "its name is " + facts.NodeName, nil
+	case n.Init != nil:
+		cluster, err := readClusterConfig(ctx, n.Host)
+		if err != nil {
+			return "", err
+		}
+		return n.Init.mismatch(cluster), nil
+	case n.ControlPlane != nil:
+		controlPlane, err := inspectControlPlane(ctx, n.ControlPlane)
+		if err != nil || controlPlane.CACertHash == facts.CACertHash {
+			return "", err
+		}
+		return "it belongs to a different cluster than " + n.ControlPlane.Name, nil
+	default:
+		return "", nil
+	}
+}
+
+// mismatch describes the first configured setting that differs from the cluster's, or returns "".
+func (i *Init) mismatch(cluster clusterConfig) string {
+	for _, setting := range []struct{ argument, wanted, actual string }{
+		{"pod_cidr", i.PodCIDR, cluster.Networking.PodSubnet},
+		{"service_cidr", i.ServiceCIDR, cluster.Networking.ServiceSubnet},
+		{"control_plane_endpoint", i.Endpoint, cluster.ControlPlaneEndpoint},
+	} {
+		matches := setting.actual == setting.wanted || setting.actual == setting.wanted+":"+defaultAPIPort
+		if setting.wanted != "" && !matches {
+			return fmt.Sprintf("its %s is %q", setting.argument, setting.actual)
+		}
+	}
+	return ""
+}
+
+// registrationTimeout allows for a control plane that is still starting.
 const registrationTimeout = 3 * time.Minute
 
-// awaitRegistered may restart the kubelet, which registers only as it starts.
-func (n Node) awaitRegistered(ctx context.Context, name string, mayRestart bool) (live *corev1.Node, err error) {
-	err = kube.Retry(ctx, func(error) time.Duration { return registrationTimeout }, func() (err error) {
-		if live, err = readNode(ctx, n.Host, name); errors.Is(err, errNotRegistered) && mayRestart {
+// waitForRegistration returns the Node object. A kubelet registers only when it starts, so if the Node is missing
+// and mayRestart is true, the kubelet is restarted once.
+func (n Node) waitForRegistration(ctx context.Context, name string, mayRestart bool) (*corev1.Node, error) {
+	var live *corev1.Node
+	err := retry(ctx, registrationTimeout, func() (err error) {
+		live, err = readNode(ctx, n.Host, name)
+		if errors.Is(err, errNotRegistered) && mayRestart {
 			mayRestart = false
-			_, restartErr := run(ctx, n.Host, "restarting the kubelet", "systemctl restart kubelet")
+			_, restartErr := runAsRoot(ctx, n.Host, "restarting the kubelet", "systemctl restart kubelet")
 			return cmp.Or(restartErr, err)
 		}
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("the node %s has not registered: see `journalctl -u kubelet` on %s: %w", name, n.Host.Name, err)
+		return nil, fmt.Errorf("the node %s has not registered. See `journalctl -u kubelet` on %s: %w",
+			name, n.Host.Name, err)
 	}
 	return live, nil
-}
-
-// Drift changes nothing. A cluster that does not answer is drift, so that a plan can go on to mend it.
-func (n Node) Drift(ctx context.Context, known Identity) (Found, []string, error) {
-	found, err := inspect(ctx, n.Host)
-	switch {
-	case err != nil:
-		return found, nil, err
-	case (found.isNode || found.unfinished()) && !found.is(known):
-		return Found{}, []string{n.Host.Name + ": " + found.unlike(known)}, nil
-	case !found.isNode || found.unfinished():
-		return Found{}, []string{n.describeBare(ctx, found, known)}, nil
-	}
-	live, err := readNode(ctx, n.Host, found.Name)
-	if _, failed := errors.AsType[*remote.ExitError](err); errors.Is(err, errNotRegistered) {
-		return found, []string{"Node/" + found.Name + ": missing"}, nil
-	} else if failed {
-		return found, []string{"Node/" + found.Name + ": the cluster does not answer its kubelet"}, nil
-	} else if err != nil {
-		return found, nil, err
-	}
-	return found, n.taintDrift(live), nil
-}
-
-// describeBare says what the apply will do with a host that is no longer a node. It only warns of a
-// refusal, as an error in the plan would stop a destroy too.
-func (n Node) describeBare(ctx context.Context, found Found, known Identity) string {
-	line := n.Host.Name + ": not a node"
-	if found.Machine != known.Machine {
-		line += " (its machine id has changed)"
-	}
-	if n.Init == nil || found.isNode {
-		return line + ", or only in part"
-	}
-	survivor, err := n.findSurvivor(ctx, found, known.Cluster)
-	switch {
-	case survivor != nil:
-		n.warn("%s.", n.secondCluster(survivor))
-		return line + ", while its cluster lives on in " + survivor.host.Name
-	case err != nil:
-		return line + ", and not all hosts could be asked whether its cluster lives on"
-	default:
-		return line + ", so the apply makes a NEW, EMPTY cluster"
-	}
 }

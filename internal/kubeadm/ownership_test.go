@@ -12,128 +12,113 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 )
 
-var ours = Identity{Owner: "ours", Machine: "m", Cluster: "c", Name: "n"}
+var ours = Identity{OwnerID: "ours", MachineID: "m", CACertHash: "c", NodeName: "n"}
 
-// marked returns our node with another mark.
-func marked(owner string, state markState) Found {
-	found := Found{Identity: ours, isNode: true, state: state}
-	found.Owner = owner
-	return found
+// nodeWith returns our node with another marker.
+func nodeWith(owner string, state markerState) Facts {
+	facts := Facts{Identity: ours, hasKubeletConf: true, state: state}
+	facts.OwnerID = owner
+	return facts
 }
 
 func TestDecide(t *testing.T) {
-	update := Known{Identity: ours}
-	imported := Known{Identity: marked("", "").Identity, Imported: true}
-	stranger := Found{Identity: Identity{Owner: "theirs", Machine: "x", Cluster: "c", Name: "y"}, isNode: true}
+	update := Prior{Identity: ours}
+	imported := Prior{Identity: nodeWith("", "").Identity, Imported: true}
+	stranger := nodeWith("theirs", stateDone)
+	stranger.MachineID = "x"
+	stranger.NodeName = "y"
 	for name, test := range map[string]struct {
-		found   Found
-		known   Known
+		facts   Facts
+		prior   Prior
 		want    action
-		refusal string
+		wantErr string
 	}{
-		"create, bare":           {want: setUp},
-		"create, cut short":      {found: marked("theirs", stateStarted), want: setUp},
-		"create, failed later":   {found: marked("theirs", stateInstalled), want: accept},
-		"create, kept":           {found: marked("theirs", stateKept), want: accept},
-		"create, set up by hand": {found: marked("", ""), want: accept},
-		"create, finished":       {found: marked("theirs", stateDone), refusal: "of another resource (id theirs)"},
-		"create, unknown state":  {found: marked("theirs", "upgrading"), refusal: "of another resource"},
-		"update":                 {found: marked("ours", stateDone), known: update, want: accept},
-		"update, set up by hand": {found: marked("", ""), known: update, want: accept},
-		"update, bare":           {known: update, want: setUp},
-		"update, bare since":     {known: Known{Identity: ours, Intact: true}, refusal: "the plan did not know"},
-		"update, taken":          {found: marked("theirs", stateDone), known: update, refusal: "has taken over"},
-		"update, another node":   {found: stranger, known: update, refusal: "another machine"},
-		"import":                 {found: marked("theirs", stateDone), known: imported, want: accept},
-		"import, another node":   {found: stranger, known: imported, refusal: "another machine"},
+		"create, bare":         {want: install},
+		"create, interrupted":  {facts: nodeWith("theirs", stateStarted), want: install},
+		"create, failed later": {facts: nodeWith("theirs", stateInstalled), want: adopt},
+		"create, kept":         {facts: nodeWith("theirs", stateKept), want: adopt},
+		"create, no marker":    {facts: nodeWith("", ""), want: adopt},
+		"create, finished":     {facts: nodeWith("theirs", stateDone), wantErr: "of another resource (id theirs)"},
+		"create, future state": {facts: nodeWith("theirs", "upgrading"), wantErr: "of another resource"},
+		"update":               {facts: nodeWith("ours", stateDone), prior: update, want: adopt},
+		"update, no marker":    {facts: nodeWith("", ""), prior: update, want: adopt},
+		"update, bare":         {prior: update, want: install},
+		"update, bare since":   {prior: Prior{Identity: ours, NoDrift: true}, wantErr: "the plan did not show"},
+		"update, taken":        {facts: nodeWith("theirs", stateDone), prior: update, wantErr: "has taken over"},
+		"update, another node": {facts: stranger, prior: update, wantErr: "another machine"},
+		"import":               {facts: nodeWith("theirs", stateDone), prior: imported, want: adopt},
+		"import, another node": {facts: stranger, prior: imported, wantErr: "another machine"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := decide("h", test.found, test.known)
+			got, err := decide("h", test.facts, test.prior)
 			require.Equal(t, test.want, got)
-			requireError(t, test.refusal, err)
+			requireError(t, test.wantErr, err)
 		})
-	}
-}
-
-// requireError wants none for an empty text.
-func requireError(t *testing.T, text string, err error) {
-	t.Helper()
-	if text == "" {
-		require.NoError(t, err)
-	} else {
-		require.ErrorContains(t, err, text)
 	}
 }
 
 func TestMayReset(t *testing.T) {
-	clone := marked("ours", stateDone)
-	clone.Machine = "other"
-	sibling := marked("theirs", stateDone)
-	sibling.Name = "other"
+	clone := nodeWith("ours", stateDone)
+	clone.MachineID = "other"
+	sibling := nodeWith("theirs", stateDone)
+	sibling.NodeName = "other"
 	for name, test := range map[string]struct {
-		found            Found
-		warning, refusal string
+		facts            Facts
+		warning, wantErr string
 	}{
-		"ours":                 {found: marked("ours", stateDone)},
-		"ours in part":         {found: Found{Identity: Identity{Owner: "ours", Machine: "m"}, state: stateStarted}},
-		"taken":                {found: marked("theirs", stateDone), warning: "not a node that this resource set up"},
-		"set up by hand":       {found: marked("", ""), warning: "not a node that this resource set up"},
-		"reset by hand":        {found: Found{Identity: Identity{Machine: "m"}}, warning: "was no longer a node"},
-		"another bare machine": {found: Found{Identity: Identity{Machine: "x"}}, warning: "another machine"},
-		"a copy of its disk":   {found: clone, refusal: "another machine"},
-		"from the same image":  {found: sibling, refusal: "another machine"},
+		"ours":                {facts: nodeWith("ours", stateDone)},
+		"ours, partial":       {facts: Facts{Identity: Identity{OwnerID: "ours", MachineID: "m"}, state: stateStarted}},
+		"taken":               {facts: nodeWith("theirs", stateDone), warning: "that this resource set up"},
+		"no marker":           {facts: nodeWith("", ""), warning: "that this resource set up"},
+		"reset by hand":       {facts: Facts{Identity: Identity{MachineID: "m"}}, warning: "was no longer a node"},
+		"a bare machine":      {facts: Facts{Identity: Identity{MachineID: "x"}}, warning: "not the machine"},
+		"a copy of its disk":  {facts: clone, wantErr: "not the machine"},
+		"from the same image": {facts: sibling, wantErr: "not the machine"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ok, warning, err := mayReset("h", test.found, ours)
-			require.Equal(t, test.warning+test.refusal == "", ok)
+			ok, warning, err := mayReset("h", test.facts, ours)
+			require.Equal(t, test.warning+test.wantErr == "", ok)
 			require.Contains(t, warning, test.warning)
-			requireError(t, test.refusal, err)
+			requireError(t, test.wantErr, err)
 		})
 	}
 }
 
-func TestMarkHasAPrecondition(t *testing.T) {
+func TestMarkerHasAPrecondition(t *testing.T) {
+	importer := markerWriter{owner: "a", previousOwner: "b", imported: true}
 	for name, test := range map[string]struct {
 		before  string
-		claim   claim
+		writer  markerWriter
 		written bool
 	}{
-		"bare":               {"", claim{owner: "a"}, true},
-		"own":                {"owner=a\nstate=done\n", claim{owner: "a"}, true},
-		"resumed":            {"owner=b\nstate=started\n", claim{owner: "a", previous: "b"}, true},
-		"imported":           {"owner=b\nstate=done\n", claim{owner: "a", previous: "b", imported: true}, true},
-		"begun meanwhile":    {"owner=b\nstate=started\n", claim{owner: "a"}, false},
-		"finished meanwhile": {"owner=b\nstate=done\n", claim{owner: "a", previous: "b"}, false},
+		"bare":           {"", markerWriter{owner: "a"}, true},
+		"own":            {"owner=a\nstate=done\n", markerWriter{owner: "a"}, true},
+		"resumed":        {"owner=b\nstate=started\n", markerWriter{owner: "a", previousOwner: "b"}, true},
+		"imported":       {"owner=b\nstate=done\n", importer, true},
+		"started since":  {"owner=b\nstate=started\n", markerWriter{owner: "a"}, false},
+		"finished since": {"owner=b\nstate=done\n", markerWriter{owner: "a", previousOwner: "b"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			path := filepath.Join(t.TempDir(), "mark")
+			path := filepath.Join(t.TempDir(), "marker")
 			if test.before != "" {
 				require.NoError(t, os.WriteFile(path, []byte(test.before), 0o600))
 			}
-			script := strings.Replace(test.claim.write(stateDone), host.NodeMarkerPath, path, 1)
+			script := strings.Replace(test.writer.script(stateDone), host.NodeMarkerPath, path, 1)
 			output, err := exec.Command("sh", "-ec", script).CombinedOutput()
 			after, _ := os.ReadFile(path)
 			if test.written {
 				require.NoError(t, err, string(output))
 				require.Equal(t, "owner=a\nstate=done\n", string(after))
 			} else {
-				require.Contains(t, string(output), "has taken this node meanwhile")
+				require.Contains(t, string(output), "took this node during the apply")
 				require.Equal(t, test.before, string(after))
 			}
 		})
 	}
 }
 
-func TestHeartbeatExpires(t *testing.T) {
-	for output, busy := range map[string]bool{"": false, "heartbeat=9": true, "heartbeat=10": false} {
-		found, err := parseFound("h", output)
-		require.NoError(t, err)
-		require.Equal(t, busy, found.isBusy, output)
-	}
-}
-
-func TestBelongsTo(t *testing.T) {
-	bare := Found{addresses: []string{"192.0.2.1", "2001:db8::1"}}
+func TestBelongsWith(t *testing.T) {
+	bare := Facts{addresses: []string{"192.0.2.1", "2001:db8::1"}}
 	for name, test := range map[string]struct {
 		cluster, endpoint, otherEndpoint, otherAddress string
 		want                                           bool
@@ -147,12 +132,7 @@ func TestBelongsTo(t *testing.T) {
 		"same address, elsewhere": {endpoint: "192.0.2.1", otherEndpoint: "192.0.2.1:6443", otherAddress: "192.0.2.1"},
 		"no endpoints":            {},
 	} {
-		other := Found{Identity: ours, endpoint: test.otherEndpoint, addresses: []string{test.otherAddress}}
-		require.Equal(t, test.want, bare.belongsTo(other, test.cluster, test.endpoint), name)
+		other := Facts{Identity: ours, clusterEndpoint: test.otherEndpoint, addresses: []string{test.otherAddress}}
+		require.Equal(t, test.want, bare.belongsWith(other, test.cluster, test.endpoint), name)
 	}
-}
-
-func TestResetFailures(t *testing.T) {
-	require.Equal(t, "  Failed to remove containers: busy\n", resetFailures("[reset] Stopping the kubelet service\n"+
-		"W0101 cleanupnode.go:104] [reset] Failed to remove containers: busy\n[reset] Deleting files\n"))
 }

@@ -1,7 +1,6 @@
 package kubeadm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,140 +13,140 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// peer is another host that is a control plane.
-type peer struct {
-	host *remote.Host
-	Found
-}
+const defaultAPIPort = "6443"
 
-// mayBeControlPlane needs no sudo, which a jump host or an unrelated one may not allow.
-const mayBeControlPlane = "[ -e " + adminConf + " ] || { [ -d /etc/kubernetes ] && [ ! -x /etc/kubernetes ]; }"
+// mayBeControlPlane is a shell condition that needs no sudo, which a jump host or an unrelated host may not allow.
+const mayBeControlPlane = "[ -e " + adminConfPath + " ] || { [ -d /etc/kubernetes ] && [ ! -x /etc/kubernetes ]; }"
 
-// inspectPeer returns the zero value for a host that is not a control plane.
-func inspectPeer(ctx context.Context, h *remote.Host) (Found, error) {
+// inspectPeer returns empty facts for a host that is certainly not a control plane.
+func inspectPeer(ctx context.Context, h *remote.Host) (Facts, error) {
 	_, err := h.Run(ctx, remote.Command{Title: "looking for a control plane", Script: mayBeControlPlane})
-	if _, isNot := errors.AsType[*remote.ExitError](err); isNot || errors.Is(err, remote.ErrNoShell) {
-		return Found{}, nil
-	} else if err != nil {
-		return Found{}, err
+	if remote.IsExitError(err) || errors.Is(err, remote.ErrNoShell) {
+		return Facts{}, nil
+	}
+	if err != nil {
+		return Facts{}, err
 	}
 	return inspect(ctx, h)
 }
 
-// findPeer returns the first of the hosts that is a control plane and matches. If there is none, its
-// error names those that could not be asked.
-func findPeer(ctx context.Context, hosts []*remote.Host, matches func(Found) bool) (*peer, error) {
-	found := make([]Found, len(hosts))
+// findControlPlane returns the first host that is a control plane and matches. If there is no such host, it returns
+// nil, with the errors of any hosts that could not be inspected.
+func findControlPlane(ctx context.Context, hosts []*remote.Host, matches func(Facts) bool) (*remote.Host, error) {
+	facts := make([]Facts, len(hosts))
 	errs := make([]error, len(hosts))
 	var group errgroup.Group
 	group.SetLimit(32)
 	for i, h := range hosts {
 		group.Go(func() error {
-			found[i], errs[i] = inspectPeer(ctx, h)
+			facts[i], errs[i] = inspectPeer(ctx, h)
 			return nil
 		})
 	}
-	_ = group.Wait() // Each error is in errs.
+	_ = group.Wait() // The errors are in errs.
 	for i, h := range hosts {
-		if errs[i] == nil && found[i].isControlPlane && !found[i].unfinished() && matches(found[i]) {
-			return &peer{h, found[i]}, nil
+		if errs[i] == nil && facts[i].isCompleteControlPlane() && matches(facts[i]) {
+			return h, nil
 		}
 	}
 	return nil, errors.Join(errs...)
 }
 
-// inCluster matches nothing if the hash is empty.
-func inCluster(hash string) func(Found) bool {
-	return func(other Found) bool { return hash != "" && other.Cluster == hash }
+func (f Facts) isInCluster(caCertHash string) bool {
+	return caCertHash != "" && f.CACertHash == caCertHash
 }
 
-// splitEndpoint supplies the API server's usual port.
+// splitEndpoint defaults the port.
 func splitEndpoint(endpoint string) (name, port string) {
 	name, port, err := net.SplitHostPort(endpoint)
 	if err != nil {
-		return strings.Trim(endpoint, "[]"), "6443"
+		return strings.Trim(endpoint, "[]"), defaultAPIPort
 	}
 	return name, port
 }
 
-// belongsTo reports whether a host that is about to make a cluster has its place in that of another control
-// plane. Without a hash from state, as after -replace, that goes by the endpoint, which all control planes share.
-func (f Found) belongsTo(other Found, knownCluster, endpoint string) bool {
-	if inCluster(knownCluster)(other) || inCluster(f.Cluster)(other) {
+// belongsWith reports whether a host that is about to run `kubeadm init` belongs to the cluster of another control
+// plane. If state has no CA hash, as after -replace, it compares the endpoint, which all control planes share.
+func (f Facts) belongsWith(other Facts, priorCACertHash, endpoint string) bool {
+	if other.isInCluster(priorCACertHash) || other.isInCluster(f.CACertHash) {
 		return true
 	}
-	name, port := splitEndpoint(other.endpoint)
-	ourName, ourPort := splitEndpoint(endpoint)
-	if slices.Contains(f.addresses, name) {
-		return !slices.Contains(other.addresses, name) // Two networks may use the same addresses.
+	otherName, otherPort := splitEndpoint(other.clusterEndpoint)
+	if slices.Contains(f.addresses, otherName) {
+		// If both hosts have the endpoint's address, they are on separate networks that use the same range.
+		return !slices.Contains(other.addresses, otherName)
 	}
-	return name != "" && strings.EqualFold(name, ourName) && port == ourPort
+	name, port := splitEndpoint(endpoint)
+	return otherName != "" && strings.EqualFold(otherName, name) && otherPort == port
 }
 
-// findSurvivor looks for a living control plane of the cluster that the host used to have.
-func (n Node) findSurvivor(ctx context.Context, found Found, knownCluster string) (*peer, error) {
+// findSurvivor looks for a running control plane of the cluster that the host used to belong to.
+func (n Node) findSurvivor(ctx context.Context, facts Facts, priorCACertHash string) (*remote.Host, error) {
 	endpoint := n.initConfig("").endpoint()
-	survivor, err := findPeer(ctx, n.Others, func(other Found) bool {
-		return found.belongsTo(other, knownCluster, endpoint)
+	survivor, err := findControlPlane(ctx, n.Others, func(other Facts) bool {
+		return facts.belongsWith(other, priorCACertHash, endpoint)
 	})
-	if endpoint == "" { // Such a cluster has one control plane, so a host that does not answer is not another.
+	if endpoint == "" {
+		// A cluster without an endpoint has only one control plane, so an unreachable host cannot be a second.
 		return survivor, nil
 	}
 	return survivor, err
 }
 
-// checkNoSurvivor comes before each `kubeadm init`.
-func (n Node) checkNoSurvivor(ctx context.Context, found Found, knownCluster string) error {
-	survivor, err := n.findSurvivor(ctx, found, knownCluster)
+// checkNoSurvivor keeps `kubeadm init` from creating an empty cluster beside the cluster that has the user's data.
+func (n Node) checkNoSurvivor(ctx context.Context, facts Facts, priorCACertHash string) error {
+	survivor, err := n.findSurvivor(ctx, facts, priorCACertHash)
 	if err != nil {
-		return fmt.Errorf("no cluster was made on %s, as a host that cannot be asked may be a control plane of "+
-			"one that it belongs to. Make that host answer, or set gone = true on it: %w", n.Host.Name, err)
+		return fmt.Errorf("no cluster was created on %s, because its cluster may still be running on a host that "+
+			"cannot be inspected. Make that host reachable, or set gone = true on it: %w", n.Host.Name, err)
 	}
 	if survivor != nil {
-		return errors.New(n.secondCluster(survivor))
+		return errors.New(n.secondClusterMessage(survivor))
 	}
 	return nil
 }
 
-func (n Node) secondCluster(survivor *peer) string {
+func (n Node) secondClusterMessage(survivor *remote.Host) string {
 	return fmt.Sprintf("%s is not a node, but %s is still a control plane of its cluster. `kubeadm init` would "+
-		"make a second, empty cluster, so it is not run.\n\n%s\n\nTo start afresh and lose all that is in the "+
+		"create a second, empty cluster, so it is not run.\n\n%s\n\nTo start over and lose everything in the "+
 		"cluster, run `kubeadm reset` on every other node first",
-		n.Host.Name, survivor.host.Name, rejoinAdvice(survivor.host.Name))
+		n.Host.Name, survivor.Name, rejoinAdvice(survivor.Name))
 }
 
-// rejoinAdvice takes an empty name if no living control plane is known.
-func rejoinAdvice(through string) string {
-	return fmt.Sprintf(`To join it again, replace init in its kubewright_kubeadm_node with
+func rejoinAdvice(controlPlane string) string {
+	return fmt.Sprintf(`To join the host to it again, replace init in its kubewright_kubeadm_node with
 
   join = { control_plane_host = %[1]q, control_plane = true }
 
-and apply that resource alone. Afterwards init can be put back. With the cluster module, set rejoin_through instead:
+and apply only that resource. Afterwards you can put init back. With the cluster module, set rejoin_through instead:
 
-  terraform apply -target=module.cluster.kubewright_kubeadm_node.first -var rejoin_through=%[1]s`,
-		cmp.Or(through, "LIVING_CONTROL_PLANE"))
+  terraform apply -target=module.cluster.kubewright_kubeadm_node.first -var rejoin_through=%[1]s`, controlPlane)
 }
 
-// CheckMove refuses to move init to the node's host while the earlier node's cluster lives on there or on Others.
-func (n Node) CheckMove(ctx context.Context, earlier Identity) error {
-	isSameNode := func(found Found) bool { return found.is(earlier) }
-	same, _ := findPeer(ctx, []*remote.Host{n.Host}, isSameNode) // The new host may not be up yet.
-	if same != nil {
+// CheckMove rejects moving a resource with init to n.Host while the cluster of its prior node is still running,
+// there or on any of n.Others. It allows a host that is the prior node under a new name.
+func (n Node) CheckMove(ctx context.Context, prior Identity) error {
+	isPriorNode := func(facts Facts) bool { return facts.isSameNode(prior) }
+	isInPriorCluster := func(facts Facts) bool { return facts.isInCluster(prior.CACertHash) }
+	newHost := []*remote.Host{n.Host} // It may not be running yet, so its errors are ignored.
+
+	renamed, _ := findControlPlane(ctx, newHost, isPriorNode)
+	if renamed != nil {
 		return nil
 	}
-	survivor, err := findPeer(ctx, n.Others, inCluster(earlier.Cluster))
+	survivor, err := findControlPlane(ctx, n.Others, isInPriorCluster)
 	if survivor == nil {
-		survivor, _ = findPeer(ctx, []*remote.Host{n.Host}, inCluster(earlier.Cluster))
+		survivor, _ = findControlPlane(ctx, newHost, isInPriorCluster)
 	}
 	if survivor != nil {
-		return fmt.Errorf("init cannot move to %s while %s is a control plane of the cluster that it made: that "+
-			"would make a second, empty cluster. Undo this edit, and add control planes with join; in the cluster "+
-			"module, after the first. To start afresh elsewhere, destroy the cluster before the edit",
-			n.Host.Name, survivor.host.Name)
+		return fmt.Errorf("init cannot move to %s while %s is a control plane of the existing cluster, because that "+
+			"would create a second, empty cluster. Undo this change, and add control planes with join (in the cluster "+
+			"module, list them after the first). To start over on another host, destroy the cluster first",
+			n.Host.Name, survivor.Name)
 	}
 	if err != nil {
-		return fmt.Errorf("init cannot move to %s, as a host that cannot be asked may be a control plane of the "+
-			"cluster that it made. Make that host answer, or set gone = true on it: %w", n.Host.Name, err)
+		return fmt.Errorf("init cannot move to %s, because the existing cluster may still be running on a host that "+
+			"cannot be inspected. Make that host reachable, or set gone = true on it: %w", n.Host.Name, err)
 	}
 	return nil
 }

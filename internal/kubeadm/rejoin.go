@@ -3,7 +3,6 @@ package kubeadm
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,33 +10,41 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// clearPredecessor removes what a control plane that was wiped has left in the way of its host's next join.
-// The host is bare, so nothing that has its address can be alive.
-func (n Node) clearPredecessor(ctx context.Context, found, leader Found) error {
-	addresses := slices.DeleteFunc(slices.Clone(found.addresses), func(address string) bool {
-		return slices.Contains(leader.addresses, address) // Such as a bridge's, which every host has.
-	})
-	if leader.etcdPeer != "" {
-		err := removeMembers(ctx, n.ControlPlane, func(m member) bool { return m.isAt(addresses) })
-		if err != nil {
-			return fmt.Errorf("%s cannot join, as etcd must first be without any old member of it: %w\n\n%s",
+// prepareControlPlaneJoin lets a host join again after it was wiped while it was a control plane. It returns the
+// prelude for kubeadm's scripts.
+func (n Node) prepareControlPlaneJoin(ctx context.Context, facts, controlPlane Facts) (string, error) {
+	if facts.isBare() {
+		if err := n.removeStaleMembership(ctx, facts, controlPlane); err != nil {
+			return "", err
+		}
+	}
+	return n.redirectEndpointScript(ctx, controlPlane)
+}
+
+// removeStaleMembership removes any etcd member, and the readiness of any Node, that has one of the host's addresses.
+// The host must be bare, so that neither can still be running.
+func (n Node) removeStaleMembership(ctx context.Context, facts, controlPlane Facts) error {
+	// An address that both hosts have, such as docker0's, identifies neither.
+	isShared := func(address string) bool { return slices.Contains(controlPlane.addresses, address) }
+	addresses := slices.DeleteFunc(slices.Clone(facts.addresses), isShared)
+	if controlPlane.etcdPeerURL != "" {
+		isStale := func(member etcdMember) bool { return member.hasAnyAddress(addresses) }
+		if err := removeEtcdMembers(ctx, n.ControlPlane, isStale); err != nil {
+			return fmt.Errorf("%s cannot join until any old etcd member with its address is removed: %w\n\n%s",
 				n.Host.Name, err, quorumAdvice(n.ControlPlane.Name))
 		}
 	}
-	// The API server takes a while to notice that etcd is back.
-	return kube.Retry(ctx, func(error) time.Duration { return time.Minute }, func() error {
-		return n.markNotReady(ctx, addresses)
-	})
+	// The API server takes a while to notice that etcd has a quorum again.
+	return retry(ctx, time.Minute, func() error { return n.setNotReady(ctx, addresses) })
 }
 
 func quorumAdvice(survivor string) string {
-	return fmt.Sprintf(`etcd needs more than half of its members: start any that are only down. `+
-		`If %s is the only control plane left, copy its /var/lib/etcd to a safe place, `+
-		`and then make it etcd's only member. There, as root:
+	return fmt.Sprintf(`etcd needs more than half of its members, so start any that are only stopped. `+
+		`If %s is the only control plane left, back up its /var/lib/etcd, `+
+		`and then make it etcd's only member. Run this there as root:
 
   sed -i '/^    - etcd$/a\    - --force-new-cluster' /etc/kubernetes/manifests/etcd.yaml
   until pgrep -f 'etcd [-]-force-new-cluster'; do sleep 1; done; sleep 10
@@ -47,27 +54,27 @@ func quorumAdvice(survivor string) string {
 Then apply again`, survivor)
 }
 
-const notReady = `{"status": {"conditions": [{"type": "Ready", "status": "Unknown", "reason": "HostWasReset"}]}}`
+const notReadyPatch = `{"status": {"conditions": [{"type": "Ready", "status": "Unknown", "reason": "HostWasReset"}]}}`
 
-// markNotReady tells the cluster what it would find out within a minute: kubeadm does not join under the
-// name of a Ready Node. The Node is not deleted, so that it keeps its labels and its range for pods.
-func (n Node) markNotReady(ctx context.Context, addresses []string) error {
-	output, err := administer(ctx, n.ControlPlane, "listing the control planes",
+// setNotReady does what the node controller would do within a minute, because kubeadm does not join under the name
+// of a Ready Node. Deleting the Node instead would lose its labels and its pod CIDR.
+func (n Node) setNotReady(ctx context.Context, addresses []string) error {
+	output, err := runAsAdmin(ctx, n.ControlPlane, "listing the control planes",
 		kubectl+"get nodes --selector node-role.kubernetes.io/control-plane --output json")
 	if err != nil {
 		return err
 	}
 	var nodes corev1.NodeList
 	if err := json.Unmarshal([]byte(output), &nodes); err != nil {
-		return fmt.Errorf("reading the control planes that %s lists: %w", n.ControlPlane.Name, err)
+		return fmt.Errorf("decoding the Nodes from %s: %w", n.ControlPlane.Name, err)
 	}
-	isOurs := func(address corev1.NodeAddress) bool { return slices.Contains(addresses, address.Address) }
+	matches := func(address corev1.NodeAddress) bool { return slices.Contains(addresses, address.Address) }
 	for _, node := range nodes.Items {
-		if !slices.ContainsFunc(node.Status.Addresses, isOurs) {
+		if !slices.ContainsFunc(node.Status.Addresses, matches) {
 			continue
 		}
-		_, err := administer(ctx, n.ControlPlane, "marking "+node.Name+" as not ready",
-			kubectl+remote.Script("patch node %s --subresource status --patch %s", node.Name, notReady))
+		_, err := runAsAdmin(ctx, n.ControlPlane, "setting the Node "+node.Name+" to not ready",
+			kubectl+remote.Script("patch node %s --subresource status --patch %s", node.Name, notReadyPatch))
 		if err != nil {
 			return err
 		}
@@ -75,26 +82,27 @@ func (n Node) markNotReady(ctx context.Context, addresses []string) error {
 	return nil
 }
 
-// detour returns the start of a script that sends the host's own requests for the cluster's endpoint to the
-// leader, until the script ends. It is empty if the endpoint answers. kubeadm joins through the endpoint
-// alone, and that is often the address of the very host that is to join again.
-func (n Node) detour(ctx context.Context, leader Found) (string, error) {
-	_, err := run(ctx, n.ControlPlane, "trying the cluster's endpoint",
-		"kubectl --kubeconfig "+adminConf+" --request-timeout 10s get --raw /readyz")
-	if _, isDown := errors.AsType[*remote.ExitError](err); !isDown {
+// redirectEndpointScript returns "" if the cluster's endpoint answers. Otherwise it returns the start of a script
+// that redirects the host's own traffic for the endpoint to the control plane until the script ends. kubeadm joins
+// only through the endpoint, and the endpoint is often the address of the host that is rejoining.
+func (n Node) redirectEndpointScript(ctx context.Context, controlPlane Facts) (string, error) {
+	_, err := runAsRoot(ctx, n.ControlPlane, "checking the cluster's endpoint",
+		"kubectl --kubeconfig "+adminConfPath+" --request-timeout 10s get --raw /readyz")
+	if !remote.IsExitError(err) {
 		return "", err
 	}
-	name, port := splitEndpoint(leader.endpoint)
-	iptables, database := "iptables", "ahostsv4"
-	if strings.HasPrefix(leader.server, "[") {
-		iptables, database = "ip6tables", "ahostsv6"
+	name, port := splitEndpoint(controlPlane.clusterEndpoint)
+	family := "iptables=iptables database=ahostsv4\n"
+	if strings.HasPrefix(controlPlane.localEndpoint, "[") {
+		family = "iptables=ip6tables database=ahostsv6\n"
 	}
-	return remote.Script(`iptables=%s database=%s name=%s port=%s server=%s
+	// This trap replaces the trap of withScratchDir, so it must also remove $scratch.
+	return family + remote.Script(`name=%s port=%s server=%s
 address=$(getent --no-addrconfig "$database" "$name" 2>/dev/null || getent "$database" "$name")
-detour() {
+redirect() {
 	"$iptables" --wait -t nat "$1" OUTPUT -p tcp -d "${address%%%% *}" --dport "$port" -j DNAT --to "$server"
 }
-trap 'rm -rf "$scratch"; while detour -D 2>/dev/null; do :; done' EXIT
-detour -I
-`, iptables, database, name, port, leader.server), nil
+trap 'rm -rf "$scratch"; while redirect -D 2>/dev/null; do :; done' EXIT
+redirect -I
+`, name, port, controlPlane.localEndpoint), nil
 }

@@ -6,106 +6,94 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Release leaves the node running, and lets a later create have it.
-func (n Node) Release(ctx context.Context, known Identity) {
-	ctx = remote.Briefly(ctx)
-	found, err := inspect(ctx, n.Host)
-	switch {
-	case err != nil:
-	case found.isAnotherMachine(known):
-		n.warn("%s is another machine than the one that was set up. If the node %s runs elsewhere, it stays "+
-			"marked as this resource's, and another must import it.", n.Host.Name, known.Name)
-	case found.Owner == known.Owner && found.isOwned():
-		mark := claim{owner: known.Owner, previous: known.Owner}
-		_, err = run(ctx, n.Host, "marking the node as kept", lockNode+mark.write(stateKept))
-	}
-	if err != nil {
-		n.warn("%s stays marked as this resource's, so another must import it: %v", n.Host.Name, err)
+// Disown leaves the node running, and lets a later create adopt it. It only warns if it fails.
+func (n Node) Disown(ctx context.Context, known Identity) {
+	if err := n.disown(remote.Briefly(ctx), known); err != nil {
+		n.warn("The node marker on %s still names this resource, so another resource can only import the node: %v",
+			n.Host.Name, err)
 	}
 }
 
-// mayReset reports whether the host is the node that was set up. If not, a warning or an error says what is left.
-func mayReset(hostName string, found Found, known Identity) (ok bool, warning string, err error) {
-	isBare := !found.isNode && !found.unfinished()
-	switch {
-	case isBare && found.isAnotherMachine(known):
-		return false, fmt.Sprintf("%s was not reset, as it is another machine than the one that was set up. "+
-			"Unless that was rebuilt, the node %s still runs elsewhere: run `kubeadm reset` there.",
-			hostName, known.Name), nil
-	case isBare:
-		return false, fmt.Sprintf("%s was no longer a node. If its cluster lives on, delete the Node %s "+
-			"and any etcd member of that name.", hostName, known.Name), nil
-	case found.isAnotherMachine(known):
-		return false, "", fmt.Errorf("%s was not reset, as it is another machine than the one that was set up, "+
-			"and is the node %s. Check its address. If the node %s is dead, set gone = true on the host",
-			hostName, found.Name, known.Name)
-	case found.Owner != known.Owner:
-		return false, hostName + " was not reset, as it is not a node that this resource set up.", nil
-	default:
-		return true, "", nil
-	}
-}
-
-// Reset takes the node out of its cluster and wipes it, if it is the one that was set up.
-func (n Node) Reset(ctx context.Context, known Identity) error {
-	found, err := inspect(ctx, n.Host)
+func (n Node) disown(ctx context.Context, known Identity) error {
+	facts, err := inspect(ctx, n.Host)
 	if err != nil {
 		return err
 	}
-	ok, warning, err := mayReset(n.Host.Name, found, known)
+	if facts.isAnotherMachine(known) {
+		n.warn("%s is not the machine that was set up. If the node %s runs elsewhere, its marker still names this "+
+			"resource, so another resource can only import it.", n.Host.Name, known.NodeName)
+		return nil
+	}
+	if facts.OwnerID != known.OwnerID || !facts.isOwned() {
+		return nil
+	}
+	return markerWriter{owner: known.OwnerID, previousOwner: known.OwnerID}.write(ctx, n.Host, stateKept)
+}
+
+// notLastTimeout is how long a node with init waits for other control planes to start leaving. Terraform may destroy
+// them concurrently if they do not depend on this node.
+const notLastTimeout = 5 * time.Second
+
+// Reset removes the node from its cluster and runs `kubeadm reset`, if the host is still the node that was set up.
+func (n Node) Reset(ctx context.Context, known Identity) error {
+	facts, err := inspect(ctx, n.Host)
+	if err != nil {
+		return err
+	}
+	ok, warning, err := mayReset(n.Host.Name, facts, known)
 	if warning != "" {
 		n.warn("%s", warning)
 	}
 	if !ok {
 		return err
 	}
-	// Other control planes that do not depend on this one may be about to take their turn.
-	return kube.Retry(ctx, tolerating(errNotLast, 5*time.Second), func() error {
-		endTurn, err := takeTurn(ctx, found.isControlPlane)
+	return retryOn(ctx, errNotLast, notLastTimeout, func() error {
+		unlock, err := lockMembership(ctx, facts.isControlPlane)
 		if err != nil {
 			return err
 		}
-		defer endTurn()
-		return n.reset(ctx, found)
+		defer unlock()
+		return n.reset(ctx, facts)
 	})
 }
 
-func (n Node) reset(ctx context.Context, found Found) error {
-	admin, err := n.leave(ctx, found)
+func (n Node) reset(ctx context.Context, facts Facts) error {
+	controlPlane, err := n.leave(ctx, facts)
 	if err != nil {
-		return fmt.Errorf("%s was not reset: %w\n\nIf the cluster is dead for good, or its pods no longer matter, "+
+		return fmt.Errorf("%s was not reset: %w\n\nIf the cluster is permanently lost, or its pods no longer matter, "+
 			"run `kubeadm reset --force` on %[1]s and try again. To leave the node running instead, "+
 			`apply on_destroy = "keep"`, n.Host.Name, err)
 	}
-	output, err := run(ctx, n.Host, "kubeadm reset", resetScript)
+	output, err := runAsRoot(ctx, n.Host, "kubeadm reset", resetScript)
 	if err != nil {
 		return err
 	}
-	if failures := resetFailures(output); failures != "" {
-		n.warn("kubeadm reset did not finish all of its work on %s:\n%s", n.Host.Name, failures)
+	failures := resetFailures(output)
+	if failures != "" {
+		n.warn("kubeadm reset could not clean up everything on %s:\n%s", n.Host.Name, failures)
 	}
-	if admin == nil {
+	if controlPlane == nil {
 		return nil
 	}
-	_, err = administer(ctx, admin, "deleting the Node "+found.Name,
-		kubectl+remote.Script("delete node %s --ignore-not-found --wait=false", found.Name))
+	_, err = runAsAdmin(ctx, controlPlane, "deleting the Node "+facts.NodeName,
+		kubectl+remote.Script("delete node %s --ignore-not-found --wait=false", facts.NodeName))
 	if err != nil {
-		n.warn("%s was reset, but its Node is left. Run `kubectl delete node %s`: %v", n.Host.Name, found.Name, err)
+		n.warn("%s was reset, but its Node still exists. Run `kubectl delete node %s`: %v",
+			n.Host.Name, facts.NodeName, err)
 	}
 	return nil
 }
 
-// resetScript gives kubeadm no kubeconfig, as it would wait minutes for an etcd that the node has left.
-// So it must name the runtime's socket, which kubeadm would read from the cluster.
+// resetScript gives kubeadm no kubeconfig, because with one it waits minutes for the etcd member that was just
+// removed. It must therefore pass the CRI socket, which kubeadm would otherwise read from the cluster.
 const resetScript = `dir=/var/lib/kubelet
 socket=$(grep -hos 'unix://[^" ]*' $dir/instance-config.yaml $dir/kubeadm-flags.env | head -n 1)
 kubeadm reset --force --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1`
 
-// resetFailures returns the lines in which kubeadm says that it went on despite a failure.
+// resetFailures returns the failures that kubeadm logged without exiting.
 func resetFailures(output string) string {
 	var failures strings.Builder
 	for line := range strings.Lines(output) {

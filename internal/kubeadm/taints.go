@@ -10,60 +10,78 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// orDefault returns kubeadm's taints for nil.
-func (s Settings) orDefault(taints []corev1.Taint) []corev1.Taint {
-	if taints == nil && s.IsControlPlane {
-		return []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}}
+// defaultTaints returns the taints that kubeadm gives the node if none are configured.
+func (s Settings) defaultTaints() []corev1.Taint {
+	if !s.IsControlPlane {
+		return nil
 	}
-	return taints
+	return []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}}
 }
 
-// taintChanges leaves others' taints alone, and all of them if none were ever asked for.
-func (s Settings) taintChanges(live *corev1.Node, earlier []corev1.Taint) (missing, surplus []corev1.Taint) {
-	if s.Taints == nil && earlier == nil {
+// findTaint returns the taint with the same key and effect, or nil.
+func findTaint(taints []corev1.Taint, wanted corev1.Taint) *corev1.Taint {
+	for _, taint := range taints {
+		if taint.MatchTaint(&wanted) {
+			return &taint
+		}
+	}
+	return nil
+}
+
+// diffTaints returns the taints to add and to remove. It removes only kubeadm's default and the prior taints, never
+// taints that were added by others. If taints were never configured, it changes nothing.
+func (s Settings) diffTaints(live *corev1.Node, prior []corev1.Taint) (add, remove []corev1.Taint) {
+	if s.Taints == nil && prior == nil {
 		return nil, nil
 	}
-	wanted := s.orDefault(s.Taints)
-	for _, taint := range wanted {
-		if !slices.ContainsFunc(live.Spec.Taints, func(has corev1.Taint) bool { return has.MatchTaint(&taint) && has.Value == taint.Value }) {
-			missing = append(missing, taint)
+	desired := s.Taints
+	if desired == nil {
+		desired = s.defaultTaints()
+	}
+	for _, taint := range desired {
+		existing := findTaint(live.Spec.Taints, taint)
+		if existing == nil || existing.Value != taint.Value {
+			add = append(add, taint)
 		}
 	}
+	managed := slices.Concat(prior, s.defaultTaints())
 	for _, taint := range live.Spec.Taints {
-		matches := func(other corev1.Taint) bool { return other.MatchTaint(&taint) }
-		if slices.ContainsFunc(slices.Concat(earlier, s.orDefault(nil)), matches) && !slices.ContainsFunc(wanted, matches) {
-			surplus = append(surplus, taint)
+		if findTaint(managed, taint) != nil && findTaint(desired, taint) == nil {
+			remove = append(remove, taint)
 		}
 	}
-	return missing, surplus
+	return add, remove
 }
 
-func (s Settings) taintDrift(live *corev1.Node) (lines []string) {
-	missing, surplus := s.taintChanges(live, s.Taints)
-	for _, taint := range missing {
+func (s Settings) taintDrift(live *corev1.Node) []string {
+	var lines []string
+	add, remove := s.diffTaints(live, s.Taints)
+	for _, taint := range add {
 		lines = append(lines, "Node/"+live.Name+": lost the taint "+taint.Key)
 	}
-	for _, taint := range surplus {
+	for _, taint := range remove {
 		lines = append(lines, "Node/"+live.Name+": has the taint "+taint.Key)
 	}
 	return lines
 }
 
-func (n Node) retaint(ctx context.Context, live *corev1.Node, earlier []corev1.Taint) error {
-	var changes []string
-	missing, surplus := n.taintChanges(live, earlier)
-	for _, taint := range missing {
-		changes = append(changes, taint.ToString())
-	}
-	for _, taint := range surplus {
-		changes = append(changes, taint.Key+":"+string(taint.Effect)+"-")
-	}
-	if len(changes) == 0 {
+func (n Node) updateTaints(ctx context.Context, live *corev1.Node, prior []corev1.Taint) error {
+	add, remove := n.diffTaints(live, prior)
+	if len(add) == 0 && len(remove) == 0 {
 		return nil
-	} else if n.ControlPlane == nil {
-		return errors.New("control_plane_host is marked as gone, so the taints cannot be changed: name another control plane")
 	}
-	_, err := administer(ctx, n.ControlPlane, "tainting "+live.Name,
-		kubectl+"taint --overwrite node "+remote.Quote(append([]string{live.Name}, changes...)...))
+	if n.ControlPlane == nil {
+		return errors.New("control_plane_host is marked as gone, so the taints cannot be changed. " +
+			"Set it to another control plane")
+	}
+	arguments := []string{live.Name}
+	for _, taint := range add {
+		arguments = append(arguments, taint.ToString())
+	}
+	for _, taint := range remove {
+		arguments = append(arguments, taint.Key+":"+string(taint.Effect)+"-")
+	}
+	_, err := runAsAdmin(ctx, n.ControlPlane, "updating the taints of "+live.Name,
+		kubectl+"taint --overwrite node "+remote.Quote(arguments...))
 	return err
 }

@@ -32,53 +32,72 @@ type fileModel struct {
 	Sudo    types.Bool   `tfsdk:"sudo"`
 }
 
-type preparationModel struct {
-	Version           string       `tfsdk:"version"`
-	PackageRepository types.String `tfsdk:"package_repository"`
-	PackageKey        types.String `tfsdk:"package_key"`
-	ImageRepository   types.String `tfsdk:"image_repository"`
-	ContainerdConfig  types.String `tfsdk:"containerd_config"`
-	Registries        map[string]struct {
-		Mirrors       []string     `tfsdk:"mirrors"`
-		Insecure      types.Bool   `tfsdk:"insecure"`
-		CACertificate types.String `tfsdk:"ca_certificate"`
-	} `tfsdk:"registries"`
+type kubernetesModel struct {
+	Version           string                   `tfsdk:"version"`
+	PackageRepository types.String             `tfsdk:"package_repository"`
+	PackageKey        types.String             `tfsdk:"package_key"`
+	ImageRepository   types.String             `tfsdk:"image_repository"`
+	ContainerdConfig  types.String             `tfsdk:"containerd_config"`
+	Registries        map[string]registryModel `tfsdk:"registries"`
+}
+
+type registryModel struct {
+	Mirrors       []string     `tfsdk:"mirrors"`
+	Insecure      types.Bool   `tfsdk:"insecure"`
+	CACertificate types.String `tfsdk:"ca_certificate"`
 }
 
 func (m *model) setup(ctx context.Context) (host.Setup, error) {
 	steps, stepsErr := attr.ReadSteps(ctx, m.Steps)
 	files, filesErr := m.files(ctx)
-	preparation, preparationErr := m.preparation(ctx)
-	return host.Setup{Packages: attr.Strings(m.Packages), Files: files, Kubernetes: preparation, Steps: steps}, errors.Join(stepsErr, filesErr, preparationErr)
+	kubernetes, kubernetesErr := m.kubernetes(ctx)
+	setup := host.Setup{Packages: attr.Strings(m.Packages), Files: files, Kubernetes: kubernetes, Steps: steps}
+	return setup, errors.Join(stepsErr, filesErr, kubernetesErr)
 }
 
-func (m *model) files(ctx context.Context) (files []host.File, err error) {
+func (m *model) files(ctx context.Context) ([]host.File, error) {
 	var models []fileModel
-	err = diagnostics.AsError(m.Files.ElementsAs(ctx, &models, false))
-	seen := map[types.String]bool{}
-	for _, f := range models {
-		if seen[f.Path] {
-			return nil, diagnostics.InArgument("files", fmt.Errorf("%s is listed twice", f.Path))
-		}
-		seen[f.Path], files = true, append(files, host.File{
-			Path: f.Path.ValueString(), Content: f.Content.ValueString(), AsUser: f.Sudo.Equal(types.BoolValue(false)),
-			Access: host.Access{Owner: f.Owner.ValueString(), Mode: f.Mode.ValueString()},
-		})
-	}
-	return files, err
-}
-
-func (m *model) preparation(ctx context.Context) (*host.Kubernetes, error) {
-	var p *preparationModel
-	if err := diagnostics.AsError(m.Kubernetes.As(ctx, &p, basetypes.ObjectAsOptions{})); p == nil || err != nil {
+	if err := diagnostics.AsError(m.Files.ElementsAs(ctx, &models, false)); err != nil {
 		return nil, err
 	}
-	k := &host.Kubernetes{
-		Version: p.Version, PackageRepository: p.PackageRepository.ValueString(), PackageKey: attr.FileText(p.PackageKey),
-		ImageRepository: p.ImageRepository.ValueString(), ContainerdConfig: p.ContainerdConfig.ValueString(), Registries: map[string]host.Registry{},
+	var files []host.File
+	seen := map[types.String]bool{}
+	for _, file := range models {
+		if seen[file.Path] {
+			return nil, diagnostics.InArgument("files", fmt.Errorf("%s is listed twice. Remove one entry", file.Path))
+		}
+		seen[file.Path] = true
+		files = append(files, host.File{
+			Path:    file.Path.ValueString(),
+			Content: file.Content.ValueString(),
+			Access:  host.Access{Owner: file.Owner.ValueString(), Mode: file.Mode.ValueString()},
+			AsUser:  file.Sudo.Equal(types.BoolValue(false)),
+		})
 	}
-	for name, registry := range p.Registries {
-		k.Registries[name] = host.Registry{Mirrors: registry.Mirrors, Insecure: registry.Insecure.ValueBool(), CACertificate: attr.FileText(registry.CACertificate)}
+	return files, nil
+}
+
+// kubernetes returns nil if the argument is not set.
+func (m *model) kubernetes(ctx context.Context) (*host.Kubernetes, error) {
+	var k *kubernetesModel
+	err := diagnostics.AsError(m.Kubernetes.As(ctx, &k, basetypes.ObjectAsOptions{}))
+	if k == nil || err != nil {
+		return nil, err
 	}
-	return k, nil
+	registries := map[string]host.Registry{}
+	for name, registry := range k.Registries {
+		registries[name] = host.Registry{
+			Mirrors:       registry.Mirrors,
+			Insecure:      registry.Insecure.ValueBool(),
+			CACertificate: attr.FileText(registry.CACertificate),
+		}
+	}
+	return &host.Kubernetes{
+		Version:           k.Version,
+		PackageRepository: k.PackageRepository.ValueString(),
+		PackageKey:        attr.FileText(k.PackageKey),
+		ImageRepository:   k.ImageRepository.ValueString(),
+		ContainerdConfig:  k.ContainerdConfig.ValueString(),
+		Registries:        registries,
+	}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -26,30 +25,41 @@ func New() resource.Resource {
 
 const versionCheckTimeout = 15 * time.Second
 
-// Plan asks a host that it has set up before whether it is a node, so that no other host is changed
-// before the refusal. The apply asks again.
-func (m *model) Plan(ctx context.Context, all config.Hosts, _, prior *model) error {
+// Plan implements hostlifecycle.Model.
+func (m *model) Plan(ctx context.Context, hosts config.Hosts, _, prior *model) error {
 	if attr.IsKnown(m.Files) {
 		if _, err := m.files(ctx); err != nil {
 			return err
 		}
 	}
-	h, _ := all.Find(m.Host.ValueString())
-	if preparation, _ := m.preparation(ctx); preparation != nil && prior != nil && h != nil {
-		ctx, cancel := context.WithTimeout(remote.Briefly(ctx), versionCheckTimeout)
-		defer cancel()
-		if refusal, ok := errors.AsType[*host.VersionError](preparation.CheckVersion(ctx, h)); ok {
-			return diagnostics.InArgument("kubernetes", refusal)
-		}
+	if prior == nil {
+		return nil // The host may not exist yet.
+	}
+	return m.checkVersion(ctx, hosts)
+}
+
+// checkVersion rejects a new Kubernetes version for a node during the plan, before an apply has changed any other
+// host. It ignores unknown values and unreachable hosts, because the apply repeats the check.
+func (m *model) checkVersion(ctx context.Context, hosts config.Hosts) error {
+	h, _ := hosts.Find(m.Host.ValueString())
+	kubernetes, _ := m.kubernetes(ctx)
+	if h == nil || kubernetes == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(remote.Briefly(ctx), versionCheckTimeout)
+	defer cancel()
+	err := kubernetes.CheckVersion(ctx, h)
+	if _, ok := errors.AsType[*host.VersionError](err); ok {
+		return diagnostics.InArgument("kubernetes", err)
 	}
 	return nil
 }
 
+// PlanHostChange implements hostlifecycle.Model. A setup can always move to another host.
 func (*model) PlanHostChange(context.Context, config.Hosts, *model) error { return nil }
 
-func (m *model) Apply(
-	ctx context.Context, _ config.Hosts, h *remote.Host, prior *model, _ *diag.Diagnostics,
-) error {
+// Apply implements hostlifecycle.Model.
+func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *model) error {
 	setup, err := m.setup(ctx)
 	if err != nil {
 		return err
@@ -57,29 +67,34 @@ func (m *model) Apply(
 	if m.ID.IsUnknown() {
 		m.ID = types.StringValue(ownership.NewID())
 	}
-	owner := host.Owner{ID: m.ID.ValueString(), IsNew: prior == nil, IsImported: prior != nil && prior.IsImported()}
-	if err := setup.Apply(ctx, h, owner); err != nil || prior == nil {
+	if prior == nil {
+		return setup.Apply(ctx, scope.Host, host.Owner{ID: m.ID.ValueString(), IsNew: true})
+	}
+	owner := host.Owner{ID: m.ID.ValueString(), IsImported: prior.IsImported()}
+	if err := setup.Apply(ctx, scope.Host, owner); err != nil {
 		return err
 	}
-	return prior.forget(ctx, h, setup)
+	return prior.removeRecords(ctx, scope.Host, setup)
 }
 
-func (m *model) forget(ctx context.Context, h *remote.Host, next host.Setup) error {
-	setup, err := m.setup(ctx)
-	if err != nil {
-		return err
-	}
-	return setup.Forget(ctx, h, m.ID.ValueString(), next)
-}
-
-func (m *model) Refresh(ctx context.Context, _ config.Hosts, h *remote.Host, _ *diag.Diagnostics) ([]string, error) {
+// Refresh implements hostlifecycle.Model.
+func (m *model) Refresh(ctx context.Context, scope hostlifecycle.Scope) ([]string, error) {
 	setup, err := m.setup(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return setup.Drift(ctx, h)
+	return setup.Drift(ctx, scope.Host)
 }
 
-func (m *model) Destroy(ctx context.Context, _ config.Hosts, h *remote.Host, _ *diag.Diagnostics) error {
-	return m.forget(ctx, h, host.Setup{})
+// Destroy implements hostlifecycle.Model. It removes the records of run-once steps, and undoes nothing.
+func (m *model) Destroy(ctx context.Context, scope hostlifecycle.Scope) error {
+	return m.removeRecords(ctx, scope.Host, host.Setup{})
+}
+
+func (m *model) removeRecords(ctx context.Context, h *remote.Host, next host.Setup) error {
+	setup, err := m.setup(ctx)
+	if err != nil {
+		return err
+	}
+	return setup.RemoveRecords(ctx, h, m.ID.ValueString(), next)
 }

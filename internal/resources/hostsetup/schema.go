@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
@@ -11,59 +12,117 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
-func resourceSchema() schema.Schema {
-	packages := attr.OptionalStringList("Packages to install, by name. One that is installed is not upgraded.")
-	packages.Validators = append(packages.Validators, listvalidator.ValueStringsAre(attr.Matching(`^[A-Za-z0-9]([\w.+:-]*[\w+])?$`, "must be the bare name of a package")))
-	return schema.Schema{
-		MarkdownDescription: "A Linux host's packages, files, preparation for Kubernetes and your own steps, in that order. Each is checked before it is changed.",
-		Attributes: map[string]schema.Attribute{
-			"packages": packages,
-			"files": attr.OptionalObjectList("Files to write. Missing directories are made, with the file's `owner`.", map[string]schema.Attribute{
-				"path":    attr.RequiredString("An absolute path. A link is followed.", attr.IsAbsolutePath),
-				"content": attr.RequiredString("The whole content. It is kept in state."),
-				"owner":   attr.OptionalString("`user` or `user:group`. A file keeps what is left out; a new one has that of whoever writes it, usually root.", attr.IsOwner),
-				"mode":    attr.OptionalString("Such as `0600`. Without it, a file keeps its own, and a new one gets `0644`.", attr.IsMode),
-				"sudo":    attr.OptionalBool("Write it as root. Defaults to `true`."),
-			}),
-			"kubernetes": schema.SingleNestedAttribute{
-				MarkdownDescription: "Prepare the host for kubeadm: swap, modules, sysctls, containerd, and pinned kubeadm, kubelet and kubectl.",
-				Optional:            true,
-				Attributes:          preparationAttributes(),
-			},
-			"steps": attr.OptionalObjectList("Your own steps. One without a `check` is run once, and again when it changes.", map[string]schema.Attribute{
-				"name": attr.OptionalString(attr.StepNameDescription), "check": attr.OptionalString(attr.StepCheckDescription), "run": attr.RequiredString(attr.StepRunDescription), "sudo": attr.OptionalBool(attr.StepSudoDescription),
-				"env": schema.MapAttribute{MarkdownDescription: attr.StepEnvDescription, Optional: true, Sensitive: true, ElementType: types.StringType, Validators: attr.StepEnvValidators},
-			}),
+var (
+	isPackageName = attr.Matching(`^[A-Za-z0-9]([\w.+:-]*[\w+])?$`, "must be a package name, without a version")
+	isVersion     = attr.Matching(`^1\.\d\d+(\.\d+)?$`,
+		`must be a quoted version without a v, such as "1.34" or "1.34.3"`)
+	isRepository = attr.Matching(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
+		"must be a URL, or one line of an apt source")
+	isPGPKey       = attr.Matching(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")
+	isRegistryName = attr.Matching(`^[A-Za-z0-9\[][\w.:\[\]-]*$`,
+		"must be a registry's host name with an optional port, and without a scheme or a path")
+	isMirror      = attr.Matching(`^https?://[!-~]+$`, "must be an http or https URL")
+	isCertificate = attr.Matching(`-----BEGIN CERTIFICATE-----`, "must be a PEM-encoded certificate")
+)
 
+func resourceSchema() schema.Schema {
+	return schema.Schema{
+		MarkdownDescription: "Sets up a Linux host over SSH. It installs packages, writes files, prepares the host " +
+			"for kubeadm and runs your own steps, in that order. It checks each item first, and changes only the " +
+			"items that differ. Nothing is undone when you remove an item or destroy the resource.",
+		Attributes: map[string]schema.Attribute{
+			"packages":      packagesAttribute(),
+			"files":         filesAttribute(),
+			"kubernetes":    kubernetesAttribute(),
+			"steps":         stepsAttribute(),
 			"guard_summary": summary.Guards(),
 		},
 	}
 }
 
-func preparationAttributes() map[string]schema.Attribute {
-	mirrors := attr.OptionalStringList("URLs to try first, in order.")
-	mirrors.Validators = append(mirrors.Validators, listvalidator.ValueStringsAre(attr.Matching(`^https?://[!-~]+$`, "must be an http or https URL")))
-	return map[string]schema.Attribute{
-		"version": attr.RequiredString("A minor such as `\"1.34\"`, for the newest patch release at the time, or one such as `\"1.34.3\"`. A node's cannot be changed here.",
-			attr.Matching(`^1\.\d\d+(\.\d+)?$`, `must be a quoted version without a v, such as "1.34" or "1.34.3"`)),
-		"package_repository": attr.OptionalString("Your own repository instead of Kubernetes': the URL of the directory with `Release` or `repodata` in it, "+
-			"or for apt a whole line, such as `deb [trusted=yes] http://mirror/ ./`.",
-			attr.Matching(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`, "must be a URL, or one line of an apt source")),
-		"package_key": attr.OptionalString("The repository's signing key, as ASCII-armoured text. By default the host downloads `Release.key` or `repodata/repomd.xml.key` from it. "+
-			"A whole apt line must name this key itself, with `signed-by=/etc/apt/keyrings/kubernetes.asc`.",
-			attr.Matching(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")),
-		"image_repository": attr.OptionalString("Where containerd gets the pause image, as in a node's `init.image_repository`.", attr.IsImageRepository),
-		"registries": schema.MapNestedAttribute{
-			MarkdownDescription: "How containerd reaches image registries, by their names in images, such as `docker.io` or `registry.example.com:5000`.",
+func packagesAttribute() schema.Attribute {
+	packages := attr.OptionalStringList("The names of packages to install with apt or dnf. " +
+		"A package that is already installed is not upgraded.")
+	packages.Validators = append(packages.Validators, listvalidator.ValueStringsAre(isPackageName))
+	return packages
+}
+
+func filesAttribute() schema.Attribute {
+	const description = "Files to write. Each file is replaced atomically. " +
+		"Missing parent directories are created, and get the file's `owner`."
+	return attr.OptionalObjectList(description, map[string]schema.Attribute{
+		"path": attr.RequiredString("The file's absolute path. If it is a symbolic link, its target is written.",
+			attr.IsAbsolutePath),
+		"content": attr.RequiredString("The file's whole content. It is stored in Terraform state."),
+		"owner": attr.OptionalString("The file's owner, as `user` or `user:group`. By default, an existing file "+
+			"keeps its owner, and a new file belongs to the user who writes it, which is usually root.", attr.IsOwner),
+		"mode": attr.OptionalString("The file's octal mode, such as `0600`. By default, an existing file keeps "+
+			"its mode, and a new file gets `0644`.", attr.IsMode),
+		"sudo": attr.OptionalBool("Whether to write the file as root instead of as the SSH user. Defaults to `true`."),
+	})
+}
+
+func stepsAttribute() schema.Attribute {
+	const description = "Your own shell scripts, which run in order. A step with a `check` runs whenever the check " +
+		"fails. A step without a `check` runs once, and again when its `name`, `run` or `env` changes."
+	return attr.OptionalObjectList(description, map[string]schema.Attribute{
+		"name":  attr.OptionalString(attr.StepNameDescription),
+		"check": attr.OptionalString(attr.StepCheckDescription),
+		"run":   attr.RequiredString(attr.StepRunDescription),
+		"sudo":  attr.OptionalBool(attr.StepSudoDescription),
+		"env": schema.MapAttribute{
+			MarkdownDescription: attr.StepEnvDescription,
 			Optional:            true,
-			Validators: append(attr.OptionalStringMap("").Validators,
-				mapvalidator.KeysAre(attr.Matching(`^[A-Za-z0-9\[][\w.:\[\]-]*$`, "must be a registry's host, with any port, and without a scheme or a path"))),
-			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"mirrors":        mirrors,
-				"insecure":       attr.OptionalBool("Accept any certificate of it and its mirrors, and plain HTTP. Defaults to `false`."),
-				"ca_certificate": attr.OptionalString("An authority to trust for it and its mirrors.", attr.Matching(`-----BEGIN CERTIFICATE-----`, "must be PEM text")),
-			}},
+			Sensitive:           true,
+			ElementType:         types.StringType,
+			Validators:          attr.StepEnvValidators,
 		},
-		"containerd_config": attr.OptionalString("TOML that is merged into containerd's `config.toml` last.", attr.StringCheck(host.CheckContainerdConfig)),
+	})
+}
+
+func kubernetesAttribute() schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "Prepares the host for kubeadm. This turns swap off, loads kernel modules, sets " +
+			"sysctls, installs and configures containerd, and installs kubeadm, kubelet and kubectl at a pinned " +
+			"version. The host must run a distribution of the Debian or RHEL family.",
+		Optional: true,
+		Attributes: map[string]schema.Attribute{
+			"version": attr.RequiredString("The Kubernetes version to install. A minor version such as `\"1.34\"` "+
+				"installs the newest patch version at that time, and `\"1.34.3\"` installs exactly that version. "+
+				"Once the host is a node, run `kubeadm upgrade` before you change this.", isVersion),
+			"package_repository": attr.OptionalString("The repository to install Kubernetes from. Give the URL of "+
+				"the directory that contains `Release` or `repodata`, or for apt a whole source line such as "+
+				"`deb [trusted=yes] http://mirror/ ./`. Defaults to the Kubernetes project's repository.",
+				isRepository),
+			"package_key": attr.OptionalString("The repository's signing key, as ASCII-armoured text. By default, "+
+				"the host downloads `Release.key` or `repodata/repomd.xml.key` from the repository. If "+
+				"`package_repository` is an apt source line, that line must refer to this key with "+
+				"`signed-by=/etc/apt/keyrings/kubernetes.asc`.", isPGPKey),
+			"image_repository": attr.OptionalString("The registry and path from which containerd pulls the pause "+
+				"image. Use the same value as `init.image_repository` in `kubewright_kubeadm_node`.",
+				attr.IsImageRepository),
+			"registries": registriesAttribute(),
+			"containerd_config": attr.OptionalString("TOML to merge into containerd's `config.toml`. It overrides "+
+				"the provider's own settings. containerd is restarted only if a value changes.",
+				attr.StringCheck(host.CheckContainerdConfig)),
+		},
+	}
+}
+
+func registriesAttribute() schema.Attribute {
+	mirrors := attr.OptionalStringList("The URLs of mirrors to try, in order, before the registry itself.")
+	mirrors.Validators = append(mirrors.Validators, listvalidator.ValueStringsAre(isMirror))
+	return schema.MapNestedAttribute{
+		MarkdownDescription: "Mirrors and TLS settings for image registries. Each key is a registry as it appears " +
+			"in image names, such as `docker.io` or `registry.example.com:5000`.",
+		Optional:   true,
+		Validators: []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(isRegistryName)},
+		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+			"mirrors": mirrors,
+			"insecure": attr.OptionalBool("Whether to skip certificate verification for the registry and its " +
+				"mirrors, and to fall back to plain HTTP. Defaults to `false`."),
+			"ca_certificate": attr.OptionalString("A PEM-encoded CA certificate to trust for the registry and its "+
+				"mirrors.", isCertificate),
+		}},
 	}
 }

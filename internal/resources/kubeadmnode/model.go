@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
 
@@ -46,60 +45,86 @@ type joinModel struct {
 	ControlPlane types.Bool   `tfsdk:"control_plane"`
 }
 
-// join is the zero value for a node that does not, or while the whole is unknown.
-func (m *model) join(ctx context.Context) (join joinModel) {
+// join returns the zero value if the argument is null or unknown.
+func (m *model) join(ctx context.Context) joinModel {
+	var join joinModel
 	_ = m.Join.As(ctx, &join, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})
 	return join
+}
+
+func (m *model) resetsOnDestroy() bool { return m.OnDestroy.ValueString() == "reset" }
+
+func (m *model) identity() kubeadm.Identity {
+	return kubeadm.Identity{
+		OwnerID:    m.ID.ValueString(),
+		MachineID:  m.MachineID.ValueString(),
+		CACertHash: m.CACertHash.ValueString(),
+		NodeName:   m.NodeName.ValueString(),
+	}
 }
 
 func (m *model) settings(ctx context.Context) (kubeadm.Settings, error) {
 	var init *initModel
 	initErr := diagnostics.AsError(m.Init.As(ctx, &init, basetypes.ObjectAsOptions{}))
 	taints, taintsErr := attr.ReadTaints(ctx, m.Taints)
-	config, configErr := kubeadm.ParseConfig(m.Config.ValueString())
+	documents, configErr := kubeadm.ParseConfig(m.Config.ValueString())
 	settings := kubeadm.Settings{
-		IsControlPlane: init != nil || m.join(ctx).ControlPlane.ValueBool(), Name: m.NodeName.ValueString(), IP: m.NodeIP.ValueString(), Taints: taints, Config: config,
+		IsControlPlane: init != nil || m.join(ctx).ControlPlane.ValueBool(),
+		Name:           m.NodeName.ValueString(),
+		IP:             m.NodeIP.ValueString(),
+		Taints:         taints,
+		Config:         documents,
 	}
 	if init != nil {
 		settings.Init = &kubeadm.Init{
-			PodCIDR: init.PodCIDR.ValueString(), ServiceCIDR: init.ServiceCIDR.ValueString(), Endpoint: init.Endpoint.ValueString(),
-			ImageRepository: init.ImageRepository.ValueString(), CertSANs: attr.Strings(init.CertSANs),
+			PodCIDR:         init.PodCIDR.ValueString(),
+			ServiceCIDR:     init.ServiceCIDR.ValueString(),
+			Endpoint:        init.Endpoint.ValueString(),
+			ImageRepository: init.ImageRepository.ValueString(),
+			CertSANs:        attr.Strings(init.CertSANs),
 		}
 	}
 	return settings, errors.Join(initErr, taintsErr, diagnostics.InArgument("config", configErr))
 }
 
-// hostsExcept leaves out those that cannot be used too, such as the ones that are gone.
-func hostsExcept(all config.Hosts, names ...string) (others []*remote.Host) {
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		h, err := all.Find(name)
-		if err == nil && !slices.Contains(names, name) {
-			others = append(others, h)
-		}
+// node returns the node with its settings and its control plane.
+func (m *model) node(ctx context.Context, scope hostlifecycle.Scope) (kubeadm.Node, error) {
+	settings, err := m.settings(ctx)
+	if err != nil {
+		return kubeadm.Node{}, err
 	}
-	return others
-}
-
-// nodeOn returns a node without its settings.
-func nodeOn(all config.Hosts, h *remote.Host, diags *diag.Diagnostics) kubeadm.Node {
-	return kubeadm.Node{Host: h, ControlPlane: h, Others: hostsExcept(all, h.Name), Warn: func(warning string) {
-		diags.AddWarning("The node on "+h.Name+" needs attention", warning) // Terraform folds equal summaries.
-	}}
-}
-
-func (m *model) node(
-	ctx context.Context, all config.Hosts, h *remote.Host, diags *diag.Diagnostics,
-) (node kubeadm.Node, err error) {
-	node = nodeOn(all, h, diags)
-	if node.Settings, err = m.settings(ctx); err != nil || node.Init != nil {
-		return node, err
-	}
-	if node.ControlPlane, err = all.Find(m.join(ctx).Host.ValueString()); errors.Is(err, remote.ErrGone) {
+	node := newNode(scope, settings)
+	if settings.Init != nil {
+		node.ControlPlane = scope.Host
 		return node, nil
+	}
+	node.ControlPlane, err = scope.Hosts.Find(m.join(ctx).Host.ValueString())
+	if errors.Is(err, remote.ErrGone) {
+		return node, nil // An existing node rarely needs its control plane.
 	}
 	return node, diagnostics.InArgument("join", err)
 }
 
-func (m *model) identity() kubeadm.Identity {
-	return kubeadm.Identity{Owner: m.ID.ValueString(), Machine: m.MachineID.ValueString(), Cluster: m.CACertHash.ValueString(), Name: m.NodeName.ValueString()}
+// newNode returns a node without a control plane, which is enough to refresh or disown it.
+func newNode(scope hostlifecycle.Scope, settings kubeadm.Settings) kubeadm.Node {
+	// The summary names the host, because Terraform shows only one of several warnings with the same summary.
+	summary := "The node on " + scope.Host.Name + " needs attention"
+	return kubeadm.Node{
+		Host:     scope.Host,
+		Others:   usableHostsExcept(scope.Hosts, scope.Host.Name),
+		Warn:     func(message string) { scope.Diagnostics.AddWarning(summary, message) },
+		Settings: settings,
+	}
+}
+
+// usableHostsExcept also leaves out hosts that are gone, invalid or unknown.
+func usableHostsExcept(hosts config.Hosts, excluded ...string) []*remote.Host {
+	var usable []*remote.Host
+	for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		h, err := hosts.Find(name)
+		if err == nil && !slices.Contains(excluded, name) {
+			usable = append(usable, h)
+		}
+	}
+	return usable
 }

@@ -16,33 +16,55 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/hostlifecycle"
 )
 
-func (m *model) Plan(ctx context.Context, all config.Hosts, cfg, prior *model) error {
-	leader := m.join(ctx).Host
-	if leader.Equal(m.Host) && !leader.IsUnknown() {
-		return diagnostics.InArgument("join", errors.New("control_plane_host must be another host than this one"))
+// Plan implements hostlifecycle.Model.
+func (m *model) Plan(ctx context.Context, hosts config.Hosts, configured, prior *model) error {
+	controlPlane := m.join(ctx).Host
+	if controlPlane.Equal(m.Host) && !controlPlane.IsUnknown() {
+		return diagnostics.InArgument("join", errors.New("control_plane_host is this node's own host. "+
+			"Set it to an existing control plane, or use init to create a cluster"))
 	}
-	if err := all.CheckName("join", leader); err != nil || prior == nil {
+	if err := hosts.CheckName("join", controlPlane); err != nil {
 		return err
 	}
-	m.KubernetesVersion, m.MachineID, m.CACertHash = prior.KubernetesVersion, prior.MachineID, prior.CACertHash
-	if cfg.NodeName.IsNull() {
-		m.NodeName = prior.NodeName
-	}
-	if prior.HasDrifted() { // It may be a bare host again.
-		unknown := types.StringUnknown()
-		m.KubernetesVersion, m.MachineID, m.CACertHash = unknown, unknown, unknown
-		if cfg.NodeName.IsNull() && prior.KubernetesVersion.IsNull() {
-			m.NodeName = unknown
-		}
-	}
-	if prior.KubernetesVersion.IsNull() || prior.IsImported() {
+	if prior == nil {
 		return nil
 	}
-	return m.checkUnchanged(ctx, prior)
+	m.planComputed(configured, prior)
+	if prior.isLost() || prior.IsImported() {
+		return nil // kubeadm will run again, or the apply will compare the arguments with the imported node.
+	}
+	return m.checkImmutable(ctx, prior)
 }
 
-// checkUnchanged leaves an unknown value to the plan that Terraform makes during the apply.
-func (m *model) checkUnchanged(ctx context.Context, prior *model) error {
+// isLost reports whether the last refresh found that the host is no longer the node in state.
+func (m *model) isLost() bool { return m.KubernetesVersion.IsNull() }
+
+// planComputed keeps the computed attributes, unless there is drift: the apply may then set the node up again.
+func (m *model) planComputed(configured, prior *model) {
+	if prior.HasDrifted() {
+		m.KubernetesVersion = types.StringUnknown()
+		m.MachineID = types.StringUnknown()
+		m.CACertHash = types.StringUnknown()
+	} else {
+		m.KubernetesVersion = prior.KubernetesVersion
+		m.MachineID = prior.MachineID
+		m.CACertHash = prior.CACertHash
+	}
+	if !configured.NodeName.IsNull() {
+		return
+	}
+	m.NodeName = prior.NodeName
+	if prior.HasDrifted() && prior.isLost() {
+		m.NodeName = types.StringUnknown()
+	}
+}
+
+const immutableAdvice = "To change the cluster, use kubeadm on the hosts, and then `terraform state rm` this " +
+	`resource and import it. To rebuild the node instead, undo this change and destroy it with on_destroy = "reset"`
+
+// checkImmutable rejects a change to any argument that kubeadm reads only once. It skips unknown values, which it
+// sees when Terraform plans again during the apply.
+func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	known := model{
 		Init:     attr.KnownOr(m.Init, prior.Init),
 		Join:     attr.KnownOr(m.Join, prior.Join),
@@ -56,46 +78,52 @@ func (m *model) checkUnchanged(ctx context.Context, prior *model) error {
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return err
 	}
-	const advice = "To change the cluster, use kubeadm on the hosts, " +
-		"and then `terraform state rm` this resource and import it. " +
-		`To rebuild the node instead, undo this edit and destroy it with on_destroy = "reset"`
 	if before.Config.Version() != after.Config.Version() {
-		return diagnostics.InArgument("config", errors.New("a changed version of Kubernetes takes `kubeadm upgrade`, "+
-			"which this resource does not run. "+advice))
+		return diagnostics.InArgument("config", errors.New("changing the Kubernetes version needs `kubeadm upgrade`, "+
+			"which this resource does not run. "+immutableAdvice))
 	}
-	if (before.Init == nil) != (after.Init == nil) && before.IsControlPlane == after.IsControlPlane {
-		before.Init = after.Init // Any control plane can have either. The apply checks init against the cluster.
+	argument := changedArgument(before, after)
+	if argument == "" {
+		return nil
 	}
-	for _, fixed := range []struct {
-		argument      string
-		before, after any
-	}{
-		{"init", before.Init, after.Init},
-		{"join", before.IsControlPlane, after.IsControlPlane},
-		{"node_name", before.Name, after.Name},
-		{"node_ip", before.IP, after.IP},
-		{"config", before.Config, after.Config},
-	} {
-		if !reflect.DeepEqual(fixed.before, fixed.after) {
-			return diagnostics.InArgument(fixed.argument, fmt.Errorf("kubeadm reads this only when it sets up %s, "+
-				"so the edit would have no effect. %s", m.Host.ValueString(), advice))
-		}
-	}
-	return nil
+	return diagnostics.InArgument(argument, fmt.Errorf("kubeadm reads this only when it sets up %s, "+
+		"so the change would have no effect. %s", m.Host.ValueString(), immutableAdvice))
 }
 
-// PlanHostChange must refuse now: the create on the new host no longer knows which cluster the old one had.
-func (m *model) PlanHostChange(ctx context.Context, all config.Hosts, prior *model) error {
-	h, _ := all.Find(m.Host.ValueString()) // The plan of the create reports a host that is not there.
+// changedArgument returns the name of the first immutable argument that differs, or "".
+func changedArgument(before, after kubeadm.Settings) string {
+	// Any control plane may switch between init and join. The apply checks init against the cluster.
+	switchesInitAndJoin := (before.Init == nil) != (after.Init == nil) && before.IsControlPlane == after.IsControlPlane
+	switch {
+	case !switchesInitAndJoin && !reflect.DeepEqual(before.Init, after.Init):
+		return "init"
+	case before.IsControlPlane != after.IsControlPlane:
+		return "join"
+	case before.Name != after.Name:
+		return "node_name"
+	case before.IP != after.IP:
+		return "node_ip"
+	case !reflect.DeepEqual(before.Config, after.Config):
+		return "config"
+	default:
+		return ""
+	}
+}
+
+// PlanHostChange implements hostlifecycle.Model. It rejects moving init away from a running cluster. That cannot wait
+// for the apply, because the create on the new host does not know the prior node's cluster.
+func (m *model) PlanHostChange(ctx context.Context, hosts config.Hosts, prior *model) error {
+	h, _ := hosts.Find(m.Host.ValueString()) // The plan of the create reports a missing host.
 	wasWorker := !prior.Join.IsNull() && !prior.join(ctx).ControlPlane.ValueBool()
 	if h == nil || m.Init.IsNull() || wasWorker {
 		return nil
 	}
-	except := []string{h.Name}
-	if prior.OnDestroy.ValueString() == "reset" {
-		except = append(except, prior.Host.ValueString())
+	excluded := []string{h.Name}
+	if prior.resetsOnDestroy() {
+		excluded = append(excluded, prior.Host.ValueString())
 	}
 	ctx, cancel := context.WithTimeout(remote.Briefly(ctx), hostlifecycle.RefreshTimeout)
 	defer cancel()
-	return kubeadm.Node{Host: h, Others: hostsExcept(all, except...)}.CheckMove(ctx, prior.identity())
+	node := kubeadm.Node{Host: h, Others: usableHostsExcept(hosts, excluded...)}
+	return node.CheckMove(ctx, prior.identity())
 }

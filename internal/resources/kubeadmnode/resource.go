@@ -4,14 +4,11 @@ package kubeadmnode
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
-	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/hostlifecycle"
 )
 
@@ -20,58 +17,80 @@ func New() resource.Resource {
 	return hostlifecycle.New[model]("kubeadm_node", resourceSchema())
 }
 
-func (m *model) Apply(
-	ctx context.Context, all config.Hosts, h *remote.Host, prior *model, diags *diag.Diagnostics,
-) error {
-	node, err := m.node(ctx, all, h, diags)
-	var known kubeadm.Known
-	if prior != nil && err == nil {
-		known = kubeadm.Known{Identity: prior.identity(), Intact: !prior.HasDrifted(), Imported: prior.IsImported()}
-		known.Taints, err = attr.ReadTaints(ctx, prior.Taints)
-	}
+// Apply implements hostlifecycle.Model.
+func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *model) error {
+	node, err := m.node(ctx, scope)
 	if err != nil {
 		return err
 	}
-	found, err := node.Apply(ctx, known)
-	for attribute, value := range map[*types.String]string{
-		&m.ID: found.Owner, &m.NodeName: found.Name, &m.KubernetesVersion: found.Version, &m.MachineID: found.Machine, &m.CACertHash: found.Cluster,
-	} {
-		attr.Observe(attr.Observer{}, attribute, types.StringValue(value))
+	priorNode, err := readPrior(ctx, prior)
+	if err != nil {
+		return err
 	}
-	return err
+	facts, err := node.Apply(ctx, priorNode)
+	if err != nil {
+		return err
+	}
+	setIfUnknown(&m.ID, facts.OwnerID)
+	setIfUnknown(&m.NodeName, facts.NodeName)
+	setIfUnknown(&m.KubernetesVersion, facts.KubeletVersion)
+	setIfUnknown(&m.MachineID, facts.MachineID)
+	setIfUnknown(&m.CACertHash, facts.CACertHash)
+	return nil
 }
 
-// Refresh makes the version null while the host is not that node.
-func (m *model) Refresh(
-	ctx context.Context, all config.Hosts, h *remote.Host, diags *diag.Diagnostics,
-) (_ []string, err error) {
-	node := nodeOn(all, h, diags)
-	node.Settings, err = m.settings(ctx)
+func readPrior(ctx context.Context, prior *model) (kubeadm.Prior, error) {
+	if prior == nil {
+		return kubeadm.Prior{}, nil
+	}
+	taints, err := attr.ReadTaints(ctx, prior.Taints)
+	return kubeadm.Prior{
+		Identity: prior.identity(),
+		Taints:   taints,
+		NoDrift:  !prior.HasDrifted(),
+		Imported: prior.IsImported(),
+	}, err
+}
+
+func setIfUnknown(attribute *types.String, value string) {
+	if attribute.IsUnknown() {
+		*attribute = types.StringValue(value)
+	}
+}
+
+// Refresh implements hostlifecycle.Model. It sets kubernetes_version to null if the host is no longer this node.
+func (m *model) Refresh(ctx context.Context, scope hostlifecycle.Scope) ([]string, error) {
+	settings, err := m.settings(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if m.IsImported() && m.MachineID.IsNull() {
-		identity, err := kubeadm.Identify(ctx, h)
+		identity, err := kubeadm.Identify(ctx, scope.Host)
 		if err != nil {
 			return nil, err
 		}
-		m.MachineID = types.StringValue(identity.Machine)
-		m.CACertHash = types.StringValue(identity.Cluster)
-		m.NodeName = types.StringValue(identity.Name)
+		m.MachineID = types.StringValue(identity.MachineID)
+		m.CACertHash = types.StringValue(identity.CACertHash)
+		m.NodeName = types.StringValue(identity.NodeName)
 	}
-	found, drift, err := node.Drift(ctx, m.identity())
-	if m.KubernetesVersion = types.StringPointerValue(attr.NullIfZero(found.Version)); found.Name != "" {
-		m.NodeName = types.StringValue(found.Name)
+	facts, drift, err := newNode(scope, settings).Drift(ctx, m.identity())
+	if err != nil {
+		return nil, err
 	}
-	return drift, err
+	m.KubernetesVersion = types.StringPointerValue(attr.NullIfZero(facts.KubeletVersion))
+	if facts.NodeName != "" {
+		m.NodeName = types.StringValue(facts.NodeName)
+	}
+	return drift, nil
 }
 
-func (m *model) Destroy(ctx context.Context, all config.Hosts, h *remote.Host, diags *diag.Diagnostics) error {
-	if m.OnDestroy.ValueString() != "reset" {
-		nodeOn(all, h, diags).Release(ctx, m.identity())
+// Destroy implements hostlifecycle.Model.
+func (m *model) Destroy(ctx context.Context, scope hostlifecycle.Scope) error {
+	if !m.resetsOnDestroy() {
+		newNode(scope, kubeadm.Settings{}).Disown(ctx, m.identity())
 		return nil
 	}
-	node, err := m.node(ctx, all, h, diags)
+	node, err := m.node(ctx, scope)
 	if err != nil {
 		return err
 	}

@@ -15,61 +15,97 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 )
 
-func resourceSchema() schema.Schema {
-	isRanges := attr.StringCheck(func(text string) error {
-		for part := range strings.SplitSeq(text, ",") {
-			if _, err := netip.ParsePrefix(part); err != nil {
-				return errors.New("it must be a range such as 10.244.0.0/16, or two with a comma between them")
-			}
-		}
-		return nil
-	})
-	isIP := attr.StringCheck(func(text string) error {
-		_, err := netip.ParseAddr(text)
-		return err
-	})
-	isConfig := attr.StringCheck(func(text string) error {
-		_, err := kubeadm.ParseConfig(text)
-		return err
-	})
-	return schema.Schema{
-		MarkdownDescription: "A node of a kubeadm cluster: its first control plane, a further one, or a worker.",
-		Attributes: map[string]schema.Attribute{
-			"init": schema.SingleNestedAttribute{
-				MarkdownDescription: "Make a new cluster, with this host as its first control plane.",
-				Optional:            true,
-				Validators:          []validator.Object{objectvalidator.ExactlyOneOf(path.MatchRoot("join"))},
-				Attributes: map[string]schema.Attribute{
-					"pod_cidr":     attr.OptionalString("The range for pods, which the pod network must be given too.", isRanges),
-					"service_cidr": attr.OptionalString("The range for Services. Defaults to `10.96.0.0/12`.", isRanges),
-					"control_plane_endpoint": attr.OptionalString("The address, with any port, by which all reach the API. A cluster without it can have no further control plane.",
-						attr.Matching(`^[\w.:\[\]-]+$`, "must be a name or IP address with an optional port, and without a scheme")),
-					"cert_sans":        attr.OptionalStringList("Further names and addresses for the API server's certificate."),
-					"image_repository": attr.OptionalString("Where the control plane's images are. Defaults to Kubernetes' own registry.", attr.IsImageRepository),
-				},
-			},
-			"join": schema.SingleNestedAttribute{
-				MarkdownDescription: "Instead of `init`: join a cluster.",
-				Optional:            true,
-				Attributes: map[string]schema.Attribute{
-					"control_plane_host": attr.RequiredString(attr.HostDescription + " Any control plane of the cluster will do, and it may change."),
-					"control_plane":      attr.OptionalBool("Join as a further control plane. Defaults to `false`, for a worker."),
-				},
-			},
-			"node_name": schema.StringAttribute{
-				MarkdownDescription: "The Node's name. Defaults to the host's own name.", Optional: true, Computed: true, Validators: []validator.String{attr.IsName},
-			},
-			"node_ip": attr.OptionalString("The address that the kubelet and any API server advertise. Defaults to that of the default route's interface.", isIP),
-			"taints": attr.Taints("The node's taints, beside those that others add. `[]` lets pods run on a control plane. " +
-				"Defaults to kubeadm's: none on a worker, `node-role.kubernetes.io/control-plane` on a control plane."),
-			"config": attr.OptionalString("kubeadm's own YAML documents, merged over ours by `kind`. Maps are merged and lists are replaced.", isConfig),
-			"on_destroy": attr.OptionalString("`keep` (the default) leaves the node running. `reset` drains it, runs `kubeadm reset` and deletes its Node.",
-				stringvalidator.OneOf("keep", "reset")),
+const immutable = " It cannot be changed once the node is set up."
 
-			"id":                 attr.ComputedString("A random id. A host that this resource set up has it in `/etc/kubernetes/pki/kubewright`."),
-			"kubernetes_version": attr.ComputedString("The kubelet's version."),
-			"machine_id":         attr.ComputedString("The host's `/etc/machine-id`."),
-			"ca_cert_hash":       attr.ComputedString("The hash of the cluster's authority, as `kubeadm join` takes it."),
+func resourceSchema() schema.Schema {
+	return schema.Schema{
+		MarkdownDescription: "Runs `kubeadm init` or `kubeadm join` on a host over SSH, to make it the first control " +
+			"plane of a new cluster, an additional control plane, or a worker. A host that is already a matching " +
+			"node is adopted, and an interrupted run is resumed by the next apply.",
+		Attributes: map[string]schema.Attribute{
+			"init": initAttribute(),
+			"join": joinAttribute(),
+			"node_name": schema.StringAttribute{
+				MarkdownDescription: "The name of the Node object. Defaults to the machine's hostname." + immutable,
+				Optional:            true,
+				Computed:            true,
+				Validators:          []validator.String{attr.IsName},
+			},
+			"node_ip": attr.OptionalString("The IP address that the kubelet, and on a control plane the API server, "+
+				"advertises. Defaults to the address of the interface with the default route."+immutable,
+				attr.StringCheck(checkIP)),
+			"taints": attr.Taints("The node's taints. Taints that other tools add are left alone. By default, a " +
+				"worker has no taints and a control plane has `node-role.kubernetes.io/control-plane`. " +
+				"Set `[]` to let ordinary pods run on a control plane."),
+			"config": attr.OptionalString("A kubeadm configuration file, for settings that have no argument here. "+
+				"Each YAML document is merged over the generated document of the same `kind`: maps are merged, and "+
+				"lists are replaced. `apiVersion` may be omitted."+immutable, attr.StringCheck(checkConfig)),
+			"on_destroy": attr.OptionalString("What a destroy does. `keep`, the default, leaves the node running. "+
+				"`reset` drains the node, removes its etcd member, runs `kubeadm reset` and deletes the Node object. "+
+				"Resetting the last control plane deletes the cluster. Apply a change to this argument before you "+
+				"destroy.", stringvalidator.OneOf("keep", "reset")),
+
+			"id": attr.ComputedString("A random ID. If this resource set the node up, the ID is recorded on the " +
+				"host in `/etc/kubernetes/pki/kubewright`."),
+			"kubernetes_version": attr.ComputedString("The version of the node's kubelet, such as `1.34.3`."),
+			"machine_id":         attr.ComputedString("The content of the host's `/etc/machine-id`."),
+			"ca_cert_hash": attr.ComputedString("The hash of the public key of the cluster's CA, in the format of " +
+				"`kubeadm join --discovery-token-ca-cert-hash`."),
 		},
 	}
+}
+
+func initAttribute() schema.Attribute {
+	isEndpoint := attr.Matching(`^[\w.:\[\]-]+$`,
+		"must be a name or IP address with an optional port, and without a scheme")
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "Creates a new cluster with this host as its first control plane. Set exactly one of " +
+			"`init` and `join`. These settings cannot be changed once the cluster exists.",
+		Optional:   true,
+		Validators: []validator.Object{objectvalidator.ExactlyOneOf(path.MatchRoot("join"))},
+		Attributes: map[string]schema.Attribute{
+			"pod_cidr": attr.OptionalString("The CIDR for pod addresses, or two separated by a comma for dual stack. "+
+				"Configure the CNI plugin with the same value.", attr.StringCheck(checkCIDRs)),
+			"service_cidr": attr.OptionalString("The CIDR for Service addresses, or two separated by a comma for "+
+				"dual stack. Defaults to `10.96.0.0/12`.", attr.StringCheck(checkCIDRs)),
+			"control_plane_endpoint": attr.OptionalString("The name or IP address, with an optional port, at which "+
+				"all nodes reach the API server. Without it, the cluster can have only one control plane.", isEndpoint),
+			"cert_sans": attr.OptionalStringList("Extra names and IP addresses for the API server's certificate."),
+			"image_repository": attr.OptionalString("The registry and path from which to pull the control plane's "+
+				"images. Defaults to the Kubernetes project's registry.", attr.IsImageRepository),
+		},
+	}
+}
+
+func joinAttribute() schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "Joins the host to an existing cluster. Set exactly one of `init` and `join`.",
+		Optional:            true,
+		Attributes: map[string]schema.Attribute{
+			"control_plane_host": attr.RequiredString("The key, in the provider's `hosts`, of any control plane of " +
+				"the cluster. The provider creates the join token there, and uses it to taint and drain this node. " +
+				"You can change it later."),
+			"control_plane": attr.OptionalBool("Whether to join as an additional control plane instead of as a " +
+				"worker. Defaults to `false`." + immutable),
+		},
+	}
+}
+
+func checkCIDRs(text string) error {
+	for cidr := range strings.SplitSeq(text, ",") {
+		if _, err := netip.ParsePrefix(cidr); err != nil {
+			return errors.New("it must be a CIDR such as 10.244.0.0/16, or two CIDRs separated by a comma")
+		}
+	}
+	return nil
+}
+
+func checkIP(text string) error {
+	_, err := netip.ParseAddr(text)
+	return err
+}
+
+func checkConfig(text string) error {
+	_, err := kubeadm.ParseConfig(text)
+	return err
 }

@@ -29,7 +29,9 @@ func (*ephemeralResource) Metadata(_ context.Context, req ephemeral.MetadataRequ
 	resp.TypeName = req.ProviderTypeName + "_kubeconfig"
 }
 
-func (e *ephemeralResource) Configure(_ context.Context, req ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse) {
+func (e *ephemeralResource) Configure(
+	_ context.Context, req ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse,
+) {
 	e.Load(req.ProviderData)
 }
 
@@ -38,20 +40,25 @@ func (*ephemeralResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, r
 		return schema.StringAttribute{MarkdownDescription: description, Computed: true, Sensitive: true}
 	}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The administrator's credentials of a kubeadm cluster, read over SSH and never stored. " +
-			"They are for other providers, which must reach the API server themselves: this one has `from_host`. " +
-			"While the host is not a control plane yet, they are unknown.",
+		MarkdownDescription: "Reads the admin credentials of a kubeadm cluster over SSH, without storing them in " +
+			"the plan or state. Use it to configure other providers, which must be able to reach the API server " +
+			"directly. Kubewright itself can use `from_host` instead. Until the host is a control plane, the " +
+			"credentials are unknown.",
 		Attributes: map[string]schema.Attribute{
-			"host": attr.RequiredString(attr.HostDescription + " Take it from the control plane's `kubewright_kubeadm_node`, so that that comes first."),
+			"host": attr.RequiredString("The key of a control plane in the provider's `hosts`. Use the `host` " +
+				"attribute of its `kubewright_kubeadm_node`, so that Terraform creates the node first."),
 			"server": schema.StringAttribute{
-				MarkdownDescription: "The API server's URL. Set it to use another that its certificate covers.",
-				Optional:            true, Computed: true, Validators: []validator.String{attr.Matching(`^https://\S+$`, "must be an https URL")},
+				MarkdownDescription: "The URL of the API server. Defaults to the URL in the host's `admin.conf`. " +
+					"If you set another URL, the API server's certificate must be valid for it.",
+				Optional:   true,
+				Computed:   true,
+				Validators: []validator.String{attr.Matching(`^https://\S+$`, "must be an https URL")},
 			},
 
-			"content":                secret("The text of a kubeconfig."),
-			"cluster_ca_certificate": attr.ComputedString("The cluster's authority, as PEM text."),
-			"client_certificate":     attr.ComputedString("The administrator's certificate, as PEM text."),
-			"client_key":             secret("Its key, as PEM text."),
+			"content":                secret("A complete kubeconfig file with the server and credentials."),
+			"cluster_ca_certificate": attr.ComputedString("The cluster's PEM-encoded CA certificate."),
+			"client_certificate":     attr.ComputedString("The admin's PEM-encoded client certificate."),
+			"client_key":             secret("The PEM-encoded private key of the client certificate."),
 		},
 	}
 }
@@ -68,20 +75,31 @@ type model struct {
 
 func (e *ephemeralResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
 	var m model
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &m)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &m)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	err := e.read(ctx, &m)
-	if errors.Is(err, remote.ErrUnknown) || errors.Is(err, kubeadm.ErrNoCluster) { // Nothing tells a plan's call from an apply's.
+	switch {
+	case errors.Is(err, remote.ErrUnknown) || errors.Is(err, kubeadm.ErrNoCluster):
+		// This is normal during a plan, and Terraform does not say whether it is planning or applying.
 		resp.Diagnostics.AddWarning("The kubeconfig is not known yet", err.Error())
-		unknown := types.StringUnknown()
-		if err, m = nil, (model{m.Host, m.Server, unknown, unknown, unknown, unknown}); m.Server.IsNull() {
-			m.Server = unknown
-		}
+		m.setUnknown()
+	case err != nil:
+		diagnostics.Report(&resp.Diagnostics, "Cannot read the kubeconfig", err)
+		return
 	}
-	if !diagnostics.Report(&resp.Diagnostics, "Cannot read the kubeconfig", err) {
-		resp.Diagnostics.Append(resp.Result.Set(ctx, m)...)
+	resp.Diagnostics.Append(resp.Result.Set(ctx, m)...)
+}
+
+func (m *model) setUnknown() {
+	if m.Server.IsNull() {
+		m.Server = types.StringUnknown()
 	}
+	m.Content = types.StringUnknown()
+	m.ClusterCACertificate = types.StringUnknown()
+	m.ClientCertificate = types.StringUnknown()
+	m.ClientKey = types.StringUnknown()
 }
 
 func (e *ephemeralResource) read(ctx context.Context, m *model) error {
@@ -97,7 +115,13 @@ func (e *ephemeralResource) read(ctx context.Context, m *model) error {
 	}
 	admin.Server = cmp.Or(m.Server.ValueString(), admin.Server)
 	content, err := admin.Kubeconfig(h.Name)
-	text := func(data []byte) types.String { return types.StringValue(string(data)) }
-	*m = model{m.Host, types.StringValue(admin.Server), text(content), text(admin.Authority), text(admin.Certificate), text(admin.Key)}
-	return err
+	if err != nil {
+		return err
+	}
+	m.Server = types.StringValue(admin.Server)
+	m.Content = types.StringValue(string(content))
+	m.ClusterCACertificate = types.StringValue(string(admin.CACertificate))
+	m.ClientCertificate = types.StringValue(string(admin.ClientCertificate))
+	m.ClientKey = types.StringValue(string(admin.ClientKey))
+	return nil
 }

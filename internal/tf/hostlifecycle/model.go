@@ -11,17 +11,30 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 )
 
-// Model is a pointer to a struct that embeds SharedModel. The prior model is nil for a create.
+// Model is the part of a host resource that differs between resource types. It is implemented by a pointer to
+// a struct that embeds SharedModel. The prior model is nil during a create.
 type Model[M any] interface {
 	Shared() *SharedModel
-	// Plan is called on the planned model of a create or an update.
-	Plan(ctx context.Context, all config.Hosts, cfg, prior M) error
-	// PlanHostChange is called instead if the host changes, which replaces the resource.
-	PlanHostChange(ctx context.Context, all config.Hosts, prior M) error
-	// Apply sets the computed attributes that are unknown.
-	Apply(ctx context.Context, all config.Hosts, h *remote.Host, prior M, diags *diag.Diagnostics) error
-	Refresh(ctx context.Context, all config.Hosts, h *remote.Host, diags *diag.Diagnostics) (drift []string, _ error)
-	Destroy(ctx context.Context, all config.Hosts, h *remote.Host, diags *diag.Diagnostics) error
+	// Plan validates and completes the planned model of a create or an update.
+	Plan(ctx context.Context, hosts config.Hosts, configured, prior M) error
+	// PlanHostChange is called instead of Plan if the host argument changes, which replaces the resource.
+	PlanHostChange(ctx context.Context, hosts config.Hosts, prior M) error
+	// Apply changes the host, and sets the computed attributes that are unknown.
+	Apply(ctx context.Context, scope Scope, prior M) error
+	// Refresh updates the computed attributes, and returns a line for each difference between the host and the model.
+	Refresh(ctx context.Context, scope Scope) (drift []string, err error)
+	// Destroy runs before the resource is removed from state.
+	Destroy(ctx context.Context, scope Scope) error
+}
+
+// Scope is the environment of an apply, refresh or destroy.
+type Scope struct {
+	// Host is the resource's own host.
+	Host *remote.Host
+	// Hosts are all of the provider's hosts.
+	Hosts config.Hosts
+	// Diagnostics receives warnings.
+	Diagnostics *diag.Diagnostics
 }
 
 // SharedModel holds the attributes that every host resource has.
@@ -40,5 +53,5 @@ func (m *SharedModel) Shared() *SharedModel { return m }
 func (m *SharedModel) HasDrifted() bool { return len(m.Drift.Elements()) > 0 }
 
 // IsImported reports whether the resource was imported and has not been applied since. The next apply adopts the
-// host under a new id.
+// host under a new ID.
 func (m *SharedModel) IsImported() bool { return m.ID.IsNull() }

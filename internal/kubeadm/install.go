@@ -1,0 +1,169 @@
+package kubeadm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
+)
+
+// install runs `kubeadm init` or `kubeadm join`, and returns the facts of the new node.
+func (n Node) install(ctx context.Context, facts Facts, prior Prior, marker markerWriter) (Facts, error) {
+	run := kubeadmRun{host: n.Host, marker: marker, resume: facts.isPartial(), finalState: stateInstalled}
+	if prior.OwnerID != "" {
+		run.finalState = stateDone // During an update, the resource stays in state even if a later step fails.
+	}
+	var err error
+	if n.Init != nil {
+		err = n.init(ctx, facts, prior.CACertHash, run)
+	} else {
+		err = n.join(ctx, facts, run)
+	}
+	if err != nil {
+		return facts, err
+	}
+	return inspect(ctx, n.Host)
+}
+
+func (n Node) init(ctx context.Context, facts Facts, priorCACertHash string, run kubeadmRun) error {
+	if err := n.checkKubeadmVersion(facts); err != nil {
+		return err
+	}
+	config := n.initConfig(facts.kubeadmVersion)
+	if minorOf(config.Version()) != minorOf(facts.kubeadmVersion) {
+		return fmt.Errorf("config asks for Kubernetes %s, but %s has kubeadm %s. Use the same minor version for both",
+			config.Version(), n.Host.Name, facts.kubeadmVersion)
+	}
+	if err := n.checkNoSurvivor(ctx, facts, priorCACertHash); err != nil {
+		return err
+	}
+	return run.execute(ctx, "init", config)
+}
+
+func (n Node) join(ctx context.Context, facts Facts, run kubeadmRun) error {
+	controlPlane, err := n.checkCanJoin(ctx, facts)
+	if err != nil {
+		return err
+	}
+	if n.IsControlPlane {
+		unlock, err := lockMembership(ctx, true)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		run.prelude, err = n.prepareControlPlaneJoin(ctx, facts, controlPlane)
+		if err != nil {
+			return err
+		}
+	}
+	credentials, err := n.createJoinCredentials(ctx, controlPlane)
+	defer n.revoke(ctx, credentials) // Even after an error, the token may exist.
+	if err != nil {
+		return err
+	}
+	config := n.joinConfig(credentials)
+	if facts.hasKubeletConf {
+		config = config.skipPhase("kubelet-start") // That phase would reject the Node from the interrupted run.
+	}
+	run.secrets = []string{credentials.token, credentials.certificateKey}
+	return run.execute(ctx, "join", config)
+}
+
+// checkCanJoin returns the facts of the control plane through which the host will join.
+func (n Node) checkCanJoin(ctx context.Context, facts Facts) (Facts, error) {
+	if n.ControlPlane == nil {
+		return Facts{}, errors.New("control_plane_host is marked as gone. Set it to another control plane")
+	}
+	controlPlane, inspectErr := inspectControlPlane(ctx, n.ControlPlane)
+	if err := errors.Join(inspectErr, n.checkKubeadmVersion(facts)); err != nil {
+		return Facts{}, err
+	}
+	if minorOf(facts.kubeadmVersion) != minorOf(controlPlane.kubeadmVersion) {
+		return Facts{}, fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which has %s. Nothing was changed. "+
+			"Install the same minor version on both",
+			n.Host.Name, facts.kubeadmVersion, n.ControlPlane.Name, controlPlane.kubeadmVersion)
+	}
+	if facts.hasKubeletConf && facts.CACertHash != controlPlane.CACertHash {
+		return Facts{}, fmt.Errorf("%s has partly joined a different cluster than %s. Run `kubeadm reset` on %[1]s",
+			n.Host.Name, n.ControlPlane.Name)
+	}
+	return controlPlane, nil
+}
+
+func (n Node) checkKubeadmVersion(facts Facts) error {
+	installed, err := version.ParseGeneric(facts.kubeadmVersion)
+	if err != nil {
+		return fmt.Errorf("%s has no kubeadm. Prepare it with a kubewright_host_setup that has kubernetes, and set "+
+			"host to that resource's host attribute, so that Terraform applies it first", n.Host.Name)
+	}
+	if installed.LessThan(version.MajorMinor(1, 31)) {
+		return fmt.Errorf("%s has kubeadm %s, but 1.31 or later is needed. Install a newer version",
+			n.Host.Name, facts.kubeadmVersion)
+	}
+	return nil
+}
+
+// minorOf returns the major and minor parts of a version, or the text itself if it is not a version.
+func minorOf(text string) string {
+	parsed, err := version.ParseGeneric(text)
+	if err != nil {
+		return text
+	}
+	return fmt.Sprintf("%d.%d", parsed.Major(), parsed.Minor())
+}
+
+// kubeadmRun is one run of `kubeadm init` or `kubeadm join`.
+type kubeadmRun struct {
+	host   *remote.Host
+	marker markerWriter
+	// resume is true if an earlier run was interrupted.
+	resume bool
+	// finalState is written to the marker once kubeadm has succeeded.
+	finalState markerState
+	// prelude is added to the start of each script.
+	prelude string
+	secrets []string
+}
+
+// execute writes the marker after the preflight checks and before the first change. All later phases can be repeated,
+// so a resumed run skips only the preflight checks, which would reject the files from the interrupted run.
+func (r kubeadmRun) execute(ctx context.Context, subcommand string, config Documents) error {
+	kubeadm := "kubeadm " + subcommand
+	if !r.resume {
+		preflight := `kubeadm config validate --config "$config"` + "\n" +
+			kubeadm + ` phase preflight --config "$config"`
+		if err := r.runScript(ctx, "the preflight checks of "+kubeadm, config, preflight); err != nil {
+			return err
+		}
+	}
+	command := kubeadm + ` --config "$config"`
+	if subcommand == "init" {
+		command += " --skip-token-print"
+	}
+	script := r.marker.script(stateStarted) + command + "\n" + r.marker.script(r.finalState)
+	err := r.runScript(ctx, kubeadm, config.skipPhase("preflight"), script)
+	if err == nil {
+		return nil
+	}
+	advice := "The next apply resumes it. To start over instead, run `kubeadm reset` there"
+	if strings.Contains(err.Error(), "phase check-etcd") {
+		advice = "If another control plane was lost, first remove its member with `etcdctl member remove`. " + advice
+	}
+	return fmt.Errorf("%w\n\n%s", err, advice)
+}
+
+func (r kubeadmRun) runScript(ctx context.Context, title string, config Documents, script string) error {
+	_, err := r.host.Run(ctx, remote.Command{
+		Title:     title,
+		Script:    host.Prelude + lockNode + withScratchDir + writeConfig(config) + r.prelude + script,
+		Sudo:      true,
+		Secrets:   r.secrets,
+		LogOutput: true,
+	})
+	return err
+}
