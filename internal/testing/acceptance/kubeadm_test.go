@@ -9,92 +9,153 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/sshtest"
 )
 
-// bareHosts starts two for an example that has its own provider block, and returns its variables for them.
-func bareHosts(t *testing.T, w *acctest.Workspace) (cp, worker *acctest.Host, variables string) {
-	key, public := lab.NewKey()
-	files := map[string]string{"/etc/ssh/authorized_keys": public}
-	cp, worker = acctest.NewHost(t, files), acctest.NewHost(t, files)
-	w.Remove("provider")
-	variables, err := lab.ExampleVariables(w.Dir, key, cp.Address, regexp.MustCompile(`\d+$`).ReplaceAllString(worker.Address, "[$0:$0]"))
-	require.NoError(t, err)
-	return cp, worker, variables
-}
+const (
+	listNodeFiles = "find /etc/kubernetes /var/lib/etcd -type f"
+	printCA       = "cat /etc/kubernetes/pki/ca.crt"
+)
 
-// TestKubeadm runs apart from the other tests, as a control plane that is short of CPU loses its leases.
+// TestKubeadm does not run in parallel with other tests, because a control plane that is short of CPU loses its
+// leases.
 func TestKubeadm(t *testing.T) {
 	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
-		"nodes": kubeadmNodes, "cluster example": clusterExample, "platform example": platformExample,
+		"nodes":            kubeadmNodes,
+		"cluster example":  clusterExample,
+		"platform example": platformExample,
 	})
 }
 
-func clusterExample(t *testing.T, w *acctest.Workspace) {
-	cp, worker, variables := bareHosts(t, w)
-	useExample(t, w, "cluster", variables)
-	w.Run(0, "apply", "-auto-approve")
-	require.Equal(t, []int{2, 2}, []int{cp.Logins(), worker.Logins()}) // One for the plan's facts, and one for the apply.
-	w.PlanIsEmpty()
+// hostWithKey starts a test host that accepts the given key pair instead of its own.
+func hostWithKey(t *testing.T, private, public string) *acctest.Host {
+	h := acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": public})
+	h.PrivateKey = private
+	return h
+}
 
-	require.Equal(t, "Running "+worker.Name, cp.Run("kubectl get pods -l app=hello -o 'jsonpath={.items[0].status.phase} {.items[0].spec.nodeName}'"))
-	require.Equal(t, "hello", worker.Run("curl --silent --retry 20 --retry-delay 1 --retry-all-errors "+w.Output("hello_url")))
-	require.NotRegexp(t, `PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, w.Read("terraform.tfstate"))
-	require.NotContains(t, cp.Run("kubeadm token list"), "Kubewright")
+// bareHosts starts two hosts for an example that has its own provider block, and returns the example's variables.
+func bareHosts(t *testing.T, w *acctest.Workspace) (controlPlane, worker *acctest.Host, variables string) {
+	private, public := lab.NewKey()
+	controlPlane = hostWithKey(t, private, public)
+	worker = hostWithKey(t, private, public)
+	w.Remove("provider")
+	workerRange := regexp.MustCompile(`\d+$`).ReplaceAllString(worker.Address, "[$0:$0]")
+	variables, err := lab.ExampleVariables(w.Dir, private, controlPlane.Address, workerRange)
+	require.NoError(t, err)
+	return controlPlane, worker, variables
+}
 
-	// The second control plane comes only now, as the lab's kube-proxy programs no rule once there are two.
-	second := acctest.NewHost(t, map[string]string{"/etc/ssh/authorized_keys": cp.Run("cat /etc/ssh/authorized_keys")})
-	cluster := exampleCluster{w, cp, second, worker}
-	cluster.setControlPlanes(cp, second)
-	w.Run(0, "apply", "-auto-approve")
-	cluster.runSafetyTests(t)
-
-	w.Destroy().Lacks("needs attention")
-	for _, h := range []*acctest.Host{cp, second, worker} {
-		require.Empty(t, h.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+// nodeOn returns a node for calls that bypass Terraform. Its hosts are named after the test hosts.
+func nodeOn(h, controlPlane *acctest.Host, settings kubeadm.Settings) kubeadm.Node {
+	return kubeadm.Node{
+		Host:         sshtest.Connect(h.Name, h.Host),
+		ControlPlane: sshtest.Connect(controlPlane.Name, controlPlane.Host),
+		Settings:     settings,
 	}
 }
 
+// identityOf returns the identity that a node has in the state of the resource that owns it.
+func identityOf(t *testing.T, h *acctest.Host) kubeadm.Identity {
+	identity, err := kubeadm.Identify(t.Context(), sshtest.Connect(h.Name, h.Host))
+	require.NoError(t, err)
+	identity.OwnerID = h.Run("sed -n 's/^owner=//p' " + host.NodeMarkerPath)
+	return identity
+}
+
+func requireApplyFails(t *testing.T, node kubeadm.Node, prior kubeadm.Prior, phrases ...string) {
+	t.Helper()
+	_, err := node.Apply(t.Context(), prior)
+	for _, phrase := range phrases {
+		require.ErrorContains(t, err, phrase)
+	}
+}
+
+func clusterExample(t *testing.T, w *acctest.Workspace) {
+	first, worker, variables := bareHosts(t, w)
+	useExample(t, w, "cluster", variables)
+	w.Run(0, "apply", "-auto-approve")
+	// Each host has one login for the plan and one for the apply.
+	require.Equal(t, []int{2, 2}, []int{first.Logins(), worker.Logins()})
+	w.PlanIsEmpty()
+
+	require.Equal(t, "Running "+worker.Name,
+		first.Run("kubectl get pods -l app=hello -o 'jsonpath={.items[0].status.phase} {.items[0].spec.nodeName}'"))
+	require.Equal(t, "hello",
+		worker.Run("curl --silent --retry 20 --retry-delay 1 --retry-all-errors "+w.Output("hello_url")))
+	require.NotRegexp(t, `PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, w.Read("terraform.tfstate"))
+	require.NotContains(t, first.Run("kubeadm token list"), "Kubewright")
+
+	// The second control plane is added only now, because the lab's kube-proxy programs no rules once there are two.
+	second := hostWithKey(t, first.PrivateKey, first.Run("cat /etc/ssh/authorized_keys"))
+	cluster := exampleCluster{Workspace: w, first: first, second: second, worker: worker}
+	cluster.setControlPlanes(first, second)
+	w.Run(0, "apply", "-auto-approve")
+	require.Contains(t, second.Run("cat /etc/kubernetes/manifests/etcd.yaml"), first.Name+"=https://"+first.Address)
+	require.NotContains(t, first.Run("kubectl get secrets -A"), "kubeadm-certs")
+	cluster.runSafetyTests(t)
+
+	w.Destroy().Lacks("needs attention")
+	for _, h := range []*acctest.Host{first, second, worker} {
+		require.Empty(t, h.Run(listNodeFiles))
+	}
+}
+
+// twoNodes is a cluster of one control plane and a worker named "named", declared without the cluster module.
+type twoNodes struct {
+	*acctest.Workspace
+	t             *testing.T
+	first, worker *acctest.Host
+}
+
+const (
+	resetOnDestroy = "on_destroy = \"reset\"\n"
+	workerTaint    = `taints = [{ key = "example.com/a", value = "b", effect = "NoSchedule" }]`
+)
+
 func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
-	first, second, worker := acctest.NewHost(t, nil), acctest.NewHost(t, nil), acctest.NewHost(t, nil)
-	reach := func(a, b, c *acctest.Host) {
-		w.Provider(fmt.Sprintf("kubernetes = { from_host = \"first\" }\nhosts = { first = %s, second = %s, worker = %s }", a.Settings(""), b.Settings(""), c.Settings("")))
-	}
-	prepare := func(more string) {
-		w.Typed("host_setup", "all", "for_each = toset([\"first\", \"second\", \"worker\"])\nhost = each.key\n"+prepared(more))
-	}
-	node := func(name, arguments string) {
-		w.Typed("kubeadm_node", name, fmt.Sprintf("host = kubewright_host_setup.all[%q].host\n%s", name, arguments))
-	}
-	leader := func(cidr, config, arguments string) {
-		node("first", fmt.Sprintf("init = { pod_cidr = %q, service_cidr = \"10.97.0.0/16\", control_plane_endpoint = %q, image_repository = %q }\nconfig = %q\n%s",
-			cidr, first.Address, lab.ImageRegistry, config, arguments))
-	}
-	const (
-		cidr    = "10.244.0.0/16"
-		reset   = "on_destroy = \"reset\"\n"
-		joins   = "join = { control_plane_host = kubewright_kubeadm_node.first.host }\n"
-		tainted = "taints = [{ key = \"example.com/a\", value = \"b\", effect = \"NoSchedule\" }]\n"
-	)
-	taintsOf := func(name string) string {
-		return first.Run("kubectl get node " + name + " -o 'jsonpath={.spec.taints[*].key}'")
-	}
-	reach(first, second, worker)
-	prepare("")
+	c := twoNodes{Workspace: w, t: t, first: acctest.NewHost(t, nil), worker: acctest.NewHost(t, nil)}
+	w.Provider(fmt.Sprintf("kubernetes = { from_host = \"first\" }\nhosts = { first = %s, worker = %s }",
+		c.first.Settings(""), c.worker.Settings("")))
+	w.Typed("host_setup", "all", "for_each = toset([\"first\", \"worker\"])\nhost = each.key\n"+prepared(""))
 
-	// A mistake is found before the host is touched, and a failure after that is resumed.
-	leader(cidr, lab.KubeadmConfig+"---\nkind: InitConfiguration\nnodeRegistratio: {}", reset)
-	w.ApplyFails().Has(`unknown field "nodeRegistratio"`)
-	leader(cidr, lab.KubeadmConfig+"---\nkind: InitConfiguration\ntimeouts: {kubeletHealthCheck: 1ms, controlPlaneComponentHealthCheck: 1ms}", reset)
-	w.ApplyFails().Has("kubeadm init on first failed with exit code 1", "The next apply resumes it")
-	authority := first.Run("cat /etc/kubernetes/pki/ca.crt")
+	c.resumeFailedInit()
+	c.rejectChanges()
+	c.importAndRepair()
+	c.rebuildWorker()
+	c.destroy()
+}
 
-	leader(cidr, lab.KubeadmConfig, reset)
-	node("second", reset+strings.Replace(joins, " }", ", control_plane = true }", 1))
-	named := fmt.Sprintf("node_name = \"named\"\nnode_ip = %q", worker.Address)
-	node("worker", reset+joins+tainted+named)
-	w.Write("admin.tf", `
+func (c twoNodes) declareFirst(config, arguments string) {
+	c.Typed("kubeadm_node", "first", fmt.Sprintf(`
+		host = kubewright_host_setup.all["first"].host
+		init = {
+		  pod_cidr               = "10.244.0.0/16"
+		  service_cidr           = "10.97.0.0/16"
+		  control_plane_endpoint = %q
+		  image_repository       = %q
+		}
+		config = %q
+		%s`, c.first.Address, lab.ImageRegistry, lab.KubeadmConfig+config, arguments))
+}
+
+func (c twoNodes) declareWorker(arguments string) {
+	c.Typed("kubeadm_node", "worker", fmt.Sprintf(`
+		host       = kubewright_host_setup.all["worker"].host
+		join       = { control_plane_host = kubewright_kubeadm_node.first.host }
+		node_name  = "named"
+		node_ip    = %q
+		on_destroy = "reset"
+		%s`, c.worker.Address, arguments))
+}
+
+// declareClusterClients uses the cluster in both ways that the provider offers: a kubeconfig, and the SSH tunnel.
+func (c twoNodes) declareClusterClients() {
+	c.Write("admin.tf", `
 		ephemeral "kubewright_kubeconfig" "admin" { host = kubewright_kubeadm_node.first.host }
 		provider "kubewright" {
 		  alias      = "direct"
@@ -104,72 +165,107 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 		  provider = kubewright.direct
 		  yaml     = "{apiVersion: v1, kind: ConfigMap, metadata: {name: direct}}"
 		}`)
-	w.Chart(acctest.NewChart("1.0.0", settings))
-	w.Typed("helm_release", "tunnelled", "name = \"tunnelled\"\ndepends_on = [kubewright_kubeadm_node.first]\n"+localChart)
-	w.Apply()
-	require.Equal(t, authority, first.Run("cat /etc/kubernetes/pki/ca.crt"))
-	require.Equal(t, "10.97.0.1", first.Run("kubectl get configmap direct >/dev/null; kubectl get service kubernetes -o 'jsonpath={.spec.clusterIP}'"))
-	require.Contains(t, second.Run("cat /etc/kubernetes/manifests/etcd.yaml"), first.Name+"=https://"+first.Address)
-	require.Contains(t, worker.Run("cat /var/lib/kubelet/kubeadm-flags.env"), "--node-ip="+worker.Address)
-	require.NotContains(t, first.Run("kubectl get secrets -A"), "kubeadm-certs")
-	require.Contains(t, taintsOf("named"), "example.com/a")
-	require.NotContains(t, w.Read("terraform.tfstate"), "PRIVATE KEY")
-
-	// What kubeadm would not carry out is refused by the plan.
-	prepare(`version = "1.35"`)
-	w.PlanFails().Has("is a node with Kubernetes 1.34", "kubeadm upgrade")
-	prepare("")
-	leader(cidr, strings.Replace(lab.KubeadmConfig, "dns:", "kubernetesVersion: v1.35.0\ndns:", 1), reset)
-	w.PlanFails().Has("a changed version of Kubernetes takes `kubeadm upgrade`")
-	leader("10.245.0.0/16", lab.KubeadmConfig, reset)
-	w.PlanFails().Has("kubeadm reads this only when it sets up first")
-
-	// A node that state has lost is imported, but only if it is as described.
-	w.Run(0, "state", "rm", "kubewright_kubeadm_node.first")
-	w.Write("import.tf", "import {\nto = kubewright_kubeadm_node.first\nid = \"first\"\n}")
-	w.ApplyFails().Has(`first is a node already, but its pod_cidr is "10.244.0.0/16"`)
-	leader(cidr, lab.KubeadmConfig, reset+"taints = []")
-	first.Run("kubectl taint node named example.com/a-; kubectl delete node " + second.Name)
-	w.Apply().Has("Node/named: lost the taint example.com/a", "Node/"+second.Name+": missing")
-	w.Remove("import")
-	require.NotContains(t, taintsOf(first.Name), "control-plane")
-	require.Contains(t, taintsOf("named"), "example.com/a")
-
-	// An address that has come to mean another node gets that neither changed nor reset.
-	reach(first, second, second)
-	w.ApplyFails().Has("worker is not the node that it was")
-	w.Run(1, "destroy", "-auto-approve", "-target", "kubewright_kubeadm_node.worker").
-		Has("worker was not reset, as it is another machine")
-	reach(first, second, worker)
-
-	// The target leaves out the ephemeral resource, beside which OpenTofu 1.11.5 fails every refresh.
-	w.Run(0, "apply", "-auto-approve", "-refresh-only", "-target", "kubewright_kubeadm_node.worker")
-	worker.Run("kubeadm reset --force")
-	first.Run("kubectl delete node named")
-	node("worker", reset+joins+named)
-	w.ApplyFails("-refresh=false").Has("which the plan did not know")
-	w.Apply().Has("worker: not a node")
-
-	leader(cidr, lab.KubeadmConfig, "taints = []")
-	w.Run(0, "apply", "-auto-approve")
-	w.Destroy().Lacks("needs attention")
-	require.Equal(t, "node/"+first.Name, first.Run("kubectl get nodes -o name"))
-	require.Empty(t, second.Run("find /etc/kubernetes /var/lib/etcd -type f"))
-
-	// Without an endpoint there can be no second control plane, and the token made for it is taken back.
-	first.Run("kubectl get configmap kubeadm-config -n kube-system -o yaml | grep -v controlPlaneEndpoint | kubectl replace -f -")
-	node("second", `join = { control_plane_host = "first", control_plane = true }`)
-	w.ApplyFails("-target", "kubewright_kubeadm_node.second").Has("can have only one control plane")
-	require.NotContains(t, first.Run("kubeadm token list"), "Kubewright")
+	c.Chart(acctest.NewChart("1.0.0", settings))
+	c.Typed("helm_release", "tunnelled",
+		"name = \"tunnelled\"\ndepends_on = [kubewright_kubeadm_node.first]\n"+localChart)
 }
 
-func TestKubeadmNodeNeedsAPreparedHost(t *testing.T) {
-	w, _ := hostWorkspace(t, nil)
-	w.Typed("kubeadm_node", "h", "host = \"h\"\ninit = {}")
-	w.ApplyFails().Has("h has no kubeadm", "kubewright_host_setup")
+func (c twoNodes) taintsOf(nodeName string) string {
+	return c.first.Run("kubectl get node " + nodeName + " -o 'jsonpath={.spec.taints[*].key}'")
 }
 
-func TestFailedUpdateStillCallsOffAReset(t *testing.T) {
+func (c twoNodes) resumeFailedInit() {
+	c.declareFirst("---\nkind: InitConfiguration\n"+
+		"timeouts: {kubeletHealthCheck: 1ms, controlPlaneComponentHealthCheck: 1ms}", resetOnDestroy)
+	c.ApplyFails().Has("kubeadm init on first failed with exit code 1", "The next apply resumes it")
+	ca := c.first.Run(printCA)
+
+	// A mistake in config is found before the host is changed.
+	misspelt, err := kubeadm.ParseConfig("kind: InitConfiguration\nnodeRegistratio: {}")
+	require.NoError(c.t, err)
+	node := nodeOn(c.worker, c.worker, kubeadm.Settings{Init: &kubeadm.Init{}, Config: misspelt})
+	requireApplyFails(c.t, node, kubeadm.Prior{}, `unknown field "nodeRegistratio"`)
+	require.NoFileExists(c.t, c.worker.Path(host.NodeMarkerPath))
+
+	c.declareFirst("", resetOnDestroy)
+	c.declareWorker(workerTaint)
+	c.declareClusterClients()
+	c.Apply()
+	require.Equal(c.t, ca, c.first.Run(printCA))
+	require.Equal(c.t, "configmap/direct", c.first.Run("kubectl get configmap direct -o name"))
+	require.Equal(c.t, "10.97.0.1", c.first.Run("kubectl get service kubernetes -o 'jsonpath={.spec.clusterIP}'"))
+	require.Contains(c.t, c.worker.Run("cat /var/lib/kubelet/kubeadm-flags.env"), "--node-ip="+c.worker.Address)
+	require.Contains(c.t, c.taintsOf("named"), "example.com/a")
+	require.NotContains(c.t, c.Read("terraform.tfstate"), "PRIVATE KEY")
+}
+
+func (c twoNodes) rejectChanges() {
+	ctx := c.t.Context()
+	otherCIDR := kubeadm.Settings{IsControlPlane: true, Init: &kubeadm.Init{PodCIDR: "10.245.0.0/16"}}
+	first := nodeOn(c.first, c.first, otherCIDR)
+	require.ErrorContains(c.t, host.Kubernetes{Version: "1.35"}.CheckVersion(ctx, first.Host),
+		"is a node with Kubernetes 1.34")
+
+	imported := kubeadm.Prior{Identity: identityOf(c.t, c.first), Imported: true}
+	imported.OwnerID = ""
+	requireApplyFails(c.t, first, imported, `is a node already, but its pod_cidr is "10.244.0.0/16"`)
+
+	// If the worker's address comes to mean another node, that node is neither changed nor reset.
+	worker := identityOf(c.t, c.worker)
+	requireApplyFails(c.t, first, kubeadm.Prior{Identity: worker}, "is no longer the node in state")
+	require.ErrorContains(c.t, first.Reset(ctx, worker), "was not reset, because it is not the machine")
+
+	const address = "kubewright_kubeadm_node.worker"
+	c.declareWorker(workerTaint + "\nlifecycle { create_before_destroy = true }")
+	c.ApplyFails("-replace", address, "-target", address).Has("of another resource", "With create_before_destroy")
+	c.declareWorker(workerTaint)
+}
+
+func (c twoNodes) importAndRepair() {
+	c.Run(0, "state", "rm", "kubewright_kubeadm_node.first")
+	c.Write("import.tf", "import {\nto = kubewright_kubeadm_node.first\nid = \"first\"\n}")
+	c.declareFirst("", resetOnDestroy+"taints = []")
+	c.first.Run("kubectl taint node named example.com/a-")
+	c.Apply().Has("Node/named: lost the taint example.com/a")
+	c.Remove("import")
+	require.NotContains(c.t, c.taintsOf(c.first.Name), "control-plane")
+	require.Contains(c.t, c.taintsOf("named"), "example.com/a")
+
+	c.first.Run("kubectl delete node named")
+	node := nodeOn(c.worker, c.first, kubeadm.Settings{})
+	identity := identityOf(c.t, c.worker)
+	_, drift, err := node.Drift(c.t.Context(), identity)
+	require.NoError(c.t, err)
+	require.Equal(c.t, []string{"Node/named: missing"}, drift)
+	_, err = node.Apply(c.t.Context(), kubeadm.Prior{Identity: identity})
+	require.NoError(c.t, err)
+}
+
+func (c twoNodes) rebuildWorker() {
+	c.worker.Run("kubeadm reset --force")
+	c.first.Run("kubectl delete node named")
+	c.declareWorker("")
+	c.ApplyFails("-refresh=false").Has("the plan did not show that kubeadm would run")
+
+	c.declareFirst("", "taints = []") // The destroy will keep this node.
+	c.Apply().Has("worker: not a node")
+}
+
+func (c twoNodes) destroy() {
+	c.Destroy().Lacks("needs attention")
+	require.Equal(c.t, "node/"+c.first.Name, c.first.Run("kubectl get nodes -o name"))
+	require.Empty(c.t, c.worker.Run(listNodeFiles))
+	require.Contains(c.t, c.first.Run("cat "+host.NodeMarkerPath), "state=kept")
+
+	// Without an endpoint there can be no second control plane, and the token for its join is revoked.
+	c.first.Run("kubectl get configmap kubeadm-config -n kube-system -o yaml | " +
+		"grep -v controlPlaneEndpoint | kubectl replace -f -")
+	node := nodeOn(c.worker, c.first, kubeadm.Settings{IsControlPlane: true})
+	requireApplyFails(c.t, node, kubeadm.Prior{}, "can have only one control plane")
+	require.NotContains(c.t, c.first.Run("kubeadm token list"), "Kubewright")
+}
+
+func TestFailedUpdateStillSavesOnDestroyKeep(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.ProviderWith("hosts = { h = { gone = true } }")
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/node")))

@@ -8,19 +8,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// The operators' manifests, the charts and KubeVirt itself are stand-ins. The rest is real.
+// platformExample applies examples/platform to real hosts. Only the operators and the charts are stand-ins.
 func platformExample(t *testing.T, w *acctest.Workspace) {
-	cp, worker, variables := bareHosts(t, w)
+	controlPlane, worker, variables := bareHosts(t, w)
 	charts := acctest.NewChartServer(t, false)
 	charts.Publish(standInChart("grafana", "12.11.1"), standInChart("minio", "5.4.0"))
-	w.Write("kubevirt.yaml", acctest.Namespace("kubevirt")+"\n---\n"+freeCRD("kubevirt.io", "v1", "KubeVirt", "Namespaced"))
+	kubevirtCRD := freeCRD("kubevirt.io", "v1", "KubeVirt", "Namespaced")
+	w.Write("kubevirt.yaml", acctest.Namespace("kubevirt")+"\n---\n"+kubevirtCRD)
 	w.Write("cdi.yaml", freeCRD("cdi.kubevirt.io", "v1beta1", "CDI", "Cluster"))
 	key, public := lab.NewKey()
 	useExample(t, w, "platform", variables+fmt.Sprintf(`
@@ -29,21 +29,12 @@ func platformExample(t *testing.T, w *acctest.Workspace) {
 		vm_image_url       = "http://images.test/guest.img"
 		emulation          = true
 		secrets            = { grafana_password = "long enough", minio_password = "long enough" }
-		mirrors            = { kubevirt_manifest = "kubevirt.yaml", cdi_manifest = "cdi.yaml", charts = %q }`, public, lab.SSHImage, charts.URL))
+		mirrors            = { kubevirt_manifest = "kubevirt.yaml", cdi_manifest = "cdi.yaml", charts = %q }`,
+		public, lab.SSHImage, charts.URL))
 
 	w.Plan("-out", "plan")
 	apply := w.Start("apply", "plan")
-	require.NoError(t, kube.Retry(t.Context(), func(error) time.Duration { return 5 * time.Minute }, func() error {
-		_, err := os.Stat(worker.Path("/etc/cni/net.d/lab.conflist"))
-		return err
-	}))
-	cluster := cp.Cluster()
-	const available = "{status: {conditions: [{type: Available, status: 'True'}]}}"
-	standin.KubeVirt.RunStandIn(t, cluster)
-	for _, installation := range []string{"CDI/cdi", "KubeVirt/kubevirt/kubevirt"} {
-		cluster.Await(installation)
-		cluster.Edit(installation, available)
-	}
+	cluster := startPlatformOperators(t, controlPlane, worker)
 	output, exit := apply.Wait()
 	require.Zero(t, exit, output.Text)
 	w.PlanIsEmpty()
@@ -55,7 +46,23 @@ func platformExample(t *testing.T, w *acctest.Workspace) {
 
 	w.Destroy().Lacks("needs attention")
 	require.Equal(t, "hello", worker.Run("cat /mnt/disk1/vms/dev-home/note"))
-	require.Empty(t, cp.Run("find /etc/kubernetes /var/lib/etcd -type f"))
+	require.Empty(t, controlPlane.Run(listNodeFiles))
+}
+
+// startPlatformOperators waits for a running apply to build the cluster, and then acts as KubeVirt and CDI in it.
+func startPlatformOperators(t *testing.T, controlPlane, worker *acctest.Host) *acctest.Cluster {
+	hasPodNetwork := func() bool {
+		_, err := os.Stat(worker.Path("/etc/cni/net.d/lab.conflist"))
+		return err == nil
+	}
+	require.Eventually(t, hasPodNetwork, 5*time.Minute, 200*time.Millisecond)
+	cluster := controlPlane.Cluster()
+	standin.KubeVirt.RunStandIn(t, cluster)
+	for _, installation := range []string{"CDI/cdi", "KubeVirt/kubevirt/kubevirt"} {
+		cluster.Await(installation)
+		cluster.Edit(installation, "{status: {conditions: [{type: Available, status: 'True'}]}}")
+	}
+	return cluster
 }
 
 func TestContainerVMExamplePlans(t *testing.T) {
