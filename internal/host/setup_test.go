@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,6 +86,18 @@ func TestStepMustSatisfyItsCheck(t *testing.T) {
 	h := newLocalHost(t)
 	err := Converge(t.Context(), h.Host, Step{Name: "futile", Check: "false", Run: "true"})
 	require.ErrorContains(t, err, `step "futile" on h ran, but its check still fails`)
+}
+
+func TestInterruptionNamesTheStep(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	h := sshtest.NewHost(t, "h", sshtest.Fake(func(string) sshtest.Reply {
+		interrupt()
+		<-t.Context().Done()
+		return sshtest.Reply{}
+	}))
+	err := Converge(ctx, h, Step{Name: "slow", Run: "sleep 600"})
+	require.EqualError(t, err, `step "slow" on h was interrupted, and may still be running there`)
 }
 
 func TestRecordsHaveOneOwner(t *testing.T) {

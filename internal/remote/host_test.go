@@ -197,18 +197,26 @@ func TestCommands(t *testing.T) {
 	})
 }
 
+// manualDeadline is a context that reports its cancellation as a timeout.
+type manualDeadline struct{ context.Context }
+
+func (c manualDeadline) Err() error {
+	if c.Context.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
 func TestTimeoutIsNotAFailedTest(t *testing.T) {
-	h := sshtest.NewHost(t, "h", sshtest.Fake(func(script string) sshtest.Reply {
-		if script == "hang forever" {
-			<-t.Context().Done()
-		}
-		return sshtest.Reply{Output: "hello"}
+	ctx, expire := context.WithCancel(t.Context())
+	defer expire()
+	h := sshtest.NewHost(t, "h", sshtest.Fake(func(string) sshtest.Reply {
+		expire()
+		<-t.Context().Done()
+		return sshtest.Reply{}
 	}))
-	requireConnects(t, h)
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	_, err := h.Test(ctx, remote.Command{Script: "hang forever"})
-	require.ErrorContains(t, err, "timed out")
+	_, err := h.Test(manualDeadline{ctx}, remote.Command{Title: "it", Script: "sleep 600"})
+	require.EqualError(t, err, "it on h timed out, and may still be running there")
 }
 
 func TestLoginWithoutAShell(t *testing.T) {

@@ -103,20 +103,3 @@ func TestRecordsFollowTheSteps(t *testing.T) {
 	require.Empty(t, c.Destroy(state).Errors)
 	require.Equal(t, `["steps[0]: its check fails"]`, c.Refresh(state).Get("drift"))
 }
-
-func TestTimeoutNamesTheStep(t *testing.T) {
-	c := start(t, sshtest.Fake(func(script string) sshtest.Reply {
-		switch script {
-		case "failing check":
-			return sshtest.Reply{Code: 1}
-		case "slow step":
-			<-t.Context().Done()
-		}
-		return sshtest.Reply{Output: "cpus=1\nmemory=1\n"}
-	}))
-	prior := c.Apply(c.Value("null"), `{"host": "h"}`).Value
-	const config = `{
-		"host": "h", "steps": [{"check": "failing check", "run": "slow step"}], "timeouts": {"update": "500ms"}
-	}`
-	require.Contains(t, c.Apply(prior, config).Errors, `step "steps[0]" on h timed out`)
-}
