@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,7 +74,7 @@ func buildSnapshot(t *testing.T, signer key) snapshot {
 	text, err := yaml.Marshal(config)
 	require.NoError(t, err)
 	write(t, configPath, text)
-	env := append(signer.env, "GPG_FINGERPRINT="+signer.fingerprint)
+	env := append(slices.Clone(signer.env), "GPG_FINGERPRINT="+signer.fingerprint)
 	run(t, checkout, env, "goreleaser", "release", "--snapshot", "--config", configPath)
 
 	var metadata struct{ Version string }

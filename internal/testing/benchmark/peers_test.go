@@ -166,8 +166,8 @@ func (t tool) run(b *testing.B, w *acctest.Workspace, s step) cost {
 		return cost{time: time.Since(start), peakKiB: peak()}
 	}
 	var output strings.Builder
-	args := append(t.commands[s], "--kubeconfig", "kubeconfig", "--cache-dir", "cache", "--filename", "objects.yaml")
-	cmd := exec.CommandContext(b.Context(), t.name, args...)
+	flags := []string{"--kubeconfig", "kubeconfig", "--cache-dir", "cache", "--filename", "objects.yaml"}
+	cmd := exec.CommandContext(b.Context(), t.name, slices.Concat(t.commands[s], flags)...)
 	cmd.Dir = w.Dir
 	cmd.Stdout = &output
 	cmd.Stderr = &output
