@@ -68,13 +68,13 @@ func (k Kubernetes) registrySteps() []Step {
 
 // pruneRegistriesStep removes the generated files of registries that are no longer configured.
 func pruneRegistriesStep(keptDirs []string) Step {
-	kept := "''" // A case pattern cannot be empty.
+	kept := []string{"''"} // A case pattern cannot be empty.
 	for _, dir := range keptDirs {
-		kept += "|" + remote.Quote(dir)
+		kept = append(kept, remote.Quote(dir))
 	}
 	forEachStale := func(action string) string {
 		return `for dir in ` + registriesDir + `/*; do
-	case $dir in ` + kept + `) continue ;; esac
+	case $dir in ` + strings.Join(kept, "|") + `) continue ;; esac
 	if grep -qs '^# Written by Kubewright' "$dir/hosts.toml"; then ` + action + `; fi
 done`
 	}
