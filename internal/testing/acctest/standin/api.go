@@ -42,11 +42,12 @@ var (
 	budgets           = resource{Group: "policy", Version: "v1", Resource: "poddisruptionbudgets"}
 )
 
-// api is a controller's client. A request that fails ends the work on one object, until the next pass.
+// api is a controller's client. Its methods return no errors: a failed request panics with a failure, which
+// try recovers. That abandons one object until the next pass.
 type api struct {
 	ctx    context.Context
 	client dynamic.Interface
-	// log reports each failure once.
+	// log reports each distinct error once.
 	log func(error)
 }
 
@@ -61,16 +62,20 @@ func must[T any](value T, err error) T {
 
 func connect(t *testing.T, c *acctest.Cluster) api {
 	config := rest.CopyConfig(c.Config)
-	config.QPS, config.UserAgent, config.WarningHandlerWithContext = -1, "manager", rest.NoWarnings{}
+	config.QPS = -1
+	config.UserAgent = "manager" // The real operators' binaries have this name, so it is their default field manager.
+	config.WarningHandlerWithContext = rest.NoWarnings{}
 	var logged sync.Map
-	return api{context.WithoutCancel(t.Context()), dynamic.NewForConfigOrDie(config), func(err error) {
-		if _, before := logged.LoadOrStore(err.Error(), true); !before && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+	log := func(err error) {
+		_, isRepeat := logged.LoadOrStore(err.Error(), true)
+		if !isRepeat && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			t.Log("stand-in:", err)
 		}
-	}}
+	}
+	return api{ctx: context.WithoutCancel(t.Context()), client: dynamic.NewForConfigOrDie(config), log: log}
 }
 
-// try returns the error of the request that ended the work, if any did.
+// try calls work, and returns the error of the request that failed in it, if any.
 func (a api) try(work func()) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
@@ -86,6 +91,7 @@ func (a api) try(work func()) (err error) {
 	return nil
 }
 
+// each reconciles every object of a resource. A failure affects only its own object.
 func (a api) each(r resource, reconcile func(*live)) {
 	_ = a.try(func() {
 		for _, u := range a.list(r, "", "") {
@@ -95,7 +101,8 @@ func (a api) each(r resource, reconcile func(*live)) {
 }
 
 func (a api) list(r resource, namespace, selector string) (items []*live) {
-	for _, item := range must(a.client.Resource(r).Namespace(namespace).List(a.ctx, metav1.ListOptions{LabelSelector: selector})).Items {
+	options := metav1.ListOptions{LabelSelector: selector}
+	for _, item := range must(a.client.Resource(r).Namespace(namespace).List(a.ctx, options)).Items {
 		items = append(items, &item)
 	}
 	return items
@@ -110,19 +117,21 @@ func (a api) get(r resource, namespace, name string) *live {
 	return must(u, err)
 }
 
-// create makes a child of the owner, unless that exists. A pass can be seconds behind, which an
-// original's watch is not, so it asks whether the child is missing because the owner has gone.
+// create creates a child of the owner, unless the child exists. Unlike a real operator's watch, a pass can be
+// seconds out of date, so create first checks that the owner has not been deleted.
 func (a api) create(r resource, owner *live, content fields) {
 	child := &live{Object: typed.Plain(content)}
 	if child.GetName() != "" && a.get(r, owner.GetNamespace(), child.GetName()) != nil {
 		return
 	}
 	owners, _ := meta.UnsafeGuessKindToResource(owner.GroupVersionKind())
-	if now := a.get(owners, owner.GetNamespace(), owner.GetName()); now == nil || now.GetUID() != owner.GetUID() {
+	current := a.get(owners, owner.GetNamespace(), owner.GetName())
+	if current == nil || current.GetUID() != owner.GetUID() {
 		return
 	}
 	child.SetOwnerReferences(ownedBy(owner))
-	if created, err := a.client.Resource(r).Namespace(owner.GetNamespace()).Create(a.ctx, child, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
+	created, err := a.clientFor(r, owner).Create(a.ctx, child, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
 		must(created, err)
 	}
 }
@@ -131,12 +140,13 @@ func ownedBy(owner *live) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())}
 }
 
-// edit writes the whole object back if the change makes a difference.
+// edit calls change, and updates the whole object if change has modified it.
 func (a api) edit(r resource, u *live, change func(), subresource ...string) {
 	before := typed.Plain(u.Object)
 	change()
-	if u.Object = typed.Plain(u.Object); !reflect.DeepEqual(before, u.Object) {
-		*u = *must(a.client.Resource(r).Namespace(u.GetNamespace()).Update(a.ctx, u, metav1.UpdateOptions{}, subresource...))
+	u.Object = typed.Plain(u.Object)
+	if !reflect.DeepEqual(before, u.Object) {
+		*u = *must(a.clientFor(r, u).Update(a.ctx, u, metav1.UpdateOptions{}, subresource...))
 	}
 }
 
@@ -145,16 +155,22 @@ func (a api) setStatus(r resource, u *live, status fields) {
 }
 
 func (a api) merge(r resource, u *live, patch fields, subresource ...string) {
-	must(a.client.Resource(r).Namespace(u.GetNamespace()).Patch(a.ctx, u.GetName(), types.MergePatchType, encode(patch), metav1.PatchOptions{}, subresource...))
+	client := a.clientFor(r, u)
+	must(client.Patch(a.ctx, u.GetName(), types.MergePatchType, encode(patch), metav1.PatchOptions{}, subresource...))
 }
 
 func (a api) apply(r resource, manager string, content fields) *live {
 	u := &live{Object: typed.Plain(content)}
-	return must(a.client.Resource(r).Namespace(u.GetNamespace()).Apply(a.ctx, u.GetName(), u, metav1.ApplyOptions{FieldManager: manager, Force: true}))
+	options := metav1.ApplyOptions{FieldManager: manager, Force: true}
+	return must(a.clientFor(r, u).Apply(a.ctx, u.GetName(), u, options))
 }
 
 func (a api) remove(r resource, u *live) {
-	must(u, a.client.Resource(r).Namespace(u.GetNamespace()).Delete(a.ctx, u.GetName(), metav1.DeleteOptions{}))
+	must(u, a.clientFor(r, u).Delete(a.ctx, u.GetName(), metav1.DeleteOptions{}))
+}
+
+func (a api) clientFor(r resource, u *live) dynamic.ResourceInterface {
+	return a.client.Resource(r).Namespace(u.GetNamespace())
 }
 
 func encode(value any) []byte { return must(json.Marshal(value)) }

@@ -15,21 +15,24 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// upstreamCRDs is an optional folder beside the checkout. The path is relative to a package two levels
-// below internal, which is where the tests that use stand-ins are.
+// upstreamCRDs is an optional folder of real CRDs beside the checkout. The path is relative to a package
+// two levels below internal, which is where the tests that use stand-ins are.
 const upstreamCRDs = "../../../../shared/crds"
 
-// definition is a CRD: upstream's if that is at hand, or else a small one that takes any fields.
+// definition describes a CRD. Tests use the upstream CRD if it is available, and otherwise a minimal CRD
+// that accepts any fields.
 type definition struct {
 	resource schema.GroupVersionResource
 	kind     string
-	// folder is where upstreamCRDs would hold it.
+	// folder is the subfolder of upstreamCRDs that has the CRD, or empty if there is none.
 	folder string
 	// olderVersions are served too.
 	olderVersions []string
-	// spec has the schemas of those fields that the provider looks for, or that are pruned.
-	spec                     string
-	clusterWide, plainStatus bool
+	// spec has the schemas of the fields that the provider looks for, or that the API server must prune.
+	spec        string
+	clusterWide bool
+	// plainStatus is true if the CRD has no status subresource.
+	plainStatus bool
 }
 
 func (d definition) id() string {
@@ -40,10 +43,7 @@ func (d definition) id() string {
 func (o Operator) CRDs(t *testing.T) (documents []string) {
 	t.Helper()
 	for _, d := range o.definitions {
-		text, err := os.ReadFile(filepath.Join(upstreamCRDs, cmp.Or(d.folder, "none"), d.resource.Group+"_"+d.resource.Resource+".yaml"))
-		if os.IsNotExist(err) {
-			text, err = []byte(d.small()), nil
-		}
+		text, err := d.read()
 		require.NoError(t, err)
 		var crd fields
 		require.NoError(t, yaml.Unmarshal(text, &crd))
@@ -56,22 +56,33 @@ func (o Operator) CRDs(t *testing.T) (documents []string) {
 	return documents
 }
 
-// open is the schema of an object that has these properties and takes any others.
+func (d definition) read() ([]byte, error) {
+	file := d.resource.Group + "_" + d.resource.Resource + ".yaml"
+	text, err := os.ReadFile(filepath.Join(upstreamCRDs, cmp.Or(d.folder, "none"), file))
+	if os.IsNotExist(err) {
+		return []byte(d.minimalCRD()), nil
+	}
+	return text, err
+}
+
+// open returns the schema of an object that has these properties and accepts any others.
 func open(properties string) string {
 	return "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {" + properties + "}}"
 }
 
-func (d definition) small() string {
-	scope, subresources := "Namespaced", "{status: {}}"
+func (d definition) minimalCRD() string {
+	scope := "Namespaced"
 	if d.clusterWide {
 		scope = "Cluster"
 	}
+	subresources := "{status: {}}"
 	if d.plainStatus {
 		subresources = "{}"
 	}
 	var versions []string
 	for _, name := range append([]string{d.resource.Version}, d.olderVersions...) {
-		versions = append(versions, fmt.Sprintf("{name: %s, served: true, storage: %t, subresources: %s, schema: {openAPIV3Schema: %s}}",
+		versions = append(versions, fmt.Sprintf(
+			"{name: %s, served: true, storage: %t, subresources: %s, schema: {openAPIV3Schema: %s}}",
 			name, name == d.resource.Version, subresources, open("spec: "+open(d.spec))))
 	}
 	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s},

@@ -3,7 +3,6 @@ package standin
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
@@ -19,7 +18,7 @@ var (
 	policies = resource{Group: "openebs.io", Version: "v1", Resource: "jivavolumepolicies"}
 )
 
-// Jiva is the operator 3.6.0, with a data plane that holds no data.
+// Jiva simulates version 3.6.0 of the operator, with a data plane that stores nothing.
 var Jiva = Operator{
 	Name: "jiva",
 	definitions: []definition{
@@ -34,82 +33,144 @@ func factorOf(volume *live) int64 {
 	return object.Integer(volume.Object, "spec", "policy", "target", "replicationFactor")
 }
 
-// reconcileVolume writes the whole object back, as there is no status subresource.
+// updateVolume merges fields into a JivaVolume and updates the whole object, as it has no status subresource.
+func (a api) updateVolume(volume *live, change fields) {
+	a.edit(volumes, volume, func() { object.Merge(volume.Object, change) })
+}
+
 func (a api) reconcileVolume(volume *live) {
-	set := func(change fields) { a.edit(volumes, volume, func() { object.Merge(volume.Object, change) }) }
 	if object.Text(volume.Object, "versionDetails", "desired") != jivaVersion {
 		return
 	}
-	set(fields{"versionDetails": fields{"status": fields{"current": jivaVersion}}})
+	a.updateVolume(volume, fields{"versionDetails": fields{"status": fields{"current": jivaVersion}}})
 
-	switch phase := object.Text(volume.Object, "status", "phase"); phase {
+	switch object.Text(volume.Object, "status", "phase") {
 	case "", "Pending", "Failed":
-		next := "Syncing"
+		phase := "Syncing"
 		if a.try(func() { a.bootstrap(volume) }) != nil {
-			next = "Failed"
+			phase = "Failed"
 		}
-		set(fields{"status": fields{"phase": next}})
+		a.updateVolume(volume, fields{"status": fields{"phase": phase}})
 	default:
-		stats := a.targetStats(volume)
-		if desired := object.Integer(volume.Object, "spec", "desiredReplicationFactor"); phase == "Ready" && desired == factorOf(volume)+1 && stats.inSync() == factorOf(volume) {
-			a.merge(statefulSets, a.replicaSet(volume), fields{"spec": fields{"replicas": desired}})
-			set(fields{"spec": fields{"policy": fields{"target": fields{"replicationFactor": desired}}}}) // Ready stays, with the old counts.
-			return
-		}
-		var replicas []fields
-		for _, replica := range stats.Replicas {
-			replicas = append(replicas, fields{"address": replica.Address, "mode": replica.Mode})
-		}
-		phase = map[string]string{"RW": "Ready", "RO": "Syncing"}[stats.Status]
-		set(fields{"status": fields{"phase": phase, "status": stats.Status, "replicaCount": len(replicas), "replicaStatus": replicas}})
+		a.reconcileReplicas(volume)
 	}
 }
 
+// reconcileReplicas adds one replica if that is requested, and otherwise copies the target's stats to the status.
+func (a api) reconcileReplicas(volume *live) {
+	stats := a.targetStats(volume)
+	desired := object.Integer(volume.Object, "spec", "desiredReplicationFactor")
+	isHealthy := object.Text(volume.Object, "status", "phase") == "Ready" && stats.inSync() == factorOf(volume)
+	if isHealthy && desired == factorOf(volume)+1 {
+		a.merge(statefulSets, a.replicaStatefulSet(volume), fields{"spec": fields{"replicas": desired}})
+		a.updateVolume(volume, fields{"spec": fields{"policy": fields{"target": fields{"replicationFactor": desired}}}})
+		return // The phase stays Ready, with the old counts.
+	}
+	var replicas []fields
+	for _, replica := range stats.Replicas {
+		replicas = append(replicas, fields{"address": replica.Address, "mode": replica.Mode})
+	}
+	a.updateVolume(volume, fields{"status": fields{
+		"phase":         map[string]string{"RW": "Ready", "RO": "Syncing"}[stats.Status],
+		"status":        stats.Status,
+		"replicaCount":  len(replicas),
+		"replicaStatus": replicas,
+	}})
+}
+
+// bootstrap copies the policy into the volume, and creates the volume's children.
 func (a api) bootstrap(volume *live) {
-	name, namespace := volume.GetName(), volume.GetNamespace()
-	policy := a.get(policies, namespace, volume.GetAnnotations()["openebs.io/volume-policy"])
+	name := volume.GetName()
+	policy := a.get(policies, volume.GetNamespace(), volume.GetAnnotations()["openebs.io/volume-policy"])
 	if policy == nil {
 		panic(failure{fmt.Errorf("%s has no policy", name)})
 	}
-	spec := object.Map(volume.Object, "spec")
 	a.edit(volumes, volume, func() {
+		spec := object.Map(volume.Object, "spec")
 		spec["policy"] = policy.Object["spec"]
 		spec["desiredReplicationFactor"] = factorOf(volume)
 	})
-	if selector := object.Map(policy.Object, "spec", "replica", "nodeSelector"); selector != nil && len(selector) == 0 {
+	selector := object.Map(policy.Object, "spec", "replica", "nodeSelector")
+	if selector != nil && len(selector) == 0 {
 		panic(failure{fmt.Errorf("%s has an empty node selector", name)})
 	}
 
-	labels := func(component string) fields {
-		return fields{"openebs.io/cas-type": "jiva", volumeLabel: name, "openebs.io/component": component}
+	children := jivaChildren{volume: volume, policy: object.Map(policy.Object, "spec")}
+	a.create(services, volume, children.service())
+	a.create(deployments, volume, children.workload("Deployment", "-jiva-ctrl", "jiva-controller"))
+	a.create(statefulSets, volume, children.replicas())
+	a.create(budgets, volume, children.disruptionBudget())
+
+	service := a.get(services, volume.GetNamespace(), name+"-jiva-ctrl-svc")
+	a.updateVolume(volume, fields{"spec": fields{"iscsiSpec": fields{
+		"targetIP":   object.Text(service.Object, "spec", "clusterIP"),
+		"targetPort": 3260,
+		"iqn":        "iqn.2016-09.com.openebs.jiva:" + name,
+	}}})
+}
+
+// jivaChildren builds the objects that the operator creates for a volume.
+type jivaChildren struct {
+	volume *live
+	policy fields
+}
+
+func (c jivaChildren) labels(component string) fields {
+	return fields{"openebs.io/cas-type": "jiva", volumeLabel: c.volume.GetName(), "openebs.io/component": component}
+}
+
+func (c jivaChildren) service() fields {
+	return fields{
+		"apiVersion": "v1",
+		"kind":       "Service",
+		"metadata": fields{
+			"name":   c.volume.GetName() + "-jiva-ctrl-svc",
+			"labels": c.labels("jiva-controller-service"),
+		},
+		"spec": fields{"ports": []fields{{"port": 3260}}},
 	}
-	child := func(kind, suffix, component string, spec fields) fields {
-		version, kind, _ := strings.Cut(kind, " ")
-		return fields{"apiVersion": version, "kind": kind, "metadata": fields{"name": name + suffix, "labels": labels(component)}, "spec": spec}
+}
+
+func (c jivaChildren) workload(kind, suffix, component string) fields {
+	pod := fields{
+		"serviceAccountName":            cmp.Or(object.Text(c.policy, "serviceAccountName"), "jiva-operator"),
+		"terminationGracePeriodSeconds": 0,
+		"containers":                    []fields{{"name": component, "image": acctest.Image}},
 	}
-	withPods := func(component string, spec fields) fields {
-		object.Merge(spec, fields{"selector": fields{"matchLabels": labels(component)}, "template": fields{
-			"metadata": fields{"labels": labels(component)},
-			"spec": fields{
-				"serviceAccountName": cmp.Or(object.Text(policy.Object, "spec", "serviceAccountName"), "jiva-operator"), "terminationGracePeriodSeconds": 0,
-				"containers": []fields{{"name": component, "image": acctest.Image}},
-			},
-		}})
-		return spec
+	return fields{
+		"apiVersion": "apps/v1",
+		"kind":       kind,
+		"metadata":   fields{"name": c.volume.GetName() + suffix, "labels": c.labels(component)},
+		"spec": fields{
+			"selector": fields{"matchLabels": c.labels(component)},
+			"template": fields{"metadata": fields{"labels": c.labels(component)}, "spec": pod},
+		},
 	}
-	a.create(services, volume, child("v1 Service", "-jiva-ctrl-svc", "jiva-controller-service", fields{"ports": []fields{{"port": 3260}}}))
-	a.create(deployments, volume, child("apps/v1 Deployment", "-jiva-ctrl", "jiva-controller", withPods("jiva-controller", fields{})))
-	a.create(statefulSets, volume, child("apps/v1 StatefulSet", "-jiva-rep", "jiva-replica", withPods("jiva-replica", fields{
-		"replicas": factorOf(volume), "podManagementPolicy": "Parallel",
-		"volumeClaimTemplates": []fields{{"metadata": fields{"name": "openebs", "ownerReferences": ownedBy(volume)}, "spec": fields{
-			"accessModes": []string{"ReadWriteOnce"}, "storageClassName": object.Text(policy.Object, "spec", "replicaSC"),
-			"resources": fields{"requests": fields{"storage": spec["capacity"]}},
-		}}},
-	})))
-	a.create(budgets, volume, fields{"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": fields{"name": name + "-pdb"},
-		"spec": fields{"minAvailable": factorOf(volume)/2 + 1}})
-	address := object.Text(a.get(services, namespace, name+"-jiva-ctrl-svc").Object, "spec", "clusterIP")
-	a.edit(volumes, volume, func() {
-		object.Map(volume.Object, "spec")["iscsiSpec"] = fields{"targetIP": address, "targetPort": 3260, "iqn": "iqn.2016-09.com.openebs.jiva:" + name}
-	})
+}
+
+func (c jivaChildren) replicas() fields {
+	pvc := fields{
+		"metadata": fields{"name": "openebs", "ownerReferences": ownedBy(c.volume)},
+		"spec": fields{
+			"accessModes":      []string{"ReadWriteOnce"},
+			"storageClassName": object.Text(c.policy, "replicaSC"),
+			"resources":        fields{"requests": fields{"storage": object.Text(c.volume.Object, "spec", "capacity")}},
+		},
+	}
+	set := c.workload("StatefulSet", "-jiva-rep", "jiva-replica")
+	object.Merge(set, fields{"spec": fields{
+		"replicas":             factorOf(c.volume),
+		"podManagementPolicy":  "Parallel",
+		"volumeClaimTemplates": []fields{pvc},
+	}})
+	return set
+}
+
+func (c jivaChildren) disruptionBudget() fields {
+	return fields{
+		"apiVersion": "policy/v1",
+		"kind":       "PodDisruptionBudget",
+		"metadata":   fields{"name": c.volume.GetName() + "-pdb"},
+		"spec":       fields{"minAvailable": factorOf(c.volume)/2 + 1},
+	}
 }

@@ -1,5 +1,5 @@
-// Package standin stands in for the operators whose images a test cannot have. Each does what its
-// original is known to do, faults included. The same tests can be run against the originals.
+// Package standin simulates the operators whose images are not available to tests. A stand-in behaves as
+// the real operator is known to, including its bugs. The same tests can run against the real operators.
 package standin
 
 import (
@@ -13,37 +13,43 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// originalsVariable names a folder with a program for each Operator's Name. Given KUBECONFIG, it
-// installs the original's CRDs and webhooks, prints a line once that serves, and ends on SIGTERM.
+// originalsVariable names a folder that has a program for each Operator's Name. The program reads KUBECONFIG,
+// installs the real operator's CRDs and webhooks, prints a line once the operator runs, and exits on SIGTERM.
 const originalsVariable = "KUBEWRIGHT_TEST_OPERATORS"
 
-// SkipOriginals skips the rest of a test that the originals cannot do here: it needs a later release, or a guest.
+// SkipOriginals skips the rest of the test if it runs against real operators. Use it before steps that need
+// a newer operator or a running VM.
 func SkipOriginals(t *testing.T) {
 	t.Helper()
 	if os.Getenv(originalsVariable) != "" {
-		t.Skip("only a stand-in can do the rest")
+		t.Skip("the rest of this test needs a stand-in operator")
 	}
 }
 
-// Operator is one release of an operator.
+// Operator is one version of an operator.
 type Operator struct {
 	Name string
 
 	definitions []definition
-	// start sets up any webhooks, and returns one pass of the controllers.
+	// start installs any webhooks, and returns a function that reconciles every object once.
 	start func(*acctest.Cluster, api) (pass func())
-	// surround starts what the original needs beside it too, and returns variables for the original.
+	// surround starts the services that both the stand-in and the real operator need. It returns
+	// environment variables for the real operator.
 	surround func(*testing.T, *acctest.Cluster) []string
 }
 
-// Run installs the operator on the cluster for the rest of the test.
+// Run installs the operator on the cluster for the rest of the test. On the shared cluster, it first waits
+// for any other test that has the same operator installed, even in another package.
 func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
+	o.lock(t, c)
 	var env []string
 	if o.surround != nil {
 		env = o.surround(t, c)
@@ -51,9 +57,11 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 	if folder := os.Getenv(originalsVariable); folder != "" {
 		runOriginal(t, filepath.Join(folder, o.Name), append(env, "KUBECONFIG="+c.Kubeconfig))
 	} else {
-		o.RunStandIn(t, c)
+		o.createCRDs(t, c)
+		repeat(t, o.start(c, connect(t, c)))
 	}
-	t.Cleanup(func() { // This comes first, while the operator still serves finalizers and conversions.
+	// Cleanups run in reverse order, so the operator still handles finalizers and conversions during this one.
+	t.Cleanup(func() {
 		for _, d := range o.definitions {
 			c.Delete(d.id())
 			c.AwaitGone(d.id())
@@ -61,15 +69,34 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 	})
 }
 
-// RunStandIn never runs the original, nor what surrounds it.
+// RunStandIn runs the stand-in's controllers without their supporting services. It never runs the real operator.
 func (o Operator) RunStandIn(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
 	o.Define(t, c)
 	repeat(t, o.start(c, connect(t, c)))
 }
 
-// Define installs the operator's CRDs alone.
+// Define installs only the operator's CRDs. It waits for other tests as Run does.
 func (o Operator) Define(t *testing.T, c *acctest.Cluster) {
+	t.Helper()
+	o.lock(t, c)
+	o.createCRDs(t, c)
+}
+
+// lock reserves the operator's API group on the shared cluster until the test ends. CRDs are cluster-scoped,
+// and `go test` runs several packages at once.
+func (o Operator) lock(t *testing.T, c *acctest.Cluster) {
+	t.Helper()
+	if c.Kubeconfig != os.Getenv(lab.KubeconfigVariable) {
+		return
+	}
+	name := "kubewright-" + o.definitions[0].resource.Group + "-" + hashOf(c.Kubeconfig) + ".lock"
+	lock := flock.New(filepath.Join(os.TempDir(), name))
+	require.NoError(t, lock.Lock())
+	t.Cleanup(func() { require.NoError(t, lock.Unlock()) })
+}
+
+func (o Operator) createCRDs(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
 	for _, crd := range o.CRDs(t) {
 		c.Create(crd)
@@ -79,6 +106,7 @@ func (o Operator) Define(t *testing.T, c *acctest.Cluster) {
 	}
 }
 
+// repeat calls pass in the background until the test ends.
 func repeat(t *testing.T, pass func()) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
 	stopped := make(chan struct{})
@@ -103,7 +131,8 @@ func runOriginal(t *testing.T, program string, env []string) {
 	require.NoError(t, err)
 	defer log.Close()
 	cmd := exec.Command(program)
-	cmd.Env, cmd.Stderr = slices.Concat(os.Environ(), env), log
+	cmd.Env = slices.Concat(os.Environ(), env)
+	cmd.Stderr = log
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
@@ -111,5 +140,5 @@ func runOriginal(t *testing.T, program string, env []string) {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
 		_ = cmd.Wait()
 	})
-	require.True(t, bufio.NewScanner(output).Scan(), "it has ended: see %s", log.Name())
+	require.True(t, bufio.NewScanner(output).Scan(), "the operator exited before it was ready: see %s", log.Name())
 }

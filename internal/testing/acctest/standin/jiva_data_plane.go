@@ -12,11 +12,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// LostReplicas is an annotation by which a test says how many of a JivaVolume's replicas are lost.
+// LostReplicas is an annotation that a test sets on a JivaVolume to simulate the loss of that many replicas.
 const LostReplicas = "kubewright.test/lost-replicas"
 
-// startDataPlane stands in for the targets and the CSI resizer. The original operator reaches the
-// targets through its HTTP proxy, by the address of their Service or their pod.
+// startDataPlane simulates the iSCSI targets and the CSI resizer. The real operator calls a target at the address
+// of its Service or its pod, so the targets are served as the operator's HTTP proxy.
 func startDataPlane(t *testing.T, c *acctest.Cluster) []string {
 	a := connect(t, c)
 	repeat(t, func() { a.each(persistentVolumes, a.expand) })
@@ -35,7 +35,7 @@ func startDataPlane(t *testing.T, c *acctest.Cluster) []string {
 	return []string{"HTTP_PROXY=" + targets.URL}
 }
 
-// stats are what a target says of itself.
+// stats is the response of a target's /v1/stats endpoint.
 type stats struct {
 	Status   string
 	Replicas []replica
@@ -45,14 +45,14 @@ type replica struct{ Address, Mode string }
 
 func (s stats) inSync() int64 { return int64(len(s.Replicas)) }
 
-func (a api) replicaSet(volume *live) *live {
+func (a api) replicaStatefulSet(volume *live) *live {
 	return a.get(statefulSets, volume.GetNamespace(), volume.GetName()+"-jiva-rep")
 }
 
-// targetStats counts a replica once its pod exists, and is read-only without a quorum.
+// targetStats counts a replica as soon as its pod exists. A target without a quorum is read-only.
 func (a api) targetStats(volume *live) stats {
 	s := stats{Status: "RO"}
-	if set := a.replicaSet(volume); set != nil {
+	if set := a.replicaStatefulSet(volume); set != nil {
 		lost, _ := strconv.ParseInt(volume.GetAnnotations()[LostReplicas], 10, 64)
 		for i := range object.Integer(set.Object, "status", "replicas") - lost {
 			s.Replicas = append(s.Replicas, replica{fmt.Sprintf("tcp://192.0.2.%d:9502", i+1), "RW"})
@@ -64,25 +64,27 @@ func (a api) targetStats(volume *live) stats {
 	return s
 }
 
-// expand starts from the claim, finds the volume by its labels, and needs every replica.
-func (a api) expand(persistent *live) {
-	spec := object.Map(persistent.Object, "spec")
+// expand grows a volume to its PVC's request. Like the driver, it finds the JivaVolume by its labels, and
+// requires every replica to be in sync.
+func (a api) expand(pv *live) {
+	spec := object.Map(pv.Object, "spec")
 	if object.Text(spec, "csi", "driver") != "jiva.csi.openebs.io" {
 		return
 	}
-	claim := a.get(claims, object.Text(spec, "claimRef", "namespace"), object.Text(spec, "claimRef", "name"))
-	if claim == nil || object.Text(claim.Object, "status", "phase") != "Bound" {
+	pvc := a.get(claims, object.Text(spec, "claimRef", "namespace"), object.Text(spec, "claimRef", "name"))
+	if pvc == nil || object.Text(pvc.Object, "status", "phase") != "Bound" {
 		return
 	}
-	size := fields{"storage": object.Text(claim.Object, "spec", "resources", "requests", "storage")}
+	size := fields{"storage": object.Text(pvc.Object, "spec", "resources", "requests", "storage")}
 	if size["storage"] == object.Text(spec, "capacity", "storage") {
 		return
 	}
-	for _, volume := range a.list(volumes, "", "openebs.io/component=jiva-volume,"+volumeLabel+"="+object.Text(spec, "csi", "volumeHandle")) {
+	selector := "openebs.io/component=jiva-volume," + volumeLabel + "=" + object.Text(spec, "csi", "volumeHandle")
+	for _, volume := range a.list(volumes, "", selector) {
 		if a.targetStats(volume).inSync() == factorOf(volume) {
 			a.merge(volumes, volume, fields{"spec": fields{"capacity": size["storage"]}})
-			a.merge(claims, claim, fields{"status": fields{"capacity": size}}, "status")
-			a.merge(persistentVolumes, persistent, fields{"spec": fields{"capacity": size}})
+			a.merge(claims, pvc, fields{"status": fields{"capacity": size}}, "status")
+			a.merge(persistentVolumes, pv, fields{"spec": fields{"capacity": size}})
 		}
 	}
 }
