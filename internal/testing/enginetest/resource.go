@@ -4,6 +4,8 @@ package enginetest
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -236,4 +238,43 @@ func (r *Resource) TryDestroy() Report {
 func (r *Resource) Destroy() Report {
 	r.t.Helper()
 	return r.TryDestroy().Succeeded()
+}
+
+// KillAt simulates an apply that is killed right after the first write that matches. The server handles
+// that write, no later request reaches it, and no state is saved.
+func (r *Resource) KillAt(matches func(*http.Request) bool, documents ...string) {
+	r.t.Helper()
+	killed := *r
+	ctx, kill := context.WithCancel(r.Context)
+	defer kill()
+	killed.Context = ctx
+	killed.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		switch {
+		case ctx.Err() != nil:
+			acctest.Refuse(w, http.StatusBadRequest)
+		case acctest.IsWrite(request) && matches(request):
+			next.ServeHTTP(httptest.NewRecorder(), request)
+			kill()
+			acctest.Refuse(w, http.StatusBadRequest)
+		default:
+			next.ServeHTTP(w, request)
+		}
+	})
+	report := killed.TryApply(documents...)
+	require.Error(r.t, ctx.Err(), "no write matched:\n%s", report)
+}
+
+// StartApply runs TryApply in the background. The returned function waits for the report.
+func (r *Resource) StartApply(documents ...string) (wait func() Report) {
+	done := make(chan Report, 1)
+	go func() {
+		defer close(done)
+		done <- r.TryApply(documents...)
+	}()
+	return func() Report {
+		r.t.Helper()
+		report, finished := <-done
+		require.True(r.t, finished, "the apply stopped the test")
+		return report
+	}
 }
