@@ -1,5 +1,5 @@
-// Package chart gets Helm charts from folders, archives, URLs, repositories and OCI registries,
-// and builds their values. It knows nothing of clusters, reads none of the helm CLI's settings,
+// Package chart loads Helm charts from folders, archives, URLs, repositories and OCI registries,
+// and builds their values. It uses no cluster, reads none of the helm CLI's settings,
 // and writes nothing to disk.
 package chart
 
@@ -18,13 +18,14 @@ import (
 )
 
 func init() {
-	loader.MaxDecompressedChartSize, loader.MaxDecompressedFileSize = object.MaxBytes, object.MaxBytes
+	loader.MaxDecompressedChartSize = object.MaxBytes
+	loader.MaxDecompressedFileSize = object.MaxBytes
 }
 
-// Chart is a chart with its dependencies. It never changes, so it can be shared.
+// Chart is a Helm chart with its dependencies. It is immutable, so it can be shared.
 type Chart struct {
 	Name, Version, AppVersion string
-	// Published says that the chart is not a folder, so its version tells its content.
+	// Published is true unless the chart came from a folder, whose content can change without a new version.
 	Published bool
 
 	files []*helmchart.File
@@ -39,12 +40,16 @@ func newChart(loaded *helmchart.Chart, published bool) (*Chart, error) {
 		return nil, fmt.Errorf("its size is %w", object.ErrTooLarge)
 	}
 	return &Chart{
-		Name: loaded.Name(), Version: loaded.Metadata.Version, AppVersion: loaded.AppVersion(), Published: published, files: loaded.Raw,
+		Name:       loaded.Name(),
+		Version:    loaded.Metadata.Version,
+		AppVersion: loaded.AppVersion(),
+		Published:  published,
+		files:      loaded.Raw,
 	}, nil
 }
 
 func fromArchive(archive []byte) (*Chart, error) {
-	if err := new(scales).archive(bytes.NewReader(archive)); err != nil {
+	if err := new(sizeChecker).checkArchive(bytes.NewReader(archive)); err != nil {
 		return nil, err
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
@@ -54,10 +59,10 @@ func fromArchive(archive []byte) (*Chart, error) {
 	return newChart(loaded, true)
 }
 
-// Open returns the chart in the SDK's form. Each action needs its own, as it edits what it is given.
+// Open returns the chart as the Helm SDK's type. Each Helm action needs a new copy, because actions modify it.
 func (c *Chart) Open() (*helmchart.Chart, error) { return loader.LoadFiles(c.Files()) }
 
-// Files returns what the SDK loads the chart from.
+// Files returns the chart's files, in the form that the Helm SDK's loader takes.
 func (c *Chart) Files() []*loader.BufferedFile {
 	files := make([]*loader.BufferedFile, len(c.files))
 	for i, file := range c.files {
@@ -66,17 +71,18 @@ func (c *Chart) Files() []*loader.BufferedFile {
 	return files
 }
 
-// Mentions reports whether the text is in the name or the content of one of the chart's files.
+// Mentions reports whether the text appears in the name or content of any of the chart's files.
 func (c *Chart) Mentions(text string) bool {
 	return slices.ContainsFunc(c.files, func(file *helmchart.File) bool {
 		return strings.Contains(file.Name, text) || bytes.Contains(file.Data, []byte(text))
 	})
 }
 
-// Digest covers the name and content of every file, however they were packed.
+// Digest returns a SHA-256 hash of the name and content of every file. It does not depend on how they were packed.
 func (c *Chart) Digest() string {
 	hash := sha256.New()
-	for _, file := range slices.SortedFunc(slices.Values(c.files), func(a, b *helmchart.File) int { return strings.Compare(a.Name, b.Name) }) {
+	byName := func(a, b *helmchart.File) int { return strings.Compare(a.Name, b.Name) }
+	for _, file := range slices.SortedFunc(slices.Values(c.files), byName) {
 		_, _ = fmt.Fprintf(hash, "%q %x\n", file.Name, sha256.Sum256(file.Data))
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))

@@ -12,16 +12,19 @@ import (
 	helmchart "helm.sh/helm/v3/pkg/chart"
 )
 
-// addDependencies gives a folder's chart the files of the dependencies that its charts/ lacks.
-func (s *Source) addDependencies(ctx context.Context, loaded *helmchart.Chart, folder string, ref Reference, dependents []string) error {
+// addDependencies fetches the dependencies that are missing from a chart folder's charts/ directory,
+// and adds their files to the loaded chart. The folder itself is not changed.
+func (s *Source) addDependencies(
+	ctx context.Context, loaded *helmchart.Chart, folder string, ref Reference, dependents []string,
+) error {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return err
 	}
 	if slices.Contains(dependents, folder) {
-		return errors.New("it depends on itself")
+		return errors.New("it depends on itself: remove the cycle from the dependencies in Chart.yaml")
 	}
-	added := map[string]bool{} // Aliases name one chart several times.
+	added := map[string]bool{} // A chart may be listed several times, under different aliases.
 	for _, dependency := range loaded.Metadata.Dependencies {
 		vendored, err := isVendored(loaded, dependency)
 		switch {
@@ -30,24 +33,28 @@ func (s *Source) addDependencies(ctx context.Context, loaded *helmchart.Chart, f
 		case vendored:
 			continue
 		case dependency.Repository == "" || ref.Vendored:
-			return fmt.Errorf("its dependency %s is not in charts/", dependency.Name)
+			return fmt.Errorf("its dependency %s is not in charts/: copy it there, or run `helm dependency build`",
+				dependency.Name)
 		}
-		wanted := referenceTo(dependency, loaded.Lock, folder)
+		wanted := dependencyReference(dependency, loaded.Lock, folder)
 		chart, err := s.get(ctx, wanted, append(dependents, folder))
 		if err != nil {
 			return fmt.Errorf("its dependency %s: %w", wanted, err)
 		}
-		if prefix := path.Join("charts", chart.Name+"-"+chart.Version); !added[prefix] {
-			added[prefix] = true
-			for _, file := range chart.files {
-				loaded.Raw = append(loaded.Raw, &helmchart.File{Name: path.Join(prefix, file.Name), Data: file.Data})
-			}
+		prefix := path.Join("charts", chart.Name+"-"+chart.Version)
+		if added[prefix] {
+			continue
+		}
+		added[prefix] = true
+		for _, file := range chart.files {
+			loaded.Raw = append(loaded.Raw, &helmchart.File{Name: path.Join(prefix, file.Name), Data: file.Data})
 		}
 	}
 	return nil
 }
 
-// isVendored refuses a stale copy, which Helm would install without a word.
+// isVendored reports whether charts/ holds the dependency. A copy of the wrong version is an error,
+// although Helm would silently install it.
 func isVendored(loaded *helmchart.Chart, dependency *helmchart.Dependency) (bool, error) {
 	var stale error
 	for _, subchart := range loaded.Dependencies() {
@@ -57,12 +64,14 @@ func isVendored(loaded *helmchart.Chart, dependency *helmchart.Dependency) (bool
 		if dependency.Version == "" || satisfies(subchart.Metadata.Version, dependency.Version) {
 			return true, nil
 		}
-		stale = fmt.Errorf("it needs %s %s, but charts/ holds %s: update or remove that copy", dependency.Name, dependency.Version, subchart.Metadata.Version)
+		stale = fmt.Errorf("it needs %s %s, but charts/ holds %s: update or remove that copy",
+			dependency.Name, dependency.Version, subchart.Metadata.Version)
 	}
 	return false, stale
 }
 
-func referenceTo(dependency *helmchart.Dependency, lock *helmchart.Lock, folder string) Reference {
+// dependencyReference says where to get a dependency. It prefers the version in Chart.lock, if that is still allowed.
+func dependencyReference(dependency *helmchart.Dependency, lock *helmchart.Lock, folder string) Reference {
 	if local, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
 		if !filepath.IsAbs(local) {
 			local = filepath.Join(folder, local)
@@ -70,11 +79,13 @@ func referenceTo(dependency *helmchart.Dependency, lock *helmchart.Lock, folder 
 		return Reference{Chart: local, Version: dependency.Version}
 	}
 	ref := Reference{Chart: dependency.Name, Repository: dependency.Repository, Version: dependency.Version}
-	if lock != nil {
-		for _, locked := range lock.Dependencies {
-			if locked != nil && locked.Name == ref.Chart && locked.Repository == ref.Repository && satisfies(locked.Version, ref.Version) {
-				ref.Version = locked.Version
-			}
+	if lock == nil {
+		return ref
+	}
+	for _, locked := range lock.Dependencies {
+		sameChart := locked != nil && locked.Name == ref.Chart && locked.Repository == ref.Repository
+		if sameChart && satisfies(locked.Version, ref.Version) {
+			ref.Version = locked.Version
 		}
 	}
 	return ref

@@ -12,9 +12,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 )
 
-// A name that is accepted means what it does to Helm, and any key can be named.
+// An accepted name has the same meaning as in Helm, and any key can be set by escaping it.
 func FuzzSetName(f *testing.F) {
-	for _, seed := range []string{"a", `a.b[1].c\.d`, "a=b", "a,b", "a[0][1]", "a..b", "a[0]b", "example.com.", `a\\.`} {
+	for _, seed := range []string{
+		"a", `a.b[1].c\.d`, "a=b", "a,b", "a[0][1]", "a..b", "a[0]b", "example.com.", `a\\.`,
+	} {
 		f.Add(seed)
 	}
 	syntax := regexp.MustCompile(`[.,=\[\\]`)
@@ -22,13 +24,14 @@ func FuzzSetName(f *testing.F) {
 		if name == "" || len(name) > 100 || !utf8.ValidString(name) {
 			return
 		}
-		if values := (chart.Values{}); values.Set(name, "v", chart.Auto) == nil {
+		values := chart.Values{}
+		if err := values.Set(name, "v", chart.Auto); err == nil {
 			want, err := strvals.Parse(name + "=v")
 			require.NoError(t, err)
 			require.Equal(t, chart.Values(want), values)
 			require.NotEmpty(t, values)
 		}
-		values := chart.Values{}
+		values = chart.Values{}
 		require.NoError(t, values.Set("top."+syntax.ReplaceAllString(name, `\$0`), "v", chart.Auto))
 		require.Equal(t, chart.Values{"top": map[string]any{name: "v"}}, values)
 	})

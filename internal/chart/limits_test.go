@@ -18,24 +18,36 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
+
+// runFullSize runs a case whose input really reaches a limit. That takes seconds, so only `make test` runs it.
+func runFullSize(t *testing.T, name string, test func(*testing.T)) {
+	t.Helper()
+	if os.Getenv(lab.KubeconfigVariable) == "" {
+		t.Run(name, func(t *testing.T) { t.Skip("uses full-size input: run `make test`") })
+		return
+	}
+	capped.Run(t, name, test)
+}
 
 func zeros(mebibytes int) string { return string(make([]byte, mebibytes<<20)) }
 
-// aliases is one MiB of text that expands to five thousand.
+// aliases returns 1 MiB of YAML that expands to 5,000 MiB.
 func aliases() string {
 	return "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 5000) + "]"
 }
 
 func withSubcharts(t *testing.T) acctest.Chart {
-	parent, packed := acctest.NewChart("1.0.0"), acctest.NewChart("1.0.0").With("zeros", zeros(40)).Archive(t)
+	parent := acctest.NewChart("1.0.0")
+	packed := acctest.NewChart("1.0.0").With("zeros", zeros(40)).Archive(t)
 	for i := range 100 {
 		parent = parent.With(fmt.Sprintf("charts/%d.tgz", i), string(packed))
 	}
 	return parent
 }
 
-// emptyFiles is an archive of twenty million of them, as gzip streams may be joined.
+// emptyFiles returns an archive of twenty million empty files, built by concatenating gzip streams.
 func emptyFiles(t *testing.T) []byte {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
@@ -54,29 +66,36 @@ func requireOverLimit(t *testing.T, ref chart.Reference) {
 }
 
 func serve(t *testing.T, content []byte) string {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(content) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write(content)
+	}))
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
 func TestLimitsOfArchives(t *testing.T) {
 	app := acctest.NewChart("1.0.0")
-	for name, archive := range map[string]func(*testing.T) []byte{
-		"one file":    func(t *testing.T) []byte { return app.With("zeros", zeros(65)).Archive(t) },
-		"empty files": emptyFiles,
-		"subcharts":   func(t *testing.T) []byte { return withSubcharts(t).Archive(t) },
-		"aliases":     func(t *testing.T) []byte { return app.With("values.yaml", aliases()).Archive(t) },
-		"dense values": func(t *testing.T) []byte {
-			return app.With("values.yaml", "a: ["+strings.Repeat("1,", 30<<20)+"]").Archive(t)
-		},
-	} {
-		capped.Run(t, name, func(t *testing.T) {
-			content, path := archive(t), filepath.Join(t.TempDir(), "app.tgz")
-			require.NoError(t, os.WriteFile(path, content, 0o600))
-			requireOverLimit(t, chart.Reference{Chart: path})
-			requireOverLimit(t, chart.Reference{Chart: serve(t, content) + "/app.tgz"})
-		})
+	asFile := func(t *testing.T, archive []byte) chart.Reference {
+		path := filepath.Join(t.TempDir(), "app.tgz")
+		require.NoError(t, os.WriteFile(path, archive, 0o600))
+		return chart.Reference{Chart: path}
 	}
+	check := func(t *testing.T, archive []byte) {
+		requireOverLimit(t, asFile(t, archive))
+		requireOverLimit(t, chart.Reference{Chart: serve(t, archive) + "/app.tgz"})
+	}
+	capped.Run(t, "aliases", func(t *testing.T) { check(t, app.With("values.yaml", aliases()).Archive(t)) })
+	capped.Run(t, "aliases in a subchart", func(t *testing.T) {
+		subchart := app.With("values.yaml", aliases()).Archive(t)
+		check(t, app.With("charts/app.tgz", string(subchart)).Archive(t))
+	})
+	runFullSize(t, "one file", func(t *testing.T) { check(t, app.With("zeros", zeros(65)).Archive(t)) })
+	runFullSize(t, "empty files", func(t *testing.T) { check(t, emptyFiles(t)) })
+	runFullSize(t, "subcharts", func(t *testing.T) { check(t, withSubcharts(t).Archive(t)) })
+	runFullSize(t, "dense values", func(t *testing.T) {
+		dense := app.With("values.yaml", "a: ["+strings.Repeat("1,", 30<<20)+"]")
+		requireOverLimit(t, asFile(t, dense.Archive(t)))
+	})
 }
 
 func TestLimitsOfFolders(t *testing.T) {
@@ -90,9 +109,12 @@ func TestLimitsOfFolders(t *testing.T) {
 		return chart.Reference{Chart: folder}
 	}
 	capped.Run(t, "files", func(t *testing.T) { requireOverLimit(t, withLargeFiles(t, acctest.NewChart("1.0.0"))) })
-	capped.Run(t, "subcharts", func(t *testing.T) { requireOverLimit(t, chart.Reference{Chart: inFolder(t, withSubcharts(t))}) })
+	runFullSize(t, "subcharts", func(t *testing.T) {
+		requireOverLimit(t, chart.Reference{Chart: inFolder(t, withSubcharts(t))})
+	})
 	capped.Run(t, "ignored files", func(t *testing.T) {
-		_, err := new(chart.Source).Get(t.Context(), withLargeFiles(t, acctest.NewChart("1.0.0").With(".helmignore", "*.img")))
+		ref := withLargeFiles(t, acctest.NewChart("1.0.0").With(".helmignore", "*.img"))
+		_, err := new(chart.Source).Get(t.Context(), ref)
 		require.NoError(t, err)
 	})
 }

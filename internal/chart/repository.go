@@ -15,7 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 )
 
-// index is the part of a repository's index.yaml that leads to the archives.
+// index is the part of a repository's index.yaml that gives the URL of each chart version.
 type index struct {
 	Entries map[string][]struct {
 		Version string   `json:"version"`
@@ -35,9 +35,9 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) ([]byte, err
 		}
 	}
 	if len(archives) == 0 {
-		return nil, errors.New("the repository has no such chart")
+		return nil, errors.New("the repository has no such chart: check the name in chart")
 	}
-	version, err := ref.choose(slices.Collect(maps.Keys(archives)))
+	version, err := ref.chooseVersion(slices.Collect(maps.Keys(archives)))
 	if err != nil {
 		return nil, err
 	}
@@ -48,11 +48,11 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) ([]byte, err
 	if isOCI(address) {
 		return s.pull(ctx, address, Reference{Version: version})
 	}
-	loginOf := address
+	credentialsURL := address
 	if sameServer(address, ref.Repository) {
-		loginOf = ref.Repository
+		credentialsURL = ref.Repository
 	}
-	archive, err := s.fetch(ctx, address, loginOf)
+	archive, err := s.fetch(ctx, address, credentialsURL)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", download.Printable(address), err)
 	}
@@ -74,22 +74,23 @@ func (s *Source) readIndex(ctx context.Context, repository string) (*index, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := new(manifest.Budget).Check("its content", data); err != nil {
+	if err := new(manifest.Budget).Check("index.yaml", data); err != nil {
 		return nil, err
 	}
-	var read index
-	if yaml.Unmarshal(data, &read) != nil || read.Entries == nil {
-		return nil, errors.New("it is not the index of a chart repository")
+	var parsed index
+	err = yaml.Unmarshal(data, &parsed)
+	if err != nil || parsed.Entries == nil {
+		return nil, errors.New("it is not the index of a chart repository: check the address in repository")
 	}
-	return &read, nil
+	return &parsed, nil
 }
 
-// fetch downloads from an address with the login that belongs to another, or the same.
-func (s *Source) fetch(ctx context.Context, address, loginOf string) ([]byte, error) {
-	registry := s.registryFor(loginOf)
+// fetch downloads an address, using the registry settings that match credentialsURL.
+func (s *Source) fetch(ctx context.Context, address, credentialsURL string) ([]byte, error) {
+	registry := s.registryFor(credentialsURL)
 	data, err := registry.access.Get(ctx, address)
-	if refusal, ok := errors.AsType[*download.StatusError](err); ok {
-		return nil, registry.advise(err, refusal.Code)
+	if err != nil {
+		return nil, registry.withAdvice(err)
 	}
-	return data, registry.advise(err, 0)
+	return data, nil
 }

@@ -10,12 +10,13 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-func TestAChartsFaultyValuesAreNotQuoted(t *testing.T) {
+func TestInvalidChartValuesAreNotQuoted(t *testing.T) {
 	for _, values := range []string{"a: *hunter2", "a: !!int hunter2", "a: {{hunter2}}"} {
-		made, dir := acctest.NewChart("1.0.0").With("values.yaml", values), t.TempDir()
-		require.NoError(t, os.CopyFS(dir, made.Folder()))
+		broken := acctest.NewChart("1.0.0").With("values.yaml", values)
+		dir := t.TempDir()
+		require.NoError(t, os.CopyFS(dir, broken.Folder()))
 		_, folderErr := new(Source).Get(t.Context(), Reference{Chart: filepath.Join(dir, "app")})
-		_, archiveErr := fromArchive(made.Archive(t))
+		_, archiveErr := fromArchive(broken.Archive(t))
 		for _, err := range []error{folderErr, archiveErr} {
 			require.ErrorContains(t, err, "values.yaml")
 			require.ErrorContains(t, err, "a value may need quotes")

@@ -18,13 +18,14 @@ import (
 
 // Reference says where a chart is.
 type Reference struct {
-	// Chart is a name in Repository; or else a folder, an archive, a URL or an oci:// address.
+	// Chart is a chart's name in Repository. Without Repository, it is a folder, an archive, a URL or an
+	// oci:// address.
 	Chart, Repository string
-	// Version is a version or a constraint. If it is empty, the newest is meant.
+	// Version is a version or a constraint. Empty means the newest version.
 	Version string
-	// Devel lets the newest be a pre-release.
+	// Devel includes pre-release versions when choosing the newest.
 	Devel bool
-	// Vendored forbids fetching the dependencies that a folder lacks.
+	// Vendored requires all of a folder's dependencies to be in its charts/ directory.
 	Vendored bool
 }
 
@@ -38,20 +39,20 @@ func (r Reference) String() string {
 // IsRemote reports whether the chart comes from a server.
 func (r Reference) IsRemote() bool { return isRemote(r.Chart) || isRemote(r.Repository) }
 
-// Source gets charts. It downloads each only once, so a plan and its apply see the same one.
+// Source loads charts. It downloads each chart only once, so every use within a process sees the same content.
 type Source struct {
 	Registries []Registry
-	// Unknown says that the registries are not known yet, so nothing can be downloaded.
+	// Unknown is true while the registries are not known until apply, so nothing can be downloaded.
 	Unknown bool
 
-	charts  memo[Reference, *Chart]
-	indexes memo[string, *index]
+	charts  cache[Reference, *Chart]
+	indexes cache[string, *index]
 }
 
-// ErrUnknown is the error of a Source whose registries are not known yet.
+// ErrUnknown is returned for a remote chart while the registries are not known yet.
 var ErrUnknown = errors.New("the provider's registries are not known until apply")
 
-// UnavailableError says that a chart is not to be had where it should be.
+// UnavailableError means that a chart could not be found or downloaded, as opposed to being invalid.
 type UnavailableError struct{ error }
 
 func (e *UnavailableError) Unwrap() error { return e.error }
@@ -65,7 +66,7 @@ func (s *Source) Get(ctx context.Context, ref Reference) (*Chart, error) {
 	return chart, nil
 }
 
-// get is given the folders of the charts that depend on this one.
+// get loads a chart. To detect a cycle, dependents lists the folders of the charts that depend on it.
 func (s *Source) get(ctx context.Context, ref Reference, dependents []string) (chart *Chart, err error) {
 	switch {
 	case ref.IsRemote():
@@ -73,10 +74,11 @@ func (s *Source) get(ctx context.Context, ref Reference, dependents []string) (c
 	case ref.Repository == "" || isFolder(ref.Repository):
 		chart, err = s.read(ctx, ref, dependents)
 	default:
-		err = errors.New("a repository is an http(s):// or oci:// address, or a folder. The names from `helm repo add` are not read")
+		err = errors.New("a repository is an http(s):// or oci:// address, or a folder. " +
+			"The names from `helm repo add` are not read")
 	}
 	if err == nil && ref.Version != "" && !satisfies(chart.Version, ref.Version) {
-		return nil, fmt.Errorf("it has version %s, not %s", chart.Version, ref.Version)
+		return nil, fmt.Errorf("it has version %s, not %s: change or remove version", chart.Version, ref.Version)
 	}
 	return chart, err
 }
@@ -109,15 +111,18 @@ func (s *Source) download(ctx context.Context, ref Reference) (*Chart, error) {
 	return fromArchive(archive)
 }
 
+var errNoSuchPath = errors.New(
+	"there is no such folder or archive. For a chart in a repository, set repository to its address")
+
 func (s *Source) read(ctx context.Context, ref Reference, dependents []string) (*Chart, error) {
 	path, err := homedir.Expand(filepath.Join(ref.Repository, ref.Chart))
 	if err != nil {
 		return nil, err
 	}
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		return nil, &UnavailableError{errors.New("there is no such folder or archive. For a chart in a repository, set repository to its address")}
+		return nil, &UnavailableError{errNoSuchPath}
 	}
-	if err := new(scales).path(path); err != nil {
+	if err := new(sizeChecker).checkPath(path); err != nil {
 		return nil, err
 	}
 	loaded, err := loader.Load(path)
@@ -132,10 +137,10 @@ func (s *Source) read(ctx context.Context, ref Reference, dependents []string) (
 	return newChart(loaded, !isFolder(path))
 }
 
-// memo keeps what was made for each key. A failure is tried again.
-type memo[K comparable, V any] struct{ entries sync.Map }
+// cache creates the value for each key once, even for concurrent callers. Errors are not cached.
+type cache[K comparable, V any] struct{ entries sync.Map }
 
-func (m *memo[K, V]) get(key K, create func() (V, error)) (V, error) {
+func (m *cache[K, V]) get(key K, create func() (V, error)) (V, error) {
 	entry, _ := m.entries.LoadOrStore(key, sync.OnceValues(create))
 	value, err := entry.(func() (V, error))()
 	if err != nil {

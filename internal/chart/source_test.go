@@ -1,6 +1,7 @@
 package chart_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -42,19 +43,81 @@ func TestVersions(t *testing.T) {
 			devel   bool
 			want    string
 		}{
-			{"", false, "1.10.1+build.7"}, {"", true, "2.0.0-rc.1"}, {"1.10.0", false, "1.10.0"}, {"v1.2.0", false, "1.2.0"},
-			{"1.10.1+build.7", false, "1.10.1+build.7"}, {">= 1.0, < 1.10", false, "1.2.0"}, {"1.2.x", false, "1.2.0"},
+			{"", false, "1.10.1+build.7"},
+			{"", true, "2.0.0-rc.1"},
+			{"1.10.0", false, "1.10.0"},
+			{"v1.2.0", false, "1.2.0"},
+			{"1.10.1+build.7", false, "1.10.1+build.7"},
+			{">= 1.0, < 1.10", false, "1.2.0"},
+			{"1.2.x", false, "1.2.0"},
 		} {
-			got, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: "app", Repository: repository, Version: c.version, Devel: c.devel})
+			ref := chart.Reference{Chart: "app", Repository: repository, Version: c.version, Devel: c.devel}
+			got, err := new(chart.Source).Get(t.Context(), ref)
 			require.NoError(t, err)
 			require.Equal(t, c.want, got.Version, "%q in %s", c.version, repository)
 		}
-		_, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: "app", Repository: repository, Version: "3.0.0"})
+		absent := chart.Reference{Chart: "app", Repository: repository, Version: "3.0.0"}
+		_, err := new(chart.Source).Get(t.Context(), absent)
 		require.ErrorContains(t, err, `no version matches "3.0.0". The newest are 2.0.0-rc.1, 1.10.1+build.7`)
 	}
 }
 
-func TestLoginsAndAuthorities(t *testing.T) {
+func TestEveryKindOfReference(t *testing.T) {
+	server := acctest.NewChartServer(t, false)
+	server.Publish(acctest.NewChart("1.0.0"), acctest.NewChart("2.0.0"))
+	archive := filepath.Join(t.TempDir(), "app.tgz")
+	require.NoError(t, os.WriteFile(archive, acctest.NewChart("1.0.0").Archive(t), 0o600))
+	folder := inFolder(t, acctest.NewChart("1.0.0"))
+	for ref, published := range map[chart.Reference]bool{
+		{Chart: folder}: false,
+		{Chart: "app", Repository: filepath.Dir(folder)}: false,
+		{Chart: archive}: true,
+		{Chart: server.URL + "/archives/app-1.0.0.tgz"}: true,
+		{Chart: server.OCI + "/app", Version: "1.0.0"}:  true,
+		{Chart: server.OCI + "/app:1.0.0"}:              true,
+	} {
+		got, err := new(chart.Source).Get(t.Context(), ref)
+		require.NoError(t, err)
+		require.Equal(t, "1.0.0", got.Version, ref)
+		require.Equal(t, published, got.Published, ref)
+	}
+}
+
+func TestInvalidReferences(t *testing.T) {
+	server := acctest.NewChartServer(t, false)
+	server.Publish(acctest.NewChart("1.0.0"))
+	folder := inFolder(t, acctest.NewChart("1.0.0"))
+	for _, test := range []struct {
+		ref         chart.Reference
+		want        string
+		unavailable bool
+	}{
+		{chart.Reference{Chart: "absent"}, "there is no such folder or archive", true},
+		{chart.Reference{Chart: "absent", Repository: server.URL}, "the repository has no such chart", true},
+		{chart.Reference{Chart: "app", Repository: server.URL + "/a"}, "index.yaml: the server answered 404", true},
+		{chart.Reference{Chart: "app", Repository: "bitnami"}, "`helm repo add` are not read", false},
+		{chart.Reference{Chart: server.URL + "/index.yaml"}, "it is not a chart archive", false},
+		{chart.Reference{Chart: folder, Version: "^2"}, "it has version 1.0.0, not ^2", false},
+	} {
+		_, err := new(chart.Source).Get(t.Context(), test.ref)
+		require.ErrorContains(t, err, test.want)
+		_, unavailable := errors.AsType[*chart.UnavailableError](err)
+		require.Equal(t, test.unavailable, unavailable, test.want)
+	}
+
+	unknown := chart.Source{Unknown: true}
+	_, err := unknown.Get(t.Context(), chart.Reference{Chart: "app", Repository: server.URL})
+	require.ErrorIs(t, err, chart.ErrUnknown)
+}
+
+func TestCheckVersion(t *testing.T) {
+	for _, valid := range []string{"", "1.2.3", "~1.2", ">= 1.2, < 2"} {
+		require.NoError(t, chart.CheckVersion(valid))
+	}
+	require.ErrorContains(t, chart.CheckVersion("latest"), "neither a version")
+}
+
+func TestCredentialsAndCAs(t *testing.T) {
 	server := acctest.NewChartServer(t, true)
 	server.Publish(acctest.NewChart("1.0.0"))
 	server.RequirePassword("right")
@@ -65,12 +128,16 @@ func TestLoginsAndAuthorities(t *testing.T) {
 		}
 		require.NoError(t, get(sourceWith(t, repository, "right", server.CA)))
 		require.ErrorContains(t, get(sourceWith(t, repository, "right", "")), "Give its ca_certificate")
-		require.ErrorContains(t, get(sourceWith(t, repository, "wrong", server.CA)), "401 Unauthorized. Check the login")
+		wrongPassword := sourceWith(t, repository, "wrong", server.CA)
+		require.ErrorContains(t, get(wrongPassword), "401 Unauthorized. Check the login")
+		anonymous, err := chart.NewRegistry(repository, "", "", server.CA)
+		require.NoError(t, err)
+		require.ErrorContains(t, get(&chart.Source{Registries: []chart.Registry{anonymous}}), "hold no login")
 		require.ErrorContains(t, get(sourceWith(t, repository+"/other", "right", server.CA)), "Give its ca_certificate")
 	}
 }
 
-func TestLoginIsNotSentToTheServerOfAnArchive(t *testing.T) {
+func TestCredentialsAreNotSentToAnotherServer(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "" {
 			_, _ = w.Write(acctest.NewChart("1.0.0").Archive(t))
@@ -81,7 +148,8 @@ func TestLoginIsNotSentToTheServerOfAnArchive(t *testing.T) {
 		_, _ = fmt.Fprintf(w, "entries: {app: [{version: 1.0.0, urls: [%s/app.tgz]}]}", elsewhere.URL)
 	}))
 	defer repository.Close()
-	_, err := sourceWith(t, repository.URL, "private", "").Get(t.Context(), chart.Reference{Chart: "app", Repository: repository.URL})
+	source := sourceWith(t, repository.URL, "private", "")
+	_, err := source.Get(t.Context(), chart.Reference{Chart: "app", Repository: repository.URL})
 	require.NoError(t, err)
 }
 
@@ -89,15 +157,17 @@ func TestDependencies(t *testing.T) {
 	server := acctest.NewChartServer(t, false)
 	server.Publish(acctest.NewChart("1.0.0"), acctest.NewChart("1.1.0"))
 	needing := func(repository string) acctest.Chart {
-		return acctest.NewChart("0.1.0").Named("parent").With("Chart.yaml", fmt.Sprintf("dependencies: [{name: app, version: ^1, repository: %q}]", repository))
+		dependencies := fmt.Sprintf("dependencies: [{name: app, version: ^1, repository: %q}]", repository)
+		return acctest.NewChart("0.1.0").Named("parent").With("Chart.yaml", dependencies)
 	}
 	parent := needing(server.URL)
 	vendored := func(version string) acctest.Chart {
 		return parent.With("charts/app.tgz", string(acctest.NewChart(version).Archive(t)))
 	}
+	lock := fmt.Sprintf("dependencies: [{name: app, version: 1.0.0, repository: %q}]", server.URL)
 	for want, folder := range map[string]string{
 		"1.1.0": inFolder(t, parent),
-		"1.0.0": inFolder(t, parent.With("Chart.lock", fmt.Sprintf("dependencies: [{name: app, version: 1.0.0, repository: %q}]", server.URL))),
+		"1.0.0": inFolder(t, parent.With("Chart.lock", lock)),
 		"1.5.0": inFolder(t, vendored("1.5.0")),
 		"1.6.0": inFolder(t, needing("file://../app"), acctest.NewChart("1.6.0")),
 	} {
@@ -117,7 +187,7 @@ func TestDependencies(t *testing.T) {
 	}
 }
 
-func TestDigestGoesByContent(t *testing.T) {
+func TestDigestDependsOnlyOnContent(t *testing.T) {
 	digest := func(path string) string {
 		got, err := new(chart.Source).Get(t.Context(), chart.Reference{Chart: path})
 		require.NoError(t, err)

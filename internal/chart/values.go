@@ -13,11 +13,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Values are what a user lays over a chart's own. Each method overrides what came before it.
+// Values holds the user's overrides of a chart's default values. Later calls take precedence over earlier ones.
 // No error quotes a value.
 type Values map[string]any
 
-// AddYAML merges the documents of a text. The name is for errors.
+// AddYAML merges in each document of a YAML text. The name is used in errors.
 func (v Values) AddYAML(name, text string) error {
 	documents, err := manifest.DecodeValues(name, text)
 	for _, document := range documents {
@@ -26,8 +26,8 @@ func (v Values) AddYAML(name, text string) error {
 	return err
 }
 
-// asHelmNumbers makes floats of whole numbers, as charts expect from YAML. It stops where a
-// template would print the float as 1e+06.
+// asHelmNumbers converts integers to floats, because Helm does and charts rely on it. Integers of a million
+// or more are kept, because a template would print the float as 1e+06.
 func asHelmNumbers(value any) any {
 	const firstWithExponent = 1_000_000
 	switch value := value.(type) {
@@ -50,7 +50,7 @@ func asHelmNumbers(value any) any {
 // Type says how the text of a single value is read.
 type Type string
 
-// The types, after Helm's --set, --set-string and --set-literal. The zero value is read as Auto.
+// These types correspond to Helm's --set, --set-string and --set-literal. The zero value is read as Auto.
 const (
 	Auto    Type = "auto"
 	String  Type = "string"
@@ -63,35 +63,37 @@ func (v Values) Set(name, text string, as Type) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	return v.put(name, value)
+	return v.setPath(name, value)
 }
 
 // SetList sets a list, whose items are read as Auto.
-func (v Values) SetList(name string, texts []string) (err error) {
+func (v Values) SetList(name string, texts []string) error {
 	items := make([]any, len(texts))
 	for i, text := range texts {
-		if items[i], err = ParseValue(text, Auto); err != nil {
+		item, err := ParseValue(text, Auto)
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		items[i] = item
 	}
-	return v.put(name, items)
+	return v.setPath(name, items)
 }
 
 var (
 	listInBraces = regexp.MustCompile(`(?s)^\{(\\.|[^\\{}])*\}$`)
-	// special matches an escape, so as to pass over it, or what Helm would take for syntax.
-	special = regexp.MustCompile(`(?s)\\.|,|^\{|\\$`)
+	// helmSyntax matches a character that Helm treats as syntax, or an existing escape, which is kept.
+	helmSyntax = regexp.MustCompile(`(?s)\\.|,|^\{|\\$`)
 )
 
-// ParseValue reads as Helm does, except that a comma never starts another assignment, and that
-// JSON stays the text that it is.
+// ParseValue parses a value as `helm --set` does, except that a comma never starts another assignment
+// and a JSON object or array stays a string.
 func ParseValue(text string, as Type) (any, error) {
 	isJSON := json.Valid([]byte(text)) && strings.ContainsAny(strings.TrimSpace(text)[:1], "{[")
 	if as == Literal || isJSON {
 		return text, nil
 	}
 	if !listInBraces.MatchString(text) {
-		text = special.ReplaceAllStringFunc(text, func(match string) string {
+		text = helmSyntax.ReplaceAllStringFunc(text, func(match string) string {
 			if len(match) > 1 {
 				return match
 			}
@@ -109,13 +111,14 @@ func ParseValue(text string, as Type) (any, error) {
 	return parsed["value"], nil
 }
 
-// emptyKey matches a name with no key at its start or after a bare dot. Helm drops the value of such a name.
+// emptyKey matches a name with no key at its start or after an unescaped dot.
+// Helm silently drops the value for such a name.
 var emptyKey = regexp.MustCompile(`(^|(^|[^\\])(\\\\)*\.)($|[.\[])`)
 
-// put has Helm follow the name, and hands it the value in place of a placeholder.
-func (v Values) put(name string, value any) error {
+// setPath stores a value at a path. Helm's --set-file parser interprets the path, and its callback supplies the value.
+func (v Values) setPath(name string, value any) error {
 	const placeholder = "value"
-	if strings.Count(name, "[") > object.MaxDepth { // Helm bounds only the dots, and each index may cost a MiB.
+	if strings.Count(name, "[") > object.MaxDepth { // Helm limits only the dots, and each index can take 1 MiB.
 		return fmt.Errorf("%.40s…: %w", name, object.ErrTooDeep)
 	}
 	var read []string
@@ -125,7 +128,8 @@ func (v Values) put(name string, value any) error {
 	})
 	switch {
 	case err != nil && strings.Contains(err.Error(), "interface conversion"):
-		return fmt.Errorf("%s: an earlier value on this path is not the map or list that the name goes through", name)
+		return fmt.Errorf("%s: an earlier value on this path is not the map or list that this name needs: "+
+			"change either of them", name)
 	case err != nil || len(read) != 1 || read[0] != placeholder || emptyKey.MatchString(name):
 		return fmt.Errorf(`%q is not a name such as a.b[0].c. Within a key, put a backslash before . , = and [`, name)
 	default:

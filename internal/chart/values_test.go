@@ -22,6 +22,8 @@ func TestParseValue(t *testing.T) {
 		{"true", chart.Auto, true},
 		{"null", chart.Auto, nil},
 		{"true", chart.String, "true"},
+		{"123", chart.String, "123"},
+		{`p\a,{s}`, chart.Literal, `p\a,{s}`},
 		{"x,y=z", chart.Auto, "x,y=z"},
 		{`x\,y`, chart.Auto, "x,y"},
 		{`ends\`, chart.Auto, `ends\`},
@@ -45,7 +47,10 @@ func TestSet(t *testing.T) {
 	require.NoError(t, values.Set(`a.list[0].y\.z`, "2", chart.Auto))
 	require.NoError(t, values.SetList("a.empty", nil))
 	require.Equal(t, chart.Values{"a": map[string]any{
-		"kept": 1.0, "big": int64(1000000), "empty": []any{}, "list": []any{map[string]any{"x": 1.0, "y.z": int64(2)}},
+		"kept":  1.0,
+		"big":   int64(1000000),
+		"empty": []any{},
+		"list":  []any{map[string]any{"x": 1.0, "y.z": int64(2)}},
 	}}, values)
 
 	require.ErrorContains(t, values.Set("a.kept.below", "", chart.Auto), "an earlier value on this path")
@@ -54,7 +59,7 @@ func TestSet(t *testing.T) {
 	}
 }
 
-func TestValuesAsUsersSaveThem(t *testing.T) {
+func TestValuesInAnyEncodingOrLayout(t *testing.T) {
 	want := chart.Values{"a": map[string]any{"text": "one\ntwo\n"}}
 	for _, text := range []string{
 		"a:\n  text: |\n    one\n    two\n",

@@ -9,9 +9,12 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// CheckVersion returns an error unless the text is a version or a constraint.
+// CheckVersion returns an error unless the text is empty, a version or a constraint.
 func CheckVersion(text string) error {
-	if _, err := semver.NewConstraint(text); err != nil && text != "" {
+	if text == "" {
+		return nil
+	}
+	if _, err := semver.NewConstraint(text); err != nil {
 		return errors.New(`this is neither a version such as "1.2.3" nor a constraint such as "~1.2" or ">= 1.2, < 2"`)
 	}
 	return nil
@@ -23,26 +26,36 @@ func satisfies(version, constraint string) bool {
 	return versionErr == nil && constraintErr == nil && allowed.Check(parsed)
 }
 
-// choose returns the version that is named exactly, or else the newest that the reference allows.
-func (r Reference) choose(versions []string) (string, error) {
-	versions = slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return !satisfies(version, anyVersion) })
-	slices.SortFunc(versions, func(a, b string) int { return semver.MustParse(b).Compare(semver.MustParse(a)) })
+// anyVersion is a constraint that, unlike *, also matches pre-release versions.
+const anyVersion = ">= 0.0.0-0"
+
+// chooseVersion returns the exact version that the reference names, or else the newest that it allows.
+func (r Reference) chooseVersion(available []string) (string, error) {
+	versions := newestFirst(available)
 	constraint := r.Version
 	switch {
 	case slices.Contains(versions, constraint):
 		return constraint, nil
 	case len(versions) == 0:
-		return "", errors.New("it has no versions")
+		return "", errors.New("it has no versions that follow semantic versioning")
 	case constraint == "" && r.Devel:
 		constraint = anyVersion
 	case constraint == "":
 		constraint = "*"
 	}
-	if i := slices.IndexFunc(versions, func(version string) bool { return satisfies(version, constraint) }); i >= 0 {
-		return versions[i], nil
+	for _, version := range versions {
+		if satisfies(version, constraint) {
+			return version, nil
+		}
 	}
-	return "", fmt.Errorf("no version matches %q. The newest are %s", constraint, strings.Join(versions[:min(len(versions), 5)], ", "))
+	newest := versions[:min(len(versions), 5)]
+	return "", fmt.Errorf("no version matches %q. The newest are %s", constraint, strings.Join(newest, ", "))
 }
 
-// anyVersion, unlike *, also matches pre-releases.
-const anyVersion = ">= 0.0.0-0"
+// newestFirst returns the valid semantic versions in descending order.
+func newestFirst(versions []string) []string {
+	isInvalid := func(version string) bool { return !satisfies(version, anyVersion) }
+	versions = slices.DeleteFunc(slices.Clone(versions), isInvalid)
+	slices.SortFunc(versions, func(a, b string) int { return semver.MustParse(b).Compare(semver.MustParse(a)) })
+	return versions
+}

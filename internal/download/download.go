@@ -1,4 +1,4 @@
-// Package download fetches files over HTTP within the size limit. Its errors never hold the URL,
+// Package download fetches files over HTTP within the size limit. Its errors never include the URL,
 // which may carry a password or a token.
 package download
 
@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -22,55 +21,41 @@ import (
 // Timeout is how long one download may take.
 const Timeout = 2 * time.Minute
 
-var (
-	urlScheme = regexp.MustCompile(`(?i)^https?://`)
-	// urlInText also matches a URL that was cleaned as a path, down to one slash. A password may hold quotes.
-	urlInText = regexp.MustCompile(`(?i)(https?|oci|ssh):/(?:[^\s/]*@|[^\s'"])+`)
-	// A URL's credentials and query, which often holds a token. The first branch is for a password
-	// with a bare ? or #, which is told from a port by not being a number.
-	urlSecrets = regexp.MustCompile(`(?s)(:/+)(?:[^/?#@:\[]*:\d*[^\d/?#@][^?#@]*[?#].*|[^?#]*)@|[?#].*`)
-)
-
-// IsURL tells an HTTP address from a path.
-func IsURL(location string) bool { return urlScheme.MatchString(location) }
-
-// Printable returns a path as it is, and a URL of any scheme without its secrets.
-func Printable(location string) string {
-	if strings.Contains(location, "://") {
-		return withoutSecrets(location)
-	}
-	return location
-}
-
-// Scrub takes the secrets out of the URLs in a library's message.
-func Scrub(text string) string { return urlInText.ReplaceAllStringFunc(text, withoutSecrets) }
-
-func withoutSecrets(address string) string { return urlSecrets.ReplaceAllString(address, "$1") }
-
-// Access is what a server asks of its clients. The zero value suits a public one.
+// Access holds the credentials and CA certificates for a server. The zero value suits a public server.
 type Access struct {
 	Username, Password string
-	// Authorities is nil for the system's.
-	Authorities *x509.CertPool
+	// RootCAs is nil to use the system's CA certificates.
+	RootCAs *x509.CertPool
 }
 
-// Client returns a client that trusts the authorities and rides out passing faults. It does not log in.
+// Client returns an HTTP client that trusts RootCAs and retries transient errors. It sends no credentials.
 func (a Access) Client() *http.Client {
 	client := retryablehttp.NewClient()
-	client.Logger, client.ErrorHandler = nil, retryablehttp.PassthroughErrorHandler
-	client.RetryMax, client.RetryWaitMin = 3, 250*time.Millisecond
-	client.HTTPClient.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: a.Authorities}
+	client.Logger = nil
+	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	client.CheckRetry = shouldRetry
+	client.RetryMax = 3
+	client.RetryWaitMin = 250 * time.Millisecond
+	client.HTTPClient.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: a.RootCAs}
 	return client.StandardClient()
 }
 
-// StatusError is any answer but 200.
+func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
+	if errors.Is(err, http.ErrSchemeMismatch) { // The server speaks plain HTTP, and waiting will not change that.
+		return false, nil
+	}
+	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
+}
+
+// StatusError is returned for any HTTP status other than 200.
 type StatusError struct{ Code int }
 
 func (e *StatusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
 }
 
-// withoutURL returns the cause alone. That of a bad redirect quotes its target, which may be signed.
+// withoutURL returns the cause of an error. The cause of a bad redirect is replaced too,
+// because it quotes the target, which may be a signed URL.
 func withoutURL(err *url.Error) error {
 	if strings.Contains(err.Err.Error(), "Location header") {
 		return errors.New("the server redirects to an address that is not a valid URL")
@@ -78,7 +63,7 @@ func withoutURL(err *url.Error) error {
 	return err.Err
 }
 
-// Get returns the content at a URL.
+// Get downloads a URL, within Timeout and the size limit.
 func (a Access) Get(ctx context.Context, location string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
@@ -86,18 +71,20 @@ func (a Access) Get(ctx context.Context, location string) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New("it is not a valid URL")
 	}
-	if request.Close = true; a.Username != "" || a.Password != "" {
+	request.Close = true
+	if a.Username != "" || a.Password != "" {
 		request.SetBasicAuth(a.Username, a.Password)
 	}
 	response, err := a.Client().Do(request)
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		return nil, withoutURL(urlErr)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, &StatusError{response.StatusCode}
+		return nil, &StatusError{Code: response.StatusCode}
 	}
 	if response.ContentLength > object.MaxBytes {
 		return nil, fmt.Errorf("its size is %w", object.ErrTooLarge)

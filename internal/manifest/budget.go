@@ -3,49 +3,61 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"math"
+
+	"go.yaml.in/yaml/v4"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Budget holds texts, together, to the limits. The zero value has spent nothing.
+// Budget applies the input limits to several YAML texts together. The zero value is ready to use.
 type Budget struct {
-	// expanded counts the bytes of the documents, with aliases and variables written out.
-	expanded, values int
+	// expandedBytes is the size of the documents so far, with aliases and placeholders expanded.
+	expandedBytes int
+	// values is the number of keys, values and placeholders so far.
+	values int
 }
 
-// anyNumber is the room for objects in a text that is not read for them.
-const anyNumber = math.MaxInt
-
-// Check is for a text that a library will parse, knowing no limits. It reports no other fault.
+// Check returns an error if a text takes the budget over a limit. Call it before passing the text to
+// a library that has no limits. It ignores syntax errors, which that library will report.
 func (b *Budget) Check(name string, data []byte) error {
-	data, counted, err := b.admit(name, data, anyNumber)
-	if err == nil && counted.hasAliases {
-		converter := converter{name: name, expanded: &b.expanded}
-		err = eachRoot(name, data, converter.charge)
+	data, err := decodeText(name, data)
+	if err == nil {
+		converter := newConverter(name, b)
+		err = b.parse(name, data, converter.charge)
 	}
-	if errors.Is(err, object.ErrLimit) {
+	if err == nil || errors.Is(err, object.ErrLimit) {
 		return err
+	}
+	// The library's parser may accept what ours rejects, so charge an estimate for the unread text.
+	return b.addValues(name, countIndicators(data))
+}
+
+// parse calls visit with the root node of each document. It never builds a tree that is too large for memory.
+func (b *Budget) parse(name string, data []byte, visit func(root *yaml.Node) error) error {
+	if err := trialParseIfDense(name, data); err != nil {
+		return err
+	}
+	return parseDocuments(name, data, func(root *yaml.Node) error {
+		if err := b.addValues(name, countValues(root)); err != nil {
+			return err
+		}
+		return visit(root)
+	})
+}
+
+func (b *Budget) addValues(name string, count int) error {
+	b.values += count
+	if b.values > object.MaxValues {
+		return fmt.Errorf("%s: %w", name, object.ErrTooDense)
 	}
 	return nil
 }
 
-// admit returns a text as UTF-8, unless a glance shows it to be over a limit. It has room
-// for so many objects.
-func (b *Budget) admit(name string, data []byte, room int) ([]byte, census, error) {
-	if len(data) > object.MaxBytes {
-		return nil, census{}, fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
+// countValues returns the number of leaves in a tree: scalars, aliases and empty collections.
+func countValues(node *yaml.Node) int {
+	count := 0
+	for _, child := range node.Content {
+		count += countValues(child)
 	}
-	data, err := withoutBOMs(data)
-	counted := takeCensus(data)
-	switch b.values += counted.values; {
-	case counted.objects > room:
-		err = object.ErrTooMany
-	case b.values > object.MaxValues:
-		err = object.ErrTooDense
-	}
-	if err != nil {
-		return nil, counted, fmt.Errorf("%s: %w", name, err)
-	}
-	return data, counted, nil
+	return max(count, 1)
 }

@@ -7,25 +7,24 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v4"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// converter turns YAML nodes into JSON values as kubectl would, except that a key is always the
-// text that was written, and may be written only once.
+// converter turns YAML nodes into JSON values as kubectl does, with two differences:
+// a key is always a string as written, and a duplicate key is an error.
 type converter struct {
-	name     string
-	template *template
-	expanded *int
-	sizes    map[*yaml.Node]extent
+	name        string
+	template    *template
+	budget      *Budget
+	anchorSizes map[*yaml.Node]expandedSize
 }
 
-// extent is what a node comes to once its aliases are written out.
-type extent struct{ bytes, depth int }
+func newConverter(name string, budget *Budget) *converter {
+	return &converter{name: name, budget: budget, anchorSizes: map[*yaml.Node]expandedSize{}}
+}
 
 func (c *converter) origin(node *yaml.Node) string { return fmt.Sprintf("%s:%d", c.name, node.Line) }
 
-func (c *converter) fail(node *yaml.Node, err error) error {
+func (c *converter) errorAt(node *yaml.Node, err error) error {
 	return fmt.Errorf("%s: %w", c.origin(node), err)
 }
 
@@ -36,61 +35,21 @@ func (c *converter) convert(root *yaml.Node) (any, error) {
 	return c.value(root)
 }
 
-// charge adds a document to those before it.
-func (c *converter) charge(root *yaml.Node) error {
-	size, err := c.measure(root, 0)
-	if err != nil {
-		return err
-	}
-	if *c.expanded += size.bytes; *c.expanded > object.MaxBytes {
-		return c.fail(root, fmt.Errorf("the documents together are %w", object.ErrTooLarge))
-	}
-	return nil
+var standardTags = []string{
+	"!!map", "!!seq", "!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!timestamp", "!!merge", "!!value",
 }
 
-// measure checks the limits before anything is expanded. It visits each anchor once.
-func (c *converter) measure(node *yaml.Node, depth int) (extent, error) {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	const bytesPerCollection = 16 // Even an empty one takes memory.
-	size, measured := c.sizes[node]
-	if !measured && node.Kind == yaml.ScalarNode {
-		size.bytes = c.template.filledLength(node.Value)
-	} else if !measured {
-		size = extent{bytesPerCollection, 1}
-	}
-	if depth+size.depth > object.MaxDepth { // This also ends an anchor that contains itself.
-		return size, c.fail(node, object.ErrTooDeep)
-	}
-	if measured {
-		return size, nil
-	}
-	for _, child := range node.Content {
-		childSize, err := c.measure(child, depth+1)
-		if err != nil {
-			return size, err
-		}
-		size = extent{size.bytes + childSize.bytes + 2, max(size.depth, childSize.depth+1)}
-		if size.bytes > object.MaxBytes {
-			return size, c.fail(child, fmt.Errorf("once expanded, the document is %w", object.ErrTooLarge))
-		}
-	}
-	if node.Anchor != "" {
-		if c.sizes == nil {
-			c.sizes = map[*yaml.Node]extent{}
-		}
-		c.sizes[node] = size
-	}
-	return size, nil
-}
-
-var standardTags = []string{"!!map", "!!seq", "!!str", "!!int", "!!float", "!!bool", "!!null", "!!binary", "!!timestamp", "!!merge", "!!value"}
+var (
+	errUnknownTag = errors.New(
+		"a value has a YAML tag that Kubernetes does not know: quote text that starts with an exclamation mark")
+	errComplexKey = errors.New(
+		"a key is a map or a list. If this is a {{ placeholder }}, it needs a plain name and template_variables")
+)
 
 func (c *converter) value(node *yaml.Node) (any, error) {
-	// Dropping the tag would silently empty a password such as !secret.
+	// Ignoring the tag would silently turn a password such as !secret into an empty value.
 	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(standardTags, node.Tag) {
-		return nil, c.fail(node, errors.New("a value has a YAML tag that Kubernetes does not know: quote text that starts with an exclamation mark"))
+		return nil, c.errorAt(node, errUnknownTag)
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
@@ -98,21 +57,26 @@ func (c *converter) value(node *yaml.Node) (any, error) {
 	case yaml.MappingNode:
 		return c.mapping(node)
 	case yaml.SequenceNode:
-		items := make([]any, len(node.Content))
-		for i, child := range node.Content {
-			var err error
-			if items[i], err = c.value(child); err != nil {
-				return nil, err
-			}
-		}
-		return items, nil
+		return c.sequence(node)
 	default:
 		value, err := c.scalar(node)
 		if err != nil {
-			return nil, c.fail(node, err)
+			return nil, c.errorAt(node, err)
 		}
 		return value, nil
 	}
+}
+
+func (c *converter) sequence(node *yaml.Node) ([]any, error) {
+	items := make([]any, len(node.Content))
+	for i, child := range node.Content {
+		item, err := c.value(child)
+		if err != nil {
+			return nil, err
+		}
+		items[i] = item
+	}
+	return items, nil
 }
 
 func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
@@ -125,12 +89,13 @@ func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
 		}
 		key, err := c.key(pair[0])
 		if err != nil {
-			return nil, c.fail(pair[0], err)
+			return nil, c.errorAt(pair[0], err)
 		}
-		if _, repeated := fields[key]; repeated {
-			return nil, c.fail(pair[0], repeatedKey(key))
+		if _, duplicate := fields[key]; duplicate {
+			return nil, c.errorAt(pair[0], duplicateKeyError(key))
 		}
-		if fields[key], err = c.value(pair[1]); err != nil {
+		fields[key], err = c.value(pair[1])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -142,7 +107,7 @@ func (c *converter) mapping(node *yaml.Node) (map[string]any, error) {
 	return fields, nil
 }
 
-func repeatedKey(key string) error {
+func duplicateKeyError(key string) error {
 	if key == "apiVersion" || key == "kind" {
 		return fmt.Errorf("duplicate key %q: is a --- missing between two documents?", key)
 	}
@@ -154,12 +119,12 @@ func (c *converter) key(node *yaml.Node) (string, error) {
 		node = node.Alias
 	}
 	if node.Kind != yaml.ScalarNode {
-		return "", errors.New("a key is a map or a list. If this is a {{ placeholder }}, it needs a plain name and template_variables")
+		return "", errComplexKey
 	}
 	return c.template.fill(node.Value)
 }
 
-// merge adds the keys of a << that are not set yet.
+// merge applies a YAML merge key (<<). Fields that are already set keep their values.
 func (c *converter) merge(fields map[string]any, node *yaml.Node) error {
 	value, err := c.value(node)
 	if err != nil {
@@ -172,7 +137,7 @@ func (c *converter) merge(fields map[string]any, node *yaml.Node) error {
 	for _, source := range sources {
 		merged, ok := source.(map[string]any)
 		if !ok {
-			return c.fail(node, errors.New("<< needs a map or a list of maps"))
+			return c.errorAt(node, errors.New("<< needs a map or a list of maps"))
 		}
 		for key, field := range merged {
 			if _, set := fields[key]; !set {
@@ -183,7 +148,7 @@ func (c *converter) merge(fields map[string]any, node *yaml.Node) error {
 	return nil
 }
 
-// yaml11Booleans are text in YAML 1.2, but booleans to kubectl, and published manifests use them.
+// yaml11Booleans are strings in YAML 1.2, but kubectl reads them as booleans and published manifests rely on that.
 var yaml11Booleans = map[string]bool{
 	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
 	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
@@ -191,10 +156,10 @@ var yaml11Booleans = map[string]bool{
 
 func (c *converter) scalar(node *yaml.Node) (any, error) {
 	plain := node.Style == 0
-	if c.template.holdsPlaceholder(node.Value) {
+	if c.template.hasPlaceholder(node.Value) {
 		text, err := c.template.fill(node.Value)
 		if plain {
-			return typed(text), err
+			return inferType(text), err
 		}
 		return text, err
 	}
@@ -210,7 +175,7 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 
 func decodeScalar(node *yaml.Node) (any, error) {
 	var value any
-	if node.Decode(&value) != nil {
+	if err := node.Decode(&value); err != nil { // The error would quote the value.
 		return nil, fmt.Errorf("the value is not a %s", node.Tag)
 	}
 	switch number := value.(type) {
@@ -220,7 +185,7 @@ func decodeScalar(node *yaml.Node) (any, error) {
 		return float64(number), nil
 	case float64:
 		if math.IsInf(number, 0) || math.IsNaN(number) {
-			return nil, errors.New("JSON has no such number: quote it if it is text")
+			return nil, errors.New("JSON cannot represent infinity or NaN: quote the value if it is text")
 		}
 		if number == math.Trunc(number) && math.Abs(number) < math.MaxInt64 {
 			return int64(number), nil

@@ -20,73 +20,90 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Files is a list of files, folders, globs and URLs.
+// Files describes manifests to read from disk or to download.
 type Files struct {
+	// Entries are files, folders, globs and URLs.
 	Entries []string
-	// Checksums holds "sha256:" and a hex digest for any URL or file.
+	// Checksums maps a URL or file to "sha256:" followed by its hex digest.
 	Checksums map[string]string
+	// Variables fill {{ placeholders }}. If it is nil, placeholders are left alone.
 	Variables map[string]string
 }
 
-// Read returns the objects of every entry. An entry with none is an error.
+// Read returns the objects of every entry. An entry with no objects is an error.
 func (f Files) Read(ctx context.Context) ([]Document, error) {
-	c := collector{variables: f.Variables}
-	checksums := map[string]string{}
-	for location, checksum := range f.Checksums {
-		checksums[canonical(location)] = checksum
+	r := fileReader{
+		collector:    collector{variables: f.Variables},
+		checksums:    map[string]string{},
+		objectCounts: map[string]int{},
 	}
-	objectsIn := map[string]int{}
+	for location, checksum := range f.Checksums {
+		r.checksums[canonical(location)] = checksum
+	}
 	for _, entry := range f.Entries {
-		locations, err := expand(entry)
-		if err != nil {
+		if err := r.addEntry(ctx, entry); err != nil {
 			return nil, err
-		}
-		count := 0
-		for _, location := range locations {
-			key, before := canonical(location), len(c.documents)
-			if _, read := objectsIn[key]; !read {
-				if err := c.addLocation(ctx, location, checksums[key]); err != nil {
-					return nil, err
-				}
-				objectsIn[key] = len(c.documents) - before
-			}
-			count += objectsIn[key]
-		}
-		if count == 0 {
-			return nil, fmt.Errorf("%s: %w", download.Printable(entry), errNoObjects)
 		}
 	}
 	for _, location := range slices.Sorted(maps.Keys(f.Checksums)) {
-		if _, read := objectsIn[canonical(location)]; !read {
-			return nil, fmt.Errorf("checksums names %s, which is not one of the files", download.Printable(location))
+		if _, ok := r.objectCounts[canonical(location)]; !ok {
+			return nil, fmt.Errorf("checksums names %s, which is not one of the files: correct or remove that key",
+				download.Printable(location))
 		}
 	}
-	return c.documents, nil
+	return r.documents, nil
 }
 
-func (c *collector) addLocation(ctx context.Context, location, checksum string) error {
-	var data []byte
-	var err error
-	if download.IsURL(location) {
-		data, err = fetch(ctx, location)
-	} else {
-		data, err = readFile(location)
-	}
+// fileReader reads each file once, even if several entries match it. Its maps are keyed by canonical location.
+type fileReader struct {
+	collector
+	checksums    map[string]string
+	objectCounts map[string]int
+}
+
+func (r *fileReader) addEntry(ctx context.Context, entry string) error {
+	locations, err := expand(entry)
 	if err != nil {
-		return fmt.Errorf("%s: %w", download.Printable(location), err)
+		return err
+	}
+	count := 0
+	for _, location := range locations {
+		key := canonical(location)
+		if _, ok := r.objectCounts[key]; !ok {
+			before := len(r.documents)
+			if err := r.addLocation(ctx, location, r.checksums[key]); err != nil {
+				return err
+			}
+			r.objectCounts[key] = len(r.documents) - before
+		}
+		count += r.objectCounts[key]
+	}
+	if count == 0 {
+		return fmt.Errorf("%s: %w", download.Printable(entry), errNoObjects)
+	}
+	return nil
+}
+
+func (r *fileReader) addLocation(ctx context.Context, location, checksum string) error {
+	name := download.Printable(location)
+	data, err := readLocation(ctx, location)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	if isKustomization(location) {
-		return fmt.Errorf("%s: this is a kustomization: give its folder as kustomize instead", download.Printable(location))
+		return fmt.Errorf("%s: this is a kustomization: set kustomize to its folder instead of using files", name)
 	}
 	if checksum != "" {
-		if found := fmt.Sprintf("sha256:%x", sha256.Sum256(data)); !strings.EqualFold(found, checksum) {
-			return fmt.Errorf("%s: its checksum is %s, not %s", download.Printable(location), found, checksum)
+		actual := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+		if !strings.EqualFold(actual, checksum) {
+			return fmt.Errorf("%s: its checksum is %s, not %s. If the change is expected, update checksums",
+				name, actual, checksum)
 		}
 	}
-	return c.addYAML(download.Printable(location), data)
+	return r.addYAML(name, data)
 }
 
-// canonical gives one file one name, however it was reached.
+// canonical returns the same string for every way of writing a path. A URL is returned unchanged.
 func canonical(location string) string {
 	if download.IsURL(location) {
 		return location
@@ -100,28 +117,15 @@ func canonical(location string) string {
 	return location
 }
 
-// expand returns the files or the URL that an entry means. A path that exists is never a glob.
+// expand returns the files or the URL that an entry refers to.
 func expand(entry string) ([]string, error) {
 	if download.IsURL(entry) {
 		return []string{entry}, nil
 	}
-	name := download.Printable(entry) // It may be a URL of another scheme.
-	path, err := homedir.Expand(entry)
+	matches, err := matchPaths(entry)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	matches := []string{path}
-	if _, err := os.Stat(path); err != nil {
-		if !strings.ContainsAny(path, "*?[{") {
-			return nil, fmt.Errorf("%s: %w. Files are read during the plan: pass text that the apply makes as yaml",
-				name, errors.Unwrap(err))
-		}
-		if matches, err = doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden()); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if len(matches) == 0 {
-			return nil, fmt.Errorf("%s: no file matches", name)
-		}
+		// The entry may be a URL of an unsupported scheme, with a password in it.
+		return nil, fmt.Errorf("%s: %w", download.Printable(entry), err)
 	}
 	var files []string
 	for _, match := range matches {
@@ -134,9 +138,31 @@ func expand(entry string) ([]string, error) {
 	return files, nil
 }
 
-// manifestsAt returns a file itself, or the YAML and JSON files in a folder and below it.
+// matchPaths returns the files and folders that a path or glob matches. A path that exists is never a glob.
+func matchPaths(entry string) ([]string, error) {
+	path, err := homedir.Expand(entry)
+	if err != nil {
+		return nil, err
+	}
+	_, err = os.Stat(path)
+	if err == nil {
+		return []string{path}, nil
+	}
+	if !strings.ContainsAny(path, "*?[{") {
+		return nil, fmt.Errorf("%w. Files are read during the plan: if the apply creates this file, "+
+			"pass its content as yaml instead", errors.Unwrap(err))
+	}
+	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+	if err == nil && len(matches) == 0 {
+		return nil, errors.New("no file matches this pattern")
+	}
+	return matches, err
+}
+
+// manifestsAt returns the YAML and JSON files under a folder, or the path itself if it is a file.
 func manifestsAt(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
 		return []string{path}, err
 	}
 	names, err := doublestar.Glob(os.DirFS(path), "**/*",
@@ -160,13 +186,16 @@ func isManifestName(name string) bool {
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathErr.Err // The caller names the file.
+		return nil, pathErr.Err // The caller adds the file's name.
 	}
 	defer file.Close()
 	return object.ReadLimited(file)
 }
 
-func fetch(ctx context.Context, location string) ([]byte, error) {
+func readLocation(ctx context.Context, location string) ([]byte, error) {
+	if !download.IsURL(location) {
+		return readFile(location)
+	}
 	data, err := download.Access{}.Get(ctx, location)
 	if err == nil && strings.HasPrefix(http.DetectContentType(data), "text/html") {
 		return nil, errors.New("the server sent an HTML page, not a manifest: use the address of the raw file")

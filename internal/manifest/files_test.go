@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -42,8 +44,13 @@ func TestEntries(t *testing.T) {
 	}
 }
 
-func TestEntriesThatGiveNothingAreErrors(t *testing.T) {
-	inFolder(t, map[string]string{"a.yaml": thing("a"), "empty.yaml": "", "docs/README.md": "", "k/kustomization.yaml": "resources: []"})
+func TestEntriesWithoutObjectsAreErrors(t *testing.T) {
+	inFolder(t, map[string]string{
+		"a.yaml":               thing("a"),
+		"empty.yaml":           "",
+		"docs/README.md":       "",
+		"k/kustomization.yaml": "resources: []",
+	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/page":
@@ -57,6 +64,7 @@ func TestEntriesThatGiveNothingAreErrors(t *testing.T) {
 	}))
 	defer server.Close()
 
+	withSecrets := strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/a?token=hunter2"
 	for entry, want := range map[string]string{
 		"absent.yaml":        "absent.yaml: no such file",
 		"*.yml":              "*.yml: no file matches",
@@ -65,41 +73,24 @@ func TestEntriesThatGiveNothingAreErrors(t *testing.T) {
 		"k":                  "kustomization.yaml: this is a kustomization",
 		server.URL + "/page": "/page: the server sent an HTML page",
 		server.URL + "/cut":  "unexpected EOF",
-		strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/a?token=hunter2": server.URL + "/a: the server answered 404",
+		withSecrets:          server.URL + "/a: the server answered 404",
 	} {
 		_, err := Files{Entries: []string{"a.yaml", entry}}.Read(t.Context())
 		require.ErrorContains(t, err, want)
 		require.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestChecksums(t *testing.T) {
+	inFolder(t, map[string]string{"a.yaml": head})
+	read := func(location, checksum string) error {
+		files := Files{Entries: []string{"a.yaml"}, Checksums: map[string]string{location: checksum}}
+		_, err := files.Read(t.Context())
+		return err
+	}
+	require.NoError(t, read("a.yaml", fmt.Sprintf("sha256:%X", sha256.Sum256([]byte(head)))))
 
 	wrong := "sha256:" + strings.Repeat("0", 64)
-	for location, want := range map[string]string{"./a.yaml": "a.yaml: its checksum is sha256:", "b.yaml": "checksums names b.yaml"} {
-		_, err := Files{Entries: []string{"a.yaml"}, Checksums: map[string]string{location: wrong}}.Read(t.Context())
-		require.ErrorContains(t, err, want)
-	}
-}
-
-func TestKustomizeFaults(t *testing.T) {
-	for content, want := range map[string]string{
-		"apiVersion: v1\nkind: Secret\nstringData: {a: hunter2}": "r.yaml:1: the object has no metadata.name",
-		head + "spec: [hunter2":                                  "r.yaml:5: ",
-		head + "spec: hunter2\nspec: b":                          `r.yaml:5: duplicate key "spec"`,
-		"":                                                       "no objects",
-	} {
-		inFolder(t, map[string]string{"kustomization.yaml": "resources: [r.yaml]", "r.yaml": content})
-		_, err := FromKustomization(t.Context(), ".")
-		require.ErrorContains(t, err, want)
-		require.NotContains(t, err.Error(), "hunter2")
-	}
-}
-
-func TestKustomizeHidesTheCredentialsOfAURL(t *testing.T) {
-	server := httptest.NewServer(http.NotFoundHandler())
-	defer server.Close()
-	inFolder(t, map[string]string{
-		"kustomization.yaml": "resources:\n- " + strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/a.yaml?token=hunter2",
-	})
-	_, err := FromKustomization(t.Context(), ".")
-	require.ErrorContains(t, err, "/a.yaml")
-	require.NotContains(t, err.Error(), "hunter2")
+	require.ErrorContains(t, read("./a.yaml", wrong), "a.yaml: its checksum is sha256:")
+	require.ErrorContains(t, read("b.yaml", wrong), "checksums names b.yaml")
 }

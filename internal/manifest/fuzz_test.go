@@ -13,13 +13,18 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// Whatever a variable holds, it arrives whole and changes nothing around it.
+// Any value of a variable arrives unchanged and does not alter the YAML around it.
 func FuzzTemplateValue(f *testing.F) {
 	for _, seed := range []string{"", "2", "1.10", "-0", "true", "a: b\n---\n# '\"", "{{ v }}", "0.000001"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
-		text := head + "spec:\n  plain: {{ v }}\n  texts: ['{{v}}', \"a{{ v }}\"]\n  block: |\n    {{ v }}\n  key: { k{{ v }}: 1 }"
+		text := head + `spec:
+  plain: {{ v }}
+  texts: ['{{v}}', "a{{ v }}"]
+  block: |
+    {{ v }}
+  key: { k{{ v }}: 1 }`
 		documents, err := FromYAML("f", text, map[string]string{"v": value})
 		require.NoError(t, err)
 		require.Len(t, documents, 1)
@@ -30,13 +35,20 @@ func FuzzTemplateValue(f *testing.F) {
 		}
 		require.Equal(t, value, plain)
 		delete(spec, "plain")
-		require.Equal(t, map[string]any{"texts": []any{value, "a" + value}, "block": value + "\n", "key": map[string]any{"k" + value: int64(1)}}, spec)
+		require.Equal(t, map[string]any{
+			"texts": []any{value, "a" + value},
+			"block": value + "\n",
+			"key":   map[string]any{"k" + value: int64(1)},
+		}, spec)
 	})
 }
 
-// Wherever a placeholder stands, filling it with a plain word is like writing that word.
+// Filling a placeholder with a plain word gives the same result as writing that word in its place.
 func FuzzTemplateText(f *testing.F) {
-	for _, seed := range []string{"{{ v }}", "[a{{v}}, '{{ v }}']", "{ {{ v }}: 1 }", "|\n {{ v }} {{ $a }}", `"\{{ v }} \{{ v }}"`, `"\{{ v }}"`, "{{{ v }}}", "# {{ v }}"} {
+	for _, seed := range []string{
+		"{{ v }}", "[a{{v}}, '{{ v }}']", "{ {{ v }}: 1 }", "|\n {{ v }} {{ $a }}",
+		`"\{{ v }} \{{ v }}"`, `"\{{ v }}"`, "{{{ v }}}", "# {{ v }}",
+	} {
 		f.Add(seed)
 	}
 	const word = "word"
@@ -45,7 +57,8 @@ func FuzzTemplateText(f *testing.F) {
 		for _, match := range placeholder.FindAllStringSubmatch(spec, -1) {
 			variables[match[1]] = word
 		}
-		if len(spec) > 80 || strings.ContainsAny(spec, "&!%") { // Keys have a length limit, and anchors and tags are not text.
+		// Keys have a length limit, and anchors and tags are not text.
+		if len(spec) > 80 || strings.ContainsAny(spec, "&!%") {
 			return
 		}
 		want, wantErr := FromYAML("f", head+"spec: "+placeholder.ReplaceAllString(spec, word), nil)
@@ -61,19 +74,22 @@ func FuzzTemplateText(f *testing.F) {
 // JSON is read as the API server reads it.
 func FuzzJSON(f *testing.F) {
 	for _, seed := range []string{
-		`{"a": [1, 0.5, null, "\/\ud83d\ude00\\ud83d"]}`, "\"a\u0085b\u2028 c\x7f\uffff\"", "{\"a\"\n:\t1}", `{"` + strings.Repeat("k", 1100) + `": 1}`, "1E3", `"\ud83d"`,
+		`{"a": [1, 0.5, null, "\/\ud83d\ude00\\ud83d"]}`, "\"a\u0085b\u2028 c\x7f\uffff\"", "{\"a\"\n:\t1}",
+		`{"` + strings.Repeat("k", 1100) + `": 1}`, "1E3", `"\ud83d"`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, value string) {
 		text := `{"v": ` + value + "}"
 		var want map[string]any
-		if !utf8.ValidString(text) || kjson.Unmarshal([]byte(text), &want) != nil || strings.Count(text, "[")+strings.Count(text, "{") > 100 {
+		mayBeTooDeep := strings.Count(text, "[")+strings.Count(text, "{") > 100
+		if mayBeTooDeep || !utf8.ValidString(text) || kjson.Unmarshal([]byte(text), &want) != nil {
 			return
 		}
 		got, err := DecodeValues("f", text)
 		if err != nil {
-			require.Regexp(t, "duplicate key|invalid Unicode character escape", err.Error()) // Half a surrogate pair is no character.
+			// Half of a surrogate pair is not a valid character.
+			require.Regexp(t, "duplicate key|invalid Unicode character escape", err.Error())
 			return
 		}
 		wantText, _ := json.Marshal(want)
@@ -82,25 +98,16 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-// The census refuses texts, so it must never count more than there is.
-func FuzzCensus(f *testing.F) {
-	for _, seed := range []string{
-		head + "---\n" + head, "kind: List\nitems:\n- {apiVersion: v1, kind: A, metadata: {name: a}}", "a: |\n  kind: A\n  - [1, 2]\nb: 'it''s, [a]'",
-		"a: plain\n  - more\n? b\n: - &c [\"\\\"\", *c]\n  -\n  - # d", head + "spec: {kind: B}",
-	} {
+// A text is parsed without a trial if it has few indicators, so they must bound the nodes in each document.
+func FuzzIndicatorsBoundTheNodes(f *testing.F) {
+	for _, seed := range []string{head, "{a, b, c}", "[? , a: , b]", "?\n?\n", "- - -\n-", "a:\n b:\n  c:", "[[[a]]]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		data, _ := withoutBOMs([]byte(text))
-		var nodes int
-		if eachRoot("f", data, func(root *yaml.Node) error { nodes += 1 + countNodes(root); return nil }) != nil {
-			return
-		}
-		counted := takeCensus(data)
-		require.LessOrEqual(t, counted.values, nodes)
-		if documents, err := Decode("f", text); err == nil {
-			require.LessOrEqual(t, counted.objects, len(documents))
-		}
+		_ = parseDocuments("f", []byte(text), func(root *yaml.Node) error {
+			require.LessOrEqual(t, countNodes(root), 1+maxNodesPerIndicator*countIndicators([]byte(text)))
+			return nil
+		})
 	})
 }
 

@@ -18,13 +18,13 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
 
-// kustomizeJob runs in a child process. Kustomize takes no context, can make much of little input,
-// keeps its state in package variables, and meets some input with a panic that prints an object.
+// kustomizeJob runs kustomize in a child process. Kustomize cannot be canceled, can expand a small input
+// without limit, keeps state in package variables, and sometimes panics with an object in the message.
 var kustomizeJob = worker.NewJob("kustomize", buildInChild)
 
 func init() { kustomizeJob.ServeIfChild() }
 
-// kustomization is a folder as the user wrote it, and its absolute path.
+// kustomization identifies a folder to build. Name is the path as the user wrote it, and Path is absolute.
 type kustomization struct{ Name, Path string }
 
 // FromKustomization builds a folder as `kubectl kustomize` does: without plugins or Helm.
@@ -39,7 +39,7 @@ func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
 	defer cancel()
-	documents, err := kustomizeJob.Call(ctx, kustomization{name, canonical(path)}, nil)
+	documents, err := kustomizeJob.Call(ctx, kustomization{Name: name, Path: canonical(path)}, nil)
 	if err != nil && !worker.IsFromJob(err) {
 		return nil, fmt.Errorf("%s: kustomize did not finish: %w", name, err)
 	}
@@ -47,11 +47,11 @@ func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
 }
 
 func buildInChild(k kustomization, _ http.RoundTripper) (documents []Document, err error) {
-	if (resourceCounter{}).count(k.Path) > object.MaxObjects {
+	if (objectCounter{}).count(k.Path) > object.MaxObjects {
 		return nil, fmt.Errorf("%s: %w", k.Name, object.ErrTooMany)
 	}
 	sources := newKustomizeSources()
-	http.DefaultTransport = sources // Kustomize takes no client.
+	http.DefaultTransport = sources // Kustomize has no option for an HTTP client.
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -68,7 +68,7 @@ func (k kustomization) build(sources *kustomizeSources) ([]Document, error) {
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(sources, k.Path)
 	if err != nil {
 		root, _, _ := sources.CleanedAbs(k.Path)
-		if file := sources.kustomizations[root.String()]; file != "" {
+		if file, ok := sources.kustomizations[root.String()]; ok {
 			return nil, sources.explain(filepath.Join(k.Name, filepath.Base(file)), err)
 		}
 		return nil, sources.explain(k.Name, err)
@@ -80,12 +80,13 @@ func (k kustomization) build(sources *kustomizeSources) ([]Document, error) {
 		if err != nil {
 			return nil, sources.explain(name, err)
 		}
-		err = c.eachDocument(name, text, anyNumber, func(value any, _ locator) error {
+		err = c.eachDocument(name, text, func(value any, _ locator) error {
 			return c.add(value, func(...any) string { return name })
 		})
 		if errors.Is(err, object.ErrLimit) {
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, sources.explain(name, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -10,39 +11,55 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// resourceCounter counts the objects in a kustomization's local resources. Kustomize slows with
-// the square of their number, and would take minutes to reach the limit. Faults are left to it.
-// The keys are real paths: a base is read once, however many overlays have it.
-type resourceCounter map[string]int
+// objectCounter counts the objects in a kustomization's local files before it is built. A build takes
+// quadratic time, so kustomize would need minutes to reach the limit. Errors are left for the build to report.
+//
+// It caches the count for each real path, so a base that many overlays share is read only once.
+type objectCounter map[string]int
 
-func (r resourceCounter) count(path string) int {
+func (c objectCounter) count(path string) int {
 	path, err := filepath.EvalSymlinks(path)
-	if count, seen := r[path]; seen || err != nil {
-		return count
+	if err != nil {
+		return 0
 	}
-	r[path] = 0 // This ends a cycle.
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+	if _, seen := c[path]; !seen {
+		c[path] = 0 // A cycle that leads back here stops.
+		c[path] = c.countUncached(path)
+	}
+	return c[path]
+}
+
+func (c objectCounter) countUncached(path string) int {
+	info, err := os.Stat(path)
+	if err == nil && info.Mode().IsRegular() {
 		data, _ := readFile(path)
-		r[path] = takeCensus(data).objects
-		return r[path]
+		documents, err := Decode(path, string(data))
+		if errors.Is(err, object.ErrTooMany) {
+			return object.MaxObjects + 1
+		}
+		return len(documents)
 	}
 	count := 0
-	for _, resource := range resourcesOf(path) {
-		if count += r.count(filepath.Join(path, resource)); count > object.MaxObjects {
+	for _, resource := range resourcePaths(path) {
+		count += c.count(filepath.Join(path, resource))
+		if count > object.MaxObjects {
 			break
 		}
 	}
-	r[path] = count
 	return count
 }
 
-func resourcesOf(dir string) (resources []string) {
+// resourcePaths returns the files and folders that the kustomization in a folder includes.
+func resourcePaths(dir string) []string {
+	var paths []string
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		data, _ := readFile(filepath.Join(dir, name))
 		documents, _ := DecodeValues(name, string(data))
 		for _, kustomization := range documents {
-			resources = append(resources, redact.Texts([]any{kustomization["resources"], kustomization["bases"], kustomization["components"]})...)
+			for _, field := range []string{"resources", "bases", "components"} {
+				paths = append(paths, redact.Texts(kustomization[field])...)
+			}
 		}
 	}
-	return resources
+	return paths
 }

@@ -13,62 +13,64 @@ import (
 )
 
 var (
-	// A component's error is quoted, once for each level.
+	// componentError matches the error of a component, which kustomize quotes again at each level of nesting.
 	componentError = regexp.MustCompile(`(?s)(accumulateDirectory:|loader\.New) (".*")$`)
-	// These come before the cause: a plugin's whole configuration, and a generator's.
-	dumps       = regexp.MustCompile("(?s) with config: `\n.*\n`|&\\{0x[0-9a-f]+ [^}]*\\}+")
+	// configDump matches the configuration of a plugin or generator, which kustomize prints before the cause.
+	configDump  = regexp.MustCompile("(?s) with config: `\n.*\n`|&\\{0x[0-9a-f]+ [^}]*\\}+")
 	inlinePatch = regexp.MustCompile(`\[patch: ("(?:[^"\\]|\\.)*")\]`)
-	// A resource is tried as a file before it is tried as a folder.
+	// triedAsFile matches the irrelevant error from trying to read a folder as a file first.
 	triedAsFile = regexp.MustCompile(`accumulation err='[^']*'[^']*': '[^']*' must resolve to a file': `)
 	resourceID  = regexp.MustCompile(`resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)"[^}]*\}`)
 	basePath    = regexp.MustCompile(`path '([^']+)'`)
-	// Anything may follow these: further lines, or a Go value.
-	quoteStart = regexp.MustCompile(`(?s)(: node contents:)?(\n|\{|map\[|\[\]string|\[patch: ).*`)
+	// valueDump matches from the start of a second line or a printed Go value, which may hold anything.
+	valueDump = regexp.MustCompile(`(?s)(: node contents:)?(\n|\{|map\[|\[\]string|\[patch: ).*`)
 )
 
-// quotingErrors are the errors that quote a value in running text, and what to say in their place.
-var quotingErrors = []struct {
-	pattern *regexp.Regexp
-	instead string
+// errorsWithValues lists kustomize's errors that include a user's value in a sentence, with a safe replacement.
+var errorsWithValues = []struct {
+	pattern     *regexp.Regexp
+	replacement string
 }{
-	{fromOn(`literal sources `), "a generator's literal is not of the form key=value"},
-	{fromOn(`line \[[\d ]*\] has invalid utf8`), "a line is not UTF-8: save the file as UTF-8 text"},
-	{fromOn(`is out of bounds for value`), "is out of bounds: the replacement's source has fewer parts"},
-	{fromOn(`must specify a target for patch`), "a JSON patch needs a target"},
-	{fromOn(`patch appears to be empty`), "a patch is empty"},
-	{fromOn(`: decoding `), ": a JSON patch must be a list of operations"},
-	{fromOn(`is not a string: `), "is not a string"},
-	{fromOn(`, content summary: `), ""},
-	{fromOn(`expected 1 resource, found`), "a text must hold exactly one object"},
-	{fromOn(`evalsymlink failure on '[^']*:\s`), "an inline text is neither a valid object nor the path of a file"},
+	{restOfMessage(`literal sources `), "a generator's literal is not of the form key=value"},
+	{restOfMessage(`line \[[\d ]*\] has invalid utf8`), "a line is not UTF-8: save the file as UTF-8 text"},
+	{restOfMessage(`is out of bounds for value`), "is out of bounds: the replacement's source has fewer parts"},
+	{restOfMessage(`must specify a target for patch`), "a JSON patch needs a target"},
+	{restOfMessage(`patch appears to be empty`), "a patch is empty"},
+	{restOfMessage(`: decoding `), ": a JSON patch must be a list of operations"},
+	{restOfMessage(`is not a string: `), "is not a string"},
+	{restOfMessage(`, content summary: `), ""},
+	{restOfMessage(`expected 1 resource, found`), "a text must hold exactly one object"},
+	{restOfMessage(`evalsymlink failure on '[^']*:\s`), "inline text is neither a valid object nor the path of a file"},
 }
 
-func fromOn(start string) *regexp.Regexp { return regexp.MustCompile(`(?s)` + start + `.*`) }
+func restOfMessage(start string) *regexp.Regexp { return regexp.MustCompile(`(?s)` + start + `.*`) }
 
-// explain names the file and the cause of kustomize's error, which may print whole Secrets. It
-// prefers our own account of a fault, which has the line and quotes nothing.
+// explain rewrites an error from kustomize, which may print whole Secrets, as a file name and a cause.
+// If this package's parser rejected the same file, its error is used instead because it gives the line.
 func (s *kustomizeSources) explain(name string, err error) error {
-	message := triedAsFile.ReplaceAllString(dumps.ReplaceAllString(unquoteComponents(err.Error()), ""), "")
-	for _, file := range slices.Sorted(maps.Keys(s.faults)) {
-		fault := s.faults[file]
+	message := unquoteComponentErrors(err.Error())
+	message = configDump.ReplaceAllString(message, "")
+	message = triedAsFile.ReplaceAllString(message, "")
+	for _, file := range slices.Sorted(maps.Keys(s.parseErrors)) {
+		parseErr := s.parseErrors[file]
 		isNamed := strings.Contains(message, file) ||
 			(isKustomization(file) && strings.Contains(message, "invalid Kustomization: yaml:"))
-		if isNamed || (isDuplicateKey(err) && isDuplicateKey(fault)) {
-			return fault
+		if isNamed || (isDuplicateKey(err) && isDuplicateKey(parseErr)) {
+			return parseErr
 		}
 	}
 	for _, base := range basePath.FindAllStringSubmatch(message, -1) { // The last is the innermost.
-		if file := s.kustomizations[base[1]]; file != "" {
+		if file, ok := s.kustomizations[base[1]]; ok {
 			name = file
 		}
 	}
-	message = inlinePatch.ReplaceAllStringFunc(message, s.namePatch)
-	// No list of kustomize's errors is complete, so the values that it has read are hidden as well.
-	message = withoutQuotes(resourceID.ReplaceAllString(message, "$1/$2"), s.secrets())
+	message = inlinePatch.ReplaceAllStringFunc(message, s.patchLocation)
+	message = resourceID.ReplaceAllString(message, "$1/$2")
+	message = redactMessage(message, s.secrets())
 	return fmt.Errorf("%s: %s", name, strings.TrimRight(strings.TrimPrefix(message, name+": "), `: [`))
 }
 
-func unquoteComponents(message string) string {
+func unquoteComponentErrors(message string) string {
 	for {
 		match := componentError.FindStringSubmatchIndex(message)
 		if match == nil {
@@ -82,24 +84,30 @@ func unquoteComponents(message string) string {
 	}
 }
 
-func (s *kustomizeSources) namePatch(quote string) string {
+// patchLocation replaces the quoted text of an inline patch with its file and line.
+func (s *kustomizeSources) patchLocation(quote string) string {
 	text, _ := strconv.Unquote(inlinePatch.FindStringSubmatch(quote)[1])
-	if origin := s.patches[text]; origin != "" {
+	if origin, ok := s.patchOrigins[text]; ok {
 		return "[at " + origin + "]"
 	}
 	return "[inline]"
 }
 
-func withoutQuotes(message string, secrets *redact.Redactor) string {
+// redactMessage removes users' values from a message. errorsWithValues cannot be complete,
+// so it also hides every secret value that the build has read.
+func redactMessage(message string, secrets *redact.Redactor) string {
 	cause := ""
-	for _, known := range quotingErrors {
-		if match := known.pattern.FindStringIndex(message); match != nil {
-			message, cause = message[:match[0]], known.instead
+	for _, known := range errorsWithValues {
+		match := known.pattern.FindStringIndex(message)
+		if match != nil {
+			message = message[:match[0]]
+			cause = known.replacement
 		}
 	}
 	message = redact.YAMLError(strings.ReplaceAll(message, "unmarshal errors:\n ", ""))
 	message = download.Scrub(secrets.Text(message))
-	if cut := quoteStart.ReplaceAllString(message, ""); cut != message {
+	cut := valueDump.ReplaceAllString(message, "")
+	if cut != message {
 		return strings.TrimSuffix(cut, `\n`) + " " + cause
 	}
 	return message + cause

@@ -9,15 +9,15 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// urlPassword also matches one with characters that should have been escaped.
+// urlPassword matches the password in a URL, even if it has characters that should have been escaped.
 var urlPassword = regexp.MustCompile(`://[^/:@]*:(.+)@`)
 
-// secrets returns the values in all that was read which are a Secret's, or may become one's.
+// secrets returns a Redactor for every value that the build has read and that may end up in a Secret.
 func (s *kustomizeSources) secrets() *redact.Redactor {
 	var values secretValues
 	for _, text := range s.texts {
 		if !values.addYAML(text) {
-			values.addSettings(string(text))
+			values.addKeyValueLines(string(text))
 		}
 	}
 	return &values.Redactor
@@ -25,10 +25,10 @@ func (s *kustomizeSources) secrets() *redact.Redactor {
 
 type secretValues struct{ redact.Redactor }
 
-// addYAML reports whether the text is YAML that holds maps or lists alone.
+// addYAML adds the secret values in a YAML text. It returns false if the text is invalid YAML or a plain string.
 func (v *secretValues) addYAML(text []byte) bool {
 	isStructured := true
-	err := new(collector).eachDocument("", text, anyNumber, func(value any, _ locator) error {
+	err := new(collector).eachDocument("", text, func(value any, _ locator) error {
 		if _, isText := value.(string); isText {
 			isStructured = false
 		} else {
@@ -48,10 +48,11 @@ func (v *secretValues) add(value any) {
 	case map[string]any:
 		v.addFields(value)
 	case string:
-		if password := urlPassword.FindStringSubmatch(value); password != nil {
+		password := urlPassword.FindStringSubmatch(value)
+		if password != nil {
 			v.AddValue(password[1])
 		}
-		if strings.ContainsAny(value, "\n{") { // A patch or a transformer is YAML within YAML.
+		if strings.ContainsAny(value, "\n{") { // An inline patch or transformer is YAML inside a string.
 			v.addYAML([]byte(value))
 		}
 	}
@@ -69,7 +70,7 @@ func (v *secretValues) addFields(fields map[string]any) {
 			}
 		case key == "secretGenerator":
 			for _, generator := range object.Maps(fields, key) {
-				v.addSettings(strings.Join(redact.Texts(generator["literals"]), "\n"))
+				v.addKeyValueLines(strings.Join(redact.Texts(generator["literals"]), "\n"))
 			}
 		default:
 			v.add(field)
@@ -77,8 +78,8 @@ func (v *secretValues) addFields(fields map[string]any) {
 	}
 }
 
-// addSettings takes lines of key=value, or the content of a generator's file.
-func (v *secretValues) addSettings(text string) {
+// addKeyValueLines adds a whole text, and the value of each key=value line in it.
+func (v *secretValues) addKeyValueLines(text string) {
 	v.AddValue(text)
 	for line := range strings.Lines(text) {
 		_, value, _ := strings.Cut(line, "=")

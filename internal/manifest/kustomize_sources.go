@@ -16,59 +16,64 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// kustomizeSources is the disk and the network of one build. It holds what kustomize reads to our
-// limits, and notes other faults. Those alone fail nothing, as a patch or a generator's input need
-// not be an object.
+// kustomizeSources is the file system and HTTP transport for one build. It enforces the limits on
+// everything that kustomize reads, and records what explain needs if the build fails.
 type kustomizeSources struct {
 	filesys.FileSystem
 	network http.RoundTripper
 
-	// These count all that was read.
-	budget Budget
-	bytes  int
+	budget    Budget
+	bytesRead int
 
-	// These are for explaining an error: faults by file name, kustomizations by folder, and the
-	// places of inline patches by their text.
-	texts          [][]byte
-	faults         map[string]error
+	// texts holds everything that was read.
+	texts [][]byte
+	// parseErrors is keyed by file name. Such an error does not fail the build,
+	// because a patch or a generator's input need not be a valid object.
+	parseErrors map[string]error
+	// kustomizations maps each folder to its kustomization file.
 	kustomizations map[string]string
-	patches        map[string]string
+	// patchOrigins maps the text of each inline patch to its file and line.
+	patchOrigins map[string]string
 }
 
 func newKustomizeSources() *kustomizeSources {
 	return &kustomizeSources{
-		FileSystem: filesys.MakeFsOnDisk(), network: directTransport,
-		faults: map[string]error{}, kustomizations: map[string]string{}, patches: map[string]string{},
+		FileSystem:     filesys.MakeFsOnDisk(),
+		network:        originalTransport,
+		parseErrors:    map[string]error{},
+		kustomizations: map[string]string{},
+		patchOrigins:   map[string]string{},
 	}
 }
 
-// directTransport is the default one, which a build replaces.
-var directTransport = http.DefaultTransport
+// originalTransport is http.DefaultTransport from before any build replaced it.
+var originalTransport = http.DefaultTransport
 
-// limitPanic ends a build. Given an error, kustomize would go on, and try the address with git.
+// limitPanic aborts a build. If a read only returned an error, kustomize would retry the address with git.
 type limitPanic struct{ error }
 
 func (s *kustomizeSources) ReadFile(path string) ([]byte, error) {
 	data, err := readFile(path)
-	return data, s.admit(path, data, err)
+	return data, s.afterRead(path, data, err)
 }
 
 func (s *kustomizeSources) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.network.RoundTrip(request)
-	if err != nil || response.StatusCode/100 != 2 { // Kustomize reads no other body.
+	if err != nil || response.StatusCode/100 != 2 { // Kustomize ignores the body of an error response.
 		return response, err
 	}
 	body := response.Body
 	defer body.Close()
 	data, err := object.ReadLimited(body)
-	if err := s.admit(download.Printable(request.URL.String()), data, err); err != nil {
+	if err := s.afterRead(download.Printable(request.URL.String()), data, err); err != nil {
 		return nil, err
 	}
 	response.Body = io.NopCloser(bytes.NewReader(data))
 	return response, nil
 }
 
-func (s *kustomizeSources) admit(location string, data []byte, err error) error {
+// afterRead checks the result of a read, and aborts the build if it is over a limit.
+func (s *kustomizeSources) afterRead(location string, data []byte, err error) error {
 	if err != nil {
 		err = fmt.Errorf("%s: %w", location, err)
 	} else {
@@ -81,34 +86,37 @@ func (s *kustomizeSources) admit(location string, data []byte, err error) error 
 }
 
 func (s *kustomizeSources) check(path string, data []byte) error {
-	if s.bytes += len(data); s.bytes > object.MaxBytes {
+	s.bytesRead += len(data)
+	if s.bytesRead > object.MaxBytes {
 		return fmt.Errorf("%s: the files together are %w", path, object.ErrTooLarge)
 	}
-	// A resource may have any name, and a bomb may follow a fault at which we stop.
+	// The parsing below is not enough: it skips unknown file extensions and stops at the first invalid object.
 	if err := s.budget.Check(path, data); err != nil {
 		return err
 	}
 	s.texts = append(s.texts, data)
 	var c collector
-	var fault error
-	switch name := filepath.Base(path); {
+	var parseErr error
+	name := filepath.Base(path)
+	switch {
 	case isKustomization(name):
 		s.kustomizations[filepath.Dir(path)] = path
-		fault = c.eachDocument(path, data, anyNumber, func(value any, at locator) error {
+		parseErr = c.eachDocument(path, data, func(value any, at locator) error {
 			return s.checkInline(path, value, at)
 		})
 	case isManifestName(name):
-		fault = c.eachDocument(path, data, object.MaxObjects, c.add)
+		parseErr = c.addYAML(path, data)
 	}
-	if errors.Is(fault, object.ErrLimit) {
-		return fault
-	} else if fault != nil {
-		s.faults[filepath.Base(path)] = fault
+	if errors.Is(parseErr, object.ErrLimit) {
+		return parseErr
+	}
+	if parseErr != nil {
+		s.parseErrors[name] = parseErr
 	}
 	return nil
 }
 
-// checkInline checks a kustomization's texts, as its patches and transformers are YAML within YAML.
+// checkInline enforces the limits on a kustomization's strings, because inline patches and transformers are YAML.
 func (s *kustomizeSources) checkInline(path string, kustomization any, at locator) error {
 	for _, text := range redact.Texts(kustomization) {
 		if err := s.budget.Check(path, []byte(text)); err != nil {
@@ -117,7 +125,7 @@ func (s *kustomizeSources) checkInline(path string, kustomization any, at locato
 	}
 	fields, _ := kustomization.(map[string]any)
 	for i, patch := range object.Maps(fields, "patches") {
-		s.patches[strings.TrimSpace(object.Text(patch, "patch"))] = at("patches", i)
+		s.patchOrigins[strings.TrimSpace(object.Text(patch, "patch"))] = at("patches", i)
 	}
 	return nil
 }

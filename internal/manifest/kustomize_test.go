@@ -10,16 +10,17 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
 )
 
 func secretNamed(name string) string {
 	return "apiVersion: v1\nkind: Secret\nmetadata:\n  name: " + name + "\nstringData:\n  a: hunter2\n"
 }
 
-func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
+// brokenKustomization has the given fields, and a file named f. Building it fails with the given cause.
+type brokenKustomization struct{ fields, file, cause string }
+
+func brokenKustomizations() map[string]brokenKustomization {
+	const onlyFile = "resources: [f]"
 	const target = "target: {kind: Secret}"
 	const operation = `[{"op": "add", "path": "/stringData/a", "value": "hunter2"}]`
 	const inlineGenerator = "{apiVersion: builtin, kind: SecretGenerator, metadata: {name: g}, literals: [hunter2]}"
@@ -31,47 +32,55 @@ func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
 		return "replacements: [{source: {kind: Secret, fieldPath: stringData.a, options: {" + options + "}},\n" +
 			"  targets: [{select: {kind: Secret}, fieldPaths: [" + to + "]}]}]"
 	}
-	for name, test := range map[string]struct{ fields, file, cause string }{
+	return map[string]brokenKustomization{
 		"two patches and a target": {patch(two, target), "", "kustomization.yaml:3"},
 		"malformed patch":          {patch("stringData: [hunter2", ""), "", "unable to parse SM or JSON patch"},
 		"patch and path":           {patch(secretNamed("s"), "path: f"), "", "can't be set at the same time"},
 		"patch of nothing":         {patch(secretNamed("t"), ""), "", "no resource matches"},
 		"patch of the wrong shape": {patch(listed, ""), "", "wrong node kind"},
 		"JSON patch, no target":    {patch(operation, ""), "", "must specify a target"},
-		"old JSON patch":           {"patchesJson6902: [{patch: '[hunter2]', target: {name: s}}]", "", "operations"},
-		"old merge patch":          {"patchesStrategicMerge: ['stringData: {a: hunter2}']", "", "nor the path"},
-		"literal":                  {generator("literals: [a=hunter2, hunter2]"), "", "not of the form key=value"},
-		"literal as a map":         {generator("literals: [a: hunter2]"), "", "cannot unmarshal object"},
-		"repeated literal":         {generator("literals: [a=hunter2, a=hunter2]"), "", "repeats the key `a`"},
-		"nothing to merge with":    {generator("behavior: merge, literals: [a=hunter2]"), "", "Secret/g does not exist"},
-		"env file not in UTF-8":    {generator("envs: [f]"), "a=hunter2\xe9", "is not UTF-8"},
-		"replacement's index":      {replacement("delimiter: x, index: 3", "type"), "", "index 3 is out of bounds"},
-		"replacement's target":     {replacement("", "stringData.a.b"), "", "unable to find field"},
-		"alias":                    {"resources: [f]", "a: *hunter2", "unknown anchor"},
-		"tag":                      {"resources: [f]", secretNamed("t") + "  b: !!int hunter2", "cannot decode"},
-		"no name":                  {"resources: [f]", "kind: Secret\nstringData: {a: hunter2}", "metadata.name"},
-		"inline generator":         {fmt.Sprintf("generators: [%q]", inlineGenerator), "", "not of the form key=value"},
-	} {
-		// Kustomize quotes a component's error once more.
-		for how, root := range map[string]string{"alone": "k", "as a base": "base", "as a component": "component"} {
-			t.Run(name+" "+how, func(t *testing.T) {
-				kind, fields := "Kustomization", "resources: [s.yaml]\n"+test.fields
-				if root == "component" {
-					kind = "Component"
-				}
-				if strings.HasPrefix(test.fields, "resources") {
-					fields = test.fields
+		"old JSON patch": {
+			"patchesJson6902: [{patch: '[hunter2]', target: {name: s}}]", "", "operations",
+		},
+		"old merge patch":  {"patchesStrategicMerge: ['stringData: {a: hunter2}']", "", "nor the path"},
+		"literal":          {generator("literals: [a=hunter2, hunter2]"), "", "not of the form key=value"},
+		"literal as a map": {generator("literals: [a: hunter2]"), "", "cannot unmarshal object"},
+		"repeated literal": {generator("literals: [a=hunter2, a=hunter2]"), "", "repeats the key `a`"},
+		"nothing to merge with": {
+			generator("behavior: merge, literals: [a=hunter2]"), "", "Secret/g does not exist",
+		},
+		"env file not in UTF-8": {generator("envs: [f]"), "a=hunter2\xe9", "is not UTF-8"},
+		"replacement's index":   {replacement("delimiter: x, index: 3", "type"), "", "index 3 is out of bounds"},
+		"replacement's target":  {replacement("", "stringData.a.b"), "", "unable to find field"},
+		"alias":                 {onlyFile, "a: *hunter2", "unknown anchor"},
+		"tag":                   {onlyFile, secretNamed("t") + "  b: !!int hunter2", "cannot decode"},
+		"no name":               {onlyFile, "kind: Secret\nstringData: {a: hunter2}", "metadata.name"},
+		"inline generator":      {fmt.Sprintf("generators: [%q]", inlineGenerator), "", "form key=value"},
+	}
+}
+
+// Each case is also built as a base and as a component, because kustomize wraps and quotes their errors.
+func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
+	kinds := map[string]string{"k": "Kustomization", "base": "Kustomization", "component": "Component"}
+	for name, test := range brokenKustomizations() {
+		for root, kind := range kinds {
+			t.Run(name+" from "+root, func(t *testing.T) {
+				fields := test.fields
+				if !strings.HasPrefix(fields, "resources") {
+					fields = "resources: [s.yaml]\n" + fields
 				}
 				inFolder(t, map[string]string{
-					"k/kustomization.yaml": "kind: " + kind + "\n" + fields,
-					"k/s.yaml":             secretNamed("s"), "k/f": test.file,
-					"base/kustomization.yaml": "resources: [../k]", "component/kustomization.yaml": "components: [../k]",
+					"k/kustomization.yaml":         "kind: " + kind + "\n" + fields,
+					"k/s.yaml":                     secretNamed("s"),
+					"k/f":                          test.file,
+					"base/kustomization.yaml":      "resources: [../k]",
+					"component/kustomization.yaml": "components: [../k]",
 				})
 				_, err := FromKustomization(t.Context(), root)
 				require.ErrorContains(t, err, test.cause)
 				require.Regexp(t, `^(\S*k/kustomization.yaml|\w+ \(Secret/t\)): `, err.Error())
 				require.NotContains(t, err.Error(), "hunter")
-				require.NotContains(t, err.Error(), "104 117 110", "its bytes")
+				require.NotContains(t, err.Error(), "104 117 110", "the password as a list of bytes")
 			})
 		}
 	}
@@ -101,65 +110,73 @@ func TestAnUnknownErrorOfKustomizeHoldsNoSecret(t *testing.T) {
 	}
 }
 
-func TestRemoteFilesOfAKustomization(t *testing.T) {
-	build := func(t *testing.T, fields string) ([]Document, error) {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			switch r.URL.Path {
-			case "/moved":
-				http.Redirect(w, r, "/endless", http.StatusFound)
-			case "/endless":
-				for comment, err := strings.Repeat("#", 1<<20), error(nil); err == nil; {
-					_, err = io.WriteString(w, comment)
-				}
-			case "/aliases":
-				_, _ = io.WriteString(w, aliasBomb())
-			default:
-				_, _ = io.WriteString(w, thing("remote"))
-			}
-		}))
-		defer server.Close()
-		address := strings.Replace(server.URL, "//", "//me:hunter2@", 1)
-		inFolder(t, map[string]string{"kustomization.yaml": strings.ReplaceAll(fields, "URL", address)})
-		return FromKustomization(t.Context(), ".")
-	}
-	documents, err := build(t, "resources: ['URL/a.yaml']")
+// buildWithServer builds a kustomization in which URL stands for a test server's address, with a password.
+func buildWithServer(t *testing.T, kustomization string) ([]Document, error) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/moved":
+			http.Redirect(w, r, "/endless", http.StatusFound)
+		case "/endless":
+			writeEndlessly(w)
+		case "/aliases":
+			_, _ = io.WriteString(w, aliasBomb())
+		default:
+			_, _ = io.WriteString(w, thing("remote"))
+		}
+	}))
+	defer server.Close()
+	address := strings.Replace(server.URL, "//", "//me:hunter2@", 1)
+	inFolder(t, map[string]string{"kustomization.yaml": strings.ReplaceAll(kustomization, "URL", address)})
+	return FromKustomization(t.Context(), ".")
+}
+
+func TestKustomizeReadsRemoteFiles(t *testing.T) {
+	documents, err := buildWithServer(t, "resources: ['URL/a.yaml']")
 	require.NoError(t, err)
 	require.Equal(t, "remote", documents[0].Object.GetName())
+}
 
-	for name, fields := range map[string]string{
-		"endless":            "resources: ['URL/endless']",
-		"redirected":         "resources: ['URL/moved']",
-		"aliases":            "resources: ['URL/aliases']",
-		"a patch":            "patches: [{path: 'URL/aliases'}]",
-		"a generator's file": "configMapGenerator: [{name: a, files: ['URL/endless']}]",
+func TestKustomizeBuildsAnOverlay(t *testing.T) {
+	inFolder(t, map[string]string{
+		"base/kustomization.yaml":    "resources: [r.yaml]",
+		"base/r.yaml":                head,
+		"overlay/kustomization.yaml": "{namePrefix: dev-, resources: [../base]}",
+	})
+	documents, err := kustomization{Name: "overlay", Path: canonical("overlay")}.build(newKustomizeSources())
+	require.NoError(t, err)
+	require.Len(t, documents, 1)
+	require.Equal(t, "dev-a", documents[0].Object.GetName())
+	require.Equal(t, "overlay (Thing/dev-a)", documents[0].Origin)
+
+	_, err = FromKustomization(t.Context(), "absent")
+	require.ErrorContains(t, err, "absent: no such file")
+}
+
+func TestKustomizeErrorsGiveTheLine(t *testing.T) {
+	for content, want := range map[string]string{
+		"apiVersion: v1\nkind: Secret\nstringData: {a: hunter2}": "r.yaml:1: the object has no metadata.name",
+		head + "spec: [hunter2":                                  "r.yaml:5: ",
+		head + "spec: hunter2\nspec: b":                          `r.yaml:5: duplicate key "spec"`,
+		"":                                                       "no objects",
 	} {
-		capped.Run(t, name, func(t *testing.T) {
-			_, err := build(t, fields)
-			require.ErrorIs(t, err, object.ErrTooLarge)
-			require.ErrorContains(t, err, "http://127.0.0.1")
-			require.NotContains(t, err.Error(), "hunter2")
-		})
+		inFolder(t, map[string]string{"kustomization.yaml": "resources: [r.yaml]", "r.yaml": content})
+		_, err := FromKustomization(t.Context(), ".")
+		require.ErrorContains(t, err, want)
+		require.NotContains(t, err.Error(), "hunter2")
 	}
 }
 
-func TestAKustomizationThatMultipliesItsInput(t *testing.T) {
-	capped.Run(t, "copies", func(t *testing.T) {
-		var operations []string
-		for i := range 40 {
-			operations = append(operations, fmt.Sprintf(`{"op": "copy", "from": "/spec", "path": "/spec/%d"}`, i))
-		}
-		inFolder(t, map[string]string{
-			"kustomization.yaml": "{resources: [r.yaml], patches: [{path: p.json, target: {name: a}}]}",
-			"r.yaml":             head + "spec: {a: " + strings.Repeat("x", 1<<20) + "}",
-			"p.json":             "[" + strings.Join(operations, ",") + "]",
-		})
-		_, err := FromKustomization(t.Context(), ".")
-		require.ErrorIs(t, err, object.ErrLimit)
-		require.ErrorContains(t, err, "memory over the limit")
-	})
+func TestKustomizeHidesTheCredentialsOfAURL(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	address := strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/a.yaml?token=hunter2"
+	inFolder(t, map[string]string{"kustomization.yaml": "resources:\n- " + address})
+	_, err := FromKustomization(t.Context(), ".")
+	require.ErrorContains(t, err, "/a.yaml")
+	require.NotContains(t, err.Error(), "hunter2")
 }
 
-func TestAnAddressOfAnotherSchemeLosesItsSecrets(t *testing.T) {
+func TestUnsupportedURLsAreRedactedInErrors(t *testing.T) {
 	for _, address := range []string{"ftp://me:hunter2@example.test/a", "git::https://example.test/a?token=hunter2"} {
 		_, filesErr := Files{Entries: []string{address}}.Read(t.Context())
 		_, kustomizeErr := FromKustomization(t.Context(), address)

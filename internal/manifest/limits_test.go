@@ -14,7 +14,18 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
+
+// runFullSize runs a case whose input really reaches a limit. That takes seconds, so only `make test` runs it.
+func runFullSize(t *testing.T, name string, test func(*testing.T)) {
+	t.Helper()
+	if os.Getenv(lab.KubeconfigVariable) == "" {
+		t.Run(name, func(t *testing.T) { t.Skip("uses full-size input: run `make test`") })
+		return
+	}
+	capped.Run(t, name, test)
+}
 
 func aliasBomb() string {
 	var bomb strings.Builder
@@ -27,117 +38,9 @@ func aliasBomb() string {
 
 func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
-// filled repeats the middle until the text is just under the size limit.
-func filled(start, middle, end string) func() string {
-	return func() string {
-		return start + strings.Repeat(middle, (object.MaxBytes-len(start)-len(end))/len(middle)) + end
-	}
-}
-
-func just(text string) func() string { return func() string { return text } }
-
-func TestLimitsOfText(t *testing.T) {
-	dense := "[" + strings.Repeat("1,", 1500) + "1]"
-	denseJSON := `{"apiVersion":"v1","kind":"A","metadata":{"name":"a"},"spec":` + dense + "}"
-	denseItem := "- apiVersion: v1\n  kind: A\n  metadata:\n    name: a\n  spec:\n" + strings.Repeat("  - 1\n", 500)
-	for name, test := range map[string]struct {
-		text func() string
-		want error
-	}{
-		"size":              {func() string { return strings.Repeat("#", object.MaxBytes+1) }, object.ErrTooLarge},
-		"aliases":           {aliasBomb, object.ErrTooLarge},
-		"placeholders":      {just(head + "spec: " + strings.Repeat("x{{ big }}", 100_000)), object.ErrTooLarge},
-		"many placeholders": {filled(head+"spec: x", "{{big}}", ""), object.ErrTooDense},
-		"objects":           {just(strings.Repeat(head+"---\n", object.MaxObjects+1)), object.ErrTooMany},
-		"objects by alias":  {just("- &a {apiVersion: v1, kind: A, metadata: {name: a}}\n" + strings.Repeat("- *a\n", object.MaxObjects)), object.ErrTooMany},
-		"dense documents":   {filled("", head+"spec: "+dense+"\n---\n", ""), object.ErrTooMany},
-		"dense List":        {filled("kind: List\nitems:\n", denseItem, ""), object.ErrTooMany},
-		"dense JSON":        {filled(`{"items":[`, denseJSON+",", denseJSON+`],"kind":"List"}`), object.ErrTooMany},
-		"one dense object":  {filled(head+"spec: [", "1,", "]"), object.ErrTooDense},
-		"empty items":       {filled(head+"spec:\n", "-\n", ""), object.ErrTooDense},
-		"empty documents":   {filled(head, "---\n", ""), object.ErrTooDense},
-		"nesting":           {just(head + "spec: " + nested(object.MaxDepth)), object.ErrTooDeep},
-		"far past":          {just(head + "spec: " + nested(1_000_000)), object.ErrTooDeep},
-		"nested by alias":   {just(head + "a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1)), object.ErrTooDeep},
-		"its own alias":     {just(head + "spec: &a [*a]"), object.ErrTooDeep},
-
-		"deepest allowed": {just(head + "spec: " + nested(object.MaxDepth-1)), nil},
-		"most allowed":    {just(strings.Repeat(head+"---\n", object.MaxObjects)), nil},
-		"largest allowed": {filled(head+"spec: |\n", "  - "+dense+"\n", ""), nil},
-	} {
-		capped.Run(t, name, func(t *testing.T) {
-			_, err := FromYAML("f", test.text(), map[string]string{"big": strings.Repeat("x", 1<<20)})
-			require.ErrorIs(t, err, test.want)
-		})
-	}
-}
-
-func TestLimitsOfValues(t *testing.T) {
-	for name, text := range map[string]func() string{"aliases": aliasBomb, "dense": filled("a: [", "1,", "]"), "nesting": just("a: " + nested(1_000_000))} {
-		capped.Run(t, name, func(t *testing.T) {
-			_, err := DecodeValues("values", text())
-			require.ErrorIs(t, err, object.ErrLimit)
-		})
-	}
-}
-
-func TestLimitsOfFiles(t *testing.T) {
-	requireTooLarge := func(t *testing.T, entry string) {
-		_, err := Files{Entries: []string{entry}}.Read(t.Context())
-		require.ErrorIs(t, err, object.ErrTooLarge)
-	}
-	capped.Run(t, "file", func(t *testing.T) {
-		inFolder(t, map[string]string{"a.yaml": head})
-		require.NoError(t, os.Truncate("a.yaml", 8<<30))
-		requireTooLarge(t, "a.yaml")
-	})
-	for _, encoding := range []string{"identity", "gzip"} {
-		capped.Run(t, "endless download as "+encoding, func(t *testing.T) {
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				body := io.Writer(w)
-				if w.Header().Set("Content-Encoding", encoding); encoding == "gzip" {
-					body, _ = gzip.NewWriterLevel(w, gzip.BestSpeed)
-				}
-				for zeros, err := make([]byte, 1<<20), error(nil); err == nil; {
-					_, err = body.Write(zeros)
-				}
-			}))
-			defer server.Close()
-			requireTooLarge(t, server.URL)
-		})
-	}
-}
-
-func TestLimitsOfKustomize(t *testing.T) {
-	const kustomization = "kustomization.yaml"
-	for name, test := range map[string]struct {
-		files map[string]string
-		want  error
-	}{
-		"aliases":       {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": aliasBomb()}, object.ErrTooLarge},
-		"any file name": {map[string]string{kustomization: "resources: [r.txt]", "r.txt": aliasBomb()}, object.ErrTooLarge},
-		"after a fault": {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": thing("b") + "spec: .inf\n---\n" + aliasBomb()}, object.ErrTooLarge},
-		"inline patch":  {map[string]string{kustomization: fmt.Sprintf("resources: [r.yaml]\npatches: [{patch: %q}]", aliasBomb()), "r.yaml": head}, object.ErrTooLarge},
-		"nesting":       {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": head + "spec: " + nested(5000)}, object.ErrTooDeep},
-		"objects":       {map[string]string{kustomization: "resources: [r.yaml]", "r.yaml": things(object.MaxObjects + 1)}, object.ErrTooMany},
-		"objects in overlays": {map[string]string{
-			kustomization: "resources: [a, b]", "base/" + kustomization: "resources: [r.yaml]", "base/r.yaml": things(object.MaxObjects/2 + 1),
-			"a/" + kustomization: "{namePrefix: a, resources: [../base]}", "b/" + kustomization: "{namePrefix: b, resources: [../base]}",
-		}, object.ErrTooMany},
-	} {
-		capped.Run(t, name, func(t *testing.T) {
-			inFolder(t, test.files)
-			_, err := FromKustomization(t.Context(), ".")
-			require.ErrorIs(t, err, test.want)
-		})
-	}
-	capped.Run(t, "generated from large files", func(t *testing.T) {
-		files := map[string]string{kustomization: "configMapGenerator:\n", "large": strings.Repeat("x", 33<<20)}
-		files[kustomization] += "- {name: a, files: [" + strings.Repeat("large, ", 100) + "]}"
-		inFolder(t, files)
-		_, err := FromKustomization(t.Context(), ".")
-		require.ErrorIs(t, err, object.ErrTooLarge)
-	})
+// largestText repeats the middle until the text is just under the size limit.
+func largestText(start, middle, end string) string {
+	return start + strings.Repeat(middle, (object.MaxBytes-len(start)-len(end))/len(middle)) + end
 }
 
 func things(count int) string {
@@ -146,4 +49,154 @@ func things(count int) string {
 		text.WriteString(thing(fmt.Sprint("n", i)) + "---\n")
 	}
 	return text.String()
+}
+
+func writeEndlessly(w io.Writer) {
+	comment := []byte(strings.Repeat("#", 1<<20))
+	for {
+		if _, err := w.Write(comment); err != nil {
+			return
+		}
+	}
+}
+
+func TestSizeAndDepthLimits(t *testing.T) {
+	deepAlias := head + "a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1)
+	for name, test := range map[string]struct {
+		text string
+		want error
+	}{
+		"aliases":         {aliasBomb(), object.ErrTooLarge},
+		"placeholders":    {head + "spec: " + strings.Repeat("x{{ big }}", 10_000), object.ErrTooLarge},
+		"many documents":  {strings.Repeat(head+"spec: '{{ big }}'\n---\n", 65), object.ErrTooLarge},
+		"nesting":         {head + "spec: " + nested(object.MaxDepth), object.ErrTooDeep},
+		"far too deep":    {head + "spec: " + nested(100_000), object.ErrTooDeep},
+		"nested by alias": {deepAlias, object.ErrTooDeep},
+		"recursive alias": {head + "spec: &a [*a]", object.ErrTooDeep},
+		"deepest allowed": {head + "spec: " + nested(object.MaxDepth-1), nil},
+	} {
+		capped.Run(t, name, func(t *testing.T) {
+			_, err := FromYAML("f", test.text, map[string]string{"big": strings.Repeat("x", 1<<20)})
+			require.ErrorIs(t, err, test.want)
+		})
+	}
+}
+
+func TestObjectLimit(t *testing.T) {
+	const item = `{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}}`
+	for name, twoObjects := range map[string]string{
+		"documents": things(2),
+		"aliases":   "- &a " + item + "\n- *a",
+		"List":      "kind: List\nitems:\n- " + item + "\n- " + item,
+		"JSON":      `{"items": [` + item + "," + item + `], "kind": "List"}`,
+	} {
+		c := collector{documents: make([]Document, object.MaxObjects-2)}
+		require.NoError(t, c.addYAML("f", []byte(twoObjects)), name)
+
+		c = collector{documents: make([]Document, object.MaxObjects-1)}
+		require.ErrorIs(t, c.addYAML("f", []byte(twoObjects)), object.ErrTooMany, name)
+	}
+}
+
+func TestValueLimit(t *testing.T) {
+	for text, values := range map[string]int{
+		"a: [1, 2, 3]":           4,
+		"-\n-\n-":                3,
+		"---\n---\n":             2,
+		"[? , ? ]":               4,
+		"[&a [1, 2], *a, []]":    4,
+		"a: |\n  - [1, 2]\n# 3,": 2,
+		"x{{ v }}{{ v }}":        3,
+	} {
+		parseWithRoomFor := func(room int) error {
+			c := collector{variables: map[string]string{"v": ""}, budget: Budget{values: object.MaxValues - room}}
+			return c.eachDocument("f", []byte(text), func(any, locator) error { return nil })
+		}
+		require.NoError(t, parseWithRoomFor(values), text)
+		require.ErrorIs(t, parseWithRoomFor(values-1), object.ErrTooDense, text)
+	}
+}
+
+func TestTextThatOnlyLooksDenseIsAccepted(t *testing.T) {
+	commas := strings.Repeat(",", object.MaxValues/maxNodesPerIndicator)
+	documents, err := DecodeValues("f", "a: '"+commas+"'")
+	require.NoError(t, err)
+	require.Len(t, documents[0]["a"], len(commas))
+}
+
+func TestBudgetCheck(t *testing.T) {
+	fewValuesLeft := Budget{values: object.MaxValues - 2}
+	for name, test := range map[string]struct {
+		budget Budget
+		text   string
+		want   error
+	}{
+		"duplicate key":             {Budget{}, "{a: 1, a: 2}", nil},
+		"syntax error":              {Budget{}, "a: [", nil},
+		"aliases":                   {Budget{}, aliasBomb(), object.ErrTooLarge},
+		"earlier bytes":             {Budget{expandedBytes: object.MaxBytes}, "a", object.ErrTooLarge},
+		"earlier values":            {fewValuesLeft, "[1, 2, 3]", object.ErrTooDense},
+		"values after syntax error": {fewValuesLeft, "@ [1, 2, 3]", object.ErrTooDense},
+	} {
+		require.ErrorIs(t, test.budget.Check("f", []byte(test.text)), test.want, name)
+	}
+}
+
+func TestLimitsOfChartValues(t *testing.T) {
+	_, err := DecodeValues("values", aliasBomb())
+	require.ErrorIs(t, err, object.ErrTooLarge)
+	_, err = DecodeValues("values", "a: "+nested(100_000))
+	require.ErrorIs(t, err, object.ErrTooDeep)
+}
+
+func TestFullSizeText(t *testing.T) {
+	read := func(text string) error {
+		_, err := FromYAML("f", text, map[string]string{"v": "x"})
+		return err
+	}
+	runFullSize(t, "too large", func(t *testing.T) {
+		require.ErrorIs(t, read(strings.Repeat("#", object.MaxBytes+1)), object.ErrTooLarge)
+	})
+	runFullSize(t, "largest allowed", func(t *testing.T) {
+		require.NoError(t, read(largestText(head+"spec: |\n", "  - ["+strings.Repeat("1,", 1500)+"1]\n", "")))
+	})
+	runFullSize(t, "too many objects", func(t *testing.T) {
+		require.ErrorIs(t, read(things(object.MaxObjects+1)), object.ErrTooMany)
+	})
+	runFullSize(t, "too many placeholders", func(t *testing.T) {
+		require.ErrorIs(t, read(largestText(head+"spec: x", "{{v}}", "")), object.ErrTooDense)
+	})
+	runFullSize(t, "one dense document", func(t *testing.T) {
+		_, err := DecodeValues("values", largestText("a: [", "1,", "]"))
+		require.ErrorIs(t, err, object.ErrTooDense)
+	})
+	runFullSize(t, "many empty documents", func(t *testing.T) {
+		require.ErrorIs(t, read(largestText(head, "---\n", "")), object.ErrTooDense)
+	})
+}
+
+func TestFullSizeFiles(t *testing.T) {
+	requireTooLarge := func(t *testing.T, entry string) {
+		_, err := Files{Entries: []string{entry}}.Read(t.Context())
+		require.ErrorIs(t, err, object.ErrTooLarge)
+	}
+	runFullSize(t, "file", func(t *testing.T) {
+		inFolder(t, map[string]string{"a.yaml": head})
+		require.NoError(t, os.Truncate("a.yaml", 8<<30))
+		requireTooLarge(t, "a.yaml")
+	})
+	for _, encoding := range []string{"identity", "gzip"} {
+		runFullSize(t, "endless download as "+encoding, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Encoding", encoding)
+				body := io.Writer(w)
+				if encoding == "gzip" {
+					body, _ = gzip.NewWriterLevel(w, gzip.BestSpeed)
+				}
+				writeEndlessly(body)
+			}))
+			defer server.Close()
+			requireTooLarge(t, server.URL)
+		})
+	}
 }

@@ -18,17 +18,21 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/property"
 )
 
-func TestEverySpellingHasTheSameDigests(t *testing.T) {
+func TestEveryYAMLStyleGivesTheSameDigests(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var objects []any
 		for i, spec := range rapid.SliceOfN(property.Value(3), 1, 3).Draw(t, "specs") {
 			objects = append(objects, map[string]any{
-				"apiVersion": "test/v1", "kind": "Thing", "metadata": map[string]any{"name": fmt.Sprint("n", i)}, "spec": spec, "again": spec,
+				"apiVersion": "test/v1",
+				"kind":       "Thing",
+				"metadata":   map[string]any{"name": fmt.Sprint("n", i)},
+				"spec":       spec,
+				"again":      spec,
 			})
 		}
 		var texts []string
 		for range 10 {
-			texts = append(texts, spell(t, objects))
+			texts = append(texts, randomYAML(t, objects))
 		}
 		definition, err := manifest.FromValue("definition", objects)
 		require.NoError(t, err)
@@ -55,18 +59,21 @@ func views(t *rapid.T, documents []manifest.Document) map[string]string {
 	return views
 }
 
-// speller writes YAML with a choice at every turn. It shares no code with the parser.
-type speller struct {
+// yamlWriter writes a value in a randomly chosen YAML style. It shares no code with the parser.
+type yamlWriter struct {
 	*rapid.T
 	anchors map[string]int
 }
 
-func (s speller) either() bool { return rapid.Bool().Draw(s.T, "either") }
+func (s yamlWriter) coinFlip() bool { return rapid.Bool().Draw(s.T, "coinFlip") }
 
-func (s speller) oneOf(choices ...string) string { return rapid.SampledFrom(choices).Draw(s.T, "one") }
+func (s yamlWriter) oneOf(choices ...string) string {
+	return rapid.SampledFrom(choices).Draw(s.T, "one")
+}
 
-func spell(t *rapid.T, objects []any) string {
-	s, documents := speller{T: t}, rapid.Permutation(objects).Draw(t, "order")
+func randomYAML(t *rapid.T, objects []any) string {
+	s := yamlWriter{T: t}
+	documents := rapid.Permutation(objects).Draw(t, "order")
 	switch s.oneOf("stream", "List", "array") {
 	case "List":
 		documents = []any{map[string]any{"apiVersion": "v1", "kind": "List", "items": documents}}
@@ -83,17 +90,20 @@ func spell(t *rapid.T, objects []any) string {
 		s.anchors = map[string]int{}
 		texts = append(texts, s.block(document, ""))
 	}
-	text := s.oneOf("", "\ufeff") + s.oneOf("", "", "---\n", "# a: comment\n") + strings.Join(texts, s.oneOf("\n---\n", "\n...\n--- # next\n", "\n---\n---\n")) + "\n"
+	start := s.oneOf("", "\ufeff") + s.oneOf("", "", "---\n", "# a: comment\n")
+	separator := s.oneOf("\n---\n", "\n...\n--- # next\n", "\n---\n---\n")
+	text := start + strings.Join(texts, separator) + "\n"
 	return strings.ReplaceAll(text, "\n", s.oneOf("\n", "\r\n"))
 }
 
-func (s speller) keys(fields map[string]any) []string {
+func (s yamlWriter) keys(fields map[string]any) []string {
 	return rapid.Permutation(slices.Sorted(maps.Keys(fields))).Draw(s.T, "keys")
 }
 
-// block writes what follows a key's colon or an item's dash.
-func (s speller) block(value any, indent string) string {
-	deeper, lines := indent+s.oneOf("  ", " ", "    "), ""
+// block returns the text that follows a key's colon or an item's dash.
+func (s yamlWriter) block(value any, indent string) string {
+	deeper := indent + s.oneOf("  ", " ", "    ")
+	lines := ""
 	if s.oneOf("block", "block", "block", "flow") == "block" {
 		switch value := value.(type) {
 		case map[string]any:
@@ -116,20 +126,20 @@ func (s speller) block(value any, indent string) string {
 	return lines
 }
 
-func (s speller) flow(value any) string {
+func (s yamlWriter) flow(value any) string {
 	identity := property.HCL(value)
-	if number, ok := s.anchors[identity]; ok && s.either() {
+	if number, ok := s.anchors[identity]; ok && s.coinFlip() {
 		return fmt.Sprintf("*a%d ", number)
 	}
-	text := s.written(value)
-	if _, ok := s.anchors[identity]; !ok && s.either() {
+	text := s.flowWithoutAnchor(value)
+	if _, ok := s.anchors[identity]; !ok && s.coinFlip() {
 		s.anchors[identity] = len(s.anchors)
 		return fmt.Sprintf("&a%d %s", s.anchors[identity], text)
 	}
 	return text
 }
 
-func (s speller) written(value any) string {
+func (s yamlWriter) flowWithoutAnchor(value any) string {
 	var parts []string
 	switch value := value.(type) {
 	case map[string]any:
@@ -158,13 +168,14 @@ func (s speller) written(value any) string {
 	}
 }
 
-func (s speller) text(text string) string {
+func (s yamlWriter) text(text string) string {
+	safeUnquoted := []string{"apiVersion", "kind", "metadata", "name", "spec", "items", "List", "Thing", "test/v1"}
 	switch {
-	case slices.Contains([]string{"apiVersion", "kind", "metadata", "name", "spec", "items", "List", "Thing", "test/v1"}, text) && s.either():
+	case slices.Contains(safeUnquoted, text) && s.coinFlip():
 		return text
-	case isPrintable(text) && s.either():
+	case isPrintable(text) && s.coinFlip():
 		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	case s.either():
+	case s.coinFlip():
 		return strconv.QuoteToASCII(text)
 	default:
 		return strconv.Quote(text)

@@ -12,15 +12,15 @@ import (
 var placeholder = regexp.MustCompile(`\{\{[\p{Zs}\t]*([A-Za-z_][\w.-]*)[\p{Zs}\t]*\}\}`)
 
 // template fills placeholders after the YAML is parsed, so that no value can change the structure
-// around it. Before parsing, each placeholder is masked as a word that YAML reads as plain text.
-// A nil template leaves text alone.
+// around it. Before parsing, mask replaces each placeholder's braces with a random marker, which YAML
+// reads as plain text. A nil template leaves text alone.
 type template struct {
 	variables map[string]string
 	marker    string
 }
 
 func newTemplate(variables map[string]string) *template {
-	// No YAML escape is \w, so a backslash before a placeholder cannot swallow the marker's start.
+	// The marker starts with w because \w is not a YAML escape: a backslash cannot alter the marker.
 	return &template{variables: variables, marker: "w" + rand.Text() + "_"}
 }
 
@@ -28,16 +28,18 @@ func (t *template) mask(data []byte) []byte {
 	return placeholder.ReplaceAll(data, []byte(t.marker+"${1}"+t.marker))
 }
 
-func (t *template) holdsPlaceholder(text string) bool {
+func (t *template) hasPlaceholder(text string) bool {
 	return t != nil && strings.Contains(text, t.marker)
 }
 
-// pieces returns the parts of the filled text. Split on the marker, every second part is a name.
+// pieces returns the parts of the filled text, and an error for the first placeholder that has no value.
 func (t *template) pieces(text string) (pieces []string, err error) {
 	pieces = strings.Split(text, t.marker)
-	for i := 1; i < len(pieces); i += 2 {
-		name, found := pieces[i], false
-		if pieces[i], found = t.variables[name]; !found && err == nil {
+	for i := 1; i < len(pieces); i += 2 { // Every second piece is a variable's name.
+		name := pieces[i]
+		value, found := t.variables[name]
+		pieces[i] = value
+		if !found && err == nil {
 			err = fmt.Errorf("{{ %s }} has no value in template_variables", name)
 		}
 	}
@@ -45,7 +47,7 @@ func (t *template) pieces(text string) (pieces []string, err error) {
 }
 
 func (t *template) fill(text string) (string, error) {
-	if !t.holdsPlaceholder(text) {
+	if !t.hasPlaceholder(text) {
 		return text, nil
 	}
 	pieces, err := t.pieces(text)
@@ -53,7 +55,7 @@ func (t *template) fill(text string) (string, error) {
 }
 
 func (t *template) filledLength(text string) (length int) {
-	if !t.holdsPlaceholder(text) {
+	if !t.hasPlaceholder(text) {
 		return len(text)
 	}
 	pieces, _ := t.pieces(text)
@@ -63,17 +65,19 @@ func (t *template) filledLength(text string) (length int) {
 	return length
 }
 
-// typed reads an unquoted, filled value as a number or boolean only if that loses nothing:
+// inferType converts an unquoted, filled value to a number or boolean only if no information is lost:
 // 2 and true are converted, while 007, 1.10 and no stay text.
-func typed(text string) any {
+func inferType(text string) any {
 	if text == "true" || text == "false" {
 		return text == "true"
 	}
-	if integer, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(integer, 10) == text {
+	integer, err := strconv.ParseInt(text, 10, 64)
+	if err == nil && strconv.FormatInt(integer, 10) == text {
 		return integer
 	}
 	number, err := strconv.ParseFloat(text, 64)
-	if _, fraction := math.Modf(number); err == nil && math.Abs(fraction) > 0 && strconv.FormatFloat(number, 'f', -1, 64) == text {
+	_, fraction := math.Modf(number)
+	if err == nil && math.Abs(fraction) > 0 && strconv.FormatFloat(number, 'f', -1, 64) == text {
 		return number
 	}
 	return text

@@ -2,18 +2,14 @@ package manifest
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
-	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// FromYAML reads every document in a text. With variables, even none, it fills {{ placeholders }}.
+// FromYAML returns the objects in a YAML or JSON text, which must hold at least one.
+// Unless variables is nil, it fills {{ placeholders }}. The name is used in errors.
 func FromYAML(name, text string, variables map[string]string) ([]Document, error) {
 	c := collector{variables: variables}
 	if err := c.addYAML(name, []byte(text)); err != nil {
@@ -25,119 +21,86 @@ func FromYAML(name, text string, variables map[string]string) ([]Document, error
 	return c.documents, nil
 }
 
-// Decode is FromYAML without variables, for a text that may hold no objects.
+// Decode is like FromYAML, but it fills no placeholders and accepts a text with no objects.
 func Decode(name, text string) ([]Document, error) {
 	var c collector
 	err := c.addYAML(name, []byte(text))
 	return c.documents, err
 }
 
-func (c *collector) addYAML(name string, data []byte) error {
-	return c.eachDocument(name, data, object.MaxObjects-len(c.documents), c.add)
+// DecodeValues reads YAML that is not a Kubernetes object, such as chart values or a patch.
+// It returns one map for each document that is not empty.
+func DecodeValues(name, text string) ([]map[string]any, error) {
+	var c collector
+	var documents []map[string]any
+	err := c.eachDocument(name, []byte(text), func(value any, at locator) error {
+		switch value := value.(type) {
+		case nil:
+		case map[string]any:
+			documents = append(documents, value)
+		default:
+			return fmt.Errorf("%s: this is %s, but must be a YAML map. To read a file, use file()",
+				at(), typeName(value))
+		}
+		return nil
+	})
+	return documents, err
 }
 
-// eachDocument hands the value of each YAML document to visit. The text has room for so many objects.
-func (c *collector) eachDocument(name string, data []byte, room int, visit func(value any, at locator) error) error {
-	if c.variables != nil { // A placeholder takes as much memory as a value.
-		c.budget.values += bytes.Count(data, []byte("{{"))
-	}
-	data, _, err := c.budget.admit(name, data, room)
+func (c *collector) addYAML(name string, data []byte) error {
+	return c.eachDocument(name, data, c.add)
+}
+
+// eachDocument calls visit with the value of each YAML document in a text.
+func (c *collector) eachDocument(name string, data []byte, visit func(value any, at locator) error) error {
+	data, err := decodeText(name, data)
 	if err != nil {
 		return err
 	}
 	data = jsonAsYAML(data)
-	converter := converter{name: name, expanded: &c.budget.expanded}
+	converter := newConverter(name, &c.budget)
 	if c.variables != nil {
+		// A placeholder takes as much memory as a value.
+		if err := c.budget.addValues(name, bytes.Count(data, []byte("{{"))); err != nil {
+			return err
+		}
 		converter.template = newTemplate(c.variables)
 		data = converter.template.mask(data)
 	}
-	return eachRoot(name, data, func(root *yaml.Node) error {
+	return c.budget.parse(name, data, func(root *yaml.Node) error {
 		value, err := converter.convert(root)
 		if err != nil {
 			return err
 		}
-		return visit(value, func(path ...any) string { return converter.origin(descend(root, path)) })
+		return visit(value, func(path ...any) string { return converter.origin(nodeAt(root, path)) })
 	})
 }
 
-func eachRoot(name string, data []byte, visit func(*yaml.Node) error) error {
-	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(checkDepth))))
-	if err != nil {
-		return err
-	}
-	for {
-		var document yaml.Node
-		if err := loader.Load(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return syntaxError(name, data, err)
-		}
-		for _, root := range document.Content {
-			if err := visit(root); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-func checkDepth(depth int, _ *yaml.DepthContext) error {
-	if depth > object.MaxDepth {
-		return object.ErrTooDeep
-	}
-	return nil
-}
-
-func syntaxError(name string, data []byte, err error) error {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	line, message := load.Mark.Line, load.Message
-	switch {
-	case message == object.ErrTooDeep.Error():
-		return fmt.Errorf("%s:%d: %w", name, line, object.ErrTooDeep)
-	case load.Stage == yaml.ReaderStage: // The reader counts bytes, not lines.
-		line = 1 + bytes.Count(data[:min(load.Mark.Index, len(data))], []byte("\n"))
-		message += ": save the file as UTF-8 text"
-	case strings.HasPrefix(message, "unknown anchor"): // Its name may be a password that starts with *.
-		message = "an alias names no anchor: quote text that starts with *"
-	case load.ContextMsg != "" && load.ContextMark.Line != line:
-		message += fmt.Sprintf(" (%s that starts on line %d)", load.ContextMsg, load.ContextMark.Line)
-	}
-	return fmt.Errorf("%s:%d: %s%s", name, line, message, invisibleCause(data, line))
-}
-
-// invisibleCause names what an editor does not show on a faulty line or the one before it.
-func invisibleCause(data []byte, faulty int) string {
-	number := 0
-	for line := range bytes.Lines(data) {
-		switch number++; {
-		case number == faulty && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
-			return ": indent with spaces, not tabs"
-		case number == faulty && bytes.HasPrefix(line, []byte("```")):
-			return ": remove the Markdown fence"
-		case (number == faulty || number == faulty-1) && bytes.ContainsRune(line, '\u00a0'):
-			return fmt.Sprintf(": line %d has a no-break space", number)
-		}
-	}
-	return ""
-}
-
-// descend follows keys and indexes as far as they are written out.
-func descend(node *yaml.Node, path []any) *yaml.Node {
+// nodeAt follows a path of keys and indexes. If the path leads through an alias or a merge key,
+// it returns the last node that it reached.
+func nodeAt(node *yaml.Node, path []any) *yaml.Node {
 	for _, step := range path {
-		var next *yaml.Node
-		for i, child := range node.Content {
-			if node.Kind == yaml.SequenceNode && step == i {
-				next = child
-			} else if node.Kind == yaml.MappingNode && i%2 == 0 && step == child.Value {
-				next = node.Content[i+1]
-			}
-		}
-		if next == nil {
+		child := childAt(node, step)
+		if child == nil {
 			break
 		}
-		node = next
+		node = child
 	}
 	return node
+}
+
+func childAt(node *yaml.Node, step any) *yaml.Node {
+	switch node.Kind {
+	case yaml.SequenceNode:
+		if index, ok := step.(int); ok && index < len(node.Content) {
+			return node.Content[index]
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			if step == pair[0].Value {
+				return pair[1]
+			}
+		}
+	}
+	return nil
 }

@@ -21,7 +21,7 @@ func specOf(t *testing.T, text string, variables map[string]string) string {
 	return string(spec)
 }
 
-func TestValues(t *testing.T) {
+func TestScalarsAndMergeKeys(t *testing.T) {
 	for text, want := range map[string]string{
 		`{on: 1, y: 2, 007: 3, null: 4, 1.10: 5}`:           `{"007":3,"1.10":5,"null":4,"on":1,"y":2}`,
 		`[no, "no", 'yes', On, !!str off]`:                  `[false,"no","yes",true,"off"]`,
@@ -29,26 +29,30 @@ func TestValues(t *testing.T) {
 		`[2024-01-02, 2024-01-02T03:04:05Z, 12:30, =, ~]`:   `["2024-01-02","2024-01-02T03:04:05Z","12:30","=",null]`,
 		`[9007199254740993, !!binary aGk=]`:                 `[9007199254740993,"hi"]`,
 		`[&a {x: 1, z: 1}, {x: 2, <<: [*a, {z: 3, w: 3}]}]`: `[{"x":1,"z":1},{"w":3,"x":2,"z":1}]`,
-		`{"<<": text}`:             `{"\u003c\u003c":"text"}`,
-		"|\n  ---\n  {{ kept }}\n": `"---\n{{ kept }}\n"`,
+		`[&a {on: push}, {!!merge <<: *a}]`:                 `[{"on":"push"},{"on":"push"}]`,
+		`{"<<": text}`:                                      `{"\u003c\u003c":"text"}`,
+		"|\n  ---\n  {{ kept }}\n":                          `"---\n{{ kept }}\n"`,
 	} {
 		require.Equal(t, want, specOf(t, head+"spec: "+text, nil), text)
 	}
 }
 
-func TestEverySpellingOfAFileReadsAlike(t *testing.T) {
+func TestEncodingsAndLayoutsGiveTheSameObject(t *testing.T) {
 	clean := head + "spec:\n  text: |\n    é {{ v }}\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"CRLF":        strings.ReplaceAll(clean, "\n", "\r\n"),
-		"BOM":         "\ufeff" + clean,
-		"joined":      "\ufeff# nothing\n\ufeff---\n" + clean,
-		"no-break":    strings.Replace(clean, "{{ v", "{{\u00a0v", 1),
-		"UTF-16":      utf16,
-		"separators":  "--- \n# nothing\n---\t\n" + clean + "...\n---\n",
-		"List":        `{apiVersion: v1, kind: List, items: [{apiVersion: test/v1, kind: Thing, metadata: {name: a}, spec: {text: "é {{v}}\n"}}]}`,
-		"JSON, tabs":  "[{\n\t\"apiVersion\": \"test\\/v1\",\n\t\"kind\": \"Thing\", \"metadata\": {\"name\": \"a\"},\n\t\"spec\": {\"text\": \"\\u00e9 {{ v }}\\n\"}}]",
+		"CRLF":       strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM":        "\ufeff" + clean,
+		"joined":     "\ufeff# nothing\n\ufeff---\n" + clean,
+		"no-break":   strings.Replace(clean, "{{ v", "{{\u00a0v", 1),
+		"UTF-16":     utf16,
+		"separators": "--- \n# nothing\n---\t\n" + clean + "...\n---\n",
+		"List": `{apiVersion: v1, kind: List, items: [
+			{apiVersion: test/v1, kind: Thing, metadata: {name: a}, spec: {text: "é {{v}}\n"}}]}`,
+		"JSON, tabs": "[{\n\t\"apiVersion\": \"test\\/v1\",\n" +
+			"\t\"kind\": \"Thing\", \"metadata\": {\"name\": \"a\"},\n" +
+			"\t\"spec\": {\"text\": \"\\u00e9 {{ v }}\\n\"}}]",
 		"in comments": "# {{ unfilled }}\n" + clean,
 	} {
 		require.JSONEq(t, `{"text": "é 1\n"}`, specOf(t, text, map[string]string{"v": "1"}), name)
@@ -56,7 +60,8 @@ func TestEverySpellingOfAFileReadsAlike(t *testing.T) {
 }
 
 func TestJSONEscapes(t *testing.T) {
-	text := `{"apiVersion": "v1", "kind": "Thing", "metadata": {"name": "a"}, "spec": ["\ud83d\ude00", "\\ud83d\\ude00"]}`
+	text := `{"apiVersion": "v1", "kind": "Thing", "metadata": {"name": "a"},
+		"spec": ["\ud83d\ude00", "\\ud83d\\ude00"]}`
 	require.Equal(t, `["😀","\\ud83d\\ude00"]`, specOf(t, text, nil))
 }
 
@@ -80,33 +85,59 @@ func TestTemplates(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheLineAndQuoteNoValue(t *testing.T) {
-	for text, want := range map[string]string{
-		head + "spec:\n  a: 1\n b: 2":                             "f:6: did not find expected key",
-		head + "spec:\n\ta: 1":                                    "f:5: found character that cannot start any token: indent with spaces, not tabs",
-		head + "spec:\u00a0a\nb: c":                               "line 4 has a no-break space",
-		head + "spec: *hunter2":                                   "f:4: an alias names no anchor",
-		head + "spec: !hunter2":                                   "f:4: a value has a YAML tag",
-		head + "spec: !!int hunter2":                              "f:4: the value is not a !!int",
-		head + "spec: .inf":                                       "f:4: JSON has no such number",
-		head + "spec: hunter2\xe9":                                "f:4: ",
-		head + "spec: {<<: hunter2}":                              "f:4: << needs a map",
-		head + "spec: {{ v }}":                                    "f:4: a key is a map or a list",
-		head + head:                                               `f:4: duplicate key "apiVersion": is a --- missing`,
-		head + "---\nhunter2":                                     "f:5: this is text, not a Kubernetes object",
-		"apiVersion: v1\nkind: A\nmetadata: {generateName: a}":    "f:1: the object needs metadata.name",
-		"apiVersion: v1\nkind: A\nmetadata:\n  name: 1":           "f:4: metadata.name is a number, but must be text",
-		"apiVersion: v1\nkind: A\nmetadata:\n  name: ../a":        "f:4: metadata.name may not contain '/'",
-		"apiVersion: a/b/c\nkind: A\nmetadata: {name: a}":         "f:1: apiVersion must be",
-		"apiVersion: v1\nkind: A\nmetadata: {name: a, labels: a}": "f:3: metadata.labels is text, but must be a map",
-		"kind: List\nitems:\n- kind: A":                           "f:3: the object has no apiVersion",
-		"# nothing":                                               "f: there are no objects in it",
+func TestAPlaceholderNeedsAValue(t *testing.T) {
+	_, err := FromYAML("f", head+"spec: {{ typo }}", map[string]string{})
+	require.EqualError(t, err, "f:4: {{ typo }} has no value in template_variables")
+}
 
-		"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  key: hunter2":        "f:5: data.key is not base64",
-		"apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  pin: 20202020": "f:5: stringData.pin is a number, but must be text",
-	} {
-		_, err := FromYAML("f", text, nil)
+// requireErrors checks that each text fails with the given message and that no value is quoted.
+func requireErrors(t *testing.T, prefix string, messages map[string]string) {
+	t.Helper()
+	for text, want := range messages {
+		_, err := FromYAML("f", prefix+text, nil)
 		require.ErrorContains(t, err, want)
 		require.NotRegexp(t, "hunter2|2020", err.Error())
 	}
+}
+
+func TestInvalidYAML(t *testing.T) {
+	requireErrors(t, head, map[string]string{
+		"spec:\n  a: 1\n b: 2": "f:6: did not find expected key",
+		"spec:\n\ta: 1":        "f:5: found character that cannot start any token: indent with spaces, not tabs",
+		"spec: [hunter2":       "f:5: did not find expected ',' or ']'",
+		"```":                  "remove the Markdown fence",
+		"spec:\u00a0a\nb: c":   "line 4 has a no-break space",
+		"spec: *hunter2":       "f:4: an alias refers to an undefined anchor",
+		"spec: !hunter2":       "f:4: a value has a YAML tag",
+		"spec: !!int hunter2":  "f:4: the value is not a !!int",
+		"spec: .inf":           "f:4: JSON cannot represent infinity or NaN",
+		"spec: hunter2\xe9":    "f:4: ",
+		"spec: {<<: hunter2}":  "f:4: << needs a map",
+		"spec: {{ v }}":        "f:4: a key is a map or a list",
+		"data: {}\ndata: {}":   `f:5: duplicate key "data"`,
+		head:                   `f:4: duplicate key "apiVersion": is a --- missing`,
+		"---\nhunter2":         "f:5: this is text, not a Kubernetes object",
+	})
+}
+
+func TestInvalidObjects(t *testing.T) {
+	requireErrors(t, "", map[string]string{
+		"apiVersion: a/b/c\nkind: A\nmetadata: {name: a}": "f:1: apiVersion must be",
+		"apiVersion: v1\nkind: A B\nmetadata: {name: a}":  "f:2: kind must be one word",
+		"{apiVersion: v1, metadata: {name: b}}":           "f:1: the object has no kind",
+		"kind: List\nitems:\n- kind: A":                   "f:3: the object has no apiVersion",
+		"# nothing":                                       "f: there are no objects in it",
+		"":                                                "f: there are no objects in it",
+	})
+	requireErrors(t, "apiVersion: v1\nkind: A\n", map[string]string{
+		"":                               "f:1: the object has no metadata.name",
+		"metadata: {generateName: a}":    "f:1: the object needs metadata.name",
+		"metadata:\n  name: 1":           "f:4: metadata.name is a number, but must be text",
+		"metadata:\n  name: ../a":        "f:4: metadata.name may not contain '/'",
+		"metadata: {name: a, labels: a}": "f:3: metadata.labels is text, but must be a map",
+	})
+	requireErrors(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n", map[string]string{
+		"data:\n  key: hunter2":        "f:5: data.key is not base64",
+		"stringData:\n  pin: 20202020": "f:5: stringData.pin is a number, but must be text",
+	})
 }

@@ -20,21 +20,22 @@ import (
 const credentialWords = `password|passwd|token|credentials?`
 
 var (
-	// publicKey matches the keys whose values are names, which the data may well repeat.
-	publicKey = regexp.MustCompile(`^(kubernetes\.io/service-account\.|` +
+	// wellKnownKey matches keys whose values are names, which are public even if the Secret's data has them too.
+	wellKnownKey = regexp.MustCompile(`^(kubernetes\.io/service-account\.|` +
 		`(app\.kubernetes\.io|meta\.helm\.sh|helm\.sh|cert-manager\.io|kubewright\.io)/)`)
-	// copyName matches a key's last part if it announces a credential, an earlier state or a digest.
-	copyName = regexp.MustCompile(`(?i)^(previous|old|original)([-_.]|$)|last-applied|` + `(` + credentialWords + `)$|` +
+	// suspiciousKey matches a key name that suggests a credential, a previous value or a digest.
+	suspiciousKey = regexp.MustCompile(`(?i)^(previous|old|original)([-_.]|$)|last-applied|` +
+		`(` + credentialWords + `)$|` +
 		`(^|[-_.])(previous|old|original|copy|hash|checksum|digest)$`)
-	// encoded matches what may be compressed data or a digest, from which a password can be guessed.
+	// encoded matches text that may be compressed data or a digest, from which a password could be guessed.
 	encoded   = regexp.MustCompile(`[\w+/-]{20,}`)
 	hexDigest = regexp.MustCompile(`(?i)[0-9a-f]{32}`)
 	// urlWithPassword matches a connection string.
 	urlWithPassword = regexp.MustCompile(`://[^\s/]*:\S+@`)
 )
 
-// Copies returns the keys of a Secret's "labels" or "annotations" that may repeat its data. An
-// earlier value is not there to compare with, so they are also told by their names and their shape.
+// Copies returns the keys of a Secret's "labels" or "annotations" that may hold a copy of its data.
+// A copy of a previous value cannot be found by comparison, so it also judges by key names and value formats.
 func Copies(secret *unstructured.Unstructured, field string) []string {
 	finder := newCopyFinder(secret)
 	var keys []string
@@ -50,7 +51,7 @@ type copyFinder struct {
 	name, namespace string
 	data            map[string]string
 	values          Redactor
-	// dataField matches a field of the data in JSON, YAML, a patch or a list of settings.
+	// dataField matches a key of the Secret's data where it is set in JSON, YAML, a patch or key=value lines.
 	dataField *regexp.Regexp
 }
 
@@ -61,7 +62,7 @@ func newCopyFinder(secret *unstructured.Unstructured) *copyFinder {
 		fields = append(fields, regexp.QuoteMeta(key))
 		for _, form := range []string{value, strings.TrimSpace(value)} {
 			f.values.AddValue(form)
-			if len(form) >= shortest {
+			if len(form) >= minLength {
 				f.values.AddValue(url.QueryEscape(form))
 				f.values.AddValue(hex.EncodeToString([]byte(form)))
 				f.values.AddValue(base64.RawURLEncoding.EncodeToString([]byte(form)))
@@ -73,16 +74,16 @@ func newCopyFinder(secret *unstructured.Unstructured) *copyFinder {
 }
 
 func (f *copyFinder) isCopy(key, value string) bool {
-	if publicKey.MatchString(key) || slices.Contains([]string{"", "true", "false", f.name, f.namespace}, value) {
+	if wellKnownKey.MatchString(key) || slices.Contains([]string{"", "true", "false", f.name, f.namespace}, value) {
 		return false
 	}
 	_, isDataKey := f.data[path.Base(key)]
-	return isDataKey || copyName.MatchString(path.Base(key)) || f.holdsValue(value) ||
+	return isDataKey || suspiciousKey.MatchString(path.Base(key)) || f.containsSecretValue(value) ||
 		f.dataField.MatchString(value) || urlWithPassword.MatchString(value) || isEncoded(value)
 }
 
-func (f *copyFinder) holdsValue(text string) bool {
-	for _, value := range f.data { // A Redactor passes over short ones.
+func (f *copyFinder) containsSecretValue(text string) bool {
+	for _, value := range f.data { // A Redactor ignores short values.
 		if text == value || text == base64.StdEncoding.EncodeToString([]byte(value)) {
 			return true
 		}
@@ -97,5 +98,5 @@ func isEncoded(text string) bool {
 	}
 	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	isBinary := func(r rune) bool { return r >= utf8.RuneSelf || (!unicode.IsPrint(r) && !unicode.IsSpace(r)) }
-	return err == nil && len(decoded) >= shortest && !strings.ContainsFunc(string(decoded), isBinary)
+	return err == nil && len(decoded) >= minLength && !strings.ContainsFunc(string(decoded), isBinary)
 }

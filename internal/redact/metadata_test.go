@@ -51,7 +51,7 @@ func TestCopiesAreFoundByTheirKey(t *testing.T) {
 	}
 }
 
-func TestOrdinaryMetadataIsNoCopy(t *testing.T) {
+func TestOrdinaryMetadataIsNotACopy(t *testing.T) {
 	for key, value := range map[string]string{
 		"team":                               "payments",
 		"environment":                        "production",

@@ -1,6 +1,6 @@
-// Package redact takes users' values out of text that a server, webhook or controller wrote.
-// A provider cannot see which values are sensitive, so all are hidden except the names by which
-// objects refer to each other.
+// Package redact removes users' values from text that a server, webhook or controller wrote.
+// A provider cannot see which values are marked sensitive, so it hides all of them except the names
+// by which objects refer to each other.
 package redact
 
 import (
@@ -19,27 +19,27 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Hidden stands in for a value.
+// Hidden replaces each redacted value.
 const Hidden = "(hidden)"
 
 const (
-	// Shorter values would match all over ordinary prose.
-	shortest = 4
-	// A value this long is no accident wherever it appears; a shorter one must be a whole word.
-	distinctive = 8
+	// minLength is the length of the shortest value that is hidden. Shorter values would match ordinary words.
+	minLength = 4
+	// distinctiveLength is the length from which a value is hidden even inside a word.
+	distinctiveLength = 8
 )
 
-// Redactor knows a set of values. The zero value knows none.
+// Redactor hides a set of values in text. The zero value is ready to use.
 type Redactor struct {
 	values map[string]bool
 }
 
-// Add learns the values of an object, except for the names in it.
-func (r *Redactor) Add(u *unstructured.Unstructured) { r.add(u, isName) }
+// Add registers an object's values, except for names such as those of images and other objects.
+func (r *Redactor) Add(u *unstructured.Unstructured) { r.add(u, isNameKey) }
 
-// AddConfidential learns every value of an object but its own identity.
+// AddConfidential registers all of an object's values except its own name, namespace and type.
 func (r *Redactor) AddConfidential(u *unstructured.Unstructured) {
-	r.add(u, namesRelease)
+	r.add(u, isReleaseNameKey)
 	if object.IDOf(u).GroupKind() == object.Secret {
 		for _, value := range object.SecretData(u) {
 			r.AddValue(value)
@@ -53,29 +53,33 @@ func Texts(value any) (texts []string) {
 	return texts
 }
 
-func namesRelease(key string) bool { return strings.HasPrefix(key, "meta.helm.sh/release-name") }
+func isReleaseNameKey(key string) bool { return strings.HasPrefix(key, "meta.helm.sh/release-name") }
 
-func isName(key string) bool {
-	return strings.HasSuffix(key, "Name") || namesRelease(key) ||
+func isNameKey(key string) bool {
+	return strings.HasSuffix(key, "Name") || isReleaseNameKey(key) ||
 		slices.Contains([]string{"name", "namespace", "kind", "apiVersion", "apiGroup", "image"}, key)
 }
 
-func (r *Redactor) add(u *unstructured.Unstructured, public func(key string) bool) {
+func (r *Redactor) add(u *unstructured.Unstructured, isPublic func(key string) bool) {
 	content := maps.Clone(u.Object)
 	delete(content, "status")
-	content["metadata"] = []any{object.Field(content, "metadata", "labels"), object.Field(content, "metadata", "annotations")}
+	content["metadata"] = []any{
+		object.Field(content, "metadata", "labels"),
+		object.Field(content, "metadata", "annotations"),
+	}
 
 	names := map[string]bool{u.GetName(): true, u.GetNamespace(): true, u.GetKind(): true, u.GetAPIVersion(): true}
 	var values []string
 	walk("", content, func(key, text string) {
-		if public(key) {
+		if isPublic(key) {
 			names[text] = true
 		} else {
 			values = append(values, text)
 		}
 	})
 	for _, value := range values {
-		if !names[value] && !strings.Contains(u.GetName(), value) { // Its pods' names start with its own.
+		// Hiding part of the object's name would also garble the names of its pods.
+		if !names[value] && !strings.Contains(u.GetName(), value) {
 			r.AddValue(value)
 		}
 	}
@@ -100,16 +104,22 @@ func walk(key string, value any, visit func(key, text string)) {
 	}
 }
 
-// AddValue learns a value in each form in which a message might repeat it.
+// AddValue registers a value, along with its base64 form, its escaped forms and each of its longer lines.
 func (r *Redactor) AddValue(value string) {
-	if len(value) < shortest || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
+	if len(value) < minLength || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
 		return
 	}
 	asJSON, _ := json.Marshal(value)
 	quoted := strconv.Quote(value)
-	forms := []string{value, base64.StdEncoding.EncodeToString([]byte(value)), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1]}
+	forms := []string{
+		value,
+		base64.StdEncoding.EncodeToString([]byte(value)),
+		string(asJSON[1 : len(asJSON)-1]),
+		quoted[1 : len(quoted)-1],
+	}
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= distinctive || line == strings.TrimSpace(value) {
+		line = strings.TrimSpace(line)
+		if len(line) >= distinctiveLength || line == strings.TrimSpace(value) {
 			forms = append(forms, line)
 		}
 	}
@@ -117,13 +127,13 @@ func (r *Redactor) AddValue(value string) {
 		r.values = map[string]bool{}
 	}
 	for _, form := range forms {
-		if len(form) >= shortest {
+		if len(form) >= minLength {
 			r.values[form] = true
 		}
 	}
 }
 
-// Text hides the known values in a text.
+// Text replaces every registered value in a text with Hidden.
 func (r *Redactor) Text(text string) string {
 	var found []string
 	for value := range r.values {
@@ -131,23 +141,31 @@ func (r *Redactor) Text(text string) string {
 			found = append(found, value)
 		}
 	}
+	// Longer values go first, so that hiding a short value does not break up a long value that contains it.
 	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	const mark = "\x00" // Not Hidden yet, which a later value could match.
+	const placeholder = "\x00" // A later value could match part of Hidden itself.
 	for _, value := range found {
-		var redacted strings.Builder
-		parts := strings.Split(text, value)
-		for i, part := range parts[:len(parts)-1] {
-			before, _ := utf8.DecodeLastRuneInString(part)
-			after, _ := utf8.DecodeRuneInString(parts[i+1])
-			if redacted.WriteString(part); len(value) < distinctive && (isWordPart(before) || isWordPart(after)) {
-				redacted.WriteString(value)
-			} else {
-				redacted.WriteString(mark)
-			}
-		}
-		text = redacted.String() + parts[len(parts)-1]
+		text = replaceValue(text, value, placeholder)
 	}
-	return strings.ReplaceAll(text, mark, Hidden)
+	return strings.ReplaceAll(text, placeholder, Hidden)
+}
+
+// replaceValue replaces each occurrence of a value. A short value is replaced only where it is a whole word.
+func replaceValue(text, value, replacement string) string {
+	parts := strings.Split(text, value)
+	var result strings.Builder
+	result.WriteString(parts[0])
+	for i := 1; i < len(parts); i++ {
+		before, _ := utf8.DecodeLastRuneInString(parts[i-1])
+		after, _ := utf8.DecodeRuneInString(parts[i])
+		if len(value) < distinctiveLength && (isWordPart(before) || isWordPart(after)) {
+			result.WriteString(value)
+		} else {
+			result.WriteString(replacement)
+		}
+		result.WriteString(parts[i])
+	}
+	return result.String()
 }
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,6 +32,23 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestAddConfidentialHidesNamesAndDecodedData(t *testing.T) {
+	var r Redactor
+	r.AddConfidential(&unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1",
+		"kind":       "Secret",
+		"metadata":   map[string]any{"name": "shop"},
+		"data":       map[string]any{"password": "aHVudGVyMg=="},
+		"stringData": map[string]any{"userName": "robot"},
+	}})
+	require.Equal(t, "Secret shop: (hidden) (hidden)", r.Text("Secret shop: robot hunter2"))
+}
+
+func TestTexts(t *testing.T) {
+	value := []any{"a", int64(1), 0.5, true, nil, map[string]any{"key": "b"}}
+	require.Equal(t, []string{"a", "1", "0.5", "b"}, Texts(value))
+}
+
 func TestRejection(t *testing.T) {
 	path := field.NewPath("spec", "a")
 	err := apierrors.NewInvalid(schema.GroupKind{Kind: "Thing"}, "t", field.ErrorList{
@@ -41,9 +59,16 @@ func TestRejection(t *testing.T) {
 		field.Duplicate(path, "x"),
 		field.Forbidden(path, "spec is immutable\n- old\n+ new"),
 	})
-	require.Equal(t, `spec.a: Invalid value (hidden): too short; spec.a: Invalid value (hidden): field is immutable; spec.a: Invalid value (hidden): too small; `+
-		`spec.a: Unsupported value (hidden): supported values: "A"; spec.a: Duplicate value (hidden); spec.a: Forbidden: spec is immutable`, Rejection(err))
+	require.Equal(t, []string{
+		"spec.a: Invalid value (hidden): too short",
+		"spec.a: Invalid value (hidden): field is immutable",
+		"spec.a: Invalid value (hidden): too small",
+		`spec.a: Unsupported value (hidden): supported values: "A"`,
+		"spec.a: Duplicate value (hidden)",
+		"spec.a: Forbidden: spec is immutable",
+	}, strings.Split(Rejection(err), "; "))
 
-	require.Equal(t, ".spec.a: expected string", Rejection(apierrors.NewBadRequest(
-		"failed to create typed patch object (a/b; /v1, Kind=Pod): .spec.a: expected string, got &value.valueUnstructured{Value:12}")))
+	err = apierrors.NewBadRequest("failed to create typed patch object (a/b; /v1, Kind=Pod): " +
+		".spec.a: expected string, got &value.valueUnstructured{Value:12}")
+	require.Equal(t, ".spec.a: expected string", Rejection(err))
 }

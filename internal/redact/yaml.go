@@ -5,12 +5,12 @@ import (
 	"regexp"
 )
 
-// yamlQuote matches where the YAML parsers of Helm and kustomize quote the text that they took for syntax.
+// yamlQuote matches the errors in which Helm's and kustomize's YAML parsers quote part of the input.
 var yamlQuote = regexp.MustCompile("(?s)(unknown anchor|invalid map key|unsupported map key|" +
 	"cannot decode !!\\w+|cannot unmarshal !!\\w+)[ :].*|yaml: anchor '.*")
 
-// YAMLError cuts a library's message where its YAML parser starts to quote a value. The parser
-// may quote any piece of one, so a Redactor would not know it.
+// YAMLError cuts a library's error message where its YAML parser starts to quote the input.
+// The parser may quote just part of a value, which a Redactor would not recognize.
 func YAMLError(message string) string {
 	return yamlQuote.ReplaceAllStringFunc(message, func(quote string) string {
 		cause := cmp.Or(yamlQuote.FindStringSubmatch(quote)[1], "yaml: an anchor contains itself")

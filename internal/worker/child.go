@@ -72,7 +72,7 @@ func (c *child) exitError(err error) error {
 	return fmt.Errorf("the provider's child process ended early (%w). If it was killed, check for free memory", err)
 }
 
-// oomDetector scans a child's stderr for an out-of-memory message from watchMemory or the Go runtime.
+// oomDetector scans a child's stderr for an out-of-memory message from its own memory check or the Go runtime.
 type oomDetector struct{ found bool }
 
 var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)

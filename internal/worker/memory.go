@@ -10,29 +10,32 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// MaxMemory is the most memory that one call may use.
+// MaxMemory is the most memory that one call may use, unless its job sets another limit.
 const MaxMemory = 1 << 30
 
-// maxMappedMemory also counts pages that the Go runtime has returned to the system but keeps mapped.
-// A reused child has many of them, so this limit is higher.
-const maxMappedMemory = 2 * MaxMemory
-
-// ErrMemory is returned by a call that used more than MaxMemory.
+// ErrMemory is returned by a call that used too much memory.
 var ErrMemory = fmt.Errorf("it needs memory %w of %d GiB", object.ErrLimit, MaxMemory>>30)
 
-// limitMemory sets the limits that last for the life of a child process.
-func limitMemory() {
+// memoryLimit is the number of bytes that a child process may use.
+type memoryLimit uint64
+
+// maxMapped also allows for pages that the Go runtime has returned to the system but keeps mapped.
+// A reused child has many of them.
+func (l memoryLimit) maxMapped() uint64 { return 2 * uint64(l) }
+
+// apply sets the limits that last for the life of a child process.
+func (l memoryLimit) apply() {
 	debug.SetGCPercent(200)
-	debug.SetMemoryLimit(MaxMemory * 3 / 4) // Garbage is collected before it counts against the limit.
-	debug.SetMaxStack(MaxMemory / 4)        // A stack takes twice its size while it grows.
-	setDataLimit(maxMappedMemory)
+	debug.SetMemoryLimit(int64(l) * 3 / 4) // Garbage is collected before it counts against the limit.
+	debug.SetMaxStack(int(l) / 4)          // A stack takes twice its size while it grows.
+	setDataLimit(l.maxMapped())
 }
 
-// watchMemory exits the process if it goes over the limit before the returned function has finished.
+// watch exits the process if it goes over the limit before the returned function has finished.
 //
 // Polling works on every system, but it can miss a whole job: the garbage collector pauses the poller
 // while it waits for a long memory copy to end. So the returned function checks once more.
-func watchMemory() (stop func()) {
+func (l memoryLimit) watch() (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		ticks := time.Tick(5 * time.Millisecond)
@@ -41,17 +44,17 @@ func watchMemory() (stop func()) {
 			case <-done:
 				return
 			case <-ticks:
-				exitIfOverLimit()
+				l.exitIfExceeded()
 			}
 		}
 	}()
 	return func() {
-		exitIfOverLimit()
+		l.exitIfExceeded()
 		close(done)
 	}
 }
 
-func exitIfOverLimit() {
+func (l memoryLimit) exitIfExceeded() {
 	samples := []metrics.Sample{
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
@@ -59,7 +62,7 @@ func exitIfOverLimit() {
 	metrics.Read(samples)
 	mapped := samples[0].Value.Uint64() // This never shrinks, so it still shows a large peak that has passed.
 	inUse := mapped - samples[1].Value.Uint64()
-	if inUse > MaxMemory || mapped > maxMappedMemory {
+	if inUse > uint64(l) || mapped > l.maxMapped() {
 		fmt.Fprintln(os.Stderr, "out of memory") // The parent looks for these words.
 		os.Exit(1)
 	}

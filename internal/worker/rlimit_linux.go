@@ -5,7 +5,7 @@ package worker
 import "syscall"
 
 // setDataLimit makes the kernel reject a huge allocation before the job can fill it.
-// It keeps a lower limit that is already set. If it fails, watchMemory still applies.
+// It keeps a lower limit that is already set. If it fails, memoryLimit.watch still applies.
 func setDataLimit(bytes uint64) {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &limit); err != nil {

@@ -26,6 +26,6 @@ func TestTheKernelLimitsAChild(t *testing.T) {
 	_, err := mmapJob.Call(t.Context(), MaxMemory, nil)
 	require.NoError(t, err)
 
-	_, err = mmapJob.Call(t.Context(), maxMappedMemory, nil)
+	_, err = mmapJob.Call(t.Context(), 2*MaxMemory, nil)
 	require.EqualError(t, err, syscall.ENOMEM.Error())
 }

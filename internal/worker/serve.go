@@ -24,7 +24,7 @@ func (j *Job[In, Out]) ServeIfChild() {
 	p := &parent{encoder: encoding.NewEncoder(os.Stdout), received: make(chan cbor.RawMessage)}
 	os.Stdout = os.Stderr // Anything that a library prints would corrupt the stream of messages.
 	log.SetOutput(io.Discard)
-	limitMemory()
+	j.memory.apply()
 	go p.listen()
 	for input := range p.received {
 		if err := p.encoder.Encode(j.serve(input, p)); err != nil {
@@ -34,7 +34,7 @@ func (j *Job[In, Out]) ServeIfChild() {
 }
 
 func (j *Job[In, Out]) serve(input []byte, p *parent) message[Out] {
-	stopWatching := watchMemory()
+	stopWatching := j.memory.watch()
 	defer stopWatching()
 	var in In
 	if err := decoding.Unmarshal(input, &in); err != nil {

@@ -17,8 +17,9 @@ const maxChildren = 4
 // Job is a function that runs in a child process. Its input and output are sent as CBOR because,
 // unlike JSON and gob, CBOR preserves whole-number floats, empty lists and strings that are not UTF-8.
 type Job[In, Out any] struct {
-	name string
-	run  func(In, http.RoundTripper) (Out, error)
+	name   string
+	run    func(In, http.RoundTripper) (Out, error)
+	memory memoryLimit
 
 	slots chan struct{}
 	mutex sync.Mutex
@@ -31,7 +32,13 @@ type Job[In, Out any] struct {
 // ServeIfChild from its init function.
 func NewJob[In, Out any](name string, run func(In, http.RoundTripper) (Out, error)) *Job[In, Out] {
 	slots := make(chan struct{}, min(maxChildren, runtime.GOMAXPROCS(0)))
-	return &Job[In, Out]{name: name, run: run, slots: slots}
+	return &Job[In, Out]{name: name, run: run, memory: MaxMemory, slots: slots}
+}
+
+// WithMemory replaces MaxMemory for this job. The text of ErrMemory still gives the default limit.
+func (j *Job[In, Out]) WithMemory(bytes uint64) *Job[In, Out] {
+	j.memory = memoryLimit(bytes)
+	return j
 }
 
 // Call runs the job in a child process, and kills the child if the context ends. The client may be nil

@@ -54,7 +54,12 @@ var testJob = NewJob("test", func(in command, transport http.RoundTripper) (any,
 	}
 })
 
-func init() { testJob.ServeIfChild() }
+var smallJob = NewJob("small", testJob.run).WithMemory(MaxMemory / 2)
+
+func init() {
+	testJob.ServeIfChild()
+	smallJob.ServeIfChild()
+}
 
 func TestValuesKeepTheirTypes(t *testing.T) {
 	value := map[string]any{
@@ -94,7 +99,7 @@ func TestMemoryIsLimited(t *testing.T) {
 	for name, in := range map[string]command{
 		"while the job runs":   {Do: "allocate and hang", Value: MaxMemory},
 		"when the job returns": {Do: "allocate", Value: MaxMemory},
-		"far over the limit":   {Do: "allocate", Value: 2 * maxMappedMemory},
+		"far over the limit":   {Do: "allocate", Value: 4 * MaxMemory},
 	} {
 		t.Run(name, func(t *testing.T) {
 			job := NewJob(testJob.name, testJob.run) // A new child has no used pages to clear.
@@ -102,6 +107,11 @@ func TestMemoryIsLimited(t *testing.T) {
 			require.ErrorIs(t, err, ErrMemory)
 		})
 	}
+}
+
+func TestAJobCanHaveItsOwnMemoryLimit(t *testing.T) {
+	_, err := smallJob.Call(t.Context(), command{Do: "allocate", Value: MaxMemory / 2}, nil)
+	require.ErrorIs(t, err, ErrMemory)
 }
 
 func TestRequestsGoThroughTheCallersClient(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// cappedWorkspace gives the CLI and each process below it 2 GiB, so that input which escapes the
-// provider's limit fails the test instead of taking the machine down.
+// cappedWorkspace limits the CLI and each of its descendants to 2 GiB. Input that escapes the provider's
+// own limit then fails the test instead of exhausting the machine's memory.
 func cappedWorkspace(t *testing.T) *acctest.Workspace {
 	t.Helper()
 	w := acctest.WorkspaceOn(acctest.SharedCluster(t))
@@ -25,47 +25,31 @@ func cappedWorkspace(t *testing.T) *acctest.Workspace {
 	return w
 }
 
-func nestedAliases() string {
-	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n" + acctest.NestedAliases(30)
-}
-
-func TestAKustomizationsRemoteFileMeetsTheLimits(t *testing.T) {
+// The manifest and helm packages test each kind of oversized input. This test checks that the limits also
+// hold in the real provider binary, and that the provider survives to report every error.
+func TestOversizedInputFailsThePlan(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, err := io.WriteString(w, nestedAliases())
-		for comment := strings.Repeat("#", 1<<20); err == nil && r.URL.Path == "/endless.yaml"; {
-			_, err = io.WriteString(w, comment)
-		}
+	w := cappedWorkspace(t)
+	aliasBomb := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n" + acctest.NestedAliases(30)
+	server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(rw, aliasBomb)
 	}))
 	defer server.Close()
-	for _, file := range []string{"endless.yaml", "aliases.yaml"} {
-		t.Run(file, func(t *testing.T) {
-			w := cappedWorkspace(t)
-			w.Write("overlay/kustomization.yaml", fmt.Sprintf("resources: ['%s/%s']", server.URL, file))
-			w.Resource("test", `kustomize = "overlay"`)
-			w.PlanFails().Has(file, "over the limit of 64 MiB")
-		})
-	}
-}
-
-func TestAChartThatRendersTooMuchIsRefused(t *testing.T) {
-	t.Parallel()
-	const memory, size = "memory over the limit of 1 GiB", "over the limit of 64 MiB"
-	const megabyte = `{{ $m := repeat 1000000 "x" }}`
-	for name, test := range map[string]struct{ template, limit string }{
-		"repeat":         {`{{ repeat 10000000000 "x" }}`, memory},
-		"range":          {megabyte + `{{ range until 10000 }}{{ $m }}{{ end }}`, memory},
-		"doubling":       {`{{ $s := "x" }}{{ range until 34 }}{{ $s = print $s $s }}{{ end }}`, memory},
-		"include":        {`{{ define "d" }}{{ include "d" (print . .) }}{{ end }}{{ include "d" "x" }}`, memory},
-		"after a lookup": {`{{ if lookup "v1" "Namespace" "" "default" }}{{ repeat 10000000000 "x" }}{{ end }}`, memory},
-		"wide aliases":   {megabyte + "a: &a {{ $m }}\nb: [{{ repeat 10000 \"*a,\" }}]", memory},
-		"nested aliases": {nestedAliases(), size},
+	w.Write("overlay/kustomization.yaml", fmt.Sprintf("resources: ['%s/remote.yaml']", server.URL))
+	w.Resource("overlay", `kustomize = "overlay"`)
+	for name, template := range map[string]string{
+		"lookup": `{{ if lookup "v1" "Namespace" "" "default" }}{{ repeat 10000000000 "x" }}{{ end }}`,
+		"wide":   `a: &a {{ repeat 1000000 "x" }}` + "\n" + `b: [{{ repeat 10000 "*a," }}]`,
+		"nested": aliasBomb,
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := cappedWorkspace(t)
-			w.Chart(acctest.NewChart("1.0.0", test.template))
-			w.Release("test", localChart)
-			w.PlanFails().Has("the chart app cannot be rendered", test.limit)
-		})
+		w.Chart(acctest.NewChart("1.0.0", template).Named(name))
+		w.Release(name, fmt.Sprintf("chart = %q", "./"+name))
 	}
+
+	const outOfMemory = " cannot be rendered: it needs memory over the limit of 1 GiB"
+	output := w.PlanFails().Has("the chart lookup"+outOfMemory, "the chart wide"+outOfMemory)
+	unwrapped := strings.Join(strings.Fields(output.Text), " ")
+	const tooLarge = `\S*: once expanded, the document is over the limit of 64 MiB`
+	require.Regexp(t, `the chart nested cannot be rendered: `+tooLarge, unwrapped)
+	require.Regexp(t, `remote\.yaml`+tooLarge, unwrapped)
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
+// versioned returns a chart that writes its version to a ConfigMap named after the release.
 func versioned(version string) acctest.Chart {
-	return acctest.NewChart(version, `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"}, data: {key: "{{ .Chart.Version }}"}}`)
+	return acctest.NewChart(version, `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"},
+		data: {key: "{{ .Chart.Version }}"}}`)
 }
 
 func loginTo(url, password, ca string) string {
@@ -26,7 +28,8 @@ func TestChartsFromEverySource(t *testing.T) {
 	server.RequirePassword(marker)
 	w.ProviderWith("registries = [" + loginTo(server.URL, marker, server.CA) + "]")
 	require.NoError(t, os.WriteFile(w.Path("app.tgz"), versioned("0.1.0").Archive(t), 0o600))
-	w.Chart(acctest.NewChart("0.0.1").Named("parent").With("Chart.yaml", fmt.Sprintf("dependencies: [{name: app, version: ~1.0, repository: %q}]", server.OCI)))
+	dependencies := fmt.Sprintf("dependencies: [{name: app, version: ~1.0, repository: %q}]", server.OCI)
+	w.Chart(acctest.NewChart("0.0.1").Named("parent").With("Chart.yaml", dependencies))
 
 	releases := map[string]struct{ arguments, want string }{
 		"archive":    {`chart = "app.tgz"`, "0.1.0"},
@@ -55,9 +58,14 @@ func TestRegistryPasswordRotates(t *testing.T) {
 	server := acctest.NewChartServer(t, true)
 	server.Publish(versioned("1.0.0"), versioned("2.0.0"))
 	server.RequirePassword(marker + "-old")
-	w.ProviderWith("registries = [" + loginTo(server.OCI, marker+"-old", server.CA) + "]")
+	// The first password is not known until apply, so the first plan cannot download the chart.
+	w.Write("password.tf", fmt.Sprintf(`resource "terraform_data" "password" { input = sensitive(%q) }`, marker+"-old"))
+	w.ProviderWith(fmt.Sprintf(
+		"registries = [{ url = %q, username = %q, password = terraform_data.password.output, ca_certificate = %q }]",
+		server.OCI, acctest.ChartUser, server.CA))
 	w.Release("test", fmt.Sprintf("chart = \"%s/app\"\nversion = \"1.0.0\"", server.OCI))
 	w.Apply()
+	require.Equal(t, "1.0.0", w.Field("ConfigMap/test", ".data.key"))
 
 	server.RequirePassword(marker + "-new")
 	w.Release("test", fmt.Sprintf("chart = \"%s/app\"\nversion = \"2.0.0\"", server.OCI))
@@ -72,16 +80,4 @@ func TestRegistryPasswordRotates(t *testing.T) {
 	w.ApplyFails().Has("connection refused")
 	w.Destroy()
 	require.Nil(t, w.Get("ConfigMap/test"))
-}
-
-func TestRegistryLoginThatIsKnownOnlyAtApply(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	server := acctest.NewChartServer(t, false)
-	server.Publish(versioned("1.0.0"))
-	server.RequirePassword("later")
-	w.Write("later.tf", `resource "terraform_data" "later" { input = "later" }`)
-	w.ProviderWith(fmt.Sprintf("registries = [{ url = %q, username = %q, password = terraform_data.later.output }]", server.OCI, acctest.ChartUser))
-	w.Release("test", fmt.Sprintf(`chart = "%s/app"`, server.OCI))
-	w.Apply()
-	require.Equal(t, "1.0.0", w.Field("ConfigMap/test", ".data.key"))
 }

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,7 +19,11 @@ data:
   {{ $key }}: {{ printf "%s %v" (kindOf $value) $value | quote }}
 {{- end }}`).With("values.yaml", "default: kept\nremoved: 1"))
 	w.Release("test", localChart+`
-		values = [yamlencode({ millis = 86400000, text = "123", order = "values", huge = 9007199254740993 }), "removed: null", null]
+		values = [
+		  yamlencode({ millis = 86400000, text = "123", order = "values", huge = 9007199254740993 }),
+		  "removed: null",
+		  null,
+		]
 		set = [
 		  { name = "comma", value = "x,y" },
 		  { name = "escaped", value = "x\\,y" },
@@ -38,37 +43,69 @@ data:
 	}`, w.Field("ConfigMap/values", ".data"))
 }
 
-func TestReleaseNeverPrintsSensitiveValues(t *testing.T) {
-	for name, argument := range map[string]string{
-		"set_sensitive": `set_sensitive = [{ name = "key", value = var.secret }]` + "\nshow_values = true",
-		"values":        `values = [yamlencode({ key = var.secret })]`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
-			w.Write("variables.tf", `variable "secret" { sensitive = true }`)
-			w.Release("test", localChart+argument)
-			withMarker(w, "-1")
-			w.Chart(acctest.NewChart("1.0.0", settings))
-			w.Apply().Lacks(markerForms...)
-			w.Edit("ConfigMap/settings", "{data: {key: edited}}")
-			w.Apply().Lacks(markerForms...)
+// sensitiveArguments are the ways to pass a sensitive variable to a chart as the value "key".
+var sensitiveArguments = map[string]string{
+	"set":    `set_sensitive = [{ name = "key", value = var.secret }]` + "\nshow_values = true",
+	"values": `values = [yamlencode({ key = var.secret })]`,
+}
 
-			for _, chart := range []acctest.Chart{
-				acctest.NewChart("1.0.0", `{{ fail (printf "weak: %s, %s" .Values.key (b64enc .Values.key)) }}`),
-				acctest.NewChart("1.0.0", "key: *{{ .Values.key | trunc 13 }}"),
-				acctest.NewChart("1.0.0").With("values.schema.json", `{"properties": {"key": {"pattern": "^x"}}}`),
-				acctest.NewChart("1.0.0", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {key: *{{ .Values.key }} }}"),
-				acctest.NewChart("1.0.0", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {key: 'not valid {{ .Values.key }}'}}}"),
-				acctest.NewChart("1.0.0", "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{port: {{ .Values.key }} }]}}"),
-			} {
-				w.Chart(chart)
-				w.ApplyFails().Has("app").Lacks(markerForms...)
-			}
-			w.Helm("history", "test").Lacks(markerForms...)
-			w.Destroy().Lacks(markerForms...)
-			requireNoMarker(t, "the debug log", w.Read("debug.log"))
-		})
+// declareSensitiveReleases declares a release of each chart for each of sensitiveArguments, and returns their names.
+func declareSensitiveReleases(w *acctest.Workspace, charts map[string]acctest.Chart) []string {
+	var releases []string
+	for name, chart := range charts {
+		w.Chart(chart.Named(name))
+		for suffix, argument := range sensitiveArguments {
+			release := name + "-" + suffix
+			w.Release(release, fmt.Sprintf("chart = %q\n%s", "./"+name, argument))
+			releases = append(releases, release)
+		}
 	}
+	return releases
+}
+
+func requireFailureWithoutSecrets(w *acctest.Workspace, releases []string) {
+	output := w.ApplyFails().Lacks(markerForms...)
+	for _, release := range releases {
+		output.Has("with kubewright_helm_release." + release + ",")
+	}
+}
+
+func TestReleaseNeverPrintsSensitiveValues(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Write("variables.tf", `variable "secret" { sensitive = true }`)
+	withMarker(w, "-1")
+	chartOf := func(template string) acctest.Chart { return acctest.NewChart("1.0.0", template) }
+	const configMap = `apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"`
+	const service = `apiVersion: v1, kind: Service, metadata: {name: "{{ .Release.Name }}"`
+	valid := chartOf("{" + configMap + `}, data: {key: "{{ .Values.key }}"}}`)
+	installed := declareSensitiveReleases(w, map[string]acctest.Chart{"label": valid, "port": valid})
+	w.Apply().Lacks(markerForms...)
+	for _, release := range installed {
+		w.Edit("ConfigMap/"+release, "{data: {key: edited}}")
+	}
+	w.Apply().Lacks(markerForms...)
+
+	unrenderable := declareSensitiveReleases(w, map[string]acctest.Chart{
+		"fail":    chartOf(`{{ fail (printf "weak: %s, %s" .Values.key (b64enc .Values.key)) }}`),
+		"partial": chartOf("key: *{{ .Values.key | trunc 13 }}"),
+		"alias":   chartOf("{" + configMap + "}, data: {key: *{{ .Values.key }} }}"),
+		"schema":  valid.With("values.schema.json", `{"properties": {"key": {"pattern": "^x"}}}`),
+	})
+	requireFailureWithoutSecrets(w, unrenderable)
+	for _, release := range unrenderable {
+		w.Remove(release)
+	}
+
+	rejectedByTheServer := declareSensitiveReleases(w, map[string]acctest.Chart{
+		"label": chartOf("{" + configMap + ", labels: {key: 'not valid {{ .Values.key }}'}}}"),
+		"port":  chartOf("{" + service + "}, spec: {ports: [{port: {{ .Values.key }} }]}}"),
+	})
+	requireFailureWithoutSecrets(w, rejectedByTheServer)
+	for _, release := range installed {
+		w.Helm("history", release).Lacks(markerForms...)
+	}
+	w.Destroy().Lacks(markerForms...)
+	requireNoMarker(t, "the debug log", w.Read("debug.log"))
 }
 
 func TestWriteOnlyValues(t *testing.T) {
@@ -88,12 +125,13 @@ func TestWriteOnlyValues(t *testing.T) {
 	w.PlanIsEmpty()
 	w.Delete("ConfigMap/settings")
 	w.Apply()
-	require.Equal(t, marker+"-1", w.Field("ConfigMap/settings", ".data.key"), "a repair restores the installed revision")
+	require.Equal(t, marker+"-1", w.Field("ConfigMap/settings", ".data.key"), "a repair keeps the installed value")
 
 	w.Release("test", writeOnly+"set_wo_revision = 2")
 	w.Apply().Lacks(markerForms...)
 	require.Equal(t, marker+"-2", w.Field("ConfigMap/settings", ".data.key"))
-	require.Equal(t, map[string]string{w.Expand("ConfigMap/$NS/settings"): "revision 2"}, w.State("test").Attributes.Objects)
+	objects := w.State("test").Attributes.Objects
+	require.Equal(t, map[string]string{w.Expand("ConfigMap/$NS/settings"): "revision 2"}, objects)
 
 	w.Release("test", localChart+"show_values = true\nset_wo_revision = 2")
 	w.Apply()

@@ -33,7 +33,9 @@ func TestAnyValueSurvivesTheCLI(t *testing.T) {
 		  depends_on  = [kubewright_blueprint_resource.test]
 		}
 		output "live" { value = jsonencode(data.kubewright_object.live.object.spec.values) }
-		output "decoded" { value = jsonencode(provider::kubewright::manifest_decode(jsonencode(local.widget))[0].spec.values) }`, property.HCL(values)))
+		output "decoded" {
+		  value = jsonencode(provider::kubewright::manifest_decode(jsonencode(local.widget))[0].spec.values)
+		}`, property.HCL(values)))
 	w.Apply()
 
 	requireValues := func(where string, text []byte) {
@@ -52,12 +54,13 @@ func TestAnyValueSurvivesTheCLI(t *testing.T) {
 	requireValues("kubewright_object", []byte(w.Output("live")))
 }
 
-// dropNullFields makes the one change that is meant: a null field is not set.
+// dropNullFields removes null fields, as the provider does before it applies an object.
 func dropNullFields(value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, field := range value {
-			if dropNullFields(field); field == nil {
+			dropNullFields(field)
+			if field == nil {
 				delete(value, key)
 			}
 		}
