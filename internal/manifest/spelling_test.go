@@ -51,7 +51,11 @@ func TestEveryYAMLStyleGivesTheSameDigests(t *testing.T) {
 }
 
 func views(t *rapid.T, documents []manifest.Document) map[string]string {
-	declaration := engine.Declaration{Policy: engine.Policy{ShowValues: true}, Objects: engine.Objects(documents...), Namespace: "default"}
+	declaration := engine.Declaration{
+		Policy:    engine.Policy{ShowValues: true},
+		Objects:   engine.Objects(documents...),
+		Namespace: "default",
+	}
 	plan, err := engine.NewPlan(declaration, inventory.Inventory{})
 	require.NoError(t, err)
 	views, _ := plan.Summaries(nil)
