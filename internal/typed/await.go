@@ -4,50 +4,35 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// IDsOf names live objects.
-func IDsOf(objects []*unstructured.Unstructured) (ids []object.ID) {
-	for _, live := range objects {
-		ids = append(ids, object.IDOf(live))
-	}
-	return ids
-}
+// explainTimeout limits the requests that find out why a wait failed.
+const explainTimeout = 5 * time.Second
 
-func (s *Scope) refs(ctx context.Context, ids []object.ID) (refs []kube.Ref, err error) {
-	refs = make([]kube.Ref, len(ids))
-	for i, id := range ids {
-		if refs[i], err = s.Ref(ctx, id); err != nil {
-			return nil, err
-		}
-	}
-	return refs, nil
-}
-
-// Await returns once each object meets the rule, or with the reasons why not.
+// Await waits until every object satisfies the rule. Its error says why each remaining object is not ready,
+// and hides the objects' values unless the policy shows them.
 func (s *Scope) Await(ctx context.Context, rule readiness.Rule, ids ...object.ID) error {
 	return s.await(ctx, s.ShowValues, rule, ids)
 }
 
-// AwaitOpenly is Await for objects that hold no sensitive values, so that its error hides nothing.
+// AwaitOpenly is like Await, but its error hides nothing. It is for objects that hold no sensitive values.
 func (s *Scope) AwaitOpenly(ctx context.Context, rule readiness.Rule, ids ...object.ID) error {
 	return s.await(ctx, true, rule, ids)
 }
 
 func (s *Scope) await(ctx context.Context, showValues bool, rule readiness.Rule, ids []object.ID) error {
 	refs, err := s.refs(ctx, ids)
-	if err == nil {
-		_, err = s.Waiter(showValues).Await(ctx, refs, rule)
+	if err != nil {
+		return err
 	}
+	_, err = s.Waiter(showValues).Await(ctx, refs, rule)
 	return err
 }
 
-// AwaitGone returns once those of the objects that exist have vanished.
+// AwaitGone waits until none of the objects exists.
 func (s *Scope) AwaitGone(ctx context.Context, ids ...object.ID) error {
 	refs, err := s.refs(ctx, ids)
 	if err != nil {
@@ -56,15 +41,27 @@ func (s *Scope) AwaitGone(ctx context.Context, ids ...object.ID) error {
 	return s.Waiter(true).AwaitGone(ctx, refs)
 }
 
-// Explaining returns the context in which to find out why a wait has failed.
+// Explaining returns a short context for finding out why a wait failed. It works even if ctx has expired.
 func Explaining(ctx context.Context) (context.Context, context.CancelFunc) {
-	return kube.Afterwards(ctx, 5*time.Second)
+	return kube.Afterwards(ctx, explainTimeout)
 }
 
-// Explain returns indented lines on why an operator's own workloads are not ready.
+// Explain returns indented lines that say why workloads that an operator created are not ready.
 func (s *Scope) Explain(ctx context.Context, ids ...object.ID) string {
 	brief, cancel := Explaining(ctx)
 	defer cancel()
-	refs, _ := s.refs(brief, ids)
+	refs, _ := s.refs(brief, ids) // The caller already has an error to report.
 	return s.Waiter(true).Explain(ctx, refs)
+}
+
+func (s *Scope) refs(ctx context.Context, ids []object.ID) ([]kube.Ref, error) {
+	var refs []kube.Ref
+	for _, id := range ids {
+		ref, err := s.Ref(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, ref)
+	}
+	return refs, nil
 }

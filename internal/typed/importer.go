@@ -2,7 +2,6 @@ package typed
 
 import (
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,33 +12,40 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Importer finds the designs of one type that exist on a cluster.
-type Importer[D any] struct {
-	// Kinds are those that the main object may be of.
+// Importer finds existing objects that a typed resource can manage, for `terraform import` and
+// `terraform query`. R is the resource's Reconciler.
+type Importer[R any] struct {
+	// Kinds lists the kinds that the main object may have.
 	Kinds []schema.GroupKind
-	// ClusterWide says that they have no namespaces.
+	// ClusterScoped is true if those kinds have no namespace.
 	ClusterScoped bool
-	// Accepts, unless nil, tells the type's objects from others of those kinds.
+	// Accepts reports whether the resource can manage an object of those kinds. If it is nil, all are accepted.
 	Accepts func(main *unstructured.Unstructured) bool
-	// Import reads the settings of one, and the inventory of a new resource that holds it.
-	Import func(context.Context, *Scope, Meta) (D, inventory.Inventory, error)
+	// Import is the inverse of Build. It reads the spec from the cluster, given the main object's namespace
+	// and name, and returns the inventory of a new resource that owns the objects.
+	Import func(context.Context, *Scope, Meta) (R, inventory.Inventory, error)
 }
 
-// List names the main objects that a query selects.
-func (c Importer[D]) List(ctx context.Context, scope *Scope, query kube.Query) (ids []object.ID, err error) {
-	query.MetadataOnly = c.Accepts == nil
-	for _, kind := range c.Kinds {
+// List names the main objects that match a query.
+func (i Importer[R]) List(ctx context.Context, scope *Scope, query kube.Query) ([]object.ID, error) {
+	query.MetadataOnly = i.Accepts == nil
+	var ids []object.ID
+	for _, kind := range i.Kinds {
 		found, err := scope.List(ctx, kind, query)
 		if err != nil {
 			return nil, err
 		}
-		ids = append(ids, IDsOf(slices.DeleteFunc(found, func(u *unstructured.Unstructured) bool { return c.Accepts != nil && !c.Accepts(u) }))...)
+		for _, main := range found {
+			if i.Accepts == nil || i.Accepts(main) {
+				ids = append(ids, object.IDOf(main))
+			}
+		}
 	}
 	return ids, nil
 }
 
-// OurWork returns nil unless the object exists and some resource has made it. An import leaves
-// alone a namesake that others made.
+// OurWork is like Get, but also returns nil for an object that this provider did not apply. An import uses
+// it so as not to adopt an unrelated object that happens to have the expected name.
 func (s *Scope) OurWork(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
 	live, err := s.Get(ctx, id)
 	if live == nil || !ownership.WasApplied(live) {

@@ -10,16 +10,17 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Placement says where a machine may run.
+// Placement restricts the nodes on which a VM may run.
 type Placement struct {
-	// Node is selected by its label kubernetes.io/hostname, so that the scheduler still has its say.
+	// Node names one node. It becomes a selector for kubernetes.io/hostname instead of nodeName, so that
+	// the scheduler is not bypassed.
 	Node         string
 	NodeSelector map[string]string
 	Tolerations  []corev1.Toleration
 }
 
-// Hostname returns the node's hostname label, which need not be its name. It returns "" if no node is
-// named, or the node cannot be read.
+// Hostname returns the node's kubernetes.io/hostname label, which may differ from its name. It returns ""
+// if Node is empty, or if the node does not exist or may not be read.
 func (p Placement) Hostname(ctx context.Context, scope *Scope) (string, error) {
 	if p.Node == "" {
 		return "", nil
@@ -31,18 +32,19 @@ func (p Placement) Hostname(ctx context.Context, scope *Scope) (string, error) {
 	return node.GetLabels()[corev1.LabelHostname], nil
 }
 
-// Selector returns all the labels that the node must have.
+// Selector returns the complete node selector, given the result of Hostname.
 func (p Placement) Selector(hostname string) map[string]string {
 	selector := map[string]string{}
-	if maps.Copy(selector, p.NodeSelector); p.Node != "" {
+	maps.Copy(selector, p.NodeSelector)
+	if p.Node != "" {
 		selector[corev1.LabelHostname] = cmp.Or(hostname, p.Node)
 	}
 	return selector
 }
 
-// PlacementOf is the inverse of Selector.
+// PlacementOf is the inverse of Selector, for an import.
 func PlacementOf(selector map[string]string, tolerations []corev1.Toleration) Placement {
-	p := Placement{Node: selector[corev1.LabelHostname], NodeSelector: maps.Clone(selector), Tolerations: tolerations}
-	delete(p.NodeSelector, corev1.LabelHostname)
-	return p
+	otherLabels := maps.Clone(selector)
+	delete(otherLabels, corev1.LabelHostname)
+	return Placement{Node: selector[corev1.LabelHostname], NodeSelector: otherLabels, Tolerations: tolerations}
 }

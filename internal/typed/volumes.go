@@ -3,13 +3,14 @@ package typed
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// The kinds that a design declares storage in.
+// These are the kinds of a PersistentVolume and a PVC.
 var (
 	VolumeKind = object.Volume.WithVersion("v1")
 	ClaimKind  = object.Claim.WithVersion("v1")
@@ -18,43 +19,45 @@ var (
 // Claim names a PersistentVolumeClaim.
 type Claim struct{ Namespace, Name string }
 
-// ID names it as an object.
+// ID returns the PVC's ID.
 func (c Claim) ID() object.ID {
 	return object.ID{Kind: ClaimKind.Kind, Namespace: c.Namespace, Name: c.Name}
 }
 
-// ClaimOn returns the claim that a PersistentVolume is bound to or held for. It has no name if there is none.
-func ClaimOn(persistent *unstructured.Unstructured) Claim {
-	reference := object.Map(persistent.Object, "spec", "claimRef")
-	return Claim{Namespace: object.Text(reference, "namespace"), Name: object.Text(reference, "name")}
+// ClaimOn returns the PVC that a PersistentVolume is bound to or reserved for. Its name is empty if there is none.
+func ClaimOn(pv *unstructured.Unstructured) Claim {
+	claimRef := object.Map(pv.Object, "spec", "claimRef")
+	return Claim{Namespace: object.Text(claimRef, "namespace"), Name: object.Text(claimRef, "name")}
 }
 
-// IsReleased reports whether a PersistentVolume is held for a claim that was deleted, so that not
-// even one of the same name can bind to it.
-func IsReleased(persistent *unstructured.Unstructured) bool {
-	return object.Text(persistent.Object, "status", "phase") == "Released" && object.Text(persistent.Object, "spec", "claimRef", "uid") != ""
+// IsReleased reports whether a PersistentVolume still refers to the UID of a deleted PVC. No PVC can bind to
+// such a volume, even if it has the same name.
+func IsReleased(pv *unstructured.Unstructured) bool {
+	return object.Text(pv.Object, "status", "phase") == string(corev1.VolumeReleased) &&
+		object.Text(pv.Object, "spec", "claimRef", "uid") != ""
 }
 
-// Rebind opens a PersistentVolume that is held for an earlier claim of this name to the next one.
-func (s *Scope) Rebind(ctx context.Context, volume string, claim object.ID) error {
-	err := s.Edit(ctx, object.ID{Kind: VolumeKind.Kind, Name: volume}, func(live *unstructured.Unstructured) Fields {
-		held := object.Map(live.Object, "spec", "claimRef")
-		if held["uid"] == nil || held["namespace"] != claim.Namespace || held["name"] != claim.Name {
+// Rebind lets a PVC bind to a PersistentVolume that still refers to a deleted PVC of the same name.
+func (s *Scope) Rebind(ctx context.Context, pvName string, pvc object.ID) error {
+	err := s.Edit(ctx, object.ID{Kind: VolumeKind.Kind, Name: pvName}, func(pv *unstructured.Unstructured) Fields {
+		boundUID := object.Text(pv.Object, "spec", "claimRef", "uid")
+		if boundUID == "" || ClaimOn(pv).ID() != pvc {
 			return nil
 		}
-		// The volume's phase may lag. The claim is read after it, so that one just bound is not missed.
-		if current, err := s.Get(ctx, claim); err != nil || (current != nil && held["uid"] == string(current.GetUID())) {
+		// The volume's phase may lag, so compare UIDs. Reading the PVC second cannot miss a PVC that just bound.
+		current, err := s.Get(ctx, pvc)
+		if err != nil || (current != nil && string(current.GetUID()) == boundUID) {
 			return nil
 		}
 		return Fields{"spec": Fields{"claimRef": Fields{"uid": nil, "resourceVersion": nil}}}
 	})
-	if apierrors.IsForbidden(err) { // Rights in one namespace are enough until it comes to this.
-		return nil
+	if apierrors.IsForbidden(err) {
+		return nil // Users with permissions in only one namespace must still be able to apply.
 	}
 	return err
 }
 
-// CanExpand reports whether the claims of a StorageClass can grow. If we may not read it, we assume so.
+// CanExpand reports whether a StorageClass allows volume expansion. It assumes so if the class may not be read.
 func (s *Scope) CanExpand(ctx context.Context, class string) (bool, error) {
 	if class == "" {
 		return false, nil

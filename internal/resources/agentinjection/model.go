@@ -14,6 +14,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/lightrun"
 )
 
+const (
+	defaultWorkloadKind = "Deployment"
+	defaultVariable     = "JAVA_TOOL_OPTIONS"
+	defaultInitImage    = "lightruncom/k8s-operator-init-java-agent-linux:latest"
+	defaultVolumeName   = "lightrun-agent-init"
+	defaultVolumePath   = "/lightrun"
+)
+
 type model struct {
 	typedresource.NamespacedModel
 	Workload            types.Object `tfsdk:"workload"`
@@ -37,46 +45,63 @@ type model struct {
 	Status types.String `tfsdk:"status"`
 }
 
-type workloadModel struct {
-	Kind types.String `tfsdk:"kind"`
-	Name types.String `tfsdk:"name"`
+type credentialsModel struct {
+	Key            types.String `tfsdk:"lightrun_key"`
+	PinnedCertHash types.String `tfsdk:"pinned_cert_hash"`
 }
 
-// workload fills in the default kind. It is the zero value if the whole is unknown.
-func (m *model) workload(ctx context.Context) (workload workloadModel) {
-	_ = m.Workload.As(ctx, &workload, basetypes.ObjectAsOptions{UnhandledUnknownAsEmpty: true})
-	workload.Kind = attr.OrDefault(workload.Kind, "Deployment")
-	return workload
-}
-
+// Reconciler converts the arguments to a spec, and fills in their defaults.
 func (m *model) Reconciler(ctx context.Context, _ *model) (*lightrun.Agent, error) {
-	meta, err := m.Meta()
-	workload := m.workload(ctx)
-	agent := &lightrun.Agent{Meta: meta, Version: m.WOVersion.ValueString(), RestartTriggers: attr.StringMap(m.RestartTriggers), Spec: lightrun.Spec{
-		WorkloadType: workload.Kind.ValueString(), WorkloadName: workload.Name.ValueString(), Containers: attr.Strings(m.Containers),
-		SecretName: cmp.Or(m.SecretName.ValueString(), lightrun.OwnSecret(meta.Name)), ServerHostname: m.ServerHostname.ValueString(),
-		Variable: cmp.Or(m.VariableName.ValueString(), "JAVA_TOOL_OPTIONS"), AgentName: m.AgentName.ValueString(), Tags: attr.Strings(m.Tags),
-		Config: attr.StringMap(m.Config), CLIFlags: m.CLIFlags.ValueString(), SecretsAsFiles: m.SecretsAsFiles.ValueBoolPointer(),
-		InitContainer: lightrun.InitContainer{
-			Image: cmp.Or(m.InitImage.ValueString(), defaultInitImage), PullPolicy: m.InitImagePullPolicy.ValueString(),
-			VolumeName: cmp.Or(m.SharedVolumeName.ValueString(), "lightrun-agent-init"), MountPath: cmp.Or(m.SharedVolumePath.ValueString(), "/lightrun"),
-		},
-	}}
-	var credentials *struct {
-		Key            types.String `tfsdk:"lightrun_key"`
-		PinnedCertHash types.String `tfsdk:"pinned_cert_hash"`
+	meta, metaErr := m.Meta()
+	credentials, credentialsErr := m.credentials(ctx)
+	agent := &lightrun.Agent{
+		Meta:               meta,
+		Spec:               m.spec(),
+		Credentials:        credentials,
+		CredentialsVersion: m.WOVersion.ValueString(),
+		RestartTriggers:    attr.StringMap(m.RestartTriggers),
 	}
-	err = errors.Join(err, diagnostics.AsError(m.CredentialsWO.As(ctx, &credentials, basetypes.ObjectAsOptions{})))
-	if credentials != nil {
-		agent.Credentials = &lightrun.Credentials{Key: attr.Password(credentials.Key), PinnedCertHash: attr.Password(credentials.PinnedCertHash)}
-	}
-	return agent, err
+	return agent, errors.Join(metaErr, credentialsErr)
 }
 
+func (m *model) spec() lightrun.Spec {
+	return lightrun.Spec{
+		WorkloadType:   cmp.Or(attr.StringField(m.Workload, "kind").ValueString(), defaultWorkloadKind),
+		WorkloadName:   attr.StringField(m.Workload, "name").ValueString(),
+		Containers:     attr.Strings(m.Containers),
+		SecretName:     cmp.Or(m.SecretName.ValueString(), lightrun.ManagedSecretName(m.Name.ValueString())),
+		ServerHostname: m.ServerHostname.ValueString(),
+		Variable:       cmp.Or(m.VariableName.ValueString(), defaultVariable),
+		AgentName:      m.AgentName.ValueString(),
+		Tags:           attr.Strings(m.Tags),
+		Config:         attr.StringMap(m.Config),
+		CLIFlags:       m.CLIFlags.ValueString(),
+		SecretsAsFiles: m.SecretsAsFiles.ValueBoolPointer(),
+		InitContainer: lightrun.InitContainer{
+			Image:      cmp.Or(m.InitImage.ValueString(), defaultInitImage),
+			PullPolicy: m.InitImagePullPolicy.ValueString(),
+			VolumeName: cmp.Or(m.SharedVolumeName.ValueString(), defaultVolumeName),
+			MountPath:  cmp.Or(m.SharedVolumePath.ValueString(), defaultVolumePath),
+		},
+	}
+}
+
+// credentials returns nil if the argument is null. It always is in a state, because it is write-only.
+func (m *model) credentials(ctx context.Context) (*lightrun.Credentials, error) {
+	var c *credentialsModel
+	err := diagnostics.AsError(m.CredentialsWO.As(ctx, &c, basetypes.ObjectAsOptions{}))
+	if c == nil {
+		return nil, err
+	}
+	return &lightrun.Credentials{Key: attr.Password(c.Key), PinnedCertHash: attr.Password(c.PinnedCertHash)}, err
+}
+
+// PlanComputed marks the status as unknown, because any apply may change it.
 func (m *model) PlanComputed(_ *lightrun.Agent, _, _ *model) {
 	m.Status = types.StringUnknown()
 }
 
+// SetStatus sets the computed attributes.
 func (m *model) SetStatus(status lightrun.Status, o attr.Observer) {
 	attr.Observe(o, &m.Status, types.StringValue(string(status)))
 }

@@ -5,10 +5,17 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/localvolume"
 )
 
+// importArguments is the inverse of model.Reconciler.
 func importArguments(v *localvolume.Volume) attr.Arguments {
-	found := attr.Arguments{"host": attr.NullIfZero(v.Host), "node": attr.NullIfZero(v.Node), "path": v.Path, "capacity": v.Capacity, "storage_class": attr.NullIfZero(v.Class)}
-	if v.Claim != nil {
-		found["claim"] = attr.Arguments{"name": v.Claim.Name, "namespace": v.Claim.Namespace}
+	arguments := attr.Arguments{
+		"host":          attr.NullIfZero(v.Host),
+		"node":          attr.NullIfZero(v.Node),
+		"path":          v.Path,
+		"capacity":      v.Capacity,
+		"storage_class": attr.NullIfZero(v.StorageClass),
 	}
-	return found
+	if v.PVC != nil {
+		arguments["claim"] = attr.Arguments{"name": v.PVC.Name, "namespace": v.PVC.Namespace}
+	}
+	return arguments
 }

@@ -3,6 +3,7 @@ package typedresource
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -16,47 +17,78 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-func (d driver[M, R, F, S]) Find(ctx context.Context, cluster *engine.Engine, id string) (inventory.Inventory, attr.Arguments, error) {
-	namespace, name, err := attr.SplitNamespacedName(id)
+// Find reads the inventory and the arguments of the resource that an import ID names.
+func (d driver[M, R, F, S]) Find(
+	ctx context.Context, cluster *engine.Engine, id string,
+) (inventory.Inventory, attr.Arguments, error) {
+	meta, err := parseImportID(id, d.importer.ClusterScoped)
 	if err != nil {
 		return inventory.Inventory{}, nil, err
 	}
-	if d.importer.ClusterScoped && name != id {
-		return inventory.Inventory{}, nil, errors.New("the ID is not of the form [cluster:]name: this kind has no namespaces")
-	} else if d.importer.ClusterScoped {
-		namespace = ""
-	}
-	reconciler, inv, err := d.importer.Import(ctx, &typed.Scope{Engine: cluster}, typed.Meta{Namespace: namespace, Name: name})
+	reconciler, inv, err := d.importer.Import(ctx, &typed.Scope{Engine: cluster}, meta)
 	if err != nil {
 		return inv, nil, err
 	}
-	found := d.arguments(reconciler)
-	if found["name"] = name; namespace != "" {
-		found["namespace"] = namespace
+	arguments := d.arguments(reconciler)
+	arguments["name"] = meta.Name
+	if meta.Namespace != "" {
+		arguments["namespace"] = meta.Namespace
 	}
-	return inv, found, nil
+	return inv, arguments, nil
 }
 
-// MatchImported puts into labels, annotations and overrides what the other arguments would undo.
-func (d driver[M, R, F, S]) MatchImported(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, error) {
-	after, undone, err := d.dryRun(ctx, c)
-	if err != nil || len(undone) == 0 {
-		return after, err
+func parseImportID(id string, clusterScoped bool) (typed.Meta, error) {
+	namespace, name, err := attr.SplitNamespacedName(id)
+	switch {
+	case err != nil:
+		return typed.Meta{}, err
+	case !clusterScoped:
+		return typed.Meta{Namespace: namespace, Name: name}, nil
+	case name != id:
+		return typed.Meta{}, errors.New("the ID is not of the form [cluster:]name: " +
+			"this kind has no namespaces. Remove the namespace from the ID")
+	default:
+		return typed.Meta{Name: name}, nil
 	}
-	m := c.Config.Typed()
-	plain := *m
-	if err := m.override(ctx, undone); err != nil {
+}
+
+// List returns the import IDs of the main objects that match a query.
+func (d driver[M, R, F, S]) List(
+	ctx context.Context, cluster *engine.Engine, _ string, query kube.Query,
+) ([]string, error) {
+	ids, err := d.importer.List(ctx, &typed.Scope{Engine: cluster}, query)
+	var names []string
+	for _, id := range ids {
+		names = append(names, path.Join(id.Namespace, id.Name))
+	}
+	return names, err
+}
+
+// MatchImported completes the imported arguments, so that the first apply changes nothing. If the arguments
+// would change fields of the main object, it copies their live values into labels, annotations and overrides.
+func (d driver[M, R, F, S]) MatchImported(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, error) {
+	outcome, liveValues, err := d.dryRun(ctx, c)
+	if err != nil || len(liveValues) == 0 {
+		return outcome, err
+	}
+	model := c.Config.Typed()
+	original := *model
+	if err := model.setOverrides(ctx, liveValues); err != nil {
 		return nil, err
 	}
-	if closer, _, err := d.dryRun(ctx, c); err == nil {
-		return closer, nil
+	withOverrides, _, err := d.dryRun(ctx, c)
+	if err != nil {
+		*model = original // The reconciler rejects these overrides, so the plan will show the change instead.
+		return outcome, nil
 	}
-	*m = plain // The design refuses those overrides.
-	return after, nil
+	return withOverrides, nil
 }
 
-// dryRun also returns the fields of the main object that the arguments would undo.
-func (d driver[M, R, F, S]) dryRun(ctx context.Context, c lifecycle.Change[M]) (*lifecycle.Outcome, typed.Fields, error) {
+// dryRun compares the arguments with the imported objects. It also returns the live values in the main object
+// that an apply would replace.
+func (d driver[M, R, F, S]) dryRun(
+	ctx context.Context, c lifecycle.Change[M],
+) (*lifecycle.Outcome, typed.Fields, error) {
 	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Prior, c.Inventory)
 	if err != nil {
 		return nil, nil, err
@@ -71,47 +103,44 @@ func (d driver[M, R, F, S]) dryRun(ctx context.Context, c lifecycle.Change[M]) (
 	if err != nil {
 		return nil, nil, err
 	}
-	inv, undone, err := c.Cluster.MatchImported(ctx, plan)
-	planned, viewsErr := d.plannedSummaries(ctx, c, inv)
+	inv, mismatches, matchErr := c.Cluster.MatchImported(ctx, plan)
+	planned, summariesErr := d.plannedSummaries(ctx, c, inv)
 	summaries := engine.NotAppliedSummaries(inv)
 	for id, record := range inv.Records {
-		if record.Digest != "" {
+		if record.Digest != "" { // The object matches, so it counts as applied.
 			summaries[id.String()] = planned[id.String()]
 		}
 	}
-	return &lifecycle.Outcome{Inventory: inv, Summaries: summaries}, withoutRemovals(undone[main]), errors.Join(err, viewsErr)
+	outcome := &lifecycle.Outcome{Inventory: inv, Summaries: summaries}
+	return outcome, dropRemovals(mismatches[main]), errors.Join(matchErr, summariesErr)
 }
 
-// withoutRemovals keeps of a merge patch what it sets. What a design adds to an object, it needs.
-func withoutRemovals(patch typed.Fields) typed.Fields {
-	for key, value := range patch {
-		if below, isMap := value.(typed.Fields); value == nil || (isMap && len(below) > 0 && len(withoutRemovals(below)) == 0) {
-			delete(patch, key)
-		}
-	}
+// dropRemovals deletes the nulls from a merge patch, and the maps that held only nulls. As overrides, they
+// would remove fields that the reconciler needs.
+func dropRemovals(patch typed.Fields) typed.Fields {
+	maps.DeleteFunc(patch, func(_ string, value any) bool {
+		nested, _ := value.(typed.Fields)
+		return value == nil || (len(nested) > 0 && len(dropRemovals(nested)) == 0)
+	})
 	return patch
 }
 
-func (m *Model) override(ctx context.Context, fields typed.Fields) error {
+// setOverrides distributes fields of the main object among labels, annotations and overrides.
+func (m *Model) setOverrides(ctx context.Context, fields typed.Fields) error {
 	metadata := object.Map(fields, "metadata")
 	labels, labelsErr := attr.As(ctx, m.Labels.Type(ctx), metadata["labels"])
 	annotations, annotationsErr := attr.As(ctx, m.Annotations.Type(ctx), metadata["annotations"])
 	delete(metadata, "labels")
-	if delete(metadata, "annotations"); len(metadata) == 0 {
+	delete(metadata, "annotations")
+	if len(metadata) == 0 {
 		delete(fields, "metadata")
 	}
 	overrides, overridesErr := attr.As(ctx, types.DynamicType, attr.NullIfEmpty(fields))
 	if err := errors.Join(labelsErr, annotationsErr, overridesErr); err != nil {
 		return err
 	}
-	m.Labels, m.Annotations, m.Overrides = labels.(types.Map), annotations.(types.Map), overrides.(types.Dynamic)
+	m.Labels = labels.(types.Map)
+	m.Annotations = annotations.(types.Map)
+	m.Overrides = overrides.(types.Dynamic)
 	return nil
-}
-
-func (d driver[M, R, F, S]) List(ctx context.Context, cluster *engine.Engine, _ string, query kube.Query) (names []string, err error) {
-	ids, err := d.importer.List(ctx, &typed.Scope{Engine: cluster}, query)
-	for _, id := range ids {
-		names = append(names, path.Join(id.Namespace, id.Name))
-	}
-	return names, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Model holds the arguments that every typed resource has.
+// Model holds the arguments that every typed resource has. The model of a cluster-scoped kind embeds it.
 type Model struct {
 	lifecycle.SharedModel
 	Name        types.String  `tfsdk:"name"`
@@ -34,10 +34,15 @@ func (m *Model) Typed() *Model { return m }
 // Meta returns the main object's name, labels, annotations and overrides.
 func (m *Model) Meta() (typed.Meta, error) {
 	overrides, err := ReadFields("overrides", m.Overrides)
-	return typed.Meta{Name: m.Name.ValueString(), Labels: attr.StringMap(m.Labels), Annotations: attr.StringMap(m.Annotations), Overrides: overrides}, err
+	return typed.Meta{
+		Name:        m.Name.ValueString(),
+		Labels:      attr.StringMap(m.Labels),
+		Annotations: attr.StringMap(m.Annotations),
+		Overrides:   overrides,
+	}, err
 }
 
-// NamespacedModel is the Model of a namespaced kind.
+// NamespacedModel adds the namespace to Model. The model of a namespaced kind embeds it.
 type NamespacedModel struct {
 	Model
 	Namespace types.String `tfsdk:"namespace"`
@@ -45,7 +50,9 @@ type NamespacedModel struct {
 
 // Location implements lifecycle.Model.
 func (m *NamespacedModel) Location() map[string]types.String {
-	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "namespace": attr.OrDefault(m.Namespace, attr.DefaultNamespace)}
+	location := m.Model.Location()
+	location["namespace"] = attr.OrDefault(m.Namespace, attr.DefaultNamespace)
+	return location
 }
 
 // Identity implements lifecycle.Model.
@@ -58,7 +65,7 @@ func (m *NamespacedModel) Meta() (typed.Meta, error) {
 	return meta, err
 }
 
-// ReadFields converts an argument that is a free-form object or null.
+// ReadFields converts an argument that holds a free-form object. It returns nil if the argument is null.
 func ReadFields(argument string, value types.Dynamic) (typed.Fields, error) {
 	plain, err := attr.ToGo(value)
 	fields, isObject := plain.(typed.Fields)

@@ -15,7 +15,17 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Destroy implements typed.Reconciler. Nothing guards a JivaVolume: it vanishes at once, mounted or not.
+// deletionOrder keeps the JivaVolume until its PersistentVolume is gone, because an unmount reads the JivaVolume.
+var deletionOrder = []schema.GroupVersionKind{typed.ClaimKind, typed.VolumeKind, classKind, volumeKind, policyKind}
+
+// childKinds are the kinds that the operator creates for a volume and labels with volumeLabel.
+var childKinds = []schema.GroupKind{{Kind: "Service"}, object.Deployment, object.StatefulSet, object.Pod, object.Claim}
+
+// garbageCollectionLag is how long the pods of a deleted workload may remain without a deletion timestamp.
+const garbageCollectionLag = 5 * time.Second
+
+// Destroy deletes the objects, and waits for the garbage collector to delete the volume's children. It fails if
+// a pod mounts the volume: a JivaVolume has no finalizer, so nothing else would stop the deletion.
 func (v *Volume) Destroy(ctx context.Context, scope *typed.Scope) error {
 	live, err := scope.Get(ctx, v.Main())
 	if err != nil {
@@ -26,57 +36,28 @@ func (v *Volume) Destroy(ctx context.Context, scope *typed.Scope) error {
 			return err
 		}
 	}
-	for _, kind := range []schema.GroupVersionKind{typed.ClaimKind, typed.VolumeKind, classKind, volumeKind, policyKind} { // Unmounting reads the volume.
+	for _, kind := range deletionOrder {
 		if err := scope.Remove(ctx, kind.GroupKind()); err != nil {
 			return err
 		}
 	}
-	if (live != nil && !scope.WillDelete(live)) || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+	isKept := live != nil && !scope.WillDelete(live)
+	if isKept || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
 		return nil
 	}
-	return v.awaitCollected(ctx, scope)
+	return v.awaitChildrenGone(ctx, scope)
 }
 
-// awaitCollected looks again after each wait, as a StatefulSet in its last moments may make its claims anew.
-func (v *Volume) awaitCollected(ctx context.Context, scope *typed.Scope) error {
-	for {
-		children, err := v.children(ctx, scope)
-		if err != nil {
-			return err
-		}
-		collected := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return len(child.GetOwnerReferences()) == 0 })
-		budget := v.ID(schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}, v.Name+"-pdb")
-		if err := scope.AwaitGone(ctx, append(typed.IDsOf(collected), budget)...); err != nil || len(collected) == 0 {
-			return err
-		}
-	}
-}
-
-// children returns what the operator has made for a volume of this name, but for its disruption budget.
-func (v *Volume) children(ctx context.Context, scope *typed.Scope) (children []*unstructured.Unstructured, err error) {
-	for _, kind := range []schema.GroupKind{{Kind: "Service"}, object.Deployment, object.StatefulSet, object.Pod, object.Claim} {
-		found, err := scope.List(ctx, kind, kube.Query{Namespace: v.Namespace, LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true})
-		if err != nil {
-			return nil, err
-		}
-		children = append(children, found...)
-	}
-	return children, nil
-}
-
-// collectionLag is how long the pods of a workload that was just deleted may seem to be staying.
-const collectionLag = 5 * time.Second
-
+// awaitUnmounted waits for the terminating pods that mount the volume. It fails if any other pod mounts it.
 func (v *Volume) awaitUnmounted(ctx context.Context, scope *typed.Scope) error {
 	var pods []*unstructured.Unstructured
-	err := kube.Retry(ctx, func(error) time.Duration { return collectionLag }, func() (err error) {
-		pods, err = v.consumers(ctx, scope)
-		staying := slices.DeleteFunc(slices.Clone(pods), func(pod *unstructured.Unstructured) bool { return pod.GetDeletionTimestamp() != nil })
-		if len(staying) > 0 {
-			return fmt.Errorf("nothing was deleted, as %s is mounted by %s. If Terraform manages those, have them depend on this resource",
-				v.Main(), object.Enumerate(typed.IDsOf(staying)))
+	budgetFor := func(error) time.Duration { return garbageCollectionLag }
+	err := kube.Retry(ctx, budgetFor, func() (err error) {
+		pods, err = v.mountingPods(ctx, scope)
+		if err != nil {
+			return err
 		}
-		return err
+		return v.checkTerminating(pods)
 	})
 	if err != nil {
 		return err
@@ -84,28 +65,84 @@ func (v *Volume) awaitUnmounted(ctx context.Context, scope *typed.Scope) error {
 	return scope.AwaitGone(ctx, typed.IDsOf(pods)...)
 }
 
-// consumers goes through every PersistentVolume that leads here, ours or not.
-func (v *Volume) consumers(ctx context.Context, scope *typed.Scope) (consumers []*unstructured.Unstructured, err error) {
-	volumes, err := scope.List(ctx, object.Volume, kube.Query{})
+func (v *Volume) checkTerminating(pods []*unstructured.Unstructured) error {
+	var running []object.ID
+	for _, pod := range pods {
+		if pod.GetDeletionTimestamp() == nil {
+			running = append(running, object.IDOf(pod))
+		}
+	}
+	if len(running) == 0 {
+		return nil
+	}
+	return fmt.Errorf("nothing was deleted, because %s is mounted by %s. Delete those pods first. If Terraform "+
+		"manages them, make their resource depend on this resource", v.Main(), object.Enumerate(running))
+}
+
+// mountingPods finds the pods that mount the volume through any PersistentVolume, not only the resource's own.
+func (v *Volume) mountingPods(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
+	pvs, err := scope.List(ctx, object.Volume, kube.Query{})
 	if err != nil {
 		return nil, err
 	}
-	for _, persistent := range slices.DeleteFunc(volumes, func(u *unstructured.Unstructured) bool { return !v.isBehind(u) }) {
-		claim := typed.ClaimOn(persistent)
-		pods, err := scope.List(ctx, object.Pod, kube.Query{Namespace: claim.Namespace, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
+	var mounting []*unstructured.Unstructured
+	for _, pv := range pvs {
+		if !v.backs(pv) {
+			continue
+		}
+		pvc := typed.ClaimOn(pv)
+		pods, err := scope.List(ctx, object.Pod, kube.Query{
+			Namespace:     pvc.Namespace,
+			FieldSelector: "status.phase!=Succeeded,status.phase!=Failed",
+		})
 		if err != nil {
 			return nil, err
 		}
-		consumers = append(consumers, slices.DeleteFunc(pods, func(pod *unstructured.Unstructured) bool {
-			return !slices.ContainsFunc(object.Maps(pod.Object, "spec", "volumes"), func(volume typed.Fields) bool {
-				return object.Text(volume, "persistentVolumeClaim", "claimName") == claim.Name
-			})
-		})...)
+		for _, pod := range pods {
+			if mountsPVC(pod, pvc.Name) {
+				mounting = append(mounting, pod)
+			}
+		}
 	}
-	return consumers, nil
+	return mounting, nil
 }
 
-func (v *Volume) isBehind(persistent *unstructured.Unstructured) bool {
-	source := object.Map(persistent.Object, "spec", "csi")
-	return source["driver"] == csiDriver && source["volumeHandle"] == v.Name && typed.ClaimOn(persistent).Name != ""
+func mountsPVC(pod *unstructured.Unstructured, name string) bool {
+	return slices.ContainsFunc(object.Maps(pod.Object, "spec", "volumes"), func(volume typed.Fields) bool {
+		return object.Text(volume, "persistentVolumeClaim", "claimName") == name
+	})
+}
+
+// awaitChildrenGone lists the children again after each wait, because the StatefulSet may recreate its PVCs
+// just before it is deleted.
+func (v *Volume) awaitChildrenGone(ctx context.Context, scope *typed.Scope) error {
+	budget := v.ID(schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}, v.Name+"-pdb")
+	for {
+		children, err := v.children(ctx, scope)
+		if err != nil {
+			return err
+		}
+		owned := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool {
+			return len(child.GetOwnerReferences()) == 0 // The garbage collector will not delete it.
+		})
+		err = scope.AwaitGone(ctx, append(typed.IDsOf(owned), budget)...)
+		if err != nil || len(owned) == 0 {
+			return err
+		}
+	}
+}
+
+// children lists the objects that the operator created for a volume of this name. It misses the
+// PodDisruptionBudget, which has no labels.
+func (v *Volume) children(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
+	query := kube.Query{Namespace: v.Namespace, LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}
+	var children []*unstructured.Unstructured
+	for _, kind := range childKinds {
+		found, err := scope.List(ctx, kind, query)
+		if err != nil {
+			return nil, err
+		}
+		children = append(children, found...)
+	}
+	return children, nil
 }

@@ -13,50 +13,79 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Importer finds existing volumes.
+// Importer imports and lists JivaVolumes.
 var Importer = typed.Importer[*Volume]{Kinds: []schema.GroupKind{volumeKind.GroupKind()}, Import: importVolume}
 
-// importVolume reads one, with its PersistentVolume and claim. A policy or a class that
-// does not bear its name may serve other volumes, and stays whose it is.
+// importVolume adopts the JivaVolume with its PersistentVolume and PVC. It adopts a policy or a StorageClass
+// only if it is named after the volume, because any other may be shared with other volumes.
 func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Volume, inventory.Inventory, error) {
-	v := &Volume{Meta: meta}
-	live, err := scope.Existing(ctx, v.Main())
+	live, err := scope.Existing(ctx, meta.ID(volumeKind.GroupKind(), meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
-	v.Capacity, v.Replicas = capacityAt(live.Object, "spec", "capacity"), factorOf(live)
-	v.ReplicaClass, v.Block = object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType") == "block"
-	v.PinnedVersion = live.GetAnnotations()[pinAnnotation]
-
-	parts := []object.ID{v.PolicyID()}
-	persistent, err := scope.Get(ctx, v.persistentID())
-	if persistent != nil && v.isBehind(persistent) {
-		v.Claim = &Claim{Claim: typed.ClaimOn(persistent), Class: object.Text(persistent.Object, "spec", "storageClassName")}
-		v.Filesystem = object.Text(persistent.Object, "spec", "csi", "fsType")
-		parts = append(parts, v.persistentID(), v.Claim.ID(), classID(OwnClass(v.Name)))
+	v := &Volume{
+		Meta:          meta,
+		Capacity:      volumeCapacity(live),
+		Replicas:      replicationFactor(live),
+		ReplicaClass:  replicaClassOf(live),
+		Block:         object.Text(live.Object, "spec", "accessType") == "block",
+		PinnedVersion: live.GetAnnotations()[pinAnnotation],
 	}
-	var found []*unstructured.Unstructured
-	for _, id := range parts {
-		part, partErr := scope.Get(ctx, id)
-		if err = cmp.Or(err, partErr); part != nil {
-			found = append(found, part)
-		}
-		if part != nil && id == v.PolicyID() {
-			v.readPolicy(object.Map(ssa.Extract(part).Object, "spec"))
-		}
+	pv, pvErr := scope.Get(ctx, v.pvID())
+	policy, policyErr := scope.Get(ctx, v.PolicyID())
+	if err := cmp.Or(pvErr, policyErr); err != nil {
+		return nil, inventory.Inventory{}, err
 	}
-	return v, scope.Import(live, found...), err
+	var others []*unstructured.Unstructured
+	if policy != nil {
+		v.importPolicy(policy)
+		others = append(others, policy)
+	}
+	if pv != nil && v.backs(pv) {
+		storage, err := v.importStorage(ctx, scope, pv)
+		if err != nil {
+			return nil, inventory.Inventory{}, err
+		}
+		others = append(others, storage...)
+	}
+	return v, scope.Import(live, others...), nil
 }
 
-// readPolicy takes out of a policy's spec what Declare puts in. Once the operator has seen the volume, that knows better.
-func (v *Volume) readPolicy(spec typed.Fields) {
-	v.Replicas, v.ReplicaClass = cmp.Or(v.Replicas, object.Integer(spec, "target", "replicationFactor")), cmp.Or(v.ReplicaClass, object.Text(spec, "replicaSC"))
+// importPolicy is the inverse of buildPolicy. The JivaVolume's own values take precedence, because the policy
+// has no effect after the bootstrap.
+func (v *Volume) importPolicy(policy *unstructured.Unstructured) {
+	spec := object.Map(ssa.Extract(policy).Object, "spec")
+	target := object.Map(spec, "target")
+	v.Replicas = cmp.Or(v.Replicas, object.Integer(target, "replicationFactor"))
+	v.ReplicaClass = cmp.Or(v.ReplicaClass, object.Text(spec, "replicaSC"))
+
 	delete(spec, "replicaSC")
-	if delete(object.Map(spec, "target"), "replicationFactor"); len(object.Map(spec, "target")) == 0 {
+	delete(target, "replicationFactor")
+	if len(target) == 0 {
 		delete(spec, "target")
 	}
-	if spec["serviceAccountName"] == "default" {
+	if spec["serviceAccountName"] == policyServiceAccount {
 		delete(spec, "serviceAccountName")
 	}
 	v.Policy = spec
+}
+
+// importStorage is the inverse of buildStorage. It returns the objects that exist.
+func (v *Volume) importStorage(
+	ctx context.Context, scope *typed.Scope, pv *unstructured.Unstructured,
+) ([]*unstructured.Unstructured, error) {
+	v.PVC = &PVC{Claim: typed.ClaimOn(pv), StorageClass: object.Text(pv.Object, "spec", "storageClassName")}
+	v.Filesystem = object.Text(pv.Object, "spec", "csi", "fsType")
+
+	found := []*unstructured.Unstructured{pv}
+	for _, id := range []object.ID{v.PVC.ID(), classID(ManagedClassName(v.Name))} {
+		live, err := scope.Get(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			found = append(found, live)
+		}
+	}
+	return found, nil
 }

@@ -1,10 +1,10 @@
 package jiva
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -12,90 +12,125 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Preflight implements typed.Reconciler.
-func (v *Volume) Preflight(ctx context.Context, scope *typed.Scope) (facts Facts, err error) {
-	if served, err := scope.Serves(ctx, volumeKind); !served {
-		return facts, cmp.Or(err, typed.NotInstalled("Jiva 3.1 or later", "JivaVolume in openebs.io/v1"))
+// Preflight finds the operator's version. It checks that a new volume's name is free, or that the live volume
+// can be changed to match the spec.
+func (v *Volume) Preflight(ctx context.Context, scope *typed.Scope) (Facts, error) {
+	served, err := scope.Serves(ctx, volumeKind)
+	if err != nil {
+		return Facts{}, err
+	}
+	if !served {
+		return Facts{}, typed.NotInstalled("Jiva 3.1 or later", "JivaVolume in openebs.io/v1")
 	}
 	live, err := scope.Get(ctx, v.Main())
 	if err != nil {
-		return facts, err
+		return Facts{}, err
 	}
-	if facts.operatorVersion, err = findVersion(ctx, scope, v.PinnedVersion, live); err != nil {
-		return facts, err
+	version, err := operatorVersion(ctx, scope, v.PinnedVersion, live)
+	if err != nil {
+		return Facts{}, err
 	}
 	if live == nil {
-		return facts, v.checkName(ctx, scope)
+		return Facts{operatorVersion: version}, v.checkCreate(ctx, scope)
 	}
-	if err := v.checkChange(scope, live); err != nil {
-		return facts, err
+	if err := v.checkUpdate(scope, live); err != nil {
+		return Facts{}, err
 	}
-	facts.claimed, err = v.checkGrowth(ctx, scope, capacityAt(live.Object, "spec", "capacity"))
-	return facts, err
+	request, err := v.checkExpansion(ctx, scope, live)
+	return Facts{operatorVersion: version, pvcRequest: request}, err
 }
 
-func (v *Volume) checkName(ctx context.Context, scope *typed.Scope) error {
-	namesakes, err := typed.IfAllowed(scope.List(ctx, volumeKind.GroupKind(), kube.Query{LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}))
+// checkCreate fails if another volume has the same name, or if objects of a deleted volume of that name remain.
+func (v *Volume) checkCreate(ctx context.Context, scope *typed.Scope) error {
+	query := kube.Query{LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}
+	duplicates, err := typed.IfAllowed(scope.List(ctx, volumeKind.GroupKind(), query))
 	if err != nil {
 		return err
-	} else if len(namesakes) > 0 {
-		return fmt.Errorf("%s has the same name, and the driver takes the first that it finds in any namespace", object.IDOf(namesakes[0]))
 	}
-	if persistent, err := scope.Get(ctx, v.persistentID()); err != nil {
+	if len(duplicates) > 0 {
+		return fmt.Errorf("%s has the same name, and the CSI driver uses the first match in any namespace. "+
+			"Choose a name that is unique in the cluster", object.IDOf(duplicates[0]))
+	}
+	pv, err := scope.Get(ctx, v.pvID())
+	if err != nil {
 		return err
-	} else if v.Claim != nil && persistent != nil && capacityAt(persistent.Object, "spec", "capacity", "storage") != v.Capacity {
-		return fmt.Errorf("%s has another capacity, and no JivaVolume behind it. Delete %s and then that, or set capacity to match", v.persistentID(), v.Claim.ID())
 	}
-	leftovers, err := v.children(ctx, scope)
-	if len(leftovers) > 0 {
-		return typed.NotYet("an earlier volume of this name has left %s, which the new one would reuse", object.Enumerate(typed.IDsOf(leftovers)))
+	if v.PVC != nil && pv != nil && pvCapacity(pv) != v.Capacity {
+		return fmt.Errorf("%s has another capacity, and no JivaVolume behind it. "+
+			"Delete %s and then the PersistentVolume, or set capacity to %s", v.pvID(), v.PVC.ID(), pvCapacity(pv))
+	}
+	stale, err := v.children(ctx, scope)
+	if len(stale) > 0 {
+		return typed.NotYet("an earlier volume of this name has left %s, which the new volume would reuse. "+
+			"Delete those objects, or choose another name", object.Enumerate(typed.IDsOf(stale)))
 	}
 	return err
 }
 
-// checkChange holds the settings to the live volume, of which state may know less: it may be
-// adopted, or have been changed by hand.
-func (v *Volume) checkChange(scope *typed.Scope, live *unstructured.Unstructured) error {
-	capacity, factor := capacityAt(live.Object, "spec", "capacity"), factorOf(live)
+// checkUpdate compares the spec with the live volume. ImmutableChanges compares it only with the state, which
+// does not describe a volume that is being adopted or was edited by hand.
+func (v *Volume) checkUpdate(scope *typed.Scope, live *unstructured.Unstructured) error {
 	const orDelete = "If it holds no data, as after a failed create, delete the JivaVolume and apply again"
-	switch class, access := object.Text(live.Object, "spec", "policy", "replicaSC"), object.Text(live.Object, "spec", "accessType"); {
-	case (access == "block") != v.Block:
-		return fmt.Errorf("%s has the access type %s, which cannot change: set volume_mode to match. %s", v.Main(), access, orDelete)
-	case !isBootstrapped(live):
-	case class != "" && class != v.ReplicaClass:
-		return fmt.Errorf("%s keeps its replicas in the class %s, which cannot change: set replica_storage_class to match. %s", v.Main(), class, orDelete)
-	case factor > v.Replicas && !scope.Inventory.Owns(live):
-		return fmt.Errorf("%s has %d replicas, and cannot have fewer: set replicas to match. %s", v.Main(), factor, orDelete)
+	accessType := object.Text(live.Object, "spec", "accessType")
+	if (accessType == "block") != v.Block {
+		return fmt.Errorf("%s has the access type %s, which cannot change. Set volume_mode to match. %s",
+			v.Main(), accessType, orDelete)
 	}
-	if isBootstrapped(live) && (capacity > v.Capacity || factor > v.Replicas) {
-		scope.Warn("The volume is larger than its settings", "%s has %s and %d replicas, and cannot shrink.", v.Main(), capacity, factor)
+	if !isBootstrapped(live) {
+		return nil // The operator will still read the new policy.
+	}
+	class := replicaClassOf(live)
+	if class != "" && class != v.ReplicaClass {
+		return fmt.Errorf("%s stores its replicas in the class %s, which cannot change. "+
+			"Set replica_storage_class to match. %s", v.Main(), class, orDelete)
+	}
+	replicas := replicationFactor(live)
+	if replicas > v.Replicas && !scope.Inventory.Owns(live) {
+		return fmt.Errorf("%s has %d replicas, and cannot have fewer. Set replicas to match. %s",
+			v.Main(), replicas, orDelete)
+	}
+	if volumeCapacity(live) > v.Capacity || replicas > v.Replicas {
+		scope.Warn("The volume is larger than its configuration",
+			"%s has %s and %d replicas, and cannot shrink. Set capacity and replicas to match.",
+			v.Main(), volumeCapacity(live), replicas)
 	}
 	return nil
 }
 
-// checkGrowth returns the live PVC's request, and fails if the volume must grow but cannot.
-func (v *Volume) checkGrowth(ctx context.Context, scope *typed.Scope, capacity Gibibytes) (claimed Gibibytes, _ error) {
-	if v.Claim == nil {
-		if capacity < v.Capacity {
-			return claimed, fmt.Errorf("%s can grow only through a claim: set claim", v.Main())
+// checkExpansion fails if the volume must grow but cannot. It returns the live PVC's request, or 0 without a PVC.
+func (v *Volume) checkExpansion(
+	ctx context.Context, scope *typed.Scope, live *unstructured.Unstructured,
+) (Gibibytes, error) {
+	pvc, err := v.getPVC(ctx, scope)
+	if err != nil {
+		return 0, err
+	}
+	if pvc == nil {
+		if volumeCapacity(live) < v.Capacity {
+			return 0, fmt.Errorf("%s can grow only through a bound PVC, and has none. "+
+				"Apply the claim argument first, and the new capacity afterwards", v.Main())
 		}
-		return claimed, nil
+		return 0, nil
 	}
-	claim, err := scope.Get(ctx, v.Claim.ID())
-	if claim == nil {
-		if err == nil && capacity < v.Capacity {
-			err = fmt.Errorf("%s can grow only through a claim that is bound: apply claim first, and capacity after", v.Main())
-		}
-		return claimed, err
+	request := capacityAt(pvc, "spec", "resources", "requests", "storage")
+	if request >= v.Capacity {
+		return request, nil
 	}
-	if claimed = capacityAt(claim.Object, "spec", "resources", "requests", "storage"); claimed >= v.Capacity {
-		return claimed, nil
+	if phaseOf(pvc) != string(corev1.ClaimBound) {
+		return 0, typed.NotYet("%s cannot grow until it is bound. Check its events", v.PVC.ID())
 	}
-	if object.Text(claim.Object, "status", "phase") != "Bound" {
-		return claimed, typed.NotYet("%s cannot grow until it is bound", v.Claim.ID())
+	canExpand, err := scope.CanExpand(ctx, v.PVC.StorageClass)
+	if err != nil || canExpand || v.managesClass() { // The apply repairs a class that the resource manages.
+		return request, err
 	}
-	if expands, err := scope.CanExpand(ctx, v.Claim.Class); expands || err != nil || v.Claim.Class == OwnClass(v.Name) {
-		return claimed, err
+	return 0, fmt.Errorf("%s cannot grow, because its PVC's StorageClass %q is missing or lacks "+
+		"allowVolumeExpansion: true. Fix the class, or keep the old capacity", v.Main(), v.PVC.StorageClass)
+}
+
+// getPVC returns nil if the spec has no PVC, or the PVC does not exist.
+func (v *Volume) getPVC(ctx context.Context, scope *typed.Scope) (*unstructured.Unstructured, error) {
+	if v.PVC == nil {
+		return nil, nil
 	}
-	return claimed, fmt.Errorf("%s cannot grow, as its claim's StorageClass %q is missing or lacks allowVolumeExpansion: true", v.Main(), v.Claim.Class)
+	return scope.Get(ctx, v.PVC.ID())
 }

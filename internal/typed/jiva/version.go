@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,16 +14,17 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// The operator ignores a volume that does not name its exact version, which no API reports.
+// The operator ignores a JivaVolume unless its versionDetails name the operator's exact version. No API reports
+// that version, so it is read from the operator's Deployment unless the user pins it.
 const (
 	versionLabel = "openebs.io/version"
-	// pinAnnotation tells a refresh that the user has named the version.
+	// pinAnnotation records a pinned version on the JivaVolume, so that a refresh or an import can find it.
 	pinAnnotation = "kubewright.io/operator-version"
-	// lastVersion is the last release of the archived project.
-	lastVersion = "3.6.0"
+	// finalVersion is the last version that the project published before it was archived.
+	finalVersion = "3.6.0"
 )
 
-var releaseNumber = regexp.MustCompile(`^\d+\.\d+\.\d+`)
+var versionNumber = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
 func versionDetails(version string) typed.Fields {
 	return typed.Fields{"desired": version, "status": typed.Fields{"current": version, "dependentsUpgraded": true}}
@@ -32,48 +34,63 @@ func versionOf(volume *unstructured.Unstructured) string {
 	return object.Text(volume.Object, "versionDetails", "desired")
 }
 
-// detectVersion reads the operator's Deployment, and returns "" if there is none that tells.
+// operatorVersion returns the first version that is known: the pinned version, the version of the operator's
+// Deployment, or the version in the live volume, which may be nil. Otherwise it warns and assumes finalVersion.
+func operatorVersion(
+	ctx context.Context, scope *typed.Scope, pinned string, live *unstructured.Unstructured,
+) (string, error) {
+	if pinned != "" {
+		return pinned, nil
+	}
+	detected, err := detectVersion(ctx, scope)
+	if err != nil || detected != "" {
+		return detected, err
+	}
+	if live != nil && versionOf(live) != "" {
+		return versionOf(live), nil
+	}
+	scope.Warn("The Jiva operator's version is not known",
+		"No Deployment of the operator with a version number was found, so %s is assumed. "+
+			"Set operator_version to the installed version to remove this warning.", finalVersion)
+	return finalVersion, nil
+}
+
+// detectVersion returns "" if it finds no Deployment of the operator, or that Deployment has no version number.
 func detectVersion(ctx context.Context, scope *typed.Scope) (string, error) {
-	deployments, err := typed.IfAllowed(scope.List(ctx, object.Deployment, kube.Query{LabelSelector: versionLabel + ",!" + volumeLabel}))
-	for _, deployment := range deployments {
-		names := deployment.GetName() + " " + deployment.GetLabels()["openebs.io/component-name"]
-		if !strings.Contains(names, "jiva") || !strings.Contains(names, "operator") {
-			continue
-		}
-		var tag string
-		for _, container := range object.Maps(deployment.Object, "spec", "template", "spec", "containers") {
-			if _, after, found := strings.Cut(object.Text(container, "image"), "jiva-operator:"); found {
-				tag = releaseNumber.FindString(after)
-			}
-		}
-		return cmp.Or(tag, releaseNumber.FindString(deployment.GetLabels()[versionLabel])), nil
+	// The second term excludes the Deployments that the operator creates for volumes.
+	query := kube.Query{LabelSelector: versionLabel + ",!" + volumeLabel}
+	deployments, err := typed.IfAllowed(scope.List(ctx, object.Deployment, query))
+	i := slices.IndexFunc(deployments, isOperator)
+	if i < 0 {
+		return "", err
 	}
-	return "", err
+	return deployedVersion(deployments[i]), nil
 }
 
-// findVersion keeps that of a live volume, which may be nil, unless the operator tells another.
-func findVersion(ctx context.Context, scope *typed.Scope, pinned string, live *unstructured.Unstructured) (version string, err error) {
-	if version = pinned; version == "" {
-		version, err = detectVersion(ctx, scope)
-	}
-	if version == "" && live != nil {
-		version = versionOf(live)
-	}
-	if version == "" && err == nil {
-		version = lastVersion
-		scope.Warn("The Jiva operator's version is not known", "No Deployment tells it, so %s is assumed. Set operator_version to say so, or to name another.", lastVersion)
-	}
-	return version, err
+func isOperator(deployment *unstructured.Unstructured) bool {
+	names := deployment.GetName() + " " + deployment.GetLabels()["openebs.io/component-name"]
+	return strings.Contains(names, "jiva") && strings.Contains(names, "operator")
 }
 
-// openGate names the operator's version in a volume. The operator upgrades a live one from there.
-func openGate(live *unstructured.Unstructured, version string) typed.Fields {
+// deployedVersion prefers the image's tag to the Deployment's label.
+func deployedVersion(deployment *unstructured.Unstructured) string {
+	var fromImage string
+	for _, container := range object.Maps(deployment.Object, "spec", "template", "spec", "containers") {
+		if _, tag, ok := strings.Cut(object.Text(container, "image"), "jiva-operator:"); ok {
+			fromImage = versionNumber.FindString(tag)
+		}
+	}
+	return cmp.Or(fromImage, versionNumber.FindString(deployment.GetLabels()[versionLabel]))
+}
+
+// versionPatch returns the merge patch that makes the operator reconcile a volume, or nil if it does already.
+func versionPatch(volume *unstructured.Unstructured, version string) typed.Fields {
 	switch {
-	case versionOf(live) == version:
+	case versionOf(volume) == version:
 		return nil
-	case phaseOf(live) == "":
+	case phaseOf(volume) == "": // No operator has seen the volume, so there is nothing to upgrade.
 		return typed.Fields{"versionDetails": versionDetails(version)}
-	default:
+	default: // The operator upgrades the volume, and then sets the current version itself.
 		return typed.Fields{"versionDetails": typed.Fields{"desired": version}}
 	}
 }

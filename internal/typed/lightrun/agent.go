@@ -1,56 +1,42 @@
-// Package lightrun has the Lightrun operator put its Java agent into a workload, and teaches the
-// engine to live with what the operator writes there.
+// Package lightrun manages a LightrunJavaAgent, which tells the Lightrun operator to add its Java agent to a
+// Deployment or a StatefulSet. Its Injector lets other resources manage the same workload.
 package lightrun
 
 import (
-	"crypto/sha256"
-	"errors"
-	"fmt"
+	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// agentKind is the same in every release, although its schema is not.
+// agentKind is the same in every version of the operator, although its schema differs.
 var agentKind = schema.GroupVersionKind{Group: "agents.lightrun.com", Version: "v1beta", Kind: "LightrunJavaAgent"}
 
-// The keys of the Secret.
+// The operator expects these keys in the agent's Secret.
 const (
-	licenceKey = "lightrun_key"
-	pinKey     = "pinned_cert_hash"
+	secretKeyAPIKey   = "lightrun_key"
+	secretKeyCertHash = "pinned_cert_hash"
 )
 
-// restartAnnotation is on the workload's pods, so that they are replaced when it changes.
-const restartAnnotation = "kubewright.io/restart-triggers"
-
-// maxVariableBytes is the most that a JVM reads of its options.
+// maxVariableBytes is the longest value of JAVA_TOOL_OPTIONS that a JVM reads.
 const maxVariableBytes = 1024
 
-// Agent is a LightrunJavaAgent. It implements typed.Reconciler.
+// Agent is the spec of an agent injection.
 type Agent struct {
 	typed.Meta
 	Spec
-	// Credentials, unless nil, go into a Secret of our own. They are written when Version changes.
-	Credentials     *Credentials
-	Version         string
+	// Credentials is nil if the user provides the Secret. Otherwise the resource manages the Secret.
+	Credentials *Credentials
+	// CredentialsVersion is wo_version. A change rewrites the Secret and restarts the workload's pods.
+	CredentialsVersion string
+	// RestartTriggers restarts the workload's pods when it changes.
 	RestartTriggers map[string]string
 }
 
-// Facts describe the installed CRD.
-type Facts struct {
-	// lacks holds the fields of the spec that its schema does not have.
-	lacks map[string]bool
-}
-
-// Status is the operator's summary of the agent, such as Ready.
-type Status string
-
-// Spec is the newest release's.
+// Spec is the spec of a LightrunJavaAgent in the operator's newest version.
 type Spec struct {
 	WorkloadType   string            `json:"workloadType"`
 	WorkloadName   string            `json:"workloadName"`
@@ -63,11 +49,11 @@ type Spec struct {
 	Config         map[string]string `json:"agentConfig,omitempty"`
 	CLIFlags       string            `json:"agentCliFlags,omitempty"`
 	InitContainer  InitContainer     `json:"initContainer"`
-	// SecretsAsFiles is nil for true wherever the release can do that.
+	// SecretsAsFiles defaults to true if the installed operator supports it.
 	SecretsAsFiles *bool `json:"useSecretsAsMountedFiles"`
 }
 
-// InitContainer copies the agent into a volume that it shares with the application.
+// InitContainer copies the agent into a volume that it shares with the application's containers.
 type InitContainer struct {
 	Image      string `json:"image"`
 	PullPolicy string `json:"imagePullPolicy,omitempty"`
@@ -75,68 +61,46 @@ type InitContainer struct {
 	MountPath  string `json:"sharedVolumeMountPath"`
 }
 
-// Credentials let the agent reach its server.
+// Credentials let the agent connect to the Lightrun server.
 type Credentials struct{ Key, PinnedCertHash string }
 
-// Main implements typed.Reconciler.
+// Facts is what Build must know about the installed CRD. The zero value describes the newest version.
+type Facts struct {
+	// useDeploymentName is true if the workload must be named by deploymentName, as it was before version 0.3.9.
+	useDeploymentName bool
+	// lacksSecretsAsFiles is true if the CRD has no useSecretsAsMountedFiles field.
+	lacksSecretsAsFiles bool
+}
+
+// Status is the operator's summary of the agent, such as Ready.
+type Status string
+
+var (
+	_ typed.Reconciler[Facts, Status] = (*Agent)(nil)
+	_ typed.PreApplier[Facts]         = (*Agent)(nil)
+)
+
+// Main names the LightrunJavaAgent.
 func (a *Agent) Main() object.ID { return a.ID(agentKind.GroupKind(), a.Name) }
+
+// Destroy relies on the engine's order of deletion: the agent, whose finalizer unpatches the workload, is gone
+// before the Secret is deleted.
+func (a *Agent) Destroy(ctx context.Context, scope *typed.Scope) error { return scope.Remove(ctx) }
+
+// ManagedSecretName returns the name of the Secret that the resource creates for an agent's Credentials.
+func ManagedSecretName(agent string) string { return agent + "-lightrun" }
 
 func (a *Agent) workloadKind() schema.GroupVersionKind {
 	return appsv1.SchemeGroupVersion.WithKind(a.WorkloadType)
 }
 
-func (a *Agent) workload() object.ID { return a.ID(a.workloadKind().GroupKind(), a.WorkloadName) }
+func (a *Agent) workloadID() object.ID { return a.ID(a.workloadKind().GroupKind(), a.WorkloadName) }
 
-// OwnSecret names the Secret for an agent's write-only credentials.
-func OwnSecret(agent string) string { return agent + "-lightrun" }
-
-// argument is what the operator adds to the variable.
-func (a *Agent) argument() string {
+// jvmArgument returns the text that the operator appends to the environment variable.
+func (a *Agent) jvmArgument() string {
 	argument := "-agentpath:" + a.InitContainer.MountPath + "/agent/lightrun_agent.so"
 	if a.CLIFlags != "" {
 		argument += "=" + a.CLIFlags
 	}
 	return argument
-}
-
-// Build implements typed.Reconciler.
-func (a *Agent) Build(facts Facts) (typed.Desired, error) {
-	if size := len(a.argument()); size > maxVariableBytes {
-		return typed.Desired{}, typed.Invalid("cli_flags", "with these the agent's argument has %d bytes, but a JVM reads only %d", size, maxVariableBytes)
-	}
-	agent, err := a.MainDocument(agentKind, typed.Fields{"spec": a.installedSpec(facts)})
-	objects := engine.Objects(agent)
-	if a.Credentials != nil {
-		secret, secretErr := typed.Document(corev1.SchemeGroupVersion.WithKind("Secret"), a.Namespace, a.SecretName,
-			typed.Fields{"stringData": map[string]string{licenceKey: a.Credentials.Key, pinKey: a.Credentials.PinnedCertHash}})
-		objects = append(objects, engine.Object{Document: secret, WriteOnlyVersion: new(a.Version)})
-		err = errors.Join(err, secretErr)
-	}
-	if a.Version != "" || len(a.RestartTriggers) > 0 { // The operator restarts nothing for a changed Secret.
-		hash := sha256.Sum256(fmt.Appendf(nil, "%q %q", a.Version, a.RestartTriggers))
-		patch, patchErr := typed.Document(a.workloadKind(), a.Namespace, a.WorkloadName, typed.Fields{"spec": typed.Fields{
-			"template": typed.Fields{"metadata": typed.Fields{"annotations": typed.Fields{restartAnnotation: fmt.Sprintf("%x", hash[:8])}}},
-		}})
-		objects = append(objects, engine.Object{Document: patch, Role: engine.Patch})
-		err = errors.Join(err, patchErr)
-	}
-	return typed.Desired{Main: a.Main(), Objects: objects}, err
-}
-
-func (a *Agent) installedSpec(facts Facts) typed.Fields {
-	spec := a.Spec
-	spec.Tags = append([]string{}, spec.Tags...) // The list is required.
-	if spec.SecretsAsFiles == nil {
-		spec.SecretsAsFiles = new(true) // The schema's default has flipped between releases.
-	}
-	fields := typed.Plain(spec)
-	if facts.lacks["workloadName"] {
-		fields["deploymentName"] = spec.WorkloadName
-	}
-	for field, lacking := range facts.lacks {
-		if lacking {
-			delete(fields, field)
-		}
-	}
-	return fields
 }

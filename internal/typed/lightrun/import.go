@@ -12,22 +12,23 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Importer finds existing agents.
+// Importer imports and lists LightrunJavaAgents.
 var Importer = typed.Importer[*Agent]{Kinds: []schema.GroupKind{agentKind.GroupKind()}, Import: importAgent}
 
-// importAgent leaves its Secret whose it is.
+// importAgent adopts the LightrunJavaAgent, but not its Secret.
 func importAgent(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Agent, inventory.Inventory, error) {
-	a := &Agent{Meta: meta}
-	live, err := scope.Existing(ctx, a.Main())
+	live, err := scope.Existing(ctx, meta.ID(agentKind.GroupKind(), meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
-	a.Spec = specOf(live)
-	return a, scope.Import(live), nil
+	return &Agent{Meta: meta, Spec: specOf(live)}, scope.Import(live), nil
 }
 
-func specOf(live *unstructured.Unstructured) Spec {
-	spec := typed.As[Spec](object.Map(live.Object, "spec"))
-	spec.WorkloadType, spec.WorkloadName = cmp.Or(spec.WorkloadType, "Deployment"), cmp.Or(spec.WorkloadName, object.Text(live.Object, "spec", "deploymentName"))
+// specOf is the inverse of buildSpec. It reads an agent of any version of the operator.
+func specOf(agent *unstructured.Unstructured) Spec {
+	fields := object.Map(agent.Object, "spec")
+	spec := typed.As[Spec](fields)
+	spec.WorkloadType = cmp.Or(spec.WorkloadType, "Deployment")
+	spec.WorkloadName = cmp.Or(spec.WorkloadName, object.Text(fields, "deploymentName"))
 	return spec
 }

@@ -7,82 +7,121 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// The operator's annotations on a workload. Releases before 0.3 do not write the second.
+// The operator sets these annotations on a workload.
 const (
-	agentAnnotation    = "lightrun.com/lightrunjavaagent"
+	// agentAnnotation holds the agent's name.
+	agentAnnotation = "lightrun.com/lightrunjavaagent"
+	// argumentAnnotation holds the text that was appended to the variable. Versions before 0.3 do not set it.
 	argumentAnnotation = "lightrun.com/patched-env-value"
 )
 
-// Injector is an engine.Injector for the agent's argument in a variable such as JAVA_TOOL_OPTIONS.
-// All else that the operator adds to a workload is in fields of its own.
+// argumentPattern finds the agent's argument if argumentAnnotation does not.
+var argumentPattern = regexp.MustCompile(`(?s)-agentpath:\S*/agent/lightrun_agent\.so.*`)
+
+// Injector tells the engine about the argument that the operator appends to a variable such as JAVA_TOOL_OPTIONS.
+// The operator's other additions are in fields that it manages alone, so server-side apply keeps them.
 type Injector struct{}
 
-var anyArgument = regexp.MustCompile(`(?s)-agentpath:\S*/agent/lightrun_agent\.so.*`)
+var _ engine.Injector = Injector{}
 
-func hasAgent(workload *unstructured.Unstructured) bool {
-	return object.Text(workload.Object, "metadata", "annotations", agentAnnotation) != ""
-}
-
-// argumentIn returns the agent's part of a variable's value, if it has one.
-func argumentIn(variable map[string]any, workload *unstructured.Unstructured) string {
-	value := object.Text(variable, "value")
-	if argument := object.Text(workload.Object, "metadata", "annotations", argumentAnnotation); argument != "" && strings.Contains(value, argument) {
-		return argument
-	}
-	return anyArgument.FindString(value)
-}
-
-// Without implements engine.Injector.
+// Without returns the workload without the agent's argument. It does not modify live.
 func (Injector) Without(live *unstructured.Unstructured) *unstructured.Unstructured {
-	if !hasAgent(live) {
+	if agentOf(live) == "" {
 		return live
 	}
-	live = live.DeepCopy()
-	for _, container := range containersOf(live) {
+	workload := live.DeepCopy()
+	for _, container := range containersOf(workload) {
 		var env []any
 		for _, variable := range object.Maps(container, "env") {
-			if argument := argumentIn(variable, live); argument == variable["value"] {
-				continue
-			} else if argument != "" {
-				if variable["value"] = strings.Replace(object.Text(variable, "value"), " "+argument, "", 1); variable["value"] == "" {
-					delete(variable, "value")
-				}
+			argument := argumentIn(variable, workload)
+			if variable["value"] == argument {
+				continue // The operator added the whole variable.
+			}
+			if argument != "" {
+				removeArgument(variable, argument)
 			}
 			env = append(env, variable)
 		}
-		if container["env"] = env; env == nil {
+		container["env"] = env
+		if env == nil {
 			delete(container, "env")
 		}
 	}
-	return live
+	return workload
 }
 
-// Carry implements engine.Injector.
+func removeArgument(variable typed.Fields, argument string) {
+	variable["value"] = strings.Replace(object.Text(variable, "value"), " "+argument, "", 1)
+	if variable["value"] == "" {
+		delete(variable, "value")
+	}
+}
+
+// Carry copies the agent's argument from the live workload into the content that a field manager is about to apply.
 func (Injector) Carry(live, content *unstructured.Unstructured, manager string) {
-	if !hasAgent(live) {
+	if agentOf(live) == "" {
 		return
 	}
 	for _, container := range containersOf(content) {
-		name := object.Text(container, "name")
-		for _, variable := range object.Maps(object.Named(containersOf(live), name), "env") {
-			argument, key := argumentIn(variable, live), object.Text(variable, "name")
-			switch declared := object.Named(object.Maps(container, "env"), key); {
-			case argument == "" || declared["valueFrom"] != nil || strings.Contains(object.Text(declared, "value"), argument):
-			case declared != nil:
-				declared["value"] = object.Text(declared, "value") + " " + argument
-			case managedfields.Owns(live, manager, fieldpath.MakePathOrDie("spec", "template", "spec", "containers", fieldpath.KeyByFields("name", name), "env", fieldpath.KeyByFields("name", key))):
-				// It is no longer declared, and leaving it out would remove the argument with it.
-				env, _ := container["env"].([]any)
-				container["env"] = append(env, map[string]any{"name": key, "value": argument})
-			}
+		carryIntoContainer(live, container, manager)
+	}
+}
+
+func carryIntoContainer(live *unstructured.Unstructured, container typed.Fields, manager string) {
+	containerName := object.Text(container, "name")
+	liveContainer := object.Named(containersOf(live), containerName)
+	for _, variable := range object.Maps(liveContainer, "env") {
+		argument := argumentIn(variable, live)
+		if argument == "" {
+			continue
+		}
+		name := object.Text(variable, "name")
+		declared := object.Named(object.Maps(container, "env"), name)
+		switch {
+		case declared != nil:
+			appendArgument(declared, argument)
+		case managedfields.Owns(live, manager, variablePath(containerName, name)):
+			// The manager no longer declares the variable. Omitting it would remove the argument too.
+			env, _ := container["env"].([]any)
+			container["env"] = append(env, typed.Fields{"name": name, "value": argument})
 		}
 	}
 }
 
-func containersOf(workload *unstructured.Unstructured) []map[string]any {
+func appendArgument(variable typed.Fields, argument string) {
+	value := object.Text(variable, "value")
+	if variable["valueFrom"] == nil && !strings.Contains(value, argument) {
+		variable["value"] = value + " " + argument
+	}
+}
+
+// argumentIn returns the agent's argument in a variable of the workload, or "" if the variable has none.
+func argumentIn(variable typed.Fields, workload *unstructured.Unstructured) string {
+	value := object.Text(variable, "value")
+	recorded := object.Text(workload.Object, "metadata", "annotations", argumentAnnotation)
+	if recorded != "" && strings.Contains(value, recorded) {
+		return recorded
+	}
+	return argumentPattern.FindString(value)
+}
+
+func variablePath(container, variable string) fieldpath.Path {
+	return fieldpath.MakePathOrDie("spec", "template", "spec",
+		"containers", fieldpath.KeyByFields("name", container),
+		"env", fieldpath.KeyByFields("name", variable))
+}
+
+// agentOf returns the name of the agent with which the operator has patched a workload, or "" if there is none.
+func agentOf(workload *unstructured.Unstructured) string {
+	return object.Text(workload.Object, "metadata", "annotations", agentAnnotation)
+}
+
+func containersOf(workload *unstructured.Unstructured) []typed.Fields {
 	return object.Maps(workload.Object, "spec", "template", "spec", "containers")
 }

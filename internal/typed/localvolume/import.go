@@ -1,7 +1,6 @@
 package localvolume
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -16,36 +15,58 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Importer finds existing volumes.
-var Importer = typed.Importer[*Volume]{Kinds: []schema.GroupKind{object.Volume}, ClusterScoped: true, Accepts: isLocal, Import: importVolume}
-
-func isLocal(volume *unstructured.Unstructured) bool {
-	return object.Text(volume.Object, "spec", "local", "path") != ""
+// Importer imports and lists local PersistentVolumes.
+var Importer = typed.Importer[*Volume]{
+	Kinds:         []schema.GroupKind{object.Volume},
+	ClusterScoped: true,
+	Accepts:       isLocal,
+	Import:        importVolume,
 }
 
-// importVolume leaves its claim whose it is. No object tells the host, so it guesses the node's name.
+var hostnamePath = object.MustParsePath(
+	".spec.nodeAffinity.required.nodeSelectorTerms[0].matchExpressions[0].values[0]")
+
+func isLocal(pv *unstructured.Unstructured) bool {
+	return object.Text(pv.Object, "spec", "local", "path") != ""
+}
+
+// importVolume adopts the PersistentVolume, but not its PVC.
 func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Volume, inventory.Inventory, error) {
-	v := &Volume{Meta: meta}
-	live, err := scope.Existing(ctx, v.Main())
+	pv, err := scope.Existing(ctx, meta.ID(object.Volume, meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
-	if !isLocal(live) {
-		return nil, inventory.Inventory{}, fmt.Errorf("%s is not a local volume", v.Main())
+	if !isLocal(pv) {
+		return nil, inventory.Inventory{}, fmt.Errorf("%s is not a local volume, because it has no spec.local. "+
+			"Import it as a kubewright_blueprint_resource instead", object.IDOf(pv))
 	}
-	spec := object.Map(live.Object, "spec")
-	v.Path, v.Capacity, v.Class = object.Text(spec, "local", "path"), object.Text(spec, "capacity", "storage"), object.Text(spec, "storageClassName")
-	if claim := typed.ClaimOn(live); claim.Name != "" {
-		v.Claim = &Claim{Claim: claim}
+	node, err := nodeOf(ctx, scope, pv)
+	if err != nil {
+		return nil, inventory.Inventory{}, err
 	}
-	hostname, _ := hostnamePath.Read(live)
-	nodes, err := typed.IfAllowed(scope.List(ctx, object.Node, kube.Query{LabelSelector: labels.Set{corev1.LabelHostname: hostname}.String(), MetadataOnly: true}))
-	for _, node := range nodes {
-		v.Node = node.GetName()
+	v := &Volume{
+		Meta:         meta,
+		Host:         node, // The cluster does not record the host's name, so this is a guess.
+		Node:         node,
+		Path:         object.Text(pv.Object, "spec", "local", "path"),
+		Capacity:     object.Text(pv.Object, "spec", "capacity", "storage"),
+		StorageClass: object.Text(pv.Object, "spec", "storageClassName"),
 	}
-	v.Node = cmp.Or(v.Node, hostname)
-	v.Host = v.Node
-	return v, scope.Import(live), err
+	if pvc := typed.ClaimOn(pv); pvc.Name != "" {
+		v.PVC = &PVC{Claim: pvc}
+	}
+	return v, scope.Import(pv), nil
 }
 
-var hostnamePath = object.MustParsePath(".spec.nodeAffinity.required.nodeSelectorTerms[0].matchExpressions[0].values[0]")
+// nodeOf returns the name of the node that the volume's affinity selects. It returns the hostname in the
+// affinity if it finds no such node.
+func nodeOf(ctx context.Context, scope *typed.Scope, pv *unstructured.Unstructured) (string, error) {
+	hostname, _ := hostnamePath.Read(pv) // If the affinity has another form, the user must set node.
+	selector := labels.Set{corev1.LabelHostname: hostname}.String()
+	query := kube.Query{LabelSelector: selector, MetadataOnly: true}
+	nodes, err := typed.IfAllowed(scope.List(ctx, object.Node, query))
+	if len(nodes) == 0 {
+		return hostname, err
+	}
+	return nodes[len(nodes)-1].GetName(), nil
+}

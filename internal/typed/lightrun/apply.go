@@ -1,0 +1,40 @@
+package lightrun
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+)
+
+// PreApply deletes the live agent if it targets a workload or a container that the new spec does not. The
+// operator unpatches only on deletion, and only the targets that the agent names at that moment.
+//
+// This is not a Terraform replacement, because that would delete a working agent before Preflight could
+// reject the new spec.
+func (a *Agent) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
+	agent := live[a.Main()]
+	if agent == nil || scope.Shares(agent) || a.keepsTargetsOf(specOf(agent)) {
+		return nil
+	}
+	return scope.Recreate(ctx, agent)
+}
+
+func (s Spec) keepsTargetsOf(old Spec) bool {
+	isDropped := func(container string) bool { return !slices.Contains(s.Containers, container) }
+	return s.WorkloadType == old.WorkloadType &&
+		s.WorkloadName == old.WorkloadName &&
+		!slices.ContainsFunc(old.Containers, isDropped)
+}
+
+// PostApply waits until the operator has patched the workload, and the workload has rolled out.
+func (a *Agent) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, _ engine.Snapshot) error {
+	if !scope.Wait {
+		return nil
+	}
+	if err := scope.Await(ctx, agentReadiness, a.Main()); err != nil {
+		return err
+	}
+	return scope.Await(ctx, a.workloadReadiness, a.workloadID())
+}
