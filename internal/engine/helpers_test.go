@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 
@@ -63,4 +64,19 @@ func firstWatch(proxy *acctest.Proxy) <-chan struct{} {
 		next.ServeHTTP(w, request)
 	})
 	return watching
+}
+
+// ownNamespace is a second Namespace, which a test declares itself.
+var ownNamespace = acctest.Namespace("$NS-own")
+
+const ownNamespaceName = "Namespace/$NS-own"
+
+func inOwn(name string) string { return name + ", namespace: $NS-own" }
+
+var freeCRD = acctest.WidgetCRD("Namespaced", acctest.FreeSchema)
+
+// loseResponse lets the API server handle a request, and then breaks the connection.
+func loseResponse(request *http.Request, server http.Handler) {
+	server.ServeHTTP(httptest.NewRecorder(), request)
+	panic(http.ErrAbortHandler)
 }

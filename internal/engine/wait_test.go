@@ -2,6 +2,9 @@ package engine_test
 
 import (
 	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -166,6 +169,35 @@ func TestDestroyNamesTheFinalizerThatBlocksIt(t *testing.T) {
 			r.Edit(name, "{metadata: {finalizers: null}}")
 			r.Apply(namespace, acctest.ConfigMap("stuck, namespace: $NS-own", "2"))
 			require.Equal(t, "2", r.Field(name, ".data.key"))
+		})
+	}
+}
+
+func TestJobThatExpiresAtOnceIsJudgedByItsResult(t *testing.T) {
+	t.Parallel()
+	for _, command := range []string{"true", "false"} {
+		t.Run(command, func(t *testing.T) {
+			r := enginetest.New(t)
+			r.NeedsNodes()
+			// The response to the apply arrives only when the Job is gone.
+			r.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+				if !acctest.IsWrite(request) || !request.URL.Query().Has("force") {
+					next.ServeHTTP(w, request)
+					return
+				}
+				response := httptest.NewRecorder()
+				next.ServeHTTP(response, request)
+				r.AwaitGone("Job/brief")
+				maps.Copy(w.Header(), response.Header())
+				w.WriteHeader(response.Code)
+				_, _ = response.Body.WriteTo(w)
+			})
+			job := acctest.Job("brief", command, "ttlSecondsAfterFinished: 0")
+			if command == "true" {
+				r.Apply(job)
+			} else {
+				r.TryApply(job).FailedWith("Job.batch/$NS/brief", "BackoffLimitExceeded")
+			}
 		})
 	}
 }

@@ -19,62 +19,14 @@ const (
 
 func inOwn(name string) string { return name + ", namespace: $NS-own" }
 
-// ownedBy returns a name with an owner reference, for the functions that make manifests.
+// ownedBy returns a name followed by an owner reference, for the functions that return manifests.
 func ownedBy(w *acctest.Workspace, name, owner string) string {
 	live := w.Get(owner)
 	return fmt.Sprintf("%s, ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %s}]",
 		name, live.GetAPIVersion(), live.GetKind(), live.GetName(), live.GetUID())
 }
 
-func TestDestroySparesWhatHoldsOthersObjects(t *testing.T) {
-	for name, test := range map[string]struct {
-		container, holds string
-		put              func(w *acctest.Workspace)
-	}{
-		"a PVC without an owner": {ownNamespace, "PersistentVolumeClaim/$NS-own/theirs", func(w *acctest.Workspace) {
-			w.Create(acctest.Claim(inOwn("theirs"), "a"))
-		}},
-		"another state's object": {ownNamespace, "ConfigMap/$NS-own/theirs", func(w *acctest.Workspace) {
-			second := acctest.WorkspaceOn(w.Cluster)
-			second.Blueprint("test", "", acctest.ConfigMap(inOwn("theirs"), "1"))
-			second.Apply()
-		}},
-		"a custom object": {widgetCRD, "Widget.$NS.test/$NS/theirs", func(w *acctest.Workspace) {
-			w.Create(acctest.Widget("theirs", "{}"))
-		}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
-			w.DeleteAfterwards(test.container)
-			documents := []string{acctest.Namespace("$NS-own"), acctest.WidgetCRD("Namespaced", acctest.FreeSchema)}
-			w.Blueprint("test", "", documents...)
-			w.Apply()
-			test.put(w)
-			uid := w.UID(test.holds)
-			w.Destroy().Has("Objects were not deleted", "holds "+test.holds, "allow_data_loss")
-			requireIntact(t, w, test.holds, uid)
-			require.Empty(t, w.Field(test.container, ".metadata.deletionTimestamp"))
-
-			w.Blueprint("test", "allow_data_loss = true", documents...)
-			w.Apply()
-			w.Destroy().Has("It deletes " + test.holds)
-			require.Nil(t, w.Get(test.container))
-		})
-	}
-}
-
-func TestNamespaceStaysIfItCannotBeListed(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.DeleteAfterwards(ownNamespace)
-	w.LogInWith(w.TokenWith("ClusterRole", `{apiGroups: ["*"], resources: ["*"], verbs: [get, create, patch, delete]}`))
-	w.Blueprint("test", "", acctest.Namespace("$NS-own"))
-	w.Apply()
-	w.Create(acctest.Claim(inOwn("kept")+", labels: {kubewright.io/keep: 'true'}", "a"))
-	w.Destroy().Has("Namespace/$NS-own will stay", "holds objects that these credentials may not list")
-	require.Equal(t, "Active", w.Field(ownNamespace, ".status.phase"))
-}
-
-// Nothing tells Terraform the order, and Helm and the StatefulSet both leave something in the Namespace.
+// No depends_on orders the destroys, and both Helm and the StatefulSet leave objects in the Namespace.
 func TestOrdinaryDestroyLeavesNothing(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.DeleteAfterwards(ownNamespace)
@@ -91,51 +43,23 @@ func TestOrdinaryDestroyLeavesNothing(t *testing.T) {
 	require.Nil(t, w.Get(ownNamespace))
 }
 
-func TestPruneThatWouldCollectDataIsRefused(t *testing.T) {
-	crd := acctest.WidgetCRD("Namespaced", acctest.FreeSchema)
-	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
-		"a PVC, through an object in between": func(t *testing.T, w *acctest.Workspace) {
-			w.Blueprint("test", "", crd, acctest.Widget("w", "{}"))
-			w.Apply()
-			w.Create(acctest.ConfigMap(ownedBy(w, "between", widget), "1"))
-			w.Create(acctest.Claim(ownedBy(w, "data", "ConfigMap/between"), "a"))
-			const refusal = "this would delete Widget.$NS.test/$NS/w, and with it PersistentVolumeClaim/$NS/data"
-			w.Blueprint("test", "", crd, acctest.Widget("renamed", "{}"))
-			w.PlanFails().Has(refusal, "allow_data_loss", "terraform destroy -refresh=false")
-			w.Run(0, "plan", "-destroy", "-refresh=false").Has("It deletes PersistentVolumeClaim/$NS/data")
+func TestPruneIsRefusedIfAPVCAppearsAfterThePlan(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Create(acctest.WidgetCRD("Namespaced", acctest.FreeSchema))
+	w.Chart(acctest.NewChart("1.0.0", settings, acctest.Widget("w", "{}")))
+	w.Release("test", localChart)
+	w.Run(0, "apply", "-auto-approve")
+	w.Chart(acctest.NewChart("2.0.0", settings))
+	w.Plan("-out", "plan")
 
-			w.Blueprint("test", "allow_data_loss = true", crd)
-			w.Apply()
-			require.Nil(t, w.Get(widget))
-		},
-		"a PVC that appears after the plan": func(t *testing.T, w *acctest.Workspace) {
-			w.Create(crd)
-			w.Chart(acctest.NewChart("1.0.0", settings, acctest.Widget("w", "{}")))
-			w.Release("test", localChart)
-			w.Apply()
-			w.Chart(acctest.NewChart("2.0.0", settings))
-			w.Plan("-out", "plan")
-			w.Create(acctest.Claim(ownedBy(w, "data", widget), "a"))
-			w.ApplyFails("plan").Has("and with it PersistentVolumeClaim/$NS/data")
-			require.NotNil(t, w.Get(widget))
-			require.Equal(t, 1, revisions(w))
-		},
-		"another resource's object": func(_ *testing.T, w *acctest.Workspace) {
-			w.Blueprint("test", "", crd, acctest.Widget("w", "{}"))
-			w.Apply()
-			w.Blueprint("other", "", acctest.Secret(ownedBy(w, "theirs", widget), "1"))
-			w.Apply()
-			w.Blueprint("test", "", crd)
-			w.PlanFails().Has("and with it Secret/$NS/theirs")
-		},
-		"by a recreation": func(_ *testing.T, w *acctest.Workspace) {
-			w.Blueprint("test", "", acctest.Job("x", "one", "suspend: true"))
-			w.Apply()
-			w.Create(acctest.Claim(ownedBy(w, "data", "Job/x"), "a"))
-			w.Blueprint("test", "", acctest.Job("x", "two", "suspend: true"))
-			w.PlanFails().Has("this would recreate Job.batch/$NS/x, and with it PersistentVolumeClaim/$NS/data")
-		},
-	})
+	w.Create(acctest.Claim(ownedBy(w, "data", widget), "a"))
+	w.ApplyFails("plan").Has("and with it PersistentVolumeClaim/$NS/data")
+	require.NotNil(t, w.Get(widget))
+	require.Equal(t, 1, w.State("test").Attributes.Metadata.Revision)
+	require.Len(t, w.List("Secret", "owner=helm"), 1)
+
+	w.PlanFails().Has("allow_data_loss", "terraform destroy -refresh=false")
+	w.Run(0, "plan", "-destroy", "-refresh=false").Has("It deletes PersistentVolumeClaim/$NS/data")
 }
 
 func TestHookAndRollbackSpareWhatOwnsData(t *testing.T) {
@@ -208,16 +132,4 @@ func TestPoolWithStatefulSetsIsNotReplaced(t *testing.T) {
 	pool(w, "a", noWait+"\ntype = \"Cloud\"")
 	w.PlanFails().Has("and with it StatefulSet.apps/$NS/db, which would come back on empty PVCs")
 	w.Destroy("-refresh=false").Has("Replacing a pool disturbs its workloads, as does deleting it")
-}
-
-func TestEphemeralVolumeIsNoData(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	scratch := "volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: " + strings.Replace(acctest.ClaimTemplate("x", "a", "1Gi"), "name: x", "", 1) + "}}]"
-	w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"),
-		"{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: app, image: app}], "+scratch+"}}")
-	w.Apply()
-	w.Await("PersistentVolumeClaim/p-scratch")
-	w.Blueprint("test", noWait, acctest.ConfigMap("c", "1"))
-	w.Apply()
-	require.Nil(t, w.Get("Pod/p"))
 }

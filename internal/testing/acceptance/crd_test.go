@@ -9,6 +9,7 @@ import (
 )
 
 func TestReleaseRemovesNoFieldFromANewerCRD(t *testing.T) {
+	t.Parallel()
 	widgetsWith := func(properties string) string {
 		schema := "{type: object, properties: {spec: {type: object, properties: {" + properties + "}}}}"
 		return acctest.WidgetCRD("Namespaced", schema)

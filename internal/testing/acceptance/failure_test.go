@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -14,7 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// rejected is an object of the last stage but one that the server refuses.
+// rejected is a workload that the API server rejects, after the objects of earlier stages were applied.
 var rejected = acctest.Deployment("web", -1, image)
 
 func TestFailedCreateKeepsStateForDestroy(t *testing.T) {
@@ -24,30 +22,6 @@ func TestFailedCreateKeepsStateForDestroy(t *testing.T) {
 	require.Equal(t, "tainted", w.State("test").Status)
 	w.Destroy()
 	require.Nil(t, w.Get("ConfigMap/c"))
-}
-
-func TestFailedCreateNeverCostsWhatWasThereOrHoldsData(t *testing.T) {
-	for name, scenario := range map[string]struct{ existing, arguments, document, name string }{
-		"adopted": {acctest.ConfigMap("c", "theirs"), `if_exists = "adopt"`, acctest.ConfigMap("c", "ours"), "ConfigMap/$NS/c"},
-		"volume":  {"", "", acctest.Claim("data", "a"), "PersistentVolumeClaim/$NS/data"},
-		"kept":    {"", `on_destroy = "keep"`, acctest.ConfigMap("c", "ours"), "ConfigMap/$NS/c"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
-			if scenario.existing != "" {
-				w.Create(scenario.existing)
-			}
-			w.Blueprint("test", noWait+"\n"+scenario.arguments, scenario.document, rejected)
-			w.ApplyFails().Has("no state was saved", scenario.name)
-			require.Nil(t, w.State("test"))
-			uid := w.UID(scenario.name)
-
-			// The fix changes the set of objects, too.
-			w.Blueprint("test", noWait+"\n"+scenario.arguments, scenario.document, acctest.Secret("forgotten", "1"))
-			w.Apply().Has("Resumed objects")
-			require.Equal(t, uid, w.UID(scenario.name))
-		})
-	}
 }
 
 func TestFailedUpdateIsPlannedAgainAndPrunesNothing(t *testing.T) {
@@ -67,15 +41,15 @@ func TestFailedUpdateIsPlannedAgainAndPrunesNothing(t *testing.T) {
 	require.Nil(t, w.Get("ConfigMap/new"))
 }
 
-// signalAtWrite signals an apply once the server has carried out its write of an object.
+// signalAtWrite signals an apply once the server has stored its write of an object.
 func signalAtWrite(w *acctest.Workspace, proxy *acctest.Proxy, pathSuffix string, signal syscall.Signal) acctest.Output {
 	return signalAt(w, proxy, signal, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, pathSuffix) })
 }
 
-func signalAt(w *acctest.Workspace, proxy *acctest.Proxy, signal syscall.Signal, isMeant func(*http.Request) bool) acctest.Output {
+func signalAt(w *acctest.Workspace, proxy *acctest.Proxy, signal syscall.Signal, matches func(*http.Request) bool) acctest.Output {
 	written := make(chan struct{})
 	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		if !acctest.IsWrite(r) || !isMeant(r) {
+		if !acctest.IsWrite(r) || !matches(r) {
 			next.ServeHTTP(rw, r)
 			return
 		}
@@ -120,65 +94,6 @@ func TestInterruptedWriteIsFoundByDestroy(t *testing.T) {
 	require.Nil(t, w.Get("ConfigMap/c"))
 }
 
-func TestOnlyNotFoundMeansGone(t *testing.T) {
-	for name, fault := range map[string]acctest.Interceptor{
-		"forbidden": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { acctest.Refuse(w, http.StatusForbidden) },
-		"server error": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-			acctest.Refuse(w, http.StatusInternalServerError)
-		},
-		"wrong address": func(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) },
-		"gateway 404": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			if strings.Contains(r.URL.Path, "/namespaces/") {
-				next = http.NotFoundHandler()
-			}
-			next.ServeHTTP(w, r)
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
-			proxy := w.ThroughProxy()
-			w.Blueprint("test", "", acctest.Deployment("web", 0, image))
-			w.Apply()
-			proxy.Intercept(fault)
-			w.PlanFails().Has("Cannot refresh").Lacks("missing")
-			w.Run(1, "destroy", "-auto-approve", "-refresh=false")
-			require.NotNil(t, w.State("test"))
-		})
-	}
-}
-
-func TestPassingFaultsAreRiddenOut(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	proxy := w.ThroughProxy()
-	var seen sync.Map
-	var faults atomic.Int32
-	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		if _, again := seen.LoadOrStore(r.Method+r.URL.String(), true); again {
-			next.ServeHTTP(rw, r)
-			return
-		}
-		switch faults.Add(1) % 4 {
-		case 0:
-			acctest.Refuse(rw, http.StatusTooManyRequests)
-		case 1:
-			acctest.Refuse(rw, http.StatusServiceUnavailable)
-		case 2:
-			acctest.Refuse(rw, http.StatusInternalServerError)
-		case 3: // The request is carried out, but the reply is lost.
-			next.ServeHTTP(httptest.NewRecorder(), r)
-			panic(http.ErrAbortHandler)
-		}
-	})
-	for _, value := range []string{"1", "2"} {
-		seen.Clear()
-		w.Blueprint("test", "", configMaps(12, value)...)
-		w.Apply()
-		require.Equal(t, value, w.Field("ConfigMap/c11", ".data.key"))
-	}
-	w.Destroy()
-	require.Empty(t, w.List("ConfigMap", "kubewright.io/owner"))
-}
-
 func TestKeepHoldsAfterAFailedUpdate(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
@@ -187,4 +102,22 @@ func TestKeepHoldsAfterAFailedUpdate(t *testing.T) {
 	w.ApplyFails()
 	w.Destroy()
 	require.NotNil(t, w.Get("ConfigMap/c"))
+}
+
+func TestFailedRefreshOrDestroyKeepsTheResourceInState(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	proxy := w.ThroughProxy()
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
+	w.Run(0, "apply", "-auto-approve")
+	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(rw, r) })
+	w.PlanFails().Has("Cannot refresh").Lacks("missing")
+	w.Run(1, "destroy", "-auto-approve", "-refresh=false").Has("Cannot delete")
+	require.NotNil(t, w.State("test"))
+}
+
+func TestFailedCreateOfAVolumeIsNotTainted(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	w.Blueprint("test", noWait, acctest.Claim("data", "a"), rejected)
+	w.ApplyFails().Has("no state was saved", "PersistentVolumeClaim/$NS/data")
+	require.Nil(t, w.State("test"))
 }

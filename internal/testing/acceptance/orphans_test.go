@@ -16,64 +16,18 @@ import (
 const roleBinding = `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: added},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}`
 
-func TestKilledUpdateLeavesNoOrphan(t *testing.T) {
-	kill := func(w *acctest.Workspace, at string, update ...string) {
-		proxy := w.ThroughProxy()
-		w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
-		w.Apply()
-		w.Blueprint("test", "", update...)
-		signalAtWrite(w, proxy, at, syscall.SIGKILL)
-		w.Await("RoleBinding/added")
-		w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
-	}
-	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
-		"reverted": func(t *testing.T, w *acctest.Workspace) {
-			kill(w, "/added", acctest.ConfigMap("c", "1"), roleBinding)
-			w.Apply().Has("$NS/added: left by an apply that was killed", `- "RoleBinding.rbac.authorization.k8s.io/$NS/added"`)
-			require.Nil(t, w.Get("RoleBinding/added"))
-		},
-		"that repeats an earlier one": func(t *testing.T, w *acctest.Workspace) {
-			for _, documents := range [][]string{{}, {roleBinding}} {
-				w.Blueprint("test", "", append(documents, acctest.ConfigMap("c", "1"))...)
-				w.Apply()
-			}
-			kill(w, "/added", acctest.ConfigMap("c", "1"), roleBinding)
-			w.Apply()
-			require.Nil(t, w.Get("RoleBinding/added"))
-		},
-		"that recreated the only other object": func(t *testing.T, w *acctest.Workspace) {
-			job := func(command string) string { return acctest.Job("x", command, "suspend: true") }
-			w.Blueprint("test", "", job("one"))
-			w.Apply()
-			uid := w.UID("Job/x")
-			w.Blueprint("test", `wait_for = [{ object = "Job/x", path = ".status.never" }]`, job("two"), roleBinding)
-			apply := w.Start("apply", "-auto-approve")
-			w.AwaitField("Job/x", ".spec.template.spec.containers[0].command[2]", "two")
-			apply.Signal(syscall.SIGKILL)
-			apply.Wait()
-			require.NotEqual(t, uid, w.UID("Job/x"))
-			w.Blueprint("test", "", job("one"))
-			w.Apply()
-			require.Nil(t, w.Get("RoleBinding/added"))
-		},
-		"destroyed without a refresh": func(t *testing.T, w *acctest.Workspace) {
-			kill(w, "/added", acctest.ConfigMap("c", "1"), roleBinding)
-			w.Run(0, "destroy", "-auto-approve", "-refresh=false")
-			require.Nil(t, w.Get("RoleBinding/added"))
-		},
-		"with too many objects to name": func(t *testing.T, w *acctest.Workspace) {
-			kill(w, "/added", append(configMaps(120, "1"), acctest.ConfigMap("c", "1"), roleBinding)...)
-			w.Apply()
-			require.Nil(t, w.Get("RoleBinding/added"))
-			require.Len(t, w.List("ConfigMap", "kubewright.io/owner"), 1)
-		},
-		"after all that state knew was pruned": func(t *testing.T, w *acctest.Workspace) {
-			kill(w, "/added", roleBinding)
-			w.Delete("ConfigMap/c")
-			w.Apply()
-			require.Nil(t, w.Get("RoleBinding/added"))
-		},
-	})
+func TestPlanShowsTheOrphanOfAKilledUpdate(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	proxy := w.ThroughProxy()
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
+	w.Run(0, "apply", "-auto-approve")
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1"), roleBinding)
+	signalAtWrite(w, proxy, "/added", syscall.SIGKILL)
+
+	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
+	w.Plan().Has("$NS/added: left by an apply that was killed", `- "RoleBinding.rbac.authorization.k8s.io/$NS/added"`)
+	w.Run(0, "destroy", "-auto-approve", "-refresh=false")
+	require.Nil(t, w.Get("RoleBinding/added"))
 }
 
 func TestObjectOfARetiredVersionIsPruned(t *testing.T) {

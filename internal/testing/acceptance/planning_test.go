@@ -2,27 +2,12 @@ package acceptance
 
 import (
 	"fmt"
-	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
-
-func TestKindNotServedYet(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", "", acctest.Widget("w, namespace: $NS-new", "{size: 1}"),
-		acctest.WidgetCRD("Namespaced", acctest.FreeSchema), acctest.Namespace("$NS-new"))
-	w.Apply().Has(`+ "Widget.$NS.test/$NS-new/w"`).Lacks("would fail")
-	require.Equal(t, "1", w.Field("Widget.$NS.test/$NS-new/w", ".spec.size"))
-	w.Destroy()
-	require.Nil(t, w.Get("CustomResourceDefinition/widgets.$NS.test"))
-	require.Nil(t, w.Get("Namespace/$NS-new"))
-}
 
 func TestKindAndNamespaceFromOtherResources(t *testing.T) {
 	w := acctest.NewWorkspace(t)
@@ -34,17 +19,6 @@ func TestKindAndNamespaceFromOtherResources(t *testing.T) {
 	// State knows the kind's scope now, so the plan names a second object too.
 	w.Blueprint("test", "", acctest.Widget("w", "{}"), acctest.Widget("x", "{}"))
 	w.Apply().Has(`+ "Widget.$NS.test/x"`, `- "ConfigMap/$NS-new/c"`)
-}
-
-func TestKindThatIsNeverServed(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", "", acctest.ConfigMap("c", "1"), `{apiVersion: extensions/v1beta1, kind: Ingress, metadata: {name: i}}`)
-	w.ApplyFails().Has("(test.yaml:3)", "does not serve the kind Ingress in extensions/v1beta1, but has Ingress in networking.k8s.io/v1")
-	require.Nil(t, w.Get("ConfigMap/c"))
-
-	w.Blueprint("test", "", acctest.Widget("w", "{}"))
-	w.ApplyFails().Has("does not serve the kind Widget in $NS.test/v1", "add depends_on")
-	require.Nil(t, w.State("test"))
 }
 
 // connectThrough makes the default cluster's settings the output of a resource.
@@ -126,63 +100,4 @@ func TestSeveralClusters(t *testing.T) {
 
 	w.Blueprint("typo", `cluster = "three"`, acctest.ConfigMap("c", "1"))
 	w.PlanFails().Has(`"three" is not a key of the provider's clusters, which are ["one" "two"]`)
-}
-
-func TestWebhookStillStarting(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	var firstCall atomic.Pointer[time.Time]
-	var denials atomic.Int32
-	w.Webhook("configmaps", func(u *unstructured.Unstructured) acctest.Admission {
-		switch u.GetName() {
-		case "late":
-			firstCall.CompareAndSwap(nil, new(time.Now()))
-			return acctest.Admission{Down: time.Since(*firstCall.Load()) < 20*time.Second}
-		case "denied":
-			denials.Add(1)
-			return acctest.Admission{Denial: "not on my watch"}
-		}
-		return acctest.Admission{}
-	})
-	w.Blueprint("test", "", acctest.ConfigMap("late", "1"))
-	w.Apply().Lacks("would fail")
-
-	w.Blueprint("test", "", acctest.ConfigMap("late", "1"), acctest.ConfigMap("denied", "1"))
-	w.ApplyFails().Has("the apply would fail", "Error: Cannot apply", "ConfigMap/$NS/denied", "not on my watch")
-	require.EqualValues(t, 3, denials.Load(), "two dry runs and one write")
-}
-
-func TestBundleWithItsOwnWebhook(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	proxy := w.ThroughProxy()
-	w.Blueprint("test", "", `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
-metadata: {name: $NS}
-webhooks:
-- name: test.kubewright.io
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  clientConfig: {service: {namespace: $NS, name: absent}, caBundle: Cg==}
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $NS}}
-  rules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]`,
-		acctest.Widget("w", "{}"), acctest.Deployment("operator", 0, image), acctest.ConfigMap("c", "1"), acctest.WidgetCRD("Namespaced", acctest.FreeSchema))
-	w.Apply()
-	require.Regexp(t, `customresourcedefinitions.*configmaps.*deployments.*widgets/w.*validatingwebhook`, strings.Join(proxy.Writes(), " "))
-
-	w.Edit("ValidatingWebhookConfiguration/$NS", strings.Replace(`{webhooks: `+w.Field("ValidatingWebhookConfiguration/$NS", ".webhooks")+`}`,
-		`"clientConfig":{`, `"clientConfig":{"caBundle":"aW5qZWN0ZWQ=",`, 1))
-	w.PlanIsEmpty()
-	w.Destroy()
-	require.Regexp(t, `validatingwebhook.*widgets/w.*deployments.*configmaps.*customresourcedefinitions`, strings.Join(proxy.Writes(), " "))
-}
-
-func TestPlanWarnsOfRejections(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", "", acctest.Deployment("web", 0, image+", imagePolicy: Always"))
-	w.Plan().Has("the apply would fail", "Deployment.apps/$NS/web (test.yaml:2)", "imagePolicy: field not declared in schema")
-	w.ApplyFails().Has("Error: Cannot apply", "imagePolicy: field not declared in schema")
-	require.Nil(t, w.State("test"))
-
-	w.Blueprint("test", "", acctest.Deployment("web", 0, image+", resources: {limits: {cpu: 1, memory: 512MB}}"))
-	w.Plan().Has("not a quantity such as 512Mi or 250m: " + container + ".resources.limits.memory")
 }

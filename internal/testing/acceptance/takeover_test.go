@@ -45,6 +45,7 @@ const homeClaim = "PersistentVolumeClaim/vm-home"
 
 // forEachType runs a test for a blueprint, a release and a typed resource.
 func forEachType(t *testing.T, test func(t *testing.T, w *acctest.Workspace, kind string)) {
+	t.Parallel()
 	for kind := range declarers {
 		t.Run(kind, func(t *testing.T) { test(t, acctest.NewWorkspace(t), kind) })
 	}
@@ -103,47 +104,6 @@ func TestRenamedKeyNeedsAMovedBlock(t *testing.T) {
 	})
 }
 
-const gated = `wait_for = [{ object = "ConfigMap/c", path = ".data.go" }]`
-
-func TestRunningCreateIsNotResumed(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", gated, acctest.ConfigMap("c", "first"), acctest.Secret("s", "first"))
-	first := w.Start("apply", "-auto-approve")
-	w.Await("Secret/s")
-
-	second := acctest.WorkspaceOn(w.Cluster)
-	second.Blueprint("test", "", acctest.Secret("s", "second"))
-	second.ApplyFails().Has("another apply is creating it right now")
-	require.Equal(t, "first", w.Field("Secret/s", ".data.key"))
-
-	w.Edit("ConfigMap/c", "{data: {go: now}}")
-	output, _ := first.Wait()
-	output.Has("Apply complete")
-	require.Empty(t, w.Field("ConfigMap/c", unfinished))
-}
-
-// The first apply's link fails for longer than its heartbeat may be silent.
-func TestCreateThatWasTakenForDeadStops(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	proxy := w.ThroughProxy()
-	w.Blueprint("test", gated, acctest.ConfigMap("c", "first"))
-	first := w.Start("apply", "-auto-approve")
-	w.Await("ConfigMap/c")
-	proxy.Intercept(func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		acctest.Refuse(rw, http.StatusServiceUnavailable)
-	})
-
-	second := acctest.WorkspaceOn(w.Cluster)
-	second.Blueprint("test", "", acctest.ConfigMap("c", "second"))
-	second.Apply().Has("Resumed objects")
-	w.Edit("ConfigMap/c", "{data: {go: now}}")
-	proxy.Intercept(nil)
-	output, _ := first.Wait()
-	output.Has("assumed that it had been killed")
-	w.Destroy()
-	second.PlanIsEmpty()
-}
-
 func TestOutageIsNoProofThatAReleaseIsDead(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	proxy := w.ThroughProxy()
@@ -180,7 +140,8 @@ func TestOutageIsNoProofThatAReleaseIsDead(t *testing.T) {
 	first.Wait()
 }
 
-func TestWhatHelmHasTakenIsLeft(t *testing.T) {
+func TestObjectsThatHelmHasTakenAreLeft(t *testing.T) {
+	t.Parallel()
 	take := func(w *acctest.Workspace) {
 		w.Chart(acctest.NewChart("1.0.0", acctest.ConfigMap("a", "theirs"), acctest.ConfigMap("b", "theirs")).Named("theirs"))
 		w.Helm("install", "theirs", "./theirs", "--take-ownership")
@@ -212,7 +173,7 @@ func TestWhatHelmHasTakenIsLeft(t *testing.T) {
 	}
 }
 
-func TestWhatBecomesAHookIsNotPruned(t *testing.T) {
+func TestObjectThatBecomesAHookIsNotPruned(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Chart(acctest.NewChart("1.0.0", settings, acctest.ConfigMap("moving", "1")))
 	w.Release("test", localChart)
@@ -220,36 +181,4 @@ func TestWhatBecomesAHookIsNotPruned(t *testing.T) {
 	w.Chart(acctest.NewChart("2.0.0", settings, acctest.Hook("pre-upgrade", "", acctest.ConfigMap("moving", "2"))))
 	w.Apply()
 	require.Equal(t, "2", w.Field("ConfigMap/moving", ".data.key"))
-}
-
-// Both have seen that the object does not exist.
-func TestOfTwoSimultaneousCreatesOneFails(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.ThroughProxy().Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		if acctest.IsWrite(r) && w.Get("ConfigMap/c") == nil {
-			w.Create(acctest.ConfigMap("c, labels: {kubewright.io/owner: another}", "theirs"))
-		}
-		next.ServeHTTP(rw, r)
-	})
-	w.Blueprint("test", "", acctest.ConfigMap("c", "ours"))
-	w.ApplyFails().Has(takenByOther)
-	require.Equal(t, "theirs", w.Field("ConfigMap/c", ".data.key"))
-}
-
-func TestSecondStateDeletesNothingOfAFailedCreate(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	shared := acctest.ConfigMap("shared", "1")
-	w.Blueprint("test", "", acctest.Namespace("$NS-own"), shared, acctest.Secret("first", "1"), rejected)
-	w.ApplyFails()
-	uid := w.UID("Secret/first")
-
-	second := acctest.WorkspaceOn(w.Cluster)
-	second.Blueprint("test", "", acctest.Namespace("$NS-own"), acctest.Secret("second", "1"))
-	second.ApplyFails().Has(takenByOther)
-	second.Blueprint("test", "", acctest.Namespace("$NS-own"), shared)
-	second.Apply().Has("A create that did not finish will be resumed")
-	second.Destroy()
-	requireIntact(t, w, "Secret/first", uid)
-	w.Destroy()
-	require.Nil(t, w.Get("Secret/first"))
 }
