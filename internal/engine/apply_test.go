@@ -138,7 +138,8 @@ webhooks:
 		strings.Join(proxy.Writes(), " "))
 
 	// A placeholder caBundle is left to the CA injector.
-	injected := strings.Replace(r.Field(webhook, ".webhooks"), `"clientConfig":{`, `"clientConfig":{"caBundle":"Q0E=",`, 1)
+	const clientConfig = `"clientConfig":{`
+	injected := strings.Replace(r.Field(webhook, ".webhooks"), clientConfig, clientConfig+`"caBundle":"Q0E=",`, 1)
 	r.Edit(webhook, "{webhooks: "+injected+"}")
 	r.PlanIsEmpty(documents...)
 

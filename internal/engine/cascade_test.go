@@ -106,7 +106,8 @@ func TestEphemeralVolumeIsNotData(t *testing.T) {
 	r.Wait = false
 	template := strings.Replace(acctest.ClaimTemplate("x", "a", "1Gi"), "name: x", "", 1)
 	r.Apply(acctest.ConfigMap("c", "1"), `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {
-		containers: [{name: app, image: app}], volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: `+template+`}}]}}`)
+		containers: [{name: app, image: app}],
+		volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: `+template+`}}]}}`)
 	r.Await("PersistentVolumeClaim/p-scratch")
 	r.Apply(acctest.ConfigMap("c", "1"))
 	require.Nil(t, r.Get("Pod/p"))

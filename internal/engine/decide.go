@@ -202,7 +202,8 @@ func (r *run) wroteCRDLast(t *task, action ownership.Action) bool {
 		ours := append(r.formerManagers(t), ownership.FieldManager)
 		isOther := func(manager string) bool { return !slices.Contains(ours, manager) }
 		isResumed := action == ownership.Resume && journal.AnchorOf(t.live) != ""
-		return (isResumed || r.owns(t)) && !slices.ContainsFunc(managedfields.OwnersAt(t.live, crdVersionsPath), isOther)
+		managers := managedfields.OwnersAt(t.live, crdVersionsPath)
+		return (isResumed || r.owns(t)) && !slices.ContainsFunc(managers, isOther)
 	}
 	writer := ownership.AnnotationOf(t.live, ownership.LastWriterAnnotation)
 	if !t.hasRecordedUID() || t.previous.Baseline == nil || (writer != "" && writer != r.inventory.Owner) {

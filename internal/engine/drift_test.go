@@ -226,7 +226,8 @@ func TestConflictingUndeclaredFieldsAreRemoved(t *testing.T) {
 	const service = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{%sport: 80}]}}"
 	plain := acctest.Deployment("web", 0, image)
 	probed := acctest.Deployment("web", 0, image+", readinessProbe: {httpGet: {port: 80}}")
-	withEnv := acctest.Deployment("web", 0, image+", env: [{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]")
+	const fromField = "{name: A, valueFrom: {fieldRef: {fieldPath: metadata.name}}}"
+	withEnv := acctest.Deployment("web", 0, image+", env: ["+fromField+"]")
 	for name, test := range map[string]struct{ object, before, edit, after, path, want string }{
 		"default": {
 			object: web, before: plain, after: plain + "\n  strategy: {type: Recreate}",

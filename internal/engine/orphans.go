@@ -59,7 +59,8 @@ func (r *run) writeJournal(ctx context.Context, carrier *task, added []object.ID
 	if wasLookedUp {
 		// The orphans that the refresh found may not be in saved state yet, so their entries must stay.
 		recorded := r.inventory.IDs()
-		j.Objects = slices.DeleteFunc(j.Objects, func(entry object.ID) bool { return !journal.MatchesAny(entry, recorded) })
+		isObsolete := func(entry object.ID) bool { return !journal.MatchesAny(entry, recorded) }
+		j.Objects = slices.DeleteFunc(j.Objects, isObsolete)
 	}
 	j.Add(added...)
 	j.Nonce = rand.Text()[:8]

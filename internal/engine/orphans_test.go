@@ -39,7 +39,8 @@ func TestKilledUpdateLeavesNoOrphan(t *testing.T) {
 			job := func(command string) string { return acctest.Job("x", command, "suspend: true") }
 			r.Apply(job("one"))
 			uid := r.UID("Job/x")
-			r.KillAt(func(request *http.Request) bool { return request.Method == http.MethodPost }, job("two"), roleBinding)
+			isCreate := func(request *http.Request) bool { return request.Method == http.MethodPost }
+			r.KillAt(isCreate, job("two"), roleBinding)
 			require.NotEqual(t, uid, r.UID("Job/x"))
 			r.Apply(job("one"))
 		},

@@ -104,7 +104,8 @@ func TestObjectOfAnotherResourceIsAdoptedOnlyOnceItIsDisowned(t *testing.T) {
 	first.Apply(acctest.ConfigMap("a", "1"))
 	second.Apply(both...)
 	requireIntact(t, second, "ConfigMap/shared", uid)
-	require.Equal(t, map[string]string{ownership.Label: second.Inventory.Owner}, first.Get("ConfigMap/shared").GetLabels())
+	labels := first.Get("ConfigMap/shared").GetLabels()
+	require.Equal(t, map[string]string{ownership.Label: second.Inventory.Owner}, labels)
 }
 
 func TestNewObjectWithTheSameNameIsLeftAlone(t *testing.T) {

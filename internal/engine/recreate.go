@@ -73,7 +73,8 @@ func (r *run) checkRecreation(t *task, fields []string) error {
 	changed := strings.Join(fields, ", ")
 	if r.wasMoved(t) {
 		return fmt.Errorf("%s is being moved from another provider, and a move never recreates an object, but "+
-			"these immutable fields differ: %s. Declare their live values, or list them in ignore_fields", t.id, changed)
+			"these immutable fields differ: %s. Declare their live values, or list them in ignore_fields",
+			t.id, changed)
 	}
 	if r.isKeptByCoManager(t.declared) || r.isKeptByCoManager(t.live) {
 		return fmt.Errorf("%s is never deleted, so it cannot be recreated, but these immutable fields differ: %s. "+
@@ -305,7 +306,8 @@ func (r *run) restore(ctx context.Context, t *task, old *unstructured.Unstructur
 	}
 	rejection = r.objectError(t, rejection)
 	if err != nil {
-		return explain.Final(fmt.Errorf("%w\n\nThe old object could not be restored: %w", rejection, r.objectError(t, err)))
+		err = r.objectError(t, err)
+		return explain.Final(fmt.Errorf("%w\n\nThe old object could not be restored: %w", rejection, err))
 	}
 	r.updateRecord(t.id, func(record *inventory.Record) { record.UID = string(t.live.GetUID()) })
 	return explain.Final(fmt.Errorf("%w\n\nThe old object was restored", rejection))

@@ -127,7 +127,8 @@ func (r *run) refreshedRecord(t *task) inventory.Record {
 // inventory belongs to this cluster. If the inventory has no UIDs, known is false.
 func (e *Engine) HasAnyOf(ctx context.Context, inv inventory.Inventory) (found, known bool, _ error) {
 	r := e.newRun(inv, Policy{})
-	tasks := filter(r.recordedTasks(inv.IDs()), func(t *task) bool { return t.previous.UID != "" && !t.previous.Expires })
+	hasUID := func(t *task) bool { return t.previous.UID != "" && !t.previous.Expires }
+	tasks := filter(r.recordedTasks(inv.IDs()), hasUID)
 	err := r.read(ctx, tasks)
 	found = slices.ContainsFunc(tasks, func(t *task) bool { return t.live != nil && t.hasRecordedUID() })
 	return found, len(tasks) > 0, err

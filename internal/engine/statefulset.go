@@ -126,12 +126,13 @@ func (r *run) replacePod(ctx context.Context, pod *unstructured.Unstructured) er
 	if err != nil || readiness.Of(pod).State != readiness.Ready {
 		return err
 	}
-	_, err = r.Waiter(r.ShowValues).Await(ctx, []kube.Ref{ref}, func(live *unstructured.Unstructured) readiness.Verdict {
+	isReplaced := func(live *unstructured.Unstructured) readiness.Verdict {
 		if live.GetUID() == pod.GetUID() {
 			return readiness.Waiting("it is being replaced, so that it gets its new volume")
 		}
 		return readiness.Of(live)
-	})
+	}
+	_, err = r.Waiter(r.ShowValues).Await(ctx, []kube.Ref{ref}, isReplaced)
 	return err
 }
 

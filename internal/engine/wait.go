@@ -84,7 +84,8 @@ func (r *run) waitUntilServed(ctx context.Context, tasks []*task) error {
 		}
 		return nil
 	})
-	if cause, installerFailed := errors.AsType[*explain.ObjectError](context.Cause(starting)); installerFailed && err != nil {
+	cause, installerFailed := errors.AsType[*explain.ObjectError](context.Cause(starting))
+	if installerFailed && err != nil {
 		return errors.Join(err, cause)
 	}
 	return err

@@ -36,5 +36,6 @@ var missingDependencies = []string{
 // namespace, a kind, or an object that a controller creates.
 func LacksDependency(err error) bool {
 	mentions := func(phrase string) bool { return strings.Contains(err.Error(), phrase) }
-	return apierrors.IsNotFound(err) || (apierrors.IsForbidden(err) && slices.ContainsFunc(missingDependencies, mentions))
+	return apierrors.IsNotFound(err) ||
+		(apierrors.IsForbidden(err) && slices.ContainsFunc(missingDependencies, mentions))
 }

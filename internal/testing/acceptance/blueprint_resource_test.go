@@ -24,8 +24,10 @@ func TestBlueprintLifecycle(t *testing.T) {
 			resource "kubewright_blueprint_resource" "test" {
 			  namespace = "$NS"
 			  definition = [
-			    { apiVersion = "v1", kind = "ServiceAccount", metadata = { name = "web" }, automountServiceAccountToken = false },
-			    { apiVersion = "v1", kind = "Service", metadata = { name = "web" }, spec = { type = "NodePort", ports = [{ port = %d }] } },
+			    { apiVersion = "v1", kind = "ServiceAccount", metadata = { name = "web" },
+			      automountServiceAccountToken = false },
+			    { apiVersion = "v1", kind = "Service", metadata = { name = "web" },
+			      spec = { type = "NodePort", ports = [{ port = %d }] } },
 			  ]
 			  outputs = {
 			    port    = { object = "Service/web", path = ".spec.ports[0].nodePort" }
@@ -33,8 +35,13 @@ func TestBlueprintLifecycle(t *testing.T) {
 			  }
 			}`, port)
 	}
-	digest := knownvalue.StringExact("revision 1")
-	objects := knownvalue.MapExact(map[string]knownvalue.Check{c.Expand("Service/$NS/web"): digest, c.Expand("ServiceAccount/$NS/web"): digest})
+	firstRevision := knownvalue.StringExact("revision 1")
+	objects := knownvalue.MapExact(map[string]knownvalue.Check{
+		c.Expand("Service/$NS/web"):        firstRevision,
+		c.Expand("ServiceAccount/$NS/web"): firstRevision,
+	})
+	nodePort := knownvalue.StringRegexp(regexp.MustCompile(`^3\d{4}$`))
+	missing := c.Expand("ServiceAccount/$NS/web: missing")
 	results := tfjsonpath.New("results")
 
 	runSteps(t, c, resource.TestCase{
@@ -45,7 +52,7 @@ func TestBlueprintLifecycle(t *testing.T) {
 					plancheck.ExpectKnownValue(blueprint, tfjsonpath.New("objects"), objects),
 				}},
 				ConfigStateChecks: []statecheck.StateCheck{
-					statecheck.ExpectKnownValue(blueprint, results.AtMapKey("port"), knownvalue.StringRegexp(regexp.MustCompile(`^3\d{4}$`))),
+					statecheck.ExpectKnownValue(blueprint, results.AtMapKey("port"), nodePort),
 				},
 			},
 			{
@@ -60,7 +67,7 @@ func TestBlueprintLifecycle(t *testing.T) {
 				PreConfig:          func() { c.Delete("ServiceAccount/web") },
 				RefreshState:       true,
 				ExpectNonEmptyPlan: true,
-				Check:              resource.TestCheckResourceAttr(blueprint, "drift.0", c.Expand("ServiceAccount/$NS/web: missing")),
+				Check:              resource.TestCheckResourceAttr(blueprint, "drift.0", missing),
 			},
 			{Config: config(81), Check: resource.TestCheckResourceAttr(blueprint, "drift.#", "0")},
 		},

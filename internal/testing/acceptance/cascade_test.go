@@ -36,10 +36,12 @@ func TestOrdinaryDestroyLeavesNothing(t *testing.T) {
 		acctest.StatefulSet("db", 1, acctest.ClaimTemplate("data", "a", "1Gi")),
 		acctest.Hook("pre-install", "", acctest.ConfigMap("hook", "1"))))
 	w.Typed("helm_release", "test", "name = \"test\"\nnamespace = \"$NS-own\"\n"+localChart+noWait)
-	w.Blueprint("service", "", "{apiVersion: v1, kind: Service, metadata: {name: "+inOwn("db")+"}, spec: {selector: {app: db}, ports: [{port: 80}]}}")
+	w.Blueprint("service", "", `{apiVersion: v1, kind: Service, metadata: {name: db, namespace: $NS-own},
+		spec: {selector: {app: db}, ports: [{port: 80}]}}`)
 	w.Apply()
 	w.Await("PersistentVolumeClaim/$NS-own/data-db-0")
-	w.Destroy().Has("may delete data, such as PersistentVolumeClaim/$NS-own/data-db-0").Lacks("Objects were not deleted", "will stay")
+	w.Destroy().Has("may delete data, such as PersistentVolumeClaim/$NS-own/data-db-0").
+		Lacks("Objects were not deleted", "will stay")
 	require.Nil(t, w.Get(ownNamespace))
 }
 
@@ -64,7 +66,8 @@ func TestPruneIsRefusedIfAPVCAppearsAfterThePlan(t *testing.T) {
 
 func TestHookAndRollbackSpareWhatOwnsData(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.Chart(acctest.NewChart("1.0.0", settings, acctest.Hook("pre-install,pre-upgrade", "", acctest.ConfigMap("hook", "1"))))
+	hook := acctest.Hook("pre-install,pre-upgrade", "", acctest.ConfigMap("hook", "1"))
+	w.Chart(acctest.NewChart("1.0.0", settings, hook))
 	w.Release("test", localChart)
 	w.Apply()
 	w.Create(acctest.Claim(ownedBy(w, "data", "ConfigMap/hook"), "a"))
@@ -128,7 +131,8 @@ func TestPoolWithStatefulSetsIsNotReplaced(t *testing.T) {
 	pool(w, "a", noWait)
 	w.Apply()
 	const labels = "{name: db, labels: {apps.openyurt.io/ref-yurtappset: db, apps.openyurt.io/pool-name: $NS-a}}"
-	w.Create(strings.Replace(acctest.StatefulSet("db", 1, acctest.ClaimTemplate("data", "a", "1Gi")), "{name: db}", labels, 1))
+	statefulSet := acctest.StatefulSet("db", 1, acctest.ClaimTemplate("data", "a", "1Gi"))
+	w.Create(strings.Replace(statefulSet, "{name: db}", labels, 1))
 	pool(w, "a", noWait+"\ntype = \"Cloud\"")
 	w.PlanFails().Has("and with it StatefulSet.apps/$NS/db, which would come back on empty PVCs")
 	w.Destroy("-refresh=false").Has("Replacing a pool disturbs its workloads, as does deleting it")

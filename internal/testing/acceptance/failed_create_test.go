@@ -20,7 +20,8 @@ func TestFixedCreateResumes(t *testing.T) {
 			w := acctest.NewWorkspace(t)
 			w.NeedsNodes()
 			unchanged := append(configMaps(20, "1"), acctest.Namespace("$NS-own"), acctest.Job("once", "true", ""))
-			w.Blueprint("test", lifecycle, append(unchanged, acctest.Secret("dropped", "1"), acctest.Deployment("web", 1, badImage))...)
+			broken := append(unchanged, acctest.Secret("dropped", "1"), acctest.Deployment("web", 1, badImage))
+			w.Blueprint("test", lifecycle, broken...)
 			w.ApplyFails().Has("InvalidImageName")
 			uids := map[string]string{}
 			for _, name := range []string{ownNamespace, "ConfigMap/c7", "Job/once"} {
@@ -64,7 +65,8 @@ func TestFixedInstallKeepsItsPassword(t *testing.T) {
 kind: Secret
 metadata: {name: password}
 data:
-  key: {{ if .Release.IsInstall }}{{ randAlphaNum 12 | b64enc }}{{ else }}{{ (lookup "v1" "Secret" .Release.Namespace "password").data.key }}{{ end }}`
+  key: {{ if .Release.IsInstall }}{{ randAlphaNum 12 | b64enc }}
+    {{- else }}{{ (lookup "v1" "Secret" .Release.Namespace "password").data.key }}{{ end }}`
 	for name, storage := range map[string]string{"with a PVC": acctest.Claim("data", "a"), "tainted": ""} {
 		t.Run(name, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)

@@ -18,7 +18,8 @@ var rejected = acctest.Deployment("web", -1, image)
 func TestFailedCreateKeepsStateForDestroy(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"), rejected)
-	w.ApplyFails().Has("Deployment.apps/$NS/web (test.yaml:4): spec.replicas: Invalid value (hidden): must be greater than or equal to 0")
+	w.ApplyFails().Has("Deployment.apps/$NS/web (test.yaml:4): " +
+		"spec.replicas: Invalid value (hidden): must be greater than or equal to 0")
 	require.Equal(t, "tainted", w.State("test").Status)
 	w.Destroy()
 	require.Nil(t, w.Get("ConfigMap/c"))
@@ -42,11 +43,13 @@ func TestFailedUpdateIsPlannedAgainAndPrunesNothing(t *testing.T) {
 }
 
 // signalAtWrite signals an apply once the server has stored its write of an object.
-func signalAtWrite(w *acctest.Workspace, proxy *acctest.Proxy, pathSuffix string, signal syscall.Signal) acctest.Output {
-	return signalAt(w, proxy, signal, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, pathSuffix) })
+func signalAtWrite(w *acctest.Workspace, proxy *acctest.Proxy, suffix string, signal syscall.Signal) acctest.Output {
+	return signalAt(w, proxy, signal, func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, suffix) })
 }
 
-func signalAt(w *acctest.Workspace, proxy *acctest.Proxy, signal syscall.Signal, matches func(*http.Request) bool) acctest.Output {
+func signalAt(
+	w *acctest.Workspace, proxy *acctest.Proxy, signal syscall.Signal, matches func(*http.Request) bool,
+) acctest.Output {
 	written := make(chan struct{})
 	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
 		if !acctest.IsWrite(r) || !matches(r) {
@@ -77,7 +80,8 @@ func TestKilledApplyIsFinishedByTheNext(t *testing.T) {
 	require.Equal(t, uid, w.UID(claim))
 
 	// A killed update shows as drift if the change is taken back.
-	w.Blueprint("test", noWait, append(documents[1:], "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {key: '1', added: '1'}}")...)
+	const extended = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {key: '1', added: '1'}}"
+	w.Blueprint("test", noWait, append(documents[1:], extended)...)
 	signalAtWrite(w, proxy, "/c", syscall.SIGKILL)
 	w.Blueprint("test", noWait, documents...)
 	w.Apply().Has(".data.added was changed by kubewright")

@@ -17,7 +17,8 @@ func TestUse(t *testing.T) {
 	w.Create(acctest.ConfigMap("theirs", "theirs"))
 	version := w.Field("ConfigMap/theirs", ".metadata.resourceVersion")
 	w.Blueprint("test", `if_exists = "use"
-		outputs = { key = { object = "ConfigMap/theirs", path = ".data.key" } }`, acctest.ConfigMap("theirs", "ours"), acctest.ConfigMap("absent", "ours"))
+		outputs = { key = { object = "ConfigMap/theirs", path = ".data.key" } }`,
+		acctest.ConfigMap("theirs", "ours"), acctest.ConfigMap("absent", "ours"))
 	w.Apply()
 	require.Equal(t, "theirs", w.State("test").Attributes.Results["key"])
 	require.Equal(t, "ours", w.Field("ConfigMap/absent", ".data.key"))

@@ -23,8 +23,12 @@ func TestKindAndNamespaceFromOtherResources(t *testing.T) {
 
 // connectThrough makes the default cluster's settings the output of a resource.
 func connectThrough(w *acctest.Workspace, proxy *acctest.Proxy) {
-	w.Write("cluster.tf", fmt.Sprintf(`resource "terraform_data" "cluster" { input = { host = %q, ca = %q } }`, proxy.URL, proxy.CA))
-	w.Provider("kubernetes = { host = terraform_data.cluster.output.host, cluster_ca_certificate = terraform_data.cluster.output.ca }")
+	w.Write("cluster.tf", fmt.Sprintf(`resource "terraform_data" "cluster" { input = { host = %q, ca = %q } }`,
+		proxy.URL, proxy.CA))
+	w.Provider(`kubernetes = {
+		host                   = terraform_data.cluster.output.host
+		cluster_ca_certificate = terraform_data.cluster.output.ca
+	}`)
 }
 
 func TestClusterNotThereYet(t *testing.T) {
@@ -42,7 +46,12 @@ func TestNoSilentFallback(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	ambient, first, second := w.NewProxy(), w.NewProxy(), w.NewProxy()
 	w.Write(".kube/config", kubeconfigFor(ambient))
-	w.Env = []string{"HOME=" + w.Dir, "KUBECONFIG=" + w.Path(".kube/config"), "KUBE_CONFIG_PATH=" + w.Path(".kube/config"), "KUBERNETES_MASTER=" + ambient.URL}
+	w.Env = []string{
+		"HOME=" + w.Dir,
+		"KUBECONFIG=" + w.Path(".kube/config"),
+		"KUBE_CONFIG_PATH=" + w.Path(".kube/config"),
+		"KUBERNETES_MASTER=" + ambient.URL,
+	}
 	connectThrough(w, first)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
 	w.Apply()
@@ -73,8 +82,10 @@ func TestNoSilentFallback(t *testing.T) {
 func TestTextNotKnownYet(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Write("later.tf", `resource "terraform_data" "later" {}`)
-	w.Resource("test", "yaml = <<-END\n"+acctest.ConfigMap("a", "1")+"\n---\n"+acctest.ConfigMap("b", "${terraform_data.later.id}")+"\nEND")
-	w.Resource("deep", `definition = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c" }, data = { key = terraform_data.later.id } }`)
+	text := acctest.ConfigMap("a", "1") + "\n---\n" + acctest.ConfigMap("b", "${terraform_data.later.id}")
+	w.Resource("test", "yaml = <<-END\n"+text+"\nEND")
+	w.Resource("deep", `definition = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c" },
+		data = { key = terraform_data.later.id } }`)
 	w.Apply()
 	first := w.Field("ConfigMap/b", ".data.key")
 	require.Len(t, first, 36)
@@ -88,10 +99,12 @@ func TestSeveralClusters(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	other := acctest.OwnCluster(t)
 	other.Create(acctest.Namespace(w.Namespace))
-	w.Provider(fmt.Sprintf("clusters = { one = { config_path = %q }, two = { config_content = file(%q) } }", w.Kubeconfig, other.Kubeconfig))
+	w.Provider(fmt.Sprintf("clusters = { one = { config_path = %q }, two = { config_content = file(%q) } }",
+		w.Kubeconfig, other.Kubeconfig))
 	w.Blueprint("test", `for_each = toset(["one", "two"])
 		cluster = each.key
-		template_variables = { cluster = each.key }`, acctest.ConfigMap("same", "{{ cluster }}"), acctest.ConfigMap("{{ cluster }}", "1"))
+		template_variables = { cluster = each.key }`,
+		acctest.ConfigMap("same", "{{ cluster }}"), acctest.ConfigMap("{{ cluster }}", "1"))
 	w.Apply()
 	require.Equal(t, "one", w.Field("ConfigMap/same", ".data.key"))
 	require.Equal(t, "two", other.Field(w.Expand("ConfigMap/$NS/same"), ".data.key"))

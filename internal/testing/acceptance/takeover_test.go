@@ -98,7 +98,10 @@ func TestRenamedKeyNeedsAMovedBlock(t *testing.T) {
 		declarers[kind](w, `for_each = toset(["new"])`)
 		w.PlanFails().Has("this plan destroys the resource", "add a moved block")
 
-		w.Write("moved.tf", fmt.Sprintf("moved {\nfrom = kubewright_%[1]s.test[\"old\"]\nto = kubewright_%[1]s.test[\"new\"]\n}", kind))
+		w.Write("moved.tf", fmt.Sprintf(`moved {
+			from = kubewright_%[1]s.test["old"]
+			to   = kubewright_%[1]s.test["new"]
+		}`, kind))
 		w.Apply()
 		requireIntact(t, w, homeClaim, uid)
 	})
@@ -143,7 +146,8 @@ func TestOutageIsNoProofThatAReleaseIsDead(t *testing.T) {
 func TestObjectsThatHelmHasTakenAreLeft(t *testing.T) {
 	t.Parallel()
 	take := func(w *acctest.Workspace) {
-		w.Chart(acctest.NewChart("1.0.0", acctest.ConfigMap("a", "theirs"), acctest.ConfigMap("b", "theirs")).Named("theirs"))
+		chart := acctest.NewChart("1.0.0", acctest.ConfigMap("a", "theirs"), acctest.ConfigMap("b", "theirs"))
+		w.Chart(chart.Named("theirs"))
 		w.Helm("install", "theirs", "./theirs", "--take-ownership")
 	}
 	for name, declare := range map[string]func(w *acctest.Workspace, documents ...string){

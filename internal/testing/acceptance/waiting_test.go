@@ -92,9 +92,11 @@ func TestCtrlCStopsAWait(t *testing.T) {
 
 func TestFailedDestroyKeepsTheResourceInState(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", `timeouts = { delete = "3s" }`, acctest.ConfigMap("stuck, finalizers: [example.com/never]", "1"))
+	stuck := acctest.ConfigMap("stuck, finalizers: [example.com/never]", "1")
+	w.Blueprint("test", `timeouts = { delete = "3s" }`, stuck)
 	w.Run(0, "apply", "-auto-approve")
-	w.Run(1, "destroy", "-auto-approve").Has("timed out waiting for deletion", "held by the finalizer example.com/never")
+	w.Run(1, "destroy", "-auto-approve").
+		Has("timed out waiting for deletion", "held by the finalizer example.com/never")
 	require.NotNil(t, w.State("test"))
 	w.Edit("ConfigMap/stuck", "{metadata: {finalizers: null}}")
 }
