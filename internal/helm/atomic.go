@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
@@ -12,81 +13,82 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// undo takes a failed revision back, and returns what became of the release. Unlike the SDK's own,
-// it deletes no data.
+// undo rolls back a failed upgrade, or uninstalls a failed install. Unlike Helm's --atomic, it never deletes
+// data. Its error tells the user what happened to the release, and is nil only if there was nothing to undo.
 func (o *operation) undo(ctx context.Context) error {
-	before := o.history
-	if err := o.begin(ctx); err != nil {
+	if ctx.Err() != nil {
+		return errors.New("although atomic is set, nothing was undone, because the apply was interrupted")
+	}
+	before := o.store.history
+	if err := o.waitForLock(ctx); err != nil {
 		return err
 	}
-	switch good := before.sinceSuccess(); {
-	case o.history.latest().number == before.latest().number:
+	if o.store.history.latest().number == before.latest().number {
 		return nil
-	case good != nil:
-		if err := o.rollBack(ctx, good[0]); err != nil {
-			return fmt.Errorf("the rollback to revision %d failed too: %w", good[0].number, err)
-		}
-		return fmt.Errorf("as atomic is set, the release was rolled back to revision %d", good[0].number)
-	default:
+	}
+	sinceDeployed := before.sinceLastDeployed()
+	if sinceDeployed == nil {
 		return o.undoInstall(ctx)
 	}
+	target := sinceDeployed[0].number
+	if err := o.rollBack(ctx, target); err != nil {
+		return fmt.Errorf("the rollback to revision %d failed too: %w", target, err)
+	}
+	return fmt.Errorf("because atomic is set, the release was rolled back to revision %d", target)
 }
 
 func (o *operation) undoInstall(ctx context.Context) error {
-	hasVolumes, err := o.cluster.DestroysData(ctx, o.Inventory, o.govern(o.Policy))
-	o.SkipTaint = o.SkipTaint || hasVolumes
+	destroysData, err := o.cluster.DestroysData(ctx, o.Inventory, o.withCoManager(o.Policy))
+	o.SkipTaint = o.SkipTaint || destroysData
 	if o.SkipTaint || !o.creating {
-		return errors.New("although atomic is set, the release was not uninstalled, as it has volumes or took over what existed")
+		return errors.New("although atomic is set, the release was not uninstalled, " +
+			"because it has volumes or objects that existed before this apply")
 	}
 	if err == nil {
-		o.Policy.SpareData = false
+		o.Policy.SpareData = false // A resumed install sets it for its prune, but this is a destroy.
 		err = o.uninstall(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("the uninstall failed too: %w", err)
 	}
-	return errors.New("as atomic is set, the release was uninstalled")
+	return errors.New("because atomic is set, the release was uninstalled")
 }
 
-func (o *operation) rollBack(ctx context.Context, to entry) error {
-	good, err := o.store.load(to)
-	if err != nil {
-		return err
-	}
-	// The arguments were written for the revision that failed.
-	o.Ignore, o.Policy.ShowValues = engine.Optional(o.Ignore), false
+func (o *operation) rollBack(ctx context.Context, revision int) error {
+	// The resource's arguments were written for the revision that failed.
+	o.Ignore = engine.Optional(o.Ignore)
+	o.Policy.ShowValues = false
+	// SpareData alone would abandon the failed revision's volumes to any resource that declares them. They
+	// must keep this resource's owner label until its next upgrade.
 	o.Policy.SpareData = true
-	if err := o.spareNewData(good); err != nil {
-		return err
-	}
-	err = o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
-		rollback := action.NewRollback(config)
-		rollback.Version, rollback.DisableHooks, rollback.MaxHistory = to.number, o.DisableHooks, o.MaxHistory
-		return rollback.Run(o.Name)
-	})
-	if h, _ := o.store.history(); err != nil && h.latest().is(release.StatusPendingRollback) { // as the SDK leaves it if a hook fails
-		return errors.Join(err, o.store.setStatus(h.latest(), release.StatusFailed, "Rollback failed"))
+	withData := o.Inventory.HoldingData(o.Inventory.IDs())
+	o.neverPrune = append(o.neverPrune, withData...)
+
+	client := o.newKubeClient(ctx)
+	rollback := action.NewRollback(client.sdkConfig(assumedCapabilities(assumedMinor)))
+	rollback.Version = revision
+	rollback.DisableHooks = o.DisableHooks
+	rollback.MaxHistory = o.MaxHistory
+	err := client.finish(rollback.Run(o.Name))
+	o.warnOfLeftData(withData)
+
+	// The SDK leaves the revision pending if a hook fails, which would lock the release.
+	if err != nil && o.store.readHistory() == nil && o.store.history.latest().is(release.StatusPendingRollback) {
+		return errors.Join(err, o.store.setLatestStatus(release.StatusFailed, "Rollback failed"))
 	}
 	return err
 }
 
-// spareNewData lets go of the objects with data that the rollback would prune. They keep Helm's
-// marks, so the next upgrade that declares them resumes them.
-func (o *operation) spareNewData(good *release.Release) error {
-	plan, err := o.plan(good.Manifest, o.crds, o.Inventory)
-	if err != nil {
-		return err
+// warnOfLeftData names the objects that the rollback has dropped from the inventory instead of pruning them.
+func (o *operation) warnOfLeftData(withData []object.ID) {
+	left := slices.DeleteFunc(withData, func(id object.ID) bool {
+		_, isRecorded := o.Inventory.Records[id]
+		return isRecorded
+	})
+	if len(left) > 0 {
+		o.Warn(engine.Warning{
+			Summary: "The rollback left new objects that hold data",
+			Detail:  object.Enumerate(left) + ". The next upgrade that declares them uses them again.",
+		})
 	}
-	var spared []object.ID
-	_, _, removed := plan.Changes()
-	for _, id := range removed {
-		if o.Inventory.Records[id].HoldsData {
-			spared = append(spared, id)
-			delete(o.Inventory.Records, id)
-		}
-	}
-	if len(spared) > 0 {
-		o.Warnings = append(o.Warnings, engine.Warning{Summary: "The rollback left new objects that hold data", Detail: object.Enumerate(spared)})
-	}
-	return nil
 }

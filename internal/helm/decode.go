@@ -17,24 +17,23 @@ import (
 
 var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
 
-// decode reads YAML as leniently as Helm does: a user cannot mend a published chart's repeated keys.
+// decode parses YAML as leniently as Helm does, because a user cannot fix a published chart's duplicate keys.
 func decode(name, text string) (documents []manifest.Document, err error) {
 	if err := checkDocuments(new(manifest.Budget), name, text); err != nil {
 		return nil, err
 	}
-	for reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text))); len(documents) <= object.MaxObjects; {
+	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
+	for len(documents) <= object.MaxObjects {
 		data, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return documents, nil
 		}
-		if source := sourceComment.FindSubmatch(data); source != nil {
-			name = string(source[1])
-		}
+		name = sourceOf(data, name)
 		var value any
-		if err != nil || kyaml.Unmarshal(data, &value) != nil { // Their errors may quote values.
-			return nil, fmt.Errorf("%s: it does not render to valid YAML", name)
+		if err != nil || kyaml.Unmarshal(data, &value) != nil {
+			return nil, invalidYAMLError(name)
 		}
-		found, err := manifest.FromValue(name, withoutRepeatedEnv(value))
+		found, err := manifest.FromValue(name, dedupeEnv(value))
 		if err != nil {
 			return nil, err
 		}
@@ -43,17 +42,29 @@ func decode(name, text string) (documents []manifest.Document, err error) {
 	return nil, object.ErrTooMany
 }
 
-// checkDocuments holds a text to the limits one document at a time, as Helm splits it. A check of
-// the whole would stop at the first document that only Helm's parser accepts.
+// sourceOf returns the template that a document was rendered from. Helm may name it only once for several
+// documents, so the default is the previous document's template.
+func sourceOf(document []byte, previous string) string {
+	if source := sourceComment.FindSubmatch(document); source != nil {
+		return string(source[1])
+	}
+	return previous
+}
+
+// invalidYAMLError leaves out the parser's error, which may quote a secret.
+func invalidYAMLError(template string) error {
+	return fmt.Errorf("%s: it does not render to valid YAML. Run `helm template --debug` to see its output", template)
+}
+
+// checkDocuments checks the size limits one document at a time, split as Helm splits them. A check of the
+// whole text would stop at the first document that only Helm's parser accepts.
 func checkDocuments(budget *manifest.Budget, name, text string) error {
 	if len(text) > object.MaxBytes {
 		return fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
 	}
 	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
 	for data, err := reader.Read(); err == nil; data, err = reader.Read() { // decode reports other errors.
-		if source := sourceComment.FindSubmatch(data); source != nil {
-			name = string(source[1])
-		}
+		name = sourceOf(data, name)
 		if err := budget.Check(name, data); err != nil {
 			return err
 		}
@@ -61,17 +72,18 @@ func checkDocuments(budget *manifest.Budget, name, text string) error {
 	return nil
 }
 
-// withoutRepeatedEnv gives each of a container's variables its last value, as the kubelet would.
-// Charts override a variable by repeating it, which server-side apply refuses.
-func withoutRepeatedEnv(value any) any {
+// dedupeEnv keeps only the last value of each of a container's variables, as the kubelet would. Charts
+// override a variable by repeating it, which server-side apply rejects. It modifies and returns its argument.
+func dedupeEnv(value any) any {
 	fields, _ := value.(map[string]any)
 	for _, field := range fields {
-		withoutRepeatedEnv(field)
+		dedupeEnv(field)
 	}
-	for _, container := range slices.Concat(object.Maps(fields, "containers"), object.Maps(fields, "initContainers")) {
+	containers := slices.Concat(object.Maps(fields, "containers"), object.Maps(fields, "initContainers"))
+	for _, container := range containers {
 		var env []any
 		for _, variable := range object.Maps(container, "env") {
-			env = withVariable(env, variable)
+			env = setVariable(env, variable)
 		}
 		if len(env) < len(object.Maps(container, "env")) {
 			container["env"] = env
@@ -80,15 +92,18 @@ func withoutRepeatedEnv(value any) any {
 	return value
 }
 
-// withVariable minds that $(NAME) stands for the value of an earlier entry.
-func withVariable(env []any, variable map[string]any) []any {
-	name, value := object.Text(variable, "name"), object.Text(variable, "value")
+// setVariable adds or replaces a variable. A value that refers to other variables with $(NAME) must come after
+// them, so it moves to the end. A reference to its own earlier value is expanded.
+func setVariable(env []any, variable map[string]any) []any {
+	name := object.Text(variable, "name")
+	value := object.Text(variable, "value")
 	i := slices.IndexFunc(env, func(other any) bool { return other.(map[string]any)["name"] == name })
 	switch {
 	case i < 0:
 		return append(env, variable)
 	case strings.Contains(value, "$("):
-		variable["value"] = strings.ReplaceAll(value, "$("+name+")", object.Text(env[i].(map[string]any), "value"))
+		earlier := object.Text(env[i].(map[string]any), "value")
+		variable["value"] = strings.ReplaceAll(value, "$("+name+")", earlier)
 		return append(slices.Delete(env, i, i+1), variable)
 	default:
 		return slices.Replace(env, i, i+1, any(variable))

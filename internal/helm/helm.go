@@ -1,6 +1,10 @@
-// Package helm keeps a Helm release on a cluster. The SDK renders the chart, orders the hooks and
-// writes the history, so the helm CLI takes the release for one of its own. Every other write,
-// delete and wait is the engine's.
+// Package helm installs, upgrades and uninstalls Helm releases.
+//
+// The Helm SDK renders the chart, orders the hooks and writes the history, so the helm CLI can work on the
+// same release. The SDK hands every other write and delete to the engine, which also does the waiting.
+//
+// Plan renders a chart without writing anything. Apply reads the release's history, decides whether to
+// repair, take over, install or upgrade the release, and then does it. Refresh and Uninstall need no chart.
 package helm
 
 import (
@@ -14,50 +18,58 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 )
 
-// Release names a release on a cluster.
+// Release identifies a release on a cluster.
 type Release struct{ Namespace, Name string }
 
 func (r Release) String() string { return r.Namespace + "/" + r.Name }
 
-// Spec is what a resource wants of its release.
+// Spec is the desired state of a release.
 type Spec struct {
 	Release
 	Chart  *chart.Chart
 	Values chart.Values
-	// Digest stands for all that decides what is installed: see DigestOf.
+	// Digest is the result of DigestOf. A change in it needs a new revision.
 	Digest string
 	// Secrets are the values that are known to be sensitive.
 	Secrets []any
-	// WriteOnly says that some values may differ between the plan and the apply.
+	// WriteOnly is true if some values may differ between the plan and the apply.
 	WriteOnly   bool
 	Description string
 
 	CRDs            CRDPolicy
 	CreateNamespace bool
-	Atomic          bool
-	DisableHooks    bool
-	// MaxHistory is zero for no limit.
+	// Atomic rolls back a failed upgrade, and uninstalls a failed install.
+	Atomic       bool
+	DisableHooks bool
+	// MaxHistory is the number of revisions to keep, or zero to keep all of them.
 	MaxHistory int
 
 	Policy engine.Policy
 	Ignore []engine.Ignore
 }
 
-// CRDPolicy says what becomes of the files in a chart's crds/.
+// CRDPolicy is what an apply does with the files in a chart's crds/ folder.
 type CRDPolicy string
 
 // The values of CRDPolicy.
 const (
+	// UpgradeCRDs creates missing CRDs and updates existing ones.
 	UpgradeCRDs CRDPolicy = "upgrade"
-	CreateCRDs  CRDPolicy = "create"
-	SkipCRDs    CRDPolicy = "skip"
+	// CreateCRDs only creates missing CRDs.
+	CreateCRDs CRDPolicy = "create"
+	// SkipCRDs ignores the folder.
+	SkipCRDs CRDPolicy = "skip"
 )
 
-// DigestOf covers the spec's inputs rather than what they render to, which may be random.
-// Write-only values must not be among them yet: their revision and names stand in for them.
-func DigestOf(spec Spec, writeOnlyRevision int64, writeOnlyNames ...any) (string, error) {
-	inputs, err := json.Marshal(append([]any{spec.Chart.Digest(), spec.Values, spec.Description, writeOnlyRevision}, writeOnlyNames...))
-	return fmt.Sprintf("%x", sha256.Sum256(inputs)), err
+// DigestOf hashes the chart, values and description. It does not hash the rendered manifest, which may be
+// random. Call it before adding write-only values to the spec: their revision and names are hashed instead.
+func DigestOf(spec Spec, writeOnlyRevision int64, writeOnlyNames ...string) (string, error) {
+	inputs := []any{spec.Chart.Digest(), spec.Values, spec.Description, writeOnlyRevision}
+	for _, name := range writeOnlyNames {
+		inputs = append(inputs, name)
+	}
+	encoded, err := json.Marshal(inputs)
+	return fmt.Sprintf("%x", sha256.Sum256(encoded)), err
 }
 
 // Revision describes one entry in a release's history.
@@ -67,17 +79,25 @@ type Revision struct {
 	Chart, Version, AppVersion string
 }
 
+// noRevision describes a release that has no history.
 var noRevision = Revision{Status: release.StatusUninstalled.String()}
 
-// Revision describes, but for its number, the revision that an apply of the spec would leave.
-func (s Spec) Revision() Revision {
-	return Revision{Status: release.StatusDeployed.String(), Chart: s.Chart.Name, Version: s.Chart.Version, AppVersion: s.Chart.AppVersion}
+// PlannedRevision describes the revision that a successful apply would leave. Its Number is not set.
+func (s Spec) PlannedRevision() Revision {
+	return Revision{
+		Status:     release.StatusDeployed.String(),
+		Chart:      s.Chart.Name,
+		Version:    s.Chart.Version,
+		AppVersion: s.Chart.AppVersion,
+	}
 }
 
 func revisionOf(r *release.Release) Revision {
 	revision := Revision{Number: r.Version, Status: r.Info.Status.String()}
 	if r.Chart != nil && r.Chart.Metadata != nil {
-		revision.Chart, revision.Version, revision.AppVersion = r.Chart.Name(), r.Chart.Metadata.Version, r.Chart.AppVersion()
+		revision.Chart = r.Chart.Name()
+		revision.Version = r.Chart.Metadata.Version
+		revision.AppVersion = r.Chart.AppVersion()
 	}
 	return revision
 }

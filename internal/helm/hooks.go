@@ -17,7 +17,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// isHook tells a hook from a release's manifest, none of whose documents has the annotation.
+// isHook distinguishes a hook's manifest from a release's, in which no document has the hook annotation.
 func isHook(text string) bool {
 	var head unstructured.Unstructured
 	return kyaml.Unmarshal([]byte(text), &head.Object) == nil && hasHookAnnotation(&head)
@@ -27,46 +27,51 @@ func hasHookAnnotation(u *unstructured.Unstructured) bool {
 	return object.Field(u.Object, "metadata", "annotations", release.HookAnnotation) != nil
 }
 
-// decodeHook names a hook that asks for a generated name, which server-side apply cannot give.
+// decodeHook parses a hook. It completes a generateName with the suffix, because server-side apply needs a name.
 func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
 	var hook unstructured.Unstructured
 	if kyaml.Unmarshal([]byte(text), &hook.Object) != nil {
-		return nil, fmt.Errorf("%s: it does not render to valid YAML", path)
+		return nil, invalidYAMLError(path)
 	}
 	if hook.GetName() == "" && hook.GetGenerateName() != "" {
 		hook.SetName(hook.GetGenerateName() + suffix)
 	}
-	return manifest.FromValue(path, withoutRepeatedEnv(hook.Object))
+	return manifest.FromValue(path, dedupeEnv(hook.Object))
 }
 
-// hookPartner is Helm's way with hooks: one replaces its namesake from any earlier run. Unlike
-// Helm, it replaces no stranger, and it deletes no data unasked.
-type hookPartner struct {
-	partner
+// hookCoManager lets a hook replace an earlier hook of the same name, as in Helm. Unlike Helm, it does not
+// replace an unrelated object, and it deletes data only if allow_data_loss is set.
+type hookCoManager struct {
+	coManager
 	kinds         deletion.DataKinds
 	allowDataLoss bool
 }
 
-func (p hookPartner) Assigns(live *unstructured.Unstructured) bool {
-	return hasHookAnnotation(live) || p.partner.Assigns(live)
+func (m hookCoManager) Assigns(live *unstructured.Unstructured) bool {
+	return hasHookAnnotation(live) || m.coManager.Assigns(live)
 }
 
-func (p hookPartner) Keeps(u *unstructured.Unstructured) bool {
-	return u.GroupVersionKind().GroupKind() == object.CRD || (p.kinds.HoldsData(u) && !p.allowDataLoss)
+func (m hookCoManager) Keeps(u *unstructured.Unstructured) bool {
+	return u.GroupVersionKind().GroupKind() == object.CRD || (m.kinds.HoldsData(u) && !m.allowDataLoss)
 }
 
-// hooks runs a release's hooks. Their objects are in no inventory: as in Helm, only their own
+// hookRunner runs a release's hooks. Their objects are not in the inventory: as in Helm, only their own
 // delete policies remove them.
-type hooks struct {
+type hookRunner struct {
 	*operation
-	// nonce differs for each operation.
+	// nonce gives generated names a different suffix in each SDK action.
 	nonce string
 }
 
-func (h hooks) declare(text string) (engine.Declaration, error) {
-	documents, err := decodeHook("hook", text, fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5])
+func (h hookRunner) declare(text string) (engine.Declaration, error) {
+	suffix := fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5]
+	documents, err := decodeHook("hook", text, suffix)
 	policy := engine.Policy{
-		CoManager:     hookPartner{partner{h.Release}, h.cluster.DataKinds(), h.Policy.AllowDataLoss},
+		CoManager: hookCoManager{
+			coManager:     coManager{h.Release},
+			kinds:         h.cluster.DataKinds(),
+			allowDataLoss: h.Policy.AllowDataLoss,
+		},
 		IfExists:      h.Policy.IfExists,
 		AllowDataLoss: h.Policy.AllowDataLoss,
 		SpareData:     !h.Policy.AllowDataLoss,
@@ -75,14 +80,16 @@ func (h hooks) declare(text string) (engine.Declaration, error) {
 	return engine.Declaration{Policy: policy, Objects: engine.Objects(documents...), Namespace: h.Namespace}, err
 }
 
-func (h hooks) run(ctx context.Context, text string) error {
+// run applies a hook. If it is a Job or a Pod, it waits for it to complete.
+func (h hookRunner) run(ctx context.Context, text string) error {
 	declaration, err := h.declare(text)
 	if err != nil || len(declaration.Objects) == 0 {
 		return err
 	}
-	if kind := declaration.Objects[0].Object.GroupVersionKind().GroupKind(); kind == object.Job || kind == object.Pod {
-		// Whatever its delete policy, one that an earlier run left would not run again.
-		if err := h.remove(ctx, text); err != nil {
+	kind := declaration.Objects[0].Object.GroupVersionKind().GroupKind()
+	if kind == object.Job || kind == object.Pod {
+		// An existing Job or Pod would not run again, so it is deleted whatever its delete policy is.
+		if err := h.delete(ctx, text); err != nil {
 			return err
 		}
 		declaration.Expectations = []engine.Expectation{{Rule: readiness.Finished}}
@@ -92,14 +99,15 @@ func (h hooks) run(ctx context.Context, text string) error {
 		return err
 	}
 	result, err := h.cluster.Apply(ctx, plan)
-	h.hookObjects = append(h.hookObjects, result.Inventory.IDs()...)
+	// An earlier revision may have had the same object in its manifest.
+	h.neverPrune = append(h.neverPrune, result.Inventory.IDs()...)
 	if err != nil {
 		return fmt.Errorf("a hook failed: %w", err)
 	}
 	return nil
 }
 
-func (h hooks) remove(ctx context.Context, text string) error {
+func (h hookRunner) delete(ctx context.Context, text string) error {
 	declaration, err := h.declare(text)
 	if err != nil {
 		return err

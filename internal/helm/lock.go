@@ -14,87 +14,92 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// A pending revision is Helm's lock on a release, and it outlives a process that is killed. Ours carry a heartbeat.
-// Another program's operation is believed dead after our timeout, but never before Helm's default one.
-const helmTimeout = 5 * time.Minute
+// A pending revision is Helm's lock on a release, and it stays if the process is killed. This provider's
+// pending revisions have a heartbeat, so a stale lock shows within seconds. Another program's lock is stale
+// once it is older than both our timeout and Helm's default timeout.
 
-func isUnderWay(status string) bool {
+const helmDefaultTimeout = 5 * time.Minute
+
+func isInProgress(status string) bool {
 	return release.Status(status).IsPending() || release.Status(status) == release.StatusUninstalling
 }
 
-var errOvertaken = errors.New("another operation has taken this one for dead, and marked its revision as failed")
+var errLockLost = errors.New("another operation has taken over the release and set this revision to failed, " +
+	"because this apply seemed to have stopped. Wait for that operation to end, then plan again")
 
-// heart beats for one revision at a time.
-type heart struct {
-	name string
-	halt func()
-	// interrupt, unless nil, ends the operation when its revision is no longer under way.
+// lockHeartbeat keeps the heartbeat on one pending revision at a time.
+type lockHeartbeat struct {
+	// interrupt cancels the operation if someone else ends its revision. It may be nil.
 	interrupt context.CancelCauseFunc
+
+	secret      string
+	stopBeating func()
 }
 
-func (h *heart) start(ctx context.Context, client *kube.Client, ref kube.Ref) {
-	h.stop()
-	h.name = ref.Name
-	h.halt = heartbeat.Start(ctx, func(ctx context.Context) {
-		patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{heartbeat.Annotation: heartbeat.Now()}}}
-		reply, err := client.Merge(ctx, ref, patch, asKubewright) // After an error, the next beat tries again.
-		if err == nil && !isUnderWay(reply.Object.GetLabels()[statusLabel]) && h.interrupt != nil {
-			h.interrupt(errOvertaken)
+func (l *lockHeartbeat) start(ctx context.Context, client *kube.Client, secret kube.Ref) {
+	l.stop()
+	l.secret = secret.Name
+	l.stopBeating = heartbeat.Start(ctx, func(ctx context.Context) {
+		annotations := map[string]any{heartbeat.Annotation: heartbeat.Now()}
+		patch := map[string]any{"metadata": map[string]any{"annotations": annotations}}
+		reply, err := client.Merge(ctx, secret, patch, asKubewright) // After an error, the next beat tries again.
+		if err == nil && !isInProgress(reply.Object.GetLabels()[statusLabel]) && l.interrupt != nil {
+			l.interrupt(errLockLost)
 		}
 	})
 }
 
-func (h *heart) stopFor(name string) {
-	if h.name == name {
-		h.stop()
+func (l *lockHeartbeat) stopFor(secret string) {
+	if l.secret == secret {
+		l.stop()
 	}
 }
 
-func (h *heart) stop() {
-	if h.halt != nil {
-		h.halt()
+func (l *lockHeartbeat) stop() {
+	if l.stopBeating != nil {
+		l.stopBeating()
 	}
-	h.name, h.halt = "", nil
+	l.secret = ""
+	l.stopBeating = nil
 }
 
-// awaitQuiet returns the history once no living operation holds the release. If its latest
-// revision is still under way then, that operation is dead.
-func (s *store) awaitQuiet(ctx context.Context) (history, error) {
-	patience := helmTimeout
+// waitUntilIdle reads the history until no operation is running on the release. If the latest revision is
+// still in progress when it returns, that lock is stale.
+func (s *store) waitUntilIdle(ctx context.Context) (err error) {
+	staleAfter := helmDefaultTimeout
 	if deadline, ok := ctx.Deadline(); ok {
-		patience = max(patience, time.Until(deadline))
+		staleAfter = max(staleAfter, time.Until(deadline))
 	}
-	var seen string
+	var lastVersion string
 	var started time.Time
 	var monitor heartbeat.Monitor
 	for {
-		h, err := s.history()
-		if err != nil || len(h) == 0 || !isUnderWay(h.latest().status) {
-			return h, err
+		if err := s.readHistory(); err != nil || !isInProgress(s.history.latest().status) {
+			return err
 		}
-		latest := h.latest()
-		isDead := monitor.IsDead(latest.resourceVersion, time.Now())
-		if latest.resourceVersion != seen {
-			seen = latest.resourceVersion
-			if started, err = s.startOf(latest); err != nil {
-				return nil, err
+		latest := s.history.latest()
+		isStale := monitor.IsDead(latest.resourceVersion, time.Now())
+		if latest.resourceVersion != lastVersion {
+			lastVersion = latest.resourceVersion
+			if started, err = s.lockedSince(); err != nil {
+				return err
 			}
 		}
-		if latest.beat == "" {
-			isDead = time.Since(started) > patience
+		if latest.heartbeat == "" {
+			isStale = time.Since(started) > staleAfter
 		}
-		if isDead {
-			return h, nil
+		if isStale {
+			return nil
 		}
-		slog.InfoContext(ctx, "waiting for another operation", "release", s.Release.String(), "status", latest.status)
+		slog.InfoContext(ctx, "waiting for another operation", "release", s.release.String(), "status", latest.status)
 		if !heartbeat.Pause(ctx) {
-			return nil, busyError(s.Release, latest, started, patience)
+			return lockedError(s.release, latest, started, staleAfter)
 		}
 	}
 }
 
-func (s *store) startOf(e entry) (time.Time, error) {
-	revision, err := s.load(e)
+func (s *store) lockedSince() (time.Time, error) {
+	revision, err := s.loadLatest()
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -104,23 +109,27 @@ func (s *store) startOf(e entry) (time.Time, error) {
 	return revision.Info.LastDeployed.Time, nil
 }
 
-func busyError(r Release, latest entry, started time.Time, patience time.Duration) error {
-	advice := fmt.Sprintf("If it was killed, an apply takes over once it is %s old", patience.Round(time.Minute))
-	if latest.beat != "" {
-		advice = fmt.Sprintf("If it was killed, an apply that can wait %s takes over", heartbeat.Silence)
+func lockedError(r Release, latest entry, started time.Time, staleAfter time.Duration) error {
+	recovery := fmt.Sprintf("an apply takes over once the revision is %s old", staleAfter.Round(time.Minute))
+	if latest.heartbeat != "" {
+		recovery = fmt.Sprintf("an apply with a timeout of more than %s takes over", heartbeat.Silence)
 	}
-	return fmt.Errorf("another operation is in progress on the release %s, so nothing was written: revision %d has been %s since %s. %s",
-		r, latest.number, latest.status, started.UTC().Format(time.RFC3339), advice)
+	return fmt.Errorf("another operation is in progress on the release %s, so nothing was written: "+
+		"revision %d has been %s since %s. Wait for it to end. If it was killed, %s",
+		r, latest.number, latest.status, started.UTC().Format(time.RFC3339), recovery)
 }
 
-// unlock marks a dead operation's revision as failed, after which Helm goes on from it.
-func (s *store) unlock(h history) ([]engine.Warning, error) {
-	if len(h) == 0 || !isUnderWay(h.latest().status) {
+// unlock sets the revision of a stale lock to failed, so that Helm can continue. Call it after waitUntilIdle.
+func (s *store) unlock() ([]engine.Warning, error) {
+	stale := s.history.latest()
+	if !isInProgress(stale.status) {
 		return nil, nil
 	}
-	dead := h.latest()
-	detail := fmt.Sprintf("Revision %d of %s was left %s. It is now marked as failed.", dead.number, s.Release, dead.status)
-	h[len(h)-1].status = release.StatusFailed.String()
-	return []engine.Warning{{Summary: "Recovered a release from an interrupted operation", Detail: detail}},
-		s.setStatus(dead, release.StatusFailed, "Interrupted")
+	s.history[len(s.history)-1].status = release.StatusFailed.String()
+	warning := engine.Warning{
+		Summary: "Recovered a release from an interrupted operation",
+		Detail: fmt.Sprintf("Revision %d of %s was left %s. Its status is now failed.",
+			stale.number, s.release, stale.status),
+	}
+	return []engine.Warning{warning}, s.setLatestStatus(release.StatusFailed, "Interrupted")
 }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/action"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
@@ -16,37 +15,34 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// lookups sends the requests of one render, one at a time, and keeps the Secrets that they find.
-// The zero value is for a render without a cluster.
-type lookups struct {
+// lookupClient sends the requests of the `lookup` template function during one render, one at a time. It keeps
+// the Secrets that they return, so that errors can be redacted. The zero value is for a render without a cluster.
+type lookupClient struct {
 	server    string
 	client    *http.Client
 	transport http.RoundTripper
 	secrets   [][]byte
 }
 
-func newLookups(cluster action.RESTClientGetter) (*lookups, error) {
-	if cluster == nil {
-		return &lookups{}, nil
+func newLookupClient(config *rest.Config) (*lookupClient, error) {
+	if config == nil {
+		return &lookupClient{}, nil
 	}
-	config, err := cluster.ToRESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	if config = rest.CopyConfig(config); config.UserAgent == "" {
+	config = rest.CopyConfig(config)
+	if config.UserAgent == "" {
 		config.UserAgent = rest.DefaultKubernetesUserAgent()
 	}
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
 	}
-	l := &lookups{server: server.String()}
+	l := &lookupClient{server: server.String()}
 	l.client = &http.Client{Transport: l, Timeout: config.Timeout}
 	l.transport, err = rest.TransportFor(config)
 	return l, err
 }
 
-func (l *lookups) RoundTrip(request *http.Request) (*http.Response, error) {
+func (l *lookupClient) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := l.transport.RoundTrip(request)
 	if err != nil || !strings.Contains(request.URL.Path, "/secrets") {
 		return response, err
@@ -57,25 +53,25 @@ func (l *lookups) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	l.secrets = append(l.secrets, body)
-	answer := *response
-	answer.Body = io.NopCloser(bytes.NewReader(body))
-	return &answer, nil
+	replay := *response
+	replay.Body = io.NopCloser(bytes.NewReader(body))
+	return &replay, nil
 }
 
-// hideSecrets takes the data of those Secrets out of a template's error, which may quote any value.
-func (l *lookups) hideSecrets(err error) error {
+// redactSecrets removes the data of the looked-up Secrets from a template's error, which may quote any value.
+func (l *lookupClient) redactSecrets(err error) error {
 	var values redact.Redactor
 	for _, body := range l.secrets {
 		var found map[string]any
-		_ = json.Unmarshal(body, &found) // What is not JSON did not reach the template.
+		_ = json.Unmarshal(body, &found) // A body that is not JSON never reached the template.
 		for _, secret := range append(object.Maps(found, "items"), found) {
 			for _, value := range object.SecretData(&unstructured.Unstructured{Object: secret}) {
 				values.AddValue(value)
 			}
 		}
 	}
-	if hidden := values.Text(err.Error()); hidden != err.Error() {
-		return errors.New(hidden)
+	if redacted := values.Text(err.Error()); redacted != err.Error() {
+		return errors.New(redacted)
 	}
 	return err
 }

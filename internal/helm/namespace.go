@@ -9,9 +9,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// lacksNamespace is false if we may not look: then we could not create it either.
-func (o *operation) lacksNamespace(ctx context.Context) (bool, error) {
-	if len(o.history) > 0 {
+// isNamespaceMissing reports false if the credentials may not read the namespace. They could not create it either.
+func (o *operation) isNamespaceMissing(ctx context.Context) (bool, error) {
+	if len(o.store.history) > 0 {
 		return false, nil
 	}
 	live, err := o.cluster.Client().Get(ctx, kube.Namespaces.At("", o.Namespace))
@@ -25,24 +25,27 @@ func (o *operation) checkNamespace(ctx context.Context) error {
 	if o.CreateNamespace {
 		return nil
 	}
-	lacks, err := o.lacksNamespace(ctx)
-	if lacks {
-		return fmt.Errorf("the namespace %s does not exist. Set create_namespace = true or, if another resource makes it, add depends_on", o.Namespace)
+	missing, err := o.isNamespaceMissing(ctx)
+	if missing {
+		return fmt.Errorf("the namespace %s does not exist. Set create_namespace = true or, "+
+			"if another resource creates it, add depends_on", o.Namespace)
 	}
 	return err
 }
 
-// createNamespace makes one that is nobody's, with the label that Helm gives it.
+// createNamespace creates a missing namespace with the label that Helm gives it. No resource owns it.
 func (o *operation) createNamespace(ctx context.Context) error {
 	if !o.CreateNamespace {
 		return nil
 	}
-	lacks, err := o.lacksNamespace(ctx)
-	if lacks {
-		_, err = o.cluster.Client().Create(ctx, kube.Namespaces.At("", o.Namespace), map[string]any{
-			"apiVersion": "v1", "kind": "Namespace",
-			"metadata": map[string]any{"name": o.Namespace, "labels": map[string]any{"name": o.Namespace}},
-		}, asKubewright)
+	missing, err := o.isNamespaceMissing(ctx)
+	if missing {
+		namespace := map[string]any{
+			"apiVersion": "v1",
+			"kind":       "Namespace",
+			"metadata":   map[string]any{"name": o.Namespace, "labels": map[string]any{"name": o.Namespace}},
+		}
+		_, err = o.cluster.Client().Create(ctx, kube.Namespaces.At("", o.Namespace), namespace, asKubewright)
 	}
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("creating the namespace %s: %w", o.Namespace, err)

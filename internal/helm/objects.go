@@ -16,32 +16,33 @@ import (
 
 const managedByLabel = "app.kubernetes.io/managed-by"
 
-// partner is Helm as the engine sees it.
-type partner struct{ Release }
+// coManager tells the engine how the helm CLI treats a release's objects. It implements engine.CoManager.
+type coManager struct{ Release }
 
-func (p partner) Assigns(live *unstructured.Unstructured) bool {
-	return ownership.ReleaseOf(live) == p.String()
+func (m coManager) Assigns(live *unstructured.Unstructured) bool {
+	return ownership.ReleaseOf(live) == m.String()
 }
 
-func (partner) Keeps(u *unstructured.Unstructured) bool {
+func (coManager) Keeps(u *unstructured.Unstructured) bool {
 	policy := object.Text(u.Object, "metadata", "annotations", helmkube.ResourcePolicyAnno)
-	return u.GroupVersionKind().GroupKind() == object.CRD || strings.EqualFold(strings.TrimSpace(policy), helmkube.KeepPolicy)
+	isCRD := u.GroupVersionKind().GroupKind() == object.CRD
+	return isCRD || strings.EqualFold(strings.TrimSpace(policy), helmkube.KeepPolicy)
 }
 
-// IsManager goes by Helm's habit of writing under the name of its program.
-func (partner) IsFieldManager(manager string) bool {
+// IsFieldManager relies on Helm's SDK using the program's name as the field manager.
+func (coManager) IsFieldManager(manager string) bool {
 	return strings.HasPrefix(manager, "helm") || strings.HasPrefix(manager, "terraform-provider-helm")
 }
 
-func (p partner) HelmRelease() string { return p.String() }
+func (m coManager) HelmRelease() string { return m.String() }
 
-func (r Release) govern(policy engine.Policy) engine.Policy {
-	policy.CoManager = partner{r}
+func (r Release) withCoManager(policy engine.Policy) engine.Policy {
+	policy.CoManager = coManager{r}
 	return policy
 }
 
-// declare returns the declaration of a rendered manifest's objects, with Helm's marks on them.
-func (r Release) declare(rendered string, policy engine.Policy) (engine.Declaration, error) {
+// declareManifest declares a rendered manifest's objects, with Helm's ownership label and annotations.
+func (r Release) declareManifest(rendered string, policy engine.Policy) (engine.Declaration, error) {
 	documents, err := decode("the manifest", rendered)
 	for _, document := range documents {
 		content := document.Object.Object
@@ -50,7 +51,11 @@ func (r Release) declare(rendered string, policy engine.Policy) (engine.Declarat
 			setMetadata(content, "annotations", ownership.ReleaseNameAnnotation, r.Name),
 			setMetadata(content, "annotations", ownership.ReleaseNamespaceAnnotation, r.Namespace))
 	}
-	return engine.Declaration{Policy: r.govern(policy), Objects: engine.Objects(documents...), Namespace: r.Namespace}, err
+	return engine.Declaration{
+		Policy:    r.withCoManager(policy),
+		Objects:   engine.Objects(documents...),
+		Namespace: r.Namespace,
+	}, err
 }
 
 func setMetadata(content map[string]any, field, key, value string) error {
@@ -60,9 +65,9 @@ func setMetadata(content map[string]any, field, key, value string) error {
 	return unstructured.SetNestedField(content, value, "metadata", field, key)
 }
 
-// declaration returns the chart's CRDs, and then the objects of a rendered manifest.
+// declaration declares the chart's CRDs, followed by the objects of a rendered manifest.
 func (s Spec) declaration(rendered string, crds []helmchart.CRD) (engine.Declaration, error) {
-	declaration, err := s.declare(rendered, s.Policy)
+	declaration, err := s.declareManifest(rendered, s.Policy)
 	if err != nil {
 		return declaration, err
 	}
@@ -75,7 +80,7 @@ func (s Spec) declaration(rendered string, crds []helmchart.CRD) (engine.Declara
 	return declaration, err
 }
 
-// sharedCRDs returns the objects in the crds/ folders that the templates do not render too.
+// sharedCRDs returns the objects in the crds/ folders, except for any that the templates also render.
 func (s Spec) sharedCRDs(crds []helmchart.CRD, rendered []engine.Object) (shared []engine.Object, _ error) {
 	role := engine.Share
 	if s.CRDs == CreateCRDs {
@@ -100,8 +105,8 @@ func (s Spec) sharedCRDs(crds []helmchart.CRD, rendered []engine.Object) (shared
 	return shared, nil
 }
 
-// plan returns the engine's plan for a rendered manifest and the chart's CRDs.
-func (s Spec) plan(rendered string, crds []helmchart.CRD, inv inventory.Inventory) (*engine.Plan, error) {
+// enginePlan returns the engine's plan for a rendered manifest and the chart's CRDs.
+func (s Spec) enginePlan(rendered string, crds []helmchart.CRD, inv inventory.Inventory) (*engine.Plan, error) {
 	declaration, err := s.declaration(rendered, crds)
 	if err != nil {
 		return nil, err
@@ -109,8 +114,10 @@ func (s Spec) plan(rendered string, crds []helmchart.CRD, inv inventory.Inventor
 	return engine.NewPlan(declaration, inv)
 }
 
-// partialPlan is like plan, but prunes nothing.
-func (s Spec) partialPlan(rendered string, crds []helmchart.CRD, inv inventory.Inventory) (*engine.Plan, error) {
+// partialEnginePlan is like enginePlan, but prunes nothing.
+func (s Spec) partialEnginePlan(rendered string, crds []helmchart.CRD, inv inventory.Inventory) (
+	*engine.Plan, error,
+) {
 	declaration, err := s.declaration(rendered, crds)
 	if err != nil {
 		return nil, err

@@ -1,128 +1,101 @@
 package helm
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 
-	"helm.sh/helm/v3/pkg/action"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Outcome is what an operation leaves behind, whether or not it succeeded.
+// Outcome is a release's state after an operation, whether or not the operation succeeded.
 type Outcome struct {
 	engine.Result
-	// Summaries are what a plan shows of each object.
+	// Summaries are the values of the resource's `objects` attribute.
 	Summaries map[string]string
-	Revision  Revision
+	// Revision is the latest revision.
+	Revision Revision
 }
 
 // operation is one apply or uninstall of one release.
 type operation struct {
 	Spec
 	Outcome
-	cluster             *engine.Engine
-	store               *store
-	history             history
-	crds                []helmchart.CRD
-	creating, isUpgrade bool
-	// hookObjects are those that this operation's hooks have written.
-	hookObjects []object.ID
-	// interrupt is set for an apply.
+	cluster *engine.Engine
+	store   *store
+	// crds are the files in the chart's crds/ folders.
+	crds []helmchart.CRD
+	// creating is true in the resource's first apply.
+	creating bool
+	// neverPrune lists objects that stay on the cluster even if the manifest no longer has them.
+	neverPrune []object.ID
+	// interrupt cancels an apply. It is nil in an uninstall.
 	interrupt context.CancelCauseFunc
-	// dismantle removes the release's objects. Only an uninstall sets it.
-	dismantle func() error
 }
 
-// begin waits until no other operation holds the release. The store must be closed afterwards.
-func (o *operation) begin(ctx context.Context) (err error) {
-	o.store = openStore(ctx, o.cluster, o.Release)
+func newOperation(cluster *engine.Engine, spec Spec, inv inventory.Inventory) *operation {
+	o := &operation{Spec: spec, cluster: cluster}
+	o.Inventory = inv
+	return o
+}
+
+// waitForLock opens the release's store, and waits until no other operation is running on the release.
+func (o *operation) waitForLock(ctx context.Context) error {
+	o.store = newStore(ctx, o.cluster, o.Release)
 	o.store.MaxHistory = o.MaxHistory
-	o.store.secrets.heart.interrupt = o.interrupt
-	o.history, err = o.store.awaitQuiet(ctx)
-	return err
+	o.store.secrets.lock.interrupt = o.interrupt
+	return o.store.waitUntilIdle(ctx)
 }
 
-// include adds to the inventory what the live revisions made without it: those of the helm CLI,
-// and those of a run that was killed.
-func (o *operation) include(ctx context.Context) error {
-	for _, e := range o.history.live() {
-		revision, err := o.store.load(e)
-		if err != nil {
-			return err
-		}
-		declaration, err := o.declare(revision.Manifest, o.Policy)
-		if err != nil {
-			return err
-		}
-		if o.Inventory, err = o.cluster.RecordAssigned(ctx, o.Inventory, declaration); err != nil {
+// checkedPlan is an engine plan that has passed Engine.Check, and the manifest that it was built from.
+// It is valid until the inventory changes. The zero value has no plan.
+type checkedPlan struct {
+	manifest string
+	plan     *engine.Plan
+}
+
+func (o *operation) checkManifest(ctx context.Context, manifest string) (checkedPlan, error) {
+	plan, err := o.enginePlan(manifest, o.crds, o.Inventory)
+	if err != nil {
+		return checkedPlan{}, err
+	}
+	return checkedPlan{manifest, plan}, o.cluster.Check(ctx, plan)
+}
+
+// applyManifest has the engine apply a release's manifest and prune the other objects. It uses the checked
+// plan unless the chart has rendered differently since the dry run.
+func (o *operation) applyManifest(ctx context.Context, manifest string, checked checkedPlan) (err error) {
+	plan := checked.plan
+	if plan == nil || manifest != checked.manifest {
+		if plan, err = o.enginePlan(manifest, o.crds, o.Inventory); err != nil {
 			return err
 		}
 	}
-	return nil
+	plan.Forget(o.neverPrune)
+	return o.applyPlan(ctx, plan)
 }
 
-// write has the engine bring the objects in line with a manifest.
-func (o *operation) write(ctx context.Context, manifest string) error {
-	plan, err := o.plan(manifest, o.crds, o.Inventory)
+// applyCRDs applies only the crds/ folders. They go first because hooks and lookups may need them.
+func (o *operation) applyCRDs(ctx context.Context) error {
+	plan, err := o.partialEnginePlan("", o.crds, o.Inventory)
 	if err != nil {
 		return err
 	}
-	plan.Forget(o.hookObjects) // An object that has become a hook must not be pruned after the hook has written it.
-	return o.apply(ctx, plan)
+	return o.applyPlan(ctx, plan)
 }
 
-// writeCRDs applies only the objects in the crds/ folders.
-func (o *operation) writeCRDs(ctx context.Context) error {
-	plan, err := o.partialPlan("", o.crds, o.Inventory)
-	if err != nil {
-		return err
-	}
-	return o.apply(ctx, plan)
-}
-
-func (o *operation) apply(ctx context.Context, plan *engine.Plan) error {
+func (o *operation) applyPlan(ctx context.Context, plan *engine.Plan) error {
 	result, err := o.cluster.Apply(ctx, plan)
 	o.Add(result)
 	o.Summaries = plan.SummariesAfter(result.Inventory, o.Summaries)
 	return err
 }
 
-func (o *operation) removeObjects(ctx context.Context) error {
-	result, err := o.cluster.Destroy(ctx, o.Inventory, o.govern(o.Policy))
+// destroyObjects deletes the objects in the inventory, or disowns them if the policy keeps them.
+func (o *operation) destroyObjects(ctx context.Context) error {
+	result, err := o.cluster.Destroy(ctx, o.Inventory, o.withCoManager(o.Policy))
 	o.Add(result)
 	return err
-}
-
-// act runs one of the SDK's actions, whose writes come back to the operation.
-func (o *operation) act(ctx context.Context, in surroundings, run func(*action.Configuration) error) error {
-	hooks := hooks{o, rand.Text()}
-	// The SDK stores these errors as the revision's description.
-	client := &kubeClient{
-		apply: func(manifest string) error {
-			if isHook(manifest) {
-				return o.hideSecrets(hooks.run(ctx, manifest))
-			}
-			return o.hideSecrets(o.write(ctx, manifest))
-		},
-		remove: func(manifest string) error {
-			switch {
-			case isHook(manifest):
-				return o.hideSecrets(hooks.remove(ctx, manifest))
-			case o.dismantle != nil:
-				return o.hideSecrets(o.dismantle())
-			default:
-				return errors.New("a hook cannot be read")
-			}
-		},
-	}
-	config := in.configure(o.crds)
-	config.Releases, config.KubeClient = o.store.Storage, client
-	err := run(config)
-	o.store.close()
-	return cmp.Or(client.failure, o.hideValues(err))
 }

@@ -9,17 +9,18 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// A parser may quote any word of a value.
+// longWord finds the words of a secret, because a parser may quote a single word from it.
 var longWord = regexp.MustCompile(`[\pL\pN]{6,}`)
 
-// hideValues takes the user's values out of an error from a template or a schema, either of which
-// may quote them. A provider cannot see which values are sensitive, but the chart's own words are not.
-func (s Spec) hideValues(err error) error {
+// redactValues removes the user's values from a template or schema error. A provider cannot see which values
+// are sensitive, so it removes all of them, except for text that also appears in the chart.
+func (s Spec) redactValues(err error) error {
 	if err == nil {
 		return nil
 	}
-	// The text that the parser quotes may be a Secret's, whatever else may be shown.
-	if message := redact.YAMLError(err.Error()); message != err.Error() {
+	// The YAML parser may quote a Secret's data, so this applies even with ShowValues.
+	message := redact.YAMLError(err.Error())
+	if message != err.Error() {
 		err = errors.New(message + " in the template")
 	}
 	if s.Policy.ShowValues || len(s.Values) == 0 {
@@ -34,18 +35,18 @@ func (s Spec) hideValues(err error) error {
 	return errors.New(values.Text(err.Error()))
 }
 
-// hideSecrets takes the sensitive values out of any error, wherever the chart has put them.
-func (s Spec) hideSecrets(err error) error {
+// redactSecrets removes the sensitive values from any error, because a chart may put them in any object.
+func (s Spec) redactSecrets(err error) error {
 	if err == nil {
 		return nil
 	}
-	if hidden := s.withoutSecrets(err.Error()); hidden != err.Error() {
-		return errors.New(hidden)
+	if redacted := s.withoutSecrets(err.Error()); redacted != err.Error() {
+		return errors.New(redacted)
 	}
 	return err
 }
 
-func (s Spec) hideSecretsIn(warnings []engine.Warning) []engine.Warning {
+func (s Spec) redactWarnings(warnings []engine.Warning) []engine.Warning {
 	for i := range warnings {
 		warnings[i].Detail = s.withoutSecrets(warnings[i].Detail)
 	}

@@ -14,74 +14,74 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Condition is how a release compares with what its resource last applied.
-type Condition struct {
+// RefreshResult is how a release compares with its resource's last apply.
+type RefreshResult struct {
 	Inventory inventory.Inventory
 	Drift     []drift.Finding
-	// Changed is the latest revision if a new one is needed: see finding and needsCA.
-	Changed *Revision
+	// Outdated is the latest revision if the next apply must create a new one. It is nil if a repair is enough.
+	Outdated *Revision
 }
 
-// Refresh reads only the labels of the history, unless they show a change. It needs no chart.
-func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inv inventory.Inventory) (Condition, error) {
-	o, err := look(ctx, cluster, r)
+// Refresh reads a release's objects and the labels of its history. It loads a revision only if they show a
+// change. The digest is the Spec.Digest of the last apply.
+func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inv inventory.Inventory) (
+	RefreshResult, error,
+) {
+	s, err := readStore(ctx, cluster, r)
 	if err != nil {
-		return Condition{}, err
+		return RefreshResult{}, err
 	}
-	h, latest := o.history, o.history.latest()
-	isOurs := latest.is(release.StatusDeployed) && latest.isFrom(inv.Owner, digest)
-	if o.Inventory = inv; !isOurs && (inv.Move != nil || h.belongsTo(inv)) {
-		// So that the plan names what the apply would remove of another's revision. The apply reports a failure.
-		_ = o.include(ctx)
-		inv = o.Inventory
+	isCurrent := s.history.isCurrent(inv.Owner, digest)
+	if !isCurrent && (inv.Move != nil || s.history.belongsTo(inv)) {
+		// The plan must show which objects of the other revision will be pruned. The apply reports any error.
+		inv, _ = s.recordLiveObjects(ctx, inv)
 	}
-	result, findings, err := cluster.Refresh(ctx, inv, partner{r})
-	condition := Condition{Inventory: result.Inventory, Drift: findings}
+	refreshed, findings, err := cluster.Refresh(ctx, inv, coManager{r})
+	result := RefreshResult{Inventory: refreshed.Inventory, Drift: findings}
 	if err != nil {
-		return condition, err
+		return result, err
 	}
-	if isOurs {
-		if !slices.ContainsFunc(inv.IDs(), func(id object.ID) bool { return result.Live[id] == nil && needsCA(id) }) {
-			return condition, nil
+	if isCurrent {
+		needsHooks, err := s.needsHooks(refreshed)
+		if err != nil || !needsHooks {
+			return result, err
 		}
-		installed, err := o.store.load(latest)
-		if err == nil && len(installed.Hooks) > 0 {
-			condition.Changed = new(revisionOf(installed))
-		}
-		return condition, err
+	} else if problem := s.history.describeChange(inv); problem != "" {
+		finding := drift.Finding{Problem: "release " + r.String() + ": " + problem}
+		result.Drift = slices.Insert(result.Drift, 0, finding)
 	}
-
-	condition.Changed = new(noRevision)
-	if len(h) > 0 {
-		loaded, err := o.store.load(latest)
-		if err != nil {
-			return condition, err
-		}
-		condition.Changed = new(revisionOf(loaded))
-	}
-	if finding := h.finding(inv); finding != "" {
-		condition.Drift = append([]drift.Finding{{Problem: "release " + r.String() + ": " + finding}}, findings...)
-	}
-	return condition, nil
+	latest, err := s.latestRevision()
+	result.Outdated = &latest
+	return result, err
 }
 
-// needsCA is true of the objects that many charts finish with a hook, so that a repair would not do.
-func needsCA(id object.ID) bool {
-	return strings.HasSuffix(id.Kind, "WebhookConfiguration") || id.Kind == "APIService"
+// needsHooks reports whether a missing object may need the chart's hooks. Many charts use a hook to inject the
+// CA bundle into a webhook configuration or an APIService, and a repair runs no hooks.
+func (s *store) needsHooks(refreshed engine.Result) (bool, error) {
+	needsCA := func(id object.ID) bool {
+		hasCABundle := strings.HasSuffix(id.Kind, "WebhookConfiguration") || id.Kind == "APIService"
+		return hasCABundle && refreshed.Live[id] == nil
+	}
+	if !slices.ContainsFunc(refreshed.Inventory.IDs(), needsCA) {
+		return false, nil
+	}
+	installed, err := s.loadLatest()
+	return err == nil && len(installed.Hooks) > 0, err
 }
 
-// finding says how a history differs from the one that the inventory's resource left.
-func (h history) finding(inv inventory.Inventory) string {
-	switch latest := h.latest(); {
+// describeChange says why a history is not current, or returns "" if the reason is not drift.
+func (h history) describeChange(inv inventory.Inventory) string {
+	latest := h.latest()
+	switch {
 	case !h.exists():
 		return "missing"
-	case !h.belongsTo(inv) && h.owner() == helmItself:
+	case !h.belongsTo(inv) && h.owner() == ownerHelm:
 		return "replaced by a release that is not this resource's"
 	case !h.belongsTo(inv):
 		return "taken over by another resource, with id " + h.owner()
 	case !latest.is(release.StatusDeployed):
 		return fmt.Sprintf("revision %d is %s", latest.number, latest.status)
-	case inv.Unfinished || inv.Predecessor != "": // It was rolled back by us, or imported.
+	case inv.Unfinished || inv.Predecessor != "": // An atomic apply rolled it back, or it was imported.
 		return ""
 	default:
 		return fmt.Sprintf("upgraded or rolled back outside this resource, to revision %d", latest.number)

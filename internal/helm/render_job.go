@@ -17,8 +17,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
 
-// renderJob runs in a child process. A template can fill any memory without writing a byte, and the
-// SDK lets nobody replace its functions or its buffers.
+// renderJob renders a chart in a child process with a memory limit. A template can allocate any amount of
+// memory without producing output, and the SDK has no way to limit that.
 var renderJob = worker.NewJob("helm", renderInChild)
 
 func init() { renderJob.ServeIfChild() }
@@ -26,14 +26,14 @@ func init() { renderJob.ServeIfChild() }
 type renderInput struct {
 	Files  []*loader.BufferedFile
 	Values map[string]any
-	// CRDsOnly asks for the files in crds/ instead of a release, and needs none of the fields below.
+	// CRDsOnly asks for the files in crds/ instead of a release. The fields below are then not used.
 	CRDsOnly bool
 
 	Release                 Release
 	Description             string
 	DisableHooks, IsUpgrade bool
 	Capabilities            *chartutil.Capabilities
-	// Server is where lookups go, or empty without a cluster.
+	// Server is the API server's URL for lookups. It is empty without a cluster.
 	Server string
 }
 
@@ -71,29 +71,32 @@ func (in renderInput) enabledCRDs(opened *helmchart.Chart) ([]helmchart.CRD, err
 
 func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTripper) (*release.Release, error) {
 	if opened.Metadata.Type == "library" {
-		return nil, fmt.Errorf("%s is a library chart, which cannot be installed", opened.Name())
+		return nil, fmt.Errorf("%s is a library chart, which cannot be installed. "+
+			"Install a chart that depends on it", opened.Name())
 	}
 	config := &action.Configuration{Capabilities: in.Capabilities, KubeClient: &kubeClient{}}
 	config.Log = func(string, ...any) {}
 	if in.Server == "" {
-		opened.Metadata.KubeVersion = "" // Only a real cluster's version is worth refusing.
+		opened.Metadata.KubeVersion = "" // An assumed version must not fail the chart's constraint.
 	} else {
-		config.RESTClientGetter = lookupConfig{&rest.Config{Host: in.Server, Transport: transport, QPS: -1}}
+		config.RESTClientGetter = lookupGetter{&rest.Config{Host: in.Server, Transport: transport, QPS: -1}}
 	}
-	install := Spec{Release: in.Release, Description: in.Description, DisableHooks: in.DisableHooks}.installer(config)
-	install.DryRunOption, install.IsUpgrade = "server", in.IsUpgrade
+	spec := Spec{Release: in.Release, Description: in.Description, DisableHooks: in.DisableHooks}
+	install := spec.newInstall(config)
+	install.DryRunOption = "server"
+	install.IsUpgrade = in.IsUpgrade
 	rendered, err := install.Run(opened, in.Values)
-	// After a YAML error the manifest holds all that was rendered, and a limit is the better reason.
+	// After a YAML error the manifest holds the raw output. If that is over a limit, the limit is the real cause.
 	if rendered != nil {
 		err = cmp.Or(checkLimits(rendered), err)
 	}
 	return rendered, err
 }
 
-// checkLimits keeps what is too large from reaching the parent, which parses it again.
+// checkLimits stops oversized output from reaching the parent process, which has no memory limit.
 func checkLimits(rendered *release.Release) error {
 	var budget manifest.Budget
-	if err := checkDocuments(&budget, "what it renders", rendered.Manifest); err != nil {
+	if err := checkDocuments(&budget, "its output", rendered.Manifest); err != nil {
 		return err
 	}
 	size := len(rendered.Manifest) + len(rendered.Info.Notes)
@@ -104,7 +107,7 @@ func checkLimits(rendered *release.Release) error {
 		}
 	}
 	if size > object.MaxBytes {
-		return fmt.Errorf("with its hooks and notes, what it renders is %w", object.ErrTooLarge)
+		return fmt.Errorf("with its hooks and notes, its output is %w", object.ErrTooLarge)
 	}
 	return nil
 }

@@ -5,42 +5,48 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-func TestTraits(t *testing.T) {
-	for template, want := range map[string]traits{
+func TestScanOfOneTemplate(t *testing.T) {
+	for template, want := range map[string]templateUsage{
 		`random: {{ .Values.date }} {{ $now }} {{ include "app.keys" . }}`: {},
 		`{{/* lookup, now */}} lookup now`:                                 {},
-		`{{ (lookup "v1" "Secret" "a" "b").data }}`:                        {asksCluster: true},
-		"{{ if\n $.Capabilities.APIVersions.Has \"v1\" }}":                 {asksCluster: true},
-		`{{ default (randAlphaNum 9) .Values.password }}`:                  {varies: true},
-		`{{now}}`:                 {varies: true},
-		`{{ .Release.Revision }}`: {varies: true},
+		`{{ (lookup "v1" "Secret" "a" "b").data }}`:                        {readsCluster: true},
+		"{{ if\n $.Capabilities.APIVersions.Has \"v1\" }}":                 {readsCluster: true},
+		`{{ default (randAlphaNum 9) .Values.password }}`:                  {nondeterministic: true},
+		`{{now}}`:                 {nondeterministic: true},
+		`{{ .Release.Revision }}`: {nondeterministic: true},
 	} {
-		var got traits
+		var got templateUsage
 		got.scan([]byte(template))
 		require.Equal(t, want, got, template)
 	}
 }
 
-func TestPublishedChartsAreReadAsHelmReadsThem(t *testing.T) {
-	documents, err := decode("the manifest", `---
-# Source: app/templates/empty.yaml
----
-# Source: app/templates/pod.yaml
-apiVersion: v1
-kind: Pod
-metadata:
-  name: first
-  name: last
-spec:
-  containers: [{name: app, env: [{name: A, value: "1"}, {name: B, value: b}, {name: C}, {name: A, value: "2"}, {name: B, value: "$(B) $(C)"}]}]`)
-	require.NoError(t, err)
-	require.Len(t, documents, 1)
-	require.Contains(t, documents[0].Origin, "app/templates/pod.yaml")
-	require.Equal(t, "last", documents[0].Object.GetName())
-	env, err := object.MustParsePath(".spec.containers[0].env").Read(documents[0].Object)
-	require.NoError(t, err)
-	require.JSONEq(t, `[{"name": "A", "value": "2"}, {"name": "C"}, {"name": "B", "value": "b $(C)"}]`, env)
+func TestScanCoversEverythingThatTplCanRender(t *testing.T) {
+	plain := acctest.NewChart("1.0.0")
+	withSubchart := plain.
+		With("charts/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}").
+		With("charts/db/templates/a.yaml", "{{ uuidv4 }}")
+	for name, test := range map[string]struct {
+		chart     acctest.Chart
+		values    chart.Values
+		writeOnly bool
+		want      bool
+	}{
+		"nothing":           {chart: plain},
+		"a file":            {chart: plain.With("files/a.txt", "{{ now }}"), want: true},
+		"a subchart":        {chart: withSubchart, want: true},
+		"a value":           {chart: plain, values: chart.Values{"a": "{{ now }}"}, want: true},
+		"write-only values": {chart: plain, writeOnly: true, want: true},
+	} {
+		spec := specOf(t, test.chart)
+		spec.Values = test.values
+		spec.WriteOnly = test.writeOnly
+		got, err := spec.scanTemplates()
+		require.NoError(t, err, name)
+		require.Equal(t, templateUsage{nondeterministic: test.want}, got, name)
+	}
 }

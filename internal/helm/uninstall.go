@@ -12,51 +12,61 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// Uninstall deletes the release and its objects, or lets go of them if the policy keeps them.
-// Of the spec it reads the name, the policy and DisableHooks: it needs no chart.
-func Uninstall(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) ([]engine.Warning, error) {
-	ctx = kube.WithPatience(ctx, kube.Long)
-	o := &operation{Spec: spec, Outcome: Outcome{Result: engine.Result{Inventory: inv}}, cluster: cluster}
-	err := o.begin(ctx)
-	switch {
-	case err != nil:
-	case len(o.history) > 0 && !o.history.belongsTo(inv):
-		o.Warnings = []engine.Warning{{Summary: "A release that is no longer this resource's was left alone", Detail: o.String()}}
-	case o.Policy.Keep:
-		if err = o.removeObjects(ctx); err == nil {
-			err = o.store.disown(o.history, nil)
-		}
-	default:
-		err = o.uninstall(ctx)
-	}
-	return spec.hideSecretsIn(o.Warnings), spec.hideSecrets(err)
+// Uninstall deletes the release and its objects, or disowns them if the policy keeps them. The spec needs no
+// chart or values.
+func Uninstall(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (
+	[]engine.Warning, error,
+) {
+	o := newOperation(cluster, spec, inv)
+	err := o.destroy(kube.WithPatience(ctx, kube.Long))
+	return spec.redactWarnings(o.Warnings), spec.redactSecrets(err)
 }
 
-func (o *operation) uninstall(ctx context.Context) error {
-	if err := o.include(ctx); err != nil {
+func (o *operation) destroy(ctx context.Context) error {
+	if err := o.waitForLock(ctx); err != nil {
 		return err
 	}
-	if !o.history.exists() {
-		if err := o.removeObjects(ctx); err != nil {
+	if h := o.store.history; len(h) > 0 && !h.belongsTo(o.Inventory) {
+		o.Warn(engine.Warning{
+			Summary: "A release that this resource no longer owns was left alone",
+			Detail:  o.String(),
+		})
+		return nil
+	}
+	if !o.Policy.Keep {
+		return o.uninstall(ctx)
+	}
+	if err := o.destroyObjects(ctx); err != nil {
+		return err
+	}
+	return o.store.setOwner(nil)
+}
+
+var errDeleteHookFailed = errors.New("nothing was deleted. " +
+	"To skip the hooks, apply disable_webhooks = true and then destroy")
+
+func (o *operation) uninstall(ctx context.Context) (err error) {
+	if o.Inventory, err = o.store.recordLiveObjects(ctx, o.Inventory); err != nil {
+		return err
+	}
+	h := o.store.history
+	if !h.exists() {
+		if err := o.destroyObjects(ctx); err != nil {
 			return err
 		}
-		return o.store.purge(o.history)
+		return o.store.deleteHistory()
 	}
-	intact := true
-	o.dismantle = func() error {
-		intact = false
-		return o.removeObjects(ctx)
-	}
-	err := o.act(ctx, imagined(imaginedMinor), func(config *action.Configuration) error {
-		uninstall := action.NewUninstall(config)
-		// The hooks of a release that never worked may not either, and would block its replacement.
-		uninstall.DisableHooks = o.DisableHooks || !o.history.wasDeployed()
-		_, err := uninstall.Run(o.Name)
-		return err
-	})
-	if err != nil && intact && o.history.latest().is(release.StatusDeployed) {
-		return errors.Join(err, o.store.setStatus(o.history.latest(), release.StatusDeployed, "An uninstall stopped at a hook"),
-			errors.New("nothing was deleted. To skip the hooks, apply disable_webhooks = true and then destroy"))
+	client := o.newKubeClient(ctx)
+	client.uninstalling = true
+	uninstall := action.NewUninstall(client.sdkConfig(assumedCapabilities(assumedMinor)))
+	// If the release never worked, its hooks may fail too, and that would block its replacement.
+	uninstall.DisableHooks = o.DisableHooks || !h.wasDeployed()
+	_, err = uninstall.Run(o.Name)
+	err = client.finish(err)
+	if err != nil && !client.startedDeleting && h.latest().is(release.StatusDeployed) {
+		// The SDK leaves the status at uninstalling, although the release is intact.
+		restoreErr := o.store.setLatestStatus(release.StatusDeployed, "An uninstall stopped at a hook")
+		return errors.Join(err, restoreErr, errDeleteHookFailed)
 	}
 	return err
 }

@@ -38,46 +38,60 @@ type model struct {
 }
 
 func (m *model) Location() map[string]types.String {
-	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "namespace": attr.OrDefault(m.Namespace, attr.DefaultNamespace)}
+	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "namespace": m.namespace()}
 }
 
 func (m *model) Identity() map[string]types.String { return m.Location() }
 
-func (m *model) release() helm.Release {
-	return helm.Release{Namespace: cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace), Name: m.Name.ValueString()}
-}
+func (m *model) namespace() types.String { return attr.OrDefault(m.Namespace, attr.DefaultNamespace) }
 
-func (m *model) reference() chart.Reference {
-	return chart.Reference{
-		Chart: m.Chart.ValueString(), Repository: m.Repository.ValueString(), Version: m.Version.ValueString(),
-		Devel: m.Devel.ValueBool(), Vendored: m.DependencyUpdate.Equal(types.BoolValue(false)),
+func (m *model) release() helm.Release {
+	return helm.Release{
+		Namespace: cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace),
+		Name:      m.Name.ValueString(),
 	}
 }
 
-// settings returns a spec without the chart and its values, which is enough to uninstall by.
-func (m *model) settings(ctx context.Context) (helm.Spec, error) {
+func (m *model) chartReference() chart.Reference {
+	return chart.Reference{
+		Chart:      m.Chart.ValueString(),
+		Repository: m.Repository.ValueString(),
+		Version:    m.Version.ValueString(),
+		Devel:      m.Devel.ValueBool(),
+		Vendored:   m.DependencyUpdate.Equal(types.BoolValue(false)),
+	}
+}
+
+// specWithoutChart returns a spec that has no chart and no values, which is enough for an uninstall.
+func (m *model) specWithoutChart(ctx context.Context) (helm.Spec, error) {
 	policy, policyErr := m.Policy(ctx)
 	ignores, ignoresErr := m.Ignores(ctx)
 	secrets, secretsErr := m.secrets(ctx)
-	policy.ShowValues = policy.ShowValues && len(secrets) == 0 // A chart may put them in any object.
+	policy.ShowValues = policy.ShowValues && len(secrets) == 0 // A chart may put a secret in any object.
 	return helm.Spec{
-		Release: m.release(), Policy: policy, Ignore: ignores, Secrets: secrets, Description: m.Description.ValueString(),
+		Release:         m.release(),
+		Policy:          policy,
+		Ignore:          ignores,
+		Secrets:         secrets,
+		Description:     m.Description.ValueString(),
 		CRDs:            cmp.Or(helm.CRDPolicy(m.CRDs.ValueString()), helm.UpgradeCRDs),
-		CreateNamespace: m.CreateNamespace.ValueBool(), Atomic: m.Atomic.ValueBool(), DisableHooks: m.DisableWebhooks.ValueBool(),
-		MaxHistory: int(m.MaxHistory.ValueInt64()),
+		CreateNamespace: m.CreateNamespace.ValueBool(),
+		Atomic:          m.Atomic.ValueBool(),
+		DisableHooks:    m.DisableWebhooks.ValueBool(),
+		MaxHistory:      int(m.MaxHistory.ValueInt64()),
 	}, errors.Join(policyErr, ignoresErr, secretsErr)
 }
 
-// spec reads a configuration that is wholly known, and gets its chart.
+// spec reads a fully known configuration, and gets its chart.
 func (m *model) spec(ctx context.Context, charts *chart.Source) (helm.Spec, error) {
-	spec, err := m.settings(ctx)
+	spec, err := m.specWithoutChart(ctx)
 	if err != nil {
 		return spec, err
 	}
 	if spec.Values, err = m.values(ctx); err != nil {
 		return spec, err
 	}
-	if spec.Chart, err = charts.Get(ctx, m.reference()); err != nil {
+	if spec.Chart, err = charts.Get(ctx, m.chartReference()); err != nil {
 		return spec, fmt.Errorf("cannot get the chart %w", err)
 	}
 	if spec.Digest, err = helm.DigestOf(spec, m.SetWORevision.ValueInt64(), m.writeOnlyNames()...); err != nil {
@@ -87,33 +101,42 @@ func (m *model) spec(ctx context.Context, charts *chart.Source) (helm.Spec, erro
 	return spec, addSettings(ctx, spec.Values, "set_wo", m.SetWO)
 }
 
-// pin records which chart and values are meant.
-func (m *model) pin(spec helm.Spec) {
-	if m.SourceDigest = types.StringValue(spec.Digest); m.Version.IsUnknown() {
+// setSource records the chart and values that were resolved, so that the apply must use the same ones.
+func (m *model) setSource(spec helm.Spec) {
+	m.SourceDigest = types.StringValue(spec.Digest)
+	if m.Version.IsUnknown() {
 		m.Version = types.StringValue(spec.Chart.Version)
 	}
 }
 
 var metadataTypes = map[string]fwattr.Type{
-	"name": types.StringType, "namespace": types.StringType, "revision": types.Int64Type,
-	"chart": types.StringType, "version": types.StringType, "app_version": types.StringType,
+	"name":        types.StringType,
+	"namespace":   types.StringType,
+	"revision":    types.Int64Type,
+	"chart":       types.StringType,
+	"version":     types.StringType,
+	"app_version": types.StringType,
 }
 
-// describe sets the attributes that tell of the latest revision, whose number a plan may not know.
-func (m *model) describe(revision helm.Revision, number types.Int64) {
+// setMetadata sets status and metadata. The number is separate because it may be unknown in a plan.
+func (m *model) setMetadata(revision helm.Revision, number types.Int64) {
 	m.Status = types.StringValue(revision.Status)
 	m.Metadata = types.ObjectValueMust(metadataTypes, map[string]fwattr.Value{
-		"name": m.Name, "namespace": attr.OrDefault(m.Namespace, attr.DefaultNamespace), "revision": number,
-		"chart": types.StringValue(revision.Chart), "version": types.StringValue(revision.Version), "app_version": types.StringValue(revision.AppVersion),
+		"name":        m.Name,
+		"namespace":   m.namespace(),
+		"revision":    number,
+		"chart":       types.StringValue(revision.Chart),
+		"version":     types.StringValue(revision.Version),
+		"app_version": types.StringValue(revision.AppVersion),
 	})
 }
 
-func (m *model) observe(revision helm.Revision) {
-	m.describe(revision, types.Int64Value(int64(revision.Number)))
+func (m *model) setRevision(revision helm.Revision) {
+	m.setMetadata(revision, types.Int64Value(int64(revision.Number)))
 }
 
-// revision is zero if it is not known.
-func (m *model) revision() int {
+// revisionNumber returns zero if the number is unknown.
+func (m *model) revisionNumber() int {
 	number, _ := m.Metadata.Attributes()["revision"].(types.Int64)
 	return int(number.ValueInt64())
 }

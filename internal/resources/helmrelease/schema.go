@@ -20,96 +20,169 @@ import (
 
 var isReleaseName = attr.StringCheck(func(text string) error {
 	if chartutil.ValidateReleaseName(text) != nil {
-		return errors.New("the name of a release has up to 53 lower-case letters, digits, dashes and dots, and starts and ends with a letter or digit")
+		return errors.New("a release name must have at most 53 lower-case letters, digits, dashes and dots, " +
+			"and must start and end with a letter or digit")
 	}
 	return nil
 })
 
 func resourceSchema() schema.Schema {
-	attributes := map[string]schema.Attribute{
-		"name":             attr.RequiredString("The release's name. Changing it replaces the resource.", isReleaseName),
-		"namespace":        attr.OptionalString("The release's namespace. Defaults to `default`. Changing it replaces the resource.", attr.IsNamespace),
-		"create_namespace": attr.OptionalBool("Create the namespace if it is missing. It is never deleted. Defaults to `false`."),
-		"chart": attr.RequiredString("A name in `repository`; or else a folder, an archive, an `http(s)` URL or an `oci://` address.",
+	attributes := releaseAttributes()
+	maps.Copy(attributes, chartAttributes())
+	maps.Copy(attributes, valuesAttributes())
+	maps.Copy(attributes, computedAttributes())
+	return schema.Schema{
+		MarkdownDescription: "Installs a Helm chart as a release that the `helm` CLI can also work on. " +
+			"A change to the chart or its values upgrades the release. If someone edits or deletes one of its " +
+			"objects, the next apply repairs the object without creating a revision. The chart's CRDs are " +
+			"upgraded with it, and a plan works before the cluster exists.",
+		Attributes: attributes,
+	}
+}
+
+func releaseAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"name": attr.RequiredString("The name of the release. Changing it replaces the resource.", isReleaseName),
+		"namespace": attr.OptionalString("The namespace of the release, and of its objects that name no other. "+
+			"Defaults to `default`. Changing it replaces the resource.", attr.IsNamespace),
+		"create_namespace": attr.OptionalBool("Whether to create `namespace` if it does not exist. " +
+			"A destroy never deletes that namespace. Defaults to `false`."),
+		"crds": attr.OptionalString("What to do with the CRDs in the chart's `crds/` folder. "+
+			"`upgrade` (the default) creates and updates them before the chart's other objects. "+
+			"`create` only creates missing CRDs, as the `helm` CLI does. `skip` ignores the folder. "+
+			"A CRD is never deleted.",
+			stringvalidator.OneOf(string(helm.UpgradeCRDs), string(helm.CreateCRDs), string(helm.SkipCRDs))),
+		"atomic": attr.OptionalBool("Whether to roll back a failed upgrade, and uninstall a failed install. " +
+			"Neither deletes a volume: a failed install that has volumes stays installed. Defaults to `false`."),
+		"max_history": attr.OptionalInt("The number of revisions to keep in the release's history. "+
+			"The next upgrade deletes older revisions. Defaults to `0`, which keeps all of them.", 0),
+		"disable_webhooks": attr.OptionalBool("Whether to skip the chart's Helm hooks, like `helm --no-hooks`. " +
+			"It has no effect on admission webhooks. Defaults to `false`."),
+		"description": attr.OptionalString("The text that `helm history` shows for the revision. " +
+			"Changing it upgrades the release."),
+		"if_exists": attr.OptionalString("What to do if the release or one of its objects already exists, and this "+
+			"resource does not own it. `fail` (the default) stops the apply before it writes anything. "+
+			"`adopt` takes it over, unless another Kubewright resource owns it.",
+			stringvalidator.OneOf(string(ownership.IfExistsFail), string(ownership.IfExistsAdopt))),
+	}
+}
+
+func chartAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"chart": attr.RequiredString("The chart to install. With `repository`, this is the chart's name. Without it, "+
+			"this is a local folder or archive, the `http(s)://` URL of an archive, or an `oci://` address. "+
+			"A change to any of the chart's files upgrades the release.",
 			stringvalidator.LengthAtLeast(1)),
-		"repository": attr.OptionalString("The `http(s)://` address of a chart repository, the `oci://` address above a chart, or a folder."),
+		"repository": attr.OptionalString("Where to find `chart`: the `http(s)://` URL of a chart repository, " +
+			"an `oci://` address without the chart's name, or a local folder. " +
+			"Names from `helm repo add` do not work."),
 		"version": schema.StringAttribute{
-			MarkdownDescription: "A version, or a constraint such as `~1.2`. Each plan takes the newest that fits. Defaults to the newest of all.",
-			Optional:            true, Computed: true,
+			MarkdownDescription: "The chart's version, or a constraint such as `~1.2`. Every plan picks the newest " +
+				"version that matches, so a newly published version upgrades the release. " +
+				"Defaults to the newest version.",
+			Optional:   true,
+			Computed:   true,
 			Validators: []validator.String{attr.StringCheck(chart.CheckVersion)},
 		},
-		"devel":             attr.OptionalBool("Without `version`, let the newest be a pre-release. Defaults to `false`."),
-		"dependency_update": attr.OptionalBool("Fetch the dependencies that a folder's `charts/` lacks, without writing to it. Defaults to `true`."),
-		"crds": attr.OptionalString("What becomes of the chart's `crds/`: `upgrade` (the default) applies them before the templates; "+
-			"`create` leaves alone those that exist; `skip` leaves them out. No CRD is ever deleted.",
-			stringvalidator.OneOf(string(helm.UpgradeCRDs), string(helm.CreateCRDs), string(helm.SkipCRDs))),
-		"atomic":           attr.OptionalBool("Roll a failed upgrade back, and uninstall after a failed install. Neither deletes a volume. Defaults to `false`."),
-		"max_history":      attr.OptionalInt("How many revisions to keep. Defaults to `0`, for all.", 0),
-		"disable_webhooks": attr.OptionalBool("Run none of the chart's hooks. Defaults to `false`."),
-		"description":      attr.OptionalString("Shown by `helm history`."),
-		"if_exists": attr.OptionalString("What to do with a release or an object that exists and is not this resource's: `fail` (the default) or `adopt` it.",
-			stringvalidator.OneOf(string(ownership.IfExistsFail), string(ownership.IfExistsAdopt))),
+		"devel": attr.OptionalBool("Whether the newest version may be a pre-release, such as `2.0.0-rc.1`. " +
+			"It has no effect if `version` is set. Defaults to `false`."),
+		"dependency_update": attr.OptionalBool("Whether to download the dependencies that are missing from a local " +
+			"chart's `charts/` folder. Nothing is written to that folder. Defaults to `true`."),
+	}
+}
 
-		"status": attr.ComputedString("Helm's status of the latest revision, such as `deployed` or `failed`; `uninstalled` if the release is gone."),
+func computedAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"status": attr.ComputedString("Helm's status of the latest revision, such as `deployed` or `failed`. " +
+			"It is `uninstalled` if the release no longer exists."),
 		"metadata": schema.SingleNestedAttribute{
-			MarkdownDescription: "The latest revision.",
+			MarkdownDescription: "Details of the release's latest revision.",
 			Computed:            true,
 			Attributes: map[string]schema.Attribute{
-				"name":        attr.ComputedString("The release's name."),
-				"namespace":   attr.ComputedString("The release's namespace."),
-				"revision":    schema.Int64Attribute{MarkdownDescription: "Its number. The plan shows it as unknown if there may be a new one.", Computed: true},
-				"chart":       attr.ComputedString("The chart's name."),
-				"version":     attr.ComputedString("The chart's version."),
-				"app_version": attr.ComputedString("The chart's `appVersion`."),
+				"name":      attr.ComputedString("The name of the release."),
+				"namespace": attr.ComputedString("The namespace of the release."),
+				"revision": schema.Int64Attribute{
+					MarkdownDescription: "The revision's number. It is unknown in a plan that may create a revision.",
+					Computed:            true,
+				},
+				"chart":       attr.ComputedString("The name of the chart."),
+				"version":     attr.ComputedString("The version of the chart."),
+				"app_version": attr.ComputedString("The `appVersion` in the chart's `Chart.yaml`."),
 			},
 		},
 		"source_digest": schema.StringAttribute{
-			MarkdownDescription: "A digest of the chart and its values, which holds the apply to what was planned. Of `set_wo` it covers only the names.",
-			Computed:            true, Sensitive: true,
+			MarkdownDescription: "A hash of the chart, the values and `description`. A change in it upgrades the " +
+				"release, and an apply fails if it differs from the planned hash. " +
+				"It includes the names in `set_wo`, but not their values.",
+			Computed:  true,
+			Sensitive: true,
 		},
 	}
-	maps.Copy(attributes, valuesAttributes())
-	return schema.Schema{MarkdownDescription: "A Helm release, with drift repair, upgraded CRDs and a plan that needs no cluster.", Attributes: attributes}
 }
 
-const settingNameDescription = "A path such as `a.b[0].c`. Within a key, put a backslash before a dot."
+const settingNameDescription = "The path of the value, such as `a.b[0].c`. " +
+	"Put a backslash before a dot that is part of a key."
 
 func valuesAttributes() map[string]schema.Attribute {
-	noValue := summary.WarnIfNull(`The chart gets an empty string for it. If that is meant, write value = "".`)
-	value := schema.StringAttribute{Optional: true, Validators: []validator.String{noValue}}
+	warnIfNull := summary.WarnIfNull(`The chart gets an empty string for it. If that is intended, write value = "".`)
 	return map[string]schema.Attribute{
 		"values": schema.ListAttribute{
-			MarkdownDescription: "YAML texts, each merged over the last. `set`, `set_list`, `set_sensitive` and `set_wo` follow, in that order.",
-			Optional:            true,
-			ElementType:         types.StringType,
+			MarkdownDescription: "The chart's values as YAML documents, like `helm --values`. Use `file()` or " +
+				"`yamlencode()` to produce them. Later documents override earlier ones, and are overridden by " +
+				"`set`, `set_list`, `set_sensitive` and `set_wo`, in that order. " +
+				"A change to the merged values upgrades the release.",
+			Optional:    true,
+			ElementType: types.StringType,
 		},
-		"set":           settingsAttribute("Single values.", value),
-		"set_sensitive": settingsAttribute("Like `set`, but never shown. The values are in state. Give a password `type = \"literal\"`.", schema.StringAttribute{Required: true, Sensitive: true}),
-		"set_wo": settingsAttribute("Like `set`, but kept out of state and plans, so no plan sees a value change.",
+		"set": settingsAttribute("Individual values, like `helm --set`. They override `values`.",
+			schema.StringAttribute{Optional: true, Validators: []validator.String{warnIfNull}}),
+		"set_sensitive": settingsAttribute("Like `set`, but the values are hidden in plans and errors. They are still "+
+			"stored in state. Give a password `type = \"literal\"`, so that it is not parsed.",
+			schema.StringAttribute{Required: true, Sensitive: true}),
+		"set_wo": settingsAttribute("Like `set`, but write-only: the values are never stored in state or in a plan. "+
+			"A plan therefore cannot see them change, so change `set_wo_revision` to apply new values.",
 			schema.StringAttribute{Required: true, Sensitive: true, WriteOnly: true}),
-		"set_wo_revision": schema.Int64Attribute{MarkdownDescription: "Change this to upgrade the release with the values of `set_wo`.", Optional: true},
-		"set_list": schema.ListNestedAttribute{
-			MarkdownDescription: "Lists.",
+		"set_wo_revision": schema.Int64Attribute{
+			MarkdownDescription: "Any number. Changing it upgrades the release with the current values of `set_wo`.",
 			Optional:            true,
-			Validators:          []validator.List{listvalidator.NoNullValues()},
-			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"name":  attr.RequiredString(settingNameDescription),
-				"value": schema.ListAttribute{MarkdownDescription: "The items, each read as `auto`.", Required: true, ElementType: types.StringType},
-			}},
+		},
+		"set_list": listSettingsAttribute(),
+	}
+}
+
+// settingsAttribute returns set, set_sensitive or set_wo, which differ only in their value attribute.
+func settingsAttribute(description string, value schema.StringAttribute) schema.Attribute {
+	name := attr.RequiredString(settingNameDescription)
+	name.WriteOnly = value.WriteOnly
+	valueType := attr.OptionalString("How to parse `value`. `auto` (the default) recognizes numbers, booleans, `null` "+
+		"and lists such as `{a,b}`, as `helm --set` does. `string` recognizes only lists. "+
+		"`literal` uses the text exactly as it is, including backslashes.",
+		stringvalidator.OneOf("", string(chart.Auto), string(chart.String), string(chart.Literal)))
+	valueType.WriteOnly = value.WriteOnly
+	value.MarkdownDescription = "The value. Unlike with `helm --set`, commas and JSON need no escaping."
+	return schema.ListNestedAttribute{
+		MarkdownDescription: description,
+		Optional:            true,
+		WriteOnly:           value.WriteOnly,
+		Validators:          []validator.List{listvalidator.NoNullValues()},
+		NestedObject: schema.NestedAttributeObject{
+			Attributes: map[string]schema.Attribute{"name": name, "value": value, "type": valueType},
 		},
 	}
 }
 
-func settingsAttribute(description string, value schema.StringAttribute) schema.Attribute {
-	name := attr.RequiredString(settingNameDescription)
-	kind := attr.OptionalString("`auto` (the default) makes numbers, booleans, `null` and `{a,b}` lists as Helm's `--set` does; "+
-		"`string` makes none but the lists; `literal` takes the text as it is, backslashes too.",
-		stringvalidator.OneOf("", string(chart.Auto), string(chart.String), string(chart.Literal)))
-	name.WriteOnly, kind.WriteOnly, value.MarkdownDescription = value.WriteOnly, value.WriteOnly, "The value. Commas and JSON need no escapes."
+func listSettingsAttribute() schema.Attribute {
 	return schema.ListNestedAttribute{
-		MarkdownDescription: description,
-		Optional:            true, WriteOnly: value.WriteOnly,
-		Validators:   []validator.List{listvalidator.NoNullValues()},
-		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{"name": name, "value": value, "type": kind}},
+		MarkdownDescription: "Individual values that are lists. They override `values` and `set`.",
+		Optional:            true,
+		Validators:          []validator.List{listvalidator.NoNullValues()},
+		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+			"name": attr.RequiredString(settingNameDescription),
+			"value": schema.ListAttribute{
+				MarkdownDescription: "The list's items. Each is parsed like a value in `set` with `type = \"auto\"`.",
+				Required:            true,
+				ElementType:         types.StringType,
+			},
+		}},
 	}
 }

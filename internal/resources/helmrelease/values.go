@@ -12,7 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
-// valuesModel is the part of a release that gives the chart its values, each argument over the last.
+// valuesModel holds the arguments that give a chart its values. Each argument overrides those above it.
 type valuesModel struct {
 	Values        types.List  `tfsdk:"values"`
 	Set           types.List  `tfsdk:"set"`
@@ -22,6 +22,7 @@ type valuesModel struct {
 	SetWORevision types.Int64 `tfsdk:"set_wo_revision"`
 }
 
+// setting is an element of set, set_sensitive or set_wo.
 type setting struct {
 	Name  string       `tfsdk:"name"`
 	Value types.String `tfsdk:"value"`
@@ -33,7 +34,7 @@ func settingsIn(ctx context.Context, list types.List) (settings []setting, err e
 	return settings, err
 }
 
-// values returns all but the write-only values.
+// values merges all of the arguments except set_wo.
 func (m *valuesModel) values(ctx context.Context) (chart.Values, error) {
 	values := chart.Values{}
 	for i, text := range attr.Strings(m.Values) {
@@ -42,7 +43,10 @@ func (m *valuesModel) values(ctx context.Context) (chart.Values, error) {
 		}
 	}
 	return values, errors.Join(
-		addSettings(ctx, values, "set", m.Set), m.addLists(ctx, values), addSettings(ctx, values, "set_sensitive", m.SetSensitive))
+		addSettings(ctx, values, "set", m.Set),
+		m.addLists(ctx, values),
+		addSettings(ctx, values, "set_sensitive", m.SetSensitive),
+	)
 }
 
 func addSettings(ctx context.Context, values chart.Values, argument string, list types.List) error {
@@ -75,7 +79,8 @@ func (m *valuesModel) addLists(ctx context.Context, values chart.Values) error {
 	return err
 }
 
-func (m *valuesModel) writeOnlyNames() (names []any) {
+// writeOnlyNames returns the names in set_wo. They are quoted, and must stay so because the digest is stored.
+func (m *valuesModel) writeOnlyNames() (names []string) {
 	for _, entry := range m.SetWO.Elements() {
 		names = append(names, entry.(types.Object).Attributes()["name"].String())
 	}
@@ -87,7 +92,8 @@ func (m *valuesModel) secrets(ctx context.Context) (secrets []any, err error) {
 	sensitive, sensitiveErr := settingsIn(ctx, m.SetSensitive)
 	writeOnly, writeOnlyErr := settingsIn(ctx, m.SetWO)
 	for _, s := range append(sensitive, writeOnly...) {
-		parsed, _ := chart.ParseValue(s.Value.ValueString(), chart.Type(s.Type.ValueString())) // Setting it reports a fault.
+		// addSettings reports a value that cannot be parsed.
+		parsed, _ := chart.ParseValue(s.Value.ValueString(), chart.Type(s.Type.ValueString()))
 		secrets = append(secrets, s.Value.ValueString(), parsed)
 	}
 	return secrets, errors.Join(sensitiveErr, writeOnlyErr)

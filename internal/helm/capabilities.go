@@ -1,0 +1,108 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/action"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// capabilities is what templates can learn about a cluster.
+type capabilities struct {
+	kubeVersion chartutil.KubeVersion
+	apiVersions chartutil.VersionSet
+	// lookup is the connection for the lookup function. If it is nil, every lookup finds nothing.
+	lookup *rest.Config
+}
+
+const (
+	// assumedMinor is the Kubernetes minor version that a chart sees without a cluster.
+	assumedMinor = "34"
+	// comparisonMinor is for a second render, which shows whether the output depends on the version.
+	comparisonMinor = "33"
+)
+
+// assumedCapabilities returns the capabilities for a render without a cluster.
+func assumedCapabilities(minor string) capabilities {
+	return capabilities{
+		kubeVersion: chartutil.KubeVersion{Version: "v1." + minor + ".0", Major: "1", Minor: minor},
+		apiVersions: chartutil.DefaultCapabilities.APIVersions,
+	}
+}
+
+func discoverCapabilities(ctx context.Context, cluster *engine.Engine) (capabilities, error) {
+	c := capabilities{lookup: cluster.Client().Config()}
+	c.lookup.Timeout = kube.AttemptTimeout
+	client, err := discovery.NewDiscoveryClientForConfig(c.lookup)
+	if err != nil {
+		return c, err
+	}
+	err = cluster.Client().Persist(ctx, func(ctx context.Context) error {
+		version, err := client.ServerVersionWithContext(ctx)
+		if err != nil {
+			return err
+		}
+		c.kubeVersion = chartutil.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
+		c.apiVersions, err = action.GetVersionSet(contextDiscovery{client, ctx})
+		return err
+	})
+	return c, err
+}
+
+// contextDiscovery adds a context to the SDK's discovery request, so that Ctrl-C can stop it.
+type contextDiscovery struct {
+	*discovery.DiscoveryClient
+	ctx context.Context
+}
+
+func (d contextDiscovery) ServerGroupsAndResources() ([]*metav1.APIGroup, []*metav1.APIResourceList, error) {
+	return d.ServerGroupsAndResourcesWithContext(d.ctx)
+}
+
+// sdkConfig returns the SDK's configuration. Templates see the kinds of the chart's CRDs as already served.
+func (c capabilities) sdkConfig(crds []helmchart.CRD) *action.Configuration {
+	config := &action.Configuration{Capabilities: chartutil.DefaultCapabilities.Copy(), Log: func(string, ...any) {}}
+	config.Capabilities.KubeVersion = c.kubeVersion
+	config.Capabilities.APIVersions = slices.Concat(c.apiVersions, servedBy(crds))
+	if c.lookup != nil {
+		config.RESTClientGetter = lookupGetter{c.lookup}
+	}
+	return config
+}
+
+// servedBy returns the entries that CRDs add to .Capabilities.APIVersions.
+func servedBy(crds []helmchart.CRD) (versions chartutil.VersionSet) {
+	for _, file := range crds {
+		documents, _ := decode(file.Filename, string(file.File.Data)) // The engine's plan reports an invalid file.
+		for _, document := range documents {
+			crd, _ := object.DefinitionIn(document.Object)
+			for _, version := range crd.Served {
+				apiVersion := crd.Kind.Group + "/" + version
+				versions = append(versions, apiVersion, apiVersion+"/"+crd.Kind.Kind)
+			}
+		}
+	}
+	return versions
+}
+
+// lookupGetter implements only as much of action.RESTClientGetter as the lookup function needs.
+type lookupGetter struct{ config *rest.Config }
+
+func (g lookupGetter) ToRESTConfig() (*rest.Config, error) { return g.config, nil }
+
+func (lookupGetter) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (lookupGetter) ToRESTMapper() (meta.RESTMapper, error) { return nil, errors.ErrUnsupported }

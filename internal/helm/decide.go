@@ -1,0 +1,194 @@
+package helm
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"helm.sh/helm/v3/pkg/release"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// releaseAction is what an apply does with a release.
+type releaseAction int
+
+const (
+	// actionRepair applies the latest revision's stored manifest again.
+	actionRepair releaseAction = iota
+	// actionTakeOver repairs someone else's revision that has the same inputs, and labels it as this resource's.
+	actionTakeOver
+	actionInstall
+	actionUpgrade
+)
+
+// decision is the result of an apply's reads and checks.
+type decision struct {
+	action releaseAction
+	// capabilities and checked are not set for a repair, which renders nothing.
+	capabilities capabilities
+	checked      checkedPlan
+}
+
+// prepare waits for the release's lock, checks that the release is ours to write, and decides what to do.
+// It writes nothing.
+func (o *operation) prepare(ctx context.Context, plannedRevision int) (_ decision, err error) {
+	id := object.ID{Kind: "Release", Namespace: o.Namespace, Name: o.Name}
+	if !o.cluster.Siblings().Reserve(id, o.Inventory.Owner) {
+		return decision{}, fmt.Errorf("another resource in this configuration declares the release %s too. "+
+			"Give each release its own name", o.Release)
+	}
+	if o.crds, err = o.crdFiles(); err != nil {
+		return decision{}, err
+	}
+	if err := o.waitForLock(ctx); err != nil {
+		return decision{}, err
+	}
+	if err := o.checkOwnership(); err != nil {
+		return decision{}, err
+	}
+	needed, err := o.needsRevision(ctx, plannedRevision)
+	if err != nil || !needed {
+		return decision{action: actionRepair}, err
+	}
+	return o.decideRevision(ctx)
+}
+
+// needsRevision reports whether a repair is not enough. It fails if the plan showed no new revision, and
+// the release has changed since.
+func (o *operation) needsRevision(ctx context.Context, plannedRevision int) (bool, error) {
+	isCurrent := o.store.history.isCurrent(o.Inventory.Owner, o.Digest)
+	switch {
+	case plannedRevision != 0 && !isCurrent:
+		return false, fmt.Errorf("the release %s has changed since the plan was created, so nothing was written. "+
+			"Plan again", o.Release)
+	case plannedRevision != 0:
+		return false, nil
+	case !isCurrent:
+		return true, nil
+	}
+	refreshed, _, err := o.cluster.Refresh(ctx, o.Inventory, coManager{o.Release})
+	if err != nil {
+		return false, err
+	}
+	return o.store.needsHooks(refreshed)
+}
+
+// decideRevision chooses between an install, an upgrade and a takeover. It renders the chart and checks the
+// objects first, so that a mistake in either leaves the release as it was and runs no hook.
+func (o *operation) decideRevision(ctx context.Context) (d decision, err error) {
+	if d.capabilities, err = discoverCapabilities(ctx, o.cluster); err != nil {
+		return d, err
+	}
+	if o.Inventory, err = o.store.recordLiveObjects(ctx, o.Inventory); err != nil {
+		return d, err
+	}
+	if d.action, err = o.installOrUpgrade(ctx); err != nil {
+		return d, err
+	}
+	rendered, err := o.dryRun(d.capabilities, d.action == actionUpgrade)
+	if err != nil {
+		return d, err
+	}
+	if d.checked, err = o.checkManifest(ctx, rendered.Manifest); err != nil {
+		return d, err
+	}
+	canTakeOver, err := o.canTakeOver(rendered)
+	if err != nil || canTakeOver {
+		d.action = actionTakeOver
+		return d, err
+	}
+	return d, o.checkNamespace(ctx)
+}
+
+// dryRun renders the chart before its CRDs are applied.
+func (o *operation) dryRun(c capabilities, isUpgrade bool) (*release.Release, error) {
+	rendered, err := o.render(c, o.crds, isUpgrade)
+	if failure, ok := errors.AsType[*chartError](err); ok && failure.inLookup && len(o.crds) > 0 {
+		c.lookup = nil // The chart may look up a kind that its own CRDs define.
+		return o.render(c, o.crds, isUpgrade)
+	}
+	return rendered, err
+}
+
+// installOrUpgrade also upgrades after a failed install that wrote objects. They may hold something that
+// the chart generates only on install, such as a password.
+func (o *operation) installOrUpgrade(ctx context.Context) (releaseAction, error) {
+	switch h := o.store.history; {
+	case h.sinceLastDeployed() != nil:
+		return actionUpgrade, nil
+	case !h.exists() || h.latest().is(release.StatusUninstalling):
+		return actionInstall, nil
+	}
+	latest, err := o.store.loadLatest()
+	if err != nil || failedInPreInstallHook(latest) {
+		return actionInstall, err
+	}
+	owned := o.Inventory.Clone()
+	maps.DeleteFunc(owned.Records, func(id object.ID, record inventory.Record) bool {
+		return record.Mode != inventory.Owned || id.GroupKind() == object.CRD
+	})
+	wroteObjects, _, err := o.cluster.HasAnyOf(ctx, owned)
+	if wroteObjects {
+		return actionUpgrade, err
+	}
+	return actionInstall, err
+}
+
+func failedInPreInstallHook(revision *release.Release) bool {
+	// Only an upgrade copies FirstDeployed from an earlier revision.
+	wasInstall := revision.Info.FirstDeployed.Equal(revision.Info.LastDeployed)
+	return wasInstall && slices.ContainsFunc(revision.Hooks, func(hook *release.Hook) bool {
+		return slices.Contains(hook.Events, release.HookPreInstall) && hook.LastRun.Phase == release.HookPhaseFailed
+	})
+}
+
+// canTakeOver reports whether someone else has deployed what this apply would deploy. A takeover runs no
+// hook and generates no new random values.
+func (o *operation) canTakeOver(rendered *release.Release) (bool, error) {
+	h := o.store.history
+	if !h.latest().is(release.StatusDeployed) || h.owner() == o.Inventory.Owner {
+		return false, nil
+	}
+	installed, err := o.store.loadLatest()
+	if err != nil {
+		return false, err
+	}
+	return o.isEquivalent(installed, rendered, o.Inventory.Move != nil)
+}
+
+// isEquivalent reports whether an installed revision has the spec's chart and values.
+func (s Spec) isEquivalent(installed, rendered *release.Release, wasMoved bool) (bool, error) {
+	if !sameChartVersion(revisionOf(installed), revisionOf(rendered)) || !sameValues(installed.Config, s.Values) {
+		return false, nil
+	}
+	sameHook := func(a, b *release.Hook) bool { return a.Manifest == b.Manifest }
+	if installed.Manifest == rendered.Manifest && slices.EqualFunc(installed.Hooks, rendered.Hooks, sameHook) {
+		return true, nil
+	}
+	// Random output never matches, so the charts are compared instead. A folder's version does not identify it.
+	sameTemplates := reflect.DeepEqual(installed.Chart.Templates, rendered.Chart.Templates)
+	sameChart := s.Chart.Published || (wasMoved && sameTemplates)
+	usage, err := s.scanTemplates()
+	return sameChart && usage.nondeterministic, err
+}
+
+func sameChartVersion(a, b Revision) bool {
+	return a.Chart == b.Chart && a.Version == b.Version && a.AppVersion == b.AppVersion
+}
+
+// sameValues compares the JSON, because stored values have lost their Go types.
+func sameValues(a, b map[string]any) bool {
+	if len(a) == 0 && len(b) == 0 {
+		return true
+	}
+	aJSON, aErr := json.Marshal(a)
+	bJSON, bErr := json.Marshal(b)
+	return aErr == nil && bErr == nil && bytes.Equal(aJSON, bJSON)
+}

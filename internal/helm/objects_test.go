@@ -1,0 +1,53 @@
+package helm
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+)
+
+func objectFrom(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	documents, err := decode("test", text)
+	require.NoError(t, err)
+	return documents[0].Object
+}
+
+func TestDeclaredObjectsBelongToTheRelease(t *testing.T) {
+	r := Release{Namespace: "shop", Name: "web"}
+	const emptyAnnotations = "{apiVersion: v1, kind: A, metadata: {name: a, annotations: }}"
+	declaration, err := r.declareManifest(emptyAnnotations, engine.Policy{})
+	require.NoError(t, err)
+	declared := declaration.Objects[0].Object
+	require.Equal(t, "Helm", declared.GetLabels()[managedByLabel])
+	require.Equal(t, "shop/web", ownership.ReleaseOf(declared))
+	require.True(t, declaration.CoManager.Assigns(declared))
+	require.False(t, coManager{Release{Namespace: "other", Name: "web"}}.Assigns(declared))
+}
+
+func TestObjectsThatAreNeverDeleted(t *testing.T) {
+	const kept = "{apiVersion: v1, kind: A, metadata: {name: a, annotations: {helm.sh/resource-policy: ' Keep '}}}"
+	const crd = "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}"
+	for text, want := range map[string]struct{ inManifest, asHook, asHookWithDataLoss bool }{
+		acctest.ConfigMap("a", "1"): {},
+		kept:                        {inManifest: true},
+		crd:                         {inManifest: true, asHook: true, asHookWithDataLoss: true},
+		acctest.Claim("data", "a"):  {asHook: true},
+	} {
+		u := objectFrom(t, text)
+		require.Equal(t, want.inManifest, coManager{}.Keeps(u), text)
+		require.Equal(t, want.asHook, hookCoManager{}.Keeps(u), text)
+		require.Equal(t, want.asHookWithDataLoss, hookCoManager{allowDataLoss: true}.Keeps(u), text)
+	}
+}
+
+func TestHooksReplaceOnlyHooksAndTheReleasesObjects(t *testing.T) {
+	plain := acctest.ConfigMap("a", "1")
+	require.True(t, hookCoManager{}.Assigns(objectFrom(t, acctest.Hook("test", "", plain))))
+	require.False(t, hookCoManager{}.Assigns(objectFrom(t, plain)))
+}

@@ -1,0 +1,203 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// PlanResult is what an install or an upgrade is expected to do.
+type PlanResult struct {
+	// Plan is nil if the chart cannot be rendered yet.
+	Plan *engine.Plan
+	// Exact is true if the apply will render exactly the same objects. It never depends on the cluster.
+	Exact    bool
+	Warnings []engine.Warning
+}
+
+// Plan renders the chart and previews its objects. It uses the cluster if that answers, and the engine may be
+// nil. A failure that an earlier resource of the same apply may still prevent is only a warning.
+func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (PlanResult, error) {
+	ctx = kube.WithPatience(ctx, kube.None)
+	creating := inv.Owner == ""
+	adopting := creating && spec.Policy.IfExists == ownership.IfExistsAdopt
+	takingOver := (adopting || inv.Predecessor != "") && cluster.IsReachable(ctx)
+	checksOwner := creating && cluster.CanPreview(ctx)
+
+	// A plan can do without the installed release, so errors in reading it are left for the apply to report.
+	var installed *store
+	if takingOver || checksOwner {
+		installed, _ = readStore(ctx, cluster, spec.Release)
+	}
+	if takingOver && inv.Move != nil {
+		if withObjects, err := installed.recordLiveObjects(ctx, inv); err == nil {
+			inv = withObjects
+		}
+	}
+	result, err := spec.preview(ctx, cluster, inv)
+	if takingOver {
+		result.Warnings = append(result.Warnings, installed.warnOfResetValues(spec.Values)...)
+	}
+	if takingOver && adopting && result.Plan != nil {
+		result.Warnings = append(result.Warnings, installed.warnOfPrunedObjects(ctx, result.Plan)...)
+	}
+	if err == nil && checksOwner {
+		var warnings []engine.Warning
+		warnings, err = installed.previewOwner()
+		result.Warnings = append(result.Warnings, warnings...)
+	}
+	result.Warnings = spec.redactWarnings(result.Warnings)
+	return result, spec.redactSecrets(err)
+}
+
+// preview renders the chart, and has the engine plan and preview its objects.
+func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory.Inventory) (PlanResult, error) {
+	usage, scanErr := s.scanTemplates()
+	crds, crdsErr := s.crdFiles()
+	if err := errors.Join(scanErr, crdsErr); err != nil {
+		return PlanResult{}, err
+	}
+	capabilities := planCapabilities(ctx, cluster, usage)
+	isUpgrade := inv.Owner != ""
+	rendered, err := s.render(capabilities, crds, isUpgrade)
+	if err != nil && usage.readsCluster && mayDependOnCluster(err) {
+		return PlanResult{Warnings: []engine.Warning{{Summary: engine.WouldFailSummary, Detail: err.Error()}}}, nil
+	}
+	if err != nil {
+		return PlanResult{}, err
+	}
+
+	var result PlanResult
+	// A second render catches what the scan missed. Moved state has no objects yet to compare a plan with.
+	if !usage.readsCluster && !usage.nondeterministic && !inv.ClusterUnconfirmed() {
+		other, err := s.render(assumedCapabilities(comparisonMinor), crds, !isUpgrade)
+		result.Exact = err == nil && other.Manifest == rendered.Manifest
+	}
+	if usage.readsCluster { // The apply may render other objects, so these checks are left to it.
+		s.Ignore = engine.Optional(s.Ignore)
+		s.Policy.AllowDataLoss = s.Policy.AllowDataLoss || capabilities.lookup == nil
+	}
+	if result.Plan, err = s.enginePlan(rendered.Manifest, crds, inv); err != nil {
+		return result, err
+	}
+	if result.Warnings, err = cluster.Preview(ctx, result.Plan); err != nil {
+		return result, err
+	}
+	result.Warnings = append(result.Warnings, cluster.CheckIgnores(ctx, result.Plan, s.Ignore)...)
+	return result, nil
+}
+
+// planCapabilities asks the cluster only if the chart needs it, and assumes a cluster if none answers.
+func planCapabilities(ctx context.Context, cluster *engine.Engine, usage templateUsage) capabilities {
+	if usage.readsCluster && cluster.IsReachable(ctx) {
+		if discovered, err := discoverCapabilities(ctx, cluster); err == nil {
+			return discovered
+		}
+	}
+	return assumedCapabilities(assumedMinor)
+}
+
+// mayDependOnCluster reports whether a render that failed might succeed on a different cluster.
+func mayDependOnCluster(err error) bool {
+	if failure, ok := errors.AsType[*chartError](err); ok {
+		return !failure.beforeRender
+	}
+	return !errors.Is(err, object.ErrLimit)
+}
+
+// previewOwner warns a create that another resource owns the release. That is not an error, because Terraform
+// plans a replacement like a create, and uninstalls the old release first.
+func (s *store) previewOwner() ([]engine.Warning, error) {
+	owner := s.history.owner()
+	if !s.history.exists() || !ownership.IsID(owner) {
+		return nil, nil
+	}
+	err := s.cluster.Siblings().PlanTakeover(owner, "the release "+s.release.String())
+	if err != nil || s.history.isUnfinishedCreate() {
+		return nil, err
+	}
+	detail := fmt.Sprintf("The release %s has the id %s", s.release, owner)
+	return []engine.Warning{{Summary: engine.TakenSummary, Detail: detail}}, nil
+}
+
+// warnOfResetValues names the installed values that the configuration lacks. The plan cannot show them,
+// because an import or a takeover does not read values into state.
+func (s *store) warnOfResetValues(values map[string]any) []engine.Warning {
+	if !s.history.exists() {
+		return nil
+	}
+	installed, err := s.loadLatest()
+	if err != nil {
+		return nil
+	}
+	paths := missingPaths("", installed.Config, values)
+	if len(paths) == 0 {
+		return nil
+	}
+	return []engine.Warning{{
+		Summary: "The release has values that the configuration lacks",
+		Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from `helm get values`.",
+			s.release, strings.Join(paths, ", ")),
+	}}
+}
+
+// missingPaths returns the keys that are installed but not configured. It does not descend below a missing key.
+func missingPaths(prefix string, installed, configured map[string]any) (paths []string) {
+	for _, key := range slices.Sorted(maps.Keys(installed)) {
+		value, isConfigured := configured[key]
+		if !isConfigured {
+			paths = append(paths, prefix+key)
+		}
+		if configuredMap, ok := value.(map[string]any); ok {
+			installedMap, _ := installed[key].(map[string]any)
+			paths = append(paths, missingPaths(prefix+key+".", installedMap, configuredMap)...)
+		}
+	}
+	return paths
+}
+
+// warnOfPrunedObjects names the objects that adopting the release would prune. The plan cannot show them,
+// because a new resource has no state.
+func (s *store) warnOfPrunedObjects(ctx context.Context, plan *engine.Plan) []engine.Warning {
+	installed, err := s.recordLiveObjects(ctx, inventory.Inventory{})
+	declared := plan.IDs()
+	pruned := slices.DeleteFunc(installed.IDs(), func(id object.ID) bool { return slices.Contains(declared, id) })
+	if err != nil || len(pruned) == 0 {
+		return nil
+	}
+	return []engine.Warning{{
+		Summary: "The release has objects that the configuration lacks",
+		Detail:  fmt.Sprintf("The apply would remove these from %s: %s.", s.release, object.Enumerate(pruned)),
+	}}
+}
+
+// CheckIgnores warns of ignored paths that match nothing in the installed revision. It is for a plan that
+// renders nothing. The engine may be nil, and any error only suppresses the warnings.
+func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) []engine.Warning {
+	if len(spec.Ignore) == 0 || !cluster.CanPreview(ctx) {
+		return nil
+	}
+	s, err := readStore(kube.WithPatience(ctx, kube.None), cluster, spec.Release)
+	if err != nil || !s.history.exists() {
+		return nil
+	}
+	installed, loadErr := s.loadLatest()
+	crds, crdsErr := spec.crdFiles()
+	if loadErr != nil || crdsErr != nil {
+		return nil
+	}
+	plan, err := spec.partialEnginePlan(installed.Manifest, crds, inv)
+	if err != nil {
+		return nil
+	}
+	return cluster.CheckIgnores(ctx, plan, spec.Ignore)
+}

@@ -1,0 +1,98 @@
+package helmrelease
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
+)
+
+type planRequest = lifecycle.PlanRequest[*model]
+
+func (driver) Plan(ctx context.Context, p planRequest) error {
+	p.Planned.Status = types.StringUnknown()
+	p.Planned.Metadata = types.ObjectUnknown(metadataTypes)
+	p.Planned.SourceDigest = types.StringUnknown()
+	if p.Config.Version.IsNull() {
+		p.Planned.Version = types.StringUnknown()
+	}
+	if !p.ConfigKnown {
+		return nil
+	}
+	spec, err := p.Config.spec(ctx, p.Charts)
+	if err != nil {
+		return planWithoutChart(p, err)
+	}
+	p.Planned.setSource(spec)
+	sourceChanged := p.IsCreate() || !p.Planned.SourceDigest.Equal(p.Prior.SourceDigest)
+	if sourceChanged || !p.ClusterKnown || p.Inventory.Unfinished {
+		return planNewRevision(ctx, p, spec)
+	}
+	planSameRevision(ctx, p, spec)
+	return nil
+}
+
+func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
+	p.Planned.setMetadata(spec.PlannedRevision(), types.Int64Unknown())
+	result, err := helm.Plan(ctx, p.Cluster, spec, p.Inventory)
+	diagnostics.Warn(p.Diags, result.Warnings)
+	if err != nil || result.Plan == nil {
+		return err
+	}
+	summaries, known := result.Plan.Summaries(p.SummariesBefore())
+	if known && result.Exact && p.ClusterKnown {
+		p.Planned.Objects = attr.FromStringMap(summaries)
+		return nil
+	}
+	p.ListChanges(result.Plan, "`objects` is known only after apply, because the chart's output depends on the "+
+		"cluster, on random or time functions, or on write-only values. "+
+		"As the chart renders now, the release "+spec.String()+" would:")
+	return nil
+}
+
+// planSameRevision renders nothing, because the apply uses the installed revision's stored manifest.
+func planSameRevision(ctx context.Context, p planRequest, spec helm.Spec) {
+	diagnostics.Warn(p.Diags, helm.CheckIgnores(ctx, p.Cluster, spec, p.Inventory))
+	p.Planned.Status = p.Prior.Status
+	p.Planned.Metadata = p.Prior.Metadata
+	sameSummaries := p.Planned.IgnoreFields.Equal(p.Prior.IgnoreFields) &&
+		p.Planned.ShowValues.Equal(p.Prior.ShowValues) &&
+		p.Planned.CRDs.Equal(p.Prior.CRDs)
+	if sameSummaries && p.Inventory.IsConfirmed() {
+		p.Planned.Objects = p.Prior.Objects
+	}
+}
+
+// planWithoutChart handles an error in reading the configuration or getting its chart. An unchanged
+// configuration must plan even if its chart is unavailable, because Terraform plans it before every destroy.
+func planWithoutChart(p planRequest, err error) error {
+	if errors.Is(err, chart.ErrUnknown) {
+		return nil
+	}
+	_, isUnavailable := errors.AsType[*chart.UnavailableError](err)
+	if !isUnavailable || (p.ArgumentsChanged && !p.Inventory.Unfinished) {
+		return err
+	}
+	const summary = "Cannot check the chart for changes"
+	isImported := p.Inventory.Predecessor != "" && p.Inventory.Move == nil
+	switch {
+	case isImported && p.IsUnchanged():
+		p.Diags.AddWarning("The imported release is left as it is",
+			"Helm does not record where a chart came from, and the import did not read the values because they "+
+				"may be secret. Before you change the release, set repository or a path in chart, "+
+				"and add the values that `helm get values` shows.")
+		*p.Planned = *p.Prior
+	case p.Config.chartReference().IsRemote() && p.IsUnchanged():
+		p.Diags.AddWarning(summary, err.Error()+"\n\nThe release is left as it is.")
+		*p.Planned = *p.Prior
+	default:
+		p.Diags.AddWarning(summary, err.Error()+"\n\nAn apply needs the chart, but a destroy does not.")
+	}
+	return nil
+}
