@@ -1,0 +1,186 @@
+package standin
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+)
+
+const (
+	vmFinalizer = "kubevirt.io/virtualMachineControllerFinalize"
+	// startedAnnotation holds the VM's generation and a hash of its template when the instance was created.
+	startedAnnotation = "kubewright.test/started"
+)
+
+func wantsToRun(vm *live) bool {
+	spec := object.Map(vm.Object, "spec")
+	return spec["running"] == true || spec["runStrategy"] == "Always"
+}
+
+func (a api) reconcileVM(vm *live) {
+	instance := a.get(instances, vm.GetNamespace(), vm.GetName())
+	terminating := vm.GetDeletionTimestamp() != nil
+	if terminating && instance == nil {
+		a.edit(vms, vm, func() { vm.SetFinalizers(nil) })
+		return
+	}
+	if !terminating {
+		a.edit(vms, vm, func() { vm.SetFinalizers([]string{vmFinalizer}) })
+		a.ensureTemplatedDisks(vm)
+	}
+	diskStatus := a.diskStatus(vm)
+	shouldRun := wantsToRun(vm) && !terminating
+	switch {
+	case instance != nil && !shouldRun:
+		a.remove(instances, instance)
+	case instance == nil && shouldRun && diskStatus == "":
+		a.create(instances, vm, instanceFor(vm))
+	}
+	status := stoppedVMStatus(vm, diskStatus)
+	if instance != nil {
+		object.Merge(status, vmStatusFromInstance(vm, instance))
+	}
+	a.setStatus(vms, vm, status)
+}
+
+func vmTemplateHash(vm *live) string {
+	return hashOf(object.Field(vm.Object, "spec", "template", "spec"))
+}
+
+func instanceFor(vm *live) fields {
+	instance := typed.Plain(object.Map(vm.Object, "spec", "template"))
+	object.Merge(instance, fields{
+		"apiVersion": "kubevirt.io/v1",
+		"kind":       "VirtualMachineInstance",
+		"metadata": fields{
+			"name":        vm.GetName(),
+			"finalizers":  []string{vmFinalizer},
+			"annotations": fields{startedAnnotation: fmt.Sprint(vm.GetGeneration(), " ", vmTemplateHash(vm))},
+		},
+	})
+	return instance
+}
+
+// stoppedVMStatus keeps both generations, because KubeVirt updates them only while there is an instance.
+func stoppedVMStatus(vm *live, diskStatus string) fields {
+	return fields{
+		"printableStatus":    cmp.Or(diskStatus, "Stopped"),
+		"conditions":         []fields{{"type": "Ready", "status": "False", "reason": "VMINotExists"}},
+		"observedGeneration": object.Integer(vm.Object, "status", "observedGeneration"),
+		"desiredGeneration":  object.Integer(vm.Object, "status", "desiredGeneration"),
+	}
+}
+
+func vmStatusFromInstance(vm, instance *live) fields {
+	var generation int64
+	var hash string
+	_, _ = fmt.Sscan(instance.GetAnnotations()[startedAnnotation], &generation, &hash)
+	conditions := object.Maps(instance.Object, "status", "conditions")
+	if hash != vmTemplateHash(vm) {
+		conditions = append(conditions, fields{"type": "RestartRequired", "status": "True"})
+	}
+	phase := object.Text(instance.Object, "status", "phase")
+	statusByPhase := map[string]string{"Running": "Running", "Scheduling": "ErrorUnschedulable"}
+	return fields{
+		"created":            true,
+		"ready":              phase == "Running",
+		"printableStatus":    cmp.Or(statusByPhase[phase], "Starting"),
+		"conditions":         conditions,
+		"observedGeneration": generation,
+		"desiredGeneration":  vm.GetGeneration(),
+	}
+}
+
+// ensureTemplatedDisks creates the templated DataVolumes that are missing, and adopts the others.
+func (a api) ensureTemplatedDisks(vm *live) {
+	for _, template := range object.Maps(vm.Object, "spec", "dataVolumeTemplates") {
+		disk := a.get(dataVolumes, vm.GetNamespace(), object.Text(template, "metadata", "name"))
+		if disk != nil {
+			a.edit(dataVolumes, disk, func() { disk.SetOwnerReferences(ownedBy(vm)) })
+			continue
+		}
+		a.create(dataVolumes, vm, fields{
+			"apiVersion": "cdi.kubevirt.io/v1beta1",
+			"kind":       "DataVolume",
+			"metadata":   template["metadata"],
+			"spec":       template["spec"],
+		})
+	}
+}
+
+// diskStatus returns the VM's printableStatus while its disks prevent a start, and otherwise "".
+func (a api) diskStatus(vm *live) string {
+	for _, name := range dataVolumeNames(object.Map(vm.Object, "spec", "template")) {
+		disk := a.get(dataVolumes, vm.GetNamespace(), name)
+		if disk == nil {
+			return "ErrorPvcNotFound"
+		}
+		phase := object.Text(disk.Object, "status", "phase")
+		if phase == "Failed" || object.Integer(disk.Object, "status", "restartCount") > 0 {
+			return "DataVolumeError"
+		}
+		if phase != "Succeeded" && phase != "WaitForFirstConsumer" {
+			return "Provisioning"
+		}
+	}
+	return ""
+}
+
+// dataVolumeNames lists the DataVolumes of an instance or an instance template.
+func dataVolumeNames(instance fields) []string {
+	var names []string
+	for _, volume := range object.Maps(instance, "spec", "volumes") {
+		if name := object.Text(volume, "dataVolume", "name"); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// reconcileInstance takes one step on each pass, so the IP addresses appear only after Ready.
+// An instance that requests 1Ti of memory is unschedulable, and the reasons include a lack of KVM.
+func (a api) reconcileInstance(instance *live) {
+	const unschedulable = "0/3 nodes are available: 3 Insufficient devices.kubevirt.io/kvm, 3 Insufficient memory"
+	status := object.Map(instance.Object, "status")
+	terminating := instance.GetDeletionTimestamp() != nil
+	a.edit(instances, instance, func() {
+		switch {
+		case terminating && status["phase"] == "Succeeded":
+			instance.SetFinalizers(nil)
+		case terminating:
+			instance.Object["status"] = fields{"phase": "Succeeded"}
+		case object.Text(instance.Object, "spec", "domain", "resources", "requests", "memory") == "1Ti":
+			instance.Object["status"] = fields{"phase": "Scheduling", "conditions": []fields{
+				{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": unschedulable},
+			}}
+		case status["phase"] == "Running":
+			status["interfaces"] = guestInterfaces(instance)
+		case a.disksArePopulated(instance):
+			ready := fields{"type": "Ready", "status": "True"}
+			instance.Object["status"] = fields{"phase": "Running", "conditions": []fields{ready}}
+		}
+	})
+}
+
+// guestInterfaces lists the networks in reverse, after one of the guest's internal interfaces, to catch a client
+// that relies on their order.
+func guestInterfaces(instance *live) []fields {
+	interfaces := []fields{{"interfaceName": "docker0", "ipAddress": "172.17.0.1"}}
+	for i, network := range slices.Backward(object.Maps(instance.Object, "spec", "networks")) {
+		interfaces = append(interfaces, fields{"name": network["name"], "ipAddress": fmt.Sprintf("192.0.2.%d", i+1)})
+	}
+	return interfaces
+}
+
+func (a api) disksArePopulated(instance *live) bool {
+	for _, name := range dataVolumeNames(instance.Object) {
+		disk := a.get(dataVolumes, instance.GetNamespace(), name)
+		if disk == nil || object.Text(disk.Object, "status", "phase") != "Succeeded" {
+			return false
+		}
+	}
+	return true
+}
