@@ -10,26 +10,41 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/containervm"
 )
 
-func importArguments(m *containervm.Machine) attr.Arguments {
-	amounts := func(list corev1.ResourceList) attr.Arguments {
-		found := attr.Arguments{}
-		for argument, name := range amountNames {
-			if amount, set := list[name]; set {
-				found[argument] = amount.String()
-			}
+// importArguments is the inverse of model.Reconciler.
+func importArguments(v *containervm.VM) attr.Arguments {
+	arguments := attr.Arguments{
+		"image":               v.Image,
+		"replicas":            v.Replicas,
+		"requests":            resourceArguments(v.Resources.Requests),
+		"limits":              resourceArguments(v.Resources.Limits),
+		"dns_servers":         v.DNSServers,
+		"user":                v.User,
+		"ssh_authorized_keys": v.AuthorizedKeys,
+		"sudo":                attr.NullIfDefault(true, v.Sudo),
+		"wo_version":          attr.NullIfZero(v.WriteOnlyVersion),
+	}
+	maps.Copy(arguments, machine.PlacementArguments(v.Placement))
+	if v.Home != nil {
+		arguments["home"] = attr.Arguments{
+			"claim_name":    attr.NullIfZero(v.Home.PVC),
+			"capacity":      attr.NullIfZero(v.Home.Capacity),
+			"storage_class": attr.NullIfZero(v.Home.StorageClass),
+			"volume_name":   attr.NullIfZero(v.Home.VolumeName),
 		}
-		return attr.NullIfEmpty(found)
 	}
-	found := machine.PlacementArguments(m.Placement)
-	maps.Copy(found, attr.Arguments{
-		"image": m.Image, "replicas": m.Replicas, "requests": amounts(m.Resources.Requests), "limits": amounts(m.Resources.Limits), "dns_servers": m.DNSServers,
-		"user": m.User, "ssh_authorized_keys": m.Keys, "sudo": attr.NullIfDefault(true, m.Sudo), "wo_version": attr.NullIfZero(m.Version),
-	})
-	if h := m.Home; h != nil {
-		found["home"] = attr.Arguments{"claim_name": attr.NullIfZero(h.Claim), "capacity": attr.NullIfZero(h.Capacity), "storage_class": attr.NullIfZero(h.Class), "volume_name": attr.NullIfZero(h.Volume)}
+	for _, p := range v.Service.Ports { // There is one port, or none if the Service is missing.
+		port := attr.Arguments{"port": p.Port, "node_port": attr.NullIfZero(p.NodePort)}
+		arguments["service"] = machine.ServiceArguments(v.Service, port)
 	}
-	for _, p := range m.Service.Ports {
-		found["service"] = machine.ServiceArguments(m.Service, attr.Arguments{"port": p.Port, "node_port": attr.NullIfZero(p.NodePort)})
+	return arguments
+}
+
+func resourceArguments(resources corev1.ResourceList) attr.Arguments {
+	arguments := attr.Arguments{}
+	for argument, name := range resourceNames {
+		if quantity, ok := resources[name]; ok {
+			arguments[argument] = quantity.String()
+		}
 	}
-	return found
+	return attr.NullIfEmpty(arguments)
 }

@@ -1,55 +1,96 @@
 package kubevirtvm
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/machine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
+// importArguments is the inverse of model.Reconciler.
 func importArguments(v *kubevirt.VM) attr.Arguments {
-	var disks, ports []attr.Arguments
+	var disks []attr.Arguments
 	for _, d := range v.Disks {
-		disks = append(disks, diskArguments(v, d))
+		disks = append(disks, diskArguments(v.Name, d))
 	}
-	found := machine.PlacementArguments(v.Placement)
-	found["cpu_cores"], found["memory"], found["firmware"], found["running"], found["disks"] = attr.NullIfZero(v.Cores), v.Memory.String(), attr.NullIfZero(v.Firmware), v.Running, disks
+	arguments := attr.Arguments{
+		"cpu_cores": attr.NullIfZero(v.Cores),
+		"memory":    v.Memory.String(),
+		"firmware":  attr.NullIfZero(v.Firmware),
+		"running":   v.Running,
+		"disks":     disks,
+	}
+	maps.Copy(arguments, machine.PlacementArguments(v.Placement))
 	if v.Networks != nil {
-		networks := []attr.Arguments{}
-		for _, n := range v.Networks {
-			networks = append(networks, attr.Arguments{"name": n.Name, "multus": attr.NullIfZero(n.Multus), "binding": attr.NullIfZero(n.Binding), "mac_address": attr.NullIfZero(n.MAC)})
-		}
-		found["networks"] = networks
+		arguments["networks"] = networkArguments(v.Networks)
 	}
-	if c := v.CloudInit; c != nil {
-		found["cloud_init"] = attr.Arguments{"user": attr.NullIfZero(c.User), "ssh_authorized_keys": c.Keys, "network_data": attr.NullIfZero(c.NetworkData)}
+	if v.CloudInit != nil {
+		arguments["cloud_init"] = attr.Arguments{
+			"user":                attr.NullIfZero(v.CloudInit.User),
+			"ssh_authorized_keys": v.CloudInit.AuthorizedKeys,
+			"network_data":        attr.NullIfZero(v.CloudInit.NetworkData),
+		}
 	}
 	if v.Service != nil {
-		for _, p := range v.Service.Ports {
-			ports = append(ports, attr.Arguments{
-				"port": p.Port, "name": p.Name, "protocol": attr.NullIfDefault("TCP", p.Protocol), "target_port": attr.NullIfDefault(p.Port, p.TargetPort), "node_port": attr.NullIfZero(p.NodePort),
-			})
-		}
-		found["service"] = machine.ServiceArguments(*v.Service, attr.Arguments{"ports": ports})
+		ports := attr.Arguments{"ports": portArguments(v.Service.Ports)}
+		arguments["service"] = machine.ServiceArguments(*v.Service, ports)
 	}
-	return found
+	return arguments
 }
 
-func diskArguments(v *kubevirt.VM, d kubevirt.Disk) attr.Arguments {
-	disk := attr.Arguments{
-		"name": d.Name, "keep": attr.NullIfZero(d.Keep), "image_url": attr.NullIfZero(d.ImageURL), "registry_image": attr.NullIfZero(d.Registry), "clone": attr.NullIfZero(d.Clone),
-		"container_disk": attr.NullIfZero(d.ContainerDisk), "claim_name": attr.NullIfZero(d.Claim),
-		"storage_class": attr.NullIfZero(d.Class), "volume_name": attr.NullIfZero(d.Volume), "volume_mode": attr.NullIfZero(d.VolumeMode),
+func diskArguments(vmName string, d kubevirt.Disk) attr.Arguments {
+	arguments := attr.Arguments{
+		"name":           d.Name,
+		"keep":           attr.NullIfZero(d.Keep),
+		"image_url":      attr.NullIfZero(d.ImageURL),
+		"registry_image": attr.NullIfZero(d.RegistryImage),
+		"clone":          attr.NullIfZero(d.Clone),
+		"container_disk": attr.NullIfZero(d.ContainerDisk),
+		"claim_name":     attr.NullIfZero(d.PVC),
+		"storage_class":  attr.NullIfZero(d.StorageClass),
+		"volume_name":    attr.NullIfZero(d.VolumeName),
+		"volume_mode":    attr.NullIfZero(d.VolumeMode),
 	}
-	if d.Bus == "sata" || d.Bus == "scsi" {
-		disk["bus"] = d.Bus
+	if d.Bus == "sata" || d.Bus == "scsi" { // virtio is the default, and the schema allows no other bus.
+		arguments["bus"] = d.Bus
 	}
-	if d.DataVolume != "" {
-		disk["capacity"], disk["data_volume_name"] = d.Capacity.String(), attr.NullIfDefault(v.Name+"-"+d.Name, d.DataVolume)
+	if d.DataVolumeName != "" {
+		arguments["capacity"] = d.Capacity.String()
+		arguments["data_volume_name"] = attr.NullIfDefault(vmName+"-"+d.Name, d.DataVolumeName)
 	}
-	if d.AccessModes != "" && d.AccessModes != "ReadWriteOnce" {
-		disk["access_modes"] = strings.Split(d.AccessModes, ",")
+	if d.AccessModes != "" && d.AccessModes != kubevirt.DefaultAccessMode {
+		arguments["access_modes"] = strings.Split(d.AccessModes, ",")
 	}
-	return disk
+	return arguments
+}
+
+// networkArguments never returns nil, because null would mean the default network.
+func networkArguments(networks []kubevirt.Network) []attr.Arguments {
+	arguments := make([]attr.Arguments, len(networks))
+	for i, n := range networks {
+		arguments[i] = attr.Arguments{
+			"name":        n.Name,
+			"multus":      attr.NullIfZero(n.Multus),
+			"binding":     attr.NullIfZero(n.Binding),
+			"mac_address": attr.NullIfZero(n.MAC),
+		}
+	}
+	return arguments
+}
+
+func portArguments(ports []expose.Port) []attr.Arguments {
+	var arguments []attr.Arguments
+	for _, p := range ports {
+		arguments = append(arguments, attr.Arguments{
+			"port":        p.Port,
+			"name":        p.Name,
+			"protocol":    attr.NullIfDefault("TCP", p.Protocol),
+			"target_port": attr.NullIfDefault(p.Port, p.TargetPort),
+			"node_port":   attr.NullIfZero(p.NodePort),
+		})
+	}
+	return arguments
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
@@ -34,126 +32,125 @@ type model struct {
 	RestartRequired types.Bool   `tfsdk:"restart_required"`
 }
 
-type diskModel struct {
-	Name           string       `tfsdk:"name"`
-	Bus            types.String `tfsdk:"bus"`
-	Capacity       types.String `tfsdk:"capacity"`
-	Keep           types.Bool   `tfsdk:"keep"`
-	ImageURL       types.String `tfsdk:"image_url"`
-	RegistryImage  types.String `tfsdk:"registry_image"`
-	Clone          types.String `tfsdk:"clone"`
-	ContainerDisk  types.String `tfsdk:"container_disk"`
-	ClaimName      types.String `tfsdk:"claim_name"`
-	StorageClass   types.String `tfsdk:"storage_class"`
-	VolumeName     types.String `tfsdk:"volume_name"`
-	VolumeMode     types.String `tfsdk:"volume_mode"`
-	AccessModes    []string     `tfsdk:"access_modes"`
-	DataVolumeName types.String `tfsdk:"data_volume_name"`
+type networkModel struct {
+	Name    string       `tfsdk:"name"`
+	Multus  types.String `tfsdk:"multus"`
+	Binding types.String `tfsdk:"binding"`
+	MAC     types.String `tfsdk:"mac_address"`
 }
 
+type cloudInitModel struct {
+	User           types.String `tfsdk:"user"`
+	AuthorizedKeys types.List   `tfsdk:"ssh_authorized_keys"`
+	PasswordWO     types.String `tfsdk:"password_wo"`
+	UserData       types.String `tfsdk:"user_data"`
+	UserDataWO     types.String `tfsdk:"user_data_wo"`
+	NetworkData    types.String `tfsdk:"network_data"`
+}
+
+type serviceModel struct {
+	machine.ServiceModel
+	Ports []portModel `tfsdk:"ports"`
+}
+
+type portModel struct {
+	Port       int64        `tfsdk:"port"`
+	Name       types.String `tfsdk:"name"`
+	Protocol   types.String `tfsdk:"protocol"`
+	TargetPort types.Int64  `tfsdk:"target_port"`
+	NodePort   types.Int64  `tfsdk:"node_port"`
+}
+
+// Reconciler implements typedresource.ResourceModel.
 func (m *model) Reconciler(ctx context.Context, _ *model) (*kubevirt.VM, error) {
 	meta, metaErr := m.Meta()
 	placement, placementErr := m.Placement(ctx)
-	v := &kubevirt.VM{
-		Meta: meta, Cores: cmp.Or(m.CPUCores.ValueInt64(), 1), Memory: attr.Quantity(m.Memory), Firmware: m.Firmware.ValueString(),
-		Placement: placement, Running: m.Running.IsNull() || m.Running.ValueBool(), RestartOnChange: m.RestartOnChange.ValueBool(),
-	}
-	return v, errors.Join(metaErr, placementErr, m.readDisks(ctx, v), m.readNetworks(ctx, v), m.readCloudInit(ctx, v), m.readService(ctx, v))
+	disks, disksErr := m.disks(ctx)
+	networks, networksErr := m.networks(ctx)
+	cloudInit, cloudInitErr := m.cloudInit(ctx)
+	service, serviceErr := m.service(ctx)
+	return &kubevirt.VM{
+		Meta:            meta,
+		Placement:       placement,
+		Cores:           cmp.Or(m.CPUCores.ValueInt64(), 1),
+		Memory:          attr.Quantity(m.Memory),
+		Firmware:        m.Firmware.ValueString(),
+		Disks:           disks,
+		Networks:        networks,
+		CloudInit:       cloudInit,
+		Service:         service,
+		Running:         m.Running.IsNull() || m.Running.ValueBool(),
+		RestartOnChange: m.RestartOnChange.ValueBool(),
+	}, errors.Join(metaErr, placementErr, disksErr, networksErr, cloudInitErr, serviceErr)
 }
 
-func (m *model) readDisks(ctx context.Context, v *kubevirt.VM) error {
-	var disks []diskModel
-	err := diagnostics.AsError(m.Disks.ElementsAs(ctx, &disks, false))
-	for _, d := range disks {
-		v.Disks = append(v.Disks, kubevirt.Disk{
-			Name: d.Name, Bus: d.Bus.ValueString(), ContainerDisk: d.ContainerDisk.ValueString(), Claim: d.ClaimName.ValueString(),
-			DataVolume: d.DataVolumeName.ValueString(), Capacity: attr.Quantity(d.Capacity), Keep: d.Keep.ValueBool(),
-			Origin: kubevirt.Origin{
-				ImageURL: d.ImageURL.ValueString(), Registry: d.RegistryImage.ValueString(), Clone: d.Clone.ValueString(), Class: d.StorageClass.ValueString(),
-				Volume: d.VolumeName.ValueString(), VolumeMode: d.VolumeMode.ValueString(), AccessModes: strings.Join(slices.Sorted(slices.Values(d.AccessModes)), ","),
-			},
-		})
+// networks returns nil for null, which means the default network, and an empty slice for [], which means none.
+func (m *model) networks(ctx context.Context) ([]kubevirt.Network, error) {
+	if m.Networks.IsNull() {
+		return nil, nil
 	}
-	return err
+	var models []networkModel
+	diags := m.Networks.ElementsAs(ctx, &models, false)
+	networks := make([]kubevirt.Network, len(models))
+	for i, n := range models {
+		networks[i] = kubevirt.Network{
+			Name:    n.Name,
+			Multus:  n.Multus.ValueString(),
+			Binding: n.Binding.ValueString(),
+			MAC:     n.MAC.ValueString(),
+		}
+	}
+	return networks, diagnostics.AsError(diags)
 }
 
-func (m *model) readNetworks(ctx context.Context, v *kubevirt.VM) error {
-	var networks []struct {
-		Name    string       `tfsdk:"name"`
-		Multus  types.String `tfsdk:"multus"`
-		Binding types.String `tfsdk:"binding"`
-		MAC     types.String `tfsdk:"mac_address"`
+func (m *model) cloudInit(ctx context.Context) (*kubevirt.CloudInit, error) {
+	var c *cloudInitModel
+	diags := m.CloudInit.As(ctx, &c, basetypes.ObjectAsOptions{})
+	if c == nil {
+		return nil, diagnostics.AsError(diags)
 	}
-	if err := diagnostics.AsError(m.Networks.ElementsAs(ctx, &networks, false)); m.Networks.IsNull() || err != nil {
-		return err
-	}
-	v.Networks = make([]kubevirt.Network, len(networks))
-	for i, n := range networks {
-		v.Networks[i] = kubevirt.Network{Name: n.Name, Multus: n.Multus.ValueString(), Binding: n.Binding.ValueString(), MAC: n.MAC.ValueString()}
-	}
-	return nil
+	return &kubevirt.CloudInit{
+		User:              c.User.ValueString(),
+		AuthorizedKeys:    machine.ReadAuthorizedKeys(c.AuthorizedKeys),
+		Password:          attr.Password(c.PasswordWO),
+		UserData:          attr.FileText(c.UserData),
+		WriteOnlyUserData: attr.FileText(c.UserDataWO),
+		NetworkData:       attr.FileText(c.NetworkData),
+		WriteOnlyVersion:  m.WOVersion.ValueString(),
+	}, nil
 }
 
-func (m *model) readCloudInit(ctx context.Context, v *kubevirt.VM) error {
-	var c *struct {
-		User        types.String `tfsdk:"user"`
-		Keys        types.List   `tfsdk:"ssh_authorized_keys"`
-		Password    types.String `tfsdk:"password_wo"`
-		UserData    types.String `tfsdk:"user_data"`
-		UserDataWO  types.String `tfsdk:"user_data_wo"`
-		NetworkData types.String `tfsdk:"network_data"`
-	}
-	if err := diagnostics.AsError(m.CloudInit.As(ctx, &c, basetypes.ObjectAsOptions{})); c == nil {
-		return err
-	}
-	v.CloudInit = &kubevirt.CloudInit{
-		User: c.User.ValueString(), Keys: machine.ReadAuthorizedKeys(c.Keys), UserData: attr.FileText(c.UserData), NetworkData: attr.FileText(c.NetworkData),
-		Password: attr.Password(c.Password), SecretUserData: attr.FileText(c.UserDataWO), Version: m.WOVersion.ValueString(),
-	}
-	return nil
-}
-
-func (m *model) readService(ctx context.Context, v *kubevirt.VM) error {
-	var s *struct {
-		machine.ServiceModel
-		Ports []struct {
-			Port       int64        `tfsdk:"port"`
-			Name       types.String `tfsdk:"name"`
-			Protocol   types.String `tfsdk:"protocol"`
-			TargetPort types.Int64  `tfsdk:"target_port"`
-			NodePort   types.Int64  `tfsdk:"node_port"`
-		} `tfsdk:"ports"`
-	}
-	if err := diagnostics.AsError(m.Service.As(ctx, &s, basetypes.ObjectAsOptions{})); s == nil {
-		return err
+func (m *model) service(ctx context.Context) (*expose.Service, error) {
+	var s *serviceModel
+	diags := m.Service.As(ctx, &s, basetypes.ObjectAsOptions{})
+	if s == nil {
+		return nil, diagnostics.AsError(diags)
 	}
 	var ports []expose.Port
 	for _, p := range s.Ports {
 		ports = append(ports, expose.Port{
-			Name: p.Name.ValueString(), Protocol: p.Protocol.ValueString(), Port: p.Port, TargetPort: p.TargetPort.ValueInt64(), NodePort: p.NodePort.ValueInt64(),
+			Name:       p.Name.ValueString(),
+			Protocol:   p.Protocol.ValueString(),
+			Port:       p.Port,
+			TargetPort: p.TargetPort.ValueInt64(),
+			NodePort:   p.NodePort.ValueInt64(),
 		})
 	}
-	v.Service = new(s.WithPorts(ports...))
-	return nil
+	return new(s.WithPorts(ports...)), nil
 }
 
-// ValidateUpdate leaves unknown disks to the plan that Terraform makes during the apply.
-func (m *model) ValidateUpdate(ctx context.Context, prior *model) error {
-	meta, _ := prior.Meta()
-	before, after := &kubevirt.VM{Meta: meta}, &kubevirt.VM{Meta: meta}
-	if !attr.IsKnown(m.Disks) || errors.Join(prior.readDisks(ctx, before), m.readDisks(ctx, after)) != nil {
-		return nil
-	}
-	return after.CheckEdits(before, m.AllowDataLoss.ValueBool())
-}
-
+// PlanComputed implements typedresource.ResourceModel. Any update may change any of the computed attributes.
 func (m *model) PlanComputed(_ *kubevirt.VM, _, _ *model) {
-	m.Status, m.IPAddress, m.RestartRequired, m.Endpoints = types.StringUnknown(), types.StringUnknown(), types.BoolUnknown(), types.ListUnknown(machine.EndpointType)
+	m.Status = types.StringUnknown()
+	m.IPAddress = types.StringUnknown()
+	m.RestartRequired = types.BoolUnknown()
+	m.Endpoints = machine.UnknownEndpoints()
 }
 
+// SetStatus implements typedresource.ResourceModel.
 func (m *model) SetStatus(status kubevirt.Status, o attr.Observer) {
 	attr.Observe(o, &m.Status, types.StringValue(status.Summary))
-	attr.Observe(o, &m.IPAddress, types.StringValue(status.Address))
+	attr.Observe(o, &m.IPAddress, types.StringValue(status.IPAddress))
 	attr.Observe(o, &m.RestartRequired, types.BoolValue(status.RestartRequired))
 	attr.Observe(o, &m.Endpoints, machine.EndpointsValue(status.Endpoints))
 }

@@ -1,6 +1,8 @@
 package kubevirtvm
 
 import (
+	"maps"
+
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -10,71 +12,145 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
+const description = "Manages a KubeVirt virtual machine, with its disks, cloud-init data and Service."
+
 func resourceSchema() schema.Schema {
-	port := machine.PortAttribute("The Service's port.")
-	port.Optional, port.Required = false, true
-	ports := attr.OptionalObjectList("The ports.", map[string]schema.Attribute{
-		"port":        port,
-		"name":        attr.OptionalString("Defaults to the protocol and the port, as in `tcp-22`.", attr.IsShortName),
-		"protocol":    attr.OptionalString("`TCP` (the default), `UDP` or `SCTP`.", stringvalidator.OneOf("TCP", "UDP", "SCTP")),
-		"target_port": machine.PortAttribute("The guest's port. Defaults to `port`."),
-		"node_port":   machine.PortAttribute(machine.NodePortDescription),
-	})
-	ports.Optional, ports.Required, ports.Validators = false, true, append(ports.Validators, listvalidator.SizeAtLeast(1))
+	return machine.Schema(description, "VirtualMachine", map[string]schema.Attribute{
+		"cpu_cores": attr.OptionalInt("The number of CPU cores. Defaults to 1. A change needs a restart.", 1),
+		"memory": attr.RequiredString("The amount of memory, such as `4Gi`. A change needs a restart.",
+			attr.IsSize),
+		"firmware": attr.OptionalString("The firmware: `bios` (the default), `efi` or `efi-secure-boot`. "+
+			"A change needs a restart.", stringvalidator.OneOf("bios", "efi", "efi-secure-boot")),
+		"disks": attr.OptionalObjectList("The VM's disks. The VM boots from the first disk. A disk has at most one "+
+			"source: `image_url`, `registry_image`, `clone`, `container_disk` or `claim_name`. A disk with no source "+
+			"is blank.", diskAttributes()),
+		"networks": attr.OptionalObjectList("The VM's network interfaces. By default there is one interface, on the "+
+			"pod network. Set `[]` for no interfaces. A change needs a restart.", networkAttributes()),
+		"cloud_init": cloudInitAttribute(),
+		"service": machine.ServiceAttribute("Creates a Service that has the VM's name and selects only this VM.",
+			map[string]schema.Attribute{"ports": portsAttribute()}),
+		"running": attr.OptionalBool("Whether the VM runs. Set it to `false` to shut the VM down and keep its " +
+			"disks. Defaults to `true`."),
+		"restart_on_change": attr.OptionalBool("Whether an apply restarts the VM when a change needs a restart. " +
+			"Defaults to `false`, in which case the apply warns and `restart_required` becomes true."),
 
-	return machine.Schema("A KubeVirt virtual machine, with its disks, cloud-init data and Service.", "VirtualMachine", map[string]schema.Attribute{
-		"cpu_cores": attr.OptionalInt("Defaults to 1.", 1),
-		"memory":    attr.RequiredString("Such as `4Gi`.", attr.IsSize),
-		"firmware":  attr.OptionalString("`bios` (the default), `efi` or `efi-secure-boot`.", stringvalidator.OneOf("bios", "efi", "efi-secure-boot")),
-		"disks":     attr.OptionalObjectList("The disks, of which the first boots. One with none of the five sources is blank.", diskAttributes()),
-		"networks": attr.OptionalObjectList("The network interfaces. Defaults to one on the pod network, and `[]` means none.", map[string]schema.Attribute{
-			"name":        attr.RequiredString("The interface's name in KubeVirt.", attr.IsShortName),
-			"multus":      attr.OptionalString("A NetworkAttachmentDefinition, as `[namespace/]name`. Without it, this is the pod network.", attr.IsNamespacedName),
-			"binding":     attr.OptionalString("`masquerade` (the default on the pod network), `bridge` (the default on others) or `sriov`.", stringvalidator.OneOf("masquerade", "bridge", "sriov")),
-			"mac_address": attr.OptionalString("A fixed MAC address.", attr.Matching(`^([0-9A-Fa-f]{2}[:-]){5}[0-9A-Fa-f]{2}$`, "must be a MAC address such as 02:00:00:00:00:01")),
-		}),
-		"cloud_init": schema.SingleNestedAttribute{
-			MarkdownDescription: "What the guest's cloud-init is given, through the Secret `<name>-cloud-init`.",
-			Optional:            true,
-			Attributes: map[string]schema.Attribute{
-				"user":                attr.OptionalString("The name for the image's default user.", machine.IsUserName),
-				"ssh_authorized_keys": machine.AuthorizedKeysAttribute(),
-				"password_wo":         machine.WriteOnlyAttribute("That user's password, which SSH then accepts too. Without it there is none.", machine.IsPassword),
-				"user_data":           schema.StringAttribute{MarkdownDescription: "Instead of those three: the whole user data.", Optional: true, Sensitive: true},
-				"user_data_wo":        machine.WriteOnlyAttribute("Instead of `user_data`."),
-				"network_data":        attr.OptionalString("The network configuration."),
-			},
+		"disk_summary": summary.Disks(),
+		"status": attr.ComputedString("KubeVirt's summary of the VM's state, such as `Running`, `Stopped` or " +
+			"`ErrorUnschedulable`."),
+		"ip_address": attr.ComputedString("The VM's IP address on the pod network, or else on its first network. " +
+			"It changes when the VM restarts, and is empty while the VM has no address."),
+		"restart_required": schema.BoolAttribute{
+			MarkdownDescription: "Whether the VM still runs with previous settings, which a restart would replace.",
+			Computed:            true,
 		},
-		"service":           machine.ServiceAttribute("A Service of the same name that selects only this VM.", map[string]schema.Attribute{"ports": ports}),
-		"running":           attr.OptionalBool("Whether it runs. Defaults to `true`."),
-		"restart_on_change": attr.OptionalBool("Restart it whenever a change needs that. Defaults to `false`, which only reports it."),
-
-		"disk_summary":     summary.Disks(),
-		"status":           attr.ComputedString("KubeVirt's summary, such as `Running`, `Stopped` or `ErrorUnschedulable`."),
-		"ip_address":       attr.ComputedString("The address on the pod network, or else on the first one. It changes with a restart, and is empty while there is none."),
-		"restart_required": schema.BoolAttribute{MarkdownDescription: "Whether it still runs with earlier settings.", Computed: true},
 	})
 }
 
+// recreatesDisk ends the description of each immutable disk argument.
+const recreatesDisk = " Changing it deletes and recreates the disk, which needs `allow_data_loss = true`."
+
 func diskAttributes() map[string]schema.Attribute {
-	modes := attr.OptionalStringList("Defaults to `[\"ReadWriteOnce\"]`. Live migration needs `ReadWriteMany`.")
-	modes.Validators = append(modes.Validators, listvalidator.ValueStringsAre(stringvalidator.OneOf("ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod")))
-	return map[string]schema.Attribute{
-		"name":     attr.RequiredString("The disk's name in the VM.", attr.IsShortName),
-		"bus":      attr.OptionalString("`virtio` (the default), `sata` or `scsi`.", stringvalidator.OneOf("virtio", "sata", "scsi")),
-		"capacity": attr.OptionalString("Such as `50Gi`. It can grow. Needed except with `container_disk` and `claim_name`.", attr.IsSize),
-		"keep":     attr.OptionalBool("Leave the disk when it is removed or the VM is destroyed, for the next VM of this name. Defaults to `false`."),
-
-		"image_url":      attr.OptionalString("Source: the URL of an image to import.", attr.Matching(`^https?://\S+$`, "must be an http or https URL")),
-		"registry_image": attr.OptionalString("Source: a container image with a disk in it, to import.", attr.Matching(`^\S+$`, "must be the name of an image")),
-		"clone":          attr.OptionalString("Source: a claim to copy, as `[namespace/]name`.", attr.IsNamespacedName),
-		"container_disk": attr.OptionalString("Source: a container image to run from. What the guest writes is lost when it stops.", attr.Matching(`^\S+$`, "must be the name of an image")),
-		"claim_name":     attr.OptionalString("Source: an existing claim, which is used as it is and never deleted.", attr.IsName),
-
-		"storage_class":    attr.OptionalString("Defaults to the cluster's default class, or with `volume_name` to none.", attr.IsName),
-		"volume_name":      attr.OptionalString("A PersistentVolume to put it on, such as a `kubewright_local_volume`.", attr.IsName),
-		"volume_mode":      attr.OptionalString("`Filesystem` or `Block`. Defaults to CDI's choice for the class.", stringvalidator.OneOf("Filesystem", "Block")),
-		"access_modes":     modes,
-		"data_volume_name": attr.OptionalString("The name of its DataVolume and claim. Defaults to `<VM>-<disk>`.", attr.IsName),
+	attributes := map[string]schema.Attribute{
+		"name": attr.RequiredString("The disk's name, which must be unique within the VM.", attr.IsShortName),
+		"bus": attr.OptionalString("The bus that attaches the disk: `virtio` (the default), `sata` or `scsi`.",
+			stringvalidator.OneOf("virtio", "sata", "scsi")),
+		"capacity": attr.OptionalString("The disk's size, such as `50Gi`. It is required unless the source is "+
+			"`container_disk` or `claim_name`. Increasing it expands the PVC. It cannot decrease.", attr.IsSize),
+		"keep": attr.OptionalBool("Whether the disk stays on the cluster when it is removed from `disks` or the VM " +
+			"is destroyed. The next VM with the same name reuses a kept disk. Defaults to `false`."),
+		"data_volume_name": attr.OptionalString("The name of the disk's DataVolume and PVC. "+
+			"Defaults to `<VM name>-<disk name>`.", attr.IsName),
 	}
+	maps.Copy(attributes, diskSourceAttributes())
+	maps.Copy(attributes, diskStorageAttributes())
+	return attributes
+}
+
+func diskSourceAttributes() map[string]schema.Attribute {
+	isImage := attr.Matching(`^\S+$`, "must be the name of an image")
+	return map[string]schema.Attribute{
+		"image_url": attr.OptionalString("The HTTP or HTTPS URL of a disk image to import."+recreatesDisk,
+			attr.Matching(`^https?://\S+$`, "must be an http or https URL")),
+		"registry_image": attr.OptionalString("A container image that holds a disk image to import."+recreatesDisk,
+			isImage),
+		"clone": attr.OptionalString("A PVC to copy, as `[namespace/]name`."+recreatesDisk, attr.IsNamespacedName),
+		"container_disk": attr.OptionalString("A container image that holds a disk image to run from directly, with "+
+			"no PVC. Everything that the guest writes to this disk is lost when the VM stops.", isImage),
+		"claim_name": attr.OptionalString("The name of an existing PVC to attach as it is. "+
+			"The resource never deletes it.", attr.IsName),
+	}
+}
+
+func diskStorageAttributes() map[string]schema.Attribute {
+	accessModes := attr.OptionalStringList("The PVC's access modes. Defaults to `[\"ReadWriteOnce\"]`. " +
+		"Live migration needs `ReadWriteMany`." + recreatesDisk)
+	isAccessMode := stringvalidator.OneOf("ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod")
+	accessModes.Validators = append(accessModes.Validators, listvalidator.ValueStringsAre(isAccessMode))
+	return map[string]schema.Attribute{
+		"storage_class": attr.OptionalString("The PVC's StorageClass. Defaults to the cluster's default class, or to "+
+			"no class if `volume_name` is set."+recreatesDisk, attr.IsName),
+		"volume_name": attr.OptionalString("The name of a PersistentVolume to bind the PVC to, such as a "+
+			"`kubewright_local_volume`."+recreatesDisk, attr.IsName),
+		"volume_mode": attr.OptionalString("The PVC's volume mode: `Filesystem` or `Block`. By default, CDI chooses "+
+			"the mode for the StorageClass."+recreatesDisk, stringvalidator.OneOf("Filesystem", "Block")),
+		"access_modes": accessModes,
+	}
+}
+
+func networkAttributes() map[string]schema.Attribute {
+	isMAC := attr.Matching(`^([0-9A-Fa-f]{2}[:-]){5}[0-9A-Fa-f]{2}$`, "must be a MAC address such as 02:00:00:00:00:01")
+	return map[string]schema.Attribute{
+		"name": attr.RequiredString("The interface's name in KubeVirt, which must be unique within the VM.",
+			attr.IsShortName),
+		"multus": attr.OptionalString("The Multus NetworkAttachmentDefinition to connect to, as `[namespace/]name`. "+
+			"Without it, the interface is on the pod network.", attr.IsNamespacedName),
+		"binding": attr.OptionalString("How the guest is connected: `masquerade`, `bridge` or `sriov`. Defaults to "+
+			"`masquerade` on the pod network, and to `bridge` on a Multus network, which cannot use `masquerade`.",
+			stringvalidator.OneOf("masquerade", "bridge", "sriov")),
+		"mac_address": attr.OptionalString("A fixed MAC address for the interface, such as `02:00:00:00:00:01`.",
+			isMAC),
+	}
+}
+
+func cloudInitAttribute() schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "The guest's cloud-init configuration, which is stored in the Secret " +
+			"`<name>-cloud-init`. A change needs a restart, and cloud-init sets up the user, the keys and the " +
+			"password only on the guest's first boot.",
+		Optional: true,
+		Attributes: map[string]schema.Attribute{
+			"user": attr.OptionalString("A new name for the image's default user.", machine.IsUserName),
+			"ssh_authorized_keys": machine.AuthorizedKeysAttribute(
+				"The SSH public keys that may log in as the default user."),
+			"password_wo": machine.WriteOnlyAttribute("The default user's password. Setting it also enables password "+
+				"login over SSH.", machine.IsPassword),
+			"user_data": schema.StringAttribute{
+				MarkdownDescription: "The complete cloud-init user data. It cannot be combined with `user`, " +
+					"`ssh_authorized_keys`, `password_wo` or `user_data_wo`.",
+				Optional:  true,
+				Sensitive: true,
+			},
+			"user_data_wo": machine.WriteOnlyAttribute("The write-only alternative to `user_data`."),
+			"network_data": attr.OptionalString("The cloud-init network configuration, as YAML text."),
+		},
+	}
+}
+
+func portsAttribute() schema.Attribute {
+	port := machine.PortAttribute("The port at which the Service accepts connections.")
+	port.Optional = false
+	port.Required = true
+	ports := attr.OptionalObjectList("The ports that the Service forwards to the guest.", map[string]schema.Attribute{
+		"port": port,
+		"name": attr.OptionalString("The port's name. Defaults to the protocol and the port, as in `tcp-22`.",
+			attr.IsShortName),
+		"protocol": attr.OptionalString("The protocol: `TCP` (the default), `UDP` or `SCTP`.",
+			stringvalidator.OneOf("TCP", "UDP", "SCTP")),
+		"target_port": machine.PortAttribute("The port in the guest. Defaults to `port`."),
+		"node_port":   machine.NodePortAttribute(),
+	})
+	ports.Optional = false
+	ports.Required = true
+	ports.Validators = append(ports.Validators, listvalidator.SizeAtLeast(1))
+	return ports
 }

@@ -2,7 +2,6 @@
 package restartrollout
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
@@ -17,17 +16,27 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/rollout"
 )
 
+var isWorkloadKind = stringvalidator.OneOf("Deployment", "StatefulSet", "DaemonSet")
+
 // New returns the action.
 func New() action.Action {
 	return &restartaction.Action{
-		Name: "restart_rollout", Description: "Replaces a workload's pods as its strategy says, as `kubectl rollout restart` does. That is no drift.",
-		Attributes: map[string]schema.Attribute{"kind": schema.StringAttribute{
-			MarkdownDescription: "`Deployment` (the default), `StatefulSet` or `DaemonSet`.",
-			Optional:            true,
-			Validators:          []validator.String{stringvalidator.OneOf("Deployment", "StatefulSet", "DaemonSet")},
-		}},
-		Restart: func(ctx context.Context, scope *typed.Scope, meta typed.Meta, config types.Object) error {
-			return rollout.Restart(ctx, scope, cmp.Or(attr.StringField(config, "kind").ValueString(), "Deployment"), meta)
+		Name: "restart_rollout",
+		Description: "Replaces the pods of a Deployment, StatefulSet or DaemonSet according to its update strategy, " +
+			"as `kubectl rollout restart` does. The restart does not show as drift.",
+		Target: "workload",
+		Attributes: map[string]schema.Attribute{
+			"kind": schema.StringAttribute{
+				MarkdownDescription: "The workload's kind: `Deployment` (the default), `StatefulSet` or `DaemonSet`.",
+				Optional:            true,
+				Validators:          []validator.String{isWorkloadKind},
+			},
 		},
+		Restart: restart,
 	}
+}
+
+func restart(ctx context.Context, scope *typed.Scope, meta typed.Meta, arguments types.Object) error {
+	kind := attr.OrDefault(attr.StringField(arguments, "kind"), "Deployment")
+	return rollout.Restart(ctx, scope, kind.ValueString(), meta)
 }

@@ -15,9 +15,13 @@ import (
 // New returns the action.
 func New() action.Action {
 	return &restartaction.Action{
-		Name: "restart_vm", Description: "Restarts a running KubeVirt VM, which then has its current settings.",
-		Restart: func(ctx context.Context, scope *typed.Scope, meta typed.Meta, _ types.Object) error {
-			return kubevirt.Restart(ctx, scope, meta)
-		},
+		Name:        "restart_vm",
+		Description: "Restarts a running KubeVirt VM. The new instance starts with the VM's current settings.",
+		Target:      "VM",
+		Restart:     restart,
 	}
+}
+
+func restart(ctx context.Context, scope *typed.Scope, meta typed.Meta, _ types.Object) error {
+	return kubevirt.Restart(ctx, scope, meta)
 }

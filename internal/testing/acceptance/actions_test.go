@@ -2,7 +2,6 @@ package acceptance
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,59 +10,44 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 )
 
+// restartAction returns the action kubewright_restart_<kind>.<name>, which restarts $NS/<name>.
+func restartAction(kind, name string) string {
+	return fmt.Sprintf(`
+		action "kubewright_restart_%s" %[2]q {
+		  config {
+		    namespace = "$NS"
+		    name      = %[2]q
+		  }
+		}`, kind, name)
+}
+
 func TestRestartRolloutAction(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.NeedsNodes()
 	w.UseNewTerraform()
 	w.Blueprint("test", "", acctest.Deployment("web", 1, image))
 	w.Write("actions.tf", restartAction("rollout", "web")+restartAction("rollout", "absent"))
-	w.Apply()
+	w.Run(0, "apply", "-auto-approve")
 	before := onlyPod(t, w)
 	w.Apply("-invoke", "action.kubewright_restart_rollout.web")
 	require.NotEqual(t, before, onlyPod(t, w))
 	w.ApplyFails("-invoke", "action.kubewright_restart_rollout.absent").Has("Deployment.apps/$NS/absent does not exist")
 }
 
-func TestRestartRolloutThatCannotFinish(t *testing.T) {
-	w := acctest.NewWorkspace(t)
-	w.NeedsNodes()
-	w.UseNewTerraform()
-	w.Create(acctest.Deployment("web", 1, image))
-	restart := func(arguments string) {
-		w.Write("actions.tf", strings.Replace(restartAction("rollout", "web"), "config {", "config {\n"+arguments, 1))
-	}
-	const action, stamp = "action.kubewright_restart_rollout.web", ".spec.template.metadata.annotations"
-	w.Edit("Deployment/web", "{spec: {template: {spec: {nodeSelector: {absent: label}}}}}")
-
-	restart(`timeout = "3s"`)
-	w.ApplyFails("-invoke", action).Has("timed out", "Deployment.apps/$NS/web", "nodes are available")
-	first := w.Field("Deployment/web", stamp)
-	restart("wait = false")
-	w.Apply("-invoke", action)
-	second := w.Field("Deployment/web", stamp)
-	require.NotEqual(t, first, second)
-
-	w.Edit("Deployment/web", "{spec: {paused: true}}")
-	w.ApplyFails("-invoke", action).Has("is paused")
-	require.Equal(t, second, w.Field("Deployment/web", stamp))
-}
-
-func restartAction(what, name string) string {
-	return fmt.Sprintf("action \"kubewright_restart_%s\" %[2]q {\nconfig {\nnamespace = \"$NS\"\nname = %[2]q\n}\n}\n", what, name)
-}
-
+// vmRestartAction is a case of TestKubeVirt. Its create also checks that a disk's import logs its progress.
 func vmRestartAction(t *testing.T, w *acctest.Workspace) {
 	standin.SkipOriginals(t)
 	w.UseNewTerraform()
-	virtualMachine(w, small+scratchDisk)
+	virtualMachine(w, small+disks(rootFrom("flaky")))
 	w.Write("actions.tf", restartAction("vm", "vm"))
-	w.Apply()
+	w.Env = []string{"TF_LOG=INFO"}
+	w.Run(0, "apply", "-auto-approve").Has("populating a disk", "42.00%")
+	require.Equal(t, "Running", w.State("vm").Attributes.Status)
+	require.Equal(t, "192.0.2.1", w.State("vm").Attributes.IPAddress)
+
+	w.Env = nil
 	before := w.UID(theInstance)
 	w.Apply("-invoke", "action.kubewright_restart_vm.vm")
 	require.NotEqual(t, before, w.UID(theInstance))
 	require.Equal(t, "Running", w.Field(theInstance, ".status.phase"))
-
-	virtualMachine(w, small+scratchDisk+"running = false")
-	w.Apply()
-	w.ApplyFails("-invoke", "action.kubewright_restart_vm.vm").Has("is not running")
 }

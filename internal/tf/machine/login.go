@@ -15,23 +15,34 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 )
 
-// AuthorizedKeysAttribute returns the ssh_authorized_keys argument.
-func AuthorizedKeysAttribute() schema.Attribute {
-	isPublicKey := attr.StringCheck(func(text string) error {
-		if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(attr.NormalizeText(text))); err != nil {
-			return errors.New("this is not the text of a .pub file, such as `ssh-ed25519 AAAA…`")
-		}
-		return nil
-	})
-	keys := attr.OptionalStringList("The public keys that may log in.")
-	keys.Validators = append(keys.Validators, listvalidator.ValueStringsAre(isPublicKey))
+// Validators for a guest's login. A password may end with the line ending that file() keeps.
+var (
+	IsUserName = attr.Matching(`^[a-z_][a-z0-9_-]{0,31}$`,
+		"must have up to 32 lower-case letters, digits, underscores and dashes, and start with a letter or underscore")
+	IsPassword = attr.Matching(`^[^\r\n]+\r?\n?$`, "must be one line")
+)
+
+// AuthorizedKeysAttribute returns an ssh_authorized_keys argument.
+func AuthorizedKeysAttribute(description string) schema.Attribute {
+	keys := attr.OptionalStringList(description)
+	keys.Validators = append(keys.Validators, listvalidator.ValueStringsAre(attr.StringCheck(checkPublicKey)))
 	return keys
 }
 
+// checkPublicKey never quotes the text, which may be a private key that was passed by mistake.
+func checkPublicKey(text string) error {
+	if _, _, _, _, err := ssh.ParseAuthorizedKey([]byte(attr.NormalizeText(text))); err != nil {
+		return errors.New("it is not an SSH public key. Use the contents of a .pub file, such as `ssh-ed25519 AAAA…`")
+	}
+	return nil
+}
+
 // ReadAuthorizedKeys returns one line for each key, without blank lines, comments or Windows line endings.
-func ReadAuthorizedKeys(list types.List) (keys []string) {
+func ReadAuthorizedKeys(list types.List) []string {
+	var keys []string
 	for line := range strings.Lines(strings.Join(attr.Strings(list), "\n")) {
-		if line = strings.TrimSpace(attr.NormalizeText(line)); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(attr.NormalizeText(line))
+		if line != "" && !strings.HasPrefix(line, "#") {
 			keys = append(keys, line)
 		}
 	}
@@ -41,13 +52,11 @@ func ReadAuthorizedKeys(list types.List) (keys []string) {
 // WriteOnlyAttribute returns a write-only string argument that requires wo_version.
 func WriteOnlyAttribute(description string, validators ...validator.String) schema.Attribute {
 	return schema.StringAttribute{
-		MarkdownDescription: description + " It is kept out of state and plans, and needs `wo_version`.", Optional: true, WriteOnly: true, Sensitive: true,
+		MarkdownDescription: description + " The value is not stored in state or plans. It requires `wo_version`, " +
+			"which you must change to apply a new value.",
+		Optional:   true,
+		WriteOnly:  true,
+		Sensitive:  true,
 		Validators: append(validators, stringvalidator.AlsoRequires(path.MatchRoot("wo_version"))),
 	}
 }
-
-// Validators for a guest's login.
-var (
-	IsUserName = attr.Matching(`^[a-z_][a-z0-9_-]{0,31}$`, "must be a user name of lower-case letters, digits, _ and -")
-	IsPassword = attr.Matching(`^[^\r\n]+\r?\n?$`, "must be one line")
-)

@@ -15,25 +15,24 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Schema returns a typed resource's schema with the given attributes and those of Model.
-func Schema(description, main string, attributes map[string]schema.Attribute) schema.Schema {
+// isVMName is the rule for a Service's name, because the VM's Service has the same name as the VM.
+var isVMName = attr.Matching(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`,
+	"must have up to 63 lower-case letters, digits and dashes, and start with a letter")
+
+// Schema returns a typed resource's schema with the given attributes and those of Model. The caller supplies
+// the service attribute, from ServiceAttribute.
+func Schema(description, mainKind string, attributes map[string]schema.Attribute) schema.Schema {
 	maps.Copy(attributes, map[string]schema.Attribute{
-		"namespace":     typedresource.NamespaceAttribute,
-		"node":          attr.OptionalString("The name of the Node to run on.", attr.IsName),
-		"node_selector": attr.Labels("Labels that its node must have."),
-		"tolerations":   attr.Tolerations("The taints that it tolerates."),
-		"wo_version":    attr.OptionalString("Change this to have the write-only arguments written again.", stringvalidator.LengthAtLeast(1)),
-		"endpoints": schema.ListNestedAttribute{
-			MarkdownDescription: "Where each port of the Service is reached: at its load balancer, or else its external IP, a node, or its cluster IP.",
-			Computed:            true,
-			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"name": attr.ComputedString("The port's name."), "address": attr.ComputedString("An IP address or a name."), "port": attr.ComputedInt("The port at that address."),
-			}},
-		},
+		"namespace": typedresource.NamespaceAttribute,
+		"node": attr.OptionalString("The name of the node to run the VM on. By default, the scheduler chooses a node.",
+			attr.IsName),
+		"node_selector": attr.Labels("Labels that a node must have for the VM to run on it."),
+		"tolerations":   attr.Tolerations("The node taints that the VM tolerates."),
+		"wo_version": attr.OptionalString("Any text, such as `1`. Terraform cannot detect a change to a write-only "+
+			"argument, so change this value to apply the new write-only values.", stringvalidator.LengthAtLeast(1)),
+		"endpoints": endpointsAttribute(),
 	})
-	// Its Service has the same name.
-	isMachineName := attr.Matching(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`, "must have up to 63 lower-case letters, digits and dashes, and start with a letter")
-	return typedresource.Schema(description, main, isMachineName, attributes)
+	return typedresource.Schema(description, mainKind, isVMName, attributes)
 }
 
 // Model holds the attributes that both kinds of VM have.
@@ -50,12 +49,20 @@ type Model struct {
 
 // Placement returns the node, node selector and tolerations.
 func (m *Model) Placement(ctx context.Context) (typed.Placement, error) {
-	var models []attr.TolerationModel
-	err := diagnostics.AsError(m.Tolerations.ElementsAs(ctx, &models, false))
-	return typed.Placement{Node: m.Node.ValueString(), NodeSelector: attr.StringMap(m.NodeSelector), Tolerations: attr.ReadTolerations(models)}, err
+	var tolerations []attr.TolerationModel
+	diags := m.Tolerations.ElementsAs(ctx, &tolerations, false)
+	return typed.Placement{
+		Node:         m.Node.ValueString(),
+		NodeSelector: attr.StringMap(m.NodeSelector),
+		Tolerations:  attr.ReadTolerations(tolerations),
+	}, diagnostics.AsError(diags)
 }
 
-// PlacementArguments returns the arguments that describe a placement, for an import.
+// PlacementArguments is the inverse of Model.Placement, for an import.
 func PlacementArguments(p typed.Placement) attr.Arguments {
-	return attr.Arguments{"node": attr.NullIfZero(p.Node), "node_selector": attr.NullIfEmpty(p.NodeSelector), "tolerations": attr.TolerationArguments(p.Tolerations)}
+	return attr.Arguments{
+		"node":          attr.NullIfZero(p.Node),
+		"node_selector": attr.NullIfEmpty(p.NodeSelector),
+		"tolerations":   attr.TolerationArguments(p.Tolerations),
+	}
 }

@@ -20,12 +20,20 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
+const errorSummary = "Cannot restart"
+
 // Action restarts the workload or VM that its arguments name.
 type Action struct {
 	config.Data
-	Name, Description string
-	Attributes        map[string]schema.Attribute
-	Restart           func(ctx context.Context, scope *typed.Scope, meta typed.Meta, cfg types.Object) error
+	// Name is the action's type name without the provider's prefix.
+	Name        string
+	Description string
+	// Target is what the descriptions call the object to restart, such as "VM".
+	Target string
+	// Attributes are the arguments in addition to the shared arguments.
+	Attributes map[string]schema.Attribute
+	// Restart gets the whole configuration, so that it can read Attributes.
+	Restart func(ctx context.Context, scope *typed.Scope, meta typed.Meta, arguments types.Object) error
 }
 
 var _ action.ActionWithConfigure = (*Action)(nil)
@@ -42,31 +50,57 @@ func (a *Action) Configure(_ context.Context, req action.ConfigureRequest, _ *ac
 
 // Schema implements action.Action.
 func (a *Action) Schema(_ context.Context, _ action.SchemaRequest, resp *action.SchemaResponse) {
-	resp.Schema = schema.Schema{MarkdownDescription: a.Description, Attributes: map[string]schema.Attribute{
-		"cluster":   schema.StringAttribute{MarkdownDescription: attr.ClusterDescription, Optional: true},
-		"namespace": schema.StringAttribute{MarkdownDescription: "Defaults to `default`.", Optional: true, Validators: []validator.String{attr.IsNamespace}},
-		"name":      schema.StringAttribute{MarkdownDescription: "Its name.", Required: true, Validators: []validator.String{attr.IsName}},
-		"wait":      schema.BoolAttribute{MarkdownDescription: "Wait until it is ready again. Defaults to `true`.", Optional: true},
-		"timeout":   schema.StringAttribute{MarkdownDescription: attr.TimeoutDescription, Optional: true, Validators: []validator.String{attr.IsDuration}},
-	}}
-	maps.Copy(resp.Schema.Attributes, a.Attributes)
+	attributes := map[string]schema.Attribute{
+		"cluster": schema.StringAttribute{MarkdownDescription: attr.ClusterDescription, Optional: true},
+		"namespace": schema.StringAttribute{
+			MarkdownDescription: "The namespace of the " + a.Target + ". Defaults to `default`.",
+			Optional:            true,
+			Validators:          []validator.String{attr.IsNamespace},
+		},
+		"name": schema.StringAttribute{
+			MarkdownDescription: "The name of the " + a.Target + " to restart.",
+			Required:            true,
+			Validators:          []validator.String{attr.IsName},
+		},
+		"wait": schema.BoolAttribute{
+			MarkdownDescription: "Whether to wait until the " + a.Target + " is ready again. Defaults to `true`.",
+			Optional:            true,
+		},
+		"timeout": schema.StringAttribute{
+			MarkdownDescription: "How long the restart and the wait may take. " + attr.TimeoutDescription,
+			Optional:            true,
+			Validators:          []validator.String{attr.IsDuration},
+		},
+	}
+	maps.Copy(attributes, a.Attributes)
+	resp.Schema = schema.Schema{MarkdownDescription: a.Description, Attributes: attributes}
 }
 
 // Invoke implements action.Action.
 func (a *Action) Invoke(ctx context.Context, req action.InvokeRequest, resp *action.InvokeResponse) {
-	const summary = "Cannot restart"
-	var config types.Object
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	var arguments types.Object
+	resp.Diagnostics.Append(req.Config.Get(ctx, &arguments)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	cluster, err := a.Clusters.Engine(attr.StringField(config, "cluster"))
-	if diagnostics.Report(&resp.Diagnostics, summary, err) {
-		return
+	cluster, err := a.Clusters.Engine(attr.StringField(arguments, "cluster"))
+	if err == nil {
+		err = a.invoke(ctx, cluster, arguments)
 	}
-	timeout, _ := time.ParseDuration(attr.StringField(config, "timeout").ValueString()) // The schema has checked it.
-	ctx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), cmp.Or(timeout, attr.DefaultTimeout))
+	diagnostics.Report(&resp.Diagnostics, errorSummary, err)
+}
+
+func (a *Action) invoke(ctx context.Context, cluster *engine.Engine, arguments types.Object) error {
+	// The schema has validated the duration, so parsing fails only if it is not set.
+	timeout, _ := time.ParseDuration(attr.StringField(arguments, "timeout").ValueString())
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(timeout, attr.DefaultTimeout))
 	defer cancel()
-	scope := &typed.Scope{Engine: cluster, Policy: engine.Policy{Wait: !config.Attributes()["wait"].Equal(types.BoolValue(false))}}
-	meta := typed.Meta{Namespace: attr.OrDefault(attr.StringField(config, "namespace"), attr.DefaultNamespace).ValueString(), Name: attr.StringField(config, "name").ValueString()}
-	diagnostics.Report(&resp.Diagnostics, summary, a.Restart(ctx, scope, meta, config))
+
+	wait := !types.BoolValue(false).Equal(arguments.Attributes()["wait"])
+	scope := &typed.Scope{Engine: cluster, Policy: engine.Policy{Wait: wait}}
+	meta := typed.Meta{
+		Namespace: attr.OrDefault(attr.StringField(arguments, "namespace"), attr.DefaultNamespace).ValueString(),
+		Name:      attr.StringField(arguments, "name").ValueString(),
+	}
+	return a.Restart(kube.WithPatience(ctx, kube.Long), scope, meta, arguments)
 }

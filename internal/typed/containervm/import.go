@@ -19,63 +19,92 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
-// Importer finds the machines that a resource of this type has made.
-var Importer = typed.Importer[*Machine]{Kinds: []schema.GroupKind{object.Deployment}, Accepts: isMachine, Import: importMachine}
-
-func isMachine(deployment *unstructured.Unstructured) bool {
-	return object.Text(deployment.Object, "spec", "selector", "matchLabels", machineLabel) == deployment.GetName()
+// Importer finds the container VMs that this provider created.
+var Importer = typed.Importer[*VM]{
+	Kinds:   []schema.GroupKind{object.Deployment},
+	Accepts: isContainerVM,
+	Import:  importVM,
 }
 
-func importMachine(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Machine, inventory.Inventory, error) {
-	m := &Machine{Meta: meta}
-	live, err := scope.Existing(ctx, m.Main())
+func isContainerVM(deployment *unstructured.Unstructured) bool {
+	return object.Text(deployment.Object, "spec", "selector", "matchLabels", vmLabel) == deployment.GetName()
+}
+
+func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, inventory.Inventory, error) {
+	deployment, err := scope.Existing(ctx, meta.ID(object.Deployment, meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
-	if !isMachine(live) {
-		return nil, inventory.Inventory{}, fmt.Errorf("%s is not a container VM, and its selector cannot change", m.Main())
+	v, err := parseDeployment(meta, deployment)
+	if err != nil {
+		return nil, inventory.Inventory{}, err
 	}
-	m.Replicas = object.Integer(live.Object, "spec", "replicas")
-	m.readPod(typed.As[appsv1.Deployment](live.Object).Spec.Template)
-
-	secret, secretErr := scope.OurWork(ctx, m.secretID())
+	var others []*unstructured.Unstructured
+	secret, secretErr := scope.OurWork(ctx, v.secretID())
 	if secret != nil {
-		m.Keys = strings.FieldsFunc(object.SecretData(secret)["authorized_keys"], func(r rune) bool { return r == '\n' })
+		keys := object.SecretData(secret)[authorizedKeysFile]
+		v.AuthorizedKeys = strings.FieldsFunc(keys, func(r rune) bool { return r == '\n' })
+		others = append(others, secret)
 	}
 	service, serviceErr := scope.OurWork(ctx, expose.ID(meta))
 	if service != nil {
-		m.Service = expose.Read(service)
+		v.Service = expose.Parse(service)
+		others = append(others, service)
 	}
-	home, homeErr := scope.OurWork(ctx, m.homeID())
-	if home == nil || m.Home == nil || m.Home.Claim != home.GetName() {
-		home = nil
-	} else {
-		spec := object.Map(ssa.Extract(home).Object, "spec")
-		m.Home = &Home{Capacity: object.Text(spec, "resources", "requests", "storage"), Class: object.Text(spec, "storageClassName"), Volume: object.Text(spec, "volumeName")}
+	pvc, pvcErr := scope.OurWork(ctx, v.homePVCID())
+	if pvc != nil && v.Home != nil && v.Home.PVC == pvc.GetName() {
+		v.Home = parseHomePVC(pvc)
+		others = append(others, pvc)
 	}
-	parts := slices.DeleteFunc([]*unstructured.Unstructured{secret, service, home}, func(part *unstructured.Unstructured) bool { return part == nil })
-	return m, scope.Import(live, parts...), cmp.Or(secretErr, serviceErr, homeErr)
+	return v, scope.Import(deployment, others...), cmp.Or(secretErr, serviceErr, pvcErr)
 }
 
-// readPod is the inverse of pod.
-func (m *Machine) readPod(template corev1.PodTemplateSpec) {
-	pod, container := template.Spec, template.Spec.Containers[0]
-	m.Image, m.Resources, m.Version = container.Image, container.Resources, template.Annotations[passwordAnnotation]
-	m.Placement = typed.PlacementOf(pod.NodeSelector, pod.Tolerations)
-	if pod.DNSPolicy == corev1.DNSNone {
-		m.DNSServers = pod.DNSConfig.Nameservers
+// parseDeployment is the inverse of deployment. It describes any home directory as an existing PVC.
+func parseDeployment(meta typed.Meta, live *unstructured.Unstructured) (*VM, error) {
+	if !isContainerVM(live) {
+		return nil, fmt.Errorf("%s is not a container VM, and cannot be converted because its selector is immutable. "+
+			"Import it as a kubewright_blueprint_resource instead", object.IDOf(live))
 	}
-	for _, variable := range container.Env {
-		switch variable.Name {
-		case "VM_USER":
-			m.User = variable.Value
-		case "VM_SUDO":
-			m.Sudo = variable.Value == "true"
-		}
+	template := typed.As[appsv1.Deployment](live.Object).Spec.Template
+	pod := template.Spec
+	container := pod.Containers[0]
+	v := &VM{
+		Meta:             meta,
+		Placement:        typed.PlacementOf(pod.NodeSelector, pod.Tolerations),
+		Image:            container.Image,
+		Resources:        container.Resources,
+		Replicas:         object.Integer(live.Object, "spec", "replicas"),
+		User:             envValue(container, userVariable),
+		Sudo:             envValue(container, sudoVariable) == "true",
+		WriteOnlyVersion: template.Annotations[passwordAnnotation],
+	}
+	if pod.DNSPolicy == corev1.DNSNone {
+		v.DNSServers = pod.DNSConfig.Nameservers
 	}
 	for _, volume := range pod.Volumes {
-		if volume.Name == "home" && volume.PersistentVolumeClaim != nil {
-			m.Home = &Home{Claim: volume.PersistentVolumeClaim.ClaimName}
+		if volume.Name == homeVolume && volume.PersistentVolumeClaim != nil {
+			v.Home = &Home{PVC: volume.PersistentVolumeClaim.ClaimName}
 		}
+	}
+	return v, nil
+}
+
+// envValue returns the last value of a variable, which is the value that the container sees.
+func envValue(container corev1.Container, name string) string {
+	for _, variable := range slices.Backward(container.Env) {
+		if variable.Name == name {
+			return variable.Value
+		}
+	}
+	return ""
+}
+
+// parseHomePVC is the inverse of homePVC. It omits the values that the cluster filled in.
+func parseHomePVC(pvc *unstructured.Unstructured) *Home {
+	spec := object.Map(ssa.Extract(pvc).Object, "spec")
+	return &Home{
+		Capacity:     object.Text(spec, "resources", "requests", "storage"),
+		StorageClass: object.Text(spec, "storageClassName"),
+		VolumeName:   object.Text(spec, "volumeName"),
 	}
 }

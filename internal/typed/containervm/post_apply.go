@@ -2,8 +2,6 @@ package containervm
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -14,30 +12,34 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// PostApply implements typed.Reconciler. It touches the running pods, so that the kubelet gives them new keys at once and not within a minute.
-func (m *Machine) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
-	secret := live[m.secretID()]
-	if m.hasOwnHome() && m.Home.Volume != "" {
-		if err := scope.Rebind(ctx, m.Home.Volume, m.homeID()); err != nil {
+// keysAnnotation holds the Secret's resource version on each running pod.
+const keysAnnotation = "kubewright.io/keys"
+
+// PostApply implements typed.Reconciler. It rebinds the home's PV, gives running pods the new keys, and waits.
+func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
+	if v.managesHomePVC() && v.Home.VolumeName != "" {
+		if err := scope.Rebind(ctx, v.Home.VolumeName, v.homePVCID()); err != nil {
 			return err
 		}
 	}
-	pods, _ := m.pods(ctx, scope)
-	_ = parallel.Each(typed.IDsOf(pods), func(id object.ID) error { // Without this it only takes longer.
-		return scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
-			return typed.Fields{"metadata": typed.Fields{"annotations": typed.Fields{"kubewright.io/keys": secret.GetResourceVersion()}}}
-		})
-	})
+	v.refreshMountedKeys(ctx, scope, live[v.secretID()])
 	if !scope.Wait {
 		return nil
 	}
-	err := scope.Await(ctx, readiness.Of, m.Main())
-	switch {
-	case err == nil:
-		return m.Service.Await(ctx, scope, m.Meta)
-	case strings.Contains(err.Error(), "exit code 71"):
-		return fmt.Errorf("%w\n\nThe image has no sshd", err)
-	default:
-		return fmt.Errorf("%w%s", err, scope.Explain(ctx, m.homeID())) // A pod says only that some claim is unbound.
+	if err := scope.Await(ctx, readiness.Of, v.Main()); err != nil {
+		return v.explain(ctx, scope, err)
 	}
+	return v.Service.Wait(ctx, scope, v.Meta)
+}
+
+// refreshMountedKeys annotates the running pods, which makes the kubelet update the mounted Secret at once.
+// It ignores errors, because the kubelet does the same within about a minute anyway.
+func (v *VM) refreshMountedKeys(ctx context.Context, scope *typed.Scope, secret *unstructured.Unstructured) {
+	pods, _ := v.runningPods(ctx, scope)
+	_ = parallel.Each(typed.IDsOf(pods), func(id object.ID) error {
+		return scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
+			annotations := typed.Fields{keysAnnotation: secret.GetResourceVersion()}
+			return typed.Fields{"metadata": typed.Fields{"annotations": annotations}}
+		})
+	})
 }

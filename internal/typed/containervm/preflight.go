@@ -2,54 +2,47 @@ package containervm
 
 import (
 	"context"
-	"crypto/ed25519"
-	"encoding/pem"
-	"errors"
-	"strings"
 
 	"golang.org/x/crypto/bcrypt"
-	"golang.org/x/crypto/ssh"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// hostKeyField of the Secret is the only place that has the private key.
-const hostKeyField = "host_key"
-
-// readHostKey returns nothing if the Secret has no key.
-func (m *Machine) readHostKey(ctx context.Context, scope *typed.Scope) (private, public string, err error) {
-	secret, err := scope.Get(ctx, m.secretID())
-	if secret == nil {
-		return "", "", err
-	}
-	private = object.SecretData(secret)[hostKeyField]
-	if signer, err := ssh.ParsePrivateKey([]byte(private)); err == nil {
-		return private, strings.TrimSpace(string(ssh.MarshalAuthorizedKey(signer.PublicKey()))), nil
-	}
-	return "", "", nil
+// Facts are what Preflight finds out about the cluster, or generates.
+type Facts struct {
+	// hostname is the hostname label of the node that the VM is pinned to.
+	hostname       string
+	privateHostKey string
+	// passwordHash is empty if the VM has no password.
+	passwordHash string
 }
 
-// Preflight implements typed.Reconciler. It makes a host key only if there is none.
-func (m *Machine) Preflight(ctx context.Context, scope *typed.Scope) (facts Facts, err error) {
-	if facts.hostname, err = m.Hostname(ctx, scope); err != nil {
-		return facts, err
+// Preflight implements typed.Reconciler. It generates a host key only if the live Secret has no valid key.
+func (v *VM) Preflight(ctx context.Context, scope *typed.Scope) (Facts, error) {
+	hostname, err := v.Hostname(ctx, scope)
+	if err != nil {
+		return Facts{}, err
 	}
-	if m.Password != "" { // Hashed here, as not every image has a program for that.
-		hash, err := bcrypt.GenerateFromPassword([]byte(m.Password), bcrypt.DefaultCost)
-		if err != nil {
-			return facts, typed.Invalid("password_wo", "%w", err)
-		}
-		facts.passwordHash = string(hash)
+	passwordHash, err := hashPassword(v.Password)
+	if err != nil {
+		return Facts{}, err
 	}
-	if facts.privateHostKey, _, err = m.readHostKey(ctx, scope); err != nil || facts.privateHostKey != "" {
-		return facts, err
+	key, err := v.readHostKey(ctx, scope)
+	if err == nil && key.private == "" {
+		key.private, err = generateHostKey()
 	}
-	_, key, keyErr := ed25519.GenerateKey(nil)
-	block, blockErr := ssh.MarshalPrivateKey(key, "")
-	if err := errors.Join(keyErr, blockErr); err != nil {
-		return facts, err
+	return Facts{hostname: hostname, privateHostKey: key.private, passwordHash: passwordHash}, err
+}
+
+// hashPassword returns the hash for /etc/shadow. The provider computes it because not every image has a program
+// that can.
+func hashPassword(password string) (string, error) {
+	if password == "" {
+		return "", nil
 	}
-	facts.privateHostKey = string(pem.EncodeToMemory(block))
-	return facts, nil
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
+	if err != nil {
+		return "", typed.Invalid("password_wo", "%w", err)
+	}
+	return string(hash), nil
 }

@@ -9,62 +9,87 @@ import (
 	virtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 const (
 	cloudInitDisk = "cloudinit"
-	// cloudInitAnnotation tells an instance that was started with other data. KubeVirt does not look into Secrets.
+	// cloudInitAnnotation holds the revision of the cloud-init data, on the template and so on each instance.
+	// It shows that an instance was started with older data, which KubeVirt misses: it does not compare Secrets.
 	cloudInitAnnotation = "kubewright.io/cloud-init"
 )
 
-// CloudInit always goes through a Secret: inline, it would be capped at 2 KiB and readable with the VM.
+// CloudInit is the guest's cloud-init configuration. It is always stored in a Secret, because inline data is
+// limited to 2 KiB and is readable by anyone who can read the VM.
 type CloudInit struct {
-	User                  string
-	Keys                  []string
-	UserData, NetworkData string
-	// Password and SecretUserData are write-only. They are written when Version changes.
-	Password, SecretUserData, Version string
+	// User, AuthorizedKeys and Password generate the user data.
+	User           string
+	AuthorizedKeys []string
+	Password       string
+
+	// UserData or WriteOnlyUserData replaces the generated user data.
+	UserData          string
+	WriteOnlyUserData string
+
+	NetworkData string
+
+	// WriteOnlyVersion must change for a new Password or WriteOnlyUserData to be written.
+	WriteOnlyVersion string
 }
 
-// revision is short, so that it tells changes apart but confirms no guess at the data.
+func (c CloudInit) validate() error {
+	generated := c.User != "" || len(c.AuthorizedKeys) > 0 || c.Password != ""
+	switch {
+	case c.UserData != "" && c.WriteOnlyUserData != "":
+		return typed.Invalid("cloud_init", "set only one of user_data and user_data_wo")
+	case generated && (c.UserData != "" || c.WriteOnlyUserData != ""):
+		return typed.Invalid("cloud_init", "user_data and user_data_wo replace the whole user data, so they "+
+			"cannot be combined with user, ssh_authorized_keys or password_wo. Move those settings into the user data")
+	}
+	return nil
+}
+
+// revision is a hash of the settings that are not write-only. It is long enough to detect a change, but too
+// short to confirm a guess at the data. It is stored in annotations, so its inputs and format must not change.
 func (c CloudInit) revision() string {
-	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{c.Version, c.User, c.UserData, c.NetworkData}, c.Keys...))))
+	inputs := append([]string{c.WriteOnlyVersion, c.User, c.UserData, c.NetworkData}, c.AuthorizedKeys...)
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", inputs)))
 }
 
-// userData sets up the image's default user, who keeps the distribution's groups and sudo.
+// userData returns the user's own user data, or else generates it. The generated data configures the image's
+// default user instead of adding a user, so that the distribution's groups and sudo rules still apply.
 func (c CloudInit) userData() string {
-	if raw := cmp.Or(c.SecretUserData, c.UserData); raw != "" {
-		return raw
+	if custom := cmp.Or(c.WriteOnlyUserData, c.UserData); custom != "" {
+		return custom
 	}
 	config := typed.Fields{"ssh_pwauth": c.Password != ""}
 	if c.User != "" {
 		config["user"] = typed.Fields{"name": c.User}
 	}
-	if len(c.Keys) > 0 {
-		config["ssh_authorized_keys"] = c.Keys
+	if len(c.AuthorizedKeys) > 0 {
+		config["ssh_authorized_keys"] = c.AuthorizedKeys
 	}
 	if c.Password != "" {
-		config["password"], config["chpasswd"] = c.Password, typed.Fields{"expire": false}
+		config["password"] = c.Password
+		config["chpasswd"] = typed.Fields{"expire": false}
 	}
-	text, _ := yaml.Marshal(config) // Strings always encode.
+	text, _ := yaml.Marshal(config) // Strings and booleans always encode.
 	return "#cloud-config\n" + string(text)
 }
 
-func (v *VM) secretName() string { return v.Name + "-cloud-init" }
+func (v *VM) secretID() object.ID { return v.ID(object.Secret, v.Name+"-cloud-init") }
 
-func (v *VM) cloudInitSecret() (manifest.Document, error) {
-	c := v.CloudInit
-	if raw := c.UserData != "" || c.SecretUserData != ""; (raw && (c.User != "" || len(c.Keys) > 0 || c.Password != "")) || (c.UserData != "" && c.SecretUserData != "") {
-		return manifest.Document{}, typed.Invalid("cloud_init", "user_data or user_data_wo is the whole of it, so it excludes the other, user, ssh_authorized_keys and password_wo")
-	}
-	return typed.Document(corev1.SchemeGroupVersion.WithKind("Secret"), v.Namespace, v.secretName(),
-		typed.Fields{"stringData": typed.Fields{"userdata": c.userData(), "networkdata": typed.OrNil(c.NetworkData)}})
+func (v *VM) cloudInitSecret() (engine.Object, error) {
+	data := typed.Fields{"userdata": v.CloudInit.userData(), "networkdata": typed.OrNil(v.CloudInit.NetworkData)}
+	kind := object.Secret.WithVersion("v1")
+	document, err := typed.Document(kind, v.Namespace, v.secretID().Name, typed.Fields{"stringData": data})
+	return engine.Object{Document: document, WriteOnlyVersion: new(v.CloudInit.revision())}, err
 }
 
 func (v *VM) cloudInitSource() virtv1.VolumeSource {
-	secret := &corev1.LocalObjectReference{Name: v.secretName()}
+	secret := &corev1.LocalObjectReference{Name: v.secretID().Name}
 	source := &virtv1.CloudInitNoCloudSource{UserDataSecretRef: secret}
 	if v.CloudInit.NetworkData != "" {
 		source.NetworkDataSecretRef = secret

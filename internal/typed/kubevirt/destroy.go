@@ -3,70 +3,58 @@ package kubevirt
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Destroy implements typed.Reconciler. It returns once the claims are gone, so that a new VM of this name meets none.
+// Destroy implements typed.Reconciler. It waits until the PVCs are gone, so that a new VM with the same name
+// does not find them.
 func (v *VM) Destroy(ctx context.Context, scope *typed.Scope) error {
-	partner := keeper{vm: v.Name}
-	for _, d := range v.ownDisks() {
-		if d.Keep {
-			partner.unmarked = append(partner.unmarked, v.diskID(d).Name)
-		}
-	}
-	scope.CoManager = partner
-	var claims []object.ID
-	for id := range scope.Inventory.Records {
-		if id.GroupKind() != diskKind.GroupKind() {
-			continue
-		}
-		if live, err := scope.Get(ctx, id); err != nil {
-			return err
-		} else if scope.WillDelete(live) && !scope.CoManager.Keeps(live) && scope.DeleteOptions.Propagation != metav1.DeletePropagationOrphan {
-			claims = append(claims, v.ID(object.Claim, id.Name))
-		}
+	scope.CoManager = v.disksKeptOnDestroy()
+	pvcs, err := v.pvcsToBeDeleted(ctx, scope)
+	if err != nil {
+		return err
 	}
 	vm, err := scope.Get(ctx, v.Main())
 	if err != nil {
 		return err
 	}
-	if scope.WillDelete(vm) && object.Field(vm.Object, "spec", "dataVolumeTemplates") != nil { // It was imported, and would take kept disks along.
-		if err := v.takeOver(ctx, scope, vm); err != nil {
+	// An imported VM that was never applied still owns its templated disks, and would delete even the kept disks.
+	if scope.WillDelete(vm) && object.Field(vm.Object, "spec", "dataVolumeTemplates") != nil {
+		if err := v.convertAdopted(ctx, scope, vm); err != nil {
 			return err
 		}
 	}
-	if err := scope.Remove(ctx, vmKind.GroupKind()); err != nil { // Its finalizer waits for the guest to shut down.
+	// The VM is deleted first. Its finalizer waits for the guest to shut down.
+	if err := scope.Remove(ctx, vmKind.GroupKind()); err != nil {
 		return err
 	}
 	if err := scope.Remove(ctx); err != nil {
-		return fmt.Errorf("the VM is gone, but not all that it had: %w", err)
+		return fmt.Errorf("the VM was deleted, but some of its other objects were not: %w", err)
 	}
-	return scope.AwaitGone(ctx, claims...)
+	return scope.AwaitGone(ctx, pvcs...)
 }
 
-// keeper is an engine.Partner: it spares the disks that are marked to be kept, and gives them to the next VM of that name.
-type keeper struct {
-	vm string
-	// unmarked are disks to keep that a failed apply may not have marked.
-	unmarked []string
+// pvcsToBeDeleted returns the PVCs that the garbage collector will delete with the DataVolumes.
+func (v *VM) pvcsToBeDeleted(ctx context.Context, scope *typed.Scope) ([]object.ID, error) {
+	if scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+		return nil, nil
+	}
+	var pvcs []object.ID
+	for id := range scope.Inventory.Records {
+		if id.GroupKind() != dataVolumeKind.GroupKind() {
+			continue
+		}
+		dataVolume, err := scope.Get(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if scope.WillDelete(dataVolume) && !scope.CoManager.Keeps(dataVolume) {
+			pvcs = append(pvcs, v.ID(object.Claim, id.Name))
+		}
+	}
+	return pvcs, nil
 }
-
-func (k keeper) Keeps(u *unstructured.Unstructured) bool {
-	isKept := u.GetAnnotations()[keepAnnotation] != "" || slices.Contains(k.unmarked, u.GetName())
-	return isKept && u.GroupVersionKind().GroupKind() == diskKind.GroupKind()
-}
-
-func (k keeper) Assigns(live *unstructured.Unstructured) bool {
-	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[ownership.Label] == ""
-}
-
-func (keeper) IsFieldManager(string) bool { return false }
-
-func (keeper) HelmRelease() string { return "" }

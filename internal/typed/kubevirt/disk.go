@@ -2,95 +2,143 @@ package kubevirt
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 	virtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-var diskKind = schema.GroupVersionKind{Group: "cdi.kubevirt.io", Version: "v1beta1", Kind: "DataVolume"}
+// DefaultAccessMode is the access mode of a disk that sets none.
+const DefaultAccessMode = string(corev1.ReadWriteOnce)
 
-// The marks on a DataVolume.
-const (
-	originAnnotation = "kubewright.io/origin"
-	keepAnnotation   = "kubewright.io/keep-disk"
-)
-
-// Disk is a container disk, an existing claim, or else a DataVolume of the VM's own.
+// Disk is one of the guest's disks. Unless it is a container disk or an existing PVC, it is a DataVolume that
+// this package manages.
 type Disk struct {
-	Name, Bus            string
-	ContainerDisk, Claim string
+	Name string
+	// Bus is "virtio", "sata" or "scsi". Empty means "virtio".
+	Bus string
 
-	// DataVolume is empty for <vm>-<disk>.
-	DataVolume string
-	Capacity   resource.Quantity
-	Keep       bool
+	// ContainerDisk is the image of an ephemeral disk.
+	ContainerDisk string
+	// PVC is the name of an existing PVC, which is used as it is.
+	PVC string
+
+	// DataVolumeName defaults to <vm>-<disk>. It and the fields below it apply only to a DataVolume.
+	DataVolumeName string
+	Capacity       resource.Quantity
+	// Keep leaves the DataVolume on the cluster when the disk is removed or the VM is destroyed.
+	Keep bool
 	Origin
 }
 
-// Origin is what a DataVolume is made from, and on. None of it can change. Without a source it is blank.
+// Origin holds the immutable settings of a DataVolume: its source and its storage. A disk with no source is blank.
+//
+// A hash of this struct is stored in originAnnotation, so do not add, reorder or retype its fields.
 type Origin struct {
-	ImageURL, Registry string
-	// Clone is the [namespace/]name of a claim.
-	Clone                     string
-	Class, Volume, VolumeMode string
-	// AccessModes are sorted, with commas between them.
+	ImageURL      string
+	RegistryImage string
+	// Clone is the [namespace/]name of the PVC to copy.
+	Clone string
+
+	StorageClass string
+	VolumeName   string
+	VolumeMode   string
+	// AccessModes is the result of JoinAccessModes.
 	AccessModes string
 }
 
-func (d Disk) isOwn() bool { return d.ContainerDisk == "" && d.Claim == "" }
-
-func (v *VM) ownDisks() []Disk {
-	return slices.DeleteFunc(slices.Clone(v.Disks), func(d Disk) bool { return !d.isOwn() })
+// JoinAccessModes sorts access modes and joins them with commas, so that an Origin is comparable.
+func JoinAccessModes[Mode ~string](modes []Mode) string {
+	var names []string
+	for _, mode := range modes {
+		names = append(names, string(mode))
+	}
+	slices.Sort(names)
+	return strings.Join(names, ",")
 }
 
-func (v *VM) diskID(d Disk) object.ID {
-	return v.ID(diskKind.GroupKind(), cmp.Or(d.DataVolume, v.Name+"-"+d.Name))
+// normalized qualifies the clone source with the namespace, and strips the scheme from the registry image.
+// Only normalized origins can be compared or hashed.
+func (o Origin) normalized(namespace string) Origin {
+	if o.Clone != "" && !strings.Contains(o.Clone, "/") {
+		o.Clone = namespace + "/" + o.Clone
+	}
+	o.RegistryImage = strings.TrimPrefix(o.RegistryImage, registryScheme)
+	return o
 }
 
-func (v *VM) declaresDisk(dataVolume string) bool {
-	return slices.ContainsFunc(v.ownDisks(), func(d Disk) bool { return v.diskID(d).Name == dataVolume })
+func (d Disk) isDataVolume() bool { return d.ContainerDisk == "" && d.PVC == "" }
+
+func (v *VM) dataVolumeDisks() []Disk {
+	return slices.DeleteFunc(slices.Clone(v.Disks), func(d Disk) bool { return !d.isDataVolume() })
 }
 
-// claimID names the claim that CDI makes for a disk.
-func (v *VM) claimID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).Name) }
+func (v *VM) dataVolumeName(d Disk) string { return cmp.Or(d.DataVolumeName, v.Name+"-"+d.Name) }
 
-// scratchID names the claim in which CDI converts an image.
-func (v *VM) scratchID(d Disk) object.ID { return v.ID(object.Claim, v.diskID(d).Name+"-scratch") }
+func (v *VM) dataVolumeID(d Disk) object.ID {
+	return v.ID(dataVolumeKind.GroupKind(), v.dataVolumeName(d))
+}
 
-func (v *VM) checkDisks(scope *typed.Scope) error {
-	seen := map[string]bool{cloudInitDisk: v.CloudInit != nil}
+// pvcID names the PVC that CDI creates for a DataVolume.
+func (v *VM) pvcID(d Disk) object.ID { return v.ID(object.Claim, v.dataVolumeName(d)) }
+
+// scratchPVCID names the temporary PVC in which CDI converts an image.
+func (v *VM) scratchPVCID(d Disk) object.ID {
+	return v.ID(object.Claim, v.dataVolumeName(d)+"-scratch")
+}
+
+// findDisk returns the disk whose DataVolume has this name.
+func (v *VM) findDisk(dataVolume string) (Disk, bool) {
+	for _, d := range v.dataVolumeDisks() {
+		if v.dataVolumeName(d) == dataVolume {
+			return d, true
+		}
+	}
+	return Disk{}, false
+}
+
+// isCloneOf reports whether a disk's source is the PVC with this name in the VM's namespace.
+func (v *VM) isCloneOf(d Disk, pvc string) bool {
+	return d.normalized(v.Namespace).Clone == v.Namespace+"/"+pvc
+}
+
+func (v *VM) validateDisks(scope *typed.Scope) error {
+	nameTaken := map[string]bool{cloudInitDisk: v.CloudInit != nil}
 	for _, d := range v.Disks {
-		sources := slices.DeleteFunc([]string{d.ImageURL, d.Registry, d.Clone, d.ContainerDisk, d.Claim}, func(source string) bool { return source == "" })
-		var problem string
-		switch {
-		case seen[d.Name]:
-			problem = "another disk has that name"
-		case len(sources) > 1:
-			problem = "set only one of image_url, registry_image, clone, container_disk and claim_name"
-		case !d.isOwn() && (d.Origin != Origin{} || !d.Capacity.IsZero() || d.DataVolume != ""):
-			problem = "container_disk and claim_name take no capacity or other settings of storage"
-		case scope.Inventory.Records[v.ID(diskKind.GroupKind(), d.Claim)].HoldsData && !scope.Keep:
-			problem = "that claim is of one of the VM's own disks, and would be deleted with it. First apply keep = true to that disk"
-		case d.spelled(v.Namespace).Clone == v.Namespace+"/"+v.diskID(d).Name:
-			problem = "it cannot be a clone of itself. Give the copy another name"
-		case d.isOwn() && d.Capacity.IsZero():
-			problem = "it needs a capacity"
+		if nameTaken[d.Name] {
+			return typed.Invalid("disks", "%s: another disk has that name. Give each disk a different name", d.Name)
 		}
-		if seen[d.Name] = true; problem != "" {
-			return typed.Invalid("disks", "%s: %s", d.Name, problem)
+		nameTaken[d.Name] = true
+		if err := v.validateDisk(scope, d); err != nil {
+			return typed.Invalid("disks", "%s: %w", d.Name, err)
 		}
+	}
+	return nil
+}
+
+func (v *VM) validateDisk(scope *typed.Scope, d Disk) error {
+	sources := []string{d.ImageURL, d.RegistryImage, d.Clone, d.ContainerDisk, d.PVC}
+	sources = slices.DeleteFunc(sources, func(source string) bool { return source == "" })
+	hasStorageSettings := d.Origin != Origin{} || !d.Capacity.IsZero() || d.DataVolumeName != ""
+	usesManagedPVC := scope.Inventory.Records[v.ID(dataVolumeKind.GroupKind(), d.PVC)].HoldsData
+	switch {
+	case len(sources) > 1:
+		return errors.New("set only one of image_url, registry_image, clone, container_disk and claim_name")
+	case !d.isDataVolume() && hasStorageSettings:
+		return errors.New("container_disk and claim_name take no capacity or other storage settings. Remove them")
+	case usesManagedPVC && !scope.Keep:
+		return errors.New("claim_name is the PVC of one of the VM's own disks, and would be deleted with that " +
+			"disk. Apply keep = true to that disk first")
+	case v.isCloneOf(d, v.dataVolumeName(d)):
+		return errors.New("it cannot be a clone of itself. Give the copy a different name")
+	case d.isDataVolume() && d.Capacity.IsZero():
+		return errors.New(`it needs a capacity, such as capacity = "10Gi"`)
 	}
 	return nil
 }
@@ -99,77 +147,11 @@ func (v *VM) volumeSource(d Disk) virtv1.VolumeSource {
 	switch {
 	case d.ContainerDisk != "":
 		return virtv1.VolumeSource{ContainerDisk: &virtv1.ContainerDiskSource{Image: d.ContainerDisk}}
-	case d.Claim != "":
+	case d.PVC != "":
 		return virtv1.VolumeSource{PersistentVolumeClaim: &virtv1.PersistentVolumeClaimVolumeSource{
-			PersistentVolumeClaimVolumeSource: corev1.PersistentVolumeClaimVolumeSource{ClaimName: d.Claim},
+			PersistentVolumeClaimVolumeSource: corev1.PersistentVolumeClaimVolumeSource{ClaimName: d.PVC},
 		}}
 	default:
-		return virtv1.VolumeSource{DataVolume: &virtv1.DataVolumeSource{Name: v.diskID(d).Name}}
+		return virtv1.VolumeSource{DataVolume: &virtv1.DataVolumeSource{Name: v.dataVolumeName(d)}}
 	}
-}
-
-// spelled returns the origin in the one spelling that a DataVolume gives back.
-func (o Origin) spelled(namespace string) Origin {
-	if o.Clone != "" && !strings.Contains(o.Clone, "/") {
-		o.Clone = namespace + "/" + o.Clone
-	}
-	o.Registry = strings.TrimPrefix(o.Registry, "docker://")
-	return o
-}
-
-func (o Origin) source() typed.Fields {
-	switch namespace, name, _ := strings.Cut(o.Clone, "/"); {
-	case o.ImageURL != "":
-		return typed.Fields{"http": typed.Fields{"url": o.ImageURL}}
-	case o.Registry != "":
-		return typed.Fields{"registry": typed.Fields{"url": "docker://" + o.Registry}}
-	case o.Clone != "":
-		return typed.Fields{"pvc": typed.Fields{"namespace": namespace, "name": name}}
-	default:
-		return typed.Fields{"blank": typed.Fields{}}
-	}
-}
-
-func (v *VM) dataVolume(d Disk) (manifest.Document, error) {
-	origin := d.spelled(v.Namespace)
-	claim := typed.Fields{
-		"resources": typed.Fields{"requests": typed.Fields{"storage": d.Capacity.String()}}, "volumeMode": typed.OrNil(d.VolumeMode),
-		"storageClassName": typed.OrNil(d.Class), "accessModes": strings.Split(cmp.Or(d.AccessModes, "ReadWriteOnce"), ","),
-	}
-	spec := typed.Fields{"source": origin.source(), "storage": claim}
-	if d.Volume != "" { // With storage, CDI would add room for the filesystem, and the claim no longer fit its volume.
-		claim["volumeName"], claim["storageClassName"] = d.Volume, d.Class
-		spec = typed.Fields{"source": origin.source(), "pvc": claim}
-	}
-	annotations := map[string]string{originAnnotation: fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", origin)))}
-	if d.Keep {
-		annotations[keepAnnotation] = "true"
-	}
-	return typed.Document(diskKind, v.Namespace, v.diskID(d).Name, typed.Fields{
-		"metadata": typed.Fields{"labels": typed.Fields{vmLabel: v.Name}, "annotations": annotations}, "spec": spec,
-	})
-}
-
-// diskIn reads the origin and the first capacity of a live DataVolume.
-func diskIn(live *unstructured.Unstructured) Disk {
-	spec := object.Map(live.Object, "spec")
-	claim := typed.As[corev1.PersistentVolumeClaimSpec](object.Map(spec, "storage"))
-	if spec["pvc"] != nil {
-		claim = typed.As[corev1.PersistentVolumeClaimSpec](object.Map(spec, "pvc"))
-	}
-	origin := Origin{ImageURL: object.Text(spec, "source", "http", "url"), Registry: object.Text(spec, "source", "registry", "url")}
-	origin.storeOn(claim)
-	if clone := object.Map(spec, "source", "pvc"); clone != nil {
-		origin.Clone = object.Text(clone, "namespace") + "/" + object.Text(clone, "name")
-	}
-	return Disk{DataVolume: live.GetName(), Capacity: *claim.Resources.Requests.Storage(), Origin: origin.spelled(live.GetNamespace())}
-}
-
-func (o *Origin) storeOn(claim corev1.PersistentVolumeClaimSpec) {
-	var modes []string
-	for _, mode := range claim.AccessModes {
-		modes = append(modes, string(mode))
-	}
-	o.Class, o.Volume, o.VolumeMode = ptr.Deref(claim.StorageClassName, ""), claim.VolumeName, string(ptr.Deref(claim.VolumeMode, ""))
-	o.AccessModes = strings.Join(slices.Sorted(slices.Values(modes)), ",")
 }

@@ -15,50 +15,77 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// troubles returns the messages of those of the conditions that tell of one: Failure if it holds, and the others if they do not.
-func troubles(u *unstructured.Unstructured, conditionTypes ...string) (text string) {
-	for _, condition := range object.Maps(u.Object, "status", "conditions") {
-		kind, message := object.Text(condition, "type"), cmp.Or(object.Text(condition, "message"), object.Text(condition, "reason"))
-		isTrouble := condition["status"] != "True"
-		if kind == "Failure" {
-			isTrouble = !isTrouble
-		}
-		if slices.Contains(conditionTypes, kind) && isTrouble && message != "" {
-			text += "; " + kind + ": " + message
-		}
-	}
-	return text
-}
-
-// explain tells of the VM and its pods, whichever of its parts a wait has failed on.
-func (v *VM) explain(ctx context.Context, scope *typed.Scope) (text string) {
-	brief, cancel := typed.Explaining(ctx)
-	defer cancel()
-	if vm, _ := scope.Get(brief, v.Main()); vm != nil {
-		text = fmt.Sprintf("\n  %s: %s", v.Main(), scope.Hide(vm, statusOf(vm)+troubles(vm, "Failure", "PodScheduled", "Synchronized")))
-	}
-	pods, _ := scope.List(brief, object.Pod, kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name})
-	text += scope.Explain(ctx, typed.IDsOf(pods)...)
-	needsKVM := strings.Contains(text, kvmDevice) || slices.ContainsFunc(pods, func(pod *unstructured.Unstructured) bool {
-		return object.Field(object.Maps(pod.Object, "spec", "containers")[0], "resources", "limits", kvmDevice) != nil
-	})
-	if needsKVM && !hasKVM(brief, scope) {
-		text += "\n\nNo node offers KVM. Give one /dev/kvm, or set emulation = true in the kubevirt module"
-	}
-	for _, d := range v.ownDisks() {
-		if scratch, _ := scope.Get(brief, v.scratchID(d)); scratch != nil && readiness.Of(scratch).State != readiness.Ready {
-			text += fmt.Sprintf("\n\nThe import of %s has no scratch space, as %s is not bound. CDI needs a StorageClass that provisions volumes "+
-				"for that: the default one, or scratchSpaceStorageClass in its settings", d.Name, object.IDOf(scratch))
-		}
-	}
-	return text
-}
-
 const kvmDevice = "devices.kubevirt.io/kvm"
 
-func hasKVM(ctx context.Context, scope *typed.Scope) bool {
-	nodes, err := scope.List(ctx, object.Node, kube.Query{})
-	return err != nil || slices.ContainsFunc(nodes, func(node *unstructured.Unstructured) bool {
-		return cmp.Or(object.Text(node.Object, "status", "allocatable", kvmDevice), "0") != "0"
+// explain adds the state of the VM, its pods and its scratch PVCs to the error of a failed wait, because the
+// cause is often not in the object that was waited for. It returns nil for a nil error.
+func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
+	if err == nil {
+		return nil
+	}
+	brief, cancel := typed.Explaining(ctx)
+	defer cancel()
+	var details string
+	if vm, _ := scope.Get(brief, v.Main()); vm != nil {
+		status := printableStatus(vm) + conditionProblems(vm, "Failure", "PodScheduled", "Synchronized")
+		details = fmt.Sprintf("\n  %s: %s", v.Main(), scope.Hide(vm, status))
+	}
+	query := kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name}
+	pods, _ := scope.List(brief, object.Pod, query)
+	details += scope.Explain(ctx, typed.IDsOf(pods)...)
+
+	// Only the scheduler's message names the device if the pod is gone or cannot be read.
+	needsKVM := slices.ContainsFunc(pods, requestsKVM) || strings.Contains(details, kvmDevice)
+	if needsKVM && clusterLacksKVM(brief, scope) {
+		details += "\n\nNo node offers KVM. Enable /dev/kvm on a node, or set emulation = true in the kubevirt module"
+	}
+	return fmt.Errorf("%w%s%s", err, details, v.explainScratchPVCs(brief, scope))
+}
+
+func (v *VM) explainScratchPVCs(ctx context.Context, scope *typed.Scope) string {
+	var text strings.Builder
+	for _, d := range v.dataVolumeDisks() {
+		pvc, _ := scope.Get(ctx, v.scratchPVCID(d))
+		if pvc != nil && readiness.Of(pvc).State != readiness.Ready {
+			fmt.Fprintf(&text, "\n\nThe import of %s has no scratch space, because %s is not bound. Give the cluster "+
+				"a default StorageClass that provisions volumes, or set scratchSpaceStorageClass in CDI's settings",
+				d.Name, v.scratchPVCID(d))
+		}
+	}
+	return text.String()
+}
+
+// conditionProblems returns "; Type: message" for each of the given conditions that reports a problem.
+// Failure reports a problem when it is true, and every other condition when it is not.
+func conditionProblems(u *unstructured.Unstructured, conditionTypes ...string) string {
+	var text strings.Builder
+	for _, condition := range object.Maps(u.Object, "status", "conditions") {
+		conditionType := object.Text(condition, "type")
+		message := cmp.Or(object.Text(condition, "message"), object.Text(condition, "reason"))
+		isProblem := condition["status"] != "True"
+		if conditionType == "Failure" {
+			isProblem = !isProblem
+		}
+		if isProblem && message != "" && slices.Contains(conditionTypes, conditionType) {
+			fmt.Fprintf(&text, "; %s: %s", conditionType, message)
+		}
+	}
+	return text.String()
+}
+
+func requestsKVM(pod *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(object.Maps(pod.Object, "spec", "containers"), func(container typed.Fields) bool {
+		return object.Field(container, "resources", "limits", kvmDevice) != nil
 	})
+}
+
+// clusterLacksKVM returns false if the nodes cannot be listed.
+func clusterLacksKVM(ctx context.Context, scope *typed.Scope) bool {
+	nodes, err := scope.List(ctx, object.Node, kube.Query{})
+	return err == nil && !slices.ContainsFunc(nodes, offersKVM)
+}
+
+func offersKVM(node *unstructured.Unstructured) bool {
+	allocatable := object.Text(node.Object, "status", "allocatable", kvmDevice)
+	return allocatable != "" && allocatable != "0"
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	virtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
@@ -20,102 +21,153 @@ import (
 // Importer finds existing VMs.
 var Importer = typed.Importer[*VM]{Kinds: []schema.GroupKind{vmKind.GroupKind()}, Import: importVM}
 
-// importVM reads a VM and its DataVolumes, templated or not. It does without KubeVirt's Go types,
-// as the cluster's release may have fields that those lack.
+// importVM reads a VM and its DataVolumes, whether or not they are templated. It includes the Service and the
+// cloud-init Secret only if this provider created them.
 func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, inventory.Inventory, error) {
-	v := &VM{Meta: meta}
-	live, err := scope.Existing(ctx, v.Main())
+	live, err := scope.Existing(ctx, meta.ID(vmKind.GroupKind(), meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
-	spec := object.Map(live.Object, "spec", "template", "spec")
-	pod := typed.As[corev1.PodSpec](typed.Fields{"nodeSelector": spec["nodeSelector"], "tolerations": spec["tolerations"]})
-	v.Running = object.Field(live.Object, "spec", "running") != false && object.Text(live.Object, "spec", "runStrategy") != "Halted"
-	v.Cores, v.Firmware, v.Networks = object.Integer(spec, "domain", "cpu", "cores"), firmwareIn(spec), networksIn(spec)
-	v.Memory, _ = resource.ParseQuantity(cmp.Or(object.Text(spec, "domain", "resources", "requests", "memory"), object.Text(spec, "domain", "memory", "guest")))
-	v.Placement = typed.PlacementOf(pod.NodeSelector, pod.Tolerations)
-
-	parts, disksErr := v.importDisks(ctx, scope, spec)
+	v := parseVM(meta, live)
+	others, disksErr := v.importDataVolumes(ctx, scope)
 	service, serviceErr := scope.OurWork(ctx, expose.ID(meta))
 	if service != nil {
-		v.Service, parts = new(expose.Read(service)), append(parts, service)
+		v.Service = new(expose.Parse(service))
+		others = append(others, service)
 	}
-	secret, secretErr := scope.OurWork(ctx, v.ID(object.Secret, v.secretName()))
-	if v.CloudInit = cloudInitIn(secret); v.CloudInit != nil {
-		parts = append(parts, secret)
+	secret, secretErr := scope.OurWork(ctx, v.secretID())
+	if secret != nil {
+		v.CloudInit = parseCloudInit(object.SecretData(secret))
 	}
-	return v, scope.Import(live, parts...), cmp.Or(disksErr, serviceErr, secretErr)
+	if v.CloudInit != nil {
+		others = append(others, secret)
+	}
+	return v, scope.Import(live, others...), cmp.Or(disksErr, serviceErr, secretErr)
 }
 
-func (v *VM) importDisks(ctx context.Context, scope *typed.Scope, spec typed.Fields) (volumes []*unstructured.Unstructured, err error) {
+// importDataVolumes completes the disks from their DataVolumes, and returns the DataVolumes.
+func (v *VM) importDataVolumes(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
+	var dataVolumes []*unstructured.Unstructured
+	for i := range v.Disks {
+		d := &v.Disks[i]
+		if !d.isDataVolume() {
+			continue
+		}
+		live, err := v.readDisk(ctx, scope, *d)
+		if err != nil {
+			return nil, err
+		}
+		if live == nil {
+			return nil, fmt.Errorf("%s does not exist yet. Import the VM once it does", v.dataVolumeID(*d))
+		}
+		d.Origin, _ = parseDataVolume(live.dataVolume) // Unlike live.Origin, this lacks the cluster's defaults.
+		d.Capacity = live.Capacity
+		d.Keep = hasKeepAnnotation(live.dataVolume)
+		dataVolumes = append(dataVolumes, live.dataVolume)
+	}
+	return dataVolumes, nil
+}
+
+// parseVM is the inverse of virtualMachine. It does not decode into KubeVirt's Go types, because the cluster's
+// version of KubeVirt may have fields that those types lack.
+func parseVM(meta typed.Meta, vm *unstructured.Unstructured) *VM {
+	spec := object.Map(vm.Object, "spec", "template", "spec")
+	pod := typed.As[corev1.PodSpec](typed.Fields{
+		"nodeSelector": spec["nodeSelector"],
+		"tolerations":  spec["tolerations"],
+	})
+	memory, _ := resource.ParseQuantity(cmp.Or(
+		object.Text(spec, "domain", "resources", "requests", "memory"),
+		object.Text(spec, "domain", "memory", "guest"),
+	))
+	stopped := object.Field(vm.Object, "spec", "running") == false || runStrategyOf(vm) == virtv1.RunStrategyHalted
+	return &VM{
+		Meta:      meta,
+		Placement: typed.PlacementOf(pod.NodeSelector, pod.Tolerations),
+		Cores:     object.Integer(spec, "domain", "cpu", "cores"),
+		Memory:    memory,
+		Firmware:  parseFirmware(spec),
+		Networks:  parseNetworks(spec),
+		Disks:     parseDisks(spec),
+		Running:   !stopped,
+	}
+}
+
+// parseDisks skips the volumes that a Disk cannot describe, such as cloud-init data.
+func parseDisks(spec typed.Fields) []Disk {
+	var disks []Disk
+	devices := object.Maps(spec, "domain", "devices", "disks")
 	for _, volume := range object.Maps(spec, "volumes") {
+		name := object.Text(volume, "name")
 		d := Disk{
-			Name: object.Text(volume, "name"), ContainerDisk: object.Text(volume, "containerDisk", "image"),
-			Claim: object.Text(volume, "persistentVolumeClaim", "claimName"), DataVolume: object.Text(volume, "dataVolume", "name"),
+			Name:           name,
+			Bus:            object.Text(object.Named(devices, name), "disk", "bus"),
+			ContainerDisk:  object.Text(volume, "containerDisk", "image"),
+			PVC:            object.Text(volume, "persistentVolumeClaim", "claimName"),
+			DataVolumeName: object.Text(volume, "dataVolume", "name"),
 		}
-		d.Bus = object.Text(object.Named(object.Maps(spec, "domain", "devices", "disks"), d.Name), "disk", "bus")
-		if d.DataVolume != "" {
-			disk, err := v.readDisk(ctx, scope, d)
-			if disk == nil {
-				return nil, cmp.Or(err, fmt.Errorf("%s does not exist yet", v.diskID(d)))
-			}
-			d.Capacity, d.Origin, d.Keep, volumes = disk.Capacity, diskIn(disk.volume).Origin, keeper{}.Keeps(disk.volume), append(volumes, disk.volume)
-		}
-		if d.DataVolume != "" || !d.isOwn() {
-			v.Disks = append(v.Disks, d)
+		if d.ContainerDisk != "" || d.PVC != "" || d.DataVolumeName != "" {
+			disks = append(disks, d)
 		}
 	}
-	return volumes, nil
+	return disks
 }
 
-func firmwareIn(spec typed.Fields) string {
-	switch efi := object.Map(spec, "domain", "firmware", "bootloader", "efi"); {
+func parseFirmware(spec typed.Fields) string {
+	efi := object.Map(spec, "domain", "firmware", "bootloader", "efi")
+	switch {
 	case efi == nil:
 		return ""
 	case efi["secureBoot"] == false:
-		return "efi"
-	default:
-		return "efi-secure-boot"
+		return firmwareEFI
+	default: // KubeVirt enables Secure Boot by default.
+		return firmwareSecureBoot
 	}
 }
 
-// networksIn returns nil for the pod network alone, as it is by default.
-func networksIn(spec typed.Fields) []Network {
+// parseNetworks returns nil if the VM has only the default network.
+func parseNetworks(spec typed.Fields) []Network {
+	devices := object.Map(spec, "domain", "devices")
 	networks := []Network{}
 	for _, network := range object.Maps(spec, "networks") {
-		n := Network{Name: object.Text(network, "name"), Multus: object.Text(network, "multus", "networkName")}
-		device := object.Named(object.Maps(spec, "domain", "devices", "interfaces"), n.Name)
-		if n.MAC = object.Text(device, "macAddress"); device["sriov"] != nil {
+		name := object.Text(network, "name")
+		device := object.Named(object.Maps(devices, "interfaces"), name)
+		n := Network{
+			Name:   name,
+			Multus: object.Text(network, "multus", "networkName"),
+			MAC:    object.Text(device, "macAddress"),
+		}
+		switch {
+		case device["sriov"] != nil:
 			n.Binding = "sriov"
-		} else if device["bridge"] != nil && n.Multus == "" {
+		case device["bridge"] != nil && n.isPodNetwork():
 			n.Binding = "bridge"
 		}
 		networks = append(networks, n)
 	}
 	switch {
-	case len(networks) == 0 && object.Field(spec, "domain", "devices", "autoattachPodInterface") != false:
-		return []Network{{Name: "default", Binding: "bridge"}} // as KubeVirt attaches it
-	case len(networks) == 1 && networks[0] == Network{Name: "default"}:
+	case len(networks) == 0 && devices["autoattachPodInterface"] != false:
+		return []Network{{Name: defaultNetworkName, Binding: "bridge"}} // KubeVirt attaches this interface itself.
+	case len(networks) == 1 && networks[0] == Network{Name: defaultNetworkName}:
 		return nil
 	default:
 		return networks
 	}
 }
 
-// cloudInitIn returns nil unless the Secret, which may be nil, holds no more than a user and keys:
-// anything else may be secret.
-func cloudInitIn(secret *unstructured.Unstructured) *CloudInit {
-	if secret == nil {
-		return nil
-	}
+// parseCloudInit returns nil unless the Secret's user data was generated from only a user name and public keys.
+// Any other user data may hold secrets, which an import must not copy into state.
+func parseCloudInit(data map[string]string) *CloudInit {
 	var config struct {
 		User struct{ Name string }
 		Keys []string `json:"ssh_authorized_keys"`
 	}
-	data := object.SecretData(secret)
-	_ = yaml.Unmarshal([]byte(data["userdata"]), &config) // Then it does not come out the same.
-	if c := (&CloudInit{User: config.User.Name, Keys: config.Keys, NetworkData: data["networkdata"]}); c.userData() == data["userdata"] {
-		return c
+	if err := yaml.Unmarshal([]byte(data["userdata"]), &config); err != nil {
+		return nil
 	}
-	return nil
+	c := &CloudInit{User: config.User.Name, AuthorizedKeys: config.Keys, NetworkData: data["networkdata"]}
+	if c.userData() != data["userdata"] {
+		return nil
+	}
+	return c
 }

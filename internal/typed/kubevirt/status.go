@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	virtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
@@ -15,33 +14,66 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
-// Status is what the cluster says of a VM.
+// Status is the observed state of a VM.
 type Status struct {
-	Summary, Address string
-	RestartRequired  bool
-	Endpoints        []expose.Endpoint
+	// Summary is KubeVirt's printableStatus, such as Running or Stopped.
+	Summary string
+	// IPAddress is empty while the VM has no address.
+	IPAddress       string
+	RestartRequired bool
+	Endpoints       []expose.Endpoint
 }
 
-const restartCondition = string(virtv1.VirtualMachineRestartRequired)
-
-func statusOf(vm *unstructured.Unstructured) string {
-	return object.Text(vm.Object, "status", "printableStatus")
-}
-
-// needsRestart adds what KubeVirt does not compare: the cloud-init data, the label that the Service
-// selects by, and the node. It takes another selector for live, although no migration may follow.
-func (v *VM) needsRestart(ctx context.Context, scope *typed.Scope, vm, instance *unstructured.Unstructured) bool {
-	selector, _, _ := unstructured.NestedStringMap(vm.Object, "spec", "template", "spec", "nodeSelector")
-	if name := object.Text(instance.Object, "status", "nodeName"); name != "" && len(selector) > 0 {
-		if node, _ := scope.Get(ctx, object.ID{Kind: object.Node.Kind, Name: name}); node != nil && !labels.SelectorFromSet(selector).Matches(labels.Set(node.GetLabels())) {
-			return true
-		}
+// Observe implements typed.Reconciler. A pending expansion is drift, and so is a restart that an apply would do.
+func (v *VM) Observe(
+	ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured,
+) (Status, []drift.Finding, error) {
+	if vm == nil {
+		return Status{}, nil, nil
 	}
-	return len(readiness.Holding(vm, restartCondition)) > 0 || (v.Service != nil && instance.GetLabels()[vmLabel] == "") ||
-		object.Text(vm.Object, "spec", "template", "metadata", "annotations", cloudInitAnnotation) != instance.GetAnnotations()[cloudInitAnnotation]
+	status, err := v.readStatus(ctx, scope, vm)
+	if err != nil || scope.Shares(vm) {
+		return status, nil, err
+	}
+	findings, err := v.expansionDrift(ctx, scope)
+	if status.RestartRequired && v.RestartOnChange && v.Running {
+		findings = append(findings, drift.Problemf(v.Main(), "it needs a restart"))
+	}
+	return status, findings, err
 }
 
-func podNetworkOf(instance *unstructured.Unstructured) string {
+func (v *VM) readStatus(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) (Status, error) {
+	instance, err := scope.Get(ctx, v.instanceID())
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Summary: printableStatus(vm)}
+	var nodeName string
+	if instance != nil {
+		nodeName = nodeNameOf(instance)
+		status.IPAddress = ipAddressOf(instance)
+		status.RestartRequired = v.needsRestart(vm, instance, readNode(ctx, scope, vm, instance))
+	}
+	if v.Service != nil {
+		status.Endpoints, err = expose.ReadEndpoints(ctx, scope, v.Meta, nodeName)
+	}
+	return status, err
+}
+
+// ipAddressOf returns the instance's address on the pod network, or else on its first network. It looks the
+// interface up by name, because the status lists interfaces in any order and includes the guest's internal interfaces.
+func ipAddressOf(instance *unstructured.Unstructured) string {
+	networks := object.Maps(instance.Object, "spec", "networks")
+	if len(networks) == 0 {
+		return ""
+	}
+	name := cmp.Or(podNetworkName(instance), object.Text(networks[0], "name"))
+	device := object.Named(object.Maps(instance.Object, "status", "interfaces"), name)
+	return object.Text(device, "ipAddress")
+}
+
+// podNetworkName returns "" if the instance is not on the pod network.
+func podNetworkName(instance *unstructured.Unstructured) string {
 	for _, network := range object.Maps(instance.Object, "spec", "networks") {
 		if network["pod"] != nil {
 			return object.Text(network, "name")
@@ -50,43 +82,22 @@ func podNetworkOf(instance *unstructured.Unstructured) string {
 	return ""
 }
 
-// addressOf goes by name, as the interfaces come in any order and include the guest's own.
-func addressOf(instance *unstructured.Unstructured) string {
-	network := podNetworkOf(instance)
-	for _, first := range object.Maps(instance.Object, "spec", "networks") {
-		network = cmp.Or(network, object.Text(first, "name"))
-	}
-	for _, device := range object.Maps(instance.Object, "status", "interfaces") {
-		if device["name"] == network {
-			return object.Text(device, "ipAddress")
-		}
-	}
-	return ""
+func printableStatus(vm *unstructured.Unstructured) string {
+	return object.Text(vm.Object, "status", "printableStatus")
 }
 
-// Observe implements typed.Reconciler.
-func (v *VM) Observe(ctx context.Context, scope *typed.Scope, main *unstructured.Unstructured) (status Status, findings []drift.Finding, err error) {
-	if main == nil {
-		return status, nil, nil
-	}
-	instance, err := scope.Get(ctx, v.instanceID())
-	if err != nil {
-		return status, nil, err
-	}
-	var node string
-	if status.Summary = statusOf(main); instance != nil {
-		node, status.Address, status.RestartRequired = object.Text(instance.Object, "status", "nodeName"), addressOf(instance), v.needsRestart(ctx, scope, main, instance)
-	}
-	if v.Service != nil {
-		if status.Endpoints, err = expose.Endpoints(ctx, scope, v.Meta, node); err != nil {
-			return status, nil, err
-		}
-	}
-	if scope.Shares(main) {
-		return status, nil, nil
-	}
-	if findings, err = v.diskDrift(ctx, scope); status.RestartRequired && v.RestartOnChange && v.Running {
-		findings = append(findings, drift.Problemf(v.Main(), "it needs a restart"))
-	}
-	return status, findings, err
+// runStrategyOf returns "" for a VM that uses the deprecated spec.running.
+func runStrategyOf(vm *unstructured.Unstructured) virtv1.VirtualMachineRunStrategy {
+	return virtv1.VirtualMachineRunStrategy(object.Text(vm.Object, "spec", "runStrategy"))
+}
+
+func nodeNameOf(instance *unstructured.Unstructured) string {
+	return object.Text(instance.Object, "status", "nodeName")
+}
+
+func phaseOf(u *unstructured.Unstructured) string { return object.Text(u.Object, "status", "phase") }
+
+// hasCondition reports whether the condition is true.
+func hasCondition(u *unstructured.Unstructured, conditionType string) bool {
+	return len(readiness.Holding(u, conditionType)) > 0
 }
