@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// mayDelete are the gate, the request that it sends, and the code that only tests use.
+// mayDelete lists the gate, the client method that the gate calls, and test support.
 var mayDelete = []string{"engine/deletion/gate.go", "kube/client.go", "testing/"}
 
 func TestNoOtherCodeSendsADelete(t *testing.T) {
@@ -56,7 +56,7 @@ func TestDeletesAreRecognised(t *testing.T) {
 	}
 }
 
-// deletesIn goes by the shapes of the calls by which our client, client-go and net/http delete.
+// deletesIn finds the expressions that look like a DELETE through our client, client-go or net/http.
 func deletesIn(t *testing.T, path string, source []byte) (positions []string) {
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, path, source, parser.SkipObjectResolution)
@@ -76,7 +76,8 @@ func isDelete(node ast.Node) bool {
 		return node.Value == `"DELETE"`
 	case *ast.SelectorExpr:
 		name := node.Sel.Name
-		return name == "MethodDelete" || name == "DeleteCollection" || name == "Evict" || strings.HasPrefix(name, "EvictV1")
+		isListed := slices.Contains([]string{"MethodDelete", "DeleteCollection", "Evict"}, name)
+		return isListed || strings.HasPrefix(name, "EvictV1")
 	case *ast.CallExpr:
 		method, isMethod := node.Fun.(*ast.SelectorExpr)
 		if !isMethod || method.Sel.Name != "Delete" {

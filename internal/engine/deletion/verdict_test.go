@@ -19,9 +19,13 @@ func TestJudge(t *testing.T) {
 		"nothing":         {Cascade{}, [3]Verdict{Allow, Allow, Allow}, [3]Verdict{Allow, Allow, Allow}},
 		"our own data":    {Cascade{Data: some}, [3]Verdict{Refuse, Allow, Spare}, [3]Verdict{Allow, Allow, Spare}},
 		"others' objects": {Cascade{Foreign: some}, [3]Verdict{Refuse, Spare, Spare}, [3]Verdict{Allow, Allow, Spare}},
-		"both":            {Cascade{Data: some, Foreign: some}, [3]Verdict{Refuse, Spare, Spare}, [3]Verdict{Allow, Allow, Spare}},
 		"cannot tell":     {Cascade{Unlisted: true}, [3]Verdict{Refuse, Spare, Spare}, [3]Verdict{Allow, Allow, Spare}},
 		"kept objects":    {Cascade{Kept: some}, [3]Verdict{Spare, Spare, Spare}, [3]Verdict{Spare, Spare, Spare}},
+		"both": {
+			Cascade{Data: some, Foreign: some},
+			[3]Verdict{Refuse, Spare, Spare},
+			[3]Verdict{Allow, Allow, Spare},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for i, intent := range []Intent{Prune, Destroy, CleanUp} {
@@ -32,7 +36,7 @@ func TestJudge(t *testing.T) {
 	}
 }
 
-func TestPVCTemplateMade(t *testing.T) {
+func TestPVCTemplateMatchesOnlyItsOwnPVCs(t *testing.T) {
 	template := PVCTemplate{StatefulSet: object.ID{Namespace: "a", Name: "db"}, Name: "data"}
 	for name, want := range map[string]bool{
 		"a/data-db-0":       true,

@@ -12,7 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-func TestJournalStaysSmallAndCoversAll(t *testing.T) {
+func TestJournalStaysSmallAndCoversEveryObject(t *testing.T) {
 	for name, test := range map[string]struct {
 		objects, namespaces int
 		first               string
@@ -24,7 +24,8 @@ func TestJournalStaysSmallAndCoversAll(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var ids []object.ID
 			for i := range test.objects {
-				ids = append(ids, object.ID{Kind: "ConfigMap", Namespace: fmt.Sprint("n", i%test.namespaces), Name: fmt.Sprint("c", i)})
+				namespace := fmt.Sprint("n", i%test.namespaces)
+				ids = append(ids, object.ID{Kind: "ConfigMap", Namespace: namespace, Name: fmt.Sprint("c", i)})
 			}
 			var written Journal
 			written.Add(ids...)
@@ -35,7 +36,8 @@ func TestJournalStaysSmallAndCoversAll(t *testing.T) {
 			require.Equal(t, test.first, entries[0].String())
 			require.LessOrEqual(t, len(entries), maxEntries)
 			for _, id := range ids {
-				require.True(t, slices.ContainsFunc(entries, func(entry object.ID) bool { return MatchesAny(entry, []object.ID{id}) }), id)
+				matches := func(entry object.ID) bool { return MatchesAny(entry, []object.ID{id}) }
+				require.True(t, slices.ContainsFunc(entries, matches), id)
 			}
 		})
 	}

@@ -23,39 +23,44 @@ func TestDecide(t *testing.T) {
 		"ours from a killed update": {live: &Live{UID: "1", Owner: us}, want: Update},
 		"ours without the label":    {live: &Live{UID: "1"}, record: recorded, want: Update},
 		"ours, with use":            {resource: Resource{IfExists: IfExistsUse}, live: &Live{Owner: us}, want: Update},
-		"a namesake":                {live: &Live{UID: "2"}, record: recorded, refusal: "does not own it"},
+		"the same name, a new UID":  {live: &Live{UID: "2"}, record: recorded, refusal: "does not own it"},
 		"only used so far":          {live: &Live{UID: "1"}, record: &Record{UID: "1"}, refusal: "does not own it"},
 
-		"a stranger's":          {live: &Live{}, refusal: "does not own it"},
-		"a stranger's, adopted": {resource: Resource{IfExists: IfExistsAdopt}, live: &Live{}, want: Adopt},
-		"a stranger's, used":    {resource: Resource{IfExists: IfExistsUse}, live: &Live{}, want: Use},
-		"a stranger's, patched": {resource: Resource{IfExists: IfExistsPatch}, live: &Live{}, want: Patch},
-		"moved out of crds/":    {live: &Live{UID: "1"}, record: &Record{UID: "1", Shared: true}, want: Adopt},
+		"unowned":            {live: &Live{}, refusal: "does not own it"},
+		"unowned, adopted":   {resource: Resource{IfExists: IfExistsAdopt}, live: &Live{}, want: Adopt},
+		"unowned, used":      {resource: Resource{IfExists: IfExistsUse}, live: &Live{}, want: Use},
+		"unowned, patched":   {resource: Resource{IfExists: IfExistsPatch}, live: &Live{}, want: Patch},
+		"moved out of crds/": {live: &Live{UID: "1"}, record: &Record{UID: "1", Shared: true}, want: Adopt},
 
-		"another's":                     {live: &Live{Owner: them}, refusal: "with id them"},
-		"another's with the same names": {live: &Live{Owner: them, SameNames: true}, refusal: "add a moved block"},
-		"another's, with adopt": {
+		"another owner":                     {live: &Live{Owner: them}, refusal: "with id them"},
+		"another owner with the same names": {live: &Live{Owner: them, SameNames: true}, refusal: "add a moved block"},
+		"another owner, with adopt": {
 			resource: Resource{IfExists: IfExistsAdopt}, live: &Live{Owner: them}, refusal: "use an import block",
 		},
 		"relabelled by another": {live: &Live{UID: "1", Owner: them}, record: recorded, refusal: "with id them"},
-		"relabelled by another, with our release's marks": {
+		"relabelled by another, with our release's annotations": {
 			live: &Live{UID: "1", Owner: them, Assigned: true}, record: recorded, refusal: "with id them",
 		},
 
-		"of an unfinished create": {live: &Live{Owner: them, Unfinished: true}, want: Resume},
-		"abandoned":               {live: &Live{Owner: Nobody}, want: Resume},
-		"kept by our release":     {live: &Live{Assigned: true}, want: Resume},
-		"of an unfinished create, with use": {
+		"from an unfinished create": {live: &Live{Owner: them, Unfinished: true}, want: Resume},
+		"abandoned":                 {live: &Live{Owner: Nobody}, want: Resume},
+		"kept by our release":       {live: &Live{Assigned: true}, want: Resume},
+		"from an unfinished create, with use": {
 			resource: Resource{IfExists: IfExistsUse}, live: &Live{Owner: them, Unfinished: true}, want: Use,
 		},
-		"of the same unfinished create, with use": {
+		"from the same unfinished create, with use": {
 			resource: Resource{IfExists: IfExistsUse},
 			live:     &Live{Owner: them, Unfinished: true, SameNames: true},
 			want:     Resume,
 		},
 
-		"imported":               {resource: Resource{Predecessor: them}, live: &Live{UID: "1", Owner: them}, record: recorded, want: Update},
-		"beside an imported one": {resource: Resource{Predecessor: them}, live: &Live{Owner: them}, want: Resume},
+		"the same owner as an import": {resource: Resource{Predecessor: them}, live: &Live{Owner: them}, want: Resume},
+		"imported": {
+			resource: Resource{Predecessor: them},
+			live:     &Live{UID: "1", Owner: them},
+			record:   recorded,
+			want:     Update,
+		},
 		"imported to be patched": {
 			resource: Resource{IfExists: IfExistsPatch},
 			live:     &Live{UID: "1"},
@@ -95,7 +100,7 @@ func TestDecide(t *testing.T) {
 			action, err := test.resource.Decide(test.live, test.record)
 			if test.refusal != "" {
 				require.ErrorContains(t, err, test.refusal)
-				require.False(t, test.resource.Owns(*test.live, test.record), "what is refused must not be deleted either")
+				require.False(t, test.resource.Owns(*test.live, test.record), "a refused object must not be deleted")
 				return
 			}
 			require.NoError(t, err)

@@ -1,0 +1,88 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+func TestHide(t *testing.T) {
+	declared := parse(t, "ConfigMap/n/a data: {k: declared-value}")
+	live := parse(t, "ConfigMap/n/a data: {k: live-value}")
+	for name, test := range map[string]struct {
+		object     Object
+		showValues bool
+		shown      []string
+	}{
+		"a declared object":        {Object{Declared: declared, Live: live}, false, []string{"live-value"}},
+		"an undeclared object":     {Object{Live: live}, false, []string{"declared-value"}},
+		"but not sensitive values": {Object{Live: live, Sensitive: true}, true, []string{"declared-value"}},
+		"values may be shown": {
+			Object{Declared: declared, Live: live},
+			true,
+			[]string{"declared-value", "live-value"},
+		},
+	} {
+		r := Redactor{ShowValues: test.showValues}
+		r.Secrets = append(r.Secrets, parse(t, "Secret/n/b stringData: {k: secret-value}"))
+		words := strings.Fields(r.Hide(test.object, "declared-value live-value secret-value"))
+		shown := slices.DeleteFunc(words, func(word string) bool { return !strings.HasSuffix(word, "-value") })
+		require.Equal(t, test.shown, shown, name)
+	}
+}
+
+func TestErrorNamesTheObject(t *testing.T) {
+	pod := parse(t, "Pod/n/a spec: {containers: [{name: a, resources: {limits: {memory: 1GB}}}]}")
+	o := Object{ID: object.IDOf(pod), Origin: "a.yaml:1", Declared: pod}
+	const name = "Pod/n/a (a.yaml:1): "
+	for err, want := range map[error]string{
+		errors.New("it exists"):  name + "it exists",
+		context.DeadlineExceeded: name + "timed out: context deadline exceeded",
+		context.Canceled:         name + "interrupted",
+		Final(io.EOF):            "EOF",
+		Refusal(io.EOF):          "EOF",
+	} {
+		require.EqualError(t, new(Redactor).Error(o, err), want)
+	}
+	err := new(Redactor).Error(o, apierrors.NewBadRequest("quantities must match the regular expression"))
+	require.Regexp(t, `not a quantity such as 512Mi or 250m: .*limits\.memory`, err.Error())
+}
+
+func TestErrorQuotesARejectedValueOnlyOnRequest(t *testing.T) {
+	rejection := apierrors.NewInvalid(object.Pod, "a", field.ErrorList{field.Invalid(field.NewPath("f"), "xyz", "bad")})
+	require.NotContains(t, new(Redactor).Error(Object{}, rejection).Error(), "xyz")
+	showing := &Redactor{ShowValues: true}
+	require.Contains(t, showing.Error(Object{}, rejection).Error(), "xyz")
+	require.NotContains(t, showing.Error(Object{Sensitive: true}, rejection).Error(), "xyz")
+}
+
+func TestErrorUnwrapsOnlyToATransportError(t *testing.T) {
+	require.ErrorIs(t, new(Redactor).Error(Object{}, &url.Error{Err: io.EOF}), io.EOF)
+	require.NotErrorAs(t, new(Redactor).Error(Object{}, apierrors.NewBadRequest("")), new(*apierrors.StatusError))
+}
+
+func TestIsRefusal(t *testing.T) {
+	require.True(t, IsRefusal(Refusal(io.EOF)))
+	require.True(t, IsRefusal(errors.Join(io.EOF, &deletion.DataLossError{})))
+	require.False(t, IsRefusal(Final(io.EOF)))
+}
+
+func TestStopReason(t *testing.T) {
+	expired, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	require.Equal(t, "timed out", StopReason(expired))
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	require.Equal(t, "interrupted", StopReason(interrupted))
+}

@@ -1,0 +1,195 @@
+package ssa
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// parse builds an object from its ID and its other fields in YAML, such as "ConfigMap/n/a data: {k: v}".
+func parse(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	name, fields, _ := strings.Cut(text, " ")
+	id, err := object.ParseID(name)
+	require.NoError(t, err)
+	u := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal([]byte("{"+fields+"}"), &u.Object))
+	u.SetGroupVersionKind(id.GroupKind().WithVersion("v1"))
+	u.SetNamespace(id.Namespace)
+	u.SetName(id.Name)
+	return u
+}
+
+func invalid(paths ...string) error {
+	var causes field.ErrorList
+	for _, path := range paths {
+		causes = append(causes, &field.Error{Type: field.ErrorTypeForbidden, Field: path})
+	}
+	return apierrors.NewInvalid(object.Deployment, "a", causes)
+}
+
+func TestErrorsAreClassified(t *testing.T) {
+	forbidden := func(why string) error { return apierrors.NewForbidden(schema.GroupResource{}, "a", errors.New(why)) }
+	for name, test := range map[string]struct {
+		err                   error
+		rbac, lacksDependency bool
+	}{
+		"RBAC":                     {forbidden(`User "a" cannot patch resource "pods"`), true, false},
+		"admission":                {forbidden("pods cannot be privileged"), false, false},
+		"a missing ServiceAccount": {forbidden("error looking up service account n/a"), false, true},
+		"a missing namespace":      {apierrors.NewNotFound(schema.GroupResource{}, "n"), false, true},
+		"not from the server":      {errors.New("it cannot get resource: status unknown for quota"), false, false},
+	} {
+		require.Equal(t, test.rbac, IsDeniedByRBAC(test.err), name)
+		require.Equal(t, test.lacksDependency, LacksDependency(test.err), name)
+		require.Empty(t, InvalidFields(test.err), name)
+	}
+}
+
+func TestConflictPatchRemovesAnUndeclaredField(t *testing.T) {
+	live := parse(t, "Deployment.apps/a spec: {replicas: 3, strategy: {type: RollingUpdate, rollingUpdate: {}}}")
+	live.SetResourceVersion("7")
+	declared := parse(t, "Deployment.apps/a spec: {strategy: {type: Recreate}}")
+	require.Equal(t, []ConflictPatch{{
+		Paths: []string{".spec.strategy"},
+		Patch: map[string]any{
+			"metadata": map[string]any{"resourceVersion": "7"},
+			"spec":     map[string]any{"strategy": map[string]any{"type": "Recreate", "rollingUpdate": nil}},
+		},
+	}}, ConflictPatches(invalid("spec.strategy.rollingUpdate"), live, declared))
+}
+
+func TestConflictPatchesStayNarrow(t *testing.T) {
+	live := parse(t, "Pod/a spec: {same: {a: 1}, outer: {inner: {b: 1}}, containers: [{name: a, tty: true}]}")
+	declared := parse(t, "Pod/a spec: {same: {a: 1}, outer: {inner: {a: 1}}, containers: [{name: a}]}")
+	for rejected, want := range map[string][]string{
+		"spec.outer.inner.a":     {".spec.outer.inner", ".spec.outer"},
+		"spec.outer":             nil,
+		"spec.same.a":            nil,
+		"spec.containers[0].tty": nil,
+		"metadata.labels.a":      nil,
+		"spec.outer[key].a":      nil,
+	} {
+		var paths []string
+		for _, patch := range ConflictPatches(invalid(rejected), live, declared) {
+			paths = append(paths, patch.Paths...)
+		}
+		require.Equal(t, want, paths, rejected)
+	}
+	require.Empty(t, ConflictPatches(errors.New("no response"), live, declared))
+}
+
+func TestEnclosingNeverLeavesAListItem(t *testing.T) {
+	require.Equal(t, ".spec.containers[*].env[*]", enclosing("spec.containers[0].env[12].value", 2))
+}
+
+func TestKeepExplicitDefaults(t *testing.T) {
+	tolerating := func(kind, fields string) string {
+		return kind + "/a spec: {template: {spec: {tolerations: [{" + fields + "}]}}}"
+	}
+	deployment := func(fields string) string { return tolerating("Deployment.apps", fields) }
+	widget := func(fields string) string { return tolerating("Widget.example.com", fields) }
+	set := func(fields string) string {
+		return "StatefulSet.apps/a spec: {volumeClaimTemplates: [{metadata: {" + fields + "}}]}"
+	}
+	for name, test := range map[string]struct{ live, declared, want string }{
+		"a default":              {deployment("operator: Equal"), deployment(""), deployment("operator: Equal")},
+		"another value":          {deployment("operator: Exists"), deployment(""), deployment("")},
+		"a custom kind":          {widget("operator: Equal"), widget(""), widget("")},
+		"a template's namespace": {set("namespace: a"), set(""), set("namespace: a")},
+		"a declared namespace":   {set("namespace: a"), set("namespace: b"), set("namespace: b")},
+		"no namespace":           {set(""), set(""), set("")},
+		"a declared value": {
+			deployment("optional: false"),
+			deployment("optional: true"),
+			deployment("optional: true"),
+		},
+	} {
+		declared := parse(t, test.declared)
+		KeepExplicitDefaults(parse(t, test.live), declared)
+		require.Equal(t, parse(t, test.want), declared, name)
+	}
+}
+
+func TestDropServiceAllocations(t *testing.T) {
+	for name, test := range map[string]struct{ old, next, want string }{
+		"the same address": {"clusterIP: a", "clusterIP: a, clusterIPs: [a]", ""},
+		"a new address":    {"clusterIP: a", "clusterIP: b", "clusterIP: b"},
+		"headless":         {"clusterIP: None", "clusterIP: None", "clusterIP: None"},
+		"node ports": {
+			"ports: [{nodePort: 1}]",
+			"ports: [{nodePort: 2}, {nodePort: 1}]",
+			"ports: [{nodePort: 2}, {}]",
+		},
+	} {
+		next := parse(t, "Service/a spec: {"+test.next+"}")
+		DropServiceAllocations(next, parse(t, "Service/a spec: {"+test.old+"}"))
+		require.Equal(t, parse(t, "Service/a spec: {"+test.want+"}"), next, name)
+	}
+}
+
+// managedBy returns metadata in which each manager has applied the field of spec that is named after it.
+func managedBy(managers ...string) string {
+	var entries []string
+	for _, manager := range managers {
+		fields := "{'f:spec': {'f:template': {}, 'f:" + manager + "': {}}}"
+		entries = append(entries, "{manager: "+manager+", operation: Apply, fieldsV1: "+fields+"}")
+	}
+	return "metadata: {uid: '1', managedFields: [" + strings.Join(entries, ", ") + "]}"
+}
+
+func TestExtract(t *testing.T) {
+	const (
+		restarted = "template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: today}}}"
+		spec      = "spec: {kubewright: 1, kubectl: 1, kubelet: 1, " + restarted + "}"
+	)
+	for name, test := range map[string]struct{ metadata, want string }{
+		"applied by a resource": {managedBy("kubewright", "kubectl"), "kubewright: 1, " + restarted},
+		"written by others":     {managedBy("kubectl", "kubelet"), "kubectl: 1, template: {metadata: {}}"},
+		"no managed fields": {
+			"metadata: {uid: '1', ownerReferences: [{name: a}], labels: {kubewright.io/owner: us}}",
+			"kubewright: 1, kubectl: 1, kubelet: 1, template: {metadata: {}}",
+		},
+	} {
+		live := parse(t, "Deployment.apps/n/a "+spec+", "+test.metadata)
+		unchanged := live.DeepCopy()
+		require.Equal(t, parse(t, "Deployment.apps/n/a spec: {"+test.want+"}"), Extract(live), name)
+		require.Equal(t, unchanged, live, name)
+	}
+}
+
+func TestIsControlPlaneOnly(t *testing.T) {
+	require.True(t, IsControlPlaneOnly(parse(t, "Pod/a "+managedBy("kubelet", "kube-scheduler"))))
+	require.False(t, IsControlPlaneOnly(parse(t, "Pod/a "+managedBy("kubelet", "kubectl"))))
+	require.False(t, IsControlPlaneOnly(parse(t, "Pod/a")))
+}
+
+func TestReplacedValuesAreDeclaredAndDifferent(t *testing.T) {
+	live := parse(t, "Secret/a data: {same: YQ==, changed: Yg==, undeclared: Yw==}")
+	declared := parse(t, "Secret/a data: {same: YQ==, changed: ZA==, added: ZQ==}")
+	require.Equal(t, []string{"b"}, ReplacedValues(live, declared))
+}
+
+func TestSecretCopies(t *testing.T) {
+	declared := parse(t, "Secret/a metadata: {annotations: {declared: text}}")
+	for annotation, isCopy := range map[string]bool{
+		object.LastApplied + ": text":     true,
+		"note: it was password":           true,
+		"note: cGFzc3dvcmQ=":              true,
+		"note: short":                     false,
+		"declared: password":              false,
+		"kubewright.io/journal: password": false,
+	} {
+		live := parse(t, "Secret/a metadata: {annotations: {"+annotation+"}}")
+		require.Equal(t, isCopy, len(SecretCopies(live, declared, []string{"password", "short"})) > 0, annotation)
+	}
+}
