@@ -1,4 +1,4 @@
-// Package foreign reads the state that other providers keep of one Kubernetes object.
+// Package foreign reads the state of other providers' resources, so that a moved block can turn them into blueprints.
 package foreign
 
 import (
@@ -15,21 +15,21 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Both providers write under their user agent, except with server-side apply.
+// userAgent is the field manager of both other providers, unless they use server-side apply.
 const userAgent = "HashiCorp"
 
-// Source is what a resource's state says of its object.
+// Source describes the object that another provider's resource manages.
 type Source struct {
 	ID object.ID
 	// UID is empty if the other provider stored none.
 	UID string
 	// FieldManagers are the names under which the other provider wrote the object.
 	FieldManagers []string
-	// Keeps says that a destroy leaves it.
+	// Keeps is true if the other provider's destroy would leave the object on the cluster.
 	Keeps bool
 }
 
-// Object reads a resource's state, which is JSON.
+// Object parses the JSON state of a resource of the kubernetes or kubectl provider.
 func Object(provider, resourceType string, state []byte) (Source, error) {
 	switch {
 	case provider == "kubernetes" && resourceType == "kubernetes_manifest":
@@ -39,19 +39,22 @@ func Object(provider, resourceType string, state []byte) (Source, error) {
 	case resourceType == "kubectl_manifest":
 		return fromKubectl(state)
 	default:
-		return Source{}, fmt.Errorf("only kubernetes_manifest, the typed kubernetes_* resources and kubectl_manifest can become a blueprint, not a %s", resourceType)
+		return Source{}, fmt.Errorf("a %s cannot be moved to a blueprint: only kubernetes_manifest, the typed "+
+			"kubernetes_* resources and kubectl_manifest can. Import its objects instead", resourceType)
 	}
 }
 
 type metadata struct{ Name, Namespace, UID string }
 
-func moved(kind schema.GroupKind, m metadata, managers ...string) (Source, error) {
+func newSource(kind schema.GroupKind, m metadata, managers ...string) (Source, error) {
 	if kind.Kind == "" || m.Name == "" {
-		return Source{}, errors.New("its state names no object: apply it with its own provider first")
+		return Source{}, errors.New("the resource's state names no object: apply it with its own provider first")
 	}
-	if namespaced, known := object.BuiltInScope(kind); namespaced {
+	namespaced, known := object.BuiltInScope(kind)
+	switch {
+	case namespaced:
 		m.Namespace = cmp.Or(m.Namespace, "default")
-	} else if known {
+	case known:
 		m.Namespace = ""
 	}
 	id := object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: m.Namespace, Name: m.Name}
@@ -63,8 +66,8 @@ func kindOf(apiVersion, kind string) schema.GroupKind {
 }
 
 func fromManifest(state []byte) (Source, error) {
-	var source struct {
-		// Unlike manifest, object is there after an import too.
+	var attributes struct {
+		// The `manifest` attribute is null after an import, but `object` is always set.
 		Object struct {
 			Value struct {
 				APIVersion, Kind string
@@ -73,52 +76,60 @@ func fromManifest(state []byte) (Source, error) {
 		}
 		FieldManager []struct{ Name string } `json:"field_manager"`
 	}
-	if err := json.Unmarshal(state, &source); err != nil {
-		return Source{}, err
+	if err := json.Unmarshal(state, &attributes); err != nil {
+		return Source{}, fmt.Errorf("parsing the state of a kubernetes_manifest: %w", err)
 	}
 	manager := "Terraform"
-	for _, block := range source.FieldManager {
+	for _, block := range attributes.FieldManager {
 		manager = cmp.Or(block.Name, manager)
 	}
-	live := source.Object.Value
-	return moved(kindOf(live.APIVersion, live.Kind), live.Metadata, manager)
+	live := attributes.Object.Value
+	return newSource(kindOf(live.APIVersion, live.Kind), live.Metadata, manager)
 }
 
-var typeName = regexp.MustCompile(`^kubernetes_(?:default_)?(.+?)(?:_v\d+(?:beta\d+)?)?$`)
+// kindInTypeName captures "daemon_set" from "kubernetes_daemon_set_v1".
+var kindInTypeName = regexp.MustCompile(`^kubernetes_(?:default_)?(.+?)(?:_v\d+(?:beta\d+)?)?$`)
 
 func fromTyped(resourceType string, state []byte) (Source, error) {
-	kind, isKind := object.BuiltInKind(strings.ReplaceAll(typeName.ReplaceAllString(resourceType, "$1"), "_", ""))
-	if !isKind {
-		return Source{}, fmt.Errorf(`a %s does not own a whole object. Forget it with a removed block, and declare its fields in a blueprint with if_exists = "patch"`, resourceType)
+	kindName := strings.ReplaceAll(kindInTypeName.ReplaceAllString(resourceType, "$1"), "_", "")
+	kind, ok := object.BuiltInKind(kindName)
+	if !ok {
+		return Source{}, fmt.Errorf("a %s does not own a whole object, so it cannot be moved. Remove it from state "+
+			`with a removed block, and declare its fields in a blueprint with if_exists = "patch"`, resourceType)
 	}
-	var source struct{ Metadata json.RawMessage }
-	if err := json.Unmarshal(state, &source); err != nil {
-		return Source{}, err
+	var attributes struct{ Metadata json.RawMessage }
+	if err := json.Unmarshal(state, &attributes); err != nil {
+		return Source{}, fmt.Errorf("parsing the state of a %s: %w", resourceType, err)
 	}
-	var m metadata // It is a list of one in the older types, and an object in the newer.
-	if err := json.Unmarshal(bytes.Trim(source.Metadata, "[]"), &m); err != nil {
-		return Source{}, err
+	// Older resource types store the metadata as a list of one object, and newer types as an object.
+	var m metadata
+	if err := json.Unmarshal(bytes.Trim(attributes.Metadata, "[]"), &m); err != nil {
+		return Source{}, fmt.Errorf("parsing the metadata of a %s: %w", resourceType, err)
 	}
-	return moved(kind, m, userAgent)
+	return newSource(kind, m, userAgent)
 }
 
-var namespaceInLink = regexp.MustCompile(`/namespaces/([^/]+)/[^/]+/`)
+var namespaceInAPIPath = regexp.MustCompile(`/namespaces/([^/]+)/[^/]+/`)
 
 func fromKubectl(state []byte) (Source, error) {
-	var source struct {
+	var attributes struct {
 		metadata
 		ID, Kind     string
 		APIVersion   string `json:"api_version"`
 		FieldManager string `json:"field_manager"`
 		ApplyOnly    bool   `json:"apply_only"`
 	}
-	if err := json.Unmarshal(state, &source); err != nil {
-		return Source{}, err
+	if err := json.Unmarshal(state, &attributes); err != nil {
+		return Source{}, fmt.Errorf("parsing the state of a kubectl_manifest: %w", err)
 	}
-	if source.Namespace = ""; namespaceInLink.MatchString(source.ID) { // The attribute has only what the YAML said.
-		source.Namespace = namespaceInLink.FindStringSubmatch(source.ID)[1]
+	// The namespace attribute only repeats the YAML. The ID is the object's API path, which has the real namespace.
+	attributes.Namespace = ""
+	match := namespaceInAPIPath.FindStringSubmatch(attributes.ID)
+	if match != nil {
+		attributes.Namespace = match[1]
 	}
-	found, err := moved(kindOf(source.APIVersion, source.Kind), source.metadata, userAgent, "kubectl-client-side-apply", cmp.Or(source.FieldManager, "kubectl"))
-	found.Keeps = source.ApplyOnly
-	return found, err
+	managers := []string{userAgent, "kubectl-client-side-apply", cmp.Or(attributes.FieldManager, "kubectl")}
+	source, err := newSource(kindOf(attributes.APIVersion, attributes.Kind), attributes.metadata, managers...)
+	source.Keeps = attributes.ApplyOnly
+	return source, err
 }

@@ -1,34 +1,81 @@
 package foreign
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-func TestObject(t *testing.T) {
-	const block = `{"metadata": [{"name": "a", "namespace": "n"}]}`
-	for _, c := range []struct{ provider, kind, state, want string }{
-		{"kubernetes", "kubernetes_daemonset", block, "DaemonSet.apps/n/a"},
-		{"kubernetes", "kubernetes_daemon_set_v1", block, "DaemonSet.apps/n/a"},
-		{"kubernetes", "kubernetes_default_service_account_v1", block, "ServiceAccount/n/a"},
-		{"kubernetes", "kubernetes_horizontal_pod_autoscaler_v2beta2", block, "HorizontalPodAutoscaler.autoscaling/n/a"},
-		{"kubernetes", "kubernetes_csi_driver_v1", block, "CSIDriver.storage.k8s.io/a"},
-		{"kubernetes", "kubernetes_validating_admission_policy_v1", `{"metadata": {"name": "a"}}`, "ValidatingAdmissionPolicy.admissionregistration.k8s.io/a"},
-		{"kubectl", "kubectl_manifest", `{"id": "/apis/x.test/v1/namespaces/default/widgets/a", "api_version": "x.test/v1", "kind": "Widget", "name": "a"}`, "Widget.x.test/default/a"},
-		{"kubectl", "kubectl_manifest", `{"id": "/apis/x.test/v1/widgets/a", "api_version": "x.test/v1", "kind": "Widget", "name": "a", "namespace": "n"}`, "Widget.x.test/a"},
-		{"kubectl", "kubectl_manifest", `{"id": "/api/v1/namespaces/a", "api_version": "v1", "kind": "Namespace", "name": "a"}`, "Namespace/a"},
+const typedState = `{"metadata": [{"name": "a", "namespace": "n"}]}`
+
+func TestKindComesFromTheTypeName(t *testing.T) {
+	for resourceType, want := range map[string]string{
+		"kubernetes_daemonset":                         "DaemonSet.apps/n/a",
+		"kubernetes_daemon_set_v1":                     "DaemonSet.apps/n/a",
+		"kubernetes_default_service_account_v1":        "ServiceAccount/n/a",
+		"kubernetes_horizontal_pod_autoscaler_v2beta2": "HorizontalPodAutoscaler.autoscaling/n/a",
+		"kubernetes_csi_driver_v1":                     "CSIDriver.storage.k8s.io/a",
 	} {
-		source, err := Object(c.provider, c.kind, []byte(c.state))
-		require.NoError(t, err, c.kind)
-		require.Equal(t, c.want, source.ID.String())
+		source, err := Object("kubernetes", resourceType, []byte(typedState))
+		require.NoError(t, err, resourceType)
+		require.Equal(t, want, source.ID.String())
 		require.False(t, source.Keeps)
 	}
-	for _, kind := range []string{"kubernetes_config_map_v1_data", "kubernetes_secret_v1_data", "kubernetes_env", "kubernetes_node_taint", "kubernetes_token_request_v1"} {
-		_, err := Object("kubernetes", kind, []byte(block))
-		require.ErrorContains(t, err, "does not own a whole object")
-	}
-	source, err := Object("kubectl", "kubectl_manifest", []byte(`{"api_version": "v1", "kind": "Namespace", "name": "a", "apply_only": true}`))
+}
+
+func TestMetadataMayBeAnObject(t *testing.T) {
+	state := []byte(`{"metadata": {"name": "a"}}`)
+	source, err := Object("kubernetes", "kubernetes_validating_admission_policy_v1", state)
 	require.NoError(t, err)
-	require.True(t, source.Keeps)
+	require.Equal(t, "ValidatingAdmissionPolicy.admissionregistration.k8s.io/a", source.ID.String())
+}
+
+func TestManifest(t *testing.T) {
+	const live = `"object": {"value": {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a", "uid": "u"}}}`
+	for blocks, manager := range map[string]string{`[]`: "Terraform", `[{"name": "ci"}]`: "ci"} {
+		source, err := Object("kubernetes", "kubernetes_manifest", []byte(`{"field_manager": `+blocks+`, `+live+`}`))
+		require.NoError(t, err)
+		require.Equal(t, "Secret/default/a", source.ID.String())
+		require.Equal(t, "u", source.UID)
+		require.Equal(t, []string{manager}, source.FieldManagers)
+	}
+}
+
+func TestKubectl(t *testing.T) {
+	const (
+		widget    = `"api_version": "x.test/v1", "kind": "Widget", "name": "a"`
+		namespace = `"api_version": "v1", "kind": "Namespace", "name": "a"`
+	)
+	for _, test := range []struct {
+		state, want string
+		keeps       bool
+	}{
+		{`"id": "/apis/x.test/v1/namespaces/default/widgets/a", ` + widget, "Widget.x.test/default/a", false},
+		{`"id": "/apis/x.test/v1/widgets/a", "namespace": "n", ` + widget, "Widget.x.test/a", false},
+		{`"id": "/api/v1/namespaces/a", ` + namespace, "Namespace/a", false},
+		{`"apply_only": true, ` + namespace, "Namespace/a", true},
+	} {
+		source, err := Object("kubectl", "kubectl_manifest", []byte("{"+test.state+"}"))
+		require.NoError(t, err)
+		require.Equal(t, test.want, source.ID.String())
+		require.Equal(t, test.keeps, source.Keeps)
+	}
+}
+
+func TestResourcesThatCannotBeMoved(t *testing.T) {
+	const partial = "does not own a whole object"
+	for resourceType, want := range map[string]string{
+		"kubernetes_config_map_v1_data": partial,
+		"kubernetes_secret_v1_data":     partial,
+		"kubernetes_env":                partial,
+		"kubernetes_node_taint":         partial,
+		"kubernetes_token_request_v1":   partial,
+		"kubernetes_manifest":           "names no object",
+		"helm_release":                  "cannot be moved to a blueprint",
+	} {
+		provider, _, _ := strings.Cut(resourceType, "_")
+		_, err := Object(provider, resourceType, []byte(typedState))
+		require.ErrorContains(t, err, want, resourceType)
+	}
 }

@@ -10,17 +10,21 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
-// SetUpLogging sends what the domain packages log to Terraform, and keeps the SDK quiet unless a log
-// is asked for. It would trace every attribute, at two fifths of a plan's cost, for Terraform to discard.
+// SetUpLogging forwards the domain packages' slog output to Terraform's log. It also turns off the SDK's logging
+// unless the user has asked for a log: tracing every attribute takes two fifths of a plan's time, and Terraform
+// would discard the output.
 func SetUpLogging() {
 	slog.SetDefault(slog.New(logHandler{}))
-	if !slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
-		for _, variable := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
-			_ = os.Setenv(variable, "off") // fails only for a malformed name
-		}
+	isLogSetting := func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }
+	if slices.ContainsFunc(os.Environ(), isLogSetting) {
+		return
+	}
+	for _, variable := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
+		_ = os.Setenv(variable, "off") // This fails only for a malformed name.
 	}
 }
 
+// logHandler writes slog records to Terraform's log.
 type logHandler struct{}
 
 // Enabled implements slog.Handler.
@@ -36,7 +40,7 @@ func (logHandler) Handle(ctx context.Context, record slog.Record) error {
 	return nil
 }
 
-// WithAttrs implements slog.Handler. Terraform's context names the resource already.
+// WithAttrs implements slog.Handler. It drops the attributes, because Terraform's log already names the resource.
 func (h logHandler) WithAttrs([]slog.Attr) slog.Handler { return h }
 
 // WithGroup implements slog.Handler.

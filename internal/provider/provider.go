@@ -52,7 +52,8 @@ func New(version string) func() provider.Provider {
 }
 
 func (p *kubewright) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
-	resp.TypeName, resp.Version = "kubewright", p.version
+	resp.TypeName = "kubewright"
+	resp.Version = p.version
 }
 
 func (p *kubewright) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
@@ -68,10 +69,14 @@ func (p *kubewright) ValidateConfig(
 func (p *kubewright) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	data, diags := config.Read(ctx, req.Config.Raw, "kubewright/"+p.version)
 	resp.Diagnostics.Append(config.WithoutPaths(diags)...)
-	resp.ResourceData, resp.DataSourceData, resp.EphemeralResourceData = data, data, data
-	resp.ListResourceData, resp.ActionData = data, data
+	resp.ResourceData = data
+	resp.DataSourceData = data
+	resp.EphemeralResourceData = data
+	resp.ListResourceData = data
+	resp.ActionData = data
 }
 
+// kubernetesResources are the resources that manage objects on a cluster. Each is also a list resource.
 var kubernetesResources = []func() lifecycle.ListableResource{
 	blueprint.New,
 	helmrelease.New,

@@ -30,68 +30,81 @@ func (driver) newPlan(ctx context.Context, c lifecycle.Change[*model]) (*engine.
 }
 
 func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error {
-	var prior *model
 	if !p.ConfigKnown {
-		return p.Planned.planComputed(ctx, nil, prior, p.HasDrifted)
+		p.Planned.planUnknown()
+		return nil
 	}
 	plan, err := d.newPlan(ctx, p.Change)
 	if err != nil {
 		return err
 	}
 	p.CheckIgnores(ctx, plan)
-	if p.ClusterKnown {
-		prior = p.Prior
-	}
-	if summaries, known := plan.Summaries(p.SummariesBefore()); known && p.ClusterKnown {
-		p.Planned.Shared().Objects = attr.FromStringMap(summaries)
-		if p.IsUnchanged() && maps.Equal(summaries, p.SummariesBefore()) && prior.matchesSources(plan) {
+
+	summaries, known := plan.Summaries(p.SummariesBefore())
+	if known && p.ClusterKnown {
+		p.Planned.Objects = attr.FromStringMap(summaries)
+		if p.IsUnchanged() && maps.Equal(summaries, p.SummariesBefore()) && p.Prior.matchesSources(plan) {
 			return nil
 		}
-	} else if p.Config.hasOutsideSources() {
-		p.ListChanges(plan, "`objects` is not known until the cluster is, or until it says which custom kinds have namespaces. The apply will:")
+	} else if p.Config.readsFiles() {
+		p.ListChanges(plan, "`objects` is not known until apply, because the cluster is not known yet or cannot yet "+
+			"say which custom kinds are namespaced. The apply will:")
 	}
-	warnings, err := p.Cluster.Preview(ctx, plan)
+	warnings, previewErr := p.Cluster.Preview(ctx, plan)
 	diagnostics.Warn(p.Diags, warnings)
-	return errors.Join(err, p.Planned.planComputed(ctx, plan, prior, p.HasDrifted))
+
+	prior := p.Prior
+	if !p.ClusterKnown {
+		prior = nil // On a new cluster, every result may change.
+	}
+	p.Planned.SourceDigest = p.Planned.digestOf(plan)
+	return errors.Join(previewErr, p.Planned.planResults(ctx, plan, prior, p.HasDrifted))
 }
 
-func (d driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
+func (d driver) Apply(
+	ctx context.Context, timeout time.Duration, c lifecycle.Change[*model],
+) (*lifecycle.Outcome, error) {
 	plan, err := d.newPlan(ctx, c)
 	if err != nil {
 		return nil, err
 	}
 	summaries, _ := plan.Summaries(c.SummariesBefore())
-	objects := c.Planned.Shared().Objects
-	if !c.Planned.matchesSources(plan) || (!objects.IsUnknown() && !maps.Equal(summaries, attr.StringMap(objects))) {
+	objectsChanged := !c.Planned.Objects.IsUnknown() && !maps.Equal(summaries, attr.StringMap(c.Planned.Objects))
+	if objectsChanged || !c.Planned.matchesSources(plan) {
 		return nil, lifecycle.ErrSourcesChanged
 	}
 
-	limited, cancel := context.WithTimeout(ctx, timeout)
+	applyCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	result, err := c.Cluster.Apply(limited, plan)
-	after := c.OutcomeOf(plan, result)
-	if after != nil && (err == nil || c.IsCreate()) {
-		diagnostics.Report(c.Diags, lifecycle.ApplySummary, c.Planned.observe(ctx, result, false))
+	result, err := c.Cluster.Apply(applyCtx, plan)
+	outcome := c.OutcomeOf(plan, result)
+	if outcome != nil && (err == nil || c.IsCreate()) {
+		diagnostics.Report(c.Diags, lifecycle.ApplySummary, c.Planned.observe(ctx, result, attr.Observer{}))
 	}
-	return after, err
+	return outcome, err
 }
 
-func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (inventory.Inventory, []drift.Finding, error) {
-	result, findings, err := r.Cluster.Refresh(ctx, inv, nil)
+func (driver) Refresh(
+	ctx context.Context, clients lifecycle.Clients, state *model, inv inventory.Inventory,
+) (inventory.Inventory, []drift.Finding, error) {
+	result, findings, err := clients.Cluster.Refresh(ctx, inv, nil)
 	if err != nil {
 		return inv, nil, err
 	}
-	return result.Inventory, findings, state.observe(ctx, result, true)
+	return result.Inventory, findings, state.observe(ctx, result, attr.Observer{Refresh: true})
 }
 
-func (driver) Destroy(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) ([]engine.Warning, error) {
-	policy, err := state.Shared().Policy(ctx)
+func (driver) Destroy(
+	ctx context.Context, clients lifecycle.Clients, state *model, inv inventory.Inventory,
+) ([]engine.Warning, error) {
+	policy, err := state.Policy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if inv, err = r.Cluster.FindOrphans(ctx, inv); err != nil {
+	inv, err = clients.Cluster.FindOrphans(ctx, inv)
+	if err != nil {
 		return nil, err
 	}
-	result, err := r.Cluster.Destroy(ctx, inv, policy)
+	result, err := clients.Cluster.Destroy(ctx, inv, policy)
 	return result.Warnings, err
 }

@@ -3,6 +3,7 @@ package blueprint
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -13,11 +14,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
-	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Find leaves a Secret's data out of the definition, which plans show, and has it left as it is.
-func (driver) Find(ctx context.Context, cluster *engine.Engine, name string) (inventory.Inventory, attr.Arguments, error) {
+func (driver) Find(
+	ctx context.Context, cluster *engine.Engine, name string,
+) (inventory.Inventory, attr.Arguments, error) {
 	id, err := object.ParseID(name)
 	if err != nil {
 		return inventory.Inventory{}, nil, err
@@ -26,19 +27,27 @@ func (driver) Find(ctx context.Context, cluster *engine.Engine, name string) (in
 	if err != nil {
 		return inventory.Inventory{}, nil, err
 	}
+	arguments := argumentsFor(live)
+	return cluster.Import(live), arguments, nil
+}
+
+// argumentsFor returns the arguments that describe a live object. Plans show the definition, so a Secret's data
+// and any copies of it are omitted. They are listed in ignore_fields, so that an apply does not remove them.
+func argumentsFor(live *unstructured.Unstructured) attr.Arguments {
 	definition := ssa.Extract(live).Object
-	found := attr.Arguments{"definition": definition, "own_imported_fields": true}
-	if object.IDOf(live).GroupKind() == object.Secret {
-		delete(definition, "data")
-		delete(object.Map(definition, "metadata"), "annotations") // Some tools keep a copy of the data there.
-		ignored := []attr.Arguments{{"path": ".data"}, {"path": ".metadata.annotations"}}
-		for _, key := range redact.Copies(live, "labels") {
-			delete(object.Map(definition, "metadata", "labels"), key)
-			ignored = append(ignored, attr.Arguments{"path": ".metadata.labels" + object.KeyPath(key)})
-		}
-		found["ignore_fields"] = ignored
+	arguments := attr.Arguments{"definition": definition, "own_imported_fields": true}
+	if object.IDOf(live).GroupKind() != object.Secret {
+		return arguments
 	}
-	return cluster.Import(live), found, nil
+	delete(definition, "data")
+	delete(object.Map(definition, "metadata"), "annotations") // Some tools keep a copy of the data there.
+	ignored := []attr.Arguments{{"path": ".data"}, {"path": ".metadata.annotations"}}
+	for _, key := range redact.Copies(live, "labels") {
+		delete(object.Map(definition, "metadata", "labels"), key)
+		ignored = append(ignored, attr.Arguments{"path": ".metadata.labels" + object.KeyPath(key)})
+	}
+	arguments["ignore_fields"] = ignored
+	return arguments
 }
 
 func (d driver) MatchImported(ctx context.Context, c lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
@@ -50,15 +59,17 @@ func (d driver) MatchImported(ctx context.Context, c lifecycle.Change[*model]) (
 	return &lifecycle.Outcome{Inventory: inv, Summaries: plan.SummariesAfter(inv, nil)}, err
 }
 
-func (driver) List(ctx context.Context, cluster *engine.Engine, kind string, query kube.Query) (names []string, err error) {
+func (driver) List(
+	ctx context.Context, cluster *engine.Engine, kind string, query kube.Query,
+) (names []string, err error) {
 	resource, err := cluster.Client().Find(ctx, schema.ParseGroupKind(kind))
 	if err != nil {
 		return nil, err
 	}
 	query.MetadataOnly = true
 	list, err := cluster.Client().List(ctx, resource, query)
-	for _, id := range typed.IDsOf(list.Items) {
-		names = append(names, id.String())
+	for _, live := range list.Items {
+		names = append(names, object.IDOf(live).String())
 	}
 	return names, err
 }

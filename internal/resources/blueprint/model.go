@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -31,17 +30,18 @@ type model struct {
 	SourceDigest     types.String `tfsdk:"source_digest"`
 }
 
-// Identity goes by the first object, which for a blueprint that can be imported is the only one.
+// Identity names the first object. An imported blueprint starts with only that object.
 func (m *model) Identity() map[string]types.String {
 	names := append(slices.Sorted(maps.Keys(m.Objects.Elements())), "")
 	return map[string]types.String{"cluster": m.Cluster, "object": types.StringValue(names[0])}
 }
 
-// declare adds the objects, and what to wait for, from a configuration that is wholly known.
+// declare adds the objects and the expectations to a declaration. The configuration must have no unknown values.
 func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (err error) {
 	declaration.Namespace = cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace)
 	declaration.OwnImported = m.OwnImportedFields.ValueBool()
-	if declaration.Expectations, err = m.expectations(ctx); err != nil {
+	declaration.Expectations, err = m.expectations(ctx)
+	if err != nil {
 		return err
 	}
 	documents, err := m.documents(ctx)
@@ -55,6 +55,7 @@ func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (e
 	return err
 }
 
+// expectations returns what an apply waits for: the entries of wait_for, and a value for each output.
 func (m *model) expectations(ctx context.Context) ([]engine.Expectation, error) {
 	var waits []struct {
 		attr.WaitModel
@@ -74,32 +75,34 @@ func (m *model) expectations(ctx context.Context) ([]engine.Expectation, error) 
 	}
 	outputs, err := m.outputs(ctx)
 	for _, o := range outputs {
-		expectations = append(expectations, engine.Expectation{Argument: "outputs", Object: o.object, Rule: readiness.Field(o.path, nil)})
+		expectations = append(expectations, engine.Expectation{
+			Argument: "outputs",
+			Object:   o.object,
+			Rule:     readiness.Field(o.path, nil),
+		})
 	}
 	return expectations, err
 }
 
-// planComputed is given no plan while the objects are unknown, and no prior for a create or while the cluster is unknown.
-func (m *model) planComputed(ctx context.Context, plan *engine.Plan, prior *model, hasDrifted func(object.ID) bool) error {
-	if plan == nil {
-		m.Results, m.SensitiveResults = types.MapUnknown(types.StringType), types.MapUnknown(types.StringType)
-		if m.SourceDigest = types.StringNull(); m.hasOutsideSources() {
-			m.SourceDigest = types.StringUnknown()
-		}
-		return nil
+// planUnknown plans the computed attributes while the objects are unknown.
+func (m *model) planUnknown() {
+	m.Results = types.MapUnknown(types.StringType)
+	m.SensitiveResults = types.MapUnknown(types.StringType)
+	m.SourceDigest = types.StringNull()
+	if m.readsFiles() {
+		m.SourceDigest = types.StringUnknown()
 	}
-	m.SourceDigest = m.digestOf(plan)
-	return m.planResults(ctx, plan, prior, hasDrifted)
 }
 
+// digestOf returns the value of source_digest for a plan.
 func (m *model) digestOf(plan *engine.Plan) types.String {
-	if !m.hasOutsideSources() {
+	if !m.readsFiles() {
 		return types.StringNull()
 	}
 	return types.StringValue(plan.Digest())
 }
 
-// matchesSources reports whether the files still hold what they held when the receiver was planned.
+// matchesSources reports whether the files declare the same objects as when this model was planned.
 func (m *model) matchesSources(plan *engine.Plan) bool {
 	return m.SourceDigest.Equal(m.digestOf(plan))
 }

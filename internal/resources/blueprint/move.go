@@ -12,7 +12,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/operators"
 )
 
-// A move copies no values: Terraform would not carry their sensitivity to other attributes, and the plan would print them.
+// MoveState copies no values from the other provider's state. Terraform would not carry their sensitivity over to
+// this resource's attributes, so the plan would print them.
 
 func (r *blueprintResource) MoveState(context.Context) []resource.StateMover {
 	return r.StateMovers(func(req resource.MoveStateRequest) (inventory.Inventory, attr.Arguments, error) {

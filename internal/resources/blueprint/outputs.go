@@ -16,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
+// output is a parsed entry of `outputs`.
 type output struct {
 	name      string
 	object    *object.ID
@@ -53,19 +54,23 @@ func (m *model) results() results {
 }
 
 func (m *model) setResults(r results) {
-	m.Results, m.SensitiveResults = types.MapValueMust(types.StringType, r.plain), types.MapValueMust(types.StringType, r.sensitive)
+	m.Results = types.MapValueMust(types.StringType, r.plain)
+	m.SensitiveResults = types.MapValueMust(types.StringType, r.sensitive)
 }
 
-func (r results) home(o output, source object.ID) map[string]fwattr.Value {
+// mapFor returns the map that holds an output of the given object.
+func (r results) mapFor(o output, source object.ID) map[string]fwattr.Value {
 	if o.sensitive || source.GroupKind() == object.Secret {
 		return r.sensitive
 	}
 	return r.plain
 }
 
-// planResults keeps a result known if this apply cannot change it, so that what depends on it
-// does not show as changing too.
-func (m *model) planResults(ctx context.Context, plan *engine.Plan, prior *model, hasDrifted func(object.ID) bool) error {
+// planResults keeps a result known if this apply cannot change it, so that resources that depend on it do not show
+// changes too. If prior is nil, all results are unknown.
+func (m *model) planResults(
+	ctx context.Context, plan *engine.Plan, prior *model, hasDrifted func(object.ID) bool,
+) error {
 	outputs, err := m.outputs(ctx)
 	if err != nil {
 		return err
@@ -77,40 +82,52 @@ func (m *model) planResults(ctx context.Context, plan *engine.Plan, prior *model
 			return diagnostics.InArgument("outputs", err)
 		}
 		if m.isWriteOnly() && plan.Declares(source, o.path) {
-			return diagnostics.InArgument("outputs", fmt.Errorf("%s would copy a write-only value into state", o.name))
+			return diagnostics.InArgument("outputs", fmt.Errorf("%s would copy a write-only value into state: "+
+				"remove the output, or read a field that the manifest does not declare", o.name))
 		}
-		planned.home(o, source)[o.name] = types.StringUnknown()
+		planned.mapFor(o, source)[o.name] = types.StringUnknown()
 		if prior == nil || plan.IsChanged(source) || o.path.Under("status") || hasDrifted(source) {
 			continue
 		}
-		if known := prior.results().home(o, source)[o.name]; known != nil && m.Outputs.Elements()[o.name].Equal(prior.Outputs.Elements()[o.name]) {
-			planned.home(o, source)[o.name] = known
+		previous := prior.results().mapFor(o, source)[o.name]
+		isSameOutput := m.Outputs.Elements()[o.name].Equal(prior.Outputs.Elements()[o.name])
+		if previous != nil && isSameOutput {
+			planned.mapFor(o, source)[o.name] = previous
 		}
 	}
 	m.setResults(planned)
 	return nil
 }
 
-// observe leaves a result as it was if its field is missing for the moment.
-func (m *model) observe(ctx context.Context, result engine.Result, refresh bool) error {
+// observe reads the results from the live objects. If a field is missing, its result keeps its previous value, or
+// becomes null if it was unknown.
+func (m *model) observe(ctx context.Context, result engine.Result, observer attr.Observer) error {
 	outputs, err := m.outputs(ctx)
-	observed, ids := m.results(), result.Inventory.IDs()
+	observed := m.results()
+	ids := result.Inventory.IDs()
 	for _, o := range outputs {
-		source, _ := engine.Pick(o.object, ids) // After a failure, the object may not be there.
-		home := observed.home(o, source)
-		if live := result.Live[source]; live != nil && (refresh || home[o.name] == nil || home[o.name].IsUnknown()) {
-			if value, _ := o.path.Read(live); value != "" {
-				home[o.name] = types.StringValue(value)
-			}
+		source, _ := engine.Pick(o.object, ids) // After a failure, the object may not be in the inventory.
+		live := result.Live[source]
+		values := observed.mapFor(o, source)
+		isKnown := values[o.name] != nil && !values[o.name].IsUnknown()
+		if live == nil || (isKnown && !observer.Refresh) {
+			continue
+		}
+		value, _ := o.path.Read(live)
+		if value != "" {
+			values[o.name] = types.StringValue(value)
 		}
 	}
-	for _, home := range []map[string]fwattr.Value{observed.plain, observed.sensitive} {
-		for name, value := range home {
-			if value.IsUnknown() {
-				home[name] = types.StringNull()
-			}
-		}
-	}
+	setUnknownToNull(observed.plain)
+	setUnknownToNull(observed.sensitive)
 	m.setResults(observed)
 	return err
+}
+
+func setUnknownToNull(values map[string]fwattr.Value) {
+	for name, value := range values {
+		if value.IsUnknown() {
+			values[name] = types.StringNull()
+		}
+	}
 }

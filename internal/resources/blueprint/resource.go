@@ -24,9 +24,13 @@ func New() lifecycle.ListableResource {
 	return &blueprintResource{lifecycle.New[model]("blueprint_resource", resourceSchema(), driver{})}
 }
 
-func (r *blueprintResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+func (r *blueprintResource) ValidateConfig(
+	ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse,
+) {
 	var config model
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		diagnostics.Report(&resp.Diagnostics, "Invalid source", config.validate())
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
+		return
 	}
+	diagnostics.Report(&resp.Diagnostics, "Invalid source", config.validate())
 }

@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"maps"
 	"regexp"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
@@ -16,89 +17,121 @@ import (
 var checksumPattern = regexp.MustCompile(`^sha256:[0-9a-fA-F]{64}$`)
 
 func resourceSchema() schema.Schema {
-	soleObject := attr.OptionalString(attr.ObjectDescription+" May be left out if there is only one.", attr.IsObjectName)
+	attributes := map[string]schema.Attribute{
+		"namespace": attr.OptionalString("The namespace for namespaced objects whose manifests have none. "+
+			"The namespace is not created unless the source declares it. Defaults to `default`.", attr.IsNamespace),
+		"own_imported_fields": attr.OptionalBool("Whether the first apply after an import removes fields that the " +
+			"import found but that the configuration does not declare. A generated configuration sets it to " +
+			"`true`. Defaults to `false`, which leaves those fields to the field managers that set them."),
+		"wait_for": attr.OptionalObjectList("Conditions or fields to wait for in addition to readiness. They apply "+
+			"even with `wait = false`. Each entry sets either `condition` or `path`.",
+			map[string]schema.Attribute{
+				"object":    objectAttribute(),
+				"condition": attr.OptionalString(attr.ConditionDescription, attr.ConditionValidators...),
+				"path":      attr.OptionalString(attr.PathDescription, attr.IsPath),
+				"value":     attr.OptionalString(attr.ValueDescription),
+			}),
+	}
+	maps.Copy(attributes, inlineSourceAttributes())
+	maps.Copy(attributes, fileSourceAttributes())
+	maps.Copy(attributes, outputAttributes())
 	return schema.Schema{
-		MarkdownDescription: "Any number of Kubernetes objects of any kind, from HCL, YAML, files, URLs or a kustomization.",
-		Attributes: map[string]schema.Attribute{
-			"definition": schema.DynamicAttribute{
-				MarkdownDescription: "Source: an object in Kubernetes' own spelling, or a list of them.",
-				Optional:            true,
-			},
-			"yaml": attr.OptionalString("Source: any number of YAML documents."),
-			"files": schema.ListAttribute{
-				MarkdownDescription: "Source: files, folders, globs and `http(s)` URLs. A folder gives its `.yaml`, `.yml` and `.json` " +
-					"files at any depth, except hidden ones.",
-				Optional:    true,
-				ElementType: types.StringType,
-				Validators: []validator.List{
-					listvalidator.SizeAtLeast(1), listvalidator.NoNullValues(), listvalidator.ValueStringsAre(attr.IsLocation),
-				},
-			},
-			"kustomize": attr.OptionalString("Source: the folder of a kustomization. It is built without plugins or Helm.", attr.IsLocation),
-			"definition_wo": schema.DynamicAttribute{
-				MarkdownDescription: "Source: like `definition`, but kept out of state and plans. Needs `wo_version`.",
-				Optional:            true, WriteOnly: true, Sensitive: true,
-			},
-			"yaml_wo": schema.StringAttribute{
-				MarkdownDescription: "Source: like `yaml`, but kept out of state and plans. Needs `wo_version`.",
-				Optional:            true, WriteOnly: true, Sensitive: true,
-			},
-			"wo_version": attr.OptionalString("Change this to have the write-only source written again.", stringvalidator.LengthAtLeast(1)),
-			"checksums": schema.MapAttribute{
-				MarkdownDescription: "`sha256:` and a hex digest, for any URL or file that `files` reads.",
-				Optional:            true,
-				ElementType:         types.StringType,
-				Validators: []validator.Map{
-					mapvalidator.NoNullValues(),
-					mapvalidator.ValueStringsAre(stringvalidator.RegexMatches(checksumPattern, "must be sha256: and 64 hex digits")),
-				},
-			},
-			"template_variables": schema.MapAttribute{
-				MarkdownDescription: "Values for the `{{ name }}` placeholders in `yaml`, `yaml_wo` or `files`. Without it, text is left alone.",
-				Optional:            true,
-				ElementType:         types.StringType,
-				Validators:          []validator.Map{mapvalidator.NoNullValues()},
-			},
-			"own_imported_fields": attr.OptionalBool("After an import, remove the fields that it read and that are no longer declared. " +
-				"A generated configuration sets it. Defaults to `false`, which leaves them to whoever wrote them."),
-			"namespace": attr.OptionalString("The namespace of namespaced objects that name none. It is not created. Defaults to `default`.", attr.IsNamespace),
-			"wait_for": schema.ListNestedAttribute{
-				MarkdownDescription: "More to wait for, even with `wait = false`. Each entry has either `condition` or `path`.",
-				Optional:            true,
-				Validators:          []validator.List{listvalidator.NoNullValues()},
-				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"object":    soleObject,
-					"condition": schema.StringAttribute{MarkdownDescription: attr.ConditionDescription, Optional: true, Validators: attr.ConditionValidators},
-					"path":      attr.OptionalString(attr.PathDescription, attr.IsPath),
-					"value":     attr.OptionalString(attr.ValueDescription),
-				}},
-			},
-			"outputs": schema.MapNestedAttribute{
-				MarkdownDescription: "Fields to read into `results`. Each is waited for until it has a value that is not empty.",
-				Optional:            true,
-				Validators:          []validator.Map{mapvalidator.NoNullValues()},
-				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"object":    soleObject,
-					"path":      attr.RequiredString(attr.PathDescription, attr.IsPath),
-					"sensitive": attr.OptionalBool("Put the value in `sensitive_results`, as is always done for Secrets and write-only objects."),
-				}},
-			},
+		MarkdownDescription: "Manages any number of Kubernetes objects of any kind, written as HCL or YAML, or read " +
+			"from files, URLs or a kustomization. Set exactly one source: `definition`, `yaml`, `files`, " +
+			"`kustomize`, `definition_wo` or `yaml_wo`. An object that is removed from the source is deleted from " +
+			"the cluster.",
+		Attributes: attributes,
+	}
+}
 
-			"results": schema.MapAttribute{
-				MarkdownDescription: "The values of `outputs`. Anything but a string arrives as JSON, and a path with `[*]` always gives a list.",
-				Computed:            true,
-				ElementType:         types.StringType,
+func objectAttribute() schema.Attribute {
+	const optional = " It may be omitted if the resource has only one object."
+	return attr.OptionalString(attr.ObjectDescription+optional, attr.IsObjectName)
+}
+
+func inlineSourceAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"definition": schema.DynamicAttribute{
+			MarkdownDescription: "One object or a list of objects, written in HCL with the same field names as in " +
+				"a YAML manifest, such as `apiVersion`.",
+			Optional: true,
+		},
+		"yaml": attr.OptionalString("The objects as YAML text. Separate documents with `---`."),
+		"definition_wo": schema.DynamicAttribute{
+			MarkdownDescription: "Like `definition`, but write-only: it is never stored in state or in a plan, and " +
+				"it accepts ephemeral values. Requires `wo_version`.",
+			Optional:  true,
+			WriteOnly: true,
+			Sensitive: true,
+		},
+		"yaml_wo": schema.StringAttribute{
+			MarkdownDescription: "Like `yaml`, but write-only: it is never stored in state or in a plan, and " +
+				"it accepts ephemeral values. Requires `wo_version`.",
+			Optional:  true,
+			WriteOnly: true,
+			Sensitive: true,
+		},
+		"wo_version": attr.OptionalString("Any text that identifies the current value of `definition_wo` or "+
+			"`yaml_wo`. Terraform cannot detect a change in a write-only value, so change this to apply a new value.",
+			stringvalidator.LengthAtLeast(1)),
+		"template_variables": attr.OptionalStringMap("Values for `{{ name }}` placeholders in `yaml`, `yaml_wo` or " +
+			"`files`. If it is not set, placeholders are left as they are."),
+	}
+}
+
+func fileSourceAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"files": schema.ListAttribute{
+			MarkdownDescription: "The manifests to read: files, directories, glob patterns, and `http` or `https` " +
+				"URLs. A directory is searched recursively for `.yaml`, `.yml` and `.json` files that are not hidden.",
+			Optional:    true,
+			ElementType: types.StringType,
+			Validators: []validator.List{
+				listvalidator.SizeAtLeast(1),
+				listvalidator.NoNullValues(),
+				listvalidator.ValueStringsAre(attr.IsLocation),
 			},
-			"sensitive_results": schema.MapAttribute{
-				MarkdownDescription: "The sensitive values of `outputs`. A Secret's data arrives decoded.",
-				Computed:            true, Sensitive: true,
-				ElementType: types.StringType,
-			},
-			"source_digest": schema.StringAttribute{
-				MarkdownDescription: "A digest of the objects in `files` or `kustomize`, which holds the apply to what was planned. " +
-					"It is sensitive because it covers Secrets.",
-				Computed: true, Sensitive: true,
-			},
+		},
+		"kustomize": attr.OptionalString("The directory of a kustomization to build. Kustomize plugins and Helm "+
+			"charts are not supported in it.", attr.IsLocation),
+		"checksums": attr.OptionalStringMap("The expected checksums of URLs or files that `files` reads. Each key "+
+			"is a URL or path, and each value is `sha256:` followed by the hex digest. A mismatch is an error.",
+			mapvalidator.ValueStringsAre(
+				stringvalidator.RegexMatches(checksumPattern, "must be sha256: and 64 hex digits"))),
+		"source_digest": schema.StringAttribute{
+			MarkdownDescription: "A digest of the objects in `files` or `kustomize`. An apply fails if they have " +
+				"changed since the plan. It is sensitive because it covers the data of Secrets.",
+			Computed:  true,
+			Sensitive: true,
+		},
+	}
+}
+
+func outputAttributes() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"outputs": schema.MapNestedAttribute{
+			MarkdownDescription: "Fields to read from the live objects into `results`, under names that you " +
+				"choose. An apply waits until each field has a value that is not empty.",
+			Optional:   true,
+			Validators: []validator.Map{mapvalidator.NoNullValues()},
+			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+				"object": objectAttribute(),
+				"path":   attr.RequiredString(attr.PathDescription, attr.IsPath),
+				"sensitive": attr.OptionalBool("Whether to put the value in `sensitive_results` instead of " +
+					"`results`. Values from Secrets and write-only sources always go there. Defaults to `false`."),
+			}},
+		},
+		"results": schema.MapAttribute{
+			MarkdownDescription: "The values of `outputs`, by name. A value that is not a string is encoded as " +
+				"JSON. A path with `[*]` always gives a JSON list.",
+			Computed:    true,
+			ElementType: types.StringType,
+		},
+		"sensitive_results": schema.MapAttribute{
+			MarkdownDescription: "The sensitive values of `outputs`, by name. A Secret's data is decoded from base64.",
+			Computed:            true,
+			Sensitive:           true,
+			ElementType:         types.StringType,
 		},
 	}
 }

@@ -28,17 +28,21 @@ type sourceModel struct {
 	TemplateVariables types.Map     `tfsdk:"template_variables"`
 }
 
-// isWriteOnly goes by the version, as state and plans lack the write-only arguments themselves.
+// isWriteOnly checks wo_version, because state and plans lack the write-only arguments themselves.
 func (m *sourceModel) isWriteOnly() bool { return !m.WOVersion.IsNull() }
 
-// hasOutsideSources reports whether the objects come from files, which the arguments do not show.
-func (m *sourceModel) hasOutsideSources() bool { return !m.Files.IsNull() || !m.Kustomize.IsNull() }
+// readsFiles reports whether the objects come from files, so that they can change while the arguments do not.
+func (m *sourceModel) readsFiles() bool { return !m.Files.IsNull() || !m.Kustomize.IsNull() }
 
-// sources names the sources that are set. An unknown one may yet turn out null.
+// sources returns the names of the source arguments that are set. It omits unknown arguments, which may become null.
 func (m *sourceModel) sources() (set []string, anyUnknown bool) {
 	for name, value := range map[string]fwattr.Value{
-		"definition": m.Definition, "yaml": m.YAML, "files": m.Files, "kustomize": m.Kustomize,
-		"definition_wo": m.DefinitionWO, "yaml_wo": m.YAMLWO,
+		"definition":    m.Definition,
+		"yaml":          m.YAML,
+		"files":         m.Files,
+		"kustomize":     m.Kustomize,
+		"definition_wo": m.DefinitionWO,
+		"yaml_wo":       m.YAMLWO,
 	} {
 		if dynamic, ok := value.(types.Dynamic); ok && dynamic.UnderlyingValue() != nil {
 			value = dynamic.UnderlyingValue()
@@ -57,15 +61,23 @@ func (m *sourceModel) validate() error {
 	set, anyUnknown := m.sources()
 	switch {
 	case len(set) > 1:
-		return fmt.Errorf("%s are set, but a resource has exactly one source", strings.Join(set, " and "))
+		return fmt.Errorf("%s are set, but a resource has exactly one source: keep only one of them",
+			strings.Join(set, " and "))
 	case len(set) == 0 && anyUnknown:
 		return nil
 	case len(set) == 0:
-		return errors.New("set one of definition, yaml, files, kustomize, definition_wo and yaml_wo")
+		return errors.New("the resource has no source: " +
+			"set one of definition, yaml, files, kustomize, definition_wo and yaml_wo")
 	case strings.HasSuffix(set[0], "_wo") && m.WOVersion.IsNull():
-		return diagnostics.InArgument(set[0], errors.New("it needs wo_version, as no plan can see a write-only value change"))
+		return diagnostics.InArgument(set[0], errors.New("it needs wo_version, because a plan cannot detect "+
+			"a change in a write-only value. Set wo_version, and change it whenever the value changes"))
 	}
-	for _, companion := range []struct {
+	return m.validateOptions(set[0])
+}
+
+// validateOptions rejects arguments that have no effect on the given source.
+func (m *sourceModel) validateOptions(source string) error {
+	for _, option := range []struct {
 		name    string
 		value   fwattr.Value
 		sources []string
@@ -74,8 +86,10 @@ func (m *sourceModel) validate() error {
 		{"checksums", m.Checksums, []string{"files"}},
 		{"template_variables", m.TemplateVariables, []string{"yaml", "yaml_wo", "files"}},
 	} {
-		if !companion.value.IsNull() && !companion.value.IsUnknown() && !slices.Contains(companion.sources, set[0]) {
-			return diagnostics.InArgument(companion.name, fmt.Errorf("it goes with %s, not with %s", strings.Join(companion.sources, " or "), set[0]))
+		isSet := !option.value.IsNull() && !option.value.IsUnknown()
+		if isSet && !slices.Contains(option.sources, source) {
+			return diagnostics.InArgument(option.name, fmt.Errorf("it goes with %s, not with %s: remove it",
+				strings.Join(option.sources, " or "), source))
 		}
 	}
 	return nil
@@ -86,7 +100,8 @@ func (m *sourceModel) documents(ctx context.Context) (documents []manifest.Docum
 		return nil, err
 	}
 	set, _ := m.sources()
-	source, variables := set[0], attr.StringMap(m.TemplateVariables)
+	source := set[0]
+	variables := attr.StringMap(m.TemplateVariables)
 	switch source {
 	case "definition":
 		documents, err = fromDefinition(source, m.Definition)
@@ -97,7 +112,12 @@ func (m *sourceModel) documents(ctx context.Context) (documents []manifest.Docum
 	case "yaml_wo":
 		documents, err = manifest.FromYAML(source, m.YAMLWO.ValueString(), variables)
 	case "files":
-		documents, err = manifest.Files{Entries: attr.Strings(m.Files), Checksums: attr.StringMap(m.Checksums), Variables: variables}.Read(ctx)
+		files := manifest.Files{
+			Entries:   attr.Strings(m.Files),
+			Checksums: attr.StringMap(m.Checksums),
+			Variables: variables,
+		}
+		documents, err = files.Read(ctx)
 	case "kustomize":
 		documents, err = manifest.FromKustomization(ctx, m.Kustomize.ValueString())
 	}

@@ -22,17 +22,22 @@ func (manifestDecode) Metadata(_ context.Context, _ function.MetadataRequest, re
 
 func (manifestDecode) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
 	resp.Definition = function.Definition{
-		Summary: "Reads the Kubernetes objects in a YAML text",
-		MarkdownDescription: "Returns a list of the objects in any number of YAML documents, read as strictly as a blueprint's `yaml`. " +
-			"Empty documents are skipped, and a `List` gives its items.",
-		Parameters: []function.Parameter{function.StringParameter{Name: "yaml", MarkdownDescription: "The documents."}},
-		Return:     function.DynamicReturn{},
+		Summary: "Parses YAML text into a list of Kubernetes objects",
+		MarkdownDescription: "Parses any number of YAML documents, and returns a list of the Kubernetes objects in " +
+			"them. The text is checked as strictly as the `yaml` argument of `kubewright_blueprint_resource`. " +
+			"Empty documents are skipped, and an object of kind `List` is replaced by its items.",
+		Parameters: []function.Parameter{function.StringParameter{
+			Name:                "yaml",
+			MarkdownDescription: "The YAML text. Separate documents with `---`.",
+		}},
+		Return: function.DynamicReturn{},
 	}
 }
 
 func (manifestDecode) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var text string
-	if resp.Error = req.Arguments.Get(ctx, &text); resp.Error != nil {
+	resp.Error = req.Arguments.Get(ctx, &text)
+	if resp.Error != nil {
 		return
 	}
 	documents, err := manifest.Decode("yaml", text)

@@ -30,13 +30,16 @@ var _ datasource.DataSourceWithConfigure = (*objectDataSource)(nil)
 // NewObject returns the kubewright_object data source.
 func NewObject() datasource.DataSource { return &objectDataSource{} }
 
-func (*objectDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+func (*objectDataSource) Metadata(
+	_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse,
+) {
 	resp.TypeName = req.ProviderTypeName + "_object"
 }
 
 func (*objectDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "One live object of any kind. It is an error if the object does not exist, unless `wait_for` waits for it.",
+		MarkdownDescription: "Reads one object of any kind from the cluster. It fails if the object does not " +
+			"exist, unless `wait_for` is set.",
 		Attributes: withKindAttributes(map[string]schema.Attribute{
 			"name": schema.StringAttribute{
 				MarkdownDescription: "The object's name.",
@@ -44,44 +47,41 @@ func (*objectDataSource) Schema(ctx context.Context, _ datasource.SchemaRequest,
 				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 			},
 			"namespace": schema.StringAttribute{
-				MarkdownDescription: "Defaults to `default`, if the kind has namespaces.",
+				MarkdownDescription: "The object's namespace, if its kind is namespaced. Defaults to `default`.",
 				Optional:            true,
 				Validators:          []validator.String{attr.IsNamespace},
 			},
-			"wait_for": schema.ListNestedAttribute{
-				MarkdownDescription: "Wait until the object exists and all of these hold. Each entry has either `condition` or `path`.",
-				Optional:            true,
-				Validators:          []validator.List{listvalidator.NoNullValues()},
-				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"condition": schema.StringAttribute{MarkdownDescription: attr.ConditionDescription, Optional: true, Validators: attr.ConditionValidators},
-					"path":      schema.StringAttribute{MarkdownDescription: attr.PathDescription, Optional: true, Validators: []validator.String{attr.IsPath}},
-					"value":     schema.StringAttribute{MarkdownDescription: attr.ValueDescription, Optional: true},
-				}},
-			},
+			"wait_for": waitForAttribute(),
 			"timeouts": timeouts.AttributesWithOpts(ctx, timeouts.Opts{ReadDescription: attr.TimeoutDescription}),
 
 			"object": schema.DynamicAttribute{
-				MarkdownDescription: "The object as `kubectl get` shows it, status included. " +
-					"A Secret comes without its data, and without the labels and annotations that may repeat it.",
+				MarkdownDescription: "The object as `kubectl get -o json` shows it, including its status. For a " +
+					"Secret, it omits the data, and any labels and annotations that may contain a copy of the data.",
 				Computed: true,
 			},
-			"sensitive_data": schema.MapAttribute{
-				MarkdownDescription: "A Secret's data, decoded, except for binary values.",
-				Computed:            true, Sensitive: true, ElementType: types.StringType,
-			},
-			"sensitive_data_base64": schema.MapAttribute{
-				MarkdownDescription: "All of a Secret's data, in base64.",
-				Computed:            true, Sensitive: true, ElementType: types.StringType,
-			},
-			"sensitive_labels": schema.MapAttribute{
-				MarkdownDescription: "A Secret's labels, with those that `object` leaves out.",
-				Computed:            true, Sensitive: true, ElementType: types.StringType,
-			},
-			"sensitive_annotations": schema.MapAttribute{
-				MarkdownDescription: "A Secret's annotations, with those that `object` leaves out.",
-				Computed:            true, Sensitive: true, ElementType: types.StringType,
-			},
+			"sensitive_data": sensitiveMap(types.StringType,
+				"If the object is a Secret, its data decoded from base64. Binary values are omitted."),
+			"sensitive_data_base64": sensitiveMap(types.StringType,
+				"If the object is a Secret, all of its data in base64, including binary values."),
+			"sensitive_labels": sensitiveMap(types.StringType,
+				"If the object is a Secret, its labels, including the labels that `object` omits."),
+			"sensitive_annotations": sensitiveMap(types.StringType,
+				"If the object is a Secret, its annotations, including the annotations that `object` omits."),
 		}),
+	}
+}
+
+func waitForAttribute() schema.Attribute {
+	return schema.ListNestedAttribute{
+		MarkdownDescription: "Conditions or fields to wait for. The data source waits until the object exists and " +
+			"satisfies every entry. Each entry sets either `condition` or `path`.",
+		Optional:   true,
+		Validators: []validator.List{listvalidator.NoNullValues()},
+		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+			"condition": optionalString(attr.ConditionDescription, attr.ConditionValidators...),
+			"path":      optionalString(attr.PathDescription, attr.IsPath),
+			"value":     optionalString(attr.ValueDescription),
+		}},
 	}
 }
 
@@ -101,18 +101,20 @@ type objectModel struct {
 
 func (d *objectDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var model objectModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	live, err := d.fetch(ctx, model)
 	if diagnostics.Report(&resp.Diagnostics, "Cannot read the object", err) {
 		return
 	}
-	found := exposedOf(live)
-	model.Object = types.DynamicValue(attr.FromGo(ctx, found.content))
-	model.SensitiveData, model.SensitiveDataBase64 = attr.FromStringMap(found.text), attr.FromStringMap(found.encoded)
-	model.SensitiveLabels = attr.FromStringMap(found.labels)
-	model.SensitiveAnnotations = attr.FromStringMap(found.annotations)
+	secret := extractSensitive(live)
+	model.Object = types.DynamicValue(attr.FromGo(ctx, live.Object))
+	model.SensitiveData = attr.FromStringMap(secret.data)
+	model.SensitiveDataBase64 = attr.FromStringMap(secret.dataBase64)
+	model.SensitiveLabels = attr.FromStringMap(secret.labels)
+	model.SensitiveAnnotations = attr.FromStringMap(secret.annotations)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
@@ -123,26 +125,16 @@ func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstr
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var cluster *engine.Engine
-	var resource kube.Resource
-	whileAwaited := func(err error) time.Duration { // An operator may be about to make the CRD.
-		if kube.IsNotServed(err) && len(model.WaitFor) > 0 {
-			return wait.DependencyTimeout
-		}
-		return 0
-	}
-	err := kube.Retry(ctx, whileAwaited, func() (err error) {
-		cluster, resource, err = d.resolve(ctx, model.kindModel)
-		return err
-	})
+	cluster, resource, err := d.awaitKind(ctx, model)
 	if err != nil {
 		return nil, err
 	}
 	ref := resource.At(cmp.Or(model.Namespace.ValueString(), attr.DefaultNamespace), model.Name.ValueString())
 
 	rules := make([]readiness.Rule, len(model.WaitFor))
-	for i, wait := range model.WaitFor {
-		if rules[i], err = wait.Rule(); err != nil {
+	for i, entry := range model.WaitFor {
+		rules[i], err = entry.Rule()
+		if err != nil {
 			return nil, diagnostics.InArgument("wait_for", err)
 		}
 	}
@@ -155,4 +147,22 @@ func (d *objectDataSource) fetch(ctx context.Context, model objectModel) (*unstr
 		err = fmt.Errorf("%s does not exist. If this apply creates it, add depends_on", ref.ID())
 	}
 	return live, err
+}
+
+// awaitKind resolves the object's kind. With wait_for it retries while the kind is not served, because an operator
+// may be about to create the CRD.
+func (d *objectDataSource) awaitKind(
+	ctx context.Context, model objectModel,
+) (cluster *engine.Engine, resource kube.Resource, err error) {
+	retryFor := func(err error) time.Duration {
+		if kube.IsNotServed(err) && len(model.WaitFor) > 0 {
+			return wait.DependencyTimeout
+		}
+		return 0
+	}
+	err = kube.Retry(ctx, retryFor, func() (err error) {
+		cluster, resource, err = d.resolve(ctx, model.kindModel)
+		return err
+	})
+	return cluster, resource, err
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,47 +22,41 @@ var _ datasource.DataSourceWithConfigure = (*objectsDataSource)(nil)
 // NewObjects returns the kubewright_objects data source.
 func NewObjects() datasource.DataSource { return &objectsDataSource{} }
 
-func (*objectsDataSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+func (*objectsDataSource) Metadata(
+	_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse,
+) {
 	resp.TypeName = req.ProviderTypeName + "_objects"
 }
 
 func (*objectsDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
 	secretData := types.MapType{ElemType: types.StringType}
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "The live objects of one kind, of which there may be none.",
+		MarkdownDescription: "Lists the objects of one kind on the cluster. The list is empty if none match.",
 		Attributes: withKindAttributes(map[string]schema.Attribute{
-			"namespace": schema.StringAttribute{
-				MarkdownDescription: "Defaults to all namespaces.",
-				Optional:            true,
-				Validators:          []validator.String{attr.IsNamespace},
-			},
-			"label_selector": schema.StringAttribute{MarkdownDescription: attr.LabelSelectorDescription, Optional: true, Validators: []validator.String{attr.IsLabelSelector}},
-			"field_selector": schema.StringAttribute{MarkdownDescription: "Such as `status.phase=Running`.", Optional: true},
+			"namespace":      optionalString("The namespace to search. Defaults to all namespaces.", attr.IsNamespace),
+			"label_selector": optionalString(attr.LabelSelectorDescription, attr.IsLabelSelector),
+			"field_selector": optionalString("Selects only objects with matching fields. The syntax is that of " +
+				"`kubectl --field-selector`, such as `status.phase=Running`."),
 
 			"objects": schema.DynamicAttribute{
-				MarkdownDescription: "A list of the objects as `kubectl get` shows them, by namespace and name. " +
-					"Secrets come without their data, and without the labels and annotations that may repeat it.",
+				MarkdownDescription: "A list of the objects as `kubectl get -o json` shows them, sorted by " +
+					"namespace and name. For Secrets, it omits the data, and any labels and annotations that may " +
+					"contain a copy of the data.",
 				Computed: true,
 			},
-			"sensitive_data": schema.MapAttribute{
-				MarkdownDescription: "Each Secret's data under `Secret/namespace/name`, decoded, except for binary values.",
-				Computed:            true, Sensitive: true, ElementType: secretData,
-			},
-			"sensitive_data_base64": schema.MapAttribute{
-				MarkdownDescription: "All of each Secret's data, in base64.",
-				Computed:            true, Sensitive: true, ElementType: secretData,
-			},
-			"sensitive_labels": schema.MapAttribute{
-				MarkdownDescription: "Each Secret's labels, with those that `objects` leaves out.",
-				Computed:            true, Sensitive: true, ElementType: secretData,
-			},
-			"sensitive_annotations": schema.MapAttribute{
-				MarkdownDescription: "Each Secret's annotations, with those that `objects` leaves out.",
-				Computed:            true, Sensitive: true, ElementType: secretData,
-			},
+			"sensitive_data": sensitiveMap(secretData,
+				"Each Secret's data, decoded from base64. Binary values are omitted."+keyedBySecret),
+			"sensitive_data_base64": sensitiveMap(secretData,
+				"All of each Secret's data in base64, including binary values."+keyedBySecret),
+			"sensitive_labels": sensitiveMap(secretData,
+				"Each Secret's labels, including the labels that `objects` omits."+keyedBySecret),
+			"sensitive_annotations": sensitiveMap(secretData,
+				"Each Secret's annotations, including the annotations that `objects` omits."+keyedBySecret),
 		}),
 	}
 }
+
+const keyedBySecret = " The keys have the form `Secret/namespace/name`."
 
 type objectsModel struct {
 	kindModel
@@ -80,7 +73,8 @@ type objectsModel struct {
 
 func (d *objectsDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	var model objectsModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &model)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	items, err := d.list(ctx, model)
@@ -88,14 +82,19 @@ func (d *objectsDataSource) Read(ctx context.Context, req datasource.ReadRequest
 		return
 	}
 	contents := make([]any, len(items))
-	model.SensitiveData, model.SensitiveDataBase64 = map[string]map[string]string{}, map[string]map[string]string{}
-	model.SensitiveLabels, model.SensitiveAnnotations = map[string]map[string]string{}, map[string]map[string]string{}
+	model.SensitiveData = map[string]map[string]string{}
+	model.SensitiveDataBase64 = map[string]map[string]string{}
+	model.SensitiveLabels = map[string]map[string]string{}
+	model.SensitiveAnnotations = map[string]map[string]string{}
 	for i, live := range items {
-		found := exposedOf(live)
-		contents[i] = found.content
-		if id := object.IDOf(live); id.GroupKind() == object.Secret {
-			model.SensitiveData[id.String()], model.SensitiveDataBase64[id.String()] = found.text, found.encoded
-			model.SensitiveLabels[id.String()], model.SensitiveAnnotations[id.String()] = found.labels, found.annotations
+		secret := extractSensitive(live)
+		contents[i] = live.Object
+		id := object.IDOf(live)
+		if id.GroupKind() == object.Secret {
+			model.SensitiveData[id.String()] = secret.data
+			model.SensitiveDataBase64[id.String()] = secret.dataBase64
+			model.SensitiveLabels[id.String()] = secret.labels
+			model.SensitiveAnnotations[id.String()] = secret.annotations
 		}
 	}
 	model.Objects = types.DynamicValue(attr.FromGo(ctx, contents))
@@ -108,8 +107,12 @@ func (d *objectsDataSource) list(ctx context.Context, model objectsModel) ([]*un
 		return nil, err
 	}
 	list, err := cluster.Client().List(ctx, resource, kube.Query{
-		Namespace: model.Namespace.ValueString(), LabelSelector: model.LabelSelector.ValueString(), FieldSelector: model.FieldSelector.ValueString(),
+		Namespace:     model.Namespace.ValueString(),
+		LabelSelector: model.LabelSelector.ValueString(),
+		FieldSelector: model.FieldSelector.ValueString(),
 	})
-	slices.SortFunc(list.Items, func(a, b *unstructured.Unstructured) int { return object.IDOf(a).Compare(object.IDOf(b)) })
+	slices.SortFunc(list.Items, func(a, b *unstructured.Unstructured) int {
+		return object.IDOf(a).Compare(object.IDOf(b))
+	})
 	return list.Items, err
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -26,7 +27,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
-// liveReader is what the data sources of live objects share.
+// liveReader is embedded in both data sources. It resolves their cluster and kind.
 type liveReader struct{ config.Data }
 
 func (r *liveReader) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
@@ -40,11 +41,17 @@ func withKindAttributes(attributes map[string]schema.Attribute) map[string]schem
 		Required:            true,
 		Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 	}
-	attributes["api_version"] = schema.StringAttribute{
-		MarkdownDescription: "Such as `apps/v1`. Defaults to the version that the server prefers.",
-		Optional:            true,
-	}
+	attributes["api_version"] = optionalString("The API version in which to read the kind, such as `apps/v1`. " +
+		"Defaults to the version that the API server prefers.")
 	return attributes
+}
+
+func optionalString(description string, validators ...validator.String) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Validators: validators}
+}
+
+func sensitiveMap(element fwattr.Type, description string) schema.Attribute {
+	return schema.MapAttribute{MarkdownDescription: description, Computed: true, Sensitive: true, ElementType: element}
 }
 
 type kindModel struct {
@@ -66,44 +73,62 @@ func (r *liveReader) resolve(ctx context.Context, m kindModel) (*engine.Engine, 
 		resource, err := cluster.Client().Find(ctx, kind)
 		return cluster, resource, err
 	}
-	version, err := k8sschema.ParseGroupVersion(m.APIVersion.ValueString())
-	if err != nil || version.Version == "" || strings.Contains(version.Version, ".") || (kind.Group != "" && kind.Group != version.Group) {
-		return nil, kube.Resource{}, diagnostics.InArgument("api_version", fmt.Errorf("%s is not an API version of %s", m.APIVersion, kind))
+	versionedKind, err := withAPIVersion(kind, m.APIVersion.ValueString())
+	if err != nil {
+		return nil, kube.Resource{}, diagnostics.InArgument("api_version", err)
 	}
-	resource, err := cluster.Client().Resolve(ctx, version.WithKind(kind.Kind))
+	resource, err := cluster.Client().Resolve(ctx, versionedKind)
 	return cluster, resource, err
 }
 
-// exposed is a live object, split into what may be printed and what is sensitive in a Secret.
-type exposed struct {
-	content             map[string]any
-	text, encoded       map[string]string
-	labels, annotations map[string]string
+func withAPIVersion(kind k8sschema.GroupKind, apiVersion string) (k8sschema.GroupVersionKind, error) {
+	parsed, err := k8sschema.ParseGroupVersion(apiVersion)
+	// A group without a version, such as "batch.example.com", is parsed as a version.
+	hasVersion := parsed.Version != "" && !strings.Contains(parsed.Version, ".")
+	isOtherGroup := kind.Group != "" && kind.Group != parsed.Group
+	if err != nil || !hasVersion || isOtherGroup {
+		return k8sschema.GroupVersionKind{}, fmt.Errorf("%q is not an API version of %s: "+
+			`use the kind's group and a version, such as "apps/v1", or omit api_version`, apiVersion, kind)
+	}
+	return parsed.WithKind(kind.Kind), nil
 }
 
-func exposedOf(live *unstructured.Unstructured) exposed {
-	e := exposed{
-		content: live.Object,
-		text:    map[string]string{}, encoded: map[string]string{},
-		labels: map[string]string{}, annotations: map[string]string{},
+// sensitiveFields holds the parts of a Secret that go into sensitive attributes.
+type sensitiveFields struct {
+	// data omits binary values, because Terraform strings must be UTF-8.
+	data        map[string]string
+	dataBase64  map[string]string
+	labels      map[string]string
+	annotations map[string]string
+}
+
+// extractSensitive modifies a live object so that it is safe to print. It removes the managed fields, and a Secret's
+// data and any copies of it. The returned maps are never nil, and are empty unless the object is a Secret.
+func extractSensitive(live *unstructured.Unstructured) sensitiveFields {
+	fields := sensitiveFields{
+		data:        map[string]string{},
+		dataBase64:  map[string]string{},
+		labels:      map[string]string{},
+		annotations: map[string]string{},
 	}
 	live.SetManagedFields(nil)
 	if object.IDOf(live).GroupKind() != object.Secret {
-		return e
+		return fields
 	}
-	e.text = object.SecretData(live)
-	for key := range e.text {
-		e.encoded[key] = object.Text(live.Object, "data", key)
+	for key, value := range object.SecretData(live) {
+		fields.dataBase64[key] = object.Text(live.Object, "data", key)
+		if utf8.ValidString(value) {
+			fields.data[key] = value
+		}
 	}
-	maps.DeleteFunc(e.text, func(_, value string) bool { return !utf8.ValidString(value) })
 	delete(object.Map(live.Object, "metadata", "annotations"), object.LastApplied)
-	maps.Copy(e.labels, live.GetLabels())
-	maps.Copy(e.annotations, live.GetAnnotations())
+	maps.Copy(fields.labels, live.GetLabels())
+	maps.Copy(fields.annotations, live.GetAnnotations())
 	for _, field := range []string{"labels", "annotations"} {
 		for _, key := range redact.Copies(live, field) {
 			delete(object.Map(live.Object, "metadata", field), key)
 		}
 	}
 	delete(live.Object, "data")
-	return e
+	return fields
 }

@@ -34,13 +34,16 @@ func (*ephemeralResource) Metadata(_ context.Context, req ephemeral.MetadataRequ
 	resp.TypeName = req.ProviderTypeName + "_service_account_token"
 }
 
-func (e *ephemeralResource) Configure(_ context.Context, req ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse) {
+func (e *ephemeralResource) Configure(
+	_ context.Context, req ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse,
+) {
 	e.Load(req.ProviderData)
 }
 
 func (*ephemeralResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, resp *ephemeral.SchemaResponse) {
 	resp.Schema = schema.Schema{
-		MarkdownDescription: "A short-lived token of a service account, which is never stored.",
+		MarkdownDescription: "Requests a short-lived token for a service account, as `kubectl create token` does. " +
+			"The token is never stored in state or in a plan.",
 		Attributes: map[string]schema.Attribute{
 			"cluster": schema.StringAttribute{MarkdownDescription: attr.ClusterDescription, Optional: true},
 			"name": schema.StringAttribute{
@@ -49,24 +52,28 @@ func (*ephemeralResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, r
 				Validators:          []validator.String{stringvalidator.LengthAtLeast(1)},
 			},
 			"namespace": schema.StringAttribute{
-				MarkdownDescription: "Defaults to `default`.",
+				MarkdownDescription: "The service account's namespace. Defaults to `default`.",
 				Optional:            true,
 				Validators:          []validator.String{attr.IsNamespace},
 			},
 			"audiences": schema.ListAttribute{
-				MarkdownDescription: "Who may accept the token. Defaults to the API server.",
+				MarkdownDescription: "The audiences for which the token is valid. Defaults to the API server.",
 				Optional:            true,
 				ElementType:         types.StringType,
 				Validators:          []validator.List{listvalidator.NoNullValues()},
 			},
 			"expiration_seconds": schema.Int64Attribute{
-				MarkdownDescription: "The lifetime to ask for: at least 600. Defaults to an hour.",
-				Optional:            true,
-				Validators:          []validator.Int64{int64validator.AtLeast(600)},
+				MarkdownDescription: "The lifetime to request, in seconds. It must be at least 600, and the API " +
+					"server may shorten it. Defaults to one hour.",
+				Optional:   true,
+				Validators: []validator.Int64{int64validator.AtLeast(600)},
 			},
 
-			"token":      schema.StringAttribute{MarkdownDescription: "The bearer token.", Computed: true, Sensitive: true},
-			"expires_at": schema.StringAttribute{MarkdownDescription: "When it expires, in RFC 3339 form.", Computed: true},
+			"token": schema.StringAttribute{MarkdownDescription: "The bearer token.", Computed: true, Sensitive: true},
+			"expires_at": schema.StringAttribute{
+				MarkdownDescription: "The time at which the token expires, in RFC 3339 format.",
+				Computed:            true,
+			},
 		},
 	}
 }
@@ -84,31 +91,42 @@ type model struct {
 
 func (e *ephemeralResource) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
 	var m model
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &m)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &m)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	if !diagnostics.Report(&resp.Diagnostics, "Cannot get a token", e.request(ctx, &m)) {
-		resp.Diagnostics.Append(resp.Result.Set(ctx, m)...)
+	if diagnostics.Report(&resp.Diagnostics, "Cannot get a token", e.requestToken(ctx, &m)) {
+		return
 	}
+	resp.Diagnostics.Append(resp.Result.Set(ctx, m)...)
 }
 
-func (e *ephemeralResource) request(ctx context.Context, m *model) error {
+// requestToken sets the model's computed attributes. They are unknown while the cluster is unknown.
+func (e *ephemeralResource) requestToken(ctx context.Context, m *model) error {
 	cluster, err := e.Clusters.Engine(m.Cluster)
 	if errors.Is(err, config.ErrClusterUnknown) {
-		m.Token, m.ExpiresAt = types.StringUnknown(), types.StringUnknown()
+		m.Token = types.StringUnknown()
+		m.ExpiresAt = types.StringUnknown()
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	request := kube.TokenRequest{
-		Namespace: cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace), Name: m.Name.ValueString(),
-		Audiences: attr.Strings(m.Audiences), ExpirationSeconds: m.ExpirationSeconds.ValueInt64Pointer(),
+		Namespace:         cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace),
+		Name:              m.Name.ValueString(),
+		Audiences:         attr.Strings(m.Audiences),
+		ExpirationSeconds: m.ExpirationSeconds.ValueInt64Pointer(),
 	}
 	token, expires, err := cluster.Client().RequestToken(ctx, request)
 	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("ServiceAccount/%s/%s does not exist. If this apply creates it, take name from that resource's results",
-			request.Namespace, request.Name)
+		return fmt.Errorf("ServiceAccount/%s/%s does not exist. If this apply creates it, take name from that "+
+			"resource's results, so that the token is requested during the apply", request.Namespace, request.Name)
 	}
-	m.Token, m.ExpiresAt = types.StringValue(token), types.StringValue(expires.Format(time.RFC3339))
-	return err
+	if err != nil {
+		return err
+	}
+	m.Token = types.StringValue(token)
+	m.ExpiresAt = types.StringValue(expires.Format(time.RFC3339))
+	return nil
 }

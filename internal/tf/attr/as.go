@@ -10,7 +10,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// As gives a type to any value that encodes as JSON. Attributes that it lacks are null.
+// As converts any value that encodes as JSON to a Terraform value of the given type. Missing attributes become null.
 func As(ctx context.Context, kind attr.Type, value any) (attr.Value, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -18,7 +18,8 @@ func As(ctx context.Context, kind attr.Type, value any) (attr.Value, error) {
 	}
 	if kind.Equal(types.DynamicType) {
 		var plain any
-		if err := kjson.Unmarshal(data, &plain); plain == nil {
+		err := kjson.Unmarshal(data, &plain)
+		if plain == nil {
 			return types.DynamicNull(), err
 		}
 		return types.DynamicValue(FromGo(ctx, plain)), nil

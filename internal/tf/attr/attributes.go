@@ -34,8 +34,12 @@ func OptionalBool(description string) schema.BoolAttribute {
 }
 
 // OptionalInt returns an optional integer attribute whose value is at least the given minimum and fits 32 bits.
-func OptionalInt(description string, least int64) schema.Int64Attribute {
-	return schema.Int64Attribute{MarkdownDescription: description, Optional: true, Validators: []validator.Int64{int64validator.Between(least, math.MaxInt32)}}
+func OptionalInt(description string, minimum int64) schema.Int64Attribute {
+	return schema.Int64Attribute{
+		MarkdownDescription: description,
+		Optional:            true,
+		Validators:          []validator.Int64{int64validator.Between(minimum, math.MaxInt32)},
+	}
 }
 
 // ComputedInt returns a computed integer attribute.
@@ -45,19 +49,31 @@ func ComputedInt(description string) schema.Int64Attribute {
 
 // OptionalStringList returns an optional list of strings that rejects null elements.
 func OptionalStringList(description string) schema.ListAttribute {
-	return schema.ListAttribute{MarkdownDescription: description, Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()}}
+	return schema.ListAttribute{
+		MarkdownDescription: description,
+		Optional:            true,
+		ElementType:         types.StringType,
+		Validators:          []validator.List{listvalidator.NoNullValues()},
+	}
 }
 
 // OptionalStringMap returns an optional map of strings that rejects null elements.
 func OptionalStringMap(description string, validators ...validator.Map) schema.MapAttribute {
-	return schema.MapAttribute{MarkdownDescription: description, Optional: true, ElementType: types.StringType, Validators: append(validators, mapvalidator.NoNullValues())}
+	return schema.MapAttribute{
+		MarkdownDescription: description,
+		Optional:            true,
+		ElementType:         types.StringType,
+		Validators:          append(validators, mapvalidator.NoNullValues()),
+	}
 }
 
 // OptionalObjectList returns an optional list of objects that rejects null elements.
 func OptionalObjectList(description string, attributes map[string]schema.Attribute) schema.ListNestedAttribute {
 	return schema.ListNestedAttribute{
-		MarkdownDescription: description, Optional: true, Validators: []validator.List{listvalidator.NoNullValues()},
-		NestedObject: schema.NestedAttributeObject{Attributes: attributes},
+		MarkdownDescription: description,
+		Optional:            true,
+		Validators:          []validator.List{listvalidator.NoNullValues()},
+		NestedObject:        schema.NestedAttributeObject{Attributes: attributes},
 	}
 }
 

@@ -14,16 +14,17 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// ErrUnknown says that some part of a value is not known until apply.
+// ErrUnknown reports that some part of a value is not known until apply.
 var ErrUnknown = errors.New("the value is not known yet")
 
-// ToGo returns nil, bool, int64, float64, string, []any or map[string]any, within the limits on
-// size and nesting. Lists, sets and tuples all become lists; maps and objects become maps.
+// ToGo converts a Terraform value to nil, bool, int64, float64, string, []any or map[string]any. Lists, sets and
+// tuples become slices, and maps and objects become maps. It fails if the value is too large or too deeply nested.
 func ToGo(value attr.Value) (any, error) {
 	var r reader
 	return r.read(value, 0)
 }
 
+// reader counts the bytes of the strings and keys that it has converted.
 type reader struct{ bytes int }
 
 func (r *reader) read(value attr.Value, depth int) (any, error) {
@@ -51,12 +52,13 @@ func (r *reader) read(value attr.Value, depth int) (any, error) {
 	case types.Object:
 		return r.readMap(value.Attributes(), depth)
 	default:
-		return nil, fmt.Errorf("a %T has no JSON form", value)
+		return nil, fmt.Errorf("a value of type %T cannot be converted to JSON", value)
 	}
 }
 
 func (r *reader) count(text string) error {
-	if r.bytes += len(text); r.bytes > object.MaxBytes {
+	r.bytes += len(text)
+	if r.bytes > object.MaxBytes {
 		return object.ErrTooLarge
 	}
 	return nil
@@ -65,7 +67,8 @@ func (r *reader) count(text string) error {
 func (r *reader) readList(elements []attr.Value, depth int) (list []any, err error) {
 	list = make([]any, len(elements))
 	for i, element := range elements {
-		if list[i], err = r.read(element, depth+1); err != nil {
+		list[i], err = r.read(element, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +81,8 @@ func (r *reader) readMap(elements map[string]attr.Value, depth int) (fields map[
 		if err := r.count(key); err != nil {
 			return nil, err
 		}
-		if fields[key], err = r.read(element, depth+1); err != nil {
+		fields[key], err = r.read(element, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,12 +90,13 @@ func (r *reader) readMap(elements map[string]attr.Value, depth int) (fields map[
 }
 
 func number(value *big.Float) (any, error) {
-	if integer, accuracy := value.Int64(); accuracy == big.Exact {
+	integer, accuracy := value.Int64()
+	if accuracy == big.Exact {
 		return integer, nil
 	}
 	float, _ := value.Float64()
 	if math.IsInf(float, 0) {
-		return nil, errors.New("a number is too large for JSON")
+		return nil, errors.New("a number is too large for JSON: write it as a string")
 	}
 	return float, nil
 }
@@ -106,18 +111,20 @@ func FromGo(ctx context.Context, value any) attr.Value {
 	case int64:
 		return types.NumberValue(new(big.Float).SetInt64(value))
 	case float64:
-		// Through its shortest decimal form, so that 0.1 equals Terraform's own, wider, 0.1.
+		// Parsing the shortest decimal form makes 0.1 equal to Terraform's 0.1, which has more precision.
 		decimal, _, _ := big.ParseFloat(strconv.FormatFloat(value, 'g', -1, 64), 10, 512, big.ToNearestEven)
 		return types.NumberValue(decimal)
 	case []any:
-		elementTypes, elements := make([]attr.Type, len(value)), make([]attr.Value, len(value))
+		elementTypes := make([]attr.Type, len(value))
+		elements := make([]attr.Value, len(value))
 		for i, item := range value {
 			elements[i] = FromGo(ctx, item)
 			elementTypes[i] = elements[i].Type(ctx)
 		}
 		return types.TupleValueMust(elementTypes, elements)
 	case map[string]any:
-		attributeTypes, attributes := make(map[string]attr.Type, len(value)), make(map[string]attr.Value, len(value))
+		attributeTypes := make(map[string]attr.Type, len(value))
+		attributes := make(map[string]attr.Value, len(value))
 		for key, field := range value {
 			attributes[key] = FromGo(ctx, field)
 			attributeTypes[key] = attributes[key].Type(ctx)

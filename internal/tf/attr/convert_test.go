@@ -59,10 +59,14 @@ func TestNestingLimit(t *testing.T) {
 	require.ErrorIs(t, err, object.ErrTooDeep)
 }
 
-func TestAnUnknownIsFoundBesideAnyType(t *testing.T) {
-	kinds := map[string]attr.Type{"port": types.Int64Type, "address": types.StringType}
-	for range 20 { // Maps come in any order.
-		require.False(t, IsKnown(types.ObjectValueMust(kinds, map[string]attr.Value{"port": types.Int64Value(22), "address": types.StringUnknown()})))
+func TestIsKnownChecksEveryAttribute(t *testing.T) {
+	host := func(address types.String) attr.Value {
+		return types.ObjectValueMust(
+			map[string]attr.Type{"port": types.Int64Type, "address": types.StringType},
+			map[string]attr.Value{"port": types.Int64Value(22), "address": address})
 	}
-	require.True(t, IsKnown(types.ObjectValueMust(kinds, map[string]attr.Value{"port": types.Int64Value(22), "address": types.StringNull()})))
+	for range 20 { // Map iteration order is random.
+		require.False(t, IsKnown(host(types.StringUnknown())))
+	}
+	require.True(t, IsKnown(host(types.StringNull())))
 }

@@ -1,17 +1,21 @@
 package attr
 
 // HostDescription describes an argument that names a host.
-const HostDescription = "A key of the provider's `hosts`."
+const HostDescription = "The name of the host, which must be a key of `hosts` in the provider block."
 
 // Descriptions of the arguments that select objects.
 const (
-	KindDescription          = "`Kind[.group]`. The group may be left out where that is unambiguous."
-	LabelSelectorDescription = "Such as `app=web,tier!=cache`."
+	KindDescription = "The kind of object, as `Kind` or `Kind.group`, such as `Deployment.apps`. " +
+		"The group is needed only if several API groups have a kind of that name."
+	LabelSelectorDescription = "Selects only objects with matching labels. The syntax is that of " +
+		"`kubectl --selector`, such as `app=web,tier!=cache`."
 )
 
 // Descriptions of arguments that most Kubernetes types have.
 const (
-	ClusterDescription = "A key of the provider's `clusters`. Defaults to the default cluster."
-	TimeoutDescription = "A duration such as `90s` or `1h`. Defaults to `10m`."
-	ObjectDescription  = "One of this resource's objects, as `Kind[.group]/[namespace/]name`."
+	ClusterDescription = "The name of the cluster, which must be a key of `clusters` in the provider block. " +
+		"Defaults to the provider's default cluster."
+	TimeoutDescription = "How long the operation may take, as a duration such as `90s` or `1h`. Defaults to `10m`."
+	ObjectDescription  = "One of this resource's objects, as `Kind[.group]/[namespace/]name`, " +
+		"such as `Deployment/web`."
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 )
 
-// IsKnown looks at every depth.
+// IsKnown reports whether the value and everything nested in it are known.
 func IsKnown(value attr.Value) bool {
 	raw, err := value.ToTerraformValue(context.Background())
 	return err == nil && raw.IsFullyKnown()
@@ -21,7 +21,8 @@ func KnownOr[T attr.Value](value, fallback T) T {
 	return fallback
 }
 
-// Same compares free-form values, either of which may be nil, whatever their Terraform types.
+// Same reports whether two values are known and have the same content, whatever their Terraform types. A nil value
+// counts as null.
 func Same(a, b attr.Value) bool {
 	plain := func(value attr.Value) (any, error) {
 		if value == nil {

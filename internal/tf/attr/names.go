@@ -9,11 +9,12 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// SplitNamespacedName parses [namespace/]name.
+// SplitNamespacedName parses [namespace/]name. The namespace defaults to DefaultNamespace.
 func SplitNamespacedName(text string) (namespace, name string, err error) {
 	namespace, name, found := strings.Cut(text, "/")
 	if !found {
-		namespace, name = DefaultNamespace, text
+		namespace = DefaultNamespace
+		name = text
 	}
 	if IsNamespace(namespace) != nil || IsName(name) != nil {
 		return "", "", errors.New("the ID is not of the form [cluster:][namespace/]name")

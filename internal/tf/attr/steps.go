@@ -20,15 +20,22 @@ import (
 // Descriptions of a step's attributes. The data source and the resource have the same steps, but their schemas have
 // different Go types.
 const (
-	StepNameDescription  = "What errors, logs and `drift` call it. Defaults to its place, such as `steps[0]`."
-	StepCheckDescription = "A script for `sh -e` that succeeds if there is nothing to do. It must change nothing."
-	StepRunDescription   = "A script for `sh -e`."
-	StepSudoDescription  = "Run both as root. Defaults to `false`."
-	StepEnvDescription   = "Variables for both. Their values need no quoting, and those of four characters or more are hidden wherever output is shown."
+	StepNameDescription = "The name of the step in errors, logs and `drift`. " +
+		"Defaults to its position, such as `steps[0]`."
+	StepCheckDescription = "A script that tests whether the step is already done. It runs with `sh -e`, and if it " +
+		"succeeds, `run` is skipped. It must not change the host."
+	StepRunDescription = "The script that does the step's work. It runs with `sh -e`, so it stops at the first " +
+		"command that fails."
+	StepSudoDescription = "Whether to run `check` and `run` as root, with sudo. Defaults to `false`."
+	StepEnvDescription  = "Environment variables for `check` and `run`. The values need no shell quoting. " +
+		"Values of four or more characters are hidden wherever the scripts' output is shown."
 )
 
 // StepEnvValidators validate the env attribute of a step.
-var StepEnvValidators = []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(Matching(`^[A-Za-z_]\w*$`, "must be the name of a variable"))}
+var StepEnvValidators = []validator.Map{
+	mapvalidator.NoNullValues(),
+	mapvalidator.KeysAre(Matching(`^[A-Za-z_]\w*$`, "must be the name of a variable, such as HTTP_PROXY")),
+}
 
 type stepModel struct {
 	Name  types.String `tfsdk:"name"`
@@ -43,20 +50,27 @@ func ReadSteps(ctx context.Context, list types.List) (steps []host.Step, err err
 	var models []stepModel
 	err = diagnostics.AsError(list.ElementsAs(ctx, &models, false))
 	for i, m := range models {
-		env, exports := StringMap(m.Env), ""
-		for _, name := range slices.Sorted(maps.Keys(env)) {
-			exports += remote.Script("export %s; ", name+"="+env[name])
-		}
-		script := func(text types.String) string {
-			if strings.TrimSpace(text.ValueString()) == "" {
-				return ""
-			}
-			return exports + FileText(text)
-		}
+		env := StringMap(m.Env)
 		steps = append(steps, host.Step{
-			Name: cmp.Or(m.Name.ValueString(), fmt.Sprintf("steps[%d]", i)), Check: script(m.Check), Run: script(m.Run),
-			Sudo: m.Sudo.ValueBool(), Key: m.Name.ValueString(), Secrets: slices.Collect(maps.Values(env)),
+			Name:    cmp.Or(m.Name.ValueString(), fmt.Sprintf("steps[%d]", i)),
+			Check:   scriptWithEnv(m.Check, env),
+			Run:     scriptWithEnv(m.Run, env),
+			Sudo:    m.Sudo.ValueBool(),
+			Key:     m.Name.ValueString(),
+			Secrets: slices.Collect(maps.Values(env)),
 		})
 	}
 	return steps, err
+}
+
+// scriptWithEnv prefixes a script with commands that export the variables. It returns "" for a blank script.
+func scriptWithEnv(script types.String, env map[string]string) string {
+	if strings.TrimSpace(script.ValueString()) == "" {
+		return ""
+	}
+	var exports strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		exports.WriteString(remote.Script("export %s; ", name+"="+env[name]))
+	}
+	return exports.String() + FileText(script)
 }

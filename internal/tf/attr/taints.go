@@ -17,8 +17,8 @@ var isEffect = stringvalidator.OneOf("NoSchedule", "PreferNoSchedule", "NoExecut
 func Taints(description string) schema.Attribute {
 	return OptionalObjectList(description, map[string]schema.Attribute{
 		"key":    RequiredString("The taint's key.", IsLabelKey),
-		"value":  OptionalString("Its value.", isLabelValue),
-		"effect": RequiredString("`NoSchedule`, `PreferNoSchedule` or `NoExecute`.", isEffect),
+		"value":  OptionalString("The taint's value. Defaults to none.", isLabelValue),
+		"effect": RequiredString("The taint's effect: `NoSchedule`, `PreferNoSchedule` or `NoExecute`.", isEffect),
 	})
 }
 
@@ -31,12 +31,17 @@ type taintModel struct {
 // ReadTaints converts a Taints attribute. The result is nil only if the list is null.
 func ReadTaints(ctx context.Context, list types.List) ([]corev1.Taint, error) {
 	var models []taintModel
-	if err := diagnostics.AsError(list.ElementsAs(ctx, &models, false)); list.IsNull() || err != nil {
+	err := diagnostics.AsError(list.ElementsAs(ctx, &models, false))
+	if list.IsNull() || err != nil {
 		return nil, err
 	}
 	taints := make([]corev1.Taint, len(models))
 	for i, m := range models {
-		taints[i] = corev1.Taint{Key: m.Key, Value: types.StringPointerValue(m.Value).ValueString(), Effect: corev1.TaintEffect(m.Effect)}
+		taints[i] = corev1.Taint{
+			Key:    m.Key,
+			Value:  types.StringPointerValue(m.Value).ValueString(),
+			Effect: corev1.TaintEffect(m.Effect),
+		}
 	}
 	return taints, nil
 }
@@ -44,11 +49,15 @@ func ReadTaints(ctx context.Context, list types.List) ([]corev1.Taint, error) {
 // Tolerations returns an optional list of pod tolerations.
 func Tolerations(description string) schema.Attribute {
 	return OptionalObjectList(description, map[string]schema.Attribute{
-		"key":                OptionalString("The taint's key. Without it, all are tolerated.", IsLabelKey),
-		"operator":           OptionalString("`Equal` (the default) or `Exists`.", stringvalidator.OneOf("Equal", "Exists")),
-		"value":              OptionalString("The taint's value, for `Equal`.", isLabelValue),
-		"effect":             OptionalString("The taint's effect. Defaults to all.", isEffect),
-		"toleration_seconds": OptionalInt("How long a `NoExecute` taint is tolerated. Defaults to for ever.", 0),
+		"key": OptionalString("The key of the taint to tolerate. Omit it, and set `operator` to `Exists`, "+
+			"to tolerate every taint.", IsLabelKey),
+		"operator": OptionalString("`Equal` (the default) tolerates the taint only if it has `value`. "+
+			"`Exists` tolerates it with any value.", stringvalidator.OneOf("Equal", "Exists")),
+		"value": OptionalString("The value that the taint must have, if `operator` is `Equal`.", isLabelValue),
+		"effect": OptionalString("The effect to tolerate: `NoSchedule`, `PreferNoSchedule` or `NoExecute`. "+
+			"Defaults to all effects.", isEffect),
+		"toleration_seconds": OptionalInt("How many seconds a pod stays on a node after the node gets a "+
+			"`NoExecute` taint. By default the pod is never evicted.", 0),
 	})
 }
 
@@ -65,8 +74,11 @@ type TolerationModel struct {
 func ReadTolerations(models []TolerationModel) (tolerations []corev1.Toleration) {
 	for _, m := range models {
 		tolerations = append(tolerations, corev1.Toleration{
-			Key: m.Key.ValueString(), Operator: corev1.TolerationOperator(m.Operator.ValueString()), Value: m.Value.ValueString(),
-			Effect: corev1.TaintEffect(m.Effect.ValueString()), TolerationSeconds: m.Seconds,
+			Key:               m.Key.ValueString(),
+			Operator:          corev1.TolerationOperator(m.Operator.ValueString()),
+			Value:             m.Value.ValueString(),
+			Effect:            corev1.TaintEffect(m.Effect.ValueString()),
+			TolerationSeconds: m.Seconds,
 		})
 	}
 	return tolerations
@@ -76,7 +88,11 @@ func ReadTolerations(models []TolerationModel) (tolerations []corev1.Toleration)
 func TolerationArguments(tolerations []corev1.Toleration) (found []Arguments) {
 	for _, t := range tolerations {
 		found = append(found, Arguments{
-			"key": NullIfZero(t.Key), "operator": NullIfZero(t.Operator), "value": NullIfZero(t.Value), "effect": NullIfZero(t.Effect), "toleration_seconds": t.TolerationSeconds,
+			"key":                NullIfZero(t.Key),
+			"operator":           NullIfZero(t.Operator),
+			"value":              NullIfZero(t.Value),
+			"effect":             NullIfZero(t.Effect),
+			"toleration_seconds": t.TolerationSeconds,
 		})
 	}
 	return found

@@ -52,27 +52,30 @@ var (
 		}
 		return path.CheckEditable()
 	})
-	// IsLocation stops a file's content, which may be secret, from being quoted as its name.
+	// IsLocation rejects a file's content in place of its path. A later error would quote it, and it may be secret.
 	IsLocation = StringCheck(func(text string) error {
 		if text == "" || strings.ContainsAny(text, "\n\"") {
-			return errors.New("this is not a path or URL. For the text of a manifest, use yaml")
+			return errors.New("this is not a path or URL. To pass the text of a manifest, use the yaml argument")
 		}
 		return nil
 	})
 	IsDuration = StringCheck(func(text string) error {
-		if duration, err := time.ParseDuration(text); err != nil || duration <= 0 {
+		duration, err := time.ParseDuration(text)
+		if err != nil || duration <= 0 {
 			return errors.New(`it must be a duration such as "90s" or "5m"`)
 		}
 		return nil
 	})
 	IsQuantity = StringCheck(func(text string) error {
-		if quantity, err := resource.ParseQuantity(text); err != nil || quantity.Sign() <= 0 {
+		quantity, err := resource.ParseQuantity(text)
+		if err != nil || quantity.Sign() <= 0 {
 			return errors.New(`it must be a quantity such as "500m" or "2"`)
 		}
 		return nil
 	})
 	IsSize = StringCheck(func(text string) error {
-		if quantity, err := resource.ParseQuantity(text); err != nil || quantity.Value() < 1e6 {
+		quantity, err := resource.ParseQuantity(text)
+		if err != nil || quantity.Value() < 1e6 {
 			return errors.New(`it must be a size with its unit, such as "10Gi"`)
 		}
 		return nil
@@ -87,18 +90,19 @@ var (
 		}
 		return nil
 	})
-	IsName       = meeting("the name of an object", content.IsDNS1123Subdomain)
-	IsShortName  = meeting("a name that fits a label", content.IsDNS1123Label)
-	IsNamespace  = meeting("the name of a namespace", content.IsDNS1123Label)
-	IsLabelKey   = meeting("the key of a label", content.IsLabelKey)
-	isLabelValue = meeting("the value of a label", content.IsLabelValue)
+	IsName       = kubernetesCheck("the name of an object", content.IsDNS1123Subdomain)
+	IsShortName  = kubernetesCheck("a name that fits a label", content.IsDNS1123Label)
+	IsNamespace  = kubernetesCheck("the name of a namespace", content.IsDNS1123Label)
+	IsLabelKey   = kubernetesCheck("the key of a label", content.IsLabelKey)
+	isLabelValue = kubernetesCheck("the value of a label", content.IsLabelValue)
 )
 
-// meeting makes a validator of one of Kubernetes' own checks.
-func meeting(what string, check func(string) []string) StringCheck {
+// kubernetesCheck wraps a validation function from apimachinery.
+func kubernetesCheck(expected string, validate func(string) []string) StringCheck {
 	return func(text string) error {
-		if problems := check(text); len(problems) > 0 {
-			return errors.New("this is not " + what + ": " + strings.Join(problems, "; "))
+		problems := validate(text)
+		if len(problems) > 0 {
+			return errors.New("this is not " + expected + ": " + strings.Join(problems, "; "))
 		}
 		return nil
 	}

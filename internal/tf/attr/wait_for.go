@@ -15,14 +15,16 @@ import (
 
 // Descriptions of the attributes of a wait_for entry.
 const (
-	ConditionDescription = "The type of a condition in the object's status, such as `Available`."
-	PathDescription      = "A JSONPath without braces, such as `.status.phase`."
-	ValueDescription     = "The value to wait for. Defaults to `True` for a condition, and to any value for a path."
+	ConditionDescription = "The type of the status condition to wait for, such as `Available`."
+	PathDescription      = "The path of a field in the object, as a JSONPath without braces, such as `.status.phase`."
+	ValueDescription     = "The value to wait for. With `condition` it defaults to `True`. " +
+		"With `path`, any value is accepted by default."
 )
 
 // ConditionValidators validate the condition attribute of a wait_for entry.
 var ConditionValidators = []validator.String{
-	stringvalidator.LengthAtLeast(1), stringvalidator.ExactlyOneOf(path.MatchRelative().AtParent().AtName("path")),
+	stringvalidator.LengthAtLeast(1),
+	stringvalidator.ExactlyOneOf(path.MatchRelative().AtParent().AtName("path")),
 }
 
 // WaitModel is a wait_for entry without its object attribute.
@@ -35,7 +37,7 @@ type WaitModel struct {
 // Rule returns the readiness rule that the entry describes.
 func (m WaitModel) Rule() (readiness.Rule, error) {
 	if !m.Condition.IsNull() {
-		condition, status, _ := strings.Cut(m.Condition.ValueString(), "=") // as kubectl wait spells it
+		condition, status, _ := strings.Cut(m.Condition.ValueString(), "=") // The syntax of `kubectl wait`.
 		return readiness.Condition(condition, cmp.Or(m.Value.ValueString(), status, "True")), nil
 	}
 	field, err := object.ParsePath(m.Path.ValueString())

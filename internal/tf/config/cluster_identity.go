@@ -14,19 +14,20 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
-// identify asks the cluster once in each command.
+// identify returns the cluster's identity. It asks the API server only once in each Terraform command.
 func (c *cluster) identify(ctx context.Context) (connection.Identity, error) {
 	identity, err, _ := c.identifying.Do("", func() (any, error) {
-		if !c.identified {
-			system, err := c.engine.Client().Get(ctx, kube.Namespaces.At("", "kube-system"))
-			if err != nil && !apierrors.IsForbidden(err) {
-				return c.identity, fmt.Errorf("finding out which cluster this is: %w", err)
-			}
-			if system != nil {
-				c.identity.UID = string(system.GetUID())
-			}
-			c.identified = true
+		if c.identified {
+			return c.identity, nil
 		}
+		system, err := c.engine.Client().Get(ctx, kube.Namespaces.At("", "kube-system"))
+		if err != nil && !apierrors.IsForbidden(err) {
+			return c.identity, fmt.Errorf("identifying the cluster: %w", err)
+		}
+		if system != nil {
+			c.identity.UID = string(system.GetUID())
+		}
+		c.identified = true
 		return c.identity, nil
 	})
 	return identity.(connection.Identity), err
@@ -40,77 +41,88 @@ type ClusterMatch struct {
 }
 
 // Warnings returns the warning as a list, which is empty if the clusters are the same.
-func (w ClusterMatch) Warnings() []engine.Warning {
-	if w.Warning == nil {
+func (m ClusterMatch) Warnings() []engine.Warning {
+	if m.Warning == nil {
 		return nil
 	}
-	return []engine.Warning{*w.Warning}
+	return []engine.Warning{*m.Warning}
 }
 
 // Locate compares the named cluster with the cluster in the inventory. It returns a ClusterSwitchError unless the
 // resource is on the named cluster or is meant to move there.
-func (c *Clusters) Locate(ctx context.Context, name types.String, inv inventory.Inventory) (w ClusterMatch, err error) {
+func (c *Clusters) Locate(ctx context.Context, name types.String, inv inventory.Inventory) (ClusterMatch, error) {
 	cluster, err := c.connected(name)
 	if err != nil {
-		return w, err
+		return ClusterMatch{}, err
 	}
-	if w.current, err = cluster.identify(ctx); err != nil || inv.Owner == "" {
-		return w, err
+	var match ClusterMatch
+	match.current, err = cluster.identify(ctx)
+	if err != nil || inv.Owner == "" {
+		return match, err
 	}
-	recorded := inv.Cluster
-	var same, sure bool
-	if recorded != nil {
-		same, sure = w.current.IsSame(*recorded)
+	same, err := cluster.hasResource(ctx, match.current, inv)
+	if err != nil || same {
+		return match, err
 	}
-	if !sure { // The objects' UIDs tell, even to credentials for one namespace.
-		var known bool
-		if same, known, err = cluster.engine.HasAnyOf(ctx, inv); err != nil {
-			return w, err
+	match.Warning, err = checkOtherCluster(match.current, inv)
+	return match, err
+}
+
+// hasResource reports whether the resource was applied to this cluster.
+func (c *cluster) hasResource(ctx context.Context, current connection.Identity, inv inventory.Inventory) (bool, error) {
+	if inv.Cluster != nil {
+		same, certain := current.IsSame(*inv.Cluster)
+		if certain {
+			return same, nil
 		}
-		same = same || (!known && recorded == nil)
 	}
-	switch {
-	case same:
-		return w, nil
-	case recorded == nil:
-		w.Warning = &engine.Warning{
+	// Comparing the objects' UIDs works even with credentials that are limited to one namespace.
+	found, hasUIDs, err := c.engine.HasAnyOf(ctx, inv)
+	nothingToCompare := !hasUIDs && inv.Cluster == nil
+	return found || nothingToCompare, err
+}
+
+// checkOtherCluster is for a resource that is not on the current cluster. It returns an error if the change of
+// cluster looks accidental, and otherwise a warning.
+func checkOtherCluster(current connection.Identity, inv inventory.Inventory) (*engine.Warning, error) {
+	if inv.Cluster == nil {
+		return &engine.Warning{
 			Summary: "None of the resource's objects is on this cluster",
-			Detail: fmt.Sprintf("They were deleted, or %s is not the one that they were applied to. "+
-				"In that case the first cluster is left as it is.", w.current),
-		}
-		return w, nil
+			Detail: fmt.Sprintf("Either they were deleted, or they were not applied to %s. "+
+				"Any objects on another cluster are left as they are.", current),
+		}, nil
 	}
-	// Settings that were unknown in the plan come from a cluster that the same run has built.
-	if err := w.current.CheckChange(*recorded); err != nil && !inv.Unverified {
-		return w, diagnostics.ClusterSwitchError{Err: err}
+	// If the settings were unknown during the plan, the same run has built the cluster, so the change is deliberate.
+	err := current.CheckChange(*inv.Cluster)
+	if err != nil && !inv.Unverified {
+		return nil, diagnostics.ClusterSwitchError{Err: err}
 	}
-	w.Warning = &engine.Warning{
+	return &engine.Warning{
 		Summary: "This is another cluster",
-		Detail: fmt.Sprintf("The resource was applied to %s. The settings now lead to another cluster, "+
-			"on which the work goes on. The first is left as it is.", recorded),
-	}
-	return w, nil
+		Detail: fmt.Sprintf("The resource was applied to %s. The provider's settings now select a second "+
+			"cluster, which is used from now on. The first is left as it is.", inv.Cluster),
+	}, nil
 }
 
 // RecordIfMissing stores the cluster's identity during a refresh if state lacks it. Otherwise only an apply stores
 // it, so that other credentials for the same cluster do not change state.
-func (w ClusterMatch) RecordIfMissing(inv *inventory.Inventory) {
-	isLacking := inv.Cluster == nil || (inv.Cluster.UID == "" && w.current.UID != "")
-	if w.Warning == nil && isLacking && inv.Move == nil {
-		inv.Cluster = &w.current
+func (m ClusterMatch) RecordIfMissing(inv *inventory.Inventory) {
+	isMissing := inv.Cluster == nil || (inv.Cluster.UID == "" && m.current.UID != "")
+	if m.Warning == nil && isMissing && inv.Move == nil {
+		inv.Cluster = &m.current
 	}
 }
 
 // Record stores the cluster's identity after an apply. Only a successful apply moves the resource to another
 // cluster.
-func (w ClusterMatch) Record(inv *inventory.Inventory) {
-	if w.Warning != nil && inv.Unfinished {
+func (m ClusterMatch) Record(inv *inventory.Inventory) {
+	if m.Warning != nil && inv.Unfinished {
 		return
 	}
-	if w.Warning == nil && w.current.UID == "" && inv.Cluster != nil {
-		w.current.UID = inv.Cluster.UID
+	if m.Warning == nil && m.current.UID == "" && inv.Cluster != nil {
+		m.current.UID = inv.Cluster.UID // These credentials cannot read the UID that earlier credentials could.
 	}
 	if inv.Move == nil {
-		inv.Cluster = &w.current
+		inv.Cluster = &m.current
 	}
 }

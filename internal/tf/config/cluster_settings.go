@@ -2,59 +2,58 @@ package config
 
 import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 )
 
-// Most attributes of the provider block are one of these.
-
-func textSetting(description string, validators ...validator.String) schema.Attribute {
-	return schema.StringAttribute{Optional: true, MarkdownDescription: description, Validators: validators}
-}
-
-func secretSetting(description string) schema.Attribute {
-	return schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: description}
-}
-
-func switchSetting(description string) schema.Attribute {
-	return schema.BoolAttribute{Optional: true, MarkdownDescription: description}
-}
-
 func clusterAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"config_path":    textSetting("Source: the path of a kubeconfig. `~` is expanded."),
-		"config_content": secretSetting("Source: the text of a kubeconfig."),
-		"config_context": textSetting("The kubeconfig's context. Defaults to its current one."),
-		"in_cluster":     switchSetting("Source: the service account of the pod that Terraform runs in."),
-		"from_host":      textSetting("Source: the key in `hosts` of a kubeadm control plane. Its `admin.conf` is read when first needed, and the API is reached through SSH."),
-		"host":           textSetting("Source: the API server's address. Without a scheme, `https://` is assumed."),
+		"config_path":    stringSetting("The path of a kubeconfig file. A leading `~` is expanded."),
+		"config_content": secretSetting("The text of a kubeconfig."),
+		"config_context": stringSetting("The context to use from `config_path` or `config_content`. " +
+			"Defaults to the kubeconfig's current context."),
+		"in_cluster": boolSetting("Whether to connect as the service account of the pod that Terraform runs in."),
+		"from_host": stringSetting("The name of a kubeadm control plane node in `hosts`. The provider reads that " +
+			"node's `admin.conf` when it first needs the cluster, and reaches the API server through SSH."),
+		"host": stringSetting("The address of the API server. The scheme defaults to `https://`."),
 
-		"cluster_ca_certificate": textSetting("With `host`: the authority to trust, as PEM text."),
-		"client_certificate":     textSetting("With `host`: a client certificate, as PEM text."),
-		"client_key":             secretSetting("With `host`: that certificate's key, as PEM text."),
-		"token":                  secretSetting("With `host`: a bearer token."),
-		"gcp_service_account":    secretSetting("With `host`: the JSON key of a Google service account. Its tokens are renewed as they expire."),
-		"insecure":               switchSetting("With `host`: do not check the server's certificate."),
-		"tls_server_name":        textSetting("With `host`: the name to expect in the server's certificate."),
-		"proxy_url":              secretSetting("With `host`: an `http`, `https` or `socks5` proxy."),
-		"exec": schema.SingleNestedAttribute{
-			MarkdownDescription: "With `host`: a credential plugin. It is run again whenever its credential expires.",
-			Optional:            true,
-			Attributes: map[string]schema.Attribute{
-				"api_version": textSetting("Defaults to `client.authentication.k8s.io/v1`."),
-				"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program to run."},
-				"args":        schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Its arguments."},
-				"env": schema.MapAttribute{
-					Optional: true, Sensitive: true, ElementType: types.StringType, MarkdownDescription: "Further environment variables.",
-				},
+		"cluster_ca_certificate": stringSetting("The CA certificate of the API server at `host`, in PEM format."),
+		"client_certificate":     stringSetting("A client certificate for `host`, in PEM format."),
+		"client_key":             secretSetting("The private key of `client_certificate`, in PEM format."),
+		"token":                  secretSetting("A bearer token for `host`."),
+		"gcp_service_account": secretSetting("The JSON key of a Google service account, for a GKE cluster at " +
+			"`host`. Access tokens are renewed when they expire."),
+		"insecure":        boolSetting("Whether to skip verifying the certificate of `host`. Defaults to `false`."),
+		"tls_server_name": stringSetting("The name to expect in the server's certificate, if it differs from `host`."),
+		"proxy_url":       secretSetting("The URL of an `http`, `https` or `socks5` proxy for reaching `host`."),
+		"exec":            execAttribute(),
+
+		"gone": goneSetting("cluster"),
+	}
+}
+
+func execAttribute() schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "A credential plugin for `host`. It runs again whenever its credential expires.",
+		Optional:            true,
+		Attributes: map[string]schema.Attribute{
+			"api_version": stringSetting("The API version of the plugin's `ExecCredential`. " +
+				"Defaults to `client.authentication.k8s.io/v1`."),
+			"command": schema.StringAttribute{MarkdownDescription: "The program to run.", Required: true},
+			"args": schema.ListAttribute{
+				MarkdownDescription: "The program's arguments.",
+				Optional:            true,
+				ElementType:         types.StringType,
+			},
+			"env": schema.MapAttribute{
+				MarkdownDescription: "Additional environment variables for the program.",
+				Optional:            true,
+				Sensitive:           true,
+				ElementType:         types.StringType,
 			},
 		},
-
-		"gone": switchSetting("The cluster is dead: nothing connects to it, and deleting its resources only forgets them. " +
-			"Remove the entry after its resources, not with them."),
 	}
 }
 
@@ -102,13 +101,15 @@ func (m clusterModel) settings() connection.Settings {
 			ProxyURL:             m.ProxyURL.ValueString(),
 		},
 	}
-	if path := m.ConfigPath.ValueString(); path != "" {
-		settings.ConfigPaths = []string{path}
+	if m.ConfigPath.ValueString() != "" {
+		settings.ConfigPaths = []string{m.ConfigPath.ValueString()}
 	}
 	if m.Exec != nil {
 		settings.Exec = &connection.Exec{
-			APIVersion: m.Exec.APIVersion.ValueString(), Command: m.Exec.Command.ValueString(),
-			Args: attr.Strings(m.Exec.Args), Env: attr.StringMap(m.Exec.Env),
+			APIVersion: m.Exec.APIVersion.ValueString(),
+			Command:    m.Exec.Command.ValueString(),
+			Args:       attr.Strings(m.Exec.Args),
+			Env:        attr.StringMap(m.Exec.Env),
 		}
 	}
 	return settings

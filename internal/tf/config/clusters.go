@@ -20,28 +20,35 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/operators"
 )
 
 // Reasons why a cluster has no engine, other than invalid settings.
 var (
-	ErrClusterUnknown   = errors.New("the cluster's settings are not known until apply")
-	ErrClusterGone      = errors.New("the cluster is marked as gone, so its resources can only be removed")
-	ErrNoDefaultCluster = errors.New("there is no default cluster: set kubernetes in the provider block, or name one of its clusters in cluster. Without either setting, KUBECONFIG is read")
+	ErrClusterUnknown = errors.New("the cluster's settings are not known until apply")
+	ErrClusterGone    = errors.New("the cluster is marked as gone, so its resources can only be removed. " +
+		"To use the cluster again, remove gone = true from the provider block")
+	ErrNoDefaultCluster = errors.New("there is no default cluster: set kubernetes in the provider block, or set " +
+		"the cluster argument to a key of the provider's clusters. KUBECONFIG is read only if the provider block " +
+		"has neither kubernetes nor clusters")
 )
 
 // Clusters holds the clusters of the provider block.
 type Clusters struct {
-	fallback *cluster
+	defaultCluster *cluster
 	// named is nil while even the names are unknown.
 	named map[string]*cluster
 }
 
-// cluster connects when it is first needed: its kubeconfig may be written earlier in the same apply.
+// cluster connects when it is first needed, because its kubeconfig may be written earlier in the same apply.
 type cluster struct {
-	title, userAgent string
-	settings         connection.Settings
-	unavailable      error
+	// title names the cluster in errors.
+	title     string
+	userAgent string
+	settings  connection.Settings
+	// unavailable is the reason why the cluster cannot be used in this command, or nil.
+	unavailable error
 
 	mutex  sync.Mutex
 	engine *engine.Engine
@@ -51,47 +58,60 @@ type cluster struct {
 	identity    connection.Identity
 }
 
-func readClusters(ctx context.Context, config providerModel, hosts Hosts, userAgent string, diags *diag.Diagnostics) *Clusters {
-	read := func(value types.Object, at path.Path) *cluster {
-		c := &cluster{title: at.String(), userAgent: userAgent}
-		if !attr.IsKnown(value) {
-			c.unavailable = ErrClusterUnknown
-			return c
-		}
-		var model clusterModel
-		diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})...)
-		if model.Gone.ValueBool() {
-			c.unavailable = ErrClusterGone
-			return c
-		}
-		c.settings = model.settings()
-		if err := errors.Join(c.settings.Check(), c.tunnel(hosts)); err != nil && !errors.Is(err, connection.ErrEmpty) {
-			diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+err.Error())
-		}
-		return c
-	}
+type clusterReader struct {
+	hosts     Hosts
+	userAgent string
+	diags     *diag.Diagnostics
+}
 
-	all := &Clusters{fallback: &cluster{unavailable: ErrNoDefaultCluster}}
-	if !config.Kubernetes.IsNull() {
-		all.fallback = read(config.Kubernetes, path.Root("kubernetes"))
-	} else if settings, ok := connection.FromEnvironment(); ok && config.Clusters.IsNull() {
-		all.fallback = &cluster{title: "the cluster named by the environment", userAgent: userAgent, settings: settings}
+func (r clusterReader) readAll(ctx context.Context, block providerModel) *Clusters {
+	all := &Clusters{defaultCluster: r.readDefault(ctx, block)}
+	if block.Clusters.IsUnknown() {
+		return all
 	}
-	if !config.Clusters.IsUnknown() {
-		all.named = map[string]*cluster{}
-		for name, value := range config.Clusters.Elements() {
-			all.named[name] = read(value.(types.Object), path.Root("clusters").AtMapKey(name))
-		}
+	all.named = map[string]*cluster{}
+	for name, value := range block.Clusters.Elements() {
+		all.named[name] = r.read(ctx, value.(types.Object), path.Root("clusters").AtMapKey(name))
 	}
 	return all
 }
 
-// tunnel gives a cluster that is reached through a host the fate of that host.
-func (c *cluster) tunnel(hosts Hosts) error {
+func (r clusterReader) readDefault(ctx context.Context, block providerModel) *cluster {
+	if !block.Kubernetes.IsNull() {
+		return r.read(ctx, block.Kubernetes, path.Root("kubernetes"))
+	}
+	settings, ok := connection.FromEnvironment()
+	if !ok || !block.Clusters.IsNull() {
+		return &cluster{unavailable: ErrNoDefaultCluster}
+	}
+	return &cluster{title: "the cluster named by the environment", userAgent: r.userAgent, settings: settings}
+}
+
+func (r clusterReader) read(ctx context.Context, value types.Object, at path.Path) *cluster {
+	if !attr.IsKnown(value) {
+		return &cluster{unavailable: ErrClusterUnknown}
+	}
+	var model clusterModel
+	r.diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})...)
+	if model.Gone.ValueBool() {
+		return &cluster{unavailable: ErrClusterGone}
+	}
+	c := &cluster{title: at.String(), userAgent: r.userAgent, settings: model.settings()}
+	err := errors.Join(c.settings.Check(), c.setUpTunnel(r.hosts))
+	// Empty settings may come from a resource that does not exist yet, so they fail only when they are used.
+	if err != nil && !errors.Is(err, connection.ErrEmpty) {
+		r.diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+err.Error())
+	}
+	return c
+}
+
+// setUpTunnel resolves from_host. If that host is unknown or gone, so is the cluster.
+func (c *cluster) setUpTunnel(hosts Hosts) error {
 	if c.settings.FromHost == "" {
 		return nil
 	}
-	switch h, err := hosts.Find(c.settings.FromHost); {
+	host, err := hosts.Find(c.settings.FromHost)
+	switch {
 	case errors.Is(err, remote.ErrUnknown):
 		c.unavailable = ErrClusterUnknown
 	case errors.Is(err, remote.ErrGone):
@@ -99,7 +119,7 @@ func (c *cluster) tunnel(hosts Hosts) error {
 	case err != nil:
 		return fmt.Errorf("from_host: %w", err)
 	default:
-		c.settings.Tunnel = kubeadm.Tunnel(h)
+		c.settings.Tunnel = kubeadm.Tunnel(host)
 	}
 	return nil
 }
@@ -114,19 +134,22 @@ func (c *Clusters) Engine(name types.String) (*engine.Engine, error) {
 }
 
 func (c *Clusters) connected(name types.String) (*cluster, error) {
-	switch {
-	case c == nil || name.IsUnknown() || (!name.IsNull() && c.named == nil):
+	if c == nil || name.IsUnknown() {
 		return nil, ErrClusterUnknown
-	case name.IsNull():
-		return c.fallback, c.fallback.connect()
-	case c.named[name.ValueString()] == nil:
-		return nil, &engine.ArgumentError{Argument: "cluster", Err: fmt.Errorf(
-			"%s is not a key of the provider's clusters, which are %q. An entry must stay until its resources are removed",
-			name, slices.Sorted(maps.Keys(c.named)))}
-	default:
-		found := c.named[name.ValueString()]
-		return found, found.connect()
 	}
+	if name.IsNull() {
+		return c.defaultCluster, c.defaultCluster.connect()
+	}
+	if c.named == nil {
+		return nil, ErrClusterUnknown
+	}
+	found := c.named[name.ValueString()]
+	if found == nil {
+		return nil, diagnostics.InArgument("cluster", fmt.Errorf(
+			"%s is not a key of the provider's clusters, which are %q. "+keepEntryAdvice,
+			name, slices.Sorted(maps.Keys(c.named))))
+	}
+	return found, found.connect()
 }
 
 func (c *cluster) connect() error {

@@ -1,7 +1,7 @@
 // Package config reads the provider block (clusters, hosts and registries) into the Data that resources receive.
 //
 // Terraform drops an unknown key of a nested attribute before the provider sees it, but passes a dynamic
-// attribute on whole. So the block is described by a typed schema, shown to Terraform as dynamic
+// attribute on unchanged. So the block is described by a typed schema, shown to Terraform as dynamic
 // attributes, and converted to the typed schema here.
 package config
 
@@ -30,16 +30,16 @@ func Dynamic(typed schema.Schema) schema.Schema {
 	return dynamic
 }
 
-// Convert gives a value of the dynamic schema the types of the typed one, as Terraform would have done.
-// Unlike Terraform, it refuses unknown keys. Its errors hold no values.
+// Convert converts a value of the dynamic schema to the typed schema, as Terraform would have done. Unlike
+// Terraform, it rejects unknown keys. Its errors contain no values.
 func Convert(ctx context.Context, typed schema.Schema, raw tftypes.Value) (tfsdk.Config, diag.Diagnostics) {
 	var c converter
 	converted := c.convert(path.Empty(), raw, typed.Type().TerraformType(ctx))
 	return tfsdk.Config{Schema: typed, Raw: converted}, c.diags
 }
 
-// WithoutPaths takes the attribute paths off diagnostics, whose text must name the setting instead.
-// Given a path, Terraform quotes the attribute's source, with any password that is written there.
+// WithoutPaths removes the attribute paths from diagnostics, so their text must name the setting. If a diagnostic
+// has a path, Terraform quotes the attribute's source code, including any password that is written there.
 func WithoutPaths(diags diag.Diagnostics) (plain diag.Diagnostics) {
 	for _, d := range diags {
 		if d.Severity() == diag.SeverityWarning {
@@ -51,7 +51,7 @@ func WithoutPaths(diags diag.Diagnostics) (plain diag.Diagnostics) {
 	return plain
 }
 
-// keysOf returns the attributes below a nested attribute, and none for any other.
+// keysOf returns the children of a nested attribute, or nil if the attribute is not nested.
 func keysOf(attribute schema.Attribute) map[string]schema.Attribute {
 	nested, ok := attribute.(schema.NestedAttribute)
 	if !ok {

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// converter goes on after an error, with null in the value's place, so that one run reports them all.
+// converter replaces an invalid value with null and continues, so that one run reports every error.
 type converter struct{ diags diag.Diagnostics }
 
 func (c *converter) convert(at path.Path, value tftypes.Value, want tftypes.Type) tftypes.Value {
@@ -47,7 +47,7 @@ func (c *converter) wrongType(at path.Path, have, want tftypes.Type) {
 	c.diags.AddError(invalidSummary, fmt.Sprintf("%s must be %s, but is %s.", at, typeName(want), typeName(have)))
 }
 
-// checkUnknown finds what the type alone shows to be wrong, so that it fails the plan and not the apply.
+// checkUnknown checks the type of an unknown value, so that a mistake fails the plan instead of the apply.
 func (c *converter) checkUnknown(at path.Path, have, want tftypes.Type) {
 	if !have.Is(tftypes.DynamicPseudoType) && familyOf(have) != familyOf(want) {
 		c.wrongType(at, have, want)

@@ -30,7 +30,7 @@ func Read(ctx context.Context, raw tftypes.Value, userAgent string) (Data, diag.
 	}
 	var data Data
 	data.Hosts = readHosts(ctx, block.Hosts, &diags)
-	data.Clusters = readClusters(ctx, block, data.Hosts, userAgent, &diags)
+	data.Clusters = clusterReader{hosts: data.Hosts, userAgent: userAgent, diags: &diags}.readAll(ctx, block)
 	data.Charts = readRegistries(ctx, block.Registries, &diags)
 	return data, diags
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // describe returns an attribute's description, then its keys as a Markdown list with that indentation.
-// The reference page and editors show this, as a dynamic attribute has no nested schema.
+// The reference page and editors show this text, because a dynamic attribute has no nested schema.
 func describe(attribute schema.Attribute, indent string) string {
 	var text strings.Builder
 	text.WriteString(attribute.GetMarkdownDescription())

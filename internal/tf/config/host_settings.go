@@ -14,26 +14,34 @@ import (
 
 func hostAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"address": textSetting("Its name or IP address, with or without a port."),
-		"port":    schema.Int64Attribute{MarkdownDescription: "Defaults to 22.", Optional: true, Validators: []validator.Int64{int64validator.Between(1, 65535)}},
-		"user":    textSetting("The user to log in as."),
-		"via":     textSetting("The key of another host, through which this one is reached."),
+		"address": stringSetting("The host's DNS name or IP address. It may include a port."),
+		"port": schema.Int64Attribute{
+			MarkdownDescription: "The SSH port. Defaults to 22.",
+			Optional:            true,
+			Validators:          []validator.Int64{int64validator.Between(1, 65535)},
+		},
+		"user": stringSetting("The user to log in as."),
+		"via":  stringSetting("The name of another entry in `hosts` to use as a jump host."),
 
-		"private_key":      secretSetting("The text of a private key."),
-		"private_key_path": textSetting("Instead: the path of one. `~` is expanded."),
-		"passphrase":       secretSetting("The key's passphrase."),
-		"certificate":      textSetting("The text of the key's `-cert.pub` file."),
-		"password":         secretSetting("The user's password for SSH."),
-		"agent":            switchSetting("Offer the keys of the local SSH agent too. It is never forwarded."),
-		"sudo_password":    secretSetting("The user's password for sudo, if that asks for one."),
+		"private_key": secretSetting("The text of the SSH private key to log in with."),
+		"private_key_path": stringSetting("The path of an SSH private key, as an alternative to `private_key`. " +
+			"A leading `~` is expanded."),
+		"passphrase":    secretSetting("The passphrase of the private key, if the key is encrypted."),
+		"certificate":   stringSetting("An SSH certificate for the private key: the text of its `-cert.pub` file."),
+		"password":      secretSetting("The user's SSH password."),
+		"agent":         boolSetting("Whether to also offer the local SSH agent's keys. The agent is never forwarded."),
+		"sudo_password": secretSetting("The user's sudo password, if sudo asks for a password."),
 
-		"host_key":            textSetting("The one key to accept from the host, as the line of a `.pub` file of any type, such as its `/etc/ssh/ssh_host_ed25519_key.pub`."),
-		"known_hosts_path":    textSetting("Instead: the file in which its key must be. Defaults to `~/.ssh/known_hosts`."),
-		"accept_new_host_key": switchSetting("Add the key of a host that is not in that file. A key that has changed is still refused."),
+		"host_key": stringSetting("The only public key to accept from the host, of any type. " +
+			"Use the text of a file such as the host's `/etc/ssh/ssh_host_ed25519_key.pub`."),
+		"known_hosts_path": stringSetting("The file in which to look up the host's key if `host_key` is not set. " +
+			"Defaults to `~/.ssh/known_hosts`."),
+		"accept_new_host_key": boolSetting("Whether to trust a host that is not in `known_hosts_path`, and add its " +
+			"key to that file. A key that has changed is still rejected. Defaults to `false`."),
 
-		"connect_timeout": textSetting("How long to keep trying while the host boots. Defaults to `3m`. A refresh tries for 10 seconds at most.", attr.IsDuration),
-		"gone": switchSetting("The host is dead: nothing connects to it, and deleting its resources only forgets them. " +
-			"Remove the entry after its resources, not with them."),
+		"connect_timeout": stringSetting("How long to keep trying to connect, for example while the host boots. "+
+			"Defaults to `3m`. A refresh tries for at most 10 seconds.", attr.IsDuration),
+		"gone": goneSetting("host"),
 	}
 }
 
@@ -59,10 +67,19 @@ type hostSettingsModel struct {
 func (m hostSettingsModel) settings() remote.Settings {
 	timeout, _ := time.ParseDuration(m.ConnectTimeout.ValueString()) // The schema has checked it.
 	return remote.Settings{
-		Address: m.Address.ValueString(), Port: int(m.Port.ValueInt64()), User: m.User.ValueString(),
-		PrivateKey: attr.FileText(m.PrivateKey), PrivateKeyPath: m.PrivateKeyPath.ValueString(), Passphrase: attr.FileText(m.Passphrase),
-		Certificate: attr.FileText(m.Certificate), Password: attr.FileText(m.Password), Agent: m.Agent.ValueBool(), SudoPassword: attr.FileText(m.SudoPassword),
-		HostKey: attr.FileText(m.HostKey), KnownHostsPath: m.KnownHostsPath.ValueString(), AcceptNewHostKey: m.AcceptNewHostKey.ValueBool(),
-		ConnectTimeout: timeout,
+		Address:          m.Address.ValueString(),
+		Port:             int(m.Port.ValueInt64()),
+		User:             m.User.ValueString(),
+		PrivateKey:       attr.FileText(m.PrivateKey),
+		PrivateKeyPath:   m.PrivateKeyPath.ValueString(),
+		Passphrase:       attr.FileText(m.Passphrase),
+		Certificate:      attr.FileText(m.Certificate),
+		Password:         attr.FileText(m.Password),
+		Agent:            m.Agent.ValueBool(),
+		SudoPassword:     attr.FileText(m.SudoPassword),
+		HostKey:          attr.FileText(m.HostKey),
+		KnownHostsPath:   m.KnownHostsPath.ValueString(),
+		AcceptNewHostKey: m.AcceptNewHostKey.ValueBool(),
+		ConnectTimeout:   timeout,
 	}
 }

@@ -21,7 +21,7 @@ import (
 // Hosts holds the hosts of the provider block by name. It is nil while the names are unknown.
 type Hosts map[string]*hostEntry
 
-// hostEntry has either a host, or the reason why not.
+// hostEntry holds either a host or the reason why the host cannot be used.
 type hostEntry struct {
 	host *remote.Host
 	err  error
@@ -44,23 +44,27 @@ type hostReader struct {
 	diags  *diag.Diagnostics
 }
 
-var errJumpLoop = errors.New("via leads back to this host")
+var errJumpLoop = errors.New("via leads back to this host: remove via from one of the hosts in the loop")
 
-// read reads the host's jump hosts first.
+// read returns the entry of a host. It reads the host's jump hosts first.
 func (r hostReader) read(ctx context.Context, name string) *hostEntry {
-	if entry := r.hosts[name]; entry != nil {
+	if entry, ok := r.hosts[name]; ok {
 		return entry
 	}
-	entry, value := &hostEntry{err: errJumpLoop}, r.config[name].(types.Object)
+	entry := &hostEntry{err: errJumpLoop} // A recursive call sees this error only if via forms a loop.
 	r.hosts[name] = entry
+	value := r.config[name].(types.Object)
 	var model hostSettingsModel
-	r.diags.Append(value.As(ctx, &model, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true})...)
+	options := basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true}
+	r.diags.Append(value.As(ctx, &model, options)...)
 
-	via, jump, invalid := model.Via.ValueString(), &hostEntry{}, model.settings().Check()
+	invalid := model.settings().Check()
+	via := model.Via.ValueString()
+	jump := &hostEntry{}
 	if r.config[via] != nil {
 		jump = r.read(ctx, via)
 	} else if via != "" {
-		invalid = fmt.Errorf("via is %q, which is not a key of hosts", via)
+		invalid = fmt.Errorf("via is %q, which is not a key of hosts: add that host, or correct the name", via)
 	}
 	switch {
 	case model.Gone.ValueBool():
@@ -71,8 +75,9 @@ func (r hostReader) read(ctx context.Context, name string) *hostEntry {
 		at := path.Root("hosts").AtMapKey(name)
 		entry.err = fmt.Errorf("%s: %w", at, errors.Join(invalid, jump.err))
 		r.diags.AddAttributeError(at, "Invalid host settings", entry.err.Error())
-	case jump.err != nil: // This host may well be alive.
-		entry.err = fmt.Errorf("%s is reached through %s, which is marked as gone or invalid", name, via)
+	case jump.err != nil: // The error must not wrap ErrGone, because this host may still exist.
+		entry.err = fmt.Errorf("%s is reached through %s, which is marked as gone or invalid: "+
+			"set via to a working host", name, via)
 	default:
 		*entry = hostEntry{host: remote.NewHost(name, model.settings(), jump.host)}
 	}
@@ -81,7 +86,8 @@ func (r hostReader) read(ctx context.Context, name string) *hostEntry {
 
 // Find returns the named host, or the reason why it cannot be used.
 func (h Hosts) Find(name string) (*remote.Host, error) {
-	switch entry := h[name]; {
+	entry := h[name]
+	switch {
 	case h == nil:
 		return nil, fmt.Errorf("%s: %w", name, remote.ErrUnknown)
 	case entry == nil:
@@ -97,13 +103,14 @@ type noSuchHostError struct {
 }
 
 func (e *noSuchHostError) Error() string {
-	return fmt.Sprintf("%q is not a key of the provider's hosts, which are %q. An entry must stay until its resources are removed", e.name, e.known)
+	return fmt.Sprintf("%q is not a key of the provider's hosts, which are %q. "+keepEntryAdvice, e.name, e.known)
 }
 
 // CheckName returns an error for the argument if the name is known and is not a key of the provider's hosts.
 func (h Hosts) CheckName(argument string, name types.String) error {
 	_, err := h.Find(name.ValueString())
-	if _, misspelt := errors.AsType[*noSuchHostError](err); misspelt && !name.IsUnknown() && !name.IsNull() {
+	_, missing := errors.AsType[*noSuchHostError](err)
+	if missing && !name.IsUnknown() && !name.IsNull() {
 		return diagnostics.InArgument(argument, err)
 	}
 	return nil

@@ -13,9 +13,11 @@ import (
 const (
 	unknownSummary = "Unknown provider setting"
 	invalidSummary = "Invalid provider setting"
+
+	keepEntryAdvice = "Correct the name. If you removed the entry, restore it until its resources are destroyed"
 )
 
-// suggest names the valid key that is nearest to an unknown one, or all of them if none is near.
+// suggest returns advice for an unknown key: the most similar valid key, or all valid keys if none is similar.
 func suggest(key string, valid []string) string {
 	distance := func(candidate string) int { return levenshtein.Distance(strings.ToLower(key), candidate, nil) }
 	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })

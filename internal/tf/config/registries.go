@@ -16,17 +16,20 @@ import (
 
 func registriesAttribute() schema.Attribute {
 	return schema.ListNestedAttribute{
-		MarkdownDescription: "Logins and authorities for chart repositories and OCI registries. A chart gets the entry with the longest `url` that covers it.",
-		Optional:            true,
-		Validators:          []validator.List{listvalidator.NoNullValues()},
+		MarkdownDescription: "Credentials and CA certificates for Helm chart repositories and OCI registries. " +
+			"If several entries match a chart's address, the entry with the longest `url` is used.",
+		Optional:   true,
+		Validators: []validator.List{listvalidator.NoNullValues()},
 		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 			"url": schema.StringAttribute{
-				MarkdownDescription: "An `https://` or `oci://` address, with or without a path. `http://` also makes an OCI registry on that host plain HTTP.",
-				Required:            true,
+				MarkdownDescription: "The address of the repository or registry, starting with `https://` or " +
+					"`oci://`. It may have a path. With `http://`, an OCI registry on that host is also reached " +
+					"over plain HTTP.",
+				Required: true,
 			},
-			"username":       schema.StringAttribute{MarkdownDescription: "The user to log in as.", Optional: true},
-			"password":       schema.StringAttribute{MarkdownDescription: "Their password or token.", Optional: true, Sensitive: true},
-			"ca_certificate": schema.StringAttribute{MarkdownDescription: "PEM certificates to trust beside the system's.", Optional: true},
+			"username":       stringSetting("The user to log in as."),
+			"password":       secretSetting("The user's password or access token."),
+			"ca_certificate": stringSetting("CA certificates to trust in addition to the system's, in PEM format."),
 		}},
 	}
 }
@@ -44,8 +47,11 @@ func readRegistries(ctx context.Context, registries types.List, diags *diag.Diag
 	diags.Append(registries.ElementsAs(ctx, &entries, false)...)
 	source := &chart.Source{}
 	for i, entry := range entries {
-		registry, err := chart.NewRegistry(entry.URL, entry.Username.ValueString(), attr.Password(entry.Password), attr.FileText(entry.CACertificate))
-		if at := path.Root("registries").AtListIndex(i); err != nil {
+		password := attr.Password(entry.Password)
+		ca := attr.FileText(entry.CACertificate)
+		registry, err := chart.NewRegistry(entry.URL, entry.Username.ValueString(), password, ca)
+		if err != nil {
+			at := path.Root("registries").AtListIndex(i)
 			diags.AddAttributeError(at, "Invalid registry", at.String()+": "+err.Error())
 		}
 		source.Registries = append(source.Registries, registry)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
@@ -16,25 +17,50 @@ type providerModel struct {
 // a misspelt key is not dropped.
 func Schema() schema.Schema {
 	return schema.Schema{
-		MarkdownDescription: "Takes bare hosts to a cluster, and applies Kubernetes objects and Helm charts to it, in one run, with a plan that names every change.",
+		MarkdownDescription: "Builds Kubernetes clusters on your hosts, and applies manifests and Helm charts to any " +
+			"cluster. Both can happen in one run, and the plan lists every object that will change.",
 		Attributes: map[string]schema.Attribute{
 			"kubernetes": schema.SingleNestedAttribute{
-				MarkdownDescription: "The default cluster. Only if neither this nor `clusters` is written do " +
-					"`KUBE_CONFIG_PATH`, then `KUBECONFIG`, name it.",
+				MarkdownDescription: "How to connect to the default cluster, which resources use unless they set " +
+					"`cluster`. Set exactly one of `config_path`, `config_content`, `host`, `from_host` and " +
+					"`in_cluster`. If the provider block has neither `kubernetes` nor `clusters`, the default " +
+					"cluster comes from the kubeconfig in the environment variable `KUBE_CONFIG_PATH`, or else " +
+					"`KUBECONFIG`.",
 				Optional:   true,
 				Attributes: clusterAttributes(),
 			},
 			"clusters": schema.MapNestedAttribute{
-				MarkdownDescription: "Further clusters, chosen by a resource's `cluster`.",
-				Optional:            true,
-				NestedObject:        schema.NestedAttributeObject{Attributes: clusterAttributes()},
+				MarkdownDescription: "Additional clusters by name. A resource selects a cluster with its `cluster` " +
+					"argument. Each entry has the same settings as `kubernetes`.",
+				Optional:     true,
+				NestedObject: schema.NestedAttributeObject{Attributes: clusterAttributes()},
 			},
 			"hosts": schema.MapNestedAttribute{
-				MarkdownDescription: "Machines that are reached over SSH, chosen by a resource's `host`.",
-				Optional:            true,
-				NestedObject:        schema.NestedAttributeObject{Attributes: hostAttributes()},
+				MarkdownDescription: "Machines to connect to over SSH, by name. A resource selects a machine with " +
+					"its `host` argument.",
+				Optional:     true,
+				NestedObject: schema.NestedAttributeObject{Attributes: hostAttributes()},
 			},
 			"registries": registriesAttribute(),
 		},
 	}
+}
+
+func stringSetting(description string, validators ...validator.String) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Validators: validators}
+}
+
+func secretSetting(description string) schema.Attribute {
+	return schema.StringAttribute{MarkdownDescription: description, Optional: true, Sensitive: true}
+}
+
+func boolSetting(description string) schema.Attribute {
+	return schema.BoolAttribute{MarkdownDescription: description, Optional: true}
+}
+
+// goneSetting returns the `gone` attribute of a cluster or a host.
+func goneSetting(noun string) schema.Attribute {
+	return boolSetting("Set this to `true` if the " + noun + " no longer exists. The provider then never connects " +
+		"to it, and destroying its resources only removes them from state. Keep the entry until those resources " +
+		"have been destroyed. Defaults to `false`.")
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// Validate converts a value of the dynamic schema, and checks the typed one's required keys and validators.
+// Validate converts a value of the dynamic schema, and checks the typed schema's required keys and validators.
 func Validate(ctx context.Context, typed schema.Schema, raw tftypes.Value) diag.Diagnostics {
 	converted, diags := Convert(ctx, typed, raw)
 	if diags.HasError() {
@@ -28,7 +28,8 @@ func Validate(ctx context.Context, typed schema.Schema, raw tftypes.Value) diag.
 	}
 	for _, d := range found {
 		detail := d.Detail
-		if at := pathOf(d.Attribute).String(); !strings.Contains(d.Summary+detail, at) {
+		at := pathOf(d.Attribute).String()
+		if !strings.Contains(d.Summary+detail, at) {
 			detail = at + ": " + detail
 		}
 		if d.Severity == tfprotov6.DiagnosticSeverityWarning {
@@ -40,11 +41,11 @@ func Validate(ctx context.Context, typed schema.Schema, raw tftypes.Value) diag.
 	return diags
 }
 
-// runValidators asks a server in this process, as the framework exports its validation in no other way.
+// runValidators calls an in-process provider server, because the framework does not export its validation.
 func runValidators(ctx context.Context, typed schema.Schema, value tftypes.Value) ([]*tfprotov6.Diagnostic, error) {
 	encoded, err := tfprotov6.NewDynamicValue(value.Type(), value)
 	if err != nil {
-		return nil, fmt.Errorf("encoding its settings: %w", err)
+		return nil, fmt.Errorf("encoding the provider's settings: %w", err)
 	}
 	server := providerserver.NewProtocol6(schemaOnly{typed})()
 	resp, err := server.ValidateProviderConfig(ctx, &tfprotov6.ValidateProviderConfigRequest{Config: &encoded})

@@ -28,35 +28,53 @@ func Report(diags *diag.Diagnostics, summary string, err error) bool {
 	if err == nil {
 		return false
 	}
-	if parts := joinedArguments(err); parts != nil {
+	if parts := splitJoined(err); parts != nil {
 		for _, part := range parts {
 			Report(diags, summary, part)
 		}
-	} else if carried, ok := errors.AsType[diagnosticsError](err); ok {
-		diags.Append(carried...)
-	} else if argument, ok := errors.AsType[*engine.ArgumentError](err); ok {
-		if summary = "Invalid " + argument.Argument; argument.LosesData {
-			summary = dataLossSummary
-		}
-		diags.AddAttributeError(path.Root(argument.Argument), summary, argument.Err.Error())
-	} else if _, ok := errors.AsType[*deletion.DataLossError](err); ok {
-		diags.AddError(dataLossSummary, err.Error())
-	} else if _, ok := errors.AsType[ClusterSwitchError](err); ok {
-		diags.AddError("The kubeconfig leads to another cluster", err.Error())
-	} else {
-		diags.AddError(summary, err.Error())
+		return true
 	}
+	if wrapped, ok := errors.AsType[diagnosticsError](err); ok {
+		diags.Append(wrapped...)
+		return true
+	}
+	diags.Append(toDiagnostic(summary, err))
 	return true
 }
 
-// joinedArguments returns the parts of a joined error if some need a diagnostic of their own, which would hide the others.
-func joinedArguments(err error) []error {
-	_, blames := errors.AsType[*engine.ArgumentError](err)
-	_, carries := errors.AsType[diagnosticsError](err)
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && (blames || carries) {
+func toDiagnostic(summary string, err error) diag.Diagnostic {
+	if argument, ok := errors.AsType[*engine.ArgumentError](err); ok {
+		summary = "Invalid " + argument.Argument
+		if argument.LosesData {
+			summary = dataLossSummary
+		}
+		return diag.NewAttributeErrorDiagnostic(path.Root(argument.Argument), summary, argument.Err.Error())
+	}
+	switch {
+	case is[*deletion.DataLossError](err):
+		summary = dataLossSummary
+	case IsClusterSwitch(err):
+		summary = "The kubeconfig leads to another cluster"
+	}
+	return diag.NewErrorDiagnostic(summary, err.Error())
+}
+
+// splitJoined returns the parts of a joined error if any part needs its own diagnostic. Reporting the whole error
+// would then show only that part.
+func splitJoined(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if ok && (is[*engine.ArgumentError](err) || is[diagnosticsError](err)) {
 		return joined.Unwrap()
 	}
 	return nil
+}
+
+// IsClusterSwitch reports whether the error is or wraps a ClusterSwitchError.
+func IsClusterSwitch(err error) bool { return is[ClusterSwitchError](err) }
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
 }
 
 // Warn adds warnings to the diagnostics.
@@ -66,7 +84,7 @@ func Warn(diags *diag.Diagnostics, warnings []engine.Warning) {
 	}
 }
 
-// diagnosticsError lets the framework's diagnostics travel as an error.
+// diagnosticsError wraps the framework's diagnostics, so that a function can return them as an error.
 type diagnosticsError diag.Diagnostics
 
 func (e diagnosticsError) Error() string { return e[0].Summary() + ": " + e[0].Detail() }
@@ -89,11 +107,12 @@ func InArgument(name string, err error) error {
 
 // WithGoneAdvice adds a hint about `gone = true` to an error caused by an unreachable host or cluster.
 func WithGoneAdvice(err error) error {
-	if _, unreachable := errors.AsType[*remote.UnreachableError](err); unreachable {
-		return fmt.Errorf("%w\n\nIf the host is dead for good, set gone = true on it", err)
+	if is[*remote.UnreachableError](err) {
+		return fmt.Errorf("%w\n\nIf the host is dead for good, set gone = true on it in the provider block", err)
 	}
-	if dial, failed := errors.AsType[*net.OpError](err); failed && dial.Op == "dial" {
-		return fmt.Errorf("%w\n\nIf the cluster is dead for good, set gone = true on it", err)
+	netErr, ok := errors.AsType[*net.OpError](err)
+	if ok && netErr.Op == "dial" {
+		return fmt.Errorf("%w\n\nIf the cluster is dead for good, set gone = true on it in the provider block", err)
 	}
 	return err
 }

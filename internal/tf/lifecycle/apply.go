@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -13,7 +14,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
@@ -21,7 +21,8 @@ import (
 const ApplySummary = "Cannot apply the objects"
 
 // ErrSourcesChanged reports that files or a chart changed between plan and apply.
-var ErrSourcesChanged = errors.New("the sources have changed since the plan was made, so nothing was written: plan again")
+var ErrSourcesChanged = errors.New(
+	"the sources have changed since the plan was made, so nothing was written: plan again")
 
 // Outcome describes the objects on the cluster after an apply. After a failure it differs from the plan.
 type Outcome struct {
@@ -30,74 +31,110 @@ type Outcome struct {
 }
 
 // Create implements resource.Resource.
-func (l *Resource[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	c := Change[M]{Clients: Clients{Data: l.Data}, Config: l.newModel(), Planned: l.newModel(), Diags: &resp.Diagnostics}
-	resp.Diagnostics.Append(req.Config.Get(ctx, c.Config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, c.Planned)...)
+func (r *Resource[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	c := r.readChange(ctx, req.Config, req.Plan, &resp.Diagnostics)
 	timeout, diags := c.Planned.Shared().Timeouts.Create(ctx, attr.DefaultTimeout)
-	if resp.Diagnostics.Append(diags...); !resp.Diagnostics.HasError() {
-		l.apply(ctx, timeout, c, &resp.State, resp.Identity, resp.Private)
+	c.Diags.Append(diags...)
+	if c.Diags.HasError() {
+		return
+	}
+	outcome := r.apply(ctx, timeout, c)
+	if outcome != nil {
+		c.save(ctx, *outcome, &resp.State, resp.Identity, resp.Private)
 	}
 }
 
 // Update implements resource.Resource.
-func (l *Resource[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	c := Change[M]{Clients: Clients{Data: l.Data}, Config: l.newModel(), Planned: l.newModel(), Prior: l.newModel(), Diags: &resp.Diagnostics}
-	resp.Diagnostics.Append(req.Config.Get(ctx, c.Config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, c.Planned)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, c.Prior)...)
+func (r *Resource[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	c := r.readChange(ctx, req.Config, req.Plan, &resp.Diagnostics)
+	diagnostics.Report(c.Diags, ApplySummary, r.readPrior(ctx, &c, req.State, req.Private))
 	timeout, diags := c.Planned.Shared().Timeouts.Update(ctx, attr.DefaultTimeout)
-	resp.Diagnostics.Append(diags...)
-	var err error
-	if c.Inventory, err = c.Prior.Shared().inventory(ctx, req.Private); !diagnostics.Report(c.Diags, ApplySummary, err) && !c.Diags.HasError() {
-		l.apply(ctx, timeout, c, &resp.State, resp.Identity, resp.Private)
-	}
-}
-
-func (l *Resource[M]) apply(ctx context.Context, timeout time.Duration, c Change[M], saved *tfsdk.State, identity *tfsdk.ResourceIdentity, private privateState) {
-	result, where, err := l.attempt(ctx, timeout, &c)
-	diagnostics.Report(c.Diags, ApplySummary, err)
-	if result == nil && !c.IsCreate() && copyProtections(ctx, c.Prior, c.Planned) {
-		c.Inventory.Unfinished = true // The objects have yet to be marked as kept.
-		result = &Outcome{c.Inventory, c.SummariesBefore()}
-	}
-	if result == nil {
+	c.Diags.Append(diags...)
+	if c.Diags.HasError() {
 		return
 	}
-	state := c.StateAfter(result.Inventory)
-	copyProtections(ctx, state, c.Planned)
-	shared := state.Shared()
-	shared.ID, shared.Objects = types.StringValue(result.Inventory.Owner), attr.FromStringMap(result.Summaries)
-	if shared.Drift = attr.FromStrings(); result.Inventory.Unfinished {
-		shared.Drift = attr.FromStrings(engine.Unfinished.String())
+	outcome := r.apply(ctx, timeout, c)
+	if outcome == nil && copyProtections(ctx, c.Prior, c.Planned) {
+		// Nothing was written, but new protections are saved anyway. The objects still lack the matching labels.
+		c.Inventory.Unfinished = true
+		outcome = &Outcome{c.Inventory, c.SummariesBefore()}
 	}
-	settleMove(&result.Inventory, shared, c.Planned.Shared())
-	if where != nil {
-		where.Record(&result.Inventory)
+	if outcome != nil {
+		c.save(ctx, *outcome, &resp.State, resp.Identity, resp.Private)
 	}
-	diagnostics.Report(c.Diags, ApplySummary, saveInventory(ctx, private, result.Inventory))
-	c.Diags.Append(saved.Set(ctx, state)...)
-	setIdentity(ctx, identity, state, c.Diags)
 }
 
-// attempt returns neither an outcome nor whereabouts if nothing was written.
-func (l *Resource[M]) attempt(ctx context.Context, timeout time.Duration, c *Change[M]) (_ *Outcome, _ *config.ClusterMatch, err error) {
-	name := c.Config.Shared().Cluster
-	if c.Cluster, err = l.Clusters.Engine(name); err != nil {
-		return nil, nil, err
-	}
-	limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
-	defer cancel()
-	where, err := l.Clusters.Locate(limited, name, c.Inventory)
+// readChange decodes the configuration and the plan. The result describes a create until readPrior is called.
+func (r *Resource[M]) readChange(
+	ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics,
+) Change[M] {
+	c := Change[M]{Clients: Clients{Data: r.Data}, Config: r.newModel(), Planned: r.newModel(), Diags: diags}
+	diags.Append(config.Get(ctx, c.Config)...)
+	diags.Append(plan.Get(ctx, c.Planned)...)
+	return c
+}
+
+// readPrior adds the prior state and its inventory to a change.
+func (r *Resource[M]) readPrior(ctx context.Context, c *Change[M], state tfsdk.State, private privateState) error {
+	c.Prior = r.newModel()
+	err := diagnostics.AsError(state.Get(ctx, c.Prior))
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	diagnostics.Warn(c.Diags, where.Warnings())
-	result, err := l.driver.Apply(ctx, timeout, *c)
-	if result == nil {
-		return nil, nil, err
+	c.Inventory, err = c.Prior.Shared().inventory(ctx, private)
+	return err
+}
+
+// apply checks that the cluster is the right one, and calls the driver. It reports any error, and returns nil if
+// there is no state to save.
+func (r *Resource[M]) apply(ctx context.Context, timeout time.Duration, c Change[M]) *Outcome {
+	name := c.Config.Shared().Cluster
+	cluster, err := r.Clusters.Engine(name)
+	if diagnostics.Report(c.Diags, ApplySummary, err) {
+		return nil
 	}
-	return result, &where, err
+	c.Cluster = cluster
+
+	locateCtx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
+	defer cancel()
+	match, err := r.Clusters.Locate(locateCtx, name, c.Inventory)
+	if diagnostics.Report(c.Diags, ApplySummary, err) {
+		return nil
+	}
+	diagnostics.Warn(c.Diags, match.Warnings())
+
+	outcome, err := r.driver.Apply(ctx, timeout, c)
+	diagnostics.Report(c.Diags, ApplySummary, err)
+	if outcome == nil {
+		return nil
+	}
+	if !outcome.Inventory.Unfinished {
+		outcome.Inventory.Move = nil // The first successful apply completes a move from another provider.
+	}
+	match.Record(&outcome.Inventory)
+	return outcome
+}
+
+// save writes the outcome of an apply to the resource's state, identity and private state.
+func (c Change[M]) save(
+	ctx context.Context, outcome Outcome, state *tfsdk.State, identity *tfsdk.ResourceIdentity, private privateState,
+) {
+	inv := outcome.Inventory
+	model := c.StateAfter(inv)
+	copyProtections(ctx, model, c.Planned)
+
+	shared := model.Shared()
+	shared.ID = types.StringValue(inv.Owner)
+	shared.Objects = attr.FromStringMap(outcome.Summaries)
+	shared.Drift = attr.FromStrings()
+	if inv.Unfinished {
+		shared.Drift = attr.FromStrings(engine.Unfinished.String())
+		confirmMovedCluster(&inv, shared, c.Planned.Shared())
+	}
+
+	diagnostics.Report(c.Diags, ApplySummary, saveInventory(ctx, private, inv))
+	c.Diags.Append(state.Set(ctx, model)...)
+	setIdentity(ctx, identity, model, c.Diags)
 }
 
 // OutcomeOf reports the warnings of an apply and returns its outcome. It returns nil if a create failed and must

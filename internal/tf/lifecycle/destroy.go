@@ -2,19 +2,13 @@ package lifecycle
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
-	"time"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -22,149 +16,92 @@ import (
 
 const deleteSummary = "Cannot delete the objects"
 
-// planDestroy names the data that will be deleted. It can do without the cluster.
-func (l *Resource[M]) planDestroy(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	state := l.newModel()
-	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
-		return
+var errClusterUnconfirmed = errors.New("the resource was moved from another provider, and its cluster is not " +
+	"known until the move has been applied: apply first, and then destroy")
+
+// planDestroy warns about the data that the destroy will delete. It works without a cluster.
+func (r *Resource[M]) planDestroy(
+	ctx context.Context, req resource.ModifyPlanRequest, diags *diag.Diagnostics,
+) error {
+	state := r.newModel()
+	if err := diagnostics.AsError(req.State.Get(ctx, state)); err != nil {
+		return err
 	}
 	shared := state.Shared()
 	inv, inventoryErr := shared.inventory(ctx, req.Private)
 	policy, policyErr := shared.Policy(ctx)
-	cluster, clusterErr := l.Clusters.Engine(shared.Cluster)
-	if diagnostics.Report(&resp.Diagnostics, planSummary, errors.Join(inventoryErr, policyErr)) || errors.Is(clusterErr, config.ErrClusterGone) {
-		return
+	if err := errors.Join(inventoryErr, policyErr); err != nil {
+		return err
+	}
+	cluster, err := r.Clusters.Engine(shared.Cluster)
+	if errors.Is(err, config.ErrClusterGone) {
+		return nil
 	}
 	if cluster.CanPreview(ctx) {
-		limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.None), 15*time.Second)
+		previewCtx, cancel := engine.PreviewContext(ctx)
 		defer cancel()
-		where, err := l.Clusters.Locate(limited, shared.Cluster, inv)
-		if _, switched := errors.AsType[diagnostics.ClusterSwitchError](err); switched {
-			diagnostics.Report(&resp.Diagnostics, planSummary, err)
-			return
+		match, err := r.Clusters.Locate(previewCtx, shared.Cluster, inv)
+		if diagnostics.IsClusterSwitch(err) {
+			return err
 		}
-		diagnostics.Warn(&resp.Diagnostics, where.Warnings())
+		diagnostics.Warn(diags, match.Warnings())
 		if !policy.Keep {
-			diagnostics.Report(&resp.Diagnostics, planSummary, cluster.Siblings().PlanDestroy(inv.Owner))
+			diagnostics.Report(diags, planSummary, cluster.Siblings().PlanDestroy(inv.Owner))
 		}
 	}
-	if prior, ok := any(state).(WithDeletionWarning); ok && !policy.Keep {
-		diagnostics.Warn(&resp.Diagnostics, []engine.Warning{prior.DeletionWarning()})
+	if !policy.Keep {
+		warnAboutDeletion(diags, state)
 	}
-	diagnostics.Warn(&resp.Diagnostics, cluster.PreviewDestroy(ctx, inv, policy))
+	diagnostics.Warn(diags, cluster.PreviewDestroy(ctx, inv, policy))
+	return nil
 }
 
 // Delete implements resource.Resource.
-func (l *Resource[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
-	state := l.newModel()
-	if resp.Diagnostics.Append(req.State.Get(ctx, state)...); resp.Diagnostics.HasError() {
+func (r *Resource[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	state := r.newModel()
+	resp.Diagnostics.Append(req.State.Get(ctx, state)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
-	warnings, err := l.destroy(ctx, state, req.Private)
+	warnings, err := r.destroy(ctx, state, req.Private)
 	diagnostics.Warn(&resp.Diagnostics, warnings)
 	diagnostics.Report(&resp.Diagnostics, deleteSummary, diagnostics.WithGoneAdvice(err))
 }
 
-func (l *Resource[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {
+func (r *Resource[M]) destroy(ctx context.Context, state M, private privateState) ([]engine.Warning, error) {
 	shared := state.Shared()
-	cluster, err := l.Clusters.Engine(shared.Cluster)
 	inv, inventoryErr := shared.inventory(ctx, private)
-	timeout, diags := shared.Timeouts.Delete(ctx, attr.DefaultTimeout)
-	if l.clusterUnconfirmed(inv) {
-		return nil, errors.New("it was moved from another provider, and until that is applied it is not known on which cluster it is: apply first")
-	} else if errors.Is(err, config.ErrClusterGone) {
+	if r.clusterUnconfirmed(inv) {
+		return nil, errClusterUnconfirmed
+	}
+	cluster, clusterErr := r.Clusters.Engine(shared.Cluster)
+	if errors.Is(clusterErr, config.ErrClusterGone) {
 		return nil, nil
 	}
-	if err := errors.Join(err, inventoryErr, diagnostics.AsError(diags)); err != nil {
+	timeout, diags := shared.Timeouts.Delete(ctx, attr.DefaultTimeout)
+	if err := errors.Join(clusterErr, inventoryErr, diagnostics.AsError(diags)); err != nil {
 		return nil, err
 	}
-	defer cluster.Siblings().BeginDestroy()()
+
+	endDestroy := cluster.Siblings().BeginDestroy()
+	defer endDestroy()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	where, err := l.Clusters.Locate(kube.WithPatience(ctx, kube.Long), shared.Cluster, inv)
+	match, err := r.Clusters.Locate(kube.WithPatience(ctx, kube.Long), shared.Cluster, inv)
 	if err != nil {
 		return nil, err
 	}
-	r := Clients{l.Data, cluster}
-	if next := successorIn(ctx, private); next != nil && next.mayResume(state) {
-		if unfinished, err := l.driver.HandOver(ctx, r, state, inv); err != nil {
+
+	clients := Clients{r.Data, cluster}
+	if loadSuccessor(ctx, private).canResume(state) {
+		handedOver, err := r.driver.HandOver(ctx, clients, state, inv)
+		if err != nil {
 			return nil, err
-		} else if unfinished {
-			return leftForSuccessor(inv), nil
+		}
+		if handedOver {
+			return []engine.Warning{handOverWarning(inv)}, nil
 		}
 	}
-	warnings, err := l.driver.Destroy(ctx, r, state, inv)
-	return append(where.Warnings(), warnings...), err
-}
-
-// successor is the resource that replaces a tainted one. Terraform gives the delete of a tainted resource
-// the private state of the create's plan, in place of its own. If it was tainted by a failed create, the
-// delete leaves the objects, and the new create goes on from where that stopped.
-type successor struct {
-	// Location lacks the arguments that are not known yet.
-	Location map[string]string `json:"location"`
-	// Objects is nil if they are not known yet.
-	Objects []string `json:"objects"`
-}
-
-const successorKey = "successor"
-
-func saveSuccessor(ctx context.Context, private privateState, planned Model) error {
-	next := successor{Location: map[string]string{}}
-	for name, value := range planned.Location() {
-		if !value.IsUnknown() {
-			next.Location[name] = value.ValueString()
-		}
-	}
-	if objects := planned.Shared().Objects; !objects.IsUnknown() {
-		next.Objects = slices.AppendSeq([]string{}, maps.Keys(objects.Elements()))
-		slices.Sort(next.Objects)
-	}
-	stored, err := json.Marshal(next)
-	if err != nil {
-		return err
-	}
-	return diagnostics.AsError(private.SetKey(ctx, successorKey, stored))
-}
-
-// successorIn returns nil for a destroy and for -replace, which both have the resource's own private state.
-func successorIn(ctx context.Context, private privateState) (next *successor) {
-	own, _ := private.GetKey(ctx, inventoryKey)
-	stored, _ := private.GetKey(ctx, successorKey)
-	if own != nil || json.Unmarshal(stored, &next) != nil {
-		return nil
-	}
-	return next
-}
-
-// WithResume is a model that decides whether the replacement of a failed create may reuse its objects.
-// Other models always allow that.
-type WithResume interface {
-	CanResume() bool
-}
-
-// mayResume reports whether the successor will meet any of the tainted resource's objects, by which it finds the rest.
-func (s *successor) mayResume(tainted Model) bool {
-	if m, ok := tainted.(WithResume); ok && !m.CanResume() {
-		return false
-	}
-	shared := tainted.Shared()
-	if ownership.IfExists(shared.IfExists.ValueString()).Shares() { // It would take them for others'.
-		return false
-	}
-	for name, value := range tainted.Location() {
-		if next, known := s.Location[name]; known && next != value.ValueString() {
-			return false
-		}
-	}
-	existing := shared.Objects.Elements()
-	return s.Objects == nil || slices.ContainsFunc(s.Objects, func(name string) bool { return existing[name] != nil })
-}
-
-func leftForSuccessor(inv inventory.Inventory) []engine.Warning {
-	return []engine.Warning{{
-		Summary: "The objects of a failed create were left for its replacement",
-		Detail: "It goes on from there. Until it has resumed them, no state tracks these: " +
-			object.Enumerate(inv.IDs()),
-	}}
+	warnings, err := r.driver.Destroy(ctx, clients, state, inv)
+	return append(match.Warnings(), warnings...), err
 }

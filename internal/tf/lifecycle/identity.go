@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
@@ -15,18 +16,24 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
-// identityParts are those of an import ID, of which each type has some.
+// identityParts are the parts of an import ID. Each type uses some of them.
 var identityParts = map[string]identityschema.StringAttribute{
 	"cluster":   {Description: attr.ClusterDescription, OptionalForImport: true},
-	"namespace": {Description: "Defaults to `default`.", OptionalForImport: true},
-	"name":      {Description: "Its name.", RequiredForImport: true},
-	"object":    {Description: "The object, as `Kind[.group]/[namespace/]name`. Of several, it is the first.", RequiredForImport: true},
+	"namespace": {Description: "The namespace to import from. Defaults to `default`.", OptionalForImport: true},
+	"name":      {Description: "The value of the resource's `name` argument.", RequiredForImport: true},
+	"object": {
+		Description: "The object, as `Kind[.group]/[namespace/]name`. " +
+			"If the resource has several objects, this is the first in alphabetical order.",
+		RequiredForImport: true,
+	},
 }
 
 // IdentitySchema implements resource.ResourceWithIdentity.
-func (l *Resource[M]) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+func (r *Resource[M]) IdentitySchema(
+	_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse,
+) {
 	resp.IdentitySchema.Attributes = map[string]identityschema.Attribute{}
-	for part := range l.newModel().Identity() {
+	for part := range r.newModel().Identity() {
 		resp.IdentitySchema.Attributes[part] = identityParts[part]
 	}
 }
@@ -37,31 +44,51 @@ func setIdentity(ctx context.Context, identity *tfsdk.ResourceIdentity, state Mo
 	}
 }
 
-// identify is the inverse of splitIdentity.
-func (l *Resource[M]) identify(ctx context.Context, identity *tfsdk.ResourceIdentity, cluster types.String, rest string, diags *diag.Diagnostics) {
-	namespace, name, _ := attr.SplitNamespacedName(rest) // It is only an object's name that this cannot read.
-	parts := map[string]*string{"cluster": cluster.ValueStringPointer(), "namespace": &namespace, "name": &name, "object": &rest}
-	for part := range l.newModel().Identity() {
-		diags.Append(identity.SetAttribute(ctx, path.Root(part), parts[part])...)
-	}
+// importID names something to import.
+type importID struct {
+	// cluster is null for the default cluster.
+	cluster types.String
+	// name is in the form that Driver.Find accepts.
+	name string
 }
 
-// splitIdentity is splitImportID for an import block that has an identity.
-func splitIdentity(ctx context.Context, identity *tfsdk.ResourceIdentity) (cluster types.String, rest string, err error) {
-	var whole types.Object
-	err = diagnostics.AsError(identity.Get(ctx, &whole))
-	if rest = attr.StringField(whole, "name").ValueString() + attr.StringField(whole, "object").ValueString(); !attr.StringField(whole, "namespace").IsNull() {
-		rest = attr.StringField(whole, "namespace").ValueString() + "/" + rest
+// parseImportID parses [cluster:]name. A colon after the first slash is part of the name, as in
+// ClusterRole/system:basic-user.
+func parseImportID(text string) importID {
+	head, _, _ := strings.Cut(text, "/")
+	colon := strings.LastIndex(head, ":")
+	if colon < 0 {
+		return importID{cluster: types.StringNull(), name: text}
 	}
-	return attr.StringField(whole, "cluster"), rest, err
+	return importID{cluster: types.StringValue(text[:colon]), name: text[colon+1:]}
 }
 
-// splitImportID takes [cluster:] off an import ID. A colon after the first slash is part of a
-// name, as in ClusterRole/system:basic-user.
-func splitImportID(id string) (cluster types.String, rest string) {
-	head, _, _ := strings.Cut(id, "/")
-	if colon := strings.LastIndex(head, ":"); colon >= 0 {
-		return types.StringValue(id[:colon]), id[colon+1:]
+// requestedImportID reads an import's ID, or its identity if it has no ID.
+func requestedImportID(ctx context.Context, req resource.ImportStateRequest) (importID, error) {
+	if req.ID != "" {
+		return parseImportID(req.ID), nil
 	}
-	return types.StringNull(), id
+	var parts types.Object
+	err := diagnostics.AsError(req.Identity.Get(ctx, &parts))
+	// A type's identity has either a name or an object.
+	name := attr.StringField(parts, "name").ValueString() + attr.StringField(parts, "object").ValueString()
+	namespace := attr.StringField(parts, "namespace")
+	if !namespace.IsNull() {
+		name = namespace.ValueString() + "/" + name
+	}
+	return importID{cluster: attr.StringField(parts, "cluster"), name: name}, err
+}
+
+// setListedIdentity sets the identity of a query result, from which requestedImportID recovers the same ID.
+func (r *Resource[M]) setListedIdentity(ctx context.Context, result *list.ListResult, id importID) {
+	namespace, name, _ := attr.SplitNamespacedName(id.name) // This fails only for blueprints, which use "object".
+	parts := map[string]*string{
+		"cluster":   id.cluster.ValueStringPointer(),
+		"namespace": &namespace,
+		"name":      &name,
+		"object":    &id.name,
+	}
+	for part := range r.newModel().Identity() {
+		result.Diagnostics.Append(result.Identity.SetAttribute(ctx, path.Root(part), parts[part])...)
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
@@ -21,62 +20,71 @@ import (
 const importSummary = "Cannot import"
 
 // ImportState implements resource.ResourceWithImportState.
-func (l *Resource[M]) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	cluster, name := splitImportID(req.ID)
-	if req.ID == "" {
-		var err error
-		if cluster, name, err = splitIdentity(ctx, req.Identity); diagnostics.Report(&resp.Diagnostics, importSummary, err) {
-			return
-		}
-	}
-	state, inv, err := l.read(ctx, cluster, name, &resp.State)
+func (r *Resource[M]) ImportState(
+	ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse,
+) {
+	id, err := requestedImportID(ctx, req)
 	if diagnostics.Report(&resp.Diagnostics, importSummary, err) {
 		return
 	}
-	if owner := inv.Predecessor; ownership.IsID(owner) {
-		resp.Diagnostics.AddWarning("Another resource's mark stays until the first change", fmt.Sprintf(
-			`%s carries the id %s. If that resource still exists, have it let go with on_destroy = "keep", or it may delete what is imported here.`, name, owner))
+	model := r.newModel()
+	inv, err := r.importInto(ctx, id, &resp.State, model)
+	if diagnostics.Report(&resp.Diagnostics, importSummary, err) {
+		return
 	}
-	setIdentity(ctx, resp.Identity, state, &resp.Diagnostics)
+	if ownership.IsID(inv.Predecessor) {
+		resp.Diagnostics.AddWarning("Another resource's owner label stays until the first change", fmt.Sprintf(
+			`%s carries the id %s in its owner label. If the resource with that id still exists, apply `+
+				`on_destroy = "keep" to it and remove it. Otherwise it may delete the imported objects.`,
+			id.name, inv.Predecessor))
+	}
+	setIdentity(ctx, resp.Identity, model, &resp.Diagnostics)
 	diagnostics.Report(&resp.Diagnostics, importSummary, saveInventory(ctx, resp.Private, inv))
 }
 
-// read makes the state of a resource for what exists already, with arguments that describe it.
-func (l *Resource[M]) read(ctx context.Context, clusterName types.String, name string, into *tfsdk.State) (M, inventory.Inventory, error) {
-	state := l.newModel()
-	cluster, err := l.Clusters.Engine(clusterName)
+// importInto fills a state and its model with arguments that describe existing objects, and returns their inventory.
+func (r *Resource[M]) importInto(
+	ctx context.Context, id importID, state *tfsdk.State, model M,
+) (inventory.Inventory, error) {
+	cluster, err := r.Clusters.Engine(id.cluster)
 	if err != nil {
-		return state, inventory.Inventory{}, err
+		return inventory.Inventory{}, err
 	}
-	inv, found, err := l.driver.Find(ctx, cluster, name)
+	inv, arguments, err := r.driver.Find(ctx, cluster, id.name)
 	if err != nil {
-		return state, inv, err
+		return inv, err
 	}
-	found["cluster"] = clusterName.ValueStringPointer()
-	if err := diagnostics.AsError(newState(ctx, into, state, inv, found)); err != nil {
-		return state, inv, err
+	arguments["cluster"] = id.cluster.ValueStringPointer()
+	if err := diagnostics.AsError(initState(ctx, state, model, inv, arguments)); err != nil {
+		return inv, err
 	}
-	// If this fails, so does the plan of those arguments, which is the place to say why.
-	c := Change[M]{Clients: Clients{l.Data, cluster}, Config: state, Planned: state, Prior: state, Inventory: inv}
-	if recognized, err := l.driver.MatchImported(ctx, c); recognized != nil && err == nil {
-		inv, state.Shared().Objects = recognized.Inventory, attr.FromStringMap(recognized.Summaries)
+	change := Change[M]{Clients: Clients{r.Data, cluster}, Config: model, Planned: model, Prior: model, Inventory: inv}
+	// An error is ignored here. The plan of these arguments fails in the same way, and reports it.
+	matched, err := r.driver.MatchImported(ctx, change)
+	if err == nil && matched != nil {
+		inv = matched.Inventory
+		model.Shared().Objects = attr.FromStringMap(matched.Summaries)
 	}
-	return state, inv, diagnostics.AsError(into.Set(ctx, state))
+	return inv, diagnostics.AsError(state.Set(ctx, model))
 }
 
-// newState fills in a state, and its model, for objects that have not been applied.
-func newState(ctx context.Context, state *tfsdk.State, into Model, inv inventory.Inventory, found attr.Arguments) (diags diag.Diagnostics) {
-	all := attr.Arguments{"id": inv.Owner, "objects": engine.NotAppliedSummaries(inv), "drift": []string{}}
-	maps.Copy(all, found)
-	for name, value := range all {
-		kind, kindDiags := state.Schema.TypeAtPath(ctx, path.Root(name))
-		if diags.Append(kindDiags...); diags.HasError() {
+// initState fills an empty state and its model for imported or moved objects, which have not been applied yet.
+func initState(
+	ctx context.Context, state *tfsdk.State, model Model, inv inventory.Inventory, arguments attr.Arguments,
+) (diags diag.Diagnostics) {
+	attributes := attr.Arguments{"id": inv.Owner, "objects": engine.NotAppliedSummaries(inv), "drift": []string{}}
+	maps.Copy(attributes, arguments)
+	for name, value := range attributes {
+		attributeType, typeDiags := state.Schema.TypeAtPath(ctx, path.Root(name))
+		diags.Append(typeDiags...)
+		if diags.HasError() {
 			return diags
 		}
-		converted, err := attr.As(ctx, kind, value)
-		if !diagnostics.Report(&diags, importSummary, err) {
-			diags.Append(state.SetAttribute(ctx, path.Root(name), converted)...)
+		converted, err := attr.As(ctx, attributeType, value)
+		if diagnostics.Report(&diags, importSummary, err) {
+			return diags
 		}
+		diags.Append(state.SetAttribute(ctx, path.Root(name), converted)...)
 	}
-	return append(diags, state.Get(ctx, into)...)
+	return append(diags, state.Get(ctx, model)...)
 }

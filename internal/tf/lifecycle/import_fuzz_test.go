@@ -11,19 +11,19 @@ import (
 )
 
 func FuzzImportID(f *testing.F) {
-	for _, seed := range [][2]string{{"edge", "shop/web"}, {"a:b", "web"}, {"", "ClusterRole/system:basic-user"}, {"edge", "a/b/c"}} {
-		f.Add(seed[0], seed[1])
-	}
+	f.Add("edge", "shop/web")
+	f.Add("a:b", "web")
+	f.Add("", "ClusterRole/system:basic-user")
+	f.Add("edge", "a/b/c")
 	f.Fuzz(func(t *testing.T, cluster, name string) {
-		if head, _, _ := strings.Cut(name, "/"); strings.Contains(head, ":") || strings.Contains(cluster, "/") {
+		head, _, _ := strings.Cut(name, "/")
+		if strings.Contains(head, ":") || strings.Contains(cluster, "/") {
 			return
 		}
-		for id, want := range map[string]types.String{name: types.StringNull(), cluster + ":" + name: types.StringValue(cluster)} {
-			got, rest := splitImportID(id)
-			require.Equal(t, want, got)
-			require.Equal(t, name, rest)
-		}
-		if namespace, short, err := attr.SplitNamespacedName(name); err == nil {
+		require.Equal(t, importID{types.StringNull(), name}, parseImportID(name))
+		require.Equal(t, importID{types.StringValue(cluster), name}, parseImportID(cluster+":"+name))
+		namespace, short, err := attr.SplitNamespacedName(name)
+		if err == nil {
 			require.Contains(t, []string{name, attr.DefaultNamespace + "/" + name}, namespace+"/"+short)
 			require.NotRegexp(t, `^$|[/:%?\s]`, namespace)
 			require.NotRegexp(t, `^$|[/:%?\s]`, short)

@@ -18,50 +18,75 @@ import (
 const listSummary = "Cannot list"
 
 // ListResourceConfigSchema implements list.ListResource.
-func (l *Resource[M]) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
+func (r *Resource[M]) ListResourceConfigSchema(
+	_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse,
+) {
 	attributes := map[string]schema.Attribute{
-		"cluster":        schema.StringAttribute{MarkdownDescription: attr.ClusterDescription, Optional: true},
-		"label_selector": schema.StringAttribute{MarkdownDescription: attr.LabelSelectorDescription, Optional: true, Validators: []validator.String{attr.IsLabelSelector}},
+		"cluster": schema.StringAttribute{MarkdownDescription: attr.ClusterDescription, Optional: true},
+		"label_selector": schema.StringAttribute{
+			MarkdownDescription: attr.LabelSelectorDescription,
+			Optional:            true,
+			Validators:          []validator.String{attr.IsLabelSelector},
+		},
 	}
-	if l.schema.Attributes["namespace"] != nil {
-		attributes["namespace"] = schema.StringAttribute{MarkdownDescription: "Defaults to all.", Optional: true, Validators: []validator.String{attr.IsNamespace}}
+	if r.schema.Attributes["namespace"] != nil {
+		attributes["namespace"] = schema.StringAttribute{
+			MarkdownDescription: "The namespace to search. Defaults to all namespaces.",
+			Optional:            true,
+			Validators:          []validator.String{attr.IsNamespace},
+		}
 	}
-	if l.schema.Attributes["name"] == nil {
+	if r.schema.Attributes["name"] == nil { // Only a blueprint has no name, and its objects can be of any kind.
 		attributes["kind"] = schema.StringAttribute{MarkdownDescription: attr.KindDescription, Required: true}
 	}
-	resp.Schema = schema.Schema{MarkdownDescription: "Finds what can be imported as `kubewright_" + l.name + "`, for `terraform query`.", Attributes: attributes}
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Lists existing objects that can be imported as `kubewright_" + r.name + "`. " +
+			"Use it with `terraform query`, which can also generate their import blocks and configuration.",
+		Attributes: attributes,
+	}
 }
 
 // List implements list.ListResource.
-func (l *Resource[M]) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
+func (r *Resource[M]) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var config types.Object
 	diags := req.Config.Get(ctx, &config)
-	clusterName := attr.StringField(config, "cluster")
-	cluster, err := l.Clusters.Engine(clusterName)
-	var names []string
-	if err == nil {
-		query := kube.Query{Namespace: attr.StringField(config, "namespace").ValueString(), LabelSelector: attr.StringField(config, "label_selector").ValueString()}
-		names, err = l.driver.List(ctx, cluster, attr.StringField(config, "kind").ValueString(), query)
-	}
-	if diagnostics.Report(&diags, listSummary, err); diags.HasError() {
+	names, err := r.listNames(ctx, config)
+	diagnostics.Report(&diags, listSummary, err)
+	if diags.HasError() {
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
 	slices.Sort(names)
 	stream.Results = func(push func(list.ListResult) bool) {
 		for _, name := range names[:min(len(names), int(req.Limit))] {
-			result := req.NewListResult(ctx)
-			result.DisplayName = name
-			l.identify(ctx, result.Identity, clusterName, name, &result.Diagnostics)
-			if req.IncludeResource {
-				state := tfsdk.State{Schema: result.Resource.Schema, Raw: result.Resource.Raw}
-				_, _, err := l.read(ctx, clusterName, name, &state)
-				diagnostics.Report(&result.Diagnostics, listSummary, err)
-				result.Resource.Raw = state.Raw
-			}
-			if !push(result) {
+			id := importID{cluster: attr.StringField(config, "cluster"), name: name}
+			if !push(r.listResult(ctx, req, id)) {
 				return
 			}
 		}
 	}
+}
+
+func (r *Resource[M]) listNames(ctx context.Context, config types.Object) ([]string, error) {
+	cluster, err := r.Clusters.Engine(attr.StringField(config, "cluster"))
+	if err != nil {
+		return nil, err
+	}
+	return r.driver.List(ctx, cluster, attr.StringField(config, "kind").ValueString(), kube.Query{
+		Namespace:     attr.StringField(config, "namespace").ValueString(),
+		LabelSelector: attr.StringField(config, "label_selector").ValueString(),
+	})
+}
+
+func (r *Resource[M]) listResult(ctx context.Context, req list.ListRequest, id importID) list.ListResult {
+	result := req.NewListResult(ctx)
+	result.DisplayName = id.name
+	r.setListedIdentity(ctx, &result, id)
+	if req.IncludeResource {
+		state := tfsdk.State{Schema: result.Resource.Schema, Raw: result.Resource.Raw}
+		_, err := r.importInto(ctx, id, &state, r.newModel())
+		diagnostics.Report(&result.Diagnostics, listSummary, err)
+		result.Resource.Raw = state.Raw
+	}
+	return result
 }

@@ -97,7 +97,7 @@ func (m *SharedModel) Ignores(ctx context.Context) ([]engine.Ignore, error) {
 	return ignores, nil
 }
 
-// privateState is the framework's, whose type is internal.
+// privateState stands for the framework's private state, whose type is not exported.
 type privateState interface {
 	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
@@ -105,7 +105,8 @@ type privateState interface {
 
 const inventoryKey = "inventory"
 
-// inventory falls back on the attributes, as the delete of a tainted resource gets no private state.
+// inventory reads the inventory from private state. The delete of a tainted resource does not receive its private
+// state, so the inventory is then rebuilt from the `objects` attribute.
 func (m *SharedModel) inventory(ctx context.Context, private privateState) (inventory.Inventory, error) {
 	stored, diags := private.GetKey(ctx, inventoryKey)
 	if diags.HasError() {

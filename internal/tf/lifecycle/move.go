@@ -15,30 +15,34 @@ import (
 const moveSummary = "Cannot move the resource"
 
 // StateMovers implements MoveState with a function that converts another provider's state.
-func (l *Resource[M]) StateMovers(convert func(resource.MoveStateRequest) (inventory.Inventory, attr.Arguments, error)) []resource.StateMover {
-	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
-		inv, found, err := convert(req)
+func (r *Resource[M]) StateMovers(
+	convert func(resource.MoveStateRequest) (inventory.Inventory, attr.Arguments, error),
+) []resource.StateMover {
+	move := func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+		inv, arguments, err := convert(req)
 		if diagnostics.Report(&resp.Diagnostics, moveSummary, err) {
 			return
 		}
-		state := l.newModel()
-		resp.Diagnostics.Append(newState(ctx, &resp.TargetState, state, inv, found)...)
-		setIdentity(ctx, resp.TargetIdentity, state, &resp.Diagnostics)
+		model := r.newModel()
+		resp.Diagnostics.Append(initState(ctx, &resp.TargetState, model, inv, arguments)...)
+		setIdentity(ctx, resp.TargetIdentity, model, &resp.Diagnostics)
 		diagnostics.Report(&resp.Diagnostics, moveSummary, saveInventory(ctx, resp.TargetPrivate, inv))
-	}}}
+	}
+	return []resource.StateMover{{StateMover: move}}
 }
 
-// clusterUnconfirmed reports whether moved state may belong to any of several clusters. Only a plan or an apply sees which.
-func (l *Resource[M]) clusterUnconfirmed(inv inventory.Inventory) bool {
-	return inv.ClusterUnconfirmed() && l.Clusters.MayHaveNamed()
+// clusterUnconfirmed reports whether moved state could belong to more than one cluster. Only the configuration
+// names the cluster, and a refresh or a destroy does not receive the configuration.
+func (r *Resource[M]) clusterUnconfirmed(inv inventory.Inventory) bool {
+	return inv.ClusterUnconfirmed() && r.Clusters.MayHaveNamed()
 }
 
-// settleMove ends a move once it is applied. After a failure it keeps the cluster, if the objects were found there.
-func settleMove(inv *inventory.Inventory, saved, planned *SharedModel) {
+// confirmMovedCluster saves the planned cluster after the first apply of a move has failed, if that apply wrote any
+// object. A destroy can then find the objects.
+func confirmMovedCluster(inv *inventory.Inventory, saved, planned *SharedModel) {
 	isWritten := func(id object.ID) bool { return inv.Records[id].Digest != "" }
-	if !inv.Unfinished {
-		inv.Move = nil
-	} else if inv.Move != nil && slices.ContainsFunc(inv.IDs(), isWritten) {
-		inv.Move.ClusterConfirmed, saved.Cluster = true, planned.Cluster
+	if inv.Move != nil && slices.ContainsFunc(inv.IDs(), isWritten) {
+		inv.Move.ClusterConfirmed = true
+		saved.Cluster = planned.Cluster
 	}
 }

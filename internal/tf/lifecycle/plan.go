@@ -24,79 +24,99 @@ const planSummary = "Cannot plan the objects"
 // diagnostics.
 type PlanRequest[M Model] struct {
 	Change[M]
-	ConfigKnown, ArgumentsChanged bool
+	// ConfigKnown is true if no argument contains an unknown value.
+	ConfigKnown bool
+	// ArgumentsChanged is true for a create, and if any argument differs from the prior state.
+	ArgumentsChanged bool
 	// ClusterKnown is false while the cluster may yet turn out to be a new, empty one.
 	ClusterKnown bool
 }
 
 // ModifyPlan implements resource.ResourceWithModifyPlan.
-func (l *Resource[M]) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
-		l.planDestroy(ctx, req, resp)
-		return
-	}
-	l.plan(ctx, req, resp)
-	if !req.State.Raw.IsNull() {
+func (r *Resource[M]) ModifyPlan(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) {
+	diags := &resp.Diagnostics
+	switch {
+	case req.Plan.Raw.IsNull():
+		diagnostics.Report(diags, planSummary, r.planDestroy(ctx, req, diags))
+	case req.State.Raw.IsNull():
+		diagnostics.Report(diags, planSummary, r.planCreate(ctx, req, resp))
+	default:
+		diagnostics.Report(diags, planSummary, r.planUpdate(ctx, req, resp))
 		resp.Diagnostics = diagnostics.WithDestroyAdvice(resp.Diagnostics)
 	}
 }
 
-func (l *Resource[M]) plan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	p := PlanRequest[M]{
-		Change:      Change[M]{Clients: Clients{Data: l.Data}, Config: l.newModel(), Planned: l.newModel(), Diags: &resp.Diagnostics},
-		ConfigKnown: req.Config.Raw.IsFullyKnown(),
+func (r *Resource[M]) planCreate(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) error {
+	c := r.readChange(ctx, req.Config, req.Plan, &resp.Diagnostics)
+	if c.Diags.HasError() {
+		return nil
 	}
-	resp.Diagnostics.Append(req.Config.Get(ctx, p.Config)...)
-	resp.Diagnostics.Append(req.Plan.Get(ctx, p.Planned)...)
-	if !req.State.Raw.IsNull() {
-		p.Prior = l.newModel()
-		resp.Diagnostics.Append(req.State.Get(ctx, p.Prior)...)
-		var err error
-		if p.Inventory, err = p.Prior.Shared().inventory(ctx, req.Private); diagnostics.Report(p.Diags, planSummary, err) {
-			return
-		}
-		if resp.RequiresReplace, err = p.replacement(ctx); diagnostics.Report(p.Diags, planSummary, err) || len(resp.RequiresReplace) > 0 {
-			if prior, ok := any(p.Prior).(WithDeletionWarning); ok && len(resp.RequiresReplace) > 0 {
-				diagnostics.Warn(p.Diags, []engine.Warning{prior.DeletionWarning()})
-			}
-			return // Terraform plans a replacement in another call, and drops the warnings of that.
-		}
-		p.Planned.Shared().ID = p.Prior.Shared().ID
+	if err := r.planObjects(ctx, c, req.Config.Raw.IsFullyKnown()); err != nil {
+		return err
 	}
-	if p.Diags.HasError() || diagnostics.Report(p.Diags, planSummary, p.findCluster()) {
-		return
-	}
-	// The framework has made the computed attributes unknown if any argument changed.
-	planned := p.Planned.Shared()
-	p.ArgumentsChanged = planned.Objects.IsUnknown()
-	planned.Objects, planned.Drift = types.MapUnknown(types.StringType), attr.FromStrings()
-	if diagnostics.Report(p.Diags, planSummary, l.driver.Plan(ctx, p)) {
-		return
-	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, p.Planned)...)
-	if p.IsCreate() {
-		diagnostics.Report(p.Diags, planSummary, saveSuccessor(ctx, resp.Private, p.Planned))
-	}
+	c.Diags.Append(resp.Plan.Set(ctx, c.Planned)...)
+	return saveSuccessor(ctx, resp.Private, c.Planned)
 }
 
-// CheckIgnores warns about paths in ignore_fields that match nothing.
-func (p *PlanRequest[M]) CheckIgnores(ctx context.Context, plan *engine.Plan) {
-	ignores, _ := p.Config.Shared().Ignores(ctx) // They were read for the plan.
-	diagnostics.Warn(p.Diags, p.Cluster.CheckIgnores(ctx, plan, ignores))
+func (r *Resource[M]) planUpdate(
+	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
+) error {
+	c := r.readChange(ctx, req.Config, req.Plan, &resp.Diagnostics)
+	err := r.readPrior(ctx, &c, req.State, req.Private)
+	if err != nil || c.Diags.HasError() {
+		return err
+	}
+	resp.RequiresReplace, err = c.requiresReplace(ctx)
+	if len(resp.RequiresReplace) > 0 {
+		// Terraform plans the replacement in a second call, and drops that call's warnings.
+		warnAboutDeletion(c.Diags, c.Prior)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	c.Planned.Shared().ID = c.Prior.Shared().ID
+	if err := r.planObjects(ctx, c, req.Config.Raw.IsFullyKnown()); err != nil {
+		return err
+	}
+	c.Diags.Append(resp.Plan.Set(ctx, c.Planned)...)
+	return nil
+}
+
+// planObjects sets the computed attributes of the planned model.
+func (r *Resource[M]) planObjects(ctx context.Context, c Change[M], configKnown bool) error {
+	planned := c.Planned.Shared()
+	p := PlanRequest[M]{
+		Change:      c,
+		ConfigKnown: configKnown,
+		// The framework has set the computed attributes to unknown if any argument changed.
+		ArgumentsChanged: planned.Objects.IsUnknown(),
+	}
+	if err := p.findCluster(); err != nil {
+		return err
+	}
+	planned.Objects = types.MapUnknown(types.StringType)
+	planned.Drift = attr.FromStrings()
+	return r.driver.Plan(ctx, p)
 }
 
 // WithHost is a model that needs a host as well as a cluster.
 type WithHost interface{ HostName() types.String }
 
-// findCluster leaves the engine nil if there is none to be had yet: a plan can do without.
+// findCluster sets Cluster and ClusterKnown. It fails only if the configuration names a cluster or a host that the
+// provider block lacks. In other cases Cluster may stay nil, because a plan works without a cluster.
 func (p *PlanRequest[M]) findCluster() (err error) {
-	if cfg, ok := any(p.Config).(WithHost); ok {
-		if err := p.Hosts.CheckName("host", cfg.HostName()); err != nil {
+	if m, ok := any(p.Config).(WithHost); ok {
+		if err := p.Hosts.CheckName("host", m.HostName()); err != nil {
 			return err
 		}
 	}
 	p.Cluster, err = p.Clusters.Engine(p.Config.Shared().Cluster)
-	if _, misnamed := errors.AsType[*engine.ArgumentError](err); misnamed {
+	if _, ok := errors.AsType[*engine.ArgumentError](err); ok {
 		return err
 	}
 	if errors.Is(err, connection.ErrEmpty) || errors.Is(err, config.ErrNoDefaultCluster) {
@@ -104,6 +124,12 @@ func (p *PlanRequest[M]) findCluster() (err error) {
 	}
 	p.ClusterKnown = !errors.Is(err, config.ErrClusterUnknown) && !p.Inventory.Unverified
 	return nil
+}
+
+// CheckIgnores warns about paths in ignore_fields that match nothing.
+func (p *PlanRequest[M]) CheckIgnores(ctx context.Context, plan *engine.Plan) {
+	ignores, _ := p.Config.Shared().Ignores(ctx) // Building the plan has reported any error.
+	diagnostics.Warn(p.Diags, p.Cluster.CheckIgnores(ctx, plan, ignores))
 }
 
 // IsUnchanged reports whether the arguments and the cluster are unchanged, so that only a change in the sources
@@ -116,14 +142,14 @@ func (p *PlanRequest[M]) IsUnchanged() bool {
 func (p *PlanRequest[M]) ListChanges(plan *engine.Plan, preamble string) {
 	added, changed, removed := plan.Changes()
 	var lines []string
-	for _, change := range []struct {
-		verb string
-		ids  []object.ID
-	}{{"add", added}, {"change", changed}, {"remove", removed}} {
-		for _, id := range change.ids {
-			lines = append(lines, "  "+change.verb+" "+id.String())
+	list := func(verb string, ids []object.ID) {
+		for _, id := range ids {
+			lines = append(lines, "  "+verb+" "+id.String())
 		}
 	}
+	list("add", added)
+	list("change", changed)
+	list("remove", removed)
 	if len(lines) > 0 {
 		p.Diags.AddWarning("Planned objects", preamble+"\n\n"+strings.Join(lines, "\n"))
 	}

@@ -6,27 +6,32 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// A destroy reads its settings from state, and may follow an update that failed. So a setting that
-// protects data is saved even then, while one that endangers it is not.
-
 // WithProtections is a model with its own settings that protect data from a destroy.
 type WithProtections[M any] interface {
+	// CopyProtections copies the planned settings that protect data, and reports whether the model changed.
 	CopyProtections(ctx context.Context, planned M) (changed bool)
 }
 
-// copyProtections gives the model that is saved the planned protections, and reports whether it lacked any.
+// copyProtections copies the planned settings that protect data into the model that is saved, and reports whether
+// that model changed. A destroy reads its settings from state, and may follow a failed update. So a setting that
+// protects data is saved even if the update fails, but a setting that endangers data is not.
 func copyProtections[M Model](ctx context.Context, saved, planned M) (changed bool) {
-	state, wanted := saved.Shared(), planned.Shared()
+	state := saved.Shared()
+	wanted := planned.Shared()
 	if wanted.keeps() && !state.keeps() {
-		state.OnDestroy, changed = wanted.OnDestroy, true
+		state.OnDestroy = wanted.OnDestroy
+		changed = true
 	}
 	if state.AllowDataLoss.ValueBool() && !wanted.AllowDataLoss.ValueBool() {
-		state.AllowDataLoss, changed = wanted.AllowDataLoss, true
+		state.AllowDataLoss = wanted.AllowDataLoss
+		changed = true
 	}
 	if wanted.orphans() && !state.orphans() {
-		state.DeleteOptions, changed = wanted.DeleteOptions, true
+		state.DeleteOptions = wanted.DeleteOptions
+		changed = true
 	}
-	if own, ok := any(saved).(WithProtections[M]); ok && own.CopyProtections(ctx, planned) {
+	own, ok := any(saved).(WithProtections[M])
+	if ok && own.CopyProtections(ctx, planned) {
 		changed = true
 	}
 	return changed

@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 // WithRequiresReplace is a model with immutable arguments other than those in its Location.
 type WithRequiresReplace[M any] interface {
-	// RequiresReplace is given a prior that may lack arguments if it was imported.
+	// RequiresReplace returns the changed arguments. If imported is true, the prior model may lack arguments.
 	RequiresReplace(ctx context.Context, prior M, imported bool) []Replacement
 }
 
@@ -33,35 +35,74 @@ type WithDeletionWarning interface {
 // that reason.
 type Replacement struct{ Argument, Reason string }
 
-// replacement returns the arguments that force one, or an error if it would lose data unasked.
-func (p *PlanRequest[M]) replacement(ctx context.Context) (arguments path.Paths, err error) {
-	before := p.Prior.Location()
-	if p.Inventory.ClusterUnconfirmed() {
-		before["cluster"] = p.Config.Shared().Cluster
+// requiresReplace returns the changed arguments that force a replacement. It fails if the replacement would lose data
+// without allow_data_loss, or if the change can be neither a replacement nor an update.
+func (c Change[M]) requiresReplace(ctx context.Context) (path.Paths, error) {
+	arguments := c.changedLocation()
+	if len(arguments) > 0 {
+		return arguments, c.checkReplacement(ctx)
 	}
-	for name, value := range p.Config.Location() {
+	arguments, err := c.changedImmutables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(arguments) > 0 {
+		return arguments, c.checkReplacement(ctx)
+	}
+	if m, ok := any(c.Config).(WithValidateUpdate[M]); ok {
+		return nil, m.ValidateUpdate(ctx, c.Prior)
+	}
+	return nil, nil
+}
+
+func (c Change[M]) changedLocation() (arguments path.Paths) {
+	before := c.Prior.Location()
+	if c.Inventory.ClusterUnconfirmed() {
+		before["cluster"] = c.Config.Shared().Cluster // Moved state does not name its cluster.
+	}
+	for name, value := range c.Config.Location() {
 		if !value.Equal(before[name]) {
 			arguments.Append(path.Root(name))
 		}
 	}
-	if cfg, ok := any(p.Config).(WithRequiresReplace[M]); ok && len(arguments) == 0 {
-		for _, edit := range cfg.RequiresReplace(ctx, p.Prior, p.Inventory.IsImported()) {
-			if arguments.Append(path.Root(edit.Argument)); edit.Reason != "" && !p.Config.Shared().AllowDataLoss.ValueBool() {
-				return nil, typed.LosesData(edit.Argument, "%s, so this takes a replacement, which starts empty", edit.Reason)
-			}
+	return arguments
+}
+
+func (c Change[M]) changedImmutables(ctx context.Context) (arguments path.Paths, _ error) {
+	m, ok := any(c.Config).(WithRequiresReplace[M])
+	if !ok {
+		return nil, nil
+	}
+	for _, change := range m.RequiresReplace(ctx, c.Prior, c.Inventory.IsImported()) {
+		if change.Reason != "" && !c.Config.Shared().AllowDataLoss.ValueBool() {
+			return nil, typed.LosesData(change.Argument,
+				"%s, so the resource must be replaced, and the replacement starts empty", change.Reason)
 		}
+		arguments.Append(path.Root(change.Argument))
 	}
-	if cfg, ok := any(p.Config).(WithValidateUpdate[M]); ok && len(arguments) == 0 {
-		return nil, cfg.ValidateUpdate(ctx, p.Prior)
+	return arguments, nil
+}
+
+// checkReplacement fails if deleting the prior resource would lose data, unless the user has allowed that.
+func (c Change[M]) checkReplacement(ctx context.Context) error {
+	if c.Prior.Shared().keeps() || c.Config.Shared().AllowDataLoss.ValueBool() {
+		return nil
 	}
-	cluster, clusterErr := p.Clusters.Engine(p.Prior.Shared().Cluster)
-	if len(arguments) == 0 || errors.Is(clusterErr, config.ErrClusterGone) || p.Prior.Shared().keeps() || p.Config.Shared().AllowDataLoss.ValueBool() {
-		return arguments, nil
+	cluster, err := c.Clusters.Engine(c.Prior.Shared().Cluster)
+	if errors.Is(err, config.ErrClusterGone) {
+		return nil
 	}
-	if prior, ok := any(p.Prior).(WithDeletionWarning); ok && cluster != nil && cluster.Client().Reachable(ctx) {
+	prior, ok := any(c.Prior).(WithDeletionWarning)
+	if ok && cluster.IsReachable(ctx) {
 		if err := prior.ValidateReplacement(ctx, cluster); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return arguments, cluster.CheckReplace(ctx, p.Inventory)
+	return cluster.CheckReplace(ctx, c.Inventory)
+}
+
+func warnAboutDeletion(diags *diag.Diagnostics, deleted Model) {
+	if m, ok := deleted.(WithDeletionWarning); ok {
+		diagnostics.Warn(diags, []engine.Warning{m.DeletionWarning()})
+	}
 }

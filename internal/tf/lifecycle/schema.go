@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -16,66 +15,89 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
 )
 
-// sharedAttributes are those of every Kubernetes resource.
+// sharedAttributes returns the attributes that every Kubernetes resource has.
 func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"cluster": attr.OptionalString(attr.ClusterDescription + " Changing it replaces the resource."),
-		"wait":    attr.OptionalBool("Wait until every object is ready. Defaults to `true`."),
+		"wait": attr.OptionalBool("Whether an apply waits until every object is ready, for example until a " +
+			"Deployment has rolled out. Defaults to `true`."),
 		"timeouts": timeouts.Attributes(ctx, timeouts.Opts{
-			Create: true, Update: true, Delete: true,
-			CreateDescription: attr.TimeoutDescription, UpdateDescription: attr.TimeoutDescription, DeleteDescription: attr.TimeoutDescription,
+			Create:            true,
+			Update:            true,
+			Delete:            true,
+			CreateDescription: attr.TimeoutDescription,
+			UpdateDescription: attr.TimeoutDescription,
+			DeleteDescription: attr.TimeoutDescription,
 		}),
-		"if_exists": schema.StringAttribute{
-			MarkdownDescription: "What to do with an object that exists and is not this resource's: `fail` (the default); `adopt` it; " +
-				"`use` it, never writing or deleting it; or `patch` it, owning only the declared fields and removing just those on destroy.",
-			Optional: true,
-			Validators: []validator.String{
-				stringvalidator.OneOf(string(ownership.IfExistsFail), string(ownership.IfExistsAdopt), string(ownership.IfExistsUse), string(ownership.IfExistsPatch)),
-			},
-		},
-		"on_destroy": attr.OptionalString("`delete` (the default), or `keep` to leave objects on the cluster when they are pruned or destroyed.",
+		"if_exists": ifExistsAttribute(),
+		"on_destroy": attr.OptionalString("What happens to an object when the resource is destroyed or no longer "+
+			"declares the object. `delete` (the default) deletes it, and `keep` leaves it on the cluster. A destroy "+
+			"reads this setting from state, so apply a change to it first.",
 			stringvalidator.OneOf("delete", "keep")),
-		"delete_options": schema.SingleNestedAttribute{
-			MarkdownDescription: "How objects are deleted.",
-			Optional:            true,
-			Validators:          []validator.Object{summary.WarnIfEmpty{}},
-			Attributes: map[string]schema.Attribute{
-				"grace_period_seconds": schema.Int64Attribute{
-					MarkdownDescription: "Defaults to the object's own.",
-					Optional:            true,
-					Validators:          []validator.Int64{int64validator.AtLeast(0)},
-				},
-				"propagation_policy": attr.OptionalString("`Background` (the default), `Foreground` to wait for dependents such as pods too, or `Orphan` to leave them.",
-					stringvalidator.OneOf("Background", "Foreground", "Orphan")),
-			},
-		},
-		"ignore_fields": schema.ListNestedAttribute{
-			MarkdownDescription: "Fields that others may change. The declared value is used on create, and the live one afterwards.",
-			Optional:            true,
-			Validators:          []validator.List{listvalidator.NoNullValues()},
-			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"object": attr.OptionalString(attr.ObjectDescription+" Defaults to all of them.", attr.IsObjectName),
-				"path":   attr.RequiredString("A JSONPath without braces, such as `.spec.replicas`.", attr.IsEditablePath),
-			}},
-		},
-		"allow_data_loss": attr.OptionalBool("Allow a plan that prunes, recreates or renames an object that holds data, " +
-			"and a destroy that deletes a Namespace or CRD that holds other resources' objects, or PVCs or custom objects that nobody owns. Defaults to `false`."),
-		"show_values": schema.BoolAttribute{
-			MarkdownDescription: "Show each object as JSON in `objects`, so that the plan shows every field, and leave values in errors. " +
-				"Set it only if nothing but Secrets holds sensitive values. Defaults to `false`.",
-			Optional: true,
-		},
+		"delete_options": deleteOptionsAttribute(),
+		"ignore_fields": attr.OptionalObjectList("Fields that something else may change, such as the replica "+
+			"count of an autoscaled Deployment. The declared value is used only to create the object. After that, "+
+			"a change to the field is not drift, and an apply keeps the live value.",
+			map[string]schema.Attribute{
+				"object": attr.OptionalString(attr.ObjectDescription+" Defaults to all objects.", attr.IsObjectName),
+				"path": attr.RequiredString("The field to ignore, as a JSONPath without braces, such as "+
+					"`.spec.replicas`.", attr.IsEditablePath),
+			}),
+		"allow_data_loss": attr.OptionalBool("Whether to allow changes that lose data. Without it, a plan fails " +
+			"if it would prune, recreate or rename an object that holds data, such as a PVC. A destroy also does " +
+			"not delete a Namespace or CRD that still contains other resources' objects, or PVCs or custom objects " +
+			"that no resource owns. Defaults to `false`."),
+		"show_values": attr.OptionalBool("Whether to show each object as JSON in `objects`, so that the plan shows " +
+			"every changed field, and to leave values visible in errors. Secrets stay hidden. Set it only if no " +
+			"other object contains a sensitive value. Defaults to `false`."),
 
-		"id": attr.ComputedString("A random id. The resource's objects carry it in the label `kubewright.io/owner`."),
+		"id": attr.ComputedString("A random ID. The resource's objects have it in the label `kubewright.io/owner`."),
 		"objects": schema.MapAttribute{
-			MarkdownDescription: "A revision count for each object by name, so that the plan lists what changes.",
-			Computed:            true,
-			ElementType:         types.StringType,
+			MarkdownDescription: "The resource's objects by name. Each value is a revision number that increases " +
+				"when the object's manifest changes, so the plan lists the objects that will be added, changed or " +
+				"removed. With `show_values`, the value is the object as JSON.",
+			Computed:    true,
+			ElementType: types.StringType,
 		},
 		"drift": schema.ListAttribute{
-			MarkdownDescription: "One line for each drifted field or missing object, with who changed it. Always planned as empty.",
-			Computed:            true,
-			ElementType:         types.StringType,
+			MarkdownDescription: "The changes made outside Terraform that the last refresh found. There is one line " +
+				"for each missing object, and one for each changed field with the field manager that changed it. " +
+				"The planned value is always empty, because an apply repairs the drift.",
+			Computed:    true,
+			ElementType: types.StringType,
+		},
+	}
+}
+
+func ifExistsAttribute() schema.Attribute {
+	return attr.OptionalString("What to do if a declared object already exists and does not belong to this "+
+		"resource. `fail` (the default) stops with an error. `adopt` takes ownership of the object. `use` leaves the "+
+		"object as it is, and never updates or deletes it. `patch` sets only the declared fields, and a destroy "+
+		"removes only those fields.",
+		stringvalidator.OneOf(
+			string(ownership.IfExistsFail),
+			string(ownership.IfExistsAdopt),
+			string(ownership.IfExistsUse),
+			string(ownership.IfExistsPatch),
+		))
+}
+
+func deleteOptionsAttribute() schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "Options for the requests that delete the resource's objects.",
+		Optional:            true,
+		Validators:          []validator.Object{summary.WarnIfEmpty{}},
+		Attributes: map[string]schema.Attribute{
+			"grace_period_seconds": schema.Int64Attribute{
+				MarkdownDescription: "How many seconds an object, such as a Pod, gets to shut down. " +
+					"Defaults to the object's own grace period.",
+				Optional:   true,
+				Validators: []validator.Int64{int64validator.AtLeast(0)},
+			},
+			"propagation_policy": attr.OptionalString("What happens to an object's dependents, such as a "+
+				"Deployment's pods. With `Background` (the default), Kubernetes deletes them afterwards. With "+
+				"`Foreground`, the deletion waits until they are gone. With `Orphan`, they stay on the cluster.",
+				stringvalidator.OneOf("Background", "Foreground", "Orphan")),
 		},
 	}
 }

@@ -13,8 +13,8 @@ import (
 // Guards returns the summary of a host's files and steps.
 func Guards() schema.Attribute {
 	return schema.MapAttribute{
-		MarkdownDescription: "Whether each file has a `mode` and each step a `check`, by place, such as `steps[0]`." +
-			whenSet,
+		MarkdownDescription: "Shows in the plan whether each file has a `mode` and each step has a `check`, so that " +
+			"a misspelt key is noticed. The keys are positions, such as `steps[0]`." + whenSet,
 		Computed:      true,
 		ElementType:   types.StringType,
 		PlanModifiers: []planmodifier.Map{mapModifier{guards}},

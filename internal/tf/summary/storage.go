@@ -10,27 +10,35 @@ import (
 // Disks returns the summary of a KubeVirt VM's disks.
 func Disks() schema.Attribute {
 	return schema.MapNestedAttribute{
-		MarkdownDescription: "What each disk is made from and what becomes of it, by the disk's name." + whenSet,
-		Computed:            true,
-		PlanModifiers:       []planmodifier.Map{mapModifier{disks}},
-		NestedObject:        schema.NestedAttributeObject{Attributes: storageAttributes()},
+		MarkdownDescription: "Shows in the plan where each disk's content comes from, and whether a destroy " +
+			"deletes the disk. The keys are the disks' names." + whenSet,
+		Computed:      true,
+		PlanModifiers: []planmodifier.Map{mapModifier{disks}},
+		NestedObject:  schema.NestedAttributeObject{Attributes: storageAttributes()},
 	}
 }
 
 // Home returns the summary of a container VM's home.
 func Home() schema.Attribute {
 	return schema.SingleNestedAttribute{
-		MarkdownDescription: "What `home` is made from and what becomes of it." + whenSet,
-		Computed:            true,
-		PlanModifiers:       []planmodifier.Object{objectModifier{home}},
-		Attributes:          storageAttributes(),
+		MarkdownDescription: "Shows in the plan where the content of `home` comes from, and whether a destroy " +
+			"deletes it." + whenSet,
+		Computed:      true,
+		PlanModifiers: []planmodifier.Object{objectModifier{home}},
+		Attributes:    storageAttributes(),
 	}
 }
 
 func storageAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"source": schema.StringAttribute{MarkdownDescription: "Such as `blank` or `existing claim`.", Computed: true},
-		"fate":   schema.StringAttribute{MarkdownDescription: "Such as `deleted with the VM`.", Computed: true},
+		"source": schema.StringAttribute{
+			MarkdownDescription: "Where the content comes from, such as `blank` or `imported from a URL`.",
+			Computed:            true,
+		},
+		"fate": schema.StringAttribute{
+			MarkdownDescription: "What a destroy does to the data, such as `kept` or `deleted with the VM`.",
+			Computed:            true,
+		},
 	}
 }
 
@@ -66,7 +74,7 @@ func home(arguments types.Object) types.Object {
 	}
 }
 
-// storage describes a disk or a home, which has some of a disk's keys.
+// storage summarizes a disk or a home volume. The texts are stored in state, so rewording them would change plans.
 func storage(arguments types.Object, disk attr.Value) types.Object {
 	source := firstOf("blank",
 		ifSet(field(disk, "container_disk"), "container image"),
@@ -83,7 +91,8 @@ func storage(arguments types.Object, disk attr.Value) types.Object {
 		ifEqual(field(disk, "keep"), types.BoolValue(true), "kept"),
 		ifEqual(field(arguments, "on_destroy"), types.StringValue("keep"), "kept"),
 	}
-	if isDataVolume := !field(arguments, "disks").IsNull(); isDataVolume {
+	isDataVolume := !field(arguments, "disks").IsNull()
+	if isDataVolume {
 		rules = append(rules, ifEqual(propagation, types.StringValue("Orphan"), "its claim is kept"))
 	}
 	rules = append(rules,

@@ -1,8 +1,8 @@
-// Package summary plans computed attributes that say in words what nested arguments come to.
+// Package summary plans computed attributes that describe the effect of nested arguments in words.
 //
-// Terraform drops a misspelt key of a nested argument before the provider sees it. Where the default that
-// then applies loses data or removes a guard, a summary puts that default into the plan itself: unlike a
-// warning, it is in a saved plan and is never folded. A summary repeats no argument's value but names.
+// Terraform drops a misspelt key of a nested argument before the provider sees it. If the default that then applies
+// loses data or removes a safeguard, a summary shows that default in the plan. Unlike a warning, it is part of a
+// saved plan and Terraform never folds it away. A summary contains names, but no other argument values.
 package summary
 
 import (
@@ -17,12 +17,12 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 )
 
-const whenSet = " After an import, or in the state of an earlier release, it is null until an argument changes."
+const whenSet = " After an import, or in state from an earlier provider version, it is null until an argument changes."
 
 // modifier plans a summary from the resource's arguments, any part of which may be unknown.
 type modifier[T fwattr.Value] func(arguments types.Object) T
 
-func (modifier[T]) Description(context.Context) string { return "follows from the arguments" }
+func (modifier[T]) Description(context.Context) string { return "is computed from the arguments" }
 
 func (m modifier[T]) MarkdownDescription(ctx context.Context) string { return m.Description(ctx) }
 
@@ -36,7 +36,7 @@ func (m modifier[T]) plan(ctx context.Context, config tfsdk.Config, state tfsdk.
 		return summary, diags
 	}
 
-	// A state without a summary gets one only in an update that is certain, so that it still plans empty.
+	// State that has no summary must still plan empty, so the summary is added only if an update is certain.
 	// An unknown argument may turn out unchanged, and the plan during the apply would then keep the null.
 	diags.Append(state.Get(ctx, &priorArguments)...)
 	argumentChanged := planned.IsUnknown() && config.Raw.IsFullyKnown()
@@ -61,7 +61,7 @@ func (m objectModifier) PlanModifyObject(
 	resp.PlanValue, resp.Diagnostics = m.plan(ctx, req.Config, req.State, req.StateValue, req.PlanValue)
 }
 
-// field returns an attribute of an object. That of an unknown object is unknown, and that of a null one is null.
+// field returns an attribute of an object. The result is unknown if the object is unknown, and null if it is null.
 func field(value fwattr.Value, name string) fwattr.Value {
 	if value.IsUnknown() {
 		return types.StringUnknown()

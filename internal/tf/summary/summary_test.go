@@ -77,8 +77,8 @@ func TestSummariesOfUnknownAndMissingArguments(t *testing.T) {
 	require.Empty(t, guards(object(t, keys{})).Elements())
 }
 
-// Orphaning spares the claim of a DataVolume, but a home's claim is itself what is deleted.
-func TestHomeIsNotSparedByOrphaning(t *testing.T) {
+// Orphaning keeps the PVC of a DataVolume. A home's PVC is deleted directly, so orphaning does not keep it.
+func TestOrphaningDoesNotKeepAHome(t *testing.T) {
 	summary := home(object(t, keys{
 		"home":           object(t, keys{"capacity": text("1Gi")}),
 		"delete_options": object(t, keys{"propagation_policy": text("Orphan")}),

@@ -8,8 +8,8 @@ import (
 
 const dropped = " Terraform drops a misspelt key here without an error, so check the spelling."
 
-// WarnIfEmpty warns of an object with no key set, which is what Terraform makes of one whose keys are all misspelt.
-// It is no error, as a module may pass null for each.
+// WarnIfEmpty warns about an object with no key set, which is how an object arrives if all its keys are misspelt.
+// It is not an error, because a module may pass null for every key.
 type WarnIfEmpty struct{}
 
 // Description implements validator.Describer.
@@ -31,7 +31,7 @@ func (WarnIfEmpty) ValidateObject(_ context.Context, req validator.ObjectRequest
 	resp.Diagnostics.AddAttributeWarning(req.Path, req.Path.String()+" sets nothing", "It has no effect."+dropped)
 }
 
-// WarnIfNull warns of a key that is rarely left out on purpose. Its text says what happens then.
+// WarnIfNull warns about a key that is rarely omitted on purpose. Its value describes the effect of omitting the key.
 type WarnIfNull string
 
 // Description implements validator.Describer.
