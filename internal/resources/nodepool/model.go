@@ -27,35 +27,47 @@ type model struct {
 	NotReadyNodes types.Int64 `tfsdk:"not_ready_nodes"`
 }
 
+func (m *model) poolType() types.String { return attr.OrDefault(m.Type, openyurt.EdgePool) }
+
+// Location includes the type, so that changing it replaces the pool. OpenYurt does not allow it to be updated.
 func (m *model) Location() map[string]types.String {
-	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": attr.OrDefault(m.Type, "Edge")}
+	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": m.poolType()}
 }
 
 func (m *model) DeletionWarning() engine.Warning {
 	return engine.Warning{
 		Summary: "Replacing a pool disturbs its workloads, as does deleting it",
-		Detail: "Its nodes leave it, which on OpenYurt 1.7 may restart their containers. " +
-			"A YurtAppSet deletes its workload there.",
+		Detail: "The nodes leave the pool, which on OpenYurt 1.7 may restart their containers. " +
+			"Every YurtAppSet deletes its workload in the pool.",
 	}
 }
 
 func (m *model) ValidateReplacement(ctx context.Context, cluster *engine.Engine) error {
-	return openyurt.GuardReplacement(ctx, &typed.Scope{Engine: cluster}, m.Name.ValueString())
+	return openyurt.ValidatePoolReplacement(ctx, &typed.Scope{Engine: cluster}, m.Name.ValueString())
 }
 
 func (m *model) Reconciler(ctx context.Context, _ *model) (*openyurt.Pool, error) {
-	meta, err := m.Meta()
+	meta, metaErr := m.Meta()
+	taints, taintsErr := attr.ReadTaints(ctx, m.NodeTaints)
+	var nodes []string
+	nodesErr := diagnostics.AsError(m.Nodes.ElementsAs(ctx, &nodes, false))
 	pool := &openyurt.Pool{
-		Meta: meta, Type: attr.OrDefault(m.Type, "Edge").ValueString(), LabelEdgeWorkers: m.EdgeWorkerLabel.ValueBool(),
-		Heritage: openyurt.Heritage{Labels: attr.StringMap(m.NodeLabels), Annotations: attr.StringMap(m.NodeAnnotations)},
+		Meta: meta,
+		Type: m.poolType().ValueString(),
+		NodeAttributes: openyurt.NodeAttributes{
+			Labels:      attr.StringMap(m.NodeLabels),
+			Annotations: attr.StringMap(m.NodeAnnotations),
+			Taints:      taints,
+		},
+		Nodes:            nodes,
+		LabelEdgeWorkers: m.EdgeWorkerLabel.ValueBool(),
 	}
-	var taintsErr error
-	pool.Heritage.Taints, taintsErr = attr.ReadTaints(ctx, m.NodeTaints)
-	return pool, errors.Join(err, taintsErr, diagnostics.AsError(m.Nodes.ElementsAs(ctx, &pool.Nodes, false)))
+	return pool, errors.Join(metaErr, taintsErr, nodesErr)
 }
 
 func (m *model) PlanComputed(_ *openyurt.Pool, _, _ *model) {
-	m.ReadyNodes, m.NotReadyNodes = types.Int64Unknown(), types.Int64Unknown()
+	m.ReadyNodes = types.Int64Unknown()
+	m.NotReadyNodes = types.Int64Unknown()
 }
 
 func (m *model) SetStatus(status openyurt.PoolStatus, o attr.Observer) {

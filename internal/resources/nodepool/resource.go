@@ -11,5 +11,5 @@ var _ lifecycle.WithDeletionWarning = (*model)(nil)
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("node_pool", resourceSchema(), openyurt.Pools, importArguments)
+	return typedresource.New[model]("node_pool", resourceSchema(), openyurt.PoolImporter, importArguments)
 }

@@ -9,24 +9,33 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/typedresource"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
 
 func resourceSchema() schema.Schema {
-	return typedresource.Schema("An OpenYurt node pool, and the nodes in it.", "NodePool", attr.IsShortName, map[string]schema.Attribute{
-		"type": attr.OptionalString("`Edge` (the default) or `Cloud`. Changing it replaces the resource.", stringvalidator.OneOf("Edge", "Cloud")),
+	const description = "Manages an OpenYurt NodePool, and which nodes are in it."
+	return typedresource.Schema(description, "NodePool", attr.IsShortName, map[string]schema.Attribute{
+		"type": attr.OptionalString(
+			"The type of the pool, `Edge` or `Cloud`. Defaults to `Edge`. Changing it replaces the resource.",
+			stringvalidator.OneOf(openyurt.EdgePool, openyurt.CloudPool)),
 		"nodes": schema.SetAttribute{
-			MarkdownDescription: "All of the members. A listed node is taken from any other pool, and any other node is released. Without it, membership is left to others.",
-			Optional:            true,
-			ElementType:         types.StringType,
-			Validators:          []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(attr.IsName)},
+			MarkdownDescription: "The names of all the nodes in the pool. A listed node is taken out of any other " +
+				"pool, and a member that is not listed is removed from this pool. If you omit this argument, " +
+				"membership is left to other tools.",
+			Optional:    true,
+			ElementType: types.StringType,
+			Validators:  []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(attr.IsName)},
 		},
-		"node_labels":      attr.Labels("Labels that the members inherit."),
-		"node_annotations": attr.Annotations("Annotations that the members inherit."),
-		"node_taints":      attr.Taints("Taints that the members inherit."),
-		"edge_worker_label": attr.OptionalBool("Label the members `openyurt.io/is-edge-worker`: `true` in an Edge pool, `false` in a Cloud pool. " +
-			"Refused on OpenYurt 1.7, which does that itself. Defaults to `false`."),
+		"node_labels":      attr.Labels("Labels " + copiedToNodes),
+		"node_annotations": attr.Annotations("Annotations " + copiedToNodes),
+		"node_taints":      attr.Taints("Taints " + copiedToNodes),
+		"edge_worker_label": attr.OptionalBool("Whether to give the pool's nodes the label " +
+			"`openyurt.io/is-edge-worker`, with the value `true` in an Edge pool and `false` in a Cloud pool. " +
+			"Defaults to `false`. On OpenYurt 1.7, which sets that label itself, enabling this is an error."),
 
-		"ready_nodes":     attr.ComputedInt("How many members are ready."),
-		"not_ready_nodes": attr.ComputedInt("How many members are not."),
+		"ready_nodes":     attr.ComputedInt("The number of nodes in the pool that are ready."),
+		"not_ready_nodes": attr.ComputedInt("The number of nodes in the pool that are not ready."),
 	})
 }
+
+const copiedToNodes = "that OpenYurt copies to every node in the pool. They are removed from a node that leaves."

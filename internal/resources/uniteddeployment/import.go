@@ -7,26 +7,43 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
 
+// importArguments converts an imported workload to arguments. It is the inverse of model.Reconciler.
 func importArguments(w *openyurt.Workload) attr.Arguments {
-	found := attr.Arguments{
-		"kind": w.Kind, "selector": w.Selector, w.Template.Argument(): w.Template.Spec, "pool_selector": w.PoolSelector,
+	arguments := attr.Arguments{
+		"kind":                   w.Kind,
+		"selector":               w.Selector,
+		w.Template.Argument():    w.Template.Spec,
+		"pool_selector":          w.PoolSelector,
 		"revision_history_limit": w.RevisionHistoryLimit,
 	}
-	pools := map[string]attr.Arguments{}
-	for name, placement := range w.Pools {
-		var term []attr.Arguments
-		for _, r := range placement.Term {
-			term = append(term, attr.Arguments{"key": r.Key, "operator": r.Operator, "values": r.Values})
-		}
-		pools[name] = attr.Arguments{
-			"replicas": placement.Replicas, "images": attr.NullIfEmpty(placement.Images), "tolerations": attr.TolerationArguments(placement.Tolerations), "node_selector_term": term,
-		}
-		if patch, _ := yaml.Marshal(placement.Patch); len(placement.Patch) > 0 { // It came from JSON.
-			pools[name]["patch"] = string(patch)
-		}
-	}
 	if w.Pools != nil {
-		found["pools"] = pools
+		pools := map[string]attr.Arguments{}
+		for name, placement := range w.Pools {
+			pools[name] = placementArguments(placement)
+		}
+		arguments["pools"] = pools
 	}
-	return found
+	return arguments
+}
+
+func placementArguments(placement openyurt.Placement) attr.Arguments {
+	var term []attr.Arguments
+	for _, requirement := range placement.NodeSelectorTerm {
+		term = append(term, attr.Arguments{
+			"key":      requirement.Key,
+			"operator": requirement.Operator,
+			"values":   requirement.Values,
+		})
+	}
+	arguments := attr.Arguments{
+		"replicas":           placement.Replicas,
+		"images":             attr.NullIfEmpty(placement.Images),
+		"tolerations":        attr.TolerationArguments(placement.Tolerations),
+		"node_selector_term": term,
+	}
+	if len(placement.Patch) > 0 {
+		patch, _ := yaml.Marshal(placement.Patch) // A value that came from JSON always encodes.
+		arguments["patch"] = string(patch)
+	}
+	return arguments
 }

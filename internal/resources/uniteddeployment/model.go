@@ -3,8 +3,8 @@ package uniteddeployment
 import (
 	"context"
 	"errors"
+	"fmt"
 
-	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,7 +12,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/typedresource"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
@@ -32,113 +31,97 @@ type model struct {
 }
 
 type placementModel struct {
-	Replicas    *int64                 `tfsdk:"replicas"`
-	Tolerations []attr.TolerationModel `tfsdk:"tolerations"`
-	Images      map[string]string      `tfsdk:"images"`
-	Patch       types.String           `tfsdk:"patch"`
-	Term        []struct {
-		Key      string   `tfsdk:"key"`
-		Operator string   `tfsdk:"operator"`
-		Values   []string `tfsdk:"values"`
-	} `tfsdk:"node_selector_term"`
+	Replicas         *int64                 `tfsdk:"replicas"`
+	Tolerations      []attr.TolerationModel `tfsdk:"tolerations"`
+	Images           map[string]string      `tfsdk:"images"`
+	Patch            types.String           `tfsdk:"patch"`
+	NodeSelectorTerm []requirementModel     `tfsdk:"node_selector_term"`
 }
 
-func (m *model) Reconciler(ctx context.Context, chosen *model) (*openyurt.Workload, error) {
+type requirementModel struct {
+	Key      string   `tfsdk:"key"`
+	Operator string   `tfsdk:"operator"`
+	Values   []string `tfsdk:"values"`
+}
+
+// Reconciler keeps the prior kind if kind is not set, unless that kind cannot express the new arguments.
+func (m *model) Reconciler(ctx context.Context, prior *model) (*openyurt.Workload, error) {
 	meta, metaErr := m.Meta()
-	deployment, deploymentErr := typedresource.ReadFields("deployment_spec", m.DeploymentSpec)
-	statefulSet, statefulSetErr := typedresource.ReadFields("statefulset_spec", m.StatefulSetSpec)
+	template, templateErr := m.template()
 	pools, poolsErr := m.placements(ctx)
 	w := &openyurt.Workload{
-		Meta: meta, Kind: m.Kind.ValueString(), Selector: attr.StringMap(m.Selector), Template: openyurt.Template{Kind: object.Deployment, Spec: deployment},
-		Pools: pools, PoolSelector: attr.StringMap(m.PoolSelector), RevisionHistoryLimit: m.RevisionHistoryLimit.ValueInt64Pointer(),
+		Meta:                 meta,
+		Kind:                 m.Kind.ValueString(),
+		Selector:             attr.StringMap(m.Selector),
+		Template:             template,
+		Pools:                pools,
+		PoolSelector:         attr.StringMap(m.PoolSelector),
+		RevisionHistoryLimit: m.RevisionHistoryLimit.ValueInt64Pointer(),
 	}
-	if statefulSet != nil {
-		w.Template = openyurt.Template{Kind: object.StatefulSet, Spec: statefulSet}
+	if w.Kind == "" && prior != nil && w.CanUseKind(prior.Kind.ValueString()) {
+		w.Kind = prior.Kind.ValueString()
 	}
-	if w.Kind == "" && chosen != nil && w.Suits(chosen.Kind.ValueString()) {
-		w.Kind = chosen.Kind.ValueString()
-	}
-	if deployment != nil && statefulSet != nil { // The library's validator takes a null that has a type for a value.
-		return w, errors.New("set only one of deployment_spec and statefulset_spec")
-	}
-	return w, errors.Join(metaErr, deploymentErr, statefulSetErr, poolsErr)
+	return w, errors.Join(metaErr, templateErr, poolsErr)
 }
 
+func (m *model) template() (openyurt.Template, error) {
+	deployment, deploymentErr := typedresource.ReadFields("deployment_spec", m.DeploymentSpec)
+	statefulSet, statefulSetErr := typedresource.ReadFields("statefulset_spec", m.StatefulSetSpec)
+	err := errors.Join(deploymentErr, statefulSetErr)
+	if statefulSet == nil {
+		return openyurt.Template{Kind: object.Deployment, Spec: deployment}, err
+	}
+	// The framework's ConflictsWith validator cannot do this, because it counts a typed null as a value.
+	if deployment != nil {
+		err = errors.New("set only one of deployment_spec and statefulset_spec")
+	}
+	return openyurt.Template{Kind: object.StatefulSet, Spec: statefulSet}, err
+}
+
+// placements returns nil if pools is null.
 func (m *model) placements(ctx context.Context) (map[string]openyurt.Placement, error) {
-	var models map[string]placementModel
-	if err := diagnostics.AsError(m.Pools.ElementsAs(ctx, &models, false)); models == nil {
+	var pools map[string]placementModel
+	err := diagnostics.AsError(m.Pools.ElementsAs(ctx, &pools, false))
+	if err != nil || pools == nil {
 		return nil, err
 	}
 	placements := map[string]openyurt.Placement{}
-	for name, pool := range models {
-		placement := openyurt.Placement{Replicas: pool.Replicas, Tolerations: attr.ReadTolerations(pool.Tolerations), Images: pool.Images}
-		for _, r := range pool.Term {
-			placement.Term = append(placement.Term, corev1.NodeSelectorRequirement{Key: r.Key, Operator: corev1.NodeSelectorOperator(r.Operator), Values: r.Values})
-		}
-		patches, err := manifest.DecodeValues(name+".patch", pool.Patch.ValueString())
-		if err == nil && len(patches) > 1 {
-			err = errors.New(name + ".patch has several documents, but must be one")
-		}
-		if err != nil {
+	for name, pool := range pools {
+		if placements[name], err = pool.placement(name); err != nil {
 			return nil, diagnostics.InArgument("pools", err)
-		} else if len(patches) == 1 {
-			placement.Patch = patches[0]
 		}
-		placements[name] = placement
 	}
 	return placements, nil
 }
 
-func (m *model) RequiresReplace(_ context.Context, prior *model, imported bool) (edits []lifecycle.Replacement) {
-	if !m.Selector.Equal(prior.Selector) {
-		edits = append(edits, lifecycle.Replacement{Argument: "selector"})
+func (m placementModel) placement(pool string) (openyurt.Placement, error) {
+	placement := openyurt.Placement{
+		Replicas:    m.Replicas,
+		Tolerations: attr.ReadTolerations(m.Tolerations),
+		Images:      m.Images,
 	}
-	kind := prior.Kind.ValueString()
-	for argument, specs := range map[string][2]types.Dynamic{
-		"deployment_spec": {prior.DeploymentSpec, m.DeploymentSpec}, "statefulset_spec": {prior.StatefulSetSpec, m.StatefulSetSpec},
-	} {
-		if specs[1].IsUnknown() || specs[1].IsUnderlyingValueUnknown() {
-			continue
-		}
-		before, after := membersOf(specs[0]), membersOf(specs[1])
-		changed := (len(before) == 0) != (len(after) == 0)
-		for _, field := range openyurt.FixedFields(kind, argument == "statefulset_spec") {
-			changed = changed || !attr.Same(before[field], after[field])
-		}
-		if changed && !imported {
-			edits = append(edits, lifecycle.Replacement{Argument: argument})
-		}
+	for _, requirement := range m.NodeSelectorTerm {
+		placement.NodeSelectorTerm = append(placement.NodeSelectorTerm, corev1.NodeSelectorRequirement{
+			Key:      requirement.Key,
+			Operator: corev1.NodeSelectorOperator(requirement.Operator),
+			Values:   requirement.Values,
+		})
 	}
-	return edits
-}
-
-// ValidateUpdate leaves unknown pools to the plan that Terraform makes during the apply.
-func (m *model) ValidateUpdate(ctx context.Context, prior *model) error {
-	before, err := prior.Reconciler(ctx, nil)
-	if err != nil || m.AllowDataLoss.ValueBool() || m.Pools.IsUnknown() || !attr.IsKnown(m.PoolSelector) {
-		return nil
+	patches, err := manifest.DecodeValues(pool+".patch", m.Patch.ValueString())
+	switch {
+	case err != nil:
+		return placement, err
+	case len(patches) > 1:
+		return placement, fmt.Errorf("%s.patch has several YAML documents. Merge them into one", pool)
+	case len(patches) == 1:
+		placement.Patch = patches[0]
 	}
-	after := &openyurt.Workload{Pools: map[string]openyurt.Placement{}, PoolSelector: attr.StringMap(m.PoolSelector)}
-	for name := range m.Pools.Elements() {
-		after.Pools[name] = openyurt.Placement{}
-	}
-	return after.CheckEdits(before)
-}
-
-// membersOf returns the attributes of an object, some of which may be unknown. A null has none.
-func membersOf(value types.Dynamic) map[string]fwattr.Value {
-	switch value := value.UnderlyingValue().(type) {
-	case types.Object:
-		return value.Attributes()
-	case types.Map:
-		return value.Elements()
-	default:
-		return nil
-	}
+	return placement, nil
 }
 
 func (m *model) PlanComputed(w *openyurt.Workload, config, _ *model) {
-	m.ReadyReplicas, m.Workloads = types.Int64Unknown(), types.MapUnknown(types.StringType)
+	m.ReadyReplicas = types.Int64Unknown()
+	m.Workloads = types.MapUnknown(types.StringType)
 	if w != nil && w.Kind != "" {
 		m.Kind = types.StringValue(w.Kind)
 	} else if config.Kind.IsNull() {

@@ -15,5 +15,5 @@ var (
 
 // New returns the resource.
 func New() lifecycle.ListableResource {
-	return typedresource.New[model]("united_deployment", resourceSchema(), openyurt.Workloads, importArguments)
+	return typedresource.New[model]("united_deployment", resourceSchema(), openyurt.WorkloadImporter, importArguments)
 }

@@ -2,7 +2,6 @@ package openyurt
 
 import (
 	"context"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,65 +12,67 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// The labels on each pool's workload.
+// The labels that the controller puts on each child.
 const (
 	childPoolLabel = "apps.openyurt.io/pool-name"
 	revisionLabel  = "apps.openyurt.io/controller-revision-hash"
+	// appSetLabel is only on the children of a v1beta1 YurtAppSet.
+	appSetLabel = "apps.openyurt.io/ref-yurtappset"
 )
 
 func poolOf(child *unstructured.Unstructured) string { return child.GetLabels()[childPoolLabel] }
 
-// templateIn returns the template of a live object of either shape.
-func templateIn(parent *unstructured.Unstructured) Template {
-	holder := object.Map(parent.Object, "spec", "workloadTemplate")
-	if holder == nil {
-		holder = object.Map(parent.Object, "spec", "workload", "workloadTemplate")
-	}
-	template := Template{Kind: object.StatefulSet}
-	if holder[template.field()] == nil {
-		template.Kind = object.Deployment
-	}
-	template.Spec = object.Map(holder, template.field(), "spec")
-	return template
+// listChildren returns the Deployments or StatefulSets whose controller owner reference names the parent.
+func listChildren(
+	ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured,
+) ([]*unstructured.Unstructured, error) {
+	query := kube.Query{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel}
+	workloads, err := scope.List(ctx, templateOf(parent).Kind, query)
+	isChild := func(workload *unstructured.Unstructured) bool { return metav1.IsControlledBy(workload, parent) }
+	return filter(workloads, isChild), err
 }
 
-func childrenOf(ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
-	workloads, err := scope.List(ctx, templateIn(parent).Kind, kube.Query{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel})
-	return slices.DeleteFunc(workloads, func(child *unstructured.Unstructured) bool { return !metav1.IsControlledBy(child, parent) }), err
-}
-
-// Observe implements typed.Reconciler.
-func (w *Workload) Observe(ctx context.Context, scope *typed.Scope, main *unstructured.Unstructured) (status WorkloadStatus, findings []drift.Finding, err error) {
-	status = WorkloadStatus{Kind: w.Kind, Children: map[string]string{}}
-	if main == nil {
+// Observe finds the children and counts their ready pods. It reports direct edits of a child as drift.
+func (w *Workload) Observe(
+	ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured,
+) (WorkloadStatus, []drift.Finding, error) {
+	status := WorkloadStatus{Kind: w.Kind, Children: map[string]string{}}
+	if parent == nil {
 		return status, nil, nil
 	}
-	status.Kind = main.GetKind()
-	children, err := childrenOf(ctx, scope, main)
+	status.Kind = parent.GetKind()
+	children, err := listChildren(ctx, scope, parent)
+	var findings []drift.Finding
 	for _, child := range children {
 		status.Children[poolOf(child)] = child.GetName()
 		status.ReadyReplicas += object.Integer(child.Object, "status", "readyReplicas")
-		if !scope.Shares(main) {
-			findings = append(findings, w.editsOf(child)...)
+		if !scope.Shares(parent) {
+			findings = append(findings, w.findEdits(child)...)
 		}
 	}
 	return status, findings, err
 }
 
-// Destroy implements typed.Reconciler. It waits for the children, as their pools may be next to go.
+// Destroy deletes the parent. It waits until the children are gone, because their pools may be destroyed next.
 func (w *Workload) Destroy(ctx context.Context, scope *typed.Scope) error {
 	var parent *unstructured.Unstructured
 	for id := range scope.Inventory.Records {
-		if live, err := scope.Get(ctx, id); err != nil {
+		live, err := scope.Get(ctx, id)
+		if err != nil {
 			return err
-		} else if scope.WillDelete(live) {
+		}
+		if scope.WillDelete(live) {
 			parent = live
 		}
 	}
-	if err := scope.Remove(ctx); err != nil || parent == nil || !scope.Wait || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+	if err := scope.Remove(ctx); err != nil {
 		return err
 	}
-	children, err := childrenOf(ctx, scope, parent) // Only now can the controller make no more.
+	if parent == nil || !scope.Wait || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+		return nil
+	}
+	// The children are listed after the deletion, when the controller can create no more of them.
+	children, err := listChildren(ctx, scope, parent)
 	if err != nil {
 		return err
 	}

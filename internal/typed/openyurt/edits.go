@@ -15,48 +15,75 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// staleRevision has the controller write a workload anew. It goes by that label alone, and so
-// never notices an edit.
+// staleRevision is a value of revisionLabel that makes the controller rewrite a child. The controller
+// compares only that label with the parent, so it never notices a direct edit of the child.
 const staleRevision = "stale"
 
-// editsOf returns a line for each image, and for the replicas, that somebody has changed in a pool's workload.
-func (w *Workload) editsOf(child *unstructured.Unstructured) (lines []drift.Finding) {
-	pool := poolOf(child)
-	patch, _ := w.Template.patchFor(w.Pools[pool])
-	meant, _ := w.Template.patched(patch)
-	if len(w.Template.Spec) == 0 || meant == nil { // It was imported.
+// autoscalerManager is the field manager under which a HorizontalPodAutoscaler sets the replicas.
+const autoscalerManager = "kube-controller-manager"
+
+// findEdits returns a finding for the replicas, and for each image, that someone has changed in a child.
+func (w *Workload) findEdits(child *unstructured.Unstructured) (findings []drift.Finding) {
+	if len(w.Template.Spec) == 0 { // After an import, the spec may be empty.
 		return nil
 	}
-	controllers := managedfields.OwnersAt(child, fieldpath.MakePathOrDie("spec", "selector"))
-	compare := func(path diff.Path, differs bool, field ...any) {
-		editors := slices.DeleteFunc(managedfields.OwnersAt(child, fieldpath.MakePathOrDie(field...)), func(manager string) bool {
-			return slices.Contains(controllers, manager) || manager == "kube-controller-manager" // That is an autoscaler.
-		})
-		if differs && len(editors) > 0 {
-			lines = append(lines, drift.Finding{Object: object.IDOf(child), Field: &diff.Change{Path: path, Managers: editors}})
+	pool := poolOf(child)
+	patch, _ := w.Template.patchFor(w.Pools[pool]) // Build reports an invalid patch.
+	expected, err := w.Template.applyPatch(patch)
+	if err != nil {
+		return nil
+	}
+	report := func(path diff.Path, field fieldpath.Path) {
+		if editors := editorsOf(child, field); len(editors) > 0 {
+			change := &diff.Change{Path: path, Managers: editors}
+			findings = append(findings, drift.Finding{Object: object.IDOf(child), Field: change})
 		}
 	}
-	compare(diff.NewPath("spec", "replicas"), object.Integer(child.Object, "spec", "replicas") != w.replicasIn(pool), "spec", "replicas")
-	for _, container := range object.Maps(child.Object, "spec", "template", "spec", "containers") {
-		name := object.Text(container, "name")
-		differs := slices.ContainsFunc(object.Maps(meant, "spec", "template", "spec", "containers"), func(other typed.Fields) bool {
-			return other["name"] == name && other["image"] != container["image"]
-		})
-		compare(diff.NewPath("spec", "template", "spec", "containers").Named(name).Child("image"), differs,
-			"spec", "template", "spec", "containers", fieldpath.KeyByFields("name", name), "image")
+	if object.Integer(child.Object, "spec", "replicas") != w.replicasIn(pool) {
+		report(diff.NewPath("spec", "replicas"), fieldpath.MakePathOrDie("spec", "replicas"))
 	}
-	return lines
+	for _, name := range containersWithOtherImages(child.Object, expected) {
+		key := fieldpath.KeyByFields("name", name)
+		report(
+			diff.NewPath("spec", "template", "spec", "containers").Named(name).Child("image"),
+			fieldpath.MakePathOrDie("spec", "template", "spec", "containers", key, "image"),
+		)
+	}
+	return findings
 }
 
-func (w *Workload) undoEdits(ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured) error {
-	children, err := childrenOf(ctx, scope, parent)
+// containersWithOtherImages names the containers that are in both workloads, but with different images.
+func containersWithOtherImages(actual, expected typed.Fields) (names []string) {
+	for _, container := range containersOf(actual) {
+		differs := slices.ContainsFunc(containersOf(expected), func(other typed.Fields) bool {
+			return other["name"] == container["name"] && other["image"] != container["image"]
+		})
+		if differs {
+			names = append(names, object.Text(container, "name"))
+		}
+	}
+	return names
+}
+
+// editorsOf returns the field managers of a child's field, except for OpenYurt's controller and autoscalers.
+func editorsOf(child *unstructured.Unstructured, field fieldpath.Path) []string {
+	// The selector is immutable, so its field manager is the controller that created the child.
+	controllers := managedfields.OwnersAt(child, fieldpath.MakePathOrDie("spec", "selector"))
+	return filter(managedfields.OwnersAt(child, field), func(manager string) bool {
+		return manager != autoscalerManager && !slices.Contains(controllers, manager)
+	})
+}
+
+// revertEdits makes the controller rewrite the children that have been edited.
+func (w *Workload) revertEdits(ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured) error {
+	children, err := listChildren(ctx, scope, parent)
 	if err != nil {
 		return err
 	}
-	edited := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return len(w.editsOf(child)) == 0 })
+	edited := filter(children, func(child *unstructured.Unstructured) bool { return len(w.findEdits(child)) > 0 })
 	return parallel.Each(typed.IDsOf(edited), func(id object.ID) error {
 		return scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
-			return typed.Fields{"metadata": typed.Fields{"labels": typed.Fields{revisionLabel: staleRevision}}}
+			return labelPatch(revisionLabel, staleRevision)
 		})
 	})
 }

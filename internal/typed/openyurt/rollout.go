@@ -6,102 +6,84 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// expectedPools returns the pools that should get a workload.
-func (w *Workload) expectedPools(ctx context.Context, scope *typed.Scope) ([]string, error) {
-	if w.PoolSelector == nil {
-		return w.poolNames(), nil
-	}
-	pools, err := livePools(ctx, scope, w.PoolSelector)
-	if err == nil && len(pools) == 0 {
-		scope.Warn("No pool matches", "%s has no workloads until a NodePool has the labels in pool_selector.", w.Main())
-	}
-	return pools, err
-}
-
-func livePools(ctx context.Context, scope *typed.Scope, selector labels.Set) ([]string, error) {
-	if _, err := eraOf(ctx, scope); err != nil && !typed.IsNotYet(err) {
-		return nil, err
-	}
-	pools, err := scope.List(ctx, poolKind, kube.Query{LabelSelector: selector.String(), MetadataOnly: true})
-	return namesOf(pools), err
-}
-
-// awaitRollout goes by the children: the parent's counts are stale, or equal at zero.
-func (w *Workload) awaitRollout(ctx context.Context, scope *typed.Scope) error {
-	if !scope.Wait {
-		return nil
-	}
-	pools, err := w.expectedPools(ctx, scope)
-	if err != nil {
-		return err
+// waitForRollout waits until every pool has a child with the current spec, and each child is ready. It
+// ignores the counts in the parent's status, which lag during a rollout and look complete at 0 of 0.
+func (w *Workload) waitForRollout(ctx context.Context, scope *typed.Scope, parentID object.ID) error {
+	pools := w.poolNames()
+	if w.PoolSelector != nil {
+		var err error
+		if pools, err = listPools(ctx, scope, w.PoolSelector); err != nil {
+			return err
+		}
+		if len(pools) == 0 {
+			scope.Warn("No pool matches",
+				"%s has no workloads until a NodePool has the labels in pool_selector.", parentID)
+		}
 	}
 	var children []*unstructured.Unstructured
-	err = scope.Await(ctx, func(parent *unstructured.Unstructured) readiness.Verdict {
-		if children, err = childrenOf(ctx, scope, parent); err != nil {
+	err := scope.Await(ctx, func(parent *unstructured.Unstructured) readiness.Verdict {
+		var err error
+		if children, err = listChildren(ctx, scope, parent); err != nil {
 			return readiness.Waiting("%v", err)
 		}
-		return isDispatched(parent, children, pools)
-	}, w.Main())
+		return childrenAreCurrent(parent, children, pools)
+	}, parentID)
 	if err != nil {
 		return err
 	}
 	return scope.Await(ctx, readiness.Of, typed.IDsOf(children)...)
 }
 
-// isDispatched says that the controller has written the current spec to a workload for each pool.
-func isDispatched(parent *unstructured.Unstructured, children []*unstructured.Unstructured, pools []string) readiness.Verdict {
+// childrenAreCurrent is ready once the controller has written the parent's spec to a child in each of the
+// pools, and deleted any other children.
+func childrenAreCurrent(
+	parent *unstructured.Unstructured, children []*unstructured.Unstructured, pools []string,
+) readiness.Verdict {
 	for _, condition := range object.Maps(parent.Object, "status", "conditions") {
-		if kind := object.Text(condition, "type"); condition["status"] == "False" && (strings.HasSuffix(kind, "Provisioned") || kind == "PoolUpdated" || kind == "WorkLoadUpdated") {
-			return readiness.Waiting("condition %s is False: %s", kind, object.Text(condition, "message"))
+		if isFailure(condition) {
+			return readiness.Waiting("condition %s is False: %s", condition["type"], object.Text(condition, "message"))
 		}
 	}
 	if object.Integer(parent.Object, "status", "observedGeneration") < parent.GetGeneration() {
-		return readiness.Waiting("%s: it is not running, or cannot write a pool's workload", readiness.NotObserved(parent).Reason)
+		return readiness.Waiting("%s: the controller is not running, or cannot write a pool's workload",
+			readiness.NotObserved(parent).Reason)
 	}
 	for _, pool := range pools {
-		if !slices.ContainsFunc(children, func(child *unstructured.Unstructured) bool { return poolOf(child) == pool }) {
+		isInPool := func(child *unstructured.Unstructured) bool { return poolOf(child) == pool }
+		if !slices.ContainsFunc(children, isInPool) {
 			return readiness.Waiting("the pool %s has no workload yet", pool)
 		}
 	}
-	revision := object.Text(parent.Object, "status", "currentRevision") // In the old shape, it never advances.
 	for _, child := range children {
 		if !slices.Contains(pools, poolOf(child)) && child.GetDeletionTimestamp() == nil {
-			return readiness.Waiting("%s is yet to be deleted", child.GetName())
+			return readiness.Waiting("%s has not been deleted yet", child.GetName())
 		}
-		if has := child.GetLabels()[revisionLabel]; has == staleRevision || (parent.GroupVersionKind().Version == newShape && revision != "" && has != revision) {
-			return readiness.Waiting("%s is yet to be updated", child.GetName())
+		if isOutdated(child, parent) {
+			return readiness.Waiting("%s has not been updated yet", child.GetName())
 		}
 	}
 	return readiness.Done
 }
 
-// dropChangedPools takes out the pools that cannot be edited, so that the apply adds them anew.
-func (w *Workload) dropChangedPools(ctx context.Context, scope *typed.Scope, live, declared *unstructured.Unstructured) error {
-	changed := changedPools(live, declared)
-	if len(changed) == 0 || scope.Shares(live) {
-		return nil
+// isFailure reports whether a parent's condition says that the controller could not create or update a child.
+func isFailure(condition typed.Fields) bool {
+	name := object.Text(condition, "type")
+	isAboutWrites := strings.HasSuffix(name, "Provisioned") || name == "PoolUpdated" || name == "WorkLoadUpdated"
+	return isAboutWrites && condition["status"] == "False"
+}
+
+func isOutdated(child, parent *unstructured.Unstructured) bool {
+	revision := child.GetLabels()[revisionLabel]
+	if revision == staleRevision {
+		return true
 	}
-	children, err := childrenOf(ctx, scope, live)
-	if err != nil {
-		return err
-	}
-	err = scope.Edit(ctx, w.Main(), func(live *unstructured.Unstructured) typed.Fields {
-		pools := slices.DeleteFunc(object.Maps(live.Object, "spec", "topology", "pools"), func(pool typed.Fields) bool {
-			return slices.Contains(changed, object.Text(pool, "name"))
-		})
-		return typed.Fields{"spec": typed.Fields{"topology": typed.Fields{"pools": pools}}}
-	})
-	if err != nil {
-		return err
-	}
-	doomed := slices.DeleteFunc(children, func(child *unstructured.Unstructured) bool { return !slices.Contains(changed, poolOf(child)) })
-	return scope.AwaitGone(ctx, typed.IDsOf(doomed)...)
+	// In v1alpha1, currentRevision is set once and never advances.
+	current := object.Text(parent.Object, "status", "currentRevision")
+	return parent.GroupVersionKind().Version == workloadV1beta1 && current != "" && revision != current
 }

@@ -1,6 +1,7 @@
 package openyurt
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -11,98 +12,139 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// tweak is one operation of a JSON patch, as YurtAppSet spells it.
-type tweak struct {
+// imageTweak is an entry of containerImages in the tweaks of a v1beta1 YurtAppSet.
+type imageTweak struct {
+	Name        string `json:"name"`
+	TargetImage string `json:"targetImage"`
+}
+
+func imageTweaks(images map[string]string) (tweaks []imageTweak) {
+	for _, container := range slices.Sorted(maps.Keys(images)) {
+		tweaks = append(tweaks, imageTweak{Name: container, TargetImage: images[container]})
+	}
+	return tweaks
+}
+
+// patchTweak is an entry of patches in those tweaks. It is one operation of a JSON patch.
+type patchTweak struct {
 	Operation string `json:"operation"`
 	Path      string `json:"path"`
 	Value     any    `json:"value"`
 }
 
-// tweaksFor turns what a YurtAppSet has no field for into a JSON patch. The controller decodes the
-// result over the unpatched workload, so nothing can be removed, and list items merge by position.
-// The tweaks are faithful if that still gives what was meant.
-func (t Template) tweaksFor(pool string, placement Placement) (tweaks []tweak, faithful bool, err error) {
-	patch, err := t.patchFor(placement)
-	if err != nil {
-		return nil, false, err
-	}
-	images, _ := t.imagePatch(placement.Images) // patchFor has checked both.
-	before, _ := t.patched(images)
-	after, _ := t.patched(patch)
-	place(object.Map(after, "spec", "template", "spec"), placement)
-	if selector := object.Map(after, "spec", "template", "spec", "nodeSelector"); selector != nil {
-		selector[poolLabel] = pool // The webhook tries the patch before the controller adds this.
-	}
-	tweaks = additions("", before, after)
-
-	outcome, _ := t.decode(before)
-	meant, err := t.decode(after)
-	return tweaks, json.Unmarshal(encode(after), outcome) == nil && reflect.DeepEqual(typed.Plain(outcome), typed.Plain(meant)), err
+// childChange is the part of a Placement that a v1beta1 YurtAppSet has no field for: the patch, the
+// tolerations and the node selector term. It must be sent as a JSON patch.
+//
+// The controller decodes the patched child into the struct that still holds the unpatched child. So a
+// patch cannot remove anything, and list items are merged by their index.
+type childChange struct {
+	template Template
+	// before is the child with only the pool's images, and after is the child that the user wants.
+	before, after typed.Fields
 }
 
-// place adds the tolerations and the term as a UnitedDeployment's controller would.
-func place(pod typed.Fields, placement Placement) {
-	added := typed.Plain(typed.Fields{"tolerations": placement.Tolerations, "term": placement.Term})
-	appendTo := func(fields typed.Fields, key string, items any) {
-		have, _ := fields[key].([]any)
-		fields[key] = slices.Concat(have, items.([]any))
+func (t Template) changeFor(pool string, placement Placement) (childChange, error) {
+	patch, err := t.patchFor(placement)
+	if err != nil {
+		return childChange{}, err
 	}
-	if len(placement.Tolerations) > 0 {
-		appendTo(pod, "tolerations", added["tolerations"])
+	images, _ := t.imagePatch(placement.Images) // patchFor has validated the images and the patch.
+	before, _ := t.applyPatch(images)
+	after, _ := t.applyPatch(patch)
+	pod := object.Map(after, "spec", "template", "spec")
+	addScheduling(pod, placement)
+	if selector := object.Map(pod, "nodeSelector"); selector != nil {
+		// The controller adds this too, but the webhook tests the JSON patch on a child that lacks it.
+		selector[poolLabel] = pool
 	}
-	if len(placement.Term) == 0 {
+	restoreListOrder(before, after)
+	return childChange{template: t, before: before, after: after}, nil
+}
+
+func (c childChange) patchTweaks() []patchTweak { return addOperations("", c.before, c.after) }
+
+// takesEffect decodes as the controller does, and reports whether the result is the child that the user wants.
+func (c childChange) takesEffect() bool {
+	actual, beforeErr := c.template.decode(c.before)
+	wanted, afterErr := c.template.decode(c.after)
+	if cmp.Or(beforeErr, afterErr, json.Unmarshal(encode(c.after), actual)) != nil {
+		return false
+	}
+	return reflect.DeepEqual(typed.Plain(actual), typed.Plain(wanted))
+}
+
+// addScheduling adds the tolerations and the term to a pod spec, as the UnitedDeployment controller does.
+func addScheduling(pod typed.Fields, placement Placement) {
+	appendItems(pod, "tolerations", placement.Tolerations)
+	if len(placement.NodeSelectorTerm) == 0 {
 		return
 	}
 	const required = "requiredDuringSchedulingIgnoredDuringExecution"
-	if len(object.Maps(pod, "affinity", "nodeAffinity", required, "nodeSelectorTerms")) == 0 {
-		object.Merge(pod, typed.Fields{"affinity": typed.Fields{"nodeAffinity": typed.Fields{required: typed.Fields{"nodeSelectorTerms": []any{typed.Fields{}}}}}})
+	termsPath := []string{"affinity", "nodeAffinity", required, "nodeSelectorTerms"}
+	if len(object.Maps(pod, termsPath...)) == 0 {
+		nodeAffinity := typed.Fields{required: typed.Fields{"nodeSelectorTerms": []any{typed.Fields{}}}}
+		object.Merge(pod, typed.Fields{"affinity": typed.Fields{"nodeAffinity": nodeAffinity}})
 	}
-	for _, term := range object.Maps(pod, "affinity", "nodeAffinity", required, "nodeSelectorTerms") {
-		appendTo(term, "matchExpressions", added["term"])
+	for _, term := range object.Maps(pod, termsPath...) {
+		appendItems(term, "matchExpressions", placement.NodeSelectorTerm)
 	}
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+func appendItems[T any](fields typed.Fields, key string, items []T) {
+	for _, item := range items {
+		list, _ := fields[key].([]any)
+		fields[key] = append(list, typed.Plain(item))
+	}
+}
 
-// additions returns the operations that set whatever is new or changed. Lists are set whole, and
-// are put into the order that keeps each old item in its place.
-func additions(path string, before, after typed.Fields) (tweaks []tweak) {
+var jsonPointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// addOperations returns an "add" for each field that is new or has changed. A list is set as a whole.
+func addOperations(pointer string, before, after typed.Fields) (tweaks []patchTweak) {
 	for _, key := range slices.Sorted(maps.Keys(after)) {
-		at := path + "/" + pointerEscapes.Replace(key)
-		old, wasMap := before[key].(typed.Fields)
-		if fields, isMap := after[key].(typed.Fields); isMap && wasMap {
-			tweaks = append(tweaks, additions(at, old, fields)...)
-		} else if keepPlaces(before[key], after[key]); !reflect.DeepEqual(before[key], after[key]) {
-			tweaks = append(tweaks, tweak{"add", at, after[key]})
+		fieldPointer := pointer + "/" + jsonPointerEscaper.Replace(key)
+		beforeMap, wasMap := before[key].(typed.Fields)
+		afterMap, isMap := after[key].(typed.Fields)
+		switch {
+		case wasMap && isMap:
+			tweaks = append(tweaks, addOperations(fieldPointer, beforeMap, afterMap)...)
+		case !reflect.DeepEqual(before[key], after[key]):
+			tweaks = append(tweaks, patchTweak{Operation: "add", Path: fieldPointer, Value: after[key]})
 		}
 	}
 	return tweaks
 }
 
-// keepPlaces moves the items that a strategic merge has put first to the end, at every depth.
-func keepPlaces(before, after any) {
-	if fields, isMap := after.(typed.Fields); isMap {
-		old, _ := before.(typed.Fields)
-		for key := range fields {
-			keepPlaces(old[key], fields[key])
+// restoreListOrder sorts every list in after, so that existing items keep their index and new items come
+// last. A strategic merge puts new items first.
+func restoreListOrder(before, after any) {
+	switch after := after.(type) {
+	case typed.Fields:
+		beforeMap, _ := before.(typed.Fields)
+		for key := range after {
+			restoreListOrder(beforeMap[key], after[key])
 		}
-	}
-	old, _ := before.([]any)
-	items, _ := after.([]any)
-	placeOf := func(item any) int {
-		if i := slices.IndexFunc(old, func(other any) bool { return identityOf(item) != nil && identityOf(other) == identityOf(item) }); i >= 0 {
-			return i
+	case []any:
+		beforeList, _ := before.([]any)
+		slices.SortStableFunc(after, func(a, b any) int { return indexIn(beforeList, a) - indexIn(beforeList, b) })
+		for i := range min(len(beforeList), len(after)) {
+			restoreListOrder(beforeList[i], after[i])
 		}
-		return len(old)
-	}
-	slices.SortStableFunc(items, func(a, b any) int { return placeOf(a) - placeOf(b) })
-	for i := range min(len(old), len(items)) {
-		keepPlaces(old[i], items[i])
 	}
 }
 
-// identityOf returns the value by which a strategic merge matches a list item, or nil.
-func identityOf(item any) any {
+// indexIn returns the index of the list's item with the same merge key, or the list's length if there is none.
+func indexIn(list []any, item any) int {
+	key := mergeKeyOf(item)
+	index := slices.IndexFunc(list, func(other any) bool { return mergeKeyOf(other) == key })
+	if key == nil || index < 0 {
+		return len(list)
+	}
+	return index
+}
+
+// mergeKeyOf returns the value by which a strategic merge matches a list item, or nil.
+func mergeKeyOf(item any) any {
 	fields, _ := item.(typed.Fields)
 	for _, key := range []string{"mountPath", "devicePath", "containerPort", "name", "ip", "topologyKey"} {
 		if fields[key] != nil {

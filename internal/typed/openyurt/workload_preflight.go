@@ -1,128 +1,209 @@
 package openyurt
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Preflight implements typed.Reconciler.
+// Preflight chooses the kind of parent, and checks that the installed OpenYurt would carry out the spec.
 func (w *Workload) Preflight(ctx context.Context, scope *typed.Scope) (WorkloadFacts, error) {
-	facts, err := w.findKind(ctx, scope)
+	kind, err := w.detectKind(ctx, scope)
 	if err != nil {
-		return facts, err
+		return WorkloadFacts{}, err
 	}
-	return facts, w.resolve(facts).check(ctx, scope)
-}
-
-func (w *resolvedWorkload) check(ctx context.Context, scope *typed.Scope) error {
-	if err := w.checkController(ctx, scope); err != nil {
-		return err
+	if err := checkHasController(ctx, scope, kind.Kind); err != nil {
+		return WorkloadFacts{}, err
 	}
-	document, flaw, err := w.document()
-	if err := cmp.Or(err, flaw); err != nil {
-		return err
-	}
-	if w.version == newShape {
-		err = w.checkStatefulSets(ctx, scope)
+	facts := WorkloadFacts{kind: kind}
+	if kind.Version == workloadV1beta1 {
+		err = w.preflightV1beta1(ctx, scope)
 	} else {
-		err = w.checkOldShape(ctx, scope, document.Object)
+		facts, err = w.preflightV1alpha1(ctx, scope, kind)
 	}
 	if err != nil || !scope.Wait {
-		return err
+		return facts, err
 	}
-	return w.checkPools(ctx, scope)
+	return facts, w.checkPoolsExist(ctx, scope, kind.Version)
 }
 
-// checkPools keeps a misspelt name from costing the pool that was meant its workload. A YurtAppSet skips a pool that does not exist.
-func (w *resolvedWorkload) checkPools(ctx context.Context, scope *typed.Scope) error {
-	pools, err := livePools(ctx, scope, nil)
-	if apierrors.IsForbidden(err) {
-		return nil
-	} else if err != nil {
+// detectKind returns the first candidate kind that the cluster serves.
+func (w *Workload) detectKind(ctx context.Context, scope *typed.Scope) (none schema.GroupVersionKind, _ error) {
+	managers, err := typed.IfAllowed(listManagers(ctx, scope))
+	if err != nil {
+		return none, err
+	}
+	for _, kind := range w.candidateKinds(len(managers) > 0) {
+		served, err := scope.Serves(ctx, kind)
+		if err != nil {
+			return none, err
+		}
+		if served {
+			scope.Prefer(kind)
+			return kind, nil
+		}
+	}
+	installed, err := scope.Serves(ctx, poolV1alpha1.kind()) // Every version of OpenYurt serves this.
+	switch {
+	case err != nil:
+		return none, err
+	case installed && w.Kind != "":
+		return none, typed.NotYet("this version of OpenYurt has no %s that supports these arguments. "+
+			"Set kind to another value. If you omit kind, it keeps its last value", w.Kind)
+	default:
+		return none, typed.NotInstalled("OpenYurt", "UnitedDeployment or YurtAppSet")
+	}
+}
+
+// candidateKinds returns the kinds that can express the spec, in order of preference.
+func (w *Workload) candidateKinds(hasYurtManager bool) []schema.GroupVersionKind {
+	kinds := []schema.GroupVersionKind{parentKind(YurtAppSet, workloadV1beta1)}
+	switch {
+	case w.PoolSelector != nil:
+		kinds = append(kinds, parentKind(YurtAppDaemon, workloadV1alpha1))
+	case hasYurtManager:
+		// Only yurt-app-manager has a controller for UnitedDeployment, but an upgrade leaves its CRD behind.
+		kinds = append(kinds, parentKind(YurtAppSet, workloadV1alpha1))
+	default:
+		kinds = append(kinds, parentKind(UnitedDeployment, workloadV1alpha1), parentKind(YurtAppSet, workloadV1alpha1))
+	}
+	return filter(kinds, func(kind schema.GroupVersionKind) bool { return w.Kind == "" || w.Kind == kind.Kind })
+}
+
+// checkHasController rejects the kinds that OpenYurt 1.7 may serve, but has no controller for.
+func checkHasController(ctx context.Context, scope *typed.Scope, kind string) error {
+	isOpenYurt17, err := scope.Serves(ctx, poolV1beta2.kind())
+	if isOpenYurt17 && kind != YurtAppSet {
+		return fmt.Errorf(`OpenYurt 1.7 has no controller for %s. Set kind = "YurtAppSet"`, kind)
+	}
+	return err
+}
+
+func (w *Workload) preflightV1beta1(ctx context.Context, scope *typed.Scope) error {
+	if err := w.checkPatchesTakeEffect(); err != nil {
+		return err
+	}
+	if w.Template.isStatefulSet() {
+		return checkStatefulSetSupport(ctx, scope)
+	}
+	return nil
+}
+
+// checkPatchesTakeEffect rejects a patch that a v1beta1 YurtAppSet would apply only in part. Build cannot
+// do this, because a plan assumes v1beta1 even if the cluster has v1alpha1, where the patch works.
+func (w *Workload) checkPatchesTakeEffect() error {
+	template, err := w.Template.withSelector(w.Selector)
+	if err != nil {
 		return err
 	}
 	for _, name := range w.poolNames() {
-		if !slices.Contains(pools, name) && (w.version == newShape || len(w.Pools[name].Term) == 0) {
-			return typed.NotYet("there is no NodePool %s. If another resource makes it, add depends_on", name)
+		change, err := template.changeFor(name, w.Pools[name])
+		if err != nil {
+			return poolError(name, err)
+		}
+		if !change.takesEffect() {
+			return poolError(name, errors.New("the patch removes a field or a list item, which a YurtAppSet would "+
+				"silently keep. Remove it from the template instead, and add it in the pools that need it"))
 		}
 	}
 	return nil
 }
 
-func (w *Workload) checkOldShape(ctx context.Context, scope *typed.Scope, declared *unstructured.Unstructured) error {
-	live, err := scope.Get(ctx, w.Main())
+// preflightV1alpha1 finds the pools that must be recreated, and dry-runs the parent.
+func (w *Workload) preflightV1alpha1(
+	ctx context.Context, scope *typed.Scope, kind schema.GroupVersionKind,
+) (WorkloadFacts, error) {
+	facts := WorkloadFacts{kind: kind}
+	document, err := w.buildParent(kind)
+	if err != nil {
+		return facts, err
+	}
+	parent := document.Object
+	object.Normalize(parent)
+	facts.expectedSpec = object.Map(parent.Object, "spec")
+
+	live, err := scope.Get(ctx, w.parentID(kind.Kind))
 	if err != nil || scope.Shares(live) {
-		return err
+		return facts, err
 	}
-	changed := changedPools(live, declared)
-	for _, name := range changed {
-		reason := fmt.Sprintf("The tolerations and node selector term of %s cannot change in a %s, so its workload is deleted and made anew", name, w.Kind)
-		if w.Template.makesClaims() && !scope.AllowDataLoss {
-			return typed.LosesData("pools", "%s, with new and empty claims", reason)
-		}
-		scope.Warn("A pool's workload will be recreated", "%s.", reason)
+	facts.recreatedPools = poolsToRecreate(live, parent)
+	if err := w.checkRecreation(scope, facts); err != nil {
+		return facts, err
 	}
-	return w.rehearse(ctx, scope, declared, len(changed) > 0)
+	return facts, w.dryRun(ctx, scope, parent, len(facts.recreatedPools) > 0)
 }
 
-// findKind goes by what has a controller. An upgrade leaves the older CRDs behind.
-func (w *Workload) findKind(ctx context.Context, scope *typed.Scope) (none WorkloadFacts, _ error) {
-	type versioned struct{ name, version string }
-	kinds := []versioned{{YurtAppSet, newShape}, {UnitedDeployment, oldShape}, {YurtAppDaemon, oldShape}, {YurtAppSet, oldShape}}
-	if found, err := manager(ctx, scope); err != nil {
-		return none, err
-	} else if found != nil { // Only its predecessor has a controller for UnitedDeployment.
-		kinds = slices.DeleteFunc(kinds, func(kind versioned) bool { return kind.name == UnitedDeployment })
-	}
-	for _, kind := range kinds {
-		if (w.Kind != "" && w.Kind != kind.name) || !w.Suits(kind.name) || (kind.name == YurtAppSet && kind.version == oldShape && w.PoolSelector != nil) {
-			continue
-		}
-		candidate := schema.GroupVersionKind{Group: group, Version: kind.version, Kind: kind.name}
-		if served, err := scope.Serves(ctx, candidate); err != nil {
-			return none, err
-		} else if served {
-			scope.Prefer(candidate)
-			return WorkloadFacts{kind.name, kind.version}, nil
-		}
-	}
-	if installed, err := scope.Serves(ctx, poolKind.WithVersion(string(legacy))); installed && w.Kind != "" {
-		return none, typed.NotYet("this release of OpenYurt has no %s for these settings. Name another in kind, which keeps its last value", w.Kind)
-	} else if err != nil {
-		return none, err
-	}
-	return none, typed.NotInstalled("OpenYurt", "UnitedDeployment or YurtAppSet")
-}
-
-func (w *Workload) checkController(ctx context.Context, scope *typed.Scope) error {
-	newest, err := scope.Serves(ctx, poolKind.WithVersion(string(converting)))
-	if newest && w.Kind != YurtAppSet {
-		return fmt.Errorf(`OpenYurt 1.7 has no controller for %s. Set kind = "YurtAppSet"`, w.Kind)
-	}
-	return err
-}
-
-// changedPools names the pools whose immutable fields differ. The live object may be nil.
-func changedPools(live, declared *unstructured.Unstructured) (names []string) {
+// poolsToRecreate names the pools whose immutable fields differ. The live parent may be nil.
+func poolsToRecreate(live, declared *unstructured.Unstructured) (names []string) {
 	if live == nil {
 		return nil
 	}
-	for _, old := range object.Maps(live.Object, "spec", "topology", "pools") {
-		for _, pool := range object.Maps(declared.Object, "spec", "topology", "pools") {
-			if pool["name"] == old["name"] && (!reflect.DeepEqual(pool["nodeSelectorTerm"], old["nodeSelectorTerm"]) || !reflect.DeepEqual(pool["tolerations"], old["tolerations"])) {
-				names = append(names, object.Text(pool, "name"))
+	for _, before := range topologyOf(live) {
+		for _, after := range topologyOf(declared) {
+			differs := func(field string) bool { return !reflect.DeepEqual(before[field], after[field]) }
+			if !differs("name") && (differs("nodeSelectorTerm") || differs("tolerations")) {
+				names = append(names, object.Text(after, "name"))
 			}
 		}
 	}
 	return names
+}
+
+// topologyOf returns the pools of a v1alpha1 parent.
+func topologyOf(parent *unstructured.Unstructured) []typed.Fields {
+	return object.Maps(parent.Object, "spec", "topology", "pools")
+}
+
+// checkRecreation warns about each pool that must be recreated, or fails if that would lose data.
+func (w *Workload) checkRecreation(scope *typed.Scope, facts WorkloadFacts) error {
+	for _, name := range facts.recreatedPools {
+		reason := fmt.Sprintf("%s does not allow the tolerations or node selector term of the pool %s to change, "+
+			"so that pool's workload must be deleted and recreated", facts.kind.Kind, name)
+		if w.Template.createsPVCs() && !scope.AllowDataLoss {
+			return typed.LosesData("pools", "%s, with empty PVCs", reason)
+		}
+		scope.Warn("A pool's workload will be recreated", "%s.", reason)
+	}
+	return nil
+}
+
+// checkPoolsExist catches a misspelt name before the apply deletes the child in the pool that was meant.
+func (w *Workload) checkPoolsExist(ctx context.Context, scope *typed.Scope, version string) error {
+	existing, err := listPools(ctx, scope, nil)
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range w.poolNames() {
+		// A v1beta1 YurtAppSet skips a pool that does not exist. In v1alpha1, only the term selects the nodes.
+		needsPool := version == workloadV1beta1 || len(w.Pools[name].NodeSelectorTerm) == 0
+		if needsPool && !slices.Contains(existing, name) {
+			return typed.NotYet("there is no NodePool %s. Check the name. "+
+				"If another resource creates the pool, add depends_on", name)
+		}
+	}
+	return nil
+}
+
+// listPools returns the names of the NodePools that have the labels.
+func listPools(ctx context.Context, scope *typed.Scope, selector labels.Set) ([]string, error) {
+	// This makes the scope list pools in their storage version, which needs no conversion webhook.
+	if _, err := detectPoolAPIVersion(ctx, scope); err != nil && !typed.IsNotYet(err) {
+		return nil, err
+	}
+	pools, err := scope.List(ctx, poolKind, kube.Query{LabelSelector: selector.String(), MetadataOnly: true})
+	return namesOf(pools), err
 }
