@@ -2,151 +2,212 @@ package acceptance
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 )
 
-const poolLabel = "apps.openyurt.io/nodepool"
+// heritage gives a pool's nodes a label, an annotation and a taint.
+const heritage = `
+	node_labels      = { "example.com/site" = "a" }
+	node_annotations = { "example.com/note" = "a, \"b\"" }
+	node_taints      = [{ key = "example.com/edge", effect = "NoSchedule" }]
+`
 
-// yurtRelease is what the tests expect of a release of OpenYurt.
-type yurtRelease struct {
-	standin.Operator
-	legacy                                     bool
-	poolVersion, joinLabel, kind, selectorKind string
+// spreadWeb has the arguments of a kubewright_united_deployment, except for its pools.
+const spreadWeb = `
+	name      = "web"
+	namespace = "$NS"
+	selector  = { app = "web" }
+	deployment_spec = { template = { spec = {
+	  terminationGracePeriodSeconds = 0
+	  containers = [{ name = "app", image = "nginx:1.19.3", env = [{ name = "KEPT", value = "1" }] }]
+	} } }
+`
+
+// pool writes the pool $NS-<name>.
+func pool(w *acctest.Workspace, name, arguments string) {
+	w.Typed("node_pool", name, fmt.Sprintf("name = \"$NS-%s\"\n%s", name, arguments))
 }
 
-// TestOpenYurt runs alone, as the releases claim the same CRDs and the example taints nodes.
-func TestOpenYurt(t *testing.T) {
-	for _, r := range []yurtRelease{
-		{standin.YurtAppManager, true, "v1alpha1", "apps.openyurt.io/desired-nodepool", "UnitedDeployment", "YurtAppDaemon"},
-		{standin.YurtManager, false, "v1beta2", poolLabel, "YurtAppSet", "YurtAppSet"},
-	} {
-		t.Run(r.Name, func(t *testing.T) {
-			c := acctest.SharedCluster(t)
-			c.NeedsNodes()
-			if r.Run(t, c); r.legacy {
-				keepPatches(c)
-			}
-			t.Run("resources", func(t *testing.T) {
-				pools, nodes := acctest.WorkspaceOn(acctest.SharedCluster(t)), c.Nodes()
-				pools.Typed("node_pool", "east", fmt.Sprintf("name = \"east\"\ntype = \"Cloud\"\nnodes = [%q]\nlabels = { side = \"east\" }", nodes[0]))
-				pools.Typed("node_pool", "west", fmt.Sprintf("name = \"west\"\ntype = \"Cloud\"\nnodes = [%q, %q]", nodes[1], nodes[2]))
-				pools.Apply()
-				runAll(t, map[string]func(*testing.T, *acctest.Workspace){
-					"pool members": r.poolMembers, "pool drift": r.poolDrift, "empty pool": r.emptyPool, "pool import": r.poolImport, "edge workers": r.edgeWorkers,
-					"placements": r.placements, "pool selector": r.poolSelector, "stateful sets": r.statefulSets, "workload import": r.workloadImport,
-					"used pool": r.usedPool, "failed rollout": r.failedRollout, "limits": r.limits,
-				})
-			})
-			t.Run("example", r.edgeExample)
-		})
+// idleNodes creates the nodes $NS-1 and up. They have no kubelet, and a label and a taint of their own.
+func idleNodes(w *acctest.Workspace, count int) {
+	for i := range count {
+		w.Create(fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: $NS-%d, labels: {own: label}},
+			spec: {taints: [{key: own, effect: NoSchedule}]}}`, i+1))
 	}
 }
 
-const unitedDeploymentCRD = "CustomResourceDefinition/uniteddeployments.apps.openyurt.io"
-
-func patchSchema(versions []map[string]any) map[string]any {
-	return object.Map(versions[0], strings.Fields("schema openAPIV3Schema properties spec properties topology properties pools items properties patch")...)
+// requireNothingStranded checks that a node has no label, annotation or taint from a pool.
+func requireNothingStranded(t *testing.T, w *acctest.Workspace, name string) {
+	t.Helper()
+	node := w.Get("Node/" + name)
+	require.NotRegexp(t, `nodepool|example`, fmt.Sprint(node.GetLabels(), node.GetAnnotations(), node.Object["spec"]))
 }
 
-func keepPatches(c *acctest.Cluster) {
-	versions := object.Maps(c.Get(unitedDeploymentCRD).Object, "spec", "versions")
-	patchSchema(versions)["x-kubernetes-preserve-unknown-fields"] = true
-	c.EditWith(unitedDeploymentCRD, map[string]any{"spec": map[string]any{"versions": versions}})
+// edgeSite is a workspace with the pool "site", which has one real node, and the workload "web" in that pool.
+type edgeSite struct {
+	*acctest.Workspace
+	t    *testing.T
+	node string
 }
 
-// runningPods returns "<pool of its node> <image>" for each ready pod that is staying.
-func runningPods(w *acctest.Workspace) (pods []string) {
-	for _, pod := range w.List("Pod", "") {
-		if status := object.Maps(pod.Object, "status", "containerStatuses"); pod.GetDeletionTimestamp() == nil && len(status) > 0 && status[0]["ready"] == true {
-			node := w.Get("Node/" + object.Text(pod.Object, "spec", "nodeName"))
-			pods = append(pods, node.GetLabels()[poolLabel]+" "+object.Text(object.Maps(pod.Object, "spec", "containers")[0], "image"))
-		}
+const (
+	sitePool     = "kubewright_node_pool.site"
+	siteWorkload = "kubewright_united_deployment.web"
+)
+
+func TestOpenYurtLifecycle(t *testing.T) {
+	t.Parallel()
+	c := acctest.SharedCluster(t)
+	c.NeedsNodes()
+	standin.YurtManager.Run(t, c)
+	s := edgeSite{Workspace: acctest.WorkspaceOn(c), t: t, node: c.Nodes()[0]}
+	s.create()
+	s.generateConfig()
+	s.reimport()
+	s.failAfterImport()
+	s.planInvalidPools()
+	s.updateAndRepairDrift()
+	s.replace()
+
+	s.Destroy()
+	require.Nil(t, s.Get("NodePool/$NS-site"))
+	require.Empty(t, s.List("Deployment", ""))
+	requireNothingStranded(t, s.Workspace, s.node)
+}
+
+func (s edgeSite) writePool(arguments string) {
+	attributes := strings.Replace(heritage, "NoSchedule", "PreferNoSchedule", 1) // Other tests use the node too.
+	pool(s.Workspace, "site", fmt.Sprintf("nodes = [%q]%s%s", s.node, attributes, arguments))
+}
+
+func (s edgeSite) writeWorkload(arguments string) {
+	s.Typed("united_deployment", "web", arguments+`
+		pools = { (kubewright_node_pool.site.name) = {
+		  images             = { app = "nginx:1.19.0" }
+		  patch              = yamlencode({ spec = { template = { spec = { hostname = "web" } } } })
+		  tolerations        = [{ key = "example.com/edge", operator = "Exists" }]
+		  node_selector_term = [{ key = "example.com/site", operator = "In", values = ["a"] }]
+		} }`)
+}
+
+func (s edgeSite) child() string {
+	return "Deployment/" + s.State("web").Attributes.Workloads[s.Expand("$NS-site")]
+}
+
+func (s edgeSite) create() {
+	s.writePool(`type = "Edge"`)
+	s.writeWorkload(spreadWeb)
+	s.Apply().Has("Joining restarts containers", "cordons "+s.node)
+	require.Equal(s.t, 1, s.State("site").Attributes.ReadyNodes)
+	require.Equal(s.t, "YurtAppSet", s.State("web").Attributes.Kind)
+	require.Equal(s.t, 1, s.State("web").Attributes.ReadyReplicas)
+	require.Equal(s.t, "web", s.Field(s.child(), ".spec.template.spec.hostname"))
+}
+
+func (s edgeSite) generateConfig() {
+	other := acctest.WorkspaceOn(s.Cluster)
+	const block = "import {\nto = %s\nid = %q\n}\n"
+	other.Write("import.tf", fmt.Sprintf(block+block, sitePool, "$NS-site", siteWorkload, "$NS/web"))
+	other.Plan("-generate-config-out", "generated.tf", "-out", "plan").Has("2 " + nothingButImports)
+	other.Apply("plan")
+	require.NoError(s.t, os.Remove(other.Path("terraform.tfstate"))) // Otherwise its cleanup would destroy them.
+	require.NotContains(s.t, other.Read("generated.tf"), "overrides = {")
+}
+
+func (s edgeSite) reimport() {
+	uids := func() []string {
+		pod := string(s.List("Pod", "")[0].GetUID())
+		return []string{s.UID("NodePool/$NS-site"), s.UID("YurtAppSet/web"), s.UID(s.child()), pod}
 	}
-	return pods
+	before := uids()
+	s.Run(0, "state", "rm", sitePool, siteWorkload)
+	s.Run(0, "import", sitePool, s.Expand("$NS-site"))
+	s.Run(0, "import", siteWorkload, s.Expand("$NS/web"))
+	s.Apply().Has("0 added", "0 destroyed").Lacks("+ nodes", "+ node_taints", "+ node_labels")
+	require.Equal(s.t, before, uids())
 }
 
-func (r yurtRelease) edgeExample(t *testing.T) {
-	w := acctest.WorkspaceOn(acctest.SharedCluster(t))
-	nodes := w.Nodes()
-	useExample(t, w, "edge", fmt.Sprintf("install = false\nnamespace = \"$NS\"\ncloud_node = %q\nedge_nodes = [%q, %q]", nodes[0], nodes[1], nodes[2]))
-	w.Run(0, "apply", "-auto-approve")
-	require.ElementsMatch(t, []string{"beijing nginx:1.19.0", "hangzhou nginx:1.19.3", "hangzhou nginx:1.19.3"}, runningPods(w))
-	require.Equal(t, r.kind, w.State("web").Attributes.Kind)
-	require.Equal(t, 3, w.State("web").Attributes.ReadyReplicas)
-	require.Equal(t, 2, w.State("hangzhou").Attributes.ReadyNodes)
-	require.Contains(t, w.Field("Node/"+nodes[2], ".spec.taints"), "test-hangzhou")
-	w.PlanIsEmpty()
-
-	w.Run(0, "apply", "-auto-approve", "-var", "beijing_images={}")
-	require.ElementsMatch(t, []string{"beijing nginx:1.19.3", "hangzhou nginx:1.19.3", "hangzhou nginx:1.19.3"}, runningPods(w))
-
-	w.Destroy()
-	require.Empty(t, w.List("Deployment", ""))
-	for _, node := range nodes {
-		requireNothingStranded(t, w, node)
+// Neither a failed first apply after an import nor a typed null replaces the workload.
+func (s edgeSite) failAfterImport() {
+	s.Run(0, "state", "rm", siteWorkload)
+	s.Run(0, "import", siteWorkload, s.Expand("$NS/web"))
+	s.writeWorkload(spreadWeb + `overrides = { metadata = { finalizers = ["?"] } }`)
+	s.ApplyFails().Has("finalizers")
+	for _, argument := range []string{"", `statefulset_spec = false ? { serviceName = "web" } : null`} {
+		s.writeWorkload(spreadWeb + argument)
+		s.Run(0, "apply", "-auto-approve").Has("0 destroyed")
 	}
 }
 
-func TestOpenYurtModuleMendsTheCRD(t *testing.T) {
-	w := moduleWorkspace(t)
-	chart := standInChart("yurt-app-manager", "0.1.3")
-	for i, crd := range standin.YurtAppManager.CRDs(t) {
-		chart = chart.With(fmt.Sprintf("crds/%d.yaml", i), crd)
-	}
-	w.Chart(chart)
-	root := func(values string) string {
-		return `module "openyurt" {
-		  source  = "./modules/openyurt"
-		  manager = "yurt-app-manager"
-		  chart   = "./yurt-app-manager"
-		  values  = ["` + values + `"]
-		}`
-	}
-	withModules(t, w, root("round: 1"))
-	w.Typed("united_deployment", "web", spreadWeb+`
-		pools      = { east = { images = { app = "nginx:1.19.0" } } }
-		wait       = false
-		depends_on = [module.openyurt]`)
-	w.Apply()
-	require.Contains(t, w.Field("UnitedDeployment/web", ".spec.topology.pools[0].patch"), "nginx:1.19.0")
+func (s edgeSite) planInvalidPools() {
+	pool(s.Workspace, "other", fmt.Sprintf("nodes = [%q]", s.node))
+	s.PlanFails().Has("another pool in this configuration lists " + s.node + " too")
 
-	generation := w.Get(unitedDeploymentCRD).GetGeneration()
-	w.Write("main.tf", root("round: 2"))
-	w.Apply()
-	w.Destroy()
-	require.Equal(t, generation, w.Get(unitedDeploymentCRD).GetGeneration())
+	// A failed preflight is only a warning, because the same apply may upgrade OpenYurt first.
+	pool(s.Workspace, "other", "edge_worker_label = true")
+	s.Plan().Has("Warning: "+engine.WouldFailSummary, "OpenYurt 1.7 sets openyurt.io/is-edge-worker itself")
+	s.Remove("other")
 }
 
-func TestPrunedPatchIsRefusedBeforeAnyWrite(t *testing.T) {
-	w := moduleWorkspace(t)
-	standin.YurtAppManager.Define(t, w.Cluster)
-	w.Typed("united_deployment", "web", spreadWeb+`pools = { east = { images = { app = "nginx:1.19.0" } } }`)
-	w.Plan().Has("Warning", "x-kubernetes-preserve-unknown-fields")
-	w.ApplyFails().Has("drop the content of a pool's patch", "the openyurt module")
-	require.Nil(t, w.Get("UnitedDeployment/web"))
+func (s edgeSite) updateAndRepairDrift() {
+	s.Edit("Node/"+s.node, "metadata: {annotations: {example.com/note: null}}")
+	s.Edit(s.child(), "spec: {replicas: 0}")
+	s.writePool(`labels = { side = "east" }`)
+	s.writeWorkload(spreadWeb + "revision_history_limit = 3")
+	s.Apply().Has("lost the pool's annotation example.com/note", ".spec.replicas was changed by someone", "2 changed")
+	require.Equal(s.t, "east", s.Field("NodePool/$NS-site", ".metadata.labels.side"))
+	require.Equal(s.t, "3", s.Field("YurtAppSet/web", ".spec.revisionHistoryLimit"))
+	require.Equal(s.t, 1, s.State("web").Attributes.ReadyReplicas)
 }
 
-func TestIngressExampleWaitsForEveryPool(t *testing.T) {
-	w := moduleWorkspace(t)
-	standin.YurtAppManager.Define(t, w.Cluster)
-	useExample(t, w, "edge-ingress", `pools = ["east", "west"]`)
-	w.Write("main_override.tf", `resource "kubewright_blueprint_resource" "ingress" { timeouts = { create = "10s" } }`)
-	apply := w.Start("apply", "-auto-approve")
-	w.Await("YurtIngress/edge")
-	w.EditStatus("YurtIngress/edge", `{readyNum: 1, unreadyNum: 1, conditions: {ingressreadypools: [{name: east}],
-	  ingressunreadypools: [{pool: {name: west}, unreadyinfo: {type: Pending, message: no node}}]}}`)
-	output, exit := apply.Wait()
-	require.Equal(t, 1, exit)
-	output.Has("pool west is not ready: no node")
+func (s edgeSite) replace() {
+	s.writePool(`type = "Cloud"`)
+	s.writeWorkload(strings.Replace(spreadWeb, `app = "web"`, `app = "other"`, 1))
+	s.Apply().Has(sitePool+" must be replaced", siteWorkload+" must be replaced", "Replacing a pool disturbs")
+	require.Equal(s.t, "Cloud", s.Field("NodePool/$NS-site", ".spec.type"))
+	require.Len(s.t, s.List("Deployment", "app=other"), 1)
+}
 
-	w.Run(0, "untaint", "kubewright_blueprint_resource.ingress")
-	w.EditStatus("YurtIngress/edge", "{readyNum: 2, unreadyNum: 0, conditions: {ingressreadypools: [{name: east}, {name: west}], ingressunreadypools: null}}")
-	w.Apply()
+func TestOpenYurtPreventsDestructiveReplacements(t *testing.T) {
+	t.Parallel()
+	cluster := acctest.OwnCluster(t)
+	standin.YurtManager.Define(t, cluster)
+
+	t.Run("a failed pool is not tainted", func(t *testing.T) {
+		w := acctest.WorkspaceOn(cluster.For(t))
+		idleNodes(w, 1)
+		pool(w, "a", "nodes = [\"$NS-1\"]\ntimeouts = { create = \"5s\" }")
+		w.ApplyFails().Has("Is OpenYurt's manager running?", "no state was saved")
+		require.Nil(t, w.State("a"))
+	})
+
+	t.Run("StatefulSets with PVCs", func(t *testing.T) {
+		w := acctest.WorkspaceOn(cluster.For(t))
+		w.Create(acctest.Deployment("manager", 0, `image: "yurt-manager:v1.8.0"`))
+		w.Edit("Deployment/manager", "metadata: {labels: {app.kubernetes.io/name: yurt-manager}}")
+		const withPVCs = `statefulset_spec = { volumeClaimTemplates = [{ metadata = { name = "data" } }],`
+		web := strings.Replace(spreadWeb, "deployment_spec = {", withPVCs, 1) + "pools = { east = {} }\nwait = false\n"
+		w.Typed("united_deployment", "web", web)
+		w.Run(0, "apply", "-auto-approve")
+
+		// A manager that cannot run StatefulSets does not affect a resource that has no changes.
+		w.Edit("Deployment/manager", "spec: {template: {spec: {containers: [{name: app, image: 'manager:v1.6.0'}]}}}")
+		w.PlanIsEmpty()
+
+		w.Typed("united_deployment", "web", strings.Replace(web, "east", "eats", 1))
+		w.PlanFails().Has("removes the pool east", "allow_data_loss")
+		relabelled := strings.Replace(web, `app = "web"`, `app = "other"`, 1)
+		w.Typed("united_deployment", "web", relabelled)
+		w.PlanFails().Has("This change would lose data")
+		w.Typed("united_deployment", "web", relabelled+"allow_data_loss = true")
+		w.Plan().Has("must be replaced", "Warning", "yurt-manager 1.6.0 panics")
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 func TestCheckManagerImage(t *testing.T) {
@@ -26,12 +27,28 @@ func TestCheckManagerImage(t *testing.T) {
 		"openyurt/yurt-manager:v1.8.0@sha256:00":  "",
 		"mirror.test:5000/a/yurt-manager:v1.10.2": "",
 	} {
-		t.Run(image, func(t *testing.T) {
-			if err := checkManagerImage(image); want == "" {
-				require.NoError(t, err)
-			} else {
-				require.ErrorContains(t, err, want)
-			}
-		})
+		t.Run(image, func(t *testing.T) { requireError(t, want, checkManagerImage(image)) })
+	}
+}
+
+func TestManagersIn(t *testing.T) {
+	var deployments []*unstructured.Unstructured
+	for _, containers := range []string{
+		"[{name: sidecar, image: a}, {name: yurt-manager, image: b, args: [--v=2]}]",
+		"[{name: manager, image: c}, {name: sidecar, image: d}]",
+		"[]",
+	} {
+		deployments = append(deployments, parseObject("spec: {template: {spec: {containers: "+containers+"}}}"))
+	}
+	require.Equal(t, []managerContainer{{Image: "b", Args: []string{"--v=2"}}, {Image: "c"}}, managersIn(deployments))
+}
+
+func TestConvertsNodes(t *testing.T) {
+	for arg, want := range map[string]bool{
+		"--controllers=-nodelifecycle,*":                   true,
+		"--controllers=-yurtnodeconversion,*":              false,
+		"--controllers=-yurt-node-conversion-controller,*": false,
+	} {
+		require.Equal(t, want, managerContainer{Args: []string{arg}}.convertsNodes(), arg)
 	}
 }

@@ -1,6 +1,14 @@
 package standin
 
 import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/gofrs/flock"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -10,53 +18,98 @@ func yurt(version, plural string) resource {
 
 var (
 	unitedDeployments = yurt("v1alpha1", "uniteddeployments")
-	oldAppSets        = yurt("v1alpha1", "yurtappsets")
+	v1alpha1AppSets   = yurt("v1alpha1", "yurtappsets")
 	appDaemons        = yurt("v1alpha1", "yurtappdaemons")
 	appSets           = yurt("v1beta1", "yurtappsets")
 )
 
-// yurtRelease is told by the version in which it stores a NodePool.
-type yurtRelease struct {
+// The folders of the upstream CRDs.
+const (
+	yurtAppManagerCRDs = "openyurt-legacy"
+	yurtManagerCRDs    = "openyurt-current"
+)
+
+// prunedPatch is a schema that, like the upstream schema, makes the API server prune the content of a pool's patch.
+var prunedPatch = "topology: " + open("pools: {type: array, items: "+open("patch: {type: object}")+"}")
+
+// YurtAppManager is yurt-app-manager 0.6.0.
+var YurtAppManager = openYurt("yurt-app-manager", []definition{
+	{resource: yurt("v1alpha1", "nodepools"), kind: "NodePool", folder: yurtAppManagerCRDs, clusterWide: true},
+	{resource: unitedDeployments, kind: "UnitedDeployment", folder: yurtAppManagerCRDs, spec: prunedPatch},
+	{resource: v1alpha1AppSets, kind: "YurtAppSet", spec: prunedPatch},
+	{resource: appDaemons, kind: "YurtAppDaemon", folder: yurtAppManagerCRDs},
+	{resource: yurt("v1alpha1", "yurtingresses"), kind: "YurtIngress", folder: yurtAppManagerCRDs, clusterWide: true},
+})
+
+// YurtManager16 is yurt-manager 1.6.
+var YurtManager16 = openYurt("yurt-manager-1.6", []definition{
+	{resource: yurt("v1beta1", "nodepools"), kind: "NodePool", clusterWide: true, olderVersions: []string{"v1alpha1"}},
+	{resource: appSets, kind: "YurtAppSet"},
+})
+
+// YurtManager is yurt-manager 1.7.
+var YurtManager = openYurt("yurt-manager", []definition{
+	{
+		resource:      yurt("v1beta2", "nodepools"),
+		kind:          "NodePool",
+		folder:        yurtManagerCRDs,
+		clusterWide:   true,
+		olderVersions: []string{"v1alpha1", "v1beta1"},
+	},
+	{resource: appSets, kind: "YurtAppSet", folder: yurtManagerCRDs, olderVersions: []string{"v1alpha1"}},
+	{resource: appDaemons, kind: "YurtAppDaemon", folder: yurtManagerCRDs},
+})
+
+// openYurt returns one version of OpenYurt. The first definition must be NodePool's.
+func openYurt(name string, definitions []definition) Operator {
+	start := func(c *acctest.Cluster, a api) func() {
+		y := yurtController{api: a, pools: definitions[0].resource}
+		c.ClusterWebhook("nodes, nodepools, uniteddeployments, yurtappdaemons, yurtappsets", y.admit)
+		return y.reconcileAll
+	}
+	return Operator{Name: name, definitions: definitions, start: start, surround: lockRealOpenYurt}
+}
+
+// lockRealOpenYurt lets only one real manager run at a time, even if tests use different clusters.
+// Two of them would share a log file, and may listen on the same ports.
+func lockRealOpenYurt(t *testing.T, _ *acctest.Cluster) (env []string) {
+	if os.Getenv(originalsVariable) != "" {
+		lock := flock.New(filepath.Join(os.TempDir(), "kubewright-real-openyurt.lock"))
+		require.NoError(t, lock.Lock())
+		t.Cleanup(func() { require.NoError(t, lock.Unlock()) })
+	}
+	return nil
+}
+
+// PreservePoolPatches fixes yurt-app-manager's UnitedDeployment CRD as the openyurt module does, so that the
+// API server no longer prunes a pool's patch.
+func PreservePoolPatches(c *acctest.Cluster) {
+	crd := definition{resource: unitedDeployments}.id()
+	versions := object.Maps(c.Get(crd).Object, "spec", "versions")
+	spec := object.Map(versions[0], "schema", "openAPIV3Schema", "properties", "spec")
+	pool := object.Map(spec, "properties", "topology", "properties", "pools", "items")
+	object.Map(pool, "properties", "patch")["x-kubernetes-preserve-unknown-fields"] = true
+	c.EditWith(crd, fields{"spec": fields{"versions": versions}})
+}
+
+// yurtController simulates OpenYurt's controllers and webhooks.
+type yurtController struct {
 	api
+	// pools is NodePool in its storage version, which identifies the version of OpenYurt.
 	pools resource
 }
 
-func (r yurtRelease) isLegacy() bool { return r.pools.Version == "v1alpha1" }
+func (y yurtController) isAppManager() bool { return y.pools.Version == "v1alpha1" }
 
-var prunedPatch = "topology: " + open("pools: {type: array, items: "+open("patch: {type: object}")+"}")
-
-// The releases of OpenYurt: yurt-app-manager 0.6.0, and yurt-manager 1.6 and 1.7.
-var (
-	YurtAppManager = openYurt("yurt-app-manager",
-		definition{resource: yurt("v1alpha1", "nodepools"), kind: "NodePool", folder: "openyurt-legacy", clusterWide: true},
-		definition{resource: unitedDeployments, kind: "UnitedDeployment", folder: "openyurt-legacy", spec: prunedPatch},
-		definition{resource: oldAppSets, kind: "YurtAppSet", spec: prunedPatch},
-		definition{resource: appDaemons, kind: "YurtAppDaemon", folder: "openyurt-legacy"},
-		definition{resource: yurt("v1alpha1", "yurtingresses"), kind: "YurtIngress", folder: "openyurt-legacy", clusterWide: true})
-	YurtManager16 = openYurt("yurt-manager-1.6",
-		definition{resource: yurt("v1beta1", "nodepools"), kind: "NodePool", clusterWide: true, olderVersions: []string{"v1alpha1"}},
-		definition{resource: appSets, kind: "YurtAppSet"})
-	YurtManager = openYurt("yurt-manager",
-		definition{resource: yurt("v1beta2", "nodepools"), kind: "NodePool", folder: "openyurt-current", clusterWide: true, olderVersions: []string{"v1alpha1", "v1beta1"}},
-		definition{resource: appSets, kind: "YurtAppSet", folder: "openyurt-current", olderVersions: []string{"v1alpha1"}},
-		definition{resource: appDaemons, kind: "YurtAppDaemon", folder: "openyurt-current"})
-)
-
-func openYurt(name string, definitions ...definition) Operator {
-	return Operator{Name: name, definitions: definitions, start: func(c *acctest.Cluster, a api) func() {
-		r := yurtRelease{a, definitions[0].resource}
-		c.ClusterWebhook("nodes, nodepools, uniteddeployments, yurtappdaemons, yurtappsets", r.admit)
-		return func() {
-			a.each(nodes, r.reconcileNode)
-			a.each(r.pools, r.countMembers)
-			if r.isLegacy() {
-				for _, parents := range []resource{unitedDeployments, oldAppSets} {
-					a.each(parents, func(parent *live) { r.reconcileTopology(parents, parent) })
-				}
-				a.each(appDaemons, r.reconcileAppDaemon)
-			} else {
-				a.each(appSets, r.reconcileAppSet)
-			}
-		}
-	}}
+func (y yurtController) reconcileAll() {
+	y.each(nodes, y.reconcileNode)
+	y.each(y.pools, y.updatePoolStatus)
+	if !y.isAppManager() {
+		y.each(appSets, y.reconcileAppSet)
+		return
+	}
+	for _, parents := range []resource{unitedDeployments, v1alpha1AppSets} {
+		y.each(parents, func(parent *live) { y.reconcileTopology(parents, parent) })
+	}
+	y.each(appDaemons, y.reconcileAppDaemon)
 }

@@ -13,78 +13,91 @@ import (
 
 const (
 	poolLabel        = "apps.openyurt.io/nodepool"
-	desiredLabel     = "apps.openyurt.io/desired-nodepool"
-	recordAnnotation = "nodepool.openyurt.io/previous-attributes"
+	desiredPoolLabel = "apps.openyurt.io/desired-nodepool"
+	copiedAnnotation = "nodepool.openyurt.io/previous-attributes"
 )
 
-// attributes are what a pool hands down.
-type attributes struct {
+// nodeAttributes are the parts of a pool's spec that are copied to its nodes.
+type nodeAttributes struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 	Taints      []corev1.Taint    `json:"taints,omitempty"`
 }
 
-// reconcileNode compares the pool with its record alone. Only the legacy release tidies up after a leaver.
-func (r yurtRelease) reconcileNode(u *live) {
+// reconcileNode copies a pool's attributes to a node. It compares the pool only with copiedAnnotation, so it
+// does not repair edits. Only yurt-app-manager removes the attributes from a node that has left.
+func (y yurtController) reconcileNode(u *live) {
 	name := u.GetLabels()[poolLabel]
-	if r.isLegacy() {
-		name = u.GetLabels()[desiredLabel]
+	if y.isAppManager() {
+		name = u.GetLabels()[desiredPoolLabel]
 	}
 	var pool *live
 	if name != "" {
-		pool = r.get(r.pools, "", name)
+		pool = y.get(y.pools, "", name)
 	}
-	if pool == nil && (!r.isLegacy() || u.GetLabels()[poolLabel] == "") {
+	if pool == nil && (!y.isAppManager() || u.GetLabels()[poolLabel] == "") {
 		return
 	}
-	var next, previous attributes
+	var previous, next nodeAttributes
 	if pool != nil {
-		next = as[attributes](object.Map(pool.Object, "spec"))
-		next.Labels, next.Annotations = maps.Clone(next.Labels), maps.Clone(next.Annotations)
+		next = as[nodeAttributes](object.Map(pool.Object, "spec"))
 	}
-	record := u.GetAnnotations()[recordAnnotation]
-	if record == string(encode(next)) && u.GetLabels()[poolLabel] == name {
+	copied := u.GetAnnotations()[copiedAnnotation]
+	if copied == string(encode(next)) && u.GetLabels()[poolLabel] == name {
 		return
 	}
-	_ = json.Unmarshal([]byte(record), &previous)
+	_ = json.Unmarshal([]byte(copied), &previous) // A node that has just joined has no annotation.
 
 	node := as[corev1.Node](u.Object)
-	node.Labels, node.Annotations = replaced(node.Labels, previous.Labels, next.Labels), replaced(node.Annotations, previous.Annotations, next.Annotations)
-	node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return slices.ContainsFunc(slices.Concat(previous.Taints, next.Taints), func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
-	}), next.Taints...)
-	if node.Labels[poolLabel], node.Annotations[recordAnnotation] = name, string(encode(next)); pool == nil {
+	replaceAttributes(&node, previous, next)
+	if pool == nil {
 		delete(node.Labels, poolLabel)
-		delete(node.Annotations, recordAnnotation)
+		delete(node.Annotations, copiedAnnotation)
+	} else {
+		node.Labels[poolLabel] = name
+		node.Annotations[copiedAnnotation] = string(encode(next))
 	}
-	r.edit(nodes, u, func() { u.Object = typed.Plain(node) })
+	y.edit(nodes, u, func() { u.Object = typed.Plain(node) })
 }
 
-func replaced(entries, previous, next map[string]string) map[string]string {
+func replaceAttributes(node *corev1.Node, previous, next nodeAttributes) {
+	node.Labels = replaceEntries(node.Labels, previous.Labels, next.Labels)
+	node.Annotations = replaceEntries(node.Annotations, previous.Annotations, next.Annotations)
+	for _, taint := range slices.Concat(previous.Taints, next.Taints) {
+		matches := func(other corev1.Taint) bool { return taint.MatchTaint(&other) }
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, matches)
+	}
+	node.Spec.Taints = append(node.Spec.Taints, next.Taints...)
+}
+
+func replaceEntries(entries, previous, next map[string]string) map[string]string {
 	result := map[string]string{}
-	for key, value := range entries {
-		if _, inherited := previous[key]; !inherited {
-			result[key] = value
-		}
+	maps.Copy(result, entries)
+	for key := range previous {
+		delete(result, key)
 	}
 	maps.Copy(result, next)
 	return result
 }
 
-// countMembers leaves a pool that has never had a member without a status.
-func (r yurtRelease) countMembers(pool *live) {
+// updatePoolStatus counts the members. A pool that has never had a member gets no status.
+func (y yurtController) updatePoolStatus(pool *live) {
+	members := y.list(nodes, "", poolLabel+"="+pool.GetName())
+	if len(members) == 0 && pool.Object["status"] == nil {
+		return
+	}
+	isReady := func(condition fields) bool { return condition["type"] == "Ready" && condition["status"] == "True" }
 	var names []string
 	var ready int
-	for _, node := range r.list(nodes, "", poolLabel+"="+pool.GetName()) {
+	for _, node := range members {
 		names = append(names, node.GetName())
-		if slices.ContainsFunc(object.Maps(node.Object, "status", "conditions"), func(c fields) bool { return c["type"] == "Ready" && c["status"] == "True" }) {
+		if slices.ContainsFunc(object.Maps(node.Object, "status", "conditions"), isReady) {
 			ready++
 		}
 	}
-	if status := (fields{"readyNodeNum": ready, "unreadyNodeNum": len(names) - ready}); names != nil {
+	status := fields{"readyNodeNum": ready, "unreadyNodeNum": len(names) - ready}
+	if names != nil {
 		status["nodes"] = names
-		r.setStatus(r.pools, pool, status)
-	} else if pool.Object["status"] != nil {
-		r.setStatus(r.pools, pool, status)
 	}
+	y.setStatus(y.pools, pool, status)
 }

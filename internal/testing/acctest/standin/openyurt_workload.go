@@ -3,11 +3,9 @@ package standin
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
@@ -16,159 +14,117 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-const (
-	childPoolLabel = "apps.openyurt.io/pool-name"
-	revisionLabel  = "apps.openyurt.io/controller-revision-hash"
-)
-
-func templateOf(holder fields) (resource, fields) {
-	if template := object.Map(holder, "workloadTemplate", "statefulSetTemplate"); template != nil {
-		return statefulSets, template
-	}
-	return deployments, object.Map(holder, "workloadTemplate", "deploymentTemplate")
-}
-
-func goTypeOf(r resource) any {
-	if r == statefulSets {
-		return &appsv1.StatefulSet{}
-	}
-	return &appsv1.Deployment{}
-}
-
-// childFor returns a pool's workload before any placement.
-func childFor(r resource, template fields, pool, revision string) fields {
-	child, marks := typed.Plain(template), fields{childPoolLabel: pool}
-	object.Merge(child, typed.Plain(fields{
-		"apiVersion": "apps/v1", "kind": map[resource]string{deployments: "Deployment", statefulSets: "StatefulSet"}[r],
-		"metadata": fields{"labels": fields{childPoolLabel: pool, revisionLabel: revision}},
-		"spec":     fields{"selector": fields{"matchLabels": marks}, "template": fields{"metadata": fields{"labels": marks}}},
-	}))
-	return child
-}
-
-func podOf(child fields) fields { return object.Map(child, "spec", "template", "spec") }
-
-// dispatch makes the children as wanted, by pool. It rewrites one only for another revision or, in the
-// legacy release, count or patch. It returns them as they were before.
-func (r yurtRelease) dispatch(parent *live, kind resource, wanted map[string]fields) []*live {
-	children := slices.DeleteFunc(r.list(kind, parent.GetNamespace(), childPoolLabel), func(child *live) bool { return !metav1.IsControlledBy(child, parent) })
-	missing := maps.Clone(wanted)
-	for _, child := range children {
-		pool := child.GetLabels()[childPoolLabel]
-		delete(missing, pool)
-		if wanted[pool] == nil {
-			r.remove(kind, child)
-			continue
-		}
-		inputs := func(u fields) string {
-			if !r.isLegacy() {
-				return object.Text(u, "metadata", "labels", revisionLabel)
-			}
-			return hashOf([]any{
-				object.Field(u, "metadata", "labels", revisionLabel), object.Field(u, "spec", "replicas"), object.Field(u, "metadata", "annotations", patchAnnotation),
-			})
-		}
-		if next := child.DeepCopy(); inputs(child.Object) != inputs(wanted[pool]) {
-			r.edit(kind, next, func() {
-				object.Merge(next.Object, fields{"metadata": wanted[pool]["metadata"]})
-				next.Object["spec"] = wanted[pool]["spec"]
-			})
-		}
-	}
-	for pool, child := range missing {
-		object.Map(child, "metadata")["generateName"] = parent.GetName() + "-" + pool + "-"
-		r.create(kind, parent, child)
-	}
-	return children
-}
-
-const patchAnnotation = "apps.openyurt.io/patch"
-
-func (r yurtRelease) reconcileTopology(parents resource, parent *live) {
+// reconcileTopology reconciles a UnitedDeployment or a v1alpha1 YurtAppSet.
+func (y yurtController) reconcileTopology(parents resource, parent *live) {
 	spec := object.Map(parent.Object, "spec")
 	kind, template := templateOf(spec)
 	wanted := map[string]fields{}
 	for _, pool := range object.Maps(spec, "topology", "pools") {
-		name := object.Text(pool, "name")
-		child := childFor(kind, template, name, hashOf(template))
-		object.Merge(child, typed.Plain(fields{
-			"metadata": fields{"annotations": fields{patchAnnotation: string(encode(pool["patch"]))}}, "spec": fields{"replicas": object.Integer(pool, "replicas")},
-		}))
-		object.Merge(podOf(child), typed.Plain(fields{
-			"tolerations": append(object.Maps(podOf(child), "tolerations"), object.Maps(pool, "tolerations")...),
-			"affinity":    fields{"nodeAffinity": fields{"requiredDuringSchedulingIgnoredDuringExecution": fields{"nodeSelectorTerms": []any{pool["nodeSelectorTerm"]}}}},
-		}))
-		wanted[name] = must(strategicpatch.StrategicMergeMapPatch(child, typed.Plain(pool["patch"]), goTypeOf(kind)))
+		wanted[object.Text(pool, "name")] = topologyChild(kind, template, pool)
 	}
 	var children []*live
 	condition := fields{"type": "PoolProvisioned", "status": "True"}
-	if err := r.try(func() { children = r.dispatch(parent, kind, wanted) }); err != nil {
-		condition["status"], condition["message"] = "False", err.Error()
+	if err := y.try(func() { children = y.syncChildren(parent, kind, wanted) }); err != nil {
+		condition["status"] = "False"
+		condition["message"] = err.Error()
 	}
 	var replicas, ready int64
 	for _, child := range children {
-		replicas, ready = replicas+object.Integer(child.Object, "spec", "replicas"), ready+object.Integer(child.Object, "status", "readyReplicas")
+		replicas += object.Integer(child.Object, "spec", "replicas")
+		ready += object.Integer(child.Object, "status", "readyReplicas")
 	}
-	r.setStatus(parents, parent, fields{
-		"observedGeneration": parent.GetGeneration(), "replicas": replicas, "readyReplicas": ready, "conditions": []fields{condition},
-		"templateType": "Deployment", "currentRevision": cmp.Or(object.Text(parent.Object, "status", "currentRevision"), hashOf(template)),
+	y.setStatus(parents, parent, fields{
+		"observedGeneration": parent.GetGeneration(),
+		"replicas":           replicas,
+		"readyReplicas":      ready,
+		"conditions":         []fields{condition},
+		"templateType":       "Deployment",
+		"currentRevision":    cmp.Or(object.Text(parent.Object, "status", "currentRevision"), hashOf(template)),
 	})
 }
 
-// poolsOf passes over a name that no NodePool has.
-func (r yurtRelease) poolsOf(parent *live) []*live {
+func topologyChild(kind resource, template, pool fields) fields {
+	child := newChild(kind, template, object.Text(pool, "name"), hashOf(template))
+	object.Merge(child, typed.Plain(fields{
+		"metadata": fields{"annotations": fields{patchAnnotation: string(encode(pool["patch"]))}},
+		"spec":     fields{"replicas": object.Integer(pool, "replicas")},
+	}))
+	required := fields{"nodeSelectorTerms": []any{pool["nodeSelectorTerm"]}}
+	object.Merge(podOf(child), typed.Plain(fields{
+		"tolerations": append(object.Maps(podOf(child), "tolerations"), object.Maps(pool, "tolerations")...),
+		"affinity":    fields{"nodeAffinity": fields{"requiredDuringSchedulingIgnoredDuringExecution": required}},
+	}))
+	return must(strategicpatch.StrategicMergeMapPatch(child, typed.Plain(pool["patch"]), goTypeOf(kind)))
+}
+
+// selectedPools returns the pools that a parent names or selects. It silently skips a name that no pool has.
+func (y yurtController) selectedPools(parent *live) []*live {
 	selector := as[metav1.LabelSelector](object.Map(parent.Object, "spec", "nodepoolSelector")).MatchLabels
-	return slices.DeleteFunc(r.list(r.pools, "", ""), func(pool *live) bool {
+	return slices.DeleteFunc(y.list(y.pools, "", ""), func(pool *live) bool {
 		selected := selector != nil && labels.SelectorFromSet(selector).Matches(labels.Set(pool.GetLabels()))
 		return !selected && !slices.Contains(textsAt(parent.Object, "spec", "pools"), pool.GetName())
 	})
 }
 
-func (r yurtRelease) reconcileAppDaemon(parent *live) {
+func (y yurtController) reconcileAppDaemon(parent *live) {
 	kind, template := templateOf(object.Map(parent.Object, "spec"))
 	wanted := map[string]fields{}
-	for _, pool := range r.poolsOf(parent) {
-		child := childFor(kind, template, pool.GetName(), hashOf(template))
+	for _, pool := range y.selectedPools(parent) {
+		child := newChild(kind, template, pool.GetName(), hashOf(template))
 		var tolerations []fields
 		for _, taint := range object.Maps(pool.Object, "spec", "taints") {
 			tolerations = append(tolerations, fields{"key": taint["key"], "operator": "Exists"})
 		}
-		object.Merge(podOf(child), fields{"nodeSelector": fields{poolLabel: pool.GetName()}, "tolerations": tolerations})
+		podOf(child)["tolerations"] = tolerations
+		object.Merge(podOf(child), fields{"nodeSelector": fields{poolLabel: pool.GetName()}})
 		wanted[pool.GetName()] = child
 	}
-	r.dispatch(parent, kind, wanted)
-	r.setStatus(appDaemons, parent, fields{"observedGeneration": parent.GetGeneration(), "currentRevision": hashOf(template), "templateType": "Deployment"})
+	y.syncChildren(parent, kind, wanted)
+	y.setStatus(appDaemons, parent, fields{
+		"observedGeneration": parent.GetGeneration(),
+		"currentRevision":    hashOf(template),
+		"templateType":       "Deployment",
+	})
 }
 
-// reconcileAppSet saves no status if it cannot write a child.
-func (r yurtRelease) reconcileAppSet(parent *live) {
+// reconcileAppSet reconciles a v1beta1 YurtAppSet. It saves no status if it cannot write a child.
+func (y yurtController) reconcileAppSet(parent *live) {
 	workload := object.Map(parent.Object, "spec", "workload")
 	kind, template := templateOf(workload)
 	wanted := map[string]fields{}
-	for _, pool := range r.poolsOf(parent) {
-		child := childFor(kind, template, pool.GetName(), hashOf(workload))
+	for _, pool := range y.selectedPools(parent) {
+		child := newChild(kind, template, pool.GetName(), hashOf(workload))
 		object.Merge(podOf(child), fields{"nodeSelector": fields{poolLabel: pool.GetName()}})
 		object.Map(child, "spec")["replicas"] = cmp.Or(object.Field(child, "spec", "replicas"), 1)
 		for _, entry := range object.Maps(workload, "workloadTweaks") {
 			if slices.Contains(textsAt(entry, "pools"), pool.GetName()) {
-				child = tweaked(kind, child, object.Map(entry, "tweaks"))
+				child = applyTweaks(kind, child, object.Map(entry, "tweaks"))
 			}
 		}
 		wanted[pool.GetName()] = child
 	}
-	children := r.dispatch(parent, kind, wanted)
-	ready := slices.DeleteFunc(slices.Clone(children), func(child *live) bool { return object.Integer(child.Object, "status", "readyReplicas") == 0 })
-	r.setStatus(appSets, parent, fields{
-		"observedGeneration": parent.GetGeneration(), "currentRevision": hashOf(workload),
-		"totalWorkloads": len(children), "readyWorkloads": len(ready), "updatedWorkloads": len(children),
+	children := y.syncChildren(parent, kind, wanted)
+	var ready int
+	for _, child := range children {
+		if object.Integer(child.Object, "status", "readyReplicas") > 0 {
+			ready++
+		}
+	}
+	y.setStatus(appSets, parent, fields{
+		"observedGeneration": parent.GetGeneration(),
+		"currentRevision":    hashOf(workload),
+		"totalWorkloads":     len(children),
+		"readyWorkloads":     ready,
+		"updatedWorkloads":   len(children),
 	})
 }
 
-// tweaked decodes the patched workload over the unpatched one, as the original does.
-func tweaked(kind resource, child, tweaks fields) fields {
+// applyTweaks decodes the patched child into the struct that holds the unpatched child, as the real controller does.
+func applyTweaks(kind resource, child, tweaks fields) fields {
 	object.Map(child, "spec")["replicas"] = cmp.Or(tweaks["replicas"], object.Field(child, "spec", "replicas"))
+	containers := slices.Concat(object.Maps(podOf(child), "containers"), object.Maps(podOf(child), "initContainers"))
 	for _, image := range object.Maps(tweaks, "containerImages") {
-		for _, container := range slices.Concat(object.Maps(podOf(child), "containers"), object.Maps(podOf(child), "initContainers")) {
+		for _, container := range containers {
 			if container["name"] == image["name"] {
 				container["image"] = image["targetImage"]
 			}
@@ -176,10 +132,16 @@ func tweaked(kind resource, child, tweaks fields) fields {
 	}
 	operations := []fields{}
 	for _, patch := range object.Maps(tweaks, "patches") {
-		operations = append(operations, fields{"op": patch["operation"], "path": patch["path"], "value": patch["value"]})
+		operations = append(operations, fields{
+			"op":    patch["operation"],
+			"path":  patch["path"],
+			"value": patch["value"],
+		})
 	}
-	value := goTypeOf(kind)
-	must(value, json.Unmarshal(encode(child), value))
-	must(value, json.Unmarshal(must(must(jsonpatch.DecodePatch(encode(operations))).Apply(encode(value))), value))
-	return typed.Plain(value)
+	workload := goTypeOf(kind)
+	must(workload, json.Unmarshal(encode(child), workload))
+	patch := must(jsonpatch.DecodePatch(encode(operations)))
+	patched := must(patch.Apply(encode(workload)))
+	must(workload, json.Unmarshal(patched, workload))
+	return typed.Plain(workload)
 }
