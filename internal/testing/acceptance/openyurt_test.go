@@ -73,7 +73,7 @@ func TestOpenYurtLifecycle(t *testing.T) {
 	s.generateConfig()
 	s.reimport()
 	s.failAfterImport()
-	s.planInvalidPools()
+	s.planConflictingPools()
 	s.updateAndRepairDrift()
 	s.replace()
 
@@ -147,13 +147,9 @@ func (s edgeSite) failAfterImport() {
 	}
 }
 
-func (s edgeSite) planInvalidPools() {
+func (s edgeSite) planConflictingPools() {
 	pool(s.Workspace, "other", fmt.Sprintf("nodes = [%q]", s.node))
 	s.PlanFails().Has("another pool in this configuration lists " + s.node + " too")
-
-	// A failed preflight is only a warning, because the same apply may upgrade OpenYurt first.
-	pool(s.Workspace, "other", "edge_worker_label = true")
-	s.Plan().Has("Warning: "+engine.WouldFailSummary, "OpenYurt 1.7 sets openyurt.io/is-edge-worker itself")
 	s.Remove("other")
 }
 
@@ -189,25 +185,34 @@ func TestOpenYurtPreventsDestructiveReplacements(t *testing.T) {
 		require.Nil(t, w.State("a"))
 	})
 
-	t.Run("StatefulSets with PVCs", func(t *testing.T) {
-		w := acctest.WorkspaceOn(cluster.For(t))
-		w.Create(acctest.Deployment("manager", 0, `image: "yurt-manager:v1.8.0"`))
-		w.Edit("Deployment/manager", "metadata: {labels: {app.kubernetes.io/name: yurt-manager}}")
-		const withPVCs = `statefulset_spec = { volumeClaimTemplates = [{ metadata = { name = "data" } }],`
-		web := strings.Replace(spreadWeb, "deployment_spec = {", withPVCs, 1) + "pools = { east = {} }\nwait = false\n"
-		w.Typed("united_deployment", "web", web)
-		w.Run(0, "apply", "-auto-approve")
+	t.Run("StatefulSets", func(t *testing.T) { planStatefulSetChanges(acctest.WorkspaceOn(cluster.For(t))) })
+}
 
-		// A manager that cannot run StatefulSets does not affect a resource that has no changes.
-		w.Edit("Deployment/manager", "spec: {template: {spec: {containers: [{name: app, image: 'manager:v1.6.0'}]}}}")
-		w.PlanIsEmpty()
+func planStatefulSetChanges(w *acctest.Workspace) {
+	w.Create(acctest.Deployment("manager", 0, `image: "manager:v1.5.0"`))
+	w.Edit("Deployment/manager", "metadata: {labels: {app.kubernetes.io/name: yurt-manager}}")
+	setManagerTag := func(tag string) {
+		containers := "[{name: app, image: 'manager:" + tag + "'}]"
+		w.Edit("Deployment/manager", "spec: {template: {spec: {containers: "+containers+"}}}")
+	}
+	const withPVCs = `statefulset_spec = { volumeClaimTemplates = [{ metadata = { name = "data" } }],`
+	web := strings.Replace(spreadWeb, "deployment_spec = {", withPVCs, 1) + "pools = { east = {} }\nwait = false\n"
+	w.Typed("united_deployment", "web", web)
 
-		w.Typed("united_deployment", "web", strings.Replace(web, "east", "eats", 1))
-		w.PlanFails().Has("removes the pool east", "allow_data_loss")
-		relabelled := strings.Replace(web, `app = "web"`, `app = "other"`, 1)
-		w.Typed("united_deployment", "web", relabelled)
-		w.PlanFails().Has("This change would lose data")
-		w.Typed("united_deployment", "web", relabelled+"allow_data_loss = true")
-		w.Plan().Has("must be replaced", "Warning", "yurt-manager 1.6.0 panics")
-	})
+	// A failed preflight is only a warning, because the same apply may upgrade OpenYurt first.
+	w.Plan().Has("Warning: "+engine.WouldFailSummary, "yurt-manager 1.5.0 panics")
+	setManagerTag("v1.8.0")
+	w.Run(0, "apply", "-auto-approve")
+
+	// A manager that cannot run StatefulSets does not affect a resource that has no changes.
+	setManagerTag("v1.6.0")
+	w.PlanIsEmpty()
+
+	w.Typed("united_deployment", "web", strings.Replace(web, "east", "eats", 1))
+	w.PlanFails().Has("removes the pool east", "allow_data_loss")
+	relabelled := strings.Replace(web, `app = "web"`, `app = "other"`, 1)
+	w.Typed("united_deployment", "web", relabelled)
+	w.PlanFails().Has("This change would lose data")
+	w.Typed("united_deployment", "web", relabelled+"allow_data_loss = true")
+	w.Plan().Has("must be replaced")
 }
