@@ -47,7 +47,8 @@ func childrenAreCurrent(
 ) readiness.Verdict {
 	for _, condition := range object.Maps(parent.Object, "status", "conditions") {
 		if isFailure(condition) {
-			return readiness.Waiting("condition %s is False: %s", condition["type"], object.Text(condition, "message"))
+			message := object.Text(condition, "message")
+			return readiness.Waiting("condition %s is False: %s", condition["type"], message)
 		}
 	}
 	if object.Integer(parent.Object, "status", "observedGeneration") < parent.GetGeneration() {
