@@ -18,7 +18,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// The tests inside this package check its decisions. Their engine has no client, so they send no requests.
+// The tests inside this package check its decisions, and need no cluster. Their engine starts without a client.
 
 // These are the ids of the resource under test and of another resource.
 const (
