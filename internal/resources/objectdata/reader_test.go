@@ -17,7 +17,8 @@ func providerBlock(t *testing.T) string {
 	other := strings.Replace(secret, "name: s,", "name: a,", 1)
 	return tftest.NewAPIServer(t, "uid", map[string]string{
 		"/api/v1/namespaces/default/secrets/s": secret,
-		"/api/v1/secrets":                      "{apiVersion: v1, kind: SecretList, items: [" + secret + ", " + other + "]}",
+
+		"/api/v1/secrets": "{apiVersion: v1, kind: SecretList, items: [" + secret + ", " + other + "]}",
 
 		"/api/v1/namespaces/shop/configmaps/c": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: b}}",
 	}).Provider()

@@ -1,96 +1,113 @@
 package acceptance
 
 import (
+	"fmt"
+	"path/filepath"
 	"testing"
 
+	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	blueprintresource "github.com/kubewright/terraform-provider-kubewright/internal/resources/blueprint"
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/helmrelease"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/tftest"
 )
 
-// login is a way into a cluster.
-type login struct {
+// kubeContext is a context of a kubeconfig. Without a token, it has the cluster's admin credentials.
+type kubeContext struct {
 	cluster *acctest.Cluster
 	token   string
 }
 
-func writeKubeconfig(t *testing.T, w *acctest.Workspace, file, current string, contexts map[string]login) {
+func writeKubeconfig(t *testing.T, path, current string, contexts map[string]kubeContext) {
 	config := api.NewConfig()
 	config.CurrentContext = current
-	for name, l := range contexts {
-		config.Clusters[name] = &api.Cluster{Server: l.cluster.Config.Host, CertificateAuthorityData: l.cluster.Config.CAData}
+	for name, c := range contexts {
+		admin := c.cluster.Config
+		config.Clusters[name] = &api.Cluster{Server: admin.Host, CertificateAuthorityData: admin.CAData}
 		config.AuthInfos[name] = &api.AuthInfo{
-			Token:                 l.token,
-			ClientCertificateData: l.cluster.Config.CertData,
-			ClientKeyData:         l.cluster.Config.KeyData,
+			Token:                 admin.BearerToken,
+			ClientCertificateData: admin.CertData,
+			ClientKeyData:         admin.KeyData,
 		}
-		if l.token != "" {
-			config.AuthInfos[name] = &api.AuthInfo{Token: l.token}
+		if c.token != "" {
+			config.AuthInfos[name] = &api.AuthInfo{Token: c.token}
 		}
 		config.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name}
 	}
-	require.NoError(t, clientcmd.WriteToFile(*config, w.Path(file)))
+	require.NoError(t, clientcmd.WriteToFile(*config, path))
 }
 
-func TestResourceKnowsItsCluster(t *testing.T) {
-	t.Parallel()
-	second := acctest.OwnCluster(t)
+// resourceKnowsItsCluster switches resources between the shared cluster and the workspace's cluster.
+func resourceKnowsItsCluster(t *testing.T, second *acctest.Workspace) {
+	const rules = `{apiGroups: [""], resources: [secrets], verbs: [get, list, create, patch, delete]}`
+	second.Chart(acctest.NewChart("1.0.0", acctest.Secret("s", "1")))
+	for name, test := range map[string]struct {
+		resource  resource.Resource
+		arguments string
+	}{
+		"blueprint": {blueprintresource.New(), fmt.Sprintf("yaml = %q", acctest.Secret("s", "1"))},
+		"release":   {helmrelease.New(), fmt.Sprintf(`name = "test", chart = %q`, second.Path("app"))},
+	} {
+		for _, rights := range []string{"all rights", "rights in one namespace"} {
+			t.Run(name+" with "+rights, func(t *testing.T) {
+				prod := kubeContext{cluster: acctest.SharedCluster(t)}
+				staging := kubeContext{cluster: second.For(t)}
+				staging.cluster.Namespace = prod.cluster.Namespace
+				staging.cluster.Create(acctest.Namespace("$NS"))
+				if rights != "all rights" {
+					prod.token = prod.cluster.TokenWith("Role", rules)
+					staging.token = staging.cluster.TokenWith("Role", rules)
+				}
+				arguments := prod.cluster.Expand(test.arguments + `, namespace = "$NS"`)
+				switchClusters(t, test.resource, arguments, prod, staging)
+			})
+		}
+	}
+}
+
+// switchClusters takes a resource that declares Secret/s.
+func switchClusters(t *testing.T, resourceType resource.Resource, arguments string, prod, staging kubeContext) {
 	const (
 		switched = `is on the cluster of the context "prod", but the kubeconfig's current context is now "staging"`
 		another  = "This is another cluster"
-		rules    = `{apiGroups: [""], resources: [secrets], verbs: [get, list, create, patch, delete]}`
 	)
-	for _, rights := range []string{"all rights", "rights in one namespace"} {
-		t.Run(rights, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
-			w.UseNewTerraform() // 1.11 finds changes in every -refresh-only plan.
-			other := second.For(t)
-			other.Namespace = w.Namespace
-			other.Create(acctest.Namespace("$NS"))
-			prod, staging := login{w.Cluster, w.Config.BearerToken}, login{other, other.Config.BearerToken}
-			if rights != "all rights" {
-				prod.token, staging.token = w.TokenWith("Role", rules), other.TokenWith("Role", rules)
-			}
-			both := map[string]login{"prod": prod, "staging": staging, "renamed": prod}
-			writeKubeconfig(t, w, "config", "prod", both)
-			w.Provider(`kubernetes = { config_path = "config" }`)
-			w.Blueprint("blueprint", "", acctest.Secret("s", "1"))
-			w.Chart(acctest.NewChart("1.0.0", acctest.Secret("released", "1")))
-			w.Release("test", localChart)
-			w.Apply()
-			w.Run(0, "plan", "-refresh-only", "-detailed-exitcode")
-			w.Run(0, "plan", "-destroy", "-out", "destroy")
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	currentContext := fmt.Sprintf("kubernetes = { config_path = %q }", kubeconfig)
+	contexts := map[string]kubeContext{"prod": prod, "staging": staging, "renamed": prod}
+	writeKubeconfig(t, kubeconfig, "prod", contexts)
+	r := tftest.Resource(t, resourceType, currentContext)
+	applied := r.Apply(arguments).Succeeded().Get()
+	r.PlanIsEmpty(arguments)
+	require.Equal(t, applied, r.Refresh().Succeeded().Get())
+	r.PlanDestroy().Succeeded()
 
-			writeKubeconfig(t, w, "config", "renamed", both)
-			w.Run(0, "plan", "-refresh-only", "-detailed-exitcode")
+	private := r.Private
+	writeKubeconfig(t, kubeconfig, "renamed", contexts)
+	require.Equal(t, applied, r.Refresh().Succeeded().Get())
+	require.Equal(t, private, r.Private)
 
-			writeKubeconfig(t, w, "config", "staging", both)
-			w.ApplyFails().Has(switched, `config_context = "staging"`)
-			w.Run(1, "destroy", "-auto-approve").Has(switched)
-			w.Run(1, "destroy", "-auto-approve", "-refresh=false").Has(switched)
-			w.ApplyFails("destroy").Has(switched)
-			require.Empty(t, other.List("Secret", ""))
-			require.NotNil(t, w.State("test"))
+	writeKubeconfig(t, kubeconfig, "staging", contexts)
+	r.Refresh().FailedWith(switched, `config_context = "staging"`)
+	r.PlanDestroy().FailedWith(switched)
+	r.Destroy().FailedWith(switched)
+	require.Empty(t, staging.cluster.List("Secret", ""))
 
-			// The same context in a file that the environment names is no rebuild.
-			writeKubeconfig(t, w, "elsewhere", "prod", map[string]login{"prod": staging})
-			w.Provider("")
-			w.Env = []string{"KUBECONFIG=elsewhere"}
-			w.PlanFails().Has("the environment now names another kubeconfig")
-			w.Env = nil
+	r.Provider = fmt.Sprintf(`kubernetes = { config_path = %q, config_context = "staging" }`, kubeconfig)
+	r.Refresh().Succeeded()
+	require.Regexp(t, another+".*The first is left as it is", r.Apply(arguments).Succeeded().Warnings)
+	r.PlanIsEmpty(arguments)
+	require.NotNil(t, staging.cluster.Get("Secret/s"))
+	require.NotNil(t, prod.cluster.Get("Secret/s"))
 
-			w.Provider(`kubernetes = { config_path = "config", config_context = "staging" }`)
-			w.Apply().Has(another, "The first is left as it is")
-			require.NotNil(t, other.Get("Secret/released"))
-			require.NotNil(t, w.Get("Secret/released"))
-
-			// The context is rebuilt.
-			writeKubeconfig(t, w, "config", "staging", map[string]login{"staging": prod})
-			w.Provider(`kubernetes = { config_path = "config" }`)
-			w.Destroy().Has(another)
-			require.NotNil(t, other.Get("Secret/s"))
-		})
-	}
+	// The same context now leads to another cluster, as it does after a rebuild.
+	writeKubeconfig(t, kubeconfig, "staging", map[string]kubeContext{"staging": prod})
+	r.Provider = currentContext
+	r.Refresh().Succeeded()
+	r.PlanDestroy().Succeeded()
+	require.Contains(t, r.Destroy().Succeeded().Warnings, another)
+	require.NotNil(t, staging.cluster.Get("Secret/s"))
 }

@@ -8,13 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 )
 
-func TestPlanSaysWhatEachDiskComesTo(t *testing.T) {
-	t.Parallel()
-	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
-	standin.KubeVirt.Define(t, w.Cluster)
+func planSummarizesDisks(t *testing.T, w *acctest.Workspace) {
 	declare := func(keep string) {
 		virtualMachine(w, small+noWait+"\n"+disks(
 			`name = "typo", kept = true, image = "http://images.test/a"`,
@@ -33,7 +29,7 @@ func TestPlanSaysWhatEachDiskComesTo(t *testing.T) {
 	requireGeneratedConfigPlansEmpty(t, w, "kubewright_kubevirt_vm.vm", "$NS/vm")
 }
 
-func TestPlanSaysWhatAHomeAndAHostsStepsComeTo(t *testing.T) {
+func TestPlanSummarizesAHomeAndAHostsSteps(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.ProviderWith("hosts = { h = { gone = true } }")
 	w.Typed("container_vm", "dev", `
@@ -54,7 +50,7 @@ func TestPlanSaysWhatAHomeAndAHostsStepsComeTo(t *testing.T) {
 		`"steps[1]" = "runs if its check fails"`)
 }
 
-func TestDroppedKeysAreWarnedOf(t *testing.T) {
+func TestDroppedKeysCauseWarnings(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Release("app", `
 		chart          = "./app"
@@ -69,22 +65,20 @@ func TestDroppedKeysAreWarnedOf(t *testing.T) {
 		Lacks("set[0].value")
 }
 
-// TestReleasedResourcesAreUnchanged shows that the same state plans empty.
-func TestReleasedStateGetsASummaryWithAChange(t *testing.T) {
-	t.Parallel()
-	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+// storedResourcesAreUnchanged shows that the same state plans empty.
+func storedStateGetsASummaryWithAChange(t *testing.T, w *acctest.Workspace) {
 	w.ProviderWith("hosts = { h = { gone = true } }")
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/machines")))
 	require.NoError(t, os.Rename(w.Path("state.json"), w.Path("terraform.tfstate")))
-	released := w.Read("machines.tf")
+	original := w.Read("machines.tf")
 
 	// An unknown argument that turns out unchanged must not make the two plans disagree.
 	w.Write("later.tf", `resource "terraform_data" "later" { input = { memory = "1Gi", run = "true" } }`)
 	w.Write("machines.tf", strings.NewReplacer(
 		`memory     = "1Gi"`, `memory = terraform_data.later.output.memory`,
-		`run = "true"`, `run = terraform_data.later.output.run`).Replace(released))
+		`run = "true"`, `run = terraform_data.later.output.run`).Replace(original))
 	w.Run(0, "apply", "-auto-approve", "-refresh=false").Has("2 to change", "1 added, 0 changed")
 
-	w.Write("machines.tf", strings.Replace(released, "keep = true", "kept = true", 1))
+	w.Write("machines.tf", strings.Replace(original, "keep = true", "kept = true", 1))
 	w.Plan("-refresh=false").Has(`"root" = { + fate = "deleted with the VM" + source = "imported from a URL" }`)
 }

@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
@@ -40,7 +39,8 @@ func TestDashboardExample(t *testing.T) {
 	// Test clusters cannot pull the Dashboard's image.
 	useExample(t, w, "dashboard", "address = \"192.0.2.1\"\nnamespace = \"$NS-dashboard\"\nwait = false")
 	applied := w.Apply()
-	require.Equal(t, "https://192.0.2.1:"+w.Field("Service/$NS-dashboard/kubernetes-dashboard", ".spec.ports[0].nodePort"), w.Output("dashboard_url"))
+	port := w.Field("Service/$NS-dashboard/kubernetes-dashboard", ".spec.ports[0].nodePort")
+	require.Equal(t, "https://192.0.2.1:"+port, w.Output("dashboard_url"))
 
 	user := rest.AnonymousClientConfig(w.Config)
 	user.BearerToken = w.Output("bearer_token")
@@ -56,18 +56,14 @@ func TestDashboardExample(t *testing.T) {
 	require.Nil(t, w.Get("Namespace/$NS-dashboard"))
 }
 
-// surroundTypedExamples makes what the typed resources' examples refer to, and has them wait for no operator.
-func surroundTypedExamples(t *testing.T, w *acctest.Workspace) {
-	t.Helper()
-	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
-		operator.Define(t, w.Cluster)
-	}
-	for _, document := range []string{
-		acctest.Namespace("openebs"), "{apiVersion: v1, kind: Node, metadata: {name: node2}}", "{apiVersion: v1, kind: Node, metadata: {name: node3}}",
-		strings.Replace(acctest.Deployment("orders", 0, image), "{name: orders}", "{name: orders, namespace: default}", 1),
-	} {
-		w.Create(document)
-	}
+// prepareTypedExamples creates the objects that the typed resources' examples refer to. It turns off their waits,
+// because no operator runs.
+func prepareTypedExamples(w *acctest.Workspace) {
+	w.Create(acctest.Namespace("openebs"))
+	w.Create("{apiVersion: v1, kind: Node, metadata: {name: node2}}")
+	w.Create("{apiVersion: v1, kind: Node, metadata: {name: node3}}")
+	orders := acctest.Deployment("orders", 0, image)
+	w.Create(strings.Replace(orders, "{name: orders}", "{name: orders, namespace: default}", 1))
 	w.Write("typed_override.tf", `
 		resource "kubewright_node_pool" "hangzhou" { wait = false }
 		resource "kubewright_united_deployment" "web" { wait = false }
@@ -76,12 +72,16 @@ func surroundTypedExamples(t *testing.T, w *acctest.Workspace) {
 		resource "kubewright_kubevirt_vm" "build" { wait = false }
 		resource "kubewright_container_vm" "dev" { wait = false }`)
 	_, key := lab.NewKey()
-	w.Env = []string{`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`, "TF_VAR_public_key=" + key, "TF_VAR_developer_key=" + key}
+	w.Env = []string{
+		`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`,
+		"TF_VAR_public_key=" + key,
+		"TF_VAR_developer_key=" + key,
+	}
 }
 
 var needsHosts = regexp.MustCompile(`kubewright_(ssh_host|host_setup|kubeadm_node|kubeconfig|local_volume)`)
 
-// TestKubeadm applies what these would, with the settings that test hosts need.
+// These examples are only planned. TestKubeadm applies the same resources, with the settings that test hosts need.
 func TestHostExamplesPlan(t *testing.T) {
 	w, h := hostWorkspace(t, nil)
 	w.ProviderWith(fmt.Sprintf("hosts = { cp1 = %[1]s, node1 = %[1]s }", h.Settings("")))
@@ -95,10 +95,8 @@ func TestHostExamplesPlan(t *testing.T) {
 	w.Plan().Has("5 to add", `cp1 = "debian with`)
 }
 
-// The examples on the reference pages use fixed names, so they get a cluster of their own.
-func TestReferenceExamples(t *testing.T) {
-	t.Parallel()
-	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+// referenceExamples applies the examples on the reference pages, which use fixed names.
+func referenceExamples(t *testing.T, w *acctest.Workspace) {
 	files, err := filepath.Glob(filepath.Join(examples, "*s", "*", "*.tf"))
 	require.NoError(t, err)
 	server := acctest.NewChartServer(t, false)
@@ -108,11 +106,13 @@ func TestReferenceExamples(t *testing.T) {
 	}) {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
-		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI))
+		example := strings.ReplaceAll(string(content), "oci://ghcr.io/stefanprodan/charts", server.OCI)
+		w.Write("example-"+filepath.Base(filepath.Dir(file))+".tf", example)
 	}
-	surroundTypedExamples(t, w)
+	prepareTypedExamples(w)
 	w.Env = append(w.Env, "TF_VAR_password="+marker)
-	w.Apply().Has(`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)
+	w.Apply().Has(
+		`api_address = "10.96.0.1"`, `namespaces = "kube-public, kube-system"`, `kinds = "ServiceAccount"`, `port = "3`)
 	require.Equal(t, marker, w.Field("Secret/shop/database", ".data.password"))
 
 	t.Run("imports", func(t *testing.T) { importExamples(t, w) })
@@ -136,7 +136,8 @@ func readExamples(t *testing.T, pattern string) string {
 func importExamples(t *testing.T, applied *acctest.Workspace) {
 	w := acctest.WorkspaceOn(applied.For(t))
 	var blocks strings.Builder
-	for _, command := range regexp.MustCompile(`terraform import (\S+) (\S+)`).FindAllStringSubmatch(readExamples(t, "resources/*/import.sh"), -1) {
+	importCommand := regexp.MustCompile(`terraform import (\S+) (\S+)`)
+	for _, command := range importCommand.FindAllStringSubmatch(readExamples(t, "resources/*/import.sh"), -1) {
 		if !needsHosts.MatchString(command[1]) && !strings.HasPrefix(command[2], "edge:") {
 			fmt.Fprintf(&blocks, "import {\nto = %s\nid = %q\n}\n", command[1], command[2])
 		}
@@ -149,9 +150,19 @@ func newTerraformExamples(t *testing.T, applied *acctest.Workspace) {
 	w := acctest.WorkspaceOn(applied.For(t))
 	w.UseNewTerraform()
 	w.Write("all.tfquery.hcl", readExamples(t, "list-resources/*/*.hcl"))
-	w.Run(0, "query").Has("Deployment.apps/default/orders", "name=podinfo", "name=hangzhou", "name=web", "name=db", "name=orders", "name=build", "name=dev")
+	w.Run(0, "query").Has(
+		"Deployment.apps/default/orders",
+		"name=podinfo",
+		"name=hangzhou",
+		"name=web,namespace=default",
+		"name=db,namespace=openebs",
+		"name=orders,namespace=default",
+		"name=build,namespace=default",
+		"name=dev,namespace=default")
 
-	actions := strings.Replace(readExamples(t, "actions/*/*.tf"), `name = "orders"`+"\n", "name = \"orders\"\nwait = false\n", 1) // No controller runs here.
+	// No controller runs on this cluster, so the restart must not wait.
+	const target = `name = "orders"` + "\n"
+	actions := strings.Replace(readExamples(t, "actions/*/*.tf"), target, target+"wait = false\n", 1)
 	for _, level := range []string{"info", "debug"} {
 		w.Write("main.tf", strings.Replace(actions, "info", level, 1))
 		w.Apply()

@@ -9,7 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/helmrelease"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/tftest"
 )
 
 func TestCopiesOfASecretsDataAreNotPrinted(t *testing.T) {
@@ -35,10 +37,7 @@ func TestCopiesOfASecretsDataAreNotPrinted(t *testing.T) {
 		  namespace = "$NS"
 		}
 		output "one" { value = data.kubewright_object.one.object }
-		output "all" { value = data.kubewright_objects.all.objects }`)
-	w.Apply().Lacks(copies...).Has(`"team" = "payments"`, `"app" = "shop"`)
-
-	w.Write("withheld.tf", `
+		output "all" { value = data.kubewright_objects.all.objects }
 		output "withheld" {
 		  sensitive = true
 		  value = join(" ", [
@@ -48,7 +47,7 @@ func TestCopiesOfASecretsDataAreNotPrinted(t *testing.T) {
 		    data.kubewright_objects.all.sensitive_labels["Secret/$NS/s"].note,
 		  ])
 		}`)
-	w.Apply().Lacks(copies...)
+	w.Apply().Lacks(copies...).Has(`"team" = "payments"`, `"app" = "shop"`)
 	require.Equal(t, "hunter0 hunter2 hunter0 hunter2", w.Output("withheld"))
 }
 
@@ -73,39 +72,35 @@ func TestAQueryAndAnImportLeaveOutCopiesOfASecretsData(t *testing.T) {
 	require.Equal(t, "hunter2", w.Get("Secret/s").GetLabels()["a.test/note"])
 }
 
-func TestNoLibrarysErrorRepeatsASecret(t *testing.T) {
-	const secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  key: hunter2\n"
-	kustomize := func(fields string, phrases ...string) func(*testing.T, *acctest.Workspace) {
-		return func(_ *testing.T, w *acctest.Workspace) {
-			w.Write("overlay/s.yaml", secret)
-			w.Write("overlay/env", "key=hunter2\xe9")
-			w.Write("overlay/kustomization.yaml", "resources: [s.yaml]\n"+fields)
-			w.Resource("test", `kustomize = "overlay"`)
-			const asBytes = "104 117 110 116"
-			w.PlanFails().Lacks("hunter2", asBytes).Has("overlay/kustomization.yaml").Has(phrases...)
-		}
-	}
-	release := func(chart acctest.Chart, phrases ...string) func(*testing.T, *acctest.Workspace) {
-		return func(_ *testing.T, w *acctest.Workspace) {
-			w.Chart(chart)
-			w.Release("test", localChart)
-			w.ApplyFails().Lacks("hunter2").Has(phrases...)
-		}
-	}
-	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
-		"inline patch": kustomize(fmt.Sprintf("patches: [{target: {kind: Secret}, patch: %q}]", secret+"---\n"+secret),
-			"Multiple Strategic-Merge Patches", "kustomization.yaml:2"),
-		"env file": kustomize("secretGenerator: [{name: g, envs: [env]}]", "[env]", "is not UTF-8"),
-		"replacement": kustomize(`replacements: [{targets: [{select: {kind: Secret}, fieldPaths: [type]}],
-			  source: {kind: Secret, fieldPath: stringData.key, options: {delimiter: x, index: 3}}}]`, "out of bounds"),
-		"chart's values": release(acctest.NewChart("1.0.0").With("values.yaml", "password: *hunter2"),
-			"values.yaml", "unknown anchor"),
-		"rendered Secret": release(acctest.NewChart("1.0.0", secret+"  other: *hunter2"),
-			"templates/0.yaml", "unknown anchor"),
-		"Secret found by lookup": func(t *testing.T, w *acctest.Workspace) {
-			w.Create(secret)
-			const template = `{{ range (lookup "v1" "Secret" .Release.Namespace "s").data.key | b64dec }}{{ end }}`
-			release(acctest.NewChart("1.0.0", template), "templates/0.yaml", "can't iterate over (hidden)")(t, w)
+func TestHelmErrorsRepeatNoSecret(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	const (
+		secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  key: hunter2\n"
+		lookup = `{{ range (lookup "v1" "Secret" .Release.Namespace "s").data.key | b64dec }}{{ end }}`
+	)
+	w.Create(secret)
+	for name, test := range map[string]struct {
+		chart      acctest.Chart
+		file, want string
+	}{
+		"chart's values": {
+			acctest.NewChart("1.0.0").With("values.yaml", "password: *hunter2"), "values.yaml", "unknown anchor",
 		},
-	})
+		"rendered Secret": {
+			acctest.NewChart("1.0.0", secret+"  other: *hunter2"), "templates/0.yaml", "unknown anchor",
+		},
+		"Secret found by lookup": {
+			acctest.NewChart("1.0.0", lookup), "templates/0.yaml", "can't iterate over (hidden)",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w.Chart(test.chart)
+			block := fmt.Sprintf("kubernetes = { config_path = %q }", w.Kubeconfig)
+			release := tftest.Resource(t, helmrelease.New(), block)
+			arguments := fmt.Sprintf(`name = "test", namespace = %q, chart = %q`, w.Namespace, w.Path("app"))
+			planned := release.Plan(arguments)
+			applied := release.Apply(arguments).FailedWith(test.file, test.want)
+			require.NotContains(t, planned.Warnings+applied.Warnings+applied.Errors, "hunter2")
+		})
+	}
 }

@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,7 +10,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// providerWorkspace has a resource, as Terraform checks only a provider that is used.
+// providerWorkspace has a resource, because Terraform checks only a provider that is used.
 func providerWorkspace(t *testing.T) *acctest.Workspace {
 	w := acctest.NewWorkspace(t)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
@@ -45,26 +46,51 @@ func TestMisspeltProviderKeyThatIsKnownOnlyAtApply(t *testing.T) {
 	require.Nil(t, w.Get("ConfigMap/c"))
 }
 
+// writeProviderAliases writes a provider block for each body, and a resource that uses it.
+func writeProviderAliases(w *acctest.Workspace, bodies ...string) {
+	var blocks strings.Builder
+	for i, body := range bodies {
+		alias := fmt.Sprint("p", i)
+		fmt.Fprintf(&blocks, "provider \"kubewright\" {\nalias = %q\n%s\n}\n", alias, body)
+		w.Blueprint(alias, "provider = kubewright."+alias, acctest.ConfigMap(alias, "1"))
+	}
+	w.Write("aliases.tf", blocks.String())
+}
+
 // Terraform quotes the source of an attribute that a diagnostic points at.
 func TestProviderErrorsQuoteNoSecret(t *testing.T) {
-	w := providerWorkspace(t)
-	for _, test := range []struct{ body, want string }{
-		{`kubernetes = { token = %q, insecure = %[1]q }`, "kubernetes.insecure must be a boolean, but is a string"},
-		{`kubernetes = { token = %q, exec = {} }`, "kubernetes.exec.command"},
-		{`kubernetes = { token = %q, host = "a.test", config_path = "a" }`, "Invalid cluster settings"},
-		{`hosts = { a = { password = %q, port = 0 } }`, `hosts["a"].port value must be between 1 and 65535`},
-		{`hosts = { a = { password = %q, connect_timeout = "soon" } }`, `Invalid hosts["a"].connect_timeout`},
-		{`hosts = { a = { password = %q, address = "me@a.test" } }`, "address must be a bare name"},
-		{`registries = [{ password = %q, url = "oci://a.test", ca_certificate = "a" }]`, "Invalid registry"},
+	t.Parallel()
+	for phase, errorsByBody := range map[string]map[string]string{
+		"validate": {
+			`kubernetes = { token = %q, insecure = %[1]q }`: "kubernetes.insecure must be a boolean, but is a string",
+			`kubernetes = { token = %q, exec = {} }`:        "kubernetes.exec.command",
+			`hosts = { a = { password = %q, port = 0 } }`:   `hosts["a"].port value must be between 1 and 65535`,
+
+			`hosts = { a = { password = %q, connect_timeout = "soon" } }`: `Invalid hosts["a"].connect_timeout`,
+		},
+		"configure": {
+			`kubernetes = { token = %q, host = "a.test", config_path = "a" }`: "Invalid cluster settings",
+			`hosts = { a = { password = %q, address = "me@a.test" } }`:        "address must be a bare name",
+
+			`registries = [{ password = %q, url = "oci://a.test", ca_certificate = "a" }]`: "Invalid registry",
+		},
 	} {
-		w.Provider(fmt.Sprintf(test.body, marker))
-		w.PlanFails().Has(test.want).Lacks(marker)
+		t.Run(phase, func(t *testing.T) {
+			w := acctest.NewWorkspace(t)
+			var bodies, phrases []string
+			for body, phrase := range errorsByBody {
+				bodies = append(bodies, fmt.Sprintf(body, marker))
+				phrases = append(phrases, phrase)
+			}
+			writeProviderAliases(w, bodies...)
+			w.PlanFails().Has(phrases...).Lacks(marker)
+		})
 	}
 }
 
-// Each of these was valid when Terraform converted the block itself.
+// The provider converts the block itself, and must accept every value that Terraform's conversion would.
 func TestProviderBlockTakesAnyConvertibleValue(t *testing.T) {
-	w := providerWorkspace(t)
+	w := acctest.NewWorkspace(t)
 	w.Write("variables.tf", `
 		variable "secret" {
 		  default   = "`+marker+`"
@@ -79,7 +105,7 @@ func TestProviderBlockTakesAnyConvertibleValue(t *testing.T) {
 		  }
 		}
 		resource "terraform_data" "later" { input = "c.test" }`)
-	for _, body := range []string{
+	bodies := []string{
 		`hosts      = var.hosts
 		 clusters   = tomap({})
 		 registries = tolist([])`,
@@ -95,8 +121,10 @@ func TestProviderBlockTakesAnyConvertibleValue(t *testing.T) {
 		`hosts      = jsondecode(terraform_data.later.id)
 		 clusters   = sensitive({ a = { host = "a.test", exec = { command = terraform_data.later.output } } })
 		 registries = [for url in [terraform_data.later.output] : { url = url }]`,
-	} {
-		w.ProviderWith(body)
-		w.Plan().Has("2 to add").Lacks(marker)
 	}
+	for i := range bodies {
+		bodies[i] += fmt.Sprintf("\nkubernetes = { config_path = %q }", w.Kubeconfig)
+	}
+	writeProviderAliases(w, bodies...)
+	w.Plan().Has("6 to add").Lacks(marker)
 }

@@ -18,10 +18,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
-// The files in testdata/released were written by inventory format 1. They are never regenerated.
-func TestReleasedStateStillOpens(t *testing.T) {
-	t.Parallel()
-	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+// The files in testdata/released were written by earlier versions of the provider. They are never regenerated.
+
+func storedBlueprintStillOpens(t *testing.T, w *acctest.Workspace) {
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released")))
 	require.NoError(t, os.Rename(w.Path("blueprint.state.json"), w.Path("terraform.tfstate")))
 	before := w.State("released").Attributes
@@ -35,23 +34,24 @@ func TestReleasedStateStillOpens(t *testing.T) {
 		object.Normalize(u)
 		u.SetLabels(map[string]string{"kubewright.io/owner": before.ID})
 		u.SetAnnotations(map[string]string{"kubewright.io/identities": "34e2584b538287cd8f2408678bd9f121"})
-		_, err := w.Client.Apply(t.Context(), w.Ref(u.GetKind()+"/released/"+u.GetName()), u.Object, kube.WriteOptions{Manager: "kubewright"})
+		ref := w.Ref(u.GetKind() + "/released/" + u.GetName())
+		_, err := w.Client.Apply(t.Context(), ref, u.Object, kube.WriteOptions{Manager: "kubewright"})
 		require.NoError(t, err)
 	}
-	w.Edit("Deployment/released/web", "{spec: {paused: true, replicas: 3, template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [edited.test]}]}}}}")
+	w.Edit("Deployment/released/web", `{spec: {paused: true, replicas: 3,
+		template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [edited.test]}]}}}}`)
 
-	// The objects are new to that state, but their marks and baselines still fit.
+	// The objects have new UIDs, but their labels, annotations and drift baselines still match the state.
 	w.Plan().Has("Secret/released/s: deleted and created again", ".hostAliases[0].hostnames was changed by someone").
 		Lacks(".data.key was", ".image", ".ports", ".spec.replicas was", "removed", "not this resource's")
 	w.Apply()
-	require.Equal(t, "34e2584b538287cd8f2408678bd9f121", w.Field("Secret/released/s", ".metadata.annotations['kubewright.io/identities']"))
+	require.Equal(t, "34e2584b538287cd8f2408678bd9f121",
+		w.Field("Secret/released/s", ".metadata.annotations['kubewright.io/identities']"))
 	require.Equal(t, before.SensitiveResults, w.State("released").Attributes.SensitiveResults)
 }
 
-// If it did not, upgrading the provider would upgrade every release.
-func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
-	t.Parallel()
-	w := acctest.WorkspaceOn(acctest.OwnCluster(t))
+// Upgrading the provider must not upgrade every Helm release.
+func storedReleaseIsNotUpgraded(t *testing.T, w *acctest.Workspace) {
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/release")))
 	require.NoError(t, os.Rename(w.Path("state.json"), w.Path("terraform.tfstate")))
 	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
@@ -61,12 +61,13 @@ func TestReleasedReleaseIsStillItsOwn(t *testing.T) {
 	require.Equal(t, "set", w.Field("ConfigMap/default/released", ".data.key"))
 }
 
-// An empty plan shows that each still comes to the same objects, so that no pod would be restarted.
-func TestReleasedResourcesAreUnchanged(t *testing.T) {
-	t.Parallel()
-	empty := acctest.OwnCluster(t)
+// An empty plan shows that each resource still builds the same objects, so that no pod would be restarted.
+func storedResourcesAreUnchanged(t *testing.T, empty *acctest.Workspace) {
 	for folder, refreshed := range map[string]string{
-		"identity": "0 to add, 2 to change, 0 to destroy", "typed": "0 to add, 4 to change, 0 to destroy", "machines": "0 to add, 3 to change, 0 to destroy", "node": "No changes",
+		"identity": "0 to add, 2 to change, 0 to destroy",
+		"typed":    "0 to add, 4 to change, 0 to destroy",
+		"machines": "0 to add, 3 to change, 0 to destroy",
+		"node":     "No changes",
 	} {
 		t.Run(folder, func(t *testing.T) {
 			w := acctest.WorkspaceOn(empty.For(t))
@@ -78,7 +79,7 @@ func TestReleasedResourcesAreUnchanged(t *testing.T) {
 	}
 }
 
-func TestEveryResourceHasAReleasedState(t *testing.T) {
+func TestEveryResourceHasAStoredState(t *testing.T) {
 	var states strings.Builder
 	require.NoError(t, filepath.WalkDir("testdata/released", func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, "state.json") {
@@ -91,6 +92,7 @@ func TestEveryResourceHasAReleasedState(t *testing.T) {
 	for _, newResource := range provider.New("test")().Resources(t.Context()) {
 		var metadata resource.MetadataResponse
 		newResource().Metadata(t.Context(), resource.MetadataRequest{ProviderTypeName: "kubewright"}, &metadata)
-		require.True(t, strings.Contains(states.String(), `"type": "`+metadata.TypeName+`"`), "no fixture has a %s", metadata.TypeName)
+		hasFixture := strings.Contains(states.String(), `"type": "`+metadata.TypeName+`"`)
+		require.True(t, hasFixture, "no fixture has a %s", metadata.TypeName)
 	}
 }

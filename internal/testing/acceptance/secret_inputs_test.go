@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -23,19 +22,17 @@ import (
 // Write-only arguments and the provider's credentials get marker.
 const storedMarker = "STORED-5b1e8d"
 
-// secretScene puts a marker in some inputs, as var.stored or var.unstored. local.credential is
-// marker alone for as long as the credentials are right.
+// secretScene checks that secret inputs never leak. Its configuration sets them to var.stored, var.unstored or
+// local.credential, which all contain a marker. local.credential is exactly marker in rounds 1 and 2.
 type secretScene struct {
+	// inputs are the paths of the sensitive and write-only attributes that the scene sets.
 	inputs []string
-	// setUp writes a configuration that applies in round 1. Round 2 has other values, which the
-	// other side refuses, quoting them if it can. In round 3 the provider's credentials are wrong,
-	// and in round 4 they are malformed.
-	setUp func(*testing.T) *acctest.Workspace
-	// failures are phrases that show each round from 2 on to have failed for those reasons.
+	// setUp writes a configuration that applies in round 1. Round 2 has other values, which the server rejects,
+	// quoting them if it can. In round 3 the provider's credentials are wrong, and in round 4 they are malformed.
+	setUp func(*testing.T, *acctest.Workspace)
+	// failures has the phrases that the errors of each round must contain, starting with round 2.
 	failures [][]string
 }
-
-var secretScenes = map[string]secretScene{"cluster": clusterScene, "host": hostScene}
 
 // typedProvider shows the keys of the provider block, which the dynamic attributes hide.
 type typedProvider struct {
@@ -57,22 +54,21 @@ func TestEverySecretInputHasAScene(t *testing.T) {
 	} {
 		for name, schema := range types {
 			require.Empty(t, schema.Block.BlockTypes, "blocks are not searched")
-			inputs = append(inputs, secretInputs(prefix+strings.TrimPrefix(name, "kubewright_"), schema.Block.Attributes)...)
+			shortName := prefix + strings.TrimPrefix(name, "kubewright_")
+			inputs = append(inputs, secretInputs(shortName, schema.Block.Attributes)...)
 		}
 	}
 	for i, input := range inputs { // The default cluster is read like any other.
 		inputs[i] = strings.Replace(input, "provider.kubernetes.", "provider.clusters.", 1)
 	}
-	var covered []string
-	for scene := range maps.Values(secretScenes) {
-		covered = append(covered, scene.inputs...)
-	}
+	covered := slices.Concat(clusterScene.inputs, hostScene.inputs)
 	require.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(inputs))), covered)
 }
 
 func secretInputs(parent string, attributes []*tfprotov6.SchemaAttribute) (paths []string) {
 	for _, attribute := range attributes {
-		switch path := parent + "." + attribute.Name; {
+		path := parent + "." + attribute.Name
+		switch {
 		case !attribute.Optional && !attribute.Required:
 		case attribute.Sensitive || attribute.WriteOnly:
 			paths = append(paths, path)
@@ -83,20 +79,15 @@ func secretInputs(parent string, attributes []*tfprotov6.SchemaAttribute) (paths
 	return paths
 }
 
-func TestNoSecretInputLeaks(t *testing.T) {
-	t.Parallel()
-	for name, scene := range secretScenes {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			scene.play(t)
-		})
-	}
-}
+// TestWithOperatorCRDs plays clusterScene.
+func TestNoSecretHostInputLeaks(t *testing.T) { hostScene.play(t, acctest.NewWorkspace(t)) }
 
-func (s secretScene) play(t *testing.T) {
-	w := s.setUp(t)
+func (s secretScene) play(t *testing.T, w *acctest.Workspace) {
+	s.setUp(t, w)
+	configuration := w.Read("provider.tf") + w.Read("main.tf")
 	for _, input := range s.inputs {
-		require.Regexp(t, `\b`+input[strings.LastIndex(input, ".")+1:]+` += .*(var\.(un)?stored|local\.credential)`, w.Read("provider.tf")+w.Read("main.tf"))
+		name := input[strings.LastIndex(input, ".")+1:]
+		require.Regexp(t, `\b`+name+` += .*(var\.(un)?stored|local\.credential)`, configuration)
 	}
 	w.Write("variables.tf", fmt.Sprintf(`
 		variable "unstored" { ephemeral = true }
@@ -105,8 +96,11 @@ func (s secretScene) play(t *testing.T) {
 		locals { credential = var.round < 3 ? substr(var.unstored, 0, %d) : var.unstored }`, len(marker)))
 	inRound := func(round int) {
 		w.Env = []string{
-			fmt.Sprint("TF_VAR_round=", round), fmt.Sprint("TF_VAR_unstored=", marker, "-", round), fmt.Sprint("TF_VAR_stored=", storedMarker, "-", round),
-			"TF_LOG=DEBUG", "TF_LOG_PATH=" + w.Path("debug.log"),
+			fmt.Sprint("TF_VAR_round=", round),
+			fmt.Sprint("TF_VAR_unstored=", marker, "-", round),
+			fmt.Sprint("TF_VAR_stored=", storedMarker, "-", round),
+			"TF_LOG=DEBUG",
+			"TF_LOG_PATH=" + w.Path("debug.log"),
 		}
 	}
 	both := slices.Concat(markerForms, formsOf(storedMarker))
@@ -132,7 +126,7 @@ func (s secretScene) play(t *testing.T) {
 	}
 }
 
-// requireCleanState also looks for storedMarker in private state, which is ours alone.
+// requireCleanState fails if state has marker, or if private state, which only the provider writes, has either marker.
 func requireCleanState(t *testing.T, w *acctest.Workspace) {
 	t.Helper()
 	requireNoMarker(t, "state", w.Read("terraform.tfstate"))

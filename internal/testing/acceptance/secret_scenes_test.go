@@ -17,42 +17,60 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 var clusterScene = secretScene{
 	inputs: []string{
-		"provider.clusters.config_content", "provider.clusters.client_key", "provider.clusters.token", "provider.clusters.exec.env",
-		"provider.clusters.gcp_service_account", "provider.clusters.proxy_url", "provider.registries.password",
-		"blueprint_resource.definition_wo", "blueprint_resource.yaml_wo", "helm_release.set_sensitive.value", "helm_release.set_wo",
-		"agent_injection.credentials_wo", "container_vm.password_wo",
-		"kubevirt_vm.cloud_init.password_wo", "kubevirt_vm.cloud_init.user_data", "kubevirt_vm.cloud_init.user_data_wo",
+		"provider.clusters.config_content",
+		"provider.clusters.client_key",
+		"provider.clusters.token",
+		"provider.clusters.exec.env",
+		"provider.clusters.gcp_service_account",
+		"provider.clusters.proxy_url",
+		"provider.registries.password",
+		"blueprint_resource.definition_wo",
+		"blueprint_resource.yaml_wo",
+		"helm_release.set_sensitive.value",
+		"helm_release.set_wo",
+		"agent_injection.credentials_wo",
+		"container_vm.password_wo",
+		"kubevirt_vm.cloud_init.password_wo",
+		"kubevirt_vm.cloud_init.user_data",
+		"kubevirt_vm.cloud_init.user_data_wo",
 	},
-	setUp: func(t *testing.T) *acctest.Workspace {
-		w := acctest.WorkspaceOn(acctest.OwnCluster(t))
-		standin.Lightrun.Define(t, w.Cluster)
-		standin.KubeVirt.Define(t, w.Cluster)
-		w.Create(javaApp(""))
-		w.Webhook("secrets", func(u *unstructured.Unstructured) acctest.Admission {
-			if data := fmt.Sprint(object.SecretData(u)); strings.Contains(data, marker+"-2") || strings.Contains(data, storedMarker+"-2") {
-				return acctest.Admission{Denial: fmt.Sprint("refused ", u.GetName(), " ", data, u.Object["data"])}
-			}
-			return acctest.Admission{}
-		})
-		charts := acctest.NewChartServer(t, false)
-		charts.Publish(acctest.NewChart("1.0.0", `{apiVersion: v1, kind: Secret, metadata: {name: "{{ .Release.Name }}"}, stringData: {key: "a {{ .Values.key }}"}}`).
-			With("templates/NOTES.txt", "{{ .Values.key }} {{ .Values.key | b64enc }}"))
-		charts.RequirePassword(marker)
-		w.ProviderWith(secretClusters(t, w) + fmt.Sprintf("\nregistries = [{ url = %q, username = %q, password = local.credential }]", charts.URL, acctest.ChartUser))
-		w.Write("main.tf", strings.ReplaceAll(secretResources, "$CHARTS", charts.URL))
-		return w
-	},
+	setUp: setUpClusterScene,
 	failures: [][]string{
-		{"refused definition", "refused yaml", "refused sensitive", "refused write-only", "refused a-lightrun", "refused password-", "refused data-", "refused data-wo-"},
+		{
+			"refused definition", "refused yaml", "refused sensitive", "refused write-only", "refused a-lightrun",
+			"refused password-", "refused data-", "refused data-wo-",
+		},
 		{`login["token"]`, `login["content"]`, `login["exec"]`, `login["gcp"]`, `login["proxy"]`, "401 Unauthorized"},
-		{"failed to parse private key", "proxy_url is not a URL", "gcp_service_account is not", "not the text of a kubeconfig"},
+		{
+			"failed to parse private key", "proxy_url is not a URL", "gcp_service_account is not",
+			"not the text of a kubeconfig",
+		},
 	},
+}
+
+func setUpClusterScene(t *testing.T, w *acctest.Workspace) {
+	w.Create(javaApp(""))
+	w.Webhook("secrets", func(u *unstructured.Unstructured) acctest.Admission {
+		data := fmt.Sprint(object.SecretData(u))
+		if strings.Contains(data, marker+"-2") || strings.Contains(data, storedMarker+"-2") {
+			return acctest.Admission{Denial: fmt.Sprint("refused ", u.GetName(), " ", data, u.Object["data"])}
+		}
+		return acctest.Admission{}
+	})
+	const secret = `{apiVersion: v1, kind: Secret, metadata: {name: "{{ .Release.Name }}"},
+		stringData: {key: "a {{ .Values.key }}"}}`
+	const notes = "{{ .Values.key }} {{ .Values.key | b64enc }}"
+	charts := acctest.NewChartServer(t, false)
+	charts.Publish(acctest.NewChart("1.0.0", secret).With("templates/NOTES.txt", notes))
+	charts.RequirePassword(marker)
+	w.ProviderWith(secretClusters(t, w) + fmt.Sprintf(`
+		registries = [{ url = %q, username = %q, password = local.credential }]`, charts.URL, acctest.ChartUser))
+	w.Write("main.tf", strings.ReplaceAll(secretResources, "$CHARTS", charts.URL))
 }
 
 const secretResources = `
@@ -64,12 +82,14 @@ data "kubewright_object" "login" {
   name        = "$NS"
 }
 resource "kubewright_blueprint_resource" "definition" {
-  definition_wo = { apiVersion = "v1", kind = "Secret", metadata = { name = "definition", namespace = "$NS" }, stringData = { key = var.unstored } }
+  definition_wo = { stringData = { key = var.unstored },
+    apiVersion = "v1", kind = "Secret", metadata = { name = "definition", namespace = "$NS" } }
   wo_version    = var.round
   show_values   = true
 }
 resource "kubewright_blueprint_resource" "yaml" {
-  yaml_wo    = "{apiVersion: v1, kind: Secret, metadata: {name: yaml, namespace: $NS}, data: {key: ${base64encode(var.unstored)}}}"
+  namespace  = "$NS"
+  yaml_wo    = "{apiVersion: v1, kind: Secret, metadata: {name: yaml}, data: {key: ${base64encode(var.unstored)}}}"
   wo_version = var.round
 }
 resource "kubewright_helm_release" "sensitive" {
@@ -121,11 +141,12 @@ resource "kubewright_kubevirt_vm" "vm" {
 }
 `
 
-// secretClusters returns one cluster for each way to log in. All lead to a proxy that wants marker.
+// secretClusters returns one cluster for each way to log in. All lead to a proxy that accepts only marker.
 func secretClusters(t *testing.T, w *acctest.Workspace) string {
 	api := w.NewProxy()
 	api.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
-		if token := r.Header.Get("Authorization"); token != "" && token != "Bearer "+marker {
+		token := r.Header.Get("Authorization")
+		if token != "" && token != "Bearer "+marker {
 			rw.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -133,7 +154,8 @@ func secretClusters(t *testing.T, w *acctest.Workspace) string {
 	})
 	gateway := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		r.Header.Set("Authorization", r.Header.Get("Proxy-Authorization"))
-		switch _, password, _ := r.BasicAuth(); {
+		_, password, _ := r.BasicAuth()
+		switch {
 		case r.URL.Path == "/token/1" || r.URL.Path == "/token/2":
 			fmt.Fprintf(rw, `{"access_token": %q, "token_type": "Bearer", "expires_in": 3600}`, marker)
 		case password == marker:
@@ -145,21 +167,38 @@ func secretClusters(t *testing.T, w *acctest.Workspace) string {
 	t.Cleanup(gateway.Close)
 	certificate, key, err := cert.GenerateSelfSignedCertKey("client", nil, nil)
 	require.NoError(t, err)
-	return fmt.Sprintf(`clusters = {
-	  token = { %[1]s, token = local.credential }
-	  key   = { %[1]s, client_certificate = %[2]q, client_key = "${local.credential}\n${var.round < 4 ? %[3]q : "-----BEGIN PRIVATE KEY-----\n${base64encode(local.credential)}\n-----END PRIVATE KEY-----"}" }
-	  proxy = { %[1]s, proxy_url = "http://me:${local.credential}${var.round < 4 ? "" : "%%"}@%[4]s" }
-	  exec  = { %[1]s, exec = { command = "sh", args = ["-c", "echo $ANSWER"], env = { ANSWER = jsonencode({ status = { token = local.credential },
-	    apiVersion = "client.authentication.k8s.io/v1", kind = "ExecCredential" }) } } }
-	  gcp = { %[1]s, gcp_service_account = jsonencode({ private_key = "${local.credential}\n${%[3]q}", private_key_id = local.credential,
-	    type = var.round < 4 ? "service_account" : local.credential, token_uri = "http://%[4]s/token/${var.round}" }) }
-	  content = { config_content = jsonencode({ users = [{ name = "a", user = var.round < 4 ? { token = local.credential } : { exec = local.credential } }],
-	    current-context = "a", contexts = [{ name = "a", context = { cluster = "a", user = "a" } }],
-	    clusters = [{ name = "a", cluster = { server = %[5]q, certificate-authority-data = base64encode(%[6]q) } }] }) }
-	}`, strings.ReplaceAll(api.Settings(), "\n", ", "), certificate, key, gateway.Listener.Addr(), api.URL, api.CA)
+	settings := strings.ReplaceAll(api.Settings(), "\n", ", ")
+	return fmt.Sprintf(secretClusterSettings, settings, certificate, key, gateway.Listener.Addr(), api.URL, api.CA)
 }
 
-// tunnel answers a CONNECT.
+const secretClusterSettings = `clusters = {
+  token = { %[1]s, token = local.credential }
+  key = { %[1]s, client_certificate = %[2]q
+    client_key = join("\n", [local.credential, var.round < 4 ? %[3]q :
+      "-----BEGIN PRIVATE KEY-----\n${base64encode(local.credential)}\n-----END PRIVATE KEY-----"])
+  }
+  proxy = { %[1]s, proxy_url = "http://me:${local.credential}${var.round < 4 ? "" : "%%"}@%[4]s" }
+  exec = { %[1]s, exec = {
+    command = "sh"
+    args    = ["-c", "echo $ANSWER"]
+    env     = { ANSWER = jsonencode({ status = { token = local.credential },
+      apiVersion = "client.authentication.k8s.io/v1", kind = "ExecCredential" }) }
+  } }
+  gcp = { %[1]s, gcp_service_account = jsonencode({ private_key = "${local.credential}\n${%[3]q}"
+    private_key_id = local.credential
+    type           = var.round < 4 ? "service_account" : local.credential
+    token_uri      = "http://%[4]s/token/${var.round}"
+  }) }
+  content = { config_content = jsonencode({ users = [{ user = var.round < 4 ? { token = local.credential } : {
+      exec = local.credential
+    }, name = "a" }]
+    current-context = "a"
+    contexts        = [{ name = "a", context = { cluster = "a", user = "a" } }]
+    clusters = [{ name = "a", cluster = { server = %[5]q, certificate-authority-data = base64encode(%[6]q) } }]
+  }) }
+}`
+
+// tunnel answers an HTTP CONNECT request.
 func tunnel(rw http.ResponseWriter, address string) {
 	server, err := net.Dial("tcp", address)
 	if err != nil {
@@ -167,20 +206,29 @@ func tunnel(rw http.ResponseWriter, address string) {
 		return
 	}
 	defer server.Close()
-	if client, _, err := http.NewResponseController(rw).Hijack(); err == nil {
-		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(client, server); _ = client.Close() }()
-		_, _ = io.Copy(server, client)
+	client, _, err := http.NewResponseController(rw).Hijack()
+	if err != nil {
+		return
 	}
+	_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+	go func() {
+		_, _ = io.Copy(client, server)
+		_ = client.Close()
+	}()
+	_, _ = io.Copy(server, client)
 }
 
 var hostScene = secretScene{
 	inputs: []string{
-		"provider.hosts.private_key", "provider.hosts.passphrase", "provider.hosts.password", "provider.hosts.sudo_password",
-		"host_setup.steps.env", "data.ssh_host.steps.env",
+		"provider.hosts.private_key",
+		"provider.hosts.passphrase",
+		"provider.hosts.password",
+		"provider.hosts.sudo_password",
+		"host_setup.steps.env",
+		"data.ssh_host.steps.env",
 	},
-	setUp: func(t *testing.T) *acctest.Workspace {
-		w, h := acctest.WorkspaceOn(acctest.SharedCluster(t)), acctest.NewHost(t, nil)
+	setUp: func(t *testing.T, w *acctest.Workspace) {
+		h := acctest.NewHost(t, nil)
 		h.Run("echo " + lab.HostUser + ":" + marker + " | chpasswd")
 		key, err := ssh.ParseRawPrivateKey([]byte(h.PrivateKey))
 		require.NoError(t, err)
@@ -189,7 +237,8 @@ var hostScene = secretScene{
 		w.ProviderWith(fmt.Sprintf("hosts = {\nkey = %s\npassphrase = %s\npassword = %s\nsudo = %s\n}",
 			h.Settings(fmt.Sprintf(`private_key = "${local.credential}\n${var.round < 3 ? %q : ""}"`, h.PrivateKey)),
 			h.Settings(fmt.Sprintf("private_key = %q, passphrase = local.credential", pem.EncodeToMemory(locked))),
-			h.Settings(`private_key = null, password = local.credential, connect_timeout = var.round < 3 ? null : "5s"`),
+			h.Settings(`private_key = null, password = local.credential,
+				connect_timeout = var.round < 3 ? null : "5s"`),
 			h.Settings("sudo_password = local.credential")))
 		w.Write("main.tf", `
 			locals { show = "echo $A; printf %s $A | base64; set -x; test $A" }
@@ -203,10 +252,12 @@ var hostScene = secretScene{
 			  host  = "sudo"
 			  steps = [{ run = "${local.show}; test ${var.round} = 1", sudo = true, env = { A = var.stored } }]
 			}`)
-		return w
 	},
 	failures: [][]string{
 		{"+ test (hidden)"},
-		{"private_key is not a private key", "passphrase is missing or wrong", `login["password"]`, "sudo does not accept sudo_password"},
+		{
+			"private_key is not a private key", "passphrase is missing or wrong", `login["password"]`,
+			"sudo does not accept sudo_password",
+		},
 	},
 }

@@ -21,7 +21,7 @@ const marker = "MARKER-7f3a9c"
 
 var markerForms = formsOf(marker)
 
-// formsOf returns a text, and what its base64 holds wherever in a longer text it starts.
+// formsOf returns a text and its base64 encodings. Inside a longer text, the encoding depends on its offset.
 func formsOf(text string) []string {
 	forms := []string{text}
 	for skipped := range 3 {
@@ -46,9 +46,11 @@ func requireNoMarker(t *testing.T, where, text string) {
 func TestSensitiveValuesAreNeverPrinted(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Create(acctest.WidgetCRD("Namespaced", `{type: object, properties: {spec: {type: object, properties: {
-		password: {type: string, pattern: "[0-9]$"}, tokens: {type: array, x-kubernetes-list-type: set, items: {type: string}}}}}}`))
+		password: {type: string, pattern: "[0-9]$"},
+		tokens: {type: array, x-kubernetes-list-type: set, items: {type: string}}}}}}`))
 	w.Webhook("secrets", func(u *unstructured.Unstructured) acctest.Admission {
-		if text := object.SecretData(u)["key"]; strings.HasSuffix(text, "9") {
+		text := object.SecretData(u)["key"]
+		if strings.HasSuffix(text, "9") {
 			return acctest.Admission{Denial: "weak: " + text + " " + object.Text(u.Object, "data", "key")}
 		}
 		return acctest.Admission{}
@@ -56,7 +58,8 @@ func TestSensitiveValuesAreNeverPrinted(t *testing.T) {
 	w.Write("variables.tf", `variable "secret" { sensitive = true }`)
 	w.Blueprint("test", `template_variables = { secret = var.secret }
 		outputs = { key = { object = "Secret/s", path = ".data.key" } }`,
-		acctest.Secret("s", "{{ secret }}"), acctest.Widget("w", `{password: "{{ secret }}", tokens: ["{{ secret }}"]}`),
+		acctest.Secret("s", "{{ secret }}"),
+		acctest.Widget("w", `{password: "{{ secret }}", tokens: ["{{ secret }}"]}`),
 		acctest.Job("j", "echo {{ secret }}", "suspend: true"))
 
 	withMarker(w, "-1")
@@ -76,45 +79,61 @@ func TestSensitiveValuesAreNeverPrinted(t *testing.T) {
 	requireNoMarker(t, "the debug log", w.Read("debug.log"))
 }
 
+// declareWriteOnly writes the blueprints "yaml" and "definition". Each has a Secret with its own name.
+func declareWriteOnly(w *acctest.Workspace, arguments string) {
+	arguments = "\nshow_values = true\n" + arguments
+	documents := acctest.Secret("yaml", "${var.secret}") + "\n---\n" +
+		acctest.Deployment("web", 0, "image: x, env: [{name: '${var.secret}'}]")
+	w.Resource("yaml", "yaml_wo = <<-END\n"+documents+"\nEND"+strings.ReplaceAll(arguments, "$NAME", "yaml"))
+	w.Resource("definition", `definition_wo = {
+		  apiVersion = "v1"
+		  kind       = "Secret"
+		  metadata   = { name = "definition" }
+		  stringData = { key = var.secret }
+		}`+strings.ReplaceAll(arguments, "$NAME", "definition"))
+}
+
 func TestWriteOnly(t *testing.T) {
-	for source, value := range map[string]string{
-		"yaml_wo":       "<<-END\n" + acctest.Secret("s", "${var.secret}") + "\n---\n" + acctest.Deployment("web", 0, "image: x, env: [{name: '${var.secret}'}]") + "\nEND",
-		"definition_wo": `{ apiVersion = "v1", kind = "Secret", metadata = { name = "s" }, stringData = { key = var.secret } }`,
-	} {
-		t.Run(source, func(t *testing.T) {
-			w := acctest.NewWorkspace(t)
-			w.Write("variables.tf", "variable \"secret\" {\ntype = string\nephemeral = true\n}")
-			declare := func(arguments string) { w.Resource("test", source+" = "+value+"\nshow_values = true\n"+arguments) }
-
-			withMarker(w, "-1")
-			declare("wo_version = 1")
-			w.Plan("-out", "plan").Has(`"Secret/$NS/s" = "revision 1"`).Lacks(markerForms...)
-			requireNoMarker(t, "the saved plan", unzip(t, w.Path("plan")))
-			withMarker(w, "-2") // An ephemeral value may differ between plan and apply.
-			w.Apply("plan")
-			require.Equal(t, marker+"-2", w.Field("Secret/s", ".data.key"))
-
-			withMarker(w, "-3")
-			declare("wo_version = 1\non_destroy = \"keep\"")
-			w.Apply()
-			require.Equal(t, marker+"-2", w.Field("Secret/s", ".data.key"))
-
-			declare("wo_version = 2")
-			w.Apply().Has(`"revision 1" -> "revision 2"`)
-			require.Equal(t, marker+"-3", w.Field("Secret/s", ".data.key"))
-
-			w.Edit("Secret/s", "{stringData: {key: tampered}}")
-			w.Apply().Has(".data.key was changed")
-			require.Equal(t, marker+"-3", w.Field("Secret/s", ".data.key"))
-
-			requireNoMarker(t, "state", w.Read("terraform.tfstate"))
-			requireNoMarker(t, "private state", inventoryText(t, w.State("test").Private))
-			requireNoMarker(t, "the debug log", w.Read("debug.log"))
-
-			declare("wo_version = 2\noutputs = { leak = { object = \"Secret/s\", path = \".data.key\" } }")
-			w.PlanFails().Has("leak would copy a write-only value into state")
-		})
+	w := acctest.NewWorkspace(t)
+	w.Write("variables.tf", "variable \"secret\" {\ntype = string\nephemeral = true\n}")
+	requireSecrets := func(suffix string) {
+		t.Helper()
+		require.Equal(t, marker+suffix, w.Field("Secret/yaml", ".data.key"))
+		require.Equal(t, marker+suffix, w.Field("Secret/definition", ".data.key"))
 	}
+
+	withMarker(w, "-1")
+	declareWriteOnly(w, "wo_version = 1")
+	w.Plan("-out", "plan").
+		Has(`"Secret/$NS/yaml" = "revision 1"`, `"Secret/$NS/definition" = "revision 1"`).
+		Lacks(markerForms...)
+	requireNoMarker(t, "the saved plan", unzip(t, w.Path("plan")))
+	withMarker(w, "-2") // An ephemeral value may differ between plan and apply.
+	w.Apply("plan")
+	requireSecrets("-2")
+
+	withMarker(w, "-3")
+	declareWriteOnly(w, "wo_version = 1\non_destroy = \"keep\"")
+	w.Apply()
+	requireSecrets("-2")
+
+	declareWriteOnly(w, "wo_version = 2")
+	w.Apply().Has(`/yaml" = "revision 1" -> "revision 2"`, `/definition" = "revision 1" -> "revision 2"`)
+	requireSecrets("-3")
+
+	w.Edit("Secret/yaml", "{stringData: {key: tampered}}")
+	w.Edit("Secret/definition", "{stringData: {key: tampered}}")
+	w.Apply().Has("/yaml: .data.key was changed", "/definition: .data.key was changed")
+	requireSecrets("-3")
+
+	requireCleanState(t, w)
+	requireNoMarker(t, "the debug log", w.Read("debug.log"))
+
+	declareWriteOnly(w, `wo_version = 2
+		outputs = { $NAME = { object = "Secret/$NAME", path = ".data.key" } }`)
+	w.PlanFails().Has(
+		"yaml would copy a write-only value into state",
+		"definition would copy a write-only value into state")
 }
 
 func unzip(t *testing.T, path string) string {
