@@ -47,7 +47,7 @@ func setsIdentity(fields Fields) bool {
 		metadata["name"] != nil || metadata["namespace"] != nil
 }
 
-// Document builds an object from its identity and its other fields. Null fields are left out.
+// Document builds an object from its identity and its other fields. The engine drops null fields.
 func Document(kind schema.GroupVersionKind, namespace, name string, fields Fields) (manifest.Document, error) {
 	metadata := Fields{"name": name}
 	if namespace != "" {
