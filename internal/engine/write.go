@@ -214,6 +214,9 @@ func (r *run) warnOfConflicts(t *task, patch *ssa.ConflictPatch) {
 }
 
 func (r *run) applyConflictPatch(ctx context.Context, t *task, patch *ssa.ConflictPatch) error {
+	// The patch replaces whole lists, so it must not apply to a newer version. The dry run had no such
+	// precondition, because a controller's status update would have looked like a rejection.
+	patch.Patch["metadata"] = map[string]any{"resourceVersion": t.live.GetResourceVersion()}
 	reply, err := r.client.Merge(ctx, t.ref, patch.Patch, asOwner)
 	if err != nil {
 		return err

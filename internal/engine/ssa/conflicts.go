@@ -71,7 +71,6 @@ func replacing(paths []string, live, declared *unstructured.Unstructured) (Confl
 	if len(patch) == 0 {
 		return ConflictPatch{}, false
 	}
-	patch["metadata"] = map[string]any{"resourceVersion": live.GetResourceVersion()}
 	return ConflictPatch{Paths: paths, Patch: patch}, true
 }
 

@@ -57,13 +57,11 @@ func TestErrorsAreClassified(t *testing.T) {
 
 func TestConflictPatchRemovesAnUndeclaredField(t *testing.T) {
 	live := parse(t, "Deployment.apps/a spec: {replicas: 3, strategy: {type: RollingUpdate, rollingUpdate: {}}}")
-	live.SetResourceVersion("7")
 	declared := parse(t, "Deployment.apps/a spec: {strategy: {type: Recreate}}")
 	require.Equal(t, []ConflictPatch{{
 		Paths: []string{".spec.strategy"},
 		Patch: map[string]any{
-			"metadata": map[string]any{"resourceVersion": "7"},
-			"spec":     map[string]any{"strategy": map[string]any{"type": "Recreate", "rollingUpdate": nil}},
+			"spec": map[string]any{"strategy": map[string]any{"type": "Recreate", "rollingUpdate": nil}},
 		},
 	}}, ConflictPatches(invalid("spec.strategy.rollingUpdate"), live, declared))
 }
