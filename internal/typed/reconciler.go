@@ -10,6 +10,7 @@
 package typed
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -147,12 +148,9 @@ func write[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope, fact
 	return r.PostApply(ctx, scope, facts, written.Live)
 }
 
-// ReadStatus reads the main object and observes it.
-func ReadStatus[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope, main object.ID) (status S, _ error) {
-	live, err := scope.Get(ctx, main)
-	if err != nil {
-		return status, err
-	}
-	status, _, err = r.Observe(ctx, scope, live)
-	return status, err
+// ReadStatus reads the main object and observes it. If the read fails, the status is that of a missing object.
+func ReadStatus[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope, main object.ID) (S, error) {
+	live, readErr := scope.Get(ctx, main)
+	status, _, err := r.Observe(ctx, scope, live)
+	return status, cmp.Or(readErr, err)
 }

@@ -44,16 +44,24 @@ func (driver[M, R, F, S]) convert(
 ) (R, *typed.Scope, error) {
 	reconciler, reconcilerErr := model.Reconciler(ctx, prior)
 	policy, policyErr := model.Shared().Policy(ctx)
-	ignores, ignoresErr := model.Shared().Ignores(ctx)
 	scope := &typed.Scope{
 		Engine:    clients.Cluster,
 		Policy:    policy,
-		Ignore:    ignores,
 		Prior:     inv,
 		Inventory: inv,
 		Hosts:     clients.Hosts.Find,
 	}
-	return reconciler, scope, errors.Join(reconcilerErr, policyErr, ignoresErr)
+	return reconciler, scope, errors.Join(reconcilerErr, policyErr)
+}
+
+// convertConfig is like convert, and adds the ignored fields, which only matter to what is planned and written.
+func (d driver[M, R, F, S]) convertConfig(
+	ctx context.Context, clients lifecycle.Clients, config, prior M, inv inventory.Inventory,
+) (R, *typed.Scope, error) {
+	reconciler, scope, err := d.convert(ctx, clients, config, prior, inv)
+	ignores, ignoresErr := config.Shared().Ignores(ctx)
+	scope.Ignore = ignores
+	return reconciler, scope, errors.Join(err, ignoresErr)
 }
 
 func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]) error {
@@ -69,7 +77,7 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 			undrifted = prior
 		}
 	}
-	reconciler, scope, err := d.convert(ctx, p.Clients, p.Config, prior, p.Inventory)
+	reconciler, scope, err := d.convertConfig(ctx, p.Clients, p.Config, prior, p.Inventory)
 	if err != nil {
 		return err
 	}
@@ -118,7 +126,7 @@ func (driver[M, R, F, S]) preview(ctx context.Context, p lifecycle.PlanRequest[M
 func (d driver[M, R, F, S]) Apply(
 	ctx context.Context, timeout time.Duration, c lifecycle.Change[M],
 ) (*lifecycle.Outcome, error) {
-	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Planned, c.Inventory)
+	reconciler, scope, err := d.convertConfig(ctx, c.Clients, c.Config, c.Planned, c.Inventory)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +157,7 @@ func (d driver[M, R, F, S]) Apply(
 func (d driver[M, R, F, S]) plannedSummaries(
 	ctx context.Context, c lifecycle.Change[M], applied inventory.Inventory,
 ) (map[string]string, error) {
-	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Planned, c.Inventory)
+	reconciler, scope, err := d.convertConfig(ctx, c.Clients, c.Config, c.Planned, c.Inventory)
 	if err != nil {
 		return nil, err
 	}

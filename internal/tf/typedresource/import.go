@@ -89,7 +89,7 @@ func (d driver[M, R, F, S]) MatchImported(ctx context.Context, c lifecycle.Chang
 func (d driver[M, R, F, S]) dryRun(
 	ctx context.Context, c lifecycle.Change[M],
 ) (*lifecycle.Outcome, typed.Fields, error) {
-	reconciler, scope, err := d.convert(ctx, c.Clients, c.Config, c.Prior, c.Inventory)
+	reconciler, scope, err := d.convertConfig(ctx, c.Clients, c.Config, c.Prior, c.Inventory)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,6 +1,7 @@
 package openyurt
 
 import (
+	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +39,9 @@ func (w *Workload) Observe(
 ) (WorkloadStatus, []drift.Finding, error) {
 	status := WorkloadStatus{Kind: w.Kind, Children: map[string]string{}}
 	if parent == nil {
+		for id := range scope.Inventory.Records { // After a failed create, only the inventory has the chosen kind.
+			status.Kind = cmp.Or(status.Kind, id.Kind)
+		}
 		return status, nil, nil
 	}
 	status.Kind = parent.GetKind()
