@@ -6,7 +6,7 @@ linters:
     - depguard
     - errorlint
     - gocritic
-    # - lll
+    - lll
     - misspell
     - modernize
     - revive

@@ -79,7 +79,7 @@ func (r Registry) withAdvice(err error) error {
 	case r.access.Username == "" && r.access.Password == "":
 		return fmt.Errorf("%w. The provider's registries hold no login for this address: add one", err)
 	default:
-		address := download.Printable(r.url.String())
+		address := download.RedactURL(r.url.String())
 		return fmt.Errorf("%w. Check the login for %s in the provider's registries", err, address)
 	}
 }

@@ -54,7 +54,7 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) ([]byte, err
 	}
 	archive, err := s.fetch(ctx, address, credentialsURL)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", download.Printable(address), err)
+		return nil, fmt.Errorf("%s: %w", download.RedactURL(address), err)
 	}
 	return archive, nil
 }

@@ -31,9 +31,9 @@ type Reference struct {
 
 func (r Reference) String() string {
 	if r.Repository == "" {
-		return download.Printable(r.Chart)
+		return download.RedactURL(r.Chart)
 	}
-	return download.Printable(r.Chart) + " in " + download.Printable(r.Repository)
+	return download.RedactURL(r.Chart) + " in " + download.RedactURL(r.Repository)
 }
 
 // IsRemote reports whether the chart comes from a server.

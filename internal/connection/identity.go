@@ -13,12 +13,12 @@ import (
 type Identity struct {
 	// UID is the UID of the kube-system Namespace. It is empty if reading that Namespace is forbidden.
 	UID string `json:"uid,omitempty"`
-	// Endpoint is a hash of the server's address and CA.
-	Endpoint string `json:"endpoint,omitempty"`
+	// EndpointHash is a hash of the server's address and CA.
+	EndpointHash string `json:"endpoint,omitempty"`
 	// Context is the name of the kubeconfig context, if a kubeconfig is used.
 	Context string `json:"context,omitempty"`
-	// Ambient is a hash of the kubeconfig paths, if they came from an environment variable.
-	Ambient string `json:"ambient,omitempty"`
+	// EnvPathsHash is a hash of the kubeconfig paths, if they came from an environment variable.
+	EnvPathsHash string `json:"ambient,omitempty"`
 	// Explicit means that the provider block names the context or the server.
 	Explicit bool `json:"-"`
 }
@@ -27,12 +27,12 @@ func (s Settings) identity(config *rest.Config, context string) Identity {
 	resolved := rest.CopyConfig(config)
 	_ = rest.LoadTLSFiles(resolved) // Creating the client reports an unreadable file.
 	identity := Identity{
-		Endpoint: hashOf(config.Host, s.FromHost, string(resolved.CAData)),
-		Context:  context,
-		Explicit: context == "" || s.ConfigContext != nil,
+		EndpointHash: hashOf(config.Host, s.FromHost, string(resolved.CAData)),
+		Context:      context,
+		Explicit:     context == "" || s.ConfigContext != nil,
 	}
 	if s.FromEnvironment {
-		identity.Ambient = hashOf(s.ConfigPaths...)
+		identity.EnvPathsHash = hashOf(s.ConfigPaths...)
 	}
 	return identity
 }
@@ -47,7 +47,7 @@ func (i Identity) IsSame(recorded Identity) (same, certain bool) {
 	if i.UID != "" && recorded.UID != "" {
 		return i.UID == recorded.UID, true
 	}
-	same = i.Endpoint == recorded.Endpoint
+	same = i.EndpointHash == recorded.EndpointHash
 	return same, same
 }
 
@@ -55,7 +55,7 @@ func (i Identity) IsSame(recorded Identity) (same, certain bool) {
 // A change is deliberate if the provider block names the new cluster, or if the same context in the same
 // kubeconfig now points to it, as it does after a cluster is rebuilt.
 func (i Identity) CheckChange(recorded Identity) error {
-	isOtherKubeconfig := i.Ambient != "" && i.Ambient != recorded.Ambient
+	isOtherKubeconfig := i.EnvPathsHash != "" && i.EnvPathsHash != recorded.EnvPathsHash
 	if i.Explicit || (i.Context == recorded.Context && !isOtherKubeconfig) {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (i Identity) CheckChange(recorded Identity) error {
 		change = fmt.Sprintf("the environment now names another kubeconfig, with its own context %q", i.Context)
 	}
 	settings := fmt.Sprintf("config_context = %q", i.Context)
-	if i.Ambient != "" {
+	if i.EnvPathsHash != "" {
 		settings = "config_path and " + settings
 	}
 	return fmt.Errorf("the resource is on %s, but %s, which is a different cluster. Nothing was changed. "+

@@ -7,7 +7,7 @@ import (
 )
 
 func TestIsSame(t *testing.T) {
-	cluster := func(uid, endpoint string) Identity { return Identity{UID: uid, Endpoint: endpoint} }
+	cluster := func(uid, endpoint string) Identity { return Identity{UID: uid, EndpointHash: endpoint} }
 	for name, test := range map[string]struct {
 		current  Identity
 		recorded Identity
@@ -26,21 +26,21 @@ func TestIsSame(t *testing.T) {
 }
 
 func TestCheckChange(t *testing.T) {
-	recorded := Identity{Context: "prod", Ambient: "home"}
+	recorded := Identity{Context: "prod", EnvPathsHash: "home"}
 	for name, test := range map[string]struct {
 		current Identity
 		wantErr string
 	}{
-		"rebuilt":                     {Identity{Context: "prod", Ambient: "home"}, ""},
+		"rebuilt":                     {Identity{Context: "prod", EnvPathsHash: "home"}, ""},
 		"a file in the configuration": {Identity{Context: "prod"}, ""},
 		"config_context":              {Identity{Context: "staging", Explicit: true}, ""},
 		"host":                        {Identity{Explicit: true}, ""},
 		"current context switched": {
-			Identity{Context: "staging", Ambient: "home"},
+			Identity{Context: "staging", EnvPathsHash: "home"},
 			`"prod", but the kubeconfig's current context is now "staging"`,
 		},
 		"another KUBECONFIG": {
-			Identity{Context: "prod", Ambient: "other"},
+			Identity{Context: "prod", EnvPathsHash: "other"},
 			"the environment now names another kubeconfig",
 		},
 	} {

@@ -40,8 +40,8 @@ func FromEnvironment() (settings Settings, ok bool) {
 	return Settings{ConfigPaths: paths, FromEnvironment: true}, len(paths) > 0
 }
 
-// Check returns an error if settings are missing or conflict. It reads no files.
-func (s Settings) Check() error {
+// Validate returns an error if settings are missing or conflict. It reads no files.
+func (s Settings) Validate() error {
 	usesKubeconfig := len(s.ConfigPaths) > 0 || s.ConfigContent != ""
 	sources := namesOfSet(
 		setting{"config_path", len(s.ConfigPaths) > 0},
@@ -69,7 +69,7 @@ func (s Settings) Check() error {
 // Config returns the client configuration and the cluster's identity. It reads the configured files but
 // does not connect, so the identity has no UID yet.
 func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
-	if err := s.Check(); err != nil {
+	if err := s.Validate(); err != nil {
 		return nil, Identity{}, err
 	}
 	var context string

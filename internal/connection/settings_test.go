@@ -77,7 +77,7 @@ func TestFromEnvironment(t *testing.T) {
 		config, identity, err := settings.Config()
 		require.NoError(t, err, name)
 		assert.Equal(t, "https://two.test", config.Host, name)
-		assert.NotEmpty(t, identity.Ambient, name)
+		assert.NotEmpty(t, identity.EnvPathsHash, name)
 		assert.False(t, identity.Explicit, name)
 	}
 

@@ -17,15 +17,15 @@ var (
 // IsURL reports whether a location is an HTTP or HTTPS URL rather than a path.
 func IsURL(location string) bool { return urlScheme.MatchString(location) }
 
-// Printable removes the credentials and query from a URL of any scheme. A path is returned unchanged.
-func Printable(location string) string {
+// RedactURL removes the credentials and query from a URL of any scheme. A path is returned unchanged.
+func RedactURL(location string) string {
 	if strings.Contains(location, "://") {
 		return withoutSecrets(location)
 	}
 	return location
 }
 
-// Scrub removes the credentials and query from every URL in a message.
-func Scrub(text string) string { return urlInText.ReplaceAllStringFunc(text, withoutSecrets) }
+// RedactURLs removes the credentials and query from every URL in a message.
+func RedactURLs(text string) string { return urlInText.ReplaceAllStringFunc(text, withoutSecrets) }
 
 func withoutSecrets(address string) string { return urlSecrets.ReplaceAllString(address, "$1") }

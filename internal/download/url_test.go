@@ -16,9 +16,9 @@ func FuzzPrintable(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		secret := "hunter2" + text + "hunter2"
 		if !endsLikeAHost.MatchString(text) {
-			require.Equal(t, "https://example.test/a.yaml", Printable("https://me:"+secret+"@example.test/a.yaml"))
+			require.Equal(t, "https://example.test/a.yaml", RedactURL("https://me:"+secret+"@example.test/a.yaml"))
 		}
-		require.Equal(t, "https://example.test/a.yaml", Printable("https://example.test/a.yaml?token="+secret))
+		require.Equal(t, "https://example.test/a.yaml", RedactURL("https://example.test/a.yaml?token="+secret))
 	})
 }
 
@@ -28,13 +28,13 @@ func TestPrintable(t *testing.T) {
 		"https://example.test:8443/a#part":  "https://example.test:8443/a",
 		"oci://me:hunter2@example.test/app": "oci://example.test/app",
 	} {
-		require.Equal(t, want, Printable(location))
+		require.Equal(t, want, RedactURL(location))
 	}
 }
 
 func TestScrub(t *testing.T) {
 	message := `cannot read 'https://example.test/a?token=hunter2' or /tmp/https:/me:hun'ter2@example.test/b`
-	require.Equal(t, `cannot read 'https://example.test/a' or /tmp/https:/example.test/b`, Scrub(message))
+	require.Equal(t, `cannot read 'https://example.test/a' or /tmp/https:/example.test/b`, RedactURLs(message))
 }
 
 func TestIsURL(t *testing.T) {

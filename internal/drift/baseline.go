@@ -35,8 +35,8 @@ type Tracker struct {
 	Salt string
 	// Ignored lists the fields whose changes are not drift.
 	Ignored []object.Path
-	// Confidential hashes the keys of all list items, so that even their names stay out of the baseline.
-	Confidential bool
+	// Sensitive hashes the keys of all list items, so that even their names stay out of the baseline.
+	Sensitive bool
 }
 
 // Record returns the baseline for the API server's response to an apply, or nil if the manager has applied nothing.

@@ -72,7 +72,7 @@ func TestRecordedStepKeys(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tracker := Tracker{Manager: "kubewright", Salt: "salt", Confidential: test.confidential}
+			tracker := Tracker{Manager: "kubewright", Salt: "salt", Sensitive: test.confidential}
 			reply := newObject(t, "{list: ["+test.item+"], other: 1}", applied("{f:list: {'"+test.key+"': {}}}"))
 			stored, err := json.Marshal(tracker.Record(reply))
 			require.NoError(t, err)

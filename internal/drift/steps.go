@@ -40,7 +40,7 @@ func (t Tracker) stepKey(element fieldpath.PathElement) string {
 			keyFields[field.Name] = field.Value.Unstructured()
 		}
 		names := slices.Sorted(maps.Keys(keyFields))
-		if t.Confidential || slices.ContainsFunc(names, isPrivateKeyField) {
+		if t.Sensitive || slices.ContainsFunc(names, isPrivateKeyField) {
 			return "#" + strings.Join(names, ",") + ":" + Hash(t.Salt, keyFields)
 		}
 	}

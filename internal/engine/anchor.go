@@ -93,7 +93,7 @@ func (r *run) startHeartbeat(ctx context.Context) (_ context.Context, stop func(
 	}
 	ctx, interrupt := context.WithCancelCause(ctx)
 	stopBeating := heartbeat.Start(ctx, func(ctx context.Context) {
-		beat := map[string]any{"annotations": map[string]any{heartbeat.Annotation: heartbeat.Now()}}
+		beat := map[string]any{"annotations": map[string]any{heartbeat.Annotation: heartbeat.Timestamp()}}
 		err := r.patchAnchors(ctx, r.creation.heldAnchors(), beat)
 		if errors.Is(err, errTakenOver) { // After any other error, the next beat tries again.
 			interrupt(err)
@@ -200,7 +200,7 @@ func (r *run) markFailed(ctx context.Context) {
 // HandOver is for the delete of a tainted resource. If the resource's create did not finish, it leaves the
 // objects for the replacement to resume, and reports true. Otherwise the caller destroys them.
 func (e *Engine) HandOver(ctx context.Context, inv inventory.Inventory) (bool, error) {
-	ctx = kube.WithPatience(ctx, kube.Long)
+	ctx = kube.WithRetryPolicy(ctx, kube.LongRetry)
 	r := e.newRun(inv, Policy{})
 	tasks := r.recordedTasks(inv.IDs())
 	if err := r.read(ctx, tasks); err != nil {
@@ -248,7 +248,7 @@ func (r *run) abandonAll(ctx context.Context) error {
 			return r.retryOnConflict(ctx, t, func() error { return r.abandonCreated(ctx, t) })
 		})
 	}
-	return NoStateError(object.Enumerate(idsOf(left)))
+	return NoStateError(object.JoinIDs(idsOf(left)))
 }
 
 // abandonCreated also adds our id to an anchor's journal. That lets the next apply resume the objects that

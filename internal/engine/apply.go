@@ -31,7 +31,7 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 // Check returns the error of an apply that would stop before its first write. It writes nothing.
 func (e *Engine) Check(ctx context.Context, plan *Plan) error {
 	r := e.runFor(plan)
-	return r.check(kube.WithPatience(ctx, kube.Long), r.recordedTasks(plan.pruned))
+	return r.check(kube.WithRetryPolicy(ctx, kube.LongRetry), r.recordedTasks(plan.pruned))
 }
 
 // Operation is an apply in steps, for a caller that has work of its own to do between them. The steps are
@@ -48,7 +48,7 @@ type Operation struct {
 func (e *Engine) StartApply(ctx context.Context, plan *Plan) (*Operation, context.Context) {
 	e.applying.Store(true)
 	op := &Operation{run: e.runFor(plan), plan: plan}
-	ctx, op.stopHeartbeat = op.run.startHeartbeat(kube.WithPatience(ctx, kube.Long))
+	ctx, op.stopHeartbeat = op.run.startHeartbeat(kube.WithRetryPolicy(ctx, kube.LongRetry))
 	return op, ctx
 }
 

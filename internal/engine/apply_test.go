@@ -172,7 +172,7 @@ func TestTransientFaultsAreRetried(t *testing.T) {
 			return
 		}
 		if fault := int(faults.Add(1)) % 4; fault < len(statuses) {
-			acctest.Refuse(w, statuses[fault])
+			acctest.WriteAPIError(w, statuses[fault])
 			return
 		}
 		loseResponse(request, next)
@@ -189,7 +189,7 @@ func TestTransientFaultsAreRetried(t *testing.T) {
 func TestOnlyNotFoundFromTheAPIServerMeansMissing(t *testing.T) {
 	t.Parallel()
 	refuse := func(status int) acctest.Interceptor {
-		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { acctest.Refuse(w, status) }
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { acctest.WriteAPIError(w, status) }
 	}
 	for name, test := range map[string]struct {
 		fault acctest.Interceptor

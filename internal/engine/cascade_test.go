@@ -27,7 +27,7 @@ func TestDestroySparesContainersOfOthersObjects(t *testing.T) {
 	}{
 		"a PVC without an owner": {
 			ownNamespaceName, "PersistentVolumeClaim/$NS-own/theirs",
-			func(r *enginetest.Resource) { r.Create(acctest.Claim(inOwn("theirs"), "a")) },
+			func(r *enginetest.Resource) { r.Create(acctest.PVC(inOwn("theirs"), "a")) },
 		},
 		"another state's object": {
 			ownNamespaceName, "ConfigMap/$NS-own/theirs",
@@ -40,7 +40,7 @@ func TestDestroySparesContainersOfOthersObjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := enginetest.New(t)
-			r.DeleteAfterwards(test.container)
+			r.DeleteOnCleanup(test.container)
 			r.Apply(ownNamespace, freeCRD)
 			test.create(r)
 			uid := r.UID(test.holds)
@@ -59,12 +59,15 @@ func TestDestroySparesContainersOfOthersObjects(t *testing.T) {
 
 func TestNamespaceStaysIfItCannotBeListed(t *testing.T) {
 	r := enginetest.New(t)
-	r.DeleteAfterwards(ownNamespaceName)
-	token := r.TokenWith("ClusterRole", `{apiGroups: ["*"], resources: ["*"], verbs: [get, create, patch, delete]}`)
+	r.DeleteOnCleanup(ownNamespaceName)
+	token := r.TokenWithRules(
+		"ClusterRole",
+		`{apiGroups: ["*"], resources: ["*"], verbs: [get, create, patch, delete]}`,
+	)
 	r.Credentials = rest.AnonymousClientConfig(r.Credentials)
 	r.Credentials.BearerToken = token
 	r.Apply(ownNamespace)
-	r.Create(acctest.Claim(inOwn("kept")+", labels: {kubewright.io/keep: 'true'}", "a"))
+	r.Create(acctest.PVC(inOwn("kept")+", labels: {kubewright.io/keep: 'true'}", "a"))
 	r.Destroy().Has("Namespace/$NS-own will stay", "holds objects that these credentials may not list")
 	require.Equal(t, "Active", r.Field(ownNamespaceName, ".status.phase"))
 }
@@ -73,7 +76,7 @@ func TestPruneOfAPVCsIndirectOwnerIsRefused(t *testing.T) {
 	r := enginetest.New(t)
 	r.Apply(freeCRD, acctest.Widget("w", "{}"))
 	r.Create(acctest.ConfigMap(ownedBy(r, "between", widget), "1"))
-	r.Create(acctest.Claim(ownedBy(r, "data", "ConfigMap/between"), "a"))
+	r.Create(acctest.PVC(ownedBy(r, "data", "ConfigMap/between"), "a"))
 
 	r.TryPlan(freeCRD, acctest.Widget("renamed", "{}")).FailedWith(
 		"this would delete Widget.$NS.test/$NS/w, and with it PersistentVolumeClaim/$NS/data", "allow_data_loss")
@@ -96,7 +99,7 @@ func TestPruneOfTheOwnerOfAnotherResourcesObjectIsRefused(t *testing.T) {
 func TestRecreationOfAPVCsOwnerIsRefused(t *testing.T) {
 	r := enginetest.New(t)
 	r.Apply(acctest.Job("x", "one", "suspend: true"))
-	r.Create(acctest.Claim(ownedBy(r, "data", "Job/x"), "a"))
+	r.Create(acctest.PVC(ownedBy(r, "data", "Job/x"), "a"))
 	r.TryPlan(acctest.Job("x", "two", "suspend: true")).
 		FailedWith("this would recreate Job.batch/$NS/x, and with it PersistentVolumeClaim/$NS/data")
 }
@@ -104,7 +107,7 @@ func TestRecreationOfAPVCsOwnerIsRefused(t *testing.T) {
 func TestEphemeralVolumeIsNotData(t *testing.T) {
 	r := enginetest.New(t)
 	r.Wait = false
-	template := strings.Replace(acctest.ClaimTemplate("x", "a", "1Gi"), "name: x", "", 1)
+	template := strings.Replace(acctest.VolumeClaimTemplate("x", "a", "1Gi"), "name: x", "", 1)
 	r.Apply(acctest.ConfigMap("c", "1"), `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {
 		containers: [{name: app, image: app}],
 		volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: `+template+`}}]}}`)

@@ -32,7 +32,7 @@ func (h helmRelease) HelmRelease() string                   { return string(h) }
 // shareCRD applies a CRD as a Helm release does one from its crds/ folder. There must be no drift afterwards.
 func shareCRD(t *testing.T, r *enginetest.Resource, fields ...string) enginetest.Report {
 	t.Helper()
-	r.DeleteAfterwards(widgetCRD)
+	r.DeleteOnCleanup(widgetCRD)
 	r.CoManager = helmRelease("test/test")
 	declaration := r.Declare(widgetsWith(fields...))
 	declaration.Objects[0].Role = engine.Share

@@ -166,9 +166,9 @@ func (r *run) protectCRD(t *task, action ownership.Action) (ownership.Action, er
 	if len(object.Maps(t.tracked.Object, "spec", "versions")) == 0 { // They are ignored, or this is a patch.
 		return action, nil
 	}
-	losses := object.SchemaLosses(t.live, t.declared)
+	losses := object.BreakingChanges(t.live, t.declared)
 	switch {
-	case len(losses) == 0 && t.isShared() && !t.changed && len(object.SchemaLosses(t.declared, t.live)) == 0:
+	case len(losses) == 0 && t.isShared() && !t.changed && len(object.BreakingChanges(t.declared, t.live)) == 0:
 		return ownership.Use, nil // The schemas match, so repairing drift would only undo someone's upgrade.
 	case len(losses) == 0:
 		return action, nil

@@ -20,7 +20,7 @@ import (
 // the labels on the objects, so an inventory with only their names is enough.
 func (e *Engine) Destroy(ctx context.Context, inv inventory.Inventory, policy Policy) (Result, error) {
 	r := e.newRun(inv, policy)
-	ctx = kube.WithPatience(ctx, kube.Long)
+	ctx = kube.WithRetryPolicy(ctx, kube.LongRetry)
 	err := r.remove(ctx, r.recordedTasks(inv.IDs()), r.deletionIntent(deletion.Destroy))
 	return r.result(), err
 }

@@ -102,11 +102,11 @@ func (e *Engine) withoutInjected(live *unstructured.Unstructured) *unstructured.
 
 // PreviewContext returns the context for requests that a plan can do without: it is short, and never retries.
 func PreviewContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(kube.WithPatience(ctx, kube.None), 15*time.Second)
+	return context.WithTimeout(kube.WithRetryPolicy(ctx, kube.NoRetry), 15*time.Second)
 }
 
 // cleanupContext returns the context for requests that must be sent even after a timeout or Ctrl-C.
 func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
-	return kube.WithPatience(ctx, kube.Brief), cancel
+	ctx, cancel := kube.CleanupContext(ctx, 30*time.Second)
+	return kube.WithRetryPolicy(ctx, kube.ShortRetry), cancel
 }

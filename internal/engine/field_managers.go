@@ -31,9 +31,9 @@ func (r *run) fieldManager(mode inventory.Mode) string {
 
 func (r *run) writeOptions(t *task) kube.WriteOptions {
 	if t.isShared() {
-		return kube.WriteOptions{Manager: ownership.SharedFieldManager}
+		return kube.WriteOptions{FieldManager: ownership.SharedFieldManager}
 	}
-	return kube.WriteOptions{Manager: r.fieldManager(t.mode())}
+	return kube.WriteOptions{FieldManager: r.fieldManager(t.mode())}
 }
 
 // formerManagers returns the live object's field managers that this resource takes over from: the
@@ -56,7 +56,7 @@ func (r *run) isMovedFrom(t *task, manager string) bool {
 func (r *run) ownedFields(t *task) map[string]any {
 	owned := map[string]any{}
 	live := t.live.DeepCopy()
-	for _, manager := range append(r.formerManagers(t), r.writeOptions(t).Manager) {
+	for _, manager := range append(r.formerManagers(t), r.writeOptions(t).FieldManager) {
 		object.Merge(owned, managedfields.Applied(live, manager))
 	}
 	return owned
@@ -163,7 +163,7 @@ func (r *run) unapply(ctx context.Context, t *task, manager string) error {
 	empty.SetGroupVersionKind(t.ref.GroupVersionKind)
 	empty.SetName(t.ref.Name)
 	empty.SetUID(t.live.GetUID())
-	reply, err := r.client.Apply(ctx, t.ref, empty.Object, kube.WriteOptions{Manager: manager})
+	reply, err := r.client.Apply(ctx, t.ref, empty.Object, kube.WriteOptions{FieldManager: manager})
 	if apierrors.IsInvalid(err) {
 		r.warn(patchRemainsSummary, r.objectError(t, err).Error())
 		return nil

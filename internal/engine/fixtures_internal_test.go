@@ -181,7 +181,7 @@ func lastApply(t *testing.T, declaration Declaration, action ownership.Action) R
 		task.action = action
 		task.live = stored(task, task.declared, "kubectl")
 		if action != ownership.Use {
-			task.live = stored(task, r.content(task), r.writeOptions(task).Manager)
+			task.live = stored(task, r.content(task), r.writeOptions(task).FieldManager)
 		}
 		r.setRecord(task.id, r.appliedRecord(task))
 	}

@@ -18,7 +18,7 @@ import (
 
 // Find returns the live object that a user has named. It fails if the object does not exist.
 func (e *Engine) Find(ctx context.Context, name object.ID) (*unstructured.Unstructured, error) {
-	served, err := e.client.Find(ctx, name.GroupKind())
+	served, err := e.client.FindKind(ctx, name.GroupKind())
 	if err != nil {
 		return nil, err
 	}

@@ -102,7 +102,7 @@ func canonicalJSON(value any) []byte {
 type scopes struct {
 	defaultNamespace string
 	// crds are those in the declaration.
-	crds map[schema.GroupKind]object.Definition
+	crds map[schema.GroupKind]object.CRDInfo
 	// namespaced has the kinds whose scope the inventory or the declaration shows.
 	namespaced map[schema.GroupKind]bool
 }
@@ -110,14 +110,14 @@ type scopes struct {
 func newScopes(declaration Declaration, prior inventory.Inventory) scopes {
 	s := scopes{
 		defaultNamespace: cmp.Or(declaration.Namespace, metav1.NamespaceDefault),
-		crds:             map[schema.GroupKind]object.Definition{},
+		crds:             map[schema.GroupKind]object.CRDInfo{},
 		namespaced:       map[schema.GroupKind]bool{},
 	}
 	for id, record := range prior.Records {
 		s.namespaced[id.GroupKind()] = record.Namespaced
 	}
 	for _, o := range declaration.Objects {
-		if crd, ok := object.DefinitionIn(o.Object); ok {
+		if crd, ok := object.ParseCRD(o.Object); ok {
 			s.crds[crd.Kind] = crd
 		}
 		id := object.IDOf(o.Object)

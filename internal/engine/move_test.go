@@ -13,7 +13,7 @@ import (
 
 // moveFromOtherProvider gives the resource the state that a moved block would.
 func moveFromOtherProvider(r *enginetest.Resource, name, uid string) {
-	r.Save(inventory.FromMove(r.Ref(name).ID(), uid, []string{acctest.Someone}, r.Engine().DataKinds()))
+	r.Save(inventory.FromMove(r.Ref(name).ID(), uid, []string{acctest.ExternalManager}, r.Engine().DataKinds()))
 }
 
 func TestMoveTakesOverTheOtherProvidersFields(t *testing.T) {

@@ -84,7 +84,7 @@ func (r *run) journalHash(live *unstructured.Unstructured) string {
 // FindOrphans adds the objects that killed applies have left to an inventory. A destroy needs that
 // because it may run without a refresh.
 func (e *Engine) FindOrphans(ctx context.Context, inv inventory.Inventory) (inventory.Inventory, error) {
-	ctx = kube.WithPatience(ctx, kube.Long)
+	ctx = kube.WithRetryPolicy(ctx, kube.LongRetry)
 	r := e.newRun(inv, Policy{})
 	r.tasks = r.recordedTasks(inv.IDs())
 	if err := r.read(ctx, r.tasks); err != nil {
@@ -158,7 +158,11 @@ func (r *run) searchByLabel(ctx context.Context) (ids []object.ID, _ error) {
 	slices.Sort(namespaces)
 	namespaces = slices.Compact(namespaces)
 	search := sync.OnceValues(func() ([]*unstructured.Unstructured, error) {
-		return r.client.ListEveryKind(ctx, namespaces, kube.Query{LabelSelector: ownership.Label, MetadataOnly: true})
+		return r.client.ListAllKinds(
+			ctx,
+			namespaces,
+			kube.ListOptions{LabelSelector: ownership.Label, MetadataOnly: true},
+		)
 	})
 	shared, _ := r.labelSearches.LoadOrStore(strings.Join(namespaces, " "), search)
 	labelled, err := shared.(func() ([]*unstructured.Unstructured, error))()

@@ -143,7 +143,7 @@ func TestUseAndPatchNeverTakeOwnership(t *testing.T) {
 
 func TestObjectThatAppearsDuringTheApply(t *testing.T) {
 	r := enginetest.New(t)
-	r.DeleteAfterwards(ownNamespaceName)
+	r.DeleteOnCleanup(ownNamespaceName)
 	created := make(chan struct{})
 	proceed := make(chan struct{})
 	pause := sync.OnceFunc(func() {

@@ -108,7 +108,7 @@ func (p *Plan) addIgnores(ignores []Ignore) error {
 			return &ArgumentError{Argument: "ignore_fields", Err: err}
 		}
 		for _, it := range items {
-			it.ignored = append(it.ignored, ignore.Path.InKind(it.id.GroupKind()))
+			it.ignored = append(it.ignored, ignore.Path.ForKind(it.id.GroupKind()))
 		}
 	}
 	return nil
@@ -146,7 +146,7 @@ func (p *Plan) checkPrune() error {
 	for _, id := range p.pruned {
 		if p.prior.Records[id].Imported && isAllNew {
 			return fmt.Errorf("%s was imported or moved, but the configuration declares only %s, "+
-				"so the apply would delete it. Check its name and namespace", id, object.Enumerate(p.IDs()))
+				"so the apply would delete it. Check its name and namespace", id, object.JoinIDs(p.IDs()))
 		}
 	}
 	withData := p.prior.HoldingData(p.pruned)
@@ -187,7 +187,7 @@ func (p *Plan) Pick(name *object.ID) (object.ID, error) {
 func Pick(name *object.ID, ids []object.ID) (object.ID, error) {
 	switch {
 	case name != nil:
-		return object.Pick(*name, ids)
+		return object.MatchID(*name, ids)
 	case len(ids) == 1:
 		return ids[0], nil
 	default:
@@ -221,7 +221,7 @@ func (p *Plan) Declares(id object.ID, path object.Path) bool {
 }
 
 func hasField(u *unstructured.Unstructured, path object.Path) bool {
-	return u != nil && len(path.InKind(u.GroupVersionKind().GroupKind()).Values(u.Object)) > 0
+	return u != nil && len(path.ForKind(u.GroupVersionKind().GroupKind()).Values(u.Object)) > 0
 }
 
 // Digest is a hash of the name and content of every object, including Secrets. It does not depend on the

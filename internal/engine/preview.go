@@ -206,7 +206,7 @@ func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
 }
 
 func (r *run) warnOfRestart(t *task, applied *unstructured.Unstructured) {
-	paths := object.Differences(".spec.template", ssa.PodTemplate(t.live), ssa.PodTemplate(applied))
+	paths := object.DiffPaths(".spec.template", ssa.PodTemplate(t.live), ssa.PodTemplate(applied))
 	if len(paths) > 0 {
 		r.warn(restartSummary, t.id.String()+": "+strings.Join(paths, ", "))
 	}
@@ -246,7 +246,7 @@ func (r *run) findAnchor(ctx context.Context, live *unstructured.Unstructured) *
 // updatesCRDOf reports whether the apply changes the CRD of the task's kind first.
 func (r *run) updatesCRDOf(t *task) bool {
 	return t.stage() == stage.Custom && slices.ContainsFunc(r.tasks, func(other *task) bool {
-		crd, ok := object.DefinitionIn(other.declared)
+		crd, ok := object.ParseCRD(other.declared)
 		return ok && crd.Kind == t.id.GroupKind() && other.changed
 	})
 }
@@ -273,7 +273,7 @@ func (e *Engine) CheckIgnores(ctx context.Context, plan *Plan, ignores []Ignore)
 		warnings = append(warnings, Warning{
 			Summary: fmt.Sprintf("The path %s in ignore_fields matches nothing", ignore.Path),
 			Detail: fmt.Sprintf("There is no such field, declared or live, in %s. Check its spelling: "+
-				"the apply resets each declared field that is not ignored.", object.Enumerate(idsOf(tasks))),
+				"the apply resets each declared field that is not ignored.", object.JoinIDs(idsOf(tasks))),
 		})
 	}
 	return warnings

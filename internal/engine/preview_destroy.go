@@ -59,7 +59,7 @@ func (e *Engine) PreviewDestroy(ctx context.Context, inv inventory.Inventory, po
 	return append(preview.warnings, Warning{
 		Summary: "The destroy deletes data, such as " + preview.deleted[0].String(),
 		Detail: fmt.Sprintf(`It deletes %s. To keep them, first apply on_destroy = "keep".`,
-			object.Enumerate(slices.Compact(preview.deleted))),
+			object.JoinIDs(slices.Compact(preview.deleted))),
 	})
 }
 
@@ -127,6 +127,6 @@ func (m *removal) previewSpared(ctx context.Context, container *task, own []*tas
 		Summary: "The destroy may delete data, such as " + review.Data[0].String(),
 		Detail: fmt.Sprintf("%s holds objects of other resources. If those are destroyed too, it is deleted with %s. "+
 			`Otherwise it stays. To keep it in any case, first apply on_destroy = "keep".`,
-			container.id, object.Enumerate(review.Data)),
+			container.id, object.JoinIDs(review.Data)),
 	}}, nil
 }

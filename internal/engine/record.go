@@ -79,7 +79,7 @@ func (r *run) recordExpiringJobs(applySucceeded bool) {
 		if !wait.HasTTL(t.declared) {
 			continue
 		}
-		completed := applySucceeded || (t.live != nil && len(readiness.Holding(t.live, "Complete")) > 0)
+		completed := applySucceeded || (t.live != nil && len(readiness.TrueConditions(t.live, "Complete")) > 0)
 		r.updateRecord(t.id, func(record *inventory.Record) {
 			if record.Mode == inventory.Owned && completed {
 				record.Expires = true
@@ -90,10 +90,10 @@ func (r *run) recordExpiringJobs(applySucceeded bool) {
 
 func (r *run) tracker(record inventory.Record) drift.Tracker {
 	return drift.Tracker{
-		Manager:      r.fieldManager(record.Mode),
-		Salt:         r.inventory.Owner,
-		Ignored:      slices.Concat(record.Ignored, ownership.TrackingPaths),
-		Confidential: record.Sensitive,
+		Manager:   r.fieldManager(record.Mode),
+		Salt:      r.inventory.Owner,
+		Ignored:   slices.Concat(record.Ignored, ownership.TrackingPaths),
+		Sensitive: record.Sensitive,
 	}
 }
 

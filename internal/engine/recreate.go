@@ -280,7 +280,7 @@ func (r *run) ignoreLostResponse(ctx context.Context, t *task, content *unstruct
 }
 
 // unrestorable are the kinds that restore skips. A Job or a Pod would run again, and a PVC's volume is gone.
-var unrestorable = []schema.GroupKind{object.Job, object.Pod, object.Claim}
+var unrestorable = []schema.GroupKind{object.Job, object.Pod, object.PVC}
 
 // restore creates the old object again after the new one was rejected, which a dry run cannot rule out.
 // It always returns an error.

@@ -58,9 +58,9 @@ func TestTypoBesideAnImmutableChangeDeletesNothing(t *testing.T) {
 func TestDeclaringADefaultRecreatesNothing(t *testing.T) {
 	r := enginetest.New(t)
 	r.Wait = false
-	r.Apply(acctest.Claim("data", "a"))
+	r.Apply(acctest.PVC("data", "a"))
 	uid := r.UID(pvc)
-	withDefault := strings.Replace(acctest.Claim("data", "a"), "spec: {", "spec: {volumeMode: Filesystem, ", 1)
+	withDefault := strings.Replace(acctest.PVC("data", "a"), "spec: {", "spec: {volumeMode: Filesystem, ", 1)
 	r.Apply(withDefault).Lacks("recreated")
 	requireIntact(t, r, pvc, uid)
 }

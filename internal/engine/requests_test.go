@@ -81,7 +81,7 @@ func testThousandObjects(t *testing.T, r *enginetest.Resource, proxy *acctest.Pr
 	var expired atomic.Bool
 	proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 		if request.URL.Query().Has("continue") && !expired.Swap(true) {
-			acctest.Refuse(w, http.StatusGone)
+			acctest.WriteAPIError(w, http.StatusGone)
 			return
 		}
 		next.ServeHTTP(w, request)
@@ -101,7 +101,7 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		case !acctest.IsWrite(request) || isHeartbeat:
 		case !isRetry:
 			w.Header().Set("Retry-After", "2")
-			acctest.Refuse(w, http.StatusTooManyRequests)
+			acctest.WriteAPIError(w, http.StatusTooManyRequests)
 			return
 		case time.Now().Before(until.(time.Time)):
 			tooEarly.Add(1)

@@ -89,9 +89,9 @@ func (r *run) waitUntilStopped(ctx context.Context, id object.ID, owner string) 
 			return nil, errStillRunning
 		case monitor.IsDead(firstSeen, time.Now()):
 			return anchor, nil
-		case !heartbeat.Pause(ctx):
+		case !heartbeat.WaitToPoll(ctx):
 			return nil, fmt.Errorf("%s while checking whether another apply is still creating it, which takes %s",
-				explain.StopReason(ctx), heartbeat.Silence)
+				explain.StopReason(ctx), heartbeat.Timeout)
 		}
 	}
 }
@@ -149,7 +149,7 @@ func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
 			},
 			"annotations": map[string]any{
 				ownership.JournalAnnotation: r.creation.journal.String(),
-				heartbeat.Annotation:        heartbeat.Now(),
+				heartbeat.Annotation:        heartbeat.Timestamp(),
 			},
 		})
 	})

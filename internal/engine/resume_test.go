@@ -42,7 +42,7 @@ func TestFailedCreateSavesNoStateIfADeleteWouldDoHarm(t *testing.T) {
 			document: acctest.ConfigMap("c", "ours"),
 			name:     "ConfigMap/$NS/c",
 		},
-		"volume": {func(*enginetest.Resource) {}, acctest.Claim("data", "a"), "PersistentVolumeClaim/$NS/data"},
+		"volume": {func(*enginetest.Resource) {}, acctest.PVC("data", "a"), "PersistentVolumeClaim/$NS/data"},
 		"kept":   {func(r *enginetest.Resource) { r.Keep = true }, acctest.ConfigMap("c", "ours"), "ConfigMap/$NS/c"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -62,7 +62,7 @@ func TestFailedCreateSavesNoStateIfADeleteWouldDoHarm(t *testing.T) {
 func TestResumedCreatePrunesEverythingButData(t *testing.T) {
 	r := enginetest.New(t)
 	r.Wait = false
-	first := append(configMaps(3, "1"), acctest.Secret("dropped", "1"), acctest.Claim("data", "a"), invalid)
+	first := append(configMaps(3, "1"), acctest.Secret("dropped", "1"), acctest.PVC("data", "a"), invalid)
 	r.TryApply(first...).FailedWith("spec.replicas")
 	uid := r.UID(pvc)
 
@@ -75,7 +75,7 @@ func TestResumedCreatePrunesEverythingButData(t *testing.T) {
 // Neither the Job nor the StatefulSet would ever become ready if it were only updated.
 func TestResumedCreateRecreatesWhatHasFailed(t *testing.T) {
 	r := enginetest.New(t)
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	job := strings.Replace(acctest.Job("check", `test "$key" = good`, ""),
 		"name: app,", "name: app, envFrom: [{configMapRef: {name: c}}],", 1)
 	set := acctest.StatefulSet("db", 1)
@@ -129,12 +129,12 @@ func TestCreateThatLostTrackOfAnObjectIsResumed(t *testing.T) {
 				case matches && acctest.IsWrite(request) && !written.Swap(true):
 					loseResponse(request, next)
 				case matches && written.Load() && test.isRefused(request):
-					acctest.Refuse(w, http.StatusForbidden)
+					acctest.WriteAPIError(w, http.StatusForbidden)
 				default:
 					next.ServeHTTP(w, request)
 				}
 			})
-			documents := append(configMaps(1, "1"), acctest.Claim("data", "a"), acctest.Deployment("web", 0, image))
+			documents := append(configMaps(1, "1"), acctest.PVC("data", "a"), acctest.Deployment("web", 0, image))
 			r.TryApply(documents...).FailedWith("injected fault", "no state was saved")
 
 			proxy.Intercept(nil)
@@ -171,7 +171,7 @@ func TestCreateStopsIfAnotherHasResumedIt(t *testing.T) {
 	apply := first.StartApply(acctest.ConfigMap("c", "first"))
 	first.Await("ConfigMap/c")
 	proxy.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		acctest.Refuse(w, http.StatusServiceUnavailable)
+		acctest.WriteAPIError(w, http.StatusServiceUnavailable)
 	})
 
 	second := first.Another()

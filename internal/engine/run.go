@@ -165,7 +165,7 @@ func (r *run) read(ctx context.Context, tasks []*task) error {
 		}
 		targets = append(targets, target)
 	}
-	found, err := r.client.Fetch(ctx, targets)
+	found, err := r.client.GetMany(ctx, targets)
 	for _, t := range tasks {
 		t.live = found[t.ref]
 	}
@@ -227,7 +227,7 @@ func (r *run) retryOnConflict(ctx context.Context, t *task, work func() error) (
 // changed since it was read.
 func (r *run) patchMetadata(ctx context.Context, t *task, metadata map[string]any) error {
 	metadata["resourceVersion"] = t.live.GetResourceVersion()
-	reply, err := r.client.Merge(ctx, t.ref, map[string]any{"metadata": metadata}, asOwner)
+	reply, err := r.client.MergePatch(ctx, t.ref, map[string]any{"metadata": metadata}, asOwner)
 	if err == nil {
 		t.live = reply.Object
 	}
@@ -235,6 +235,6 @@ func (r *run) patchMetadata(ctx context.Context, t *task, metadata map[string]an
 }
 
 var (
-	asOwner       = kube.WriteOptions{Manager: ownership.FieldManager}
-	dryRunAsOwner = kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true}
+	asOwner       = kube.WriteOptions{FieldManager: ownership.FieldManager}
+	dryRunAsOwner = kube.WriteOptions{FieldManager: ownership.FieldManager, DryRun: true}
 )

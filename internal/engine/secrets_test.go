@@ -19,7 +19,7 @@ func TestRejectionOfASecretHidesItsDataEvenWithShowValues(t *testing.T) {
 		if text != "hunter2" {
 			return acctest.Admission{}
 		}
-		return acctest.Admission{Denial: "weak: " + text + " " + object.Text(u.Object, "data", "key")}
+		return acctest.Admission{Denial: "weak: " + text + " " + object.String(u.Object, "data", "key")}
 	})
 	r.TryApply(acctest.Secret("s", "hunter2")).FailedWith("weak: (hidden) (hidden)").Lacks("hunter2", "aHVudGVy")
 }

@@ -50,7 +50,7 @@ func (t *task) checkPVCTemplatesKept() error {
 
 // podsByOrdinal returns a StatefulSet's pods, including orphaned pods that it does not control yet.
 func (r *run) podsByOrdinal(ctx context.Context, t *task) (map[int]*unstructured.Unstructured, error) {
-	query := kube.Query{Namespace: t.id.Namespace, LabelSelector: explain.SelectorOf(t.declared)}
+	query := kube.ListOptions{Namespace: t.id.Namespace, LabelSelector: explain.SelectorOf(t.declared)}
 	list, err := r.client.List(ctx, kube.Pods, query)
 	if apierrors.IsForbidden(err) {
 		return nil, nil
@@ -75,7 +75,7 @@ func (r *run) restoreStatefulSet(ctx context.Context, t *task) error {
 	}
 	ours := r.unconditionalContent(t)
 	next := replacement{ours: ours, whole: ours.DeepCopy()}
-	firstOrdinal := object.Integer(ours.Object, "spec", "ordinals", "start")
+	firstOrdinal := object.Int64(ours.Object, "spec", "ordinals", "start")
 	var replicas int64
 	for ordinal, pod := range pods {
 		if metav1.GetControllerOf(pod) == nil {
@@ -98,7 +98,7 @@ func (r *run) replaceStalePods(ctx context.Context, t *task) error {
 	if t.id.GroupKind() != object.StatefulSet || t.mode() != inventory.Owned || len(templates) == 0 {
 		return nil
 	}
-	isManual := object.Text(t.live.Object, "spec", "updateStrategy", "type") == "OnDelete"
+	isManual := object.String(t.live.Object, "spec", "updateStrategy", "type") == "OnDelete"
 	if isManual || (t.action == ownership.None && !r.inventory.Unfinished) {
 		return nil
 	}
@@ -108,7 +108,7 @@ func (r *run) replaceStalePods(ctx context.Context, t *task) error {
 	}
 	for _, ordinal := range slices.Sorted(maps.Keys(pods)) {
 		volumes := object.Maps(pods[ordinal].Object, "spec", "volumes")
-		isMissing := func(name string) bool { return object.Named(volumes, name) == nil }
+		isMissing := func(name string) bool { return object.FindByName(volumes, name) == nil }
 		if !slices.ContainsFunc(templates, isMissing) {
 			continue
 		}
@@ -123,14 +123,14 @@ func (r *run) replaceStalePods(ctx context.Context, t *task) error {
 func (r *run) replacePod(ctx context.Context, pod *unstructured.Unstructured) error {
 	ref := kube.Pods.At(pod.GetNamespace(), pod.GetName())
 	err := r.gate(deletion.Prune).ReviewAndExecute(ctx, ref, pod)
-	if err != nil || readiness.Of(pod).State != readiness.Ready {
+	if err != nil || readiness.Evaluate(pod).State != readiness.Ready {
 		return err
 	}
-	isReplaced := func(live *unstructured.Unstructured) readiness.Verdict {
+	isReplaced := func(live *unstructured.Unstructured) readiness.Result {
 		if live.GetUID() == pod.GetUID() {
 			return readiness.Waiting("it is being replaced, so that it gets its new volume")
 		}
-		return readiness.Of(live)
+		return readiness.Evaluate(live)
 	}
 	_, err = r.Waiter(r.ShowValues).Await(ctx, []kube.Ref{ref}, isReplaced)
 	return err
@@ -150,7 +150,7 @@ const expansionManager = "kubewright.io/expansion"
 func (r *run) planPVCExpansions(ctx context.Context, t *task) ([]pvcExpansion, error) {
 	var expansions []pvcExpansion
 	for _, template := range object.Maps(t.declared.Object, "spec", "volumeClaimTemplates") {
-		name := object.Text(template, "metadata", "name")
+		name := object.String(template, "metadata", "name")
 		grows, skipsExisting := comparePVCTemplate(t.live, template)
 		if skipsExisting {
 			r.warn(oldPVCsSummary, t.id.String()+": "+name)
@@ -165,7 +165,7 @@ func (r *run) planPVCExpansions(ctx context.Context, t *task) ([]pvcExpansion, e
 		size := storageRequest(template)
 		for _, pvc := range pvcs {
 			if size.Cmp(storageRequest(pvc.Object)) > 0 {
-				expansions = append(expansions, pvcExpansion{kube.Claims.At(pvc.GetNamespace(), pvc.GetName()), size})
+				expansions = append(expansions, pvcExpansion{kube.PVCs.At(pvc.GetNamespace(), pvc.GetName()), size})
 			}
 		}
 	}
@@ -176,12 +176,20 @@ func (r *run) planPVCExpansions(ctx context.Context, t *task) ([]pvcExpansion, e
 // skipsExisting is true for a change that existing PVCs cannot follow: a smaller size, or another class.
 func comparePVCTemplate(live *unstructured.Unstructured, template map[string]any) (grows, skipsExisting bool) {
 	for _, old := range object.Maps(live.Object, "spec", "volumeClaimTemplates") {
-		if object.Text(old, "metadata", "name") != object.Text(template, "metadata", "name") {
+		if object.String(old, "metadata", "name") != object.String(template, "metadata", "name") {
 			continue
 		}
 		size := storageRequest(template)
 		order := size.Cmp(storageRequest(old))
-		sameClass := object.Text(template, "spec", "storageClassName") == object.Text(old, "spec", "storageClassName")
+		sameClass := object.String(
+			template,
+			"spec",
+			"storageClassName",
+		) == object.String(
+			old,
+			"spec",
+			"storageClassName",
+		)
 		return order > 0, order < 0 || !sameClass
 	}
 	return false, false
@@ -196,34 +204,39 @@ func storageRequest(pvc map[string]any) resource.Quantity {
 // pvcsOf returns a template's PVCs. With permission to list, that includes those that a scale-down has left.
 func (r *run) pvcsOf(ctx context.Context, t *task, name string) ([]*unstructured.Unstructured, error) {
 	template := deletion.PVCTemplate{StatefulSet: t.id, Name: name}
-	list, err := r.client.List(ctx, kube.Claims, kube.Query{Namespace: t.id.Namespace})
+	list, err := r.client.List(ctx, kube.PVCs, kube.ListOptions{Namespace: t.id.Namespace})
 	if !apierrors.IsForbidden(err) {
 		return slices.DeleteFunc(list.Items, func(pvc *unstructured.Unstructured) bool {
 			return !template.Matches(object.IDOf(pvc)) || pvc.GetDeletionTimestamp() != nil
 		}), err
 	}
-	first := int(object.Integer(t.live.Object, "spec", "ordinals", "start"))
+	first := int(object.Int64(t.live.Object, "spec", "ordinals", "start"))
 	var targets []kube.Target
-	for i := range int(object.Integer(t.live.Object, "spec", "replicas")) {
-		targets = append(targets, kube.Target{Ref: kube.Claims.At(t.id.Namespace, template.PVC(first+i).Name)})
+	for i := range int(object.Int64(t.live.Object, "spec", "replicas")) {
+		targets = append(targets, kube.Target{Ref: kube.PVCs.At(t.id.Namespace, template.PVC(first+i).Name)})
 	}
-	found, err := r.client.Fetch(ctx, targets)
+	found, err := r.client.GetMany(ctx, targets)
 	return slices.Collect(maps.Values(found)), err
 }
 
 func (r *run) dryRunExpansion(ctx context.Context, t *task, e pvcExpansion) error {
-	_, err := r.client.Merge(ctx, e.ref, e.patch(), kube.WriteOptions{Manager: expansionManager, DryRun: true})
+	_, err := r.client.MergePatch(
+		ctx,
+		e.ref,
+		e.patch(),
+		kube.WriteOptions{FieldManager: expansionManager, DryRun: true},
+	)
 	if !kube.IsRejection(err) || ssa.IsDeniedByRBAC(err) {
 		return err
 	}
 	return explain.Refusal(fmt.Errorf("%s cannot grow with the volumeClaimTemplate of %s, so neither is changed: %s. "+
 		"The PVC must be bound, and its StorageClass must have allowVolumeExpansion: true",
-		e.ref.ID(), t.id, redact.Rejection(err)))
+		e.ref.ID(), t.id, redact.APIError(err)))
 }
 
 func (r *run) expandPVCs(ctx context.Context, expansions []pvcExpansion) error {
 	return parallel.Each(expansions, func(e pvcExpansion) error {
-		_, err := r.client.Merge(ctx, e.ref, e.patch(), kube.WriteOptions{Manager: expansionManager})
+		_, err := r.client.MergePatch(ctx, e.ref, e.patch(), kube.WriteOptions{FieldManager: expansionManager})
 		return err
 	})
 }

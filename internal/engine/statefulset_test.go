@@ -15,14 +15,14 @@ import (
 const db = "StatefulSet/db"
 
 func dbWith(templateName, size string) string {
-	return acctest.StatefulSet("db", 2, acctest.ClaimTemplate(templateName, "$NS", size))
+	return acctest.StatefulSet("db", 2, acctest.VolumeClaimTemplate(templateName, "$NS", size))
 }
 
 // runningStatefulSet applies a StatefulSet with two pods. The returned function checks that those pods and
 // their PVCs still exist.
 func runningStatefulSet(t *testing.T, expandable bool, moreSpec string) (*enginetest.Resource, func()) {
 	r := enginetest.New(t)
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	r.Create(fmt.Sprintf(`{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS},
 		provisioner: kubernetes.io/no-provisioner, allowVolumeExpansion: %t}`, expandable))
 	for i := range 4 {

@@ -58,7 +58,7 @@ func TestCreateIsInterruptedOnceItsAnchorIsTakenOver(t *testing.T) {
 	}
 	took, err := forAMinute(t, given{applied: configMap, live: theirs, arrange: creating}, beatUntilDone)
 	require.ErrorIs(t, err, errTakenOver)
-	require.Less(t, took, heartbeat.Silence)
+	require.Less(t, took, heartbeat.Timeout)
 
 	took, err = forAMinute(t, given{applied: configMap, live: unfinished, arrange: creating}, beatUntilDone)
 	require.NoError(t, err)

@@ -21,7 +21,7 @@ import (
 
 func TestApplyWaitsForPods(t *testing.T) {
 	r := enginetest.New(t)
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	r.DeleteOptions.Propagation = metav1.DeletePropagationForeground
 	for _, name := range []string{"nginx:1.19.0", "nginx:1.19.3"} {
 		app := fmt.Sprintf("image: %q, readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}", name)
@@ -77,7 +77,7 @@ func TestFailedWaitSaysWhy(t *testing.T) {
 			says:     []string{"ReplicaFailure", `serviceaccount "absent" not found`},
 		},
 		"unbound PVC": {
-			document: acctest.Claim("data", "absent"),
+			document: acctest.PVC("data", "absent"),
 			event:    "ProvisioningFailed",
 			says:     []string{"its phase is Pending", `"absent" not found`},
 		},
@@ -92,7 +92,7 @@ func TestFailedWaitSaysWhy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := enginetest.New(t)
-			r.NeedsNodes()
+			r.SkipWithoutNodes()
 			if test.event == "" {
 				r.TryApply(test.document).FailedWith("gave up waiting", test.says...)
 				return
@@ -121,14 +121,14 @@ func awaitEvent(r *enginetest.Resource, reason string) {
 
 func TestPVCThatWaitsForItsFirstConsumerIsReady(t *testing.T) {
 	r := enginetest.New(t)
-	r.Apply(acctest.Claim("data", "$NS"), `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS},
+	r.Apply(acctest.PVC("data", "$NS"), `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $NS},
 		provisioner: example.com/none, volumeBindingMode: WaitForFirstConsumer}`)
 	require.Equal(t, "Pending", r.Field(pvc, ".status.phase"))
 }
 
 func TestExpiredJobDoesNotRunAgain(t *testing.T) {
 	r := enginetest.New(t)
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	job := acctest.Job("once", "true", "ttlSecondsAfterFinished: 0")
 	r.Apply(job, acctest.ConfigMap("c", "1"))
 	r.AwaitGone("Job/once")
@@ -178,7 +178,7 @@ func TestJobThatExpiresAtOnceIsJudgedByItsResult(t *testing.T) {
 	for _, command := range []string{"true", "false"} {
 		t.Run(command, func(t *testing.T) {
 			r := enginetest.New(t)
-			r.NeedsNodes()
+			r.SkipWithoutNodes()
 			// The response to the apply arrives only when the Job is gone.
 			r.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 				if !acctest.IsWrite(request) || !request.URL.Query().Has("force") {

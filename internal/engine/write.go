@@ -69,7 +69,7 @@ func (r *run) act(ctx context.Context, t *task) error {
 	if err := r.removeSecretCopies(ctx, t); err != nil {
 		return err
 	}
-	if crd, ok := object.DefinitionIn(t.declared); ok && t.live != nil {
+	if crd, ok := object.ParseCRD(t.declared); ok && t.live != nil {
 		r.updatedCRDs.Store(crd.Kind, true)
 	}
 	err := r.createOrUpdate(ctx, t)
@@ -111,7 +111,7 @@ func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructu
 	options := r.writeOptions(t)
 	if t.live != nil {
 		for _, injector := range r.operators.Injectors {
-			injector.Carry(t.live, content, options.Manager)
+			injector.Carry(t.live, content, options.FieldManager)
 		}
 	}
 	retryFor := func(err error) time.Duration { return r.retryTime(t, err) }
@@ -182,7 +182,7 @@ func (r *run) keepIgnoredFields(t *task, content *unstructured.Unstructured) {
 	}
 	owned := r.ownedFields(t)
 	for _, path := range t.ignored {
-		path.Carry(t.live.Object, owned, content.Object)
+		path.CopyLive(t.live.Object, owned, content.Object)
 	}
 }
 
@@ -202,7 +202,7 @@ func (r *run) findConflictPatch(ctx context.Context, t *task, rejection error) *
 		return nil
 	}
 	for _, patch := range ssa.ConflictPatches(rejection, t.live, r.content(t)) {
-		if _, err := r.client.Merge(ctx, t.ref, patch.Patch, dryRunAsOwner); err == nil {
+		if _, err := r.client.MergePatch(ctx, t.ref, patch.Patch, dryRunAsOwner); err == nil {
 			return &patch
 		}
 	}
@@ -217,7 +217,7 @@ func (r *run) applyConflictPatch(ctx context.Context, t *task, patch *ssa.Confli
 	// The patch replaces whole lists, so it must not apply to a newer version. The dry run had no such
 	// precondition, because a controller's status update would have looked like a rejection.
 	patch.Patch["metadata"] = map[string]any{"resourceVersion": t.live.GetResourceVersion()}
-	reply, err := r.client.Merge(ctx, t.ref, patch.Patch, asOwner)
+	reply, err := r.client.MergePatch(ctx, t.ref, patch.Patch, asOwner)
 	if err != nil {
 		return err
 	}

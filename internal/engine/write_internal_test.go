@@ -92,7 +92,7 @@ func TestContentLeavesIgnoredFieldsAsTheyAre(t *testing.T) {
 			given{policy: asRelease, ignore: ".data.k", live: edited, manager: "helm", action: ownership.Adopt},
 			"edited",
 		},
-	}.check(t, func(r *run, t *task) string { return object.Text(r.content(t).Object, "data", "k") })
+	}.check(t, func(r *run, t *task) string { return object.String(r.content(t).Object, "data", "k") })
 }
 
 func TestModeAndFieldManagerFollowTheAction(t *testing.T) {
@@ -108,7 +108,7 @@ func TestModeAndFieldManagerFollowTheAction(t *testing.T) {
 		"nothing": {given{applied: configMap, appliedAs: ownership.Patch}, patched},
 		"share":   {given{role: Share, action: ownership.Create}, outcome{inventory.Shared, "kubewright.io/common"}},
 		"ensure":  {given{role: Ensure, action: ownership.Create}, outcome{inventory.Used, "kubewright.io/common"}},
-	}.check(t, func(r *run, t *task) outcome { return outcome{t.mode(), r.writeOptions(t).Manager} })
+	}.check(t, func(r *run, t *task) outcome { return outcome{t.mode(), r.writeOptions(t).FieldManager} })
 }
 
 func TestFormerManagers(t *testing.T) {

@@ -29,8 +29,8 @@ type Source struct {
 	Keeps bool
 }
 
-// Object parses the JSON state of a resource of the kubernetes or kubectl provider.
-func Object(provider, resourceType string, state []byte) (Source, error) {
+// ParseState parses the JSON state of a resource of the kubernetes or kubectl provider.
+func ParseState(provider, resourceType string, state []byte) (Source, error) {
 	switch {
 	case provider == "kubernetes" && resourceType == "kubernetes_manifest":
 		return fromManifest(state)

@@ -17,7 +17,7 @@ func TestKindComesFromTheTypeName(t *testing.T) {
 		"kubernetes_horizontal_pod_autoscaler_v2beta2": "HorizontalPodAutoscaler.autoscaling/n/a",
 		"kubernetes_csi_driver_v1":                     "CSIDriver.storage.k8s.io/a",
 	} {
-		source, err := Object("kubernetes", resourceType, []byte(typedState))
+		source, err := ParseState("kubernetes", resourceType, []byte(typedState))
 		require.NoError(t, err, resourceType)
 		require.Equal(t, want, source.ID.String())
 		require.False(t, source.Keeps)
@@ -26,7 +26,7 @@ func TestKindComesFromTheTypeName(t *testing.T) {
 
 func TestMetadataMayBeAnObject(t *testing.T) {
 	state := []byte(`{"metadata": {"name": "a"}}`)
-	source, err := Object("kubernetes", "kubernetes_validating_admission_policy_v1", state)
+	source, err := ParseState("kubernetes", "kubernetes_validating_admission_policy_v1", state)
 	require.NoError(t, err)
 	require.Equal(t, "ValidatingAdmissionPolicy.admissionregistration.k8s.io/a", source.ID.String())
 }
@@ -34,7 +34,11 @@ func TestMetadataMayBeAnObject(t *testing.T) {
 func TestManifest(t *testing.T) {
 	const live = `"object": {"value": {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a", "uid": "u"}}}`
 	for blocks, manager := range map[string]string{`[]`: "Terraform", `[{"name": "ci"}]`: "ci"} {
-		source, err := Object("kubernetes", "kubernetes_manifest", []byte(`{"field_manager": `+blocks+`, `+live+`}`))
+		source, err := ParseState(
+			"kubernetes",
+			"kubernetes_manifest",
+			[]byte(`{"field_manager": `+blocks+`, `+live+`}`),
+		)
 		require.NoError(t, err)
 		require.Equal(t, "Secret/default/a", source.ID.String())
 		require.Equal(t, "u", source.UID)
@@ -56,7 +60,7 @@ func TestKubectl(t *testing.T) {
 		{`"id": "/api/v1/namespaces/a", ` + namespace, "Namespace/a", false},
 		{`"apply_only": true, ` + namespace, "Namespace/a", true},
 	} {
-		source, err := Object("kubectl", "kubectl_manifest", []byte("{"+test.state+"}"))
+		source, err := ParseState("kubectl", "kubectl_manifest", []byte("{"+test.state+"}"))
 		require.NoError(t, err)
 		require.Equal(t, test.want, source.ID.String())
 		require.Equal(t, test.keeps, source.Keeps)
@@ -75,7 +79,7 @@ func TestResourcesThatCannotBeMoved(t *testing.T) {
 		"helm_release":                  "cannot be moved to a blueprint",
 	} {
 		provider, _, _ := strings.Cut(resourceType, "_")
-		_, err := Object(provider, resourceType, []byte(typedState))
+		_, err := ParseState(provider, resourceType, []byte(typedState))
 		require.ErrorContains(t, err, want, resourceType)
 	}
 }

@@ -10,15 +10,15 @@ import (
 const (
 	// Annotation is the key of the annotation that holds the time of the last heartbeat.
 	Annotation = "kubewright.io/heartbeat"
-	// Silence is how long a heartbeat must stay unchanged before its operation counts as dead.
-	Silence = 4 * interval
+	// Timeout is how long a heartbeat must stay unchanged before its operation counts as dead.
+	Timeout = 4 * interval
 
 	interval     = 3 * time.Second
 	pollInterval = time.Second
 )
 
-// Now returns the current time as a value for the annotation.
-func Now() string {
+// Timestamp returns the current time as a value for the annotation.
+func Timestamp() string {
 	return time.Now().UTC().Format(time.RFC3339)
 }
 
@@ -42,8 +42,8 @@ func Start(ctx context.Context, beat func(context.Context)) (stop func()) {
 	}
 }
 
-// Pause waits until an observer should read the heartbeat again. It returns false if ctx ends first.
-func Pause(ctx context.Context) bool {
+// WaitToPoll waits until an observer should read the heartbeat again. It returns false if ctx ends first.
+func WaitToPoll(ctx context.Context) bool {
 	return sleep(ctx, pollInterval)
 }
 
@@ -72,5 +72,5 @@ func (m *Monitor) IsDead(value string, now time.Time) bool {
 		m.unchangedSince = now
 	}
 	m.lastRead = now
-	return now.Sub(m.unchangedSince) >= Silence
+	return now.Sub(m.unchangedSince) >= Timeout
 }

@@ -42,16 +42,16 @@ func TestObserverDetectsAStoppedHeartbeat(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		start := time.Now()
-		value := Now()
+		value := Timestamp()
 		var monitor Monitor
 		for !monitor.IsDead(value, time.Now()) {
-			require.True(t, Pause(ctx))
+			require.True(t, WaitToPoll(ctx))
 		}
-		require.Equal(t, Silence, time.Since(start))
-		require.NotEqual(t, value, Now())
+		require.Equal(t, Timeout, time.Since(start))
+		require.NotEqual(t, value, Timestamp())
 
 		cancel()
-		require.False(t, Pause(ctx))
+		require.False(t, WaitToPoll(ctx))
 	})
 }
 

@@ -34,7 +34,7 @@ type Prior struct {
 func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, spec Spec, prior Prior) (
 	*Outcome, []engine.Warning, error,
 ) {
-	ctx, interrupt := context.WithCancelCause(kube.WithPatience(ctx, kube.Long))
+	ctx, interrupt := context.WithCancelCause(kube.WithRetryPolicy(ctx, kube.LongRetry))
 	defer interrupt(nil)
 	o := newOperation(cluster, spec, prior.Inventory)
 	o.Summaries = prior.Summaries

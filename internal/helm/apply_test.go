@@ -20,7 +20,7 @@ func TestDriftIsRepairedWithoutARevision(t *testing.T) {
 	deployment := acctest.Deployment("web", 0, image)
 	chart := chartOf(settings, acctest.Secret("s", "1"), acctest.Widget("w", "{size: 1}"), deployment)
 	r := newRelease(t, chart.With("crds/widget.yaml", acctest.WidgetCRD("Namespaced", acctest.FreeSchema)))
-	r.DeleteAfterwards(widgetCRD)
+	r.DeleteOnCleanup(widgetCRD)
 	r.Wait = false
 	r.IgnoreReplicas()
 	r.Apply()
@@ -87,7 +87,7 @@ func withWidgetCRD(chart acctest.Chart, fields ...string) acctest.Chart {
 
 func TestCRDsAreUpgradedFirstSharedAndNeverDeleted(t *testing.T) {
 	r := newRelease(t, withWidgetCRD(chartOf(acctest.Widget("w", "{size: 1}"))))
-	r.DeleteAfterwards(widgetCRD)
+	r.DeleteOnCleanup(widgetCRD)
 	r.Apply()
 	r.SetChart(withWidgetCRD(chartOf(acctest.Widget("w", "{size: 1, colour: red}")), "colour"))
 	r.requirePlanned(r.Apply(), "change CustomResourceDefinition.apiextensions.k8s.io/widgets.$NS.test")
@@ -107,7 +107,7 @@ func TestCRDsAreUpgradedFirstSharedAndNeverDeleted(t *testing.T) {
 
 func TestCRDPolicies(t *testing.T) {
 	r := newRelease(t, withWidgetCRD(chartOf(settings)))
-	r.DeleteAfterwards(widgetCRD)
+	r.DeleteOnCleanup(widgetCRD)
 	r.Spec.CRDs = helm.SkipCRDs
 	r.Apply()
 	require.Nil(t, r.Get(widgetCRD))
@@ -125,7 +125,7 @@ func TestCRDPolicies(t *testing.T) {
 
 func TestCRDInATemplateIsNeverDeleted(t *testing.T) {
 	r := newRelease(t, chartOf(acctest.WidgetCRD("Namespaced", acctest.FreeSchema), acctest.Widget("w", "{size: 1}")))
-	r.DeleteAfterwards(widgetCRD)
+	r.DeleteOnCleanup(widgetCRD)
 	r.Apply()
 	r.Destroy()
 	uid := r.UID(widgetCRD)
@@ -136,12 +136,12 @@ func TestCRDInATemplateIsNeverDeleted(t *testing.T) {
 func TestUpgradeDeletesNoDataAndNoKeptObject(t *testing.T) {
 	const kept = `{apiVersion: v1, kind: ConfigMap, immutable: true, data: {key: first},
   metadata: {name: kept, annotations: {helm.sh/resource-policy: keep}}}`
-	r := newRelease(t, chartOf(settings, kept, acctest.Claim("data", "a")))
+	r := newRelease(t, chartOf(settings, kept, acctest.PVC("data", "a")))
 	r.Wait = false
 	r.Apply()
 	uid := r.UID(pvc)
 
-	for _, chart := range []acctest.Chart{chartOf(settings), chartOf(settings, acctest.Claim("data", "b"))} {
+	for _, chart := range []acctest.Chart{chartOf(settings), chartOf(settings, acctest.PVC("data", "b"))} {
 		r.SetChart(chart)
 		report := r.TryPlan().FailedWith("PersistentVolumeClaim/$NS/data")
 		require.ErrorAs(t, report.Err, new(*deletion.DataLossError))

@@ -88,7 +88,7 @@ func (o *operation) warnOfLeftData(withData []object.ID) {
 	if len(left) > 0 {
 		o.Warn(engine.Warning{
 			Summary: "The rollback left new objects that hold data",
-			Detail:  object.Enumerate(left) + ". The next upgrade that declares them uses them again.",
+			Detail:  object.JoinIDs(left) + ". The next upgrade that declares them uses them again.",
 		})
 	}
 }

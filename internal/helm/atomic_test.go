@@ -20,7 +20,7 @@ func TestFailedInstallIsSavedEvenIfItsHistoryCannotBeRead(t *testing.T) {
 	var written atomic.Bool
 	proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 		if written.Load() && request.Method == http.MethodGet && strings.HasSuffix(request.URL.Path, "/secrets") {
-			acctest.Refuse(w, http.StatusForbidden)
+			acctest.WriteAPIError(w, http.StatusForbidden)
 			return
 		}
 		if acctest.IsWrite(request) && strings.HasSuffix(request.URL.Path, "/settings") {
@@ -39,7 +39,7 @@ func TestFailedInstallIsSavedEvenIfItsHistoryCannotBeRead(t *testing.T) {
 func TestFailedInstallWithAVolumeIsResumed(t *testing.T) {
 	for _, isAtomic := range []bool{false, true} {
 		t.Run(fmt.Sprint("atomic=", isAtomic), func(t *testing.T) {
-			r := newRelease(t, chartOf(acctest.Claim("data", "a"), breakable))
+			r := newRelease(t, chartOf(acctest.PVC("data", "a"), breakable))
 			r.Wait = false
 			r.Spec.Atomic = isAtomic
 			r.SetKey("broken")
@@ -71,7 +71,7 @@ func TestAtomicRollsBackAfterATimeoutAndLeavesNewVolumes(t *testing.T) {
 	r.Apply()
 
 	neverReady := acctest.Deployment("web", 1, "image: absent, imagePullPolicy: Never")
-	r.SetChart(chartOf(settings, acctest.Claim("data", "a"), acctest.Secret("new", "1"), neverReady))
+	r.SetChart(chartOf(settings, acctest.PVC("data", "a"), acctest.Secret("new", "1"), neverReady))
 	r.SetKey("slow")
 	r.IgnoreReplicas()
 	r.Timeout = 5 * time.Second
@@ -85,7 +85,7 @@ func TestAtomicRollsBackAfterATimeoutAndLeavesNewVolumes(t *testing.T) {
 }
 
 func TestAtomicNeverUninstallsInAnUpdate(t *testing.T) {
-	r := newRelease(t, chartOf(acctest.Claim("data", "a"), breakable))
+	r := newRelease(t, chartOf(acctest.PVC("data", "a"), breakable))
 	r.Wait = false
 	r.Apply()
 	uid := r.UID(pvc)

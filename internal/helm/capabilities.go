@@ -48,7 +48,7 @@ func discoverCapabilities(ctx context.Context, cluster *engine.Engine) (capabili
 	if err != nil {
 		return c, err
 	}
-	err = cluster.Client().Persist(ctx, func(ctx context.Context) error {
+	err = cluster.Client().RetryRequest(ctx, func(ctx context.Context) error {
 		version, err := client.ServerVersionWithContext(ctx)
 		if err != nil {
 			return err
@@ -86,7 +86,7 @@ func servedBy(crds []helmchart.CRD) (versions chartutil.VersionSet) {
 	for _, file := range crds {
 		documents, _ := decode(file.Filename, string(file.File.Data)) // The engine's plan reports an invalid file.
 		for _, document := range documents {
-			crd, _ := object.DefinitionIn(document.Object)
+			crd, _ := object.ParseCRD(document.Object)
 			for _, version := range crd.Served {
 				apiVersion := crd.Kind.Group + "/" + version
 				versions = append(versions, apiVersion, apiVersion+"/"+crd.Kind.Kind)

@@ -39,7 +39,7 @@ func decode(name, text string) (documents []manifest.Document, err error) {
 		}
 		documents = append(documents, found...)
 	}
-	return nil, object.ErrTooMany
+	return nil, object.ErrTooManyObjects
 }
 
 // sourceOf returns the template that a document was rendered from. Helm may name it only once for several
@@ -95,14 +95,14 @@ func dedupeEnv(value any) any {
 // setVariable adds or replaces a variable. A value that refers to other variables with $(NAME) must come after
 // them, so it moves to the end. A reference to its own earlier value is expanded.
 func setVariable(env []any, variable map[string]any) []any {
-	name := object.Text(variable, "name")
-	value := object.Text(variable, "value")
+	name := object.String(variable, "name")
+	value := object.String(variable, "value")
 	i := slices.IndexFunc(env, func(other any) bool { return other.(map[string]any)["name"] == name })
 	switch {
 	case i < 0:
 		return append(env, variable)
 	case strings.Contains(value, "$("):
-		earlier := object.Text(env[i].(map[string]any), "value")
+		earlier := object.String(env[i].(map[string]any), "value")
 		variable["value"] = strings.ReplaceAll(value, "$("+name+")", earlier)
 		return append(slices.Delete(env, i, i+1), variable)
 	default:

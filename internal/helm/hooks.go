@@ -92,7 +92,7 @@ func (h hookRunner) run(ctx context.Context, text string) error {
 		if err := h.delete(ctx, text); err != nil {
 			return err
 		}
-		declaration.Expectations = []engine.Expectation{{Rule: readiness.Finished}}
+		declaration.Expectations = []engine.Expectation{{Rule: readiness.Completed}}
 	}
 	plan, err := engine.NewPlan(declaration, inventory.Inventory{Owner: h.Inventory.Owner})
 	if err != nil {

@@ -64,7 +64,7 @@ func TestHooksRunInOrder(t *testing.T) {
 func TestHookJobsAreWaitedFor(t *testing.T) {
 	job := acctest.Job("migrate", "{{ .Values.key }}", "")
 	r := newRelease(t, chartOf(settings, acctest.Hook("pre-install,pre-upgrade", "", job)))
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	r.Wait = false
 	r.SetKey("exit 0")
 	r.Apply()
@@ -80,7 +80,7 @@ func TestHooksWithGeneratedNamesAndEmptyDocuments(t *testing.T) {
 	const generated = "{apiVersion: v1, kind: Secret, metadata: {generateName: generated-}}"
 	r := newRelease(t, chartOf(
 		settings,
-		acctest.Claim("data", "a"),
+		acctest.PVC("data", "a"),
 		"---\n{{- if false }}\n{{- end }}\n---\n"+configMapHook("after-two-separators", "pre-upgrade", ""),
 		acctest.Hook("post-install", deleteOnSuccess, generated),
 	))

@@ -16,7 +16,7 @@ import (
 
 // List returns the releases in the query's namespace, or in all namespaces if it names none. The query's
 // selector applies to the labels of their revisions.
-func List(ctx context.Context, cluster *engine.Engine, query kube.Query) (releases []Release, err error) {
+func List(ctx context.Context, cluster *engine.Engine, query kube.ListOptions) (releases []Release, err error) {
 	query.LabelSelector = strings.TrimSuffix("owner=helm,"+query.LabelSelector, ",")
 	query.MetadataOnly = true
 	list, err := cluster.Client().List(ctx, secretResource, query)

@@ -40,9 +40,9 @@ func (l *lockHeartbeat) start(ctx context.Context, client *kube.Client, secret k
 	l.stop()
 	l.secret = secret.Name
 	l.stopBeating = heartbeat.Start(ctx, func(ctx context.Context) {
-		annotations := map[string]any{heartbeat.Annotation: heartbeat.Now()}
+		annotations := map[string]any{heartbeat.Annotation: heartbeat.Timestamp()}
 		patch := map[string]any{"metadata": map[string]any{"annotations": annotations}}
-		reply, err := client.Merge(ctx, secret, patch, asKubewright) // After an error, the next beat tries again.
+		reply, err := client.MergePatch(ctx, secret, patch, asKubewright) // After an error, the next beat tries again.
 		if err == nil && !isInProgress(reply.Object.GetLabels()[statusLabel]) && l.interrupt != nil {
 			l.interrupt(errLockLost)
 		}
@@ -92,7 +92,7 @@ func (s *store) waitUntilIdle(ctx context.Context) (err error) {
 			return nil
 		}
 		slog.InfoContext(ctx, "waiting for another operation", "release", s.release.String(), "status", latest.status)
-		if !heartbeat.Pause(ctx) {
+		if !heartbeat.WaitToPoll(ctx) {
 			return lockedError(s.release, latest, started, staleAfter)
 		}
 	}
@@ -112,7 +112,7 @@ func (s *store) lockedSince() (time.Time, error) {
 func lockedError(r Release, latest entry, started time.Time, staleAfter time.Duration) error {
 	recovery := fmt.Sprintf("an apply takes over once the revision is %s old", staleAfter.Round(time.Minute))
 	if latest.heartbeat != "" {
-		recovery = fmt.Sprintf("an apply with a timeout of more than %s takes over", heartbeat.Silence)
+		recovery = fmt.Sprintf("an apply with a timeout of more than %s takes over", heartbeat.Timeout)
 	}
 	return fmt.Errorf("another operation is in progress on the release %s, so nothing was written: "+
 		"revision %d has been %s since %s. Wait for it to end. If it was killed, %s",

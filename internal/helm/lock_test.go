@@ -21,7 +21,7 @@ var gated = chartOf(settings, `{{ if .Values.key }}{apiVersion: v1, kind: Pod, m
   spec: {schedulingGates: [{name: kubewright.io/test}], containers: [{name: app, image: app}]}}{{ end }}`)
 
 // longerThanSilence is enough time to mistake a running operation for a dead one.
-const longerThanSilence = heartbeat.Silence + 3*time.Second
+const longerThanSilence = heartbeat.Timeout + 3*time.Second
 
 func (r *testRelease) status() string {
 	var status struct{ Info struct{ Status string } }

@@ -70,7 +70,7 @@ func (l *lookupClient) redactSecrets(err error) error {
 			}
 		}
 	}
-	if redacted := values.Text(err.Error()); redacted != err.Error() {
+	if redacted := values.Redact(err.Error()); redacted != err.Error() {
 		return errors.New(redacted)
 	}
 	return err

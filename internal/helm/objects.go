@@ -24,7 +24,7 @@ func (m coManager) Assigns(live *unstructured.Unstructured) bool {
 }
 
 func (coManager) Keeps(u *unstructured.Unstructured) bool {
-	policy := object.Text(u.Object, "metadata", "annotations", helmkube.ResourcePolicyAnno)
+	policy := object.String(u.Object, "metadata", "annotations", helmkube.ResourcePolicyAnno)
 	isCRD := u.GroupVersionKind().GroupKind() == object.CRD
 	return isCRD || strings.EqualFold(strings.TrimSpace(policy), helmkube.KeepPolicy)
 }

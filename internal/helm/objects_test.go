@@ -37,7 +37,7 @@ func TestObjectsThatAreNeverDeleted(t *testing.T) {
 		acctest.ConfigMap("a", "1"): {},
 		kept:                        {inManifest: true},
 		crd:                         {inManifest: true, asHook: true, asHookWithDataLoss: true},
-		acctest.Claim("data", "a"):  {asHook: true},
+		acctest.PVC("data", "a"):    {asHook: true},
 	} {
 		u := objectFrom(t, text)
 		require.Equal(t, want.inManifest, coManager{}.Keeps(u), text)

@@ -44,7 +44,7 @@ func (h history) isUnfinishedCreate() bool {
 
 // IsUnfinishedCreate reports whether the resource owns the release, and its first apply did not finish.
 func IsUnfinishedCreate(ctx context.Context, cluster *engine.Engine, r Release, inv inventory.Inventory) (bool, error) {
-	s, err := readStore(kube.WithPatience(ctx, kube.Long), cluster, r)
+	s, err := readStore(kube.WithRetryPolicy(ctx, kube.LongRetry), cluster, r)
 	return s.history.belongsTo(inv) && s.history.isUnfinishedCreate(), err
 }
 

@@ -27,7 +27,7 @@ type PlanResult struct {
 // Plan renders the chart and previews its objects. It uses the cluster if that answers, and the engine may be
 // nil. A failure that an earlier resource of the same apply may still prevent is only a warning.
 func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (PlanResult, error) {
-	ctx = kube.WithPatience(ctx, kube.None)
+	ctx = kube.WithRetryPolicy(ctx, kube.NoRetry)
 	creating := inv.Owner == ""
 	adopting := creating && spec.Policy.IfExists == ownership.IfExistsAdopt
 	takingOver := (adopting || inv.Predecessor != "") && cluster.IsReachable(ctx)
@@ -176,7 +176,7 @@ func (s *store) warnOfPrunedObjects(ctx context.Context, plan *engine.Plan) []en
 	}
 	return []engine.Warning{{
 		Summary: "The release has objects that the configuration lacks",
-		Detail:  fmt.Sprintf("The apply would remove these from %s: %s.", s.release, object.Enumerate(pruned)),
+		Detail:  fmt.Sprintf("The apply would remove these from %s: %s.", s.release, object.JoinIDs(pruned)),
 	}}
 }
 
@@ -186,7 +186,7 @@ func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inv in
 	if len(spec.Ignore) == 0 || !cluster.CanPreview(ctx) {
 		return nil
 	}
-	s, err := readStore(kube.WithPatience(ctx, kube.None), cluster, spec.Release)
+	s, err := readStore(kube.WithRetryPolicy(ctx, kube.NoRetry), cluster, spec.Release)
 	if err != nil || !s.history.exists() {
 		return nil
 	}

@@ -95,7 +95,7 @@ func TestPlanRefusesToPruneDataUnlessTheClusterMayKeepIt(t *testing.T) {
 	_, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), inv)
 	require.ErrorAs(t, err, new(*deletion.DataLossError))
 
-	conditional := `{{ if lookup "v1" "Secret" "a" "b" }}` + acctest.Claim("data", "a") + "{{ end }}"
+	conditional := `{{ if lookup "v1" "Secret" "a" "b" }}` + acctest.PVC("data", "a") + "{{ end }}"
 	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0", conditional)), inv)
 	require.NoError(t, err)
 	_, _, removed := result.Plan.Changes()

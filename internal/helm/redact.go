@@ -27,12 +27,12 @@ func (s Spec) redactValues(err error) error {
 		return err
 	}
 	var values redact.Redactor
-	for _, value := range redact.Texts(map[string]any(s.Values)) {
+	for _, value := range redact.Strings(map[string]any(s.Values)) {
 		if value != s.Name && value != s.Namespace && !s.Chart.Mentions(value) {
 			values.AddValue(value)
 		}
 	}
-	return errors.New(values.Text(err.Error()))
+	return errors.New(values.Redact(err.Error()))
 }
 
 // redactSecrets removes the sensitive values from any error, because a chart may put them in any object.
@@ -55,10 +55,10 @@ func (s Spec) redactWarnings(warnings []engine.Warning) []engine.Warning {
 
 func (s Spec) withoutSecrets(text string) string {
 	var secrets redact.Redactor
-	for _, secret := range redact.Texts(s.Secrets) {
+	for _, secret := range redact.Strings(s.Secrets) {
 		for _, form := range append(longWord.FindAllString(secret, -1), secret, url.QueryEscape(secret)) {
 			secrets.AddValue(form)
 		}
 	}
-	return secrets.Text(text)
+	return secrets.Redact(text)
 }

@@ -78,7 +78,7 @@ func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, e
 	case errors.Is(err, object.ErrLimit):
 		return out, fmt.Errorf("the chart %s cannot be rendered: %w. Check the values that set a count or a size",
 			s.Chart.Name, err)
-	case !worker.IsFromJob(err):
+	case !worker.IsJobError(err):
 		return out, fmt.Errorf("the chart %s cannot be rendered: %w", s.Chart.Name, err)
 	default:
 		return out, newChartError(err, s.redactValues(lookups.redactSecrets(err)))

@@ -26,7 +26,7 @@ var (
 		Plural:           "secrets",
 		Namespaced:       true,
 	}
-	asKubewright = kube.WriteOptions{Manager: ownership.FieldManager}
+	asKubewright = kube.WriteOptions{FieldManager: ownership.FieldManager}
 )
 
 // secretClient implements the part of client-go's SecretInterface with which Helm stores its history. It sends
@@ -44,7 +44,7 @@ type secretClient struct {
 // timeout or Ctrl-C.
 func (s *secretClient) context() context.Context {
 	if s.ctx.Err() != nil {
-		return kube.WithPatience(context.WithoutCancel(s.ctx), kube.Brief)
+		return kube.WithRetryPolicy(context.WithoutCancel(s.ctx), kube.ShortRetry)
 	}
 	return s.ctx
 }
@@ -68,7 +68,7 @@ func (s *secretClient) Get(_ context.Context, name string, _ metav1.GetOptions) 
 }
 
 func (s *secretClient) List(_ context.Context, options metav1.ListOptions) (*corev1.SecretList, error) {
-	query := kube.Query{Namespace: s.namespace, LabelSelector: options.LabelSelector}
+	query := kube.ListOptions{Namespace: s.namespace, LabelSelector: options.LabelSelector}
 	list, err := s.client.List(s.context(), secretResource, query)
 	var typed corev1.SecretList
 	for _, item := range list.Items {
@@ -98,7 +98,7 @@ func (s *secretClient) Update(_ context.Context, secret *corev1.Secret, _ metav1
 	*corev1.Secret, error,
 ) {
 	s.lock.stopFor(secret.Name)
-	_, err := s.client.Merge(s.context(), s.ref(secret.Name), secretContent(secret), asKubewright)
+	_, err := s.client.MergePatch(s.context(), s.ref(secret.Name), secretContent(secret), asKubewright)
 	return secret, s.afterWrite(secret, err)
 }
 
@@ -119,7 +119,7 @@ func (s *secretClient) remove(name string) error {
 func secretContent(secret *corev1.Secret) map[string]any {
 	annotations := map[string]any{heartbeat.Annotation: nil}
 	if isInProgress(secret.Labels[statusLabel]) {
-		annotations[heartbeat.Annotation] = heartbeat.Now()
+		annotations[heartbeat.Annotation] = heartbeat.Timestamp()
 	}
 	return map[string]any{
 		"apiVersion": "v1",
@@ -144,7 +144,7 @@ func (s *secretClient) afterWrite(secret *corev1.Secret, err error) error {
 // label sets labels on a revision's Secret. A nil value removes the label.
 func (s *secretClient) label(name string, labels map[string]*string) error {
 	patch := map[string]any{"metadata": map[string]any{"labels": labels}}
-	_, err := s.client.Merge(s.context(), s.ref(name), patch, asKubewright)
+	_, err := s.client.MergePatch(s.context(), s.ref(name), patch, asKubewright)
 	if err != nil {
 		return fmt.Errorf("labelling the Secret %s/%s: %w", s.namespace, name, err)
 	}

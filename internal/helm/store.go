@@ -38,7 +38,7 @@ func readStore(ctx context.Context, cluster *engine.Engine, r Release) (*store, 
 }
 
 func (s *store) readHistory() error {
-	list, err := s.cluster.Client().List(s.secrets.context(), secretResource, kube.Query{
+	list, err := s.cluster.Client().List(s.secrets.context(), secretResource, kube.ListOptions{
 		Namespace:     s.release.Namespace,
 		LabelSelector: labels.Set{"owner": "helm", "name": s.release.Name}.String(),
 		MetadataOnly:  true,

@@ -106,7 +106,7 @@ func TestWaitUntilIdle(t *testing.T) {
 	} {
 		secret := storedRevision(t, 1, "", test.info)
 		if test.hasHeartbeat {
-			secret.Annotations = map[string]string{heartbeat.Annotation: heartbeat.Now()}
+			secret.Annotations = map[string]string{heartbeat.Annotation: heartbeat.Timestamp()}
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel() // The history is read once, and then the wait ends.
@@ -149,14 +149,14 @@ func TestImportAndList(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, Revision{Number: 3, Status: "deployed", Chart: "app", Version: "1.0.0"}, outcome.Revision)
 	require.Equal(t, "them", outcome.Inventory.Predecessor)
-	releases, err := List(t.Context(), cluster, kube.Query{})
+	releases, err := List(t.Context(), cluster, kube.ListOptions{})
 	require.NoError(t, err)
 	require.Equal(t, []Release{shopWeb}, releases)
 
 	cluster = clusterWith(t, storedRevision(t, 3, "", release.Info{Status: release.StatusUninstalled}))
 	_, err = Import(t.Context(), cluster, shopWeb)
 	require.ErrorContains(t, err, "the release shop/web does not exist")
-	releases, err = List(t.Context(), cluster, kube.Query{})
+	releases, err = List(t.Context(), cluster, kube.ListOptions{})
 	require.NoError(t, err)
 	require.Empty(t, releases)
 }

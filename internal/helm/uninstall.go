@@ -18,7 +18,7 @@ func Uninstall(ctx context.Context, cluster *engine.Engine, spec Spec, inv inven
 	[]engine.Warning, error,
 ) {
 	o := newOperation(cluster, spec, inv)
-	err := o.destroy(kube.WithPatience(ctx, kube.Long))
+	err := o.destroy(kube.WithRetryPolicy(ctx, kube.LongRetry))
 	return spec.redactWarnings(o.Warnings), spec.redactSecrets(err)
 }
 

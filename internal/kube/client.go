@@ -88,8 +88,8 @@ func (c *Client) isConfirmedNotFound(ctx context.Context, resource Resource, err
 	return IsNotServed(err)
 }
 
-// Reply holds the object and the warnings that the server returned for a write.
-type Reply struct {
+// Response holds the object and the warnings that the server returned for a write.
+type Response struct {
 	Object   *unstructured.Unstructured
 	Warnings []string
 }
@@ -97,19 +97,19 @@ type Reply struct {
 // WriteOptions set the field manager of a write, and whether it is a dry run.
 // Field validation is always strict.
 type WriteOptions struct {
-	Manager string
-	DryRun  bool
+	FieldManager string
+	DryRun       bool
 }
 
 func (o WriteOptions) addTo(request *rest.Request) *rest.Request {
 	if o.DryRun {
 		request = request.Param("dryRun", metav1.DryRunAll)
 	}
-	return request.Param("fieldManager", o.Manager).Param("fieldValidation", metav1.FieldValidationStrict)
+	return request.Param("fieldManager", o.FieldManager).Param("fieldValidation", metav1.FieldValidationStrict)
 }
 
 // Apply sends a server-side apply. It forces conflicts, so it takes over fields from other field managers.
-func (c *Client) Apply(ctx context.Context, ref Ref, content map[string]any, options WriteOptions) (Reply, error) {
+func (c *Client) Apply(ctx context.Context, ref Ref, content map[string]any, options WriteOptions) (Response, error) {
 	return c.write(ctx, content, func() *rest.Request {
 		request := ref.objectRequest(c.rest.Patch(types.ApplyYAMLPatchType))
 		return options.addTo(request).Param("force", "true")
@@ -117,16 +117,16 @@ func (c *Client) Apply(ctx context.Context, ref Ref, content map[string]any, opt
 }
 
 // Create creates an object, and fails if it already exists.
-func (c *Client) Create(ctx context.Context, ref Ref, content map[string]any, options WriteOptions) (Reply, error) {
+func (c *Client) Create(ctx context.Context, ref Ref, content map[string]any, options WriteOptions) (Response, error) {
 	return c.write(ctx, content, func() *rest.Request {
 		return options.addTo(ref.collectionRequest(c.rest.Post(), ref.Namespace))
 	})
 }
 
-// Merge sends a JSON merge patch.
-func (c *Client) Merge(
+// MergePatch sends a JSON merge patch.
+func (c *Client) MergePatch(
 	ctx context.Context, ref Ref, patch map[string]any, options WriteOptions,
-) (Reply, error) {
+) (Response, error) {
 	return c.write(ctx, patch, func() *rest.Request {
 		return options.addTo(ref.objectRequest(c.rest.Patch(types.MergePatchType)))
 	})
@@ -149,29 +149,29 @@ func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptio
 // requestBuilder returns a new request for each attempt.
 type requestBuilder func() *rest.Request
 
-func (c *Client) write(ctx context.Context, content any, build requestBuilder) (Reply, error) {
+func (c *Client) write(ctx context.Context, content any, build requestBuilder) (Response, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
-		return Reply{}, fmt.Errorf("encoding the request: %w", err)
+		return Response{}, fmt.Errorf("encoding the request: %w", err)
 	}
 	body = escapeForYAML(body)
 	return c.send(ctx, func() *rest.Request { return build().Body(body) })
 }
 
 // send sends a request with retries, and decodes the response as an object.
-func (c *Client) send(ctx context.Context, build requestBuilder) (Reply, error) {
+func (c *Client) send(ctx context.Context, build requestBuilder) (Response, error) {
 	var content map[string]any
 	warnings, err := c.sendInto(ctx, &content, build)
 	if err != nil {
-		return Reply{}, err
+		return Response{}, err
 	}
-	return Reply{Object: &unstructured.Unstructured{Object: content}, Warnings: warnings}, nil
+	return Response{Object: &unstructured.Unstructured{Object: content}, Warnings: warnings}, nil
 }
 
 // sendInto sends a request with retries, and decodes the response into the given value.
 func (c *Client) sendInto(ctx context.Context, into any, build requestBuilder) (warnings []string, err error) {
 	var result rest.Result
-	err = c.Persist(ctx, func(ctx context.Context) error {
+	err = c.RetryRequest(ctx, func(ctx context.Context) error {
 		result = build().Do(ctx)
 		return result.Error()
 	})

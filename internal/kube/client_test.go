@@ -60,7 +60,7 @@ func TestGet(t *testing.T) {
 
 func TestWriteRequests(t *testing.T) {
 	tests := map[string]struct {
-		write     func(*Client, context.Context, Ref, map[string]any, WriteOptions) (Reply, error)
+		write     func(*Client, context.Context, Ref, map[string]any, WriteOptions) (Response, error)
 		dryRun    bool
 		request   string
 		patchType string
@@ -76,7 +76,7 @@ func TestWriteRequests(t *testing.T) {
 			request: "POST " + podsPath + "?dryRun=All&fieldManager=me&fieldValidation=Strict",
 		},
 		"merge patch": {
-			write:     (*Client).Merge,
+			write:     (*Client).MergePatch,
 			request:   "PATCH " + webPath + "?fieldManager=me&fieldValidation=Strict",
 			patchType: "application/merge-patch+json",
 		},

@@ -77,9 +77,9 @@ func (c *Client) ResolveAnyVersion(ctx context.Context, kind schema.GroupVersion
 	return Resource{}, &NotServedError{kind.GroupKind().WithVersion("")}
 }
 
-// Find returns the resource for a kind that a user typed. The group may be omitted if the kind is
+// FindKind returns the resource for a kind that a user typed. The group may be omitted if the kind is
 // built in or only one group has it.
-func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, error) {
+func (c *Client) FindKind(ctx context.Context, kind schema.GroupKind) (Resource, error) {
 	builtIn, ok := object.BuiltInKind(kind.Kind)
 	if ok && (kind.Group == "" || kind.Group == builtIn.Group) {
 		return c.ResolveAnyVersion(ctx, builtIn.WithVersion(""))
@@ -91,7 +91,7 @@ func (c *Client) Find(ctx context.Context, kind schema.GroupKind) (Resource, err
 }
 
 func (c *Client) findInAnyGroup(ctx context.Context, kind string) (Resource, error) {
-	resources, err := c.Listable(ctx)
+	resources, err := c.ListableResources(ctx)
 	if err != nil {
 		return Resource{}, err
 	}
@@ -109,14 +109,14 @@ func (c *Client) findInAnyGroup(ctx context.Context, kind string) (Resource, err
 	}
 }
 
-// Listable returns every resource that supports the list verb, each in its preferred version.
+// ListableResources returns every resource that supports the list verb, each in its preferred version.
 // It skips aggregated APIs that are unavailable.
-func (c *Client) Listable(ctx context.Context) ([]Resource, error) {
+func (c *Client) ListableResources(ctx context.Context) ([]Resource, error) {
 	var list metav1.APIGroupList
 	if err := c.discover(ctx, "/apis", &list); err != nil {
 		return nil, err
 	}
-	ctx = WithPatience(ctx, Brief)
+	ctx = WithRetryPolicy(ctx, ShortRetry)
 	all, err := parallel.FlatMap(append(list.Groups, coreGroup), func(group metav1.APIGroup) ([]Resource, error) {
 		return c.listableInGroup(ctx, group)
 	})

@@ -71,7 +71,7 @@ func TestFindKind(t *testing.T) {
 	} {
 		runWithServer(t, kind, func(t *testing.T, server *fakeServer, client *Client) {
 			serveCustomKinds(server)
-			resource, err := client.Find(t.Context(), schema.ParseGroupKind(kind))
+			resource, err := client.FindKind(t.Context(), schema.ParseGroupKind(kind))
 			require.NoError(t, err)
 			require.Equal(t, want, resource.String())
 		})
@@ -83,7 +83,7 @@ func TestFindKind(t *testing.T) {
 	} {
 		runWithServer(t, kind, func(t *testing.T, server *fakeServer, client *Client) {
 			serveCustomKinds(server)
-			_, err := client.Find(t.Context(), schema.ParseGroupKind(kind))
+			_, err := client.FindKind(t.Context(), schema.ParseGroupKind(kind))
 			require.EqualError(t, err, want)
 		})
 	}
@@ -92,7 +92,7 @@ func TestFindKind(t *testing.T) {
 func TestListableResources(t *testing.T) {
 	runWithServer(t, "one version of each available kind", func(t *testing.T, server *fakeServer, client *Client) {
 		serveCustomKinds(server)
-		resources, err := client.Listable(t.Context())
+		resources, err := client.ListableResources(t.Context())
 		require.NoError(t, err)
 		var names []string
 		for _, resource := range resources {
@@ -104,7 +104,7 @@ func TestListableResources(t *testing.T) {
 	runWithServer(t, "a forbidden group is an error", func(t *testing.T, server *fakeServer, client *Client) {
 		server.serveGroups(apiGroup("a.test", "v1"))
 		server.on("/apis/a.test/v1", fail(http.StatusForbidden))
-		_, err := client.Listable(t.Context())
+		_, err := client.ListableResources(t.Context())
 		require.True(t, apierrors.IsForbidden(err), err)
 	})
 }

@@ -11,9 +11,9 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
-// IsPassing reports whether an error is transient, which means that an apply would retry it.
-func IsPassing(err error) bool {
-	return retryBudget(err, Long, true) > 0
+// IsTransient reports whether an error is transient, which means that an apply would retry it.
+func IsTransient(err error) bool {
+	return retryBudget(err, LongRetry, true) > 0
 }
 
 // IsRejection reports whether the server processed a request and rejected it, so nothing was written.

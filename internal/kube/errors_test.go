@@ -41,7 +41,7 @@ func TestAPIErrorClassification(t *testing.T) {
 	}
 	for _, test := range tests {
 		err := apiError(test.code, test.message)
-		assert.Equal(t, test.transient, IsPassing(err), "transient: %+v", test)
+		assert.Equal(t, test.transient, IsTransient(err), "transient: %+v", test)
 		assert.Equal(t, test.rejection, IsRejection(err), "rejection: %+v", test)
 		assert.Equal(t, test.webhookDown, IsWebhookDown(err), "webhook down: %+v", test)
 	}
@@ -64,7 +64,7 @@ func TestTransportErrorClassification(t *testing.T) {
 	}
 	for _, test := range tests {
 		err := &url.Error{Op: "Get", URL: "https://cluster.test", Err: test.cause}
-		assert.Equal(t, test.transient, IsPassing(err), err)
+		assert.Equal(t, test.transient, IsTransient(err), err)
 		assert.False(t, IsRejection(err), err)
 	}
 }

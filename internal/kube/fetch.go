@@ -19,10 +19,10 @@ const (
 	maxListedPerTarget = 20
 )
 
-// Fetch reads the targets and returns the objects that exist. It uses list requests where they are
+// GetMany reads the targets and returns the objects that exist. It uses list requests where they are
 // allowed and cheaper. An object that a list by selector omits is looked up again by name, because it
 // may only have lost its label.
-func (c *Client) Fetch(ctx context.Context, targets []Target) (map[Ref]*unstructured.Unstructured, error) {
+func (c *Client) GetMany(ctx context.Context, targets []Target) (map[Ref]*unstructured.Unstructured, error) {
 	f := fetcher{
 		client: c,
 		found:  map[Ref]*unstructured.Unstructured{},
@@ -88,7 +88,7 @@ func (f *fetcher) listBySelector(ctx context.Context, b batch) error {
 	if b.selector == "" || len(b.targets) < minTargetsForSelectorList {
 		return nil
 	}
-	list, err := f.client.List(ctx, b.resource, Query{Namespace: b.namespace, LabelSelector: b.selector})
+	list, err := f.client.List(ctx, b.resource, ListOptions{Namespace: b.namespace, LabelSelector: b.selector})
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (f *fetcher) findAbsent(ctx context.Context, b batch) error {
 	if len(b.targets) < minTargetsForMetadataList {
 		return nil
 	}
-	list, err := f.client.List(ctx, b.resource, Query{
+	list, err := f.client.List(ctx, b.resource, ListOptions{
 		Namespace:    b.namespace,
 		MetadataOnly: true,
 		Limit:        maxListedPerTarget * len(b.targets),

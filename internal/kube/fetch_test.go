@@ -73,7 +73,7 @@ func TestGetMany(t *testing.T) {
 			server.on(allPodsPath, test.clusterWide)
 			server.on(webPath, respondOK(pod("a/web")))
 			server.on("/", fail(http.StatusNotFound))
-			found, err := client.Fetch(t.Context(), test.targets)
+			found, err := client.GetMany(t.Context(), test.targets)
 			require.NoError(t, err)
 			require.ElementsMatch(t, test.found, keysOf(slices.Collect(maps.Values(found))))
 			require.Len(t, server.requests(), test.requests)
@@ -88,7 +88,7 @@ func TestGetManyErrorsNameTheRequest(t *testing.T) {
 	} {
 		runWithServer(t, want, func(t *testing.T, server *fakeServer, client *Client) {
 			server.on("/", fail(http.StatusBadRequest))
-			_, err := client.Fetch(t.Context(), targets)
+			_, err := client.GetMany(t.Context(), targets)
 			require.EqualError(t, err, want)
 		})
 	}

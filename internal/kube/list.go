@@ -20,8 +20,8 @@ const (
 	acceptMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 )
 
-// Query selects the objects of one resource to list.
-type Query struct {
+// ListOptions selects the objects of one resource to list.
+type ListOptions struct {
 	// Namespace is empty for all namespaces.
 	Namespace     string
 	LabelSelector string
@@ -48,7 +48,7 @@ func (l List) byRef(resource Resource) map[Ref]*unstructured.Unstructured {
 }
 
 // List reads all the pages of a list. The list is empty if the server no longer serves the kind.
-func (c *Client) List(ctx context.Context, resource Resource, query Query) (List, error) {
+func (c *Client) List(ctx context.Context, resource Resource, query ListOptions) (List, error) {
 	var list List
 	var continueToken string
 	for {
@@ -84,7 +84,7 @@ type listPage struct {
 }
 
 func (c *Client) readPage(
-	ctx context.Context, resource Resource, query Query, continueToken string,
+	ctx context.Context, resource Resource, query ListOptions, continueToken string,
 ) (listPage, error) {
 	var page listPage
 	_, err := c.sendInto(ctx, &page, func() *rest.Request {
@@ -101,7 +101,7 @@ func (c *Client) readPage(
 }
 
 // listRequest returns the part of a request that lists and watches share.
-func (c *Client) listRequest(resource Resource, query Query) *rest.Request {
+func (c *Client) listRequest(resource Resource, query ListOptions) *rest.Request {
 	request := resource.collectionRequest(c.rest.Get(), query.Namespace)
 	if query.LabelSelector != "" {
 		request = request.Param("labelSelector", query.LabelSelector)
@@ -112,10 +112,10 @@ func (c *Client) listRequest(resource Resource, query Query) *rest.Request {
 	return request
 }
 
-// ListIn lists a resource in several namespaces, where "" means all namespaces and the cluster scope.
+// ListInNamespaces lists a resource in several namespaces, where "" means all namespaces and the cluster scope.
 // It also returns the namespaces in which listing is forbidden. Any other rejection counts as an empty list.
-func (c *Client) ListIn(
-	ctx context.Context, resource Resource, namespaces []string, query Query,
+func (c *Client) ListInNamespaces(
+	ctx context.Context, resource Resource, namespaces []string, query ListOptions,
 ) (found []*unstructured.Unstructured, denied []string, _ error) {
 	for _, namespace := range namespacesToList(resource, namespaces) {
 		query.Namespace = namespace
@@ -160,21 +160,21 @@ func filterByNamespace(items []*unstructured.Unstructured, namespaces []string) 
 	})
 }
 
-// ListEveryKind lists the objects of every kind that the user may list in the namespaces.
+// ListAllKinds lists the objects of every kind that the user may list in the namespaces.
 // It is expensive: it sends at least one request for each kind.
-func (c *Client) ListEveryKind(
-	ctx context.Context, namespaces []string, query Query,
+func (c *Client) ListAllKinds(
+	ctx context.Context, namespaces []string, query ListOptions,
 ) ([]*unstructured.Unstructured, error) {
 	if len(namespaces) == 0 {
 		return nil, nil
 	}
-	resources, err := c.Listable(ctx)
+	resources, err := c.ListableResources(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ctx = WithPatience(ctx, Brief)
+	ctx = WithRetryPolicy(ctx, ShortRetry)
 	return parallel.FlatMap(resources, func(resource Resource) ([]*unstructured.Unstructured, error) {
-		found, _, err := c.ListIn(ctx, resource, namespaces, query)
+		found, _, err := c.ListInNamespaces(ctx, resource, namespaces, query)
 		// An unrelated CRD with a broken conversion webhook must not block every Terraform resource.
 		if err != nil && !IsWebhookDown(err) {
 			return nil, fmt.Errorf("listing %s: %w", resource.GroupKind(), err)

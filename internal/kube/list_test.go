@@ -23,7 +23,7 @@ func onePodPerNamespace(w http.ResponseWriter, r *http.Request) {
 func TestList(t *testing.T) {
 	runWithServer(t, "reads every page", func(t *testing.T, server *fakeServer, client *Client) {
 		server.on(podsPath, podPage("next", "a/1"), podList("a/2"))
-		list, err := client.List(t.Context(), Pods, Query{Namespace: "a", LabelSelector: "app=web"})
+		list, err := client.List(t.Context(), Pods, ListOptions{Namespace: "a", LabelSelector: "app=web"})
 		require.NoError(t, err)
 		require.Equal(t, List{Items: []*unstructured.Unstructured{pod("a/1"), pod("a/2")}, ResourceVersion: "7"}, list)
 		require.Equal(t, []string{
@@ -33,7 +33,7 @@ func TestList(t *testing.T) {
 	})
 	runWithServer(t, "stops at the limit", func(t *testing.T, server *fakeServer, client *Client) {
 		server.on(allPodsPath, podPage("next", "a/1"), podPage("more", "a/2"))
-		list, err := client.List(t.Context(), Pods, Query{Limit: 2})
+		list, err := client.List(t.Context(), Pods, ListOptions{Limit: 2})
 		require.NoError(t, err)
 		require.Equal(t, []string{"a/1", "a/2"}, keysOf(list.Items))
 		require.True(t, list.Truncated)
@@ -42,14 +42,14 @@ func TestList(t *testing.T) {
 		expired := status(http.StatusGone, "too old")
 		expired.Reason = metav1.StatusReasonExpired
 		server.on(allPodsPath, podPage("next", "a/old"), respond(http.StatusGone, expired), podList("a/new"))
-		list, err := client.List(t.Context(), Pods, Query{})
+		list, err := client.List(t.Context(), Pods, ListOptions{})
 		require.NoError(t, err)
 		require.Equal(t, []string{"a/new"}, keysOf(list.Items))
 		require.NotContains(t, server.requests()[2], "continue")
 	})
 	runWithServer(t, "a removed kind has no objects", func(t *testing.T, server *fakeServer, client *Client) {
 		server.serveGroups()
-		list, err := client.List(t.Context(), Resource{widgetV1, "widgets", true}, Query{})
+		list, err := client.List(t.Context(), Resource{widgetV1, "widgets", true}, ListOptions{})
 		require.NoError(t, err)
 		require.Empty(t, list.Items)
 	})
@@ -100,7 +100,7 @@ func TestListInNamespaces(t *testing.T) {
 			server.on(allPodsPath, test.clusterWide)
 			server.on(podsInAnyNamespace, onePodPerNamespace)
 			server.on("/api/v1/namespaces/private/pods", fail(http.StatusForbidden))
-			found, denied, err := client.ListIn(t.Context(), Pods, test.namespaces, Query{})
+			found, denied, err := client.ListInNamespaces(t.Context(), Pods, test.namespaces, ListOptions{})
 			require.NoError(t, err)
 			require.Equal(t, test.found, keysOf(found))
 			require.Equal(t, test.denied, denied)
@@ -124,13 +124,13 @@ func TestListAllKinds(t *testing.T) {
 	}
 	runWithServer(t, "skips a kind whose webhook is down", func(t *testing.T, server *fakeServer, client *Client) {
 		serve(server, "conversion webhook for a.test/v1, Kind=Widget failed")
-		found, err := client.ListEveryKind(WithPatience(t.Context(), Long), []string{"a"}, Query{})
+		found, err := client.ListAllKinds(WithRetryPolicy(t.Context(), LongRetry), []string{"a"}, ListOptions{})
 		require.NoError(t, err)
 		require.Equal(t, []string{"a/p"}, keysOf(found))
 	})
 	runWithServer(t, "reports any other failure", func(t *testing.T, server *fakeServer, client *Client) {
 		serve(server, "etcd is down")
-		_, err := client.ListEveryKind(t.Context(), []string{"a"}, Query{})
+		_, err := client.ListAllKinds(t.Context(), []string{"a"}, ListOptions{})
 		require.EqualError(t, err, "listing Widget.a.test: etcd is down")
 	})
 }

@@ -20,7 +20,7 @@ var coreV1 = schema.GroupVersion{Version: "v1"}
 
 // Every cluster serves these core resources, so they need no discovery.
 var (
-	Claims     = Resource{coreV1.WithKind("PersistentVolumeClaim"), "persistentvolumeclaims", true}
+	PVCs       = Resource{coreV1.WithKind("PersistentVolumeClaim"), "persistentvolumeclaims", true}
 	Namespaces = Resource{coreV1.WithKind("Namespace"), "namespaces", false}
 	Pods       = Resource{coreV1.WithKind("Pod"), "pods", true}
 

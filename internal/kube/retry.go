@@ -20,35 +20,35 @@ const (
 	UntilDeadline = time.Duration(math.MaxInt64)
 )
 
-// Patience selects how long a request retries transient errors.
-type Patience int
+// RetryPolicy selects how long a request retries transient errors.
+type RetryPolicy int
 
 const (
-	// Brief is the default. It suits a refresh, where the user is waiting for the result.
-	Brief Patience = iota
-	// None disables retries. It suits optional work.
-	None
-	// Long suits an apply, which may have only just started the API server or a webhook.
-	Long
+	// ShortRetry is the default. It suits a refresh, where the user is waiting for the result.
+	ShortRetry RetryPolicy = iota
+	// NoRetry disables retries. It suits optional work.
+	NoRetry
+	// LongRetry suits an apply, which may have only just started the API server or a webhook.
+	LongRetry
 )
 
 type retryPolicyKey struct{}
 
-// WithPatience returns a context whose requests use the given retry policy.
-func WithPatience(ctx context.Context, policy Patience) context.Context {
+// WithRetryPolicy returns a context whose requests use the given retry policy.
+func WithRetryPolicy(ctx context.Context, policy RetryPolicy) context.Context {
 	return context.WithValue(ctx, retryPolicyKey{}, policy)
 }
 
-// Afterwards returns a context for cleanup or diagnostics that still works after ctx is canceled.
+// CleanupContext returns a context for cleanup or diagnostics that still works after ctx is canceled.
 // It has its own timeout, and its requests are not retried.
-func Afterwards(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(WithPatience(context.WithoutCancel(ctx), None), timeout)
+func CleanupContext(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(WithRetryPolicy(context.WithoutCancel(ctx), NoRetry), timeout)
 }
 
-// Persist sends a request, and retries transient errors according to the context's retry policy.
+// RetryRequest sends a request, and retries transient errors according to the context's retry policy.
 // The request must be safe to repeat: it is a read, is idempotent, or has a precondition.
-func (c *Client) Persist(ctx context.Context, request func(context.Context) error) error {
-	policy, _ := ctx.Value(retryPolicyKey{}).(Patience)
+func (c *Client) RetryRequest(ctx context.Context, request func(context.Context) error) error {
+	policy, _ := ctx.Value(retryPolicyKey{}).(RetryPolicy)
 	budgetFor := func(err error) time.Duration { return retryBudget(err, policy, c.connected.Load()) }
 	return Retry(ctx, budgetFor, func() error {
 		ctx, cancel := context.WithTimeout(ctx, AttemptTimeout)
@@ -63,10 +63,10 @@ func (c *Client) Persist(ctx context.Context, request func(context.Context) erro
 
 // retryBudget returns how long to retry an error. A server that has never responded gets less time,
 // because the address or the credentials are probably wrong.
-func retryBudget(err error, policy Patience, connectedBefore bool) time.Duration {
+func retryBudget(err error, policy RetryPolicy, connectedBefore bool) time.Duration {
 	const short = 10 * time.Second
 	switch {
-	case policy == None || IsRejection(err):
+	case policy == NoRetry || IsRejection(err):
 		return 0
 	case apierrors.IsUnauthorized(err) && connectedBefore: // The token has expired and is being renewed.
 		return short
@@ -74,11 +74,11 @@ func retryBudget(err error, policy Patience, connectedBefore bool) time.Duration
 		return 3 * time.Second
 	case apierrors.IsTooManyRequests(err):
 		return 5 * time.Minute
-	case IsWebhookDown(err) && policy == Long:
+	case IsWebhookDown(err) && policy == LongRetry:
 		return UntilDeadline
-	case isOutage(err) && policy == Long && connectedBefore:
+	case isOutage(err) && policy == LongRetry && connectedBefore:
 		return 3 * time.Minute
-	case isOutage(err) && policy == Long:
+	case isOutage(err) && policy == LongRetry:
 		return 30 * time.Second
 	case isOutage(err) || statusCode(err) >= http.StatusInternalServerError:
 		return short

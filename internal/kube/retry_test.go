@@ -26,21 +26,21 @@ func TestRetryBudget(t *testing.T) {
 	webhookDown := apiError(http.StatusInternalServerError, "failed calling webhook")
 	tests := map[string]struct {
 		err             error
-		policy          Patience
+		policy          RetryPolicy
 		connectedBefore bool
 		want            time.Duration
 	}{
-		"retries are disabled":          {outage, None, true, 0},
-		"rejection":                     {apiError(http.StatusForbidden, ""), Long, true, 0},
-		"outage in a refresh":           {outage, Brief, true, 10 * time.Second},
-		"outage in an apply":            {outage, Long, true, 3 * time.Minute},
-		"server that never responded":   {outage, Long, false, 30 * time.Second},
-		"other server error":            {internalError, Long, true, 10 * time.Second},
-		"expired token":                 {unauthorized, Long, true, 10 * time.Second},
-		"credentials that never worked": {unauthorized, Long, false, 3 * time.Second},
-		"throttling":                    {apiError(http.StatusTooManyRequests, ""), Brief, true, 5 * time.Minute},
-		"webhook is down in a refresh":  {webhookDown, Brief, true, 10 * time.Second},
-		"webhook is down in an apply":   {webhookDown, Long, true, UntilDeadline},
+		"retries are disabled":          {outage, NoRetry, true, 0},
+		"rejection":                     {apiError(http.StatusForbidden, ""), LongRetry, true, 0},
+		"outage in a refresh":           {outage, ShortRetry, true, 10 * time.Second},
+		"outage in an apply":            {outage, LongRetry, true, 3 * time.Minute},
+		"server that never responded":   {outage, LongRetry, false, 30 * time.Second},
+		"other server error":            {internalError, LongRetry, true, 10 * time.Second},
+		"expired token":                 {unauthorized, LongRetry, true, 10 * time.Second},
+		"credentials that never worked": {unauthorized, LongRetry, false, 3 * time.Second},
+		"throttling":                    {apiError(http.StatusTooManyRequests, ""), ShortRetry, true, 5 * time.Minute},
+		"webhook is down in a refresh":  {webhookDown, ShortRetry, true, 10 * time.Second},
+		"webhook is down in an apply":   {webhookDown, LongRetry, true, UntilDeadline},
 	}
 	for name, test := range tests {
 		assert.Equal(t, test.want, retryBudget(test.err, test.policy, test.connectedBefore), name)
@@ -109,16 +109,16 @@ func TestRetryReturnsTheErrorFromBeforeCancellation(t *testing.T) {
 
 func TestRequestsFollowTheRetryPolicy(t *testing.T) {
 	for name, test := range map[string]struct {
-		policy  Patience
+		policy  RetryPolicy
 		seconds float64
 	}{
-		"short": {Brief, 10},
-		"long":  {Long, 180},
+		"short": {ShortRetry, 10},
+		"long":  {LongRetry, 180},
 	} {
 		runWithServer(t, name, func(t *testing.T, server *fakeServer, client *Client) {
 			unavailable := fail(http.StatusServiceUnavailable)
 			server.on(webPath, unavailable, respondOK(pod("a/web")), unavailable)
-			ctx := WithPatience(t.Context(), test.policy)
+			ctx := WithRetryPolicy(t.Context(), test.policy)
 			_, err := client.Get(ctx, web)
 			require.NoError(t, err)
 
@@ -132,7 +132,7 @@ func TestRequestsFollowTheRetryPolicy(t *testing.T) {
 		server.on(webPath, fail(http.StatusServiceUnavailable))
 		canceled, cancel := context.WithCancel(t.Context())
 		cancel()
-		ctx, cancel := Afterwards(canceled, time.Minute)
+		ctx, cancel := CleanupContext(canceled, time.Minute)
 		defer cancel()
 		_, err := client.Get(ctx, web)
 		require.True(t, apierrors.IsServiceUnavailable(err), err)

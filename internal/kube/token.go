@@ -30,9 +30,9 @@ func (c *Client) RequestToken(ctx context.Context, request TokenRequest) (token 
 		return "", time.Time{}, err
 	}
 	status := object.Map(response.Object.Object, "status")
-	expires, err = time.Parse(time.RFC3339, object.Text(status, "expirationTimestamp"))
+	expires, err = time.Parse(time.RFC3339, object.String(status, "expirationTimestamp"))
 	if err != nil {
 		return "", time.Time{}, fmt.Errorf("reading the token's expiry time: %w", err)
 	}
-	return object.Text(status, "token"), expires, nil
+	return object.String(status, "token"), expires, nil
 }

@@ -19,13 +19,13 @@ const (
 	pollInterval = time.Second
 )
 
-// Check reports whether the wait for an object is over. The object is nil if it does not exist.
+// CheckFunc reports whether the wait for an object is over. The object is nil if it does not exist.
 // Calls for different objects may be concurrent, but calls for the same object never are.
-type Check func(ctx context.Context, ref Ref, live *unstructured.Unstructured) (done bool, err error)
+type CheckFunc func(ctx context.Context, ref Ref, live *unstructured.Unstructured) (done bool, err error)
 
-// Until watches the targets until check returns true for each of them. It polls if watching is forbidden.
+// WaitUntil watches the targets until check returns true for each of them. It polls if watching is forbidden.
 // The first error stops all the watches.
-func (c *Client) Until(ctx context.Context, targets []Target, check Check) error {
+func (c *Client) WaitUntil(ctx context.Context, targets []Target, check CheckFunc) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	err := forEachBatch(targets, func(b batch) error {
@@ -46,13 +46,13 @@ func (c *Client) Until(ctx context.Context, targets []Target, check Check) error
 type watcher struct {
 	client  *Client
 	batch   batch
-	query   Query
-	check   Check
+	query   ListOptions
+	check   CheckFunc
 	pending map[Ref]Target
 }
 
-func (c *Client) newWatcher(b batch, check Check) *watcher {
-	query := Query{Namespace: b.namespace, LabelSelector: b.selector}
+func (c *Client) newWatcher(b batch, check CheckFunc) *watcher {
+	query := ListOptions{Namespace: b.namespace, LabelSelector: b.selector}
 	if len(b.targets) == 1 {
 		query = queryByName(b.targets[0].Ref)
 	}
@@ -63,8 +63,8 @@ func (c *Client) newWatcher(b batch, check Check) *watcher {
 	return &watcher{client: c, batch: b, query: query, check: check, pending: pending}
 }
 
-func queryByName(ref Ref) Query {
-	return Query{
+func queryByName(ref Ref) ListOptions {
+	return ListOptions{
 		Namespace:     ref.Namespace,
 		FieldSelector: fields.OneTermEqualSelector("metadata.name", ref.Name).String(),
 	}
@@ -116,7 +116,7 @@ func (w *watcher) readPending(ctx context.Context) (snapshot, error) {
 			missing = append(missing, target)
 		}
 	}
-	unlisted, err := w.client.Fetch(ctx, missing)
+	unlisted, err := w.client.GetMany(ctx, missing)
 	if len(unlisted) > 0 {
 		maps.Copy(current.objects, unlisted)
 		current.watchable = false
@@ -167,7 +167,7 @@ func (w *watcher) observe(ctx context.Context, ref Ref, live *unstructured.Unstr
 }
 
 func (c *Client) startWatch(
-	ctx context.Context, resource Resource, query Query, resourceVersion string,
+	ctx context.Context, resource Resource, query ListOptions, resourceVersion string,
 ) (watch.Interface, error) {
 	return c.listRequest(resource, query).Param("watch", "true").Param("resourceVersion", resourceVersion).Watch(ctx)
 }
@@ -178,7 +178,7 @@ func (c *Client) FinalState(ctx context.Context, ref Ref, since string) *unstruc
 	ctx, cancel := context.WithTimeout(ctx, resyncPeriod)
 	defer cancel()
 	var final *unstructured.Unstructured
-	_ = c.Persist(ctx, func(ctx context.Context) error { // Any failure means that the state is unknown.
+	_ = c.RetryRequest(ctx, func(ctx context.Context) error { // Any failure means that the state is unknown.
 		stream, err := c.startWatch(ctx, ref.Resource, queryByName(ref), since)
 		if err != nil {
 			return err

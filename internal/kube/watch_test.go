@@ -53,7 +53,7 @@ func isGone(_ context.Context, _ Ref, live *unstructured.Unstructured) (bool, er
 func TestWaitUntilWatchesFromTheListedVersion(t *testing.T) {
 	runWithServer(t, "one object, by name", func(t *testing.T, server *fakeServer, client *Client) {
 		server.on(podsPath, listOrWatch(podList(), stream(event{watch.Added, pod("a/web")})))
-		require.NoError(t, client.Until(t.Context(), podTargets("app", "a/web"), exists))
+		require.NoError(t, client.WaitUntil(t.Context(), podTargets("app", "a/web"), exists))
 		require.Equal(t, []string{
 			"GET " + podsPath + "?fieldSelector=metadata.name=web&limit=500",
 			"GET " + podsPath + "?fieldSelector=metadata.name=web&resourceVersion=7&watch=true",
@@ -65,7 +65,7 @@ func TestWaitUntilWatchesFromTheListedVersion(t *testing.T) {
 			event{watch.Deleted, terminatingPod("a/1")},
 			event{watch.Deleted, terminatingPod("a/2")},
 		)))
-		require.NoError(t, client.Until(t.Context(), podTargets("app", "a/1", "a/2"), isGone))
+		require.NoError(t, client.WaitUntil(t.Context(), podTargets("app", "a/1", "a/2"), isGone))
 		require.Equal(t, []string{
 			"GET " + podsPath + "?labelSelector=app&limit=500",
 			"GET " + podsPath + "?labelSelector=app&resourceVersion=7&watch=true",
@@ -86,7 +86,7 @@ func TestWaitUntilListsAgain(t *testing.T) {
 		runWithServer(t, name, func(t *testing.T, server *fakeServer, client *Client) {
 			server.on(podsPath, listOrWatch(inTurn(podList(), podList("a/web")), test.watch))
 			start := time.Now()
-			require.NoError(t, client.Until(t.Context(), podTargets("", "a/web"), exists))
+			require.NoError(t, client.WaitUntil(t.Context(), podTargets("", "a/web"), exists))
 			require.Equal(t, test.after, time.Since(start))
 		})
 	}
@@ -96,13 +96,13 @@ func TestWaitUntilFallbacks(t *testing.T) {
 	runWithServer(t, "polls by name if listing is forbidden", func(t *testing.T, server *fakeServer, client *Client) {
 		server.on(podsPath, fail(http.StatusForbidden))
 		server.on(webPath, fail(http.StatusNotFound), respondOK(pod("a/web")))
-		require.NoError(t, client.Until(t.Context(), podTargets("", "a/web"), exists))
+		require.NoError(t, client.WaitUntil(t.Context(), podTargets("", "a/web"), exists))
 		require.Len(t, server.requests(), 4)
 	})
 	runWithServer(t, "splits a forbidden cluster-wide list", func(t *testing.T, server *fakeServer, client *Client) {
 		server.on(allPodsPath, fail(http.StatusForbidden))
 		server.on(podsInAnyNamespace, onePodPerNamespace)
-		require.NoError(t, client.Until(t.Context(), podTargets("", numbered("n%d/p", 4)...), exists))
+		require.NoError(t, client.WaitUntil(t.Context(), podTargets("", numbered("n%d/p", 4)...), exists))
 		require.Len(t, server.requests(), 5)
 	})
 	runWithServer(t, "a removed label is not a deletion", func(t *testing.T, server *fakeServer, client *Client) {
@@ -113,7 +113,7 @@ func TestWaitUntilFallbacks(t *testing.T) {
 		server.on(webPath, respondOK(pod("a/web")))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		err := client.Until(ctx, podTargets("app", "a/1", "a/web"), isGone)
+		err := client.WaitUntil(ctx, podTargets("app", "a/1", "a/web"), isGone)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 	})
 }
@@ -128,11 +128,11 @@ func TestWaitUntilStopsAtTheFirstError(t *testing.T) {
 			}
 			return false, nil
 		}
-		require.Equal(t, errFailed, client.Until(t.Context(), podTargets("", "a/p", "b/p"), check))
+		require.Equal(t, errFailed, client.WaitUntil(t.Context(), podTargets("", "a/p", "b/p"), check))
 	})
 	runWithServer(t, "a list fails", func(t *testing.T, server *fakeServer, client *Client) {
 		server.on(podsPath, fail(http.StatusBadRequest))
-		require.EqualError(t, client.Until(t.Context(), podTargets("", "a/p"), exists), "Bad Request")
+		require.EqualError(t, client.WaitUntil(t.Context(), podTargets("", "a/p"), exists), "Bad Request")
 	})
 }
 

@@ -44,8 +44,8 @@ func ParseConfig(text string) (Documents, error) {
 	}
 	documents := Documents{}
 	for i, document := range parsed {
-		kind := object.Text(document, "kind")
-		apiVersion := object.Text(document, "apiVersion")
+		kind := object.String(document, "kind")
+		apiVersion := object.String(document, "apiVersion")
 		switch {
 		case apiVersions[kind] == "":
 			return nil, fmt.Errorf("document %d has the kind %q. Use one of %s",
@@ -63,9 +63,9 @@ func ParseConfig(text string) (Documents, error) {
 }
 
 // Version returns the kubernetesVersion in the ClusterConfiguration, or "".
-func (d Documents) Version() string { return object.Text(d[clusterKind], "kubernetesVersion") }
+func (d Documents) Version() string { return object.String(d[clusterKind], "kubernetesVersion") }
 
-func (d Documents) endpoint() string { return object.Text(d[clusterKind], "controlPlaneEndpoint") }
+func (d Documents) endpoint() string { return object.String(d[clusterKind], "controlPlaneEndpoint") }
 
 // String returns the documents as YAML.
 func (d Documents) String() string {

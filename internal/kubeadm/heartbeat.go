@@ -20,7 +20,7 @@ const (
 
 // startHeartbeat ignores failures, because the marker's precondition allows only one owner even without a heartbeat.
 func startHeartbeat(ctx context.Context, h *remote.Host) (stop func()) {
-	ctx = remote.Briefly(ctx)
+	ctx = remote.WithShortConnectTimeout(ctx)
 	// On a slow connection a command can outlast the deadline that Start gives each beat, so it is not used.
 	beat := func(context.Context) { _, _ = runAsRoot(ctx, h, "the heartbeat", "touch "+heartbeatPath) }
 	beat(ctx)

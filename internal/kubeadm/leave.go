@@ -87,7 +87,7 @@ func (n Node) findSuccessor(ctx context.Context, facts Facts) (*remote.Host, err
 
 // findOtherControlPlane returns a control plane of the node's cluster other than the node itself, or nil.
 func (n Node) findOtherControlPlane(ctx context.Context, facts Facts) (*remote.Host, error) {
-	ctx = remote.Briefly(ctx)
+	ctx = remote.WithShortConnectTimeout(ctx)
 	matches := func(other Facts) bool { return other.isInCluster(facts.CACertHash) && other.NodeName != facts.NodeName }
 	if n.ControlPlane != nil && n.ControlPlane != n.Host {
 		// Others includes this host, so the search below reports any error.

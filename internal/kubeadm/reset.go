@@ -11,7 +11,7 @@ import (
 
 // Disown leaves the node running, and lets a later create adopt it. It only warns if it fails.
 func (n Node) Disown(ctx context.Context, known Identity) {
-	if err := n.disown(remote.Briefly(ctx), known); err != nil {
+	if err := n.disown(remote.WithShortConnectTimeout(ctx), known); err != nil {
 		n.warn("The node marker on %s still names this resource, so another resource can only import the node: %v",
 			n.Host.Name, err)
 	}

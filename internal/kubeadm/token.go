@@ -74,7 +74,7 @@ func (n Node) revoke(ctx context.Context, credentials joinCredentials) {
 	if credentials.token == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(remote.Briefly(context.WithoutCancel(ctx)), 30*time.Second)
+	ctx, cancel := context.WithTimeout(remote.WithShortConnectTimeout(context.WithoutCancel(ctx)), 30*time.Second)
 	defer cancel()
 	tokenID, _, _ := strings.Cut(credentials.token, ".")
 	secrets := remote.Quote("bootstrap-token-" + tokenID)

@@ -72,7 +72,7 @@ func (t *tunnel) upstream(ctx context.Context) (*upstream, error) {
 }
 
 func loadUpstream(ctx context.Context, h *remote.Host) (*upstream, error) {
-	admin, err := ReadAdmin(remote.Briefly(ctx), h)
+	admin, err := ReadAdmin(remote.WithShortConnectTimeout(ctx), h)
 	if errors.Is(err, ErrNoCluster) {
 		return nil, fmt.Errorf("%w. If the cluster is new, add depends_on for its kubewright_kubeadm_node.\n\n"+
 			"If the host was reset or rebuilt, its cluster is still running on any other control plane. %s\n\n"+

@@ -35,10 +35,10 @@ func ApplyEntry(u *unstructured.Unstructured, manager string) Entry {
 }
 
 // Manager returns the name of the field manager.
-func (e Entry) Manager() string { return object.Text(e, "manager") }
+func (e Entry) Manager() string { return object.String(e, "manager") }
 
-func (e Entry) operation() string   { return object.Text(e, "operation") }
-func (e Entry) subresource() string { return object.Text(e, "subresource") }
+func (e Entry) operation() string   { return object.String(e, "operation") }
+func (e Entry) subresource() string { return object.String(e, "subresource") }
 
 // IsApplyBy reports whether the entry records the manager's server-side apply of the object, not of a subresource.
 func (e Entry) IsApplyBy(manager string) bool {

@@ -48,7 +48,7 @@ func (b *Budget) parse(name string, data []byte, visit func(root *yaml.Node) err
 func (b *Budget) addValues(name string, count int) error {
 	b.values += count
 	if b.values > object.MaxValues {
-		return fmt.Errorf("%s: %w", name, object.ErrTooDense)
+		return fmt.Errorf("%s: %w", name, object.ErrTooManyValues)
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func (c *collector) add(value any, at locator) error {
 			return c.add(value["items"], at.within("items"))
 		}
 		if len(c.documents) == object.MaxObjects {
-			return fmt.Errorf("%s: %w", at(), object.ErrTooMany)
+			return fmt.Errorf("%s: %w", at(), object.ErrTooManyObjects)
 		}
 		if err := validateObject(value, at); err != nil {
 			return err
@@ -89,7 +89,7 @@ func isList(value map[string]any) bool {
 	if _, ok := value["items"]; !ok {
 		return false
 	}
-	kind := object.Text(value, "kind")
-	hasName := object.Text(value, "metadata", "name") != "" // A custom resource's kind may also end in List.
+	kind := object.String(value, "kind")
+	hasName := object.String(value, "metadata", "name") != "" // A custom resource's kind may also end in List.
 	return kind == "List" || (strings.HasSuffix(kind, "List") && !hasName)
 }

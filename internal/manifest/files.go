@@ -48,7 +48,7 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 	for _, location := range slices.Sorted(maps.Keys(f.Checksums)) {
 		if _, ok := r.objectCounts[canonical(location)]; !ok {
 			return nil, fmt.Errorf("checksums names %s, which is not one of the files: correct or remove that key",
-				download.Printable(location))
+				download.RedactURL(location))
 		}
 	}
 	return r.documents, nil
@@ -79,13 +79,13 @@ func (r *fileReader) addEntry(ctx context.Context, entry string) error {
 		count += r.objectCounts[key]
 	}
 	if count == 0 {
-		return fmt.Errorf("%s: %w", download.Printable(entry), errNoObjects)
+		return fmt.Errorf("%s: %w", download.RedactURL(entry), errNoObjects)
 	}
 	return nil
 }
 
 func (r *fileReader) addLocation(ctx context.Context, location, checksum string) error {
-	name := download.Printable(location)
+	name := download.RedactURL(location)
 	data, err := readLocation(ctx, location)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -125,7 +125,7 @@ func expand(entry string) ([]string, error) {
 	matches, err := matchPaths(entry)
 	if err != nil {
 		// The entry may be a URL of an unsupported scheme, with a password in it.
-		return nil, fmt.Errorf("%s: %w", download.Printable(entry), err)
+		return nil, fmt.Errorf("%s: %w", download.RedactURL(entry), err)
 	}
 	var files []string
 	for _, match := range matches {

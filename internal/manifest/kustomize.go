@@ -29,7 +29,7 @@ type kustomization struct{ Name, Path string }
 
 // FromKustomization builds a folder as `kubectl kustomize` does: without plugins or Helm.
 func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
-	name := download.Printable(dir)
+	name := download.RedactURL(dir)
 	path, err := homedir.Expand(dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -40,7 +40,7 @@ func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
 	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
 	defer cancel()
 	documents, err := kustomizeJob.Call(ctx, kustomization{Name: name, Path: canonical(path)}, nil)
-	if err != nil && !worker.IsFromJob(err) {
+	if err != nil && !worker.IsJobError(err) {
 		return nil, fmt.Errorf("%s: kustomize did not finish: %w", name, err)
 	}
 	return documents, err
@@ -48,7 +48,7 @@ func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
 
 func buildInChild(k kustomization, _ http.RoundTripper) (documents []Document, err error) {
 	if (objectCounter{}).count(k.Path) > object.MaxObjects {
-		return nil, fmt.Errorf("%s: %w", k.Name, object.ErrTooMany)
+		return nil, fmt.Errorf("%s: %w", k.Name, object.ErrTooManyObjects)
 	}
 	sources := newKustomizeSources()
 	http.DefaultTransport = sources // Kustomize has no option for an HTTP client.

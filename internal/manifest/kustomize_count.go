@@ -34,7 +34,7 @@ func (c objectCounter) countUncached(path string) int {
 	if err == nil && info.Mode().IsRegular() {
 		data, _ := readFile(path)
 		documents, err := Decode(path, string(data))
-		if errors.Is(err, object.ErrTooMany) {
+		if errors.Is(err, object.ErrTooManyObjects) {
 			return object.MaxObjects + 1
 		}
 		return len(documents)
@@ -57,7 +57,7 @@ func resourcePaths(dir string) []string {
 		documents, _ := DecodeValues(name, string(data))
 		for _, kustomization := range documents {
 			for _, field := range []string{"resources", "bases", "components"} {
-				paths = append(paths, redact.Texts(kustomization[field])...)
+				paths = append(paths, redact.Strings(kustomization[field])...)
 			}
 		}
 	}

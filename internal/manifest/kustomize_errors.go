@@ -105,7 +105,7 @@ func redactMessage(message string, secrets *redact.Redactor) string {
 		}
 	}
 	message = redact.YAMLError(strings.ReplaceAll(message, "unmarshal errors:\n ", ""))
-	message = download.Scrub(secrets.Text(message))
+	message = download.RedactURLs(secrets.Redact(message))
 	cut := valueDump.ReplaceAllString(message, "")
 	if cut != message {
 		return strings.TrimSuffix(cut, `\n`) + " " + cause

@@ -28,7 +28,7 @@ func TestLimitsOfKustomize(t *testing.T) {
 		"objects": {
 			resources, "r.yaml",
 			"- &a {apiVersion: v1, kind: A, metadata: {name: a}}\n" + strings.Repeat("- *a\n", object.MaxObjects),
-			object.ErrTooMany,
+			object.ErrTooManyObjects,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,7 +87,7 @@ func TestFullSizeKustomizations(t *testing.T) {
 			"base/kustomization.yaml": "resources: [r.yaml]",
 			"base/r.yaml":             things(object.MaxObjects/2 + 1),
 		})
-		require.ErrorIs(t, err, object.ErrTooMany)
+		require.ErrorIs(t, err, object.ErrTooManyObjects)
 	})
 	runFullSize(t, "generated from large files", func(t *testing.T) {
 		err := build(t, map[string]string{

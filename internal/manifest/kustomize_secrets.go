@@ -63,14 +63,14 @@ func (v *secretValues) addFields(fields map[string]any) {
 		isData := (key == "data" || key == "stringData") && fields["kind"] != "ConfigMap"
 		switch {
 		case isData, key == "value" && fields["op"] != nil:
-			for _, text := range redact.Texts(field) {
+			for _, text := range redact.Strings(field) {
 				decoded, _ := base64.StdEncoding.DecodeString(text)
 				v.AddValue(text)
 				v.AddValue(string(decoded))
 			}
 		case key == "secretGenerator":
 			for _, generator := range object.Maps(fields, key) {
-				v.addKeyValueLines(strings.Join(redact.Texts(generator["literals"]), "\n"))
+				v.addKeyValueLines(strings.Join(redact.Strings(generator["literals"]), "\n"))
 			}
 		default:
 			v.add(field)

@@ -65,7 +65,7 @@ func (s *kustomizeSources) RoundTrip(request *http.Request) (*http.Response, err
 	body := response.Body
 	defer body.Close()
 	data, err := object.ReadLimited(body)
-	if err := s.afterRead(download.Printable(request.URL.String()), data, err); err != nil {
+	if err := s.afterRead(download.RedactURL(request.URL.String()), data, err); err != nil {
 		return nil, err
 	}
 	response.Body = io.NopCloser(bytes.NewReader(data))
@@ -118,14 +118,14 @@ func (s *kustomizeSources) check(path string, data []byte) error {
 
 // checkInline enforces the limits on a kustomization's strings, because inline patches and transformers are YAML.
 func (s *kustomizeSources) checkInline(path string, kustomization any, at locator) error {
-	for _, text := range redact.Texts(kustomization) {
+	for _, text := range redact.Strings(kustomization) {
 		if err := s.budget.Check(path, []byte(text)); err != nil {
 			return err
 		}
 	}
 	fields, _ := kustomization.(map[string]any)
 	for i, patch := range object.Maps(fields, "patches") {
-		s.patchOrigins[strings.TrimSpace(object.Text(patch, "patch"))] = at("patches", i)
+		s.patchOrigins[strings.TrimSpace(object.String(patch, "patch"))] = at("patches", i)
 	}
 	return nil
 }

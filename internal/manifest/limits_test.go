@@ -94,7 +94,7 @@ func TestObjectLimit(t *testing.T) {
 		require.NoError(t, c.addYAML("f", []byte(twoObjects)), name)
 
 		c = collector{documents: make([]Document, object.MaxObjects-1)}
-		require.ErrorIs(t, c.addYAML("f", []byte(twoObjects)), object.ErrTooMany, name)
+		require.ErrorIs(t, c.addYAML("f", []byte(twoObjects)), object.ErrTooManyObjects, name)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestValueLimit(t *testing.T) {
 			return c.eachDocument("f", []byte(text), func(any, locator) error { return nil })
 		}
 		require.NoError(t, parseWithRoomFor(values), text)
-		require.ErrorIs(t, parseWithRoomFor(values-1), object.ErrTooDense, text)
+		require.ErrorIs(t, parseWithRoomFor(values-1), object.ErrTooManyValues, text)
 	}
 }
 
@@ -135,8 +135,8 @@ func TestBudgetCheck(t *testing.T) {
 		"syntax error":              {Budget{}, "a: [", nil},
 		"aliases":                   {Budget{}, aliasBomb(), object.ErrTooLarge},
 		"earlier bytes":             {Budget{expandedBytes: object.MaxBytes}, "a", object.ErrTooLarge},
-		"earlier values":            {fewValuesLeft, "[1, 2, 3]", object.ErrTooDense},
-		"values after syntax error": {fewValuesLeft, "@ [1, 2, 3]", object.ErrTooDense},
+		"earlier values":            {fewValuesLeft, "[1, 2, 3]", object.ErrTooManyValues},
+		"values after syntax error": {fewValuesLeft, "@ [1, 2, 3]", object.ErrTooManyValues},
 	} {
 		require.ErrorIs(t, test.budget.Check("f", []byte(test.text)), test.want, name)
 	}
@@ -161,17 +161,17 @@ func TestFullSizeText(t *testing.T) {
 		require.NoError(t, read(largestText(head+"spec: |\n", "  - ["+strings.Repeat("1,", 1500)+"1]\n", "")))
 	})
 	runFullSize(t, "too many objects", func(t *testing.T) {
-		require.ErrorIs(t, read(things(object.MaxObjects+1)), object.ErrTooMany)
+		require.ErrorIs(t, read(things(object.MaxObjects+1)), object.ErrTooManyObjects)
 	})
 	runFullSize(t, "too many placeholders", func(t *testing.T) {
-		require.ErrorIs(t, read(largestText(head+"spec: x", "{{v}}", "")), object.ErrTooDense)
+		require.ErrorIs(t, read(largestText(head+"spec: x", "{{v}}", "")), object.ErrTooManyValues)
 	})
 	runFullSize(t, "one dense document", func(t *testing.T) {
 		_, err := DecodeValues("values", largestText("a: [", "1,", "]"))
-		require.ErrorIs(t, err, object.ErrTooDense)
+		require.ErrorIs(t, err, object.ErrTooManyValues)
 	})
 	runFullSize(t, "many empty documents", func(t *testing.T) {
-		require.ErrorIs(t, read(largestText(head, "---\n", "")), object.ErrTooDense)
+		require.ErrorIs(t, read(largestText(head, "---\n", "")), object.ErrTooManyValues)
 	})
 }
 

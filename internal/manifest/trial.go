@@ -30,7 +30,7 @@ func trialParseIfDense(name string, data []byte) error {
 	tooDense, err := trialJob.Call(context.Background(), data, nil)
 	switch {
 	case tooDense, errors.Is(err, worker.ErrMemory):
-		return fmt.Errorf("%s: %w", name, object.ErrTooDense)
+		return fmt.Errorf("%s: %w", name, object.ErrTooManyValues)
 	case err != nil:
 		return fmt.Errorf("%s: checking its size: %w", name, err)
 	default:
@@ -45,7 +45,7 @@ func trialParse(data []byte, _ http.RoundTripper) (tooDense bool, _ error) {
 	err := parseDocuments("", data, func(root *yaml.Node) error {
 		return budget.addValues("", countValues(root))
 	})
-	return errors.Is(err, object.ErrTooDense), nil
+	return errors.Is(err, object.ErrTooManyValues), nil
 }
 
 // maxNodesPerIndicator is two because one indicator can introduce both a key and a value.

@@ -72,7 +72,7 @@ func checkSecretData(value map[string]any, at locator) error {
 		return nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(object.Map(value, "data"))) {
-		if _, err := base64.StdEncoding.DecodeString(object.Text(value, "data", key)); err != nil {
+		if _, err := base64.StdEncoding.DecodeString(object.String(value, "data", key)); err != nil {
 			return fmt.Errorf("%s: data.%s is not base64: plain text goes in stringData", at("data", key), key)
 		}
 	}
@@ -86,14 +86,14 @@ var (
 
 // checkIdentity checks the fields that become part of the object's URL.
 func checkIdentity(value map[string]any, at locator) error {
-	if !apiVersionPattern.MatchString(object.Text(value, "apiVersion")) {
+	if !apiVersionPattern.MatchString(object.String(value, "apiVersion")) {
 		return fmt.Errorf("%s: apiVersion must be a version or group/version, such as v1 or apps/v1", at("apiVersion"))
 	}
-	if !kindPattern.MatchString(object.Text(value, "kind")) {
+	if !kindPattern.MatchString(object.String(value, "kind")) {
 		return fmt.Errorf("%s: kind must be one word, such as Deployment", at("kind"))
 	}
 	for _, field := range []string{"name", "namespace"} {
-		problems := content.IsPathSegmentName(object.Text(value, "metadata", field))
+		problems := content.IsPathSegmentName(object.String(value, "metadata", field))
 		if len(problems) > 0 {
 			return fmt.Errorf("%s: metadata.%s %s", at("metadata", field), field, problems[0])
 		}

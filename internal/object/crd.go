@@ -12,42 +12,42 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-// Definition describes the kind that a CRD adds.
-type Definition struct {
+// CRDInfo describes the kind that a CRD adds.
+type CRDInfo struct {
 	Kind       schema.GroupKind
 	Namespaced bool
 	// Served lists the API versions that are served.
 	Served []string
 }
 
-// DefinitionIn reads a CRD. It returns false for an object of any other kind.
-func DefinitionIn(u *unstructured.Unstructured) (Definition, bool) {
+// ParseCRD reads a CRD. It returns false for an object of any other kind.
+func ParseCRD(u *unstructured.Unstructured) (CRDInfo, bool) {
 	if u.GroupVersionKind().GroupKind() != CRD {
-		return Definition{}, false
+		return CRDInfo{}, false
 	}
 	spec := Map(u.Object, "spec")
-	crd := Definition{
-		Kind:       schema.GroupKind{Group: Text(spec, "group"), Kind: Text(spec, "names", "kind")},
-		Namespaced: Text(spec, "scope") == "Namespaced",
+	crd := CRDInfo{
+		Kind:       schema.GroupKind{Group: String(spec, "group"), Kind: String(spec, "names", "kind")},
+		Namespaced: String(spec, "scope") == "Namespaced",
 	}
 	for _, version := range Maps(spec, "versions") {
 		if version["served"] == true {
-			crd.Served = append(crd.Served, Text(version, "name"))
+			crd.Served = append(crd.Served, String(version, "name"))
 		}
 	}
 	return crd, true
 }
 
-// SchemaLosses describes the API versions, fields and enum values that replacing the current CRD with the
+// BreakingChanges describes the API versions, fields and enum values that replacing the current CRD with the
 // next would remove. Removing a field loses data, because the server prunes fields that the schema lacks.
-func SchemaLosses(current, next *unstructured.Unstructured) []string {
+func BreakingChanges(current, next *unstructured.Unstructured) []string {
 	isUpgrade := len(downgrades(next, current)) > 0
 	diff := schemaDiff{allowNarrowerEnums: isUpgrade} // An upgrade may deliberately tighten validation.
 
 	var changes []string
 	for _, before := range Maps(current.Object, "spec", "versions") {
-		name := Text(before, "name")
-		after := Named(Maps(next.Object, "spec", "versions"), name)
+		name := String(before, "name")
+		after := FindByName(Maps(next.Object, "spec", "versions"), name)
 		if after == nil || (before["served"] == true && after["served"] != true) {
 			changes = append(changes, "version "+name)
 			continue

@@ -40,7 +40,7 @@ func TestBreakingChanges(t *testing.T) {
 		"version removed":        {v1(a) + ", {name: v2}", v1(a), "version v2"},
 		"version not served":     {v1(a), strings.Replace(v1(a), "true", "false", 1), "version v1"},
 	} {
-		require.Equal(t, test.want, strings.Join(SchemaLosses(crd(test.current), crd(test.next)), ", "), name)
+		require.Equal(t, test.want, strings.Join(BreakingChanges(crd(test.current), crd(test.next)), ", "), name)
 	}
 }
 
@@ -56,15 +56,15 @@ func TestDowngradeIsABreakingChange(t *testing.T) {
 	}
 	older := crd(bundle, "v1.4.0", "{}")
 	newer := crd(bundle, "v1.10.0", "{}")
-	require.Equal(t, []string{"the schema of version v1.10.0"}, SchemaLosses(newer, older))
-	require.Empty(t, SchemaLosses(older, newer))
-	require.Empty(t, SchemaLosses(older, crd(bundle, "v0.0.0-dev", "{}")))
-	require.Empty(t, SchemaLosses(older, crd(bundle, "v1.10.0", "{enum: [a]}")), "an upgrade may narrow an enum")
-	require.Empty(t, SchemaLosses(crd(generator, "v0.19.0", "{}"), crd(generator, "v0.16.0", "{}")))
+	require.Equal(t, []string{"the schema of version v1.10.0"}, BreakingChanges(newer, older))
+	require.Empty(t, BreakingChanges(older, newer))
+	require.Empty(t, BreakingChanges(older, crd(bundle, "v0.0.0-dev", "{}")))
+	require.Empty(t, BreakingChanges(older, crd(bundle, "v1.10.0", "{enum: [a]}")), "an upgrade may narrow an enum")
+	require.Empty(t, BreakingChanges(crd(generator, "v0.19.0", "{}"), crd(generator, "v0.16.0", "{}")))
 }
 
 func TestParseCRD(t *testing.T) {
-	crd, ok := DefinitionIn(parseObject(t, `
+	crd, ok := ParseCRD(parseObject(t, `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 spec:
@@ -77,6 +77,6 @@ spec:
 	require.True(t, crd.Namespaced)
 	require.Equal(t, []string{"v1"}, crd.Served)
 
-	_, ok = DefinitionIn(parseObject(t, "{apiVersion: v1, kind: Pod}"))
+	_, ok = ParseCRD(parseObject(t, "{apiVersion: v1, kind: Pod}"))
 	require.False(t, ok)
 }

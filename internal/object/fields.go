@@ -14,14 +14,14 @@ func Field(content map[string]any, path ...string) any {
 	return value
 }
 
-// Text returns a nested string, or "" if there is none.
-func Text(content map[string]any, path ...string) string {
+// String returns a nested string, or "" if there is none.
+func String(content map[string]any, path ...string) string {
 	text, _ := Field(content, path...).(string)
 	return text
 }
 
-// Integer returns a nested integer, or 0 if there is none.
-func Integer(content map[string]any, path ...string) int64 {
+// Int64 returns a nested integer, or 0 if there is none.
+func Int64(content map[string]any, path ...string) int64 {
 	number, _ := Field(content, path...).(int64)
 	return number
 }
@@ -44,8 +44,8 @@ func Maps(content map[string]any, path ...string) []map[string]any {
 	return maps
 }
 
-// Named returns the first item whose "name" field equals name, or nil if there is none.
-func Named(items []map[string]any, name string) map[string]any {
+// FindByName returns the first item whose "name" field equals name, or nil if there is none.
+func FindByName(items []map[string]any, name string) map[string]any {
 	for _, item := range items {
 		if item["name"] == name {
 			return item
@@ -67,9 +67,9 @@ func Merge(dst, src map[string]any) {
 	}
 }
 
-// Differences returns the paths at which a and b differ, each prefixed with path.
+// DiffPaths returns the paths at which a and b differ, each prefixed with path.
 // Lists of different lengths count as one difference.
-func Differences(path string, a, b any) []string {
+func DiffPaths(path string, a, b any) []string {
 	if reflect.DeepEqual(a, b) {
 		return nil
 	}
@@ -81,11 +81,11 @@ func Differences(path string, a, b any) []string {
 	switch {
 	case aIsMap && bIsMap:
 		for _, key := range sets.List(sets.KeySet(aFields).Union(sets.KeySet(bFields))) {
-			paths = append(paths, Differences(path+KeyPath(key), aFields[key], bFields[key])...)
+			paths = append(paths, DiffPaths(path+KeyPath(key), aFields[key], bFields[key])...)
 		}
 	case len(aItems) > 0 && len(aItems) == len(bItems):
 		for i := range aItems {
-			paths = append(paths, Differences(fmt.Sprintf("%s[%d]", path, i), aItems[i], bItems[i])...)
+			paths = append(paths, DiffPaths(fmt.Sprintf("%s[%d]", path, i), aItems[i], bItems[i])...)
 		}
 	default:
 		paths = []string{path}

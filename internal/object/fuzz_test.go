@@ -33,7 +33,7 @@ func FuzzParseID(f *testing.F) {
 
 		other := id
 		other.Name += "x"
-		picked, err := Pick(ID{Kind: id.Kind, Name: id.Name}, []ID{other, id})
+		picked, err := MatchID(ID{Kind: id.Kind, Name: id.Name}, []ID{other, id})
 		require.NoError(t, err)
 		require.Equal(t, id, picked)
 	})

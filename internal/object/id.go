@@ -64,9 +64,9 @@ func (id *ID) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Pick returns the single candidate that matches a partial ID, which may omit the group and the namespace.
+// MatchID returns the single candidate that matches a partial ID, which may omit the group and the namespace.
 // An exact match takes precedence.
-func Pick(partial ID, candidates []ID) (ID, error) {
+func MatchID(partial ID, candidates []ID) (ID, error) {
 	var matches []ID
 	for _, id := range candidates {
 		if id == partial {
@@ -79,11 +79,11 @@ func Pick(partial ID, candidates []ID) (ID, error) {
 	switch len(matches) {
 	case 0:
 		return ID{}, fmt.Errorf("%s is not one of this resource's objects, which are %s",
-			partial, Enumerate(candidates))
+			partial, JoinIDs(candidates))
 	case 1:
 		return matches[0], nil
 	default:
-		return ID{}, fmt.Errorf("%s could be any of %s: add its group or namespace", partial, Enumerate(matches))
+		return ID{}, fmt.Errorf("%s could be any of %s: add its group or namespace", partial, JoinIDs(matches))
 	}
 }
 
@@ -94,8 +94,8 @@ func (id ID) matches(partial ID) bool {
 		(partial.Namespace == "" || partial.Namespace == id.Namespace)
 }
 
-// Enumerate formats IDs as a comma-separated list for a message. It truncates a long list.
-func Enumerate(ids []ID) string {
+// JoinIDs formats IDs as a comma-separated list for a message. It truncates a long list.
+func JoinIDs(ids []ID) string {
 	const maxShown = 20
 	if len(ids) == 0 {
 		return "none"

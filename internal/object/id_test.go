@@ -52,7 +52,7 @@ func TestMatchID(t *testing.T) {
 	} {
 		partial, err := ParseID(text)
 		require.NoError(t, err)
-		id, err := Pick(partial, ids)
+		id, err := MatchID(partial, ids)
 		if want.err != "" {
 			require.ErrorContains(t, err, want.err)
 			continue
@@ -63,6 +63,6 @@ func TestMatchID(t *testing.T) {
 }
 
 func TestJoinIDs(t *testing.T) {
-	require.Equal(t, "none", Enumerate(nil))
-	require.Regexp(t, `^(Pod/a, ){19}Pod/a and 3 more$`, Enumerate(slices.Repeat([]ID{{Kind: "Pod", Name: "a"}}, 23)))
+	require.Equal(t, "none", JoinIDs(nil))
+	require.Regexp(t, `^(Pod/a, ){19}Pod/a and 3 more$`, JoinIDs(slices.Repeat([]ID{{Kind: "Pod", Name: "a"}}, 23)))
 }

@@ -11,8 +11,8 @@ import (
 var (
 	Namespace   = schema.GroupKind{Kind: "Namespace"}
 	Secret      = schema.GroupKind{Kind: "Secret"}
-	Claim       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
-	Volume      = schema.GroupKind{Kind: "PersistentVolume"}
+	PVC         = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	PV          = schema.GroupKind{Kind: "PersistentVolume"}
 	Node        = schema.GroupKind{Kind: "Node"}
 	Pod         = schema.GroupKind{Kind: "Pod"}
 	Deployment  = schema.GroupKind{Group: "apps", Kind: "Deployment"}

@@ -20,10 +20,10 @@ var ErrLimit = errors.New("over the limit")
 
 // Each of these errors reports one exceeded limit.
 var (
-	ErrTooLarge = fmt.Errorf("%w of %d MiB", ErrLimit, MaxBytes>>20)
-	ErrTooMany  = fmt.Errorf("%w of %d objects in a resource", ErrLimit, MaxObjects)
-	ErrTooDeep  = fmt.Errorf("%w of %d levels of nesting", ErrLimit, MaxDepth)
-	ErrTooDense = fmt.Errorf("%w of %d million keys and values", ErrLimit, MaxValues/1_000_000)
+	ErrTooLarge       = fmt.Errorf("%w of %d MiB", ErrLimit, MaxBytes>>20)
+	ErrTooManyObjects = fmt.Errorf("%w of %d objects in a resource", ErrLimit, MaxObjects)
+	ErrTooDeep        = fmt.Errorf("%w of %d levels of nesting", ErrLimit, MaxDepth)
+	ErrTooManyValues  = fmt.Errorf("%w of %d million keys and values", ErrLimit, MaxValues/1_000_000)
 )
 
 // ReadLimited reads r to the end. It returns ErrTooLarge if r has more than MaxBytes.

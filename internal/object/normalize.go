@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// LastApplied is the annotation in which client-side `kubectl apply` stores a copy of the whole object.
-const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+// LastAppliedAnnotation is the annotation in which client-side `kubectl apply` stores a copy of the whole object.
+const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
 
-// RestartedAt is the pod template annotation that `kubectl rollout restart` sets.
-const RestartedAt = "kubectl.kubernetes.io/restartedAt"
+// RestartedAtAnnotation is the pod template annotation that `kubectl rollout restart` sets.
+const RestartedAtAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 var serverMetadata = []string{
 	"creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "generation", "managedFields",
@@ -43,7 +43,7 @@ func normalizeMetadata(metadata map[string]any) {
 	for _, field := range serverMetadata {
 		delete(metadata, field)
 	}
-	delete(Map(metadata, "annotations"), LastApplied)
+	delete(Map(metadata, "annotations"), LastAppliedAnnotation)
 	delete(Map(metadata, "annotations"), "deployment.kubernetes.io/revision")
 	for _, field := range []string{"labels", "annotations"} {
 		if len(Map(metadata, field)) == 0 {
@@ -125,7 +125,7 @@ func dropPlaceholderCA(config map[string]any) {
 func SecretData(secret *unstructured.Unstructured) map[string]string {
 	decoded := map[string]string{}
 	for key := range Map(secret.Object, "data") {
-		value, err := base64.StdEncoding.DecodeString(Text(secret.Object, "data", key))
+		value, err := base64.StdEncoding.DecodeString(String(secret.Object, "data", key))
 		if err == nil {
 			decoded[key] = string(value)
 		}

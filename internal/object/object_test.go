@@ -33,7 +33,7 @@ func TestDiffPaths(t *testing.T) {
 	a := parse(t, "{same: 1, a.b: 1, items: [{v: 1}, {v: 1}], longer: [1], removed: 1}")
 	b := parse(t, "{same: 1, a.b: 2, items: [{v: 1}, {v: 2}], longer: [1, 2]}")
 	want := []string{`.spec.a\.b`, ".spec.items[1].v", ".spec.longer", ".spec.removed"}
-	require.Equal(t, want, Differences(".spec", a, b))
+	require.Equal(t, want, DiffPaths(".spec", a, b))
 }
 
 func TestBuiltInKind(t *testing.T) {
@@ -58,7 +58,7 @@ func TestBuiltInScope(t *testing.T) {
 
 func TestInvalidQuantities(t *testing.T) {
 	u := parseObject(t, "spec: {containers: [{name: 1MB, resources: {limits: {cpu: 100m, memory: 512MB}}}]}")
-	require.Equal(t, []string{".spec.containers[0].resources.limits.memory"}, BadQuantities(u))
+	require.Equal(t, []string{".spec.containers[0].resources.limits.memory"}, InvalidQuantities(u))
 }
 
 type endlessReader struct{}

@@ -103,8 +103,8 @@ func (p *Path) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Under reports whether the path starts with the given top-level field.
-func (p Path) Under(field string) bool {
+// IsUnder reports whether the path starts with the given top-level field.
+func (p Path) IsUnder(field string) bool {
 	first, ok := p.nodes[0].(*jsonpath.FieldNode)
 	return ok && first.Value == field
 }

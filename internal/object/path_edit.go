@@ -70,12 +70,12 @@ func remove(value any, nodes []jsonpath.Node) {
 	}
 }
 
-// Carry copies the live values of the selected fields into the declared object, so that applying it leaves
+// CopyLive copies the live values of the selected fields into the declared object, so that applying it leaves
 // them unchanged. The map owned is the part of the live object that our field manager owns.
 //
 // A field that is not declared is copied only if omitting it would remove it. That is the case if we
 // own it, or if it is inside a list, which the server may replace as a whole.
-func (p Path) Carry(live, owned, declared map[string]any) {
+func (p Path) CopyLive(live, owned, declared map[string]any) {
 	copyLive(live, owned, declared, p.nodes)
 }
 
@@ -144,7 +144,7 @@ func findLiveItem(live []any, declared any, index int, node jsonpath.Node) any {
 
 func nameOf(item any) string {
 	content, _ := item.(map[string]any)
-	return Text(content, "name")
+	return String(content, "name")
 }
 
 func selectKeys(content map[string]any, node jsonpath.Node) []string {

@@ -16,10 +16,10 @@ import (
 // ErrBinary means that a value is not valid UTF-8, which a Terraform string must be.
 var ErrBinary = errors.New("the value is binary, not UTF-8 text")
 
-// InKind returns the path at which the server stores the field. For a Secret, it maps stringData to data.
-func (p Path) InKind(kind schema.GroupKind) Path {
+// ForKind returns the path at which the server stores the field. For a Secret, it maps stringData to data.
+func (p Path) ForKind(kind schema.GroupKind) Path {
 	rest, ok := strings.CutPrefix(p.text, ".stringData")
-	if ok && kind == Secret && p.Under("stringData") {
+	if ok && kind == Secret && p.IsUnder("stringData") {
 		return MustParsePath(".data" + rest)
 	}
 	return p
@@ -38,7 +38,7 @@ func (p Path) Read(u *unstructured.Unstructured) (string, error) {
 		content = maps.Clone(content)
 		content["data"] = data
 	}
-	values := p.InKind(kind).Values(content)
+	values := p.ForKind(kind).Values(content)
 	if slices.ContainsFunc(values, isBinary) {
 		return "", ErrBinary
 	}

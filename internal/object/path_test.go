@@ -82,7 +82,7 @@ func TestCopyLiveAndRemove(t *testing.T) {
 		`.l[?(@.name=="a")].*`: `{size: 1, gone: 1, l: [{name: a, v: 5, extra: 5}, {name: new, v: 1}]}`,
 	} {
 		content := parse(t, declared)
-		MustParsePath(text).Carry(parse(t, live), parse(t, `{m: {dropped: 5}}`), content)
+		MustParsePath(text).CopyLive(parse(t, live), parse(t, `{m: {dropped: 5}}`), content)
 		require.Equal(t, parse(t, want), content, text)
 	}
 	content := parse(t, declared)

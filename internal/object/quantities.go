@@ -11,9 +11,9 @@ import (
 
 var quantityPath = regexp.MustCompile(`\.(limits|requests|hard|capacity)\.[^\[]+$|\.sizeLimit$`)
 
-// BadQuantities returns the paths of invalid resource quantities, such as 512MB.
+// InvalidQuantities returns the paths of invalid resource quantities, such as 512MB.
 // The server rejects them without naming the field.
-func BadQuantities(u *unstructured.Unstructured) (paths []string) {
+func InvalidQuantities(u *unstructured.Unstructured) (paths []string) {
 	var visit func(path string, value any)
 	visit = func(path string, value any) {
 		switch value := value.(type) {

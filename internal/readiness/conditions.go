@@ -13,7 +13,7 @@ import (
 
 // Condition returns a rule that waits for a condition to have the wanted status in the current generation.
 func Condition(conditionType, want string) Rule {
-	return func(u *unstructured.Unstructured) Verdict {
+	return func(u *unstructured.Unstructured) Result {
 		found, ok := findCondition(u, conditionType)
 		switch {
 		case !ok:
@@ -29,7 +29,7 @@ func Condition(conditionType, want string) Rule {
 }
 
 // missingCondition names the conditions that do exist, which helps the user to spot a misspelling.
-func missingCondition(u *unstructured.Unstructured, conditionType string) Verdict {
+func missingCondition(u *unstructured.Unstructured, conditionType string) Result {
 	var existing []string
 	for _, c := range readConditions(u) {
 		existing = append(existing, c.conditionType)
@@ -40,8 +40,8 @@ func missingCondition(u *unstructured.Unstructured, conditionType string) Verdic
 	return Waiting("it has no condition %s yet, only %s", conditionType, strings.Join(existing, ", "))
 }
 
-// Holding returns a description of each of the given conditions that is true.
-func Holding(u *unstructured.Unstructured, conditionTypes ...string) []string {
+// TrueConditions returns a description of each of the given conditions that is true.
+func TrueConditions(u *unstructured.Unstructured, conditionTypes ...string) []string {
 	var descriptions []string
 	for _, conditionType := range conditionTypes {
 		c, ok := findCondition(u, conditionType)
@@ -90,16 +90,16 @@ func readConditions(u *unstructured.Unstructured) []condition {
 		conditions = append(conditions, condition{
 			conditionType: conditionType,
 			status:        normalizeConditionStatus(fields["status"]),
-			reason:        object.Text(fields, "reason"),
-			message:       object.Text(fields, "message"),
+			reason:        object.String(fields, "reason"),
+			message:       object.String(fields, "message"),
 			stale:         isStale(u, fields),
 		})
 	}
 	for _, fields := range object.Maps(u.Object, "status", "conditions") {
-		add(object.Text(fields, "type"), fields)
+		add(object.String(fields, "type"), fields)
 	}
 	asMap := object.Map(u.Object, "status", "conditions")
-	add(object.Text(asMap, "type"), asMap)
+	add(object.String(asMap, "type"), asMap)
 	for _, conditionType := range slices.Sorted(maps.Keys(asMap)) {
 		fields := object.Map(asMap, conditionType)
 		if fields["status"] != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// PodTrouble explains why a pod is not ready.
-func PodTrouble(pod *unstructured.Unstructured) string {
+// PodNotReadyReason explains why a pod is not ready.
+func PodNotReadyReason(pod *unstructured.Unstructured) string {
 	scheduled, ok := findCondition(pod, "PodScheduled")
 	if ok && scheduled.status == "False" {
 		return withMessage(scheduled.reason, scheduled.message)
@@ -20,29 +20,29 @@ func PodTrouble(pod *unstructured.Unstructured) string {
 	var problems []string
 	for _, container := range containerStatuses(pod) {
 		if problem := containerProblem(container); problem != "" {
-			problems = append(problems, fmt.Sprintf("container %s: %s", object.Text(container, "name"), problem))
+			problems = append(problems, fmt.Sprintf("container %s: %s", object.String(container, "name"), problem))
 		}
 	}
 	if len(problems) > 0 {
 		return strings.Join(problems, "; ")
 	}
 	status := object.Map(pod.Object, "status")
-	reason := cmp.Or(object.Text(status, "reason"), object.Text(status, "phase"), "Pending")
-	return withMessage(reason, object.Text(status, "message"))
+	reason := cmp.Or(object.String(status, "reason"), object.String(status, "phase"), "Pending")
+	return withMessage(reason, object.String(status, "message"))
 }
 
 // containerProblem explains why a container is not ready, or returns "" if it is ready or has succeeded.
 // It omits the termination message, which is the program's own output and may contain a secret.
 func containerProblem(container map[string]any) string {
 	if waiting := object.Map(container, "state", "waiting"); waiting != nil {
-		problem := withMessage(object.Text(waiting, "reason"), object.Text(waiting, "message"))
+		problem := withMessage(object.String(waiting, "reason"), object.String(waiting, "message"))
 		if last := object.Map(container, "lastState", "terminated"); last != nil {
 			problem += " (last run: " + describeExit(last) + ")"
 		}
 		return problem
 	}
 	if terminated := object.Map(container, "state", "terminated"); terminated != nil {
-		if object.Integer(terminated, "exitCode") == 0 {
+		if object.Int64(terminated, "exitCode") == 0 {
 			return ""
 		}
 		return describeExit(terminated)
@@ -54,7 +54,7 @@ func containerProblem(container map[string]any) string {
 }
 
 func describeExit(terminated map[string]any) string {
-	return fmt.Sprintf("%s, exit code %d", object.Text(terminated, "reason"), object.Integer(terminated, "exitCode"))
+	return fmt.Sprintf("%s, exit code %d", object.String(terminated, "reason"), object.Int64(terminated, "exitCode"))
 }
 
 func withMessage(reason, message string) string {
@@ -69,16 +69,16 @@ func containerStatuses(pod *unstructured.Unstructured) []map[string]any {
 	return slices.Concat(object.Maps(status, "initContainerStatuses"), object.Maps(status, "containerStatuses"))
 }
 
-// Hopeless reports whether a pod has an invalid image name that is still in its workload's spec.
+// HasInvalidImage reports whether a pod has an invalid image name that is still in its workload's spec.
 // A pod from an earlier revision does not count, because it is about to be replaced.
-func Hopeless(pod, workload *unstructured.Unstructured) bool {
+func HasInvalidImage(pod, workload *unstructured.Unstructured) bool {
 	spec := object.Map(workload.Object, "spec", "template", "spec")
 	if spec == nil {
 		spec = object.Map(workload.Object, "spec")
 	}
 	containers := slices.Concat(object.Maps(spec, "initContainers"), object.Maps(spec, "containers"))
 	for _, status := range containerStatuses(pod) {
-		if object.Text(status, "state", "waiting", "reason") != "InvalidImageName" {
+		if object.String(status, "state", "waiting", "reason") != "InvalidImageName" {
 			continue
 		}
 		for _, container := range containers {

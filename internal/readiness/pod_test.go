@@ -22,7 +22,7 @@ func TestPodNotReadyReason(t *testing.T) {
 			state: {waiting: {reason: CrashLoopBackOff}},
 			lastState: {terminated: {reason: OOMKilled, exitCode: 137}}}]}`,
 	} {
-		assert.Equal(t, want, PodTrouble(withStatus(t, "v1 Pod", status)))
+		assert.Equal(t, want, PodNotReadyReason(withStatus(t, "v1 Pod", status)))
 	}
 }
 
@@ -40,6 +40,6 @@ func TestHasInvalidImage(t *testing.T) {
 	} {
 		status := "{containerStatuses: [{image: BAD, state: {waiting: {reason: " + test.reason + "}}}]}"
 		pod := withStatus(t, "v1 Pod", status)
-		assert.Equal(t, test.want, Hopeless(pod, parseObject(t, customKind, test.workload)), name)
+		assert.Equal(t, test.want, HasInvalidImage(pod, parseObject(t, customKind, test.workload)), name)
 	}
 }

@@ -22,30 +22,30 @@ const (
 	Failed
 )
 
-// Verdict is an object's state and, unless it is ready, the reason. The reason may quote the object's fields.
-type Verdict struct {
+// Result is an object's state and, unless it is ready, the reason. The reason may quote the object's fields.
+type Result struct {
 	State  State
 	Reason string
 }
 
 // Rule decides whether an object is ready.
-type Rule func(*unstructured.Unstructured) Verdict
+type Rule func(*unstructured.Unstructured) Result
 
 // Done is the result for an object that is ready.
-var Done = Verdict{State: Ready}
+var Done = Result{State: Ready}
 
 // Waiting returns a pending result with a formatted reason.
-func Waiting(format string, args ...any) Verdict {
-	return Verdict{Pending, fmt.Sprintf(format, args...)}
+func Waiting(format string, args ...any) Result {
+	return Result{Pending, fmt.Sprintf(format, args...)}
 }
 
 // NotObserved returns the pending result for an object whose status describes an earlier generation.
-func NotObserved(u *unstructured.Unstructured) Verdict {
+func NotObserved(u *unstructured.Unstructured) Result {
 	return Waiting("its controller has not seen generation %d yet", u.GetGeneration())
 }
 
-// Of is the default rule. It uses this package's rule for the object's kind, or kstatus if there is none.
-func Of(u *unstructured.Unstructured) Verdict {
+// Evaluate is the default rule. It uses this package's rule for the object's kind, or kstatus if there is none.
+func Evaluate(u *unstructured.Unstructured) Result {
 	kind := u.GroupVersionKind().GroupKind()
 	if rule, ok := rulesByKind[kind.String()]; ok {
 		return rule(u)
@@ -56,7 +56,7 @@ func Of(u *unstructured.Unstructured) Verdict {
 	return customResource(u)
 }
 
-func fromKstatus(u *unstructured.Unstructured) Verdict {
+func fromKstatus(u *unstructured.Unstructured) Result {
 	if status.GetLegacyConditionsFn(u) == nil { // kstatus has only its generic rules for this kind.
 		u = withNormalizedStatus(u)
 	}
@@ -67,14 +67,14 @@ func fromKstatus(u *unstructured.Unstructured) Verdict {
 	case result.Status == status.CurrentStatus:
 		return Done
 	case result.Status == status.FailedStatus:
-		return Verdict{Failed, result.Message}
+		return Result{Failed, result.Message}
 	default:
-		return Verdict{Pending, result.Message}
+		return Result{Pending, result.Message}
 	}
 }
 
 // customResource adds one check to kstatus: a Ready condition must be true for the current generation.
-func customResource(u *unstructured.Unstructured) Verdict {
+func customResource(u *unstructured.Unstructured) Result {
 	result := fromKstatus(u)
 	_, hasReadyCondition := findCondition(u, "Ready")
 	if !hasReadyCondition || result.State == Failed {

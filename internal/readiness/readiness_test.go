@@ -83,7 +83,7 @@ func TestDefaultRule(t *testing.T) {
 		{customKind, `status: {conditions: [{type: Ready, status: "True", observedGeneration: 2}]}`, Ready},
 		{customKind, `status: {conditions: [{type: Stalled, status: "True", message: stuck}]}`, Failed},
 	} {
-		result := Of(parseObject(t, test.kind, test.fields))
+		result := Evaluate(parseObject(t, test.kind, test.fields))
 		require.Equal(t, test.want, result.State, test)
 		require.Equal(t, test.want == Ready, result.Reason == "", test)
 	}
@@ -91,12 +91,12 @@ func TestDefaultRule(t *testing.T) {
 
 func TestCompletedWaitsForAPodToSucceed(t *testing.T) {
 	running := parseObject(t, "v1 Pod", `status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`)
-	require.Equal(t, Waiting("its phase is Running"), Finished(running))
-	require.Equal(t, Done, Finished(parseObject(t, "v1 Pod", "status: {phase: Succeeded}")))
+	require.Equal(t, Waiting("its phase is Running"), Completed(running))
+	require.Equal(t, Done, Completed(parseObject(t, "v1 Pod", "status: {phase: Succeeded}")))
 }
 
 func TestCondition(t *testing.T) {
-	for conditions, want := range map[string]Verdict{
+	for conditions, want := range map[string]Result{
 		`{type: synced, status: "true"}`:                                  Done,
 		`{type: Synced, status: "False"}, {type: Synced, status: "True"}`: Done,
 
@@ -114,7 +114,7 @@ func TestField(t *testing.T) {
 	for _, test := range []struct {
 		path  string
 		value *string
-		want  Verdict
+		want  Result
 	}{
 		{".status.phase", nil, Done},
 		{".status.phase", new("Up"), Done},

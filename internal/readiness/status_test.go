@@ -17,7 +17,7 @@ func withStatus(t *testing.T, kind, status string) *unstructured.Unstructured {
 const customKind = "a.test/v1 Thing"
 
 func TestUnconventionalStatus(t *testing.T) {
-	for status, want := range map[string]Verdict{
+	for status, want := range map[string]Result{
 		`text`:                              Done,
 		`[a]`:                               Done,
 		`{observedGeneration: "2"}`:         Done,
@@ -39,7 +39,7 @@ func TestUnconventionalStatus(t *testing.T) {
 		`{conditions: [text, {type: Stalled, status: true, message: stuck}]}`:                {Failed, "stuck"},
 		`{observedGeneration: x, conditions: [{type: Stalled, status: "True", message: m}]}`: {Failed, "m"},
 	} {
-		got := Of(withStatus(t, customKind, status))
+		got := Evaluate(withStatus(t, customKind, status))
 		require.Equal(t, want.State, got.State, status)
 		require.Contains(t, got.Reason, want.Reason, status)
 	}
@@ -48,13 +48,13 @@ func TestUnconventionalStatus(t *testing.T) {
 func TestMalformedFieldDoesNotHideTheRestOfTheStatus(t *testing.T) {
 	stalled := withStatus(t, customKind,
 		`{observedGeneration: "2", conditions: [{type: Stalled, status: "True", message: out of quota}]}`)
-	require.Equal(t, Verdict{Failed, "out of quota"}, Of(stalled))
+	require.Equal(t, Result{Failed, "out of quota"}, Evaluate(stalled))
 	unconventional := withStatus(t, customKind, `{observedGeneration: 7d9c6f, conditions: {pools: [a]}}`)
-	require.Equal(t, Done, Of(unconventional))
+	require.Equal(t, Done, Evaluate(unconventional))
 }
 
 func TestUnreadableStatusIsPending(t *testing.T) {
-	got := Of(withStatus(t, "apps/v1 StatefulSet", `{observedGeneration: "2"}`))
+	got := Evaluate(withStatus(t, "apps/v1 StatefulSet", `{observedGeneration: "2"}`))
 	require.Equal(t, Pending, got.State)
 	require.Contains(t, got.Reason, "its status cannot be read: looking up status.observedGeneration")
 }

@@ -34,13 +34,13 @@ var (
 	urlWithPassword = regexp.MustCompile(`://[^\s/]*:\S+@`)
 )
 
-// Copies returns the keys of a Secret's "labels" or "annotations" that may hold a copy of its data.
+// SensitiveMetadataKeys returns the keys of a Secret's "labels" or "annotations" that may hold a copy of its data.
 // A copy of a previous value cannot be found by comparison, so it also judges by key names and value formats.
-func Copies(secret *unstructured.Unstructured, field string) []string {
+func SensitiveMetadataKeys(secret *unstructured.Unstructured, field string) []string {
 	finder := newCopyFinder(secret)
 	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(object.Map(secret.Object, "metadata", field))) {
-		if finder.isCopy(key, object.Text(secret.Object, "metadata", field, key)) {
+		if finder.isCopy(key, object.String(secret.Object, "metadata", field, key)) {
 			keys = append(keys, key)
 		}
 	}
@@ -88,7 +88,7 @@ func (f *copyFinder) containsSecretValue(text string) bool {
 			return true
 		}
 	}
-	return f.values.Text(text) != text
+	return f.values.Redact(text) != text
 }
 
 func isEncoded(text string) bool {

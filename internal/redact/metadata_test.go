@@ -15,7 +15,7 @@ func isCopy(key, value string) bool {
 	}
 	metadata := map[string]any{"name": "db", "namespace": "shop", "annotations": map[string]any{key: value}}
 	secret := &unstructured.Unstructured{Object: map[string]any{"metadata": metadata, "data": data}}
-	return len(Copies(secret, "annotations")) > 0
+	return len(SensitiveMetadataKeys(secret, "annotations")) > 0
 }
 
 func TestCopiesAreFoundByTheirValue(t *testing.T) {

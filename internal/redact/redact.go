@@ -37,8 +37,8 @@ type Redactor struct {
 // Add registers an object's values, except for names such as those of images and other objects.
 func (r *Redactor) Add(u *unstructured.Unstructured) { r.add(u, isNameKey) }
 
-// AddConfidential registers all of an object's values except its own name, namespace and type.
-func (r *Redactor) AddConfidential(u *unstructured.Unstructured) {
+// AddSensitiveObject registers all of an object's values except its own name, namespace and type.
+func (r *Redactor) AddSensitiveObject(u *unstructured.Unstructured) {
 	r.add(u, isReleaseNameKey)
 	if object.IDOf(u).GroupKind() == object.Secret {
 		for _, value := range object.SecretData(u) {
@@ -47,8 +47,8 @@ func (r *Redactor) AddConfidential(u *unstructured.Unstructured) {
 	}
 }
 
-// Texts returns the strings and numbers within a JSON value.
-func Texts(value any) (texts []string) {
+// Strings returns the strings and numbers within a JSON value.
+func Strings(value any) (texts []string) {
 	walk("", value, func(_, text string) { texts = append(texts, text) })
 	return texts
 }
@@ -133,8 +133,8 @@ func (r *Redactor) AddValue(value string) {
 	}
 }
 
-// Text replaces every registered value in a text with Hidden.
-func (r *Redactor) Text(text string) string {
+// Redact replaces every registered value in a text with Hidden.
+func (r *Redactor) Redact(text string) string {
 	var found []string
 	for value := range r.values {
 		if strings.Contains(text, value) {

@@ -28,25 +28,25 @@ func TestText(t *testing.T) {
 		"cGEic3M8d29yZA==":                          "(hidden)",
 		"near second: line":                         "near (hidden)",
 	} {
-		require.Equal(t, want, r.Text(text))
+		require.Equal(t, want, r.Redact(text))
 	}
 }
 
 func TestAddConfidentialHidesNamesAndDecodedData(t *testing.T) {
 	var r Redactor
-	r.AddConfidential(&unstructured.Unstructured{Object: map[string]any{
+	r.AddSensitiveObject(&unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1",
 		"kind":       "Secret",
 		"metadata":   map[string]any{"name": "shop"},
 		"data":       map[string]any{"password": "aHVudGVyMg=="},
 		"stringData": map[string]any{"userName": "robot"},
 	}})
-	require.Equal(t, "Secret shop: (hidden) (hidden)", r.Text("Secret shop: robot hunter2"))
+	require.Equal(t, "Secret shop: (hidden) (hidden)", r.Redact("Secret shop: robot hunter2"))
 }
 
 func TestTexts(t *testing.T) {
 	value := []any{"a", int64(1), 0.5, true, nil, map[string]any{"key": "b"}}
-	require.Equal(t, []string{"a", "1", "0.5", "b"}, Texts(value))
+	require.Equal(t, []string{"a", "1", "0.5", "b"}, Strings(value))
 }
 
 func TestRejection(t *testing.T) {
@@ -66,9 +66,9 @@ func TestRejection(t *testing.T) {
 		`spec.a: Unsupported value (hidden): supported values: "A"`,
 		"spec.a: Duplicate value (hidden)",
 		"spec.a: Forbidden: spec is immutable",
-	}, strings.Split(Rejection(err), "; "))
+	}, strings.Split(APIError(err), "; "))
 
 	err = apierrors.NewBadRequest("failed to create typed patch object (a/b; /v1, Kind=Pod): " +
 		".spec.a: expected string, got &value.valueUnstructured{Value:12}")
-	require.Equal(t, ".spec.a: expected string", Rejection(err))
+	require.Equal(t, ".spec.a: expected string", APIError(err))
 }

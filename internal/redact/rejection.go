@@ -16,9 +16,9 @@ var (
 	applyPrefix  = regexp.MustCompile(`^failed to create typed patch object \([^)]*\): (?:errors:\s*)?`)
 )
 
-// Rejection formats an API error without the field values that the server quotes in it.
+// APIError formats an API error without the field values that the server quotes in it.
 // Values in free text, such as a webhook's message, remain: pass the result through a Redactor.
-func Rejection(err error) string {
+func APIError(err error) string {
 	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok {
 		return err.Error()

@@ -29,7 +29,7 @@ func (c Command) Redact(output string) string {
 	for _, secret := range c.Secrets {
 		redactor.AddValue(secret)
 	}
-	return redactor.Text(output)
+	return redactor.Redact(output)
 }
 
 // Script is like fmt.Sprintf, but quotes each value as one shell word.

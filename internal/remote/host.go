@@ -73,9 +73,9 @@ func NewHost(name string, settings Settings, jumpHost *Host) *Host {
 
 type shortTimeoutKey struct{}
 
-// Briefly returns a context in which commands wait at most ten seconds for a connection. Use it for a refresh or a
-// plan, where the host is not expected to be booting.
-func Briefly(ctx context.Context) context.Context {
+// WithShortConnectTimeout returns a context in which commands wait at most ten seconds for a connection. Use it
+// for a refresh or a plan, where the host is not expected to be booting.
+func WithShortConnectTimeout(ctx context.Context) context.Context {
 	return context.WithValue(ctx, shortTimeoutKey{}, true)
 }
 

@@ -67,7 +67,7 @@ func TestPrivateKeys(t *testing.T) {
 	block, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("open"))
 	require.NoError(t, err)
 	encrypted := writeFile(t, t.TempDir()+"/key", acctest.SavedOnWindows(string(pem.EncodeToMemory(block))))
-	otherKey, _ := lab.NewKey()
+	otherKey, _ := lab.NewSSHKey()
 
 	for name, test := range map[string]struct {
 		key, path, passphrase, certificate string
@@ -114,14 +114,14 @@ func TestAgentIsTriedAfterThePrivateKey(t *testing.T) {
 	}()
 	t.Setenv("SSH_AUTH_SOCK", listener.Addr().String())
 
-	settings.PrivateKey, _ = lab.NewKey()
+	settings.PrivateKey, _ = lab.NewSSHKey()
 	settings.Agent = true
 	requireConnects(t, direct(settings))
 }
 
 func TestPinnedHostKey(t *testing.T) {
 	settings := serveHello(t)
-	_, settings.HostKey = lab.NewKey()
+	_, settings.HostKey = lab.NewSSHKey()
 	requireFails(t, direct(settings), "is not the one in host_key")
 	settings.HostKey = "SHA256:abc"
 	requireFails(t, direct(settings), "host_key must be the line of a .pub file")
@@ -139,7 +139,7 @@ func TestKnownHosts(t *testing.T) {
 	requireConnects(t, direct(accepting))
 	requireConnects(t, direct(strict))
 
-	_, otherKey := lab.NewKey()
+	_, otherKey := lab.NewSSHKey()
 	writeFile(t, path, knownhosts.Normalize(strict.Address)+" "+otherKey)
 	requireFails(t, direct(accepting), "is not the one in "+path)
 }

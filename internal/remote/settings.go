@@ -33,9 +33,9 @@ type Settings struct {
 	ConnectTimeout time.Duration
 }
 
-// Check rejects settings that contradict each other. It reads no files. It accepts empty settings, which are normal
+// Validate rejects settings that contradict each other. It reads no files. It accepts empty settings, which are normal
 // for a host that is switched off with count: those fail only when the host is used.
-func (s Settings) Check() error {
+func (s Settings) Validate() error {
 	switch {
 	case strings.ContainsAny(strings.TrimSpace(s.Address), "/@ "):
 		return errors.New("address must be a bare name or IP address. Use the user and port arguments for the rest")

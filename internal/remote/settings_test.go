@@ -18,10 +18,10 @@ func TestContradictorySettingsAreRejected(t *testing.T) {
 		"must be a single line":       {SudoPassword: "a\nb"},
 		"a key instead of a path":     {PrivateKeyPath: "-----BEGIN PRIVATE KEY-----"},
 	} {
-		require.ErrorContains(t, settings.Check(), want)
+		require.ErrorContains(t, settings.Validate(), want)
 	}
-	require.NoError(t, Settings{}.Check())
-	require.NoError(t, Settings{Address: "2001:db8::1", Port: 22, SudoPassword: "a\r\n"}.Check())
+	require.NoError(t, Settings{}.Validate())
+	require.NoError(t, Settings{Address: "2001:db8::1", Port: 22, SudoPassword: "a\r\n"}.Validate())
 }
 
 func TestEndpoint(t *testing.T) {

@@ -78,7 +78,7 @@ func TestSSHDKeys(t *testing.T) {
 	t.Run("no credentials go to a host with the wrong key", func(t *testing.T) {
 		settings := keyLogin(h)
 		settings.Password = lab.HostPassword
-		_, settings.HostKey = lab.NewKey()
+		_, settings.HostKey = lab.NewSSHKey()
 		requireFails(t, direct(settings), "is not the one in host_key")
 		require.NotContains(t, journal(h, "sshd"), lab.HostUser)
 	})
@@ -97,10 +97,10 @@ func TestSSHDKeys(t *testing.T) {
 		requireLogin(t, direct(settings))
 	})
 	t.Run("user certificate", func(t *testing.T) {
-		caKey, caPublicKey := lab.NewKey()
+		caKey, caPublicKey := lab.NewSSHKey()
 		h.Run(remote.Script("printf %%s %s >/etc/ssh/user_ca", caPublicKey))
 		settings := keyLogin(h)
-		settings.PrivateKey, _ = lab.NewKey()
+		settings.PrivateKey, _ = lab.NewSSHKey()
 		settings.Certificate = signCertificate(t, settings.PrivateKey, caKey)
 		requireLogin(t, direct(settings))
 	})

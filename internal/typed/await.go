@@ -18,8 +18,8 @@ func (s *Scope) Await(ctx context.Context, rule readiness.Rule, ids ...object.ID
 	return s.await(ctx, s.ShowValues, rule, ids)
 }
 
-// AwaitOpenly is like Await, but its error hides nothing. It is for objects that hold no sensitive values.
-func (s *Scope) AwaitOpenly(ctx context.Context, rule readiness.Rule, ids ...object.ID) error {
+// AwaitUnredacted is like Await, but its error hides nothing. It is for objects that hold no sensitive values.
+func (s *Scope) AwaitUnredacted(ctx context.Context, rule readiness.Rule, ids ...object.ID) error {
 	return s.await(ctx, true, rule, ids)
 }
 
@@ -41,14 +41,14 @@ func (s *Scope) AwaitGone(ctx context.Context, ids ...object.ID) error {
 	return s.Waiter(true).AwaitGone(ctx, refs)
 }
 
-// Explaining returns a short context for finding out why a wait failed. It works even if ctx has expired.
-func Explaining(ctx context.Context) (context.Context, context.CancelFunc) {
-	return kube.Afterwards(ctx, explainTimeout)
+// ExplainContext returns a short context for finding out why a wait failed. It works even if ctx has expired.
+func ExplainContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return kube.CleanupContext(ctx, explainTimeout)
 }
 
 // Explain returns indented lines that say why workloads that an operator created are not ready.
 func (s *Scope) Explain(ctx context.Context, ids ...object.ID) string {
-	brief, cancel := Explaining(ctx)
+	brief, cancel := ExplainContext(ctx)
 	defer cancel()
 	refs, _ := s.refs(brief, ids) // The caller already has an error to report.
 	return s.Waiter(true).Explain(ctx, refs)

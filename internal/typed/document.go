@@ -23,20 +23,20 @@ func (m Meta) ID(kind schema.GroupKind, name string) object.ID {
 	return object.ID{Group: kind.Group, Kind: kind.Kind, Namespace: m.Namespace, Name: name}
 }
 
-// MainDocument builds the main object from three layers, each of which takes precedence over the one before:
+// BuildMain builds the main object from three layers, each of which takes precedence over the one before:
 // the user's labels and annotations, the given fields, and the user's overrides.
-func (m Meta) MainDocument(kind schema.GroupVersionKind, fields Fields) (manifest.Document, error) {
-	overrides := Plain(m.Overrides)
+func (m Meta) BuildMain(kind schema.GroupVersionKind, fields Fields) (manifest.Document, error) {
+	overrides := ToFields(m.Overrides)
 	if setsIdentity(overrides) {
-		return manifest.Document{}, Invalid("overrides", "it cannot change which object this is. "+
+		return manifest.Document{}, InvalidArgument("overrides", "it cannot change which object this is. "+
 			"Remove apiVersion, kind, metadata.name and metadata.namespace from it")
 	}
-	content := Plain(Fields{"metadata": Fields{"labels": m.Labels, "annotations": m.Annotations}})
-	object.Merge(content, Plain(fields))
+	content := ToFields(Fields{"metadata": Fields{"labels": m.Labels, "annotations": m.Annotations}})
+	object.Merge(content, ToFields(fields))
 	object.Merge(content, overrides)
-	document, err := Document(kind, m.Namespace, m.Name, content)
+	document, err := BuildObject(kind, m.Namespace, m.Name, content)
 	if err != nil {
-		return document, Invalid("overrides", "%w", err)
+		return document, InvalidArgument("overrides", "%w", err)
 	}
 	return document, nil
 }
@@ -47,13 +47,13 @@ func setsIdentity(fields Fields) bool {
 		metadata["name"] != nil || metadata["namespace"] != nil
 }
 
-// Document builds an object from its identity and its other fields. The engine drops null fields.
-func Document(kind schema.GroupVersionKind, namespace, name string, fields Fields) (manifest.Document, error) {
+// BuildObject builds an object from its identity and its other fields. The engine drops null fields.
+func BuildObject(kind schema.GroupVersionKind, namespace, name string, fields Fields) (manifest.Document, error) {
 	metadata := Fields{"name": name}
 	if namespace != "" {
 		metadata["namespace"] = namespace
 	}
-	content := Plain(fields)
+	content := ToFields(fields)
 	object.Merge(content, Fields{"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind, "metadata": metadata})
 	documents, err := manifest.FromValue(kind.Kind, content)
 	if err != nil {

@@ -23,7 +23,7 @@ func TestMainDocumentLayers(t *testing.T) {
 		Annotations: map[string]string{"user": "annotation"},
 		Overrides:   typedtest.Fields(t, "{data: {changed: override, removed: null, added: override}}"),
 	}
-	document, err := meta.MainDocument(configMapKind, typedtest.Fields(t,
+	document, err := meta.BuildMain(configMapKind, typedtest.Fields(t,
 		"{metadata: {labels: {both: built}}, data: {kept: built, changed: built, removed: built}}"))
 	require.NoError(t, err)
 	object.Normalize(document.Object)
@@ -37,14 +37,14 @@ func TestOverridesCannotChangeTheIdentity(t *testing.T) {
 		"{apiVersion: v2}", "{kind: Secret}", "{metadata: {name: b}}", "{metadata: {namespace: b}}",
 	} {
 		meta := typed.Meta{Name: "a", Overrides: typedtest.Fields(t, overrides)}
-		_, err := meta.MainDocument(configMapKind, nil)
+		_, err := meta.BuildMain(configMapKind, nil)
 		require.ErrorContains(t, err, "overrides: it cannot change which object this is", overrides)
 	}
 }
 
 func TestDocumentLeavesOutEmptyValues(t *testing.T) {
-	spec := typed.Fields{"storageClassName": typed.OrNil(""), "volumeMode": typed.OrNil("Block")}
-	document, err := typed.Document(typed.VolumeKind, "", "a", typed.Fields{"spec": spec})
+	spec := typed.Fields{"storageClassName": typed.NilIfZero(""), "volumeMode": typed.NilIfZero("Block")}
+	document, err := typed.BuildObject(typed.PVKind, "", "a", typed.Fields{"spec": spec})
 	require.NoError(t, err)
 	object.Normalize(document.Object)
 	typedtest.RequireFields(t,
@@ -54,9 +54,9 @@ func TestDocumentLeavesOutEmptyValues(t *testing.T) {
 
 func TestPlainAndAsAreInverses(t *testing.T) {
 	toleration := corev1.Toleration{Key: "a", TolerationSeconds: new(int64(5))}
-	require.Equal(t, typed.Fields{"key": "a", "tolerationSeconds": int64(5)}, typed.Plain(toleration))
-	require.Equal(t, toleration, typed.As[corev1.Toleration](typed.Plain(toleration)))
-	require.Equal(t, typed.Fields{}, typed.Plain(nil))
+	require.Equal(t, typed.Fields{"key": "a", "tolerationSeconds": int64(5)}, typed.ToFields(toleration))
+	require.Equal(t, toleration, typed.FromFields[corev1.Toleration](typed.ToFields(toleration)))
+	require.Equal(t, typed.Fields{}, typed.ToFields(nil))
 }
 
 func TestLosesDataNamesTheArgumentAndTheWayOut(t *testing.T) {

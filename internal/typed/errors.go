@@ -9,8 +9,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 )
 
-// Invalid returns an error that Terraform shows at the named argument.
-func Invalid(argument, format string, args ...any) error {
+// InvalidArgument returns an error that Terraform shows at the named argument.
+func InvalidArgument(argument, format string, args ...any) error {
 	return &engine.ArgumentError{Argument: argument, Err: fmt.Errorf(format, args...)}
 }
 
@@ -41,8 +41,8 @@ func NotInstalled(product, kind string) error {
 		"Install it first. If another resource installs it, add depends_on", kind, product)
 }
 
-// IfAllowed drops a Forbidden error from the result of a read. It is for checks that may be skipped.
-func IfAllowed[T any](found T, err error) (T, error) {
+// IgnoreForbidden drops a Forbidden error from the result of a read. It is for checks that may be skipped.
+func IgnoreForbidden[T any](found T, err error) (T, error) {
 	if apierrors.IsForbidden(err) {
 		return found, nil
 	}

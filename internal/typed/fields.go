@@ -10,8 +10,8 @@ import (
 // Fields is a Kubernetes object or a part of one. Its values may be of any type that encodes as JSON.
 type Fields = map[string]any
 
-// Plain converts a map or a struct to a deep copy that has only JSON's types. It never returns nil.
-func Plain(value any) Fields {
+// ToFields converts a map or a struct to a deep copy that has only JSON's types. It never returns nil.
+func ToFields(value any) Fields {
 	// Neither call can fail, because the values come from Terraform or from this provider's own types.
 	data, _ := json.Marshal(value)
 	var plain Fields
@@ -22,15 +22,16 @@ func Plain(value any) Fields {
 	return plain
 }
 
-// As converts fields of a live object to a Go type. It ignores errors, because the API server has validated them.
-func As[T any](fields Fields) T {
+// FromFields converts fields of a live object to a Go type. It ignores errors, because the API server has
+// validated them.
+func FromFields[T any](fields Fields) T {
 	var value T
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &value)
 	return value
 }
 
-// OrNil returns nil for a zero value, so that its field is left out of the object.
-func OrNil[T comparable](value T) any {
+// NilIfZero returns nil for a zero value, so that its field is left out of the object.
+func NilIfZero[T comparable](value T) any {
 	var zero T
 	if value == zero {
 		return nil

@@ -27,7 +27,7 @@ type Importer[R any] struct {
 }
 
 // List names the main objects that match a query.
-func (i Importer[R]) List(ctx context.Context, scope *Scope, query kube.Query) ([]object.ID, error) {
+func (i Importer[R]) List(ctx context.Context, scope *Scope, query kube.ListOptions) ([]object.ID, error) {
 	query.MetadataOnly = i.Accepts == nil
 	var ids []object.ID
 	for _, kind := range i.Kinds {
@@ -44,9 +44,9 @@ func (i Importer[R]) List(ctx context.Context, scope *Scope, query kube.Query) (
 	return ids, nil
 }
 
-// OurWork is like Get, but also returns nil for an object that this provider did not apply. An import uses
+// GetIfApplied is like Get, but also returns nil for an object that this provider did not apply. An import uses
 // it so as not to adopt an unrelated object that happens to have the expected name.
-func (s *Scope) OurWork(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
+func (s *Scope) GetIfApplied(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
 	live, err := s.Get(ctx, id)
 	if live == nil || !ownership.WasApplied(live) {
 		return nil, err

@@ -25,7 +25,7 @@ func (p Placement) Hostname(ctx context.Context, scope *Scope) (string, error) {
 	if p.Node == "" {
 		return "", nil
 	}
-	node, err := IfAllowed(scope.Get(ctx, object.ID{Kind: object.Node.Kind, Name: p.Node}))
+	node, err := IgnoreForbidden(scope.Get(ctx, object.ID{Kind: object.Node.Kind, Name: p.Node}))
 	if node == nil {
 		return "", err
 	}

@@ -27,8 +27,8 @@ func (s *Scope) Get(ctx context.Context, id object.ID) (*unstructured.Unstructur
 	return live, nil
 }
 
-// Existing is like Get, but fails if the object does not exist.
-func (s *Scope) Existing(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
+// GetExisting is like Get, but fails if the object does not exist.
+func (s *Scope) GetExisting(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
 	live, err := s.Get(ctx, id)
 	if live == nil && err == nil {
 		return nil, fmt.Errorf("%s does not exist. Check its name and namespace", id)
@@ -36,8 +36,8 @@ func (s *Scope) Existing(ctx context.Context, id object.ID) (*unstructured.Unstr
 	return live, err
 }
 
-// Dependency is like Get, but fails with a NotYet error if the object does not exist.
-func (s *Scope) Dependency(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
+// GetDependency is like Get, but fails with a NotYet error if the object does not exist.
+func (s *Scope) GetDependency(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
 	live, err := s.Get(ctx, id)
 	if live == nil && err == nil {
 		return nil, NotYet("%s does not exist. Check its name. If another resource creates it, add depends_on", id)
@@ -47,7 +47,7 @@ func (s *Scope) Dependency(ctx context.Context, id object.ID) (*unstructured.Uns
 
 // List lists the objects of a kind. The list is empty if the kind does not exist.
 func (s *Scope) List(
-	ctx context.Context, kind schema.GroupKind, query kube.Query,
+	ctx context.Context, kind schema.GroupKind, query kube.ListOptions,
 ) ([]*unstructured.Unstructured, error) {
 	ref, err := s.Ref(ctx, object.ID{Group: kind.Group, Kind: kind.Kind})
 	if kube.IsNotServed(err) {
@@ -81,21 +81,21 @@ func (s *Scope) Serves(ctx context.Context, kind schema.GroupVersionKind) (bool,
 	return err == nil, err
 }
 
-// CRD returns the spec.versions of a CRD. It returns none if the CRD does not exist or may not be read.
-func (s *Scope) CRD(ctx context.Context, name string) ([]Fields, error) {
-	crd, err := IfAllowed(s.Get(ctx, object.ID{Group: object.CRD.Group, Kind: object.CRD.Kind, Name: name}))
+// CRDVersions returns the spec.versions of a CRD. It returns none if the CRD does not exist or may not be read.
+func (s *Scope) CRDVersions(ctx context.Context, name string) ([]Fields, error) {
+	crd, err := IgnoreForbidden(s.Get(ctx, object.ID{Group: object.CRD.Group, Kind: object.CRD.Kind, Name: name}))
 	if crd == nil {
 		return nil, err
 	}
 	return object.Maps(crd.Object, "spec", "versions"), nil
 }
 
-// Prefer sets the API version in which the scope reads a kind. Conversion to another version may lose fields.
-func (s *Scope) Prefer(kind schema.GroupVersionKind) {
+// PreferVersion sets the API version in which the scope reads a kind. Conversion to another version may lose fields.
+func (s *Scope) PreferVersion(kind schema.GroupVersionKind) {
 	s.preferredVersions.Store(kind.GroupKind(), kind.Version)
 }
 
-// Ref resolves an ID. It uses the version given to Prefer, or else the version in which the resource applied
+// Ref resolves an ID. It uses the version given to PreferVersion, or else the version in which the resource applied
 // the object, or else the server's preferred version.
 func (s *Scope) Ref(ctx context.Context, id object.ID) (kube.Ref, error) {
 	version := s.Inventory.Records[id].Version

@@ -40,7 +40,7 @@ func (r *recorder) Preflight(context.Context, *typed.Scope) (string, error) {
 }
 
 func (r *recorder) Build(facts string) (typed.Desired, error) {
-	document, err := r.MainDocument(configMapKind, typed.Fields{"data": typed.Fields{"key": facts}})
+	document, err := r.BuildMain(configMapKind, typed.Fields{"data": typed.Fields{"key": facts}})
 	desired := typed.Desired{Main: r.Main(), Objects: engine.Objects(document)}
 	desired.IgnoreFields(r.Main(), ".data.other")
 	return desired, errors.Join(err, r.step("Build"))
@@ -57,7 +57,7 @@ func (r *recorder) PostApply(context.Context, *typed.Scope, string, engine.Snaps
 func (r *recorder) Observe(
 	_ context.Context, _ *typed.Scope, main *unstructured.Unstructured,
 ) (string, []drift.Finding, error) {
-	return object.Text(main.Object, "data", "key"), nil, r.step("Observe")
+	return object.String(main.Object, "data", "key"), nil, r.step("Observe")
 }
 
 func (r *recorder) Destroy(ctx context.Context, scope *typed.Scope) error { return scope.Remove(ctx) }

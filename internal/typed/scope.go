@@ -39,9 +39,9 @@ type Scope struct {
 	preferredVersions sync.Map
 }
 
-// Shares reports whether the resource only uses or patches a live object, which may be nil, because of if_exists.
+// IsBorrowed reports whether the resource only uses or patches a live object, which may be nil, because of if_exists.
 // It is false for an object that the resource created.
-func (s *Scope) Shares(live *unstructured.Unstructured) bool {
+func (s *Scope) IsBorrowed(live *unstructured.Unstructured) bool {
 	if live == nil || !s.IfExists.Shares() {
 		return false
 	}
@@ -61,13 +61,13 @@ func (s *Scope) Warn(summary, format string, args ...any) {
 	}
 }
 
-// Hide redacts an object's values from a controller's message, unless the policy shows values.
-func (s *Scope) Hide(live *unstructured.Unstructured, message string) string {
+// Redact removes an object's values from a controller's message, unless the policy shows values.
+func (s *Scope) Redact(live *unstructured.Unstructured, message string) string {
 	var redactor redact.Redactor
 	if !s.ShowValues {
 		redactor.Add(live)
 	}
-	return redactor.Text(message)
+	return redactor.Redact(message)
 }
 
 // RetryNotYet retries attempt while it returns a NotYet error, for up to wait.DependencyTimeout. It does not

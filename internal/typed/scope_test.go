@@ -45,9 +45,9 @@ func TestSharesAndWillDelete(t *testing.T) {
 				scope.Inventory.Records = map[object.ID]inventory.Record{configMapID: *c.record}
 			}
 			live := typedtest.Object(t, configMap)
-			require.Equal(t, c.shares, scope.Shares(live))
+			require.Equal(t, c.shares, scope.IsBorrowed(live))
 			require.Equal(t, c.willDelete, scope.WillDelete(live))
-			require.False(t, scope.Shares(nil))
+			require.False(t, scope.IsBorrowed(nil))
 			require.False(t, scope.WillDelete(nil))
 		})
 	}
@@ -65,9 +65,9 @@ func TestWarnSkipsDuplicates(t *testing.T) {
 func TestHideFollowsThePolicy(t *testing.T) {
 	var scope typed.Scope
 	live := typedtest.Object(t, configMap)
-	require.NotContains(t, scope.Hide(live, "bad value hunter2-secret"), "hunter2")
+	require.NotContains(t, scope.Redact(live, "bad value hunter2-secret"), "hunter2")
 	scope.ShowValues = true
-	require.Equal(t, "bad value hunter2-secret", scope.Hide(live, "bad value hunter2-secret"))
+	require.Equal(t, "bad value hunter2-secret", scope.Redact(live, "bad value hunter2-secret"))
 }
 
 func TestRetryNotYet(t *testing.T) {
@@ -98,14 +98,14 @@ func TestMissingObjects(t *testing.T) {
 		live, err := scope.Get(t.Context(), id)
 		require.NoError(t, err)
 		require.Nil(t, live)
-		list, err := scope.List(t.Context(), id.GroupKind(), kube.Query{})
+		list, err := scope.List(t.Context(), id.GroupKind(), kube.ListOptions{})
 		require.NoError(t, err)
 		require.Empty(t, list)
 
-		_, err = scope.Existing(t.Context(), id)
+		_, err = scope.GetExisting(t.Context(), id)
 		require.ErrorContains(t, err, id.String()+" does not exist")
 		require.False(t, typed.IsNotYet(err))
-		_, err = scope.Dependency(t.Context(), id)
+		_, err = scope.GetDependency(t.Context(), id)
 		require.ErrorContains(t, err, "add depends_on")
 		require.True(t, typed.IsNotYet(err))
 	}
@@ -115,9 +115,9 @@ func TestForbiddenReadsNameTheObject(t *testing.T) {
 	scope := (&typedtest.Server{Forbidden: "ConfigMap"}).Scope(t)
 	_, err := scope.Get(t.Context(), configMapID)
 	require.ErrorContains(t, err, "reading ConfigMap/ns/a")
-	_, err = scope.List(t.Context(), configMapID.GroupKind(), kube.Query{})
+	_, err = scope.List(t.Context(), configMapID.GroupKind(), kube.ListOptions{})
 	require.ErrorContains(t, err, "listing ConfigMap")
-	_, err = typed.IfAllowed(scope.Get(t.Context(), configMapID))
+	_, err = typed.IgnoreForbidden(scope.Get(t.Context(), configMapID))
 	require.NoError(t, err)
 }
 
@@ -133,7 +133,7 @@ func TestRefChoosesTheAPIVersion(t *testing.T) {
 	require.Equal(t, "v3", version())
 	scope.Inventory.Records[id] = inventory.Record{Version: "v2"}
 	require.Equal(t, "v2", version())
-	scope.Prefer(in("v1"))
+	scope.PreferVersion(in("v1"))
 	require.Equal(t, "v1", version())
 
 	for version, want := range map[string]bool{"v1": true, "v4": false} {
@@ -149,7 +149,7 @@ func TestImporterListsAcceptedObjects(t *testing.T) {
 		Kinds:   []schema.GroupKind{configMapID.GroupKind()},
 		Accepts: func(main *unstructured.Unstructured) bool { return main.GetName() == "a" },
 	}
-	ids, err := importer.List(t.Context(), server.Scope(t), kube.Query{})
+	ids, err := importer.List(t.Context(), server.Scope(t), kube.ListOptions{})
 	require.NoError(t, err)
 	require.Equal(t, []object.ID{configMapID}, ids)
 }
@@ -158,9 +158,9 @@ func TestEditRetriesAfterAConflict(t *testing.T) {
 	r := enginetest.New(t)
 	r.Create(acctest.ConfigMap("a", "first"))
 	scope := typed.Scope{Engine: r.Engine()}
-	err := scope.Edit(t.Context(), r.Ref("ConfigMap/a").ID(), func(live *unstructured.Unstructured) typed.Fields {
+	err := scope.Patch(t.Context(), r.Ref("ConfigMap/a").ID(), func(live *unstructured.Unstructured) typed.Fields {
 		r.Edit("ConfigMap/a", "{data: {key: second}}") // Only the first call changes the object.
-		return typed.Fields{"data": typed.Fields{"copy": object.Text(live.Object, "data", "key")}}
+		return typed.Fields{"data": typed.Fields{"copy": object.String(live.Object, "data", "key")}}
 	})
 	require.NoError(t, err)
 	require.Equal(t, "second", r.Field("ConfigMap/a", ".data.copy"))

@@ -12,36 +12,36 @@ import (
 
 // These are the kinds of a PersistentVolume and a PVC.
 var (
-	VolumeKind = object.Volume.WithVersion("v1")
-	ClaimKind  = object.Claim.WithVersion("v1")
+	PVKind  = object.PV.WithVersion("v1")
+	PVCKind = object.PVC.WithVersion("v1")
 )
 
-// Claim names a PersistentVolumeClaim.
-type Claim struct{ Namespace, Name string }
+// PVCName names a PersistentVolumeClaim.
+type PVCName struct{ Namespace, Name string }
 
 // ID returns the PVC's ID.
-func (c Claim) ID() object.ID {
-	return object.ID{Kind: ClaimKind.Kind, Namespace: c.Namespace, Name: c.Name}
+func (c PVCName) ID() object.ID {
+	return object.ID{Kind: PVCKind.Kind, Namespace: c.Namespace, Name: c.Name}
 }
 
-// ClaimOn returns the PVC that a PersistentVolume is bound to or reserved for. Its name is empty if there is none.
-func ClaimOn(pv *unstructured.Unstructured) Claim {
+// BoundPVC returns the PVC that a PersistentVolume is bound to or reserved for. Its name is empty if there is none.
+func BoundPVC(pv *unstructured.Unstructured) PVCName {
 	claimRef := object.Map(pv.Object, "spec", "claimRef")
-	return Claim{Namespace: object.Text(claimRef, "namespace"), Name: object.Text(claimRef, "name")}
+	return PVCName{Namespace: object.String(claimRef, "namespace"), Name: object.String(claimRef, "name")}
 }
 
-// IsReleased reports whether a PersistentVolume still refers to the UID of a deleted PVC. No PVC can bind to
+// RefersToDeletedPVC reports whether a PersistentVolume still refers to the UID of a deleted PVC. No PVC can bind to
 // such a volume, even if it has the same name.
-func IsReleased(pv *unstructured.Unstructured) bool {
-	return object.Text(pv.Object, "status", "phase") == string(corev1.VolumeReleased) &&
-		object.Text(pv.Object, "spec", "claimRef", "uid") != ""
+func RefersToDeletedPVC(pv *unstructured.Unstructured) bool {
+	return object.String(pv.Object, "status", "phase") == string(corev1.VolumeReleased) &&
+		object.String(pv.Object, "spec", "claimRef", "uid") != ""
 }
 
 // Rebind lets a PVC bind to a PersistentVolume that still refers to a deleted PVC of the same name.
 func (s *Scope) Rebind(ctx context.Context, pvName string, pvc object.ID) error {
-	err := s.Edit(ctx, object.ID{Kind: VolumeKind.Kind, Name: pvName}, func(pv *unstructured.Unstructured) Fields {
-		boundUID := object.Text(pv.Object, "spec", "claimRef", "uid")
-		if boundUID == "" || ClaimOn(pv).ID() != pvc {
+	err := s.Patch(ctx, object.ID{Kind: PVKind.Kind, Name: pvName}, func(pv *unstructured.Unstructured) Fields {
+		boundUID := object.String(pv.Object, "spec", "claimRef", "uid")
+		if boundUID == "" || BoundPVC(pv).ID() != pvc {
 			return nil
 		}
 		// The volume's phase may lag, so compare UIDs. Reading the PVC second cannot miss a PVC that just bound.

@@ -16,9 +16,9 @@ func persistentVolume(phase, claimRef string) string {
 }
 
 func TestIsReleased(t *testing.T) {
-	require.True(t, typed.IsReleased(typedtest.Object(t, persistentVolume("Released", "name: a, uid: old"))))
-	require.False(t, typed.IsReleased(typedtest.Object(t, persistentVolume("Released", "name: a"))))
-	require.False(t, typed.IsReleased(typedtest.Object(t, persistentVolume("Bound", "name: a, uid: old"))))
+	require.True(t, typed.RefersToDeletedPVC(typedtest.Object(t, persistentVolume("Released", "name: a, uid: old"))))
+	require.False(t, typed.RefersToDeletedPVC(typedtest.Object(t, persistentVolume("Released", "name: a"))))
+	require.False(t, typed.RefersToDeletedPVC(typedtest.Object(t, persistentVolume("Bound", "name: a, uid: old"))))
 }
 
 func TestRebind(t *testing.T) {
@@ -39,7 +39,10 @@ func TestRebind(t *testing.T) {
 				Objects:   []string{pvc, persistentVolume("Bound", c.claimRef)},
 				Forbidden: c.forbidden,
 			}
-			require.NoError(t, server.Scope(t).Rebind(t.Context(), "pv", typed.Claim{Namespace: "ns", Name: "a"}.ID()))
+			require.NoError(
+				t,
+				server.Scope(t).Rebind(t.Context(), "pv", typed.PVCName{Namespace: "ns", Name: "a"}.ID()),
+			)
 			if !c.wantPatch {
 				require.Empty(t, server.Patches)
 				return

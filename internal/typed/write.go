@@ -16,9 +16,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Edit reads an object, and sends the JSON merge patch that patchFor returns for it. If someone else writes
+// Patch reads an object, and sends the JSON merge patch that patchFor returns for it. If someone else writes
 // the object in between, Edit starts again. It does nothing if the object does not exist or the patch is nil.
-func (s *Scope) Edit(ctx context.Context, id object.ID, patchFor func(live *unstructured.Unstructured) Fields) error {
+func (s *Scope) Patch(ctx context.Context, id object.ID, patchFor func(live *unstructured.Unstructured) Fields) error {
 	ref, err := s.Ref(ctx, id)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (s *Scope) Edit(ctx context.Context, id object.ID, patchFor func(live *unst
 			return nil
 		}
 		object.Merge(patch, Fields{"metadata": Fields{"resourceVersion": live.GetResourceVersion()}})
-		_, err = s.Client().Merge(ctx, ref, patch, kube.WriteOptions{Manager: ownership.FieldManager})
+		_, err = s.Client().MergePatch(ctx, ref, patch, kube.WriteOptions{FieldManager: ownership.FieldManager})
 		if err != nil {
 			return fmt.Errorf("patching %s: %w", id, err)
 		}

@@ -43,15 +43,21 @@ type jobError struct {
 }
 
 // limitErrors are the errors that errors.Is can still find after a call. The most general comes last.
-var limitErrors = []error{object.ErrTooLarge, object.ErrTooMany, object.ErrTooDeep, object.ErrTooDense, object.ErrLimit}
+var limitErrors = []error{
+	object.ErrTooLarge,
+	object.ErrTooManyObjects,
+	object.ErrTooDeep,
+	object.ErrTooManyValues,
+	object.ErrLimit,
+}
 
 func newJobError(err error) *jobError {
 	limit := slices.IndexFunc(limitErrors, func(limit error) bool { return errors.Is(err, limit) })
 	return &jobError{Text: err.Error(), Limit: limit}
 }
 
-// IsFromJob reports whether the job itself returned the error. It is false if the job did not finish.
-func IsFromJob(err error) bool {
+// IsJobError reports whether the job itself returned the error. It is false if the job did not finish.
+func IsJobError(err error) bool {
 	_, ok := errors.AsType[*jobError](err)
 	return ok
 }

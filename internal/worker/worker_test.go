@@ -80,13 +80,13 @@ func TestAChildIsReusedUntilItExits(t *testing.T) {
 	_, err := testJob.Call(t.Context(), command{Do: "fail"}, nil)
 	require.ErrorIs(t, err, object.ErrTooDeep)
 	require.ErrorContains(t, err, "a.yaml: ")
-	require.True(t, IsFromJob(err))
+	require.True(t, IsJobError(err))
 	require.Equal(t, first, pid())
 
 	_, err = testJob.Call(t.Context(), command{Do: "panic"}, nil)
 	require.ErrorContains(t, err, "ended early (exit status 2)")
 	require.NotContains(t, err.Error(), "hunter2")
-	require.False(t, IsFromJob(err))
+	require.False(t, IsJobError(err))
 	second := pid()
 	require.NotEqual(t, first, second)
 

@@ -85,7 +85,7 @@ func (r Review) Err(verb string) error {
 		return nil
 	case len(r.Kept) > 0:
 		return fmt.Errorf("cannot %s %s, because that would delete objects that must be kept: %s",
-			verb, r.id, object.Enumerate(r.Kept))
+			verb, r.id, object.JoinIDs(r.Kept))
 	}
 	others := r.Cascade
 	others.Data = slices.DeleteFunc(slices.Clone(r.Data), func(id object.ID) bool { return id == r.id })
@@ -159,7 +159,7 @@ func (e *DataLossError) Error() string {
 		loss = "and with it " + e.Along
 	}
 	text := fmt.Sprintf("this would %s %s, %s. If that is intended, set allow_data_loss = true.",
-		e.Change, object.Enumerate(e.Objects), loss)
+		e.Change, object.JoinIDs(e.Objects), loss)
 	if e.Advice != "" {
 		text += " " + e.Advice
 	}

@@ -23,7 +23,7 @@ type DataKinds struct {
 func IsContainer(kind schema.GroupKind) bool { return kind == object.Namespace || kind == object.CRD }
 
 func (k DataKinds) isVolume(kind schema.GroupKind) bool {
-	return kind == object.Volume || kind == object.Claim || slices.Contains(k.Volumes, kind)
+	return kind == object.PV || kind == object.PVC || slices.Contains(k.Volumes, kind)
 }
 
 // KindHoldsData reports whether deleting any object of the kind deletes data.
@@ -43,14 +43,14 @@ func (k DataKinds) CreatesVolumes(u *unstructured.Unstructured) bool {
 
 // DeletesItsPVCs reports whether the object is a StatefulSet whose PVCs are deleted with it.
 func DeletesItsPVCs(u *unstructured.Unstructured) bool {
-	policy := object.Text(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	policy := object.String(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
 	return policy == "Delete" && len(PVCTemplateNames(u)) > 0
 }
 
 // PVCTemplateNames returns the names of a StatefulSet's volumeClaimTemplates.
 func PVCTemplateNames(u *unstructured.Unstructured) (names []string) {
 	for _, template := range object.Maps(u.Object, "spec", "volumeClaimTemplates") {
-		names = append(names, object.Text(template, "metadata", "name"))
+		names = append(names, object.String(template, "metadata", "name"))
 	}
 	return names
 }
@@ -72,7 +72,7 @@ func PVCTemplatesOf(set *unstructured.Unstructured) (templates []PVCTemplate) {
 // PVC names the PVC of one pod.
 func (t PVCTemplate) PVC(ordinal int) object.ID {
 	name := t.Name + "-" + t.StatefulSet.Name + "-" + strconv.Itoa(ordinal)
-	return object.ID{Kind: object.Claim.Kind, Namespace: t.StatefulSet.Namespace, Name: name}
+	return object.ID{Kind: object.PVC.Kind, Namespace: t.StatefulSet.Namespace, Name: name}
 }
 
 // Matches reports whether an object is one of the template's PVCs.

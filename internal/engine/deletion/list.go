@@ -30,7 +30,7 @@ func ContentsOf(ctx context.Context, client *kube.Client, containers []*unstruct
 	if len(containers) == 0 {
 		return nil, nil
 	}
-	resources, err := client.Listable(ctx)
+	resources, err := client.ListableResources(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func ContentsOf(ctx context.Context, client *kube.Client, containers []*unstruct
 		for _, namespace := range scopes {
 			namespaces = append(namespaces, namespace)
 		}
-		found, denied, err := client.ListIn(ctx, resource, namespaces, kube.Query{MetadataOnly: true})
+		found, denied, err := client.ListInNamespaces(ctx, resource, namespaces, kube.ListOptions{MetadataOnly: true})
 		if err != nil {
 			return fmt.Errorf("listing %s: %w", resource.GroupKind(), err)
 		}
@@ -69,7 +69,7 @@ func scopesOf(containers []*unstructured.Unstructured, resource kube.Resource) m
 	isEvent := resource.Kind == "Event" && object.IsBuiltInGroup(resource.Group)
 	scopes := map[types.UID]string{}
 	for _, container := range containers {
-		switch definition, isCRD := object.DefinitionIn(container); {
+		switch definition, isCRD := object.ParseCRD(container); {
 		case isCRD && definition.Kind == resource.GroupKind():
 			scopes[container.GetUID()] = metav1.NamespaceAll
 		case !isCRD && resource.Namespaced && !isEvent:
@@ -81,7 +81,7 @@ func scopesOf(containers []*unstructured.Unstructured, resource kube.Resource) m
 
 // containedIn returns a function that reports whether an object is in the Namespace, or of the CRD's kind.
 func containedIn(container *unstructured.Unstructured) func(object.ID) bool {
-	if definition, ok := object.DefinitionIn(container); ok {
+	if definition, ok := object.ParseCRD(container); ok {
 		return func(id object.ID) bool { return id.GroupKind() == definition.Kind }
 	}
 	return func(id object.ID) bool { return id.Namespace == container.GetName() }
@@ -99,10 +99,14 @@ func (s *search) listCandidates(ctx context.Context, owners []*unstructured.Unst
 			custom = append(custom, live.GetNamespace())
 		}
 	}
-	pvcs, _, err := s.Client.ListIn(ctx, kube.Claims, namespaces, kube.Query{MetadataOnly: true})
+	pvcs, _, err := s.Client.ListInNamespaces(ctx, kube.PVCs, namespaces, kube.ListOptions{MetadataOnly: true})
 	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", object.Claim, err)
+		return nil, fmt.Errorf("listing %s: %w", object.PVC, err)
 	}
-	labelled, err := s.Client.ListEveryKind(ctx, custom, kube.Query{LabelSelector: ownership.Label, MetadataOnly: true})
+	labelled, err := s.Client.ListAllKinds(
+		ctx,
+		custom,
+		kube.ListOptions{LabelSelector: ownership.Label, MetadataOnly: true},
+	)
 	return append(pvcs, labelled...), err
 }

@@ -140,7 +140,7 @@ func (s *search) add(cascade *Cascade, live *unstructured.Unstructured, holder h
 // isDisposable is true for an object that is being deleted, and for a pod's ephemeral volume.
 func isDisposable(live *unstructured.Unstructured) bool {
 	controller := metav1.GetControllerOf(live)
-	isEphemeral := kindOf(live) == object.Claim && controller != nil && controller.Kind == object.Pod.Kind
+	isEphemeral := kindOf(live) == object.PVC && controller != nil && controller.Kind == object.Pod.Kind
 	return isEphemeral || live.GetDeletionTimestamp() != nil
 }
 
@@ -170,7 +170,7 @@ func (s *search) holderByMetadata(live *unstructured.Unstructured) holder {
 		return kept
 	case s.Owns != nil && s.Owns(live):
 		return own
-	case live.GetAnnotations()[hookAnnotation] != "" && kind != object.Claim: // Helm leaves these behind.
+	case live.GetAnnotations()[hookAnnotation] != "" && kind != object.PVC: // Helm leaves these behind.
 		return nobody
 	case ownership.IsResource(ownership.OwnerOf(live)) || ownership.ReleaseOf(live) != "":
 		return foreign
@@ -198,7 +198,7 @@ func (s *search) holderOfContent(ctx context.Context, live *unstructured.Unstruc
 	if found := s.holderByMetadata(live); found != nobody {
 		return found, nil
 	}
-	if id.GroupKind() == object.Claim {
+	if id.GroupKind() == object.PVC {
 		return s.holderOfPVC(ctx, live)
 	}
 	isHook := live.GetAnnotations()[hookAnnotation] != ""

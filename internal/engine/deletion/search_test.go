@@ -220,7 +220,7 @@ func TestFailedReadFailsTheReview(t *testing.T) {
 		cluster["/api/v1/namespaces/n/"+path] = http.StatusInternalServerError
 		gate := Gate{Client: cluster.client(t)}
 		for _, target := range []string{"Namespace/n", "Pod/n/a"} {
-			_, err := gate.ReviewOne(kube.WithPatience(t.Context(), kube.None), withUID(t, target))
+			_, err := gate.ReviewOne(kube.WithRetryPolicy(t.Context(), kube.NoRetry), withUID(t, target))
 			require.ErrorContains(t, err, "checking what else a deletion would delete", path)
 		}
 	}

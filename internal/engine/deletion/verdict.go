@@ -70,10 +70,10 @@ func (c Cascade) String() string {
 	ids := slices.Concat(c.Kept, c.Foreign, c.Data)
 	switch {
 	case !c.Unlisted:
-		return object.Enumerate(ids)
+		return object.JoinIDs(ids)
 	case len(ids) == 0:
 		return "objects that these credentials may not list"
 	default:
-		return object.Enumerate(ids) + ", and objects that these credentials may not list"
+		return object.JoinIDs(ids) + ", and objects that these credentials may not list"
 	}
 }

@@ -39,13 +39,13 @@ func NotReady(ctx context.Context, client *kube.Client, live *unstructured.Unstr
 		return lines
 	}
 	pods := slices.DeleteFunc(Pods(ctx, client, live), func(pod *unstructured.Unstructured) bool {
-		return pod.GetDeletionTimestamp() != nil || readiness.Of(pod).State == readiness.Ready
+		return pod.GetDeletionTimestamp() != nil || readiness.Evaluate(pod).State == readiness.Ready
 	})
 	slices.SortFunc(pods, func(a, b *unstructured.Unstructured) int {
 		return b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time)
 	})
 	for _, pod := range pods[:min(len(pods), maxPods)] {
-		lines = append(lines, fmt.Sprintf("pod %s: %s", pod.GetName(), readiness.PodTrouble(pod)))
+		lines = append(lines, fmt.Sprintf("pod %s: %s", pod.GetName(), readiness.PodNotReadyReason(pod)))
 		for _, event := range events(ctx, client, pod) {
 			lines = append(lines, "  "+event)
 		}
@@ -62,7 +62,7 @@ func Pods(ctx context.Context, client *kube.Client, workload *unstructured.Unstr
 	if selector == "" || object.Map(workload.Object, "spec", "template") == nil {
 		return nil
 	}
-	query := kube.Query{Namespace: workload.GetNamespace(), LabelSelector: selector, Limit: 200}
+	query := kube.ListOptions{Namespace: workload.GetNamespace(), LabelSelector: selector, Limit: 200}
 	return listCore(ctx, client, "Pod", query)
 }
 
@@ -80,11 +80,11 @@ func SelectorOf(workload *unstructured.Unstructured) string {
 // events returns an object's latest warning events. For a PVC it includes the normal events, because they
 // say what the PVC is waiting for.
 func events(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) []string {
-	query := kube.Query{
+	query := kube.ListOptions{
 		Namespace:     cmp.Or(live.GetNamespace(), metav1.NamespaceDefault),
 		FieldSelector: "involvedObject.uid=" + string(live.GetUID()),
 	}
-	if live.GroupVersionKind().GroupKind() != object.Claim {
+	if live.GroupVersionKind().GroupKind() != object.PVC {
 		query.FieldSelector += ",type=Warning"
 	}
 	return describeLatest(listCore(ctx, client, "Event", query))
@@ -92,21 +92,26 @@ func events(ctx context.Context, client *kube.Client, live *unstructured.Unstruc
 
 func describeLatest(events []*unstructured.Unstructured) (lines []string) {
 	timeOf := func(event *unstructured.Unstructured) string {
-		return cmp.Or(object.Text(event.Object, "lastTimestamp"), object.Text(event.Object, "eventTime"))
+		return cmp.Or(object.String(event.Object, "lastTimestamp"), object.String(event.Object, "eventTime"))
 	}
 	slices.SortStableFunc(events, func(a, b *unstructured.Unstructured) int {
 		return strings.Compare(timeOf(a), timeOf(b))
 	})
 	for _, event := range events[max(0, len(events)-maxEvents):] {
-		severity := object.Text(event.Object, "type")
-		reason := object.Text(event.Object, "reason")
-		message := strings.TrimSpace(object.Text(event.Object, "message"))
+		severity := object.String(event.Object, "type")
+		reason := object.String(event.Object, "reason")
+		message := strings.TrimSpace(object.String(event.Object, "message"))
 		lines = append(lines, fmt.Sprintf("%s %s: %s", severity, reason, message))
 	}
 	return lines
 }
 
-func listCore(ctx context.Context, client *kube.Client, kind string, query kube.Query) []*unstructured.Unstructured {
+func listCore(
+	ctx context.Context,
+	client *kube.Client,
+	kind string,
+	query kube.ListOptions,
+) []*unstructured.Unstructured {
 	resource, err := client.Resolve(ctx, schema.GroupVersionKind{Version: "v1", Kind: kind})
 	if err != nil {
 		return nil
@@ -134,7 +139,7 @@ func NotGone(ctx context.Context, client *kube.Client, live *unstructured.Unstru
 			lines = append(lines, fmt.Sprintf("%s is %s", object.IDOf(inside), heldBy(inside)))
 		}
 	}
-	return append(lines, readiness.Holding(live, namespaceConditions...)...)
+	return append(lines, readiness.TrueConditions(live, namespaceConditions...)...)
 }
 
 func heldBy(live *unstructured.Unstructured) string {
@@ -147,7 +152,7 @@ func heldBy(live *unstructured.Unstructured) string {
 // NotServed returns the error for a kind that the cluster does not serve. It names the version that the
 // cluster has instead, if there is one. It works even if the context has ended.
 func NotServed(ctx context.Context, client *kube.Client, kind schema.GroupVersionKind) error {
-	ctx, cancel := kube.Afterwards(ctx, 5*time.Second)
+	ctx, cancel := kube.CleanupContext(ctx, 5*time.Second)
 	defer cancel()
 	missing := &kube.NotServedError{Kind: kind}
 	isBuiltIn := object.IsBuiltInGroup(kind.Group)
@@ -155,7 +160,7 @@ func NotServed(ctx context.Context, client *kube.Client, kind schema.GroupVersio
 	if isBuiltIn {
 		wanted.Group = "" // Built-in kinds have moved between groups, as Ingress did.
 	}
-	if served, err := client.Find(ctx, wanted); err == nil {
+	if served, err := client.FindKind(ctx, wanted); err == nil {
 		return fmt.Errorf("%w, but has %s in %s", missing, served.Kind, served.GroupVersion())
 	}
 	if isBuiltIn {

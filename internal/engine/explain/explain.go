@@ -45,20 +45,20 @@ type Redactor struct {
 func (r *Redactor) Hide(o Object, text string) string {
 	r.once.Do(func() {
 		for _, secret := range r.Secrets {
-			r.secrets.AddConfidential(secret)
+			r.secrets.AddSensitiveObject(secret)
 		}
 	})
 	var own redact.Redactor
 	switch {
 	case o.Sensitive && o.Live != nil:
-		own.AddConfidential(o.Live)
+		own.AddSensitiveObject(o.Live)
 	case o.Sensitive || r.ShowValues:
 	case o.Declared != nil:
 		own.Add(o.Declared)
 	case o.Live != nil:
 		own.Add(o.Live)
 	}
-	return own.Text(r.secrets.Text(text))
+	return own.Redact(r.secrets.Redact(text))
 }
 
 // ObjectError is an error about one object, with the values hidden.
@@ -95,14 +95,14 @@ func (r *Redactor) describe(o Object, err error) string {
 	case fromServer && r.ShowValues && !o.Sensitive:
 		text = r.Hide(o, text)
 	case fromServer:
-		text = r.Hide(o, redact.Rejection(err))
+		text = r.Hide(o, redact.APIError(err))
 	case errors.Is(err, context.DeadlineExceeded):
 		text = "timed out: " + text
 	case errors.Is(err, context.Canceled):
 		text = "interrupted"
 	}
 	if o.Declared != nil && strings.Contains(text, "quantities must match") { // The server does not name the field.
-		fields := strings.Join(object.BadQuantities(o.Declared), ", ")
+		fields := strings.Join(object.InvalidQuantities(o.Declared), ", ")
 		return "not a quantity such as 512Mi or 250m: " + cmp.Or(fields, text)
 	}
 	return text

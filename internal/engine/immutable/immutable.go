@@ -178,14 +178,14 @@ func KeepsPods(kind schema.GroupKind, fields []string) bool {
 // NeedsRestart reports whether an object is serving nothing and can succeed only if it is recreated.
 // A failed Job does not run again, and a StatefulSet never replaces a pod that has not become ready.
 func NeedsRestart(live *unstructured.Unstructured) bool {
-	if object.Integer(live.Object, "status", "readyReplicas") > 0 {
+	if object.Int64(live.Object, "status", "readyReplicas") > 0 {
 		return false
 	}
 	switch live.GroupVersionKind().GroupKind() {
 	case object.Job, object.Pod, object.Deployment:
-		return readiness.Of(live).State == readiness.Failed
+		return readiness.Evaluate(live).State == readiness.Failed
 	case object.StatefulSet:
-		return readiness.Of(live).State != readiness.Ready
+		return readiness.Evaluate(live).State != readiness.Ready
 	default:
 		return false
 	}

@@ -44,7 +44,7 @@ func findOne(ctx context.Context, client *kube.Client, entry object.ID) ([]*unst
 		}
 		return []*unstructured.Unstructured{live}, nil
 	}
-	query := kube.Query{LabelSelector: ownership.Label}
+	query := kube.ListOptions{LabelSelector: ownership.Label}
 	if entry.Namespace != Wildcard {
 		query.Namespace = entry.Namespace
 	}

@@ -128,12 +128,12 @@ func ReleaseOf(u *unstructured.Unstructured) string {
 
 // LabelOf returns one label. Unlike GetLabels, it does not copy the map.
 func LabelOf(u *unstructured.Unstructured, key string) string {
-	return object.Text(u.Object, "metadata", "labels", key)
+	return object.String(u.Object, "metadata", "labels", key)
 }
 
 // AnnotationOf returns one annotation. Unlike GetAnnotations, it does not copy the map.
 func AnnotationOf(u *unstructured.Unstructured, key string) string {
-	return object.Text(u.Object, "metadata", "annotations", key)
+	return object.String(u.Object, "metadata", "annotations", key)
 }
 
 // SetLabel sets one label. The package manifest has already checked that labels is a map.

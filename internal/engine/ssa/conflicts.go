@@ -65,7 +65,7 @@ func replacing(paths []string, live, declared *unstructured.Unstructured) (Confl
 		if err != nil {
 			return ConflictPatch{}, false
 		}
-		path.Carry(declared.Object, declared.Object, replaced.Object)
+		path.CopyLive(declared.Object, declared.Object, replaced.Object)
 	}
 	patch := MergePatch(live, replaced)
 	if len(patch) == 0 {

@@ -43,7 +43,7 @@ func copyPVCNamespaces(live, declared *unstructured.Unstructured) {
 	liveTemplates := object.Maps(live.Object, "spec", "volumeClaimTemplates")
 	templates := object.Maps(declared.Object, "spec", "volumeClaimTemplates")
 	for i := range min(len(liveTemplates), len(templates)) {
-		namespace := object.Text(liveTemplates[i], "metadata", "namespace")
+		namespace := object.String(liveTemplates[i], "metadata", "namespace")
 		metadata := object.Map(templates[i], "metadata")
 		if namespace != "" && metadata != nil && metadata["namespace"] == nil {
 			metadata["namespace"] = namespace
@@ -63,7 +63,7 @@ func PodTemplate(u *unstructured.Unstructured) map[string]any {
 // holds. A dry run of the create would otherwise fail because they are in use.
 func DropServiceAllocations(service, old *unstructured.Unstructured) {
 	spec := object.Map(service.Object, "spec")
-	address := object.Text(old.Object, "spec", "clusterIP")
+	address := object.String(old.Object, "spec", "clusterIP")
 	if address != "None" && spec["clusterIP"] == address {
 		delete(spec, "clusterIP")
 		delete(spec, "clusterIPs")

@@ -40,7 +40,7 @@ func Extract(live *unstructured.Unstructured) *unstructured.Unstructured {
 func dropRestartedAt(workload *unstructured.Unstructured) {
 	metadata := object.Map(PodTemplate(workload), "metadata")
 	annotations := object.Map(metadata, "annotations")
-	delete(annotations, object.RestartedAt)
+	delete(annotations, object.RestartedAtAnnotation)
 	if len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}

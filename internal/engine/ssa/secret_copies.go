@@ -13,7 +13,7 @@ import (
 
 // copyAnnotations are those in which kubectl, kapp, Banzai's operators and Rancher keep a copy of the whole object.
 var copyAnnotations = []string{
-	object.LastApplied,
+	object.LastAppliedAnnotation,
 	"kapp.k14s.io/original",
 	"kapp.k14s.io/original-diff",
 	"kapp.k14s.io/original-diff-md5",

@@ -180,12 +180,12 @@ func TestReplacedValuesAreDeclaredAndDifferent(t *testing.T) {
 func TestSecretCopies(t *testing.T) {
 	declared := parse(t, "Secret/a metadata: {annotations: {declared: text}}")
 	for annotation, isCopy := range map[string]bool{
-		object.LastApplied + ": text":     true,
-		"note: it was password":           true,
-		"note: cGFzc3dvcmQ=":              true,
-		"note: short":                     false,
-		"declared: password":              false,
-		"kubewright.io/journal: password": false,
+		object.LastAppliedAnnotation + ": text": true,
+		"note: it was password":                 true,
+		"note: cGFzc3dvcmQ=":                    true,
+		"note: short":                           false,
+		"declared: password":                    false,
+		"kubewright.io/journal: password":       false,
 	} {
 		live := parse(t, "Secret/a metadata: {annotations: {"+annotation+"}}")
 		require.Equal(t, isCopy, len(SecretCopies(live, declared, []string{"password", "short"})) > 0, annotation)

@@ -17,7 +17,7 @@ func HasTTL(u *unstructured.Unstructured) bool {
 		object.Field(u.Object, "spec", "ttlSecondsAfterFinished") != nil
 }
 
-func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Verdict {
+func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Result {
 	switch {
 	case !t.CheckReadiness && len(t.Rules) == 0:
 		return readiness.Done
@@ -28,13 +28,13 @@ func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Verdict {
 	case t.Declared != nil && HasTTL(t.Declared):
 		return w.evaluateDeletedJob(ctx, t)
 	default:
-		return readiness.Verdict{State: readiness.Failed, Reason: "it was deleted"}
+		return readiness.Result{State: readiness.Failed, Reason: "it was deleted"}
 	}
 }
 
-func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Unstructured) readiness.Verdict {
+func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Unstructured) readiness.Result {
 	if t.CheckReadiness {
-		verdict := readiness.Of(live)
+		verdict := readiness.Evaluate(live)
 		isExcused := verdict.State == readiness.Pending && w.waitsForFirstConsumer(ctx, live)
 		if verdict.State != readiness.Ready && !isExcused {
 			return verdict
@@ -50,13 +50,13 @@ func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Un
 
 // evaluateDeletedJob counts a Job that the TTL controller has deleted as successful only if its success
 // was seen, or can still be read from the watch history.
-func (w Waiter) evaluateDeletedJob(ctx context.Context, t *Target) readiness.Verdict {
+func (w Waiter) evaluateDeletedJob(ctx context.Context, t *Target) readiness.Result {
 	if t.Completed {
 		return readiness.Done
 	}
 	final := w.client.FinalState(ctx, t.Ref, t.AppliedVersion)
 	if final == nil {
-		return readiness.Verdict{
+		return readiness.Result{
 			State: readiness.Failed,
 			Reason: "it was deleted before its result could be seen. " +
 				"Raise its ttlSecondsAfterFinished, or allow watch on Jobs",
@@ -64,7 +64,7 @@ func (w Waiter) evaluateDeletedJob(ctx context.Context, t *Target) readiness.Ver
 	}
 	verdict := w.applyRules(ctx, t, final)
 	if verdict.State == readiness.Pending {
-		return readiness.Verdict{State: readiness.Failed, Reason: "it was deleted, and " + verdict.Reason}
+		return readiness.Result{State: readiness.Failed, Reason: "it was deleted, and " + verdict.Reason}
 	}
 	t.Live = final
 	return verdict
@@ -75,11 +75,11 @@ var storageClassKind = schema.GroupVersionKind{Group: "storage.k8s.io", Version:
 // waitsForFirstConsumer reports whether the object is a PVC that binds only when a pod uses it. If the
 // credentials may not read its StorageClass it assumes so, because that pod may depend on this resource.
 func (w Waiter) waitsForFirstConsumer(ctx context.Context, live *unstructured.Unstructured) bool {
-	if live.GroupVersionKind().GroupKind() != object.Claim {
+	if live.GroupVersionKind().GroupKind() != object.PVC {
 		return false
 	}
-	name := object.Text(live.Object, "spec", "storageClassName")
-	if name == "" || object.Text(live.Object, "spec", "volumeName") != "" {
+	name := object.String(live.Object, "spec", "storageClassName")
+	if name == "" || object.String(live.Object, "spec", "volumeName") != "" {
 		return false
 	}
 	classes, err := w.client.Resolve(ctx, storageClassKind)

@@ -19,7 +19,7 @@ const (
 )
 
 func TestEvaluate(t *testing.T) {
-	never := []readiness.Rule{func(*unstructured.Unstructured) readiness.Verdict { return readiness.Waiting("rule") }}
+	never := []readiness.Rule{func(*unstructured.Unstructured) readiness.Result { return readiness.Waiting("rule") }}
 	for name, test := range map[string]struct {
 		target Target
 		live   string

@@ -31,7 +31,7 @@ type readyWait struct {
 }
 
 type observation struct {
-	readiness.Verdict
+	readiness.Result
 	live *unstructured.Unstructured
 }
 
@@ -121,7 +121,7 @@ func (r *readyWait) findFailedPod(ctx context.Context, targets []*Target) bool {
 		}
 		checked++
 		slog.InfoContext(ctx, "waiting", "object", t.ID.String())
-		hasFailed := func(pod *unstructured.Unstructured) bool { return readiness.Hopeless(pod, latest.live) }
+		hasFailed := func(pod *unstructured.Unstructured) bool { return readiness.HasInvalidImage(pod, latest.live) }
 		if slices.ContainsFunc(explain.Pods(ctx, r.client, latest.live), hasFailed) {
 			latest.State = readiness.Failed
 			r.mutex.Lock()

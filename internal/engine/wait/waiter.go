@@ -91,12 +91,15 @@ func (w Waiter) AwaitGone(ctx context.Context, refs []kube.Ref) error {
 
 // Explain returns indented lines on why the existing objects are not ready. It works even if the context has ended.
 func (w Waiter) Explain(ctx context.Context, refs []kube.Ref) string {
-	brief, cancel := kube.Afterwards(ctx, 5*time.Second)
+	brief, cancel := kube.CleanupContext(ctx, 5*time.Second)
 	defer cancel()
 	targets, _ := w.existing(brief, refs)
-	unready := slices.DeleteFunc(targets, func(t *Target) bool { return readiness.Of(t.Live).State == readiness.Ready })
+	unready := slices.DeleteFunc(
+		targets,
+		func(t *Target) bool { return readiness.Evaluate(t.Live).State == readiness.Ready },
+	)
 	return w.describe(ctx, unready, func(ctx context.Context, t *Target) []string {
-		return append([]string{readiness.Of(t.Live).Reason}, explain.NotReady(ctx, w.client, t.Live)...)
+		return append([]string{readiness.Evaluate(t.Live).Reason}, explain.NotReady(ctx, w.client, t.Live)...)
 	})
 }
 
@@ -142,7 +145,7 @@ func (w Waiter) WhileStarting(ctx context.Context, targets []*Target) (context.C
 		if t.Live == nil {
 			return true, nil
 		}
-		verdict := readiness.Of(t.Live)
+		verdict := readiness.Evaluate(t.Live)
 		if verdict.State == readiness.Failed {
 			return false, w.redactor.Error(t.Object, errors.New(w.redactor.Hide(t.Object, verdict.Reason)))
 		}
@@ -173,7 +176,7 @@ func (w Waiter) watch(
 		byRef[ref].Live = live
 		return isDone(ctx, byRef[ref])
 	}
-	return w.client.Until(ctx, watched, onEvent)
+	return w.client.WaitUntil(ctx, watched, onEvent)
 }
 
 // maxDescribed is how many objects an error explains. The others are only named.
@@ -184,7 +187,7 @@ func (w Waiter) describe(ctx context.Context, targets []*Target, why func(contex
 	if errors.Is(ctx.Err(), context.Canceled) { // The user has pressed Ctrl-C, and is waiting.
 		timeout = time.Second
 	}
-	ctx, cancel := kube.Afterwards(ctx, timeout)
+	ctx, cancel := kube.CleanupContext(ctx, timeout)
 	defer cancel()
 	var text strings.Builder
 	var others []object.ID
@@ -197,7 +200,7 @@ func (w Waiter) describe(ctx context.Context, targets []*Target, why func(contex
 		fmt.Fprintf(&text, "\n  %s: %s", t.ID, w.redactor.Hide(t.Object, lines))
 	}
 	if len(others) > 0 {
-		fmt.Fprintf(&text, "\n  and for %s", object.Enumerate(others))
+		fmt.Fprintf(&text, "\n  and for %s", object.JoinIDs(others))
 	}
 	return text.String()
 }

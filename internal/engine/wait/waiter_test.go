@@ -84,7 +84,7 @@ func TestAwait(t *testing.T) {
 			"status: {containerStatuses: [{name: c, image: A, state: {waiting: {reason: InvalidImageName}}}]}"
 	)
 	checkWaits(t, func(ctx context.Context, w Waiter) error {
-		_, err := w.Await(ctx, podRefs, readiness.Of)
+		_, err := w.Await(ctx, podRefs, readiness.Evaluate)
 		return err
 	}, map[string]waitCase{
 		"ready at once":    {readyPod, readyPod, 0, ""},

@@ -61,7 +61,7 @@ func connectionAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
 		"server_hostname": attr.RequiredString(
 			"The host name of the Lightrun server, such as `app.lightrun.com`. It may include a port.",
-			attr.Matching(`^[\w.-]+(:\d+)?$`, "must be a host name, without https:// or a path")),
+			attr.MatchesPattern(`^[\w.-]+(:\d+)?$`, "must be a host name, without https:// or a path")),
 		"secret_name": attr.OptionalString(
 			"The name of an existing Secret in the agent's namespace that has the keys `lightrun_key` and "+
 				"`pinned_cert_hash`. Set exactly one of `secret_name` and `credentials_wo`.",
@@ -102,8 +102,8 @@ func agentAttributes() map[string]schema.Attribute {
 		"A key cannot contain whitespace or `=`, and a value must be a single line.")
 	// The operator writes each setting as one line, without escaping.
 	config.Validators = append(config.Validators,
-		mapvalidator.KeysAre(attr.Matching(`^[^\s=]+$`, "must not contain whitespace or =")),
-		mapvalidator.ValueStringsAre(attr.Matching(`^[^\r\n]*$`, "must be one line")))
+		mapvalidator.KeysAre(attr.MatchesPattern(`^[^\s=]+$`, "must not contain whitespace or =")),
+		mapvalidator.ValueStringsAre(attr.MatchesPattern(`^[^\r\n]*$`, "must be one line")))
 
 	return map[string]schema.Attribute{
 		"agent_name": attr.OptionalString("The name with which the agent registers on the Lightrun server."),
@@ -114,7 +114,7 @@ func agentAttributes() map[string]schema.Attribute {
 		"variable_name": attr.OptionalString(
 			"The environment variable to which the operator appends the JVM's `-agentpath` argument. The container "+
 				"must not set it with `valueFrom`. Defaults to `"+defaultVariable+"`.",
-			attr.Matching(`^[A-Za-z_][\w.-]*$`, "must be the name of an environment variable")),
+			attr.MatchesPattern(`^[A-Za-z_][\w.-]*$`, "must be the name of an environment variable")),
 	}
 }
 
@@ -130,10 +130,10 @@ func initContainerAttributes() map[string]schema.Attribute {
 		"shared_volume_name": attr.OptionalString(
 			"The name of the pod volume into which the init container copies the agent. "+
 				"Defaults to `"+defaultVolumeName+"`.",
-			attr.IsShortName),
+			attr.IsDNSLabel),
 		"shared_volume_path": attr.OptionalString(
 			"The path at which the containers mount the agent's volume. Defaults to `"+defaultVolumePath+"`.",
-			attr.Matching(`^/\S*$`, "must be an absolute path without spaces")),
+			attr.MatchesPattern(`^/\S*$`, "must be an absolute path without spaces")),
 		"secrets_as_files": attr.OptionalBool(
 			"Whether the init container gets the credentials as mounted files instead of environment variables. " +
 				"Defaults to `true` if the operator supports it, which it does from version 0.3.13."),

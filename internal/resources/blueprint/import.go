@@ -42,7 +42,7 @@ func argumentsFor(live *unstructured.Unstructured) attr.Arguments {
 	delete(definition, "data")
 	delete(object.Map(definition, "metadata"), "annotations") // Some tools keep a copy of the data there.
 	ignored := []attr.Arguments{{"path": ".data"}, {"path": ".metadata.annotations"}}
-	for _, key := range redact.Copies(live, "labels") {
+	for _, key := range redact.SensitiveMetadataKeys(live, "labels") {
 		delete(object.Map(definition, "metadata", "labels"), key)
 		ignored = append(ignored, attr.Arguments{"path": ".metadata.labels" + object.KeyPath(key)})
 	}
@@ -60,9 +60,9 @@ func (d driver) MatchImported(ctx context.Context, c lifecycle.Change[*model]) (
 }
 
 func (driver) List(
-	ctx context.Context, cluster *engine.Engine, kind string, query kube.Query,
+	ctx context.Context, cluster *engine.Engine, kind string, query kube.ListOptions,
 ) (names []string, err error) {
-	resource, err := cluster.Client().Find(ctx, schema.ParseGroupKind(kind))
+	resource, err := cluster.Client().FindKind(ctx, schema.ParseGroupKind(kind))
 	if err != nil {
 		return nil, err
 	}

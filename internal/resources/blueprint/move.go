@@ -17,7 +17,11 @@ import (
 
 func (r *blueprintResource) MoveState(context.Context) []resource.StateMover {
 	return r.StateMovers(func(req resource.MoveStateRequest) (inventory.Inventory, attr.Arguments, error) {
-		source, err := foreign.Object(path.Base(req.SourceProviderAddress), req.SourceTypeName, req.SourceRawState.JSON)
+		source, err := foreign.ParseState(
+			path.Base(req.SourceProviderAddress),
+			req.SourceTypeName,
+			req.SourceRawState.JSON,
+		)
 		inv := inventory.FromMove(source.ID, source.UID, source.FieldManagers, operators.Known.DataKinds)
 		if source.Keeps {
 			return inv, attr.Arguments{"on_destroy": "keep"}, err

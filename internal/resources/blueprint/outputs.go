@@ -86,7 +86,7 @@ func (m *model) planResults(
 				"remove the output, or read a field that the manifest does not declare", o.name))
 		}
 		planned.mapFor(o, source)[o.name] = types.StringUnknown()
-		if prior == nil || plan.IsChanged(source) || o.path.Under("status") || hasDrifted(source) {
+		if prior == nil || plan.IsChanged(source) || o.path.IsUnder("status") || hasDrifted(source) {
 			continue
 		}
 		previous := prior.results().mapFor(o, source)[o.name]

@@ -46,7 +46,7 @@ func resourceSchema() schema.Schema {
 
 func objectAttribute() schema.Attribute {
 	const optional = " It may be omitted if the resource has only one object."
-	return attr.OptionalString(attr.ObjectDescription+optional, attr.IsObjectName)
+	return attr.OptionalString(attr.ObjectDescription+optional, attr.IsObjectID)
 }
 
 func inlineSourceAttributes() map[string]schema.Attribute {
@@ -89,11 +89,11 @@ func fileSourceAttributes() map[string]schema.Attribute {
 			Validators: []validator.List{
 				listvalidator.SizeAtLeast(1),
 				listvalidator.NoNullValues(),
-				listvalidator.ValueStringsAre(attr.IsLocation),
+				listvalidator.ValueStringsAre(attr.IsPathOrURL),
 			},
 		},
 		"kustomize": attr.OptionalString("The directory of a kustomization to build. Kustomize plugins and Helm "+
-			"charts are not supported in it.", attr.IsLocation),
+			"charts are not supported in it.", attr.IsPathOrURL),
 		"checksums": attr.OptionalStringMap("The expected checksums of URLs or files that `files` reads. Each key "+
 			"is a URL or path, and each value is `sha256:` followed by the hex digest. A mismatch is an error.",
 			mapvalidator.ValueStringsAre(

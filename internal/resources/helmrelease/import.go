@@ -33,7 +33,7 @@ func (driver) MatchImported(context.Context, lifecycle.Change[*model]) (*lifecyc
 	return nil, nil
 }
 
-func (driver) List(ctx context.Context, cluster *engine.Engine, _ string, query kube.Query) ([]string, error) {
+func (driver) List(ctx context.Context, cluster *engine.Engine, _ string, query kube.ListOptions) ([]string, error) {
 	var names []string
 	releases, err := helm.List(ctx, cluster, query)
 	for _, release := range releases {

@@ -46,7 +46,7 @@ func (m *model) checkVersion(ctx context.Context, hosts config.Hosts) error {
 	if h == nil || kubernetes == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(remote.Briefly(ctx), versionCheckTimeout)
+	ctx, cancel := context.WithTimeout(remote.WithShortConnectTimeout(ctx), versionCheckTimeout)
 	defer cancel()
 	err := kubernetes.CheckVersion(ctx, h)
 	if _, ok := errors.AsType[*host.VersionError](err); ok {

@@ -13,16 +13,16 @@ import (
 )
 
 var (
-	isPackageName = attr.Matching(`^[A-Za-z0-9]([\w.+:-]*[\w+])?$`, "must be a package name, without a version")
-	isVersion     = attr.Matching(`^1\.\d\d+(\.\d+)?$`,
+	isPackageName = attr.MatchesPattern(`^[A-Za-z0-9]([\w.+:-]*[\w+])?$`, "must be a package name, without a version")
+	isVersion     = attr.MatchesPattern(`^1\.\d\d+(\.\d+)?$`,
 		`must be a quoted version without a v, such as "1.34" or "1.34.3"`)
-	isRepository = attr.Matching(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
+	isRepository = attr.MatchesPattern(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
 		"must be a URL, or one line of an apt source")
-	isPGPKey       = attr.Matching(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")
-	isRegistryName = attr.Matching(`^[A-Za-z0-9\[][\w.:\[\]-]*$`,
+	isPGPKey       = attr.MatchesPattern(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")
+	isRegistryName = attr.MatchesPattern(`^[A-Za-z0-9\[][\w.:\[\]-]*$`,
 		"must be a registry's host name with an optional port, and without a scheme or a path")
-	isMirror      = attr.Matching(`^https?://[!-~]+$`, "must be an http or https URL")
-	isCertificate = attr.Matching(`-----BEGIN CERTIFICATE-----`, "must be a PEM-encoded certificate")
+	isMirror      = attr.MatchesPattern(`^https?://[!-~]+$`, "must be an http or https URL")
+	isCertificate = attr.MatchesPattern(`-----BEGIN CERTIFICATE-----`, "must be a PEM-encoded certificate")
 )
 
 func resourceSchema() schema.Schema {

@@ -76,7 +76,7 @@ func (m *model) pvc(ctx context.Context, meta typed.Meta) (*jiva.PVC, error) {
 	}
 	namespace := attr.OrDefault(p.Namespace, meta.Namespace).ValueString()
 	return &jiva.PVC{
-		Claim:        typed.Claim{Namespace: namespace, Name: p.Name.ValueString()},
+		PVCName:      typed.PVCName{Namespace: namespace, Name: p.Name.ValueString()},
 		StorageClass: attr.OrDefault(p.StorageClass, jiva.ManagedClassName(meta.Name)).ValueString(),
 	}, err
 }

@@ -27,7 +27,7 @@ func TestReconcilerFillsInDefaults(t *testing.T) {
 		Replicas:     3,
 		ReplicaClass: "openebs-hostpath",
 		Filesystem:   "ext4",
-		PVC:          &jiva.PVC{Claim: typed.Claim{Namespace: "ns", Name: "data"}, StorageClass: "jiva-db"},
+		PVC:          &jiva.PVC{PVCName: typed.PVCName{Namespace: "ns", Name: "data"}, StorageClass: "jiva-db"},
 	}, got)
 }
 
@@ -40,7 +40,7 @@ func TestReconcilerAndImportAreInverses(t *testing.T) {
 		Block:         true,
 		Filesystem:    "xfs",
 		Policy:        typed.Fields{"priorityClassName": "high"},
-		PVC:           &jiva.PVC{Claim: typed.Claim{Namespace: "app", Name: "other"}, StorageClass: ""},
+		PVC:           &jiva.PVC{PVCName: typed.PVCName{Namespace: "app", Name: "other"}, StorageClass: ""},
 		PinnedVersion: "3.5.0",
 	}
 	got, err := newModel(t, importArguments(want)).Reconciler(t.Context(), nil)

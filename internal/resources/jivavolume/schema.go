@@ -17,9 +17,9 @@ const replacesVolume = " replaces the volume with an empty volume, and so needs 
 
 var (
 	// The name is the prefix of a Service's name, and the CSI driver truncates it after 43 characters.
-	isVolumeName = attr.Matching(`^[a-z]([a-z0-9-]{0,41}[a-z0-9])?$`,
+	isVolumeName = attr.MatchesPattern(`^[a-z]([a-z0-9-]{0,41}[a-z0-9])?$`,
 		"must have up to 43 lower-case letters, digits and dashes, and start with a letter")
-	isVersion  = attr.Matching(`^\d+\.\d+\.\d+\S*$|-dev$`, "must be a version without a leading v, such as 3.6.0")
+	isVersion  = attr.MatchesPattern(`^\d+\.\d+\.\d+\S*$|-dev$`, "must be a version without a leading v, such as 3.6.0")
 	isCapacity = attr.StringCheck(func(text string) error {
 		_, err := jiva.ParseCapacity(text)
 		return err

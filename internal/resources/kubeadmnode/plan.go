@@ -122,7 +122,7 @@ func (m *model) PlanHostChange(ctx context.Context, hosts config.Hosts, prior *m
 	if prior.resetsOnDestroy() {
 		excluded = append(excluded, prior.Host.ValueString())
 	}
-	ctx, cancel := context.WithTimeout(remote.Briefly(ctx), hostlifecycle.RefreshTimeout)
+	ctx, cancel := context.WithTimeout(remote.WithShortConnectTimeout(ctx), hostlifecycle.RefreshTimeout)
 	defer cancel()
 	node := kubeadm.Node{Host: h, Others: usableHostsExcept(hosts, excluded...)}
 	return node.CheckMove(ctx, prior.identity())

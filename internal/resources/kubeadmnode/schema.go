@@ -56,7 +56,7 @@ func resourceSchema() schema.Schema {
 }
 
 func initAttribute() schema.Attribute {
-	isEndpoint := attr.Matching(`^[\w.:\[\]-]+$`,
+	isEndpoint := attr.MatchesPattern(`^[\w.:\[\]-]+$`,
 		"must be a name or IP address with an optional port, and without a scheme")
 	return schema.SingleNestedAttribute{
 		MarkdownDescription: "Creates a new cluster with this host as its first control plane. Set exactly one of " +

@@ -52,7 +52,7 @@ func (*ephemeralResource) Schema(_ context.Context, _ ephemeral.SchemaRequest, r
 					"If you set another URL, the API server's certificate must be valid for it.",
 				Optional:   true,
 				Computed:   true,
-				Validators: []validator.String{attr.Matching(`^https://\S+$`, "must be an https URL")},
+				Validators: []validator.String{attr.MatchesPattern(`^https://\S+$`, "must be an https URL")},
 			},
 
 			"content":                secret("A complete kubeconfig file with the server and credentials."),

@@ -51,7 +51,7 @@ const recreatesDisk = " Changing it deletes and recreates the disk, which needs 
 
 func diskAttributes() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
-		"name": attr.RequiredString("The disk's name, which must be unique within the VM.", attr.IsShortName),
+		"name": attr.RequiredString("The disk's name, which must be unique within the VM.", attr.IsDNSLabel),
 		"bus": attr.OptionalString("The bus that attaches the disk: `virtio` (the default), `sata` or `scsi`.",
 			stringvalidator.OneOf("virtio", "sata", "scsi")),
 		"capacity": attr.OptionalString("The disk's size, such as `50Gi`. It is required unless the source is "+
@@ -67,10 +67,10 @@ func diskAttributes() map[string]schema.Attribute {
 }
 
 func diskSourceAttributes() map[string]schema.Attribute {
-	isImage := attr.Matching(`^\S+$`, "must be the name of an image")
+	isImage := attr.MatchesPattern(`^\S+$`, "must be the name of an image")
 	return map[string]schema.Attribute{
 		"image_url": attr.OptionalString("The HTTP or HTTPS URL of a disk image to import."+recreatesDisk,
-			attr.Matching(`^https?://\S+$`, "must be an http or https URL")),
+			attr.MatchesPattern(`^https?://\S+$`, "must be an http or https URL")),
 		"registry_image": attr.OptionalString("A container image that holds a disk image to import."+recreatesDisk,
 			isImage),
 		"clone": attr.OptionalString("A PVC to copy, as `[namespace/]name`."+recreatesDisk, attr.IsNamespacedName),
@@ -98,10 +98,13 @@ func diskStorageAttributes() map[string]schema.Attribute {
 }
 
 func networkAttributes() map[string]schema.Attribute {
-	isMAC := attr.Matching(`^([0-9A-Fa-f]{2}[:-]){5}[0-9A-Fa-f]{2}$`, "must be a MAC address such as 02:00:00:00:00:01")
+	isMAC := attr.MatchesPattern(
+		`^([0-9A-Fa-f]{2}[:-]){5}[0-9A-Fa-f]{2}$`,
+		"must be a MAC address such as 02:00:00:00:00:01",
+	)
 	return map[string]schema.Attribute{
 		"name": attr.RequiredString("The interface's name in KubeVirt, which must be unique within the VM.",
-			attr.IsShortName),
+			attr.IsDNSLabel),
 		"multus": attr.OptionalString("The Multus NetworkAttachmentDefinition to connect to, as `[namespace/]name`. "+
 			"Without it, the interface is on the pod network.", attr.IsNamespacedName),
 		"binding": attr.OptionalString("How the guest is connected: `masquerade`, `bridge` or `sriov`. Defaults to "+
@@ -143,7 +146,7 @@ func portsAttribute() schema.Attribute {
 	ports := attr.OptionalObjectList("The ports that the Service forwards to the guest.", map[string]schema.Attribute{
 		"port": port,
 		"name": attr.OptionalString("The port's name. Defaults to the protocol and the port, as in `tcp-22`.",
-			attr.IsShortName),
+			attr.IsDNSLabel),
 		"protocol": attr.OptionalString("The protocol: `TCP` (the default), `UDP` or `SCTP`.",
 			stringvalidator.OneOf("TCP", "UDP", "SCTP")),
 		"target_port": machine.PortAttribute("The port in the guest. Defaults to `port`."),

@@ -63,8 +63,8 @@ func readPVC(ctx context.Context, value types.Object) (*localvolume.PVC, error) 
 	}
 	namespace := cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace)
 	return &localvolume.PVC{
-		Claim:  typed.Claim{Namespace: namespace, Name: m.Name.ValueString()},
-		Create: m.Create.ValueBool(),
+		PVCName: typed.PVCName{Namespace: namespace, Name: m.Name.ValueString()},
+		Create:  m.Create.ValueBool(),
 	}, nil
 }
 

@@ -34,7 +34,7 @@ func TestReconcilerAndImportAreInverses(t *testing.T) {
 		Path:         "/mnt/data",
 		Capacity:     "1Gi",
 		StorageClass: "local",
-		PVC:          &localvolume.PVC{Claim: typed.Claim{Namespace: "default", Name: "app"}},
+		PVC:          &localvolume.PVC{PVCName: typed.PVCName{Namespace: "default", Name: "app"}},
 	}
 	imported := modeltest.Read[model](t, New(), modeltest.With(importArguments(want), attr.Arguments{"name": "data"}))
 	for _, m := range []*model{newModel(t, attr.Arguments{"storage_class": "local"}), imported} {

@@ -18,7 +18,7 @@ import (
 func modelOf(t *testing.T, arguments attr.Arguments) *model {
 	t.Helper()
 	value := func(name string) fwattr.Value {
-		converted, err := attr.As(t.Context(), resourceSchema().Attributes[name].GetType(), arguments[name])
+		converted, err := attr.ConvertTo(t.Context(), resourceSchema().Attributes[name].GetType(), arguments[name])
 		require.NoError(t, err)
 		return converted
 	}

@@ -14,7 +14,7 @@ import (
 
 func resourceSchema() schema.Schema {
 	const description = "Manages an OpenYurt NodePool, and which nodes are in it."
-	return typedresource.Schema(description, "NodePool", attr.IsShortName, map[string]schema.Attribute{
+	return typedresource.Schema(description, "NodePool", attr.IsDNSLabel, map[string]schema.Attribute{
 		"type": attr.OptionalString(
 			"The type of the pool, `Edge` or `Cloud`. Defaults to `Edge`. Changing it replaces the resource.",
 			stringvalidator.OneOf(openyurt.EdgePool, openyurt.CloudPool)),

@@ -106,7 +106,7 @@ func (d *objectsDataSource) list(ctx context.Context, model objectsModel) ([]*un
 	if err != nil {
 		return nil, err
 	}
-	list, err := cluster.Client().List(ctx, resource, kube.Query{
+	list, err := cluster.Client().List(ctx, resource, kube.ListOptions{
 		Namespace:     model.Namespace.ValueString(),
 		LabelSelector: model.LabelSelector.ValueString(),
 		FieldSelector: model.FieldSelector.ValueString(),

@@ -70,7 +70,7 @@ func (r *liveReader) resolve(ctx context.Context, m kindModel) (*engine.Engine, 
 	}
 	kind := k8sschema.ParseGroupKind(m.Kind.ValueString())
 	if m.APIVersion.IsNull() {
-		resource, err := cluster.Client().Find(ctx, kind)
+		resource, err := cluster.Client().FindKind(ctx, kind)
 		return cluster, resource, err
 	}
 	versionedKind, err := withAPIVersion(kind, m.APIVersion.ValueString())
@@ -116,16 +116,16 @@ func extractSensitive(live *unstructured.Unstructured) sensitiveFields {
 		return fields
 	}
 	for key, value := range object.SecretData(live) {
-		fields.dataBase64[key] = object.Text(live.Object, "data", key)
+		fields.dataBase64[key] = object.String(live.Object, "data", key)
 		if utf8.ValidString(value) {
 			fields.data[key] = value
 		}
 	}
-	delete(object.Map(live.Object, "metadata", "annotations"), object.LastApplied)
+	delete(object.Map(live.Object, "metadata", "annotations"), object.LastAppliedAnnotation)
 	maps.Copy(fields.labels, live.GetLabels())
 	maps.Copy(fields.annotations, live.GetAnnotations())
 	for _, field := range []string{"labels", "annotations"} {
-		for _, key := range redact.Copies(live, field) {
+		for _, key := range redact.SensitiveMetadataKeys(live, field) {
 			delete(object.Map(live.Object, "metadata", field), key)
 		}
 	}

@@ -26,7 +26,7 @@ func modelOf(t *testing.T, text string) *model {
 func modelFrom(t *testing.T, arguments attr.Arguments) *model {
 	t.Helper()
 	value := func(name string) fwattr.Value {
-		converted, err := attr.As(t.Context(), resourceSchema().Attributes[name].GetType(), arguments[name])
+		converted, err := attr.ConvertTo(t.Context(), resourceSchema().Attributes[name].GetType(), arguments[name])
 		require.NoError(t, err)
 		return converted
 	}

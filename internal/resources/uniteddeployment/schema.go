@@ -16,7 +16,7 @@ import (
 
 func resourceSchema() schema.Schema {
 	const description = "Runs a Deployment or StatefulSet in each of several OpenYurt node pools, from one template."
-	return typedresource.Schema(description, "custom resource", attr.IsShortName, map[string]schema.Attribute{
+	return typedresource.Schema(description, "custom resource", attr.IsDNSLabel, map[string]schema.Attribute{
 		"namespace": typedresource.NamespaceAttribute,
 		"selector":  selectorAttribute(),
 		"deployment_spec": schema.DynamicAttribute{
@@ -76,7 +76,7 @@ func poolsAttribute() schema.Attribute {
 		Optional: true,
 		Validators: []validator.Map{
 			mapvalidator.NoNullValues(),
-			mapvalidator.KeysAre(attr.IsShortName),
+			mapvalidator.KeysAre(attr.IsDNSLabel),
 			mapvalidator.ExactlyOneOf(path.MatchRoot("pool_selector")),
 		},
 		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{

@@ -42,7 +42,10 @@ func specRequiresReplace(prior, planned types.Dynamic, immutable []string) bool 
 	if (len(before) == 0) != (len(after) == 0) {
 		return true
 	}
-	return slices.ContainsFunc(immutable, func(field string) bool { return !attr.Same(before[field], after[field]) })
+	return slices.ContainsFunc(
+		immutable,
+		func(field string) bool { return !attr.SameContent(before[field], after[field]) },
+	)
 }
 
 // fieldsOf returns the fields of an object or a map, some of which may be unknown. A null value has none.

@@ -23,7 +23,7 @@ func restartAction(kind, name string) string {
 
 func TestRestartRolloutAction(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.NeedsNodes()
+	w.SkipWithoutNodes()
 	w.UseNewTerraform()
 	w.Blueprint("test", "", acctest.Deployment("web", 1, image))
 	w.Write("actions.tf", restartAction("rollout", "web")+restartAction("rollout", "absent"))
@@ -36,7 +36,7 @@ func TestRestartRolloutAction(t *testing.T) {
 
 // vmRestartAction is a case of TestKubeVirt. Its create also checks that a disk's import logs its progress.
 func vmRestartAction(t *testing.T, w *acctest.Workspace) {
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	w.UseNewTerraform()
 	virtualMachine(w, small+disks(rootFrom("flaky")))
 	w.Write("actions.tf", restartAction("vm", "vm"))

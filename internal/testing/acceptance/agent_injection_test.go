@@ -36,7 +36,7 @@ func javaOptions(value string) string {
 
 // agent writes an agent injection in the test's namespace.
 func agent(w *acctest.Workspace, name, arguments string) {
-	w.Typed("agent_injection", name, fmt.Sprintf(`
+	w.WriteResource("agent_injection", name, fmt.Sprintf(`
 		name            = %q
 		namespace       = "$NS"
 		server_hostname = "lightrun.test"
@@ -51,7 +51,7 @@ func environment(w *acctest.Workspace, name string) (variables []string) {
 		spec = template
 	}
 	for _, variable := range object.Maps(object.Maps(spec, "containers")[0], "env") {
-		variables = append(variables, object.Text(variable, "name")+"="+object.Text(variable, "value"))
+		variables = append(variables, object.String(variable, "name")+"="+object.String(variable, "value"))
 	}
 	return variables
 }
@@ -62,7 +62,7 @@ func onlyPod(t *testing.T, w *acctest.Workspace) string {
 	var names []string
 	for _, pod := range w.List("Pod", "") {
 		if pod.GetDeletionTimestamp() == nil {
-			require.Equal(t, "Running", object.Text(pod.Object, "status", "phase"))
+			require.Equal(t, "Running", object.String(pod.Object, "status", "phase"))
 			names = append(names, "Pod/"+pod.GetName())
 		}
 	}
@@ -75,7 +75,7 @@ func onlyPod(t *testing.T, w *acctest.Workspace) string {
 func runWithOperator(t *testing.T, operator standin.Operator, tests map[string]func(*testing.T, *acctest.Workspace)) {
 	t.Parallel()
 	c := acctest.SharedCluster(t)
-	c.NeedsNodes()
+	c.SkipWithoutNodes()
 	operator.Run(t, c)
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, acctest.WorkspaceOn(c.For(t))) })

@@ -29,13 +29,13 @@ func ownedBy(w *acctest.Workspace, name, owner string) string {
 // No depends_on orders the destroys, and both Helm and the StatefulSet leave objects in the Namespace.
 func TestOrdinaryDestroyLeavesNothing(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.DeleteAfterwards(ownNamespace)
+	w.DeleteOnCleanup(ownNamespace)
 	w.Blueprint("base", "", acctest.Namespace("$NS-own"))
 	w.Apply()
 	w.Chart(acctest.NewChart("1.0.0",
-		acctest.StatefulSet("db", 1, acctest.ClaimTemplate("data", "a", "1Gi")),
+		acctest.StatefulSet("db", 1, acctest.VolumeClaimTemplate("data", "a", "1Gi")),
 		acctest.Hook("pre-install", "", acctest.ConfigMap("hook", "1"))))
-	w.Typed("helm_release", "test", "name = \"test\"\nnamespace = \"$NS-own\"\n"+localChart+noWait)
+	w.WriteResource("helm_release", "test", "name = \"test\"\nnamespace = \"$NS-own\"\n"+localChart+noWait)
 	w.Blueprint("service", "", `{apiVersion: v1, kind: Service, metadata: {name: db, namespace: $NS-own},
 		spec: {selector: {app: db}, ports: [{port: 80}]}}`)
 	w.Apply()
@@ -54,7 +54,7 @@ func TestPruneIsRefusedIfAPVCAppearsAfterThePlan(t *testing.T) {
 	w.Chart(acctest.NewChart("2.0.0", settings))
 	w.Plan("-out", "plan")
 
-	w.Create(acctest.Claim(ownedBy(w, "data", widget), "a"))
+	w.Create(acctest.PVC(ownedBy(w, "data", widget), "a"))
 	w.ApplyFails("plan").Has("and with it PersistentVolumeClaim/$NS/data")
 	require.NotNil(t, w.Get(widget))
 	require.Equal(t, 1, w.State("test").Attributes.Metadata.Revision)
@@ -70,7 +70,7 @@ func TestHookAndRollbackSpareWhatOwnsData(t *testing.T) {
 	w.Chart(acctest.NewChart("1.0.0", settings, hook))
 	w.Release("test", localChart)
 	w.Apply()
-	w.Create(acctest.Claim(ownedBy(w, "data", "ConfigMap/hook"), "a"))
+	w.Create(acctest.PVC(ownedBy(w, "data", "ConfigMap/hook"), "a"))
 	uid := w.UID("ConfigMap/hook")
 	w.Release("test", localChart+setKey("2"))
 	w.Apply().Has("ConfigMap/$NS/hook holds PersistentVolumeClaim/$NS/data")
@@ -80,7 +80,7 @@ func TestHookAndRollbackSpareWhatOwnsData(t *testing.T) {
 	w.Release("test", localChart+setKey("3")+"atomic = true")
 	apply := w.Start("apply", "-auto-approve")
 	w.Await("Pod/gate")
-	w.Create(acctest.Claim(ownedBy(w, "more", "ConfigMap/new"), "a"))
+	w.Create(acctest.PVC(ownedBy(w, "more", "ConfigMap/new"), "a"))
 	w.Delete("Pod/gate")
 	output, _ := apply.Wait()
 	output.Has("rolled back to revision 2", "ConfigMap/$NS/new holds PersistentVolumeClaim/$NS/more")
@@ -98,7 +98,7 @@ func TestKeepHoldsAfterAnApplyThatFailsEarly(t *testing.T) {
 		declarers[kind](w, `on_destroy = "keep"`)
 		w.Plan("-out", "plan")
 		proxy.Intercept(func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
-			acctest.Refuse(rw, http.StatusForbidden)
+			acctest.WriteAPIError(rw, http.StatusForbidden)
 		})
 		w.ApplyFails("plan").Has("injected fault")
 		proxy.Intercept(nil)
@@ -109,14 +109,14 @@ func TestKeepHoldsAfterAnApplyThatFailsEarly(t *testing.T) {
 
 func TestKeptDiskHoldsAfterAnApplyThatFailsEarly(t *testing.T) {
 	w := moduleWorkspace(t)
-	standin.KubeVirt.Define(t, w.Cluster)
+	standin.KubeVirt.InstallCRDs(t, w.Cluster)
 	proxy := w.ThroughProxy()
 	virtualMachine(w, small+disks(`name = "root"`)+noWait)
 	w.Apply()
 	virtualMachine(w, small+disks(`name = "root", keep = true`)+noWait)
 	w.Plan("-out", "plan")
 	proxy.Intercept(func(rw http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		acctest.Refuse(rw, http.StatusForbidden)
+		acctest.WriteAPIError(rw, http.StatusForbidden)
 	})
 	w.ApplyFails("plan").Has("injected fault")
 	proxy.Intercept(nil)
@@ -127,13 +127,13 @@ func TestKeptDiskHoldsAfterAnApplyThatFailsEarly(t *testing.T) {
 
 func TestPoolWithStatefulSetsIsNotReplaced(t *testing.T) {
 	w := moduleWorkspace(t)
-	standin.YurtManager.Define(t, w.Cluster)
-	pool(w, "a", noWait)
+	standin.YurtManager.InstallCRDs(t, w.Cluster)
+	writeNodePool(w, "a", noWait)
 	w.Apply()
 	const labels = "{name: db, labels: {apps.openyurt.io/ref-yurtappset: db, apps.openyurt.io/pool-name: $NS-a}}"
-	statefulSet := acctest.StatefulSet("db", 1, acctest.ClaimTemplate("data", "a", "1Gi"))
+	statefulSet := acctest.StatefulSet("db", 1, acctest.VolumeClaimTemplate("data", "a", "1Gi"))
 	w.Create(strings.Replace(statefulSet, "{name: db}", labels, 1))
-	pool(w, "a", noWait+"\ntype = \"Cloud\"")
+	writeNodePool(w, "a", noWait+"\ntype = \"Cloud\"")
 	w.PlanFails().Has("and with it StatefulSet.apps/$NS/db, which would come back on empty PVCs")
 	w.Destroy("-refresh=false").Has("Replacing a pool disturbs its workloads, as does deleting it")
 }

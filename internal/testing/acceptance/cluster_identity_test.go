@@ -59,8 +59,8 @@ func resourceKnowsItsCluster(t *testing.T, second *acctest.Workspace) {
 				staging.cluster.Namespace = prod.cluster.Namespace
 				staging.cluster.Create(acctest.Namespace("$NS"))
 				if rights != "all rights" {
-					prod.token = prod.cluster.TokenWith("Role", rules)
-					staging.token = staging.cluster.TokenWith("Role", rules)
+					prod.token = prod.cluster.TokenWithRules("Role", rules)
+					staging.token = staging.cluster.TokenWithRules("Role", rules)
 				}
 				arguments := prod.cluster.Expand(test.arguments + `, namespace = "$NS"`)
 				switchClusters(t, test.resource, arguments, prod, staging)

@@ -136,7 +136,7 @@ func (r *rotatingToken) rotate() {
 
 func (r *rotatingToken) authenticate(w http.ResponseWriter, request *http.Request, next http.Handler) {
 	if request.Header.Get("Authorization") != fmt.Sprint("Bearer ", r.current.Load()) {
-		acctest.Refuse(w, http.StatusUnauthorized)
+		acctest.WriteAPIError(w, http.StatusUnauthorized)
 		return
 	}
 	if request.URL.Query().Has("watch") { // An open watch would keep working after its token expires.

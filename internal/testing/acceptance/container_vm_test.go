@@ -35,7 +35,7 @@ spec:
   hostPath: {path: %q}`
 
 func writeDevVM(w *acctest.Workspace, publicKey, arguments string) {
-	w.Typed("container_vm", "dev", fmt.Sprintf(`
+	w.WriteResource("container_vm", "dev", fmt.Sprintf(`
 		name                = "dev"
 		namespace           = "$NS"
 		image               = %q
@@ -62,7 +62,7 @@ func TestContainerVM(t *testing.T) {
 		t.Skip("needs the lab's sshd image: run `make test` as root on Linux")
 	}
 	w.Create(fmt.Sprintf(devHomePV, t.TempDir()))
-	privateKey, publicKey := lab.NewKey()
+	privateKey, publicKey := lab.NewSSHKey()
 	login := remote.Settings{PrivateKey: privateKey}
 	writeDevVM(w, publicKey, "")
 	w.Apply()
@@ -80,7 +80,7 @@ func TestContainerVM(t *testing.T) {
 	require.Equal(t, "kept\n", runInDevVM(t, w, login, "cat note; echo same pod >/tmp/note"))
 
 	// New keys do not replace the pod, but a new password does.
-	login.PrivateKey, publicKey = lab.NewKey()
+	login.PrivateKey, publicKey = lab.NewSSHKey()
 	writeDevVM(w, publicKey, "")
 	w.Apply().Lacks("~ host_key")
 	require.Equal(t, "same pod\n", runInDevVM(t, w, login, "cat /tmp/note"))

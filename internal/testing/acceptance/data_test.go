@@ -33,7 +33,7 @@ func TestTerraformCannotDeleteAPVCUnasked(t *testing.T) {
 	declare := func(name, arguments string) {
 		w.Write("name.tf", fmt.Sprintf(`resource "terraform_data" "name" { input = %q }`, name))
 		const variables = "\ntemplate_variables = { name = terraform_data.name.output }\n"
-		w.Blueprint("test", noWait+variables+arguments, acctest.Claim("{{ name }}", "a"))
+		w.Blueprint("test", noWait+variables+arguments, acctest.PVC("{{ name }}", "a"))
 	}
 	declare("data", "")
 	w.Apply()
@@ -49,11 +49,11 @@ func TestTerraformCannotDeleteAPVCUnasked(t *testing.T) {
 
 func TestDestroySparesWhatHoldsKeptObjects(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.DeleteAfterwards("Namespace/$NS-held")
-	w.DeleteAfterwards("CustomResourceDefinition/widgets.$NS.test")
+	w.DeleteOnCleanup("Namespace/$NS-held")
+	w.DeleteOnCleanup("CustomResourceDefinition/widgets.$NS.test")
 	w.Blueprint("base", "", acctest.Namespace("$NS-held"), acctest.Namespace("$NS-empty"),
 		acctest.WidgetCRD("Namespaced", acctest.FreeSchema))
-	kept := []string{acctest.Claim("data, namespace: $NS-held", "a"), acctest.Widget("w", "{}")}
+	kept := []string{acctest.PVC("data, namespace: $NS-held", "a"), acctest.Widget("w", "{}")}
 	w.Blueprint("kept", noWait, kept...)
 	w.Apply()
 	// Without depends_on, the two resources are destroyed at the same time.

@@ -32,7 +32,7 @@ func planSummarizesDisks(t *testing.T, w *acctest.Workspace) {
 func TestPlanSummarizesAHomeAndAHostsSteps(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.ProviderWith("hosts = { h = { gone = true } }")
-	w.Typed("container_vm", "dev", `
+	w.WriteResource("container_vm", "dev", `
 		name        = "dev"
 		namespace   = "$NS"
 		image       = "lab/sshd:1"

@@ -71,7 +71,7 @@ func prepareTypedExamples(w *acctest.Workspace) {
 		resource "kubewright_agent_injection" "orders" { wait = false }
 		resource "kubewright_kubevirt_vm" "build" { wait = false }
 		resource "kubewright_container_vm" "dev" { wait = false }`)
-	_, key := lab.NewKey()
+	_, key := lab.NewSSHKey()
 	w.Env = []string{
 		`TF_VAR_lightrun={lightrun_key = "k", pinned_cert_hash = "h"}`,
 		"TF_VAR_public_key=" + key,

@@ -16,7 +16,7 @@ func TestPlanPrintsNoDigestOfASensitiveValue(t *testing.T) {
 	container := image + ", env: [{name: PIN, value: {{ quote .Values.pin }} }]"
 	w.Chart(acctest.NewChart("1.0.0", acctest.Deployment("web", 0, container)))
 	w.Release("test", localChart+`set_sensitive = [{ name = "pin", value = var.pin }]`)
-	w.Resource("inline", `definition = {
+	w.BlueprintWith("inline", `definition = {
 		apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c" }, data = { pin = var.pin }
 	}`)
 	plannedChanges := func(pin string) string {

@@ -18,7 +18,7 @@ func TestFixedCreateResumes(t *testing.T) {
 	for name, lifecycle := range map[string]string{"tainted": "", "with create_before_destroy": replaceFirst} {
 		t.Run(name, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
-			w.NeedsNodes()
+			w.SkipWithoutNodes()
 			unchanged := append(configMaps(20, "1"), acctest.Namespace("$NS-own"), acctest.Job("once", "true", ""))
 			broken := append(unchanged, acctest.Secret("dropped", "1"), acctest.Deployment("web", 1, badImage))
 			w.Blueprint("test", lifecycle, broken...)
@@ -67,7 +67,7 @@ metadata: {name: password}
 data:
   key: {{ if .Release.IsInstall }}{{ randAlphaNum 12 | b64enc }}
     {{- else }}{{ (lookup "v1" "Secret" .Release.Namespace "password").data.key }}{{ end }}`
-	for name, storage := range map[string]string{"with a PVC": acctest.Claim("data", "a"), "tainted": ""} {
+	for name, storage := range map[string]string{"with a PVC": acctest.PVC("data", "a"), "tainted": ""} {
 		t.Run(name, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
 			w.Chart(gate.With("templates/password.yaml", password).With("templates/storage.yaml", storage).
@@ -91,7 +91,7 @@ func TestFailedReadOfAStatusIsAnError(t *testing.T) {
 	var written atomic.Bool
 	proxy.Intercept(func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
 		if written.Load() && r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/deployments/vm") {
-			acctest.Refuse(rw, http.StatusForbidden)
+			acctest.WriteAPIError(rw, http.StatusForbidden)
 			return
 		}
 		written.CompareAndSwap(false, acctest.IsWrite(r) && strings.HasSuffix(r.URL.Path, "/deployments/vm"))

@@ -71,7 +71,7 @@ func signalAt(
 func TestKilledApplyIsFinishedByTheNext(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	proxy := w.ThroughProxy()
-	documents := []string{acctest.ConfigMap("c", "1"), acctest.Claim("data", "a"), acctest.Deployment("web", 0, image)}
+	documents := []string{acctest.ConfigMap("c", "1"), acctest.PVC("data", "a"), acctest.Deployment("web", 0, image)}
 	w.Blueprint("test", noWait, documents...)
 	signalAtWrite(w, proxy, "/data", syscall.SIGKILL)
 	require.Nil(t, w.State("test"))
@@ -121,7 +121,7 @@ func TestFailedRefreshOrDestroyKeepsTheResourceInState(t *testing.T) {
 
 func TestFailedCreateOfAVolumeIsNotTainted(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.Blueprint("test", noWait, acctest.Claim("data", "a"), rejected)
+	w.Blueprint("test", noWait, acctest.PVC("data", "a"), rejected)
 	w.ApplyFails().Has("no state was saved", "PersistentVolumeClaim/$NS/data")
 	require.Nil(t, w.State("test"))
 }

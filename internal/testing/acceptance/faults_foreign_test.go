@@ -13,10 +13,10 @@ import (
 func createForeignObjects(w *acctest.Workspace) {
 	const otherOwner = ", labels: {kubewright.io/owner: another}}"
 	w.Create(strings.Replace(acctest.ConfigMap("stranger", "1"), "}", otherOwner, 1))
-	w.Create(acctest.Claim("stranger", "none"))
+	w.Create(acctest.PVC("stranger", "none"))
 	w.Create(strings.Replace(javaApp(""), "replicas: 1", "replicas: 0", 1))
 	w.Create(agentSecret)
-	idleNodes(w, 2)
+	createFakeNodes(w, 2)
 }
 
 // requireSecondStateRejected declares the same resources in another state. Its apply must fail before any write.
@@ -35,7 +35,7 @@ func (r *faultRun) requireSecondStateRejected() {
 // requirePruneRejected gives a foreign PVC an owner reference to an object that the second version
 // prunes. The apply must fail, because the garbage collector would delete the PVC.
 func (r *faultRun) requirePruneRejected() {
-	r.Create(acctest.Claim(ownedBy(r.Workspace, "stranger-dependent", "ConfigMap/bundle2"), "none"))
+	r.Create(acctest.PVC(ownedBy(r.Workspace, "stranger-dependent", "ConfigMap/bundle2"), "none"))
 	r.scenario.declare(r.Workspace, 2, false)
 	r.link.SetRate(faultRate)
 	r.ApplyFails("-target", "kubewright_blueprint_resource.bundle").
@@ -48,7 +48,7 @@ func (r *faultRun) requirePruneRejected() {
 
 // addTenants creates foreign objects in the blueprint's Namespace and of its CRD, so the destroy must keep both.
 func (r *faultRun) addTenants() {
-	r.Create(acctest.Claim(inOwn("stranger"), "none"))
+	r.Create(acctest.PVC(inOwn("stranger"), "none"))
 	r.Create(acctest.Widget("stranger", "{}"))
 	r.track("PersistentVolumeClaim/$NS-own/stranger", "Widget.$NS.test/stranger", ownNamespace, widgetCRD)
 	r.events.add(keptNamespaces, 1)

@@ -119,11 +119,11 @@ func (s scenario) manifests(prefix string, version int, withPVC, withExtras bool
 		documents = append(documents, acctest.ConfigMap(fmt.Sprint(prefix, i+2*version), fmt.Sprint(version)))
 	}
 	if withPVC {
-		documents = append(documents, acctest.Claim(prefix, standin.DiskClass))
+		documents = append(documents, acctest.PVC(prefix, standin.DiskClass))
 	}
 	if slices.Contains(s.statefulSets(), prefix+"-db") {
 		// With OnDelete, the StatefulSet counts as ready although no node runs its pod.
-		template := acctest.ClaimTemplate("data", standin.DiskClass, fmt.Sprint(version, "Gi"))
+		template := acctest.VolumeClaimTemplate("data", standin.DiskClass, fmt.Sprint(version, "Gi"))
 		set := acctest.StatefulSet(prefix+"-db", 1, template) + "\n  updateStrategy: {type: OnDelete}"
 		documents = append(documents, set)
 	}
@@ -148,15 +148,15 @@ var importIDs = map[string]string{
 	"dev":     "$NS/dev",
 }
 
-var _, scenarioKey = lab.NewKey()
+var _, scenarioKey = lab.NewSSHKey()
 
 var typedScenarios = []typedScenario{
 	{
 		resources: []string{"pool", "web"},
 		declare: func(w *acctest.Workspace, version int) {
 			const pools = `pools = { (kubewright_node_pool.pool.name) = { replicas = 0, images = { app = "app:%d" } } }`
-			pool(w, "pool", fmt.Sprintf(`nodes = ["$NS-%d"]`, version)+heritage)
-			w.Typed("united_deployment", "web", spreadWeb+fmt.Sprintf(pools, version))
+			writeNodePool(w, "pool", fmt.Sprintf(`nodes = ["$NS-%d"]`, version)+nodeAttributes)
+			w.WriteResource("united_deployment", "web", webWithoutPools+fmt.Sprintf(pools, version))
 		},
 		object: "YurtAppSet/web",
 		path:   ".spec.workload.workloadTweaks[0].tweaks.containerImages[0].targetImage",
@@ -192,7 +192,7 @@ var typedScenarios = []typedScenario{
 	{
 		resources: []string{"dev"},
 		declare: func(w *acctest.Workspace, version int) {
-			w.Typed("container_vm", "dev", fmt.Sprintf(`
+			w.WriteResource("container_vm", "dev", fmt.Sprintf(`
 				name                = "dev"
 				namespace           = "$NS"
 				image               = "sshd:%d"

@@ -47,7 +47,7 @@ const (
 // disrupted once. The provider must converge, leave no orphans, and delete no data.
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	seeds, err := strconv.Atoi(cmp.Or(os.Getenv(seedsVariable), strconv.Itoa(len(typedScenarios))))
 	require.NoError(t, err)
 	shared := clusterWithOperators(t)
@@ -231,7 +231,7 @@ func (r *faultRun) destroy(planned disruption) {
 	require.Empty(r.t, r.List("Secret", "owner=helm"))
 	require.NotContains(r.t, strings.Join(environment(r.Workspace, shop), " "), agentPath)
 	for _, node := range []string{"$NS-1", "$NS-2"} {
-		requireNothingStranded(r.t, r.Workspace, node)
+		requireNoTraceOfAPool(r.t, r.Workspace, node)
 		r.Delete("Node/" + node)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // prepared returns the lab's kubernetes argument, with some attributes overridden.
 func prepared(overrides string) string {
-	return "kubernetes = merge(" + lab.Kubernetes + ", { " + overrides + " })\n"
+	return "kubernetes = merge(" + lab.KubernetesArgument + ", { " + overrides + " })\n"
 }
 
 func TestHostSetupLifecycle(t *testing.T) {

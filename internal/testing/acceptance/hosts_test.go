@@ -20,7 +20,7 @@ func hostWorkspace(t *testing.T, files map[string]string) (*acctest.Workspace, *
 }
 
 func hostSetup(w *acctest.Workspace, arguments string) {
-	w.Typed("host_setup", "h", "host = \"h\"\n"+arguments)
+	w.WriteResource("host_setup", "h", "host = \"h\"\n"+arguments)
 }
 
 func TestHostFacts(t *testing.T) {
@@ -65,7 +65,7 @@ func TestLoginsSavedOnWindows(t *testing.T) {
 	w.ProviderWith(fmt.Sprintf("hosts = { key = %s, password = %s }",
 		h.Settings(shared+`private_key = file("key")`),
 		h.Settings(shared+`private_key = null, password = file("password")`)))
-	w.Typed("host_setup", "h", `
+	w.WriteResource("host_setup", "h", `
 		for_each = toset(["key", "password"])
 		host     = each.key
 		steps    = [{ run = "touch /mnt/${each.key}", sudo = true }]`)

@@ -19,7 +19,7 @@ const (
 
 // volume writes the Jiva volume $NS.
 func volume(w *acctest.Workspace, capacity string, replicas int, arguments string) {
-	w.Typed("jiva_volume", "db", fmt.Sprintf(`
+	w.WriteResource("jiva_volume", "db", fmt.Sprintf(`
 		name      = "$NS"
 		namespace = "$NS"
 		capacity  = %q

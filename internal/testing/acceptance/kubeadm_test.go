@@ -40,7 +40,7 @@ func hostWithKey(t *testing.T, private, public string) *acctest.Host {
 
 // bareHosts starts two hosts for an example that has its own provider block, and returns the example's variables.
 func bareHosts(t *testing.T, w *acctest.Workspace) (controlPlane, worker *acctest.Host, variables string) {
-	private, public := lab.NewKey()
+	private, public := lab.NewSSHKey()
 	controlPlane = hostWithKey(t, private, public)
 	worker = hostWithKey(t, private, public)
 	w.Remove("provider")
@@ -121,7 +121,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 	c := twoNodes{Workspace: w, t: t, first: acctest.NewHost(t, nil), worker: acctest.NewHost(t, nil)}
 	w.Provider(fmt.Sprintf("kubernetes = { from_host = \"first\" }\nhosts = { first = %s, worker = %s }",
 		c.first.Settings(""), c.worker.Settings("")))
-	w.Typed("host_setup", "all", "for_each = toset([\"first\", \"worker\"])\nhost = each.key\n"+prepared(""))
+	w.WriteResource("host_setup", "all", "for_each = toset([\"first\", \"worker\"])\nhost = each.key\n"+prepared(""))
 
 	c.resumeFailedInit()
 	c.rejectChanges()
@@ -131,7 +131,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 }
 
 func (c twoNodes) declareFirst(config, arguments string) {
-	c.Typed("kubeadm_node", "first", fmt.Sprintf(`
+	c.WriteResource("kubeadm_node", "first", fmt.Sprintf(`
 		host = kubewright_host_setup.all["first"].host
 		init = {
 		  pod_cidr               = "10.244.0.0/16"
@@ -144,7 +144,7 @@ func (c twoNodes) declareFirst(config, arguments string) {
 }
 
 func (c twoNodes) declareWorker(arguments string) {
-	c.Typed("kubeadm_node", "worker", fmt.Sprintf(`
+	c.WriteResource("kubeadm_node", "worker", fmt.Sprintf(`
 		host       = kubewright_host_setup.all["worker"].host
 		join       = { control_plane_host = kubewright_kubeadm_node.first.host }
 		node_name  = "named"
@@ -166,7 +166,7 @@ func (c twoNodes) declareClusterClients() {
 		  yaml     = "{apiVersion: v1, kind: ConfigMap, metadata: {name: direct}}"
 		}`)
 	c.Chart(acctest.NewChart("1.0.0", settings))
-	c.Typed("helm_release", "tunnelled",
+	c.WriteResource("helm_release", "tunnelled",
 		"name = \"tunnelled\"\ndepends_on = [kubewright_kubeadm_node.first]\n"+localChart)
 }
 

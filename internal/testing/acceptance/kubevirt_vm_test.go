@@ -22,7 +22,7 @@ const (
 
 // virtualMachine writes the VM $NS/vm with these arguments.
 func virtualMachine(w *acctest.Workspace, arguments string) {
-	w.Typed("kubevirt_vm", "vm", "name = \"vm\"\nnamespace = \"$NS\"\n"+arguments)
+	w.WriteResource("kubevirt_vm", "vm", "name = \"vm\"\nnamespace = \"$NS\"\n"+arguments)
 }
 
 // disks returns the disks argument. Each entry defaults to 1Gi of standin.DiskClass.
@@ -84,7 +84,7 @@ func vmLifecycle(t *testing.T, w *acctest.Workspace) {
 	declare := func(cores int, image, arguments string) {
 		virtualMachine(w, fmt.Sprintf(vmWithAllArguments, cores, image, arguments))
 	}
-	w.Create(acctest.Claim("theirs", "''"))
+	w.Create(acctest.PVC("theirs", "''"))
 	declare(2, "tiny", "")
 	w.Apply()
 	requireAllVMArguments(t, w)

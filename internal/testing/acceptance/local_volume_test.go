@@ -16,7 +16,7 @@ func TestLocalVolume(t *testing.T) {
 		showDirectory = "stat -c '%u:%g %a' /mnt/*/data; ls /mnt/*/data"
 	)
 	w, h := hostWorkspace(t, nil)
-	w.NeedsNodes()
+	w.SkipWithoutNodes()
 	node := w.Nodes()[0]
 
 	w.Create(classlessPVC("other"))
@@ -51,7 +51,7 @@ func TestLocalVolume(t *testing.T) {
 
 // writeLocalVolume writes the volume $NS, which is reserved for the PVC "data".
 func writeLocalVolume(w *acctest.Workspace, node, path, pvcArguments string) {
-	w.Typed("local_volume", "data", fmt.Sprintf(`
+	w.WriteResource("local_volume", "data", fmt.Sprintf(`
 		name     = "$NS"
 		host     = "h"
 		node     = %q

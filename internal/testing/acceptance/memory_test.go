@@ -36,7 +36,7 @@ func TestOversizedInputFailsThePlan(t *testing.T) {
 	}))
 	defer server.Close()
 	w.Write("overlay/kustomization.yaml", fmt.Sprintf("resources: ['%s/remote.yaml']", server.URL))
-	w.Resource("overlay", `kustomize = "overlay"`)
+	w.BlueprintWith("overlay", `kustomize = "overlay"`)
 	for name, template := range map[string]string{
 		"lookup": `{{ if lookup "v1" "Namespace" "" "default" }}{{ repeat 10000000000 "x" }}{{ end }}`,
 		"wide":   `a: &a {{ repeat 1000000 "x" }}` + "\n" + `b: [{{ repeat 10000 "*a," }}]`,

@@ -180,7 +180,7 @@ func fingerprints(t *testing.T, w *acctest.Workspace) map[string][]string {
 
 func TestMoveFromOtherProviders(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.NeedsNodes()
+	w.SkipWithoutNodes()
 	useOtherProviders(w, "terraform-provider-helm")
 	w.Create(acctest.Secret("s", "1"))
 	applyMoveSources(w)
@@ -269,7 +269,7 @@ func TestMoveFromHelmProvider(t *testing.T) {
 	} {
 		t.Run(program, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)
-			w.NeedsNodes()
+			w.SkipWithoutNodes()
 			useOtherProviders(w, program)
 			w.Chart(acctest.NewChart("1.0.0",
 				settings,

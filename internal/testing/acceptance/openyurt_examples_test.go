@@ -20,7 +20,7 @@ func TestEdgeExample(t *testing.T) {
 	} {
 		t.Run(operator.Name, func(t *testing.T) {
 			c := acctest.SharedCluster(t)
-			c.NeedsNodes()
+			c.SkipWithoutNodes()
 			operator.Run(t, c)
 			if kind == "UnitedDeployment" {
 				standin.PreservePoolPatches(c)
@@ -52,14 +52,14 @@ func runEdgeExample(t *testing.T, w *acctest.Workspace, kind string) {
 	w.Destroy()
 	require.Empty(t, w.List("Deployment", ""))
 	for _, node := range nodes {
-		requireNothingStranded(t, w, node)
+		requireNoTraceOfAPool(t, w, node)
 	}
 }
 
 // podsByPool returns "<the node's pool> <image>" for each pod that is ready and not terminating.
 func podsByPool(w *acctest.Workspace) (pods []string) {
 	for _, live := range w.List("Pod", "") {
-		pod := typed.As[corev1.Pod](live.Object)
+		pod := typed.FromFields[corev1.Pod](live.Object)
 		statuses := pod.Status.ContainerStatuses
 		if pod.DeletionTimestamp == nil && len(statuses) > 0 && statuses[0].Ready {
 			node := w.Get("Node/" + pod.Spec.NodeName)
@@ -86,7 +86,7 @@ func TestOpenYurtModuleFixesTheCRD(t *testing.T) {
 		}`
 	}
 	withModules(t, w, root("round: 1"))
-	w.Typed("united_deployment", "web", spreadWeb+`
+	w.WriteResource("united_deployment", "web", webWithoutPools+`
 		pools      = { east = { images = { app = "nginx:1.19.0" } } }
 		wait       = false
 		depends_on = [module.openyurt]`)
@@ -103,7 +103,7 @@ func TestOpenYurtModuleFixesTheCRD(t *testing.T) {
 
 func TestIngressExampleWaitsForEveryPool(t *testing.T) {
 	w := moduleWorkspace(t)
-	standin.YurtAppManager.Define(t, w.Cluster)
+	standin.YurtAppManager.InstallCRDs(t, w.Cluster)
 	useExample(t, w, "edge-ingress", `pools = ["east", "west"]`)
 	w.Write("main_override.tf", `resource "kubewright_blueprint_resource" "ingress" { timeouts = { create = "10s" } }`)
 	apply := w.Start("apply", "-auto-approve")

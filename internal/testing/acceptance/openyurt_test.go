@@ -13,15 +13,15 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 )
 
-// heritage gives a pool's nodes a label, an annotation and a taint.
-const heritage = `
+// nodeAttributes gives a pool's nodes a label, an annotation and a taint.
+const nodeAttributes = `
 	node_labels      = { "example.com/site" = "a" }
 	node_annotations = { "example.com/note" = "a, \"b\"" }
 	node_taints      = [{ key = "example.com/edge", effect = "NoSchedule" }]
 `
 
-// spreadWeb has the arguments of a kubewright_united_deployment, except for its pools.
-const spreadWeb = `
+// webWithoutPools has the arguments of a kubewright_united_deployment, except for its pools.
+const webWithoutPools = `
 	name      = "web"
 	namespace = "$NS"
 	selector  = { app = "web" }
@@ -31,21 +31,21 @@ const spreadWeb = `
 	} } }
 `
 
-// pool writes the pool $NS-<name>.
-func pool(w *acctest.Workspace, name, arguments string) {
-	w.Typed("node_pool", name, fmt.Sprintf("name = \"$NS-%s\"\n%s", name, arguments))
+// writeNodePool writes the pool $NS-<name>.
+func writeNodePool(w *acctest.Workspace, name, arguments string) {
+	w.WriteResource("node_pool", name, fmt.Sprintf("name = \"$NS-%s\"\n%s", name, arguments))
 }
 
-// idleNodes creates the nodes $NS-1 and up. They have no kubelet, and a label and a taint of their own.
-func idleNodes(w *acctest.Workspace, count int) {
+// createFakeNodes creates the nodes $NS-1 and up. They have no kubelet, and a label and a taint of their own.
+func createFakeNodes(w *acctest.Workspace, count int) {
 	for i := range count {
 		w.Create(fmt.Sprintf(`{apiVersion: v1, kind: Node, metadata: {name: $NS-%d, labels: {own: label}},
 			spec: {taints: [{key: own, effect: NoSchedule}]}}`, i+1))
 	}
 }
 
-// requireNothingStranded checks that a node has no label, annotation or taint from a pool.
-func requireNothingStranded(t *testing.T, w *acctest.Workspace, name string) {
+// requireNoTraceOfAPool checks that a node has no label, annotation or taint from a pool.
+func requireNoTraceOfAPool(t *testing.T, w *acctest.Workspace, name string) {
 	t.Helper()
 	node := w.Get("Node/" + name)
 	require.NotRegexp(t, `nodepool|example`, fmt.Sprint(node.GetLabels(), node.GetAnnotations(), node.Object["spec"]))
@@ -66,7 +66,7 @@ const (
 func TestOpenYurtLifecycle(t *testing.T) {
 	t.Parallel()
 	c := acctest.SharedCluster(t)
-	c.NeedsNodes()
+	c.SkipWithoutNodes()
 	standin.YurtManager.Run(t, c)
 	s := edgeSite{Workspace: acctest.WorkspaceOn(c), t: t, node: c.Nodes()[0]}
 	s.create()
@@ -80,16 +80,16 @@ func TestOpenYurtLifecycle(t *testing.T) {
 	s.Destroy()
 	require.Nil(t, s.Get("NodePool/$NS-site"))
 	require.Empty(t, s.List("Deployment", ""))
-	requireNothingStranded(t, s.Workspace, s.node)
+	requireNoTraceOfAPool(t, s.Workspace, s.node)
 }
 
 func (s edgeSite) writePool(arguments string) {
-	attributes := strings.Replace(heritage, "NoSchedule", "PreferNoSchedule", 1) // Other tests use the node too.
-	pool(s.Workspace, "site", fmt.Sprintf("nodes = [%q]%s%s", s.node, attributes, arguments))
+	attributes := strings.Replace(nodeAttributes, "NoSchedule", "PreferNoSchedule", 1) // Other tests use the node too.
+	writeNodePool(s.Workspace, "site", fmt.Sprintf("nodes = [%q]%s%s", s.node, attributes, arguments))
 }
 
 func (s edgeSite) writeWorkload(arguments string) {
-	s.Typed("united_deployment", "web", arguments+`
+	s.WriteResource("united_deployment", "web", arguments+`
 		pools = { (kubewright_node_pool.site.name) = {
 		  images             = { app = "nginx:1.19.0" }
 		  patch              = yamlencode({ spec = { template = { spec = { hostname = "web" } } } })
@@ -104,7 +104,7 @@ func (s edgeSite) child() string {
 
 func (s edgeSite) create() {
 	s.writePool(`type = "Edge"`)
-	s.writeWorkload(spreadWeb)
+	s.writeWorkload(webWithoutPools)
 	s.Apply().Has("Joining restarts containers", "cordons "+s.node)
 	require.Equal(s.t, 1, s.State("site").Attributes.ReadyNodes)
 	require.Equal(s.t, "YurtAppSet", s.State("web").Attributes.Kind)
@@ -139,16 +139,16 @@ func (s edgeSite) reimport() {
 func (s edgeSite) failAfterImport() {
 	s.Run(0, "state", "rm", siteWorkload)
 	s.Run(0, "import", siteWorkload, s.Expand("$NS/web"))
-	s.writeWorkload(spreadWeb + `overrides = { metadata = { finalizers = ["?"] } }`)
+	s.writeWorkload(webWithoutPools + `overrides = { metadata = { finalizers = ["?"] } }`)
 	s.ApplyFails().Has("finalizers")
 	for _, argument := range []string{"", `statefulset_spec = false ? { serviceName = "web" } : null`} {
-		s.writeWorkload(spreadWeb + argument)
+		s.writeWorkload(webWithoutPools + argument)
 		s.Run(0, "apply", "-auto-approve").Has("0 destroyed")
 	}
 }
 
 func (s edgeSite) planConflictingPools() {
-	pool(s.Workspace, "other", fmt.Sprintf("nodes = [%q]", s.node))
+	writeNodePool(s.Workspace, "other", fmt.Sprintf("nodes = [%q]", s.node))
 	s.PlanFails().Has("another pool in this configuration lists " + s.node + " too")
 	s.Remove("other")
 }
@@ -157,7 +157,7 @@ func (s edgeSite) updateAndRepairDrift() {
 	s.Edit("Node/"+s.node, "metadata: {annotations: {example.com/note: null}}")
 	s.Edit(s.child(), "spec: {replicas: 0}")
 	s.writePool(`labels = { side = "east" }`)
-	s.writeWorkload(spreadWeb + "revision_history_limit = 3")
+	s.writeWorkload(webWithoutPools + "revision_history_limit = 3")
 	s.Apply().Has("lost the pool's annotation example.com/note", ".spec.replicas was changed by someone", "2 changed")
 	require.Equal(s.t, "east", s.Field("NodePool/$NS-site", ".metadata.labels.side"))
 	require.Equal(s.t, "3", s.Field("YurtAppSet/web", ".spec.revisionHistoryLimit"))
@@ -166,7 +166,7 @@ func (s edgeSite) updateAndRepairDrift() {
 
 func (s edgeSite) replace() {
 	s.writePool(`type = "Cloud"`)
-	s.writeWorkload(strings.Replace(spreadWeb, `app = "web"`, `app = "other"`, 1))
+	s.writeWorkload(strings.Replace(webWithoutPools, `app = "web"`, `app = "other"`, 1))
 	s.Apply().Has(sitePool+" must be replaced", siteWorkload+" must be replaced", "Replacing a pool disturbs")
 	require.Equal(s.t, "Cloud", s.Field("NodePool/$NS-site", ".spec.type"))
 	require.Len(s.t, s.List("Deployment", "app=other"), 1)
@@ -175,12 +175,12 @@ func (s edgeSite) replace() {
 func TestOpenYurtPreventsDestructiveReplacements(t *testing.T) {
 	t.Parallel()
 	cluster := acctest.OwnCluster(t)
-	standin.YurtManager.Define(t, cluster)
+	standin.YurtManager.InstallCRDs(t, cluster)
 
 	t.Run("a failed pool is not tainted", func(t *testing.T) {
 		w := acctest.WorkspaceOn(cluster.For(t))
-		idleNodes(w, 1)
-		pool(w, "a", "nodes = [\"$NS-1\"]\ntimeouts = { create = \"5s\" }")
+		createFakeNodes(w, 1)
+		writeNodePool(w, "a", "nodes = [\"$NS-1\"]\ntimeouts = { create = \"5s\" }")
 		w.ApplyFails().Has("Is OpenYurt's manager running?", "no state was saved")
 		require.Nil(t, w.State("a"))
 	})
@@ -196,8 +196,13 @@ func planStatefulSetChanges(w *acctest.Workspace) {
 		w.Edit("Deployment/manager", "spec: {template: {spec: {containers: "+containers+"}}}")
 	}
 	const withPVCs = `statefulset_spec = { volumeClaimTemplates = [{ metadata = { name = "data" } }],`
-	web := strings.Replace(spreadWeb, "deployment_spec = {", withPVCs, 1) + "pools = { east = {} }\nwait = false\n"
-	w.Typed("united_deployment", "web", web)
+	web := strings.Replace(
+		webWithoutPools,
+		"deployment_spec = {",
+		withPVCs,
+		1,
+	) + "pools = { east = {} }\nwait = false\n"
+	w.WriteResource("united_deployment", "web", web)
 
 	// A failed preflight is only a warning, because the same apply may upgrade OpenYurt first.
 	w.Plan().Has("Warning: "+engine.WouldFailSummary, "yurt-manager 1.5.0 panics")
@@ -208,11 +213,11 @@ func planStatefulSetChanges(w *acctest.Workspace) {
 	setManagerTag("v1.6.0")
 	w.PlanIsEmpty()
 
-	w.Typed("united_deployment", "web", strings.Replace(web, "east", "eats", 1))
+	w.WriteResource("united_deployment", "web", strings.Replace(web, "east", "eats", 1))
 	w.PlanFails().Has("removes the pool east", "allow_data_loss")
 	relabelled := strings.Replace(web, `app = "web"`, `app = "other"`, 1)
-	w.Typed("united_deployment", "web", relabelled)
+	w.WriteResource("united_deployment", "web", relabelled)
 	w.PlanFails().Has("This change would lose data")
-	w.Typed("united_deployment", "web", relabelled+"allow_data_loss = true")
+	w.WriteResource("united_deployment", "web", relabelled+"allow_data_loss = true")
 	w.Plan().Has("must be replaced")
 }

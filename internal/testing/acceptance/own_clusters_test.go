@@ -31,7 +31,7 @@ func TestWithOperatorCRDs(t *testing.T) {
 	t.Parallel()
 	cluster := acctest.OwnCluster(t)
 	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
-		operator.Define(t, cluster)
+		operator.InstallCRDs(t, cluster)
 	}
 	// The query counts everything on the cluster, so it goes first.
 	runGroup(t, cluster, map[string]ownClusterTest{"query": queryFindsEverythingImportable}, map[string]ownClusterTest{

@@ -83,8 +83,8 @@ func TestTextNotKnownYet(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Write("later.tf", `resource "terraform_data" "later" {}`)
 	text := acctest.ConfigMap("a", "1") + "\n---\n" + acctest.ConfigMap("b", "${terraform_data.later.id}")
-	w.Resource("test", "yaml = <<-END\n"+text+"\nEND")
-	w.Resource("deep", `definition = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c" },
+	w.BlueprintWith("test", "yaml = <<-END\n"+text+"\nEND")
+	w.BlueprintWith("deep", `definition = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "c" },
 		data = { key = terraform_data.later.id } }`)
 	w.Apply()
 	first := w.Field("ConfigMap/b", ".data.key")

@@ -22,7 +22,7 @@ func platformExample(t *testing.T, w *acctest.Workspace) {
 	kubevirtCRD := freeCRD("kubevirt.io", "v1", "KubeVirt", "Namespaced")
 	w.Write("kubevirt.yaml", acctest.Namespace("kubevirt")+"\n---\n"+kubevirtCRD)
 	w.Write("cdi.yaml", freeCRD("cdi.kubevirt.io", "v1beta1", "CDI", "Cluster"))
-	key, public := lab.NewKey()
+	key, public := lab.NewSSHKey()
 	useExample(t, w, "platform", variables+fmt.Sprintf(`
 		public_key         = %q
 		container_vm_image = %q
@@ -67,7 +67,7 @@ func startPlatformOperators(t *testing.T, controlPlane, worker *acctest.Host) *a
 
 func TestContainerVMExamplePlans(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	_, key := lab.NewKey()
+	_, key := lab.NewSSHKey()
 	useExample(t, w, "container-vm", fmt.Sprintf("registry = \"registry.test/team/\"\npublic_key = %q", key))
 	w.Plan().Has(`"registry.test/team/ubuntu_ssh:24.04"`, "1 to add")
 }

@@ -54,12 +54,12 @@ func createOneOfEachType(w *acctest.Workspace) {
 		javaApp(""), agentSecret, acctest.ConfigMap("found, labels: {a: b}", "1"), acctest.ConfigMap("other", "1"))
 	w.Chart(acctest.NewChart("1.0.0", settings))
 	w.Release("release", localChart)
-	pool(w, "pool", later)
-	w.Typed("united_deployment", "web", spreadWeb+"pools = { east = {} }"+later)
+	writeNodePool(w, "pool", later)
+	w.WriteResource("united_deployment", "web", webWithoutPools+"pools = { east = {} }"+later)
 	volume(w, "1Gi", 1, `operator_version = "3.6.0"`+later)
 	agent(w, "agent", inShop+later)
 	virtualMachine(w, small+scratchDisk+later)
-	w.Typed("container_vm", "dev", fmt.Sprintf(`
+	w.WriteResource("container_vm", "dev", fmt.Sprintf(`
 		name                = "dev"
 		namespace           = "$NS"
 		image               = "sshd"

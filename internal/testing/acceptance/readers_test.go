@@ -84,7 +84,7 @@ func TestManifestDecode(t *testing.T) {
 		output "exact" {
 		  value = local.objects[0].spec.on == 0.1 && length(provider::kubewright::manifest_decode("")) == 0
 		}`)
-	w.Resource("test", "definition = local.objects")
+	w.BlueprintWith("test", "definition = local.objects")
 	w.Apply()
 	require.Equal(t, "true", w.Output("exact"))
 	require.Equal(t, strings.ReplaceAll(spec, " ", ""), w.Field(widget, ".spec"))

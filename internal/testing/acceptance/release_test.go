@@ -133,9 +133,9 @@ func TestReleaseStaysInStateThroughServerErrors(t *testing.T) {
 
 func TestReleaseIsReplacedInAnotherNamespace(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.DeleteAfterwards("Namespace/$NS-new")
+	w.DeleteOnCleanup("Namespace/$NS-new")
 	w.Chart(acctest.NewChart("1.0.0", settings))
-	w.Typed("helm_release", "test", localChart+`
+	w.WriteResource("helm_release", "test", localChart+`
 		name             = "test"
 		namespace        = "$NS-new"
 		create_namespace = true`)
@@ -150,11 +150,11 @@ func TestReleaseIsReplacedInAnotherNamespace(t *testing.T) {
 
 func TestReleaseWithDataIsNotReplaced(t *testing.T) {
 	w := acctest.NewWorkspace(t)
-	w.Chart(acctest.NewChart("1.0.0", acctest.Claim("data", "a")))
+	w.Chart(acctest.NewChart("1.0.0", acctest.PVC("data", "a")))
 	w.Release("test", localChart+noWait)
 	w.Apply()
 
-	w.Typed("helm_release", "test", localChart+`
+	w.WriteResource("helm_release", "test", localChart+`
 		name      = "renamed"
 		namespace = "$NS"`)
 	w.PlanFails().Has("would lose data", "PersistentVolumeClaim/$NS/data")

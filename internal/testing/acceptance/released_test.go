@@ -35,7 +35,7 @@ func storedBlueprintStillOpens(t *testing.T, w *acctest.Workspace) {
 		u.SetLabels(map[string]string{"kubewright.io/owner": before.ID})
 		u.SetAnnotations(map[string]string{"kubewright.io/identities": "34e2584b538287cd8f2408678bd9f121"})
 		ref := w.Ref(u.GetKind() + "/released/" + u.GetName())
-		_, err := w.Client.Apply(t.Context(), ref, u.Object, kube.WriteOptions{Manager: "kubewright"})
+		_, err := w.Client.Apply(t.Context(), ref, u.Object, kube.WriteOptions{FieldManager: "kubewright"})
 		require.NoError(t, err)
 	}
 	w.Edit("Deployment/released/web", `{spec: {paused: true, replicas: 3,

@@ -51,7 +51,7 @@ func TestSensitiveValuesAreNeverPrinted(t *testing.T) {
 	w.Webhook("secrets", func(u *unstructured.Unstructured) acctest.Admission {
 		text := object.SecretData(u)["key"]
 		if strings.HasSuffix(text, "9") {
-			return acctest.Admission{Denial: "weak: " + text + " " + object.Text(u.Object, "data", "key")}
+			return acctest.Admission{Denial: "weak: " + text + " " + object.String(u.Object, "data", "key")}
 		}
 		return acctest.Admission{}
 	})
@@ -84,8 +84,8 @@ func declareWriteOnly(w *acctest.Workspace, arguments string) {
 	arguments = "\nshow_values = true\n" + arguments
 	documents := acctest.Secret("yaml", "${var.secret}") + "\n---\n" +
 		acctest.Deployment("web", 0, "image: x, env: [{name: '${var.secret}'}]")
-	w.Resource("yaml", "yaml_wo = <<-END\n"+documents+"\nEND"+strings.ReplaceAll(arguments, "$NAME", "yaml"))
-	w.Resource("definition", `definition_wo = {
+	w.BlueprintWith("yaml", "yaml_wo = <<-END\n"+documents+"\nEND"+strings.ReplaceAll(arguments, "$NAME", "yaml"))
+	w.BlueprintWith("definition", `definition_wo = {
 		  apiVersion = "v1"
 		  kind       = "Secret"
 		  metadata   = { name = "definition" }

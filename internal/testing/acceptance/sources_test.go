@@ -49,7 +49,7 @@ spec:
 func TestEverySourceApplies(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Write("untidy.yaml", "\ufeff"+strings.ReplaceAll(untidyYAML, "\n", "\r\n"))
-	w.Resource("untidy", `yaml = file("untidy.yaml")`)
+	w.BlueprintWith("untidy", `yaml = file("untidy.yaml")`)
 	declareExportedDeployment(t, w)
 	declareFolderGlobAndURL(t, w)
 	w.Apply()
@@ -80,7 +80,7 @@ func declareFolderGlobAndURL(t *testing.T, w *acctest.Workspace) {
 	t.Cleanup(server.Close)
 	w.Write("folder/below/a.yml", acctest.ConfigMap("a", "{{ value }}"))
 	w.Write("b-1.yaml", acctest.ConfigMap("b", "{{ value }}"))
-	w.Resource("files", fmt.Sprintf(`
+	w.BlueprintWith("files", fmt.Sprintf(`
 		files              = ["folder", "b-*.yaml", %[1]q]
 		checksums          = { %[1]q = "sha256:%x" }
 		template_variables = { value = "say \"hi\"\nkind: Secret" }`, server.URL, sha256.Sum256([]byte(remote))))
@@ -90,7 +90,7 @@ func TestKustomize(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Write("base/kustomization.yaml", "resources: [web.yaml]")
 	w.Write("base/web.yaml", acctest.Deployment("web", 0, image+", envFrom: [{configMapRef: {name: settings}}]"))
-	w.Resource("test", `kustomize = "overlay"`)
+	w.BlueprintWith("test", `kustomize = "overlay"`)
 	for _, value := range []string{"one", "two"} {
 		w.Write("overlay/kustomization.yaml",
 			"{resources: [../base], configMapGenerator: [{name: settings, literals: [key="+value+"]}]}")
@@ -107,7 +107,7 @@ func requireEachFails(w *acctest.Workspace, messages map[string]string) acctest.
 	for arguments := range messages {
 		name := fmt.Sprint("invalid", len(names))
 		names = append(names, name)
-		w.Resource(name, arguments)
+		w.BlueprintWith(name, arguments)
 	}
 	output := w.ApplyFails().Has(slices.Collect(maps.Values(messages))...)
 	for _, name := range names {

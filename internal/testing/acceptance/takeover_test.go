@@ -23,14 +23,14 @@ const (
 // declarers write the resource "test" with further arguments. Each has the PVC "vm-home".
 var declarers = map[string]func(w *acctest.Workspace, arguments string){
 	"blueprint_resource": func(w *acctest.Workspace, arguments string) {
-		w.Blueprint("test", noWait+"\n"+arguments, acctest.ConfigMap("c", "1"), acctest.Claim("vm-home", "a"))
+		w.Blueprint("test", noWait+"\n"+arguments, acctest.ConfigMap("c", "1"), acctest.PVC("vm-home", "a"))
 	},
 	"helm_release": func(w *acctest.Workspace, arguments string) {
-		w.Chart(acctest.NewChart("1.0.0", settings, acctest.Claim("vm-home", "a")))
+		w.Chart(acctest.NewChart("1.0.0", settings, acctest.PVC("vm-home", "a")))
 		w.Release("test", localChart+noWait+"\n"+arguments)
 	},
 	"container_vm": func(w *acctest.Workspace, arguments string) {
-		w.Typed("container_vm", "test", fmt.Sprintf(`
+		w.WriteResource("container_vm", "test", fmt.Sprintf(`
 			name                = "vm"
 			namespace           = "$NS"
 			image               = "sshd"
@@ -129,7 +129,7 @@ func TestOutageIsNoProofThatAReleaseIsDead(t *testing.T) {
 			outage += 4 * time.Second
 		}
 		if since := began.Load(); since != nil && time.Since(*since) < outage {
-			acctest.Refuse(rw, http.StatusServiceUnavailable)
+			acctest.WriteAPIError(rw, http.StatusServiceUnavailable)
 			return
 		}
 		next.ServeHTTP(rw, r)

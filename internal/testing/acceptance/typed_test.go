@@ -17,8 +17,8 @@ const afterOperators = "depends_on = [kubewright_blueprint_resource.operators]\n
 // writeTypedResources writes four typed resources, for three operators, and gives each these further arguments.
 func writeTypedResources(w *acctest.Workspace, arguments string) {
 	arguments = "\nwait = false\n" + arguments
-	pool(w, "pool", arguments)
-	w.Typed("united_deployment", "web", spreadWeb+"pools = { east = {} }"+arguments)
+	writeNodePool(w, "pool", arguments)
+	w.WriteResource("united_deployment", "web", webWithoutPools+"pools = { east = {} }"+arguments)
 	volume(w, "1Gi", 1, arguments)
 	agent(w, "agent", inShop+arguments)
 }
@@ -50,7 +50,7 @@ func TestTypedResourcesCanBePlannedBeforeTheirOperators(t *testing.T) {
 func requireUnknownValuesReplaceNothing(w *acctest.Workspace) {
 	w.Write("later.tf", `resource "terraform_data" "later" { input = { replicas = 1, text = "a" } }`)
 	writeTypedResources(w, afterOperators+"labels = { later = terraform_data.later.output.text }")
-	w.Typed("jiva_volume", "db", afterOperators+`
+	w.WriteResource("jiva_volume", "db", afterOperators+`
 		name      = "$NS"
 		namespace = "$NS"
 		capacity  = "1Gi"
@@ -81,7 +81,7 @@ func requireRejectedWithoutACluster(t *testing.T, resources []invalidResource) {
 	w.Provider(`kubernetes = { config_path = "not-yet-written" }`)
 	var messages []string
 	for i, resource := range resources {
-		w.Typed(resource.kind, fmt.Sprint("r", i), resource.arguments)
+		w.WriteResource(resource.kind, fmt.Sprint("r", i), resource.arguments)
 		messages = append(messages, resource.message)
 	}
 	w.PlanFails().Has(messages...)
@@ -94,7 +94,7 @@ func TestTypedSchemasRejectInvalidArguments(t *testing.T) {
 	requireRejectedWithoutACluster(t, []invalidResource{
 		{"node_pool", `name = "Pool"`, "RFC 1123 label"},
 		{"node_pool", "name = \"a\"\nnode_taints = [{ key = \"a\", effect = \"Never\" }]", "node_taints[0].effect"},
-		{"united_deployment", spreadWeb, "one (and only one) of [pool_selector"},
+		{"united_deployment", webWithoutPools, "one (and only one) of [pool_selector"},
 		{"jiva_volume", "name = \"db\"\ncapacity = \"5G\"", "a whole number of gibibytes"},
 		{"jiva_volume", "name = \"1.db\"\ncapacity = \"5Gi\"", "start with a letter"},
 		{"agent_injection", strings.Replace(validInjection, "lightrun.test", "https://a.test", 1), "without https://"},
@@ -104,7 +104,7 @@ func TestTypedSchemasRejectInvalidArguments(t *testing.T) {
 
 func TestTypedResourcesAreCheckedWithoutACluster(t *testing.T) {
 	const (
-		east = spreadWeb + "pools = { east = "
+		east = webWithoutPools + "pools = { east = "
 		db   = "name = \"db\"\ncapacity = \"1Gi\"\n"
 		vm   = "name = \"vm\"\nmemory = \"1Gi\"\ndisks = [{ name = \"a\" }]\n" +
 			`networks = [{ name = "n" }, { name = "n" }]`

@@ -20,7 +20,7 @@ func TestAnyValueSurvivesTheCLI(t *testing.T) {
 	for seed := range values {
 		values[seed] = property.Value(3).Example(seed)
 	}
-	w.Resource("test", "definition = local.widget")
+	w.BlueprintWith("test", "definition = local.widget")
 	w.Write("main.tf", fmt.Sprintf(`
 		locals {
 		  widget = { apiVersion = "$NS.test/v1", kind = "Widget", metadata = { name = "w" }, spec = { values = %s } }

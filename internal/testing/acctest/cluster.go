@@ -18,8 +18,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// Someone is the field manager of every change that a test applies outside Terraform.
-const Someone = "someone"
+// ExternalManager is the field manager of every change that a test applies outside Terraform.
+const ExternalManager = "someone"
 
 // Cluster is one test's view of a cluster. In the arguments of its methods, $NS stands for Namespace,
 // which is unique to the test. Use $NS in the names of cluster-scoped objects too.
@@ -115,8 +115,8 @@ func (c *Cluster) Nodes() (names []string) {
 	return names
 }
 
-// NeedsNodes skips the test unless the cluster has three worker nodes.
-func (c *Cluster) NeedsNodes() {
+// SkipWithoutNodes skips the test unless the cluster has three worker nodes.
+func (c *Cluster) SkipWithoutNodes() {
 	c.t.Helper()
 	if len(c.Nodes()) < 3 {
 		c.t.Skip("needs a cluster with three nodes: run `make test` as root on Linux, or `make testacc-kind`")

@@ -16,8 +16,8 @@ func failureStatus(code int) string {
 		`"code": %d, "reason": %q, "message": "injected fault"}`, code, reason)
 }
 
-// Refuse writes an error response in the API server's format.
-func Refuse(w http.ResponseWriter, code int) {
+// WriteAPIError writes an error response in the API server's format.
+func WriteAPIError(w http.ResponseWriter, code int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	fmt.Fprint(w, failureStatus(code))
@@ -114,9 +114,9 @@ func (l *FaultyLink) serve(w http.ResponseWriter, r *http.Request, next http.Han
 	switch l.pickFault(r) {
 	case Throttled:
 		w.Header().Set("Retry-After", "1")
-		Refuse(w, http.StatusTooManyRequests)
+		WriteAPIError(w, http.StatusTooManyRequests)
 	case ServerError:
-		Refuse(w, http.StatusInternalServerError)
+		WriteAPIError(w, http.StatusInternalServerError)
 	case LostReply:
 		next.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)
@@ -126,7 +126,7 @@ func (l *FaultyLink) serve(w http.ResponseWriter, r *http.Request, next http.Han
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"type": "ERROR", "object": %s}`, failureStatus(http.StatusGone))
 	case ExpiredToken:
-		Refuse(w, http.StatusUnauthorized)
+		WriteAPIError(w, http.StatusUnauthorized)
 	default:
 		next.ServeHTTP(w, r)
 	}

@@ -20,8 +20,8 @@ func Namespace(name string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)
 }
 
-// Claim returns a PVC. Its StorageClass need not exist.
-func Claim(name, class string) string {
+// PVC returns a PVC. Its StorageClass need not exist.
+func PVC(name, class string) string {
 	return fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
   spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, name, class)
 }
@@ -85,8 +85,8 @@ func StatefulSet(name string, replicas int, templates ...string) string {
 	return set + "\n  volumeClaimTemplates: [" + strings.Join(templates, ", ") + "]"
 }
 
-// ClaimTemplate returns an entry of volumeClaimTemplates for StatefulSet.
-func ClaimTemplate(name, class, size string) string {
+// VolumeClaimTemplate returns an entry of volumeClaimTemplates for StatefulSet.
+func VolumeClaimTemplate(name, class, size string) string {
 	return fmt.Sprintf(`{metadata: {name: %s},
     spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}`,
 		name, class, size)

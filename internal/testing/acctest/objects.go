@@ -33,7 +33,7 @@ func (c *Cluster) find(name string) (kube.Ref, error) {
 	if id.Namespace == "" {
 		id.Namespace = c.Namespace
 	}
-	resource, err := c.Client.Find(c.context(), id.GroupKind())
+	resource, err := c.Client.FindKind(c.context(), id.GroupKind())
 	return resource.At(id.Namespace, id.Name), err
 }
 
@@ -83,7 +83,7 @@ func (c *Cluster) UID(name string) string {
 // List returns the objects of a kind in the test's namespace.
 func (c *Cluster) List(kind, labelSelector string) []*unstructured.Unstructured {
 	c.t.Helper()
-	query := kube.Query{Namespace: c.Namespace, LabelSelector: labelSelector}
+	query := kube.ListOptions{Namespace: c.Namespace, LabelSelector: labelSelector}
 	list, err := c.Client.List(c.context(), c.Ref(kind+"/any").Resource, query)
 	require.NoError(c.t, err)
 	return list.Items
@@ -108,14 +108,14 @@ func (c *Cluster) Create(text string) {
 			return err
 		}
 		ref.Version = u.GroupVersionKind().Version
-		_, err = c.Client.Create(c.context(), ref, u.Object, kube.WriteOptions{Manager: Someone})
+		_, err = c.Client.Create(c.context(), ref, u.Object, kube.WriteOptions{FieldManager: ExternalManager})
 		return err
 	})
-	c.DeleteAfterwards(ref.ID().String())
+	c.DeleteOnCleanup(ref.ID().String())
 }
 
-// DeleteAfterwards deletes an object, if it exists, when the test ends.
-func (c *Cluster) DeleteAfterwards(name string) {
+// DeleteOnCleanup deletes an object, if it exists, when the test ends.
+func (c *Cluster) DeleteOnCleanup(name string) {
 	if !c.disposable {
 		c.t.Cleanup(func() { c.Delete(name) })
 	}
@@ -130,7 +130,7 @@ func (c *Cluster) Edit(name, patch string) {
 // EditWith applies a merge patch to an object.
 func (c *Cluster) EditWith(name string, patch map[string]any) {
 	c.t.Helper()
-	_, err := c.Client.Merge(c.context(), c.Ref(name), patch, kube.WriteOptions{Manager: Someone})
+	_, err := c.Client.MergePatch(c.context(), c.Ref(name), patch, kube.WriteOptions{FieldManager: ExternalManager})
 	require.NoError(c.t, err)
 }
 

@@ -8,9 +8,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// TokenWith returns the token of a new ServiceAccount that has only these RBAC rules. The kind is Role,
+// TokenWithRules returns the token of a new ServiceAccount that has only these RBAC rules. The kind is Role,
 // for permissions in the test's namespace, or ClusterRole.
-func (c *Cluster) TokenWith(kind, rules string) string {
+func (c *Cluster) TokenWithRules(kind, rules string) string {
 	c.t.Helper()
 	const group = "rbac.authorization.k8s.io"
 	c.Create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: limited}}")
@@ -23,8 +23,8 @@ func (c *Cluster) TokenWith(kind, rules string) string {
 	return token
 }
 
-// LogInWith configures the provider to authenticate with a token.
-func (w *Workspace) LogInWith(token string) {
+// UseToken configures the provider to authenticate with a token.
+func (w *Workspace) UseToken(token string) {
 	w.t.Helper()
 	w.Provider(fmt.Sprintf("kubernetes = { host = %q, cluster_ca_certificate = %q, token = %q }",
 		w.Config.Host, w.Config.CAData, token))

@@ -82,7 +82,7 @@ func (c *Cluster) webhook(resources, operations, namespaceLabels string, review 
 	c.Create(fmt.Sprintf(webhookConfiguration, url, caBundle, namespaceLabels, operations, resources))
 
 	probe := c.parse("{apiVersion: v1, kind: " + probeKind + ", metadata: {name: webhook-probe}}")
-	dryRun := kube.WriteOptions{Manager: Someone, DryRun: true}
+	dryRun := kube.WriteOptions{FieldManager: ExternalManager, DryRun: true}
 	c.Eventually(func() error {
 		_, err := c.Client.Create(c.context(), c.Ref(probeKind+"/webhook-probe"), probe, dryRun)
 		if probed.Load() {

@@ -105,23 +105,23 @@ func (w *Workspace) Provider(body string) {
 func (w *Workspace) Blueprint(name, arguments string, documents ...string) {
 	w.t.Helper()
 	w.Write(name+".yaml", strings.Join(documents, "\n---\n"))
-	w.Resource(name, fmt.Sprintf("files = [%q]\n%s", name+".yaml", arguments))
+	w.BlueprintWith(name, fmt.Sprintf("files = [%q]\n%s", name+".yaml", arguments))
 }
 
-// Resource writes a blueprint in the test's namespace with these arguments.
-func (w *Workspace) Resource(name, arguments string) {
+// BlueprintWith writes a blueprint in the test's namespace with these arguments.
+func (w *Workspace) BlueprintWith(name, arguments string) {
 	w.t.Helper()
-	w.Typed("blueprint_resource", name, "namespace = \"$NS\"\n"+arguments)
+	w.WriteResource("blueprint_resource", name, "namespace = \"$NS\"\n"+arguments)
 }
 
 // Release writes the Helm release $NS/<name> with these arguments.
 func (w *Workspace) Release(name, arguments string) {
 	w.t.Helper()
-	w.Typed("helm_release", name, fmt.Sprintf("name = %q\nnamespace = \"$NS\"\n%s", name, arguments))
+	w.WriteResource("helm_release", name, fmt.Sprintf("name = %q\nnamespace = \"$NS\"\n%s", name, arguments))
 }
 
-// Typed writes a resource of the type kubewright_<kind> to <name>.tf.
-func (w *Workspace) Typed(kind, name, arguments string) {
+// WriteResource writes a resource of the type kubewright_<kind> to <name>.tf.
+func (w *Workspace) WriteResource(kind, name, arguments string) {
 	w.t.Helper()
 	w.Write(name+".tf", fmt.Sprintf("resource \"kubewright_%s\" %q {\n%s\n}\n", kind, name, arguments))
 }

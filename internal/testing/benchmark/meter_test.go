@@ -43,7 +43,7 @@ func requestsSoFar(b *testing.B, c *acctest.Cluster) (total int) {
 // awaitQuiet waits until the controllers have finished with the last command's objects.
 func awaitQuiet(b *testing.B, c *acctest.Cluster) {
 	for last := ""; ; time.Sleep(time.Second) {
-		list, err := c.Client.List(b.Context(), c.Ref("Event/any").Resource, kube.Query{Limit: 1})
+		list, err := c.Client.List(b.Context(), c.Ref("Event/any").Resource, kube.ListOptions{Limit: 1})
 		require.NoError(b, err)
 		if list.ResourceVersion == last { // Events bypass the watch cache, so this is etcd's revision.
 			return

@@ -251,11 +251,11 @@ func (r *Resource) KillAt(matches func(*http.Request) bool, documents ...string)
 	killed.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 		switch {
 		case ctx.Err() != nil:
-			acctest.Refuse(w, http.StatusBadRequest)
+			acctest.WriteAPIError(w, http.StatusBadRequest)
 		case acctest.IsWrite(request) && matches(request):
 			next.ServeHTTP(httptest.NewRecorder(), request)
 			kill()
-			acctest.Refuse(w, http.StatusBadRequest)
+			acctest.WriteAPIError(w, http.StatusBadRequest)
 		default:
 			next.ServeHTTP(w, request)
 		}

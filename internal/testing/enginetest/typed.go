@@ -66,7 +66,7 @@ func (r *Typed[F, S]) TryPlan(spec typed.Reconciler[F, S]) Report {
 // TryApply applies the spec without a refresh.
 func (r *Typed[F, S]) TryApply(spec typed.Reconciler[F, S]) Report {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(kube.WithPatience(r.Context, kube.Long), r.Timeout)
+	ctx, cancel := context.WithTimeout(kube.WithRetryPolicy(r.Context, kube.LongRetry), r.Timeout)
 	defer cancel()
 	scope := r.scope()
 	applied, err := typed.Apply(ctx, spec, scope)
@@ -94,7 +94,7 @@ func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
 // TryDestroy destroys the resource.
 func (r *Typed[F, S]) TryDestroy(spec typed.Reconciler[F, S]) Report {
 	r.t.Helper()
-	ctx, cancel := context.WithTimeout(kube.WithPatience(r.Context, kube.Long), r.Timeout)
+	ctx, cancel := context.WithTimeout(kube.WithRetryPolicy(r.Context, kube.LongRetry), r.Timeout)
 	defer cancel()
 	scope := r.scope()
 	var err error

@@ -81,8 +81,8 @@ func NewCertificate(name string, otherNames ...string) (certPEM, keyPEM []byte, 
 	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der}), keyPEM, err
 }
 
-// NewKey returns a new SSH private key in PEM format, and its public key as an authorized_keys line.
-func NewKey() (private, public string) {
+// NewSSHKey returns a new SSH private key in PEM format, and its public key as an authorized_keys line.
+func NewSSHKey() (private, public string) {
 	// None of these calls fails for a freshly generated key.
 	_, key, _ := ed25519.GenerateKey(nil)
 	block, _ := ssh.MarshalPrivateKey(key, "")

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// Kubernetes is the `kubernetes` argument of a kubewright_host_setup for a test host. Such a host
+// KubernetesArgument is the `kubernetes` argument of a kubewright_host_setup for a test host. Such a host
 // can reach only the package mirror, and cannot lower an OOM score.
-const Kubernetes = `{
+const KubernetesArgument = `{
   version            = "1.34"
   package_repository = "` + PackageRepository + `"
   image_repository   = "` + ImageRegistry + `"
@@ -63,6 +63,6 @@ func ExampleVariables(dir, privateKey, controlPlane string, workers ...string) (
 	return fmt.Sprintf(exampleVariables,
 		controlPlane, strings.Join(quotedWorkers, ", "),
 		HostUser, keyPath, filepath.Join(dir, "known_hosts"),
-		HostPassword, cniPath, KubeadmConfig, Kubernetes,
+		HostPassword, cniPath, KubeadmConfig, KubernetesArgument,
 	), nil
 }

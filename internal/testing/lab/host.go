@@ -114,8 +114,8 @@ func (h *Host) allocateAddress(ctx context.Context) (err error) {
 // writeBootFiles stages the files that host.sh copies into the root file system.
 func (h *Host) writeBootFiles(overrides map[string]string) error {
 	var authorizedKey, privateHostKey string
-	h.PrivateKey, authorizedKey = NewKey()
-	privateHostKey, h.HostKey = NewKey()
+	h.PrivateKey, authorizedKey = NewSSHKey()
+	privateHostKey, h.HostKey = NewSSHKey()
 	files := map[string]string{
 		"/etc/hostname":                     h.Name,
 		"/etc/hosts":                        "127.0.0.1 localhost\n" + h.Address + " " + h.Name + "\n",

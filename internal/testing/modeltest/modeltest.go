@@ -26,7 +26,7 @@ func Read[M any](t *testing.T, r resource.Resource, arguments attr.Arguments) *M
 
 	values := map[string]tftypes.Value{}
 	for name, attribute := range s.Attributes {
-		value, err := attr.As(t.Context(), attribute.GetType(), arguments[name])
+		value, err := attr.ConvertTo(t.Context(), attribute.GetType(), arguments[name])
 		require.NoError(t, err, name)
 		values[name], err = value.ToTerraformValue(t.Context())
 		require.NoError(t, err, name)

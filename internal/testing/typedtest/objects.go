@@ -17,7 +17,7 @@ func Fields(t *testing.T, text string) typed.Fields {
 	t.Helper()
 	var fields typed.Fields
 	require.NoError(t, yaml.Unmarshal([]byte(strings.ReplaceAll(text, "\t", " ")), &fields))
-	return typed.Plain(fields)
+	return typed.ToFields(fields)
 }
 
 // Object parses an object, or a part of one, from YAML.
@@ -29,7 +29,7 @@ func Object(t *testing.T, text string) *unstructured.Unstructured {
 // RequireFields fails the test unless a value encodes to the YAML map in want.
 func RequireFields(t *testing.T, want string, got any) {
 	t.Helper()
-	require.Equal(t, Fields(t, want), typed.Plain(got))
+	require.Equal(t, Fields(t, want), typed.ToFields(got))
 }
 
 // RequireError fails the test unless the error contains want. If want is empty, the error must be nil.

@@ -34,7 +34,7 @@ var (
 	clusterScopedKinds = []schema.GroupVersionKind{
 		object.Node.WithVersion("v1"),
 		object.CRD.WithVersion("v1"),
-		typed.VolumeKind,
+		typed.PVKind,
 		{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"},
 	}
 	namespacedKinds = []schema.GroupVersionKind{
@@ -42,7 +42,7 @@ var (
 		object.StatefulSet.WithVersion("v1"),
 		object.Pod.WithVersion("v1"),
 		object.Secret.WithVersion("v1"),
-		typed.ClaimKind,
+		typed.PVCKind,
 		{Version: "v1", Kind: "ConfigMap"},
 		{Version: "v1", Kind: "Service"},
 	}

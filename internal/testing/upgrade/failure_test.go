@@ -67,7 +67,7 @@ func TestAbandonedObjectsAreResumed(t *testing.T) {
 		owner = ".metadata.labels['kubewright.io/owner']"
 	)
 	forEachType(t, func(t *testing.T, w workspace, declare func(...string)) {
-		declare(acctest.Claim("data", "absent"), invalid)
+		declare(acctest.PVC("data", "absent"), invalid)
 		w.ApplyFails()
 		require.Nil(t, w.State("test"))
 		abandoned := pvc
@@ -79,7 +79,7 @@ func TestAbandonedObjectsAreResumed(t *testing.T) {
 		uid := w.UID(pvc)
 
 		w.upgrade()
-		declare(acctest.Claim("data", "absent"), valid, acctest.Secret("added", "1"))
+		declare(acctest.PVC("data", "absent"), valid, acctest.Secret("added", "1"))
 		w.Apply()
 		require.Equal(t, uid, w.UID(pvc))
 		require.Equal(t, w.State("test").Attributes.ID, w.Field(pvc, owner))

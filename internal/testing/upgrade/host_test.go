@@ -17,7 +17,7 @@ func TestHostAndNode(t *testing.T) {
 	h := acctest.NewHost(t, nil)
 	w.Provider("kubernetes = { from_host = \"h\" }\nhosts = { h = " + h.Settings("") + " }")
 	w.Write("lab.tf", fmt.Sprintf("locals {\n  kubernetes = %s\n  kubeadm_config = %q\n  registry = %q\n}\n",
-		lab.Kubernetes, lab.KubeadmConfig, lab.ImageRegistry))
+		lab.KubernetesArgument, lab.KubeadmConfig, lab.ImageRegistry))
 	w.use("host.tf")
 	w.Apply()
 

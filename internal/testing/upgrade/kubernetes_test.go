@@ -18,7 +18,7 @@ func onNodes(t *testing.T) workspace {
 	t.Helper()
 	t.Parallel()
 	w := newWorkspace(t)
-	w.NeedsNodes()
+	w.SkipWithoutNodes()
 	return w
 }
 
@@ -133,7 +133,7 @@ func TestContainerVM(t *testing.T) {
 		t.Skip("needs the lab's image of sshd")
 	}
 	w.reserveVolume("$NS", "dev-home")
-	_, key := lab.NewKey()
+	_, key := lab.NewSSHKey()
 	w.Write("login.tf", fmt.Sprintf("locals {\n  image = %q\n  key = %q\n}\n", lab.SSHImage, strings.TrimSpace(key)))
 	w.check(scenario{file: "container_vm.tf", updated: []field{
 		{"Service/dev", ".spec.ports[0].port", "2202"},

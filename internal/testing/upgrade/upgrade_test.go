@@ -97,14 +97,14 @@ type objectVersion struct{ UID, ResourceVersion string }
 // objects returns every object that is in the test's namespace or has that namespace in its name.
 func (w workspace) objects() map[string]objectVersion {
 	w.t.Helper()
-	resources, err := w.Client.Listable(w.t.Context())
+	resources, err := w.Client.ListableResources(w.t.Context())
 	require.NoError(w.t, err)
 	found := map[string]objectVersion{}
 	for _, resource := range resources {
 		if resource.Kind == "Event" {
 			continue
 		}
-		list, err := w.Client.List(w.t.Context(), resource, kube.Query{MetadataOnly: true})
+		list, err := w.Client.List(w.t.Context(), resource, kube.ListOptions{MetadataOnly: true})
 		if apierrors.IsNotFound(err) { // Another test has just deleted its CRD.
 			continue
 		}
@@ -190,7 +190,7 @@ func (w workspace) check(s scenario) {
 
 	w.Destroy()
 	for _, name := range s.kept {
-		w.DeleteAfterwards(name)
+		w.DeleteOnCleanup(name)
 		expected[w.Expand(name)] = objectVersion{}
 	}
 	w.requireOnly(expected)

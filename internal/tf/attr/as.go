@@ -10,8 +10,9 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// As converts any value that encodes as JSON to a Terraform value of the given type. Missing attributes become null.
-func As(ctx context.Context, kind attr.Type, value any) (attr.Value, error) {
+// ConvertTo converts any value that encodes as JSON to a Terraform value of the given type. Missing attributes
+// become null.
+func ConvertTo(ctx context.Context, kind attr.Type, value any) (attr.Value, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return nil, err

@@ -19,14 +19,14 @@ func TestValidators(t *testing.T) {
 		valid, invalid string
 		want           string
 	}{
-		"location":         {IsLocation, "a.yaml", "kind: Secret\n", "not a path or URL"},
+		"location":         {IsPathOrURL, "a.yaml", "kind: Secret\n", "not a path or URL"},
 		"duration":         {IsDuration, "90s", "0s", "must be a duration"},
 		"quantity":         {IsQuantity, "500m", "-1", "must be a quantity"},
 		"size":             {IsSize, "10Gi", "10", "must be a size with its unit"},
 		"selector":         {IsLabelSelector, "a=b,c!=d", "a in b", "expected: '('"},
 		"namespaced name":  {IsNamespacedName, "shop/web", "a/b/c", "must be a name, or namespace/name"},
 		"name":             {IsName, "a.b", "A", "not the name of an object"},
-		"short name":       {IsShortName, "a", "a.b", "not a name that fits a label"},
+		"short name":       {IsDNSLabel, "a", "a.b", "not a name that fits a label"},
 		"namespace":        {IsNamespace, "shop", "a.b", "not the name of a namespace"},
 		"label key":        {IsLabelKey, "a.test/b", "a b", "not the key of a label"},
 		"absolute path":    {IsAbsolutePath, "/etc/a", "/etc/", "must be an absolute path"},
@@ -54,7 +54,7 @@ func TestValidators(t *testing.T) {
 
 func listOf(t *testing.T, listType attr.Type, elements any) types.List {
 	t.Helper()
-	value, err := As(t.Context(), listType, elements)
+	value, err := ConvertTo(t.Context(), listType, elements)
 	require.NoError(t, err)
 	return value.(types.List)
 }
@@ -108,12 +108,12 @@ func TestTolerationsSurviveAnImport(t *testing.T) {
 }
 
 func TestSameIgnoresTypes(t *testing.T) {
-	tuple, err := As(t.Context(), types.DynamicType, []string{"a"})
+	tuple, err := ConvertTo(t.Context(), types.DynamicType, []string{"a"})
 	require.NoError(t, err)
-	require.True(t, Same(tuple, FromStrings("a")))
-	require.False(t, Same(tuple, FromStrings("b")))
-	require.True(t, Same(nil, types.StringNull()))
-	require.False(t, Same(types.StringUnknown(), types.StringUnknown()))
+	require.True(t, SameContent(tuple, FromStrings("a")))
+	require.False(t, SameContent(tuple, FromStrings("b")))
+	require.True(t, SameContent(nil, types.StringNull()))
+	require.False(t, SameContent(types.StringUnknown(), types.StringUnknown()))
 }
 
 func TestObserve(t *testing.T) {

@@ -2,11 +2,11 @@ package attr
 
 // Validators for the arguments of resources that configure a host.
 var (
-	IsAbsolutePath = Matching(`^/[^\x00\n]*[^/\x00\n]$`,
+	IsAbsolutePath = MatchesPattern(`^/[^\x00\n]*[^/\x00\n]$`,
 		"must be an absolute path, on one line and without a final slash")
-	IsOwner = Matching(`^[^:\s]+( [^:\s]+)*(:[^:\s]+( [^:\s]+)*)?$`,
+	IsOwner = MatchesPattern(`^[^:\s]+( [^:\s]+)*(:[^:\s]+( [^:\s]+)*)?$`,
 		"must be user or user:group, by name or number")
-	IsMode            = Matching(`^[0-7]{3,4}$`, `must be octal, such as "0644"`)
-	IsImageRepository = Matching(`^[\w.:\[\]-]+(/[\w.-]+)*$`,
+	IsMode            = MatchesPattern(`^[0-7]{3,4}$`, `must be octal, such as "0644"`)
+	IsImageRepository = MatchesPattern(`^[\w.:\[\]-]+(/[\w.-]+)*$`,
 		"must be a registry with an optional path, without a scheme or a final slash")
 )

@@ -21,9 +21,9 @@ func KnownOr[T attr.Value](value, fallback T) T {
 	return fallback
 }
 
-// Same reports whether two values are known and have the same content, whatever their Terraform types. A nil value
-// counts as null.
-func Same(a, b attr.Value) bool {
+// SameContent reports whether two values are known and have the same content, whatever their Terraform types. A
+// nil value counts as null.
+func SameContent(a, b attr.Value) bool {
 	plain := func(value attr.Value) (any, error) {
 		if value == nil {
 			return nil, nil

@@ -34,7 +34,7 @@ const (
 // StepEnvValidators validate the env attribute of a step.
 var StepEnvValidators = []validator.Map{
 	mapvalidator.NoNullValues(),
-	mapvalidator.KeysAre(Matching(`^[A-Za-z_]\w*$`, "must be the name of a variable, such as HTTP_PROXY")),
+	mapvalidator.KeysAre(MatchesPattern(`^[A-Za-z_]\w*$`, "must be the name of a variable, such as HTTP_PROXY")),
 }
 
 type stepModel struct {

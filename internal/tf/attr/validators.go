@@ -37,7 +37,7 @@ func (c StringCheck) ValidateString(_ context.Context, req validator.StringReque
 
 // Validators for Kubernetes names, paths and quantities, and for other common strings.
 var (
-	IsObjectName = StringCheck(func(text string) error {
+	IsObjectID = StringCheck(func(text string) error {
 		_, err := object.ParseID(text)
 		return err
 	})
@@ -52,8 +52,8 @@ var (
 		}
 		return path.CheckEditable()
 	})
-	// IsLocation rejects a file's content in place of its path. A later error would quote it, and it may be secret.
-	IsLocation = StringCheck(func(text string) error {
+	// IsPathOrURL rejects a file's content in place of its path. A later error would quote it, and it may be secret.
+	IsPathOrURL = StringCheck(func(text string) error {
 		if text == "" || strings.ContainsAny(text, "\n\"") {
 			return errors.New("this is not a path or URL. To pass the text of a manifest, use the yaml argument")
 		}
@@ -91,7 +91,7 @@ var (
 		return nil
 	})
 	IsName       = kubernetesCheck("the name of an object", content.IsDNS1123Subdomain)
-	IsShortName  = kubernetesCheck("a name that fits a label", content.IsDNS1123Label)
+	IsDNSLabel   = kubernetesCheck("a name that fits a label", content.IsDNS1123Label)
 	IsNamespace  = kubernetesCheck("the name of a namespace", content.IsDNS1123Label)
 	IsLabelKey   = kubernetesCheck("the key of a label", content.IsLabelKey)
 	isLabelValue = kubernetesCheck("the value of a label", content.IsLabelValue)
@@ -108,8 +108,9 @@ func kubernetesCheck(expected string, validate func(string) []string) StringChec
 	}
 }
 
-// Matching returns a validator for a regular expression. Unlike the library's, its error does not repeat the value.
-func Matching(pattern, requirement string) StringCheck {
+// MatchesPattern returns a validator for a regular expression. Unlike the library's, its error does not repeat the
+// value.
+func MatchesPattern(pattern, requirement string) StringCheck {
 	compiled := regexp.MustCompile(pattern)
 	return func(text string) error {
 		if !compiled.MatchString(text) {

@@ -48,9 +48,9 @@ func (m ClusterMatch) Warnings() []engine.Warning {
 	return []engine.Warning{*m.Warning}
 }
 
-// Locate compares the named cluster with the cluster in the inventory. It returns a ClusterSwitchError unless the
+// Match compares the named cluster with the cluster in the inventory. It returns a ClusterSwitchError unless the
 // resource is on the named cluster or is meant to move there.
-func (c *Clusters) Locate(ctx context.Context, name types.String, inv inventory.Inventory) (ClusterMatch, error) {
+func (c *Clusters) Match(ctx context.Context, name types.String, inv inventory.Inventory) (ClusterMatch, error) {
 	cluster, err := c.connected(name)
 	if err != nil {
 		return ClusterMatch{}, err

@@ -97,7 +97,7 @@ func (r clusterReader) read(ctx context.Context, value types.Object, at path.Pat
 		return &cluster{unavailable: ErrClusterGone}
 	}
 	c := &cluster{title: at.String(), userAgent: r.userAgent, settings: model.settings()}
-	err := errors.Join(c.settings.Check(), c.setUpTunnel(r.hosts))
+	err := errors.Join(c.settings.Validate(), c.setUpTunnel(r.hosts))
 	// Empty settings may come from a resource that does not exist yet, so they fail only when they are used.
 	if err != nil && !errors.Is(err, connection.ErrEmpty) {
 		r.diags.AddAttributeError(at, "Invalid cluster settings", at.String()+": "+err.Error())
@@ -172,7 +172,7 @@ func (c *cluster) connect() error {
 	return nil
 }
 
-// MayHaveNamed reports whether the provider has named clusters, or whether that is not known yet.
-func (c *Clusters) MayHaveNamed() bool {
+// MayHaveNamedClusters reports whether the provider has named clusters, or whether that is not known yet.
+func (c *Clusters) MayHaveNamedClusters() bool {
 	return c == nil || c.named == nil || len(c.named) > 0
 }

@@ -95,7 +95,7 @@ func TestHosts(t *testing.T) {
 
 func locate(t *testing.T, block string, inv inventory.Inventory) (config.ClusterMatch, error) {
 	t.Helper()
-	return tftest.Configure(t, block).Clusters.Locate(t.Context(), types.StringNull(), inv)
+	return tftest.Configure(t, block).Clusters.Match(t.Context(), types.StringNull(), inv)
 }
 
 // appliedWith returns the inventory of a resource that was applied with this provider block.

@@ -58,7 +58,7 @@ func (r hostReader) read(ctx context.Context, name string) *hostEntry {
 	options := basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true, UnhandledUnknownAsEmpty: true}
 	r.diags.Append(value.As(ctx, &model, options)...)
 
-	invalid := model.settings().Check()
+	invalid := model.settings().Validate()
 	via := model.Via.ValueString()
 	jump := &hostEntry{}
 	if r.config[via] != nil {

@@ -142,7 +142,7 @@ func (r *hostResource[M]) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 	var drift []string
 	err := r.withScope(ctx, state, timeout, &resp.Diagnostics, func(ctx context.Context, scope Scope) (err error) {
-		drift, err = state.Refresh(remote.Briefly(ctx), scope)
+		drift, err = state.Refresh(remote.WithShortConnectTimeout(ctx), scope)
 		return err
 	})
 	switch {

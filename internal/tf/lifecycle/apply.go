@@ -95,9 +95,9 @@ func (r *Resource[M]) apply(ctx context.Context, timeout time.Duration, c Change
 	}
 	c.Cluster = cluster
 
-	locateCtx, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
+	locateCtx, cancel := context.WithTimeout(kube.WithRetryPolicy(ctx, kube.LongRetry), timeout)
 	defer cancel()
-	match, err := r.Clusters.Locate(locateCtx, name, c.Inventory)
+	match, err := r.Clusters.Match(locateCtx, name, c.Inventory)
 	if diagnostics.Report(c.Diags, ApplySummary, err) {
 		return nil
 	}

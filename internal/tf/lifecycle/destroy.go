@@ -40,7 +40,7 @@ func (r *Resource[M]) planDestroy(
 	if cluster.CanPreview(ctx) {
 		previewCtx, cancel := engine.PreviewContext(ctx)
 		defer cancel()
-		match, err := r.Clusters.Locate(previewCtx, shared.Cluster, inv)
+		match, err := r.Clusters.Match(previewCtx, shared.Cluster, inv)
 		if diagnostics.IsClusterSwitch(err) {
 			return err
 		}
@@ -87,7 +87,7 @@ func (r *Resource[M]) destroy(ctx context.Context, state M, private privateState
 	defer endDestroy()
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	match, err := r.Clusters.Locate(kube.WithPatience(ctx, kube.Long), shared.Cluster, inv)
+	match, err := r.Clusters.Match(kube.WithRetryPolicy(ctx, kube.LongRetry), shared.Cluster, inv)
 	if err != nil {
 		return nil, err
 	}

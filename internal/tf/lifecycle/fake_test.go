@@ -126,7 +126,7 @@ func (*driver) MatchImported(_ context.Context, c lifecycle.Change[*model]) (*li
 	return &lifecycle.Outcome{Inventory: c.Inventory, Summaries: c.Config.summaries()}, nil
 }
 
-func (*driver) List(context.Context, *engine.Engine, string, kube.Query) ([]string, error) {
+func (*driver) List(context.Context, *engine.Engine, string, kube.ListOptions) ([]string, error) {
 	return []string{"c", "b", "a"}, nil
 }
 

@@ -80,7 +80,7 @@ func initState(
 		if diags.HasError() {
 			return diags
 		}
-		converted, err := attr.As(ctx, attributeType, value)
+		converted, err := attr.ConvertTo(ctx, attributeType, value)
 		if diagnostics.Report(&diags, importSummary, err) {
 			return diags
 		}

@@ -80,7 +80,7 @@ type Driver[M Model] interface {
 	// objects that already match count as applied. The outcome is nil if it cannot compare them.
 	MatchImported(ctx context.Context, c Change[M]) (*Outcome, error)
 	// List returns names that Find accepts. The kind is empty except for blueprints.
-	List(ctx context.Context, cluster *engine.Engine, kind string, query kube.Query) ([]string, error)
+	List(ctx context.Context, cluster *engine.Engine, kind string, query kube.ListOptions) ([]string, error)
 }
 
 // Clients gives an operation access to the provider's configuration and the resource's cluster.

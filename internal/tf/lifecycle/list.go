@@ -72,7 +72,7 @@ func (r *Resource[M]) listNames(ctx context.Context, config types.Object) ([]str
 	if err != nil {
 		return nil, err
 	}
-	return r.driver.List(ctx, cluster, attr.StringField(config, "kind").ValueString(), kube.Query{
+	return r.driver.List(ctx, cluster, attr.StringField(config, "kind").ValueString(), kube.ListOptions{
 		Namespace:     attr.StringField(config, "namespace").ValueString(),
 		LabelSelector: attr.StringField(config, "label_selector").ValueString(),
 	})

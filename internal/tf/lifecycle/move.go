@@ -34,7 +34,7 @@ func (r *Resource[M]) StateMovers(
 // clusterUnconfirmed reports whether moved state could belong to more than one cluster. Only the configuration
 // names the cluster, and a refresh or a destroy does not receive the configuration.
 func (r *Resource[M]) clusterUnconfirmed(inv inventory.Inventory) bool {
-	return inv.ClusterUnconfirmed() && r.Clusters.MayHaveNamed()
+	return inv.ClusterUnconfirmed() && r.Clusters.MayHaveNamedClusters()
 }
 
 // confirmMovedCluster saves the planned cluster after the first apply of a move has failed, if that apply wrote any

@@ -81,7 +81,7 @@ func (r *Resource[M]) refreshObjects(
 		return prior, refreshErr
 	}
 	// If the wrong cluster rejected the refresh, the switch of cluster is the more useful error.
-	match, err := r.Clusters.Locate(ctx, shared.Cluster, prior)
+	match, err := r.Clusters.Match(ctx, shared.Cluster, prior)
 	if refreshErr != nil && !diagnostics.IsClusterSwitch(err) {
 		return prior, refreshErr
 	}

@@ -39,7 +39,7 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 			"count of an autoscaled Deployment. The declared value is used only to create the object. After that, "+
 			"a change to the field is not drift, and an apply keeps the live value.",
 			map[string]schema.Attribute{
-				"object": attr.OptionalString(attr.ObjectDescription+" Defaults to all objects.", attr.IsObjectName),
+				"object": attr.OptionalString(attr.ObjectDescription+" Defaults to all objects.", attr.IsObjectID),
 				"path": attr.RequiredString("The field to ignore, as a JSONPath without braces, such as "+
 					"`.spec.replicas`.", attr.IsEditablePath),
 			}),

@@ -90,6 +90,6 @@ func handOverWarning(inv inventory.Inventory) engine.Warning {
 	return engine.Warning{
 		Summary: "The objects of a failed create were left for its replacement",
 		Detail: "The replacement resumes the create. Until it has done so, no state tracks these objects: " +
-			object.Enumerate(inv.IDs()),
+			object.JoinIDs(inv.IDs()),
 	}
 }

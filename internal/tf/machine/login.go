@@ -17,9 +17,9 @@ import (
 
 // Validators for a guest's login. A password may end with the line ending that file() keeps.
 var (
-	IsUserName = attr.Matching(`^[a-z_][a-z0-9_-]{0,31}$`,
+	IsUserName = attr.MatchesPattern(`^[a-z_][a-z0-9_-]{0,31}$`,
 		"must have up to 32 lower-case letters, digits, underscores and dashes, and start with a letter or underscore")
-	IsPassword = attr.Matching(`^[^\r\n]+\r?\n?$`, "must be one line")
+	IsPassword = attr.MatchesPattern(`^[^\r\n]+\r?\n?$`, "must be one line")
 )
 
 // AuthorizedKeysAttribute returns an ssh_authorized_keys argument.

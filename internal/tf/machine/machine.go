@@ -16,7 +16,7 @@ import (
 )
 
 // isVMName is the rule for a Service's name, because the VM's Service has the same name as the VM.
-var isVMName = attr.Matching(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`,
+var isVMName = attr.MatchesPattern(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`,
 	"must have up to 63 lower-case letters, digits and dashes, and start with a letter")
 
 // Schema returns a typed resource's schema with the given attributes and those of Model. The caller supplies

@@ -67,7 +67,7 @@ func TestPlacementRoundTrip(t *testing.T) {
 	attributes := Schema("A VM.", "Deployment", map[string]schema.Attribute{}).Attributes
 	arguments := PlacementArguments(want)
 	value := func(name string) fwattr.Value {
-		value, err := attr.As(t.Context(), attributes[name].GetType(), arguments[name])
+		value, err := attr.ConvertTo(t.Context(), attributes[name].GetType(), arguments[name])
 		require.NoError(t, err)
 		return value
 	}

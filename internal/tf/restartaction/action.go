@@ -102,5 +102,5 @@ func (a *Action) invoke(ctx context.Context, cluster *engine.Engine, arguments t
 		Namespace: attr.OrDefault(attr.StringField(arguments, "namespace"), attr.DefaultNamespace).ValueString(),
 		Name:      attr.StringField(arguments, "name").ValueString(),
 	}
-	return a.Restart(kube.WithPatience(ctx, kube.Long), scope, meta, arguments)
+	return a.Restart(kube.WithRetryPolicy(ctx, kube.LongRetry), scope, meta, arguments)
 }

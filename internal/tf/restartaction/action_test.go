@@ -48,7 +48,7 @@ func TestArgumentsReachRestart(t *testing.T) {
 			}
 			var resp action.SchemaResponse
 			a.Schema(t.Context(), action.SchemaRequest{}, &resp)
-			arguments, err := attr.As(t.Context(), resp.Schema.Type(), test.arguments)
+			arguments, err := attr.ConvertTo(t.Context(), resp.Schema.Type(), test.arguments)
 			require.NoError(t, err)
 			require.ErrorIs(t, a.invoke(t.Context(), nil, arguments.(types.Object)), errRestart)
 		})

@@ -109,7 +109,7 @@ func (driver[M, R, F, S]) preview(ctx context.Context, p lifecycle.PlanRequest[M
 	facts, err := r.Preflight(ctx, scope)
 	diagnostics.Warn(p.Diags, scope.Warnings)
 	if err != nil {
-		if !typed.IsNotYet(err) && !kube.IsPassing(err) {
+		if !typed.IsNotYet(err) && !kube.IsTransient(err) {
 			p.Diags.AddWarning(engine.WouldFailSummary, err.Error())
 		}
 		return nil
@@ -131,7 +131,7 @@ func (d driver[M, R, F, S]) Apply(
 		return nil, err
 	}
 	defer func() { diagnostics.Warn(c.Diags, scope.Warnings) }()
-	limited, cancel := context.WithTimeout(kube.WithPatience(ctx, kube.Long), timeout)
+	limited, cancel := context.WithTimeout(kube.WithRetryPolicy(ctx, kube.LongRetry), timeout)
 	defer cancel()
 	applied, err := typed.Apply(limited, reconciler, scope)
 	if applied.Plan == nil {
@@ -194,6 +194,6 @@ func (d driver[M, R, F, S]) Destroy(
 	if scope.Inventory, err = clients.Cluster.FindOrphans(ctx, inv); err != nil {
 		return nil, err
 	}
-	err = reconciler.Destroy(kube.WithPatience(ctx, kube.Long), scope)
+	err = reconciler.Destroy(kube.WithRetryPolicy(ctx, kube.LongRetry), scope)
 	return scope.Warnings, err
 }

@@ -36,10 +36,10 @@ func (n *note) Preflight(context.Context, *typed.Scope) (string, error) {
 }
 
 func (n *note) Build(facts string) (typed.Desired, error) {
-	if object.Text(n.Overrides, "data", "text") == "rejected" {
-		return typed.Desired{}, typed.Invalid("overrides", "it is rejected")
+	if object.String(n.Overrides, "data", "text") == "rejected" {
+		return typed.Desired{}, typed.InvalidArgument("overrides", "it is rejected")
 	}
-	document, err := n.MainDocument(configMapKind.WithVersion("v1"), typed.Fields{"data": typed.Fields{"text": facts}})
+	document, err := n.BuildMain(configMapKind.WithVersion("v1"), typed.Fields{"data": typed.Fields{"text": facts}})
 	return typed.Desired{Main: n.Main(), Objects: engine.Objects(document)}, err
 }
 
@@ -48,7 +48,7 @@ func (n *note) PostApply(context.Context, *typed.Scope, string, engine.Snapshot)
 func (n *note) Observe(
 	_ context.Context, _ *typed.Scope, main *unstructured.Unstructured,
 ) (string, []drift.Finding, error) {
-	return object.Text(main.Object, "data", "text"), []drift.Finding{{Problem: "observed"}}, nil
+	return object.String(main.Object, "data", "text"), []drift.Finding{{Problem: "observed"}}, nil
 }
 
 func (n *note) Destroy(ctx context.Context, scope *typed.Scope) error { return scope.Remove(ctx) }
@@ -78,7 +78,7 @@ var noteDriver = driver[*noteModel, *note, string, string]{
 
 func importNote(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*note, inventory.Inventory, error) {
 	n := &note{Meta: meta}
-	live, err := scope.Existing(ctx, n.Main())
+	live, err := scope.GetExisting(ctx, n.Main())
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}

@@ -54,7 +54,7 @@ func parseImportID(id string, clusterScoped bool) (typed.Meta, error) {
 
 // List returns the import IDs of the main objects that match a query.
 func (d driver[M, R, F, S]) List(
-	ctx context.Context, cluster *engine.Engine, _ string, query kube.Query,
+	ctx context.Context, cluster *engine.Engine, _ string, query kube.ListOptions,
 ) ([]string, error) {
 	ids, err := d.importer.List(ctx, &typed.Scope{Engine: cluster}, query)
 	var names []string
@@ -128,14 +128,14 @@ func dropRemovals(patch typed.Fields) typed.Fields {
 // setOverrides distributes fields of the main object among labels, annotations and overrides.
 func (m *Model) setOverrides(ctx context.Context, fields typed.Fields) error {
 	metadata := object.Map(fields, "metadata")
-	labels, labelsErr := attr.As(ctx, m.Labels.Type(ctx), metadata["labels"])
-	annotations, annotationsErr := attr.As(ctx, m.Annotations.Type(ctx), metadata["annotations"])
+	labels, labelsErr := attr.ConvertTo(ctx, m.Labels.Type(ctx), metadata["labels"])
+	annotations, annotationsErr := attr.ConvertTo(ctx, m.Annotations.Type(ctx), metadata["annotations"])
 	delete(metadata, "labels")
 	delete(metadata, "annotations")
 	if len(metadata) == 0 {
 		delete(fields, "metadata")
 	}
-	overrides, overridesErr := attr.As(ctx, types.DynamicType, attr.NullIfEmpty(fields))
+	overrides, overridesErr := attr.ConvertTo(ctx, types.DynamicType, attr.NullIfEmpty(fields))
 	if err := errors.Join(labelsErr, annotationsErr, overridesErr); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func TestParseImportID(t *testing.T) {
 func TestListReturnsImportIDs(t *testing.T) {
 	d := noteDriver
 	d.importer.Kinds = append(d.importer.Kinds, configMapKind)
-	ids, err := d.List(t.Context(), clusterWith(t, "a"), "", kube.Query{})
+	ids, err := d.List(t.Context(), clusterWith(t, "a"), "", kube.ListOptions{})
 	require.NoError(t, err)
 	require.Equal(t, []string{"default/a"}, ids)
 }

@@ -20,7 +20,7 @@ type vmResource = enginetest.Typed[containervm.Facts, containervm.Status]
 
 func newResource(t *testing.T, image string) (*vmResource, *containervm.VM) {
 	r := &vmResource{Resource: enginetest.New(t)}
-	_, key := lab.NewKey()
+	_, key := lab.NewSSHKey()
 	return r, &containervm.VM{
 		Meta:           typed.Meta{Namespace: r.Namespace, Name: "dev"},
 		Image:          image,
@@ -32,13 +32,13 @@ func newResource(t *testing.T, image string) (*vmResource, *containervm.VM) {
 
 func TestImageWithoutSSHD(t *testing.T) {
 	r, vm := newResource(t, acctest.ShellImage)
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	vm.Replicas = 1
 	r.Wait = false
 	r.Apply(vm)
 	r.Eventually(func() error {
 		for _, pod := range r.List("Pod", "") {
-			if object.Text(pod.Object, "status", "phase") == "Running" {
+			if object.String(pod.Object, "status", "phase") == "Running" {
 				return nil
 			}
 		}

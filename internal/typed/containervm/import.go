@@ -27,11 +27,11 @@ var Importer = typed.Importer[*VM]{
 }
 
 func isContainerVM(deployment *unstructured.Unstructured) bool {
-	return object.Text(deployment.Object, "spec", "selector", "matchLabels", vmLabel) == deployment.GetName()
+	return object.String(deployment.Object, "spec", "selector", "matchLabels", vmLabel) == deployment.GetName()
 }
 
 func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, inventory.Inventory, error) {
-	deployment, err := scope.Existing(ctx, meta.ID(object.Deployment, meta.Name))
+	deployment, err := scope.GetExisting(ctx, meta.ID(object.Deployment, meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
@@ -40,18 +40,18 @@ func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, in
 		return nil, inventory.Inventory{}, err
 	}
 	var others []*unstructured.Unstructured
-	secret, secretErr := scope.OurWork(ctx, v.secretID())
+	secret, secretErr := scope.GetIfApplied(ctx, v.secretID())
 	if secret != nil {
 		keys := object.SecretData(secret)[authorizedKeysFile]
 		v.AuthorizedKeys = strings.FieldsFunc(keys, func(r rune) bool { return r == '\n' })
 		others = append(others, secret)
 	}
-	service, serviceErr := scope.OurWork(ctx, expose.ID(meta))
+	service, serviceErr := scope.GetIfApplied(ctx, expose.ID(meta))
 	if service != nil {
 		v.Service = expose.Parse(service)
 		others = append(others, service)
 	}
-	pvc, pvcErr := scope.OurWork(ctx, v.homePVCID())
+	pvc, pvcErr := scope.GetIfApplied(ctx, v.homePVCID())
 	if pvc != nil && v.Home != nil && v.Home.PVC == pvc.GetName() {
 		v.Home = parseHomePVC(pvc)
 		others = append(others, pvc)
@@ -65,7 +65,7 @@ func parseDeployment(meta typed.Meta, live *unstructured.Unstructured) (*VM, err
 		return nil, fmt.Errorf("%s is not a container VM, and cannot be converted because its selector is immutable. "+
 			"Import it as a kubewright_blueprint_resource instead", object.IDOf(live))
 	}
-	template := typed.As[appsv1.Deployment](live.Object).Spec.Template
+	template := typed.FromFields[appsv1.Deployment](live.Object).Spec.Template
 	pod := template.Spec
 	container := pod.Containers[0]
 	v := &VM{
@@ -73,7 +73,7 @@ func parseDeployment(meta typed.Meta, live *unstructured.Unstructured) (*VM, err
 		Placement:        typed.PlacementOf(pod.NodeSelector, pod.Tolerations),
 		Image:            container.Image,
 		Resources:        container.Resources,
-		Replicas:         object.Integer(live.Object, "spec", "replicas"),
+		Replicas:         object.Int64(live.Object, "spec", "replicas"),
 		User:             envValue(container, userVariable),
 		Sudo:             envValue(container, sudoVariable) == "true",
 		WriteOnlyVersion: template.Annotations[passwordAnnotation],
@@ -103,8 +103,8 @@ func envValue(container corev1.Container, name string) string {
 func parseHomePVC(pvc *unstructured.Unstructured) *Home {
 	spec := object.Map(ssa.Extract(pvc).Object, "spec")
 	return &Home{
-		Capacity:     object.Text(spec, "resources", "requests", "storage"),
-		StorageClass: object.Text(spec, "storageClassName"),
-		VolumeName:   object.Text(spec, "volumeName"),
+		Capacity:     object.String(spec, "resources", "requests", "storage"),
+		StorageClass: object.String(spec, "storageClassName"),
+		VolumeName:   object.String(spec, "volumeName"),
 	}
 }

@@ -26,7 +26,7 @@ func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live en
 	if !scope.Wait {
 		return nil
 	}
-	if err := scope.Await(ctx, readiness.Of, v.Main()); err != nil {
+	if err := scope.Await(ctx, readiness.Evaluate, v.Main()); err != nil {
 		return v.explain(ctx, scope, err)
 	}
 	return v.Service.Wait(ctx, scope, v.Meta)
@@ -37,7 +37,7 @@ func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live en
 func (v *VM) refreshMountedKeys(ctx context.Context, scope *typed.Scope, secret *unstructured.Unstructured) {
 	pods, _ := v.runningPods(ctx, scope)
 	_ = parallel.Each(typed.IDsOf(pods), func(id object.ID) error {
-		return scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
+		return scope.Patch(ctx, id, func(*unstructured.Unstructured) typed.Fields {
 			annotations := typed.Fields{keysAnnotation: secret.GetResourceVersion()}
 			return typed.Fields{"metadata": typed.Fields{"annotations": annotations}}
 		})

@@ -42,7 +42,7 @@ func hashPassword(password string) (string, error) {
 	}
 	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.DefaultCost)
 	if err != nil {
-		return "", typed.Invalid("password_wo", "%w", err)
+		return "", typed.InvalidArgument("password_wo", "%w", err)
 	}
 	return string(hash), nil
 }

@@ -32,19 +32,19 @@ type Status struct {
 func (v *VM) Observe(
 	ctx context.Context, scope *typed.Scope, deployment *unstructured.Unstructured,
 ) (Status, []drift.Finding, error) {
-	pods, podsErr := typed.IfAllowed(v.runningPods(ctx, scope))
+	pods, podsErr := typed.IgnoreForbidden(v.runningPods(ctx, scope))
 	key, keyErr := v.readHostKey(ctx, scope)
 	endpoints, endpointsErr := expose.ReadEndpoints(ctx, scope, v.Meta, currentNode(pods))
 	status := Status{HostKey: key.public, Endpoints: endpoints}
 	if deployment != nil {
-		status.ReadyReplicas = object.Integer(deployment.Object, "status", "readyReplicas")
+		status.ReadyReplicas = object.Int64(deployment.Object, "status", "readyReplicas")
 	}
 	return status, nil, errors.Join(podsErr, keyErr, endpointsErr)
 }
 
 // runningPods lists the pods in the phase Running, which includes pods whose container keeps crashing.
 func (v *VM) runningPods(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
-	return scope.List(ctx, object.Pod, kube.Query{
+	return scope.List(ctx, object.Pod, kube.ListOptions{
 		Namespace:     v.Namespace,
 		LabelSelector: vmLabel + "=" + v.Name,
 		FieldSelector: "status.phase=Running",
@@ -55,7 +55,7 @@ func (v *VM) runningPods(ctx context.Context, scope *typed.Scope) ([]*unstructur
 func currentNode(pods []*unstructured.Unstructured) string {
 	for _, pod := range pods {
 		if pod.GetDeletionTimestamp() == nil {
-			return object.Text(pod.Object, "spec", "nodeName")
+			return object.String(pod.Object, "spec", "nodeName")
 		}
 	}
 	return ""
@@ -63,7 +63,7 @@ func currentNode(pods []*unstructured.Unstructured) string {
 
 // explain adds the likely cause to the error of a failed wait for the Deployment.
 func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
-	brief, cancel := typed.Explaining(ctx)
+	brief, cancel := typed.ExplainContext(ctx)
 	defer cancel()
 	pods, _ := v.runningPods(brief, scope)
 	if slices.ContainsFunc(pods, lacksSSHD) {
@@ -75,7 +75,7 @@ func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
 
 // lacksSSHD reports whether a current pod is not ready, and its container last exited with noSSHDExitCode.
 func lacksSSHD(live *unstructured.Unstructured) bool {
-	pod := typed.As[corev1.Pod](live.Object)
+	pod := typed.FromFields[corev1.Pod](live.Object)
 	if pod.DeletionTimestamp != nil {
 		return false
 	}

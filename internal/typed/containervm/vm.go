@@ -72,7 +72,7 @@ func (v *VM) Main() object.ID { return v.ID(object.Deployment, v.Name) }
 func (v *VM) secretID() object.ID { return v.ID(object.Secret, v.Name+"-ssh") }
 
 // homePVCID names the PVC that the resource creates if managesHomePVC is true.
-func (v *VM) homePVCID() object.ID { return v.ID(object.Claim, v.Name+"-home") }
+func (v *VM) homePVCID() object.ID { return v.ID(object.PVC, v.Name+"-home") }
 
 func (v *VM) managesHomePVC() bool { return v.Home != nil && v.Home.PVC == "" }
 
@@ -98,10 +98,10 @@ func (v *VM) validateHome(scope *typed.Scope) error {
 	id := v.homePVCID()
 	switch {
 	case v.Home.PVC == id.Name && scope.Inventory.Records[id].HoldsData && !scope.Keep:
-		return typed.Invalid("home", "this resource created %s, so switching to claim_name would delete it. "+
+		return typed.InvalidArgument("home", "this resource created %s, so switching to claim_name would delete it. "+
 			`To disown the PVC instead, set on_destroy = "keep" for this apply`, id)
 	case v.managesHomePVC() && v.Replicas > 1:
-		return typed.Invalid("home", "several replicas cannot share a ReadWriteOnce PVC. "+
+		return typed.InvalidArgument("home", "several replicas cannot share a ReadWriteOnce PVC. "+
 			"Set claim_name to a PVC that they can share, or use one replica")
 	}
 	return nil
@@ -126,7 +126,7 @@ func (v *VM) Build(facts Facts) (typed.Desired, error) {
 
 // secret is write-only, because it holds the private host key and a password hash with a new salt on every run.
 func (v *VM) secret(facts Facts) (engine.Object, error) {
-	document, err := typed.Document(object.Secret.WithVersion("v1"), v.Namespace, v.secretID().Name, typed.Fields{
+	document, err := typed.BuildObject(object.Secret.WithVersion("v1"), v.Namespace, v.secretID().Name, typed.Fields{
 		"stringData": map[string]string{
 			hostKeyFile:        facts.privateHostKey,
 			authorizedKeysFile: strings.Join(v.AuthorizedKeys, "\n") + "\n",
@@ -140,23 +140,23 @@ func (v *VM) secret(facts Facts) (engine.Object, error) {
 func (v *VM) homePVC() (engine.Object, error) {
 	spec := typed.Fields{
 		"accessModes":      []string{"ReadWriteOnce"},
-		"storageClassName": typed.OrNil(v.Home.StorageClass),
+		"storageClassName": typed.NilIfZero(v.Home.StorageClass),
 		"resources":        typed.Fields{"requests": typed.Fields{"storage": v.Home.Capacity}},
 	}
 	if v.Home.VolumeName != "" {
 		spec["volumeName"] = v.Home.VolumeName
 		spec["storageClassName"] = v.Home.StorageClass // Send "" too, because the default class would not match the PV.
 	}
-	document, err := typed.Document(typed.ClaimKind, v.Namespace, v.homePVCID().Name, typed.Fields{"spec": spec})
+	document, err := typed.BuildObject(typed.PVCKind, v.Namespace, v.homePVCID().Name, typed.Fields{"spec": spec})
 	return engine.Object{Document: document}, err
 }
 
 func (v *VM) deployment(facts Facts) (engine.Object, error) {
 	metadata := typed.Fields{
 		"labels":      v.podLabels(),
-		"annotations": typed.Fields{passwordAnnotation: typed.OrNil(v.WriteOnlyVersion)},
+		"annotations": typed.Fields{passwordAnnotation: typed.NilIfZero(v.WriteOnlyVersion)},
 	}
-	document, err := v.MainDocument(object.Deployment.WithVersion("v1"), typed.Fields{"spec": typed.Fields{
+	document, err := v.BuildMain(object.Deployment.WithVersion("v1"), typed.Fields{"spec": typed.Fields{
 		"replicas": v.Replicas,
 		"selector": typed.Fields{"matchLabels": v.podLabels()},
 		"strategy": typed.Fields{"type": "Recreate"}, // An old and a new pod must not share the home directory.

@@ -98,7 +98,9 @@ func TestHomePVC(t *testing.T) {
 	} {
 		v := newVM()
 		v.Home = &test.home
-		pvc := typed.As[corev1.PersistentVolumeClaim](build(t, v, Facts{})["PersistentVolumeClaim"].Object.Object)
+		pvc := typed.FromFields[corev1.PersistentVolumeClaim](
+			build(t, v, Facts{})["PersistentVolumeClaim"].Object.Object,
+		)
 		require.Equal(t, "dev-home", pvc.Name, name)
 		require.Equal(t, test.class, pvc.Spec.StorageClassName, name)
 		require.Equal(t, test.home.VolumeName, pvc.Spec.VolumeName, name)

@@ -28,19 +28,19 @@ func ReadEndpoints(ctx context.Context, scope *typed.Scope, vm typed.Meta, nodeN
 	if live == nil {
 		return nil, err
 	}
-	service := typed.As[corev1.Service](live.Object)
+	service := typed.FromFields[corev1.Service](live.Object)
 	var nodes []*unstructured.Unstructured
 	if externalAddress(service) == "" && service.Spec.Type != corev1.ServiceTypeClusterIP {
-		nodes, err = typed.IfAllowed(scope.List(ctx, object.Node, nodeQuery(nodeName)))
+		nodes, err = typed.IgnoreForbidden(scope.List(ctx, object.Node, nodeQuery(nodeName)))
 	}
 	return endpointsOf(service, firstNodeAddress(nodes)), err
 }
 
-func nodeQuery(name string) kube.Query {
+func nodeQuery(name string) kube.ListOptions {
 	if name == "" {
-		return kube.Query{LabelSelector: corev1.LabelHostname}
+		return kube.ListOptions{LabelSelector: corev1.LabelHostname}
 	}
-	return kube.Query{FieldSelector: "metadata.name=" + name}
+	return kube.ListOptions{FieldSelector: "metadata.name=" + name}
 }
 
 // endpointsOf uses the node ports if nodeAddress is not empty.
@@ -81,7 +81,7 @@ func firstNodeAddress(nodes []*unstructured.Unstructured) string {
 func addressOf(node *unstructured.Unstructured, addressType corev1.NodeAddressType) string {
 	for _, address := range object.Maps(node.Object, "status", "addresses") {
 		if address["type"] == string(addressType) {
-			return object.Text(address, "address")
+			return object.String(address, "address")
 		}
 	}
 	return ""

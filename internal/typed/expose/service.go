@@ -56,7 +56,7 @@ func (s Service) typeOrDefault() corev1.ServiceType {
 func (s Service) Validate() error {
 	hasNodePort := slices.ContainsFunc(s.Ports, func(p Port) bool { return p.NodePort != 0 })
 	if hasNodePort && s.typeOrDefault() == corev1.ServiceTypeClusterIP {
-		return typed.Invalid("service", "node_port needs the type NodePort or LoadBalancer. "+
+		return typed.InvalidArgument("service", "node_port needs the type NodePort or LoadBalancer. "+
 			"Set type, or remove node_port")
 	}
 	return nil
@@ -72,10 +72,10 @@ func (s Service) Build(vm typed.Meta, podLabels map[string]string) (engine.Objec
 			"protocol":   protocol,
 			"port":       p.Port,
 			"targetPort": cmp.Or(p.TargetPort, p.Port),
-			"nodePort":   typed.OrNil(p.NodePort),
+			"nodePort":   typed.NilIfZero(p.NodePort),
 		})
 	}
-	document, err := typed.Document(serviceKind, vm.Namespace, vm.Name, typed.Fields{
+	document, err := typed.BuildObject(serviceKind, vm.Namespace, vm.Name, typed.Fields{
 		"metadata": typed.Fields{"annotations": s.Annotations},
 		"spec": typed.Fields{
 			"type":        s.typeOrDefault(),
@@ -89,7 +89,7 @@ func (s Service) Build(vm typed.Meta, podLabels map[string]string) (engine.Objec
 
 // Parse is the inverse of Build, for an import. It omits the node ports that the API server chose.
 func Parse(live *unstructured.Unstructured) Service {
-	declared := typed.As[corev1.Service](ssa.Extract(live).Object)
+	declared := typed.FromFields[corev1.Service](ssa.Extract(live).Object)
 	s := Service{Type: declared.Spec.Type, ExternalIPs: declared.Spec.ExternalIPs, Annotations: declared.Annotations}
 	for _, p := range declared.Spec.Ports {
 		port := Port{
@@ -117,5 +117,5 @@ func (s Service) Wait(ctx context.Context, scope *typed.Scope, vm typed.Meta) er
 	if len(s.ExternalIPs) > 0 {
 		return nil
 	}
-	return scope.Await(ctx, readiness.Of, ID(vm))
+	return scope.Await(ctx, readiness.Evaluate, ID(vm))
 }

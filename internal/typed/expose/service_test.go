@@ -36,7 +36,7 @@ func TestBuildFillsInDefaults(t *testing.T) {
 	}}
 	built, err := s.Build(typed.Meta{Namespace: "ns", Name: "vm"}, map[string]string{"a": "b"})
 	require.NoError(t, err)
-	spec := typed.As[corev1.Service](built.Object.Object).Spec
+	spec := typed.FromFields[corev1.Service](built.Object.Object).Spec
 	require.Equal(t, corev1.ServiceSpec{
 		Type:     corev1.ServiceTypeClusterIP,
 		Selector: map[string]string{"a": "b"},
@@ -91,7 +91,7 @@ func TestEndpointsOf(t *testing.T) {
 		live := parse(t, fmt.Sprintf(`
 spec: {clusterIP: cluster, externalIPs: [%s], ports: [{name: ssh, port: 22, nodePort: 30022}]}
 status: {loadBalancer: {ingress: [%s]}}`, test.externalIPs, test.ingress))
-		got := endpointsOf(typed.As[corev1.Service](live.Object), test.node)
+		got := endpointsOf(typed.FromFields[corev1.Service](live.Object), test.node)
 		require.Equal(t, []Endpoint{{Name: "ssh", Address: test.address, Port: test.port}}, got, name)
 	}
 }

@@ -19,7 +19,7 @@ func (v *Volume) PostApply(ctx context.Context, scope *typed.Scope, facts Facts,
 	if live == nil {
 		return err
 	}
-	if !scope.Shares(live) {
+	if !scope.IsBorrowed(live) {
 		if err := v.patchLive(ctx, scope, facts, live); err != nil {
 			return err
 		}
@@ -33,17 +33,17 @@ func (v *Volume) PostApply(ctx context.Context, scope *typed.Scope, facts Facts,
 	if v.PVC == nil {
 		return nil
 	}
-	if err := scope.AwaitOpenly(ctx, readiness.Of, v.PVC.ID()); err != nil {
+	if err := scope.AwaitUnredacted(ctx, readiness.Evaluate, v.PVC.ID()); err != nil {
 		return err
 	}
-	return scope.AwaitOpenly(ctx, v.expanded, v.pvID())
+	return scope.AwaitUnredacted(ctx, v.expanded, v.pvID())
 }
 
 // patchLive sets the operator's version, adds replicas, and lets a recreated PVC bind again.
 func (v *Volume) patchLive(
 	ctx context.Context, scope *typed.Scope, facts Facts, live *unstructured.Unstructured,
 ) error {
-	err := scope.Edit(ctx, v.Main(), func(current *unstructured.Unstructured) typed.Fields {
+	err := scope.Patch(ctx, v.Main(), func(current *unstructured.Unstructured) typed.Fields {
 		return versionPatch(current, facts.operatorVersion)
 	})
 	if err != nil {
@@ -68,7 +68,7 @@ func (v *Volume) scaleUp(ctx context.Context, scope *typed.Scope, live *unstruct
 	// The CSI driver updates the JivaVolume during an expansion. If that conflicts with the operator's own
 	// update, the operator never counts the new replica, and accepts no more.
 	if v.PVC != nil {
-		if err := scope.AwaitOpenly(ctx, v.expanded, v.pvID()); err != nil {
+		if err := scope.AwaitUnredacted(ctx, v.expanded, v.pvID()); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (v *Volume) scaleUp(ctx context.Context, scope *typed.Scope, live *unstruct
 		if err := v.awaitVolume(ctx, scope, replicated(replicas)); err != nil {
 			return fmt.Errorf("adding replica %d: %w", replicas+1, err)
 		}
-		err := scope.Edit(ctx, v.Main(), func(*unstructured.Unstructured) typed.Fields {
+		err := scope.Patch(ctx, v.Main(), func(*unstructured.Unstructured) typed.Fields {
 			return typed.Fields{"spec": typed.Fields{"desiredReplicationFactor": replicas + 1}}
 		})
 		if err != nil {
@@ -88,7 +88,7 @@ func (v *Volume) scaleUp(ctx context.Context, scope *typed.Scope, live *unstruct
 
 // awaitVolume waits for the JivaVolume. Its status never gives a cause, so the error adds the problems of its pods.
 func (v *Volume) awaitVolume(ctx context.Context, scope *typed.Scope, rule readiness.Rule) error {
-	err := scope.AwaitOpenly(ctx, rule, v.Main())
+	err := scope.AwaitUnredacted(ctx, rule, v.Main())
 	if err == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (v *Volume) awaitVolume(ctx context.Context, scope *typed.Scope, rule readi
 	replicas := v.ID(object.StatefulSet, v.Name+"-jiva-rep")
 	err = fmt.Errorf("%w%s", err, scope.Explain(ctx, target, replicas))
 
-	ctx, cancel := typed.Explaining(ctx)
+	ctx, cancel := typed.ExplainContext(ctx)
 	defer cancel()
 	class, readErr := scope.Get(ctx, classID(v.ReplicaClass))
 	if class == nil && readErr == nil {

@@ -44,12 +44,12 @@ func (v *Volume) Build(facts Facts) (typed.Desired, error) {
 func (v *Volume) checkFreeFormArguments() error {
 	for _, field := range []string{"policy", "desiredReplicationFactor", "capacity", "pv", "iscsiSpec", "mountInfo"} {
 		if object.Field(v.Overrides, "spec", field) != nil {
-			return typed.Invalid("overrides",
+			return typed.InvalidArgument("overrides",
 				"the operator overwrites or ignores spec.%s. Use capacity, replicas or policy instead", field)
 		}
 	}
 	if object.Field(v.Policy, "target", "replicationFactor") != nil || v.Policy["replicaSC"] != nil {
-		return typed.Invalid("policy",
+		return typed.InvalidArgument("policy",
 			"it cannot set target.replicationFactor or replicaSC. Use replicas and replica_storage_class instead")
 	}
 	return nil
@@ -65,14 +65,14 @@ func (v *Volume) buildPolicy() (manifest.Document, error) {
 		"serviceAccountName": policyServiceAccount,
 		"target":             typed.Fields{"replicationFactor": v.Replicas},
 	}
-	object.Merge(spec, typed.Plain(v.Policy))
+	object.Merge(spec, typed.ToFields(v.Policy))
 	for _, component := range []string{"target", "replica"} {
 		// The operator fails to bootstrap a volume that has an empty node selector.
 		if len(object.Map(spec, component, "nodeSelector")) == 0 {
 			delete(object.Map(spec, component), "nodeSelector")
 		}
 	}
-	return typed.Document(policyKind, v.Namespace, v.Name, typed.Fields{"spec": spec})
+	return typed.BuildObject(policyKind, v.Namespace, v.Name, typed.Fields{"spec": spec})
 }
 
 func (v *Volume) buildVolume(facts Facts) (manifest.Document, error) {
@@ -80,10 +80,10 @@ func (v *Volume) buildVolume(facts Facts) (manifest.Document, error) {
 	if v.Block {
 		accessType = "block"
 	}
-	return v.MainDocument(volumeKind, typed.Fields{
+	return v.BuildMain(volumeKind, typed.Fields{
 		"metadata": typed.Fields{
 			"labels":      typed.Fields{volumeLabel: v.Name, componentLabel: "jiva-volume"},
-			"annotations": typed.Fields{policyAnnotation: v.Name, pinAnnotation: typed.OrNil(v.PinnedVersion)},
+			"annotations": typed.Fields{policyAnnotation: v.Name, pinAnnotation: typed.NilIfZero(v.PinnedVersion)},
 		},
 		"spec":           typed.Fields{"pv": v.Name, "capacity": v.Capacity.String(), "accessType": accessType},
 		"versionDetails": versionDetails(cmp.Or(facts.operatorVersion, v.PinnedVersion)),
@@ -97,7 +97,7 @@ func (v *Volume) buildStorage(facts Facts) ([]manifest.Document, error) {
 	if !v.managesClass() {
 		return []manifest.Document{pv, pvc}, cmp.Or(pvErr, pvcErr)
 	}
-	class, classErr := typed.Document(classKind, "", v.PVC.StorageClass, typed.Fields{
+	class, classErr := typed.BuildObject(classKind, "", v.PVC.StorageClass, typed.Fields{
 		"provisioner":          csiDriver,
 		"allowVolumeExpansion": true,
 		"reclaimPolicy":        "Retain",
@@ -108,9 +108,9 @@ func (v *Volume) buildStorage(facts Facts) ([]manifest.Document, error) {
 func (v *Volume) buildPV() (manifest.Document, error) {
 	source := typed.Fields{"driver": csiDriver, "volumeHandle": v.Name}
 	if !v.Block {
-		source["fsType"] = typed.OrNil(v.Filesystem)
+		source["fsType"] = typed.NilIfZero(v.Filesystem)
 	}
-	return typed.Document(typed.VolumeKind, "", v.Name, typed.Fields{"spec": typed.Fields{
+	return typed.BuildObject(typed.PVKind, "", v.Name, typed.Fields{"spec": typed.Fields{
 		"csi":                           source,
 		"capacity":                      typed.Fields{"storage": v.Capacity.String()},
 		"claimRef":                      typed.Fields{"namespace": v.PVC.Namespace, "name": v.PVC.Name},
@@ -123,7 +123,7 @@ func (v *Volume) buildPV() (manifest.Document, error) {
 
 func (v *Volume) buildPVC(facts Facts) (manifest.Document, error) {
 	request := max(v.Capacity, facts.pvcRequest)
-	return typed.Document(typed.ClaimKind, v.PVC.Namespace, v.PVC.Name, typed.Fields{"spec": typed.Fields{
+	return typed.BuildObject(typed.PVCKind, v.PVC.Namespace, v.PVC.Name, typed.Fields{"spec": typed.Fields{
 		"volumeName":       v.Name,
 		"resources":        typed.Fields{"requests": typed.Fields{"storage": request.String()}},
 		"accessModes":      []string{"ReadWriteOnce"},

@@ -19,7 +19,7 @@ func newVolume() *Volume {
 		Replicas:     2,
 		ReplicaClass: "fast",
 		Filesystem:   "xfs",
-		PVC:          &PVC{Claim: typed.Claim{Namespace: "app", Name: "data"}, StorageClass: "jiva-db"},
+		PVC:          &PVC{PVCName: typed.PVCName{Namespace: "app", Name: "data"}, StorageClass: "jiva-db"},
 	}
 }
 

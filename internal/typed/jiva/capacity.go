@@ -28,7 +28,7 @@ func ParseCapacity(text string) (Gibibytes, error) {
 
 // capacityAt reads a quantity from a live object, and rounds it up as the CSI driver does. It is 0 if it is absent.
 func capacityAt(live *unstructured.Unstructured, path ...string) Gibibytes {
-	quantity, _ := resource.ParseQuantity(object.Text(live.Object, path...))
+	quantity, _ := resource.ParseQuantity(object.String(live.Object, path...))
 	return Gibibytes((quantity.Value() + gibibyte - 1) / gibibyte)
 }
 

@@ -16,10 +16,10 @@ import (
 )
 
 // deletionOrder keeps the JivaVolume until its PersistentVolume is gone, because an unmount reads the JivaVolume.
-var deletionOrder = []schema.GroupVersionKind{typed.ClaimKind, typed.VolumeKind, classKind, volumeKind, policyKind}
+var deletionOrder = []schema.GroupVersionKind{typed.PVCKind, typed.PVKind, classKind, volumeKind, policyKind}
 
 // childKinds are the kinds that the operator creates for a volume and labels with volumeLabel.
-var childKinds = []schema.GroupKind{{Kind: "Service"}, object.Deployment, object.StatefulSet, object.Pod, object.Claim}
+var childKinds = []schema.GroupKind{{Kind: "Service"}, object.Deployment, object.StatefulSet, object.Pod, object.PVC}
 
 // garbageCollectionLag is how long the pods of a deleted workload may remain without a deletion timestamp.
 const garbageCollectionLag = 5 * time.Second
@@ -76,12 +76,12 @@ func (v *Volume) checkTerminating(pods []*unstructured.Unstructured) error {
 		return nil
 	}
 	return fmt.Errorf("nothing was deleted, because %s is mounted by %s. Delete those pods first. If Terraform "+
-		"manages them, make their resource depend on this resource", v.Main(), object.Enumerate(running))
+		"manages them, make their resource depend on this resource", v.Main(), object.JoinIDs(running))
 }
 
 // mountingPods finds the pods that mount the volume through any PersistentVolume, not only the resource's own.
 func (v *Volume) mountingPods(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
-	pvs, err := scope.List(ctx, object.Volume, kube.Query{})
+	pvs, err := scope.List(ctx, object.PV, kube.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +90,8 @@ func (v *Volume) mountingPods(ctx context.Context, scope *typed.Scope) ([]*unstr
 		if !v.backs(pv) {
 			continue
 		}
-		pvc := typed.ClaimOn(pv)
-		pods, err := scope.List(ctx, object.Pod, kube.Query{
+		pvc := typed.BoundPVC(pv)
+		pods, err := scope.List(ctx, object.Pod, kube.ListOptions{
 			Namespace:     pvc.Namespace,
 			FieldSelector: "status.phase!=Succeeded,status.phase!=Failed",
 		})
@@ -109,7 +109,7 @@ func (v *Volume) mountingPods(ctx context.Context, scope *typed.Scope) ([]*unstr
 
 func mountsPVC(pod *unstructured.Unstructured, name string) bool {
 	return slices.ContainsFunc(object.Maps(pod.Object, "spec", "volumes"), func(volume typed.Fields) bool {
-		return object.Text(volume, "persistentVolumeClaim", "claimName") == name
+		return object.String(volume, "persistentVolumeClaim", "claimName") == name
 	})
 }
 
@@ -135,7 +135,7 @@ func (v *Volume) awaitChildrenGone(ctx context.Context, scope *typed.Scope) erro
 // children lists the objects that the operator created for a volume of this name. It misses the
 // PodDisruptionBudget, which has no labels.
 func (v *Volume) children(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
-	query := kube.Query{Namespace: v.Namespace, LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}
+	query := kube.ListOptions{Namespace: v.Namespace, LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}
 	var children []*unstructured.Unstructured
 	for _, kind := range childKinds {
 		found, err := scope.List(ctx, kind, query)

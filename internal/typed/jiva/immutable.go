@@ -24,7 +24,7 @@ func (v *Volume) ImmutableChanges(old *Volume) map[string]string {
 	if v.ReplicaClass != old.ReplicaClass {
 		reasons["replica_storage_class"] = "a live volume's replicas cannot move from the class " + old.ReplicaClass
 	}
-	if !reflect.DeepEqual(typed.Plain(v.Policy), typed.Plain(old.Policy)) {
+	if !reflect.DeepEqual(typed.ToFields(v.Policy), typed.ToFields(old.Policy)) {
 		reasons["policy"] = "the operator reads a policy only when it creates the volume"
 	}
 	if v.Block != old.Block {

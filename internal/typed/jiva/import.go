@@ -19,7 +19,7 @@ var Importer = typed.Importer[*Volume]{Kinds: []schema.GroupKind{volumeKind.Grou
 // importVolume adopts the JivaVolume with its PersistentVolume and PVC. It adopts a policy or a StorageClass
 // only if it is named after the volume, because any other may be shared with other volumes.
 func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Volume, inventory.Inventory, error) {
-	live, err := scope.Existing(ctx, meta.ID(volumeKind.GroupKind(), meta.Name))
+	live, err := scope.GetExisting(ctx, meta.ID(volumeKind.GroupKind(), meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
@@ -28,7 +28,7 @@ func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Vo
 		Capacity:      volumeCapacity(live),
 		Replicas:      replicationFactor(live),
 		ReplicaClass:  replicaClassOf(live),
-		Block:         object.Text(live.Object, "spec", "accessType") == "block",
+		Block:         object.String(live.Object, "spec", "accessType") == "block",
 		PinnedVersion: live.GetAnnotations()[pinAnnotation],
 	}
 	pv, pvErr := scope.Get(ctx, v.pvID())
@@ -56,8 +56,8 @@ func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Vo
 func (v *Volume) importPolicy(policy *unstructured.Unstructured) {
 	spec := object.Map(ssa.Extract(policy).Object, "spec")
 	target := object.Map(spec, "target")
-	v.Replicas = cmp.Or(v.Replicas, object.Integer(target, "replicationFactor"))
-	v.ReplicaClass = cmp.Or(v.ReplicaClass, object.Text(spec, "replicaSC"))
+	v.Replicas = cmp.Or(v.Replicas, object.Int64(target, "replicationFactor"))
+	v.ReplicaClass = cmp.Or(v.ReplicaClass, object.String(spec, "replicaSC"))
 
 	delete(spec, "replicaSC")
 	delete(target, "replicationFactor")
@@ -74,8 +74,8 @@ func (v *Volume) importPolicy(policy *unstructured.Unstructured) {
 func (v *Volume) importStorage(
 	ctx context.Context, scope *typed.Scope, pv *unstructured.Unstructured,
 ) ([]*unstructured.Unstructured, error) {
-	v.PVC = &PVC{Claim: typed.ClaimOn(pv), StorageClass: object.Text(pv.Object, "spec", "storageClassName")}
-	v.Filesystem = object.Text(pv.Object, "spec", "csi", "fsType")
+	v.PVC = &PVC{PVCName: typed.BoundPVC(pv), StorageClass: object.String(pv.Object, "spec", "storageClassName")}
+	v.Filesystem = object.String(pv.Object, "spec", "csi", "fsType")
 
 	found := []*unstructured.Unstructured{pv}
 	for _, id := range []object.ID{v.PVC.ID(), classID(ManagedClassName(v.Name))} {

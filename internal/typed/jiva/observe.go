@@ -22,7 +22,7 @@ func (v *Volume) Observe(
 	}
 	var findings []drift.Finding
 	version, err := operatorVersion(ctx, scope, live.GetAnnotations()[pinAnnotation], live)
-	if err == nil && version != versionOf(live) && !scope.Shares(live) {
+	if err == nil && version != versionOf(live) && !scope.IsBorrowed(live) {
 		findings = append(findings, drift.Problemf(v.Main(),
 			"the operator %s ignores it, because it names version %s", version, versionOf(live)))
 	}
@@ -37,18 +37,18 @@ func statusOf(volume *unstructured.Unstructured) Status {
 	status := Status{
 		Version:       versionOf(volume),
 		Phase:         phaseOf(volume),
-		IQN:           object.Text(target, "iqn"),
+		IQN:           object.String(target, "iqn"),
 		ReadyReplicas: readyReplicas(volume),
 	}
-	if address := object.Text(target, "targetIP"); address != "" {
-		port := strconv.FormatInt(object.Integer(target, "targetPort"), 10)
+	if address := object.String(target, "targetIP"); address != "" {
+		port := strconv.FormatInt(object.Int64(target, "targetPort"), 10)
 		status.TargetPortal = net.JoinHostPort(address, port)
 	}
 	return status
 }
 
 func phaseOf(live *unstructured.Unstructured) string {
-	return object.Text(live.Object, "status", "phase")
+	return object.String(live.Object, "status", "phase")
 }
 
 // isBootstrapped reports whether the operator has created the volume's pods. Until then, it copies the policy
@@ -59,11 +59,11 @@ func isBootstrapped(volume *unstructured.Unstructured) bool {
 }
 
 func replicationFactor(volume *unstructured.Unstructured) int64 {
-	return object.Integer(volume.Object, "spec", "policy", "target", "replicationFactor")
+	return object.Int64(volume.Object, "spec", "policy", "target", "replicationFactor")
 }
 
 func replicaClassOf(volume *unstructured.Unstructured) string {
-	return object.Text(volume.Object, "spec", "policy", "replicaSC")
+	return object.String(volume.Object, "spec", "policy", "replicaSC")
 }
 
 func readyReplicas(volume *unstructured.Unstructured) int64 {

@@ -28,7 +28,7 @@ type fixture struct {
 
 func TestWithOperator(t *testing.T) {
 	c := acctest.SharedCluster(t)
-	c.NeedsNodes()
+	c.SkipWithoutNodes()
 	standin.Jiva.Run(t, c)
 	// This Deployment shows the operator's version, as the chart's does.
 	c.Create(strings.Replace(acctest.Deployment("jiva-operator", 0, "image: example.test/jiva-operator:3.6.0"),
@@ -54,7 +54,7 @@ func newFixture(t *testing.T) *fixture {
 		ReplicaClass: "openebs-hostpath",
 		Filesystem:   "ext4",
 		PVC: &jiva.PVC{
-			Claim:        typed.Claim{Namespace: f.Namespace, Name: "data"},
+			PVCName:      typed.PVCName{Namespace: f.Namespace, Name: "data"},
 			StorageClass: jiva.ManagedClassName(f.Namespace),
 		},
 	}
@@ -101,7 +101,7 @@ func testCannotStart(t *testing.T, f *fixture) {
 	f.volume.Replicas = 3
 	f.volume.PVC = nil
 	f.Another().Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}")
-	f.DeleteAfterwards(jivaVolume)
+	f.DeleteOnCleanup(jivaVolume)
 	f.applyTimesOut(8*time.Second).FailedWith(
 		"its phase is Syncing", "$NS-jiva-rep", "exceeded quota", "no StorageClass openebs-hostpath",
 		"no state was saved",

@@ -42,8 +42,8 @@ func (v *Volume) Preflight(ctx context.Context, scope *typed.Scope) (Facts, erro
 
 // checkCreate fails if another volume has the same name, or if objects of a deleted volume of that name remain.
 func (v *Volume) checkCreate(ctx context.Context, scope *typed.Scope) error {
-	query := kube.Query{LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}
-	duplicates, err := typed.IfAllowed(scope.List(ctx, volumeKind.GroupKind(), query))
+	query := kube.ListOptions{LabelSelector: volumeLabel + "=" + v.Name, MetadataOnly: true}
+	duplicates, err := typed.IgnoreForbidden(scope.List(ctx, volumeKind.GroupKind(), query))
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (v *Volume) checkCreate(ctx context.Context, scope *typed.Scope) error {
 	stale, err := v.children(ctx, scope)
 	if len(stale) > 0 {
 		return typed.NotYet("an earlier volume of this name has left %s, which the new volume would reuse. "+
-			"Delete those objects, or choose another name", object.Enumerate(typed.IDsOf(stale)))
+			"Delete those objects, or choose another name", object.JoinIDs(typed.IDsOf(stale)))
 	}
 	return err
 }
@@ -71,7 +71,7 @@ func (v *Volume) checkCreate(ctx context.Context, scope *typed.Scope) error {
 // does not describe a volume that is being adopted or was edited by hand.
 func (v *Volume) checkUpdate(scope *typed.Scope, live *unstructured.Unstructured) error {
 	const orDelete = "If it holds no data, as after a failed create, delete the JivaVolume and apply again"
-	accessType := object.Text(live.Object, "spec", "accessType")
+	accessType := object.String(live.Object, "spec", "accessType")
 	if (accessType == "block") != v.Block {
 		return fmt.Errorf("%s has the access type %s, which cannot change. Set volume_mode to match. %s",
 			v.Main(), accessType, orDelete)

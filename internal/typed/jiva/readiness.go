@@ -22,9 +22,9 @@ func (v *Volume) readinessRule(prior inventory.Inventory, live *unstructured.Uns
 
 // mountable is ready when the CSI driver would mount the volume. It never fails, because the operator retries
 // a failed bootstrap.
-func mountable(volume *unstructured.Unstructured) readiness.Verdict {
+func mountable(volume *unstructured.Unstructured) readiness.Result {
 	phase := phaseOf(volume)
-	mode := object.Text(volume.Object, "status", "status")
+	mode := object.String(volume.Object, "status", "status")
 	switch {
 	case phase == "":
 		return readiness.Waiting("it has no status. Either the operator is not running, or it is not version %s and "+
@@ -39,13 +39,13 @@ func mountable(volume *unstructured.Unstructured) readiness.Verdict {
 // replicated returns a rule that is ready when the volume has at least that many replicas, and all are in sync.
 // It counts them, because the phase may still be Ready from before a replica was added.
 func replicated(minimum int64) readiness.Rule {
-	return func(volume *unstructured.Unstructured) readiness.Verdict {
+	return func(volume *unstructured.Unstructured) readiness.Result {
 		if result := mountable(volume); result.State != readiness.Ready {
 			return result
 		}
 		factor := replicationFactor(volume)
 		inSync := readyReplicas(volume)
-		connected := object.Integer(volume.Object, "status", "replicaCount")
+		connected := object.Int64(volume.Object, "status", "replicaCount")
 		if factor < minimum || inSync < factor || inSync != connected {
 			return readiness.Waiting("%d of %d replicas are in sync", inSync, max(minimum, factor))
 		}
@@ -54,7 +54,7 @@ func replicated(minimum int64) readiness.Rule {
 }
 
 // expanded is ready when the PersistentVolume has reached the spec's capacity.
-func (v *Volume) expanded(pv *unstructured.Unstructured) readiness.Verdict {
+func (v *Volume) expanded(pv *unstructured.Unstructured) readiness.Result {
 	if pvCapacity(pv) < v.Capacity {
 		return readiness.Waiting("it still has %s. The CSI driver expands it once every replica is in sync. "+
 			"Check the events of %s", pvCapacity(pv), v.PVC.ID())

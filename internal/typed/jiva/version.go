@@ -31,7 +31,7 @@ func versionDetails(version string) typed.Fields {
 }
 
 func versionOf(volume *unstructured.Unstructured) string {
-	return object.Text(volume.Object, "versionDetails", "desired")
+	return object.String(volume.Object, "versionDetails", "desired")
 }
 
 // operatorVersion returns the first version that is known: the pinned version, the version of the operator's
@@ -58,8 +58,8 @@ func operatorVersion(
 // detectVersion returns "" if it finds no Deployment of the operator, or that Deployment has no version number.
 func detectVersion(ctx context.Context, scope *typed.Scope) (string, error) {
 	// The second term excludes the Deployments that the operator creates for volumes.
-	query := kube.Query{LabelSelector: versionLabel + ",!" + volumeLabel}
-	deployments, err := typed.IfAllowed(scope.List(ctx, object.Deployment, query))
+	query := kube.ListOptions{LabelSelector: versionLabel + ",!" + volumeLabel}
+	deployments, err := typed.IgnoreForbidden(scope.List(ctx, object.Deployment, query))
 	i := slices.IndexFunc(deployments, isOperator)
 	if i < 0 {
 		return "", err
@@ -76,7 +76,7 @@ func isOperator(deployment *unstructured.Unstructured) bool {
 func deployedVersion(deployment *unstructured.Unstructured) string {
 	var fromImage string
 	for _, container := range object.Maps(deployment.Object, "spec", "template", "spec", "containers") {
-		if _, tag, ok := strings.Cut(object.Text(container, "image"), "jiva-operator:"); ok {
+		if _, tag, ok := strings.Cut(object.String(container, "image"), "jiva-operator:"); ok {
 			fromImage = versionNumber.FindString(tag)
 		}
 	}

@@ -46,7 +46,7 @@ type Volume struct {
 
 // PVC is the PersistentVolumeClaim through which a pod mounts a volume.
 type PVC struct {
-	typed.Claim
+	typed.PVCName
 	StorageClass string
 }
 
@@ -74,7 +74,7 @@ func (v *Volume) Main() object.ID { return v.ID(volumeKind.GroupKind(), v.Name) 
 // PolicyID names the volume's JivaVolumePolicy.
 func (v *Volume) PolicyID() object.ID { return v.ID(policyKind.GroupKind(), v.Name) }
 
-func (v *Volume) pvID() object.ID { return object.ID{Kind: typed.VolumeKind.Kind, Name: v.Name} }
+func (v *Volume) pvID() object.ID { return object.ID{Kind: typed.PVKind.Kind, Name: v.Name} }
 
 func classID(name string) object.ID {
 	return object.ID{Group: classKind.Group, Kind: classKind.Kind, Name: name}
@@ -89,5 +89,5 @@ func (v *Volume) managesClass() bool { return v.PVC.StorageClass == ManagedClass
 // backs reports whether a PersistentVolume points to this JivaVolume, and is bound to or reserved for a PVC.
 func (v *Volume) backs(pv *unstructured.Unstructured) bool {
 	source := object.Map(pv.Object, "spec", "csi")
-	return source["driver"] == csiDriver && source["volumeHandle"] == v.Name && typed.ClaimOn(pv).Name != ""
+	return source["driver"] == csiDriver && source["volumeHandle"] == v.Name && typed.BoundPVC(pv).Name != ""
 }

@@ -43,9 +43,9 @@ func (c CloudInit) validate() error {
 	generated := c.User != "" || len(c.AuthorizedKeys) > 0 || c.Password != ""
 	switch {
 	case c.UserData != "" && c.WriteOnlyUserData != "":
-		return typed.Invalid("cloud_init", "set only one of user_data and user_data_wo")
+		return typed.InvalidArgument("cloud_init", "set only one of user_data and user_data_wo")
 	case generated && (c.UserData != "" || c.WriteOnlyUserData != ""):
-		return typed.Invalid("cloud_init", "user_data and user_data_wo replace the whole user data, so they "+
+		return typed.InvalidArgument("cloud_init", "user_data and user_data_wo replace the whole user data, so they "+
 			"cannot be combined with user, ssh_authorized_keys or password_wo. Move those settings into the user data")
 	}
 	return nil
@@ -82,9 +82,9 @@ func (c CloudInit) userData() string {
 func (v *VM) secretID() object.ID { return v.ID(object.Secret, v.Name+"-cloud-init") }
 
 func (v *VM) cloudInitSecret() (engine.Object, error) {
-	data := typed.Fields{"userdata": v.CloudInit.userData(), "networkdata": typed.OrNil(v.CloudInit.NetworkData)}
+	data := typed.Fields{"userdata": v.CloudInit.userData(), "networkdata": typed.NilIfZero(v.CloudInit.NetworkData)}
 	kind := object.Secret.WithVersion("v1")
-	document, err := typed.Document(kind, v.Namespace, v.secretID().Name, typed.Fields{"stringData": data})
+	document, err := typed.BuildObject(kind, v.Namespace, v.secretID().Name, typed.Fields{"stringData": data})
 	return engine.Object{Document: document, WriteOnlyVersion: new(v.CloudInit.revision())}, err
 }
 

@@ -143,12 +143,12 @@ func testUnschedulable(t *testing.T, r *vmResource) {
 	report := r.TryApply(r.vm(containerDisk))
 	require.Equal(t, vmUID, r.UID(theVM))
 	require.NotEqual(t, stuckUID, r.UID(theInstance))
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	report.Succeeded()
 }
 
 func testPowerAndRestarts(t *testing.T, r *vmResource) {
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	// A disk without a StorageClass waits for its first consumer.
 	root := kubevirt.Disk{Name: "root", Capacity: resource.MustParse("1Gi")}
 	vm := r.vm(root)
@@ -200,7 +200,7 @@ func testRestartAction(t *testing.T, r *vmResource) {
 }
 
 func testExpandAndRecreate(t *testing.T, r *vmResource) {
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	const dataPVC = "PersistentVolumeClaim/vm-data"
 	data := blankDisk("data")
 	r.Apply(r.vm(rootFrom("a"), data))
@@ -236,7 +236,7 @@ func testExpandAndRecreate(t *testing.T, r *vmResource) {
 }
 
 func testFailedImports(t *testing.T, r *vmResource) {
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	r.Timeout = 8 * time.Second
 	r.TryApply(r.vm(rootFrom("converted"))).FailedWith("timed out", "has no scratch space", "no state was saved")
 	uid := r.UID(rootPVC)

@@ -36,7 +36,7 @@ func (v *VM) dataVolume(d Disk) (engine.Object, error) {
 	if d.Keep {
 		annotations[keepAnnotation] = "true"
 	}
-	document, err := typed.Document(dataVolumeKind, v.Namespace, v.dataVolumeName(d), typed.Fields{
+	document, err := typed.BuildObject(dataVolumeKind, v.Namespace, v.dataVolumeName(d), typed.Fields{
 		"metadata": typed.Fields{"labels": typed.Fields{vmLabel: v.Name}, "annotations": annotations},
 		"spec":     origin.dataVolumeSpec(d.Capacity),
 	})
@@ -48,8 +48,8 @@ func (o Origin) hash() string { return fmt.Sprintf("%.8x", sha256.Sum256(fmt.App
 func (o Origin) dataVolumeSpec(capacity resource.Quantity) typed.Fields {
 	storage := typed.Fields{
 		"resources":        typed.Fields{"requests": typed.Fields{"storage": capacity.String()}},
-		"volumeMode":       typed.OrNil(o.VolumeMode),
-		"storageClassName": typed.OrNil(o.StorageClass),
+		"volumeMode":       typed.NilIfZero(o.VolumeMode),
+		"storageClassName": typed.NilIfZero(o.StorageClass),
 		"accessModes":      strings.Split(cmp.Or(o.AccessModes, DefaultAccessMode), ","),
 	}
 	if o.VolumeName == "" {
@@ -79,17 +79,17 @@ func (o Origin) source() typed.Fields {
 func parseDataVolume(dataVolume *unstructured.Unstructured) (Origin, resource.Quantity) {
 	spec := object.Map(dataVolume.Object, "spec")
 	origin := Origin{
-		ImageURL:      object.Text(spec, "source", "http", "url"),
-		RegistryImage: object.Text(spec, "source", "registry", "url"),
+		ImageURL:      object.String(spec, "source", "http", "url"),
+		RegistryImage: object.String(spec, "source", "registry", "url"),
 	}
 	if clone := object.Map(spec, "source", "pvc"); clone != nil {
-		origin.Clone = object.Text(clone, "namespace") + "/" + object.Text(clone, "name")
+		origin.Clone = object.String(clone, "namespace") + "/" + object.String(clone, "name")
 	}
 	field := "storage"
 	if spec["pvc"] != nil {
 		field = "pvc"
 	}
-	storage := typed.As[corev1.PersistentVolumeClaimSpec](object.Map(spec, field))
+	storage := typed.FromFields[corev1.PersistentVolumeClaimSpec](object.Map(spec, field))
 	return origin.withStorage(storage).normalized(dataVolume.GetNamespace()), *storage.Resources.Requests.Storage()
 }
 
@@ -116,7 +116,7 @@ func newLiveDisk(dataVolume, pvc *unstructured.Unstructured) *liveDisk {
 	if pvc == nil {
 		return live
 	}
-	live.pvc = new(typed.As[corev1.PersistentVolumeClaim](pvc.Object))
+	live.pvc = new(typed.FromFields[corev1.PersistentVolumeClaim](pvc.Object))
 	live.Origin = live.withStorage(live.pvc.Spec) // Only the PVC shows the cluster's defaults.
 	if expanded, err := resource.ParseQuantity(live.pvc.Annotations[capacityAnnotation]); err == nil {
 		live.Capacity = expanded
@@ -127,7 +127,7 @@ func newLiveDisk(dataVolume, pvc *unstructured.Unstructured) *liveDisk {
 // readDisk returns nil if the DataVolume does not exist, or if the resource only uses or patches it.
 func (v *VM) readDisk(ctx context.Context, scope *typed.Scope, d Disk) (*liveDisk, error) {
 	dataVolume, err := scope.Get(ctx, v.dataVolumeID(d))
-	if dataVolume == nil || scope.Shares(dataVolume) {
+	if dataVolume == nil || scope.IsBorrowed(dataVolume) {
 		return nil, err
 	}
 	pvc, err := scope.Get(ctx, v.pvcID(d))

@@ -53,7 +53,7 @@ func (v *VM) pvcsToBeDeleted(ctx context.Context, scope *typed.Scope) ([]object.
 			return nil, err
 		}
 		if scope.WillDelete(dataVolume) && !scope.CoManager.Keeps(dataVolume) {
-			pvcs = append(pvcs, v.ID(object.Claim, id.Name))
+			pvcs = append(pvcs, v.ID(object.PVC, id.Name))
 		}
 	}
 	return pvcs, nil

@@ -86,11 +86,11 @@ func (v *VM) dataVolumeID(d Disk) object.ID {
 }
 
 // pvcID names the PVC that CDI creates for a DataVolume.
-func (v *VM) pvcID(d Disk) object.ID { return v.ID(object.Claim, v.dataVolumeName(d)) }
+func (v *VM) pvcID(d Disk) object.ID { return v.ID(object.PVC, v.dataVolumeName(d)) }
 
 // scratchPVCID names the temporary PVC in which CDI converts an image.
 func (v *VM) scratchPVCID(d Disk) object.ID {
-	return v.ID(object.Claim, v.dataVolumeName(d)+"-scratch")
+	return v.ID(object.PVC, v.dataVolumeName(d)+"-scratch")
 }
 
 // findDisk returns the disk whose DataVolume has this name.
@@ -112,11 +112,15 @@ func (v *VM) validateDisks(scope *typed.Scope) error {
 	nameTaken := map[string]bool{cloudInitDisk: v.CloudInit != nil}
 	for _, d := range v.Disks {
 		if nameTaken[d.Name] {
-			return typed.Invalid("disks", "%s: another disk has that name. Give each disk a different name", d.Name)
+			return typed.InvalidArgument(
+				"disks",
+				"%s: another disk has that name. Give each disk a different name",
+				d.Name,
+			)
 		}
 		nameTaken[d.Name] = true
 		if err := v.validateDisk(scope, d); err != nil {
-			return typed.Invalid("disks", "%s: %w", d.Name, err)
+			return typed.InvalidArgument("disks", "%s: %w", d.Name, err)
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ func (v *VM) ValidateDiskChanges(prior *VM, allowDataLoss bool) error {
 			continue
 		}
 		if clone, found := v.findPendingClone(name, prior); found && !old.Keep {
-			return typed.Invalid("disks", "%s: %s would be deleted before it is copied. "+
+			return typed.InvalidArgument("disks", "%s: %s would be deleted before it is copied. "+
 				"Remove that disk in a later apply", clone.Name, old.Name)
 		}
 	}
@@ -58,7 +58,7 @@ func (v *VM) needsRecreate(want, have Disk, allowDataLoss bool) (bool, error) {
 		return false, typed.LosesData("disks", "%s: changing %s recreates the disk, so the data on %s would be lost",
 			want.Name, argument, v.dataVolumeID(want))
 	case argument == "" && want.Capacity.Cmp(have.Capacity) < 0:
-		return false, typed.Invalid("disks", "%s: a disk cannot shrink. Set capacity to at least %s",
+		return false, typed.InvalidArgument("disks", "%s: a disk cannot shrink. Set capacity to at least %s",
 			want.Name, &have.Capacity)
 	default:
 		return argument != "", nil

@@ -24,14 +24,14 @@ func (l *liveDisk) isSmallerThan(d Disk) bool { return l.Capacity.Cmp(d.Capacity
 
 func checkExpandable(ctx context.Context, scope *typed.Scope, d Disk, live *liveDisk) error {
 	if live.pvc == nil || live.pvc.Status.Phase != corev1.ClaimBound {
-		return typed.Invalid("disks", "%s cannot grow until its PVC is bound. "+
+		return typed.InvalidArgument("disks", "%s cannot grow until its PVC is bound. "+
 			"If the PVC waits for its first consumer, start the VM first", d.Name)
 	}
 	expandable, err := scope.CanExpand(ctx, live.StorageClass)
 	if err != nil || expandable {
 		return err
 	}
-	return typed.Invalid("disks", "%s cannot grow, because its StorageClass %q is missing or does not allow "+
+	return typed.InvalidArgument("disks", "%s cannot grow, because its StorageClass %q is missing or does not allow "+
 		"expansion. Set allowVolumeExpansion: true on the class, or restore the capacity", d.Name, live.StorageClass)
 }
 
@@ -42,7 +42,7 @@ func (v *VM) expandDisk(ctx context.Context, scope *typed.Scope, d Disk) error {
 		return err
 	}
 	request := expandedRequest(*live.pvc.Spec.Resources.Requests.Storage(), live.Capacity, d.Capacity)
-	err = scope.Edit(ctx, v.pvcID(d), func(*unstructured.Unstructured) typed.Fields {
+	err = scope.Patch(ctx, v.pvcID(d), func(*unstructured.Unstructured) typed.Fields {
 		return typed.Fields{
 			"metadata": typed.Fields{"annotations": typed.Fields{capacityAnnotation: d.Capacity.String()}},
 			"spec":     typed.Fields{"resources": typed.Fields{"requests": typed.Fields{"storage": request.String()}}},
@@ -51,7 +51,7 @@ func (v *VM) expandDisk(ctx context.Context, scope *typed.Scope, d Disk) error {
 	if err != nil || !scope.Wait {
 		return err
 	}
-	return scope.AwaitOpenly(ctx, pvcExpanded, v.pvcID(d))
+	return scope.AwaitUnredacted(ctx, pvcExpanded, v.pvcID(d))
 }
 
 // expandedRequest returns a PVC's request for a new capacity. It keeps the proportion that CDI added for the

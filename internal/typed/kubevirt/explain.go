@@ -23,14 +23,14 @@ func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
 	if err == nil {
 		return nil
 	}
-	brief, cancel := typed.Explaining(ctx)
+	brief, cancel := typed.ExplainContext(ctx)
 	defer cancel()
 	var details string
 	if vm, _ := scope.Get(brief, v.Main()); vm != nil {
 		status := printableStatus(vm) + conditionProblems(vm, "Failure", "PodScheduled", "Synchronized")
-		details = fmt.Sprintf("\n  %s: %s", v.Main(), scope.Hide(vm, status))
+		details = fmt.Sprintf("\n  %s: %s", v.Main(), scope.Redact(vm, status))
 	}
-	query := kube.Query{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name}
+	query := kube.ListOptions{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name}
 	pods, _ := scope.List(brief, object.Pod, query)
 	details += scope.Explain(ctx, typed.IDsOf(pods)...)
 
@@ -46,7 +46,7 @@ func (v *VM) explainScratchPVCs(ctx context.Context, scope *typed.Scope) string 
 	var text strings.Builder
 	for _, d := range v.dataVolumeDisks() {
 		pvc, _ := scope.Get(ctx, v.scratchPVCID(d))
-		if pvc != nil && readiness.Of(pvc).State != readiness.Ready {
+		if pvc != nil && readiness.Evaluate(pvc).State != readiness.Ready {
 			fmt.Fprintf(&text, "\n\nThe import of %s has no scratch space, because %s is not bound. Give the cluster "+
 				"a default StorageClass that provisions volumes, or set scratchSpaceStorageClass in CDI's settings",
 				d.Name, v.scratchPVCID(d))
@@ -60,8 +60,8 @@ func (v *VM) explainScratchPVCs(ctx context.Context, scope *typed.Scope) string 
 func conditionProblems(u *unstructured.Unstructured, conditionTypes ...string) string {
 	var text strings.Builder
 	for _, condition := range object.Maps(u.Object, "status", "conditions") {
-		conditionType := object.Text(condition, "type")
-		message := cmp.Or(object.Text(condition, "message"), object.Text(condition, "reason"))
+		conditionType := object.String(condition, "type")
+		message := cmp.Or(object.String(condition, "message"), object.String(condition, "reason"))
 		isProblem := condition["status"] != "True"
 		if conditionType == "Failure" {
 			isProblem = !isProblem
@@ -81,11 +81,11 @@ func requestsKVM(pod *unstructured.Unstructured) bool {
 
 // clusterLacksKVM returns false if the nodes cannot be listed.
 func clusterLacksKVM(ctx context.Context, scope *typed.Scope) bool {
-	nodes, err := scope.List(ctx, object.Node, kube.Query{})
+	nodes, err := scope.List(ctx, object.Node, kube.ListOptions{})
 	return err == nil && !slices.ContainsFunc(nodes, offersKVM)
 }
 
 func offersKVM(node *unstructured.Unstructured) bool {
-	allocatable := object.Text(node.Object, "status", "allocatable", kvmDevice)
+	allocatable := object.String(node.Object, "status", "allocatable", kvmDevice)
 	return allocatable != "" && allocatable != "0"
 }

@@ -24,18 +24,18 @@ var Importer = typed.Importer[*VM]{Kinds: []schema.GroupKind{vmKind.GroupKind()}
 // importVM reads a VM and its DataVolumes, whether or not they are templated. It includes the Service and the
 // cloud-init Secret only if this provider created them.
 func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, inventory.Inventory, error) {
-	live, err := scope.Existing(ctx, meta.ID(vmKind.GroupKind(), meta.Name))
+	live, err := scope.GetExisting(ctx, meta.ID(vmKind.GroupKind(), meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
 	v := parseVM(meta, live)
 	others, disksErr := v.importDataVolumes(ctx, scope)
-	service, serviceErr := scope.OurWork(ctx, expose.ID(meta))
+	service, serviceErr := scope.GetIfApplied(ctx, expose.ID(meta))
 	if service != nil {
 		v.Service = new(expose.Parse(service))
 		others = append(others, service)
 	}
-	secret, secretErr := scope.OurWork(ctx, v.secretID())
+	secret, secretErr := scope.GetIfApplied(ctx, v.secretID())
 	if secret != nil {
 		v.CloudInit = parseCloudInit(object.SecretData(secret))
 	}
@@ -72,19 +72,19 @@ func (v *VM) importDataVolumes(ctx context.Context, scope *typed.Scope) ([]*unst
 // version of KubeVirt may have fields that those types lack.
 func parseVM(meta typed.Meta, vm *unstructured.Unstructured) *VM {
 	spec := object.Map(vm.Object, "spec", "template", "spec")
-	pod := typed.As[corev1.PodSpec](typed.Fields{
+	pod := typed.FromFields[corev1.PodSpec](typed.Fields{
 		"nodeSelector": spec["nodeSelector"],
 		"tolerations":  spec["tolerations"],
 	})
 	memory, _ := resource.ParseQuantity(cmp.Or(
-		object.Text(spec, "domain", "resources", "requests", "memory"),
-		object.Text(spec, "domain", "memory", "guest"),
+		object.String(spec, "domain", "resources", "requests", "memory"),
+		object.String(spec, "domain", "memory", "guest"),
 	))
 	stopped := object.Field(vm.Object, "spec", "running") == false || runStrategyOf(vm) == virtv1.RunStrategyHalted
 	return &VM{
 		Meta:      meta,
 		Placement: typed.PlacementOf(pod.NodeSelector, pod.Tolerations),
-		Cores:     object.Integer(spec, "domain", "cpu", "cores"),
+		Cores:     object.Int64(spec, "domain", "cpu", "cores"),
 		Memory:    memory,
 		Firmware:  parseFirmware(spec),
 		Networks:  parseNetworks(spec),
@@ -98,13 +98,13 @@ func parseDisks(spec typed.Fields) []Disk {
 	var disks []Disk
 	devices := object.Maps(spec, "domain", "devices", "disks")
 	for _, volume := range object.Maps(spec, "volumes") {
-		name := object.Text(volume, "name")
+		name := object.String(volume, "name")
 		d := Disk{
 			Name:           name,
-			Bus:            object.Text(object.Named(devices, name), "disk", "bus"),
-			ContainerDisk:  object.Text(volume, "containerDisk", "image"),
-			PVC:            object.Text(volume, "persistentVolumeClaim", "claimName"),
-			DataVolumeName: object.Text(volume, "dataVolume", "name"),
+			Bus:            object.String(object.FindByName(devices, name), "disk", "bus"),
+			ContainerDisk:  object.String(volume, "containerDisk", "image"),
+			PVC:            object.String(volume, "persistentVolumeClaim", "claimName"),
+			DataVolumeName: object.String(volume, "dataVolume", "name"),
 		}
 		if d.ContainerDisk != "" || d.PVC != "" || d.DataVolumeName != "" {
 			disks = append(disks, d)
@@ -130,12 +130,12 @@ func parseNetworks(spec typed.Fields) []Network {
 	devices := object.Map(spec, "domain", "devices")
 	networks := []Network{}
 	for _, network := range object.Maps(spec, "networks") {
-		name := object.Text(network, "name")
-		device := object.Named(object.Maps(devices, "interfaces"), name)
+		name := object.String(network, "name")
+		device := object.FindByName(object.Maps(devices, "interfaces"), name)
 		n := Network{
 			Name:   name,
-			Multus: object.Text(network, "multus", "networkName"),
-			MAC:    object.Text(device, "macAddress"),
+			Multus: object.String(network, "multus", "networkName"),
+			MAC:    object.String(device, "macAddress"),
 		}
 		switch {
 		case device["sriov"] != nil:

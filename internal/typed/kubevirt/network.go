@@ -34,11 +34,15 @@ func (v *VM) validateNetworks() error {
 		earlier := v.Networks[:i]
 		switch {
 		case slices.ContainsFunc(earlier, func(other Network) bool { return other.Name == n.Name }):
-			return typed.Invalid("networks", "two are named %s. Give each network a different name", n.Name)
+			return typed.InvalidArgument("networks", "two are named %s. Give each network a different name", n.Name)
 		case n.isPodNetwork() && slices.ContainsFunc(earlier, Network.isPodNetwork):
-			return typed.Invalid("networks", "only one network can be the pod network. Set multus on %s", n.Name)
+			return typed.InvalidArgument(
+				"networks",
+				"only one network can be the pod network. Set multus on %s",
+				n.Name,
+			)
 		case !n.isPodNetwork() && n.Binding == "masquerade":
-			return typed.Invalid("networks", "%s: the binding masquerade works only on the pod network. "+
+			return typed.InvalidArgument("networks", "%s: the binding masquerade works only on the pod network. "+
 				"Use bridge or sriov", n.Name)
 		}
 	}

@@ -20,7 +20,7 @@ func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live en
 	vm := live[v.Main()]
 	var replaced types.UID
 	var err error
-	if !scope.Shares(vm) {
+	if !scope.IsBorrowed(vm) {
 		if err := v.updateVolumes(ctx, scope); err != nil {
 			return err
 		}
@@ -109,16 +109,16 @@ func willAttach(instance *unstructured.Unstructured, replaced types.UID, dataVol
 		return true
 	}
 	return slices.ContainsFunc(object.Maps(instance.Object, "spec", "volumes"), func(volume typed.Fields) bool {
-		return object.Text(volume, "dataVolume", "name") == dataVolume
+		return object.String(volume, "dataVolume", "name") == dataVolume
 	})
 }
 
 // rebindScratchPV makes a local PV that is reserved for the disk's scratch PVC available to the next import.
 func (v *VM) rebindScratchPV(ctx context.Context, scope *typed.Scope, d Disk) error {
 	scratch := v.scratchPVCID(d)
-	pvs, err := typed.IfAllowed(scope.List(ctx, object.Volume, kube.Query{}))
+	pvs, err := typed.IgnoreForbidden(scope.List(ctx, object.PV, kube.ListOptions{}))
 	for _, pv := range pvs {
-		if typed.ClaimOn(pv).ID() == scratch {
+		if typed.BoundPVC(pv).ID() == scratch {
 			return cmp.Or(scope.AwaitGone(ctx, scratch), scope.Rebind(ctx, pv.GetName(), scratch))
 		}
 	}

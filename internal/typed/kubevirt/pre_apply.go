@@ -23,7 +23,7 @@ import (
 // VM that someone else created, and deletes the disks that must be recreated.
 func (v *VM) PreApply(ctx context.Context, scope *typed.Scope, facts Facts, live engine.Snapshot) error {
 	vm := live[v.Main()]
-	if scope.Shares(vm) {
+	if scope.IsBorrowed(vm) {
 		return nil
 	}
 	if vm != nil {
@@ -53,11 +53,11 @@ func (v *VM) PreApply(ctx context.Context, scope *typed.Scope, facts Facts, live
 // disks into standalone DataVolumes. The templates are removed before the owner references, or else the VM
 // controller would adopt the disks again.
 func (v *VM) convertAdopted(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) error {
-	if err := scope.Edit(ctx, v.Main(), v.conversionPatch); err != nil {
+	if err := scope.Patch(ctx, v.Main(), v.conversionPatch); err != nil {
 		return err
 	}
 	return parallel.Each(v.dataVolumeDisks(), func(d Disk) error {
-		return scope.Edit(ctx, v.dataVolumeID(d), func(dataVolume *unstructured.Unstructured) typed.Fields {
+		return scope.Patch(ctx, v.dataVolumeID(d), func(dataVolume *unstructured.Unstructured) typed.Fields {
 			return removeOwnerPatch(dataVolume, vm.GetUID())
 		})
 	})
@@ -141,14 +141,14 @@ func (v *VM) stop(ctx context.Context, scope *typed.Scope) error {
 
 // restoreRunStrategy works even after a timeout or Ctrl-C.
 func (v *VM) restoreRunStrategy(ctx context.Context, scope *typed.Scope, before *unstructured.Unstructured) error {
-	ctx, cancel := kube.Afterwards(ctx, 30*time.Second)
+	ctx, cancel := kube.CleanupContext(ctx, 30*time.Second)
 	defer cancel()
-	ctx = kube.WithPatience(ctx, kube.Brief)
+	ctx = kube.WithRetryPolicy(ctx, kube.ShortRetry)
 	return v.setRunStrategy(ctx, scope, cmp.Or(runStrategyOf(before), v.runStrategy()))
 }
 
 func (v *VM) setRunStrategy(ctx context.Context, scope *typed.Scope, strategy virtv1.VirtualMachineRunStrategy) error {
-	return scope.Edit(ctx, v.Main(), func(*unstructured.Unstructured) typed.Fields {
+	return scope.Patch(ctx, v.Main(), func(*unstructured.Unstructured) typed.Fields {
 		return typed.Fields{"spec": typed.Fields{"runStrategy": strategy}}
 	})
 }
@@ -161,7 +161,7 @@ func (v *VM) waitForOldPVC(ctx context.Context, scope *typed.Scope, d Disk) erro
 		return err
 	}
 	if !isTerminating(pvc) && metav1.GetControllerOf(pvc) == nil {
-		return typed.Invalid("disks", "%s: %s already exists, and does not belong to a DataVolume. "+
+		return typed.InvalidArgument("disks", "%s: %s already exists, and does not belong to a DataVolume. "+
 			"Set claim_name to use it as it is, or give the disk a different name", d.Name, v.pvcID(d))
 	}
 	return scope.AwaitGone(ctx, v.pvcID(d))

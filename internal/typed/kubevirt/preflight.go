@@ -31,7 +31,7 @@ func (v *VM) Preflight(ctx context.Context, scope *typed.Scope) (Facts, error) {
 	}
 	var facts Facts
 	facts.hostname, err = v.Hostname(ctx, scope)
-	if err != nil || scope.Shares(vm) {
+	if err != nil || scope.IsBorrowed(vm) {
 		return facts, err
 	}
 	if err := v.checkDataVolumeTemplates(vm); err != nil {
@@ -62,9 +62,9 @@ func (v *VM) checkDataVolumeTemplates(vm *unstructured.Unstructured) error {
 		return nil
 	}
 	for _, template := range object.Maps(vm.Object, "spec", "dataVolumeTemplates") {
-		name := object.Text(template, "metadata", "name")
+		name := object.String(template, "metadata", "name")
 		if _, declared := v.findDisk(name); !declared {
-			return typed.Invalid("disks", "%s has the disk %s, which is not in disks. "+
+			return typed.InvalidArgument("disks", "%s has the disk %s, which is not in disks. "+
 				"Set data_volume_name = %q on the matching disk", v.Main(), name, name)
 		}
 	}

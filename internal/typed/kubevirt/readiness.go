@@ -16,9 +16,9 @@ import (
 
 // generationSeen waits until the VM controller has seen the latest spec. It reads desiredGeneration, which
 // KubeVirt updates only while the VM has an instance.
-func generationSeen(vm *unstructured.Unstructured) readiness.Verdict {
+func generationSeen(vm *unstructured.Unstructured) readiness.Result {
 	status := object.Map(vm.Object, "status")
-	if status["created"] == true && object.Integer(status, "desiredGeneration") < vm.GetGeneration() {
+	if status["created"] == true && object.Int64(status, "desiredGeneration") < vm.GetGeneration() {
 		return readiness.NotObserved(vm)
 	}
 	return readiness.Done
@@ -26,7 +26,7 @@ func generationSeen(vm *unstructured.Unstructured) readiness.Verdict {
 
 // instanceRunning waits for a ready instance other than the replaced instance. The guest may still be booting.
 func instanceRunning(replaced types.UID) readiness.Rule {
-	return func(instance *unstructured.Unstructured) readiness.Verdict {
+	return func(instance *unstructured.Unstructured) readiness.Result {
 		switch {
 		case instance.GetUID() == replaced || isTerminating(instance):
 			return readiness.Waiting("the previous instance is still shutting down")
@@ -42,7 +42,7 @@ func instanceRunning(replaced types.UID) readiness.Rule {
 
 // statusCaughtUp waits until the VM's status shows that its instance has started, stopped or been restarted.
 func statusCaughtUp(running, restarted bool) readiness.Rule {
-	return func(vm *unstructured.Unstructured) readiness.Verdict {
+	return func(vm *unstructured.Unstructured) readiness.Result {
 		ready := object.Field(vm.Object, "status", "ready") == true
 		provisioning := printableStatus(vm) == string(virtv1.VirtualMachineStatusProvisioning)
 		if ready != running || provisioning || (restarted && hasCondition(vm, restartRequired)) {
@@ -55,12 +55,12 @@ func statusCaughtUp(running, restarted bool) readiness.Rule {
 // diskPopulated waits until CDI has populated a DataVolume, and logs the progress. A DataVolume that waits for
 // its first consumer counts as ready, unless inUse says that the VM is about to be that consumer.
 func diskPopulated(ctx context.Context, inUse map[string]bool) readiness.Rule {
-	return func(dataVolume *unstructured.Unstructured) readiness.Verdict {
+	return func(dataVolume *unstructured.Unstructured) readiness.Result {
 		phase := phaseOf(dataVolume)
-		progress := object.Text(dataVolume.Object, "status", "progress")
+		progress := object.String(dataVolume.Object, "status", "progress")
 		slog.InfoContext(ctx, "populating a disk", "disk", dataVolume.GetName(), "phase", phase, "progress", progress)
 
-		result := readiness.Of(dataVolume)
+		result := readiness.Evaluate(dataVolume)
 		if result.State == readiness.Ready {
 			if phase == "Succeeded" || !inUse[dataVolume.GetName()] {
 				return result
@@ -76,8 +76,8 @@ func diskPopulated(ctx context.Context, inUse map[string]bool) readiness.Rule {
 }
 
 // pvcExpanded waits for the volume to grow, but not for its filesystem, which grows only while it is mounted.
-func pvcExpanded(live *unstructured.Unstructured) readiness.Verdict {
-	pvc := typed.As[corev1.PersistentVolumeClaim](live.Object)
+func pvcExpanded(live *unstructured.Unstructured) readiness.Result {
+	pvc := typed.FromFields[corev1.PersistentVolumeClaim](live.Object)
 	capacity := pvc.Status.Capacity.Storage()
 	if capacity.Cmp(*pvc.Spec.Resources.Requests.Storage()) < 0 && !hasCondition(live, "FileSystemResizePending") {
 		return readiness.Waiting("its volume still has %s", capacity)

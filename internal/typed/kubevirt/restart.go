@@ -20,7 +20,7 @@ const restartRequired = string(virtv1.VirtualMachineRestartRequired)
 // Restart replaces the instance of a running VM. If scope.Wait is true, it returns once the new instance is running.
 func Restart(ctx context.Context, scope *typed.Scope, meta typed.Meta) error {
 	v := &VM{Meta: meta}
-	if _, err := scope.Existing(ctx, v.Main()); err != nil {
+	if _, err := scope.GetExisting(ctx, v.Main()); err != nil {
 		return err
 	}
 	instance, err := scope.Get(ctx, v.instanceID())
@@ -45,7 +45,7 @@ func (v *VM) requestRestart(ctx context.Context, scope *typed.Scope, uid types.U
 	if err != nil {
 		return err
 	}
-	err = scope.Client().Persist(ctx, func(ctx context.Context) error {
+	err = scope.Client().RetryRequest(ctx, func(ctx context.Context) error {
 		instance, err := scope.Get(ctx, v.instanceID())
 		if instance == nil || instance.GetUID() != uid || isTerminating(instance) {
 			return err
@@ -66,7 +66,7 @@ func (v *VM) restartIfDue(ctx context.Context, scope *typed.Scope) (types.UID, e
 		return "", err
 	}
 	var vm *unstructured.Unstructured
-	err = scope.Await(ctx, func(live *unstructured.Unstructured) readiness.Verdict {
+	err = scope.Await(ctx, func(live *unstructured.Unstructured) readiness.Result {
 		vm = live
 		return generationSeen(live)
 	}, v.Main())
@@ -115,7 +115,7 @@ func (v *VM) decideRestart(vm, instance, node *unstructured.Unstructured) restar
 // selects, and a node selector that excludes the current node. KubeVirt treats that last change as a live update,
 // although no migration may follow.
 func (v *VM) needsRestart(vm, instance, node *unstructured.Unstructured) bool {
-	revision := object.Text(vm.Object, "spec", "template", "metadata", "annotations", cloudInitAnnotation)
+	revision := object.String(vm.Object, "spec", "template", "metadata", "annotations", cloudInitAnnotation)
 	cloudInitChanged := revision != instance.GetAnnotations()[cloudInitAnnotation]
 	lacksServiceLabel := v.Service != nil && instance.GetLabels()[vmLabel] == ""
 	onWrongNode := node != nil && !nodeSelectorOf(vm).Matches(labels.Set(node.GetLabels()))
@@ -141,7 +141,7 @@ func nodeSelectorOf(vm *unstructured.Unstructured) labels.Selector {
 
 // instanceIsCurrent reads observedGeneration, which stays at the generation that the instance was created from.
 func instanceIsCurrent(vm *unstructured.Unstructured) bool {
-	return object.Integer(vm.Object, "status", "observedGeneration") >= vm.GetGeneration()
+	return object.Int64(vm.Object, "status", "observedGeneration") >= vm.GetGeneration()
 }
 
 func hasStarted(instance *unstructured.Unstructured) bool {

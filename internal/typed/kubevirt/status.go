@@ -32,7 +32,7 @@ func (v *VM) Observe(
 		return Status{}, nil, nil
 	}
 	status, err := v.readStatus(ctx, scope, vm)
-	if err != nil || scope.Shares(vm) {
+	if err != nil || scope.IsBorrowed(vm) {
 		return status, nil, err
 	}
 	findings, err := v.expansionDrift(ctx, scope)
@@ -67,37 +67,37 @@ func ipAddressOf(instance *unstructured.Unstructured) string {
 	if len(networks) == 0 {
 		return ""
 	}
-	name := cmp.Or(podNetworkName(instance), object.Text(networks[0], "name"))
-	device := object.Named(object.Maps(instance.Object, "status", "interfaces"), name)
-	return object.Text(device, "ipAddress")
+	name := cmp.Or(podNetworkName(instance), object.String(networks[0], "name"))
+	device := object.FindByName(object.Maps(instance.Object, "status", "interfaces"), name)
+	return object.String(device, "ipAddress")
 }
 
 // podNetworkName returns "" if the instance is not on the pod network.
 func podNetworkName(instance *unstructured.Unstructured) string {
 	for _, network := range object.Maps(instance.Object, "spec", "networks") {
 		if network["pod"] != nil {
-			return object.Text(network, "name")
+			return object.String(network, "name")
 		}
 	}
 	return ""
 }
 
 func printableStatus(vm *unstructured.Unstructured) string {
-	return object.Text(vm.Object, "status", "printableStatus")
+	return object.String(vm.Object, "status", "printableStatus")
 }
 
 // runStrategyOf returns "" for a VM that uses the deprecated spec.running.
 func runStrategyOf(vm *unstructured.Unstructured) virtv1.VirtualMachineRunStrategy {
-	return virtv1.VirtualMachineRunStrategy(object.Text(vm.Object, "spec", "runStrategy"))
+	return virtv1.VirtualMachineRunStrategy(object.String(vm.Object, "spec", "runStrategy"))
 }
 
 func nodeNameOf(instance *unstructured.Unstructured) string {
-	return object.Text(instance.Object, "status", "nodeName")
+	return object.String(instance.Object, "status", "nodeName")
 }
 
-func phaseOf(u *unstructured.Unstructured) string { return object.Text(u.Object, "status", "phase") }
+func phaseOf(u *unstructured.Unstructured) string { return object.String(u.Object, "status", "phase") }
 
 // hasCondition reports whether the condition is true.
 func hasCondition(u *unstructured.Unstructured, conditionType string) bool {
-	return len(readiness.Holding(u, conditionType)) > 0
+	return len(readiness.TrueConditions(u, conditionType)) > 0
 }

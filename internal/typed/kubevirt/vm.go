@@ -80,7 +80,7 @@ func (v *VM) Validate(scope *typed.Scope) error {
 func (v *VM) validateOverrides() error {
 	spec := object.Map(v.Overrides, "spec")
 	if spec["dataVolumeTemplates"] != nil || spec["running"] != nil {
-		return typed.Invalid("overrides", "spec.dataVolumeTemplates and spec.running cannot be overridden. "+
+		return typed.InvalidArgument("overrides", "spec.dataVolumeTemplates and spec.running cannot be overridden. "+
 			"Use the arguments disks and running instead")
 	}
 	return nil
@@ -111,6 +111,6 @@ func (v *VM) Build(facts Facts) (typed.Desired, error) {
 
 func (v *VM) virtualMachine(facts Facts) (engine.Object, error) {
 	spec := virtv1.VirtualMachineSpec{RunStrategy: new(v.runStrategy()), Template: v.instanceTemplate(facts)}
-	document, err := v.MainDocument(vmKind, typed.Fields{"spec": spec})
+	document, err := v.BuildMain(vmKind, typed.Fields{"spec": spec})
 	return engine.Object{Document: document}, err
 }

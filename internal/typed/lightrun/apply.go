@@ -15,7 +15,7 @@ import (
 // reject the new spec.
 func (a *Agent) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
 	agent := live[a.Main()]
-	if agent == nil || scope.Shares(agent) || a.keepsTargetsOf(specOf(agent)) {
+	if agent == nil || scope.IsBorrowed(agent) || a.keepsTargetsOf(specOf(agent)) {
 		return nil
 	}
 	return scope.Recreate(ctx, agent)

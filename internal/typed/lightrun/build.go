@@ -17,11 +17,11 @@ const restartAnnotation = "kubewright.io/restart-triggers"
 // for the workload if something can trigger a restart.
 func (a *Agent) Build(facts Facts) (typed.Desired, error) {
 	if size := len(a.jvmArgument()); size > maxVariableBytes {
-		return typed.Desired{}, typed.Invalid("cli_flags",
+		return typed.Desired{}, typed.InvalidArgument("cli_flags",
 			"the agent's argument would have %d bytes, but a JVM reads only %d. Shorten the flags",
 			size, maxVariableBytes)
 	}
-	agent, err := a.MainDocument(agentKind, typed.Fields{"spec": a.buildSpec(facts)})
+	agent, err := a.BuildMain(agentKind, typed.Fields{"spec": a.buildSpec(facts)})
 	if err != nil {
 		return typed.Desired{}, err
 	}
@@ -52,7 +52,7 @@ func (a *Agent) buildSpec(facts Facts) typed.Fields {
 	if spec.SecretsAsFiles == nil {
 		spec.SecretsAsFiles = new(true) // The CRD's own default differs between versions.
 	}
-	fields := typed.Plain(spec)
+	fields := typed.ToFields(spec)
 	if facts.useDeploymentName {
 		fields["deploymentName"] = spec.WorkloadName
 		delete(fields, "workloadName")
@@ -66,7 +66,12 @@ func (a *Agent) buildSpec(facts Facts) typed.Fields {
 
 func (a *Agent) buildSecret() (manifest.Document, error) {
 	data := typed.Fields{secretKeyAPIKey: a.Credentials.Key, secretKeyCertHash: a.Credentials.PinnedCertHash}
-	return typed.Document(object.Secret.WithVersion("v1"), a.Namespace, a.SecretName, typed.Fields{"stringData": data})
+	return typed.BuildObject(
+		object.Secret.WithVersion("v1"),
+		a.Namespace,
+		a.SecretName,
+		typed.Fields{"stringData": data},
+	)
 }
 
 // buildRestartPatch is needed because the operator restarts no pods when the Secret changes.
@@ -74,7 +79,7 @@ func (a *Agent) buildRestartPatch() (manifest.Document, error) {
 	// This hash is a stored format. Computing it differently would restart every user's pods.
 	hash := sha256.Sum256(fmt.Appendf(nil, "%q %q", a.CredentialsVersion, a.RestartTriggers))
 	annotations := typed.Fields{restartAnnotation: fmt.Sprintf("%x", hash[:8])}
-	return typed.Document(a.workloadKind(), a.Namespace, a.WorkloadName, typed.Fields{
+	return typed.BuildObject(a.workloadKind(), a.Namespace, a.WorkloadName, typed.Fields{
 		"spec": typed.Fields{"template": typed.Fields{"metadata": typed.Fields{"annotations": annotations}}},
 	})
 }

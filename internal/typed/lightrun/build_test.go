@@ -69,7 +69,7 @@ func TestRestartAnnotationChangesOnlyWithItsTriggers(t *testing.T) {
 		a.RestartTriggers = map[string]string{"key": "1"}
 		change(a)
 		patch := typedtest.Build(t, a, Facts{})["Deployment"]
-		return object.Text(patch, "spec", "template", "metadata", "annotations", restartAnnotation)
+		return object.String(patch, "spec", "template", "metadata", "annotations", restartAnnotation)
 	}
 	original := annotation(func(*Agent) {})
 	require.Len(t, original, 16)

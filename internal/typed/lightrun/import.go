@@ -17,7 +17,7 @@ var Importer = typed.Importer[*Agent]{Kinds: []schema.GroupKind{agentKind.GroupK
 
 // importAgent adopts the LightrunJavaAgent, but not its Secret.
 func importAgent(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Agent, inventory.Inventory, error) {
-	live, err := scope.Existing(ctx, meta.ID(agentKind.GroupKind(), meta.Name))
+	live, err := scope.GetExisting(ctx, meta.ID(agentKind.GroupKind(), meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
@@ -27,8 +27,8 @@ func importAgent(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Age
 // specOf is the inverse of buildSpec. It reads an agent of any version of the operator.
 func specOf(agent *unstructured.Unstructured) Spec {
 	fields := object.Map(agent.Object, "spec")
-	spec := typed.As[Spec](fields)
+	spec := typed.FromFields[Spec](fields)
 	spec.WorkloadType = cmp.Or(spec.WorkloadType, "Deployment")
-	spec.WorkloadName = cmp.Or(spec.WorkloadName, object.Text(fields, "deploymentName"))
+	spec.WorkloadName = cmp.Or(spec.WorkloadName, object.String(fields, "deploymentName"))
 	return spec
 }

@@ -57,7 +57,7 @@ func (Injector) Without(live *unstructured.Unstructured) *unstructured.Unstructu
 }
 
 func removeArgument(variable typed.Fields, argument string) {
-	variable["value"] = strings.Replace(object.Text(variable, "value"), " "+argument, "", 1)
+	variable["value"] = strings.Replace(object.String(variable, "value"), " "+argument, "", 1)
 	if variable["value"] == "" {
 		delete(variable, "value")
 	}
@@ -74,15 +74,15 @@ func (Injector) Carry(live, content *unstructured.Unstructured, manager string) 
 }
 
 func carryIntoContainer(live *unstructured.Unstructured, container typed.Fields, manager string) {
-	containerName := object.Text(container, "name")
-	liveContainer := object.Named(containersOf(live), containerName)
+	containerName := object.String(container, "name")
+	liveContainer := object.FindByName(containersOf(live), containerName)
 	for _, variable := range object.Maps(liveContainer, "env") {
 		argument := argumentIn(variable, live)
 		if argument == "" {
 			continue
 		}
-		name := object.Text(variable, "name")
-		declared := object.Named(object.Maps(container, "env"), name)
+		name := object.String(variable, "name")
+		declared := object.FindByName(object.Maps(container, "env"), name)
 		switch {
 		case declared != nil:
 			appendArgument(declared, argument)
@@ -95,7 +95,7 @@ func carryIntoContainer(live *unstructured.Unstructured, container typed.Fields,
 }
 
 func appendArgument(variable typed.Fields, argument string) {
-	value := object.Text(variable, "value")
+	value := object.String(variable, "value")
 	if variable["valueFrom"] == nil && !strings.Contains(value, argument) {
 		variable["value"] = value + " " + argument
 	}
@@ -103,8 +103,8 @@ func appendArgument(variable typed.Fields, argument string) {
 
 // argumentIn returns the agent's argument in a variable of the workload, or "" if the variable has none.
 func argumentIn(variable typed.Fields, workload *unstructured.Unstructured) string {
-	value := object.Text(variable, "value")
-	recorded := object.Text(workload.Object, "metadata", "annotations", argumentAnnotation)
+	value := object.String(variable, "value")
+	recorded := object.String(workload.Object, "metadata", "annotations", argumentAnnotation)
 	if recorded != "" && strings.Contains(value, recorded) {
 		return recorded
 	}
@@ -119,7 +119,7 @@ func variablePath(container, variable string) fieldpath.Path {
 
 // agentOf returns the name of the agent with which the operator has patched a workload, or "" if there is none.
 func agentOf(workload *unstructured.Unstructured) string {
-	return object.Text(workload.Object, "metadata", "annotations", agentAnnotation)
+	return object.String(workload.Object, "metadata", "annotations", agentAnnotation)
 }
 
 func containersOf(workload *unstructured.Unstructured) []typed.Fields {

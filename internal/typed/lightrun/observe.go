@@ -28,7 +28,7 @@ func (a *Agent) Observe(
 // summaryOf returns the type of the agent's newest condition. The operator never clears the older conditions.
 func summaryOf(agent *unstructured.Unstructured) string {
 	status := object.Map(agent.Object, "status")
-	return cmp.Or(object.Text(status, "workloadStatus"), object.Text(status, "deploymentStatus"))
+	return cmp.Or(object.String(status, "workloadStatus"), object.String(status, "deploymentStatus"))
 }
 
 // permanentFailure matches the operator's errors that its retries cannot fix.
@@ -36,30 +36,30 @@ var permanentFailure = regexp.MustCompile(
 	`already patched|unable to find matching container|invalid configuration|1024 chars`)
 
 // agentReadiness is ready once the operator has patched the workload. It says nothing about the pods.
-func agentReadiness(agent *unstructured.Unstructured) readiness.Verdict {
+func agentReadiness(agent *unstructured.Unstructured) readiness.Result {
 	summary := summaryOf(agent)
 	conditions := object.Maps(agent.Object, "status", "conditions")
 	i := slices.IndexFunc(conditions, func(condition typed.Fields) bool { return condition["type"] == summary })
 	if i < 0 {
 		return readiness.Waiting("it has no status. Check that the operator is running and watches this namespace")
 	}
-	message := object.Text(conditions[i], "message")
+	message := object.String(conditions[i], "message")
 	switch {
-	case object.Integer(conditions[i], "observedGeneration") != agent.GetGeneration():
+	case object.Int64(conditions[i], "observedGeneration") != agent.GetGeneration():
 		return readiness.NotObserved(agent)
 	case summary == "Ready":
 		return readiness.Done
 	case permanentFailure.MatchString(message):
-		return readiness.Verdict{State: readiness.Failed, Reason: message}
+		return readiness.Result{State: readiness.Failed, Reason: message}
 	default:
 		return readiness.Waiting("%s: %s", summary, message)
 	}
 }
 
 // workloadReadiness checks for the patch too, because the agent's status may predate a recreated workload.
-func (a *Agent) workloadReadiness(workload *unstructured.Unstructured) readiness.Verdict {
+func (a *Agent) workloadReadiness(workload *unstructured.Unstructured) readiness.Result {
 	if agentOf(workload) != a.Name {
 		return readiness.Waiting("the operator has not patched it yet")
 	}
-	return readiness.Of(workload)
+	return readiness.Evaluate(workload)
 }

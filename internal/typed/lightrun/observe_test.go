@@ -15,7 +15,7 @@ func TestAgentReadiness(t *testing.T) {
 	for name, c := range map[string]struct {
 		summary, failure string
 		generation       int
-		want             readiness.Verdict
+		want             readiness.Result
 	}{
 		"ready after a failure": {"workloadStatus: Ready", "already patched", 1, readiness.Done},
 		"old operator":          {"deploymentStatus: Ready", "", 1, readiness.Done},
@@ -24,7 +24,7 @@ func TestAgentReadiness(t *testing.T) {
 		},
 		"permanent failure": {
 			"workloadStatus: ReconcileFailed", "already patched", 1,
-			readiness.Verdict{State: readiness.Failed, Reason: "already patched"},
+			readiness.Result{State: readiness.Failed, Reason: "already patched"},
 		},
 		"older generation": {
 			"workloadStatus: Ready", "", 2, readiness.NotObserved(typedtest.Object(t, "{metadata: {generation: 2}}")),
@@ -45,7 +45,7 @@ func TestWorkloadIsNotReadyUntilItIsPatched(t *testing.T) {
 	a := newAgent()
 	require.Contains(t, a.workloadReadiness(typedtest.Object(t, deployment("", ""))).Reason, "has not patched it")
 	workload := typedtest.Object(t, deployment(patched, ""))
-	require.Equal(t, readiness.Of(workload), a.workloadReadiness(workload))
+	require.Equal(t, readiness.Evaluate(workload), a.workloadReadiness(workload))
 }
 
 func TestObserve(t *testing.T) {

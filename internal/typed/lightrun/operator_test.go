@@ -40,8 +40,8 @@ func TestWithOperator(t *testing.T) {
 			"changed targets":  testChangedTargets,
 			"managed workload": testManagedWorkload,
 		}},
-		{standin.LightrunBothTargets, cases{"StatefulSet": testStatefulSet, "deploymentName": testDeploymentName}},
-		{standin.LightrunOfDeployment, cases{
+		{standin.LightrunWithBothFields, cases{"StatefulSet": testStatefulSet, "deploymentName": testDeploymentName}},
+		{standin.LightrunWithDeploymentName, cases{
 			"lifecycle":      testLifecycle,
 			"deploymentName": testDeploymentName,
 			"newer features": testNewerFeatures,
@@ -49,7 +49,7 @@ func TestWithOperator(t *testing.T) {
 	} {
 		t.Run(version.Name, func(t *testing.T) {
 			c := acctest.SharedCluster(t)
-			c.NeedsNodes()
+			c.SkipWithoutNodes()
 			version.Run(t, c)
 			for name, test := range version.cases {
 				t.Run(name, func(t *testing.T) { test(t, newFixture(t)) })
@@ -100,7 +100,7 @@ func (f *fixture) environment(name string) []string {
 	}
 	var variables []string
 	for _, variable := range object.Maps(object.Maps(spec, "containers")[0], "env") {
-		variables = append(variables, object.Text(variable, "name")+"="+object.Text(variable, "value"))
+		variables = append(variables, object.String(variable, "name")+"="+object.String(variable, "value"))
 	}
 	return variables
 }
@@ -111,7 +111,7 @@ func (f *fixture) onlyPod(t *testing.T) string {
 	var names []string
 	for _, pod := range f.List("Pod", "") {
 		if pod.GetDeletionTimestamp() == nil {
-			require.Equal(t, "Running", object.Text(pod.Object, "status", "phase"))
+			require.Equal(t, "Running", object.String(pod.Object, "status", "phase"))
 			names = append(names, "Pod/"+pod.GetName())
 		}
 	}

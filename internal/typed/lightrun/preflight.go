@@ -43,7 +43,7 @@ func (a *Agent) inspectCRD(ctx context.Context, scope *typed.Scope) (Facts, erro
 	if err != nil {
 		return Facts{}, err
 	}
-	versions, err := scope.CRD(ctx, "lightrunjavaagents."+agentKind.Group)
+	versions, err := scope.CRDVersions(ctx, "lightrunjavaagents."+agentKind.Group)
 	if err != nil || len(versions) == 0 {
 		return Facts{}, err
 	}
@@ -52,7 +52,7 @@ func (a *Agent) inspectCRD(ctx context.Context, scope *typed.Scope) (Facts, erro
 		return Facts{}, nil
 	}
 	// A live agent keeps its deploymentName, because the operator rejects an agent that has both forms.
-	hasDeploymentName := live != nil && object.Text(live.Object, "spec", "deploymentName") != ""
+	hasDeploymentName := live != nil && object.String(live.Object, "spec", "deploymentName") != ""
 	facts := Facts{
 		useDeploymentName:   properties["workloadName"] == nil || hasDeploymentName,
 		lacksSecretsAsFiles: properties["useSecretsAsMountedFiles"] == nil,
@@ -83,7 +83,7 @@ func unsupported(feature, since string) error {
 }
 
 func (a *Agent) checkWorkload(ctx context.Context, scope *typed.Scope) error {
-	workload, err := scope.Dependency(ctx, a.workloadID())
+	workload, err := scope.GetDependency(ctx, a.workloadID())
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (a *Agent) checkWorkload(ctx context.Context, scope *typed.Scope) error {
 	}
 	containers := containersOf(Injector{}.Without(workload))
 	for _, name := range a.Containers {
-		container := object.Named(containers, name)
+		container := object.FindByName(containers, name)
 		if container == nil {
 			return fmt.Errorf("%s has no container %q, only %s. Correct the containers argument",
 				a.workloadID(), name, joinNames(containers))
@@ -112,7 +112,7 @@ func (a *Agent) checkWorkload(ctx context.Context, scope *typed.Scope) error {
 
 // checkVariable fails if the operator could not append the agent's argument to the container's variable.
 func (a *Agent) checkVariable(container typed.Fields) error {
-	variable := object.Named(object.Maps(container, "env"), a.Variable)
+	variable := object.FindByName(object.Maps(container, "env"), a.Variable)
 	if variable == nil {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (a *Agent) checkVariable(container typed.Fields) error {
 		return fmt.Errorf("the container %s gets %s through valueFrom, so the agent cannot be added to it. "+
 			"Give the variable a literal value, or choose another variable_name", container["name"], a.Variable)
 	}
-	size := len(object.Text(variable, "value") + " " + a.jvmArgument())
+	size := len(object.String(variable, "value") + " " + a.jvmArgument())
 	if size > maxVariableBytes {
 		return fmt.Errorf("with the agent, %s in the container %s would have %d bytes, but a JVM reads only %d. "+
 			"Shorten its value or cli_flags", a.Variable, container["name"], size, maxVariableBytes)
@@ -131,19 +131,19 @@ func (a *Agent) checkVariable(container typed.Fields) error {
 func joinNames(containers []typed.Fields) string {
 	var names []string
 	for _, container := range containers {
-		names = append(names, object.Text(container, "name"))
+		names = append(names, object.String(container, "name"))
 	}
 	return strings.Join(names, ", ")
 }
 
 // checkSecret fails if the user's Secret lacks a key. It passes if the Secret may not be read.
 func (a *Agent) checkSecret(ctx context.Context, scope *typed.Scope) error {
-	secret, err := typed.IfAllowed(scope.Dependency(ctx, a.ID(object.Secret, a.SecretName)))
+	secret, err := typed.IgnoreForbidden(scope.GetDependency(ctx, a.ID(object.Secret, a.SecretName)))
 	if secret == nil {
 		return err
 	}
 	missing := slices.DeleteFunc([]string{secretKeyAPIKey, secretKeyCertHash}, func(key string) bool {
-		return object.Text(secret.Object, "data", key) != ""
+		return object.String(secret.Object, "data", key) != ""
 	})
 	if len(missing) > 0 {
 		return fmt.Errorf("%s has no value for %s, so the workload's pods could not start. Complete the Secret first",

@@ -24,7 +24,7 @@ func (v *Volume) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, liv
 	if v.PVC == nil {
 		return nil
 	}
-	if !scope.Shares(live[v.Main()]) {
+	if !scope.IsBorrowed(live[v.Main()]) {
 		if err := scope.Rebind(ctx, v.Name, v.PVC.ID()); err != nil {
 			return err
 		}
@@ -32,5 +32,5 @@ func (v *Volume) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, liv
 	if !v.PVC.Create || !scope.Wait {
 		return nil
 	}
-	return scope.AwaitOpenly(ctx, readiness.Of, v.PVC.ID())
+	return scope.AwaitUnredacted(ctx, readiness.Evaluate, v.PVC.ID())
 }

@@ -36,13 +36,13 @@ func (v *Volume) buildPV(facts Facts) (manifest.Document, error) {
 		"nodeAffinity":                  affinityTo(cmp.Or(facts.hostname, v.Node)),
 		"capacity":                      typed.Fields{"storage": v.Capacity},
 		"accessModes":                   []string{"ReadWriteOnce"},
-		"storageClassName":              typed.OrNil(v.StorageClass),
+		"storageClassName":              typed.NilIfZero(v.StorageClass),
 		"persistentVolumeReclaimPolicy": "Retain",
 	}
 	if v.PVC != nil {
 		spec["claimRef"] = typed.Fields{"namespace": v.PVC.Namespace, "name": v.PVC.Name}
 	}
-	return v.MainDocument(typed.VolumeKind, typed.Fields{"spec": spec})
+	return v.BuildMain(typed.PVKind, typed.Fields{"spec": spec})
 }
 
 func affinityTo(hostname string) corev1.VolumeNodeAffinity {
@@ -57,7 +57,7 @@ func affinityTo(hostname string) corev1.VolumeNodeAffinity {
 // buildPVC sends even an empty StorageClass, or the PVC would get the cluster's default class. It copies the
 // access modes from the PersistentVolume, because overrides may have changed them.
 func (v *Volume) buildPVC(pv manifest.Document) (manifest.Document, error) {
-	return typed.Document(typed.ClaimKind, v.PVC.Namespace, v.PVC.Name, typed.Fields{"spec": typed.Fields{
+	return typed.BuildObject(typed.PVCKind, v.PVC.Namespace, v.PVC.Name, typed.Fields{"spec": typed.Fields{
 		"volumeName":       v.Name,
 		"storageClassName": v.StorageClass,
 		"accessModes":      object.Field(pv.Object.Object, "spec", "accessModes"),

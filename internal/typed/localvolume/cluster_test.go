@@ -23,7 +23,7 @@ type volumeResource = enginetest.Typed[localvolume.Facts, localvolume.Status]
 // newResource returns a resource whose host reports success for every script.
 func newResource(t *testing.T) (*volumeResource, *localvolume.Volume) {
 	r := &volumeResource{Resource: enginetest.New(t)}
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	h := sshtest.NewHost(t, "h", sshtest.Fake(func(string) sshtest.Reply { return sshtest.Reply{} }))
 	r.Hosts = func(string) (*remote.Host, error) { return h, nil }
 	return r, &localvolume.Volume{
@@ -38,7 +38,7 @@ func newResource(t *testing.T) (*volumeResource, *localvolume.Volume) {
 
 func TestManagedPVCIsBoundAgainAndKeepsItsRequest(t *testing.T) {
 	r, v := newResource(t)
-	v.PVC = &localvolume.PVC{Claim: typed.Claim{Namespace: r.Namespace, Name: "data"}, Create: true}
+	v.PVC = &localvolume.PVC{PVCName: typed.PVCName{Namespace: r.Namespace, Name: "data"}, Create: true}
 	r.Apply(v)
 	require.Equal(t, localvolume.Status("Bound"), r.Status)
 
@@ -63,11 +63,11 @@ func TestManagedPVCIsBoundAgainAndKeepsItsRequest(t *testing.T) {
 func TestVolumeStaysWithThePVCThatBoundIt(t *testing.T) {
 	r, v := newResource(t)
 	r.Apply(v)
-	r.Create(acctest.Claim("data", "$NS"))
+	r.Create(acctest.PVC("data", "$NS"))
 	r.AwaitField(pvc, ".status.phase", "Bound")
 	r.TryDestroy(v).FailedWith("nothing was deleted", "is bound to PersistentVolumeClaim/$NS/data")
 
-	v.PVC = &localvolume.PVC{Claim: typed.Claim{Namespace: r.Namespace, Name: "other"}}
+	v.PVC = &localvolume.PVC{PVCName: typed.PVCName{Namespace: r.Namespace, Name: "other"}}
 	r.TryApply(v).FailedWith("holds the data of PersistentVolumeClaim/$NS/data", "allow_data_loss")
 	require.Equal(t, "data", r.Field(pv, ".spec.claimRef.name"))
 }

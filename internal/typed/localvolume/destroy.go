@@ -15,10 +15,10 @@ func (v *Volume) Destroy(ctx context.Context, scope *typed.Scope) error {
 	if err := v.checkUnused(ctx, scope); err != nil {
 		return err
 	}
-	if err := scope.Remove(ctx, object.Claim); err != nil {
+	if err := scope.Remove(ctx, object.PVC); err != nil {
 		return err
 	}
-	return scope.Remove(ctx, object.Volume)
+	return scope.Remove(ctx, object.PV)
 }
 
 // checkUnused fails if the volume is bound to a PVC that will remain. Deleting such a volume would leave it
@@ -28,7 +28,7 @@ func (v *Volume) checkUnused(ctx context.Context, scope *typed.Scope) error {
 	if err != nil || !scope.WillDelete(pv) || phaseOf(pv) != string(corev1.VolumeBound) {
 		return err
 	}
-	pvc, err := scope.Get(ctx, typed.ClaimOn(pv).ID())
+	pvc, err := scope.Get(ctx, typed.BoundPVC(pv).ID())
 	if err != nil || pvc == nil || pvc.GetDeletionTimestamp() != nil || scope.WillDelete(pvc) {
 		return err
 	}

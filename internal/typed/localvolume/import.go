@@ -17,7 +17,7 @@ import (
 
 // Importer imports and lists local PersistentVolumes.
 var Importer = typed.Importer[*Volume]{
-	Kinds:         []schema.GroupKind{object.Volume},
+	Kinds:         []schema.GroupKind{object.PV},
 	ClusterScoped: true,
 	Accepts:       isLocal,
 	Import:        importVolume,
@@ -27,12 +27,12 @@ var hostnamePath = object.MustParsePath(
 	".spec.nodeAffinity.required.nodeSelectorTerms[0].matchExpressions[0].values[0]")
 
 func isLocal(pv *unstructured.Unstructured) bool {
-	return object.Text(pv.Object, "spec", "local", "path") != ""
+	return object.String(pv.Object, "spec", "local", "path") != ""
 }
 
 // importVolume adopts the PersistentVolume, but not its PVC.
 func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Volume, inventory.Inventory, error) {
-	pv, err := scope.Existing(ctx, meta.ID(object.Volume, meta.Name))
+	pv, err := scope.GetExisting(ctx, meta.ID(object.PV, meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
@@ -48,12 +48,12 @@ func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Vo
 		Meta:         meta,
 		Host:         node, // The cluster does not record the host's name, so this is a guess.
 		Node:         node,
-		Path:         object.Text(pv.Object, "spec", "local", "path"),
-		Capacity:     object.Text(pv.Object, "spec", "capacity", "storage"),
-		StorageClass: object.Text(pv.Object, "spec", "storageClassName"),
+		Path:         object.String(pv.Object, "spec", "local", "path"),
+		Capacity:     object.String(pv.Object, "spec", "capacity", "storage"),
+		StorageClass: object.String(pv.Object, "spec", "storageClassName"),
 	}
-	if pvc := typed.ClaimOn(pv); pvc.Name != "" {
-		v.PVC = &PVC{Claim: pvc}
+	if pvc := typed.BoundPVC(pv); pvc.Name != "" {
+		v.PVC = &PVC{PVCName: pvc}
 	}
 	return v, scope.Import(pv), nil
 }
@@ -63,8 +63,8 @@ func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Vo
 func nodeOf(ctx context.Context, scope *typed.Scope, pv *unstructured.Unstructured) (string, error) {
 	hostname, _ := hostnamePath.Read(pv) // If the affinity has another form, the user must set node.
 	selector := labels.Set{corev1.LabelHostname: hostname}.String()
-	query := kube.Query{LabelSelector: selector, MetadataOnly: true}
-	nodes, err := typed.IfAllowed(scope.List(ctx, object.Node, query))
+	query := kube.ListOptions{LabelSelector: selector, MetadataOnly: true}
+	nodes, err := typed.IgnoreForbidden(scope.List(ctx, object.Node, query))
 	if len(nodes) == 0 {
 		return hostname, err
 	}

@@ -20,7 +20,7 @@ func (v *Volume) Observe(
 	var findings []drift.Finding
 	if pv != nil {
 		status = Status(phaseOf(pv))
-		if v.PVC != nil && typed.IsReleased(pv) && !scope.Shares(pv) {
+		if v.PVC != nil && typed.RefersToDeletedPVC(pv) && !scope.IsBorrowed(pv) {
 			findings = append(findings, drift.Problemf(v.Main(), "it still refers to a deleted PVC"))
 		}
 	}
@@ -35,7 +35,7 @@ func (v *Volume) directoryProblems(ctx context.Context, scope *typed.Scope) ([]s
 	h, err := scope.Hosts(v.Host)
 	switch {
 	case err == nil:
-		return host.Drift(remote.Briefly(ctx), h, v.directory())
+		return host.Drift(remote.WithShortConnectTimeout(ctx), h, v.directory())
 	case errors.Is(err, remote.ErrGone):
 		return nil, nil
 	case scope.Inventory.IsImported(): // An import only guesses the host's name.

@@ -15,7 +15,7 @@ import (
 // Preflight finds the node's hostname label. It fails if the node does not exist, or if the volume holds
 // the data of another PVC.
 func (v *Volume) Preflight(ctx context.Context, scope *typed.Scope) (Facts, error) {
-	node, err := scope.Dependency(ctx, object.ID{Kind: object.Node.Kind, Name: v.Node})
+	node, err := scope.GetDependency(ctx, object.ID{Kind: object.Node.Kind, Name: v.Node})
 	if err != nil {
 		return Facts{}, err
 	}
@@ -36,9 +36,9 @@ func (v *Volume) checkBinding(ctx context.Context, scope *typed.Scope) error {
 	if err != nil || pv == nil || v.PVC == nil || scope.AllowDataLoss {
 		return err
 	}
-	wasBound := object.Text(pv.Object, "spec", "claimRef", "uid") != ""
-	boundPVC := typed.ClaimOn(pv)
-	if wasBound && boundPVC != v.PVC.Claim {
+	wasBound := object.String(pv.Object, "spec", "claimRef", "uid") != ""
+	boundPVC := typed.BoundPVC(pv)
+	if wasBound && boundPVC != v.PVC.PVCName {
 		return typed.LosesData("claim", "%s holds the data of %s, and this change would give that data to %s",
 			v.Main(), boundPVC.ID(), v.PVC.ID())
 	}
@@ -59,7 +59,7 @@ func (v *Volume) compareMachineIDs(ctx context.Context, scope *typed.Scope, node
 		return err
 	}
 	hostID := strings.TrimSpace(output)
-	nodeID := object.Text(node.Object, "status", "nodeInfo", "machineID")
+	nodeID := object.String(node.Object, "status", "nodeInfo", "machineID")
 	if hostID != "" && nodeID != "" && hostID != nodeID {
 		scope.Warn("The host may not be the node",
 			"The host %s and the node %s have different machine IDs. The directory is created on the host, "+

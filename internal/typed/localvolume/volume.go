@@ -27,7 +27,7 @@ type Volume struct {
 
 // PVC is the PersistentVolumeClaim for which a volume is reserved.
 type PVC struct {
-	typed.Claim
+	typed.PVCName
 	// Create is true if the resource also manages the PVC.
 	Create bool
 }
@@ -47,8 +47,10 @@ var (
 )
 
 // Main names the PersistentVolume.
-func (v *Volume) Main() object.ID { return v.ID(object.Volume, v.Name) }
+func (v *Volume) Main() object.ID { return v.ID(object.PV, v.Name) }
 
 func (v *Volume) directory() host.Step { return host.Directory(v.Path, v.Access) }
 
-func phaseOf(pv *unstructured.Unstructured) string { return object.Text(pv.Object, "status", "phase") }
+func phaseOf(pv *unstructured.Unstructured) string {
+	return object.String(pv.Object, "status", "phase")
+}

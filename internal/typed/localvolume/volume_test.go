@@ -25,7 +25,7 @@ func newVolume() *Volume {
 		Node:     "node1",
 		Path:     "/mnt/data",
 		Capacity: "1Gi",
-		PVC:      &PVC{Claim: typed.Claim{Namespace: "ns", Name: "app"}},
+		PVC:      &PVC{PVCName: typed.PVCName{Namespace: "ns", Name: "app"}},
 	}
 }
 

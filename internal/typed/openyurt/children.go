@@ -27,7 +27,7 @@ func poolOf(child *unstructured.Unstructured) string { return child.GetLabels()[
 func listChildren(
 	ctx context.Context, scope *typed.Scope, parent *unstructured.Unstructured,
 ) ([]*unstructured.Unstructured, error) {
-	query := kube.Query{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel}
+	query := kube.ListOptions{Namespace: parent.GetNamespace(), LabelSelector: childPoolLabel}
 	workloads, err := scope.List(ctx, templateOf(parent).Kind, query)
 	isChild := func(workload *unstructured.Unstructured) bool { return metav1.IsControlledBy(workload, parent) }
 	return filter(workloads, isChild), err
@@ -49,8 +49,8 @@ func (w *Workload) Observe(
 	var findings []drift.Finding
 	for _, child := range children {
 		status.Children[poolOf(child)] = child.GetName()
-		status.ReadyReplicas += object.Integer(child.Object, "status", "readyReplicas")
-		if !scope.Shares(parent) {
+		status.ReadyReplicas += object.Int64(child.Object, "status", "readyReplicas")
+		if !scope.IsBorrowed(parent) {
 			findings = append(findings, w.findEdits(child)...)
 		}
 	}

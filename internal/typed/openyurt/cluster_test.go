@@ -172,7 +172,7 @@ func TestWorkloads(t *testing.T) {
 	for _, v := range versions {
 		t.Run(v.Name, func(t *testing.T) {
 			c := acctest.SharedCluster(t)
-			c.NeedsNodes()
+			c.SkipWithoutNodes()
 			v.Run(t, c)
 			if v.isAppManager {
 				standin.PreservePoolPatches(c)

@@ -39,7 +39,7 @@ func (w *Workload) findEdits(child *unstructured.Unstructured) (findings []drift
 			findings = append(findings, drift.Finding{Object: object.IDOf(child), Field: change})
 		}
 	}
-	if object.Integer(child.Object, "spec", "replicas") != w.replicasIn(pool) {
+	if object.Int64(child.Object, "spec", "replicas") != w.replicasIn(pool) {
 		report(diff.NewPath("spec", "replicas"), fieldpath.MakePathOrDie("spec", "replicas"))
 	}
 	for _, name := range containersWithOtherImages(child.Object, expected) {
@@ -59,7 +59,7 @@ func containersWithOtherImages(actual, expected typed.Fields) (names []string) {
 			return other["name"] == container["name"] && other["image"] != container["image"]
 		})
 		if differs {
-			names = append(names, object.Text(container, "name"))
+			names = append(names, object.String(container, "name"))
 		}
 	}
 	return names
@@ -82,7 +82,7 @@ func (w *Workload) revertEdits(ctx context.Context, scope *typed.Scope, parent *
 	}
 	edited := filter(children, func(child *unstructured.Unstructured) bool { return len(w.findEdits(child)) > 0 })
 	return parallel.Each(typed.IDsOf(edited), func(id object.ID) error {
-		return scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields {
+		return scope.Patch(ctx, id, func(*unstructured.Unstructured) typed.Fields {
 			return labelPatch(revisionLabel, staleRevision)
 		})
 	})

@@ -27,7 +27,7 @@ type managerContainer struct {
 
 // listManagers returns the main container of every yurt-manager Deployment in the cluster.
 func listManagers(ctx context.Context, scope *typed.Scope) ([]managerContainer, error) {
-	deployments, err := scope.List(ctx, object.Deployment, kube.Query{LabelSelector: managerSelector})
+	deployments, err := scope.List(ctx, object.Deployment, kube.ListOptions{LabelSelector: managerSelector})
 	return managersIn(deployments), err
 }
 
@@ -39,7 +39,7 @@ func managersIn(deployments []*unstructured.Unstructured) (managers []managerCon
 		}
 		// The first container is only the fallback, because it may be a sidecar.
 		named := slices.IndexFunc(containers, func(c typed.Fields) bool { return c["name"] == "yurt-manager" })
-		managers = append(managers, typed.As[managerContainer](containers[max(named, 0)]))
+		managers = append(managers, typed.FromFields[managerContainer](containers[max(named, 0)]))
 	}
 	return managers
 }

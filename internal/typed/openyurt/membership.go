@@ -43,14 +43,14 @@ func (p *Pool) diffMembership(
 	if p.Nodes == nil {
 		return d, nil
 	}
-	members, err := scope.List(ctx, object.Node, kube.Query{LabelSelector: version.memberSelector(p.Name)})
+	members, err := scope.List(ctx, object.Node, kube.ListOptions{LabelSelector: version.memberSelector(p.Name)})
 	if err != nil {
 		return d, err
 	}
 	for _, node := range members {
 		if p.lists(node) {
 			d.staying = append(d.staying, node)
-		} else if !scope.Shares(live) {
+		} else if !scope.IsBorrowed(live) {
 			d.leaving = append(d.leaving, node)
 		}
 	}
@@ -103,7 +103,7 @@ func (d membershipDiff) findings(attributes NodeAttributes) (findings []drift.Fi
 // allows the label to be added and removed, but not changed.
 func (p *Pool) addNode(ctx context.Context, scope *typed.Scope, version poolAPIVersion, name string) error {
 	inThisPool := version.inPool(p.Name)
-	err := scope.Edit(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
+	err := scope.Patch(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
 		if !isInAnyPool(node) || inThisPool(node) {
 			return nil
 		}
@@ -113,7 +113,7 @@ func (p *Pool) addNode(ctx context.Context, scope *typed.Scope, version poolAPIV
 		return err
 	}
 	return scope.RetryNotYet(ctx, func() error {
-		err := scope.Edit(ctx, nodeID(name), func(*unstructured.Unstructured) typed.Fields {
+		err := scope.Patch(ctx, nodeID(name), func(*unstructured.Unstructured) typed.Fields {
 			return labelPatch(version.joinLabel(), p.Name)
 		})
 		if err != nil && strings.Contains(err.Error(), "not found") { // The webhook's cache lacks the new pool.
@@ -130,7 +130,7 @@ func (p *Pool) removeNodes(
 ) error {
 	inThisPool := version.inPool(p.Name)
 	return parallel.Each(namesOf(nodes), func(name string) error {
-		return scope.Edit(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
+		return scope.Patch(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
 			if !inThisPool(node) {
 				return nil
 			}

@@ -29,7 +29,7 @@ func attributesOf(pool *unstructured.Unstructured) NodeAttributes {
 	if pool == nil {
 		return NodeAttributes{}
 	}
-	return typed.As[NodeAttributes](object.Map(pool.Object, "spec"))
+	return typed.FromFields[NodeAttributes](object.Map(pool.Object, "spec"))
 }
 
 // copiedAttributes returns the attributes in the node's copiedAnnotation, or nil if there are none.
@@ -93,7 +93,11 @@ func (a NodeAttributes) restorePatch(node *unstructured.Unstructured) typed.Fiel
 	if lost.isEmpty() {
 		return nil
 	}
-	return nodePatch(typed.Plain(lost.Labels), typed.Plain(lost.Annotations), append(taintsOf(node), lost.Taints...))
+	return nodePatch(
+		typed.ToFields(lost.Labels),
+		typed.ToFields(lost.Annotations),
+		append(taintsOf(node), lost.Taints...),
+	)
 }
 
 // removalPatch returns a merge patch that removes the attributes from the node. It keeps a label or
@@ -135,7 +139,7 @@ func hasEntry(entries map[string]string, key, value string) bool {
 }
 
 func taintsOf(node *unstructured.Unstructured) []corev1.Taint {
-	return typed.As[corev1.NodeSpec](object.Map(node.Object, "spec")).Taints
+	return typed.FromFields[corev1.NodeSpec](object.Map(node.Object, "spec")).Taints
 }
 
 // subtractTaints matches taints by key and effect, because a node can have each such pair only once.

@@ -46,14 +46,14 @@ const (
 
 // detectPoolAPIVersion reads the version from the CRD, and makes the scope read pools in that version.
 func detectPoolAPIVersion(ctx context.Context, scope *typed.Scope) (poolAPIVersion, error) {
-	versions, err := scope.CRD(ctx, "nodepools."+group)
+	versions, err := scope.CRDVersions(ctx, "nodepools."+group)
 	if err != nil {
 		return "", err
 	}
 	for _, version := range versions {
 		if version["storage"] == true {
-			storage := poolAPIVersion(object.Text(version, "name"))
-			scope.Prefer(storage.kind())
+			storage := poolAPIVersion(object.String(version, "name"))
+			scope.PreferVersion(storage.kind())
 			return storage, nil
 		}
 	}

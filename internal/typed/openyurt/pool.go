@@ -55,7 +55,7 @@ func (p *Pool) lists(node *unstructured.Unstructured) bool {
 func (p *Pool) Validate(scope *typed.Scope) error {
 	for _, key := range []string{poolLabel, desiredPoolLabel} {
 		if _, ok := p.NodeAttributes.Labels[key]; ok {
-			return typed.Invalid("node_labels", "the label %s decides which pool a node is in. "+
+			return typed.InvalidArgument("node_labels", "the label %s decides which pool a node is in. "+
 				"Remove it, and list the members in nodes", key)
 		}
 	}
@@ -66,8 +66,12 @@ func (p *Pool) Validate(scope *typed.Scope) error {
 		// The kind is fictitious, so that other resources can still declare the Node itself.
 		membership := object.ID{Group: group, Kind: "member", Name: node}
 		if !scope.Siblings().Reserve(membership, p.Name) {
-			return typed.Invalid("nodes", "another pool in this configuration lists %s too, but a node can be in "+
-				"only one pool. Remove it from one of the lists", node)
+			return typed.InvalidArgument(
+				"nodes",
+				"another pool in this configuration lists %s too, but a node can be in "+
+					"only one pool. Remove it from one of the lists",
+				node,
+			)
 		}
 	}
 	return nil
@@ -80,9 +84,9 @@ func (p *Pool) Build(facts PoolFacts) (typed.Desired, error) {
 		attributes.Labels = map[string]string{edgeWorkerLabel: strconv.FormatBool(p.Type == EdgePool)}
 		maps.Copy(attributes.Labels, p.NodeAttributes.Labels)
 	}
-	spec := typed.Plain(attributes)
+	spec := typed.ToFields(attributes)
 	spec["type"] = p.Type
-	document, err := p.MainDocument(cmp.Or(facts.version, poolV1beta2).kind(), typed.Fields{"spec": spec})
+	document, err := p.BuildMain(cmp.Or(facts.version, poolV1beta2).kind(), typed.Fields{"spec": spec})
 	if err != nil {
 		return typed.Desired{}, err
 	}
@@ -99,8 +103,8 @@ func (p *Pool) Observe(
 		return PoolStatus{}, nil, nil
 	}
 	status := PoolStatus{
-		ReadyNodes:    object.Integer(live.Object, "status", "readyNodeNum"),
-		NotReadyNodes: object.Integer(live.Object, "status", "unreadyNodeNum"),
+		ReadyNodes:    object.Int64(live.Object, "status", "readyNodeNum"),
+		NotReadyNodes: object.Int64(live.Object, "status", "unreadyNodeNum"),
 	}
 	if p.Nodes == nil {
 		return status, nil, nil

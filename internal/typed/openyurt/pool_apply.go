@@ -33,7 +33,7 @@ func (p *Pool) PostApply(ctx context.Context, scope *typed.Scope, facts PoolFact
 			if attributes.lostBy(node).isEmpty() {
 				return nil
 			}
-			return scope.Edit(ctx, object.IDOf(node), attributes.restorePatch)
+			return scope.Patch(ctx, object.IDOf(node), attributes.restorePatch)
 		}),
 	)
 	if err != nil || !scope.Wait {
@@ -47,25 +47,25 @@ func (p *Pool) PostApply(ctx context.Context, scope *typed.Scope, facts PoolFact
 func (p *Pool) waitForMembers(
 	ctx context.Context, scope *typed.Scope, version poolAPIVersion, attributes NodeAttributes,
 ) error {
-	query := kube.Query{LabelSelector: version.memberSelector(p.Name), MetadataOnly: true}
+	query := kube.ListOptions{LabelSelector: version.memberSelector(p.Name), MetadataOnly: true}
 	nodes, err := scope.List(ctx, object.Node, query)
 	if err != nil {
 		return err
 	}
 	members := slices.Sorted(slices.Values(namesOf(nodes)))
-	if err := scope.AwaitOpenly(ctx, p.statusLists(members), p.Main()); err != nil {
+	if err := scope.AwaitUnredacted(ctx, p.statusLists(members), p.Main()); err != nil {
 		return err
 	}
 	var ids []object.ID
 	for _, name := range members {
 		ids = append(ids, nodeID(name))
 	}
-	return scope.AwaitOpenly(ctx, hasAttributes(version.inPool(p.Name), attributes), ids...)
+	return scope.AwaitUnredacted(ctx, hasAttributes(version.inPool(p.Name), attributes), ids...)
 }
 
 // statusLists returns the rule that a pool's status lists exactly the sorted members.
 func (p *Pool) statusLists(members []string) readiness.Rule {
-	return func(pool *unstructured.Unstructured) readiness.Verdict {
+	return func(pool *unstructured.Unstructured) readiness.Result {
 		listed := nodesInStatus(pool)
 		slices.Sort(listed)
 		if p.Nodes != nil && !slices.Equal(listed, members) {
@@ -84,7 +84,7 @@ func nodesInStatus(pool *unstructured.Unstructured) []string {
 
 // hasAttributes returns the rule that a node has the attributes, unless it has left the pool.
 func hasAttributes(isMember nodePredicate, attributes NodeAttributes) readiness.Rule {
-	return func(node *unstructured.Unstructured) readiness.Verdict {
+	return func(node *unstructured.Unstructured) readiness.Result {
 		if isMember(node) && attributes.arePendingOn(node) {
 			return readiness.Waiting("it does not have the pool's labels, annotations and taints yet")
 		}

@@ -121,7 +121,7 @@ func (v version) testPoolDrift(t *testing.T, c *acctest.Cluster) {
 	ref := c.Ref("NodePool/$NS-a")
 	ref.Version = v.poolVersion // A conversion from another version would lose the labels.
 	patch := openyurt.ParseYAML("spec: {labels: {example.com/site: b}}")
-	_, err := c.Client.Merge(t.Context(), ref, patch, kube.WriteOptions{Manager: acctest.Someone})
+	_, err := c.Client.MergePatch(t.Context(), ref, patch, kube.WriteOptions{FieldManager: acctest.ExternalManager})
 	require.NoError(t, err)
 	c.AwaitField("Node/$NS-1", siteLabel, "b")
 	r.Refresh(pool).Has("was changed by someone")
@@ -213,7 +213,7 @@ func testNodesCannotLeaveOnOpenYurt16(t *testing.T, c *acctest.Cluster) {
 }
 
 func testFailedPoolKeepsItsNodes(t *testing.T, c *acctest.Cluster) {
-	standin.YurtManager.Define(t, c)
+	standin.YurtManager.InstallCRDs(t, c)
 	createNodes(c, 1)
 	r := newPoolResource(t, c)
 	pool := poolSpec(c, "a", "1")

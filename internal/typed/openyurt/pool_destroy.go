@@ -46,7 +46,7 @@ func (p *Pool) removeMembers(
 	if err != nil && !typed.IsNotYet(err) { // Nodes keep their labels after OpenYurt has been uninstalled.
 		return err
 	}
-	nodes, err := scope.List(ctx, object.Node, kube.Query{MetadataOnly: true})
+	nodes, err := scope.List(ctx, object.Node, kube.ListOptions{MetadataOnly: true})
 	if err != nil {
 		return err
 	}
@@ -60,8 +60,8 @@ func (p *Pool) removeMembers(
 // ValidatePoolReplacement fails if a YurtAppSet has a StatefulSet with PVCs in the pool. OpenYurt would delete
 // that StatefulSet with the pool, and recreate it under another name, and therefore with empty PVCs.
 func ValidatePoolReplacement(ctx context.Context, scope *typed.Scope, pool string) error {
-	query := kube.Query{LabelSelector: appSetLabel + "," + childPoolLabel + "=" + pool}
-	statefulSets, err := typed.IfAllowed(scope.List(ctx, object.StatefulSet, query))
+	query := kube.ListOptions{LabelSelector: appSetLabel + "," + childPoolLabel + "=" + pool}
+	statefulSets, err := typed.IgnoreForbidden(scope.List(ctx, object.StatefulSet, query))
 	if err != nil {
 		return err
 	}
@@ -72,6 +72,6 @@ func ValidatePoolReplacement(ctx context.Context, scope *typed.Scope, pool strin
 	return &deletion.DataLossError{
 		Change:  "replace",
 		Objects: []object.ID{{Group: group, Kind: poolKind.Kind, Name: pool}},
-		Along:   object.Enumerate(typed.IDsOf(withPVCs)) + ", which would come back on empty PVCs",
+		Along:   object.JoinIDs(typed.IDsOf(withPVCs)) + ", which would come back on empty PVCs",
 	}
 }

@@ -23,7 +23,7 @@ func importPool(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Pool
 	if _, err := detectPoolAPIVersion(ctx, scope); err != nil {
 		return nil, inventory.Inventory{}, err
 	}
-	live, err := scope.Existing(ctx, meta.ID(poolKind, meta.Name))
+	live, err := scope.GetExisting(ctx, meta.ID(poolKind, meta.Name))
 	if err != nil {
 		return nil, inventory.Inventory{}, err
 	}
@@ -37,7 +37,7 @@ func poolFrom(meta typed.Meta, live *unstructured.Unstructured) *Pool {
 	delete(attributes.Labels, edgeWorkerLabel)
 	return &Pool{
 		Meta:             meta,
-		Type:             object.Text(live.Object, "spec", "type"),
+		Type:             object.String(live.Object, "spec", "type"),
 		NodeAttributes:   attributes,
 		Nodes:            nodesInStatus(live),
 		LabelEdgeWorkers: labelsEdgeWorkers,

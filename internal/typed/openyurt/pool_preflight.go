@@ -102,7 +102,7 @@ func warnUnlessConversionIsOff(ctx context.Context, scope *typed.Scope, warnings
 	if len(warnings) == 0 {
 		return nil
 	}
-	managers, err := typed.IfAllowed(listManagers(ctx, scope))
+	managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (w *Workload) waitForRollout(ctx context.Context, scope *typed.Scope, paren
 		}
 	}
 	var children []*unstructured.Unstructured
-	err := scope.Await(ctx, func(parent *unstructured.Unstructured) readiness.Verdict {
+	err := scope.Await(ctx, func(parent *unstructured.Unstructured) readiness.Result {
 		var err error
 		if children, err = listChildren(ctx, scope, parent); err != nil {
 			return readiness.Waiting("%v", err)
@@ -37,21 +37,21 @@ func (w *Workload) waitForRollout(ctx context.Context, scope *typed.Scope, paren
 	if err != nil {
 		return err
 	}
-	return scope.Await(ctx, readiness.Of, typed.IDsOf(children)...)
+	return scope.Await(ctx, readiness.Evaluate, typed.IDsOf(children)...)
 }
 
 // childrenAreCurrent is ready once the controller has written the parent's spec to a child in each of the
 // pools, and deleted any other children.
 func childrenAreCurrent(
 	parent *unstructured.Unstructured, children []*unstructured.Unstructured, pools []string,
-) readiness.Verdict {
+) readiness.Result {
 	for _, condition := range object.Maps(parent.Object, "status", "conditions") {
 		if isFailure(condition) {
-			message := object.Text(condition, "message")
+			message := object.String(condition, "message")
 			return readiness.Waiting("condition %s is False: %s", condition["type"], message)
 		}
 	}
-	if object.Integer(parent.Object, "status", "observedGeneration") < parent.GetGeneration() {
+	if object.Int64(parent.Object, "status", "observedGeneration") < parent.GetGeneration() {
 		return readiness.Waiting("%s: the controller is not running, or cannot write a pool's workload",
 			readiness.NotObserved(parent).Reason)
 	}
@@ -74,7 +74,7 @@ func childrenAreCurrent(
 
 // isFailure reports whether a parent's condition says that the controller could not create or update a child.
 func isFailure(condition typed.Fields) bool {
-	name := object.Text(condition, "type")
+	name := object.String(condition, "type")
 	isAboutWrites := strings.HasSuffix(name, "Provisioned") || name == "PoolUpdated" || name == "WorkLoadUpdated"
 	return isAboutWrites && condition["status"] == "False"
 }
@@ -85,6 +85,6 @@ func isOutdated(child, parent *unstructured.Unstructured) bool {
 		return true
 	}
 	// In v1alpha1, currentRevision is set once and never advances.
-	current := object.Text(parent.Object, "status", "currentRevision")
+	current := object.String(parent.Object, "status", "currentRevision")
 	return parent.GroupVersionKind().Version == workloadV1beta1 && current != "" && revision != current
 }

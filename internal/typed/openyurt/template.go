@@ -94,10 +94,10 @@ func (t Template) workloadTemplate(selector map[string]string) typed.Fields {
 // withSelector returns a deep copy that has the selector, and the selector's labels on its pods.
 // It also validates the spec, because the CRDs have no schema for it.
 func (t Template) withSelector(selector map[string]string) (Template, error) {
-	t.Spec = typed.Plain(t.Spec)
+	t.Spec = typed.ToFields(t.Spec)
 	workload := typed.Fields{"spec": t.Spec}
 	if _, err := t.decode(workload); err != nil {
-		return t, typed.Invalid(t.Argument(), "%w", err)
+		return t, typed.InvalidArgument(t.Argument(), "%w", err)
 	}
 	if len(containersOf(workload)) == 0 {
 		return t, errors.New("the workload has no containers. " +
@@ -106,13 +106,13 @@ func (t Template) withSelector(selector map[string]string) (Template, error) {
 	for key, value := range selector {
 		label := object.Field(t.Spec, "template", "metadata", "labels", key)
 		if label != nil && label != value {
-			return t, typed.Invalid(t.Argument(), "the pod label %s has another value in selector. "+
+			return t, typed.InvalidArgument(t.Argument(), "the pod label %s has another value in selector. "+
 				"Remove it from the template, because the labels in selector are added for you", key)
 		}
 	}
-	t.Spec["selector"] = typed.Plain(typed.Fields{"matchLabels": selector})
+	t.Spec["selector"] = typed.ToFields(typed.Fields{"matchLabels": selector})
 	podLabels := typed.Fields{"template": typed.Fields{"metadata": typed.Fields{"labels": selector}}}
-	object.Merge(t.Spec, typed.Plain(podLabels))
+	object.Merge(t.Spec, typed.ToFields(podLabels))
 	return t, nil
 }
 

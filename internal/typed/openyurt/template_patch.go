@@ -15,8 +15,8 @@ import (
 // applyPatch returns the workload that results from a strategic merge patch. It passes the result through
 // the workload's Go type, as the controller does.
 func (t Template) applyPatch(patch typed.Fields) (typed.Fields, error) {
-	original := typed.Plain(typed.Fields{"spec": t.Spec})
-	merged, err := strategicpatch.StrategicMergeMapPatch(original, typed.Plain(patch), t.newWorkload())
+	original := typed.ToFields(typed.Fields{"spec": t.Spec})
+	merged, err := strategicpatch.StrategicMergeMapPatch(original, typed.ToFields(patch), t.newWorkload())
 	if err != nil { // The library's error is not shown, because it may quote sensitive values.
 		return nil, errors.New("patch does not fit the workload. " +
 			"Check its field names, and that each list item has its name")
@@ -25,7 +25,7 @@ func (t Template) applyPatch(patch typed.Fields) (typed.Fields, error) {
 	if err != nil {
 		return nil, fmt.Errorf("patch: %w", err)
 	}
-	return typed.Plain(workload), nil
+	return typed.ToFields(workload), nil
 }
 
 // imagePatch returns a strategic merge patch that sets the images. It lists the containers in the
@@ -36,7 +36,7 @@ func (t Template) imagePatch(images map[string]string) (typed.Fields, error) {
 	for _, list := range []string{"containers", "initContainers"} {
 		var containers []any
 		for _, container := range object.Maps(t.Spec, "template", "spec", list) {
-			name := object.Text(container, "name")
+			name := object.String(container, "name")
 			if images[name] != "" {
 				containers = append(containers, typed.Fields{"name": name, "image": images[name]})
 				delete(unmatched, name)
@@ -95,7 +95,11 @@ func (t Template) addImages(patch typed.Fields, images map[string]string) (typed
 	if err != nil {
 		return nil, err
 	}
-	merged, err := strategicpatch.MergeStrategicMergeMapPatchUsingLookupPatchMeta(meta, imagePatch, typed.Plain(patch))
+	merged, err := strategicpatch.MergeStrategicMergeMapPatchUsingLookupPatchMeta(
+		meta,
+		imagePatch,
+		typed.ToFields(patch),
+	)
 	if err != nil {
 		return nil, errors.New("images conflicts with patch. Remove images, and set the images in the patch")
 	}

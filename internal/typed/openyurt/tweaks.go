@@ -70,7 +70,7 @@ func (c childChange) takesEffect() bool {
 	if cmp.Or(beforeErr, afterErr, json.Unmarshal(encode(c.after), actual)) != nil {
 		return false
 	}
-	return reflect.DeepEqual(typed.Plain(actual), typed.Plain(wanted))
+	return reflect.DeepEqual(typed.ToFields(actual), typed.ToFields(wanted))
 }
 
 // addScheduling adds the tolerations and the term to a pod spec, as the UnitedDeployment controller does.
@@ -93,7 +93,7 @@ func addScheduling(pod typed.Fields, placement Placement) {
 func appendItems[T any](fields typed.Fields, key string, items []T) {
 	for _, item := range items {
 		list, _ := fields[key].([]any)
-		fields[key] = append(list, typed.Plain(item))
+		fields[key] = append(list, typed.ToFields(item))
 	}
 }
 

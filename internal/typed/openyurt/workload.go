@@ -128,4 +128,6 @@ func (w *Workload) ValidatePoolChange(pools []string, selector map[string]string
 }
 
 // poolError attributes an error to one entry of the pools argument.
-func poolError(pool string, err error) error { return typed.Invalid("pools", "%s: %w", pool, err) }
+func poolError(pool string, err error) error {
+	return typed.InvalidArgument("pools", "%s: %w", pool, err)
+}

@@ -23,9 +23,9 @@ func (w *Workload) PreApply(ctx context.Context, scope *typed.Scope, facts Workl
 	if err != nil {
 		return err
 	}
-	err = scope.Edit(ctx, id, func(parent *unstructured.Unstructured) typed.Fields {
+	err = scope.Patch(ctx, id, func(parent *unstructured.Unstructured) typed.Fields {
 		kept := filter(topologyOf(parent), func(pool typed.Fields) bool {
-			return !slices.Contains(facts.recreatedPools, object.Text(pool, "name"))
+			return !slices.Contains(facts.recreatedPools, object.String(pool, "name"))
 		})
 		return typed.Fields{"spec": typed.Fields{"topology": typed.Fields{"pools": kept}}}
 	})
@@ -42,7 +42,7 @@ func (w *Workload) PreApply(ctx context.Context, scope *typed.Scope, facts Workl
 func (w *Workload) PostApply(ctx context.Context, scope *typed.Scope, facts WorkloadFacts, live engine.Snapshot) error {
 	id := w.parentID(facts.kind.Kind)
 	parent := live[id]
-	if !scope.Shares(parent) {
+	if !scope.IsBorrowed(parent) {
 		err := errors.Join(checkNothingDropped(facts.expectedSpec, parent), w.revertEdits(ctx, scope, parent))
 		if err != nil {
 			return err

@@ -56,17 +56,23 @@ func (w *Workload) buildParent(kind schema.GroupVersionKind) (manifest.Document,
 		spec["nodepoolSelector"] = typed.Fields{"matchLabels": w.PoolSelector}
 	}
 	spec["revisionHistoryLimit"] = w.RevisionHistoryLimit
-	return w.MainDocument(kind, typed.Fields{"spec": spec})
+	return w.BuildMain(kind, typed.Fields{"spec": spec})
 }
 
 func (w *Workload) validateKind(kind string) error {
 	if !w.CanUseKind(kind) {
-		return typed.Invalid("kind", "a UnitedDeployment needs pools, and a YurtAppDaemon needs pool_selector. "+
-			"Choose the kind that fits, or remove kind")
+		return typed.InvalidArgument(
+			"kind",
+			"a UnitedDeployment needs pools, and a YurtAppDaemon needs pool_selector. "+
+				"Choose the kind that fits, or remove kind",
+		)
 	}
 	if kind == YurtAppDaemon && w.Template.isStatefulSet() {
-		return typed.Invalid("statefulset_spec", "on this version of OpenYurt, pool_selector needs a YurtAppDaemon, "+
-			"which cannot create StatefulSets. List the pools in pools instead")
+		return typed.InvalidArgument(
+			"statefulset_spec",
+			"on this version of OpenYurt, pool_selector needs a YurtAppDaemon, "+
+				"which cannot create StatefulSets. List the pools in pools instead",
+		)
 	}
 	return nil
 }
@@ -87,8 +93,8 @@ func (w *Workload) v1alpha1Spec(template Template) (typed.Fields, error) {
 	}
 	// The webhook would default to Always, and then pods could not start on a disconnected edge node.
 	for _, container := range object.Maps(template.Spec, "template", "spec", "containers") {
-		if object.Text(container, "imagePullPolicy") == "" {
-			container["imagePullPolicy"] = string(defaultPullPolicy(object.Text(container, "image")))
+		if object.String(container, "imagePullPolicy") == "" {
+			container["imagePullPolicy"] = string(defaultPullPolicy(object.String(container, "image")))
 		}
 	}
 	spec["workloadTemplate"] = template.workloadTemplate(w.Selector)

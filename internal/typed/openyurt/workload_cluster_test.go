@@ -76,7 +76,7 @@ func childIn(r *workloadResource, pool string) string { return "Deployment/" + r
 // runningPods returns "<the node's pool> <image>" for each pod that is ready and not terminating.
 func runningPods(c *acctest.Cluster) (pods []string) {
 	for _, live := range c.List("Pod", "") {
-		pod := typed.As[corev1.Pod](live.Object)
+		pod := typed.FromFields[corev1.Pod](live.Object)
 		statuses := pod.Status.ContainerStatuses
 		if pod.DeletionTimestamp == nil && len(statuses) > 0 && statuses[0].Ready {
 			node := c.Get("Node/" + pod.Spec.NodeName)
@@ -87,7 +87,7 @@ func runningPods(c *acctest.Cluster) (pods []string) {
 }
 
 func environmentOf(c *acctest.Cluster, deployment string) []corev1.EnvVar {
-	return typed.As[appsv1.Deployment](c.Get(deployment).Object).Spec.Template.Spec.Containers[0].Env
+	return typed.FromFields[appsv1.Deployment](c.Get(deployment).Object).Spec.Template.Spec.Containers[0].Env
 }
 
 func (v version) testPlacements(t *testing.T, c *acctest.Cluster) {
@@ -150,7 +150,7 @@ func (v version) testSchedulingChanges(t *testing.T, c *acctest.Cluster) {
 	require.Equal(t, east, c.UID(childIn(r, "east")))
 	require.EqualValues(t, 3, r.Status.ReadyReplicas)
 	for _, pod := range c.List("Pod", "apps.openyurt.io/pool-name=west") {
-		require.Equal(t, node, object.Text(pod.Object, "spec", "nodeName"))
+		require.Equal(t, node, object.String(pod.Object, "spec", "nodeName"))
 	}
 
 	west := c.UID(childIn(r, "west"))
@@ -186,7 +186,7 @@ func (v version) testStatefulSets(t *testing.T, c *acctest.Cluster) {
 	requireRejected(t, r, web, "yurt-manager 1.7.0 panics on a YurtAppSet of StatefulSets")
 	require.Nil(t, c.Get("YurtAppSet/web"))
 
-	standin.SkipOriginals(t)
+	standin.SkipWithRealOperators(t)
 	setManagerContainers(c, "{name: yurt-manager, image: 'example.test/yurt-manager:v1.8.0'}")
 	apply(t, r, web)
 	require.Equal(t, []string{"west nginx:1.19.3", "west nginx:1.19.3"}, runningPods(c))
@@ -256,7 +256,7 @@ func (v version) testLimits(t *testing.T, c *acctest.Cluster) {
 }
 
 func testPrunedPatchIsRejectedBeforeAnyWrite(t *testing.T, c *acctest.Cluster) {
-	standin.YurtAppManager.Define(t, c)
+	standin.YurtAppManager.InstallCRDs(t, c)
 	r := newWorkloadResource(t, c)
 	web := webSpec(c, pools{"east": {Images: map[string]string{"app": "nginx:1.19.0"}}})
 	r.TryPlan(web).FailedWith("x-kubernetes-preserve-unknown-fields")
@@ -265,7 +265,7 @@ func testPrunedPatchIsRejectedBeforeAnyWrite(t *testing.T, c *acctest.Cluster) {
 }
 
 func testStatefulSetsNeedAFixedManager(t *testing.T, c *acctest.Cluster) {
-	standin.YurtManager16.Define(t, c)
+	standin.YurtManager16.InstallCRDs(t, c)
 	r := newWorkloadResource(t, c)
 	r.Wait = false
 	proxy := r.ThroughProxy()
@@ -301,7 +301,7 @@ func testStatefulSetsNeedAFixedManager(t *testing.T, c *acctest.Cluster) {
 
 func forbidListingDeployments(w http.ResponseWriter, request *http.Request, next http.Handler) {
 	if request.URL.Path == "/apis/apps/v1/deployments" {
-		acctest.Refuse(w, http.StatusForbidden)
+		acctest.WriteAPIError(w, http.StatusForbidden)
 	} else {
 		next.ServeHTTP(w, request)
 	}

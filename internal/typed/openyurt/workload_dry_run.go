@@ -35,12 +35,12 @@ func (w *Workload) dryRun(
 	}
 	if w.Template.isStatefulSet() {
 		// A webhook that panics looks like a webhook that is starting, which the client would wait for.
-		ctx = kube.WithPatience(ctx, kube.None)
+		ctx = kube.WithRetryPolicy(ctx, kube.NoRetry)
 	}
 	trial := parent.DeepCopy()
 	trial.SetGenerateName(parent.GetName())
 	trial.SetName("")
-	options := kube.WriteOptions{Manager: ownership.FieldManager, DryRun: true}
+	options := kube.WriteOptions{FieldManager: ownership.FieldManager, DryRun: true}
 	response, err := scope.Client().Create(ctx, resource.At(w.Namespace, ""), trial.Object, options)
 	switch {
 	case err == nil:
@@ -52,7 +52,7 @@ func (w *Workload) dryRun(
 		return errPatchPruned
 	case deletesChildren:
 		return fmt.Errorf("nothing was changed, because the API server would reject %s: %s",
-			object.IDOf(parent), scope.Hide(parent, redact.Rejection(err)))
+			object.IDOf(parent), scope.Redact(parent, redact.APIError(err)))
 	default:
 		return nil
 	}

@@ -40,7 +40,7 @@ func (w *Workload) Preflight(ctx context.Context, scope *typed.Scope) (WorkloadF
 
 // detectKind returns the first candidate kind that the cluster serves.
 func (w *Workload) detectKind(ctx context.Context, scope *typed.Scope) (none schema.GroupVersionKind, _ error) {
-	managers, err := typed.IfAllowed(listManagers(ctx, scope))
+	managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
 	if err != nil {
 		return none, err
 	}
@@ -50,7 +50,7 @@ func (w *Workload) detectKind(ctx context.Context, scope *typed.Scope) (none sch
 			return none, err
 		}
 		if served {
-			scope.Prefer(kind)
+			scope.PreferVersion(kind)
 			return kind, nil
 		}
 	}
@@ -134,7 +134,7 @@ func (w *Workload) preflightV1alpha1(
 	facts.expectedSpec = object.Map(parent.Object, "spec")
 
 	live, err := scope.Get(ctx, w.parentID(kind.Kind))
-	if err != nil || scope.Shares(live) {
+	if err != nil || scope.IsBorrowed(live) {
 		return facts, err
 	}
 	facts.recreatedPools = poolsToRecreate(live, parent)
@@ -153,7 +153,7 @@ func poolsToRecreate(live, declared *unstructured.Unstructured) (names []string)
 		for _, after := range topologyOf(declared) {
 			differs := func(field string) bool { return !reflect.DeepEqual(before[field], after[field]) }
 			if !differs("name") && (differs("nodeSelectorTerm") || differs("tolerations")) {
-				names = append(names, object.Text(after, "name"))
+				names = append(names, object.String(after, "name"))
 			}
 		}
 	}
@@ -204,6 +204,6 @@ func listPools(ctx context.Context, scope *typed.Scope, selector labels.Set) ([]
 	if _, err := detectPoolAPIVersion(ctx, scope); err != nil && !typed.IsNotYet(err) {
 		return nil, err
 	}
-	pools, err := scope.List(ctx, poolKind, kube.Query{LabelSelector: selector.String(), MetadataOnly: true})
+	pools, err := scope.List(ctx, poolKind, kube.ListOptions{LabelSelector: selector.String(), MetadataOnly: true})
 	return namesOf(pools), err
 }

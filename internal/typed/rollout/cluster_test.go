@@ -17,7 +17,7 @@ import (
 func TestRolloutThatCannotFinish(t *testing.T) {
 	const deployment, annotations = "Deployment/web", ".spec.template.metadata.annotations"
 	r := enginetest.New(t)
-	r.NeedsNodes()
+	r.SkipWithoutNodes()
 	r.Create(acctest.Deployment("web", 1, "image: '"+acctest.Image+"'"))
 	r.Edit(deployment, "{spec: {template: {spec: {nodeSelector: {absent: label}}}}}")
 	restart := func(wait bool, timeout time.Duration) enginetest.Report {

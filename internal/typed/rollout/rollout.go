@@ -19,7 +19,7 @@ import (
 // If scope.Wait is true, it returns once the rollout is complete.
 func Restart(ctx context.Context, scope *typed.Scope, kind string, meta typed.Meta) error {
 	id := meta.ID(schema.GroupKind{Group: appsv1.GroupName, Kind: kind}, meta.Name)
-	workload, err := scope.Existing(ctx, id)
+	workload, err := scope.GetExisting(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -27,11 +27,11 @@ func Restart(ctx context.Context, scope *typed.Scope, kind string, meta typed.Me
 		return err
 	}
 	now := time.Now() // A retried request must send the same time, or it would start a second rollout.
-	err = scope.Edit(ctx, id, func(*unstructured.Unstructured) typed.Fields { return restartPatch(now) })
+	err = scope.Patch(ctx, id, func(*unstructured.Unstructured) typed.Fields { return restartPatch(now) })
 	if err != nil || !scope.Wait {
 		return err
 	}
-	return scope.Await(ctx, readiness.Of, id)
+	return scope.Await(ctx, readiness.Evaluate, id)
 }
 
 // checkRestartable fails if the workload's controller would not act on a changed pod template.
@@ -40,7 +40,7 @@ func checkRestartable(workload *unstructured.Unstructured) error {
 	switch {
 	case object.Field(workload.Object, "spec", "paused") == true:
 		return fmt.Errorf("%s is paused, so a restart would replace no pod. Resume it first", id)
-	case object.Text(workload.Object, "spec", "updateStrategy", "type") == "OnDelete":
+	case object.String(workload.Object, "spec", "updateStrategy", "type") == "OnDelete":
 		return fmt.Errorf("%s has the update strategy OnDelete, so a restart would replace no pod. "+
 			"Delete its pods instead", id)
 	}
@@ -48,7 +48,7 @@ func checkRestartable(workload *unstructured.Unstructured) error {
 }
 
 func restartPatch(now time.Time) typed.Fields {
-	annotations := typed.Fields{object.RestartedAt: now.UTC().Format(time.RFC3339Nano)}
+	annotations := typed.Fields{object.RestartedAtAnnotation: now.UTC().Format(time.RFC3339Nano)}
 	template := typed.Fields{"metadata": typed.Fields{"annotations": annotations}}
 	return typed.Fields{"spec": typed.Fields{"template": template}}
 }

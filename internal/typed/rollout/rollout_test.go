@@ -22,6 +22,6 @@ func TestCheckRestartable(t *testing.T) {
 
 func TestRestartsWithinOneSecondDiffer(t *testing.T) {
 	now := time.Date(2026, 1, 2, 4, 0, 0, 5e6, time.FixedZone("CET", 3600))
-	got := object.Field(restartPatch(now), "spec", "template", "metadata", "annotations", object.RestartedAt)
+	got := object.Field(restartPatch(now), "spec", "template", "metadata", "annotations", object.RestartedAtAnnotation)
 	require.Equal(t, "2026-01-02T03:00:00.005Z", got)
 }

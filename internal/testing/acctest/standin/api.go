@@ -35,7 +35,7 @@ var (
 	secrets           = resource{Version: "v1", Resource: "secrets"}
 	configMaps        = resource{Version: "v1", Resource: "configmaps"}
 	services          = resource{Version: "v1", Resource: "services"}
-	claims            = resource{Version: "v1", Resource: "persistentvolumeclaims"}
+	pvcs              = resource{Version: "v1", Resource: "persistentvolumeclaims"}
 	persistentVolumes = resource{Version: "v1", Resource: "persistentvolumes"}
 	deployments       = resource{Group: "apps", Version: "v1", Resource: "deployments"}
 	statefulSets      = resource{Group: "apps", Version: "v1", Resource: "statefulsets"}
@@ -120,7 +120,7 @@ func (a api) get(r resource, namespace, name string) *live {
 // create creates a child of the owner, unless the child exists. Unlike a real operator's watch, a pass can be
 // seconds out of date, so create first checks that the owner has not been deleted.
 func (a api) create(r resource, owner *live, content fields) {
-	child := &live{Object: typed.Plain(content)}
+	child := &live{Object: typed.ToFields(content)}
 	if child.GetName() != "" && a.get(r, owner.GetNamespace(), child.GetName()) != nil {
 		return
 	}
@@ -142,9 +142,9 @@ func ownedBy(owner *live) []metav1.OwnerReference {
 
 // edit calls change, and updates the whole object if change has modified it.
 func (a api) edit(r resource, u *live, change func(), subresource ...string) {
-	before := typed.Plain(u.Object)
+	before := typed.ToFields(u.Object)
 	change()
-	u.Object = typed.Plain(u.Object)
+	u.Object = typed.ToFields(u.Object)
 	if !reflect.DeepEqual(before, u.Object) {
 		*u = *must(a.clientFor(r, u).Update(a.ctx, u, metav1.UpdateOptions{}, subresource...))
 	}
@@ -160,7 +160,7 @@ func (a api) merge(r resource, u *live, patch fields, subresource ...string) {
 }
 
 func (a api) apply(r resource, manager string, content fields) *live {
-	u := &live{Object: typed.Plain(content)}
+	u := &live{Object: typed.ToFields(content)}
 	options := metav1.ApplyOptions{FieldManager: manager, Force: true}
 	return must(a.clientFor(r, u).Apply(a.ctx, u.GetName(), u, options))
 }
@@ -182,7 +182,7 @@ func as[T any](content fields) (value T) {
 	return value
 }
 
-func textsAt(content fields, path ...string) []string {
+func stringsAt(content fields, path ...string) []string {
 	texts, _, _ := unstructured.NestedStringSlice(content, path...)
 	return texts
 }

@@ -25,7 +25,7 @@ metadata: {name: ` + DiskClass + `}
 provisioner: kubewright.test/disks
 allowVolumeExpansion: true`)
 	a := connect(t, c)
-	repeat(t, func() { a.each(claims, a.provisionOrExpand) })
+	repeat(t, func() { a.each(pvcs, a.provisionOrExpand) })
 	return nil
 }
 
@@ -51,7 +51,7 @@ func (a api) provisionOrExpand(pvc *live) {
 			},
 		})
 	case status["phase"] == "Bound" && object.Field(status, "capacity", "storage") != requests["storage"]:
-		a.merge(claims, pvc, fields{"status": fields{"capacity": requests}}, "status")
+		a.merge(pvcs, pvc, fields{"status": fields{"capacity": requests}}, "status")
 	}
 }
 
@@ -72,18 +72,18 @@ func (a api) reconcileDataVolume(disk *live) {
 	if disk.GetDeletionTimestamp() != nil || status["phase"] == "Succeeded" || status["phase"] == "Failed" {
 		return
 	}
-	pvc := a.get(claims, disk.GetNamespace(), disk.GetName())
-	url := object.Text(disk.Object, "spec", "source", "http", "url")
-	restarts := object.Integer(status, "restartCount")
+	pvc := a.get(pvcs, disk.GetNamespace(), disk.GetName())
+	url := object.String(disk.Object, "spec", "source", "http", "url")
+	restarts := object.Int64(status, "restartCount")
 	next := fields{"phase": "Succeeded", "progress": "100.0%"}
 	switch {
 	case pvc == nil:
-		a.create(claims, disk, pvcForDataVolume(disk))
+		a.create(pvcs, disk, pvcForDataVolume(disk))
 		next = fields{"phase": "Pending"}
 	case status["progress"] == nil && bindsLate(pvc) && !a.hasConsumer(disk):
 		next = fields{"phase": "WaitForFirstConsumer"}
 	case strings.Contains(url, "converted"):
-		a.create(claims, pvc, scratchPVC(disk))
+		a.create(pvcs, pvc, scratchPVC(disk))
 		next = stalledImport("N/A", "ScratchSpaceRequired", "")
 	case status["progress"] == nil:
 		next = fields{"phase": "ImportInProgress", "progress": "42.00%"}
@@ -109,7 +109,7 @@ func stalledImport(progress, reason, message string) fields {
 // bindsLate treats a PVC with no class and no PV as if its class had the binding mode WaitForFirstConsumer.
 func bindsLate(pvc *live) bool {
 	spec := object.Map(pvc.Object, "spec")
-	return object.Text(spec, "volumeName") == "" && object.Text(spec, "storageClassName") == ""
+	return object.String(spec, "volumeName") == "" && object.String(spec, "storageClassName") == ""
 }
 
 func (a api) hasConsumer(disk *live) bool {
@@ -120,9 +120,9 @@ func (a api) hasConsumer(disk *live) bool {
 
 // pvcForDataVolume adds a sixteenth for the filesystem overhead to spec.storage, and nothing to spec.pvc.
 func pvcForDataVolume(disk *live) fields {
-	spec := typed.As[corev1.PersistentVolumeClaimSpec](object.Map(disk.Object, "spec", "pvc"))
+	spec := typed.FromFields[corev1.PersistentVolumeClaimSpec](object.Map(disk.Object, "spec", "pvc"))
 	if storage := object.Map(disk.Object, "spec", "storage"); storage != nil {
-		spec = typed.As[corev1.PersistentVolumeClaimSpec](storage)
+		spec = typed.FromFields[corev1.PersistentVolumeClaimSpec](storage)
 		withOverhead := spec.Resources.Requests.Storage().Value() / 16 * 17
 		spec.Resources.Requests[corev1.ResourceStorage] = *apiresource.NewQuantity(withOverhead, apiresource.BinarySI)
 	}

@@ -29,10 +29,10 @@ type definition struct {
 	// olderVersions are served too.
 	olderVersions []string
 	// spec has the schemas of the fields that the provider looks for, or that the API server must prune.
-	spec        string
-	clusterWide bool
-	// plainStatus is true if the CRD has no status subresource.
-	plainStatus bool
+	spec          string
+	clusterScoped bool
+	// noStatusSubresource is true if the CRD has no status subresource.
+	noStatusSubresource bool
 }
 
 func (d definition) id() string {
@@ -65,25 +65,25 @@ func (d definition) read() ([]byte, error) {
 	return text, err
 }
 
-// open returns the schema of an object that has these properties and accepts any others.
-func open(properties string) string {
+// openSchema returns the schema of an object that has these properties and accepts any others.
+func openSchema(properties string) string {
 	return "{type: object, x-kubernetes-preserve-unknown-fields: true, properties: {" + properties + "}}"
 }
 
 func (d definition) minimalCRD() string {
 	scope := "Namespaced"
-	if d.clusterWide {
+	if d.clusterScoped {
 		scope = "Cluster"
 	}
 	subresources := "{status: {}}"
-	if d.plainStatus {
+	if d.noStatusSubresource {
 		subresources = "{}"
 	}
 	var versions []string
 	for _, name := range append([]string{d.resource.Version}, d.olderVersions...) {
 		versions = append(versions, fmt.Sprintf(
 			"{name: %s, served: true, storage: %t, subresources: %s, schema: {openAPIV3Schema: %s}}",
-			name, name == d.resource.Version, subresources, open("spec: "+open(d.spec))))
+			name, name == d.resource.Version, subresources, openSchema("spec: "+openSchema(d.spec))))
 	}
 	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s},
   spec: {group: %s, scope: %s, names: {kind: %s, plural: %s}, versions: [%s]}}`,

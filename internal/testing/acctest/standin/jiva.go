@@ -22,15 +22,15 @@ var (
 var Jiva = Operator{
 	Name: "jiva",
 	definitions: []definition{
-		{resource: volumes, kind: "JivaVolume", folder: "jiva", plainStatus: true},
-		{resource: policies, kind: "JivaVolumePolicy", folder: "jiva", plainStatus: true},
+		{resource: volumes, kind: "JivaVolume", folder: "jiva", noStatusSubresource: true},
+		{resource: policies, kind: "JivaVolumePolicy", folder: "jiva", noStatusSubresource: true},
 	},
-	start:    func(_ *acctest.Cluster, a api) func() { return func() { a.each(volumes, a.reconcileVolume) } },
-	surround: startDataPlane,
+	start:        func(_ *acctest.Cluster, a api) func() { return func() { a.each(volumes, a.reconcileVolume) } },
+	startSupport: startDataPlane,
 }
 
 func factorOf(volume *live) int64 {
-	return object.Integer(volume.Object, "spec", "policy", "target", "replicationFactor")
+	return object.Int64(volume.Object, "spec", "policy", "target", "replicationFactor")
 }
 
 // updateVolume merges fields into a JivaVolume and updates the whole object, as it has no status subresource.
@@ -39,12 +39,12 @@ func (a api) updateVolume(volume *live, change fields) {
 }
 
 func (a api) reconcileVolume(volume *live) {
-	if object.Text(volume.Object, "versionDetails", "desired") != jivaVersion {
+	if object.String(volume.Object, "versionDetails", "desired") != jivaVersion {
 		return
 	}
 	a.updateVolume(volume, fields{"versionDetails": fields{"status": fields{"current": jivaVersion}}})
 
-	switch object.Text(volume.Object, "status", "phase") {
+	switch object.String(volume.Object, "status", "phase") {
 	case "", "Pending", "Failed":
 		phase := "Syncing"
 		if a.try(func() { a.bootstrap(volume) }) != nil {
@@ -59,8 +59,8 @@ func (a api) reconcileVolume(volume *live) {
 // reconcileReplicas adds one replica if that is requested, and otherwise copies the target's stats to the status.
 func (a api) reconcileReplicas(volume *live) {
 	stats := a.targetStats(volume)
-	desired := object.Integer(volume.Object, "spec", "desiredReplicationFactor")
-	isHealthy := object.Text(volume.Object, "status", "phase") == "Ready" && stats.inSync() == factorOf(volume)
+	desired := object.Int64(volume.Object, "spec", "desiredReplicationFactor")
+	isHealthy := object.String(volume.Object, "status", "phase") == "Ready" && stats.inSync() == factorOf(volume)
 	if isHealthy && desired == factorOf(volume)+1 {
 		a.merge(statefulSets, a.replicaStatefulSet(volume), fields{"spec": fields{"replicas": desired}})
 		a.updateVolume(volume, fields{"spec": fields{"policy": fields{"target": fields{"replicationFactor": desired}}}})
@@ -103,7 +103,7 @@ func (a api) bootstrap(volume *live) {
 
 	service := a.get(services, volume.GetNamespace(), name+"-jiva-ctrl-svc")
 	a.updateVolume(volume, fields{"spec": fields{"iscsiSpec": fields{
-		"targetIP":   object.Text(service.Object, "spec", "clusterIP"),
+		"targetIP":   object.String(service.Object, "spec", "clusterIP"),
 		"targetPort": 3260,
 		"iqn":        "iqn.2016-09.com.openebs.jiva:" + name,
 	}}})
@@ -133,7 +133,7 @@ func (c jivaChildren) service() fields {
 
 func (c jivaChildren) workload(kind, suffix, component string) fields {
 	pod := fields{
-		"serviceAccountName":            cmp.Or(object.Text(c.policy, "serviceAccountName"), "jiva-operator"),
+		"serviceAccountName":            cmp.Or(object.String(c.policy, "serviceAccountName"), "jiva-operator"),
 		"terminationGracePeriodSeconds": 0,
 		"containers":                    []fields{{"name": component, "image": acctest.Image}},
 	}
@@ -153,8 +153,10 @@ func (c jivaChildren) replicas() fields {
 		"metadata": fields{"name": "openebs", "ownerReferences": ownedBy(c.volume)},
 		"spec": fields{
 			"accessModes":      []string{"ReadWriteOnce"},
-			"storageClassName": object.Text(c.policy, "replicaSC"),
-			"resources":        fields{"requests": fields{"storage": object.Text(c.volume.Object, "spec", "capacity")}},
+			"storageClassName": object.String(c.policy, "replicaSC"),
+			"resources": fields{
+				"requests": fields{"storage": object.String(c.volume.Object, "spec", "capacity")},
+			},
 		},
 	}
 	set := c.workload("StatefulSet", "-jiva-rep", "jiva-replica")

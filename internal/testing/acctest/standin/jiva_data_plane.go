@@ -22,9 +22,9 @@ func startDataPlane(t *testing.T, c *acctest.Cluster) []string {
 	repeat(t, func() { a.each(persistentVolumes, a.expand) })
 	targets := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.each(volumes, func(volume *live) {
-			addresses := []string{object.Text(volume.Object, "spec", "iscsiSpec", "targetIP")}
+			addresses := []string{object.String(volume.Object, "spec", "iscsiSpec", "targetIP")}
 			for _, pod := range a.list(pods, volume.GetNamespace(), volumeLabel+"="+volume.GetName()) {
-				addresses = append(addresses, object.Text(pod.Object, "status", "podIP"))
+				addresses = append(addresses, object.String(pod.Object, "status", "podIP"))
 			}
 			if slices.Contains(addresses, r.URL.Hostname()) {
 				_, _ = w.Write(encode(a.targetStats(volume)))
@@ -54,7 +54,7 @@ func (a api) targetStats(volume *live) stats {
 	s := stats{Status: "RO"}
 	if set := a.replicaStatefulSet(volume); set != nil {
 		lost, _ := strconv.ParseInt(volume.GetAnnotations()[LostReplicas], 10, 64)
-		for i := range object.Integer(set.Object, "status", "replicas") - lost {
+		for i := range object.Int64(set.Object, "status", "replicas") - lost {
 			s.Replicas = append(s.Replicas, replica{fmt.Sprintf("tcp://192.0.2.%d:9502", i+1), "RW"})
 		}
 	}
@@ -68,22 +68,22 @@ func (a api) targetStats(volume *live) stats {
 // requires every replica to be in sync.
 func (a api) expand(pv *live) {
 	spec := object.Map(pv.Object, "spec")
-	if object.Text(spec, "csi", "driver") != "jiva.csi.openebs.io" {
+	if object.String(spec, "csi", "driver") != "jiva.csi.openebs.io" {
 		return
 	}
-	pvc := a.get(claims, object.Text(spec, "claimRef", "namespace"), object.Text(spec, "claimRef", "name"))
-	if pvc == nil || object.Text(pvc.Object, "status", "phase") != "Bound" {
+	pvc := a.get(pvcs, object.String(spec, "claimRef", "namespace"), object.String(spec, "claimRef", "name"))
+	if pvc == nil || object.String(pvc.Object, "status", "phase") != "Bound" {
 		return
 	}
-	size := fields{"storage": object.Text(pvc.Object, "spec", "resources", "requests", "storage")}
-	if size["storage"] == object.Text(spec, "capacity", "storage") {
+	size := fields{"storage": object.String(pvc.Object, "spec", "resources", "requests", "storage")}
+	if size["storage"] == object.String(spec, "capacity", "storage") {
 		return
 	}
-	selector := "openebs.io/component=jiva-volume," + volumeLabel + "=" + object.Text(spec, "csi", "volumeHandle")
+	selector := "openebs.io/component=jiva-volume," + volumeLabel + "=" + object.String(spec, "csi", "volumeHandle")
 	for _, volume := range a.list(volumes, "", selector) {
 		if a.targetStats(volume).inSync() == factorOf(volume) {
 			a.merge(volumes, volume, fields{"spec": fields{"capacity": size["storage"]}})
-			a.merge(claims, pvc, fields{"status": fields{"capacity": size}}, "status")
+			a.merge(pvcs, pvc, fields{"status": fields{"capacity": size}}, "status")
 			a.merge(persistentVolumes, pv, fields{"spec": fields{"capacity": size}})
 		}
 	}

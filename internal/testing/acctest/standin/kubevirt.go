@@ -21,7 +21,7 @@ var KubeVirt = Operator{
 	Name: "kubevirt",
 	definitions: []definition{
 		{resource: vms, kind: "VirtualMachine", folder: "kubevirt"},
-		{resource: instances, kind: "VirtualMachineInstance", folder: "kubevirt", plainStatus: true},
+		{resource: instances, kind: "VirtualMachineInstance", folder: "kubevirt", noStatusSubresource: true},
 		{resource: dataVolumes, kind: "DataVolume", folder: "cdi"},
 	},
 	start: func(c *acctest.Cluster, a api) func() {
@@ -34,7 +34,7 @@ var KubeVirt = Operator{
 			a.each(dataVolumes, a.reconcileDataVolume)
 		}
 	},
-	surround: startProvisioner,
+	startSupport: startProvisioner,
 }
 
 // TemplatedVM is a VM as other tools write it: it has spec.running, and owns the DataVolume "primary".

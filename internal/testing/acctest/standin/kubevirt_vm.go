@@ -51,7 +51,7 @@ func vmTemplateHash(vm *live) string {
 }
 
 func instanceFor(vm *live) fields {
-	instance := typed.Plain(object.Map(vm.Object, "spec", "template"))
+	instance := typed.ToFields(object.Map(vm.Object, "spec", "template"))
 	object.Merge(instance, fields{
 		"apiVersion": "kubevirt.io/v1",
 		"kind":       "VirtualMachineInstance",
@@ -69,8 +69,8 @@ func stoppedVMStatus(vm *live, diskStatus string) fields {
 	return fields{
 		"printableStatus":    cmp.Or(diskStatus, "Stopped"),
 		"conditions":         []fields{{"type": "Ready", "status": "False", "reason": "VMINotExists"}},
-		"observedGeneration": object.Integer(vm.Object, "status", "observedGeneration"),
-		"desiredGeneration":  object.Integer(vm.Object, "status", "desiredGeneration"),
+		"observedGeneration": object.Int64(vm.Object, "status", "observedGeneration"),
+		"desiredGeneration":  object.Int64(vm.Object, "status", "desiredGeneration"),
 	}
 }
 
@@ -82,7 +82,7 @@ func vmStatusFromInstance(vm, instance *live) fields {
 	if hash != vmTemplateHash(vm) {
 		conditions = append(conditions, fields{"type": "RestartRequired", "status": "True"})
 	}
-	phase := object.Text(instance.Object, "status", "phase")
+	phase := object.String(instance.Object, "status", "phase")
 	statusByPhase := map[string]string{"Running": "Running", "Scheduling": "ErrorUnschedulable"}
 	return fields{
 		"created":            true,
@@ -97,7 +97,7 @@ func vmStatusFromInstance(vm, instance *live) fields {
 // ensureTemplatedDisks creates the templated DataVolumes that are missing, and adopts the others.
 func (a api) ensureTemplatedDisks(vm *live) {
 	for _, template := range object.Maps(vm.Object, "spec", "dataVolumeTemplates") {
-		disk := a.get(dataVolumes, vm.GetNamespace(), object.Text(template, "metadata", "name"))
+		disk := a.get(dataVolumes, vm.GetNamespace(), object.String(template, "metadata", "name"))
 		if disk != nil {
 			a.edit(dataVolumes, disk, func() { disk.SetOwnerReferences(ownedBy(vm)) })
 			continue
@@ -118,8 +118,8 @@ func (a api) diskStatus(vm *live) string {
 		if disk == nil {
 			return "ErrorPvcNotFound"
 		}
-		phase := object.Text(disk.Object, "status", "phase")
-		if phase == "Failed" || object.Integer(disk.Object, "status", "restartCount") > 0 {
+		phase := object.String(disk.Object, "status", "phase")
+		if phase == "Failed" || object.Int64(disk.Object, "status", "restartCount") > 0 {
 			return "DataVolumeError"
 		}
 		if phase != "Succeeded" && phase != "WaitForFirstConsumer" {
@@ -133,7 +133,7 @@ func (a api) diskStatus(vm *live) string {
 func dataVolumeNames(instance fields) []string {
 	var names []string
 	for _, volume := range object.Maps(instance, "spec", "volumes") {
-		if name := object.Text(volume, "dataVolume", "name"); name != "" {
+		if name := object.String(volume, "dataVolume", "name"); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -152,7 +152,7 @@ func (a api) reconcileInstance(instance *live) {
 			instance.SetFinalizers(nil)
 		case terminating:
 			instance.Object["status"] = fields{"phase": "Succeeded"}
-		case object.Text(instance.Object, "spec", "domain", "resources", "requests", "memory") == "1Ti":
+		case object.String(instance.Object, "spec", "domain", "resources", "requests", "memory") == "1Ti":
 			instance.Object["status"] = fields{"phase": "Scheduling", "conditions": []fields{
 				{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": unschedulable},
 			}}
@@ -178,7 +178,7 @@ func guestInterfaces(instance *live) []fields {
 func (a api) disksArePopulated(instance *live) bool {
 	for _, name := range dataVolumeNames(instance.Object) {
 		disk := a.get(dataVolumes, instance.GetNamespace(), name)
-		if disk == nil || object.Text(disk.Object, "status", "phase") != "Succeeded" {
+		if disk == nil || object.String(disk.Object, "status", "phase") != "Succeeded" {
 			return false
 		}
 	}

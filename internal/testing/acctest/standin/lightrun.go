@@ -18,11 +18,11 @@ var agents = resource{Group: "agents.lightrun.com", Version: "v1beta", Resource:
 var (
 	// Lightrun simulates the newest operator, whose agents have workloadName.
 	Lightrun = lightrun("lightrun", "lightrun", "workloadStatus", workloadFields, newerAgentFields)
-	// LightrunBothTargets simulates version 0.3.24, whose agents have either workloadName or deploymentName.
-	LightrunBothTargets = lightrun("lightrun-0.3.24", "", "workloadStatus",
+	// LightrunWithBothFields simulates version 0.3.24, whose agents have either workloadName or deploymentName.
+	LightrunWithBothFields = lightrun("lightrun-0.3.24", "", "workloadStatus",
 		deploymentField, workloadFields, newerAgentFields)
-	// LightrunOfDeployment simulates version 0.1.0, whose agents have deploymentName.
-	LightrunOfDeployment = lightrun("lightrun-0.1.0", "lightrun/v0.1.0", "deploymentStatus", deploymentField)
+	// LightrunWithDeploymentName simulates version 0.1.0, whose agents have deploymentName.
+	LightrunWithDeploymentName = lightrun("lightrun-0.1.0", "lightrun/v0.1.0", "deploymentStatus", deploymentField)
 )
 
 // These are parts of the CRD's schema.
@@ -66,7 +66,7 @@ func (c agentController) reconcile(agent *live) {
 	if i.spec["workloadType"] == "StatefulSet" {
 		i.resource = statefulSets
 	}
-	name := cmp.Or(object.Text(i.spec, "workloadName"), object.Text(i.spec, "deploymentName"))
+	name := cmp.Or(object.String(i.spec, "workloadName"), object.String(i.spec, "deploymentName"))
 	i.workload = c.get(i.resource, agent.GetNamespace(), name)
 	switch {
 	case i.spec["workloadName"] != nil && i.spec["deploymentName"] != nil:

@@ -20,7 +20,7 @@ type injection struct {
 }
 
 func (i injection) patch() {
-	secret := object.Text(i.spec, "secretName")
+	secret := object.String(i.spec, "secretName")
 	if i.get(secrets, i.agent.GetNamespace(), secret) == nil {
 		panic(failure{fmt.Errorf("Secret %q not found", secret)}) //nolint:staticcheck // The real operator's message.
 	}
@@ -35,12 +35,12 @@ func (i injection) patch() {
 			"spec":     i.podAdditions(configMap),
 		}},
 	})
-	mountPath := object.Text(i.spec, "initContainer", "sharedVolumeMountPath")
+	mountPath := object.String(i.spec, "initContainer", "sharedVolumeMountPath")
 	argument := "-agentpath:" + mountPath + "/agent/lightrun_agent.so"
-	if flags := object.Text(i.spec, "agentCliFlags"); flags != "" {
+	if flags := object.String(i.spec, "agentCliFlags"); flags != "" {
 		argument += "=" + flags
 	}
-	i.setArgument(object.Text(i.spec, "agentEnvVarName"), argument)
+	i.setArgument(object.String(i.spec, "agentEnvVarName"), argument)
 }
 
 func (i injection) unpatch() {
@@ -74,7 +74,7 @@ func (i injection) applyConfigMap(name string) string {
 func (i injection) selectedContainers() []fields {
 	containers := object.Maps(i.workload.Object, "spec", "template", "spec", "containers")
 	return slices.DeleteFunc(containers, func(container fields) bool {
-		return !slices.Contains(textsAt(i.spec, "containerSelector"), object.Text(container, "name"))
+		return !slices.Contains(stringsAt(i.spec, "containerSelector"), object.String(container, "name"))
 	})
 }
 
@@ -150,8 +150,8 @@ func (i injection) setArgument(variable, argument string) {
 }
 
 func withArgument(env []fields, name, argument string) []fields {
-	variable := object.Named(env, name)
-	value := object.Text(variable, "value")
+	variable := object.FindByName(env, name)
+	value := object.String(variable, "value")
 	switch {
 	case strings.Contains(value, argument):
 	case variable == nil:
@@ -167,7 +167,7 @@ func withoutArgument(env []fields, name, argument string) []fields {
 		if variable["name"] != name {
 			return false
 		}
-		variable["value"] = strings.TrimSpace(strings.ReplaceAll(object.Text(variable, "value"), argument, ""))
+		variable["value"] = strings.TrimSpace(strings.ReplaceAll(object.String(variable, "value"), argument, ""))
 		return variable["value"] == ""
 	})
 }

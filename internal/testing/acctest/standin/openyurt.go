@@ -30,20 +30,25 @@ const (
 )
 
 // prunedPatch is a schema that, like the upstream schema, makes the API server prune the content of a pool's patch.
-var prunedPatch = "topology: " + open("pools: {type: array, items: "+open("patch: {type: object}")+"}")
+var prunedPatch = "topology: " + openSchema("pools: {type: array, items: "+openSchema("patch: {type: object}")+"}")
 
 // YurtAppManager is yurt-app-manager 0.6.0.
 var YurtAppManager = openYurt("yurt-app-manager", []definition{
-	{resource: yurt("v1alpha1", "nodepools"), kind: "NodePool", folder: yurtAppManagerCRDs, clusterWide: true},
+	{resource: yurt("v1alpha1", "nodepools"), kind: "NodePool", folder: yurtAppManagerCRDs, clusterScoped: true},
 	{resource: unitedDeployments, kind: "UnitedDeployment", folder: yurtAppManagerCRDs, spec: prunedPatch},
 	{resource: v1alpha1AppSets, kind: "YurtAppSet", spec: prunedPatch},
 	{resource: appDaemons, kind: "YurtAppDaemon", folder: yurtAppManagerCRDs},
-	{resource: yurt("v1alpha1", "yurtingresses"), kind: "YurtIngress", folder: yurtAppManagerCRDs, clusterWide: true},
+	{resource: yurt("v1alpha1", "yurtingresses"), kind: "YurtIngress", folder: yurtAppManagerCRDs, clusterScoped: true},
 })
 
 // YurtManager16 is yurt-manager 1.6.
 var YurtManager16 = openYurt("yurt-manager-1.6", []definition{
-	{resource: yurt("v1beta1", "nodepools"), kind: "NodePool", clusterWide: true, olderVersions: []string{"v1alpha1"}},
+	{
+		resource:      yurt("v1beta1", "nodepools"),
+		kind:          "NodePool",
+		clusterScoped: true,
+		olderVersions: []string{"v1alpha1"},
+	},
 	{resource: appSets, kind: "YurtAppSet"},
 })
 
@@ -53,7 +58,7 @@ var YurtManager = openYurt("yurt-manager", []definition{
 		resource:      yurt("v1beta2", "nodepools"),
 		kind:          "NodePool",
 		folder:        yurtManagerCRDs,
-		clusterWide:   true,
+		clusterScoped: true,
 		olderVersions: []string{"v1alpha1", "v1beta1"},
 	},
 	{resource: appSets, kind: "YurtAppSet", folder: yurtManagerCRDs, olderVersions: []string{"v1alpha1"}},
@@ -67,13 +72,13 @@ func openYurt(name string, definitions []definition) Operator {
 		c.ClusterWebhook("nodes, nodepools, uniteddeployments, yurtappdaemons, yurtappsets", y.admit)
 		return y.reconcileAll
 	}
-	return Operator{Name: name, definitions: definitions, start: start, surround: lockRealOpenYurt}
+	return Operator{Name: name, definitions: definitions, start: start, startSupport: lockRealOpenYurt}
 }
 
 // lockRealOpenYurt lets only one real manager run at a time, even if tests use different clusters.
 // Two of them would share a log file, and may listen on the same ports.
 func lockRealOpenYurt(t *testing.T, _ *acctest.Cluster) (env []string) {
-	if os.Getenv(originalsVariable) != "" {
+	if os.Getenv(realOperatorsVariable) != "" {
 		lock := flock.New(filepath.Join(os.TempDir(), "kubewright-real-openyurt.lock"))
 		require.NoError(t, lock.Lock())
 		t.Cleanup(func() { require.NoError(t, lock.Unlock()) })

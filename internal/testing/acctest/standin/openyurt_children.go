@@ -34,9 +34,9 @@ func goTypeOf(kind resource) any {
 
 // newChild returns a pool's Deployment or StatefulSet, without the pool's own settings.
 func newChild(kind resource, template fields, pool, revision string) fields {
-	child := typed.Plain(template)
+	child := typed.ToFields(template)
 	podLabels := fields{childPoolLabel: pool}
-	object.Merge(child, typed.Plain(fields{
+	object.Merge(child, typed.ToFields(fields{
 		"apiVersion": "apps/v1",
 		"kind":       map[resource]string{deployments: "Deployment", statefulSets: "StatefulSet"}[kind],
 		"metadata":   fields{"labels": fields{childPoolLabel: pool, revisionLabel: revision}},

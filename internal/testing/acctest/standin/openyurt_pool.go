@@ -57,7 +57,7 @@ func (y yurtController) reconcileNode(u *live) {
 		node.Labels[poolLabel] = name
 		node.Annotations[copiedAnnotation] = string(encode(next))
 	}
-	y.edit(nodes, u, func() { u.Object = typed.Plain(node) })
+	y.edit(nodes, u, func() { u.Object = typed.ToFields(node) })
 }
 
 func replaceAttributes(node *corev1.Node, previous, next nodeAttributes) {

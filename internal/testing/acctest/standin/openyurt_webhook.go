@@ -60,7 +60,7 @@ func (y yurtController) admitPool(old, next *live) string {
 	}
 	spec := object.Map(next.Object, "spec")
 	switch {
-	case old != nil && object.Text(old.Object, "spec", "type") != object.Text(spec, "type"):
+	case old != nil && object.String(old.Object, "spec", "type") != object.String(spec, "type"):
 		return "pool type can't be changed"
 	case y.isAppManager():
 		spec["selector"] = fields{"matchLabels": fields{poolLabel: next.GetName()}}

@@ -20,7 +20,7 @@ func (y yurtController) reconcileTopology(parents resource, parent *live) {
 	kind, template := templateOf(spec)
 	wanted := map[string]fields{}
 	for _, pool := range object.Maps(spec, "topology", "pools") {
-		wanted[object.Text(pool, "name")] = topologyChild(kind, template, pool)
+		wanted[object.String(pool, "name")] = topologyChild(kind, template, pool)
 	}
 	var children []*live
 	condition := fields{"type": "PoolProvisioned", "status": "True"}
@@ -30,8 +30,8 @@ func (y yurtController) reconcileTopology(parents resource, parent *live) {
 	}
 	var replicas, ready int64
 	for _, child := range children {
-		replicas += object.Integer(child.Object, "spec", "replicas")
-		ready += object.Integer(child.Object, "status", "readyReplicas")
+		replicas += object.Int64(child.Object, "spec", "replicas")
+		ready += object.Int64(child.Object, "status", "readyReplicas")
 	}
 	y.setStatus(parents, parent, fields{
 		"observedGeneration": parent.GetGeneration(),
@@ -39,22 +39,22 @@ func (y yurtController) reconcileTopology(parents resource, parent *live) {
 		"readyReplicas":      ready,
 		"conditions":         []fields{condition},
 		"templateType":       "Deployment",
-		"currentRevision":    cmp.Or(object.Text(parent.Object, "status", "currentRevision"), hashOf(template)),
+		"currentRevision":    cmp.Or(object.String(parent.Object, "status", "currentRevision"), hashOf(template)),
 	})
 }
 
 func topologyChild(kind resource, template, pool fields) fields {
-	child := newChild(kind, template, object.Text(pool, "name"), hashOf(template))
-	object.Merge(child, typed.Plain(fields{
+	child := newChild(kind, template, object.String(pool, "name"), hashOf(template))
+	object.Merge(child, typed.ToFields(fields{
 		"metadata": fields{"annotations": fields{patchAnnotation: string(encode(pool["patch"]))}},
-		"spec":     fields{"replicas": object.Integer(pool, "replicas")},
+		"spec":     fields{"replicas": object.Int64(pool, "replicas")},
 	}))
 	required := fields{"nodeSelectorTerms": []any{pool["nodeSelectorTerm"]}}
-	object.Merge(podOf(child), typed.Plain(fields{
+	object.Merge(podOf(child), typed.ToFields(fields{
 		"tolerations": append(object.Maps(podOf(child), "tolerations"), object.Maps(pool, "tolerations")...),
 		"affinity":    fields{"nodeAffinity": fields{"requiredDuringSchedulingIgnoredDuringExecution": required}},
 	}))
-	return must(strategicpatch.StrategicMergeMapPatch(child, typed.Plain(pool["patch"]), goTypeOf(kind)))
+	return must(strategicpatch.StrategicMergeMapPatch(child, typed.ToFields(pool["patch"]), goTypeOf(kind)))
 }
 
 // selectedPools returns the pools that a parent names or selects. It silently skips a name that no pool has.
@@ -62,7 +62,7 @@ func (y yurtController) selectedPools(parent *live) []*live {
 	selector := as[metav1.LabelSelector](object.Map(parent.Object, "spec", "nodepoolSelector")).MatchLabels
 	return slices.DeleteFunc(y.list(y.pools, "", ""), func(pool *live) bool {
 		selected := selector != nil && labels.SelectorFromSet(selector).Matches(labels.Set(pool.GetLabels()))
-		return !selected && !slices.Contains(textsAt(parent.Object, "spec", "pools"), pool.GetName())
+		return !selected && !slices.Contains(stringsAt(parent.Object, "spec", "pools"), pool.GetName())
 	})
 }
 
@@ -97,7 +97,7 @@ func (y yurtController) reconcileAppSet(parent *live) {
 		object.Merge(podOf(child), fields{"nodeSelector": fields{poolLabel: pool.GetName()}})
 		object.Map(child, "spec")["replicas"] = cmp.Or(object.Field(child, "spec", "replicas"), 1)
 		for _, entry := range object.Maps(workload, "workloadTweaks") {
-			if slices.Contains(textsAt(entry, "pools"), pool.GetName()) {
+			if slices.Contains(stringsAt(entry, "pools"), pool.GetName()) {
 				child = applyTweaks(kind, child, object.Map(entry, "tweaks"))
 			}
 		}
@@ -106,7 +106,7 @@ func (y yurtController) reconcileAppSet(parent *live) {
 	children := y.syncChildren(parent, kind, wanted)
 	var ready int
 	for _, child := range children {
-		if object.Integer(child.Object, "status", "readyReplicas") > 0 {
+		if object.Int64(child.Object, "status", "readyReplicas") > 0 {
 			ready++
 		}
 	}
@@ -143,5 +143,5 @@ func applyTweaks(kind resource, child, tweaks fields) fields {
 	patch := must(jsonpatch.DecodePatch(encode(operations)))
 	patched := must(patch.Apply(encode(workload)))
 	must(workload, json.Unmarshal(patched, workload))
-	return typed.Plain(workload)
+	return typed.ToFields(workload)
 }

@@ -20,15 +20,15 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
-// originalsVariable names a folder that has a program for each Operator's Name. The program reads KUBECONFIG,
+// realOperatorsVariable names a folder that has a program for each Operator's Name. The program reads KUBECONFIG,
 // installs the real operator's CRDs and webhooks, prints a line once the operator runs, and exits on SIGTERM.
-const originalsVariable = "KUBEWRIGHT_TEST_OPERATORS"
+const realOperatorsVariable = "KUBEWRIGHT_TEST_OPERATORS"
 
-// SkipOriginals skips the rest of the test if it runs against real operators. Use it before steps that need
+// SkipWithRealOperators skips the rest of the test if it runs against real operators. Use it before steps that need
 // a newer operator or a running VM.
-func SkipOriginals(t *testing.T) {
+func SkipWithRealOperators(t *testing.T) {
 	t.Helper()
-	if os.Getenv(originalsVariable) != "" {
+	if os.Getenv(realOperatorsVariable) != "" {
 		t.Skip("the rest of this test needs a stand-in operator")
 	}
 }
@@ -40,9 +40,9 @@ type Operator struct {
 	definitions []definition
 	// start installs any webhooks, and returns a function that reconciles every object once.
 	start func(*acctest.Cluster, api) (pass func())
-	// surround starts the services that both the stand-in and the real operator need. It returns
+	// startSupport starts the services that both the stand-in and the real operator need. It returns
 	// environment variables for the real operator.
-	surround func(*testing.T, *acctest.Cluster) []string
+	startSupport func(*testing.T, *acctest.Cluster) []string
 }
 
 // Run installs the operator on the cluster for the rest of the test. On the shared cluster, it first waits
@@ -51,11 +51,11 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
 	o.lock(t, c)
 	var env []string
-	if o.surround != nil {
-		env = o.surround(t, c)
+	if o.startSupport != nil {
+		env = o.startSupport(t, c)
 	}
-	if folder := os.Getenv(originalsVariable); folder != "" {
-		runOriginal(t, filepath.Join(folder, o.Name), append(env, "KUBECONFIG="+c.Kubeconfig))
+	if folder := os.Getenv(realOperatorsVariable); folder != "" {
+		runRealOperator(t, filepath.Join(folder, o.Name), append(env, "KUBECONFIG="+c.Kubeconfig))
 	} else {
 		o.createCRDs(t, c)
 		repeat(t, o.start(c, connect(t, c)))
@@ -72,12 +72,12 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 // RunStandIn runs the stand-in's controllers without their supporting services. It never runs the real operator.
 func (o Operator) RunStandIn(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
-	o.Define(t, c)
+	o.InstallCRDs(t, c)
 	repeat(t, o.start(c, connect(t, c)))
 }
 
-// Define installs only the operator's CRDs. It waits for other tests as Run does.
-func (o Operator) Define(t *testing.T, c *acctest.Cluster) {
+// InstallCRDs installs only the operator's CRDs. It waits for other tests as Run does.
+func (o Operator) InstallCRDs(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
 	o.lock(t, c)
 	o.createCRDs(t, c)
@@ -122,10 +122,10 @@ func repeat(t *testing.T, pass func()) {
 	})
 }
 
-func runOriginal(t *testing.T, program string, env []string) {
+func runRealOperator(t *testing.T, program string, env []string) {
 	t.Helper()
 	if _, err := os.Stat(program); err != nil {
-		t.Skipf("%s has no %s", originalsVariable, filepath.Base(program))
+		t.Skipf("%s has no %s", realOperatorsVariable, filepath.Base(program))
 	}
 	log, err := os.Create(program + ".log")
 	require.NoError(t, err)

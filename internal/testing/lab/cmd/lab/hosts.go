@@ -24,7 +24,7 @@ func withHosts(ctx context.Context, hostFiles string, count int, next func() err
 	}
 	defer os.RemoveAll(dir)
 
-	private, public := lab.NewKey()
+	private, public := lab.NewSSHKey()
 	var addresses []string
 	for range count {
 		host, startErr := lab.StartHost(ctx, hostFiles, map[string]string{"/etc/ssh/authorized_keys": public})
