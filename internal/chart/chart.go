@@ -78,7 +78,8 @@ func (c *Chart) Mentions(text string) bool {
 	})
 }
 
-// Digest returns a SHA-256 hash of the name and content of every file. It does not depend on how they were packed.
+// Digest returns a SHA-256 hash of the name and content of every file. It does not depend on how the files were
+// packed.
 func (c *Chart) Digest() string {
 	hash := sha256.New()
 	byName := func(a, b *helmchart.File) int { return strings.Compare(a.Name, b.Name) }

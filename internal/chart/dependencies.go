@@ -70,7 +70,8 @@ func isVendored(loaded *helmchart.Chart, dependency *helmchart.Dependency) (bool
 	return false, stale
 }
 
-// dependencyReference says where to get a dependency. It prefers the version in Chart.lock, if that is still allowed.
+// dependencyReference says where to get a dependency. It prefers the version in Chart.lock, if Chart.yaml still
+// allows that version.
 func dependencyReference(dependency *helmchart.Dependency, lock *helmchart.Lock, folder string) Reference {
 	if local, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
 		if !filepath.IsAbs(local) {

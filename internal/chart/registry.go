@@ -68,7 +68,7 @@ func (s *Source) registryFor(address string) Registry {
 
 var errLoginRequired = errors.New("the server requires a login")
 
-// withAdvice adds the change to make in the provider block to a certificate or authentication error.
+// withAdvice extends a certificate or authentication error with advice on what to change in the provider block.
 func (r Registry) withAdvice(err error) error {
 	_, untrusted := errors.AsType[x509.UnknownAuthorityError](err)
 	switch {

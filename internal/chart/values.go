@@ -26,8 +26,8 @@ func (v Values) AddYAML(name, text string) error {
 	return err
 }
 
-// asHelmNumbers converts integers to floats, because Helm does and charts rely on it. Integers of a million
-// or more are kept, because a template would print the float as 1e+06.
+// asHelmNumbers converts integers to floats, because Helm does and charts rely on it. Integers of a million or more
+// stay integers, because a template would print the float as 1e+06.
 func asHelmNumbers(value any) any {
 	const firstWithExponent = 1_000_000
 	switch value := value.(type) {
@@ -118,7 +118,7 @@ var emptyKey = regexp.MustCompile(`(^|(^|[^\\])(\\\\)*\.)($|[.\[])`)
 // setPath stores a value at a path. Helm's --set-file parser interprets the path, and its callback supplies the value.
 func (v Values) setPath(name string, value any) error {
 	const placeholder = "value"
-	if strings.Count(name, "[") > object.MaxDepth { // Helm limits only the dots, and each index can take 1 MiB.
+	if strings.Count(name, "[") > object.MaxDepth { // Helm limits dots but not indexes, which take up to 1 MiB each.
 		return fmt.Errorf("%.40s…: %w", name, object.ErrTooDeep)
 	}
 	var read []string

@@ -37,7 +37,7 @@ func (r Reference) chooseVersion(available []string) (string, error) {
 	case slices.Contains(versions, constraint):
 		return constraint, nil
 	case len(versions) == 0:
-		return "", errors.New("it has no versions that follow semantic versioning")
+		return "", errors.New("it has no versions that follow semantic versioning: check the name in chart")
 	case constraint == "" && r.Devel:
 		constraint = anyVersion
 	case constraint == "":

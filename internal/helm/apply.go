@@ -26,8 +26,8 @@ type Prior struct {
 	Revision int
 }
 
-// Apply installs or upgrades the release. If the latest revision has the same inputs, it only repairs the
-// objects. With Spec.Atomic, undoing a failure gets a new timeout of the same length.
+// Apply installs or upgrades the release. If the latest revision has the same inputs, it only repairs the objects.
+// With Spec.Atomic, the rollback or uninstall after a failure gets its own timeout of the same length.
 //
 // The outcome is nil if the caller must save no state. Either nothing was written, or a create failed and
 // must not be tainted, because the next run would then delete volumes or adopted objects.
@@ -141,11 +141,12 @@ func (s Spec) newUpgrade(config *action.Configuration) *action.Upgrade {
 	return upgrade
 }
 
-// postInstallDriver makes an upgrade run the post-install hooks too. It is for a release whose install
-// failed, because Helm would never run them.
+// postInstallDriver makes an upgrade run the post-install hooks too. It is for a release whose install failed,
+// because Helm would otherwise never run those hooks.
 type postInstallDriver struct{ driver.Driver }
 
-// Create can edit the hooks because the SDK goes on to run them from the same revision value.
+// Create marks each post-install hook as a post-upgrade hook too. That works because the SDK then runs the hooks
+// from the same *release.Release.
 func (d postInstallDriver) Create(key string, revision *release.Release) error {
 	for _, hook := range revision.Hooks {
 		runsOnInstall := slices.Contains(hook.Events, release.HookPostInstall)
@@ -173,7 +174,7 @@ func (o *operation) finish(prior inventory.Inventory, err error) (*Outcome, erro
 		return &o.Outcome, err
 	}
 	isOurs := h.exists() && h.owner() == o.Inventory.Owner
-	if isOurs { // The next resource that declares the release may resume it.
+	if isOurs { // Give up ownership, so that the next resource that declares the release may resume the create.
 		err = errors.Join(err, o.store.setOwner(new(ownership.Nobody)))
 	}
 	if isOurs || readErr != nil {

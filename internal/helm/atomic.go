@@ -45,7 +45,7 @@ func (o *operation) undoInstall(ctx context.Context) error {
 			"because it has volumes or objects that existed before this apply")
 	}
 	if err == nil {
-		o.Policy.SpareData = false // A resumed install sets it for its prune, but this is a destroy.
+		o.Policy.SpareData = false // resume may have set SpareData for a prune, but this is a destroy.
 		err = o.uninstall(ctx)
 	}
 	if err != nil {
@@ -55,11 +55,12 @@ func (o *operation) undoInstall(ctx context.Context) error {
 }
 
 func (o *operation) rollBack(ctx context.Context, revision int) error {
-	// The resource's arguments were written for the revision that failed.
+	// The resource's arguments describe the failed revision. The earlier revision may lack the objects that
+	// ignore_fields names, and may hold values that must not be shown.
 	o.Ignore = engine.Optional(o.Ignore)
 	o.Policy.ShowValues = false
-	// SpareData alone would abandon the failed revision's volumes to any resource that declares them. They
-	// must keep this resource's owner label until its next upgrade.
+	// With SpareData alone, the failed revision's volumes would be left for any resource to take. Listing them in
+	// neverPrune keeps this resource's owner label on them until the next upgrade.
 	o.Policy.SpareData = true
 	withData := o.Inventory.HoldingData(o.Inventory.IDs())
 	o.neverPrune = append(o.neverPrune, withData...)

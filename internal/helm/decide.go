@@ -60,8 +60,8 @@ func (o *operation) prepare(ctx context.Context, plannedRevision int) (_ decisio
 	return o.decideRevision(ctx)
 }
 
-// needsRevision reports whether a repair is not enough. It fails if the plan showed no new revision, and
-// the release has changed since.
+// needsRevision reports whether the apply must create a revision instead of repairing the latest revision. It fails
+// if the plan showed no new revision, but the release has changed since the plan.
 func (o *operation) needsRevision(ctx context.Context, plannedRevision int) (bool, error) {
 	isCurrent := o.store.history.isCurrent(o.Inventory.Owner, o.Digest)
 	switch {
@@ -117,8 +117,8 @@ func (o *operation) dryRun(c capabilities, isUpgrade bool) (*release.Release, er
 	return rendered, err
 }
 
-// installOrUpgrade also upgrades after a failed install that wrote objects. They may hold something that
-// the chart generates only on install, such as a password.
+// installOrUpgrade chooses an upgrade if the release was deployed, or if a failed install wrote objects. Those
+// objects may hold a value that the chart generates only on install, such as a password.
 func (o *operation) installOrUpgrade(ctx context.Context) (releaseAction, error) {
 	switch h := o.store.history; {
 	case h.sinceLastDeployed() != nil:
@@ -172,7 +172,9 @@ func (s Spec) isEquivalent(installed, rendered *release.Release, wasMoved bool) 
 	if installed.Manifest == rendered.Manifest && slices.EqualFunc(installed.Hooks, rendered.Hooks, sameHook) {
 		return true, nil
 	}
-	// Random output never matches, so the charts are compared instead. A folder's version does not identify it.
+	// A chart that generates random values or timestamps never renders the same manifest twice, so the charts are
+	// compared instead. A chart in a folder can change without a new version, so it counts as the same chart only
+	// if its templates are equal and the state was moved from another provider.
 	sameTemplates := reflect.DeepEqual(installed.Chart.Templates, rendered.Chart.Templates)
 	sameChart := s.Chart.Published || (wasMoved && sameTemplates)
 	usage, err := s.scanTemplates()

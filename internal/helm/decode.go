@@ -42,8 +42,8 @@ func decode(name, text string) (documents []manifest.Document, err error) {
 	return nil, object.ErrTooManyObjects
 }
 
-// sourceOf returns the template that a document was rendered from. Helm may name it only once for several
-// documents, so the default is the previous document's template.
+// sourceOf returns the template that a document was rendered from. Helm may write one "# Source:" comment for
+// several documents, so the default is the previous document's template.
 func sourceOf(document []byte, previous string) string {
 	if source := sourceComment.FindSubmatch(document); source != nil {
 		return string(source[1])
@@ -72,7 +72,7 @@ func checkDocuments(budget *manifest.Budget, name, text string) error {
 	return nil
 }
 
-// dedupeEnv keeps only the last value of each of a container's variables, as the kubelet would. Charts
+// dedupeEnv keeps only the last value of each of a container's environment variables, as the kubelet would. Charts
 // override a variable by repeating it, which server-side apply rejects. It modifies and returns its argument.
 func dedupeEnv(value any) any {
 	fields, _ := value.(map[string]any)

@@ -61,8 +61,8 @@ const (
 	SkipCRDs CRDPolicy = "skip"
 )
 
-// DigestOf hashes the chart, values and description. It does not hash the rendered manifest, which may be
-// random. Call it before adding write-only values to the spec: their revision and names are hashed instead.
+// DigestOf hashes the chart, values and description. It does not hash the rendered manifest, which may be random.
+// Call it before adding write-only values to the spec: only their names and writeOnlyRevision are hashed.
 func DigestOf(spec Spec, writeOnlyRevision int64, writeOnlyNames ...string) (string, error) {
 	inputs := []any{spec.Chart.Digest(), spec.Values, spec.Description, writeOnlyRevision}
 	for _, name := range writeOnlyNames {

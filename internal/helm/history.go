@@ -72,7 +72,7 @@ func (h history) latest() entry {
 	return h[len(h)-1]
 }
 
-// exists is false after `helm uninstall --keep-history` too.
+// exists reports whether the release is installed. It is false after `helm uninstall --keep-history`.
 func (h history) exists() bool { return len(h) > 0 && !h.latest().is(release.StatusUninstalled) }
 
 // isCurrent reports whether the owner has deployed the latest revision from the inputs with this digest.
@@ -97,7 +97,8 @@ func (h history) sinceLastDeployed() history {
 	return nil
 }
 
-// wasDeployed is also true after an unfinished uninstall, which overwrites the latest revision's status.
+// wasDeployed reports whether the release exists and has had a deployed revision. It is also true after an
+// unfinished uninstall, which overwrites the latest revision's status.
 func (h history) wasDeployed() bool {
 	return h.sinceLastDeployed() != nil || h.latest().is(release.StatusUninstalling)
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// isHook distinguishes a hook's manifest from a release's, in which no document has the hook annotation.
+// isHook reports whether the text is a hook's manifest. No document in a release's manifest has the hook
+// annotation.
 func isHook(text string) bool {
 	var head unstructured.Unstructured
 	return kyaml.Unmarshal([]byte(text), &head.Object) == nil && hasHookAnnotation(&head)
@@ -80,7 +81,7 @@ func (h hookRunner) declare(text string) (engine.Declaration, error) {
 	return engine.Declaration{Policy: policy, Objects: engine.Objects(documents...), Namespace: h.Namespace}, err
 }
 
-// run applies a hook. If it is a Job or a Pod, it waits for it to complete.
+// run applies a hook. If the hook is a Job or a Pod, run waits until the hook has completed.
 func (h hookRunner) run(ctx context.Context, text string) error {
 	declaration, err := h.declare(text)
 	if err != nil || len(declaration.Objects) == 0 {
@@ -99,7 +100,7 @@ func (h hookRunner) run(ctx context.Context, text string) error {
 		return err
 	}
 	result, err := h.cluster.Apply(ctx, plan)
-	// An earlier revision may have had the same object in its manifest.
+	// An earlier revision may have had the hook's object in its manifest. The upgrade must not prune that object.
 	h.neverPrune = append(h.neverPrune, result.Inventory.IDs()...)
 	if err != nil {
 		return fmt.Errorf("a hook failed: %w", err)

@@ -85,7 +85,8 @@ func (notFoundTransport) RoundTrip(*http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
 }
 
-// Create leaves hooks to WatchUntilReady, because the SDK applies the hook-failed policy only to its errors.
+// Create applies a release's manifest. It leaves hooks to WatchUntilReady, because the SDK follows the hook-failed
+// delete policy only after an error from WatchUntilReady.
 func (c *kubeClient) Create(resources helmkube.ResourceList) (*helmkube.Result, error) {
 	if isHook(resources[0].Source) {
 		return &helmkube.Result{}, nil
@@ -135,7 +136,7 @@ func (c *kubeClient) record(err error) error {
 	return err
 }
 
-// Wait has nothing to do, because the engine has waited before a write returns.
+// Wait has nothing to do, because the engine already waits as part of each write.
 func (*kubeClient) Wait(helmkube.ResourceList, time.Duration) error { return nil }
 
 func (*kubeClient) WaitWithJobs(helmkube.ResourceList, time.Duration) error { return nil }

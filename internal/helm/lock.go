@@ -29,7 +29,8 @@ var errLockLost = errors.New("another operation has taken over the release and s
 
 // lockHeartbeat keeps the heartbeat on one pending revision at a time.
 type lockHeartbeat struct {
-	// interrupt cancels the operation if someone else ends its revision. It may be nil.
+	// interrupt cancels the operation if another process changes the pending revision to a final status. It may be
+	// nil.
 	interrupt context.CancelCauseFunc
 
 	secret      string
@@ -63,8 +64,8 @@ func (l *lockHeartbeat) stop() {
 	l.stopBeating = nil
 }
 
-// waitUntilIdle reads the history until no operation is running on the release. If the latest revision is
-// still in progress when it returns, that lock is stale.
+// waitUntilIdle reads the history until no operation is running on the release. If the latest revision is still in
+// progress after a successful return, that revision is a stale lock.
 func (s *store) waitUntilIdle(ctx context.Context) (err error) {
 	staleAfter := helmDefaultTimeout
 	if deadline, ok := ctx.Deadline(); ok {

@@ -9,7 +9,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
-// isNamespaceMissing reports false if the credentials may not read the namespace. They could not create it either.
+// isNamespaceMissing reports false if the credentials may not read the namespace. Such credentials could not create
+// the namespace either.
 func (o *operation) isNamespaceMissing(ctx context.Context) (bool, error) {
 	if len(o.store.history) > 0 {
 		return false, nil

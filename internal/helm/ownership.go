@@ -62,7 +62,7 @@ func (o *operation) checkOwnership() error {
 	live.Unfinished = o.creating && h.isUnfinishedCreate()
 	action, err := resource.Decide(&live, record)
 	switch {
-	case errors.Is(err, ownership.ErrExists): // Its advice names if_exists values that a release does not have.
+	case errors.Is(err, ownership.ErrExists): // ErrExists suggests if_exists values that a release lacks.
 		return fmt.Errorf("the release %s already exists, and this resource does not own it. "+
 			`Import it, or set if_exists = "adopt"`, o.Release)
 	case err != nil:
@@ -79,9 +79,9 @@ func (o *operation) checkOwnership() error {
 func (o *operation) resume(h history) {
 	o.Warn(engine.Warning{Summary: "Resumed a release that an earlier run left", Detail: o.String()})
 	o.Inventory.FromFailedCreate = !h.wasDeployed()
-	// The plan could not show what the prune takes from the other create.
+	// The plan could not show which objects of the failed create will be pruned, so objects that hold data stay.
 	o.Policy.SpareData = o.Inventory.FromFailedCreate && !o.Policy.AllowDataLoss
-	// A release is abandoned only by a create that had to skip the taint itself.
+	// The owner is Nobody only if the earlier create had to avoid a taint, so this create must avoid a taint too.
 	wasAbandoned := h.owner() == ownership.Nobody
 	o.SkipTaint = h.wasDeployed() || wasAbandoned || o.Policy.IfExists == ownership.IfExistsAdopt
 }

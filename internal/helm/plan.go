@@ -24,8 +24,8 @@ type PlanResult struct {
 	Warnings []engine.Warning
 }
 
-// Plan renders the chart and previews its objects. It uses the cluster if that answers, and the engine may be
-// nil. A failure that an earlier resource of the same apply may still prevent is only a warning.
+// Plan renders the chart and previews its objects. It uses the cluster if the cluster is reachable. The engine may
+// be nil. A failure is only a warning if an earlier resource in the same apply may still remove its cause.
 func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (PlanResult, error) {
 	ctx = kube.WithRetryPolicy(ctx, kube.NoRetry)
 	creating := inv.Owner == ""
@@ -77,7 +77,8 @@ func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory
 	}
 
 	var result PlanResult
-	// A second render catches what the scan missed. Moved state has no objects yet to compare a plan with.
+	// A second render finds any varying output that scanTemplates missed. State that was moved from another
+	// provider lists no objects yet, so its plan is never exact.
 	if !usage.readsCluster && !usage.nondeterministic && !inv.ClusterUnconfirmed() {
 		other, err := s.render(assumedCapabilities(comparisonMinor), crds, !isUpgrade)
 		result.Exact = err == nil && other.Manifest == rendered.Manifest
@@ -96,7 +97,8 @@ func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory
 	return result, nil
 }
 
-// planCapabilities asks the cluster only if the chart needs it, and assumes a cluster if none answers.
+// planCapabilities asks the cluster only if the chart uses lookup or .Capabilities. Otherwise, or if the cluster is
+// unreachable, it returns assumedCapabilities.
 func planCapabilities(ctx context.Context, cluster *engine.Engine, usage templateUsage) capabilities {
 	if usage.readsCluster && cluster.IsReachable(ctx) {
 		if discovered, err := discoverCapabilities(ctx, cluster); err == nil {
@@ -114,8 +116,8 @@ func mayDependOnCluster(err error) bool {
 	return !errors.Is(err, object.ErrLimit)
 }
 
-// previewOwner warns a create that another resource owns the release. That is not an error, because Terraform
-// plans a replacement like a create, and uninstalls the old release first.
+// previewOwner warns, in the plan for a create, if another resource owns the release. That is not an error, because
+// Terraform plans a replacement like a create, and uninstalls the old release first.
 func (s *store) previewOwner() ([]engine.Warning, error) {
 	owner := s.history.owner()
 	if !s.history.exists() || !ownership.IsID(owner) {

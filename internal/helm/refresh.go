@@ -22,8 +22,8 @@ type RefreshResult struct {
 	Outdated *Revision
 }
 
-// Refresh reads a release's objects and the labels of its history. It loads a revision only if they show a
-// change. The digest is the Spec.Digest of the last apply.
+// Refresh reads a release's objects and the labels of its history. It loads a revision only if the objects or
+// labels show a change. The digest is the Spec.Digest of the last apply.
 func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inv inventory.Inventory) (
 	RefreshResult, error,
 ) {
@@ -33,7 +33,8 @@ func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest stri
 	}
 	isCurrent := s.history.isCurrent(inv.Owner, digest)
 	if !isCurrent && (inv.Move != nil || s.history.belongsTo(inv)) {
-		// The plan must show which objects of the other revision will be pruned. The apply reports any error.
+		// The latest revision is not from the last apply, and the plan must show which of its objects will be
+		// pruned. The apply reports any error.
 		inv, _ = s.recordLiveObjects(ctx, inv)
 	}
 	refreshed, findings, err := cluster.Refresh(ctx, inv, coManager{r})

@@ -52,7 +52,7 @@ func (s *store) readHistory() error {
 
 // load reads a revision's chart, values and manifest.
 func (s *store) load(e entry) (*release.Release, error) {
-	// Query skips a revision that it cannot decode, where Get would panic.
+	// Get would panic on a revision that cannot be decoded. Query skips such a revision.
 	found, err := s.Query(map[string]string{"owner": "helm", "name": s.release.Name, "version": strconv.Itoa(e.number)})
 	if err != nil {
 		return nil, fmt.Errorf("reading revision %d of the release %s: %w", e.number, s.release, err)

@@ -20,7 +20,7 @@ var (
 	templateAction  = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
 	clusterCall     = regexp.MustCompile(`\blookup\b|Capabilities`)
-	// The functions keys and values are nondeterministic because their order is random.
+	// The template functions `keys` and `values` are listed because they return a map's entries in random order.
 	nondeterministicCall = regexp.MustCompile(`Revision|[^\w.$"/-](rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|shuffle|` +
 		`htpasswd|bcrypt|encryptAES|now|ago|date\w*|htmlDate\w*|durationRound|keys|values)\b`)
 )

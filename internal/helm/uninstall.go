@@ -59,7 +59,7 @@ func (o *operation) uninstall(ctx context.Context) (err error) {
 	client := o.newKubeClient(ctx)
 	client.uninstalling = true
 	uninstall := action.NewUninstall(client.sdkConfig(assumedCapabilities(assumedMinor)))
-	// If the release never worked, its hooks may fail too, and that would block its replacement.
+	// If the release was never deployed, its delete hooks may fail too, and Terraform could then not replace it.
 	uninstall.DisableHooks = o.DisableHooks || !h.wasDeployed()
 	_, err = uninstall.Run(o.Name)
 	err = client.finish(err)

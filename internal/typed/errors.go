@@ -14,7 +14,7 @@ func InvalidArgument(argument, format string, args ...any) error {
 	return &engine.ArgumentError{Argument: argument, Err: fmt.Errorf(format, args...)}
 }
 
-// LosesData is like Invalid, for a value that is accepted only with allow_data_loss.
+// LosesData is like InvalidArgument, for a value that is accepted only with allow_data_loss.
 func LosesData(argument, format string, args ...any) error {
 	return &engine.ArgumentError{
 		Argument:  argument,

@@ -22,8 +22,8 @@ func ToFields(value any) Fields {
 	return plain
 }
 
-// FromFields converts fields of a live object to a Go type. It ignores errors, because the API server has
-// validated them.
+// FromFields converts fields of a live object to a Go type. It ignores errors, because the API server has validated
+// the fields.
 func FromFields[T any](fields Fields) T {
 	var value T
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &value)

@@ -1,5 +1,5 @@
-// Package typed is what the typed resources share. A typed resource turns a few arguments into objects for
-// an operator, and knows enough about that operator to make the objects do what the user meant.
+// Package typed holds the code that the typed resources share. A typed resource turns a few arguments into objects
+// for an operator, and knows enough about that operator to make the objects do what the user meant.
 //
 // Data flows one way through a Reconciler:
 //
@@ -31,7 +31,7 @@ type Reconciler[Facts, Status any] interface {
 	// Build returns the objects, and sends no requests. A plan calls it with zero facts, because planned
 	// values must not depend on the cluster. It must then assume the operator's newest version.
 	Build(facts Facts) (Desired, error)
-	// PostApply does what applying the objects cannot do, and waits if scope.Wait is true.
+	// PostApply makes the changes that server-side apply cannot make, and waits if scope.Wait is true.
 	PostApply(ctx context.Context, scope *Scope, facts Facts, live engine.Snapshot) error
 	// Observe returns the status, and any drift that is not in the objects' own fields. The main object
 	// is nil if it does not exist.
@@ -48,7 +48,7 @@ type Validator interface {
 
 // PreApplier is a Reconciler with work to do before the objects are applied.
 type PreApplier[Facts any] interface {
-	// PreApply runs once the engine has checked that every object is the resource's to write.
+	// PreApply runs once the engine has checked that the resource may write every object.
 	PreApply(ctx context.Context, scope *Scope, facts Facts, live engine.Snapshot) error
 }
 
@@ -88,7 +88,7 @@ func Plan[F, S any](r Reconciler[F, S], scope *Scope, facts F) (_ *engine.Plan, 
 		Ignore:  slices.Concat(scope.Ignore, desired.Ignore),
 	}
 	declaration.CoManager = desired.CoManager
-	declaration.Wait = false // PostApply knows better what to wait for.
+	declaration.Wait = false // PostApply does the waiting instead of the engine.
 	plan, err := engine.NewPlan(declaration, scope.Prior)
 	return plan, desired.Main, err
 }

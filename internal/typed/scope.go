@@ -18,7 +18,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Scope is what a Reconciler works with during one operation: the cluster, the resource's policy and its inventory.
+// Scope gives a Reconciler the cluster, the resource's policy and the resource's inventory for one operation.
 type Scope struct {
 	*engine.Engine
 	engine.Policy
@@ -39,8 +39,8 @@ type Scope struct {
 	preferredVersions sync.Map
 }
 
-// IsBorrowed reports whether the resource only uses or patches a live object, which may be nil, because of if_exists.
-// It is false for an object that the resource created.
+// IsBorrowed reports whether if_exists makes the resource only use or patch a live object, instead of owning it. It
+// is false for nil, and for an object that the resource created.
 func (s *Scope) IsBorrowed(live *unstructured.Unstructured) bool {
 	if live == nil || !s.IfExists.Shares() {
 		return false

@@ -44,7 +44,8 @@ func (s *Scope) Rebind(ctx context.Context, pvName string, pvc object.ID) error 
 		if boundUID == "" || BoundPVC(pv).ID() != pvc {
 			return nil
 		}
-		// The volume's phase may lag, so compare UIDs. Reading the PVC second cannot miss a PVC that just bound.
+		// The volume's phase may lag, so compare UIDs. The PVC is read after the volume, so a PVC that has just
+		// bound is not missed.
 		current, err := s.Get(ctx, pvc)
 		if err != nil || (current != nil && string(current.GetUID()) == boundUID) {
 			return nil

@@ -16,8 +16,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Patch reads an object, and sends the JSON merge patch that patchFor returns for it. If someone else writes
-// the object in between, Edit starts again. It does nothing if the object does not exist or the patch is nil.
+// Patch reads an object, and sends the JSON merge patch that patchFor returns for it. If someone else writes the
+// object in between, Patch starts again. It does nothing if the object does not exist or the patch is nil.
 func (s *Scope) Patch(ctx context.Context, id object.ID, patchFor func(live *unstructured.Unstructured) Fields) error {
 	ref, err := s.Ref(ctx, id)
 	if err != nil {

@@ -35,7 +35,7 @@ func (v *VM) Preflight(ctx context.Context, scope *typed.Scope) (Facts, error) {
 }
 
 // hashPassword returns the hash for /etc/shadow. The provider computes it because not every image has a program
-// that can.
+// that can hash a password.
 func hashPassword(password string) (string, error) {
 	if password == "" {
 		return "", nil

@@ -19,8 +19,8 @@ import (
 const (
 	// vmLabel holds the VM's name on its pods.
 	vmLabel = "kubewright.io/container-vm"
-	// passwordAnnotation holds the write-only version on the pod template. A new password then replaces the
-	// pods, which read the password only when they start.
+	// passwordAnnotation holds VM.WriteOnlyVersion on the pod template. A new password then replaces the pods,
+	// which read the password only when they start.
 	passwordAnnotation = "kubewright.io/password-version"
 )
 

@@ -112,7 +112,7 @@ func hasExplicitNodePort(live *unstructured.Unstructured, p corev1.ServicePort) 
 	return len(managedfields.OwnersAt(live, fieldpath.MakePathOrDie("spec", "ports", key, "nodePort"))) > 0
 }
 
-// Wait waits until a load balancer has an address. A Service with external IPs is reachable without that.
+// Wait waits until a load balancer has an address. A Service with external IPs is reachable without that address.
 func (s Service) Wait(ctx context.Context, scope *typed.Scope, vm typed.Meta) error {
 	if len(s.ExternalIPs) > 0 {
 		return nil

@@ -61,12 +61,12 @@ func (v *Volume) patchLive(
 // scaleUp adds replicas one at a time. The operator accepts only a step of one, and only while all replicas
 // are in sync.
 func (v *Volume) scaleUp(ctx context.Context, scope *typed.Scope, live *unstructured.Unstructured) error {
-	// Until a volume is bootstrapped, the operator takes the number of replicas from the policy.
+	// Until the operator has created the volume's pods, it takes the number of replicas from the policy.
 	if !isBootstrapped(live) || replicationFactor(live) >= v.Replicas {
 		return nil
 	}
-	// The CSI driver updates the JivaVolume during an expansion. If that conflicts with the operator's own
-	// update, the operator never counts the new replica, and accepts no more.
+	// The CSI driver updates the JivaVolume during an expansion. If that conflicts with the operator's own update,
+	// the operator never counts the new replica, and accepts no further scale-up.
 	if v.PVC != nil {
 		if err := scope.AwaitUnredacted(ctx, v.expanded, v.pvID()); err != nil {
 			return err
@@ -86,7 +86,8 @@ func (v *Volume) scaleUp(ctx context.Context, scope *typed.Scope, live *unstruct
 	return nil
 }
 
-// awaitVolume waits for the JivaVolume. Its status never gives a cause, so the error adds the problems of its pods.
+// awaitVolume waits for the JivaVolume. A JivaVolume's status never says why it is not ready, so the error adds the
+// problems of the volume's pods.
 func (v *Volume) awaitVolume(ctx context.Context, scope *typed.Scope, rule readiness.Rule) error {
 	err := scope.AwaitUnredacted(ctx, rule, v.Main())
 	if err == nil {

@@ -55,8 +55,8 @@ func (v *Volume) checkFreeFormArguments() error {
 	return nil
 }
 
-// policyServiceAccount replaces the operator's default, which exists only in the operator's namespace. The
-// volume's pods need no permissions.
+// policyServiceAccount replaces the operator's default ServiceAccount, which exists only in the operator's
+// namespace. The volume's pods need no permissions.
 const policyServiceAccount = "default"
 
 func (v *Volume) buildPolicy() (manifest.Document, error) {

@@ -26,7 +26,8 @@ func ParseCapacity(text string) (Gibibytes, error) {
 	return Gibibytes(quantity.Value() / gibibyte), nil
 }
 
-// capacityAt reads a quantity from a live object, and rounds it up as the CSI driver does. It is 0 if it is absent.
+// capacityAt reads a quantity from a live object, and rounds it up as the CSI driver does. It returns 0 if the
+// field is absent.
 func capacityAt(live *unstructured.Unstructured, path ...string) Gibibytes {
 	quantity, _ := resource.ParseQuantity(object.String(live.Object, path...))
 	return Gibibytes((quantity.Value() + gibibyte - 1) / gibibyte)

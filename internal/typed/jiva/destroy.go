@@ -76,7 +76,8 @@ func (v *Volume) checkTerminating(pods []*unstructured.Unstructured) error {
 		return nil
 	}
 	return fmt.Errorf("nothing was deleted, because %s is mounted by %s. Delete those pods first. If Terraform "+
-		"manages them, make their resource depend on this resource", v.Main(), object.JoinIDs(running))
+		"manages them, make their resource depend on this resource, and apply that change. Then destroy again",
+		v.Main(), object.JoinIDs(running))
 }
 
 // mountingPods finds the pods that mount the volume through any PersistentVolume, not only the resource's own.

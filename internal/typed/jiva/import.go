@@ -16,8 +16,8 @@ import (
 // Importer imports and lists JivaVolumes.
 var Importer = typed.Importer[*Volume]{Kinds: []schema.GroupKind{volumeKind.GroupKind()}, Import: importVolume}
 
-// importVolume adopts the JivaVolume with its PersistentVolume and PVC. It adopts a policy or a StorageClass
-// only if it is named after the volume, because any other may be shared with other volumes.
+// importVolume adopts the JivaVolume with its PersistentVolume and PVC. It adopts a policy or a StorageClass only
+// if it is named after the volume, because a policy or class with another name may be shared with other volumes.
 func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Volume, inventory.Inventory, error) {
 	live, err := scope.GetExisting(ctx, meta.ID(volumeKind.GroupKind(), meta.Name))
 	if err != nil {
@@ -51,8 +51,8 @@ func importVolume(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*Vo
 	return v, scope.Import(live, others...), nil
 }
 
-// importPolicy is the inverse of buildPolicy. The JivaVolume's own values take precedence, because the policy
-// has no effect after the bootstrap.
+// importPolicy is the inverse of buildPolicy. The JivaVolume's own values take precedence, because the policy has
+// no effect once the operator has created the volume's pods.
 func (v *Volume) importPolicy(policy *unstructured.Unstructured) {
 	spec := object.Map(ssa.Extract(policy).Object, "spec")
 	target := object.Map(spec, "target")

@@ -57,7 +57,7 @@ func operatorVersion(
 
 // detectVersion returns "" if it finds no Deployment of the operator, or that Deployment has no version number.
 func detectVersion(ctx context.Context, scope *typed.Scope) (string, error) {
-	// The second term excludes the Deployments that the operator creates for volumes.
+	// The selector's second requirement excludes the Deployments that the operator creates for volumes.
 	query := kube.ListOptions{LabelSelector: versionLabel + ",!" + volumeLabel}
 	deployments, err := typed.IgnoreForbidden(scope.List(ctx, object.Deployment, query))
 	i := slices.IndexFunc(deployments, isOperator)
@@ -83,7 +83,8 @@ func deployedVersion(deployment *unstructured.Unstructured) string {
 	return cmp.Or(fromImage, versionNumber.FindString(deployment.GetLabels()[versionLabel]))
 }
 
-// versionPatch returns the merge patch that makes the operator reconcile a volume, or nil if it does already.
+// versionPatch returns the merge patch that makes the operator reconcile a volume, or nil if the volume already
+// names the operator's version.
 func versionPatch(volume *unstructured.Unstructured, version string) typed.Fields {
 	switch {
 	case versionOf(volume) == version:

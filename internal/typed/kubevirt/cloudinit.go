@@ -16,8 +16,9 @@ import (
 
 const (
 	cloudInitDisk = "cloudinit"
-	// cloudInitAnnotation holds the revision of the cloud-init data, on the template and so on each instance.
-	// It shows that an instance was started with older data, which KubeVirt misses: it does not compare Secrets.
+	// cloudInitAnnotation holds a hash of the cloud-init data. It is set on the VM's template, so each
+	// VirtualMachineInstance has it too. It reveals an instance that was started with older data. KubeVirt does not
+	// notice such an instance, because it does not compare Secrets.
 	cloudInitAnnotation = "kubewright.io/cloud-init"
 )
 

@@ -101,7 +101,7 @@ func (o Origin) withStorage(spec corev1.PersistentVolumeClaimSpec) Origin {
 	return o
 }
 
-// liveDisk is a disk as it is on the cluster. Its Disk has only the current Origin and Capacity.
+// liveDisk is a disk as it is on the cluster. In the embedded Disk, only Origin and Capacity are set.
 type liveDisk struct {
 	Disk
 	dataVolume *unstructured.Unstructured

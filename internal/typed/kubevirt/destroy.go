@@ -22,7 +22,8 @@ func (v *VM) Destroy(ctx context.Context, scope *typed.Scope) error {
 	if err != nil {
 		return err
 	}
-	// An imported VM that was never applied still owns its templated disks, and would delete even the kept disks.
+	// An imported VM that was never applied still owns the DataVolumes from its dataVolumeTemplates. Deleting the
+	// VM would delete them, even if they have keep = true.
 	if scope.WillDelete(vm) && object.Field(vm.Object, "spec", "dataVolumeTemplates") != nil {
 		if err := v.convertAdopted(ctx, scope, vm); err != nil {
 			return err

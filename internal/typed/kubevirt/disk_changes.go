@@ -6,7 +6,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// ValidateDiskChanges compares the disks with those of the prior spec, and needs no cluster. It rejects a change
+// ValidateDiskChanges compares the disks with the prior spec's disks, and needs no cluster. It rejects a change
 // that would shrink a disk, delete the source of a new clone, or recreate a disk without allowDataLoss.
 func (v *VM) ValidateDiskChanges(prior *VM, allowDataLoss bool) error {
 	for _, old := range prior.dataVolumeDisks() {
@@ -27,8 +27,8 @@ func (v *VM) ValidateDiskChanges(prior *VM, allowDataLoss bool) error {
 	return nil
 }
 
-// withDefaultsFrom fills in the unset storage settings. An unset setting may have defaulted to the value that
-// the other origin sets, and only Preflight can tell, from the live PVC.
+// withDefaultsFrom copies each unset storage setting from the other origin. The cluster may have defaulted the
+// setting to that same value. Only Preflight can check that, because it reads the live PVC.
 func (o Origin) withDefaultsFrom(other Origin) Origin {
 	o.StorageClass = cmp.Or(o.StorageClass, other.StorageClass)
 	o.VolumeName = cmp.Or(o.VolumeName, other.VolumeName)

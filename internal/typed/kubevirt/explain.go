@@ -34,7 +34,7 @@ func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
 	pods, _ := scope.List(brief, object.Pod, query)
 	details += scope.Explain(ctx, typed.IDsOf(pods)...)
 
-	// Only the scheduler's message names the device if the pod is gone or cannot be read.
+	// If the pod is gone or cannot be read, only the scheduler's message shows that the VM needs the KVM device.
 	needsKVM := slices.ContainsFunc(pods, requestsKVM) || strings.Contains(details, kvmDevice)
 	if needsKVM && clusterLacksKVM(brief, scope) {
 		details += "\n\nNo node offers KVM. Enable /dev/kvm on a node, or set emulation = true in the kubevirt module"

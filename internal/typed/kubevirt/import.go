@@ -21,8 +21,8 @@ import (
 // Importer finds existing VMs.
 var Importer = typed.Importer[*VM]{Kinds: []schema.GroupKind{vmKind.GroupKind()}, Import: importVM}
 
-// importVM reads a VM and its DataVolumes, whether or not they are templated. It includes the Service and the
-// cloud-init Secret only if this provider created them.
+// importVM reads a VM and its DataVolumes, whether or not they come from dataVolumeTemplates. It includes the
+// Service and the cloud-init Secret only if this provider created them.
 func importVM(ctx context.Context, scope *typed.Scope, meta typed.Meta) (*VM, inventory.Inventory, error) {
 	live, err := scope.GetExisting(ctx, meta.ID(vmKind.GroupKind(), meta.Name))
 	if err != nil {

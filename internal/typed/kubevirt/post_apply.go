@@ -113,7 +113,8 @@ func willAttach(instance *unstructured.Unstructured, replaced types.UID, dataVol
 	})
 }
 
-// rebindScratchPV makes a local PV that is reserved for the disk's scratch PVC available to the next import.
+// rebindScratchPV makes a local PV that is reserved for the disk's scratch PVC available to CDI's next image
+// import.
 func (v *VM) rebindScratchPV(ctx context.Context, scope *typed.Scope, d Disk) error {
 	scratch := v.scratchPVCID(d)
 	pvs, err := typed.IgnoreForbidden(scope.List(ctx, object.PV, kube.ListOptions{}))

@@ -49,9 +49,9 @@ func (v *VM) PreApply(ctx context.Context, scope *typed.Scope, facts Facts, live
 	return nil
 }
 
-// convertAdopted replaces spec.running with runStrategy, because a VM cannot have both. It also turns templated
-// disks into standalone DataVolumes. The templates are removed before the owner references, or else the VM
-// controller would adopt the disks again.
+// convertAdopted replaces spec.running with runStrategy, because a VM cannot have both. It also turns the disks in
+// dataVolumeTemplates into standalone DataVolumes. The templates are removed before the owner references, or else
+// the VM controller would adopt the disks again.
 func (v *VM) convertAdopted(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) error {
 	if err := scope.Patch(ctx, v.Main(), v.conversionPatch); err != nil {
 		return err
@@ -112,8 +112,8 @@ func (v *VM) disksToRecreate(
 	return outdated, nil
 }
 
-// deleteDisks deletes DataVolumes and their PVCs while the VM is stopped. It restores the run strategy itself,
-// even after a failure, because the apply would not restore it if it is listed in ignore_fields.
+// deleteDisks deletes DataVolumes and their PVCs while the VM is stopped. It restores the run strategy itself, even
+// after a failure, because the apply would leave the VM stopped if ignore_fields lists runStrategy.
 func (v *VM) deleteDisks(ctx context.Context, scope *typed.Scope, disks []Disk, live engine.Snapshot) (err error) {
 	if len(disks) == 0 {
 		return nil

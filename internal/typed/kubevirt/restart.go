@@ -93,8 +93,9 @@ const (
 	restartLater
 )
 
-// decideRestart replaces an outdated instance that has not started even without RestartOnChange. Such an instance
-// has nothing to lose, and the change may be exactly what it needs in order to start.
+// decideRestart decides whether to restart the VM. If an outdated instance has not started yet, it is replaced even
+// without RestartOnChange. Such an instance has nothing to lose, and the change may be exactly what it needs in
+// order to start.
 func (v *VM) decideRestart(vm, instance, node *unstructured.Unstructured) restartDecision {
 	needed := v.needsRestart(vm, instance, node)
 	switch {

@@ -24,7 +24,8 @@ type Status struct {
 	Endpoints       []expose.Endpoint
 }
 
-// Observe implements typed.Reconciler. A pending expansion is drift, and so is a restart that an apply would do.
+// Observe implements typed.Reconciler. A pending expansion is drift, and so is a pending restart if RestartOnChange
+// is true.
 func (v *VM) Observe(
 	ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured,
 ) (Status, []drift.Finding, error) {

@@ -96,7 +96,7 @@ func (a *Agent) workloadKind() schema.GroupVersionKind {
 
 func (a *Agent) workloadID() object.ID { return a.ID(a.workloadKind().GroupKind(), a.WorkloadName) }
 
-// jvmArgument returns the text that the operator appends to the environment variable.
+// jvmArgument returns the -agentpath JVM option that the operator appends to the environment variable.
 func (a *Agent) jvmArgument() string {
 	argument := "-agentpath:" + a.InitContainer.MountPath + "/agent/lightrun_agent.so"
 	if a.CLIFlags != "" {

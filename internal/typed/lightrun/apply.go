@@ -8,8 +8,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// PreApply deletes the live agent if it targets a workload or a container that the new spec does not. The
-// operator unpatches only on deletion, and only the targets that the agent names at that moment.
+// PreApply deletes the live agent if it targets a workload or a container that the new spec does not. The operator
+// removes its patch only when the LightrunJavaAgent is deleted, and only from the workload and containers that the
+// LightrunJavaAgent names at that moment.
 //
 // This is not a Terraform replacement, because that would delete a working agent before Preflight could
 // reject the new spec.

@@ -17,20 +17,22 @@ import (
 const (
 	// agentAnnotation holds the agent's name.
 	agentAnnotation = "lightrun.com/lightrunjavaagent"
-	// argumentAnnotation holds the text that was appended to the variable. Versions before 0.3 do not set it.
+	// argumentAnnotation holds the -agentpath JVM option that the operator appended to the environment variable.
+	// Versions before 0.3 do not set it.
 	argumentAnnotation = "lightrun.com/patched-env-value"
 )
 
-// argumentPattern finds the agent's argument if argumentAnnotation does not.
+// argumentPattern finds the -agentpath option if argumentAnnotation is missing or does not match.
 var argumentPattern = regexp.MustCompile(`(?s)-agentpath:\S*/agent/lightrun_agent\.so.*`)
 
-// Injector tells the engine about the argument that the operator appends to a variable such as JAVA_TOOL_OPTIONS.
-// The operator's other additions are in fields that it manages alone, so server-side apply keeps them.
+// Injector tells the engine about the -agentpath JVM option that the operator appends to an environment variable
+// such as JAVA_TOOL_OPTIONS. The operator's other additions are in fields that it manages alone, so server-side
+// apply keeps them.
 type Injector struct{}
 
 var _ engine.Injector = Injector{}
 
-// Without returns the workload without the agent's argument. It does not modify live.
+// Without returns the workload without the agent's -agentpath option. It does not modify live.
 func (Injector) Without(live *unstructured.Unstructured) *unstructured.Unstructured {
 	if agentOf(live) == "" {
 		return live
@@ -63,7 +65,8 @@ func removeArgument(variable typed.Fields, argument string) {
 	}
 }
 
-// Carry copies the agent's argument from the live workload into the content that a field manager is about to apply.
+// Carry copies the -agentpath option from the live workload into the content that a field manager is about to
+// apply.
 func (Injector) Carry(live, content *unstructured.Unstructured, manager string) {
 	if agentOf(live) == "" {
 		return
@@ -87,7 +90,7 @@ func carryIntoContainer(live *unstructured.Unstructured, container typed.Fields,
 		case declared != nil:
 			appendArgument(declared, argument)
 		case managedfields.Owns(live, manager, variablePath(containerName, name)):
-			// The manager no longer declares the variable. Omitting it would remove the argument too.
+			// The field manager no longer declares the variable. Omitting it would remove -agentpath too.
 			env, _ := container["env"].([]any)
 			container["env"] = append(env, typed.Fields{"name": name, "value": argument})
 		}
@@ -101,7 +104,8 @@ func appendArgument(variable typed.Fields, argument string) {
 	}
 }
 
-// argumentIn returns the agent's argument in a variable of the workload, or "" if the variable has none.
+// argumentIn returns the agent's -agentpath JVM option from one of the workload's environment variables, or "" if
+// the variable does not contain that option.
 func argumentIn(variable typed.Fields, workload *unstructured.Unstructured) string {
 	value := object.String(variable, "value")
 	recorded := object.String(workload.Object, "metadata", "annotations", argumentAnnotation)

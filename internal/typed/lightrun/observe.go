@@ -56,7 +56,8 @@ func agentReadiness(agent *unstructured.Unstructured) readiness.Result {
 	}
 }
 
-// workloadReadiness checks for the patch too, because the agent's status may predate a recreated workload.
+// workloadReadiness also checks that the operator has patched the workload, because the workload may have been
+// recreated after the agent's status was written.
 func (a *Agent) workloadReadiness(workload *unstructured.Unstructured) readiness.Result {
 	if agentOf(workload) != a.Name {
 		return readiness.Waiting("the operator has not patched it yet")

@@ -51,7 +51,8 @@ func (a *Agent) inspectCRD(ctx context.Context, scope *typed.Scope) (Facts, erro
 	if properties == nil {
 		return Facts{}, nil
 	}
-	// A live agent keeps its deploymentName, because the operator rejects an agent that has both forms.
+	// A live agent keeps its deploymentName, because the operator rejects an agent that has both deploymentName and
+	// workloadName.
 	hasDeploymentName := live != nil && object.String(live.Object, "spec", "deploymentName") != ""
 	facts := Facts{
 		useDeploymentName:   properties["workloadName"] == nil || hasDeploymentName,
@@ -110,7 +111,8 @@ func (a *Agent) checkWorkload(ctx context.Context, scope *typed.Scope) error {
 	return nil
 }
 
-// checkVariable fails if the operator could not append the agent's argument to the container's variable.
+// checkVariable fails if the operator could not append the -agentpath option to the container's environment
+// variable.
 func (a *Agent) checkVariable(container typed.Fields) error {
 	variable := object.FindByName(object.Maps(container, "env"), a.Variable)
 	if variable == nil {

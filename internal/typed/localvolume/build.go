@@ -54,8 +54,8 @@ func affinityTo(hostname string) corev1.VolumeNodeAffinity {
 	return corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}}
 }
 
-// buildPVC sends even an empty StorageClass, or the PVC would get the cluster's default class. It copies the
-// access modes from the PersistentVolume, because overrides may have changed them.
+// buildPVC sends storageClassName even if it is empty, because the PVC would otherwise get the cluster's default
+// class. It copies the access modes from the PersistentVolume, because overrides may have changed them.
 func (v *Volume) buildPVC(pv manifest.Document) (manifest.Document, error) {
 	return typed.BuildObject(typed.PVCKind, v.PVC.Namespace, v.PVC.Name, typed.Fields{"spec": typed.Fields{
 		"volumeName":       v.Name,

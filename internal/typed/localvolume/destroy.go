@@ -33,5 +33,7 @@ func (v *Volume) checkUnused(ctx context.Context, scope *typed.Scope) error {
 		return err
 	}
 	return fmt.Errorf("nothing was deleted, because %s is bound to %s. "+
-		`Delete that PVC first, or set on_destroy = "keep"`, v.Main(), object.IDOf(pvc))
+		"Delete that PVC first, and then destroy again. "+
+		`To keep the volume instead, first apply on_destroy = "keep", and then destroy again`,
+		v.Main(), object.IDOf(pvc))
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// The labels that the controller puts on each child.
+// The labels that the controller puts on each child: the Deployment or StatefulSet that it creates in a pool from
+// the parent, which is a UnitedDeployment, YurtAppSet or YurtAppDaemon.
 const (
 	childPoolLabel = "apps.openyurt.io/pool-name"
 	revisionLabel  = "apps.openyurt.io/controller-revision-hash"

@@ -34,8 +34,8 @@ type membershipDiff struct {
 	missing []string
 }
 
-// diffMembership compares the pool's members with p.Nodes. The live pool is nil if it does not exist.
-// No node has to leave a pool that belongs to someone else.
+// diffMembership compares the pool's members with p.Nodes. The live pool is nil if it does not exist. If the
+// resource only uses or patches the pool, members that are not in p.Nodes stay.
 func (p *Pool) diffMembership(
 	ctx context.Context, scope *typed.Scope, version poolAPIVersion, live *unstructured.Unstructured,
 ) (membershipDiff, error) {
@@ -72,7 +72,8 @@ func (p *Pool) diffMembership(
 	return d, nil
 }
 
-// departing returns the nodes that have to leave a pool: this pool, or another pool in order to join this pool.
+// departing returns the nodes that must leave this pool, and the nodes that must leave another pool to join this
+// pool.
 func (d membershipDiff) departing() []*unstructured.Unstructured {
 	return slices.Concat(d.leaving, filter(d.joining, isInAnyPool))
 }
@@ -139,9 +140,9 @@ func (p *Pool) removeNodes(
 	})
 }
 
-// leavePatch returns a merge patch that takes a node out of its pool. It also removes the attributes that
-// were copied to the node, because only the v1alpha1 controller does that itself. If the node has no record
-// of those attributes, it removes the fallback.
+// leavePatch returns a merge patch that takes a node out of its pool. It also removes the attributes that were
+// copied to the node, because only the v1alpha1 controller does that itself. If the node has no copiedAnnotation,
+// the patch removes the attributes in fallback instead.
 func leavePatch(node *unstructured.Unstructured, fallback NodeAttributes) typed.Fields {
 	patch := cmp.Or(copiedAttributes(node), &fallback).removalPatch(node)
 	object.Merge(patch, typed.Fields{"metadata": typed.Fields{

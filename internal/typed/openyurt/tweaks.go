@@ -25,7 +25,7 @@ func imageTweaks(images map[string]string) (tweaks []imageTweak) {
 	return tweaks
 }
 
-// patchTweak is an entry of patches in those tweaks. It is one operation of a JSON patch.
+// patchTweak is an entry of patches in the tweaks of a v1beta1 YurtAppSet. It is one operation of a JSON patch.
 type patchTweak struct {
 	Operation string `json:"operation"`
 	Path      string `json:"path"`
@@ -54,7 +54,7 @@ func (t Template) changeFor(pool string, placement Placement) (childChange, erro
 	pod := object.Map(after, "spec", "template", "spec")
 	addScheduling(pod, placement)
 	if selector := object.Map(pod, "nodeSelector"); selector != nil {
-		// The controller adds this too, but the webhook tests the JSON patch on a child that lacks it.
+		// The controller adds poolLabel too, but the webhook tests the JSON patch on a child that lacks it.
 		selector[poolLabel] = pool
 	}
 	restoreListOrder(before, after)
@@ -63,7 +63,8 @@ func (t Template) changeFor(pool string, placement Placement) (childChange, erro
 
 func (c childChange) patchTweaks() []patchTweak { return addOperations("", c.before, c.after) }
 
-// takesEffect decodes as the controller does, and reports whether the result is the child that the user wants.
+// takesEffect decodes the patched child over the unpatched child, as the controller does, and reports whether the
+// result is the child that the user wants.
 func (c childChange) takesEffect() bool {
 	actual, beforeErr := c.template.decode(c.before)
 	wanted, afterErr := c.template.decode(c.after)
@@ -73,7 +74,8 @@ func (c childChange) takesEffect() bool {
 	return reflect.DeepEqual(typed.ToFields(actual), typed.ToFields(wanted))
 }
 
-// addScheduling adds the tolerations and the term to a pod spec, as the UnitedDeployment controller does.
+// addScheduling adds the tolerations and the node selector term to a pod spec, as the UnitedDeployment controller
+// does.
 func addScheduling(pod typed.Fields, placement Placement) {
 	appendItems(pod, "tolerations", placement.Tolerations)
 	if len(placement.NodeSelectorTerm) == 0 {

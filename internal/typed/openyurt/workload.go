@@ -11,7 +11,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// The kinds of parent.
+// The kinds of parent. A parent is the object from which OpenYurt creates a Deployment or StatefulSet, called a
+// child, in each pool.
 const (
 	UnitedDeployment = "UnitedDeployment"
 	YurtAppSet       = "YurtAppSet"
@@ -64,7 +65,8 @@ type WorkloadFacts struct {
 	// expectedSpec is the spec that the API server must store in full. It is set only for v1alpha1,
 	// whose CRDs and webhooks silently drop fields.
 	expectedSpec typed.Fields
-	// recreatedPools names the pools whose immutable fields change.
+	// recreatedPools names the pools whose tolerations or node selector term change. Both are immutable in
+	// v1alpha1.
 	recreatedPools []string
 }
 
@@ -109,8 +111,8 @@ func (w *Workload) CanUseKind(kind string) bool {
 	}
 }
 
-// ValidatePoolChange fails if a change to these pools, or to this selector, may delete a StatefulSet with PVCs.
-// The PVCs would be stranded, because a later StatefulSet in the same pool gets another name.
+// ValidatePoolChange fails if changing from w to the given pools or pool selector may delete a StatefulSet with
+// PVCs. The PVCs would be stranded, because a later StatefulSet in the same pool gets another name.
 func (w *Workload) ValidatePoolChange(pools []string, selector map[string]string) error {
 	const consequence = "whose StatefulSet would be deleted. If the pool is added again, it starts with empty PVCs"
 	if !w.Template.createsPVCs() {

@@ -14,7 +14,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// Build returns the parent. If neither the facts nor the spec name its kind, it only validates the spec.
+// Build returns the parent: the UnitedDeployment, YurtAppSet or YurtAppDaemon. If neither the facts nor the spec
+// name a kind, Build only validates the spec and returns no objects.
 func (w *Workload) Build(facts WorkloadFacts) (typed.Desired, error) {
 	kind := facts.kind
 	if kind.Empty() {

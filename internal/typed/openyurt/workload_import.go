@@ -69,7 +69,8 @@ type workloadTweak struct {
 	}
 }
 
-// workloadFrom is the inverse of Workload.Build. The caller puts the fields that it cannot express in overrides.
+// workloadFrom is the inverse of Workload.Build. The caller puts any fields that a Workload cannot express in
+// overrides.
 func workloadFrom(meta typed.Meta, live *unstructured.Unstructured) *Workload {
 	parent := live.DeepCopy()
 	object.Normalize(parent)

@@ -178,7 +178,8 @@ func (w *Workload) checkRecreation(scope *typed.Scope, facts WorkloadFacts) erro
 	return nil
 }
 
-// checkPoolsExist catches a misspelt name before the apply deletes the child in the pool that was meant.
+// checkPoolsExist fails if a pool does not exist. With a misspelt pool name, the apply would delete the Deployment
+// or StatefulSet in the intended pool.
 func (w *Workload) checkPoolsExist(ctx context.Context, scope *typed.Scope, version string) error {
 	existing, err := listPools(ctx, scope, nil)
 	if apierrors.IsForbidden(err) {
@@ -188,7 +189,8 @@ func (w *Workload) checkPoolsExist(ctx context.Context, scope *typed.Scope, vers
 		return err
 	}
 	for _, name := range w.poolNames() {
-		// A v1beta1 YurtAppSet skips a pool that does not exist. In v1alpha1, only the term selects the nodes.
+		// A v1beta1 YurtAppSet skips a pool that does not exist. In v1alpha1, only the node selector term selects
+		// the nodes.
 		needsPool := version == workloadV1beta1 || len(w.Pools[name].NodeSelectorTerm) == 0
 		if needsPool && !slices.Contains(existing, name) {
 			return typed.NotYet("there is no NodePool %s. Check the name. "+
