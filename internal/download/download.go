@@ -54,8 +54,8 @@ func (e *StatusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
 }
 
-// withoutURL returns the cause of an error. The cause of a bad redirect is replaced too,
-// because it quotes the target, which may be a signed URL.
+// withoutURL returns the cause of a url.Error, which omits the URL. The cause of a bad redirect gets a fixed text,
+// because the original quotes the target, which may be a signed URL.
 func withoutURL(err *url.Error) error {
 	if strings.Contains(err.Err.Error(), "Location header") {
 		return errors.New("the server redirects to an address that is not a valid URL")

@@ -7,7 +7,7 @@ import (
 
 var (
 	urlScheme = regexp.MustCompile(`(?i)^https?://`)
-	// urlInText matches a URL in a message, even if path cleaning left it one slash or its password has quotes.
+	// urlInText matches a URL in a message, even if path cleaning has turned :// into :/ or the password has quotes.
 	urlInText = regexp.MustCompile(`(?i)(https?|oci|ssh):/(?:[^\s/]*@|[^\s'"])+`)
 	// urlSecrets matches a URL's credentials, and its query, which often holds a token. The first branch
 	// matches a password with an unescaped ? or #. Unlike a port, such a password is not all digits.

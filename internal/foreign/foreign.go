@@ -15,7 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// userAgent is the field manager of both other providers, unless they use server-side apply.
+// userAgent is the field manager of the kubernetes and kubectl providers when they do not use server-side apply.
 const userAgent = "HashiCorp"
 
 // Source describes the object that another provider's resource manages.
@@ -77,7 +77,8 @@ func fromManifest(state []byte) (Source, error) {
 		FieldManager []struct{ Name string } `json:"field_manager"`
 	}
 	if err := json.Unmarshal(state, &attributes); err != nil {
-		return Source{}, fmt.Errorf("parsing the state of a kubernetes_manifest: %w", err)
+		return Source{}, fmt.Errorf("parsing the state of a kubernetes_manifest: %w. Replace the moved block "+
+			"with a removed block that has destroy = false, and then import the object", err)
 	}
 	manager := "Terraform"
 	for _, block := range attributes.FieldManager {
@@ -99,12 +100,14 @@ func fromTyped(resourceType string, state []byte) (Source, error) {
 	}
 	var attributes struct{ Metadata json.RawMessage }
 	if err := json.Unmarshal(state, &attributes); err != nil {
-		return Source{}, fmt.Errorf("parsing the state of a %s: %w", resourceType, err)
+		return Source{}, fmt.Errorf("parsing the state of a %s: %w. Replace the moved block "+
+			"with a removed block that has destroy = false, and then import the object", resourceType, err)
 	}
 	// Older resource types store the metadata as a list of one object, and newer types as an object.
 	var m metadata
 	if err := json.Unmarshal(bytes.Trim(attributes.Metadata, "[]"), &m); err != nil {
-		return Source{}, fmt.Errorf("parsing the metadata of a %s: %w", resourceType, err)
+		return Source{}, fmt.Errorf("parsing the metadata of a %s: %w. Replace the moved block "+
+			"with a removed block that has destroy = false, and then import the object", resourceType, err)
 	}
 	return newSource(kind, m, userAgent)
 }
@@ -120,7 +123,8 @@ func fromKubectl(state []byte) (Source, error) {
 		ApplyOnly    bool   `json:"apply_only"`
 	}
 	if err := json.Unmarshal(state, &attributes); err != nil {
-		return Source{}, fmt.Errorf("parsing the state of a kubectl_manifest: %w", err)
+		return Source{}, fmt.Errorf("parsing the state of a kubectl_manifest: %w. Replace the moved block "+
+			"with a removed block that has destroy = false, and then import the object", err)
 	}
 	// The namespace attribute only repeats the YAML. The ID is the object's API path, which has the real namespace.
 	attributes.Namespace = ""

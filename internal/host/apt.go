@@ -46,7 +46,7 @@ func (apt) versionScript() string {
 
 func (apt) installScript() string { return aptPrelude + `apt_install "$@"` }
 
-// aptInstallKubernetes takes the wanted version, for its error message.
+// aptInstallKubernetes is a script format that takes the wanted version, which it uses only in an error message.
 const aptInstallKubernetes = `set --
 for name in $outdated; do
 	version=$(apt-cache madison "$name" | tr -d ' ' | cut -d'|' -f2 | grep -E "$pattern" | head -n 1)

@@ -80,7 +80,8 @@ func (k Kubernetes) applyContainerdSettings(config table, facts containerdFacts)
 	return nil
 }
 
-// configVersion keeps the version of an existing file that configures plugins, because their names depend on it.
+// configVersion returns the version for config.toml. An existing file that configures plugins keeps its version,
+// because the plugins' names depend on the version.
 func configVersion(config, overrides table, isV1 bool) (int64, error) {
 	var existing int64
 	plugins, _ := config["plugins"].(table)
@@ -118,7 +119,7 @@ func (c criConfig) plugin(name string) table {
 	return ensureTable(c.root, "plugins", "io.containerd.cri.v1."+name)
 }
 
-// sandboxImage returns the place of the sandbox image's name.
+// sandboxImage returns the table and the key that hold the sandbox image's name.
 func (c criConfig) sandboxImage() (parent table, key string) {
 	if c.version == 2 {
 		return c.plugin("images"), "sandbox_image"

@@ -39,7 +39,7 @@ gpgkey=https://download.docker.com/linux/%[1]s/gpg
 includepkgs=containerd.io
 `
 
-// dnfInstallKubernetes takes a glob that matches the wanted version.
+// dnfInstallKubernetes is a script format that takes a glob for the wanted version.
 const dnfInstallKubernetes = `set --
 for name in $outdated; do set -- "$@" "$name-"%s; done
 unpin=--disableexcludes=kubernetes

@@ -66,8 +66,9 @@ type File struct {
 	AsUser bool
 }
 
-// writeDraft takes a path and base64 content. It writes $draft beside $file, and leaves in $created the topmost
-// directory that it had to create, and in $mode the mode to use if none is configured.
+// writeDraft is a script format that takes a path and base64 content. The script writes the content to $draft, a
+// temporary file beside $file. It sets $created to the topmost directory that it had to create, and $mode to the mode
+// to use if none is configured.
 const writeDraft = `file=$(readlink -m %s)
 if [ -e "$file" ] && [ ! -f "$file" ]; then echo "$file is not a regular file" >&2; exit 1; fi
 created=

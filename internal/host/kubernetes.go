@@ -80,8 +80,8 @@ func (k Kubernetes) repositoryURL(format string) string {
 // userinfoPattern is used instead of url.Parse, because a package manager prints the credentials undecoded.
 var userinfoPattern = regexp.MustCompile(`://([^/\s]+)@`)
 
-// repositorySecrets returns the credentials in the repository's URL, and their secret part. That is the password,
-// or the user name if there is no password, because the user name is then a token.
+// repositorySecrets returns the user:password part of the repository's URL, and also the password alone. If there is no
+// password, the user name is a token and takes the password's place.
 func (k Kubernetes) repositorySecrets() []string {
 	match := userinfoPattern.FindStringSubmatch(k.PackageRepository)
 	if match == nil {

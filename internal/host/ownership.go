@@ -17,7 +17,7 @@ type Owner struct {
 	ID string
 	// IsNew is true during a create, which must not take over the steps or node of another resource.
 	IsNew bool
-	// IsImported is true during the first apply after an import, which does take them over.
+	// IsImported is true during the first apply after an import, which takes over the steps and node of any resource.
 	IsImported bool
 }
 

@@ -9,12 +9,12 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// unfinished is the content of a record until the apply that ran its step has finished and written the owner's ID.
-// The provider's first version left records empty. An empty record counts as finished, with an unknown owner.
+// unfinished is the content of a record from the time that its step has run until the apply ends and writes the owner's
+// ID. The provider's first version left records empty. An empty record counts as finished, with an unknown owner.
 const unfinished = "unfinished"
 
-// record is a file that says that a run-once step has run. Records are kept on the host rather than in Terraform
-// state, so that a failed apply can be resumed and a rebuilt host runs its steps again.
+// record is a file that says that a run-once step, which is a step without a check, has run. Records are kept on the
+// host rather than in Terraform state, so that a failed apply can be resumed and a rebuilt host runs its steps again.
 type record struct {
 	// index is the step's position in Setup.Steps.
 	index int

@@ -59,7 +59,7 @@ func (s Step) extend(check, run string) Step {
 	return s
 }
 
-// command wraps a script that belongs to the step. The step's name fills the verb in titleFormat.
+// command returns the command for one of the step's scripts. titleFormat must have a %q for the step's name.
 func (s Step) command(titleFormat, script string) remote.Command {
 	if s.builtIn {
 		script = Prelude + script

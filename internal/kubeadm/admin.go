@@ -24,8 +24,8 @@ type Admin struct {
 	ClientKey         []byte
 }
 
-// ReadAdmin reads admin.conf from a control plane. It ignores all other fields, because a credential plugin or a file
-// path would let the host run a program or read a file on this machine.
+// ReadAdmin reads the server and the embedded credentials from a control plane's admin.conf. It ignores all other
+// fields, because a credential plugin or a file path would let the host run a program or read a file on this machine.
 func ReadAdmin(ctx context.Context, h *remote.Host) (Admin, error) {
 	script := "if [ -e " + adminConfPath + " ]; then cat " + adminConfPath + "; fi"
 	text, err := runAsRoot(ctx, h, "reading "+adminConfPath, script)

@@ -81,8 +81,8 @@ func (d Documents) String() string {
 	return strings.Join(texts, "---\n")
 }
 
-// mergeOver returns the generated documents with these documents merged in. It ignores any kind that is not a key of
-// generated, as kubeadm ignores the documents for its other commands. A nil generated document is optional.
+// mergeOver returns the generated documents with d merged in. It ignores any kind that is not a key of generated, as
+// kubeadm ignores the documents for its other commands. A kind that is nil in generated is included only if d has it.
 func (d Documents) mergeOver(generated Documents) Documents {
 	merged := Documents{}
 	for kind, document := range generated {

@@ -32,8 +32,8 @@ func (n Node) Drift(ctx context.Context, known Identity) (Facts, []string, error
 	}
 }
 
-// describeLostNode says what an apply will do with a host that is no longer a complete node. If the apply is going
-// to fail, it only warns, because an error during the refresh would also block a destroy.
+// describeLostNode returns the drift line for a host that is no longer a complete node. If the apply is going to fail,
+// describeLostNode only warns, because an error during the refresh would also block a destroy.
 func (n Node) describeLostNode(ctx context.Context, facts Facts, known Identity) string {
 	line := n.Host.Name + ": not a node"
 	if facts.MachineID != known.MachineID {

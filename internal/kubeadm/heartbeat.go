@@ -10,7 +10,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// A create touches heartbeatPath while it runs, so that a second create can tell it from an interrupted create.
+// A create keeps touching heartbeatPath, so that a second create can tell whether the first create is still running or
+// was interrupted.
 const (
 	heartbeatPath   = "/run/kubewright-heartbeat"
 	heartbeatExpiry = 10 * time.Second
@@ -18,10 +19,12 @@ const (
 	idleTimeout = 15 * time.Second
 )
 
-// startHeartbeat ignores failures, because the marker's precondition allows only one owner even without a heartbeat.
+// startHeartbeat touches heartbeatPath until stop is called. It ignores failures, because markerWriter lets only one
+// resource own the node even without a heartbeat.
 func startHeartbeat(ctx context.Context, h *remote.Host) (stop func()) {
 	ctx = remote.WithShortConnectTimeout(ctx)
-	// On a slow connection a command can outlast the deadline that Start gives each beat, so it is not used.
+	// beat ignores the context that heartbeat.Start passes, because a command on a slow connection can outlast that
+	// context's deadline.
 	beat := func(context.Context) { _, _ = runAsRoot(ctx, h, "the heartbeat", "touch "+heartbeatPath) }
 	beat(ctx)
 	stopBeating := heartbeat.Start(ctx, beat)

@@ -61,7 +61,8 @@ func (f Facts) isOwned() bool {
 	return f.OwnerID != "" && f.isComplete() && f.state != stateInstalled && f.state != stateKept
 }
 
-// isSameNode never relies on the machine ID alone, because clones of an image share it.
+// isSameNode reports whether the host is the known node. It never relies on the machine ID alone, because machines that
+// are cloned from one image share that ID.
 func (f Facts) isSameNode(known Identity) bool {
 	if f.OwnerID != "" && known.OwnerID != "" {
 		return f.OwnerID == known.OwnerID

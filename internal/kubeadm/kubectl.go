@@ -17,7 +17,7 @@ import (
 // This package reaches the API server by running kubectl on a host. That needs neither a route from the machine
 // that runs Terraform nor SSH port forwarding, and the admin credentials stay on the control plane.
 
-// kubectl starts a command in a script for runAsAdmin.
+// kubectl is the start of a kubectl command line. It works only in a script for runAsAdmin, which sets $admin.
 const kubectl = `kubectl --kubeconfig "$admin" --request-timeout 30s `
 
 // withAdminKubeconfig points a copy of admin.conf at the host's own API server, because the cluster's endpoint may

@@ -90,7 +90,7 @@ func (n Node) findOtherControlPlane(ctx context.Context, facts Facts) (*remote.H
 	ctx = remote.WithShortConnectTimeout(ctx)
 	matches := func(other Facts) bool { return other.isInCluster(facts.CACertHash) && other.NodeName != facts.NodeName }
 	if n.ControlPlane != nil && n.ControlPlane != n.Host {
-		// Others includes this host, so the search below reports any error.
+		// n.Others includes n.ControlPlane, so the search below reports any error.
 		preferred, _ := findControlPlane(ctx, []*remote.Host{n.ControlPlane}, matches)
 		if preferred != nil {
 			return preferred, nil

@@ -35,7 +35,8 @@ type markerWriter struct {
 	imported bool
 }
 
-// script fails if another resource has taken the node since it was inspected. It must run after lockNode.
+// script returns a script that writes the marker, or fails if another resource has taken the node since the host was
+// inspected. The script must run after lockNode.
 func (w markerWriter) script(state markerState) string {
 	previousHasFinished := `grep -qsx state=done "$marker"`
 	if w.imported {

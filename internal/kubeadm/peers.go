@@ -56,7 +56,7 @@ func (f Facts) isInCluster(caCertHash string) bool {
 	return caCertHash != "" && f.CACertHash == caCertHash
 }
 
-// splitEndpoint defaults the port.
+// splitEndpoint splits host:port. The port defaults to defaultAPIPort.
 func splitEndpoint(endpoint string) (name, port string) {
 	name, port, err := net.SplitHostPort(endpoint)
 	if err != nil {
@@ -87,7 +87,7 @@ func (n Node) findSurvivor(ctx context.Context, facts Facts, priorCACertHash str
 		return facts.belongsWith(other, priorCACertHash, endpoint)
 	})
 	if endpoint == "" {
-		// A cluster without an endpoint has only one control plane, so an unreachable host cannot be a second.
+		// A cluster without an endpoint has only one control plane, so unreachable hosts can be ignored.
 		return survivor, nil
 	}
 	return survivor, err
@@ -123,8 +123,8 @@ and apply only that resource. Afterwards you can put init back. With the cluster
   terraform apply -target=module.cluster.kubewright_kubeadm_node.first -var rejoin_through=%[1]s`, controlPlane)
 }
 
-// CheckMove rejects moving a resource with init to n.Host while the cluster of its prior node is still running,
-// there or on any of n.Others. It allows a host that is the prior node under a new name.
+// CheckMove rejects moving a resource with init to n.Host while the prior node's cluster still has a control plane on
+// n.Host or any of n.Others. It allows the move if n.Host is the prior node under a new key in the provider's hosts.
 func (n Node) CheckMove(ctx context.Context, prior Identity) error {
 	isPriorNode := func(facts Facts) bool { return facts.isSameNode(prior) }
 	isInPriorCluster := func(facts Facts) bool { return facts.isInCluster(prior.CACertHash) }

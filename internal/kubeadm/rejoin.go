@@ -13,8 +13,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// prepareControlPlaneJoin lets a host join again after it was wiped while it was a control plane. It returns the
-// prelude for kubeadm's scripts.
+// prepareControlPlaneJoin lets a former control plane join again after its host was wiped. It returns shell commands to
+// run at the start of each kubeadm script.
 func (n Node) prepareControlPlaneJoin(ctx context.Context, facts, controlPlane Facts) (string, error) {
 	if facts.isBare() {
 		if err := n.removeStaleMembership(ctx, facts, controlPlane); err != nil {
@@ -24,8 +24,8 @@ func (n Node) prepareControlPlaneJoin(ctx context.Context, facts, controlPlane F
 	return n.redirectEndpointScript(ctx, controlPlane)
 }
 
-// removeStaleMembership removes any etcd member, and the readiness of any Node, that has one of the host's addresses.
-// The host must be bare, so that neither can still be running.
+// removeStaleMembership removes any etcd member that has one of the host's addresses, and marks any such Node as not
+// ready. The host must not be a node (see isBare), so that the old etcd and kubelet cannot still be running.
 func (n Node) removeStaleMembership(ctx context.Context, facts, controlPlane Facts) error {
 	// An address that both hosts have, such as docker0's, identifies neither.
 	isShared := func(address string) bool { return slices.Contains(controlPlane.addresses, address) }
@@ -33,7 +33,8 @@ func (n Node) removeStaleMembership(ctx context.Context, facts, controlPlane Fac
 	if controlPlane.etcdPeerURL != "" {
 		isStale := func(member etcdMember) bool { return member.hasAnyAddress(addresses) }
 		if err := removeEtcdMembers(ctx, n.ControlPlane, isStale); err != nil {
-			return fmt.Errorf("%s cannot join until any old etcd member with its address is removed: %w\n\n%s",
+			return fmt.Errorf("%s cannot join, because the provider tried to find and remove any old etcd member "+
+				"with its address, and failed: %w\n\n%s",
 				n.Host.Name, err, quorumAdvice(n.ControlPlane.Name))
 		}
 	}
@@ -56,8 +57,8 @@ Then apply again`, survivor)
 
 const notReadyPatch = `{"status": {"conditions": [{"type": "Ready", "status": "Unknown", "reason": "HostWasReset"}]}}`
 
-// setNotReady does what the node controller would do within a minute, because kubeadm does not join under the name
-// of a Ready Node. Deleting the Node instead would lose its labels and its pod CIDR.
+// setNotReady marks the control plane Nodes with these addresses as not ready, without waiting for the node controller.
+// kubeadm does not join under the name of a Ready Node, and deleting the Node would lose its labels and its pod CIDR.
 func (n Node) setNotReady(ctx context.Context, addresses []string) error {
 	output, err := runAsAdmin(ctx, n.ControlPlane, "listing the control planes",
 		kubectl+"get nodes --selector node-role.kubernetes.io/control-plane --output json")

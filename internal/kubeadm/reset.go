@@ -9,7 +9,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
-// Disown leaves the node running, and lets a later create adopt it. It only warns if it fails.
+// Disown leaves the node running, and lets a later create adopt the node. A failure is only a warning.
 func (n Node) Disown(ctx context.Context, known Identity) {
 	if err := n.disown(remote.WithShortConnectTimeout(ctx), known); err != nil {
 		n.warn("The node marker on %s still names this resource, so another resource can only import the node: %v",
@@ -87,8 +87,8 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 	return nil
 }
 
-// resetScript gives kubeadm no kubeconfig, because with one it waits minutes for the etcd member that was just
-// removed. It must therefore pass the CRI socket, which kubeadm would otherwise read from the cluster.
+// resetScript gives kubeadm no kubeconfig, because kubeadm would then wait minutes for the etcd member that was just
+// removed. The script must therefore pass the CRI socket, which kubeadm would otherwise read from the cluster.
 const resetScript = `dir=/var/lib/kubelet
 socket=$(grep -hos 'unix://[^" ]*' $dir/instance-config.yaml $dir/kubeadm-flags.env | head -n 1)
 kubeadm reset --force --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1`

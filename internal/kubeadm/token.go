@@ -25,7 +25,8 @@ type joinCredentials struct {
 
 var joinCommandPattern = regexp.MustCompile(`kubeadm join (\S+) --token (\S+) --discovery-token-ca-cert-hash (\S+)`)
 
-// createJoinCredentials returns whatever it has created even with an error, so that the caller can revoke it.
+// createJoinCredentials creates a join token, and uploads the certificates if the node is a control plane. Even with an
+// error, it returns the credentials created so far, so that the caller can revoke them.
 func (n Node) createJoinCredentials(ctx context.Context, controlPlane Facts) (joinCredentials, error) {
 	output, err := runAsAdmin(ctx, n.ControlPlane, "creating a join token",
 		`kubeadm token create --kubeconfig "$admin" --ttl 15m --description Kubewright --print-join-command`)
@@ -69,7 +70,8 @@ kubeadm init phase upload-certs --upload-certs --skip-certificate-key-print --ku
 	return key, err
 }
 
-// revoke only warns if it fails, because the credentials expire anyway.
+// revoke deletes the Secrets of the join token and of any uploaded certificates. A failure is only a warning, because
+// those Secrets expire anyway.
 func (n Node) revoke(ctx context.Context, credentials joinCredentials) {
 	if credentials.token == "" {
 		return

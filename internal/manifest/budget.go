@@ -28,7 +28,8 @@ func (b *Budget) Check(name string, data []byte) error {
 	if err == nil || errors.Is(err, object.ErrLimit) {
 		return err
 	}
-	// The library's parser may accept what ours rejects, so charge an estimate for the unread text.
+	// The library may parse a text that this package's parser rejects, so add an estimate of the text's values to the
+	// budget.
 	return b.addValues(name, countIndicators(data))
 }
 

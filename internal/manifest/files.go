@@ -154,7 +154,7 @@ func matchPaths(entry string) ([]string, error) {
 	}
 	matches, err := doublestar.FilepathGlob(path, doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
 	if err == nil && len(matches) == 0 {
-		return nil, errors.New("no file matches this pattern")
+		return nil, errors.New("no file matches this pattern: correct it, or remove it from files")
 	}
 	return matches, err
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// objectCounter counts the objects in a kustomization's local files before it is built. A build takes
-// quadratic time, so kustomize would need minutes to reach the limit. Errors are left for the build to report.
+// objectCounter counts the objects in a kustomization's local files before it is built. A build takes quadratic time,
+// so kustomize would need minutes to reach object.MaxObjects. Errors are left for the build to report.
 //
 // It caches the count for each real path, so a base that many overlays share is read only once.
 type objectCounter map[string]int

@@ -22,7 +22,8 @@ var (
 	triedAsFile = regexp.MustCompile(`accumulation err='[^']*'[^']*': '[^']*' must resolve to a file': `)
 	resourceID  = regexp.MustCompile(`resid\.ResId\{.*?Kind:"([^"]*)".*?Name:"([^"]*)"[^}]*\}`)
 	basePath    = regexp.MustCompile(`path '([^']+)'`)
-	// valueDump matches from the start of a second line or a printed Go value, which may hold anything.
+	// valueDump matches the rest of a message from its second line or from a printed Go value. That part may hold
+	// secrets.
 	valueDump = regexp.MustCompile(`(?s)(: node contents:)?(\n|\{|map\[|\[\]string|\[patch: ).*`)
 )
 
@@ -45,8 +46,8 @@ var errorsWithValues = []struct {
 
 func restOfMessage(start string) *regexp.Regexp { return regexp.MustCompile(`(?s)` + start + `.*`) }
 
-// explain rewrites an error from kustomize, which may print whole Secrets, as a file name and a cause.
-// If this package's parser rejected the same file, its error is used instead because it gives the line.
+// explain rewrites an error from kustomize, which may print whole Secrets, as a file name and a cause. If this
+// package's parser rejected the same file, explain returns the parser's error, which gives the line.
 func (s *kustomizeSources) explain(name string, err error) error {
 	message := unquoteComponentErrors(err.Error())
 	message = configDump.ReplaceAllString(message, "")

@@ -16,8 +16,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// kustomizeSources is the file system and HTTP transport for one build. It enforces the limits on
-// everything that kustomize reads, and records what explain needs if the build fails.
+// kustomizeSources is the file system and HTTP transport for one build. It enforces the input limits on everything that
+// kustomize reads, and records those files so that the explain method can describe a failed build.
 type kustomizeSources struct {
 	filesys.FileSystem
 	network http.RoundTripper
@@ -27,7 +27,7 @@ type kustomizeSources struct {
 
 	// texts holds everything that was read.
 	texts [][]byte
-	// parseErrors is keyed by file name. Such an error does not fail the build,
+	// parseErrors holds the errors of this package's parser, by file name. Such an error does not fail the build,
 	// because a patch or a generator's input need not be a valid object.
 	parseErrors map[string]error
 	// kustomizations maps each folder to its kustomization file.

@@ -51,8 +51,8 @@ func trialParse(data []byte, _ http.RoundTripper) (tooDense bool, _ error) {
 // maxNodesPerIndicator is two because one indicator can introduce both a key and a value.
 const maxNodesPerIndicator = 2
 
-// countIndicators counts the characters that can introduce a list item or a map entry.
-// It includes those in strings and comments, so the result is an upper bound.
+// countIndicators counts YAML's indicators: the characters that can introduce a list item or a map entry. It also
+// counts such characters in strings and comments, so the result is an upper bound.
 func countIndicators(data []byte) int {
 	count := 0
 	for _, indicator := range []byte("-?:,[{") {

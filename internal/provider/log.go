@@ -10,9 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
 
-// SetUpLogging forwards the domain packages' slog output to Terraform's log. It also turns off the SDK's logging
-// unless the user has asked for a log: tracing every attribute takes two fifths of a plan's time, and Terraform
-// would discard the output.
+// SetUpLogging forwards slog output to Terraform's log. It also turns off the SDK's logging unless the user has asked
+// for a log: tracing every attribute takes two fifths of a plan's time, and Terraform would discard the output.
 func SetUpLogging() {
 	slog.SetDefault(slog.New(logHandler{}))
 	isLogSetting := func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }

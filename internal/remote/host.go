@@ -100,7 +100,7 @@ func (h *Host) connect(ctx context.Context) (*connection, error) {
 		if err == nil {
 			return conn, nil
 		}
-		// An earlier failure says more than a cancelled attempt does.
+		// If the context ended this attempt, keep the previous attempt's error, which is more useful.
 		if cause == nil || ctx.Err() == nil {
 			cause = err
 		}
@@ -184,7 +184,9 @@ func (h *Host) logIn(ctx context.Context, endpoint string, config *ssh.ClientCon
 
 func explainLoginError(err error, endpoint, user string) error {
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
-		return permanentError{fmt.Errorf("it offers no %s that is pinned, known or supported: %w", mismatch.What, err)}
+		return permanentError{fmt.Errorf("it offers no %s that is pinned, known or supported. "+
+			"For a host key, put a key that the host has in host_key or known_hosts. "+
+			"Otherwise, enable one of the provider's algorithms in the host's sshd_config: %w", mismatch.What, err)}
 	}
 	if strings.Contains(err.Error(), "unable to authenticate") {
 		return fmt.Errorf("%s does not accept the user %s with that key. Check user and the host's authorized_keys: %w",

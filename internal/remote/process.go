@@ -79,7 +79,7 @@ func (p *process) start(ctx context.Context) (err error) {
 		p.exec(loader)
 	}
 	go func() {
-		// A failed write also ends the session, and is reported from there.
+		// A failed write also ends the session, so process.wait reports the failure.
 		_, _ = io.WriteString(stdin, loaderInput(p.command.Script))
 		_ = stdin.Close()
 	}()
@@ -128,7 +128,8 @@ func (p *process) close() {
 	<-p.host.sessions
 }
 
-// wait returns an error that reads as the end of a sentence about the command.
+// wait waits for the command to end. Its error, such as "failed with exit code 1", is worded to follow the command's
+// title.
 func (p *process) wait(ctx context.Context) error {
 	started := time.Now()
 	progress := time.NewTicker(progressInterval)

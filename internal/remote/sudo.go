@@ -15,8 +15,8 @@ const sudoPrompt = "kubewright-password:"
 
 var errWrongSudoPassword = errors.New("sudo does not accept sudo_password. Set it to the user's own password")
 
-// sudo runs the loader as root. It sends the password only when sudo prompts for it, because otherwise the loader
-// would read the password as part of the script.
+// sudo runs the loader, the shell command that reads a script from standard input, as root. The password is sent only
+// when sudo prompts for it, because otherwise the loader would read the password as part of the script.
 type sudo struct {
 	password string
 	// probing lets one command at a time try the password until it is accepted. Parallel failures could lock the

@@ -19,8 +19,8 @@ var ErrMemory = fmt.Errorf("it needs memory %w of %d GiB", object.ErrLimit, MaxM
 // memoryLimit is the number of bytes that a child process may use.
 type memoryLimit uint64
 
-// maxMapped also allows for pages that the Go runtime has returned to the system but keeps mapped.
-// A reused child has many of them.
+// maxMapped is the limit on mapped memory. It leaves room for pages that the Go runtime has returned to the system but
+// keeps mapped. A reused child has many such pages.
 func (l memoryLimit) maxMapped() uint64 { return 2 * uint64(l) }
 
 // apply sets the limits that last for the life of a child process.
@@ -31,10 +31,10 @@ func (l memoryLimit) apply() {
 	setDataLimit(l.maxMapped())
 }
 
-// watch exits the process if it goes over the limit before the returned function has finished.
+// watch polls the memory in use until stop is called, and exits the process if it is over the limit.
 //
-// Polling works on every system, but it can miss a whole job: the garbage collector pauses the poller
-// while it waits for a long memory copy to end. So the returned function checks once more.
+// Polling works on every system, but it can miss a whole job: the garbage collector pauses the poller until a long
+// memory copy ends. So stop checks once more.
 func (l memoryLimit) watch() (stop func()) {
 	done := make(chan struct{})
 	go func() {

@@ -38,7 +38,7 @@ type message[Out any] struct {
 // jobError is an error that a job returned, in a form that can be sent to the parent.
 type jobError struct {
 	Text string
-	// Limit is the index in limitErrors of the error that it wraps, or -1.
+	// Limit is the index in limitErrors of the error that the job's error wraps, or -1.
 	Limit int
 }
 

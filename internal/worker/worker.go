@@ -41,8 +41,8 @@ func (j *Job[In, Out]) WithMemory(bytes uint64) *Job[In, Out] {
 	return j
 }
 
-// Call runs the job in a child process, and kills the child if the context ends. The client may be nil
-// if the job sends no requests. An error from the job keeps only its text and the limit that it wraps.
+// Call runs the job in a child process, and kills the child if the context ends. The client may be nil if the job sends
+// no requests. An error from the job keeps only its text, and any of limitErrors that it wraps.
 func (j *Job[In, Out]) Call(ctx context.Context, in In, client *http.Client) (out Out, err error) {
 	select {
 	case j.slots <- struct{}{}:

@@ -86,7 +86,7 @@ func (m *model) spec() lightrun.Spec {
 	}
 }
 
-// credentials returns nil if the argument is null. It always is in a state, because it is write-only.
+// credentials returns nil if credentials_wo is null. The argument is write-only, so it is always null in state.
 func (m *model) credentials(ctx context.Context) (*lightrun.Credentials, error) {
 	var c *credentialsModel
 	err := diagnostics.AsError(m.CredentialsWO.As(ctx, &c, basetypes.ObjectAsOptions{}))

@@ -31,8 +31,8 @@ func (driver) Find(
 	return cluster.Import(live), arguments, nil
 }
 
-// argumentsFor returns the arguments that describe a live object. Plans show the definition, so a Secret's data
-// and any copies of it are omitted. They are listed in ignore_fields, so that an apply does not remove them.
+// argumentsFor returns the arguments that describe a live object. Plans show the definition, so it omits a Secret's
+// data and any copies of the data. The omitted fields go into ignore_fields, so that an apply does not remove them.
 func argumentsFor(live *unstructured.Unstructured) attr.Arguments {
 	definition := ssa.Extract(live).Object
 	arguments := attr.Arguments{"definition": definition, "own_imported_fields": true}

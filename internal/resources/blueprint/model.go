@@ -30,7 +30,7 @@ type model struct {
 	SourceDigest     types.String `tfsdk:"source_digest"`
 }
 
-// Identity names the first object. An imported blueprint starts with only that object.
+// Identity names the blueprint's first object in alphabetical order. An import by identity reads only that object.
 func (m *model) Identity() map[string]types.String {
 	names := append(slices.Sorted(maps.Keys(m.Objects.Elements())), "")
 	return map[string]types.String{"cluster": m.Cluster, "object": types.StringValue(names[0])}
@@ -55,7 +55,8 @@ func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (e
 	return err
 }
 
-// expectations returns what an apply waits for: the entries of wait_for, and a value for each output.
+// expectations returns the conditions that an apply waits for: each entry of wait_for is met, and each output has a
+// value.
 func (m *model) expectations(ctx context.Context) ([]engine.Expectation, error) {
 	var waits []struct {
 		attr.WaitModel

@@ -39,7 +39,8 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 	}
 	c.StateAfter(outcome.Inventory).setRevision(outcome.Revision)
 	if err == nil && !c.Planned.Objects.IsUnknown() {
-		// If the chart rendered differently at apply, store the planned values, or Terraform would taint it.
+		// The chart may have rendered differently than in the plan. State gets the planned `objects` anyway, or
+		// Terraform would report an inconsistent result and taint a new resource.
 		outcome.Summaries = attr.StringMap(c.Planned.Objects)
 	}
 	return &lifecycle.Outcome{Inventory: outcome.Inventory, Summaries: outcome.Summaries}, err

@@ -28,7 +28,7 @@ func (driver) Find(ctx context.Context, cluster *engine.Engine, id string) (
 	}, err
 }
 
-// MatchImported returns no outcome. Helm does not record where a chart came from, so there is none to render.
+// MatchImported returns no outcome. Helm does not record where a chart came from, so there is no chart to render.
 func (driver) MatchImported(context.Context, lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
 	return nil, nil
 }

@@ -101,7 +101,8 @@ func (m *model) spec(ctx context.Context, charts *chart.Source) (helm.Spec, erro
 	return spec, addSettings(ctx, spec.Values, "set_wo", m.SetWO)
 }
 
-// setSource records the chart and values that were resolved, so that the apply must use the same ones.
+// setSource records the chart's version and the digest of the chart and values, so that the apply can detect a change
+// since the plan.
 func (m *model) setSource(spec helm.Spec) {
 	m.SourceDigest = types.StringValue(spec.Digest)
 	if m.Version.IsUnknown() {
@@ -118,7 +119,8 @@ var metadataTypes = map[string]fwattr.Type{
 	"app_version": types.StringType,
 }
 
-// setMetadata sets status and metadata. The number is separate because it may be unknown in a plan.
+// setMetadata sets status and metadata. The revision number is a separate parameter because it may be unknown in a
+// plan.
 func (m *model) setMetadata(revision helm.Revision, number types.Int64) {
 	m.Status = types.StringValue(revision.Status)
 	m.Metadata = types.ObjectValueMust(metadataTypes, map[string]fwattr.Value{

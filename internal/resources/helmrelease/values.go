@@ -12,7 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
-// valuesModel holds the arguments that give a chart its values. Each argument overrides those above it.
+// valuesModel holds the arguments that give a chart its values. A later field overrides the earlier fields.
 type valuesModel struct {
 	Values        types.List  `tfsdk:"values"`
 	Set           types.List  `tfsdk:"set"`
@@ -79,7 +79,8 @@ func (m *valuesModel) addLists(ctx context.Context, values chart.Values) error {
 	return err
 }
 
-// writeOnlyNames returns the names in set_wo. They are quoted, and must stay so because the digest is stored.
+// writeOnlyNames returns the names in set_wo, in quotes. Removing the quotes would change the source_digest of existing
+// releases.
 func (m *valuesModel) writeOnlyNames() (names []string) {
 	for _, entry := range m.SetWO.Elements() {
 		names = append(names, entry.(types.Object).Attributes()["name"].String())

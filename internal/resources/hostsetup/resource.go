@@ -86,7 +86,8 @@ func (m *model) Refresh(ctx context.Context, scope hostlifecycle.Scope) ([]strin
 	return setup.Drift(ctx, scope.Host)
 }
 
-// Destroy implements hostlifecycle.Model. It removes the records of run-once steps, and undoes nothing.
+// Destroy implements hostlifecycle.Model. It removes the files that record which steps without a check have run, and
+// undoes nothing.
 func (m *model) Destroy(ctx context.Context, scope hostlifecycle.Scope) error {
 	return m.removeRecords(ctx, scope.Host, host.Setup{})
 }

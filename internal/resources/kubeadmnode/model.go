@@ -117,7 +117,7 @@ func newNode(scope hostlifecycle.Scope, settings kubeadm.Settings) kubeadm.Node 
 	}
 }
 
-// usableHostsExcept also leaves out hosts that are gone, invalid or unknown.
+// usableHostsExcept returns the hosts that are not excluded, marked as gone, invalid or unknown.
 func usableHostsExcept(hosts config.Hosts, excluded ...string) []*remote.Host {
 	var usable []*remote.Host
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {

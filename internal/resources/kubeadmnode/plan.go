@@ -62,8 +62,8 @@ func (m *model) planComputed(configured, prior *model) {
 const immutableAdvice = "To change the cluster, use kubeadm on the hosts, and then `terraform state rm` this " +
 	`resource and import it. To rebuild the node instead, undo this change and destroy it with on_destroy = "reset"`
 
-// checkImmutable rejects a change to any argument that kubeadm reads only once. It skips unknown values, which it
-// sees when Terraform plans again during the apply.
+// checkImmutable rejects a change to any argument that kubeadm reads only once. It skips unknown values, which are
+// checked when Terraform plans again during the apply.
 func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	known := model{
 		Init:     attr.KnownOr(m.Init, prior.Init),
@@ -110,8 +110,8 @@ func changedArgument(before, after kubeadm.Settings) string {
 	}
 }
 
-// PlanHostChange implements hostlifecycle.Model. It rejects moving init away from a running cluster. That cannot wait
-// for the apply, because the create on the new host does not know the prior node's cluster.
+// PlanHostChange implements hostlifecycle.Model. It rejects a new host for a node with init while the node's cluster is
+// running. This check cannot wait for the apply, because the create on the new host does not know that cluster.
 func (m *model) PlanHostChange(ctx context.Context, hosts config.Hosts, prior *model) error {
 	h, _ := hosts.Find(m.Host.ValueString()) // The plan of the create reports a missing host.
 	wasWorker := !prior.Join.IsNull() && !prior.join(ctx).ControlPlane.ValueBool()

@@ -29,7 +29,7 @@ type model struct {
 
 func (m *model) poolType() types.String { return attr.OrDefault(m.Type, openyurt.EdgePool) }
 
-// Location includes the type, so that changing it replaces the pool. OpenYurt does not allow it to be updated.
+// Location includes the pool's type, so that a new type replaces the pool. OpenYurt rejects an update of the type.
 func (m *model) Location() map[string]types.String {
 	return map[string]types.String{"cluster": m.Cluster, "name": m.Name, "type": m.poolType()}
 }

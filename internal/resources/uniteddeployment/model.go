@@ -71,7 +71,7 @@ func (m *model) template() (openyurt.Template, error) {
 	if statefulSet == nil {
 		return openyurt.Template{Kind: object.Deployment, Spec: deployment}, err
 	}
-	// The framework's ConflictsWith validator cannot do this, because it counts a typed null as a value.
+	// The framework's ConflictsWith validator cannot make this check, because it counts a typed null as a value.
 	if deployment != nil {
 		err = errors.New("set only one of deployment_spec and statefulset_spec")
 	}
@@ -135,5 +135,6 @@ func (m *model) SetStatus(status openyurt.WorkloadStatus, o attr.Observer) {
 	attr.Observe(o, &m.Workloads, attr.FromStringMap(status.Children))
 }
 
-// CanResume returns false because OpenYurt's webhook accepts edits that never reach the workloads.
+// CanResume returns false, so that the replacement of a failed create starts with new objects. OpenYurt's webhook
+// accepts some edits to an existing object that never reach the workloads.
 func (*model) CanResume() bool { return false }

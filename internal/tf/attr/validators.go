@@ -52,7 +52,8 @@ var (
 		}
 		return path.CheckEditable()
 	})
-	// IsPathOrURL rejects a file's content in place of its path. A later error would quote it, and it may be secret.
+	// IsPathOrURL rejects a file's content that is passed instead of a path. A later error would quote the content,
+	// which may be secret.
 	IsPathOrURL = StringCheck(func(text string) error {
 		if text == "" || strings.ContainsAny(text, "\n\"") {
 			return errors.New("this is not a path or URL. To pass the text of a manifest, use the yaml argument")
@@ -108,8 +109,8 @@ func kubernetesCheck(expected string, validate func(string) []string) StringChec
 	}
 }
 
-// MatchesPattern returns a validator for a regular expression. Unlike the library's, its error does not repeat the
-// value.
+// MatchesPattern returns a validator for a regular expression. Unlike stringvalidator.RegexMatches, it does not repeat
+// the value in its error.
 func MatchesPattern(pattern, requirement string) StringCheck {
 	compiled := regexp.MustCompile(pattern)
 	return func(text string) error {

@@ -36,7 +36,7 @@ func (c *cluster) identify(ctx context.Context) (connection.Identity, error) {
 // ClusterMatch says whether the configured cluster is the cluster that a resource is on.
 type ClusterMatch struct {
 	current connection.Identity
-	// Warning is nil if they are the same.
+	// Warning is nil if the resource is on the configured cluster.
 	Warning *engine.Warning
 }
 
@@ -104,8 +104,8 @@ func checkOtherCluster(current connection.Identity, inv inventory.Inventory) (*e
 	}, nil
 }
 
-// RecordIfMissing stores the cluster's identity during a refresh if state lacks it. Otherwise only an apply stores
-// it, so that other credentials for the same cluster do not change state.
+// RecordIfMissing stores the cluster's identity during a refresh if state has none. Only an apply replaces a stored
+// identity, so that switching to other credentials for the same cluster does not change state.
 func (m ClusterMatch) RecordIfMissing(inv *inventory.Inventory) {
 	isMissing := inv.Cluster == nil || (inv.Cluster.UID == "" && m.current.UID != "")
 	if m.Warning == nil && isMissing && inv.Move == nil {

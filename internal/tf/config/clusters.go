@@ -37,7 +37,7 @@ var (
 // Clusters holds the clusters of the provider block.
 type Clusters struct {
 	defaultCluster *cluster
-	// named is nil while even the names are unknown.
+	// named holds the entries of `clusters`. It is nil while the whole map is unknown.
 	named map[string]*cluster
 }
 

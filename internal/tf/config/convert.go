@@ -64,7 +64,7 @@ func (c *converter) checkUnknown(at path.Path, have, want tftypes.Type) {
 	}
 }
 
-// familyOf groups the types between which a conversion may exist.
+// familyOf returns the same name for types that may be convertible to each other, such as a list and a tuple.
 func familyOf(t tftypes.Type) string {
 	switch t.(type) {
 	case tftypes.Object, tftypes.Map:

@@ -59,8 +59,8 @@ func toDiagnostic(summary string, err error) diag.Diagnostic {
 	return diag.NewErrorDiagnostic(summary, err.Error())
 }
 
-// splitJoined returns the parts of a joined error if any part needs its own diagnostic. Reporting the whole error
-// would then show only that part.
+// splitJoined returns the parts of a joined error if any part needs its own diagnostic. Without the split, Report would
+// show that part and drop the other parts.
 func splitJoined(err error) []error {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if ok && (is[*engine.ArgumentError](err) || is[diagnosticsError](err)) {

@@ -55,7 +55,8 @@ func (r *Resource[M]) Update(ctx context.Context, req resource.UpdateRequest, re
 	}
 	outcome := r.apply(ctx, timeout, c)
 	if outcome == nil && copyProtections(ctx, c.Prior, c.Planned) {
-		// Nothing was written, but new protections are saved anyway. The objects still lack the matching labels.
+		// Nothing was written, but new settings that protect data, such as on_destroy = "keep", are saved anyway. The
+		// update counts as unfinished, because the objects still lack the labels for those settings.
 		c.Inventory.Unfinished = true
 		outcome = &Outcome{c.Inventory, c.SummariesBefore()}
 	}
@@ -85,8 +86,8 @@ func (r *Resource[M]) readPrior(ctx context.Context, c *Change[M], state tfsdk.S
 	return err
 }
 
-// apply checks that the cluster is the right one, and calls the driver. It reports any error, and returns nil if
-// there is no state to save.
+// apply checks that the settings do not lead to another cluster by accident, and calls the driver. It reports any
+// error, and returns nil if there is no state to save.
 func (r *Resource[M]) apply(ctx context.Context, timeout time.Duration, c Change[M]) *Outcome {
 	name := c.Config.Shared().Cluster
 	cluster, err := r.Clusters.Engine(name)

@@ -108,7 +108,8 @@ func (c Change[M]) IsCreate() bool { return c.Inventory.Owner == "" }
 // Metadata implements resource.Resource.
 func (r *Resource[M]) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_" + r.name
-	// A blueprint's first object can change, and moved state does not know its cluster until the first apply.
+	// The identity can change: a blueprint's identity names its first object, and state from a moved block has no
+	// cluster until the first apply.
 	resp.ResourceBehavior.MutableIdentity = true
 }
 

@@ -28,7 +28,8 @@ type PlanRequest[M Model] struct {
 	ConfigKnown bool
 	// ArgumentsChanged is true for a create, and if any argument differs from the prior state.
 	ArgumentsChanged bool
-	// ClusterKnown is false while the cluster may yet turn out to be a new, empty one.
+	// ClusterKnown is false if the cluster's settings are unknown, or were unknown during the last refresh. The cluster
+	// may then turn out to be new and empty.
 	ClusterKnown bool
 }
 
@@ -132,8 +133,8 @@ func (p *PlanRequest[M]) CheckIgnores(ctx context.Context, plan *engine.Plan) {
 	diagnostics.Warn(p.Diags, p.Cluster.CheckIgnores(ctx, plan, ignores))
 }
 
-// IsUnchanged reports whether the arguments and the cluster are unchanged, so that only a change in the sources
-// would need an update.
+// IsUnchanged reports whether the arguments and the cluster are unchanged and there is no drift. Only a change in the
+// sources, such as files or a chart, would then need an update.
 func (p *PlanRequest[M]) IsUnchanged() bool {
 	return !p.ArgumentsChanged && p.ClusterKnown && len(p.Prior.Shared().Drift.Elements()) == 0
 }
@@ -155,8 +156,8 @@ func (p *PlanRequest[M]) ListChanges(plan *engine.Plan, preamble string) {
 	}
 }
 
-// HasDrifted reports whether the apply may have to repair an object. If state shows drift but the inventory
-// does not say where, that is true of every object.
+// HasDrifted reports whether the apply may have to repair an object. If state shows drift but the inventory does not
+// list the drifted objects, it returns true for every object.
 func (p *PlanRequest[M]) HasDrifted(id object.ID) bool {
 	if p.IsCreate() || len(p.Prior.Shared().Drift.Elements()) == 0 {
 		return false

@@ -15,9 +15,9 @@ import (
 
 // successor describes the planned replacement of a tainted resource.
 //
-// When Terraform replaces a tainted resource, the delete receives the private state of the planned create instead of
-// its own. The delete can therefore see what comes next. If a failed create caused the taint, the delete leaves the
-// objects in place and the new create resumes them.
+// When Terraform replaces a tainted resource, Delete receives the private state of the planned create, not of the
+// tainted resource. Delete can therefore read the successor. If a failed create caused the taint, Delete leaves the
+// objects in place, and the new create finishes applying them.
 type successor struct {
 	// Location omits the arguments that are not known yet.
 	Location map[string]string `json:"location"`
@@ -63,8 +63,8 @@ type WithResume interface {
 	CanResume() bool
 }
 
-// canResume reports whether there is a successor that will find the tainted resource's objects. It needs to declare
-// only one of them, because that object's journal lists the others.
+// canResume reports whether there is a successor that will find the tainted resource's objects. The successor needs to
+// declare only one of those objects, because the journal annotation on the cluster lists the other objects.
 func (s *successor) canResume(tainted Model) bool {
 	if s == nil {
 		return false

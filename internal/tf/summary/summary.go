@@ -36,8 +36,8 @@ func (m modifier[T]) plan(ctx context.Context, config tfsdk.Config, state tfsdk.
 		return summary, diags
 	}
 
-	// State that has no summary must still plan empty, so the summary is added only if an update is certain.
-	// An unknown argument may turn out unchanged, and the plan during the apply would then keep the null.
+	// A state without a summary must still give an empty plan, so the summary is added only if an update is certain. An
+	// unknown argument may turn out unchanged, and the plan during the apply would then leave the summary null.
 	diags.Append(state.Get(ctx, &priorArguments)...)
 	argumentChanged := planned.IsUnknown() && config.Raw.IsFullyKnown()
 	summaryChanged := attr.IsKnown(summary) && !summary.Equal(m(priorArguments))

@@ -8,8 +8,8 @@ import (
 
 const dropped = " Terraform drops a misspelt key here without an error, so check the spelling."
 
-// WarnIfEmpty warns about an object with no key set, which is how an object arrives if all its keys are misspelt.
-// It is not an error, because a module may pass null for every key.
+// WarnIfEmpty is a validator that warns if an object has no key set, as happens if all its keys are misspelt. An empty
+// object is not an error, because a module may pass null for every key.
 type WarnIfEmpty struct{}
 
 // Description implements validator.Describer.
@@ -31,7 +31,8 @@ func (WarnIfEmpty) ValidateObject(_ context.Context, req validator.ObjectRequest
 	resp.Diagnostics.AddAttributeWarning(req.Path, req.Path.String()+" sets nothing", "It has no effect."+dropped)
 }
 
-// WarnIfNull warns about a key that is rarely omitted on purpose. Its value describes the effect of omitting the key.
+// WarnIfNull is a validator that warns if a key is null. Use it for a key that is rarely omitted on purpose. The string
+// is the warning's detail, and should describe the effect of omitting the key.
 type WarnIfNull string
 
 // Description implements validator.Describer.

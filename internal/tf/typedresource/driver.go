@@ -16,12 +16,12 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// ResourceModel is the Terraform model of a typed resource. R is its reconciler, and S is that one's status.
+// ResourceModel is the Terraform model of a typed resource. R is its reconciler, and S is the reconciler's status.
 type ResourceModel[M, R, S any] interface {
 	lifecycle.Model
 	Typed() *Model
-	// Reconciler converts a known configuration or a state. If an optional argument keeps its last value,
-	// that value is in prior, which may be nil.
+	// Reconciler converts a fully known configuration, or a state, to a reconciler. An omitted argument that keeps its
+	// previous value is read from prior, which may be nil.
 	Reconciler(ctx context.Context, prior M) (R, error)
 	// PlanComputed marks the computed attributes that an apply may change as unknown. The reconciler is nil
 	// while the configuration is unknown. undrifted is the prior state if it has no drift, and otherwise nil.
@@ -30,8 +30,9 @@ type ResourceModel[M, R, S any] interface {
 	SetStatus(status S, o attr.Observer)
 }
 
-// driver implements lifecycle.Driver for all typed resources. Planned values come from objects that are built
-// without facts, so they do not depend on the cluster. An apply builds the objects for the cluster's facts.
+// driver implements lifecycle.Driver for all typed resources. F holds the facts that Preflight reads from the cluster,
+// such as the operator's version. Planned values come from objects that are built without facts, so they do not depend
+// on the cluster. An apply builds the objects with the facts.
 type driver[M ResourceModel[M, R, S], R typed.Reconciler[F, S], F, S any] struct {
 	lifecycle.EngineDriver[M]
 	importer  typed.Importer[R]
@@ -54,7 +55,7 @@ func (driver[M, R, F, S]) convert(
 	return reconciler, scope, errors.Join(reconcilerErr, policyErr)
 }
 
-// convertConfig is like convert, and adds the ignored fields, which only matter to what is planned and written.
+// convertConfig is like convert, and adds ignore_fields, which a refresh and a destroy do not need.
 func (d driver[M, R, F, S]) convertConfig(
 	ctx context.Context, clients lifecycle.Clients, config, prior M, inv inventory.Inventory,
 ) (R, *typed.Scope, error) {
@@ -98,7 +99,8 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 	return d.preview(ctx, p, reconciler, scope)
 }
 
-// preview only warns if the installed operator would reject the spec, because the same apply may upgrade it first.
+// preview checks the planned objects against the cluster. A spec that the installed operator would reject is only a
+// warning, because the same apply may upgrade the operator first.
 func (driver[M, R, F, S]) preview(ctx context.Context, p lifecycle.PlanRequest[M], r R, scope *typed.Scope) error {
 	ctx, cancel := engine.PreviewContext(ctx)
 	defer cancel()
@@ -142,7 +144,8 @@ func (d driver[M, R, F, S]) Apply(
 		return outcome, err
 	}
 	if err != nil {
-		// A tainted resource's state may hold no unknown values. If this fails too, the next refresh fills them in.
+		// A tainted resource's state must not hold unknown values. If ReadStatus fails too, the next refresh reads the
+		// status.
 		status, _ := typed.ReadStatus(ctx, reconciler, scope, applied.Main)
 		c.Planned.SetStatus(status, attr.Observer{})
 		return outcome, err
@@ -152,8 +155,8 @@ func (d driver[M, R, F, S]) Apply(
 	return outcome, err
 }
 
-// plannedSummaries returns the `objects` attribute that the next plan will compute, which has no facts. It
-// records in the inventory that those summaries stand for the objects that were applied.
+// plannedSummaries returns the `objects` attribute as the next plan will compute it, without the cluster's facts. It
+// records in the inventory that these values stand for the applied objects, which were built with the facts.
 func (d driver[M, R, F, S]) plannedSummaries(
 	ctx context.Context, c lifecycle.Change[M], applied inventory.Inventory,
 ) (map[string]string, error) {

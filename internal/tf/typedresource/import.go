@@ -115,7 +115,7 @@ func (d driver[M, R, F, S]) dryRun(
 	return outcome, dropRemovals(mismatches[main]), errors.Join(matchErr, summariesErr)
 }
 
-// dropRemovals deletes the nulls from a merge patch, and the maps that held only nulls. As overrides, they
+// dropRemovals deletes the nulls from a merge patch, and the maps that held only nulls. In `overrides`, those nulls
 // would remove fields that the reconciler needs.
 func dropRemovals(patch typed.Fields) typed.Fields {
 	maps.DeleteFunc(patch, func(_ string, value any) bool {
