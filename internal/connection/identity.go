@@ -41,8 +41,8 @@ func hashOf(parts ...string) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// IsSame reports whether two identities are the same cluster. Without both UIDs, different endpoints
-// may still lead to the same cluster, so that result is not certain.
+// IsSame reports whether two identities are the same cluster. If either UID is missing, it compares the endpoints. A
+// mismatch is then not certain, because different endpoints may lead to the same cluster.
 func (i Identity) IsSame(recorded Identity) (same, certain bool) {
 	if i.UID != "" && recorded.UID != "" {
 		return i.UID == recorded.UID, true
@@ -51,9 +51,9 @@ func (i Identity) IsSame(recorded Identity) (same, certain bool) {
 	return same, same
 }
 
-// CheckChange returns an error if the change from the recorded cluster to this one looks accidental.
-// A change is deliberate if the provider block names the new cluster, or if the same context in the same
-// kubeconfig now points to it, as it does after a cluster is rebuilt.
+// CheckChange returns an error if the change from the recorded cluster to this cluster looks accidental. A change is
+// deliberate if the provider block names the new cluster, or if the same context in the same kubeconfig now points to
+// the new cluster, as happens after a rebuild.
 func (i Identity) CheckChange(recorded Identity) error {
 	isOtherKubeconfig := i.EnvPathsHash != "" && i.EnvPathsHash != recorded.EnvPathsHash
 	if i.Explicit || (i.Context == recorded.Context && !isOtherKubeconfig) {

@@ -7,9 +7,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 )
 
-// Inherit returns a new value for metadata.managedFields in which the tracker's manager has taken the baseline's
-// fields from their other owners, or nil if they have no other owner. The manager's next apply then removes any of
-// these fields that it omits.
+// Inherit returns a new value for metadata.managedFields that moves the baseline's fields from other field managers to
+// t.Manager. It returns nil if no other manager owns any of those fields. After the move, an apply by t.Manager removes
+// the fields that its manifest omits.
 func (t Tracker) Inherit(baseline *Baseline, live *unstructured.Unstructured) []any {
 	return managedfields.Transfer(live, t.Manager, func(path fieldpath.Path) bool {
 		return t.contains(baseline, path)

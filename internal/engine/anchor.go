@@ -21,13 +21,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// This file marks a create as unfinished while it runs. The package journal explains why.
+// This file marks a create as unfinished while it runs. The mark is a label on the first object that the create writes,
+// called its anchor. The package journal explains why.
 
 // creation is the state of a resource's first apply.
 type creation struct {
 	anchor  *task
 	journal journal.Journal
-	// stopped are the anchors of earlier creates that have yet to be taken over.
+	// stopped are the anchors of failed or killed creates that this create has yet to take over.
 	stopped []*task
 	// inherited are the objects of the creates that were taken over.
 	inherited map[types.UID]object.ID
@@ -49,7 +50,8 @@ func (c *creation) heldAnchors() map[object.ID]kube.Ref {
 	return maps.Clone(c.held)
 }
 
-// writeAnchor writes one of the objects ahead of the others if a create has no anchor yet. It returns the others.
+// writeAnchor picks a task as the anchor and writes it first, if this is a create that has no anchor yet. It returns
+// the tasks that remain to be written.
 func (r *run) writeAnchor(ctx context.Context, tasks []*task) ([]*task, error) {
 	c := &r.creation
 	if !r.creating || c.anchor != nil {
@@ -157,13 +159,14 @@ func (r *run) isOwnAnchor(t *task) bool {
 	return r.owns(t) && journal.StateOf(t.live) != journal.Finished
 }
 
-// markFinished removes the unfinished label. An update does so too, for objects that were imported or untainted.
+// markFinished removes the unfinished label from the resource's anchors. It runs after an update too, because an
+// imported or untainted resource may still have the label of a failed create.
 func (r *run) markFinished(ctx context.Context) error {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	anchors := filter(r.tasks, r.isOwnAnchor)
 	others := r.creation.heldAnchors()
-	for _, t := range anchors { // These need not be read again.
+	for _, t := range anchors { // These anchors have been read, so patchAnchors need not read them.
 		delete(others, t.id)
 	}
 	if err := r.patchAnchors(ctx, others, finishedPatch()); err != nil {
@@ -190,15 +193,16 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-// markFailed lets the next create resume at once. If it fails, that create waits for the heartbeat to stop.
+// markFailed labels the anchors as failed, so that the next create can resume their objects at once. If the patch
+// fails, the next create first waits for the heartbeat to time out.
 func (r *run) markFailed(ctx context.Context) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	_ = r.patchAnchors(ctx, r.creation.heldAnchors(), statePatch(journal.Failed))
 }
 
-// HandOver is for the delete of a tainted resource. If the resource's create did not finish, it leaves the
-// objects for the replacement to resume, and reports true. Otherwise the caller destroys them.
+// HandOver is called when Terraform deletes a tainted resource. If the resource's create did not finish, HandOver
+// leaves the objects for the replacement to resume, and reports true. Otherwise the caller destroys the objects.
 func (e *Engine) HandOver(ctx context.Context, inv inventory.Inventory) (bool, error) {
 	ctx = kube.WithRetryPolicy(ctx, kube.LongRetry)
 	r := e.newRun(inv, Policy{})
@@ -213,7 +217,8 @@ func (e *Engine) HandOver(ctx context.Context, inv inventory.Inventory) (bool, e
 	return len(anchors) > 0, r.patchAnchors(ctx, anchors, statePatch(journal.Replaced))
 }
 
-// adoptsAny reports whether the apply writes an existing object that no create of this resource is known to have made.
+// adoptsAny reports whether the apply takes over or patches an existing object. An object that is known to come from an
+// earlier create of this resource does not count, and neither does an object with the role Patch.
 func (r *run) adoptsAny() bool {
 	return slices.ContainsFunc(r.tasks, func(t *task) bool {
 		if t.action == ownership.Resume && t.live != nil {
@@ -251,8 +256,8 @@ func (r *run) abandonAll(ctx context.Context) error {
 	return NoStateError(object.JoinIDs(idsOf(left)))
 }
 
-// abandonCreated also adds our id to an anchor's journal. That lets the next apply resume the objects that
-// still have our label, such as one whose write was in flight.
+// abandonCreated sets an owned object's owner label to Nobody. On an anchor, it also adds our id to the journal, so
+// that the next apply can resume objects that still have our label, such as an object whose write was in flight.
 func (r *run) abandonCreated(ctx context.Context, t *task) error {
 	if !r.owns(t) {
 		return nil
@@ -266,7 +271,7 @@ func (r *run) abandonCreated(ctx context.Context, t *task) error {
 	return r.patchMetadata(ctx, t, patch)
 }
 
-// abandonPatch leaves an object to the next resource that declares it.
+// abandonPatch returns the metadata patch that lets the next resource that declares an object take it over.
 func abandonPatch() map[string]any {
 	return map[string]any{"labels": map[string]any{ownership.Label: ownership.Nobody}}
 }

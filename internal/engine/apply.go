@@ -14,8 +14,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// Apply writes the objects that differ, prunes those that are no longer declared, and waits.
-// A plan can be applied only once.
+// Apply writes the new and changed objects, prunes the objects that are no longer declared, and waits for readiness. A
+// plan can be applied only once.
 //
 // If a create fails and the result's inventory is empty, the caller must save no state. Terraform would
 // taint the resource, and the next run would delete objects that must be kept.
@@ -28,7 +28,8 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 	return op.Finish(ctx, err)
 }
 
-// Check returns the error of an apply that would stop before its first write. It writes nothing.
+// Check runs the checks that Apply makes before its first write, such as for ownership conflicts and for a prune that
+// would lose data. It returns the error that would stop Apply, and writes nothing.
 func (e *Engine) Check(ctx context.Context, plan *Plan) error {
 	r := e.runFor(plan)
 	return r.check(kube.WithRetryPolicy(ctx, kube.LongRetry), r.recordedTasks(plan.pruned))
@@ -66,7 +67,8 @@ func (op *Operation) Prepare(ctx context.Context) error {
 	return r.journalAdditions(ctx, pruned)
 }
 
-// Reread reads the objects and decides again. Call it after changing any of them between Prepare and Write.
+// Reread reads the objects again and chooses their actions again. Call it if you change any of the objects between
+// Prepare and Write.
 func (op *Operation) Reread(ctx context.Context) error {
 	return op.run.readAndDecide(ctx, op.run.tasks)
 }
@@ -79,7 +81,7 @@ func (op *Operation) Write(ctx context.Context) error {
 			return err
 		}
 	}
-	// The prune comes before the wait, because a renamed workload may need the old one's volume or port.
+	// The prune comes before the wait, because a renamed workload may need the old workload's volume or port.
 	if err := r.remove(ctx, r.recordedTasks(op.plan.pruned), r.deletionIntent(deletion.Prune)); err != nil {
 		return err
 	}
@@ -150,7 +152,8 @@ func (r *run) readAndDecide(ctx context.Context, tasks []*task) error {
 	})
 }
 
-// checkBuiltInServed is for an unresolved task. A custom kind may still be installed, but a built-in one will not.
+// checkBuiltInServed takes a task whose kind the cluster does not serve, and fails if that kind is built in. A custom
+// kind is not an error yet, because its CRD may still be installed.
 func (r *run) checkBuiltInServed(ctx context.Context, t *task) error {
 	if object.IsBuiltInGroup(t.id.Group) {
 		return explain.NotServed(ctx, r.client, t.kind())
@@ -178,7 +181,8 @@ func (r *run) applyGroup(ctx context.Context, tasks []*task) error {
 	return err
 }
 
-// resolveLateKinds decides on the objects whose kinds were not served when the apply began.
+// resolveLateKinds waits for the kinds that were not served when the apply began, and then chooses the actions for
+// their objects.
 func (r *run) resolveLateKinds(ctx context.Context, tasks []*task) error {
 	if len(tasks) == 0 {
 		return nil

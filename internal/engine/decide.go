@@ -116,10 +116,12 @@ func (r *run) decide(t *task) (ownership.Action, error) {
 	return r.protectCRD(t, action)
 }
 
-var errNothingToPatch = errors.New("it does not exist, so it cannot be patched")
+var errNothingToPatch = errors.New("it does not exist, so it cannot be patched. " +
+	"Check its name and namespace; if another resource creates it, add depends_on")
 
 func (r *run) decideAbsent(t *task) (ownership.Action, error) {
-	// With if_exists = "patch" a missing object is created, unless it was someone else's or only a kubelet creates it.
+	// With if_exists = "patch", a missing object is created. The exceptions are a Node, which a kubelet must create,
+	// and an object that the last apply only patched.
 	mustExist := t.id.GroupKind() == object.Node || t.hadMode(inventory.Patched)
 	switch {
 	case t.role == Patch || (r.IfExists == ownership.IfExistsPatch && mustExist):
@@ -147,8 +149,8 @@ func (r *run) decideShared(t *task) ownership.Action {
 	return action
 }
 
-// unlessUpToDate returns None if the object was last applied in this mode, and neither it nor its manifest
-// has changed since.
+// unlessUpToDate returns None if the object was last applied in this mode, and neither the live object nor its manifest
+// has changed since. Otherwise it returns the given action.
 func (r *run) unlessUpToDate(t *task, mode inventory.Mode, action ownership.Action) ownership.Action {
 	if !t.changed && t.hadMode(mode) && t.hasRecordedUID() && len(r.driftedFields(t)) == 0 {
 		return ownership.None
@@ -163,7 +165,7 @@ func (r *run) protectCRD(t *task, action ownership.Action) (ownership.Action, er
 	if t.id.GroupKind() != object.CRD || !isWrite || r.wroteCRDLast(t, action) {
 		return action, nil
 	}
-	if len(object.Maps(t.tracked.Object, "spec", "versions")) == 0 { // They are ignored, or this is a patch.
+	if len(object.Maps(t.tracked.Object, "spec", "versions")) == 0 { // The versions are ignored or undeclared.
 		return action, nil
 	}
 	losses := object.BreakingChanges(t.live, t.declared)
@@ -181,7 +183,7 @@ func (r *run) protectCRD(t *task, action ownership.Action) (ownership.Action, er
 		return action, &deletion.DataLossError{
 			Change:  "remove " + firstFew(losses) + " from",
 			Objects: []object.ID{t.id},
-			Advice:  "Someone else wrote that CRD last, so its objects may use them.",
+			Advice:  "Someone else wrote that CRD last, so its custom objects may use the removed versions or fields.",
 		}
 	}
 }

@@ -82,7 +82,8 @@ type Policy struct {
 	ShowValues bool
 	// Wait waits until the objects are ready.
 	Wait bool
-	// OwnImported takes ownership of the fields that an import found, so that undeclared ones are removed.
+	// OwnImported takes ownership of the fields that an import matched to the manifest, so that an apply removes any of
+	// those fields that the manifest no longer declares.
 	OwnImported bool
 }
 
@@ -98,7 +99,8 @@ type CoManager interface {
 	HelmRelease() string
 }
 
-// keepLabel stands in for a resource's CoManager in a plan. The last apply labelled what that keeps.
+// keepLabel stands in for a resource's CoManager during a plan. It reads ownership.KeepLabel, which the last apply put
+// on every object that the real CoManager keeps.
 type keepLabel struct{ helmRelease string }
 
 func (keepLabel) Assigns(*unstructured.Unstructured) bool { return false }
@@ -152,7 +154,7 @@ func Optional(ignores []Ignore) []Ignore {
 
 // Expectation is something to wait for in addition to readiness, even if Policy.Wait is false.
 type Expectation struct {
-	// Argument is the Terraform argument that it came from.
+	// Argument is the name of the Terraform argument that declared the expectation.
 	Argument string
 	// Object may be nil if the declaration has only one object.
 	Object *object.ID

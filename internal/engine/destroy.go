@@ -25,7 +25,7 @@ func (e *Engine) Destroy(ctx context.Context, inv inventory.Inventory, policy Po
 	return r.result(), err
 }
 
-// Gate returns the deletion gate for deleting one of a resource's objects so that the apply recreates it.
+// Gate returns the deletion gate for a caller that deletes one of a resource's objects so that the apply recreates it.
 func (e *Engine) Gate(inv inventory.Inventory, policy Policy) deletion.Gate {
 	return e.newRun(inv, policy).gate(deletion.Prune)
 }
@@ -89,7 +89,7 @@ type removal struct {
 	stillDeclared map[types.UID]bool
 }
 
-// newRemoval needs tasks whose objects have been read.
+// newRemoval prepares the removal of the tasks' objects. The caller must have read those objects.
 func (r *run) newRemoval(tasks []*task, intent deletion.Intent) *removal {
 	m := &removal{run: r, gate: r.gate(intent), stillDeclared: map[types.UID]bool{}}
 	for _, t := range r.tasks {
@@ -132,7 +132,8 @@ func (m *removal) refusals(tasks []*task, verb string) error {
 	return errors.Join(errs...)
 }
 
-// reviewContents reviews the objects other than Namespaces and CRDs, and tells the gate what becomes of them.
+// reviewContents reviews the objects other than Namespaces and CRDs. For the later review of Namespaces and CRDs, it
+// tells the gate which objects stay and which StatefulSets are deleted.
 func (m *removal) reviewContents(ctx context.Context, tasks []*task) error {
 	if err := m.review(ctx, tasks); err != nil {
 		return err
@@ -167,8 +168,8 @@ func (m *removal) addPVCTemplates(t *task) {
 	}
 }
 
-// reviewContainers reviews Namespaces and CRDs. In a destroy it gives the other resources time to empty
-// them, because the configuration may not have told Terraform the right order.
+// reviewContainers reviews Namespaces and CRDs. In a destroy, it first gives other resources time to delete their
+// objects from them, because the configuration may lack the dependencies that would order the destroys.
 func (m *removal) reviewContainers(ctx context.Context, containers []*task) error {
 	if m.gate.Intent != deletion.Destroy {
 		return m.review(ctx, containers)
@@ -221,7 +222,8 @@ func (m *removal) forget(t *task) {
 	m.siblings.Unreserve(t.ref.ID(), m.inventory.Owner)
 }
 
-// removeOne reports whether the resource is done with the object. If not, it must wait until the object is gone.
+// removeOne deletes or disowns an object, or removes our patch from it. If done is false, the object is terminating,
+// and the caller must wait until it is gone.
 func (m *removal) removeOne(ctx context.Context, t *task) (done bool, err error) {
 	switch {
 	case t.live == nil || m.stillDeclared[t.live.GetUID()]:
@@ -247,7 +249,8 @@ func (m *removal) removeUnowned(ctx context.Context, t *task) error {
 	return nil
 }
 
-// deleteOrSpare deletes only the resourceVersion that was found to be ours.
+// deleteOrSpare deletes the object, or abandons it if the verdict is Spare. The delete has a resourceVersion
+// precondition, so it fails if the object has changed since its owner was checked.
 func (m *removal) deleteOrSpare(ctx context.Context, t *task) (done bool, err error) {
 	review, isReviewed := m.reviews[t.live.GetUID()]
 	if !isReviewed { // It has been created again since the review.

@@ -41,11 +41,12 @@ type Engine struct {
 	labelSearches sync.Map
 	// updatedCRDs holds the kinds whose CRD this process has updated.
 	updatedCRDs sync.Map
-	// applying is set by the first apply. Later plans are Terraform's second plans, which nobody reviews.
+	// applying is set by the first apply. After that, Terraform only repeats plans just before it applies them, and no
+	// user reviews those plans.
 	applying atomic.Bool
 }
 
-// Operators is what the engine is told about the operators that may run on a cluster.
+// Operators describes the Kubernetes operators that may run on a cluster.
 type Operators struct {
 	DataKinds deletion.DataKinds
 	Injectors []Injector
@@ -88,7 +89,8 @@ func (e *Engine) Waiter(showValues bool) wait.Waiter {
 // IsReachable reports whether there is a cluster and it answers.
 func (e *Engine) IsReachable(ctx context.Context) bool { return e != nil && e.client.Reachable(ctx) }
 
-// CanPreview reports whether a plan can ask the cluster, and someone will read the answer.
+// CanPreview reports whether a plan should query the cluster: the cluster is reachable, and no apply has begun, so a
+// user will see the plan's warnings.
 func (e *Engine) CanPreview(ctx context.Context) bool {
 	return e != nil && !e.applying.Load() && e.client.Reachable(ctx)
 }
@@ -100,7 +102,7 @@ func (e *Engine) withoutInjected(live *unstructured.Unstructured) *unstructured.
 	return live
 }
 
-// PreviewContext returns the context for requests that a plan can do without: it is short, and never retries.
+// PreviewContext returns the context for a plan's optional requests. It has a short timeout and disables retries.
 func PreviewContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(kube.WithRetryPolicy(ctx, kube.NoRetry), 15*time.Second)
 }

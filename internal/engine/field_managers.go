@@ -62,8 +62,8 @@ func (r *run) ownedFields(t *task) map[string]any {
 	return owned
 }
 
-// takeOverFormerManagers takes ownership of the fields that former managers wrote without server-side
-// apply, so that the next apply removes those that are not declared.
+// takeOverFormerManagers takes ownership of the fields that former managers wrote without server-side apply, so that
+// the next apply removes any of these fields that the manifest does not declare.
 func (r *run) takeOverFormerManagers(ctx context.Context, t *task) error {
 	managers := r.formerManagers(t)
 	if len(managers) == 0 || t.action == ownership.Patch {
@@ -140,8 +140,8 @@ func (r *run) takeSoleOwnership(ctx context.Context, t *task) error {
 	return r.patchMetadata(ctx, t, map[string]any{"managedFields": entries})
 }
 
-// unapplyOrphanedPatches removes the same patch as applied by an earlier create that saved no state.
-// Its field manager would keep the fields in place when this resource is destroyed.
+// unapplyOrphanedPatches removes the field manager of an earlier create that patched the same fields but saved no
+// state. That field manager would otherwise keep the fields in place when this resource is destroyed.
 func (r *run) unapplyOrphanedPatches(ctx context.Context, t *task) error {
 	if !r.creating {
 		return nil

@@ -30,8 +30,8 @@ func (e *Engine) Find(ctx context.Context, name object.ID) (*unstructured.Unstru
 	return live, err
 }
 
-// Import returns the inventory of a new resource for existing objects. It leaves out any of the other
-// objects that has a different owner from the main one. It writes nothing.
+// Import returns the inventory of a new resource for existing objects. It leaves out an object in others if that object
+// has an owner label that differs from main's. It writes nothing.
 func (e *Engine) Import(main *unstructured.Unstructured, others ...*unstructured.Unstructured) inventory.Inventory {
 	inv := inventory.Inventory{
 		Owner:       ownership.NewID(),
@@ -53,7 +53,7 @@ func (e *Engine) Import(main *unstructured.Unstructured, others ...*unstructured
 	return inv
 }
 
-// Mismatches holds, for each imported object that a plan would change, the live values that it would replace.
+// Mismatches maps each imported object that an apply would change to the live values that the apply would replace.
 type Mismatches map[object.ID]map[string]any
 
 // MatchImported dry-runs a plan for objects that were just imported. In the returned inventory, the objects
@@ -77,7 +77,8 @@ func (e *Engine) MatchImported(ctx context.Context, plan *Plan) (inventory.Inven
 	return r.inventory, mismatches, err
 }
 
-// matchOne records the object as applied if a dry run changes nothing. If it cannot tell, it does neither.
+// matchOne dry-runs the apply of an imported object. If nothing would change, it records the object as applied.
+// Otherwise it returns the live values that would be replaced. If it cannot tell, it records and returns nothing.
 func (r *run) matchOne(ctx context.Context, t *task) (replaced map[string]any, differs bool) {
 	t.action = ownership.Update
 	var applied *unstructured.Unstructured
@@ -112,8 +113,8 @@ func withoutBookkeeping(u *unstructured.Unstructured) *unstructured.Unstructured
 	return u
 }
 
-// RecordAssigned adds to an inventory the declared objects that exist and that the co-manager assigns to the
-// resource. Those are the objects that the other tool created without us. It writes nothing.
+// RecordAssigned adds to an inventory the declared objects that the CoManager, such as the helm CLI, has created for
+// this resource outside Terraform. It writes nothing to the cluster.
 func (e *Engine) RecordAssigned(ctx context.Context, inv inventory.Inventory, declaration Declaration) (
 	inventory.Inventory, error,
 ) {

@@ -19,13 +19,15 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// An orphan is an object that an update created before it was killed, so state does not list it. To find
-// orphans, an update first lists its new objects in a journal on an object that state does list. A refresh
-// then looks up the entries of any journal that has changed. A Helm release's history does the same job.
+// An orphan is an object that an update created before it was killed, so state does not list it. To find orphans, an
+// update first lists its new objects in a journal on an object that state does list. A refresh then looks up the
+// entries of any journal that has changed. A Helm release needs no journal, because its release history lists the
+// objects.
 
 func (r *run) usesJournal() bool { return r.helmRelease() == "" }
 
-// journalAdditions writes an update's journal. If no declared object can carry it, one of the pruned objects does.
+// journalAdditions lists an update's new objects in a journal annotation. It puts the annotation on a declared object
+// that already exists or, if there is none, on an object that is about to be pruned.
 func (r *run) journalAdditions(ctx context.Context, pruned []*task) error {
 	added := filter(r.tasks, func(t *task) bool { return t.previous == nil && t.action != ownership.Use })
 	if r.creating || !r.usesJournal() || len(added) == 0 {
@@ -81,8 +83,8 @@ func (r *run) journalHash(live *unstructured.Unstructured) string {
 	return drift.Hash(r.inventory.Owner, text)
 }
 
-// FindOrphans adds the objects that killed applies have left to an inventory. A destroy needs that
-// because it may run without a refresh.
+// FindOrphans returns the inventory extended by the objects that killed applies have left on the cluster. A destroy
+// calls it because Terraform may destroy without a refresh.
 func (e *Engine) FindOrphans(ctx context.Context, inv inventory.Inventory) (inventory.Inventory, error) {
 	ctx = kube.WithRetryPolicy(ctx, kube.LongRetry)
 	r := e.newRun(inv, Policy{})
@@ -149,7 +151,8 @@ func (r *run) readNewJournals() (entries []object.ID, owners []string) {
 	return entries, owners
 }
 
-// searchByLabel shares its requests between resources, because on a rebuilt cluster all of them search.
+// searchByLabel finds the objects of any kind that have this resource's owner label. Resources share the list requests,
+// because on a rebuilt cluster every resource searches.
 func (r *run) searchByLabel(ctx context.Context) (ids []object.ID, _ error) {
 	namespaces := []string{metav1.NamespaceAll}
 	for _, id := range r.inventory.IDs() {

@@ -191,7 +191,8 @@ func Pick(name *object.ID, ids []object.ID) (object.ID, error) {
 	case len(ids) == 1:
 		return ids[0], nil
 	default:
-		return object.ID{}, errors.New("object may be left out only in a resource with exactly one object")
+		return object.ID{}, errors.New("object may be left out only in a resource with exactly one object: " +
+			"set it to Kind/name, such as Deployment/web")
 	}
 }
 

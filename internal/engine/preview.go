@@ -26,9 +26,9 @@ import (
 // maxDryRuns limits the requests of a plan. A dry run costs as much as a write, and Terraform plans twice.
 const maxDryRuns = 24
 
-// Preview warns of what an apply would recreate or adopt, and of what the cluster would reject. It fails only
-// if the engine itself would refuse the apply, because an earlier resource may still fix anything else.
-// If the engine is nil or the cluster does not answer, it reports what the plan alone shows.
+// Preview warns of the objects that an apply would recreate or adopt, and of the writes that the cluster would reject.
+// It fails only if the engine itself would refuse the apply. Other problems are warnings, because an earlier resource
+// may still fix them. If the engine is nil or the cluster does not answer, it uses only the plan.
 func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 	r := e.runFor(plan)
 	previews := r.selectPreviews()
@@ -77,7 +77,8 @@ func (r *run) selectPreviews() (previews []*preview) {
 	return previews
 }
 
-// priority spends the dry runs on objects for which the plan alone cannot tell whether they are recreated.
+// priority ranks a preview for the limited number of dry runs. Objects that may be recreated rank highest, because only
+// a dry run can confirm a recreation.
 func (r *run) priority(p *preview) int {
 	switch {
 	case len(p.immutables) > 0 && r.DataKinds().HoldsData(p.declared):
@@ -102,7 +103,7 @@ func (r *run) warnOfRecreation(p *preview) {
 	}
 }
 
-// previewPrune returns the gate's refusals. It drops any other error, which the apply will meet if it lasts.
+// previewPrune returns the deletion gate's refusals. It drops other errors, because the apply repeats the check.
 func (r *run) previewPrune(ctx context.Context, ids []object.ID, verb string) error {
 	ctx, cancel := PreviewContext(ctx)
 	defer cancel()
@@ -112,7 +113,8 @@ func (r *run) previewPrune(ctx context.Context, ids []object.ID, verb string) er
 	return nil
 }
 
-// copyForPreview returns a task that can be read without changing the plan: discovery may rename an item.
+// copyForPreview returns a task with a copy of the item. Reading a task may change its item's id, and a preview must
+// not change the plan.
 func copyForPreview(it *item) *task { return &task{item: new(*it)} }
 
 func (r *run) dryRun(ctx context.Context, previews []*preview) {
@@ -212,8 +214,8 @@ func (r *run) warnOfRestart(t *task, applied *unstructured.Unstructured) {
 	}
 }
 
-// previewTaken handles a create's object that another resource owns. That is only a warning, because Terraform
-// plans a replacement like a create, and deletes the old objects first.
+// previewTaken warns that a new resource declares an object that another resource owns. It is not an error, because
+// Terraform plans a replacement like a create, and deletes the old objects first.
 func (r *run) previewTaken(ctx context.Context, p *preview, owner string) {
 	p.refusal = r.siblings.PlanTakeover(owner, p.id.String())
 	if p.refusal != nil {
@@ -233,7 +235,7 @@ func (r *run) previewTaken(ctx context.Context, p *preview, owner string) {
 	}
 }
 
-// findAnchor returns nil if the object has no anchor, or it cannot be read.
+// findAnchor returns the anchor of the create that wrote the object, or nil if the anchor is missing or unreadable.
 func (r *run) findAnchor(ctx context.Context, live *unstructured.Unstructured) *unstructured.Unstructured {
 	id, err := object.ParseID(journal.AnchorOf(live))
 	if err != nil {

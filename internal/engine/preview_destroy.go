@@ -31,7 +31,7 @@ func (e *Engine) CheckReplace(ctx context.Context, inv inventory.Inventory) erro
 	return e.newRun(inv, Policy{CoManager: keepLabel{}}).previewPrune(ctx, inv.IDs(), verb)
 }
 
-// destroyPreview is what a destroy would do to data.
+// destroyPreview lists the objects with data that a destroy would delete.
 type destroyPreview struct {
 	deleted []object.ID
 	// warnings are about Namespaces and CRDs that hold the objects of other resources.

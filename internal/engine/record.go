@@ -38,7 +38,8 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 	return record
 }
 
-// unconfirmedRecord is enough to find an object again if a write that failed was stored after all.
+// unconfirmedRecord returns a record with just enough to find the object again. It is used after a failed write, which
+// the server may have stored anyway.
 func (r *run) unconfirmedRecord(t *task) inventory.Record {
 	return inventory.Record{
 		Mode:         t.mode(),
@@ -72,8 +73,8 @@ func (r *run) deletionLosesData(it *item, u *unstructured.Unstructured) bool {
 	return holdsData && !r.isKeptByCoManager(u)
 }
 
-// recordExpiringJobs records the Jobs whose deletion by the TTL controller is not drift. A Job that failed,
-// or whose result a failed apply did not see, is left out so that it runs again.
+// recordExpiringJobs marks the completed Jobs that have a TTL, so that their deletion is not drift. If the apply
+// failed, a Job that it did not see complete stays unmarked, so that the Job runs again.
 func (r *run) recordExpiringJobs(applySucceeded bool) {
 	for _, t := range r.tasks {
 		if !wait.HasTTL(t.declared) {

@@ -60,8 +60,8 @@ func (r *run) isFromFailedCreate(t *task) bool {
 	return isInherited || (r.inventory.FromFailedCreate && ownership.OwnerOf(t.live) != r.inventory.Owner)
 }
 
-// mayRecreateRejected is true for a custom object from a failed create whose update was rejected, perhaps
-// for an immutable field. The new object is validated first, so a typo deletes nothing.
+// mayRecreateRejected reports whether to recreate a custom object that a failed create left, after the server has
+// rejected its update, perhaps for an immutable field. The new object is validated first, so a typo deletes nothing.
 func (r *run) mayRecreateRejected(t *task, err error) bool {
 	isRejected := kube.IsRejection(err) && !apierrors.IsConflict(err) && !ssa.IsDeniedByRBAC(err)
 	mayBeAdopted := r.creation.journal.Keep || r.IfExists == ownership.IfExistsAdopt
@@ -98,7 +98,7 @@ func (r *run) checkRecreation(t *task, fields []string) error {
 	}
 }
 
-// recreation is the replacement of one object, after every check that can be made beforehand.
+// recreation holds everything needed to replace one object. prepareRecreation builds it and checks it.
 type recreation struct {
 	review     deletion.Review
 	old        *unstructured.Unstructured
@@ -108,9 +108,9 @@ type recreation struct {
 
 // replacement is a new object that has the fields of other managers too, such as an autoscaler's replicas.
 type replacement struct {
-	// ours is what this resource applies, and whole adds the other managers' fields.
+	// ours is the content that this resource applies. whole is that content plus the other managers' fields.
 	ours, whole *unstructured.Unstructured
-	// otherManagers are their entries in managedFields.
+	// otherManagers are the managedFields entries of the other field managers.
 	otherManagers []map[string]any
 }
 
@@ -159,8 +159,8 @@ func (r *run) replacementFor(t *task) replacement {
 	return next
 }
 
-// dryRunCreate checks that the new object is valid while the old one still exists. The server checks for
-// an existing name last, after validation and admission, so AlreadyExists means that the rest has passed.
+// dryRunCreate checks that the new object is valid while the old object still exists. The server checks for an existing
+// name last, so AlreadyExists means that validation and admission have passed.
 func (r *run) dryRunCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
 	content = content.DeepCopy()
 	if t.id.GroupKind() == (schema.GroupKind{Kind: "Service"}) {
@@ -228,7 +228,8 @@ func (r *run) deleteAndWait(ctx context.Context, t *task, review deletion.Review
 	return nil
 }
 
-var errDeletedAgain = errors.New("something else deleted it as soon as it was created")
+var errDeletedAgain = errors.New("something else deleted it as soon as it was created. " +
+	"Stop whatever deletes it, and apply again")
 
 // createReplacement creates the object with the other managers' fields in one write, so that it never runs
 // without them. It then gives those fields back to their managers.
@@ -282,8 +283,8 @@ func (r *run) ignoreLostResponse(ctx context.Context, t *task, content *unstruct
 // unrestorable are the kinds that restore skips. A Job or a Pod would run again, and a PVC's volume is gone.
 var unrestorable = []schema.GroupKind{object.Job, object.Pod, object.PVC}
 
-// restore creates the old object again after the new one was rejected, which a dry run cannot rule out.
-// It always returns an error.
+// restore creates the old object again after the server has rejected the new object, which can happen even after a
+// successful dry run. It always returns an error.
 func (r *run) restore(ctx context.Context, t *task, old *unstructured.Unstructured, rejection error) error {
 	if t.live != nil || slices.Contains(unrestorable, t.id.GroupKind()) {
 		return rejection

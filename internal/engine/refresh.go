@@ -50,8 +50,8 @@ func (e *Engine) Refresh(ctx context.Context, inv inventory.Inventory, coManager
 
 func (t *task) shouldExist() bool { return t.hadMode(inventory.Owned) && !t.previous.Expires }
 
-// rerunJobsIfAllGone makes expired Jobs run again if all the other objects are missing too, because the
-// cluster or the namespace must then be a new one.
+// rerunJobsIfAllGone makes expired Jobs run again if all the other objects are missing too, because the cluster or the
+// namespace must then have been recreated.
 func (r *run) rerunJobsIfAllGone() {
 	expected := filter(r.tasks, (*task).shouldExist)
 	if len(expected) == 0 || slices.ContainsFunc(expected, func(t *task) bool { return t.live != nil }) {
@@ -107,7 +107,7 @@ func (r *run) whyLost(t *task) string {
 	}
 }
 
-// refreshedRecord adds to a record what the next plan must know about the live object.
+// refreshedRecord returns the task's record, updated with the facts about the live object that the next plan needs.
 func (r *run) refreshedRecord(t *task) inventory.Record {
 	record := *t.previous
 	if record.UID != "" && !t.hasRecordedUID() { // The record says nothing about a new object's immutable fields.

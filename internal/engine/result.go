@@ -33,7 +33,7 @@ func (r *Result) Add(next Result) {
 	r.Warn(next.Warnings...)
 }
 
-// Warn adds warnings, and skips those that it has already.
+// Warn adds warnings to the result, and skips duplicates.
 func (r *Result) Warn(warnings ...Warning) {
 	for _, warning := range warnings {
 		if !slices.Contains(r.Warnings, warning) {

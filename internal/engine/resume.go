@@ -21,7 +21,8 @@ import (
 
 // This file lets a create take over the objects of an earlier create that failed or was killed.
 
-// findStopped looks for proof that the owners of existing objects never finished creating them. It writes nothing.
+// findStopped finds the failed or killed creates that left the tasks' existing objects, and adds their anchors to
+// creation.stopped. It writes nothing to the cluster.
 func (r *run) findStopped(ctx context.Context, tasks []*task) error {
 	if !r.creating {
 		return nil
@@ -132,7 +133,8 @@ func (r *run) takeOverCreate(ctx context.Context, anchor *task) error {
 	return nil
 }
 
-// takeOverAnchor fails if any create has written to the anchor since it was seen to have stopped.
+// takeOverAnchor labels a stopped create's anchor as ours. It fails if another create has written to the anchor since
+// findStopped read it.
 func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
 	lastSeen := journal.Activity(anchor.live)
 	err := r.retryOnConflict(ctx, anchor, func() error {

@@ -25,8 +25,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// A StatefulSet's volumeClaimTemplates are immutable, but its running pods do not depend on them. To change
-// them, the engine deletes the StatefulSet but orphans its pods and PVCs, and the new StatefulSet adopts those.
+// A StatefulSet's volumeClaimTemplates are immutable, but its running pods do not depend on them. To change the
+// templates, the engine deletes the StatefulSet and orphans its pods and PVCs, which the new StatefulSet adopts.
 
 // checkPVCTemplatesKept refuses to remove a volumeClaimTemplate, because the pods would lose its PVCs.
 func (t *task) checkPVCTemplatesKept() error {
@@ -66,8 +66,8 @@ func (r *run) podsByOrdinal(ctx context.Context, t *task) (map[int]*unstructured
 	return pods, err
 }
 
-// restoreStatefulSet creates a recorded StatefulSet that is missing. A recreation may have been killed after
-// it orphaned the pods. If someone else manages the replicas, the number of those pods is kept.
+// restoreStatefulSet creates a recorded StatefulSet that is missing, perhaps because an apply was killed while
+// recreating it. If the manifest omits or ignores spec.replicas, the field is set to cover the orphaned pods.
 func (r *run) restoreStatefulSet(ctx context.Context, t *task) error {
 	pods, err := r.podsByOrdinal(ctx, t)
 	if err != nil {
@@ -201,7 +201,7 @@ func storageRequest(pvc map[string]any) resource.Quantity {
 	return size
 }
 
-// pvcsOf returns a template's PVCs. With permission to list, that includes those that a scale-down has left.
+// pvcsOf returns a template's PVCs. If listing is allowed, the result includes PVCs that a scale-down has left.
 func (r *run) pvcsOf(ctx context.Context, t *task, name string) ([]*unstructured.Unstructured, error) {
 	template := deletion.PVCTemplate{StatefulSet: t.id, Name: name}
 	list, err := r.client.List(ctx, kube.PVCs, kube.ListOptions{Namespace: t.id.Namespace})

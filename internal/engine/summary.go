@@ -16,8 +16,8 @@ const NotApplied = "not applied"
 
 const revisionSummary = "revision %d"
 
-// Summaries returns the planned summaries, given those in state. If known is false the keys are not
-// final, because only discovery can tell whether some object is namespaced.
+// Summaries returns the planned summaries, given the summaries in state. If known is false, the keys are not final,
+// because only discovery can tell whether some object is namespaced.
 func (p *Plan) Summaries(before map[string]string) (summaries map[string]string, known bool) {
 	summaries = make(map[string]string, len(p.items))
 	for _, it := range p.items {
@@ -43,7 +43,7 @@ func (p *Plan) summary(it *item, summaries map[string]string) string {
 	if before == it.digest[:16] { // State of schema version 0 may hold a digest.
 		return before
 	}
-	// The count in state goes on from what the user last saw, which the record's own count may not.
+	// Count on from the revision in state, which the user last saw. The record's revision may differ from it.
 	revision := it.previous.Revision
 	_, err := fmt.Sscanf(before, revisionSummary, &revision)
 	if err == nil && cmp.Or(it.previous.Planned, it.previous.Digest) == drift.Hash(p.prior.Owner, it.digest) {
@@ -52,8 +52,8 @@ func (p *Plan) summary(it *item, summaries map[string]string) string {
 	return fmt.Sprintf(revisionSummary, revision+1)
 }
 
-// SummariesAfter returns the summaries for the inventory that an apply of this plan returned. After a
-// failure, they describe what is on the cluster and not what was planned.
+// SummariesAfter returns the summaries for the inventory that an apply of this plan returned. After a failure, the
+// summaries describe the objects on the cluster, not the planned objects.
 func (p *Plan) SummariesAfter(inv inventory.Inventory, before map[string]string) map[string]string {
 	summaries := NotAppliedSummaries(inv)
 	for id, record := range inv.Records {
@@ -78,8 +78,8 @@ func NotAppliedSummaries(inv inventory.Inventory) map[string]string {
 	return summaries
 }
 
-// RecordAsShown records in the inventory that state shows this plan's objects, although others were
-// applied. That happens when the applied objects were adapted to the operator's installed version.
+// RecordAsShown records in the inventory that state shows this plan's manifests, although different manifests were
+// applied. That happens when the applied manifests were adapted to the operator's installed version.
 func (p *Plan) RecordAsShown(inv inventory.Inventory) {
 	for _, it := range p.items {
 		record := inv.Records[it.id]

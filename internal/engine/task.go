@@ -36,7 +36,7 @@ func (t *task) isUnresolved() bool { return !t.isResolved() }
 
 func (t *task) isTerminating() bool { return t.live != nil && t.live.GetDeletionTimestamp() != nil }
 
-// hasRecordedUID reports whether the live object is the recorded one, and not a new one with the same name.
+// hasRecordedUID reports whether the live object has the recorded UID, so it has not been deleted and recreated.
 func (t *task) hasRecordedUID() bool {
 	return t.previous != nil && t.previous.UID == string(t.live.GetUID())
 }

@@ -43,7 +43,8 @@ func (r *run) waitUntilReady(ctx context.Context) error {
 	return r.waiter().UntilReady(ctx, targets)
 }
 
-// waitUntilGone returns when the tasks' live objects are gone. A task may then have a new object of that name.
+// waitUntilGone returns when the tasks' live objects are gone. If something has created an object again under the same
+// name, the task's live field holds the new object.
 func (r *run) waitUntilGone(ctx context.Context, tasks []*task) error {
 	targets := make([]*wait.Target, len(tasks))
 	for i, t := range tasks {
@@ -59,8 +60,8 @@ func copyLive(tasks []*task, targets []*wait.Target) {
 	}
 }
 
-// waitUntilServed waits until the cluster serves the tasks' kinds. Any CRD or workload that this apply has
-// written may install a kind, so it gives up only some time after all of those are ready.
+// waitUntilServed waits until the cluster serves the tasks' kinds. Any CRD or workload that this apply has written may
+// install a kind, so the wait ends only wait.DependencyTimeout after those CRDs and workloads are ready.
 func (r *run) waitUntilServed(ctx context.Context, tasks []*task) error {
 	var installers []*wait.Target
 	for _, t := range r.tasks {

@@ -1,5 +1,5 @@
-// Package heartbeat distinguishes a killed operation from a slow one without comparing clocks.
-// A running operation keeps updating an annotation, and an observer checks whether the value changes.
+// Package heartbeat tells whether an operation was killed or is only slow, without comparing clocks. A running
+// operation keeps updating an annotation, and an observer checks whether the value changes.
 package heartbeat
 
 import (

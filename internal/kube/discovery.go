@@ -155,8 +155,8 @@ type discoveryEntry struct {
 	resources   []metav1.APIResource
 }
 
-// servedResources returns the resources of a group version, without subresources. It uses the cache if
-// that has a wanted resource, or if another goroutine refreshed it after this call began.
+// servedResources returns the resources of a group version, without subresources. It uses the cached list if isWanted
+// matches a resource in it, or if another goroutine refreshed the list after this call began.
 func (c *Client) servedResources(
 	ctx context.Context, gv schema.GroupVersion, isWanted func(metav1.APIResource) bool,
 ) ([]metav1.APIResource, error) {
@@ -184,9 +184,9 @@ func noResource(metav1.APIResource) bool { return false }
 
 func isSubresource(r metav1.APIResource) bool { return strings.Contains(r.Name, "/") }
 
-// discover reads a discovery document, and leaves into unchanged if the document does not exist.
-// It trusts a 404 only from a server that has the core API. A wrong address returns 404 for every
-// path, and every object would then appear to be deleted.
+// discover decodes a discovery document into the given value, and leaves the value unchanged after a 404. It trusts a
+// 404 only from a server that has the core API. A wrong address returns 404 for every path, and every object would then
+// appear to be deleted.
 func (c *Client) discover(ctx context.Context, path string, into any) error {
 	_, err := c.sendInto(ctx, into, func() *rest.Request { return c.rest.Get().AbsPath(path) })
 	if !apierrors.IsNotFound(err) {

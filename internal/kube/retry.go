@@ -145,7 +145,8 @@ func newBudgetTracker(budget time.Duration) *budgetTracker {
 // It returns false if the budget is used up.
 func (b *budgetTracker) nextDelay(err error, elapsed time.Duration) (time.Duration, bool) {
 	if !utilnet.IsTimeout(err) {
-		// client-go also retries within an attempt, so other errors may have taken most of this time.
+		// client-go retries within an attempt too, so other errors may have taken most of the elapsed time. One attempt
+		// therefore uses at most a quarter of the budget.
 		elapsed = min(elapsed, b.budget/4)
 	}
 	b.spent += elapsed

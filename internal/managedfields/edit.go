@@ -20,9 +20,9 @@ func NarrowUpdates(u *unstructured.Unstructured, manager string, fields ...strin
 	}
 }
 
-// SoleOwnership returns a new value for metadata.managedFields in which no other entry shares the fields that the
-// manager has applied, or nil if none does. A shared field would stay in the object after the manager stops
-// applying it.
+// SoleOwnership returns a new value for metadata.managedFields in which the manager is the only owner of the fields
+// that it has applied. It returns nil if no field is shared. A shared field would stay in the object after the manager
+// stops applying it.
 func SoleOwnership(u *unstructured.Unstructured, manager string) []any {
 	applied := ApplyEntry(u, manager).Fields()
 	entries := Entries(u.DeepCopy())

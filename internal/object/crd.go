@@ -38,8 +38,8 @@ func ParseCRD(u *unstructured.Unstructured) (CRDInfo, bool) {
 	return crd, true
 }
 
-// BreakingChanges describes the API versions, fields and enum values that replacing the current CRD with the
-// next would remove. Removing a field loses data, because the server prunes fields that the schema lacks.
+// BreakingChanges describes the API versions, fields and enum values that the current CRD has and the next CRD lacks.
+// Removing a field loses data, because the server prunes fields that the schema lacks.
 func BreakingChanges(current, next *unstructured.Unstructured) []string {
 	isUpgrade := len(downgrades(next, current)) > 0
 	diff := schemaDiff{allowNarrowerEnums: isUpgrade} // An upgrade may deliberately tighten validation.

@@ -20,8 +20,8 @@ var serverMetadata = []string{
 	"resourceVersion", "selfLink", "uid",
 }
 
-// Normalize removes the fields that the server or a controller sets, and rewrites equivalent forms to one.
-// An exported or published manifest can then be applied unedited, and equal objects get equal digests.
+// Normalize removes the fields that the server or a controller sets, and rewrites equivalent forms to a single form. An
+// exported or published manifest can then be applied unedited, and equal objects get equal digests.
 func Normalize(u *unstructured.Unstructured) {
 	kind := u.GroupVersionKind().GroupKind()
 	if kind.Group == "apps.openyurt.io" {

@@ -35,7 +35,7 @@ var (
 )
 
 // SensitiveMetadataKeys returns the keys of a Secret's "labels" or "annotations" that may hold a copy of its data.
-// A copy of a previous value cannot be found by comparison, so it also judges by key names and value formats.
+// Comparing with the current data misses a copy of an old value, so key names and value formats are checked too.
 func SensitiveMetadataKeys(secret *unstructured.Unstructured, field string) []string {
 	finder := newCopyFinder(secret)
 	var keys []string

@@ -1,5 +1,5 @@
-// Package deletion is the gate that every deletion passes. It asks the cluster what else a deletion
-// would delete, and then allows it, spares the object or refuses. No other package sends a DELETE.
+// Package deletion is the gate that every deletion passes. It asks the cluster which other objects a deletion would
+// delete. It then allows the deletion, skips it ("spares" the object), or fails. No other package sends a DELETE.
 package deletion
 
 import (
@@ -36,7 +36,8 @@ type Gate struct {
 	Owns func(*unstructured.Unstructured) bool
 	// Staying are the objects that the resource still declares or uses.
 	Staying []object.ID
-	// Templates belong to the StatefulSets that the same run deletes. Their PVCs count as the resource's own.
+	// Templates are the volumeClaimTemplates of the StatefulSets that the same run deletes. The PVCs made from these
+	// templates count as the resource's own.
 	Templates []PVCTemplate
 }
 
@@ -96,7 +97,7 @@ func (r Review) Err(verb string) error {
 	return refusal
 }
 
-// WhySpared says what an object with the verdict Spare holds.
+// WhySpared explains the verdict Spare to the user. It names the data or objects that the deletion would destroy.
 func (r Review) WhySpared() string {
 	cascade := r.Cascade
 	if r.gate.Intent == CleanUp {

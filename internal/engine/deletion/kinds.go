@@ -55,7 +55,7 @@ func PVCTemplateNames(u *unstructured.Unstructured) (names []string) {
 	return names
 }
 
-// PVCTemplate is one of a StatefulSet's volumeClaimTemplates. Only their names link its PVCs to it.
+// PVCTemplate is one of a StatefulSet's volumeClaimTemplates. A PVC is linked to its template only by the PVC's name.
 type PVCTemplate struct {
 	StatefulSet object.ID
 	Name        string

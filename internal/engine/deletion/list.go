@@ -23,7 +23,8 @@ type Contents struct {
 	Unlisted bool
 }
 
-// ContentsOf lists what some Namespaces and CRDs hold, by their UIDs.
+// ContentsOf lists the objects in each given Namespace, and of each given CRD's kind. The result is keyed by the UID of
+// the Namespace or CRD.
 func ContentsOf(ctx context.Context, client *kube.Client, containers []*unstructured.Unstructured) (
 	map[types.UID]Contents, error,
 ) {
@@ -87,8 +88,8 @@ func containedIn(container *unstructured.Unstructured) func(object.ID) bool {
 	return func(id object.ID) bool { return id.Namespace == container.GetName() }
 }
 
-// listCandidates returns the protected objects that the owners might own. Those are PVCs and, if a prune
-// deletes a custom object, all objects with an owner label.
+// listCandidates returns the protected objects that might be dependents of the owners. These are the PVCs in the
+// owners' namespaces and, if a prune deletes a custom object, all objects with an owner label in its namespace.
 func (s *search) listCandidates(ctx context.Context, owners []*unstructured.Unstructured) (
 	[]*unstructured.Unstructured, error,
 ) {

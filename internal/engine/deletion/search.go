@@ -15,7 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// search finds out what else would be deleted with some objects, its targets.
+// search finds the other objects that would be deleted along with its targets.
 type search struct {
 	Gate
 	targets  []*unstructured.Unstructured
@@ -70,8 +70,8 @@ func (s *search) run(ctx context.Context) (map[types.UID]*Cascade, error) {
 	return s.cascades, nil
 }
 
-// addDependents finds what the garbage collector would delete. Owner references point only
-// upwards, so it lists the objects that must be protected, and follows their owners.
+// addDependents finds the protected objects that the garbage collector would delete. An owner does not list its
+// dependents, so this function lists the protected objects and follows their owner references.
 func (s *search) addDependents(ctx context.Context, owners []*unstructured.Unstructured) error {
 	candidates, err := s.listCandidates(ctx, owners)
 	if err != nil {
@@ -157,7 +157,7 @@ const (
 
 const hookAnnotation = "helm.sh/hook"
 
-// holderByMetadata decides from the object's own labels and annotations.
+// holderByMetadata returns the holder that the object's own labels and annotations show.
 func (s *search) holderByMetadata(live *unstructured.Unstructured) holder {
 	kind := kindOf(live)
 	isDependent := len(live.GetOwnerReferences()) > 0 || kind.String() == "Endpoints"
@@ -170,7 +170,7 @@ func (s *search) holderByMetadata(live *unstructured.Unstructured) holder {
 		return kept
 	case s.Owns != nil && s.Owns(live):
 		return own
-	case live.GetAnnotations()[hookAnnotation] != "" && kind != object.PVC: // Helm leaves these behind.
+	case live.GetAnnotations()[hookAnnotation] != "" && kind != object.PVC: // Helm leaves hooks behind.
 		return nobody
 	case ownership.IsResource(ownership.OwnerOf(live)) || ownership.ReleaseOf(live) != "":
 		return foreign
@@ -189,7 +189,7 @@ func (s *search) holderAmong(objects []*unstructured.Unstructured) holder {
 	return found
 }
 
-// holderOfContent decides for an object in a Namespace, or of a CRD's kind.
+// holderOfContent returns the holder of an object that would be deleted with its Namespace or CRD.
 func (s *search) holderOfContent(ctx context.Context, live *unstructured.Unstructured) (holder, error) {
 	id := object.IDOf(live)
 	if isDisposable(live) {

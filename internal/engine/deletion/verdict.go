@@ -21,11 +21,13 @@ const (
 
 // Cascade lists the protected objects that a deletion would delete.
 type Cascade struct {
-	// Data is the resource's own: the object itself if it is a volume, and the PVCs that it owns or holds.
+	// Data lists the resource's own data: the object itself if it holds data, and the volumes that it owns or contains.
 	Data []object.ID
-	// Foreign are other resources' objects, and PVCs and custom objects that nobody owns.
+	// Foreign lists the objects that belong to another Terraform resource or Helm release. It also lists the PVCs and
+	// custom objects that have no known owner.
 	Foreign []object.ID
-	// Kept are labelled to outlive their resource, or are still declared.
+	// Kept lists the objects that must stay on the cluster, even with allow_data_loss. These objects have
+	// ownership.KeepLabel, or are in Gate.Staying because the resource still declares or uses them.
 	Kept []object.ID
 	// Unlisted is true if the credentials may not list everything in a Namespace or CRD.
 	Unlisted bool

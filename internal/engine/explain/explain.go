@@ -1,5 +1,5 @@
-// Package explain words failures for the user. It names the object that an error is about, adds what the
-// cluster knows about the cause, and keeps sensitive values out of the text.
+// Package explain writes error messages for the user. It names the object that an error is about, adds what the cluster
+// knows about the cause, and keeps sensitive values out of the text.
 package explain
 
 import (
@@ -115,7 +115,8 @@ func Final(err error) error { return &finalError{err} }
 
 type refusalError struct{ error }
 
-// Refusal wraps an error with which the provider itself stops a change. It is final, and it also fails a plan.
+// Refusal marks an error as the provider's own refusal of a change. Redactor.Error leaves such an error as it is, and a
+// plan fails on it instead of warning.
 func Refusal(err error) error { return &refusalError{err} }
 
 // IsRefusal reports whether the error came from Refusal or from the deletion gate.

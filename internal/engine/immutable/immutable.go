@@ -152,7 +152,7 @@ func Rejected(err error) (fields []string) {
 	return fields
 }
 
-// Known returns the fields from Rejected that this package lists as immutable for the live object.
+// Known filters the result of Rejected. It keeps the fields that this package lists as immutable for the live object.
 func Known(rejected []string, live *unstructured.Unstructured) (fields []string) {
 	isStatefulSet := live.GroupVersionKind().GroupKind() == object.StatefulSet
 	if isStatefulSet && len(deletion.PVCTemplateNames(live)) > 0 { // The server names only the whole spec.

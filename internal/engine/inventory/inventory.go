@@ -26,7 +26,7 @@ type Inventory struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Importing is true if the first apply after an import failed, so state still lacks the arguments.
 	Importing bool `json:"importing,omitempty"`
-	// Move is set from a move from another provider until the first apply that succeeds.
+	// Move is set when a moved block brings the state from another provider. It stays until an apply succeeds.
 	Move *Move `json:"move,omitempty"`
 	// Unverified is true if the last refresh was skipped because the cluster's settings were unknown.
 	Unverified bool `json:"unverified,omitempty"`
@@ -63,7 +63,7 @@ type Record struct {
 
 	// Digest is a salted hash of the manifest that was applied. It is empty if no apply was confirmed.
 	Digest string `json:"digest,omitempty"`
-	// Planned is the salted hash of the manifest that the plan showed, if that differs from the applied one.
+	// Planned is the salted hash of the manifest that the plan showed, if a different manifest was applied.
 	Planned  string `json:"planned,omitempty"`
 	Revision int    `json:"revision,omitempty"`
 	// Sensitive is true if the object is treated like a Secret.
@@ -74,7 +74,7 @@ type Record struct {
 	// Immutable holds a salted hash of each immutable field that was declared.
 	Immutable map[string]string `json:"immutable,omitempty"`
 
-	// FormerOwner is the owner label of a resumed object, until the resource has applied the object.
+	// FormerOwner is the owner label that the object had when this resource resumed it. An apply clears the field.
 	FormerOwner string `json:"formerOwner,omitempty"`
 	// Release is the Helm release in the object's annotations at the last apply. It is nil if that is not known.
 	Release *string `json:"release,omitempty"`

@@ -37,7 +37,7 @@ func FromMove(id object.ID, uid string, managers []string, kinds deletion.DataKi
 // ClusterUnconfirmed reports whether the state was moved and it is not yet known which cluster has the objects.
 func (i Inventory) ClusterUnconfirmed() bool { return i.Move != nil && !i.Move.ClusterConfirmed }
 
-// WasMoved reports whether the object is the one that another provider handed over.
+// WasMoved reports whether a moved block brought this object from another provider.
 func (i Inventory) WasMoved(id object.ID) bool {
 	return i.Move != nil && i.Move.Object != nil && *i.Move.Object == id
 }

@@ -16,7 +16,7 @@ type State string
 
 // The values of State.
 const (
-	// Finished is the state of an object without the label, including one that never was an anchor.
+	// Finished is the state of any object without the label, even an object that was never an anchor.
 	Finished State = ""
 	// Running is the state of a create that is in progress, or was killed.
 	Running State = "running"
@@ -69,8 +69,8 @@ func Activity(anchor *unstructured.Unstructured) string {
 	return ownership.OwnerOf(anchor) + " " + string(StateOf(anchor)) + " " + beat
 }
 
-// Overlap is how much a new create has in common with an unfinished one. Nothing on the cluster says
-// which Terraform resource ran the unfinished create, so the overlap decides what may be resumed.
+// Overlap is how many objects a new create shares with an unfinished create. Nothing on the cluster says which
+// Terraform resource ran the unfinished create, so the overlap decides which objects may be resumed.
 type Overlap int
 
 // The values of Overlap.
@@ -79,11 +79,11 @@ const (
 	Unrelated Overlap = iota
 	// Partial overlap may come from two different resources, so only the declared objects are resumed.
 	Partial
-	// SameResource also prunes the objects that are no longer declared.
+	// SameResource means that the new create retries the earlier create, so it also prunes undeclared objects.
 	SameResource
 )
 
-// OverlapWith compares the anchor's create with one that declares these objects.
+// OverlapWith returns the overlap between the anchor's create and a new create that declares the given objects.
 func OverlapWith(anchor *unstructured.Unstructured, declared []object.ID) Overlap {
 	if StateOf(anchor) == Replaced {
 		return SameResource

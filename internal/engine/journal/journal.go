@@ -1,9 +1,9 @@
 // Package journal is what an apply records on the cluster so that its objects can be found if the process
 // is killed before Terraform saves state.
 //
-// An update lists the objects that it is about to add in an annotation on an existing object. A create has
-// no existing object, so it writes one object first, the anchor. The anchor carries the list, a heartbeat
-// and the unfinished label. That label is the only proof on which another create may resume the objects.
+// An update lists the objects that it is about to add in an annotation on an existing object. A create has no existing
+// object, so it writes one object first, the anchor. The anchor carries the list, a heartbeat and the unfinished label.
+// Another create may resume the objects (take them over) only if it finds that label.
 package journal
 
 import (
@@ -19,13 +19,14 @@ import (
 
 // Journal is the content of ownership.JournalAnnotation.
 type Journal struct {
-	// Objects are those that the apply writes. An entry may have Wildcard as its name, and as its namespace.
+	// Objects lists the objects that the apply writes. An entry's name and namespace may be Wildcard.
 	Objects []object.ID `json:"objects,omitempty"`
 	// Resumed are the owners of the unfinished creates that this create has taken over.
 	Resumed []string `json:"resumed,omitempty"`
-	// Keep is true if the create adopted objects or keeps them. A create that resumes it then prunes nothing.
+	// Keep is true if the create adopted objects or must keep its objects. A later create that resumes this create then
+	// prunes nothing.
 	Keep bool `json:"keep,omitempty"`
-	// Nonce tells an update's journal from an earlier one with the same entries.
+	// Nonce is random, so that an update's journal differs from an earlier journal with the same entries.
 	Nonce string `json:"nonce,omitempty"`
 }
 

@@ -28,7 +28,7 @@ type Resource struct {
 	ID string
 	// Predecessor is the owner that the objects had when the resource was imported.
 	Predecessor string
-	// Release is the resource's Helm release as namespace/name, if it is one.
+	// Release is the resource's Helm release as namespace/name, or "" if the resource is not a Helm release.
 	Release  string
 	IfExists IfExists
 }
@@ -75,7 +75,8 @@ type Action int
 
 // The values of Action.
 const (
-	// None is for an object that is up to date. Decide never returns it for a write: the caller compares.
+	// None is for an object that is up to date. Decide returns it only with an error, because finding out whether an
+	// object has changed is the caller's job.
 	None Action = iota
 	Create
 	Update
@@ -103,8 +104,9 @@ func (r Resource) Owns(live Live, record *Record) bool {
 	}
 }
 
-// lostToRelease is true after `helm install --take-ownership`, which leaves our label in place.
-// An object that was adopted from Helm keeps its annotations, so only a change in them counts.
+// lostToRelease reports whether another Helm release has taken the object, as `helm install --take-ownership` does
+// without removing our label. An object that was adopted from Helm keeps Helm's annotations, so only a change in those
+// annotations counts.
 func (r Resource) lostToRelease(live Live, record *Record) bool {
 	if live.Release == "" || live.Release == r.Release {
 		return false
@@ -149,18 +151,18 @@ func (r Resource) mayResume(live Live, record *Record) bool {
 		return false
 	case live.Assigned && record == nil:
 		return true
-	case r.IfExists.Shares(): // It expects objects of other owners, so it resumes only a create with the same names.
+	case r.IfExists.Shares(): // Other owners are expected, so resume only a create that declared the same objects.
 		return abandoned && live.SameNames
 	default:
 		return abandoned || (live.Owner != "" && live.Owner == r.Predecessor)
 	}
 }
 
-// ErrExists refuses an object that no resource owns.
+// ErrExists is the error for a declared object that already exists and that no resource owns.
 var ErrExists = errors.New(`it already exists, and this resource does not own it. ` +
 	`Import it, or set if_exists to "adopt", "use" or "patch"`)
 
-// TakenError refuses an object that another resource owns.
+// TakenError is the error for a declared object that another resource owns.
 type TakenError struct{ Owner string }
 
 func (e *TakenError) Error() string {

@@ -20,9 +20,9 @@ type Registry struct {
 	reservations sync.Map
 
 	mutex sync.Mutex
-	// destroying counts the destroys that are in progress, and destroyed those that have ended.
+	// destroying counts the destroys that are in progress, and destroyed counts the destroys that have ended.
 	destroying, destroyed int
-	// templates belong to the StatefulSets that those destroys have deleted. Their PVCs remain.
+	// templates are the volumeClaimTemplates of the StatefulSets that the destroys have deleted. Their PVCs remain.
 	templates []deletion.PVCTemplate
 	// plans is keyed by the id of an existing resource.
 	plans map[string]*plan
@@ -31,7 +31,7 @@ type Registry struct {
 // plan is what the current Terraform plan does to an existing resource.
 type plan struct {
 	destroy bool
-	// takeover names one of its objects that a new resource declares too.
+	// takeover names an object of the existing resource that a new resource declares too.
 	takeover string
 }
 
@@ -56,7 +56,8 @@ func (r *Registry) PlanDestroy(owner string) error {
 	return r.updatePlan(owner, func(p *plan) { p.destroy = true })
 }
 
-// PlanTakeover records that a new resource declares an object of the owner. It fails as PlanDestroy does.
+// PlanTakeover records that a new resource declares an object of the owner. It fails if the plan also destroys the
+// owner.
 func (r *Registry) PlanTakeover(owner, name string) error {
 	return r.updatePlan(owner, func(p *plan) { p.takeover = name })
 }
@@ -114,8 +115,8 @@ const (
 	pollInterval = 50 * time.Millisecond
 )
 
-// AwaitAnotherDestroy is called during a destroy. It waits while other destroys are in progress, and reports
-// whether more than the given number have ended. It uses at most half of the caller's remaining time.
+// AwaitAnotherDestroy is called during a destroy, and waits while other destroys are in progress. It reports true as
+// soon as the count of ended destroys exceeds destroyed. It uses at most half of the caller's remaining time.
 func (r *Registry) AwaitAnotherDestroy(ctx context.Context, destroyed int) bool {
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc

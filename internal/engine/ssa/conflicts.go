@@ -18,14 +18,15 @@ import (
 // declared: a default rollingUpdate beside our Recreate strategy, or someone's value beside our
 // valueFrom. The patch sets the smallest structure around the conflict to exactly its declared value.
 type ConflictPatch struct {
-	// Paths are those of the structures that the patch replaces.
+	// Paths are the paths of the structures that the patch replaces.
 	Paths []string
 	Patch map[string]any
 }
 
 var (
 	listIndex = regexp.MustCompile(`\[\d+\]`)
-	// tooWide matches structures that hold too many fields of other managers, and paths with map keys.
+	// tooWide matches the paths that a patch must not replace: paths with map keys, and structures that hold too many
+	// fields of other managers.
 	tooWide = regexp.MustCompile(`(^|\.spec|\.template|\.jobTemplate|[cC]ontainers\[\*\])$|\.metadata|\[[^*]`)
 )
 
@@ -57,7 +58,8 @@ func enclosing(field string, levels int) string {
 	return path
 }
 
-// replacing reports false if the live object already has the declared values at the paths.
+// replacing returns the patch that sets the paths to their declared values. It reports false if a path is invalid, or
+// if the live object already has those values.
 func replacing(paths []string, live, declared *unstructured.Unstructured) (ConflictPatch, bool) {
 	replaced := live.DeepCopy()
 	for _, text := range paths {

@@ -10,7 +10,8 @@ import (
 // They are in atomic structures, so omitting them would change a pod template and restart the pods.
 var explicitDefaults = map[string]any{"optional": false, "operator": "Equal"}
 
-// KeepExplicitDefaults copies into a declared workload the values that have no effect in the live one.
+// KeepExplicitDefaults copies default values that the live workload spells out into the declared workload. The values
+// have no effect, but removing them would restart pods or change an immutable field.
 func KeepExplicitDefaults(live, declared *unstructured.Unstructured) {
 	copyDefaults(PodTemplate(live)["spec"], PodTemplate(declared)["spec"])
 	if declared.GroupVersionKind().GroupKind() == object.StatefulSet {
@@ -59,8 +60,8 @@ func PodTemplate(u *unstructured.Unstructured) map[string]any {
 	return object.Map(u.Object, "spec", "template")
 }
 
-// DropServiceAllocations removes from a new Service the cluster IP and node ports that the old one still
-// holds. A dry run of the create would otherwise fail because they are in use.
+// DropServiceAllocations removes from a new Service the cluster IP and node ports that the old Service still holds. A
+// dry run of the create would otherwise fail because they are in use.
 func DropServiceAllocations(service, old *unstructured.Unstructured) {
 	spec := object.Map(service.Object, "spec")
 	address := object.String(old.Object, "spec", "clusterIP")

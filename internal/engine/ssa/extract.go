@@ -10,8 +10,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// ControlPlane lists the field managers of Kubernetes itself. Their fields tie an object to things that
-// it was given, such as a PVC's volume, so they are never part of a manifest.
+// ControlPlane lists the field managers of Kubernetes itself. Their fields record assignments that the cluster made,
+// such as a PVC's volume, so those fields are never part of a manifest.
 var ControlPlane = []string{"kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"}
 
 // Extract returns the manifest that someone must have applied to get the live object.

@@ -11,7 +11,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// copyAnnotations are those in which kubectl, kapp, Banzai's operators and Rancher keep a copy of the whole object.
+// copyAnnotations are the annotations in which kubectl, kapp, Banzai's operators and Rancher copy the whole object.
 var copyAnnotations = []string{
 	object.LastAppliedAnnotation,
 	"kapp.k14s.io/original",
@@ -24,7 +24,7 @@ var copyAnnotations = []string{
 // minQuotedLength is the length below which a value would be found in an annotation by chance.
 const minQuotedLength = 8
 
-// ReplacedValues returns the values of a live Secret that applying the declared one would replace.
+// ReplacedValues returns the values of the live Secret that an apply of the declared Secret would replace.
 func ReplacedValues(live, declared *unstructured.Unstructured) (values []string) {
 	next := object.SecretData(declared)
 	for key, value := range object.SecretData(live) {

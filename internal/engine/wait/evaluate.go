@@ -72,8 +72,8 @@ func (w Waiter) evaluateDeletedJob(ctx context.Context, t *Target) readiness.Res
 
 var storageClassKind = schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}
 
-// waitsForFirstConsumer reports whether the object is a PVC that binds only when a pod uses it. If the
-// credentials may not read its StorageClass it assumes so, because that pod may depend on this resource.
+// waitsForFirstConsumer reports whether the object is a PVC that binds only when a pod uses it. It also reports true if
+// reading the StorageClass is forbidden, because the pod may be created only after this wait ends.
 func (w Waiter) waitsForFirstConsumer(ctx context.Context, live *unstructured.Unstructured) bool {
 	if live.GroupVersionKind().GroupKind() != object.PVC {
 		return false

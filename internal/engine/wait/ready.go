@@ -35,7 +35,7 @@ type observation struct {
 	live *unstructured.Unstructured
 }
 
-// UntilReady returns when every target satisfies its rules. It returns early if one has failed for good.
+// UntilReady returns when every target satisfies its rules. It returns early if a target has failed permanently.
 func (w Waiter) UntilReady(ctx context.Context, targets []*Target) error {
 	r := &readyWait{Waiter: w, unready: map[*Target]observation{}}
 	// The response to an apply shows that most objects are ready, so they need no watch.

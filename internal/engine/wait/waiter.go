@@ -20,8 +20,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-// DependencyTimeout is how long to wait for something that is missing but was not declared, such as a kind
-// or a namespace. Another resource or a controller may be about to create it; otherwise it is a typo.
+// DependencyTimeout is how long to wait for a missing dependency that was not declared, such as a kind or a namespace.
+// Another resource or a controller may be about to create it. If not, its name is probably a typo.
 const DependencyTimeout = 30 * time.Second
 
 // Waiter waits for objects on one cluster.
