@@ -21,8 +21,7 @@ const (
 	printCA       = "cat /etc/kubernetes/pki/ca.crt"
 )
 
-// TestKubeadm does not run in parallel with other tests, because a control plane that is short of CPU loses its
-// leases.
+// TestKubeadm takes minutes, so `make test` runs it in a process of its own, beside the other tests.
 func TestKubeadm(t *testing.T) {
 	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
 		"nodes":            kubeadmNodes,
