@@ -132,7 +132,7 @@ func TestBadInputWritesAndPrunesNothing(t *testing.T) {
 	// These fail validation, so Terraform does not go on to plan.
 	requireEachFails(w, map[string]string{
 		``:                                "set one of definition, yaml",
-		`files = [file("twice.yaml")]`:    "For the text of a manifest, use yaml",
+		`files = [file("twice.yaml")]`:    "To pass the text of a manifest, use the yaml",
 		"yaml = \"a\"\nkustomize = \"b\"": "kustomize and yaml are set",
 		`yaml_wo = "a"`:                   "it needs wo_version",
 		"kustomize = \"a\"\ntemplate_variables = {}": "it goes with yaml or yaml_wo or files, not with kustomize",
