@@ -109,7 +109,7 @@ func (r Review) WhySpared() string {
 	cascade.Data = nil // The resource's own data does not stop a destroy.
 	text := r.id.String() + " holds " + cascade.String()
 	if len(cascade.Kept) == 0 {
-		text += ". With allow_data_loss = true, a destroy deletes it anyway"
+		text += ". To delete it anyway, apply allow_data_loss = true before the destroy"
 	}
 	return text
 }

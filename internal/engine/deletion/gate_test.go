@@ -45,7 +45,7 @@ func TestWhySpared(t *testing.T) {
 		"others, in a destroy": {
 			Destroy,
 			Cascade{Data: target, Foreign: others},
-			"Secret/n/a. With allow_data_loss = true, a destroy deletes it anyway",
+			"Secret/n/a. To delete it anyway, apply allow_data_loss = true before the destroy",
 		},
 	} {
 		review := Review{Cascade: test.cascade, id: target[0], gate: Gate{Intent: test.intent}}

@@ -12,8 +12,10 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-// TestEdgeExample is not parallel, because the example taints two of the shared nodes.
+// The example taints the second and third shared nodes. Other tests run their pods on the first, or wait for the
+// operator's lock.
 func TestEdgeExample(t *testing.T) {
+	t.Parallel()
 	for kind, operator := range map[string]standin.Operator{
 		"UnitedDeployment": standin.YurtAppManager,
 		"YurtAppSet":       standin.YurtManager,

@@ -117,12 +117,14 @@ func (h *Host) writeBootFiles(overrides map[string]string) error {
 	h.PrivateKey, authorizedKey = NewSSHKey()
 	privateHostKey, h.HostKey = NewSSHKey()
 	files := map[string]string{
-		"/etc/hostname":                     h.Name,
-		"/etc/hosts":                        "127.0.0.1 localhost\n" + h.Address + " " + h.Name + "\n",
-		"/etc/ssh/authorized_keys":          authorizedKey,
-		"/etc/ssh/ssh_host_ed25519_key":     privateHostKey,
-		"/etc/ssh/ssh_host_ed25519_key.pub": h.HostKey,
-		"/etc/ssh/sshd_config.d/lab.conf":   "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
+		"/etc/hostname":                       h.Name,
+		"/etc/hosts":                          "127.0.0.1 localhost\n" + h.Address + " " + h.Name + "\n",
+		"/etc/ssh/authorized_keys":            authorizedKey,
+		"/etc/ssh/ssh_host_ed25519_key":       privateHostKey,
+		"/etc/ssh/ssh_host_ed25519_key.pub":   h.HostKey,
+		"/etc/ssh/sshd_config.d/lab.conf":     "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
+		"/etc/dpkg/dpkg.cfg.d/lab":            "force-unsafe-io\n",
+		"/etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultEnvironment=" + lazyGC + "\n",
 	}
 	maps.Copy(files, overrides)
 	for path, content := range files {

@@ -50,7 +50,7 @@ put kubeadm/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf <<'END'
 [Service]
 EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
 ExecStart=
-ExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS \
+ExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS --housekeeping-interval 1m \
   --kubeconfig /etc/kubernetes/kubelet.conf --bootstrap-kubeconfig /etc/kubernetes/bootstrap-kubelet.conf
 END
 package kubernetes-cni libc6

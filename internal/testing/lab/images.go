@@ -31,6 +31,7 @@ var pauseCommand = []string{"sleep", "2147483647"}
 type image struct {
 	tags    []string
 	command []string
+	env     []string
 	root    fstest.MapFS
 }
 
@@ -93,7 +94,7 @@ func (i image) build() (v1.Image, error) {
 		Architecture: runtime.GOARCH,
 		OS:           "linux",
 		RootFS:       v1.RootFS{Type: "layers"},
-		Config:       v1.Config{Cmd: i.command, Env: []string{"PATH=/bin"}},
+		Config:       v1.Config{Cmd: i.command, Env: append([]string{"PATH=/bin"}, i.env...)},
 	})
 	if err != nil {
 		return nil, err

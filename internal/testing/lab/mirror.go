@@ -131,6 +131,7 @@ func pushKubeadmImages(ctx context.Context) error {
 			built.command = pauseCommand
 			built.root, err = busyboxRoot(paths["busybox"])
 		case paths[program] != "":
+			built.env = []string{lazyGC, "ETCD_UNSAFE_NO_FSYNC=true"}
 			built.root, err = programRoot(ctx, program, paths)
 		default:
 			continue

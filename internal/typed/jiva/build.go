@@ -60,19 +60,24 @@ func (v *Volume) checkFreeFormArguments() error {
 const policyServiceAccount = "default"
 
 func (v *Volume) buildPolicy() (manifest.Document, error) {
+	return typed.BuildObject(policyKind, v.Namespace, v.Name, typed.Fields{"spec": v.policySpec(v.Policy)})
+}
+
+// policySpec returns the spec of a JivaVolumePolicy for this volume, with the user's policy merged in.
+func (v *Volume) policySpec(policy typed.Fields) typed.Fields {
 	spec := typed.Fields{
 		"replicaSC":          v.ReplicaClass,
 		"serviceAccountName": policyServiceAccount,
 		"target":             typed.Fields{"replicationFactor": v.Replicas},
 	}
-	object.Merge(spec, typed.ToFields(v.Policy))
+	object.Merge(spec, typed.ToFields(policy))
 	for _, component := range []string{"target", "replica"} {
 		// The operator fails to bootstrap a volume that has an empty node selector.
 		if len(object.Map(spec, component, "nodeSelector")) == 0 {
 			delete(object.Map(spec, component), "nodeSelector")
 		}
 	}
-	return typed.BuildObject(policyKind, v.Namespace, v.Name, typed.Fields{"spec": spec})
+	return spec
 }
 
 func (v *Volume) buildVolume(facts Facts) (manifest.Document, error) {

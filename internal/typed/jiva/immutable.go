@@ -3,8 +3,6 @@ package jiva
 import (
 	"fmt"
 	"reflect"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
 // ImmutableChanges returns the arguments whose change from the old spec cannot be applied to a live volume.
@@ -24,7 +22,7 @@ func (v *Volume) ImmutableChanges(old *Volume) map[string]string {
 	if v.ReplicaClass != old.ReplicaClass {
 		reasons["replica_storage_class"] = "a live volume's replicas cannot move from the class " + old.ReplicaClass
 	}
-	if !reflect.DeepEqual(typed.ToFields(v.Policy), typed.ToFields(old.Policy)) {
+	if !reflect.DeepEqual(v.policySpec(v.Policy), v.policySpec(old.Policy)) {
 		reasons["policy"] = "the operator reads a policy only when it creates the volume"
 	}
 	if v.Block != old.Block {
