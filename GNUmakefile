@@ -1,5 +1,7 @@
 # Each target installs the programs that it needs: see internal/testing/lab.
 LAB := .build/lab
+# The provider loads no kustomize plugins. Without the loader, each binary links in half the time.
+export GOFLAGS += -tags=kustomize_disable_go_plugin_support
 PARALLEL ?= 6
 TEST := go test -timeout 40m -parallel $(PARALLEL) $(TESTARGS)
 ACCEPTANCE := ./internal/testing/acceptance
@@ -49,19 +51,21 @@ shell: build $(LAB)
 ifeq ($(PACKAGES)$(findstring -run,$(TESTARGS))$(findstring -skip,$(TESTARGS)),$(ALL_PACKAGES))
 RUN_TESTS := $(MAKE) --no-print-directory --keep-going --jobs 2 test-kubeadm test-rest
 else
-RUN_TESTS := $(TEST) -count 1 $(PACKAGES)
+RUN_TESTS := $(TEST) $(PACKAGES)
 endif
 
-# With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one.
+# With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one. Go's test cache cannot see
+# that cluster change, so it is turned off. A throw-away cluster has a new kubeconfig, and its tests always run.
+test: export GOFLAGS += $(if $(KUBEWRIGHT_TEST_KUBECONFIG),-count=1)
 test: $(LAB)
 	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) $(RUN_TESTS)
 
 # These are the two halves of `make test`, which runs them inside the lab.
 test-kubeadm:
-	$(TEST) -count 1 -run '^TestKubeadm$$' $(ACCEPTANCE)
+	$(TEST) -run '^TestKubeadm$$' $(ACCEPTANCE)
 
 test-rest:
-	$(TEST) -count 1 -skip '^TestKubeadm$$' $(PACKAGES)
+	$(TEST) -skip '^TestKubeadm$$' $(PACKAGES)
 
 # Runs the tests, and lists their workspaces by the CPU time of their CLI commands.
 test-costs: $(LAB)

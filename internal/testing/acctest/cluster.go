@@ -99,8 +99,19 @@ func connect(t testing.TB, kubeconfig string, disposable bool) *Cluster {
 		disposable: disposable,
 		callback:   os.Getenv(lab.CallbackVariable),
 	}
-	c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}")
+	c.create("{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}")
+	if !disposable {
+		t.Cleanup(c.deleteNamespace)
+	}
 	return c
+}
+
+// deleteNamespace deletes the test's namespace. That costs the cluster more CPU time than most tests do, so on
+// a throw-away cluster a namespace without pods stays.
+func (c *Cluster) deleteNamespace() {
+	if os.Getenv(lab.ThrowAwayVariable) == "" || len(c.List("Pod", "")) > 0 {
+		c.Delete("Namespace/$NS")
+	}
 }
 
 // Expand replaces $NS with the test's namespace.

@@ -99,6 +99,11 @@ func (c *Cluster) parse(text string) map[string]any {
 // Create creates an object from YAML, and deletes it when the test ends.
 func (c *Cluster) Create(text string) {
 	c.t.Helper()
+	c.DeleteOnCleanup(c.create(text).String())
+}
+
+func (c *Cluster) create(text string) object.ID {
+	c.t.Helper()
 	u := &unstructured.Unstructured{Object: c.parse(text)}
 	var ref kube.Ref
 	// The object's CRD may not be established yet.
@@ -111,7 +116,7 @@ func (c *Cluster) Create(text string) {
 		_, err = c.Client.Create(c.context(), ref, u.Object, kube.WriteOptions{FieldManager: ExternalManager})
 		return err
 	})
-	c.DeleteOnCleanup(ref.ID().String())
+	return ref.ID()
 }
 
 // DeleteOnCleanup deletes an object, if it exists, when the test ends.

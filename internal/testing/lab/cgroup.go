@@ -2,14 +2,37 @@ package lab
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 )
 
 const cgroupMount = "/sys/fs/cgroup"
+
+// On a busy machine, neither the hosts nor the tests may starve the other: a control plane would lose its leader
+// leases, and a test would time out. About three hosts are busy at once.
+const (
+	hostCPUWeight  = 4
+	testsCPUWeight = 3 * hostCPUWeight
+)
+
+// RunBesideHosts runs a command with its share of the CPU, however many processes it and the hosts have.
+func RunBesideHosts(cmd *exec.Cmd) error {
+	group := cgroup(fmt.Sprintf("kubewright-tests-%d", os.Getpid()))
+	if err := errors.Join(group.create(), group.scaleCPUWeight(testsCPUWeight)); err != nil {
+		return err
+	}
+	// The group stays if the command leaves a process running, which is no failure of the command.
+	defer func() { _ = group.remove() }()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	return errors.Join(group.add(cmd.Process.Pid), cmd.Wait())
+}
 
 // cgroup is the name of a top-level control group, which exists in every hierarchy.
 type cgroup string

@@ -14,6 +14,8 @@ const (
 	KubeconfigVariable = "KUBEWRIGHT_TEST_KUBECONFIG"
 	// CallbackVariable holds an address of this machine that the API server can reach.
 	CallbackVariable = "KUBEWRIGHT_TEST_CALLBACK_ADDRESS"
+	// ThrowAwayVariable is set if the cluster stops when the command exits.
+	ThrowAwayVariable = "KUBEWRIGHT_TEST_THROW_AWAY"
 )
 
 // Options selects the parts of a cluster to start.

@@ -25,10 +25,6 @@ const (
 	HostsGateway = hostsNetwork + "1"
 )
 
-// hostCPUWeight favours hosts over the tests that run beside them. A control plane that is starved
-// of CPU loses its leader leases and restarts.
-const hostCPUWeight = 4
-
 //go:embed host.sh
 var hostScript string
 

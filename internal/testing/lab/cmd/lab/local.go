@@ -48,5 +48,5 @@ func reexecIsolated(ctx context.Context) error {
 	cmd := foreground(ctx, append([]string{self}, os.Args[1:]...)...)
 	cmd.Env = append(os.Environ(), isolatedVariable+"=1")
 	lab.Isolate(cmd)
-	return cmd.Run()
+	return lab.RunBesideHosts(cmd)
 }

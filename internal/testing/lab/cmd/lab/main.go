@@ -132,6 +132,7 @@ func runWithCluster(ctx context.Context, kubeconfig, callbackAddress string, com
 		"KUBECONFIG="+kubeconfig,
 		lab.KubeconfigVariable+"="+kubeconfig,
 		lab.CallbackVariable+"="+callbackAddress,
+		lab.ThrowAwayVariable+"=1",
 	)
 	return cmd.Run()
 }
