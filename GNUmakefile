@@ -7,9 +7,9 @@ TEST := go test -timeout 40m -parallel $(PARALLEL) $(TESTARGS)
 ACCEPTANCE := ./internal/testing/acceptance
 BENCHMARK := go test ./internal/testing/benchmark -timeout 90m -run '^$$' -bench
 BENCH ?= Peers
-# Go starts packages in the order given, so the slowest comes first.
-ALL_PACKAGES := $(ACCEPTANCE) ./...
-PACKAGES ?= $(ALL_PACKAGES)
+# Go starts packages in the order given. The slowest comes first, and begins with the kubeadm clusters. The packages
+# that run beside those are mostly linking, which no timeout limits.
+PACKAGES ?= $(ACCEPTANCE) ./internal/resources/... ./internal/tf/... ./...
 # The CLI that the tests drive: terraform, terraform-1.15 or tofu.
 CLI ?= terraform
 ifeq ($(CLI),tofu)
@@ -19,7 +19,7 @@ TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,etcd,kube-apiserver,kube-c
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
 .PHONY: build demo bench faults fuzz shell lint docs check-docs $(LAB)
-.PHONY: test test-kubeadm test-rest test-costs testacc-kind cover
+.PHONY: test test-costs testacc-kind cover
 .PHONY: install uninstall check-install check-release check-upgrade
 
 build:
@@ -46,26 +46,12 @@ shell: build $(LAB)
 	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm \
 		internal/testing/lab/try-provider bash
 
-# TestKubeadm takes minutes, and Go gives no way to start one parallel test before the others. So a full
-# run gives it a separate process.
-ifeq ($(PACKAGES)$(findstring -run,$(TESTARGS))$(findstring -skip,$(TESTARGS)),$(ALL_PACKAGES))
-RUN_TESTS := $(MAKE) --no-print-directory --keep-going --jobs 2 test-kubeadm test-rest
-else
-RUN_TESTS := $(TEST) $(PACKAGES)
-endif
-
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one. Go's test cache cannot see
 # that cluster change, so it is turned off. A throw-away cluster has a new kubeconfig, and its tests always run.
 test: export GOFLAGS += $(if $(KUBEWRIGHT_TEST_KUBECONFIG),-count=1)
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) $(RUN_TESTS)
-
-# These are the two halves of `make test`, which runs them inside the lab.
-test-kubeadm:
-	$(TEST) -run '^TestKubeadm$$' $(ACCEPTANCE)
-
-test-rest:
-	$(TEST) -skip '^TestKubeadm$$' $(PACKAGES)
+	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) \
+		$(TEST) $(PACKAGES)
 
 # Runs the tests, and lists their workspaces by the CPU time of their CLI commands.
 test-costs: $(LAB)

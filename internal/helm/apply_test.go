@@ -77,11 +77,11 @@ func TestMissingNamespaceStopsTheInstall(t *testing.T) {
 
 // withWidgetCRD adds a CRD to a chart's crds/ folder. The Widget's spec has these string fields and "size".
 func withWidgetCRD(chart acctest.Chart, fields ...string) acctest.Chart {
-	properties := "size: {type: integer}"
+	properties := []string{"size: {type: integer}"}
 	for _, field := range fields {
-		properties += ", " + field + ": {type: string}"
+		properties = append(properties, field+": {type: string}")
 	}
-	schema := "{type: object, properties: {spec: {type: object, properties: {" + properties + "}}}}"
+	schema := "{type: object, properties: {spec: {type: object, properties: {" + strings.Join(properties, ", ") + "}}}}"
 	return chart.With("crds/widget.yaml", acctest.WidgetCRD("Namespaced", schema))
 }
 

@@ -107,16 +107,16 @@ func (s yamlWriter) keys(fields map[string]any) []string {
 // block returns the text that follows a key's colon or an item's dash.
 func (s yamlWriter) block(value any, indent string) string {
 	deeper := indent + s.oneOf("  ", " ", "    ")
-	lines := ""
+	var lines strings.Builder
 	if s.oneOf("block", "block", "block", "flow") == "block" {
 		switch value := value.(type) {
 		case map[string]any:
 			for _, key := range s.keys(value) {
-				lines += "\n" + indent + s.text(key) + ":" + s.block(value[key], deeper)
+				lines.WriteString("\n" + indent + s.text(key) + ":" + s.block(value[key], deeper))
 			}
 		case []any:
 			for _, item := range value {
-				lines += "\n" + indent + "-" + s.block(item, deeper)
+				lines.WriteString("\n" + indent + "-" + s.block(item, deeper))
 			}
 		case string:
 			if value != "" && isPrintable(strings.ReplaceAll(value, "\n", "")) && strings.TrimSpace(value) == value {
@@ -124,10 +124,10 @@ func (s yamlWriter) block(value any, indent string) string {
 			}
 		}
 	}
-	if lines == "" {
+	if lines.Len() == 0 {
 		return " " + s.flow(value) + s.oneOf("", " # kind: [a")
 	}
-	return lines
+	return lines.String()
 }
 
 func (s yamlWriter) flow(value any) string {

@@ -133,7 +133,7 @@ func TestReadyObjectsNeedNoRequest(t *testing.T) {
 func TestExplainDescribesTheFirstUnreadyObjects(t *testing.T) {
 	cluster := responses{podsPath + "/ready": parse(t, readyPod)}
 	refs := []kube.Ref{kube.Pods.At("n", "ready"), kube.Pods.At("n", "missing")}
-	for _, name := range strings.Fields("a b c d e f g") {
+	for name := range strings.FieldsSeq("a b c d e f g") {
 		cluster[podsPath+"/"+name] = parse(t, pendingPod)
 		refs = append(refs, kube.Pods.At("n", name))
 	}

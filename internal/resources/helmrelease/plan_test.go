@@ -102,6 +102,7 @@ func TestInvalidInputFailsThePlan(t *testing.T) {
 		return fmt.Sprintf("repository: %q, chart: %q, version: %q, ", server.URL, chart, version)
 	}
 	good := from("app", "1.0.0")
+	const absentFolder = "chart: ./absent, "
 	for arguments, want := range map[string]string{
 		from("absent", "1.0.0"):                     "the repository has no such chart",
 		from("app", "9.9.9"):                        `no version matches "9.9.9". The newest are 5.0.0, 4.0.0`,
@@ -109,7 +110,7 @@ func TestInvalidInputFailsThePlan(t *testing.T) {
 		from("app", "3.0.0"):                        "app/templates/1.yaml:1",
 		from("app", "4.0.0"):                        "app/templates/1.yaml",
 		from("app", "5.0.0"):                        "app/templates/1.yaml",
-		"chart: ./absent, ":                         "./absent: there is no such folder or archive",
+		absentFolder:                                "./absent: there is no such folder or archive",
 		good + `values: ["", "a: 1\n b: 2"], `:      "values[1]",
 		good + "values: [values.yaml], ":            "To read a file, use file()",
 		good + `values: ["port: http"], `:           "port",

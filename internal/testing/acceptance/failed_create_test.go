@@ -20,8 +20,8 @@ func TestFixedCreateResumes(t *testing.T) {
 			w := acctest.NewWorkspace(t)
 			w.SkipWithoutNodes()
 			unchanged := append(configMaps(20, "1"), acctest.Namespace("$NS-own"), acctest.Job("once", "true", ""))
-			broken := append(unchanged, acctest.Secret("dropped", "1"), acctest.Deployment("web", 1, badImage))
-			w.Blueprint("test", lifecycle, broken...)
+			broken := []string{acctest.Secret("dropped", "1"), acctest.Deployment("web", 1, badImage)}
+			w.Blueprint("test", lifecycle, append(broken, unchanged...)...)
 			w.ApplyFails().Has("InvalidImageName")
 			uids := map[string]string{}
 			for _, name := range []string{ownNamespace, "ConfigMap/c7", "Job/once"} {

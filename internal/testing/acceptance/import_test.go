@@ -31,7 +31,7 @@ func requireGeneratedConfigPlansEmpty(t *testing.T, w *acctest.Workspace, addres
 }
 
 // requireImportKeeps removes a resource from state, imports it and applies. These objects must not be recreated.
-func requireImportKeeps(t *testing.T, w *acctest.Workspace, address, id string, objects ...string) acctest.Output {
+func requireImportKeeps(t *testing.T, w *acctest.Workspace, address, id string, objects ...string) {
 	t.Helper()
 	uids := func() (uids []string) {
 		for _, name := range objects {
@@ -42,9 +42,8 @@ func requireImportKeeps(t *testing.T, w *acctest.Workspace, address, id string, 
 	before := uids()
 	w.Run(0, "state", "rm", address)
 	w.Run(0, "import", address, w.Expand(id))
-	output := w.Apply().Has("0 added", "0 destroyed")
+	w.Apply().Has("0 added", "0 destroyed")
 	require.Equal(t, before, uids())
-	return output
 }
 
 func TestImportCommand(t *testing.T) {

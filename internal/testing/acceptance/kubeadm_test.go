@@ -21,7 +21,8 @@ const (
 	printCA       = "cat /etc/kubernetes/pki/ca.crt"
 )
 
-// TestKubeadm takes minutes, so `make test` runs it in a process of its own, beside the other tests.
+// TestKubeadm runs before the parallel tests. Its clusters use CPU time for as long as they live, so beside those
+// tests they would cost twice as much.
 func TestKubeadm(t *testing.T) {
 	runAll(t, map[string]func(*testing.T, *acctest.Workspace){
 		"nodes":            kubeadmNodes,

@@ -126,10 +126,10 @@ const manifestArguments = "manifest = yamldecode(file(%q))\nwait { rollout = tru
 
 // applyMoveSources creates the objects with the other providers, and then replaces those resources with moved blocks.
 func applyMoveSources(w *acctest.Workspace) {
-	resources := typedDeployment + typedStatefulSet
-	moves := moved("kubernetes_stateful_set_v1.db", "kubewright_blueprint_resource.db")
+	resources := []string{typedDeployment + typedStatefulSet}
+	moves := []string{moved("kubernetes_stateful_set_v1.db", "kubewright_blueprint_resource.db")}
 	for name, source := range moveSources {
-		moves += moved(source.resourceType+"."+name, "kubewright_blueprint_resource."+name)
+		moves = append(moves, moved(source.resourceType+"."+name, "kubewright_blueprint_resource."+name))
 		if source.arguments == "" {
 			continue
 		}
@@ -139,11 +139,11 @@ func applyMoveSources(w *acctest.Workspace) {
 			"replicas: 1", "replicas: 1\n  minReadySeconds: 1",
 		).Replace(movedDeployment(name)))
 		arguments := fmt.Sprintf(source.arguments, file)
-		resources += fmt.Sprintf("\nresource %q %q {\n%s\n}", source.resourceType, name, arguments)
+		resources = append(resources, fmt.Sprintf("resource %q %q {\n%s\n}", source.resourceType, name, arguments))
 	}
-	w.Write("old.tf", resources)
+	w.Write("old.tf", strings.Join(resources, "\n"))
 	w.Run(0, "apply", "-auto-approve")
-	w.Write("old.tf", moves)
+	w.Write("old.tf", strings.Join(moves, ""))
 }
 
 // requireEachMoveReports checks the diagnostics of a plan with -json. The usual output folds similar warnings.

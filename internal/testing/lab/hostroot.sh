@@ -23,7 +23,8 @@ done
 # host.sh lays a plain file over /proc/swaps, and this empties that instead of the machine's swap.
 printf '#!/bin/sh\necho Filename >/proc/swaps\n' >root/usr/sbin/swapoff
 chroot root useradd --create-home --shell /bin/bash --groups sudo "$LOGIN"
-echo "$LOGIN:$PASSWORD" | chroot root chpasswd
+# Each sudo checks the password, so its hash is a cheap one.
+echo "$LOGIN:$PASSWORD" | chroot root chpasswd --crypt-method SHA256 --sha-rounds 1000
 
 version=$("$KUBEADM" version -o short | tr -d v)
 package() { # NAME DEPENDS, with its files under packages/NAME

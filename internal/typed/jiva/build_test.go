@@ -149,7 +149,9 @@ func TestImmutableChanges(t *testing.T) {
 		{change: func(v, _ *Volume) { v.Capacity = 3 }},
 		{change: func(v, _ *Volume) { v.Replicas = 3 }},
 		{change: func(v, _ *Volume) { v.Policy = typed.Fields{} }},
-		{change: func(v, _ *Volume) { v.Policy = typed.Fields{"target": typed.Fields{"nodeSelector": typed.Fields{}}} }},
+		{change: func(v, _ *Volume) {
+			v.Policy = typed.Fields{"target": typed.Fields{"nodeSelector": typed.Fields{}}}
+		}},
 		{change: func(_, old *Volume) { old.PVC = nil }},
 	} {
 		v := newVolume()

@@ -2,6 +2,7 @@ package openyurt
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -152,12 +153,12 @@ func TestConversionWarnings(t *testing.T) {
 		"an edge worker leaves":     {EdgePool, membershipDiff{leaving: pooledWorker}, "Leaving restarts containers"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var summaries string
+			var summaries []string
 			for _, warning := range (&Pool{Type: tc.poolType}).conversionWarnings(tc.changes) {
-				summaries += warning.Summary
+				summaries = append(summaries, warning.Summary)
 				require.Contains(t, warning.Detail, "n1")
 			}
-			require.Equal(t, tc.want, summaries)
+			require.Equal(t, tc.want, strings.Join(summaries, ", "))
 		})
 	}
 }
