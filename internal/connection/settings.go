@@ -20,7 +20,9 @@ type Settings struct {
 	ConfigContext *string
 	// FromEnvironment means that ConfigPaths came from an environment variable.
 	FromEnvironment bool
-	InCluster       bool
+	// shadowedPaths are the files in KUBECONFIG, if ConfigPaths came from KUBE_CONFIG_PATHS.
+	shadowedPaths []string
+	InCluster     bool
 	// FromHost names a control plane host. Tunnel connects to the API server over SSH through that host.
 	FromHost string
 	Tunnel   *rest.Config
@@ -31,13 +33,17 @@ type Settings struct {
 // are normal for a cluster that is disabled with count, and are harmless unless a resource uses that cluster.
 var ErrEmpty = errors.New("is empty")
 
-// FromEnvironment returns settings from KUBE_CONFIG_PATH, or else KUBECONFIG. It returns false if neither is set.
+// FromEnvironment returns settings from the first of KUBE_CONFIG_PATH, KUBE_CONFIG_PATHS and KUBECONFIG that is set.
+// It returns false if none is.
 func FromEnvironment() (settings Settings, ok bool) {
 	if path := os.Getenv("KUBE_CONFIG_PATH"); path != "" {
 		return Settings{ConfigPaths: []string{path}, FromEnvironment: true}, true
 	}
-	paths := filepath.SplitList(os.Getenv("KUBECONFIG"))
-	return Settings{ConfigPaths: paths, FromEnvironment: true}, len(paths) > 0
+	kubeconfig := filepath.SplitList(os.Getenv("KUBECONFIG"))
+	if paths := filepath.SplitList(os.Getenv("KUBE_CONFIG_PATHS")); len(paths) > 0 {
+		return Settings{ConfigPaths: paths, FromEnvironment: true, shadowedPaths: kubeconfig}, true
+	}
+	return Settings{ConfigPaths: kubeconfig, FromEnvironment: true}, len(kubeconfig) > 0
 }
 
 // Validate returns an error if settings are missing or conflict. It reads no files.

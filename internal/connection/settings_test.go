@@ -65,12 +65,16 @@ func TestSources(t *testing.T) {
 func TestFromEnvironment(t *testing.T) {
 	writeKubeconfigs(t)
 	list := func(paths ...string) string { return strings.Join(paths, string(filepath.ListSeparator)) }
-	for name, test := range map[string]struct{ kubeConfigPath, kubeconfig string }{
-		"KUBE_CONFIG_PATH takes precedence": {"two", "one"},
-		"KUBECONFIG skips a missing file":   {"", list("absent", "two")},
-		"the first file sets the context":   {"", list("two", "one")},
+	for name, test := range map[string]struct{ kubeConfigPath, kubeConfigPaths, kubeconfig string }{
+		"KUBE_CONFIG_PATH takes precedence": {"two", "one", "one"},
+		"KUBECONFIG skips a missing file":   {"", "", list("absent", "two")},
+		"the first file sets the context":   {"", "", list("two", "one")},
+		"KUBE_CONFIG_PATHS is a list":       {"", list("absent", "two", "one"), ""},
+		"both lists select one server":      {"", list("two", "one"), "two"},
+		"KUBECONFIG selects no server":      {"", "two", "absent"},
 	} {
 		t.Setenv("KUBE_CONFIG_PATH", test.kubeConfigPath)
+		t.Setenv("KUBE_CONFIG_PATHS", test.kubeConfigPaths)
 		t.Setenv("KUBECONFIG", test.kubeconfig)
 		settings, ok := FromEnvironment()
 		require.True(t, ok, name)
@@ -82,9 +86,25 @@ func TestFromEnvironment(t *testing.T) {
 	}
 
 	t.Setenv("KUBE_CONFIG_PATH", "")
+	t.Setenv("KUBE_CONFIG_PATHS", "")
 	t.Setenv("KUBECONFIG", "")
 	_, ok := FromEnvironment()
 	require.False(t, ok)
+}
+
+func TestEnvironmentNeverSelectsTheOtherCluster(t *testing.T) {
+	writeKubeconfigs(t)
+	t.Setenv("KUBE_CONFIG_PATH", "")
+	t.Setenv("KUBECONFIG", "one")
+	for paths, want := range map[string]string{
+		"two":    `KUBE_CONFIG_PATHS selects the context "two", but KUBECONFIG selects the context "one"`,
+		"absent": "kubeconfig absent: ",
+	} {
+		t.Setenv("KUBE_CONFIG_PATHS", paths)
+		settings, _ := FromEnvironment()
+		_, _, err := settings.Config()
+		require.ErrorContains(t, err, want)
+	}
 }
 
 func TestKubeconfigPathsAreRelativeToTheFile(t *testing.T) {
