@@ -30,5 +30,8 @@ provider "kubewright" {
   }
 
   # Logins for private chart repositories and OCI registries.
-  registries = [{ url = "oci://registry.example.com", username = "deploy", password = var.registry_token }]
+  registries = [
+    { url = "https://charts.example.com", username = "deploy", password = var.registry_token },
+    { url = "oci://registry.example.com", docker_config = "~/.docker/config.json" },
+  ]
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,31 +38,35 @@ var (
 
 // pull downloads a chart from a registry. The address may end in a tag or a digest. It does not use the
 // Helm SDK's client, which cannot be canceled, has no size limit, and falls back on Docker's credentials.
-func (s *Source) pull(ctx context.Context, address string, ref Reference) ([]byte, error) {
+func (s *Source) pull(ctx context.Context, address string, ref Reference) (archive, error) {
 	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
 	defer cancel()
 	repository, err := remote.NewRepository(toTag.Replace(strings.TrimPrefix(address, ociScheme)))
 	if err != nil {
-		return nil, errors.New("it is not an address such as oci://registry.example.com/charts/name")
+		return archive{}, errors.New("it is not an address such as oci://registry.example.com/charts/name")
 	}
 	entry := s.registryFor(ociScheme + repository.Reference.Registry + "/" + repository.Reference.Repository)
-	credential := auth.Credential{Username: entry.access.Username, Password: entry.access.Password}
+	entry, err = entry.loggedIn(ctx)
+	if err != nil {
+		return archive{}, err
+	}
 	repository.Client = &auth.Client{
 		Client:     entry.access.Client(),
+		Header:     download.Verbatim(),
 		Cache:      auth.NewCache(),
-		Credential: auth.StaticCredential(repository.Reference.Registry, credential),
+		Credential: auth.StaticCredential(repository.Reference.Registry, entry.credential),
 	}
 	repository.PlainHTTP = entry.url != nil && entry.url.Scheme == "http"
 
-	archive, err := pullFrom(ctx, repository, ref)
+	packed, err := pullFrom(ctx, repository, ref)
 	if errors.Is(err, http.ErrSchemeMismatch) && isLoopback(repository.Reference.Registry) {
 		repository.PlainHTTP = true // Container tools also allow plain HTTP on loopback.
-		archive, err = pullFrom(ctx, repository, ref)
+		packed, err = pullFrom(ctx, repository, ref)
 	}
 	if err != nil {
-		return nil, entry.withAdvice(withoutURL(err))
+		return archive{}, entry.withAdvice(withoutURL(err))
 	}
-	return archive, nil
+	return packed, nil
 }
 
 // withoutURL reduces an error from the registry client to its cause, because a blob's URL may be signed.
@@ -84,29 +89,29 @@ func isLoopback(hostAndPort string) bool {
 	return host == "localhost" || address.IsLoopback()
 }
 
-func pullFrom(ctx context.Context, repository *remote.Repository, ref Reference) ([]byte, error) {
+func pullFrom(ctx context.Context, repository *remote.Repository, ref Reference) (archive, error) {
 	if tag := repository.Reference.Reference; tag != "" {
-		return pullTag(ctx, repository, tag)
+		return pullTag(ctx, repository, tag, ref)
 	}
 	// Try an exact version first, because some accounts may pull a chart but not list its tags.
 	if tag, ok := exactTag(ref.Version); ok {
-		archive, err := pullTag(ctx, repository, tag)
+		packed, err := pullTag(ctx, repository, tag, ref)
 		if !errors.Is(err, errdef.ErrNotFound) {
-			return archive, err
+			return packed, err
 		}
 	}
 	tags, err := registry.Tags(ctx, repository)
 	if err != nil {
-		return nil, err
+		return archive{}, err
 	}
 	for i, tag := range tags {
 		tags[i] = fromTag.Replace(tag)
 	}
 	version, err := ref.chooseVersion(tags)
 	if err != nil {
-		return nil, err
+		return archive{}, err
 	}
-	return pullTag(ctx, repository, toTag.Replace(version))
+	return pullTag(ctx, repository, toTag.Replace(version), ref)
 }
 
 // exactTag returns the tag for a full version such as 1.2.3. It returns false for a constraint.
@@ -116,22 +121,41 @@ func exactTag(version string) (string, bool) {
 	return tag, err == nil && strings.Count(tag, ".") >= 2
 }
 
-func pullTag(ctx context.Context, repository *remote.Repository, tag string) ([]byte, error) {
+// pullTag downloads the chart that has a tag or a digest.
+func pullTag(ctx context.Context, repository *remote.Repository, tag string, ref Reference) (archive, error) {
 	_, data, err := oras.FetchBytes(ctx, repository, tag, oras.DefaultFetchBytesOptions)
 	if err != nil {
-		return nil, err
+		return archive{}, err
 	}
 	var manifest ocispec.Manifest
 	if err := json.Unmarshal(data, &manifest); err != nil {
-		return nil, fmt.Errorf("decoding the OCI manifest of %s: %w", tag, err)
+		return archive{}, fmt.Errorf("decoding the OCI manifest of %s: %w", tag, err)
 	}
+	var packed archive
+	if _, err := repository.Reference.Digest(); err != nil {
+		packed.name = path.Base(repository.Reference.Repository) + "-" + fromTag.Replace(tag) + ".tgz"
+	}
+	packed.data, err = pullLayer(ctx, repository, manifest,
+		helmregistry.ChartLayerMediaType, helmregistry.LegacyChartLayerMediaType)
+	if err == nil && packed.data == nil {
+		err = fmt.Errorf("the artifact %s is not a Helm chart: check the address", tag)
+	}
+	if err == nil && ref.Verify {
+		packed.provenance, err = pullLayer(ctx, repository, manifest, helmregistry.ProvLayerMediaType)
+	}
+	return packed, err
+}
+
+// pullLayer downloads the first layer that has one of the media types. It returns nil if there is none.
+func pullLayer(
+	ctx context.Context, repository *remote.Repository, manifest ocispec.Manifest, mediaTypes ...string,
+) ([]byte, error) {
 	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
-		return layer.MediaType == helmregistry.ChartLayerMediaType ||
-			layer.MediaType == helmregistry.LegacyChartLayerMediaType
+		return slices.Contains(mediaTypes, layer.MediaType)
 	})
 	switch {
 	case i < 0:
-		return nil, fmt.Errorf("the artifact %s is not a Helm chart: check the address", tag)
+		return nil, nil
 	case manifest.Layers[i].Size > object.MaxBytes:
 		return nil, fmt.Errorf("its size is %w", object.ErrTooLarge)
 	default:

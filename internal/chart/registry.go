@@ -1,45 +1,94 @@
 package chart
 
 import (
+	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
+
+	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
 )
 
+// RegistrySettings are an entry of the provider's registries. Errors refer to them by their names there.
+type RegistrySettings struct {
+	// URL is an http(s):// or oci:// address, or a bare host. All other settings may be empty.
+	URL                string
+	Username, Password string
+	// DockerConfig is the path of a Docker config.json that holds the login, or names a credential helper.
+	DockerConfig string
+	// The certificates and the key are PEM text.
+	CACertificate, ClientCertificate, ClientKey string
+}
+
 // Registry holds the credentials and CA certificates for the addresses under one URL.
 type Registry struct {
-	url    *url.URL
+	url          *url.URL
+	dockerConfig string
+	// credential is the login. If it comes from dockerConfig, it is empty until loggedIn is called.
+	credential auth.Credential
+	// access holds the TLS settings. loggedIn adds the login to it.
 	access download.Access
 }
 
-// NewRegistry takes an http(s):// or oci:// address, or a bare host. The other arguments may be empty.
-func NewRegistry(address, username, password, caPEM string) (Registry, error) {
-	if !strings.Contains(address, "://") {
-		address = "https://" + address
+// NewRegistry checks the settings. It reads no files.
+func NewRegistry(s RegistrySettings) (Registry, error) {
+	if !strings.Contains(s.URL, "://") {
+		s.URL = "https://" + s.URL
 	}
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || !isRemote(address) {
+	parsed, err := url.Parse(s.URL)
+	switch {
+	case err != nil || parsed.Host == "" || !isRemote(s.URL):
 		return Registry{}, errors.New("url is not an http(s):// or oci:// address")
+	case s.DockerConfig != "" && (s.Username != "" || s.Password != ""):
+		return Registry{}, errors.New("docker_config cannot be set with username or password: keep only one login")
+	case strings.HasPrefix(strings.TrimSpace(s.DockerConfig), "{"):
+		return Registry{}, errors.New("docker_config is the path of a file, not its content: remove file()")
+	case s.ClientCertificate != "" && parsed.Scheme == "http":
+		return Registry{}, errors.New("client_certificate needs TLS: start url with https:// or oci://")
 	}
-	registry := Registry{url: parsed, access: download.Access{Username: username, Password: password}}
-	if caPEM == "" {
-		return registry, nil
+	rootCAs, caErr := s.rootCAs()
+	certificates, certificateErr := s.certificates()
+	return Registry{
+		url:          parsed,
+		dockerConfig: s.DockerConfig,
+		credential:   auth.Credential{Username: s.Username, Password: s.Password},
+		access:       download.Access{RootCAs: rootCAs, Certificates: certificates},
+	}, cmp.Or(caErr, certificateErr)
+}
+
+func (s RegistrySettings) rootCAs() (*x509.CertPool, error) {
+	if s.CACertificate == "" {
+		return nil, nil
 	}
 	// The system's CAs stay trusted, because a private repository may keep its archives on a public server.
 	rootCAs, err := x509.SystemCertPool()
 	if err != nil {
-		return Registry{}, fmt.Errorf("loading the system's CA certificates: %w", err)
+		return nil, fmt.Errorf("loading the system's CA certificates: %w", err)
 	}
-	if !rootCAs.AppendCertsFromPEM([]byte(caPEM)) {
-		return Registry{}, errors.New("ca_certificate holds no PEM certificate. To read a file, use file()")
+	if !rootCAs.AppendCertsFromPEM([]byte(s.CACertificate)) {
+		return nil, errors.New("ca_certificate holds no PEM certificate. To read a file, use file()")
 	}
-	registry.access.RootCAs = rootCAs
-	return registry, nil
+	return rootCAs, nil
+}
+
+func (s RegistrySettings) certificates() ([]tls.Certificate, error) {
+	if (s.ClientCertificate == "") != (s.ClientKey == "") {
+		return nil, errors.New("client_certificate and client_key must be set together")
+	}
+	if s.ClientCertificate == "" {
+		return nil, nil
+	}
+	pair, err := tls.X509KeyPair([]byte(s.ClientCertificate), []byte(s.ClientKey))
+	if err != nil {
+		return nil, fmt.Errorf("client_certificate and client_key are not a PEM certificate and its unencrypted "+
+			"key (%w). To read a file, use file()", err)
+	}
+	return []tls.Certificate{pair}, nil
 }
 
 // matches reports whether an address is under the registry's URL. An http(s) URL also matches oci://
@@ -64,29 +113,4 @@ func (s *Source) registryFor(address string) Registry {
 		}
 	}
 	return best
-}
-
-var errLoginRequired = errors.New("the server requires a login")
-
-// withAdvice extends a certificate or authentication error with advice on what to change in the provider block.
-func (r Registry) withAdvice(err error) error {
-	_, untrusted := errors.AsType[x509.UnknownAuthorityError](err)
-	switch {
-	case untrusted:
-		return fmt.Errorf("%w. Give its ca_certificate in the provider's registries", err)
-	case !isAuthError(err):
-		return err
-	case r.access.Username == "" && r.access.Password == "":
-		return fmt.Errorf("%w. The provider's registries hold no login for this address: add one", err)
-	default:
-		address := download.RedactURL(r.url.String())
-		return fmt.Errorf("%w. Check the login for %s in the provider's registries", err, address)
-	}
-}
-
-func isAuthError(err error) bool {
-	if status, ok := errors.AsType[*download.StatusError](err); ok {
-		return status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden
-	}
-	return errors.Is(err, errLoginRequired)
 }

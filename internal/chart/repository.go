@@ -23,10 +23,10 @@ type index struct {
 	} `json:"entries"`
 }
 
-func (s *Source) fromRepository(ctx context.Context, ref Reference) ([]byte, error) {
+func (s *Source) fromRepository(ctx context.Context, ref Reference) (archive, error) {
 	index, err := s.indexes.get(ref.Repository, func() (*index, error) { return s.readIndex(ctx, ref.Repository) })
 	if err != nil {
-		return nil, fmt.Errorf("reading index.yaml: %w", err)
+		return archive{}, fmt.Errorf("reading index.yaml: %w", err)
 	}
 	archives := map[string]string{}
 	for _, entry := range index.Entries[ref.Chart] {
@@ -35,28 +35,29 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) ([]byte, err
 		}
 	}
 	if len(archives) == 0 {
-		return nil, errors.New("the repository has no such chart: check the name in chart")
+		return archive{}, errors.New("the repository has no such chart: check the name in chart")
 	}
 	version, err := ref.chooseVersion(slices.Collect(maps.Keys(archives)))
 	if err != nil {
-		return nil, err
+		return archive{}, err
 	}
 	address, err := repo.ResolveReferenceURL(ref.Repository, archives[version])
 	if err != nil {
-		return nil, fmt.Errorf("the index has no valid URL for version %s", version)
+		return archive{}, fmt.Errorf("the index has no valid URL for version %s", version)
 	}
 	if isOCI(address) {
-		return s.pull(ctx, address, Reference{Version: version})
+		return s.pull(ctx, address, Reference{Version: version, Verify: ref.Verify})
 	}
-	credentialsURL := address
+	// The repository's login stays on its own server. An archive on another server gets that server's login.
+	registry := s.registryFor(address)
 	if sameServer(address, ref.Repository) {
-		credentialsURL = ref.Repository
+		registry = s.registryFor(ref.Repository)
 	}
-	archive, err := s.fetch(ctx, address, credentialsURL)
+	packed, err := registry.fetchArchive(ctx, address, ref)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", download.RedactURL(address), err)
+		return archive{}, fmt.Errorf("%s: %w", download.RedactURL(address), err)
 	}
-	return archive, nil
+	return packed, nil
 }
 
 func sameServer(a, b string) bool {
@@ -70,7 +71,7 @@ func (s *Source) readIndex(ctx context.Context, repository string) (*index, erro
 	if err != nil {
 		return nil, errors.New("the repository is not a valid URL")
 	}
-	data, err := s.fetch(ctx, address, repository)
+	data, err := s.registryFor(repository).fetch(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -83,14 +84,4 @@ func (s *Source) readIndex(ctx context.Context, repository string) (*index, erro
 		return nil, errors.New("it is not the index of a chart repository: check the address in repository")
 	}
 	return &parsed, nil
-}
-
-// fetch downloads an address, using the registry settings that match credentialsURL.
-func (s *Source) fetch(ctx context.Context, address, credentialsURL string) ([]byte, error) {
-	registry := s.registryFor(credentialsURL)
-	data, err := registry.access.Get(ctx, address)
-	if err != nil {
-		return nil, registry.withAdvice(err)
-	}
-	return data, nil
 }

@@ -27,6 +27,10 @@ type Reference struct {
 	Devel bool
 	// Vendored requires all of a folder's dependencies to be in its charts/ directory.
 	Vendored bool
+	// Verify requires a provenance file that a key in Keyring has signed.
+	Verify bool
+	// Keyring is the path of a file of OpenPGP keys. Empty means the helm CLI's default.
+	Keyring string
 }
 
 func (r Reference) String() string {
@@ -91,24 +95,24 @@ func isFolder(path string) bool {
 }
 
 func (s *Source) download(ctx context.Context, ref Reference) (*Chart, error) {
-	var archive []byte
+	var packed archive
 	var err error
 	switch {
 	case s.Unknown:
 		return nil, ErrUnknown
 	case isOCI(ref.Chart):
-		archive, err = s.pull(ctx, ref.Chart, ref)
+		packed, err = s.pull(ctx, ref.Chart, ref)
 	case download.IsURL(ref.Chart):
-		archive, err = s.fetch(ctx, ref.Chart, ref.Chart)
+		packed, err = s.registryFor(ref.Chart).fetchArchive(ctx, ref.Chart, ref)
 	case isOCI(ref.Repository):
-		archive, err = s.pull(ctx, strings.TrimSuffix(ref.Repository, "/")+"/"+ref.Chart, ref)
+		packed, err = s.pull(ctx, strings.TrimSuffix(ref.Repository, "/")+"/"+ref.Chart, ref)
 	default:
-		archive, err = s.fromRepository(ctx, ref)
+		packed, err = s.fromRepository(ctx, ref)
 	}
 	if err != nil {
 		return nil, &UnavailableError{err}
 	}
-	return fromArchive(archive)
+	return packed.load(ref)
 }
 
 var errNoSuchPath = errors.New(
@@ -121,6 +125,13 @@ func (s *Source) read(ctx context.Context, ref Reference, dependents []string) (
 	}
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		return nil, &UnavailableError{errNoSuchPath}
+	}
+	if ref.Verify {
+		packed, err := readSigned(path)
+		if err != nil {
+			return nil, err
+		}
+		return packed.load(ref)
 	}
 	if err := new(sizeChecker).checkPath(path); err != nil {
 		return nil, err

@@ -17,9 +17,19 @@ import (
 
 func sourceWith(t *testing.T, url, password, ca string) *chart.Source {
 	t.Helper()
-	registry, err := chart.NewRegistry(url, acctest.ChartUser, password, ca)
-	require.NoError(t, err)
-	return &chart.Source{Registries: []chart.Registry{registry}}
+	settings := chart.RegistrySettings{URL: url, Username: acctest.ChartUser, Password: password, CACertificate: ca}
+	return sourceOf(t, settings)
+}
+
+func sourceOf(t *testing.T, entries ...chart.RegistrySettings) *chart.Source {
+	t.Helper()
+	source := &chart.Source{}
+	for _, entry := range entries {
+		registry, err := chart.NewRegistry(entry)
+		require.NoError(t, err)
+		source.Registries = append(source.Registries, registry)
+	}
+	return source
 }
 
 // inFolder writes charts side by side, and returns the path of the first.
@@ -130,9 +140,8 @@ func TestCredentialsAndCAs(t *testing.T) {
 		require.ErrorContains(t, get(sourceWith(t, repository, "right", "")), "Give its ca_certificate")
 		wrongPassword := sourceWith(t, repository, "wrong", server.CA)
 		require.ErrorContains(t, get(wrongPassword), "401 Unauthorized. Check the login")
-		anonymous, err := chart.NewRegistry(repository, "", "", server.CA)
-		require.NoError(t, err)
-		require.ErrorContains(t, get(&chart.Source{Registries: []chart.Registry{anonymous}}), "hold no login")
+		anonymous := sourceOf(t, chart.RegistrySettings{URL: repository, CACertificate: server.CA})
+		require.ErrorContains(t, get(anonymous), "hold no login")
 		require.ErrorContains(t, get(sourceWith(t, repository+"/other", "right", server.CA)), "Give its ca_certificate")
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -26,9 +28,11 @@ type Access struct {
 	Username, Password string
 	// RootCAs is nil to use the system's CA certificates.
 	RootCAs *x509.CertPool
+	// Certificates are offered to a server that asks for a client certificate.
+	Certificates []tls.Certificate
 }
 
-// Client returns an HTTP client that trusts RootCAs and retries transient errors. It sends no credentials.
+// Client returns an HTTP client that has the TLS settings and retries transient errors. It sends no password.
 func (a Access) Client() *http.Client {
 	client := retryablehttp.NewClient()
 	client.Logger = nil
@@ -36,15 +40,24 @@ func (a Access) Client() *http.Client {
 	client.CheckRetry = shouldRetry
 	client.RetryMax = 3
 	client.RetryWaitMin = 250 * time.Millisecond
-	client.HTTPClient.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: a.RootCAs}
+	transport := client.HTTPClient.Transport.(*http.Transport)
+	transport.TLSClientConfig = &tls.Config{RootCAs: a.RootCAs, Certificates: a.Certificates}
 	return client.StandardClient()
 }
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	if errors.Is(err, http.ErrSchemeMismatch) { // The server speaks plain HTTP, and waiting will not change that.
+	// Waiting will not help if the server speaks plain HTTP, or wants another certificate.
+	if errors.Is(err, http.ErrSchemeMismatch) || IsCertificateRefused(err) {
 		return false, nil
 	}
 	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
+}
+
+// IsCertificateRefused reports whether a server ended the TLS handshake because the client's certificate was
+// missing or not acceptable. It reads the alert's text, because crypto/tls does not export its type.
+func IsCertificateRefused(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
 // StatusError is returned for any HTTP status other than 200.
@@ -63,14 +76,30 @@ func withoutURL(err *url.Error) error {
 	return err.Err
 }
 
-// Get downloads a URL, within Timeout and the size limit.
+// Verbatim returns the request header that gets a file exactly as it is stored. Some servers label a .tgz file
+// with `Content-Encoding: gzip`, and without this header Go would unpack it.
+func Verbatim() http.Header { return http.Header{"Accept-Encoding": {"identity"}} }
+
+// Get downloads a URL, within Timeout and the size limit. The server may compress the content in transit.
 func (a Access) Get(ctx context.Context, location string) ([]byte, error) {
+	return a.get(ctx, location, nil)
+}
+
+// GetArchive is like Get, for a file that is already compressed and must arrive unchanged.
+func (a Access) GetArchive(ctx context.Context, location string) ([]byte, error) {
+	header := Verbatim()
+	header.Set("Accept", "application/gzip,application/octet-stream") // As in Helm. An API may otherwise send JSON.
+	return a.get(ctx, location, header)
+}
+
+func (a Access) get(ctx context.Context, location string, header http.Header) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
 		return nil, errors.New("it is not a valid URL")
 	}
+	maps.Copy(request.Header, header)
 	request.Close = true
 	if a.Username != "" || a.Password != "" {
 		request.SetBasicAuth(a.Username, a.Password)

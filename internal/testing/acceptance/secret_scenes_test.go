@@ -29,6 +29,7 @@ var clusterScene = secretScene{
 		"provider.clusters.gcp_service_account",
 		"provider.clusters.proxy_url",
 		"provider.registries.password",
+		"provider.registries.client_key",
 		"blueprint_resource.definition_wo",
 		"blueprint_resource.yaml_wo",
 		"helm_release.set_sensitive.value",
@@ -68,8 +69,13 @@ func setUpClusterScene(t *testing.T, w *acctest.Workspace) {
 	charts := acctest.NewChartServer(t, false)
 	charts.Publish(acctest.NewChart("1.0.0", secret).With("templates/NOTES.txt", notes))
 	charts.RequirePassword(marker)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("client", nil, nil)
+	require.NoError(t, err)
 	w.ProviderWith(secretClusters(t, w) + fmt.Sprintf(`
-		registries = [{ url = %q, username = %q, password = local.credential }]`, charts.URL, acctest.ChartUser))
+		registries = [
+		  { url = %q, username = %q, password = local.credential },
+		  { url = %q, client_certificate = %q, client_key = join("\n", [local.credential, %q]) },
+		]`, charts.URL, acctest.ChartUser, charts.OCI, certificate, key))
 	w.Write("main.tf", strings.ReplaceAll(secretResources, "$CHARTS", charts.URL))
 }
 

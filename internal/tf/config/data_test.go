@@ -28,6 +28,12 @@ func TestReadRejectsInvalidSettings(t *testing.T) {
 		`hosts = { a = { ` + login + `, via = "a" } }`:        "via leads back to this host",
 
 		`registries = [{ url = "oci://a.test", password = "secret", ca_certificate = "a" }]`: "registries[0]: ",
+
+		`registries = [{ url = "a.test", password = "secret", docker_config = "a" }]`:        "docker_config cannot be set",
+		`registries = [{ url = "a.test", docker_config = "{secret}" }]`:                      "is the path of a file",
+		`registries = [{ url = "a.test", client_key = "secret" }]`:                           "must be set together",
+		`registries = [{ url = "a.test", client_certificate = "a", client_key = "secret" }]`: "not a PEM certificate",
+		`registries = [{ url = "http://a.test", client_certificate = "a" }]`:                 "needs TLS",
 	} {
 		t.Run(block, func(t *testing.T) {
 			_, diags := config.Read(t.Context(), tftest.Value(t, block), "test")
@@ -146,6 +152,7 @@ func TestSameContextInAKubeconfigFromTheEnvironmentIsASwitch(t *testing.T) {
 			kubeconfig := tftest.NewAPIServer(t, uids[1], nil).Kubeconfig("prod")
 			require.NoError(t, os.WriteFile(path, []byte(kubeconfig), 0o600))
 			t.Setenv("KUBE_CONFIG_PATH", "")
+			t.Setenv("KUBE_CONFIG_PATHS", "")
 			t.Setenv("KUBECONFIG", path)
 			_, err := locate(t, "", inv)
 			require.ErrorContains(t, err, "the environment now names another kubeconfig")

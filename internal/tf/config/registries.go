@@ -27,9 +27,14 @@ func registriesAttribute() schema.Attribute {
 					"over plain HTTP.",
 				Required: true,
 			},
-			"username":       stringSetting("The user to log in as."),
-			"password":       secretSetting("The user's password or access token."),
+			"username": stringSetting("The user to log in as."),
+			"password": secretSetting("The user's password or access token."),
+			"docker_config": stringSetting("The path of a Docker `config.json` to take the login from, instead of " +
+				"`username` and `password`. Its credential helpers are used too. A leading `~` is expanded."),
 			"ca_certificate": stringSetting("CA certificates to trust in addition to the system's, in PEM format."),
+			"client_certificate": stringSetting("A certificate for a server that requires mutual TLS, " +
+				"in PEM format."),
+			"client_key": secretSetting("The private key of `client_certificate`, in PEM format."),
 		}},
 	}
 }
@@ -39,17 +44,26 @@ func readRegistries(ctx context.Context, registries types.List, diags *diag.Diag
 		return &chart.Source{Unknown: true}
 	}
 	var entries []struct {
-		URL           string       `tfsdk:"url"`
-		Username      types.String `tfsdk:"username"`
-		Password      types.String `tfsdk:"password"`
-		CACertificate types.String `tfsdk:"ca_certificate"`
+		URL               string       `tfsdk:"url"`
+		Username          types.String `tfsdk:"username"`
+		Password          types.String `tfsdk:"password"`
+		DockerConfig      types.String `tfsdk:"docker_config"`
+		CACertificate     types.String `tfsdk:"ca_certificate"`
+		ClientCertificate types.String `tfsdk:"client_certificate"`
+		ClientKey         types.String `tfsdk:"client_key"`
 	}
 	diags.Append(registries.ElementsAs(ctx, &entries, false)...)
 	source := &chart.Source{}
 	for i, entry := range entries {
-		password := attr.Password(entry.Password)
-		ca := attr.FileText(entry.CACertificate)
-		registry, err := chart.NewRegistry(entry.URL, entry.Username.ValueString(), password, ca)
+		registry, err := chart.NewRegistry(chart.RegistrySettings{
+			URL:               entry.URL,
+			Username:          entry.Username.ValueString(),
+			Password:          attr.Password(entry.Password),
+			DockerConfig:      entry.DockerConfig.ValueString(),
+			CACertificate:     attr.FileText(entry.CACertificate),
+			ClientCertificate: attr.FileText(entry.ClientCertificate),
+			ClientKey:         attr.FileText(entry.ClientKey),
+		})
 		if err != nil {
 			at := path.Root("registries").AtListIndex(i)
 			diags.AddAttributeError(at, "Invalid registry", at.String()+": "+err.Error())
