@@ -1,5 +1,5 @@
 // Package chart loads Helm charts from folders, archives, URLs, repositories and OCI registries,
-// and builds their values. It uses no cluster, reads none of the helm CLI's settings,
+// verifies their provenance, and builds their values. It uses no cluster, reads none of the helm CLI's settings,
 // and writes nothing to disk.
 package chart
 
@@ -32,6 +32,9 @@ type Chart struct {
 }
 
 func newChart(loaded *helmchart.Chart, published bool) (*Chart, error) {
+	if err := checkFormat(loaded); err != nil {
+		return nil, err
+	}
 	size := 0
 	for _, file := range loaded.Raw {
 		size += len(file.Data)
