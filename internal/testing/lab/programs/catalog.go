@@ -30,6 +30,7 @@ var catalog = map[string]program{
 	"tofu":      {conda("opentofu"), atLeast("1.11", "version")},
 	"kubectl":   {conda("kubernetes-client=" + kubernetesVersion), atLeast("1.33", "version", "--client")},
 	"helm":      {conda("kubernetes-helm=3"), atLeast("3.14", "version")},
+	"helm-4":    {aliased{conda("kubernetes-helm=4"), "helm"}, atLeast("4.0", "version")},
 	"pgrep":     {source: debian("procps")},
 	"kind":      {source: goModule{"sigs.k8s.io/kind", "v0.30.0"}},
 
