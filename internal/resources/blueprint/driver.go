@@ -9,9 +9,11 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/outputs"
 )
 
 // driver hands the objects in a blueprint's source to the engine.
@@ -31,7 +33,7 @@ func (driver) newPlan(ctx context.Context, c lifecycle.Change[*model]) (*engine.
 
 func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error {
 	if !p.ConfigKnown {
-		p.Planned.planUnknown()
+		p.Planned.planWithoutObjects()
 		return nil
 	}
 	plan, err := d.newPlan(ctx, p.Change)
@@ -53,12 +55,25 @@ func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error
 	warnings, previewErr := p.Cluster.Preview(ctx, plan)
 	diagnostics.Warn(p.Diags, warnings)
 
-	prior := p.Prior
-	if !p.ClusterKnown {
-		prior = nil // On a new cluster, every result may change.
-	}
 	p.Planned.SourceDigest = p.Planned.digestOf(plan)
-	return errors.Join(previewErr, p.Planned.planResults(ctx, plan, prior, p.HasDrifted))
+	return errors.Join(previewErr, planResults(ctx, p, plan))
+}
+
+func planResults(ctx context.Context, p lifecycle.PlanRequest[*model], plan *engine.Plan) error {
+	change := outputs.Change{
+		Objects:   plan.IDs(),
+		Writes:    func(id object.ID) bool { return plan.IsChanged(id) || p.HasDrifted(id) },
+		WriteOnly: p.Config.isWriteOnly(),
+	}
+	if change.WriteOnly {
+		if err := p.Config.CheckWriteOnly(ctx, plan); err != nil {
+			return err
+		}
+	}
+	if !p.IsCreate() && p.ClusterKnown { // On a new cluster, every result may change.
+		change.Prior = &p.Prior.Model
+	}
+	return p.Planned.PlanResults(ctx, change)
 }
 
 func (d driver) Apply(
@@ -79,7 +94,8 @@ func (d driver) Apply(
 	result, err := c.Cluster.Apply(applyCtx, plan)
 	outcome := c.OutcomeOf(plan, result)
 	if outcome != nil && (err == nil || c.IsCreate()) {
-		diagnostics.Report(c.Diags, lifecycle.ApplySummary, c.Planned.observe(ctx, result, attr.Observer{}))
+		observeErr := c.Planned.Observe(ctx, result, c.Planned.isWriteOnly(), attr.Observer{})
+		diagnostics.Report(c.Diags, lifecycle.ApplySummary, observeErr)
 	}
 	return outcome, err
 }
@@ -91,7 +107,7 @@ func (driver) Refresh(
 	if err != nil {
 		return inv, nil, err
 	}
-	return result.Inventory, findings, state.observe(ctx, result, attr.Observer{Refresh: true})
+	return result.Inventory, findings, state.Observe(ctx, result, state.isWriteOnly(), attr.Observer{Refresh: true})
 }
 
 func (driver) Destroy(

@@ -3,7 +3,6 @@ package blueprint
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,23 +10,23 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
-	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/patch"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/outputs"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/patches"
 )
 
 type model struct {
 	lifecycle.SharedModel
 	sourceModel
+	outputs.Model
 	Namespace         types.String `tfsdk:"namespace"`
-	WaitFor           types.List   `tfsdk:"wait_for"`
-	Outputs           types.Map    `tfsdk:"outputs"`
+	Patches           types.List   `tfsdk:"patches"`
 	OwnImportedFields types.Bool   `tfsdk:"own_imported_fields"`
 
-	Results          types.Map    `tfsdk:"results"`
-	SensitiveResults types.Map    `tfsdk:"sensitive_results"`
-	SourceDigest     types.String `tfsdk:"source_digest"`
+	SourceDigest types.String `tfsdk:"source_digest"`
 }
 
 // Identity names the blueprint's first object in alphabetical order. An import by identity reads only that object.
@@ -40,55 +39,43 @@ func (m *model) Identity() map[string]types.String {
 func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (err error) {
 	declaration.Namespace = cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace)
 	declaration.OwnImported = m.OwnImportedFields.ValueBool()
-	declaration.Expectations, err = m.expectations(ctx)
+	declaration.Expectations, err = m.Expectations(ctx)
+	if err != nil {
+		return err
+	}
+	patchList, err := patches.Read(ctx, m.Patches)
 	if err != nil {
 		return err
 	}
 	documents, err := m.documents(ctx)
+	if err != nil {
+		return err
+	}
+	if documents, err = patch.Documents(ctx, patchList, declaration.Namespace, documents); err != nil {
+		return diagnostics.InArgument("patches", err)
+	}
 	declaration.Objects = engine.Objects(documents...)
 	if m.isWriteOnly() {
-		version := fmt.Sprintf("%q %q", m.WOVersion.ValueString(), attr.StringMap(m.TemplateVariables))
+		version := m.writeOnlyVersion(patchList)
 		for i := range declaration.Objects {
 			declaration.Objects[i].WriteOnlyVersion = &version
 		}
 	}
-	return err
+	return nil
 }
 
-// expectations returns the conditions that an apply waits for: each entry of wait_for is met, and each output has a
-// value.
-func (m *model) expectations(ctx context.Context) ([]engine.Expectation, error) {
-	var waits []struct {
-		attr.WaitModel
-		Object types.String `tfsdk:"object"`
+// writeOnlyVersion stands for the content of write-only objects, so it covers every stored argument that changes them.
+func (m *model) writeOnlyVersion(patchList []patch.Patch) string {
+	version := fmt.Sprintf("%q %q", m.WOVersion.ValueString(), attr.StringMap(m.TemplateVariables))
+	for _, p := range patchList {
+		version += fmt.Sprintf(" %q %q", p.Target, p.Text)
 	}
-	if err := diagnostics.AsError(m.WaitFor.ElementsAs(ctx, &waits, false)); err != nil {
-		return nil, err
-	}
-	var expectations []engine.Expectation
-	for _, wait := range waits {
-		id, idErr := attr.OptionalID(wait.Object)
-		rule, ruleErr := wait.Rule()
-		if err := errors.Join(idErr, ruleErr); err != nil {
-			return nil, diagnostics.InArgument("wait_for", err)
-		}
-		expectations = append(expectations, engine.Expectation{Argument: "wait_for", Object: id, Rule: rule})
-	}
-	outputs, err := m.outputs(ctx)
-	for _, o := range outputs {
-		expectations = append(expectations, engine.Expectation{
-			Argument: "outputs",
-			Object:   o.object,
-			Rule:     readiness.Field(o.path, nil),
-		})
-	}
-	return expectations, err
+	return version
 }
 
-// planUnknown plans the computed attributes while the objects are unknown.
-func (m *model) planUnknown() {
-	m.Results = types.MapUnknown(types.StringType)
-	m.SensitiveResults = types.MapUnknown(types.StringType)
+// planWithoutObjects plans the computed attributes while the objects are unknown.
+func (m *model) planWithoutObjects() {
+	m.PlanUnknown()
 	m.SourceDigest = types.StringNull()
 	if m.readsFiles() {
 		m.SourceDigest = types.StringUnknown()

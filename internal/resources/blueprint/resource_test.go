@@ -122,6 +122,27 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestPatches(t *testing.T) {
+	const rename = `patches = [{ target = { kind = "ConfigMap", name = null }
+		patch = "[{op: replace, path: /metadata/name, value: renamed}]" }]`
+	plan := withoutCluster(t).Plan(inYAML + rename).Succeeded()
+	require.JSONEq(t, `{"ConfigMap/default/renamed": "revision 1"}`, plan.Get("objects"))
+	withoutCluster(t).Plan(inYAML + strings.Replace(rename, "ConfigMap", "Secret", 1)).
+		FailedWith("Invalid patches: patches[0] matches no object")
+	withoutCluster(t).Plan(inYAML + strings.Replace(rename, "kind", "knd", 1)).
+		FailedWith("Invalid patches: patches[0]: target has no key knd")
+}
+
+func TestAChangedPatchChangesAWriteOnlyObject(t *testing.T) {
+	const arguments = `if_exists = "use", wo_version = "1", definition_wo = ` + inHCL + `
+		patches = [{ target = {}, patch = "data: {key: a}" }]`
+	r := withObjects(t)
+	r.Apply(arguments).Succeeded()
+	r.PlanIsEmpty(arguments)
+	plan := r.Plan(strings.Replace(arguments, "key: a", "key: b", 1)).Succeeded()
+	require.JSONEq(t, `{"ConfigMap/default/c": "revision 2"}`, plan.Get("objects"))
+}
+
 func TestImportGeneratesADefinition(t *testing.T) {
 	r := withObjects(t)
 	r.Import("ConfigMap/absent").FailedWith("ConfigMap/default/absent does not exist")

@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/outputs"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/patches"
 )
 
 var checksumPattern = regexp.MustCompile(`^sha256:[0-9a-fA-F]{64}$`)
@@ -23,18 +25,11 @@ func resourceSchema() schema.Schema {
 		"own_imported_fields": attr.OptionalBool("Whether the first apply after an import removes fields that the " +
 			"import found but that the configuration does not declare. A generated configuration sets it to " +
 			"`true`. Defaults to `false`, which leaves those fields to the field managers that set them."),
-		"wait_for": attr.OptionalObjectList("Conditions or fields to wait for in addition to readiness. They apply "+
-			"even with `wait = false`. Each entry sets either `condition` or `path`.",
-			map[string]schema.Attribute{
-				"object":    objectAttribute(),
-				"condition": attr.OptionalString(attr.ConditionDescription, attr.ConditionValidators...),
-				"path":      attr.OptionalString(attr.PathDescription, attr.IsPath),
-				"value":     attr.OptionalString(attr.ValueDescription),
-			}),
+		"patches": patches.Attribute("the objects of the source"),
 	}
 	maps.Copy(attributes, inlineSourceAttributes())
 	maps.Copy(attributes, fileSourceAttributes())
-	maps.Copy(attributes, outputAttributes())
+	maps.Copy(attributes, outputs.Attributes())
 	return schema.Schema{
 		MarkdownDescription: "Manages any number of Kubernetes objects of any kind, written as HCL or YAML, or read " +
 			"from files, URLs or a kustomization. Set exactly one source: `definition`, `yaml`, `files`, " +
@@ -42,11 +37,6 @@ func resourceSchema() schema.Schema {
 			"the cluster.",
 		Attributes: attributes,
 	}
-}
-
-func objectAttribute() schema.Attribute {
-	const optional = " It may be omitted if the resource has only one object."
-	return attr.OptionalString(attr.ObjectDescription+optional, attr.IsObjectID)
 }
 
 func inlineSourceAttributes() map[string]schema.Attribute {
@@ -103,35 +93,6 @@ func fileSourceAttributes() map[string]schema.Attribute {
 				"changed since the plan. It is sensitive because it covers the data of Secrets.",
 			Computed:  true,
 			Sensitive: true,
-		},
-	}
-}
-
-func outputAttributes() map[string]schema.Attribute {
-	return map[string]schema.Attribute{
-		"outputs": schema.MapNestedAttribute{
-			MarkdownDescription: "Fields to read from the live objects into `results`, under names that you " +
-				"choose. An apply waits until each field has a value that is not empty.",
-			Optional:   true,
-			Validators: []validator.Map{mapvalidator.NoNullValues()},
-			NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-				"object": objectAttribute(),
-				"path":   attr.RequiredString(attr.PathDescription, attr.IsPath),
-				"sensitive": attr.OptionalBool("Whether to put the value in `sensitive_results` instead of " +
-					"`results`. Values from Secrets and write-only sources always go there. Defaults to `false`."),
-			}},
-		},
-		"results": schema.MapAttribute{
-			MarkdownDescription: "The values of `outputs`, by name. A value that is not a string is encoded as " +
-				"JSON. A path with `[*]` always gives a JSON list.",
-			Computed:    true,
-			ElementType: types.StringType,
-		},
-		"sensitive_results": schema.MapAttribute{
-			MarkdownDescription: "The sensitive values of `outputs`, by name. A Secret's data is decoded from base64.",
-			Computed:            true,
-			Sensitive:           true,
-			ElementType:         types.StringType,
 		},
 	}
 }
