@@ -46,6 +46,8 @@ type Spec struct {
 
 	Policy engine.Policy
 	Ignore []engine.Ignore
+	// Expectations are awaited together with readiness, before the post-install or post-upgrade hooks.
+	Expectations []engine.Expectation
 }
 
 // CRDPolicy is what an apply does with the files in a chart's crds/ folder.
