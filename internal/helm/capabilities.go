@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -81,6 +82,30 @@ func (c capabilities) sdkConfig(crds []helmchart.CRD) *action.Configuration {
 	}
 	return config
 }
+
+// newestHelm4 meets any constraint that asks for some version of Helm 4.
+const newestHelm4 = "v4.999.0"
+
+// explainHelmVersion takes the error of a failed render, and says so if the chart demands Helm 4. Chart.yaml has no
+// field for that: a template tests .Capabilities.HelmVersion. So the chart is rendered again, with only that changed.
+func (s Spec) explainHelmVersion(in renderInput, lookup *rest.Config, err error) error {
+	failure, ok := errors.AsType[*chartError](err)
+	if !ok || failure.beforeRender || failure.inLookup {
+		return err
+	}
+	actual := in.Capabilities.HelmVersion.Version
+	in.Capabilities = in.Capabilities.Copy()
+	in.Capabilities.HelmVersion.Version = newestHelm4
+	if _, stillFails := s.runRenderJob(in, lookup); stillFails != nil {
+		return err
+	}
+	return fmt.Errorf("the chart %s %s %w, and the provider renders charts with Helm %s. "+
+		"Use a version of the chart that supports Helm 3. The chart says: %w",
+		s.Chart.Name, s.Chart.Version, errNeedsHelm4, actual, failure.error)
+}
+
+// errNeedsHelm4 marks a failure that no other cluster can mend.
+var errNeedsHelm4 = errors.New("requires Helm 4")
 
 // servedBy returns the entries that CRDs add to .Capabilities.APIVersions.
 func servedBy(crds []helmchart.CRD) (versions chartutil.VersionSet) {

@@ -57,3 +57,21 @@ func TestHelm4TemplateFunctionsFail(t *testing.T) {
 		require.ErrorContains(t, err, want, call)
 	}
 }
+
+func TestAChartThatDemandsHelm4IsRefusedByName(t *testing.T) {
+	renderError := func(condition string) error {
+		spec := specOf(t, acctest.NewChart("1.0.0", `{{ if `+condition+` }}{{ fail "not here" }}{{ end }}`))
+		in := renderInput{Release: spec.Release}
+		in.Capabilities = assumedCapabilities(assumedMinor).sdkConfig(nil).Capabilities
+		_, err := spec.runRenderJob(in, nil)
+		return spec.explainHelmVersion(in, nil, err)
+	}
+	err := renderError(`semverCompare "<4.1.0" .Capabilities.HelmVersion.Version`)
+	require.ErrorIs(t, err, errNeedsHelm4)
+	require.ErrorContains(t, err, "the chart app 1.0.0 requires Helm 4, and the provider renders charts with Helm v3.")
+	require.ErrorContains(t, err, "not here")
+
+	err = renderError(`semverCompare "<2" .Capabilities.KubeVersion.Version`)
+	require.ErrorContains(t, err, "not here")
+	require.NotErrorIs(t, err, errNeedsHelm4)
+}
