@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/applymethod"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
@@ -46,6 +49,31 @@ func Import(ctx context.Context, cluster *engine.Engine, r Release) (outcome Out
 	inv := inventory.Inventory{Owner: ownership.NewID(), Predecessor: s.history.owner()}
 	outcome.Inventory, err = s.recordLiveObjects(ctx, inv)
 	return outcome, err
+}
+
+// markClientSide prepares a release of Helm 4 to be taken over. Helm 4 upgrades and rolls back by the method that a
+// revision records. Once the engine owns the fields, a server-side apply by Helm would fail with conflicts.
+func (s *store) markClientSide() error {
+	if len(s.history) == 0 || s.history.owner() != ownerHelm {
+		return nil
+	}
+	ctx := s.secrets.context()
+	selector := labels.Set{"owner": "helm", "name": s.release.Name}.String()
+	secrets, err := s.secrets.List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return fmt.Errorf("reading the history of the release %s: %w", s.release, err)
+	}
+	for _, secret := range secrets.Items {
+		data := applymethod.ToClientSide(secret.Data["release"])
+		if data == nil {
+			continue
+		}
+		patch := map[string]any{"data": map[string][]byte{"release": data}}
+		if _, err := s.secrets.client.MergePatch(ctx, s.secrets.ref(secret.Name), patch, asKubewright); err != nil {
+			return fmt.Errorf("updating the Secret %s/%s: %w", secret.Namespace, secret.Name, err)
+		}
+	}
+	return nil
 }
 
 // MovedInventory returns the inventory of a new resource that takes over a release from another provider.
