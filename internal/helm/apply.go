@@ -15,6 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
@@ -24,6 +25,8 @@ type Prior struct {
 	Summaries map[string]string
 	// Revision is the revision number that the plan showed, or zero if the plan allows a new revision.
 	Revision int
+	// PostRendered is true if a post-renderer or patches may have changed the installed revision.
+	PostRendered bool
 }
 
 // Apply installs or upgrades the release. If the latest revision has the same inputs, it only repairs the objects.
@@ -47,8 +50,11 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 func (o *operation) apply(ctx context.Context, timeout time.Duration, prior Prior) (*Outcome, error) {
 	deployCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	decision, err := o.prepare(deployCtx, prior.Revision)
+	decision, err := o.prepare(deployCtx, prior)
 	if err != nil {
+		return nil, err
+	}
+	if err := o.store.markClientSide(); err != nil {
 		return nil, err
 	}
 	err = o.deploy(deployCtx, decision)
@@ -58,6 +64,7 @@ func (o *operation) apply(ctx context.Context, timeout time.Duration, prior Prio
 	case err != nil && o.Atomic:
 		undoCtx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
+		o.Expectations = nil // They describe the revision that failed.
 		err = errors.Join(err, o.undo(undoCtx))
 	}
 	return o.finish(prior.Inventory, err)
@@ -85,6 +92,15 @@ func (o *operation) repair(ctx context.Context, checked checkedPlan) error {
 	if err != nil {
 		return err
 	}
+	if checked.plan == nil || checked.manifest != installed.Manifest {
+		checked.manifest = installed.Manifest
+		if checked.plan, err = o.enginePlan(installed.Manifest, o.crds, o.Inventory); err != nil {
+			return err
+		}
+	}
+	if err := o.checkPlan(checked.plan); err != nil {
+		return err
+	}
 	return o.applyManifest(ctx, installed.Manifest, checked)
 }
 
@@ -96,6 +112,9 @@ func (o *operation) createRevision(ctx context.Context, d decision) error {
 	if err := errors.Join(openErr, unlockErr, o.createNamespace(ctx)); err != nil {
 		return err
 	}
+	if o.reusedDefaults != nil {
+		chart.Values = o.reusedDefaults
+	}
 	client := o.newKubeClient(ctx)
 	if len(o.crds) == 0 { // Applying CRDs changes the inventory that the checked plan was built from.
 		client.checked = d.checked
@@ -104,10 +123,13 @@ func (o *operation) createRevision(ctx context.Context, d decision) error {
 	}
 
 	config := client.sdkConfig(d.capabilities)
+	renderer := o.newPostRenderer(ctx)
+	config.Releases.Driver = hookPatchingDriver{config.Releases.Driver, renderer}
 	labels := o.revisionLabels(o.store.history.latest().number + 1)
 	if d.action == actionInstall {
 		install := o.newInstall(config)
 		install.Labels = labels
+		install.PostRenderer = renderer
 		_, err := install.Run(chart, o.Values)
 		return client.finish(err)
 	}
@@ -116,6 +138,7 @@ func (o *operation) createRevision(ctx context.Context, d decision) error {
 	}
 	upgrade := o.newUpgrade(config)
 	upgrade.Labels = labels
+	upgrade.PostRenderer = renderer
 	_, err := upgrade.Run(o.Name, chart, o.Values)
 	return client.finish(err)
 }
@@ -126,6 +149,7 @@ func (s Spec) newInstall(config *action.Configuration) *action.Install {
 	install.Namespace = s.Namespace
 	install.Description = s.Description
 	install.DisableHooks = s.DisableHooks
+	install.SubNotes = s.SubchartNotes
 	install.SkipCRDs = true
 	install.Replace = true
 	return install
@@ -136,9 +160,24 @@ func (s Spec) newUpgrade(config *action.Configuration) *action.Upgrade {
 	upgrade.Namespace = s.Namespace
 	upgrade.Description = s.Description
 	upgrade.DisableHooks = s.DisableHooks
+	upgrade.SubNotes = s.SubchartNotes
 	upgrade.MaxHistory = s.MaxHistory
-	upgrade.ResetValues = true
+	upgrade.ResetValues = true // Spec.reusing has done any merging, so that the dry run sees the same values.
 	return upgrade
+}
+
+// hookPatchingDriver patches a revision's hooks as the SDK stores it, because a post-renderer does not get them.
+// The SDK then runs the hooks from the same *release.Release.
+type hookPatchingDriver struct {
+	driver.Driver
+	renderer *postrender.Renderer
+}
+
+func (d hookPatchingDriver) Create(key string, revision *release.Release) error {
+	if err := d.renderer.PatchHooks(revision); err != nil {
+		return err
+	}
+	return d.Driver.Create(key, revision)
 }
 
 // postInstallDriver makes an upgrade run the post-install hooks too. It is for a release whose install failed,

@@ -10,9 +10,12 @@ import (
 	"reflect"
 	"slices"
 
+	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -38,7 +41,7 @@ type decision struct {
 
 // prepare waits for the release's lock, checks that the release is ours to write, and decides what to do.
 // It writes nothing.
-func (o *operation) prepare(ctx context.Context, plannedRevision int) (_ decision, err error) {
+func (o *operation) prepare(ctx context.Context, prior Prior) (_ decision, err error) {
 	id := object.ID{Kind: "Release", Namespace: o.Namespace, Name: o.Name}
 	if !o.cluster.Siblings().Reserve(id, o.Inventory.Owner) {
 		return decision{}, fmt.Errorf("another resource in this configuration declares the release %s too. "+
@@ -53,11 +56,11 @@ func (o *operation) prepare(ctx context.Context, plannedRevision int) (_ decisio
 	if err := o.checkOwnership(); err != nil {
 		return decision{}, err
 	}
-	needed, err := o.needsRevision(ctx, plannedRevision)
+	needed, err := o.needsRevision(ctx, prior.Revision)
 	if err != nil || !needed {
 		return decision{action: actionRepair}, err
 	}
-	return o.decideRevision(ctx)
+	return o.decideRevision(ctx, prior)
 }
 
 // needsRevision reports whether the apply must create a revision instead of repairing the latest revision. It fails
@@ -82,7 +85,7 @@ func (o *operation) needsRevision(ctx context.Context, plannedRevision int) (boo
 
 // decideRevision chooses between an install, an upgrade and a takeover. It renders the chart and checks the
 // objects first, so that a mistake in either leaves the release as it was and runs no hook.
-func (o *operation) decideRevision(ctx context.Context) (d decision, err error) {
+func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision, err error) {
 	if d.capabilities, err = discoverCapabilities(ctx, o.cluster); err != nil {
 		return d, err
 	}
@@ -92,14 +95,22 @@ func (o *operation) decideRevision(ctx context.Context) (d decision, err error) 
 	if d.action, err = o.installOrUpgrade(ctx); err != nil {
 		return d, err
 	}
-	rendered, err := o.dryRun(d.capabilities, d.action == actionUpgrade)
+	if d.action == actionUpgrade && o.ReuseValues {
+		if err := o.reuseValues(); err != nil {
+			return d, err
+		}
+	}
+	rendered, err := o.dryRun(ctx, d.capabilities, d.action == actionUpgrade)
 	if err != nil {
 		return d, err
 	}
 	if d.checked, err = o.checkManifest(ctx, rendered.Manifest); err != nil {
 		return d, err
 	}
-	canTakeOver, err := o.canTakeOver(rendered)
+	if err := o.checkPlan(d.checked.plan); err != nil {
+		return d, err
+	}
+	canTakeOver, err := o.canTakeOver(ctx, d.capabilities, rendered, prior)
 	if err != nil || canTakeOver {
 		d.action = actionTakeOver
 		return d, err
@@ -107,12 +118,44 @@ func (o *operation) decideRevision(ctx context.Context) (d decision, err error) 
 	return d, o.checkNamespace(ctx)
 }
 
+func (o *operation) reuseValues() (err error) {
+	if o.Spec, err = o.reusing(o.store); err != nil {
+		return err
+	}
+	o.crds, err = o.crdFiles() // The values may enable a subchart.
+	return err
+}
+
+// reusing returns the spec with its values merged over those of the last deployed revision. As in Helm, that revision's
+// defaults replace those of the chart.
+func (s Spec) reusing(installed *store) (Spec, error) {
+	source := installed.history.latest()
+	if since := installed.history.sinceLastDeployed(); since != nil {
+		source = since[0]
+	}
+	revision, err := installed.load(source)
+	if err != nil {
+		return s, err
+	}
+	if revision.Chart == nil || revision.Chart.Metadata == nil {
+		return s, fmt.Errorf("revision %d of %s has no chart, so its values cannot be reused. Unset reuse_values",
+			source.number, s.Release)
+	}
+	if s.reusedDefaults, err = chartutil.CoalesceValues(revision.Chart, revision.Config); err != nil {
+		return s, fmt.Errorf("reusing the values of revision %d of %s: %w", source.number, s.Release, err)
+	}
+	values := map[string]any{}
+	maps.Copy(values, runtime.DeepCopyJSON(s.Values))
+	s.Values = chartutil.CoalesceTables(values, revision.Config)
+	return s, nil
+}
+
 // dryRun renders the chart before its CRDs are applied.
-func (o *operation) dryRun(c capabilities, isUpgrade bool) (*release.Release, error) {
-	rendered, err := o.render(c, o.crds, isUpgrade)
+func (o *operation) dryRun(ctx context.Context, c capabilities, isUpgrade bool) (*release.Release, error) {
+	rendered, err := o.render(ctx, c, o.crds, isUpgrade)
 	if failure, ok := errors.AsType[*chartError](err); ok && failure.inLookup && len(o.crds) > 0 {
 		c.lookup = nil // The chart may look up a kind that its own CRDs define.
-		return o.render(c, o.crds, isUpgrade)
+		return o.render(ctx, c, o.crds, isUpgrade)
 	}
 	return rendered, err
 }
@@ -151,7 +194,9 @@ func failedInPreInstallHook(revision *release.Release) bool {
 
 // canTakeOver reports whether someone else has deployed what this apply would deploy. A takeover runs no
 // hook and generates no new random values.
-func (o *operation) canTakeOver(rendered *release.Release) (bool, error) {
+func (o *operation) canTakeOver(ctx context.Context, c capabilities, rendered *release.Release, prior Prior) (
+	bool, error,
+) {
 	h := o.store.history
 	if !h.latest().is(release.StatusDeployed) || h.owner() == o.Inventory.Owner {
 		return false, nil
@@ -160,12 +205,28 @@ func (o *operation) canTakeOver(rendered *release.Release) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return o.isEquivalent(installed, rendered, o.Inventory.Move != nil)
+	if o.PostRender.IsEmpty() && !prior.PostRendered {
+		return o.isEquivalent(installed, rendered, o.Inventory.Move != nil)
+	}
+	if !o.hasSameInputs(installed, rendered) {
+		return false, nil
+	}
+	// A revision does not record how it was post-rendered, so only its objects can tell. A second render shows which
+	// of their fields are random, or depend on whether the release is new.
+	other, err := o.dryRun(ctx, c, false)
+	if err != nil {
+		other = rendered
+	}
+	return postrender.CouldRender(installed, rendered, other), nil
+}
+
+func (s Spec) hasSameInputs(installed, rendered *release.Release) bool {
+	return sameChartVersion(revisionOf(installed), revisionOf(rendered)) && sameValues(installed.Config, s.Values)
 }
 
 // isEquivalent reports whether an installed revision has the spec's chart and values.
 func (s Spec) isEquivalent(installed, rendered *release.Release, wasMoved bool) (bool, error) {
-	if !sameChartVersion(revisionOf(installed), revisionOf(rendered)) || !sameValues(installed.Config, s.Values) {
+	if !s.hasSameInputs(installed, rendered) {
 		return false, nil
 	}
 	sameHook := func(a, b *release.Hook) bool { return a.Manifest == b.Manifest }

@@ -8,14 +8,20 @@
 package helm
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Release identifies a release on a cluster.
@@ -32,9 +38,14 @@ type Spec struct {
 	Digest string
 	// Secrets are the values that are known to be sensitive.
 	Secrets []any
-	// WriteOnly is true if some values may differ between the plan and the apply.
-	WriteOnly   bool
-	Description string
+	// WriteOnly is true if state does not hold all of the values, so that they may differ between the plan and the
+	// apply.
+	WriteOnly bool
+	// ReuseValues merges Values over those of the installed revision, like `helm upgrade --reuse-values`.
+	ReuseValues   bool
+	PostRender    postrender.Steps
+	SubchartNotes bool
+	Description   string
 
 	CRDs            CRDPolicy
 	CreateNamespace bool
@@ -48,6 +59,18 @@ type Spec struct {
 	Ignore []engine.Ignore
 	// Expectations are awaited together with readiness, before the post-install or post-upgrade hooks.
 	Expectations []engine.Expectation
+	// CheckPlan may refuse the objects before anything is written. It may be nil.
+	CheckPlan func(*engine.Plan) error
+
+	// reusedDefaults replace the chart's values.yaml, unless they are nil.
+	reusedDefaults map[string]any
+}
+
+func (s Spec) checkPlan(plan *engine.Plan) error {
+	if s.CheckPlan == nil {
+		return nil
+	}
+	return s.CheckPlan(plan)
 }
 
 // CRDPolicy is what an apply does with the files in a chart's crds/ folder.
@@ -63,12 +86,21 @@ const (
 	SkipCRDs CRDPolicy = "skip"
 )
 
-// DigestOf hashes the chart, values and description. It does not hash the rendered manifest, which may be random.
+// DigestOf hashes the inputs of a revision. It does not hash the rendered manifest, which may be random.
 // Call it before adding write-only values to the spec: only their names and writeOnlyRevision are hashed.
 func DigestOf(spec Spec, writeOnlyRevision int64, writeOnlyNames ...string) (string, error) {
 	inputs := []any{spec.Chart.Digest(), spec.Values, spec.Description, writeOnlyRevision}
 	for _, name := range writeOnlyNames {
 		inputs = append(inputs, name)
+	}
+	// An option counts only if it is set, so that a new option does not upgrade every release.
+	options := struct {
+		postrender.Steps
+		ReuseValues   bool `json:"reuse_values,omitempty"`
+		SubchartNotes bool `json:"render_subchart_notes,omitempty"`
+	}{spec.PostRender, spec.ReuseValues, spec.SubchartNotes}
+	if !options.IsEmpty() || options.ReuseValues || options.SubchartNotes {
+		inputs = append(inputs, options)
 	}
 	encoded, err := json.Marshal(inputs)
 	return fmt.Sprintf("%x", sha256.Sum256(encoded)), err
@@ -79,12 +111,14 @@ type Revision struct {
 	Number                     int
 	Status                     string
 	Chart, Version, AppVersion string
+	// Notes may hold any of the revision's values.
+	Notes string
 }
 
 // noRevision describes a release that has no history.
 var noRevision = Revision{Status: release.StatusUninstalled.String()}
 
-// PlannedRevision describes the revision that a successful apply would leave. Its Number is not set.
+// PlannedRevision describes the revision that a successful apply would leave. Its Number and Notes are not set.
 func (s Spec) PlannedRevision() Revision {
 	return Revision{
 		Status:     release.StatusDeployed.String(),
@@ -95,11 +129,21 @@ func (s Spec) PlannedRevision() Revision {
 }
 
 func revisionOf(r *release.Release) Revision {
-	revision := Revision{Number: r.Version, Status: r.Info.Status.String()}
+	revision := Revision{Number: r.Version, Status: r.Info.Status.String(), Notes: r.Info.Notes}
 	if r.Chart != nil && r.Chart.Metadata != nil {
 		revision.Chart = r.Chart.Name()
 		revision.Version = r.Chart.Metadata.Version
 		revision.AppVersion = r.Chart.AppVersion()
 	}
 	return revision
+}
+
+// ReadObjects returns some of the objects in a release's inventory, as they are now.
+func ReadObjects(ctx context.Context, cluster *engine.Engine, r Release, inv inventory.Inventory, ids []object.ID) (
+	engine.Snapshot, error,
+) {
+	inv = inv.Clone()
+	maps.DeleteFunc(inv.Records, func(id object.ID, _ inventory.Record) bool { return !slices.Contains(ids, id) })
+	result, _, err := cluster.Refresh(ctx, inv, coManager{r})
+	return result.Live, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -32,10 +33,11 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.
 	adopting := creating && spec.Policy.IfExists == ownership.IfExistsAdopt
 	takingOver := (adopting || inv.Predecessor != "") && cluster.IsReachable(ctx)
 	checksOwner := creating && cluster.CanPreview(ctx)
+	reuses := spec.ReuseValues && (adopting || !creating) && cluster.IsReachable(ctx)
 
 	// A plan can do without the installed release, so errors in reading it are left for the apply to report.
 	var installed *store
-	if takingOver || checksOwner {
+	if takingOver || checksOwner || reuses {
 		installed, _ = readStore(ctx, cluster, spec.Release)
 	}
 	if takingOver && inv.Move != nil {
@@ -43,8 +45,11 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.
 			inv = withObjects
 		}
 	}
+	if reuses && installed.history.exists() {
+		spec, _ = spec.reusing(installed)
+	}
 	result, err := spec.preview(ctx, cluster, inv)
-	if takingOver {
+	if takingOver && !spec.ReuseValues {
 		result.Warnings = append(result.Warnings, installed.warnOfResetValues(spec.Values)...)
 	}
 	if takingOver && adopting && result.Plan != nil {
@@ -68,8 +73,9 @@ func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory
 	}
 	capabilities := planCapabilities(ctx, cluster, usage)
 	isUpgrade := inv.Owner != ""
-	rendered, err := s.render(capabilities, crds, isUpgrade)
-	if err != nil && usage.readsCluster && mayDependOnCluster(err) {
+	rendered, err := s.render(ctx, capabilities, crds, isUpgrade)
+	// An earlier resource may still write the post-renderer, or a file that it reads.
+	if postrender.IsProgramError(err) || (err != nil && usage.readsCluster && mayDependOnCluster(err)) {
 		return PlanResult{Warnings: []engine.Warning{{Summary: engine.WouldFailSummary, Detail: err.Error()}}}, nil
 	}
 	if err != nil {
@@ -78,23 +84,40 @@ func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory
 
 	var result PlanResult
 	// A second render finds any varying output that scanTemplates missed. State that was moved from another
-	// provider lists no objects yet, so its plan is never exact.
-	if !usage.readsCluster && !usage.nondeterministic && !inv.ClusterUnconfirmed() {
-		other, err := s.render(assumedCapabilities(comparisonMinor), crds, !isUpgrade)
+	// provider lists no objects yet, so its plan is never exact. Nor is that of a program, which may read anything.
+	if !usage.readsCluster && !usage.nondeterministic && !inv.ClusterUnconfirmed() && s.PostRender.Program == nil {
+		other, err := s.render(ctx, assumedCapabilities(comparisonMinor), crds, !isUpgrade)
 		result.Exact = err == nil && other.Manifest == rendered.Manifest
 	}
+	expectations := s.Expectations
 	if usage.readsCluster { // The apply may render other objects, so these checks are left to it.
 		s.Ignore = engine.Optional(s.Ignore)
+		s.Expectations = nil
 		s.Policy.AllowDataLoss = s.Policy.AllowDataLoss || capabilities.lookup == nil
 	}
 	if result.Plan, err = s.enginePlan(rendered.Manifest, crds, inv); err != nil {
+		return result, err
+	}
+	if err := s.checkPlan(result.Plan); err != nil {
 		return result, err
 	}
 	if result.Warnings, err = cluster.Preview(ctx, result.Plan); err != nil {
 		return result, err
 	}
 	result.Warnings = append(result.Warnings, cluster.CheckIgnores(ctx, result.Plan, s.Ignore)...)
+	result.Warnings = append(result.Warnings, warnOfMissingObjects(result.Plan, expectations)...)
 	return result, nil
+}
+
+// warnOfMissingObjects warns of each expectation whose object the chart does not render now.
+func warnOfMissingObjects(plan *engine.Plan, expectations []engine.Expectation) (warnings []engine.Warning) {
+	for _, expectation := range expectations {
+		if _, err := plan.Pick(expectation.Object); err != nil {
+			detail := expectation.Argument + ": " + err.Error()
+			warnings = append(warnings, engine.Warning{Summary: engine.WouldFailSummary, Detail: detail})
+		}
+	}
+	return warnings
 }
 
 // planCapabilities asks the cluster only if the chart uses lookup or .Capabilities. Otherwise, or if the cluster is
@@ -113,7 +136,7 @@ func mayDependOnCluster(err error) bool {
 	if failure, ok := errors.AsType[*chartError](err); ok {
 		return !failure.beforeRender
 	}
-	return !errors.Is(err, object.ErrLimit)
+	return !errors.Is(err, object.ErrLimit) && !errors.Is(err, errNeedsHelm4)
 }
 
 // previewOwner warns, in the plan for a create, if another resource owns the release. That is not an error, because
@@ -147,8 +170,8 @@ func (s *store) warnOfResetValues(values map[string]any) []engine.Warning {
 	}
 	return []engine.Warning{{
 		Summary: "The release has values that the configuration lacks",
-		Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from `helm get values`.",
-			s.release, strings.Join(paths, ", ")),
+		Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from `helm get values`, "+
+			"or set reuse_values.", s.release, strings.Join(paths, ", ")),
 	}}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
@@ -27,12 +28,21 @@ func (s Spec) redactValues(err error) error {
 		return err
 	}
 	var values redact.Redactor
-	for _, value := range redact.Strings(map[string]any(s.Values)) {
-		if value != s.Name && value != s.Namespace && !s.Chart.Mentions(value) {
-			values.AddValue(value)
-		}
+	for _, value := range s.hiddenValues() {
+		values.AddValue(value)
 	}
 	return errors.New(values.Redact(err.Error()))
+}
+
+// hiddenValues returns the values that an error about the chart must not repeat.
+func (s Spec) hiddenValues() []string {
+	if s.Policy.ShowValues {
+		return nil
+	}
+	values := redact.Strings([]any{map[string]any(s.Values), s.reusedDefaults})
+	return slices.DeleteFunc(values, func(value string) bool {
+		return value == s.Name || value == s.Namespace || s.Chart.Mentions(value)
+	})
 }
 
 // redactSecrets removes the sensitive values from any error, because a chart may put them in any object.

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/client-go/rest"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
@@ -34,16 +37,22 @@ func (s Spec) crdFiles() ([]helmchart.CRD, error) {
 
 // render returns the revision that an install or an upgrade would create. It writes nothing. As in a stored
 // revision, the returned chart has no subcharts.
-func (s Spec) render(c capabilities, crds []helmchart.CRD, isUpgrade bool) (*release.Release, error) {
+func (s Spec) render(ctx context.Context, c capabilities, crds []helmchart.CRD, isUpgrade bool) (
+	*release.Release, error,
+) {
 	in := renderInput{
-		Release:      s.Release,
-		Description:  s.Description,
-		DisableHooks: s.DisableHooks,
-		IsUpgrade:    isUpgrade,
-		Capabilities: c.sdkConfig(crds).Capabilities,
+		Release:       s.Release,
+		Description:   s.Description,
+		DisableHooks:  s.DisableHooks,
+		IsUpgrade:     isUpgrade,
+		SubchartNotes: s.SubchartNotes,
+		Capabilities:  c.sdkConfig(crds).Capabilities,
 	}
 	out, err := s.runRenderJob(in, c.lookup)
 	if err != nil {
+		return nil, s.explainHelmVersion(in, c.lookup, err)
+	}
+	if err := s.newPostRenderer(ctx).Revision(out.Release); err != nil {
 		return nil, err
 	}
 	for _, hook := range out.Release.Hooks {
@@ -52,6 +61,51 @@ func (s Spec) render(c capabilities, crds []helmchart.CRD, isUpgrade bool) (*rel
 		}
 	}
 	return out.Release, nil
+}
+
+func (s Spec) newPostRenderer(ctx context.Context) *postrender.Renderer {
+	return s.PostRender.New(ctx, s.Namespace, s.hiddenValues)
+}
+
+// Offline describes the cluster that Template renders for.
+type Offline struct {
+	// KubeVersion may be nil. The chart then sees an assumed version, which need not meet its constraint.
+	KubeVersion *chartutil.KubeVersion
+	// APIVersions are added to Helm's built-in ones.
+	APIVersions []string
+	IsUpgrade   bool
+}
+
+// Template renders a chart without a cluster, like `helm template`. It also returns the files in the crds/ folders.
+func Template(ctx context.Context, spec Spec, offline Offline) (_ *release.Release, _ []helmchart.CRD, err error) {
+	defer func() { err = spec.redactSecrets(err) }()
+	c := assumedCapabilities(assumedMinor)
+	c.apiVersions = slices.Concat(c.apiVersions, offline.APIVersions)
+	if offline.KubeVersion != nil {
+		c.kubeVersion = *offline.KubeVersion
+		if err := spec.checkKubeVersion(c.kubeVersion); err != nil {
+			return nil, nil, err
+		}
+	}
+	crds, err := spec.crdFiles()
+	if err != nil {
+		return nil, nil, err
+	}
+	rendered, err := spec.render(ctx, c, crds, offline.IsUpgrade)
+	return rendered, crds, err
+}
+
+func (s Spec) checkKubeVersion(version chartutil.KubeVersion) error {
+	opened, err := s.Chart.Open()
+	if err != nil {
+		return err
+	}
+	constraint := opened.Metadata.KubeVersion
+	if constraint != "" && !chartutil.IsCompatibleRange(constraint, version.String()) {
+		err := fmt.Errorf("the chart %s needs Kubernetes %s, not %s", s.Chart.Name, constraint, version.Version)
+		return &engine.ArgumentError{Argument: "kube_version", Err: err}
+	}
+	return nil
 }
 
 // renderTimeout stops an endless loop that allocates no memory. It allows for many lookups over a slow link.
@@ -68,6 +122,7 @@ func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, e
 	}
 	in.Files = s.Chart.Files()
 	in.Values = s.Values
+	in.Defaults = s.reusedDefaults
 	in.Server = lookups.server
 	ctx, cancel := context.WithTimeoutCause(context.Background(), renderTimeout, errRenderTooSlow)
 	defer cancel()

@@ -26,13 +26,15 @@ func init() { renderJob.ServeIfChild() }
 type renderInput struct {
 	Files  []*loader.BufferedFile
 	Values map[string]any
+	// Defaults replace the chart's values.yaml, unless they are nil.
+	Defaults map[string]any
 	// CRDsOnly asks for the files in crds/ instead of a release. The fields below are then not used.
 	CRDsOnly bool
 
-	Release                 Release
-	Description             string
-	DisableHooks, IsUpgrade bool
-	Capabilities            *chartutil.Capabilities
+	Release                                Release
+	Description                            string
+	DisableHooks, IsUpgrade, SubchartNotes bool
+	Capabilities                           *chartutil.Capabilities
 	// Server is the API server's URL for lookups. It is empty without a cluster.
 	Server string
 }
@@ -46,6 +48,9 @@ func renderInChild(in renderInput, transport http.RoundTripper) (out renderOutpu
 	opened, err := loader.LoadFiles(in.Files)
 	if err != nil {
 		return out, err
+	}
+	if in.Defaults != nil {
+		opened.Values = in.Defaults
 	}
 	if in.CRDsOnly {
 		out.CRDs, err = in.enabledCRDs(opened)
@@ -85,6 +90,7 @@ func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTrippe
 	install := spec.newInstall(config)
 	install.DryRunOption = "server"
 	install.IsUpgrade = in.IsUpgrade
+	install.SubNotes = in.SubchartNotes
 	rendered, err := install.Run(opened, in.Values)
 	// After a YAML error the manifest holds the raw output. If that is over a limit, the limit is the real cause.
 	if rendered != nil {

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -32,7 +33,7 @@ func specOf(t testing.TB, source acctest.Chart) Spec {
 }
 
 func renderOffline(spec Spec) (*release.Release, error) {
-	return spec.render(assumedCapabilities(assumedMinor), nil, false)
+	return spec.render(context.Background(), assumedCapabilities(assumedMinor), nil, false)
 }
 
 func TestChildProcessRendersLikeTheSDK(t *testing.T) {
@@ -48,7 +49,7 @@ func TestChildProcessRendersLikeTheSDK(t *testing.T) {
 		"int": int64(1), "float": 1.0, "null-me": nil, "list": []any{}, "map": map[string]any{}, "binary": "\xff",
 	}
 	in := assumedCapabilities(assumedMinor)
-	got, err := spec.render(in, nil, true)
+	got, err := spec.render(t.Context(), in, nil, true)
 	require.NoError(t, err)
 
 	config := in.sdkConfig(nil)
@@ -169,12 +170,13 @@ func TestLookupsUseTheClusterCredentialsAndLeakNoSecret(t *testing.T) {
 
 	const find = `lookup "v1" "Secret" "shop" `
 	template := `found: {{ (` + find + `"db").data.a }} {{ len (` + find + `"absent") }}`
-	rendered, err := specOf(t, acctest.NewChart("1.0.0", template)).render(in, nil, false)
+	rendered, err := specOf(t, acctest.NewChart("1.0.0", template)).render(t.Context(), in, nil, false)
 	require.NoError(t, err)
 	require.Contains(t, rendered.Manifest, "found: aHVudGVyMg== 0")
 
 	for _, value := range []string{`(` + find + `"db").data.a`, `(first (` + find + `"").items).data.a | b64dec`} {
-		_, err = specOf(t, acctest.NewChart("1.0.0", `{{ range `+value+` }}{{ end }}`)).render(in, nil, false)
+		spec := specOf(t, acctest.NewChart("1.0.0", `{{ range `+value+` }}{{ end }}`))
+		_, err = spec.render(t.Context(), in, nil, false)
 		require.ErrorContains(t, err, "range can't iterate over (hidden)")
 	}
 }

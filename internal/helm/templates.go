@@ -10,7 +10,7 @@ import (
 // templateUsage is what a chart's output depends on besides its values. It comes from a text search, so
 // either field may be a false positive.
 type templateUsage struct {
-	// readsCluster is true if a template uses lookup or .Capabilities.
+	// readsCluster is true if a template uses lookup or .Capabilities, or the installed revision's values.
 	readsCluster bool
 	// nondeterministic is true if two renders of the same configuration may differ.
 	nondeterministic bool
@@ -27,7 +27,7 @@ var (
 
 // scanTemplates searches the values and every file of the chart, because tpl can render any of them.
 func (s Spec) scanTemplates() (templateUsage, error) {
-	usage := templateUsage{nondeterministic: s.WriteOnly}
+	usage := templateUsage{readsCluster: s.ReuseValues, nondeterministic: s.WriteOnly}
 	opened, err := s.Chart.Open()
 	if err != nil {
 		return usage, err
