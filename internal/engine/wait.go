@@ -39,9 +39,17 @@ func (r *run) waitUntilReady(ctx context.Context) error {
 		target.AppliedVersion = record.ResourceVersion
 		targets[i] = target
 	}
-	defer copyLive(r.tasks, targets)
-	return r.waiter().UntilReady(ctx, targets)
+	err := r.waiter().UntilReady(ctx, targets)
+	copyLive(r.tasks, targets)
+	for _, target := range targets {
+		if target.Degraded != "" {
+			r.warn(degradedSummary, target.ID.String()+": "+target.Degraded)
+		}
+	}
+	return err
 }
+
+const degradedSummary = "The apply went on although objects are not fully ready"
 
 // waitUntilGone returns when the tasks' live objects are gone. If something has created an object again under the same
 // name, the task's live field holds the new object.

@@ -14,14 +14,15 @@ import (
 var rulesByKind = map[string]Rule{
 	"APIService.apiregistration.k8s.io":             Condition("Available", "True"),
 	"CustomResourceDefinition.apiextensions.k8s.io": crd,
-	"DataVolume.cdi.kubevirt.io":                    phaseIn("Succeeded", "WaitForFirstConsumer", "PendingPopulation"),
-	"Deployment.apps":                               deployment,
-	"Job.batch":                                     job,
-	"PersistentVolume":                              phaseIn("Available", "Bound", "Released"),
-	"PersistentVolumeClaim":                         phaseIn("Bound"),
-	"Pod":                                           pod,
-	"Service":                                       service,
-	"YurtIngress.apps.openyurt.io":                  yurtIngress,
+	daemonSetKind:                  daemonSet,
+	"DataVolume.cdi.kubevirt.io":   phaseIn("Succeeded", "WaitForFirstConsumer", "PendingPopulation"),
+	"Deployment.apps":              deployment,
+	"Job.batch":                    job,
+	"PersistentVolume":             phaseIn("Available", "Bound", "Released"),
+	"PersistentVolumeClaim":        phaseIn("Bound"),
+	"Pod":                          pod,
+	"Service":                      service,
+	"YurtIngress.apps.openyurt.io": yurtIngress,
 
 	// The status of these kinds depends on other objects, which the same apply may create later.
 	"HorizontalPodAutoscaler.autoscaling": alwaysReady,
@@ -60,7 +61,7 @@ func deployment(u *unstructured.Unstructured) Result {
 	if isPaused || (wantsNoPods && hasNoPods) {
 		return Done
 	}
-	if object.Int64(u.Object, "status", "observedGeneration") < u.GetGeneration() {
+	if !isObserved(u) {
 		return NotObserved(u)
 	}
 	result := fromKstatus(u)
@@ -69,6 +70,25 @@ func deployment(u *unstructured.Unstructured) Result {
 		result.Reason = strings.Join(reasons, "; ")
 	}
 	return result
+}
+
+const daemonSetKind = "DaemonSet.apps"
+
+// daemonSet does not wait for updated pods under OnDelete, because nothing replaces the old ones.
+func daemonSet(u *unstructured.Unstructured) Result {
+	if !updatesOnDelete(u) || !isObserved(u) {
+		return fromKstatus(u)
+	}
+	available := statusCount(u, "numberAvailable")
+	desired := statusCount(u, "desiredNumberScheduled")
+	if available < desired {
+		return Waiting("%d of %d pods are available", available, desired)
+	}
+	return Done
+}
+
+func updatesOnDelete(u *unstructured.Unstructured) bool {
+	return object.String(u.Object, "spec", "updateStrategy", "type") == "OnDelete"
 }
 
 func job(u *unstructured.Unstructured) Result {
@@ -108,7 +128,8 @@ func Completed(u *unstructured.Unstructured) Result {
 func service(u *unstructured.Unstructured) Result {
 	isLoadBalancer := object.String(u.Object, "spec", "type") == "LoadBalancer"
 	addresses := object.Maps(u.Object, "status", "loadBalancer", "ingress")
-	if isLoadBalancer && len(addresses) == 0 {
+	externalIPs, _ := object.Field(u.Object, "spec", "externalIPs").([]any)
+	if isLoadBalancer && len(addresses)+len(externalIPs) == 0 {
 		return Waiting("its load balancer has no address yet")
 	}
 	return Done

@@ -50,10 +50,32 @@ func Evaluate(u *unstructured.Unstructured) Result {
 	if rule, ok := rulesByKind[kind.String()]; ok {
 		return rule(u)
 	}
+	if rule, ok := operatorRules[kind.String()]; ok {
+		return rule(u)
+	}
 	if object.IsBuiltInGroup(kind.Group) {
 		return fromKstatus(u)
 	}
 	return customResource(u)
+}
+
+// RecoverableFailure describes a failure that the object's controller clears once its cause is gone, such as a missed
+// progress deadline. It returns "" if there is none, or if the failure is final, as a Job's is.
+func RecoverableFailure(u *unstructured.Unstructured) string {
+	kind := u.GroupVersionKind().GroupKind()
+	if kind == object.Deployment {
+		// The condition outlasts a change of generation that starts no rollout, such as a new number of replicas.
+		if progressing, _ := findCondition(u, "Progressing"); progressing.reason == "ProgressDeadlineExceeded" {
+			return progressing.String()
+		}
+	}
+	if object.IsBuiltInGroup(kind.Group) || rulesByKind[kind.String()] != nil {
+		return ""
+	}
+	if result := Evaluate(u); result.State == Failed {
+		return result.Reason
+	}
+	return ""
 }
 
 func fromKstatus(u *unstructured.Unstructured) Result {

@@ -49,3 +49,12 @@ func isStale(u *unstructured.Unstructured, fields map[string]any) bool {
 	observed, _ := observedGeneration(u, fields)
 	return observed > 0 && observed < u.GetGeneration()
 }
+
+// isObserved reports whether a built-in workload's status describes its current generation.
+func isObserved(u *unstructured.Unstructured) bool {
+	return statusCount(u, "observedGeneration") >= u.GetGeneration()
+}
+
+func statusCount(u *unstructured.Unstructured, field string) int64 {
+	return object.Int64(u.Object, "status", field)
+}

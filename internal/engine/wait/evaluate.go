@@ -2,6 +2,8 @@ package wait
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,7 +24,7 @@ func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Result {
 	case !t.CheckReadiness && len(t.Rules) == 0:
 		return readiness.Done
 	case t.Live != nil:
-		return w.applyRules(ctx, t, t.Live)
+		return t.excuseStaleFailure(w.applyRules(ctx, t, t.Live))
 	case t.MayAppear:
 		return readiness.Waiting("it does not exist yet")
 	case t.Declared != nil && HasTTL(t.Declared):
@@ -46,6 +48,39 @@ func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Un
 		}
 	}
 	return readiness.Done
+}
+
+// excuseStaleFailure makes a failure pending if the object already had it when the wait began. The apply may have
+// removed the cause, as by adding a missing ConfigMap, and the controller needs time to notice.
+func (t *Target) excuseStaleFailure(verdict readiness.Result) readiness.Result {
+	if isStale := t.trackFailure(); isStale && verdict.State == readiness.Failed {
+		return readiness.Waiting("it has not recovered from an earlier failure: %s", verdict.Reason)
+	}
+	return verdict
+}
+
+// trackFailure reports whether the live object has had the same recoverable failure each time that it was seen.
+// Comparing states instead of timestamps needs no agreement between this machine's clock and the cluster's.
+func (t *Target) trackFailure() (isStale bool) {
+	if t.Live == nil {
+		return false
+	}
+	failure := readiness.RecoverableFailure(t.Live)
+	if t.staleFailure == nil {
+		t.staleFailure = &failure
+	} else if *t.staleFailure != failure {
+		t.staleFailure = new("")
+	}
+	return *t.staleFailure != ""
+}
+
+// grace returns how much longer to wait for a target that is degraded but usable, or zero if it is not usable.
+func (t *Target) grace() time.Duration {
+	isUnmet := func(rule readiness.Rule) bool { return rule(t.Live).State != readiness.Ready }
+	if !t.CheckReadiness || t.Live == nil || slices.ContainsFunc(t.Rules, isUnmet) {
+		return 0
+	}
+	return readiness.Grace(t.Live)
 }
 
 // evaluateDeletedJob counts a Job that the TTL controller has deleted as successful only if its success

@@ -20,7 +20,10 @@ const (
 	maxPodChecks     = 10
 )
 
-var errFailed = errors.New("an object has failed")
+var (
+	errFailed    = errors.New("an object has failed")
+	errGraceOver = errors.New("only degraded objects are left")
+)
 
 // readyWait is one call of UntilReady.
 type readyWait struct {
@@ -33,9 +36,13 @@ type readyWait struct {
 type observation struct {
 	readiness.Result
 	live *unstructured.Unstructured
+	// grace is not zero if the object is degraded but usable. The wait then stops needing it at graceEnd.
+	grace    time.Duration
+	graceEnd time.Time
 }
 
 // UntilReady returns when every target satisfies its rules. It returns early if a target has failed permanently.
+// A target that stays degraded but usable holds up the wait only for its readiness.Grace.
 func (w Waiter) UntilReady(ctx context.Context, targets []*Target) error {
 	r := &readyWait{Waiter: w, unready: map[*Target]observation{}}
 	// The response to an apply shows that most objects are ready, so they need no watch.
@@ -47,14 +54,20 @@ func (w Waiter) UntilReady(ctx context.Context, targets []*Target) error {
 		return nil
 	}
 	watchCtx, stop := context.WithCancelCause(ctx)
-	var podChecks sync.WaitGroup
-	podChecks.Go(func() { r.checkPodsUntilDone(watchCtx, pending, stop) })
+	var checks sync.WaitGroup
+	checks.Go(func() { r.checkPodsUntilDone(watchCtx, pending, stop) })
+	checks.Go(func() { r.stopAfterGrace(watchCtx, stop) })
 	err := w.watch(watchCtx, pending, r.observe)
 	stop(nil)
-	podChecks.Wait()
+	checks.Wait()
 
 	switch {
 	case err == nil:
+		return nil
+	case errors.Is(err, errGraceOver):
+		for t, latest := range r.unready {
+			t.Degraded = r.redactor.Hide(t.Object, latest.Reason)
+		}
 		return nil
 	case errors.Is(err, errFailed):
 		failed := slices.DeleteFunc(pending, func(t *Target) bool { return r.unready[t].State != readiness.Failed })
@@ -85,24 +98,65 @@ func (r *readyWait) observe(ctx context.Context, t *Target) (ready bool, err err
 		delete(r.unready, t)
 		return true, nil
 	}
-	if r.unready[t].State != readiness.Failed || verdict.State == readiness.Failed {
-		r.unready[t] = observation{verdict, t.Live}
+	previous := r.unready[t]
+	latest := observation{Result: verdict, live: t.Live, grace: t.grace(), graceEnd: previous.graceEnd}
+	if latest.grace != previous.grace {
+		latest.graceEnd = endOfGrace(ctx, latest.grace)
 	}
-	if verdict.State == readiness.Failed {
+	if latest.grace > 0 {
+		latest.State = readiness.Pending
+	}
+	if previous.State != readiness.Failed || latest.State == readiness.Failed {
+		r.unready[t] = latest
+	}
+	if latest.State == readiness.Failed {
 		return false, errFailed
 	}
 	return false, nil
 }
 
+// endOfGrace leaves half of the remaining time for what follows the wait, such as the prune and Helm's hooks.
+func endOfGrace(ctx context.Context, grace time.Duration) time.Time {
+	if deadline, ok := ctx.Deadline(); ok {
+		grace = min(grace, time.Until(deadline)/2)
+	}
+	return time.Now().Add(grace)
+}
+
+// stopAfterGrace stops the wait once every target that is not ready has had its grace.
+func (r *readyWait) stopAfterGrace(ctx context.Context, stop context.CancelCauseFunc) {
+	for sleep(ctx, time.Second) {
+		if r.isGraceOver() {
+			stop(errGraceOver)
+		}
+	}
+}
+
+func (r *readyWait) isGraceOver() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, latest := range r.unready {
+		if latest.grace == 0 || latest.State == readiness.Failed || time.Now().Before(latest.graceEnd) {
+			return false
+		}
+	}
+	return true
+}
+
+// sleep returns false if the context ends first.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
 // checkPodsUntilDone logs progress, and stops the wait if a workload's pods can never start. The
 // workload's own status does not show that.
 func (r *readyWait) checkPodsUntilDone(ctx context.Context, targets []*Target, stop context.CancelCauseFunc) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(podCheckInterval):
-		}
+	for sleep(ctx, podCheckInterval) {
 		if r.findFailedPod(ctx, targets) {
 			stop(errFailed)
 			return
@@ -128,6 +182,9 @@ func (r *readyWait) findFailedPod(ctx context.Context, targets []*Target) bool {
 			r.unready[t] = latest
 			r.mutex.Unlock()
 			return true
+		}
+		if t.OnPending != nil {
+			t.OnPending(ctx, latest.live, latest.Reason)
 		}
 	}
 	return false

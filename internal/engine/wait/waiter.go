@@ -47,11 +47,18 @@ type Target struct {
 	Rules          []readiness.Rule
 	// MayAppear is true if someone else creates the object. Otherwise a missing object fails the wait.
 	MayAppear bool
+	// OnPending, if set, is called every few seconds while the object is not ready, with the reason.
+	OnPending func(ctx context.Context, live *unstructured.Unstructured, reason string)
+	// Degraded is set by a wait that went on without the object's full readiness. It says what is missing.
+	Degraded string
 
 	// Completed is true for a Job with a TTL that is already known to have completed.
 	Completed bool
 	// AppliedVersion is the resourceVersion from which to replay the history of a Job that has been deleted.
 	AppliedVersion string
+
+	// staleFailure is the recoverable failure that the object had when the wait first saw it. It is nil until then.
+	staleFailure *string
 }
 
 func targetsFor(refs []kube.Ref, rules []readiness.Rule) []*Target {
@@ -141,11 +148,14 @@ func (w Waiter) UntilGone(ctx context.Context, targets []*Target) error {
 // fails, the context ends at once, and its cause is an *explain.ObjectError.
 func (w Waiter) WhileStarting(ctx context.Context, targets []*Target) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
+	for _, t := range targets {
+		t.trackFailure()
+	}
 	isReady := func(_ context.Context, t *Target) (bool, error) {
 		if t.Live == nil {
 			return true, nil
 		}
-		verdict := readiness.Evaluate(t.Live)
+		verdict := t.excuseStaleFailure(readiness.Evaluate(t.Live))
 		if verdict.State == readiness.Failed {
 			return false, w.redactor.Error(t.Object, errors.New(w.redactor.Hide(t.Object, verdict.Reason)))
 		}

@@ -16,11 +16,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
-const podsPath = "/api/v1/namespaces/n/pods"
+const (
+	podsPath        = "/api/v1/namespaces/n/pods"
+	deploymentsPath = "/apis/apps/v1/namespaces/n/deployments"
+)
 
 var podRefs = []kube.Ref{kube.Pods.At("n", "a")}
 
-// waitCase is a wait of at most a minute for one pod, on a fake clock.
+// waitCase is a wait of at most a minute for one pod or Deployment, on a fake clock.
 type waitCase struct {
 	// before is the pod at the start, and after is the pod from ten seconds on. Either is empty if there is no pod.
 	before, after string
@@ -37,7 +40,7 @@ type changingPod struct {
 func (c changingPod) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch {
 	case request.URL.Query().Has("watch"):
-		return responses{podsPath: http.StatusForbidden}.RoundTrip(request)
+		return responses{request.URL.Path: http.StatusForbidden}.RoundTrip(request)
 	case time.Now().Before(c.changesAt):
 		return c.before.RoundTrip(request)
 	default:
@@ -50,7 +53,11 @@ func serving(t *testing.T, pod string) responses {
 	if pod == "" {
 		return responses{podsPath: listOf()}
 	}
-	return responses{podsPath: listOf(parse(t, pod)), podsPath + "/a": parse(t, pod)}
+	path := podsPath
+	if strings.HasPrefix(pod, "Deployment") {
+		path = deploymentsPath
+	}
+	return responses{path: listOf(parse(t, pod)), path + "/a": parse(t, pod)}
 }
 
 func checkWaits(t *testing.T, wait func(context.Context, Waiter) error, cases map[string]waitCase) {
@@ -89,6 +96,7 @@ func TestAwait(t *testing.T) {
 	}, map[string]waitCase{
 		"ready at once":    {readyPod, readyPod, 0, ""},
 		"it becomes ready": {pendingPod, readyPod, 10 * time.Second, ""},
+		"it has failed":    {failedPod, failedPod, 0, gaveUp + "Failed"},
 		"it appears":       {"", readyPod, 10 * time.Second, ""},
 		"it fails":         {pendingPod, failedPod, 10 * time.Second, gaveUp + "Failed"},
 		"an invalid image": {badImage, badImage, podCheckInterval, gaveUp + "container c: InvalidImageName"},
