@@ -66,7 +66,7 @@ func (r *run) writeAnchor(ctx context.Context, tasks []*task) ([]*task, error) {
 	c.journal.Add(idsOf(filter(r.tasks, isOther))...)
 	c.journal.Keep = c.journal.Keep || r.Keep || r.adoptsAny()
 	c.hold(c.anchor.id, c.anchor.ref)
-	return filter(tasks, isOther), r.each([]*task{c.anchor}, func(t *task) error { return r.write(ctx, t) })
+	return filter(tasks, isOther), r.writeAll(ctx, []*task{c.anchor})
 }
 
 // setAnchor labels the anchor as unfinished, and points the create's other objects to it.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -14,7 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// Apply writes the new and changed objects, prunes the objects that are no longer declared, and waits for readiness. A
+// Apply writes the new and changed objects, waits for readiness, and prunes the objects that are no longer declared. A
 // plan can be applied only once.
 //
 // If a create fails and the result's inventory is empty, the caller must save no state. Terraform would
@@ -32,7 +31,7 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan) (Result, error) {
 // would lose data. It returns the error that would stop Apply, and writes nothing.
 func (e *Engine) Check(ctx context.Context, plan *Plan) error {
 	r := e.runFor(plan)
-	return r.check(kube.WithRetryPolicy(ctx, kube.LongRetry), r.recordedTasks(plan.pruned))
+	return r.check(kube.WithRetryPolicy(ctx, kube.LongRetry))
 }
 
 // Operation is an apply in steps, for a caller that has work of its own to do between them. The steps are
@@ -42,7 +41,8 @@ type Operation struct {
 	run  *run
 	plan *Plan
 	// stopHeartbeat returns an error if another create has taken over meanwhile.
-	stopHeartbeat func() error
+	stopHeartbeat  func() error
+	startedWriting bool
 }
 
 // StartApply begins an Operation. Its steps must use the returned context, and Finish must be called.
@@ -57,14 +57,13 @@ func (e *Engine) StartApply(ctx context.Context, plan *Plan) (*Operation, contex
 // any unfinished create, and writes the journal. It writes none of the declared fields.
 func (op *Operation) Prepare(ctx context.Context) error {
 	r := op.run
-	pruned := r.recordedTasks(op.plan.pruned)
-	if err := r.check(ctx, pruned); err != nil {
+	if err := r.check(ctx); err != nil {
 		return err
 	}
 	if err := r.takeOverStopped(ctx); err != nil {
 		return err
 	}
-	return r.journalAdditions(ctx, pruned)
+	return r.journalAdditions(ctx, r.obsolete)
 }
 
 // Reread reads the objects again and chooses their actions again. Call it if you change any of the objects between
@@ -73,19 +72,16 @@ func (op *Operation) Reread(ctx context.Context) error {
 	return op.run.readAndDecide(ctx, op.run.tasks)
 }
 
-// Write applies the objects, prunes, and waits.
+// Write applies the objects, and waits.
 func (op *Operation) Write(ctx context.Context) error {
 	r := op.run
+	op.startedWriting = true
 	for _, tasks := range applyOrder(r.tasks) {
 		if err := r.applyGroup(ctx, tasks); err != nil {
 			return err
 		}
 	}
-	// The prune comes before the wait, because a renamed workload may need the old workload's volume or port.
-	if err := r.remove(ctx, r.recordedTasks(op.plan.pruned), r.deletionIntent(deletion.Prune)); err != nil {
-		return err
-	}
-	if err := r.pruneInherited(ctx); err != nil {
+	if err := r.pruneForeseenBlockers(ctx); err != nil {
 		return err
 	}
 	return r.waitUntilReady(ctx)
@@ -94,9 +90,15 @@ func (op *Operation) Write(ctx context.Context) error {
 // Progress returns the inventory and the live objects as they are now.
 func (op *Operation) Progress() Result { return op.run.result() }
 
-// Finish records on the cluster and in the inventory how the apply ended. Pass it the first error of any step.
+// Finish prunes if all has gone well, and records on the cluster and in the inventory how the apply ended. Pass it the
+// first error of any step.
 func (op *Operation) Finish(ctx context.Context, err error) (Result, error) {
 	r := op.run
+	if err == nil {
+		err = r.prune(ctx)
+	} else if op.startedWriting {
+		r.warnOfUnpruned()
+	}
 	err = cmp.Or(op.stopHeartbeat(), err)
 	if err == nil {
 		err = r.markFinished(ctx)
@@ -115,11 +117,11 @@ func (op *Operation) Finish(ctx context.Context, err error) (Result, error) {
 	return result, err
 }
 
-func (r *run) check(ctx context.Context, pruned []*task) error {
+func (r *run) check(ctx context.Context) error {
 	if err := r.readAndDecide(ctx, r.tasks); err != nil {
 		return err
 	}
-	return r.checkPrune(ctx, pruned, "delete")
+	return r.checkPrune(ctx, r.obsolete, "delete")
 }
 
 // readAndDecide chooses the action for every object whose kind is served, so that an ownership conflict
@@ -171,7 +173,7 @@ func (r *run) applyGroup(ctx context.Context, tasks []*task) error {
 	}
 	rest, err := r.writeAnchor(ctx, tasks)
 	if err == nil {
-		err = r.each(rest, func(t *task) error { return r.write(ctx, t) })
+		err = r.writeAll(ctx, rest)
 	}
 	for _, t := range tasks {
 		if t.id.GroupKind() == object.Namespace && t.created {

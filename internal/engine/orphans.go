@@ -42,6 +42,7 @@ func (r *run) journalAdditions(ctx context.Context, pruned []*task) error {
 	if carrier == nil {
 		return nil
 	}
+	r.journalCarrier = carrier
 	err := r.retryOnConflict(ctx, carrier, func() error {
 		if !canCarry(carrier) {
 			return nil

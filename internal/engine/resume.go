@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
@@ -163,8 +164,25 @@ func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
 
 func (r *run) inherit(live *unstructured.Unstructured) {
 	it := r.itemFor(live)
+	_, isKnown := r.creation.inherited[live.GetUID()]
 	r.creation.inherited[live.GetUID()] = it.id
 	r.setRecord(it.id, r.foundRecord(it, live))
+	if it.declared == nil && !isKnown {
+		t := r.recordedTasks([]object.ID{it.id})[0]
+		t.live = live
+		r.obsolete = append(r.obsolete, t)
+	}
+}
+
+func (r *run) isInherited(t *task) bool {
+	_, ok := r.creation.inherited[types.UID(t.previous.UID)]
+	return ok
+}
+
+// mustLeaveInherited reports whether an inherited object stays although it is no longer declared. It may have been
+// adopted, or have moved to another resource.
+func (r *run) mustLeaveInherited(id object.ID) bool {
+	return r.creation.journal.Keep || r.isReservedByOther(id)
 }
 
 // itemFor returns a live object's item in the plan, or a new item if the object is not declared.
@@ -184,7 +202,7 @@ func (r *run) pruneInherited(ctx context.Context) error {
 		case !r.isRecorded(id):
 		case r.declared()[id] != nil:
 			r.warn(resumedSummary, id.String())
-		case r.creation.journal.Keep || r.isReservedByOther(id): // It may have moved to another resource.
+		case r.mustLeaveInherited(id):
 			left = append(left, id)
 		default:
 			dropped = append(dropped, id)

@@ -23,6 +23,10 @@ type run struct {
 
 	// tasks are the declared objects in an apply, and the recorded objects in a refresh.
 	tasks []*task
+	// obsolete are the objects that an apply is to prune, including those that it inherits from a failed create.
+	obsolete []*task
+	// journalCarrier is the object on which an update has listed its new objects, or nil.
+	journalCarrier *task
 	// namesDigest is the value of ownership.NamesAnnotation.
 	namesDigest string
 	// creating is true in a resource's first apply. Only that apply may resume the objects of another owner.
@@ -77,6 +81,7 @@ func (e *Engine) runFor(plan *Plan) *run {
 			r.setRecord(it.id, *it.previous)
 		}
 	}
+	r.obsolete = r.recordedTasks(plan.pruned)
 	return r
 }
 

@@ -1,0 +1,178 @@
+package engine_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/enginetest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+)
+
+func usingConfig(name string) string {
+	return acctest.Deployment("web", 1, image+", envFrom: [{configMapRef: {name: "+name+"}}]")
+}
+
+func TestFailedRolloutPrunesNothingAndCanRecover(t *testing.T) {
+	r := enginetest.New(t)
+	r.SkipWithoutNodes()
+	r.Apply(acctest.ConfigMap("old", "1"), usingConfig("old"))
+
+	broken := usingConfig("new") + "\n  progressDeadlineSeconds: 1"
+	r.TryApply(broken).FailedWith("Progress deadline exceeded").Has("stay until an apply succeeds", "ConfigMap/$NS/old")
+	require.NotNil(t, r.Get("ConfigMap/old"))
+
+	// The Deployment does not change, so the wait begins with the failure in its status.
+	r.Apply(acctest.ConfigMap("new", "1"), broken)
+	require.Nil(t, r.Get("ConfigMap/old"))
+}
+
+func TestDestroyFindsWhatAFailedWaitLeft(t *testing.T) {
+	r := enginetest.New(t)
+	r.SkipWithoutNodes()
+	r.Apply(acctest.ConfigMap("old", "1"))
+	r.TryApply(acctest.ConfigMap("new", "1"), acctest.Job("once", "false", "")).FailedWith("BackoffLimitExceeded")
+	require.NotNil(t, r.Get("ConfigMap/old"))
+	r.Destroy()
+	require.Empty(t, r.List("ConfigMap", "kubewright.io/owner"))
+}
+
+func nodePortService(name, spec, port string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: %s},
+		spec: {type: NodePort, %s ports: [{port: 80, %s}]}}`, name, spec, port)
+}
+
+// allocate creates the Service old, and returns the fields that fix its cluster IP and its node port.
+func allocate(r *enginetest.Resource, others ...string) (address, port string) {
+	r.Apply(append(others, nodePortService("old", "", ""))...)
+	return "clusterIP: " + r.Field("Service/old", ".spec.clusterIP") + ",",
+		"nodePort: " + r.Field("Service/old", ".spec.ports[0].nodePort")
+}
+
+func TestRenamedServiceTakesOverItsAllocations(t *testing.T) {
+	r := enginetest.New(t)
+	address, port := allocate(r)
+	uid := r.UID("Service/old")
+	r.TryApply(nodePortService("new", "sessionAffinity: Typo,", port)).FailedWith("sessionAffinity")
+	requireIntact(t, r, "Service/old", uid)
+
+	r.Apply(nodePortService("new", address, port))
+	require.Nil(t, r.Get("Service/old"))
+	r.Apply(nodePortService("newer", address, ""))
+	require.Nil(t, r.Get("Service/new"))
+}
+
+func TestNodePortMovesBetweenDeclaredServices(t *testing.T) {
+	r := enginetest.New(t)
+	_, port := allocate(r)
+	r.Another().TryApply(nodePortService("other", "", port)).FailedWith("already allocated")
+	r.Apply(nodePortService("a", "", port), strings.Replace(nodePortService("old", "", ""), "NodePort", "ClusterIP", 1))
+	require.Equal(t, port, "nodePort: "+r.Field("Service/a", ".spec.ports[0].nodePort"))
+}
+
+func TestResumedCreateRenamesAService(t *testing.T) {
+	r := enginetest.New(t)
+	kept := []string{acctest.ConfigMap("a", "1"), acctest.ConfigMap("b", "1"), acctest.ConfigMap("c", "1")}
+	r.KillAt(isWriteTo("/services/old"), append(kept, nodePortService("old", "", ""))...)
+	r.Edit("ConfigMap/a", "{metadata: {labels: {kubewright.io/unfinished: replaced}}}")
+	port := "nodePort: " + r.Field("Service/old", ".spec.ports[0].nodePort")
+	r.Apply(append(kept, nodePortService("new", "", port))...).Has("were deleted unless they hold data")
+	require.Nil(t, r.Get("Service/old"))
+}
+
+func isWriteTo(suffix string) func(*http.Request) bool {
+	return func(request *http.Request) bool {
+		return strings.HasSuffix(request.URL.Path, suffix) && !request.URL.Query().Has("dryRun")
+	}
+}
+
+func TestKillAfterAnEarlyPruneOrphansNothing(t *testing.T) {
+	r := enginetest.New(t)
+	idle := acctest.Deployment("old", 0, image)
+	_, port := allocate(r, idle)
+	// The journal starts out on the old Service.
+	r.KillAt(isWriteTo("/deployments/new"), nodePortService("new", "", port), acctest.Deployment("new", 0, image))
+	require.Nil(t, r.Get("Service/old"))
+	r.Destroy()
+	require.Empty(t, r.List("Service", ""))
+	require.Empty(t, r.List("Deployment", ""))
+}
+
+func TestRenamesWithinAQuota(t *testing.T) {
+	r := enginetest.New(t)
+	r.SkipWithoutNodes()
+	const quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: '1', secrets: '1'}}}"
+	r.Apply(quota, acctest.Secret("old", "1"), acctest.Deployment("old", 1, image))
+	r.Apply(quota, acctest.Secret("new", "1"), acctest.Deployment("web", 1, image))
+	require.Nil(t, r.Get("Secret/old"))
+	require.Nil(t, r.Get("Deployment/old"))
+}
+
+// reconciler is a typed resource with fixed objects. It has only the methods that an apply calls.
+type reconciler struct {
+	typed.Reconciler[struct{}, struct{}]
+	objects   []engine.Object
+	postApply func(context.Context, *typed.Scope) error
+}
+
+func (reconciler) Preflight(context.Context, *typed.Scope) (struct{}, error) { return struct{}{}, nil }
+
+func (r reconciler) Build(struct{}) (typed.Desired, error) {
+	return typed.Desired{Main: object.IDOf(r.objects[0].Object), Objects: r.objects}, nil
+}
+
+func (r reconciler) PostApply(ctx context.Context, scope *typed.Scope, _ struct{}, _ engine.Snapshot) error {
+	return r.postApply(ctx, scope)
+}
+
+func (reconciler) Observe(context.Context, *typed.Scope, *unstructured.Unstructured) (
+	struct{}, []drift.Finding, error,
+) {
+	return struct{}{}, nil, nil
+}
+
+func TestTypedResourcePrunesAfterItsWait(t *testing.T) {
+	r := enginetest.Typed[struct{}, struct{}]{Resource: enginetest.New(t)}
+	r.AllowDataLoss = true
+	// The volume's PVC and ConfigMap have the given name. Its wait ends with the given error once the PVC is bound.
+	volume := func(name string, waitErr error) reconciler {
+		pv := `{apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS},
+			spec: {storageClassName: $NS, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi},
+			hostPath: {path: /tmp}, claimRef: {namespace: $NS, name: ` + name + `}}}`
+		claim := object.ID{Kind: object.PVC.Kind, Namespace: r.Namespace, Name: name}
+		name += ", namespace: $NS"
+		return reconciler{
+			objects: r.Declare(pv, acctest.PVC(name, "$NS"), acctest.ConfigMap(name, "1")).Objects,
+			postApply: func(ctx context.Context, scope *typed.Scope) error {
+				err := scope.Rebind(ctx, r.Namespace, claim)
+				return cmp.Or(err, scope.Await(ctx, readiness.Evaluate, claim), waitErr)
+			},
+		}
+	}
+	r.TryApply(volume("old", nil)).Succeeded()
+	r.TryApply(volume("data", errors.New("not ready"))).FailedWith("not ready")
+	require.Equal(t, "Bound", r.Field(pvc, ".status.phase"), "the old PVC was in the way")
+	require.NotNil(t, r.Get("ConfigMap/old"))
+	r.TryApply(volume("data", nil)).Succeeded()
+	require.Nil(t, r.Get("ConfigMap/old"))
+}
+
+func TestDeploymentWithinMaxUnavailableIsOnlyAWarning(t *testing.T) {
+	r := enginetest.New(t)
+	r.SkipWithoutNodes()
+	const quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: '1'}}}"
+	deployment := acctest.Deployment("web", 2, image) + "\n  strategy: {rollingUpdate: {maxUnavailable: 1}}"
+	r.Apply(quota, deployment).Has("not fully ready", "Deployment.apps/$NS/web", "1/2")
+}
