@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
@@ -169,6 +171,72 @@ func (p *Plan) Forget(ids []object.ID) {
 			delete(p.prior.Records, id)
 		}
 		return forget
+	})
+}
+
+// Only returns a plan that writes just the named objects, and neither waits nor prunes.
+func (p *Plan) Only(ids ...object.ID) *Plan {
+	only := &Plan{policy: p.policy, prior: p.prior, byID: map[object.ID]*item{}}
+	only.policy.Wait = false
+	for _, it := range p.items {
+		if slices.Contains(ids, it.id) {
+			it = new(*it)
+			it.expectations = nil
+			only.items = append(only.items, it)
+			only.byID[it.id] = it
+		}
+	}
+	return only
+}
+
+// KeepCededFields makes the plan leave the fields that Cede has given up, in the objects whose manifests have not
+// changed. Any other plan takes those fields back.
+func (p *Plan) KeepCededFields() {
+	for _, it := range p.items {
+		if !it.changed {
+			it.ignored = slices.Concat(it.ignored, it.cededFields())
+		}
+	}
+}
+
+// Cede returns an inventory in which the drifted fields are ignored, and the objects that have such fields. To finish,
+// apply those objects with Plan.KeepCededFields.
+func Cede(inv inventory.Inventory, findings []drift.Finding) (_ inventory.Inventory, ids []object.ID) {
+	inv = inv.Clone()
+	for _, finding := range findings {
+		if finding.Field == nil {
+			continue
+		}
+		path, err := object.ParsePath(cededPath(*finding.Field).String())
+		if err != nil || path.CheckEditable() != nil { // The field stays drift.
+			continue
+		}
+		record := inv.Records[finding.Object]
+		record.Ignored = append(slices.Clone(record.Ignored), path)
+		inv.Records[finding.Object] = record
+		ids = append(ids, finding.Object)
+	}
+	return inv, ids
+}
+
+// cededPath returns the whole list in place of an item that is gone, because an apply adds any declared item that the
+// live list lacks.
+func cededPath(change diff.Change) diff.Path {
+	path := change.Path
+	if i := slices.Index(path, diff.Step(diff.UnknownItem{})); i >= 0 {
+		return path[:i]
+	}
+	if _, isField := path[len(path)-1].(diff.Field); change.Removed && !isField {
+		return path[:len(path)-1]
+	}
+	return path
+}
+
+// cededFields returns the paths that the object's record ignores, but the plan does not.
+func (it *item) cededFields() []object.Path {
+	return slices.DeleteFunc(slices.Clone(it.previous.Ignored), func(recorded object.Path) bool {
+		isSame := func(path object.Path) bool { return path.String() == recorded.String() }
+		return slices.ContainsFunc(it.ignored, isSame)
 	})
 }
 

@@ -59,6 +59,7 @@ func (o *operation) rollBack(ctx context.Context, revision int) error {
 	// ignore_fields names, and may hold values that must not be shown.
 	o.Ignore = engine.Optional(o.Ignore)
 	o.Policy.ShowValues = false
+	o.rollingBack = true
 	// With SpareData alone, the failed revision's volumes would be left for any resource to take. Listing them in
 	// neverPrune keeps this resource's owner label on them until the next upgrade.
 	o.Policy.SpareData = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -22,6 +24,14 @@ import (
 func isHook(text string) bool {
 	var head unstructured.Unstructured
 	return kyaml.Unmarshal([]byte(text), &head.Object) == nil && hasHookAnnotation(&head)
+}
+
+// isPodHook reports whether a hook is a Job or a Pod.
+func isPodHook(text string) bool {
+	var head unstructured.Unstructured
+	_ = kyaml.Unmarshal([]byte(text), &head.Object) // Running the hook reports the error.
+	kind := head.GroupVersionKind().GroupKind()
+	return kind == object.Job || kind == object.Pod
 }
 
 func hasHookAnnotation(u *unstructured.Unstructured) bool {
@@ -62,9 +72,20 @@ type hookRunner struct {
 	*operation
 	// nonce gives generated names a different suffix in each SDK action.
 	nonce string
+	// postponed are the hooks that were in use when they were to be deleted, oldest first.
+	postponed []*postponedHook
 }
 
-func (h hookRunner) declare(text string) (engine.Declaration, error) {
+// postponedHook is a volume whose deletion would hang, because a later hook's PVC or pod still uses it.
+type postponedHook struct {
+	text string
+	// isTerminating is true if an earlier run asked for the deletion, so the object cannot be updated.
+	isTerminating bool
+	// hasRun is true if the hook was to be created since, so it must be created again after its deletion.
+	hasRun bool
+}
+
+func (h *hookRunner) declare(text string) (engine.Declaration, error) {
 	suffix := fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5]
 	documents, err := decodeHook("hook", text, suffix)
 	policy := engine.Policy{
@@ -78,21 +99,33 @@ func (h hookRunner) declare(text string) (engine.Declaration, error) {
 		SpareData:     !h.Policy.AllowDataLoss,
 		ShowValues:    h.Policy.ShowValues,
 	}
-	return engine.Declaration{Policy: policy, Objects: engine.Objects(documents...), Namespace: h.Namespace}, err
+	objects := engine.Objects(documents...)
+	for i, o := range objects {
+		if o.Object.GroupVersionKind().GroupKind() == object.Namespace && o.Object.GetName() == h.Namespace {
+			objects[i].Role = engine.Share // It exists already, and holds the history, so it is only updated.
+		}
+	}
+	return engine.Declaration{Policy: policy, Objects: objects, Namespace: h.Namespace}, err
 }
 
 // run applies a hook. If the hook is a Job or a Pod, run waits until the hook has completed.
-func (h hookRunner) run(ctx context.Context, text string) error {
+func (h *hookRunner) run(ctx context.Context, text string) error {
+	if i := slices.IndexFunc(h.postponed, func(hook *postponedHook) bool { return hook.text == text }); i >= 0 {
+		h.postponed[i].hasRun = true
+		if h.postponed[i].isTerminating {
+			return nil
+		}
+	}
 	declaration, err := h.declare(text)
 	if err != nil || len(declaration.Objects) == 0 {
 		return err
 	}
-	kind := declaration.Objects[0].Object.GroupVersionKind().GroupKind()
-	if kind == object.Job || kind == object.Pod {
+	if isPodHook(text) {
 		// An existing Job or Pod would not run again, so it is deleted whatever its delete policy is.
 		if err := h.delete(ctx, text); err != nil {
 			return err
 		}
+		h.keepPostponed()
 		declaration.Expectations = []engine.Expectation{{Rule: readiness.Completed}}
 	}
 	plan, err := engine.NewPlan(declaration, inventory.Inventory{Owner: h.Inventory.Owner})
@@ -108,16 +141,65 @@ func (h hookRunner) run(ctx context.Context, text string) error {
 	return nil
 }
 
-func (h hookRunner) delete(ctx context.Context, text string) error {
-	declaration, err := h.declare(text)
-	if err != nil {
-		return err
+// keepPostponed gives up the deletion of the volumes that are about to be used again, and so may get new data.
+func (h *hookRunner) keepPostponed() {
+	h.postponed = slices.DeleteFunc(h.postponed, func(hook *postponedHook) bool { return hook.hasRun })
+}
+
+// delete deletes a hook's object, or postpones that if the object is in use. It then catches up on the postponed
+// deletions that have become possible.
+func (h *hookRunner) delete(ctx context.Context, text string) error {
+	h.postponed = slices.DeleteFunc(h.postponed, func(hook *postponedHook) bool { return hook.text == text })
+	h.postponed = append(h.postponed, &postponedHook{text: text})
+	var recreate []string
+	// One deletion may free another, so each starts the search again.
+	for i := len(h.postponed) - 1; i >= 0; i-- {
+		hook := h.postponed[i]
+		deleted, err := h.deleteUnlessInUse(ctx, hook)
+		if err != nil {
+			return err
+		}
+		if !deleted {
+			continue
+		}
+		if hook.hasRun {
+			recreate = append(recreate, hook.text)
+		}
+		h.postponed = slices.Delete(h.postponed, i, i+1)
+		i = len(h.postponed)
 	}
+	for _, text := range slices.Backward(recreate) {
+		if err := h.run(ctx, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *hookRunner) deleteUnlessInUse(ctx context.Context, hook *postponedHook) (deleted bool, _ error) {
+	declaration, err := h.declare(hook.text)
+	if err != nil {
+		return false, err
+	}
+	declaration.Objects = slices.DeleteFunc(declaration.Objects, func(o engine.Object) bool {
+		return o.Role == engine.Share
+	})
 	inv, err := h.cluster.RecordAssigned(ctx, inventory.Inventory{Owner: h.Inventory.Owner}, declaration)
 	if err != nil {
-		return err
+		return false, err
+	}
+	// Without allow_data_loss, volumes are kept, and so are not among these.
+	volumes, err := journal.Find(ctx, h.cluster.Client(), inv.HoldingData(inv.IDs())...)
+	if err != nil {
+		return false, err
+	}
+	for _, live := range volumes {
+		hook.isTerminating = live.GetDeletionTimestamp() != nil
+		if inUse, err := deletion.InUse(ctx, h.cluster.Client(), live); inUse || err != nil {
+			return false, err
+		}
 	}
 	result, err := h.cluster.Destroy(ctx, inv, declaration.Policy)
 	h.Warn(result.Warnings...)
-	return err
+	return true, err
 }

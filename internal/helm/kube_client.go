@@ -19,6 +19,8 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 )
 
 // kubeClient is the Kubernetes client of one SDK action. It hands the SDK's writes to the engine. A whole
@@ -28,11 +30,15 @@ type kubeClient struct {
 	// ctx is stored because the SDK's interface passes none.
 	ctx       context.Context
 	operation *operation
-	hooks     hookRunner
+	hooks     *hookRunner
 	checked   checkedPlan
 	// uninstalling allows the SDK to delete the release's objects. Other actions delete only hooks.
 	uninstalling bool
 
+	// applied is the release's manifest, once it has been applied.
+	applied string
+	// driftBeforeHooks is read before the first hook that follows the manifest and runs a pod. It is nil until then.
+	driftBeforeHooks *[]drift.Finding
 	// startedDeleting is true once the SDK has asked to delete the release's objects.
 	startedDeleting bool
 	// firstErr is kept because the SDK does not always return an error's text and type.
@@ -42,7 +48,7 @@ type kubeClient struct {
 var _ helmkube.Interface = (*kubeClient)(nil)
 
 func (o *operation) newKubeClient(ctx context.Context) *kubeClient {
-	return &kubeClient{ctx: ctx, operation: o, hooks: hookRunner{operation: o, nonce: rand.Text()}}
+	return &kubeClient{ctx: ctx, operation: o, hooks: &hookRunner{operation: o, nonce: rand.Text()}}
 }
 
 // sdkConfig returns the configuration for an action that writes through this client. Pass the action's
@@ -57,6 +63,9 @@ func (c *kubeClient) sdkConfig(capabilities capabilities) *action.Configuration 
 // finish stops the heartbeat of the action's revision, and returns the error to report.
 func (c *kubeClient) finish(actionErr error) error {
 	c.operation.store.secrets.lock.stop()
+	if actionErr == nil && c.driftBeforeHooks != nil {
+		return c.record(c.operation.keepHookEdits(c.ctx, c.applied, *c.driftBeforeHooks))
+	}
 	return cmp.Or(c.firstErr, c.operation.redactValues(actionErr))
 }
 
@@ -111,10 +120,19 @@ func (c *kubeClient) Delete(resources helmkube.ResourceList) (*helmkube.Result, 
 }
 
 func (c *kubeClient) apply(manifest string) error {
-	if isHook(manifest) {
-		return c.hooks.run(c.ctx, manifest)
+	if !isHook(manifest) {
+		c.applied = manifest
+		c.hooks.keepPostponed()
+		return c.operation.applyRevision(c.ctx, manifest, c.checked)
 	}
-	return c.operation.applyManifest(c.ctx, manifest, c.checked)
+	if c.applied != "" && c.driftBeforeHooks == nil && isPodHook(manifest) {
+		findings, err := c.operation.findDrift(c.ctx)
+		if err != nil {
+			return err
+		}
+		c.driftBeforeHooks = &findings
+	}
+	return c.hooks.run(c.ctx, manifest)
 }
 
 func (c *kubeClient) delete(manifest string) error {

@@ -7,7 +7,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
+
+func (r Release) namespaceID() object.ID {
+	return object.ID{Kind: object.Namespace.Kind, Name: r.Namespace}
+}
 
 // isNamespaceMissing reports false if the credentials may not read the namespace. Such credentials could not create
 // the namespace either.
@@ -34,12 +39,16 @@ func (o *operation) checkNamespace(ctx context.Context) error {
 	return err
 }
 
-// createNamespace creates a missing namespace with the label that Helm gives it. No resource owns it.
+// createNamespace creates a missing namespace with the label that Helm gives it. No resource owns it, unless the
+// chart declares it too.
 func (o *operation) createNamespace(ctx context.Context) error {
 	if !o.CreateNamespace {
 		return nil
 	}
 	missing, err := o.isNamespaceMissing(ctx)
+	if missing && o.ownNamespace != nil {
+		return o.applyPlan(ctx, o.ownNamespace)
+	}
 	if missing {
 		namespace := map[string]any{
 			"apiVersion": "v1",
@@ -52,4 +61,11 @@ func (o *operation) createNamespace(ctx context.Context) error {
 		return fmt.Errorf("creating the namespace %s: %w", o.Namespace, err)
 	}
 	return nil
+}
+
+// destroyNamespace deletes what destroyObjects has left, once the history is gone.
+func (o *operation) destroyNamespace(ctx context.Context) error {
+	result, err := o.cluster.Destroy(ctx, o.Inventory, o.withCoManager(o.Policy))
+	o.Add(result)
+	return err
 }

@@ -1,17 +1,21 @@
 package helm
 
 import (
+	"bufio"
 	"errors"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	helmkube "helm.sh/helm/v3/pkg/kube"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 const managedByLabel = "app.kubernetes.io/managed-by"
@@ -56,6 +60,54 @@ func (r Release) declareManifest(rendered string, policy engine.Policy) (engine.
 		Objects:   engine.Objects(documents...),
 		Namespace: r.Namespace,
 	}, err
+}
+
+// declareNames declares only the names of a stored manifest's objects, which is enough to find them. It refuses
+// nothing, because Helm stores a revision before the server has seen it, and users cannot correct their history.
+func (r Release) declareNames(stored string) engine.Declaration {
+	var documents []manifest.Document
+	var add func(content map[string]any)
+	add = func(content map[string]any) {
+		if strings.HasSuffix(object.String(content, "kind"), "List") {
+			for _, item := range object.Maps(content, "items") {
+				add(item)
+			}
+		}
+		metadata := map[string]any{"name": object.String(content, "metadata", "name")}
+		if namespace := object.String(content, "metadata", "namespace"); namespace != "" {
+			metadata["namespace"] = namespace
+		}
+		name := map[string]any{"apiVersion": content["apiVersion"], "kind": content["kind"], "metadata": metadata}
+		found, _ := manifest.FromValue("the manifest", name) // What has no valid name was never created.
+		documents = append(documents, found...)
+	}
+	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(stored)))
+	for data, err := reader.Read(); err == nil; data, err = reader.Read() {
+		var content map[string]any
+		if kyaml.Unmarshal(data, &content) == nil {
+			add(content)
+		}
+	}
+	return engine.Declaration{
+		Policy:    r.withCoManager(engine.Policy{}),
+		Objects:   r.withoutRepeats(engine.Objects(documents...)),
+		Namespace: r.Namespace,
+	}
+}
+
+// withoutRepeats keeps the last of the objects that have the same name. `helm upgrade` writes each of them in turn.
+func (r Release) withoutRepeats(objects []engine.Object) (unique []engine.Object) {
+	location := func(o engine.Object) object.ID {
+		id := object.IDOf(o.Object)
+		if namespaced, known := object.BuiltInScope(id.GroupKind()); id.Namespace == "" || (known && !namespaced) {
+			id.Namespace = r.Namespace
+		}
+		return id
+	}
+	for _, repeats := range parallel.GroupBy(objects, location) {
+		unique = append(unique, repeats[len(repeats)-1])
+	}
+	return unique
 }
 
 func setMetadata(content map[string]any, field, key, value string) error {
@@ -111,6 +163,16 @@ func (s Spec) enginePlan(rendered string, crds []helmchart.CRD, inv inventory.In
 	if err != nil {
 		return nil, err
 	}
+	return engine.NewPlan(declaration, inv)
+}
+
+// storedEnginePlan is like enginePlan, for a manifest that the helm CLI may have stored.
+func (s Spec) storedEnginePlan(stored string, crds []helmchart.CRD, inv inventory.Inventory) (*engine.Plan, error) {
+	declaration, err := s.declaration(stored, crds)
+	if err != nil {
+		return nil, err
+	}
+	declaration.Objects = s.withoutRepeats(declaration.Objects)
 	return engine.NewPlan(declaration, inv)
 }
 

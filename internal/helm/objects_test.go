@@ -7,7 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -50,4 +52,32 @@ func TestHooksReplaceOnlyHooksAndTheReleasesObjects(t *testing.T) {
 	plain := acctest.ConfigMap("a", "1")
 	require.True(t, hookCoManager{}.Assigns(objectFrom(t, acctest.Hook("test", "", plain))))
 	require.False(t, hookCoManager{}.Assigns(objectFrom(t, plain)))
+}
+
+func TestNamesOfAnyStoredManifestAreRead(t *testing.T) {
+	declaration := Release{Namespace: "shop", Name: "web"}.declareNames(`
+{apiVersion: v1, kind: ConfigMap, metadata: {name: twice}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: twice, namespace: shop}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: global, namespace: a}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: global, namespace: b}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: malformed, labels: [a], annotations: {a: 1}}, data: 1}
+---
+{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Service, metadata: {name: listed}}]}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {generateName: nameless-}}
+---
+not: [yaml
+`)
+	plan, err := engine.NewPartialPlan(declaration, inventory.Inventory{})
+	require.NoError(t, err)
+	require.ElementsMatch(t, []object.ID{
+		{Kind: "ConfigMap", Namespace: "shop", Name: "twice"},
+		{Kind: "Namespace", Name: "global"},
+		{Kind: "Secret", Namespace: "shop", Name: "malformed"},
+		{Kind: "Service", Namespace: "shop", Name: "listed"},
+	}, plan.IDs())
 }

@@ -2,9 +2,13 @@ package helm
 
 import (
 	"context"
+	"maps"
+	"reflect"
+	"slices"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -31,6 +35,12 @@ type operation struct {
 	creating bool
 	// neverPrune lists objects that stay on the cluster even if the manifest no longer has them.
 	neverPrune []object.ID
+	// ownNamespace is the plan for just the release's namespace, if the chart declares that namespace.
+	ownNamespace *engine.Plan
+	// hasApplied is true once the engine has changed the inventory, which outdates any checkedPlan.
+	hasApplied bool
+	// rollingBack is true if the manifest to apply is one that Helm stored.
+	rollingBack bool
 	// interrupt cancels an apply. It is nil in an uninstall.
 	interrupt context.CancelCauseFunc
 }
@@ -61,20 +71,79 @@ func (o *operation) checkManifest(ctx context.Context, manifest string) (checked
 	if err != nil {
 		return checkedPlan{}, err
 	}
+	if slices.Contains(plan.IDs(), o.namespaceID()) {
+		o.ownNamespace = plan.Only(o.namespaceID())
+	}
 	return checkedPlan{manifest, plan}, o.cluster.Check(ctx, plan)
 }
 
-// applyManifest has the engine apply a release's manifest and prune the other objects. It uses the checked
+// planManifest returns the engine's plan for a release's manifest, which prunes the other objects. It uses the checked
 // plan unless the chart has rendered differently since the dry run.
-func (o *operation) applyManifest(ctx context.Context, manifest string, checked checkedPlan) (err error) {
-	plan := checked.plan
-	if plan == nil || manifest != checked.manifest {
-		if plan, err = o.enginePlan(manifest, o.crds, o.Inventory); err != nil {
-			return err
-		}
+func (o *operation) planManifest(manifest string, checked checkedPlan) (plan *engine.Plan, err error) {
+	switch {
+	case o.rollingBack:
+		plan, err = o.storedEnginePlan(manifest, o.crds, o.Inventory)
+	case checked.plan != nil && manifest == checked.manifest && !o.hasApplied:
+		plan = checked.plan
+	default:
+		plan, err = o.enginePlan(manifest, o.crds, o.Inventory)
+	}
+	if err != nil {
+		return nil, err
 	}
 	plan.Forget(o.neverPrune)
+	return plan, nil
+}
+
+// applyManifest applies the installed manifest again. No hook follows, so the hooks' earlier edits stay.
+func (o *operation) applyManifest(ctx context.Context, manifest string, checked checkedPlan) error {
+	plan, err := o.planManifest(manifest, checked)
+	if err != nil {
+		return err
+	}
+	plan.KeepCededFields()
 	return o.applyPlan(ctx, plan)
+}
+
+// applyRevision applies the manifest of a new revision. As in Helm, that resets the fields that hooks have edited.
+func (o *operation) applyRevision(ctx context.Context, manifest string, checked checkedPlan) error {
+	plan, err := o.planManifest(manifest, checked)
+	if err != nil {
+		return err
+	}
+	return o.applyPlan(ctx, plan)
+}
+
+// keepHookEdits takes the drift from before a revision's last hooks ran. Any drift since is their work, so the fields
+// are left to them until the next revision.
+func (o *operation) keepHookEdits(ctx context.Context, manifest string, before []drift.Finding) error {
+	findings, err := o.findDrift(ctx)
+	if err != nil {
+		return err
+	}
+	edits := slices.DeleteFunc(findings, func(finding drift.Finding) bool {
+		isSame := func(earlier drift.Finding) bool { return reflect.DeepEqual(earlier, finding) }
+		return slices.ContainsFunc(before, isSame)
+	})
+	var edited []object.ID
+	if o.Inventory, edited = engine.Cede(o.Inventory, edits); len(edited) == 0 {
+		return nil
+	}
+	plan, err := o.planManifest(manifest, checkedPlan{})
+	if err != nil {
+		return err
+	}
+	plan.KeepCededFields()
+	live := o.Live
+	err = o.applyPlan(ctx, plan.Only(edited...))
+	maps.Copy(live, o.Live)
+	o.Live = live
+	return err
+}
+
+func (o *operation) findDrift(ctx context.Context) ([]drift.Finding, error) {
+	_, findings, err := o.cluster.Refresh(ctx, o.Inventory, coManager{o.Release})
+	return findings, err
 }
 
 // applyCRDs applies only the crds/ folders. They go first because hooks and lookups may need them.
@@ -87,15 +156,23 @@ func (o *operation) applyCRDs(ctx context.Context) error {
 }
 
 func (o *operation) applyPlan(ctx context.Context, plan *engine.Plan) error {
+	o.hasApplied = true
 	result, err := o.cluster.Apply(ctx, plan)
 	o.Add(result)
 	o.Summaries = plan.SummariesAfter(result.Inventory, o.Summaries)
 	return err
 }
 
-// destroyObjects deletes the objects in the inventory, or disowns them if the policy keeps them.
+// destroyObjects deletes the objects in the inventory, or disowns them if the policy keeps them. It leaves the
+// release's own namespace, which holds the history and the post-delete hooks, to destroyNamespace.
 func (o *operation) destroyObjects(ctx context.Context) error {
-	result, err := o.cluster.Destroy(ctx, o.Inventory, o.withCoManager(o.Policy))
+	others := o.Inventory.Clone()
+	namespace, isDeclared := others.Records[o.namespaceID()]
+	delete(others.Records, o.namespaceID())
+	result, err := o.cluster.Destroy(ctx, others, o.withCoManager(o.Policy))
 	o.Add(result)
+	if isDeclared {
+		o.Inventory.Records[o.namespaceID()] = namespace
+	}
 	return err
 }

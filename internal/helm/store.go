@@ -86,11 +86,7 @@ func (s *store) recordLiveObjects(ctx context.Context, inv inventory.Inventory) 
 		if err != nil {
 			return inv, err
 		}
-		declaration, err := s.release.declareManifest(revision.Manifest, engine.Policy{})
-		if err != nil {
-			return inv, err
-		}
-		if inv, err = s.cluster.RecordAssigned(ctx, inv, declaration); err != nil {
+		if inv, err = s.cluster.RecordAssigned(ctx, inv, s.release.declareNames(revision.Manifest)); err != nil {
 			return inv, err
 		}
 	}

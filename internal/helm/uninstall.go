@@ -39,13 +39,24 @@ func (o *operation) destroy(ctx context.Context) error {
 	if err := o.destroyObjects(ctx); err != nil {
 		return err
 	}
+	if err := o.destroyNamespace(ctx); err != nil {
+		return err
+	}
 	return o.store.setOwner(nil)
 }
 
 var errDeleteHookFailed = errors.New("nothing was deleted. " +
 	"To skip the hooks, apply disable_webhooks = true and then destroy")
 
-func (o *operation) uninstall(ctx context.Context) (err error) {
+func (o *operation) uninstall(ctx context.Context) error {
+	if err := o.deleteRelease(ctx); err != nil {
+		return err
+	}
+	return o.destroyNamespace(ctx)
+}
+
+// deleteRelease deletes the release's objects and history, and runs its delete hooks.
+func (o *operation) deleteRelease(ctx context.Context) (err error) {
 	if o.Inventory, err = o.store.recordLiveObjects(ctx, o.Inventory); err != nil {
 		return err
 	}
