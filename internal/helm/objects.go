@@ -163,6 +163,7 @@ func (s Spec) enginePlan(rendered string, crds []helmchart.CRD, inv inventory.In
 	if err != nil {
 		return nil, err
 	}
+	declaration.Expectations = s.Expectations
 	return engine.NewPlan(declaration, inv)
 }
 
