@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -59,19 +60,17 @@ func TestHelm4TemplateFunctionsFail(t *testing.T) {
 }
 
 func TestAChartThatDemandsHelm4IsRefusedByName(t *testing.T) {
-	renderError := func(condition string) error {
+	planFailingIf := func(condition string) (PlanResult, error) {
 		spec := specOf(t, acctest.NewChart("1.0.0", `{{ if `+condition+` }}{{ fail "not here" }}{{ end }}`))
-		in := renderInput{Release: spec.Release}
-		in.Capabilities = assumedCapabilities(assumedMinor).sdkConfig(nil).Capabilities
-		_, err := spec.runRenderJob(in, nil)
-		return spec.explainHelmVersion(in, nil, err)
+		return Plan(t.Context(), nil, spec, inventory.Inventory{})
 	}
-	err := renderError(`semverCompare "<4.1.0" .Capabilities.HelmVersion.Version`)
-	require.ErrorIs(t, err, errNeedsHelm4)
+	_, err := planFailingIf(`semverCompare "<4.1.0" .Capabilities.HelmVersion.Version`)
 	require.ErrorContains(t, err, "the chart app 1.0.0 requires Helm 4, and the provider renders charts with Helm v3.")
 	require.ErrorContains(t, err, "not here")
 
-	err = renderError(`semverCompare "<2" .Capabilities.KubeVersion.Version`)
-	require.ErrorContains(t, err, "not here")
-	require.NotErrorIs(t, err, errNeedsHelm4)
+	result, err := planFailingIf(`semverCompare "<2" .Capabilities.KubeVersion.Version`)
+	require.NoError(t, err)
+	require.Len(t, result.Warnings, 1)
+	require.Contains(t, result.Warnings[0].Detail, "not here")
+	require.NotContains(t, result.Warnings[0].Detail, "Helm 4")
 }

@@ -91,8 +91,23 @@ func TestUpgradeAReleaseOfHelm4(t *testing.T) {
 	require.Equal(t, "ours", r.Key())
 	r.requireNoExtras()
 
+	r.Helm4("rollback", "test", "1")
+	require.Equal(t, "first", r.Key())
 	require.JSONEq(t, workload, r.Field("Deployment/web", ".spec"))
 	r.Destroy()
 	require.Nil(t, r.Get("ConfigMap/settings"))
 	require.Zero(t, r.Revisions())
+}
+
+func TestTakeOverAReleaseOfHelm4(t *testing.T) {
+	r := installedByHelm4(t)
+	workload := r.Field("Deployment/web", ".spec")
+	r.Spec.Values = chart.Values{"key": "second", "extra": true}
+	r.Apply()
+	require.Equal(t, 2, r.Revision.Number)
+	require.JSONEq(t, workload, r.Field("Deployment/web", ".spec"))
+
+	r.Helm4("upgrade", "test", "./app", "--set", "key=third")
+	require.Equal(t, "third", r.Key())
+	r.requireNoExtras()
 }

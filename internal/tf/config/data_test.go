@@ -29,7 +29,7 @@ func TestReadRejectsInvalidSettings(t *testing.T) {
 
 		`registries = [{ url = "oci://a.test", password = "secret", ca_certificate = "a" }]`: "registries[0]: ",
 
-		`registries = [{ url = "a.test", password = "secret", docker_config = "a" }]`:        "docker_config cannot be set",
+		`registries = [{ url = "a.test", password = "secret", docker_config = "a" }]`:        "cannot be set with",
 		`registries = [{ url = "a.test", docker_config = "{secret}" }]`:                      "is the path of a file",
 		`registries = [{ url = "a.test", client_key = "secret" }]`:                           "must be set together",
 		`registries = [{ url = "a.test", client_certificate = "a", client_key = "secret" }]`: "not a PEM certificate",
