@@ -64,7 +64,6 @@ func (o *operation) apply(ctx context.Context, timeout time.Duration, prior Prio
 	case err != nil && o.Atomic:
 		undoCtx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		o.Expectations = nil // They describe the revision that failed.
 		err = errors.Join(err, o.undo(undoCtx))
 	}
 	return o.finish(prior.Inventory, err)

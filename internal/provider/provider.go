@@ -16,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/blueprint"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/containervm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/helmrelease"
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/helmtemplate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/hostsetup"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/jivavolume"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/kubeadmnode"
@@ -109,7 +110,7 @@ func (p *kubewright) Actions(context.Context) []func() action.Action {
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{objectdata.NewObject, objectdata.NewObjects, sshhost.New}
+	return []func() datasource.DataSource{objectdata.NewObject, objectdata.NewObjects, helmtemplate.New, sshhost.New}
 }
 
 func (p *kubewright) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {

@@ -31,13 +31,21 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 		return nil, lifecycle.ErrSourcesChanged
 	}
 	c.Planned.setSource(spec)
-	prior := helm.Prior{Inventory: c.Inventory, Summaries: c.SummariesBefore(), Revision: c.Planned.revisionNumber()}
+	prior := helm.Prior{
+		Inventory:    c.Inventory,
+		Summaries:    c.SummariesBefore(),
+		Revision:     c.Planned.revisionNumber(),
+		PostRendered: !c.IsCreate() && c.Prior.IsPostRendered(),
+	}
 	outcome, warnings, err := helm.Apply(ctx, timeout, c.Cluster, spec, prior)
 	diagnostics.Warn(c.Diags, warnings)
 	if outcome == nil {
 		return nil, err
 	}
 	c.StateAfter(outcome.Inventory).setRevision(outcome.Revision)
+	if err == nil || c.IsCreate() {
+		observeApplied(ctx, c, outcome)
+	}
 	if err == nil && !c.Planned.Objects.IsUnknown() {
 		// The chart may have rendered differently than in the plan. State gets the planned `objects` anyway, or
 		// Terraform would report an inconsistent result and taint a new resource.
@@ -49,17 +57,20 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (
 	inventory.Inventory, []drift.Finding, error,
 ) {
-	result, err := helm.Refresh(ctx, r.Cluster, state.release(), state.SourceDigest.ValueString(), inv)
+	result, err := helm.Refresh(ctx, r.Cluster, state.Release(), state.SourceDigest.ValueString(), inv)
 	if result.Outdated != nil {
 		state.setRevision(*result.Outdated)
 		state.SourceDigest = types.StringNull() // This makes the next plan create a revision.
+	}
+	if err == nil {
+		err = state.refreshResults(ctx, r.Cluster, result.Inventory)
 	}
 	return result.Inventory, result.Drift, err
 }
 
 // HandOver has nothing to write, because the replacement finds an unfinished create in the release's history.
 func (driver) HandOver(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (bool, error) {
-	return helm.IsUnfinishedCreate(ctx, r.Cluster, state.release(), inv)
+	return helm.IsUnfinishedCreate(ctx, r.Cluster, state.Release(), inv)
 }
 
 func (driver) Destroy(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (

@@ -4,36 +4,37 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/chartinput"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/outputs"
 )
 
 type model struct {
 	lifecycle.SharedModel
-	valuesModel
-	Name             types.String `tfsdk:"name"`
-	Namespace        types.String `tfsdk:"namespace"`
-	CreateNamespace  types.Bool   `tfsdk:"create_namespace"`
-	Repository       types.String `tfsdk:"repository"`
-	Chart            types.String `tfsdk:"chart"`
-	Version          types.String `tfsdk:"version"`
-	Devel            types.Bool   `tfsdk:"devel"`
-	DependencyUpdate types.Bool   `tfsdk:"dependency_update"`
-	CRDs             types.String `tfsdk:"crds"`
-	Atomic           types.Bool   `tfsdk:"atomic"`
-	MaxHistory       types.Int64  `tfsdk:"max_history"`
-	DisableWebhooks  types.Bool   `tfsdk:"disable_webhooks"`
-	Description      types.String `tfsdk:"description"`
+	chartinput.Arguments
+	outputs.Model
+	SetWO               types.List   `tfsdk:"set_wo"`
+	SetWORevision       types.Int64  `tfsdk:"set_wo_revision"`
+	ReuseValues         types.Bool   `tfsdk:"reuse_values"`
+	RenderSubchartNotes types.Bool   `tfsdk:"render_subchart_notes"`
+	CreateNamespace     types.Bool   `tfsdk:"create_namespace"`
+	CRDs                types.String `tfsdk:"crds"`
+	Atomic              types.Bool   `tfsdk:"atomic"`
+	MaxHistory          types.Int64  `tfsdk:"max_history"`
+	DisableWebhooks     types.Bool   `tfsdk:"disable_webhooks"`
+	Description         types.String `tfsdk:"description"`
 
 	Status       types.String `tfsdk:"status"`
 	Metadata     types.Object `tfsdk:"metadata"`
+	Notes        types.String `tfsdk:"notes"`
 	SourceDigest types.String `tfsdk:"source_digest"`
 }
 
@@ -45,41 +46,44 @@ func (m *model) Identity() map[string]types.String { return m.Location() }
 
 func (m *model) namespace() types.String { return attr.OrDefault(m.Namespace, attr.DefaultNamespace) }
 
-func (m *model) release() helm.Release {
-	return helm.Release{
-		Namespace: cmp.Or(m.Namespace.ValueString(), attr.DefaultNamespace),
-		Name:      m.Name.ValueString(),
-	}
+// hasWriteOnlyValues reports whether the chart may get values that must stay out of state. Reused values count,
+// because they may come from an earlier set_wo. Only the configuration can tell, as state and plans lack set_wo.
+func (m *model) hasWriteOnlyValues() bool {
+	return len(m.SetWO.Elements()) > 0 || m.ReuseValues.ValueBool()
 }
 
-func (m *model) chartReference() chart.Reference {
-	return chart.Reference{
-		Chart:      m.Chart.ValueString(),
-		Repository: m.Repository.ValueString(),
-		Version:    m.Version.ValueString(),
-		Devel:      m.Devel.ValueBool(),
-		Vendored:   m.DependencyUpdate.Equal(types.BoolValue(false)),
+// writeOnlyNames returns the names in set_wo, in quotes. Removing the quotes would change the source_digest of existing
+// releases.
+func (m *model) writeOnlyNames() (names []string) {
+	for _, entry := range m.SetWO.Elements() {
+		names = append(names, entry.(types.Object).Attributes()["name"].String())
 	}
+	return names
 }
 
 // specWithoutChart returns a spec that has no chart and no values, which is enough for an uninstall.
 func (m *model) specWithoutChart(ctx context.Context) (helm.Spec, error) {
 	policy, policyErr := m.Policy(ctx)
 	ignores, ignoresErr := m.Ignores(ctx)
-	secrets, secretsErr := m.secrets(ctx)
-	policy.ShowValues = policy.ShowValues && len(secrets) == 0 // A chart may put a secret in any object.
+	sensitive, sensitiveErr := chartinput.Secrets(ctx, m.SetSensitive)
+	writeOnly, writeOnlyErr := chartinput.Secrets(ctx, m.SetWO)
+	// A chart may put a secret in any object.
+	policy.ShowValues = policy.ShowValues && len(sensitive) == 0 && !m.hasWriteOnlyValues()
 	return helm.Spec{
-		Release:         m.release(),
+		Release:         m.Release(),
 		Policy:          policy,
 		Ignore:          ignores,
-		Secrets:         secrets,
+		Secrets:         append(sensitive, writeOnly...),
+		WriteOnly:       m.hasWriteOnlyValues(),
+		ReuseValues:     m.ReuseValues.ValueBool(),
+		SubchartNotes:   m.RenderSubchartNotes.ValueBool(),
 		Description:     m.Description.ValueString(),
 		CRDs:            cmp.Or(helm.CRDPolicy(m.CRDs.ValueString()), helm.UpgradeCRDs),
 		CreateNamespace: m.CreateNamespace.ValueBool(),
 		Atomic:          m.Atomic.ValueBool(),
 		DisableHooks:    m.DisableWebhooks.ValueBool(),
 		MaxHistory:      int(m.MaxHistory.ValueInt64()),
-	}, errors.Join(policyErr, ignoresErr, secretsErr)
+	}, errors.Join(policyErr, ignoresErr, sensitiveErr, writeOnlyErr)
 }
 
 // spec reads a fully known configuration, and gets its chart.
@@ -88,17 +92,19 @@ func (m *model) spec(ctx context.Context, charts *chart.Source) (helm.Spec, erro
 	if err != nil {
 		return spec, err
 	}
-	if spec.Values, err = m.values(ctx); err != nil {
+	if spec.Expectations, err = m.Expectations(ctx); err != nil {
 		return spec, err
 	}
-	if spec.Chart, err = charts.Get(ctx, m.chartReference()); err != nil {
-		return spec, fmt.Errorf("cannot get the chart %w", err)
+	if spec.WriteOnly {
+		spec.CheckPlan = func(plan *engine.Plan) error { return m.CheckWriteOnly(ctx, plan) }
+	}
+	if err := m.Load(ctx, charts, &spec); err != nil {
+		return spec, err
 	}
 	if spec.Digest, err = helm.DigestOf(spec, m.SetWORevision.ValueInt64(), m.writeOnlyNames()...); err != nil {
 		return spec, err
 	}
-	spec.WriteOnly = len(m.SetWO.Elements()) > 0
-	return spec, addSettings(ctx, spec.Values, "set_wo", m.SetWO)
+	return spec, chartinput.AddSettings(ctx, spec.Values, "set_wo", m.SetWO)
 }
 
 // setSource records the chart's version and the digest of the chart and values, so that the apply can detect a change

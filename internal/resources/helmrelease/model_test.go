@@ -15,6 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/tftest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 )
 
@@ -66,6 +67,13 @@ func TestArgumentsReachTheSpec(t *testing.T) {
 	require.Len(t, specOf(t, app+"ignore_fields: [{path: .spec.replicas}]").Ignore, 1)
 }
 
+func TestKeyringNeedsVerify(t *testing.T) {
+	const arguments = `name = "web", chart = "app", keyring = "keys.gpg"`
+	r := tftest.Resource(t, New(), "clusters = {}")
+	r.Validate(arguments).FailedWith(`"verify" must be specified when "keyring" is specified`)
+	r.Validate(arguments + ", verify = false").Succeeded()
+}
+
 func TestLaterValueArgumentsOverrideEarlierOnes(t *testing.T) {
 	spec := specOf(t, localChart(t, acctest.NewChart("1.0.0"))+`
   values: ["{a: first, b: first}", "{b: second, c: second}"],
@@ -101,16 +109,41 @@ func TestDigestChangesOnlyIfARevisionIsNeeded(t *testing.T) {
 	const password = "set_wo: [{name: password, value: a}], "
 	digest := specOf(t, app+key+password).Digest
 	for arguments, wantSame := range map[string]bool{
-		app + `values: ["key: 1"], ` + password:              true,
-		app + key + password + "max_history: 2, wait: false": true,
-		app + key + "set_wo: [{name: password, value: b}]":   true,
-		app + key + "set_wo: [{name: token, value: a}]":      false,
-		app + key + password + "set_wo_revision: 1":          false,
-		app + key + password + "description: text":           false,
+		app + `values: ["key: 1"], ` + password:                                  true,
+		app + key + password + "max_history: 2, wait: false":                     true,
+		app + key + "set_wo: [{name: password, value: b}]":                       true,
+		app + key + "set_wo: [{name: token, value: a}]":                          false,
+		app + key + password + "set_wo_revision: 1":                              false,
+		app + key + password + "description: text":                               false,
+		app + key + password + "patches: [], reuse_values: false, verify: false": true,
+		app + key + password + "outputs: {a: {path: .a}}":                        true,
+		app + key + password + "patches: [{target: {}, patch: 'a: b'}]":          false,
+		app + key + password + "postrender: {binary_path: cat}":                  false,
+		app + key + password + "reuse_values: true":                              false,
+		app + key + password + "render_subchart_notes: true":                     false,
 		app + password: false,
 		localChart(t, acctest.NewChart("1.0.0", "")) + key + password: false,
 	} {
 		require.Equal(t, wantSame, specOf(t, arguments).Digest == digest, arguments)
+	}
+}
+
+func TestMoveKeepsWhatChangesAnUpgradeButNoValues(t *testing.T) {
+	const program = `{"binary_path": "./render", "args": ["secret"]}`
+	postRendered := attr.Arguments{"postrender": attr.Arguments{"binary_path": "./render"}}
+	for state, want := range map[string]attr.Arguments{
+		`{"postrender": ` + program + `}`:              postRendered,
+		`{"postrender": [` + program + `]}`:            postRendered,
+		`{"postrender": [], "reuse_values": true}`:     {"reuse_values": true},
+		`{"reuse_values": true, "reset_values": true}`: {},
+		`{"postrender": null, "verify": true}`:         {"verify": true},
+	} {
+		raw := &tfprotov6.RawState{JSON: []byte(state)}
+		_, got, err := readMovedRelease(resource.MoveStateRequest{SourceTypeName: "helm_release", SourceRawState: raw})
+		require.NoError(t, err)
+		delete(got, "name")
+		delete(got, "namespace")
+		require.Equal(t, want, got, state)
 	}
 }
 

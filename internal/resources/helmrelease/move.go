@@ -1,6 +1,7 @@
 package helmrelease
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,7 +24,36 @@ func readMovedRelease(req resource.MoveStateRequest) (inventory.Inventory, attr.
 		return inventory.Inventory{}, nil, fmt.Errorf("only a helm_release can be moved to a "+
 			"kubewright_helm_release, not a %s. Check the moved block", req.SourceTypeName)
 	}
-	var source struct{ Name, Namespace string } // These are the same in versions 2 and 3 of that provider.
+	var source movedRelease
 	err := json.Unmarshal(req.SourceRawState.JSON, &source)
-	return helm.MovedInventory(), attr.Arguments{"name": source.Name, "namespace": source.Namespace}, err
+	return helm.MovedInventory(), source.arguments(), err
+}
+
+// movedRelease holds the attributes of a helm_release that cannot be sensitive. Terraform would not carry sensitivity
+// over to this resource's attributes, so the plan would print such values.
+type movedRelease struct {
+	Name, Namespace string
+	Verify          bool
+	ReuseValues     bool `json:"reuse_values"`
+	ResetValues     bool `json:"reset_values"`
+	// PostRender is a list of at most one object in version 2 of that provider, and an object in version 3.
+	PostRender json.RawMessage
+}
+
+// arguments include those that change what an upgrade installs, so that the plan shows if the new resource lacks one.
+func (r movedRelease) arguments() attr.Arguments {
+	arguments := attr.Arguments{"name": r.Name, "namespace": r.Namespace}
+	if r.Verify {
+		arguments["verify"] = true
+	}
+	if r.ReuseValues && !r.ResetValues {
+		arguments["reuse_values"] = true
+	}
+	var program struct {
+		Path string `json:"binary_path"`
+	}
+	if json.Unmarshal(bytes.Trim(r.PostRender, "[]"), &program) == nil && program.Path != "" {
+		arguments["postrender"] = attr.Arguments{"binary_path": program.Path}
+	}
+	return arguments
 }

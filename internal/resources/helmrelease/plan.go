@@ -7,7 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
@@ -19,6 +21,14 @@ func (driver) Plan(ctx context.Context, p planRequest) error {
 	p.Planned.Status = types.StringUnknown()
 	p.Planned.Metadata = types.ObjectUnknown(metadataTypes)
 	p.Planned.SourceDigest = types.StringUnknown()
+	p.Planned.Notes = types.StringUnknown()
+	p.Planned.PlanUnknown()
+	if p.Config.Outputs.IsNull() {
+		p.Planned.setNoResults()
+	}
+	if p.Config.hasWriteOnlyValues() {
+		p.Planned.Notes = types.StringNull()
+	}
 	if p.Config.Version.IsNull() {
 		p.Planned.Version = types.StringUnknown()
 	}
@@ -34,8 +44,7 @@ func (driver) Plan(ctx context.Context, p planRequest) error {
 	if sourceChanged || !p.ClusterKnown || p.Inventory.Unfinished {
 		return planNewRevision(ctx, p, spec)
 	}
-	planSameRevision(ctx, p, spec)
-	return nil
+	return planSameRevision(ctx, p, spec)
 }
 
 func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
@@ -48,25 +57,42 @@ func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
 	summaries, known := result.Plan.Summaries(p.SummariesBefore())
 	if known && result.Exact && p.ClusterKnown {
 		p.Planned.Objects = attr.FromStringMap(summaries)
-		return nil
+		return planResults(ctx, p, result.Plan.IDs(), result.Plan.IsChanged)
 	}
 	p.ListChanges(result.Plan, "`objects` is known only after apply, because the chart's output depends on the "+
-		"cluster, on random or time functions, or on write-only values. "+
+		"cluster, on random or time functions, on write-only values, or on a post-renderer. "+
 		"As the chart renders now, the release "+spec.String()+" would:")
 	return nil
 }
 
 // planSameRevision renders nothing, because the apply uses the installed revision's stored manifest.
-func planSameRevision(ctx context.Context, p planRequest, spec helm.Spec) {
+func planSameRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
 	diagnostics.Warn(p.Diags, helm.CheckIgnores(ctx, p.Cluster, spec, p.Inventory))
 	p.Planned.Status = p.Prior.Status
 	p.Planned.Metadata = p.Prior.Metadata
+	if !p.Prior.Notes.IsNull() || !p.ArgumentsChanged { // State that lacks the notes gets them with its next change.
+		p.Planned.Notes = p.Prior.Notes
+	}
 	sameSummaries := p.Planned.IgnoreFields.Equal(p.Prior.IgnoreFields) &&
 		p.Planned.ShowValues.Equal(p.Prior.ShowValues) &&
 		p.Planned.CRDs.Equal(p.Prior.CRDs)
 	if sameSummaries && p.Inventory.IsConfirmed() {
 		p.Planned.Objects = p.Prior.Objects
 	}
+	if p.IsUnchanged() {
+		p.Planned.Model = p.Prior.Model
+		return nil
+	}
+	if p.Planned.Objects.IsUnknown() {
+		return nil
+	}
+	ids := p.Inventory.IDs()
+	for _, expectation := range spec.Expectations {
+		if _, err := engine.Pick(expectation.Object, ids); err != nil {
+			return diagnostics.InArgument(expectation.Argument, err)
+		}
+	}
+	return planResults(ctx, p, ids, func(object.ID) bool { return false })
 }
 
 // planWithoutChart handles an error in reading the configuration or getting its chart. An unchanged
@@ -88,7 +114,7 @@ func planWithoutChart(p planRequest, err error) error {
 				"may be secret. Before you change the release, set repository or a path in chart, "+
 				"and add the values that `helm get values` shows.")
 		*p.Planned = *p.Prior
-	case p.Config.chartReference().IsRemote() && p.IsUnchanged():
+	case p.Config.Reference().IsRemote() && p.IsUnchanged():
 		p.Diags.AddWarning(summary, err.Error()+"\n\nThe release is left as it is.")
 		*p.Planned = *p.Prior
 	default:

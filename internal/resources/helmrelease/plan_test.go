@@ -55,6 +55,44 @@ func TestRandomObjectsAreListedInAWarning(t *testing.T) {
 	require.Contains(t, p.Diags.Warnings()[0].Detail(), "add ConfigMap/default/a")
 }
 
+func TestWhatTheApplyMayStillMendOnlyWarns(t *testing.T) {
+	app := localChart(t, acctest.NewChart("1.0.0", acctest.ConfigMap("a", "{{ .Capabilities.KubeVersion }}")))
+	for arguments, want := range map[string]string{
+		"postrender: {binary_path: ./absent}":             "postrender: ./absent cannot be started",
+		"patches: [{target: {kind: Pod}, patch: 'a: b'}]": "patches[0] matches no object",
+		"wait_for: [{object: Pod/a, condition: Ready}]":   "wait_for: Pod/a is not one of",
+	} {
+		p := createRequest(t, app+arguments)
+		require.NoError(t, driver{}.Plan(t.Context(), p))
+		require.True(t, p.Planned.Objects.IsUnknown())
+		require.Contains(t, p.Diags.Warnings()[0].Detail(), want)
+	}
+}
+
+func TestPlanOfNotes(t *testing.T) {
+	app := localChart(t, acctest.NewChart("1.0.0", settings))
+	stored := types.StringValue("stored")
+	for name, test := range map[string]struct {
+		arguments   string
+		changed     bool
+		prior, want types.String
+	}{
+		"stored notes stay":                {changed: true, prior: stored, want: stored},
+		"missing notes need no update":     {},
+		"missing notes come with a change": {changed: true, want: types.StringUnknown()},
+		"write-only values":                {arguments: "set_wo: [{name: a, value: b}], ", changed: true},
+		"reused values":                    {arguments: "reuse_values: true, ", changed: true},
+	} {
+		p := updateRequest(t, app+test.arguments)
+		p.ArgumentsChanged = test.changed
+		p.Prior.SourceDigest = types.StringValue(specOf(t, app+test.arguments).Digest)
+		p.Prior.Notes = test.prior
+		require.NoError(t, driver{}.Plan(t.Context(), p), name)
+		require.Equal(t, test.want, p.Planned.Notes, name)
+		require.True(t, p.Planned.Results.IsNull(), name)
+	}
+}
+
 func TestPlanOfAnUpdate(t *testing.T) {
 	app := localChart(t, acctest.NewChart("1.0.0", settings))
 	digest := types.StringValue(specOf(t, app).Digest)
@@ -114,6 +152,13 @@ func TestInvalidInputFailsThePlan(t *testing.T) {
 		good + "values: [values.yaml], ":            "To read a file, use file()",
 		good + `values: ["port: http"], `:           "port",
 		good + `set: [{name: "a[x]", value: ""}], `: `"a[x]" is not a name`,
+
+		good + "verify: true, keyring: ./absent, ":                            "reading the keyring",
+		good + `patches: [{patch: "a: b"}], `:                                 "patches[0]: a patch without a target",
+		good + `patches: [{target: {kind: Pod}, patch: "a: b"}], `:            "patches[0] matches no object",
+		good + "wait_for: [{object: Pod/a, condition: Ready}], ":              "wait_for: Pod/a is not one of",
+		good + "outputs: {a: {object: Pod/a, path: .a}}, ":                    "outputs: Pod/a is not one of",
+		good + "outputs: {a: {path: .data}}, set_wo: [{name: a, value: b}], ": "a would copy a write-only value",
 	} {
 		p := updateRequest(t, arguments)
 		p.ArgumentsChanged = true

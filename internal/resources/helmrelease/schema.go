@@ -1,35 +1,23 @@
 package helmrelease
 
 import (
-	"errors"
 	"maps"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-	"github.com/hashicorp/terraform-plugin-framework/types"
-	"helm.sh/helm/v3/pkg/chartutil"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/summary"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/chartinput"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/outputs"
 )
-
-var isReleaseName = attr.StringCheck(func(text string) error {
-	if chartutil.ValidateReleaseName(text) != nil {
-		return errors.New("a release name must have at most 53 lower-case letters, digits, dashes and dots, " +
-			"and must start and end with a letter or digit")
-	}
-	return nil
-})
 
 func resourceSchema() schema.Schema {
 	attributes := releaseAttributes()
-	maps.Copy(attributes, chartAttributes())
+	maps.Copy(attributes, chartinput.Attributes())
 	maps.Copy(attributes, valuesAttributes())
+	maps.Copy(attributes, outputs.Attributes())
 	maps.Copy(attributes, computedAttributes())
 	return schema.Schema{
 		MarkdownDescription: "Installs a Helm chart as a release that the `helm` CLI can also work on. " +
@@ -42,7 +30,8 @@ func resourceSchema() schema.Schema {
 
 func releaseAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"name": attr.RequiredString("The name of the release. Changing it replaces the resource.", isReleaseName),
+		"name": attr.RequiredString("The name of the release. Changing it replaces the resource.",
+			chartinput.IsReleaseName),
 		"namespace": attr.OptionalString("The namespace of the release, and of its objects that name no other. "+
 			"Defaults to `default`. Changing it replaces the resource.", attr.IsNamespace),
 		"create_namespace": attr.OptionalBool("Whether to create `namespace` if it does not exist. " +
@@ -60,6 +49,8 @@ func releaseAttributes() map[string]schema.Attribute {
 			"It has no effect on admission webhooks. Defaults to `false`."),
 		"description": attr.OptionalString("The text that `helm history` shows for the revision. " +
 			"Changing it upgrades the release."),
+		"render_subchart_notes": attr.OptionalBool("Whether `notes` includes the notes of subcharts. " +
+			"Changing it upgrades the release. Defaults to `false`."),
 		"if_exists": attr.OptionalString("What to do if the release or one of its objects already exists, and this "+
 			"resource does not own it. `fail` (the default) stops the apply before it writes anything. "+
 			"`adopt` takes it over, unless another Kubewright resource owns it.",
@@ -67,27 +58,19 @@ func releaseAttributes() map[string]schema.Attribute {
 	}
 }
 
-func chartAttributes() map[string]schema.Attribute {
+func valuesAttributes() map[string]schema.Attribute {
 	return map[string]schema.Attribute{
-		"chart": attr.RequiredString("The chart to install. With `repository`, this is the chart's name. Without it, "+
-			"this is a local folder or archive, the `http(s)://` URL of an archive, or an `oci://` address. "+
-			"A change to any of the chart's files upgrades the release.",
-			stringvalidator.LengthAtLeast(1)),
-		"repository": attr.OptionalString("Where to find `chart`: the `http(s)://` URL of a chart repository, " +
-			"an `oci://` address without the chart's name, or a local folder. " +
-			"Names from `helm repo add` do not work."),
-		"version": schema.StringAttribute{
-			MarkdownDescription: "The chart's version, or a constraint such as `~1.2`. Every plan picks the newest " +
-				"version that matches, so a newly published version upgrades the release. " +
-				"Defaults to the newest version.",
-			Optional:   true,
-			Computed:   true,
-			Validators: []validator.String{attr.StringCheck(chart.CheckVersion)},
+		"set_wo": chartinput.SettingsAttribute("Like `set`, but write-only: the values are never stored in state or "+
+			"in a plan. A plan therefore cannot see them change, so change `set_wo_revision` to apply new values. "+
+			"They override all other values.",
+			schema.StringAttribute{Required: true, Sensitive: true, WriteOnly: true}),
+		"set_wo_revision": schema.Int64Attribute{
+			MarkdownDescription: "Any number. Changing it upgrades the release with the current values of `set_wo`.",
+			Optional:            true,
 		},
-		"devel": attr.OptionalBool("Whether the newest version may be a pre-release, such as `2.0.0-rc.1`. " +
-			"It has no effect if `version` is set. Defaults to `false`."),
-		"dependency_update": attr.OptionalBool("Whether to download the dependencies that are missing from a local " +
-			"chart's `charts/` folder. Nothing is written to that folder. Defaults to `true`."),
+		"reuse_values": attr.OptionalBool("Whether an upgrade keeps the installed revision's values and the " +
+			"defaults of its chart, unless this resource overrides them, like `helm upgrade --reuse-values`. " +
+			"Those values are treated as write-only. Changing it upgrades the release. Defaults to `false`."),
 	}
 }
 
@@ -110,79 +93,18 @@ func computedAttributes() map[string]schema.Attribute {
 				"app_version": attr.ComputedString("The `appVersion` in the chart's `Chart.yaml`."),
 			},
 		},
+		"notes": schema.StringAttribute{
+			MarkdownDescription: "The chart's rendered `NOTES.txt`, as of the last apply. It is null with `set_wo` " +
+				"or `reuse_values`, because notes may repeat a value that must stay out of state.",
+			Computed:  true,
+			Sensitive: true,
+		},
 		"source_digest": schema.StringAttribute{
-			MarkdownDescription: "A hash of the chart, the values and `description`. A change in it upgrades the " +
-				"release, and an apply fails if it differs from the planned hash. " +
+			MarkdownDescription: "A hash of the chart, the values and the other arguments whose change upgrades " +
+				"the release. An apply fails if it differs from the planned hash. " +
 				"It includes the names in `set_wo`, but not their values.",
 			Computed:  true,
 			Sensitive: true,
 		},
-	}
-}
-
-const settingNameDescription = "The path of the value, such as `a.b[0].c`. " +
-	"Put a backslash before a dot that is part of a key."
-
-func valuesAttributes() map[string]schema.Attribute {
-	warnIfNull := summary.WarnIfNull(`The chart gets an empty string for it. If that is intended, write value = "".`)
-	return map[string]schema.Attribute{
-		"values": schema.ListAttribute{
-			MarkdownDescription: "The chart's values as YAML documents, like `helm --values`. Use `file()` or " +
-				"`yamlencode()` to produce them. Later documents override earlier ones, and are overridden by " +
-				"`set`, `set_list`, `set_sensitive` and `set_wo`, in that order. " +
-				"A change to the merged values upgrades the release.",
-			Optional:    true,
-			ElementType: types.StringType,
-		},
-		"set": settingsAttribute("Individual values, like `helm --set`. They override `values`.",
-			schema.StringAttribute{Optional: true, Validators: []validator.String{warnIfNull}}),
-		"set_sensitive": settingsAttribute("Like `set`, but the values are hidden in plans and errors. They are still "+
-			"stored in state. Give a password `type = \"literal\"`, so that it is not parsed.",
-			schema.StringAttribute{Required: true, Sensitive: true}),
-		"set_wo": settingsAttribute("Like `set`, but write-only: the values are never stored in state or in a plan. "+
-			"A plan therefore cannot see them change, so change `set_wo_revision` to apply new values.",
-			schema.StringAttribute{Required: true, Sensitive: true, WriteOnly: true}),
-		"set_wo_revision": schema.Int64Attribute{
-			MarkdownDescription: "Any number. Changing it upgrades the release with the current values of `set_wo`.",
-			Optional:            true,
-		},
-		"set_list": listSettingsAttribute(),
-	}
-}
-
-// settingsAttribute returns set, set_sensitive or set_wo, which differ only in their value attribute.
-func settingsAttribute(description string, value schema.StringAttribute) schema.Attribute {
-	name := attr.RequiredString(settingNameDescription)
-	name.WriteOnly = value.WriteOnly
-	valueType := attr.OptionalString("How to parse `value`. `auto` (the default) recognizes numbers, booleans, `null` "+
-		"and lists such as `{a,b}`, as `helm --set` does. `string` recognizes only lists. "+
-		"`literal` uses the text exactly as it is, including backslashes.",
-		stringvalidator.OneOf("", string(chart.Auto), string(chart.String), string(chart.Literal)))
-	valueType.WriteOnly = value.WriteOnly
-	value.MarkdownDescription = "The value. Unlike with `helm --set`, commas and JSON need no escaping."
-	return schema.ListNestedAttribute{
-		MarkdownDescription: description,
-		Optional:            true,
-		WriteOnly:           value.WriteOnly,
-		Validators:          []validator.List{listvalidator.NoNullValues()},
-		NestedObject: schema.NestedAttributeObject{
-			Attributes: map[string]schema.Attribute{"name": name, "value": value, "type": valueType},
-		},
-	}
-}
-
-func listSettingsAttribute() schema.Attribute {
-	return schema.ListNestedAttribute{
-		MarkdownDescription: "Individual values that are lists. They override `values` and `set`.",
-		Optional:            true,
-		Validators:          []validator.List{listvalidator.NoNullValues()},
-		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-			"name": attr.RequiredString(settingNameDescription),
-			"value": schema.ListAttribute{
-				MarkdownDescription: "The list's items. Each is parsed like a value in `set` with `type = \"auto\"`.",
-				Required:            true,
-				ElementType:         types.StringType,
-			},
-		}},
 	}
 }

@@ -34,6 +34,7 @@ var clusterScene = secretScene{
 		"blueprint_resource.yaml_wo",
 		"helm_release.set_sensitive.value",
 		"helm_release.set_wo",
+		"data.helm_template.set_sensitive.value",
 		"agent_injection.credentials_wo",
 		"container_vm.password_wo",
 		"kubevirt_vm.cloud_init.password_wo",
@@ -101,6 +102,11 @@ resource "kubewright_blueprint_resource" "yaml" {
 resource "kubewright_helm_release" "sensitive" {
   name          = "sensitive"
   namespace     = "$NS"
+  chart         = "$CHARTS/archives/app-1.0.0.tgz"
+  set_sensitive = [{ name = "key", value = var.stored }]
+}
+data "kubewright_helm_template" "sensitive" {
+  name          = "sensitive"
   chart         = "$CHARTS/archives/app-1.0.0.tgz"
   set_sensitive = [{ name = "key", value = var.stored }]
 }
