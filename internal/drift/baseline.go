@@ -19,11 +19,15 @@ import (
 )
 
 // Baseline is a tree of the applied fields, with a salted hash of the value at each leaf.
-// It is stored in state, so its JSON form must not change.
+// It is stored in state, so its JSON form may only gain fields.
 type Baseline struct {
 	Hash string `json:"h,omitempty"`
 	// Fields holds the children of an inner node by their step keys, which steps.go describes.
 	Fields map[string]*Baseline `json:"f,omitempty"`
+	// Order is a hash of the order of a list's items. It is empty for other nodes, and if the order is not known yet.
+	Order string `json:"o,omitempty"`
+	// Repeats is a hash of the items of a list that repeat the key of an earlier item.
+	Repeats string `json:"r,omitempty"`
 }
 
 // Tracker records baselines and compares live objects with them. A baseline must be compared with the same settings
@@ -37,6 +41,8 @@ type Tracker struct {
 	Ignored []object.Path
 	// Sensitive hashes the keys of all list items, so that even their names stay out of the baseline.
 	Sensitive bool
+	// Immutable lists the fields that can be filled in but never changed. Only Compare uses it.
+	Immutable []object.Path
 }
 
 // Record returns the baseline for the API server's response to an apply, or nil if the manager has applied nothing.
@@ -58,6 +64,7 @@ func (t Tracker) record(fields *fieldpath.Set, value any) *Baseline {
 		child, _ := t.follow(value, key)
 		baseline.Fields[key] = t.record(fields.WithPrefix(element), child)
 	}
+	t.recordOrder(baseline, value)
 	return baseline
 }
 

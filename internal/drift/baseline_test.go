@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -76,7 +77,12 @@ func TestRecordedStepKeys(t *testing.T) {
 			reply := newObject(t, "{list: ["+test.item+"], other: 1}", applied("{f:list: {'"+test.key+"': {}}}"))
 			stored, err := json.Marshal(tracker.Record(reply))
 			require.NoError(t, err)
-			want := fmt.Sprintf(`{"f":{"f:list":{"f":{%q:{"h":%q}}}}}`, cmp.Or(test.want, test.key), hash(test.item))
+			key := cmp.Or(test.want, test.key)
+			var order string
+			if strings.HasPrefix(test.key, "k:") {
+				order = fmt.Sprintf(`,"o":%q`, Hash("salt", []string{key}))
+			}
+			want := fmt.Sprintf(`{"f":{"f:list":{"f":{%q:{"h":%q}}%s}}}`, key, hash(test.item), order)
 			require.Equal(t, want, string(stored))
 		})
 	}

@@ -38,7 +38,7 @@ func (t Tracker) compare(baseline *Baseline, value any, path diff.Path, owners [
 		return []diff.Change{{Path: path, Removed: true}}
 	}
 
-	var changes []diff.Change
+	changes := t.compareOrder(baseline, value, path)
 	childOwners := t.ownersByStepKey(owners)
 	for _, key := range slices.Sorted(maps.Keys(baseline.Fields)) {
 		child, step := t.follow(value, key)
@@ -60,7 +60,7 @@ func (t Tracker) compare(baseline *Baseline, value any, path diff.Path, owners [
 }
 
 func (t Tracker) compareLeaf(baseline *Baseline, value any, path diff.Path, owners []owner) []diff.Change {
-	if Hash(t.Salt, value) == baseline.Hash {
+	if Hash(t.Salt, value) == baseline.Hash || t.isFilled(baseline, value, path, owners) {
 		return nil
 	}
 	var managers []string

@@ -13,6 +13,8 @@ const (
 	portField = `{f:ports: {'k:{"port":80,"protocol":"TCP"}': {f:targetPort: {}}}}`
 	hosts     = "{hosts: [{ip: a, alias: x}]}"
 	hostField = `{f:hosts: {'k:{"ip":"a"}': {f:alias: {}}}}`
+	envFields = `{f:env: {'k:{"name":"A"}': {f:name: {}}, 'k:{"name":"B"}': {f:name: {}}}}`
+	abcFields = "{f:a: {}, f:b: {}, f:c: {}}"
 )
 
 // compareCases record a baseline from reply and fields, and compare it with live and entries.
@@ -96,6 +98,50 @@ var compareCases = map[string]struct {
 		fields: "{f:args: {'i:0': {}, 'i:1': {}}}",
 		live:   "{args: [c]}",
 		want:   []string{".args[0] was changed", ".args[*] was removed"},
+	},
+	"keyed items reordered": {
+		reply:  "{env: [{name: A}, {name: B}]}",
+		fields: envFields,
+		live:   "{env: [{name: B}, {name: A}]}",
+		want:   []string{".env was reordered"},
+	},
+	"another's item added in between": {
+		reply:  "{env: [{name: A}, {name: B}]}",
+		fields: envFields,
+		live:   "{env: [{name: A}, {name: C}, {name: B}]}",
+	},
+	"repeated item changed": {
+		reply:  "{env: [{name: A}, {name: B}, {name: A, value: a}]}",
+		fields: envFields,
+		live:   "{env: [{name: A}, {name: B}, {name: A, value: b}]}",
+		want:   []string{".env was changed"},
+	},
+	"empty values filled by a controller": {
+		reply:   "{a: '', c: []}",
+		fields:  abcFields,
+		live:    "{a: x, b: 1, c: [x]}",
+		entries: []string{updated("widget-controller", abcFields)},
+	},
+	"empty values filled by an unknown manager": {
+		reply:   "{a: '', c: []}",
+		fields:  abcFields,
+		live:    "{a: x, b: 1, c: [x]}",
+		entries: []string{updated("unknown", abcFields)},
+		want:    []string{".c was changed by unknown"},
+	},
+	"empty value filled by hand": {
+		reply:   "{a: ''}",
+		fields:  abcFields,
+		live:    "{a: x}",
+		entries: []string{updated("kubectl-edit", abcFields)},
+		want:    []string{".a was changed by kubectl-edit"},
+	},
+	"zero, and an omitted false, are not empty": {
+		reply:   "{a: 0}",
+		fields:  abcFields,
+		live:    "{a: 1, b: true}",
+		entries: []string{updated("widget-controller", abcFields)},
+		want:    []string{".a was changed by widget-controller", ".b was changed by widget-controller"},
 	},
 	"field from an interrupted apply": {
 		reply:   "{a: 1}",

@@ -12,16 +12,18 @@ import (
 // the fields that its manifest omits.
 func (t Tracker) Inherit(baseline *Baseline, live *unstructured.Unstructured) []any {
 	return managedfields.Transfer(live, t.Manager, func(path fieldpath.Path) bool {
-		return t.contains(baseline, path)
+		return t.at(baseline, path) != nil
 	})
 }
 
-func (t Tracker) contains(baseline *Baseline, path fieldpath.Path) bool {
-	for _, element := range path {
-		if baseline == nil {
-			return false
-		}
-		baseline = baseline.Fields[t.stepKey(element)]
-	}
-	return baseline != nil
+// ReclaimDropped returns a new value for metadata.managedFields that gives t.Manager back the fields that were edited
+// by hand, if they are in the baseline but no longer in the content. An apply of the content then removes them. It
+// returns nil if there are no such fields.
+func (t Tracker) ReclaimDropped(baseline *Baseline, live, content *unstructured.Unstructured) []any {
+	tracked := t.withoutIgnored(live)
+	return managedfields.Reclaim(live, t.Manager, func(path fieldpath.Path) bool {
+		_, isDeclared := managedfields.Lookup(content.Object, path)
+		_, isTracked := managedfields.Lookup(tracked, path)
+		return !isDeclared && isTracked && t.at(baseline, path) != nil
+	})
 }

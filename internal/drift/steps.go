@@ -57,19 +57,40 @@ func (t Tracker) follow(value any, key string) (any, diff.Step) {
 	case "f":
 		return content[text], diff.Field(text)
 	case "k":
-		var keyFields map[string]any
-		_ = json.Unmarshal([]byte(text), &keyFields) // stepKey wrote valid JSON.
-		return itemWithKey(list, keyFields)
+		return itemWithKey(list, parseKeyFields(text))
 	case "i":
 		position, _ := strconv.Atoi(text)
 		return itemAt(list, position)
 	case "#":
 		return itemAt(list, slices.IndexFunc(list, func(item any) bool { return Hash(t.Salt, item) == text }))
 	default:
-		names := strings.Split(strings.TrimPrefix(kind, "#"), ",")
-		hasKey := func(item any) bool { return Hash(t.Salt, pick(item, names)) == text }
-		return itemAt(list, slices.IndexFunc(list, hasKey))
+		return itemAt(list, slices.IndexFunc(list, t.keyMatcher(key)))
 	}
+}
+
+// keyMatcher returns the test for the list items that a step key identifies by their key fields. It returns nil for
+// any other step key.
+func (t Tracker) keyMatcher(key string) func(item any) bool {
+	kind, text, _ := strings.Cut(key, ":")
+	switch kind {
+	case "f", "i", "#":
+		return nil
+	case "k":
+		return hasKeyFields(parseKeyFields(text))
+	default:
+		names := strings.Split(strings.TrimPrefix(kind, "#"), ",")
+		return func(item any) bool { return Hash(t.Salt, pick(item, names)) == text }
+	}
+}
+
+func parseKeyFields(text string) (keyFields map[string]any) {
+	_ = json.Unmarshal([]byte(text), &keyFields) // stepKey wrote valid JSON.
+	return keyFields
+}
+
+func hasKeyFields(keyFields map[string]any) func(item any) bool {
+	names := slices.Collect(maps.Keys(keyFields))
+	return func(item any) bool { return reflect.DeepEqual(pick(item, names), keyFields) }
 }
 
 func itemAt(list []any, position int) (any, diff.Step) {
@@ -80,9 +101,7 @@ func itemAt(list []any, position int) (any, diff.Step) {
 }
 
 func itemWithKey(list []any, keyFields map[string]any) (any, diff.Step) {
-	names := slices.Collect(maps.Keys(keyFields))
-	hasKey := func(item any) bool { return reflect.DeepEqual(pick(item, names), keyFields) }
-	item, step := itemAt(list, slices.IndexFunc(list, hasKey))
+	item, step := itemAt(list, slices.IndexFunc(list, hasKeyFields(keyFields)))
 
 	// The step shows a single key field, because kubectl's JSONPath has no "and".
 	for _, name := range publicKeyFields {

@@ -71,7 +71,7 @@ spec:
 	r.Refresh().Has(".spec.template.spec.nodeSelector was changed by someone")
 }
 
-func TestOrderMattersOnlyInAtomicLists(t *testing.T) {
+func TestListOrderIsComparedWithTheResponse(t *testing.T) {
 	r := enginetest.New(t)
 	r.Webhook("deployments", func(u *unstructured.Unstructured) acctest.Admission {
 		app := object.Maps(u.Object, "spec", "template", "spec", "containers")[0]
@@ -91,9 +91,9 @@ func TestOrderMattersOnlyInAtomicLists(t *testing.T) {
 	require.JSONEq(t, `["a", "b"]`, r.Field(web, container+".args"))
 
 	r.Edit(web, touch)
-	r.Refresh().Has(".args was changed").Lacks(".env")
+	r.Refresh().Has(".args was changed", ".env was reordered")
 
-	r.Ignore = ignore(".spec.template.spec.containers[*].args")
+	r.Ignore = slices.Concat(ignore(container+".args"), ignore(container+".env"))
 	r.Apply(deployment)
 	r.Edit(web, "{metadata: {annotations: {touched: null}}}")
 	r.PlanIsEmpty(deployment)

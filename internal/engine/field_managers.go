@@ -6,11 +6,15 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/applier"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -37,15 +41,21 @@ func (r *run) writeOptions(t *task) kube.WriteOptions {
 }
 
 // formerManagers returns the live object's field managers that this resource takes over from: the
-// co-manager, and the provider that the object was moved from.
-func (r *run) formerManagers(t *task) []string {
-	if t.live == nil || t.isShared() || (r.CoManager == nil && !r.wasMoved(t)) {
+// co-manager, the provider that the object was moved from, and a client-side apply that was killed.
+func (r *run) formerManagers(t *task) (managers []string) {
+	if t.live == nil || t.isShared() {
 		return nil
 	}
-	return slices.DeleteFunc(managedfields.Managers(t.live), func(manager string) bool {
-		isCoManager := r.CoManager != nil && r.CoManager.IsFieldManager(manager)
-		return !isCoManager && !r.isMovedFrom(t, manager)
-	})
+	for _, manager := range managedfields.Managers(t.live) {
+		if r.isCoManager(manager) || r.isMovedFrom(t, manager) || manager == applier.ClientSideManager {
+			managers = append(managers, manager)
+		}
+	}
+	return managers
+}
+
+func (p Policy) isCoManager(manager string) bool {
+	return p.CoManager != nil && p.CoManager.IsFieldManager(manager)
 }
 
 func (r *run) isMovedFrom(t *task, manager string) bool {
@@ -97,6 +107,71 @@ func (r *run) takeOverImportedFields(ctx context.Context, t *task) error {
 		return nil
 	}
 	return r.patchMetadata(ctx, t, map[string]any{"managedFields": entries})
+}
+
+// reclaimDroppedFields takes back the fields that were edited by hand and are no longer declared. The edit made them
+// someone else's, so the apply would not remove them.
+func (r *run) reclaimDroppedFields(ctx context.Context, t *task) error {
+	if t.live == nil || !t.isOwnUpdate() || !t.hadMode(inventory.Owned) || t.previous.Imported {
+		return nil
+	}
+	tracker := r.tracker(inventory.Record{Ignored: t.ignored, Sensitive: t.previous.Sensitive})
+	hasReplicas := object.Field(t.live.Object, "spec", "replicas") != nil
+	if hasReplicas && !slices.ContainsFunc(managedfields.OwnersAt(t.live, replicasPath), managedfields.IsTool) {
+		// An unknown manager may be an autoscaler, and taking it for a person would scale the workload down.
+		tracker.Ignored = append(tracker.Ignored, object.MustParsePath(replicasPath.String()))
+	}
+	entries := tracker.ReclaimDropped(t.previous.Baseline, t.live, t.declared)
+	if entries == nil {
+		return nil
+	}
+	return r.patchMetadata(ctx, t, map[string]any{"managedFields": entries})
+}
+
+// handoverManager holds a workload's replicas until its autoscaler first changes them.
+const handoverManager = "kubewright.io/handover"
+
+var (
+	replicasPath = fieldpath.MakePathOrDie("spec", "replicas")
+	hpaKind      = schema.GroupVersionKind{Group: "autoscaling", Version: "v1", Kind: "HorizontalPodAutoscaler"}
+)
+
+// handOverReplicas keeps a workload at its size if the manifest leaves its replicas to an autoscaler from now on.
+// The apply would otherwise reset them to one.
+func (r *run) handOverReplicas(ctx context.Context, t *task) error {
+	// Zero must be reset to one, because an autoscaler does not start a workload that has no replicas.
+	if t.live == nil || t.isShared() || object.Int64(t.live.Object, "spec", "replicas") <= 1 {
+		return nil
+	}
+	manager := r.writeOptions(t).FieldManager
+	isDeclared := object.Field(r.manifestToWrite(t).Object, "spec", "replicas") != nil
+	if isDeclared || !managedfields.Owns(t.live, manager, replicasPath) {
+		return nil
+	}
+	if mayBe, err := r.mayBeAutoscaled(ctx, t); err != nil || !mayBe {
+		return err
+	}
+	entries := managedfields.HandOver(t.live, manager, handoverManager, replicasPath)
+	return r.patchMetadata(ctx, t, map[string]any{"managedFields": entries})
+}
+
+// mayBeAutoscaled looks for the workload's autoscaler in the declaration, and then on the cluster.
+func (r *run) mayBeAutoscaled(ctx context.Context, t *task) (bool, error) {
+	isDeclared := func(other *task) bool { return other.namespace == t.namespace && ssa.Scales(other.declared, t.id) }
+	if slices.ContainsFunc(r.tasks, isDeclared) {
+		return true, nil
+	}
+	resource, err := r.client.Resolve(ctx, hpaKind)
+	if err != nil {
+		return false, err
+	}
+	list, err := r.client.List(ctx, resource, kube.ListOptions{Namespace: t.namespace})
+	if apierrors.IsForbidden(err) {
+		r.warn(keptReplicasSummary, t.id.String())
+		return true, nil
+	}
+	scalesIt := func(hpa *unstructured.Unstructured) bool { return ssa.Scales(hpa, t.id) }
+	return slices.ContainsFunc(list.Items, scalesIt), err
 }
 
 // syncFieldManagers runs after a write. It removes the field managers that do not fit the object's mode.
@@ -163,7 +238,7 @@ func (r *run) unapply(ctx context.Context, t *task, manager string) error {
 	empty.SetGroupVersionKind(t.ref.GroupVersionKind)
 	empty.SetName(t.ref.Name)
 	empty.SetUID(t.live.GetUID())
-	reply, err := r.client.Apply(ctx, t.ref, empty.Object, kube.WriteOptions{FieldManager: manager})
+	reply, err := r.apply(ctx, t, empty, kube.WriteOptions{FieldManager: manager})
 	if apierrors.IsInvalid(err) {
 		r.warn(patchRemainsSummary, r.objectError(t, err).Error())
 		return nil

@@ -84,7 +84,7 @@ func (r *run) matchOne(ctx context.Context, t *task) (replaced map[string]any, d
 	var applied *unstructured.Unstructured
 	// Without the precondition, a controller's concurrent write would look like a difference.
 	err := r.retryOnConflict(ctx, t, func() error {
-		reply, err := r.client.Apply(ctx, t.ref, r.content(t).Object, dryRunAsOwner)
+		reply, err := r.apply(ctx, t, r.content(t), dryRunAsOwner)
 		applied = reply.Object
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
@@ -36,12 +38,19 @@ type item struct {
 	// writeOnlyVersion is nil unless the content is write-only.
 	writeOnlyVersion *string
 
-	declared *unstructured.Unstructured
+	// source is the normalized manifest. In declared, its nulls are resolved.
+	source, declared *unstructured.Unstructured
+	// former is the manifest that the record's digest is of, if that is an inventory.FormerManifest that differs from
+	// declared. The object then counts as unchanged.
+	former *unstructured.Unstructured
+	// inRelease is true for an object of a Helm release.
+	inRelease bool
 	// tracked is the declared object without its ignored fields.
 	tracked      *unstructured.Unstructured
 	ignored      []object.Path
 	expectations []readiness.Rule
-	digest       string
+	// digest differs from exactDigest only if it is that of former.
+	digest, exactDigest string
 
 	// previous is the object's record from the last run, or nil. It is stored under previousID.
 	previous   *inventory.Record
@@ -56,19 +65,58 @@ func (it *item) hadMode(mode inventory.Mode) bool {
 }
 
 func (it *item) computeDigest(salt string) {
-	it.tracked = it.declared
+	it.tracked, it.exactDigest = it.track(it.declared)
+	it.digest = it.exactDigest
+	if it.previous == nil {
+		it.changed = true
+		return
+	}
+	if it.previous.Exact != "" && it.previous.Exact != drift.Hash(salt, it.exactDigest) {
+		it.changed = true
+		return
+	}
+	if it.previous.Exact != it.previous.Digest {
+		it.matchFormerManifest(salt)
+	}
+	it.changed = it.previous.Digest != drift.Hash(salt, it.digest)
+}
+
+// matchFormerManifest keeps the digest that an earlier version of the provider stored for the same source, so that
+// upgrading the provider changes no object.
+func (it *item) matchFormerManifest(salt string) {
+	if !it.inRelease && !object.HasNulls(it.source.Object) {
+		return
+	}
+	former := inventory.FormerManifest(it.source, it.inRelease)
+	if reflect.DeepEqual(former, it.declared) {
+		return
+	}
+	if tracked, digest := it.track(former); it.previous.Digest == drift.Hash(salt, digest) {
+		it.former = former
+		it.tracked = tracked
+		it.digest = digest
+	}
+}
+
+// track returns a manifest without its ignored fields, and the digest of that.
+func (it *item) track(manifest *unstructured.Unstructured) (tracked *unstructured.Unstructured, digest string) {
+	tracked = manifest
 	if len(it.ignored) > 0 {
-		it.tracked = it.declared.DeepCopy()
+		tracked = manifest.DeepCopy()
 		for _, path := range it.ignored {
-			path.Remove(it.tracked.Object)
+			path.Remove(tracked.Object)
 		}
 	}
 	if it.writeOnlyVersion != nil {
-		it.digest = digestOf([]any{*it.writeOnlyVersion, it.declared.GetAPIVersion(), it.ignored})
-	} else {
-		it.digest = digestOf(it.tracked.Object)
+		return tracked, digestOf([]any{*it.writeOnlyVersion, manifest.GetAPIVersion(), it.ignored})
 	}
-	it.changed = it.previous == nil || it.previous.Digest != drift.Hash(salt, it.digest)
+	return tracked, digestOf(tracked.Object)
+}
+
+// isOutdated reports whether an earlier version of the provider may have left the object other than it is declared.
+// The repair could restart pods or recreate the object, so it waits for the manifest's next change.
+func (it *item) isOutdated() bool {
+	return !it.changed && it.previous.MayBeOutdated() && (it.former != nil || len(it.previous.Leftovers) > 0)
 }
 
 func (it *item) revision() int {
@@ -101,6 +149,7 @@ func canonicalJSON(value any) []byte {
 // scopes works out which kinds are namespaced without asking the cluster.
 type scopes struct {
 	defaultNamespace string
+	isRelease        bool
 	// crds are those in the declaration.
 	crds map[schema.GroupKind]object.CRDInfo
 	// namespaced has the kinds whose scope the inventory or the declaration shows.
@@ -110,6 +159,7 @@ type scopes struct {
 func newScopes(declaration Declaration, prior inventory.Inventory) scopes {
 	s := scopes{
 		defaultNamespace: cmp.Or(declaration.Namespace, metav1.NamespaceDefault),
+		isRelease:        declaration.helmRelease() != "",
 		crds:             map[schema.GroupKind]object.CRDInfo{},
 		namespaced:       map[schema.GroupKind]bool{},
 	}
@@ -149,7 +199,8 @@ func (s scopes) newItem(o Object) (*item, error) {
 		holdsData:        o.HoldsData,
 		skipTaint:        o.SkipTaint,
 		writeOnlyVersion: o.WriteOnlyVersion,
-		declared:         o.Object,
+		source:           o.Object,
+		inRelease:        s.isRelease,
 	}
 	namespaced, known := object.BuiltInScope(id.GroupKind())
 	if crd, ok := s.crds[id.GroupKind()]; ok {
@@ -167,6 +218,7 @@ func (s scopes) newItem(o Object) (*item, error) {
 	if known && !namespaced {
 		it.id.Namespace = ""
 	}
-	it.declared.SetNamespace("")
+	it.source.SetNamespace("")
+	it.declared = ssa.ResolveNulls(it.source)
 	return it, nil
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -184,15 +186,20 @@ func (r *run) previewOwnership(p *preview) {
 func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
 	options := r.writeOptions(p.task)
 	options.DryRun = true
-	reply, err := r.client.Apply(ctx, p.ref, r.unconditionalContent(p.task).Object, options)
+	reply, err := r.apply(ctx, p.task, r.unconditionalContent(p.task), options)
 	if err == nil && p.live != nil && r.wasMoved(p.task) {
 		r.warnOfRestart(p.task, reply.Object)
 	}
 	// RBAC often denies a dry run, because a plan may run with read-only credentials.
-	if err != nil && (!kube.IsRejection(err) || ssa.LacksDependency(err) || ssa.IsDeniedByRBAC(err)) {
+	isInconclusive := err != nil && (!kube.IsRejection(err) || ssa.LacksDependency(err) || ssa.IsDeniedByRBAC(err))
+	removals := r.removalsForcingRecreation(p.task)
+	if (isInconclusive && len(removals) == 0) || kube.IsMissingVersion(err) { // The apply repairs managedFields.
 		return nil
 	}
-	p.immutables = r.fieldsForcingRecreation(p.task, err)
+	p.immutables = removals
+	if len(removals) == 0 {
+		p.immutables = r.fieldsForcingRecreation(p.task, err)
+	}
 	if len(p.immutables) > 0 {
 		_, err := r.prepareRecreation(ctx, p.task, p.immutables)
 		if apierrors.IsInvalid(err) || explain.IsRefusal(err) {
@@ -202,6 +209,9 @@ func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
 	}
 	if patch := r.findConflictPatch(ctx, p.task, err); patch != nil {
 		r.warnOfConflicts(p.task, patch)
+		return nil
+	}
+	if r.willMakeRoom(ctx, p.task, err) {
 		return nil
 	}
 	return err
@@ -279,4 +289,75 @@ func (e *Engine) CheckIgnores(ctx context.Context, plan *Plan, ignores []Ignore)
 		})
 	}
 	return warnings
+}
+
+// CheckOutdated warns of the unchanged objects that an earlier version of the provider left different from their
+// manifests. The engine may be nil.
+func (e *Engine) CheckOutdated(ctx context.Context, plan *Plan) []Warning {
+	var tasks []*task
+	for _, it := range plan.items {
+		if it.isOutdated() {
+			tasks = append(tasks, copyForPreview(it))
+		}
+	}
+	if len(tasks) == 0 || !e.CanPreview(ctx) {
+		return nil
+	}
+	ctx, cancel := PreviewContext(ctx)
+	defer cancel()
+	r := e.newRun(plan.prior, plan.policy)
+	if r.read(ctx, tasks) != nil {
+		return nil
+	}
+	var dryRuns atomic.Int64
+	_ = parallel.Each(filter(tasks, func(t *task) bool { return t.live != nil }), func(t *task) error {
+		paths := t.previous.Leftovers
+		if t.former != nil {
+			paths = slices.Concat(paths, r.outdatedFields(ctx, t, dryRuns.Add(1) <= maxDryRuns))
+		}
+		if len(paths) > 0 {
+			r.warn(outdatedSummary, t.id.String()+": "+firstFew(paths))
+		}
+		return nil
+	})
+	warnings := r.warnings.warnings()
+	for i := range warnings {
+		warnings[i].Detail += "\n\nEach object is repaired when its manifest next changes, which may restart its " +
+			"pods or recreate it. To repair one now, add an annotation to it."
+	}
+	return warnings
+}
+
+// outdatedFields returns the paths at which the declared object differs both from the former manifest and from the live
+// object. Only a dry run shows which nulls a custom object would keep, so it returns none for one without that.
+func (r *run) outdatedFields(ctx context.Context, t *task, mayDryRun bool) []string {
+	exact, _ := t.track(t.declared)
+	paths := object.DiffPaths("", t.tracked.Object, exact.Object)
+	t.former = nil
+	t.action = ownership.None // The write is in the recorded mode.
+	if t.hadMode(inventory.Patched) {
+		t.action = ownership.Patch
+	}
+	if mayDryRun {
+		options := r.writeOptions(t)
+		options.DryRun = true
+		if reply, err := r.apply(ctx, t, r.unconditionalContent(t), options); err == nil {
+			changed := object.DiffPaths("", withoutBookkeeping(t.live).Object, withoutBookkeeping(reply.Object).Object)
+			return slices.DeleteFunc(paths, func(path string) bool { return !overlapsAny(path, changed) })
+		}
+	}
+	if object.IsBuiltInGroup(t.id.Group) {
+		return paths
+	}
+	return nil
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// overlapsAny reports whether a path is above, at or below one of the others, in any item of the same lists.
+func overlapsAny(path string, others []string) bool {
+	steps := func(path string) string { return listIndex.ReplaceAllString(path, "") + "." }
+	return slices.ContainsFunc(others, func(other string) bool {
+		return strings.HasPrefix(steps(path), steps(other)) || strings.HasPrefix(steps(other), steps(path))
+	})
 }

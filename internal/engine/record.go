@@ -24,6 +24,11 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 	if record.Mode == inventory.Used {
 		return record
 	}
+	if t.staysOutdated() {
+		record.Leftovers = t.previous.Leftovers
+	} else {
+		record.Exact = drift.Hash(r.inventory.Owner, t.exactDigest)
+	}
 	record.UID = string(t.live.GetUID())
 	record.ResourceVersion = t.live.GetResourceVersion()
 	record.Release = new(ownership.ReleaseOf(t.live))
@@ -36,6 +41,17 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 		record.Journal = current.Journal
 	}
 	return record
+}
+
+// staysOutdated reports whether the task's write, if any, leaves an outdated object as the earlier version wrote it.
+func (t *task) staysOutdated() bool { return t.isOutdated() && t.live != nil && !t.created }
+
+// confirmExact completes the record of an unchanged object that an earlier version wrote exactly as it is declared.
+func (r *run) confirmExact(t *task) {
+	if t.previous.MayBeOutdated() && !t.isOutdated() {
+		exact := drift.Hash(r.inventory.Owner, t.exactDigest)
+		r.updateRecord(t.id, func(record *inventory.Record) { record.Exact = exact })
+	}
 }
 
 // unconfirmedRecord returns a record with just enough to find the object again. It is used after a failed write, which
@@ -108,7 +124,9 @@ func (r *run) driftedFields(t *task) []diff.Change {
 		live = live.DeepCopy()
 		r.setOwner(live)
 	}
-	changes := r.tracker(*t.previous).Compare(t.previous.Baseline, live)
+	tracker := r.tracker(*t.previous)
+	tracker.Immutable = immutable.Paths(live)
+	changes := tracker.Compare(t.previous.Baseline, live)
 	// Another resource's changes to a shared object are not drift, or the two would undo each other forever.
 	bySibling := func(c diff.Change) bool { return slices.Contains(c.Managers, ownership.SharedFieldManager) }
 	if t.previous.Mode == inventory.Shared && slices.ContainsFunc(changes, bySibling) {

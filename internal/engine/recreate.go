@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/applier"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
@@ -29,14 +30,16 @@ import (
 // object because of them. Both the server and the package immutable must say so before anything is deleted.
 func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
 	rejected := immutable.Rejected(rejection)
-	isOwnUpdate := !t.isShared() && (t.action == ownership.Update || t.action == ownership.Resume)
-	if len(rejected) == 0 || !isOwnUpdate {
+	if len(rejected) == 0 || !t.isOwnUpdate() {
 		return nil
 	}
 	if fields := t.changedImmutables(r.inventory.Owner); len(fields) > 0 {
 		return fields
 	}
-	if fields := immutable.Differing(t.tracked, t.live); len(fields) > 0 {
+	declared := t.tracked.DeepCopy()
+	applier.ResolveDirectives(declared, t.live)
+	r.keepFilledFields(t, declared)
+	if fields := immutable.Differing(declared, t.live); len(fields) > 0 {
 		return fields
 	}
 	// A killed apply may have set fields that are no longer declared, and no record says which.
@@ -45,6 +48,24 @@ func (r *run) fieldsForcingRecreation(t *task, rejection error) []string {
 		return immutable.Known(rejected, t.live)
 	}
 	return nil
+}
+
+// removalsForcingRecreation returns the dropped fields that only a new object can be without. The server accepts an
+// update that omits them, but puts them back.
+func (r *run) removalsForcingRecreation(t *task) (fields []string) {
+	if !t.changed || !t.isOwnUpdate() {
+		return nil
+	}
+	for _, field := range r.droppedStickyFields(t) {
+		if field.NeedsRecreation() {
+			fields = append(fields, field.Path())
+		}
+	}
+	return fields
+}
+
+func (t *task) isOwnUpdate() bool {
+	return !t.isShared() && (t.action == ownership.Update || t.action == ownership.Resume)
 }
 
 // isFromFailedCreate reports whether the object was left by a create that this apply resumes, and has no

@@ -64,6 +64,7 @@ const (
 	adoptSummary       = "Existing objects will be adopted"
 	firstWriteSummary  = "This is the first apply since the import, so undeclared fields stay as they are"
 	keptPodsSummary    = "StatefulSets will be recreated, and keep their pods and PVCs"
+	outdatedSummary    = "An earlier version of the provider left objects different from their manifests"
 	predecessorSummary = "Objects with the same owner as the imported one will be taken over"
 	recreateSummary    = "Objects will be recreated"
 	restartSummary     = "The move will replace pods, because their template differs in these fields"
@@ -73,7 +74,9 @@ const (
 // The summaries of the warnings of an apply or a destroy. A plan may give them too.
 const (
 	conflictsSummary     = "Undeclared fields that conflict with declared ones are removed from these paths"
+	directivesSummary    = "As in Helm 3, an update does not change the parts that are marked with $patch"
 	droppedSummary       = "Objects of an earlier run are no longer declared, and were deleted unless they hold data"
+	keptReplicasSummary  = "Undeclared replicas were left as they are, because listing autoscalers is forbidden"
 	leftCRDsSummary      = "The chart's CRDs are left as they are, because this release did not write them last"
 	notOwnedSummary      = "Objects that this resource no longer owns were left alone"
 	patchRemainsSummary  = "Patched fields were left in place, because their objects are invalid without them"

@@ -2,13 +2,16 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/applier"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/wait"
@@ -53,6 +56,7 @@ func (r *run) decideAgain(t *task) error {
 func (r *run) act(ctx context.Context, t *task) error {
 	switch t.action {
 	case ownership.None:
+		r.confirmExact(t)
 		return nil
 	case ownership.Use:
 		r.setRecord(t.id, r.appliedRecord(t))
@@ -64,6 +68,12 @@ func (r *run) act(ctx context.Context, t *task) error {
 		return err
 	}
 	if err := r.takeOverImportedFields(ctx, t); err != nil {
+		return err
+	}
+	if err := r.reclaimDroppedFields(ctx, t); err != nil {
+		return err
+	}
+	if err := r.handOverReplicas(ctx, t); err != nil {
 		return err
 	}
 	if err := r.removeSecretCopies(ctx, t); err != nil {
@@ -95,6 +105,9 @@ func (r *run) createOrUpdate(ctx context.Context, t *task) error {
 	if t.live == nil && t.previous != nil && t.id.GroupKind() == object.StatefulSet {
 		return r.restoreStatefulSet(ctx, t)
 	}
+	if fields := r.removalsForcingRecreation(t); len(fields) > 0 {
+		return r.recreate(ctx, t, fields)
+	}
 	err := r.send(ctx, t, r.content(t))
 	fields := r.fieldsForcingRecreation(t, err)
 	if len(fields) > 0 || r.mayRecreateRejected(t, err) {
@@ -116,7 +129,7 @@ func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructu
 	}
 	retryFor := func(err error) time.Duration { return r.retryTime(t, err) }
 	return kube.Retry(ctx, retryFor, func() error {
-		reply, err := r.client.Apply(ctx, t.ref, content.Object, options)
+		reply, err := r.apply(ctx, t, content, options)
 		if err != nil {
 			return err
 		}
@@ -126,6 +139,12 @@ func (r *run) send(ctx context.Context, t *task, content *unstructured.Unstructu
 		}
 		return nil
 	})
+}
+
+func (r *run) apply(
+	ctx context.Context, t *task, content *unstructured.Unstructured, options kube.WriteOptions,
+) (kube.Response, error) {
+	return applier.Apply(ctx, r.client, applier.Request{Ref: t.ref, Live: t.live, Content: content, Options: options})
 }
 
 // retryTime returns how long to retry a write that the server may accept a little later.
@@ -145,15 +164,18 @@ func (r *run) retryTime(t *task, err error) time.Duration {
 // object, and any existing object has a later version, so the apply conflicts.
 const createOnlyVersion = "1"
 
-// content returns what an apply sends: the manifest, the live values of its ignored fields, and our labels
-// and annotations. Its resourceVersion makes the apply fail if the object has changed since it was read.
+// content returns what an apply sends: the manifest, adapted to the live object, and our labels and
+// annotations. Its resourceVersion makes the apply fail if the object has changed since it was read.
 func (r *run) content(t *task) *unstructured.Unstructured {
-	content := t.declared.DeepCopy()
+	content := r.manifestToWrite(t)
 	content.SetNamespace(t.ref.Namespace)
 	if t.live == nil {
 		content.SetResourceVersion(createOnlyVersion)
 	} else {
-		r.keepIgnoredFields(t, content)
+		r.keepFilledFields(t, content)
+		for _, field := range r.droppedStickyFields(t) {
+			field.Unset(content)
+		}
 		ssa.KeepExplicitDefaults(t.live, content)
 		content.SetResourceVersion(t.live.GetResourceVersion())
 	}
@@ -174,6 +196,51 @@ func (r *run) unconditionalContent(t *task) *unstructured.Unstructured {
 	content := r.content(t)
 	content.SetResourceVersion("")
 	return content
+}
+
+// manifestToWrite returns a copy of the manifest, with the live values of the fields that an update leaves alone.
+func (r *run) manifestToWrite(t *task) *unstructured.Unstructured {
+	manifest := t.declared
+	if t.former != nil && t.staysOutdated() {
+		manifest = t.former
+	}
+	manifest = manifest.DeepCopy()
+	if paths := applier.ResolveDirectives(manifest, t.live); len(paths) > 0 {
+		r.warn(directivesSummary, t.id.String()+": "+firstFew(paths))
+	}
+	if t.live != nil {
+		r.keepIgnoredFields(t, manifest)
+	}
+	return manifest
+}
+
+// keepFilledFields stops an apply from emptying a field that the manifest leaves for the cluster to fill.
+func (r *run) keepFilledFields(t *task, content *unstructured.Unstructured) {
+	var previous inventory.Record
+	if t.hasRecordedUID() {
+		previous = *t.previous
+	}
+	r.tracker(previous).OmitFilled(previous.Baseline, t.live, content)
+	if previous.Digest != "" && previous.Mode == inventory.Owned && len(t.changedImmutables(r.inventory.Owner)) == 0 {
+		immutable.KeepFilled(t.live, content)
+	}
+}
+
+// droppedStickyFields returns the fields that this resource no longer declares, but that an apply would not remove.
+func (r *run) droppedStickyFields(t *task) []ssa.StickyField {
+	// Helm may have failed to remove such a field long ago, and taking an object over must not change it.
+	isTakeover := t.previous == nil || t.previous.Digest == "" || (t.previous.Imported && !r.OwnImported)
+	if t.live == nil || isTakeover || len(ssa.StickyFields(t.live)) == 0 {
+		return nil
+	}
+	ours := r.writeOptions(t).FieldManager
+	isOthers := func(manager string) bool { return manager != ours && !r.isCoManager(manager) }
+	return slices.DeleteFunc(ssa.DroppedStickyFields(t.live, r.manifestToWrite(t)), func(f ssa.StickyField) bool {
+		if owners := f.Owners(t.live); len(owners) > 0 {
+			return slices.ContainsFunc(owners, isOthers)
+		}
+		return !t.changed || !slices.Contains(t.previous.Leftovers, f.Path())
+	})
 }
 
 func (r *run) keepIgnoredFields(t *task, content *unstructured.Unstructured) {

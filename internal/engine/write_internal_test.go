@@ -114,7 +114,7 @@ func TestModeAndFieldManagerFollowTheAction(t *testing.T) {
 func TestFormerManagers(t *testing.T) {
 	decisions[[]string]{
 		"Helm, for a release":       {given{policy: asRelease, manager: "helm"}, []string{"helm"}},
-		"kubectl, for a release":    {given{policy: asRelease}, []string{}},
+		"kubectl, for a release":    {given{policy: asRelease}, nil},
 		"Helm, for other resources": {given{manager: "helm"}, nil},
 		"Helm, on a shared object":  {given{policy: asRelease, role: Share, manager: "helm"}, nil},
 		"the provider of a move": {
@@ -200,6 +200,7 @@ func TestAppliedRecord(t *testing.T) {
 		UID:             "uid-a",
 		ResourceVersion: "10",
 		Digest:          drift.Hash(us, task.digest),
+		Exact:           drift.Hash(us, task.digest),
 		Revision:        2,
 		Sensitive:       true,
 		Baseline:        task.previous.Baseline,

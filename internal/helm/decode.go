@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -33,7 +32,7 @@ func decode(name, text string) (documents []manifest.Document, err error) {
 		if err != nil || kyaml.Unmarshal(data, &value) != nil {
 			return nil, invalidYAMLError(name)
 		}
-		found, err := manifest.FromValue(name, dedupeEnv(value))
+		found, err := manifest.FromParsedYAML(name, value)
 		if err != nil {
 			return nil, err
 		}
@@ -72,40 +71,5 @@ func checkDocuments(budget *manifest.Budget, name, text string) error {
 	return nil
 }
 
-// dedupeEnv keeps only the last value of each of a container's environment variables, as the kubelet would. Charts
-// override a variable by repeating it, which server-side apply rejects. It modifies and returns its argument.
-func dedupeEnv(value any) any {
-	fields, _ := value.(map[string]any)
-	for _, field := range fields {
-		dedupeEnv(field)
-	}
-	containers := slices.Concat(object.Maps(fields, "containers"), object.Maps(fields, "initContainers"))
-	for _, container := range containers {
-		var env []any
-		for _, variable := range object.Maps(container, "env") {
-			env = setVariable(env, variable)
-		}
-		if len(env) < len(object.Maps(container, "env")) {
-			container["env"] = env
-		}
-	}
-	return value
-}
-
-// setVariable adds or replaces a variable. A value that refers to other variables with $(NAME) must come after
-// them, so it moves to the end. A reference to its own earlier value is expanded.
-func setVariable(env []any, variable map[string]any) []any {
-	name := object.String(variable, "name")
-	value := object.String(variable, "value")
-	i := slices.IndexFunc(env, func(other any) bool { return other.(map[string]any)["name"] == name })
-	switch {
-	case i < 0:
-		return append(env, variable)
-	case strings.Contains(value, "$("):
-		earlier := object.String(env[i].(map[string]any), "value")
-		variable["value"] = strings.ReplaceAll(value, "$("+name+")", earlier)
-		return append(slices.Delete(env, i, i+1), variable)
-	default:
-		return slices.Replace(env, i, i+1, any(variable))
-	}
-}
+// dedupeEnv is only for decodeHook.
+func dedupeEnv(value any) any { return value }

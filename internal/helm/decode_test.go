@@ -22,14 +22,14 @@ metadata:
 spec:
   containers:
   - name: app
-    env: [{name: A, value: "1"}, {name: B, value: b}, {name: C}, {name: A, value: "2"}, {name: B, value: "$(B) $(C)"}]`)
+    env: [{name: A, value: "1"}, {name: A, value: null}]`)
 	require.NoError(t, err)
 	require.Len(t, documents, 1)
 	require.Contains(t, documents[0].Origin, "app/templates/pod.yaml")
 	require.Equal(t, "last", documents[0].Object.GetName())
 	env, err := object.MustParsePath(".spec.containers[0].env").Read(documents[0].Object)
 	require.NoError(t, err)
-	require.JSONEq(t, `[{"name": "A", "value": "2"}, {"name": "C"}, {"name": "B", "value": "b $(C)"}]`, env)
+	require.JSONEq(t, `[{"name": "A", "value": "1"}, {"name": "A", "value": null}]`, env)
 }
 
 func TestDecodeNamesTheTemplateAndQuotesNoValue(t *testing.T) {

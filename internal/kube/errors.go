@@ -26,13 +26,20 @@ func IsRejection(err error) bool {
 		return true
 	default:
 		// The server reports fields of the wrong type, and some admission denials, with a 5xx status.
-		return messageContains(err,
+		return IsMissingVersion(err) || messageContains(err,
 			"failed to create typed patch object",
+			"duplicate entries for key",
+			"associative list with keys",
 			"failed to convert new object",
 			"denied the request",
 			"too large",
 		)
 	}
+}
+
+// IsMissingVersion reports whether the server could not convert a custom object to a version that its CRD lacks.
+func IsMissingVersion(err error) bool {
+	return statusCode(err) != 0 && messageContains(err, "request to convert CR to an invalid group/version")
 }
 
 // IsWebhookDown reports whether the server could not reach an admission or conversion webhook.

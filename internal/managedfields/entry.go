@@ -24,6 +24,12 @@ func Entries(u *unstructured.Unstructured) []Entry {
 	return entries
 }
 
+func newEntry(manager, operation, apiVersion string, fields *fieldpath.Set) Entry {
+	entry := Entry{"manager": manager, "operation": operation, "apiVersion": apiVersion, "fieldsType": "FieldsV1"}
+	entry.setFields(fields)
+	return entry
+}
+
 // ApplyEntry returns the entry for the manager's server-side apply of the object, or nil if there is none.
 func ApplyEntry(u *unstructured.Unstructured, manager string) Entry {
 	for _, entry := range Entries(u) {
@@ -36,6 +42,9 @@ func ApplyEntry(u *unstructured.Unstructured, manager string) Entry {
 
 // Manager returns the name of the field manager.
 func (e Entry) Manager() string { return object.String(e, "manager") }
+
+// APIVersion returns the version in which the manager wrote the object.
+func (e Entry) APIVersion() string { return object.String(e, "apiVersion") }
 
 func (e Entry) operation() string   { return object.String(e, "operation") }
 func (e Entry) subresource() string { return object.String(e, "subresource") }

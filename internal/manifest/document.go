@@ -23,8 +23,17 @@ type Document struct {
 
 var errNoObjects = errors.New("there are no objects in it")
 
-// FromValue reads an object, or a list of them, that was written in HCL.
+// FromValue reads an object, or a list of them, that was written in HCL. There, a null field is one that is not set.
 func FromValue(name string, value any) ([]Document, error) {
+	documents, err := FromParsedYAML(name, value)
+	for i := range documents {
+		documents[i].Object = object.WithoutNulls(documents[i].Object)
+	}
+	return documents, err
+}
+
+// FromParsedYAML is like FromValue for YAML that the caller has parsed. It keeps nulls, which are data in YAML.
+func FromParsedYAML(name string, value any) ([]Document, error) {
 	var c collector
 	err := c.add(value, func(path ...any) string {
 		origin := []byte(name)

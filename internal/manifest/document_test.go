@@ -30,3 +30,14 @@ func TestDecodeValuesNeedsMaps(t *testing.T) {
 	_, err := DecodeValues("values[0]", "values.yaml")
 	require.ErrorContains(t, err, "values[0]:1: this is text, but must be a YAML map")
 }
+
+func TestNullIsUnsetOnlyInHCL(t *testing.T) {
+	value := map[string]any{"apiVersion": "v1", "kind": "A", "metadata": map[string]any{"name": "a"}, "spec": nil}
+	documents, err := FromValue("definition", value)
+	require.NoError(t, err)
+	require.NotContains(t, documents[0].Object.Object, "spec")
+
+	documents, err = FromParsedYAML("template", value)
+	require.NoError(t, err)
+	require.Contains(t, documents[0].Object.Object, "spec")
+}

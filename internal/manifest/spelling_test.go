@@ -34,9 +34,9 @@ func TestEveryYAMLStyleGivesTheSameDigests(t *testing.T) {
 		for range 10 {
 			texts = append(texts, randomYAML(t, objects))
 		}
-		definition, err := manifest.FromValue("definition", objects)
+		parsed, err := manifest.FromParsedYAML("objects", objects)
 		require.NoError(t, err)
-		want := views(t, definition)
+		want := views(t, parsed)
 		for _, text := range texts {
 			documents, err := manifest.FromYAML("yaml", text, nil)
 			require.NoError(t, err, "%q", text)

@@ -81,7 +81,13 @@ func DiffPaths(path string, a, b any) []string {
 	switch {
 	case aIsMap && bIsMap:
 		for _, key := range sets.List(sets.KeySet(aFields).Union(sets.KeySet(bFields))) {
-			paths = append(paths, DiffPaths(path+KeyPath(key), aFields[key], bFields[key])...)
+			aField, inA := aFields[key]
+			bField, inB := bFields[key]
+			if inA != inB { // A null differs from a missing key.
+				paths = append(paths, path+KeyPath(key))
+			} else {
+				paths = append(paths, DiffPaths(path+KeyPath(key), aField, bField)...)
+			}
 		}
 	case len(aItems) > 0 && len(aItems) == len(bItems):
 		for i := range aItems {
@@ -91,4 +97,16 @@ func DiffPaths(path string, a, b any) []string {
 		paths = []string{path}
 	}
 	return paths
+}
+
+// IsEmpty reports whether a value is null, or an empty string, list or map.
+func IsEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	default:
+		return value == nil || value == ""
+	}
 }

@@ -2,8 +2,6 @@ package object
 
 import (
 	"encoding/base64"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,11 +22,6 @@ var serverMetadata = []string{
 // exported or published manifest can then be applied unedited, and equal objects get equal digests.
 func Normalize(u *unstructured.Unstructured) {
 	kind := u.GroupVersionKind().GroupKind()
-	if kind.Group == "apps.openyurt.io" {
-		dropNulls(u.Object, "patch") // In a pool's patch, null removes a field.
-	} else {
-		dropNulls(u.Object)
-	}
 
 	// A custom resource without the status subresource stores its status like any other field.
 	status := Map(u.Object, "status")
@@ -72,24 +65,6 @@ func normalizeForKind(kind schema.GroupKind, content map[string]any) {
 		"ValidatingWebhookConfiguration.admissionregistration.k8s.io":
 		for _, webhook := range Maps(content, "webhooks") {
 			dropPlaceholderCA(Map(webhook, "clientConfig"))
-		}
-	}
-}
-
-// dropNulls removes null fields, because Terraform uses null for an optional attribute that is not set.
-// It keeps the nulls that are nested under any of the keys in exceptBelow.
-func dropNulls(value any, exceptBelow ...string) {
-	switch value := value.(type) {
-	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
-		for key, field := range value {
-			if !slices.Contains(exceptBelow, key) {
-				dropNulls(field, exceptBelow...)
-			}
-		}
-	case []any:
-		for _, item := range value {
-			dropNulls(item, exceptBelow...)
 		}
 	}
 }

@@ -9,11 +9,11 @@ import (
 
 func TestNormalize(t *testing.T) {
 	tests := map[string]struct{ kind, input, want string }{
-		"server fields and nulls are removed, but zero values stay": {
+		"server fields are removed, but zero values and nulls stay": {
 			kind: "Service",
 			input: `{metadata: {uid: a, labels: {}}, spec: {clusterIP: "", a: false, b: 0, c: {}, d: null},
 				status: {a: 1}}`,
-			want: `{metadata: {}, spec: {a: false, b: 0, c: {}}}`,
+			want: `{metadata: {}, spec: {a: false, b: 0, c: {}, d: null}}`,
 		},
 		"a custom kind with a built-in name is unchanged": {
 			kind:  "Secret.a.test",
@@ -35,11 +35,6 @@ func TestNormalize(t *testing.T) {
 			input: `{webhooks: [{clientConfig: {caBundle: Cg==}}, {clientConfig: {caBundle: eA==}}]}`,
 			want:  `{webhooks: [{clientConfig: {}}, {clientConfig: {caBundle: eA==}}]}`,
 		},
-		"nulls in an OpenYurt patch stay": {
-			kind:  "YurtAppSet.apps.openyurt.io",
-			input: `{spec: {a: null, pools: [{patch: {a: null}}]}}`,
-			want:  `{spec: {pools: [{patch: {a: null}}]}}`,
-		},
 	}
 	for name, test := range tests {
 		kind := schema.ParseGroupKind(test.kind).WithVersion("v1")
@@ -49,5 +44,18 @@ func TestNormalize(t *testing.T) {
 		u.SetGroupVersionKind(kind)
 		Normalize(u)
 		assert.Equal(t, want, u, name)
+	}
+}
+
+func TestWithoutNulls(t *testing.T) {
+	const spec = "spec: {a: null, list: [null], pools: [{patch: {a: null}}]}}"
+	for apiVersion, want := range map[string]string{
+		"example.com/v1":      "spec: {list: [null], pools: [{patch: {}}]}}",
+		"apps.openyurt.io/v1": "spec: {list: [null], pools: [{patch: {a: null}}]}}",
+	} {
+		head := "{kind: A, apiVersion: " + apiVersion + ", "
+		u := parseObject(t, head+spec)
+		assert.Equal(t, parseObject(t, head+want), WithoutNulls(u))
+		assert.Equal(t, parseObject(t, head+spec), u)
 	}
 }

@@ -99,7 +99,7 @@ func copyLive(live, owned, declared any, nodes []jsonpath.Node) any {
 		liveList, _ := live.([]any)
 		for _, i := range selectItems(declared, nodes[0]) {
 			// An item that is not in the live object is new, so it stays as declared.
-			liveItem := findLiveItem(liveList, declared[i], i, nodes[0])
+			liveItem := findLiveItem(liveList, declared, i, nodes[0])
 			if liveItem != nil {
 				declared[i] = copyLive(liveItem, liveItem, declared[i], nodes[1:])
 			}
@@ -123,14 +123,14 @@ func copyLiveKeys(live, owned, declared map[string]any, nodes []jsonpath.Node) {
 }
 
 // findLiveItem returns the live counterpart of a declared list item. It matches by name if the item has
-// a name, otherwise by the path's filter, and otherwise by index.
-func findLiveItem(live []any, declared any, index int, node jsonpath.Node) any {
-	if name := nameOf(declared); name != "" {
-		i := slices.IndexFunc(live, func(item any) bool { return nameOf(item) == name })
-		if i < 0 {
-			return nil
+// a name, otherwise by the path's filter, and otherwise by index. Items that share a name are paired in order.
+func findLiveItem(live, declared []any, index int, node jsonpath.Node) any {
+	if name := nameOf(declared[index]); name != "" {
+		namesakes := itemsNamed(live, name)
+		if earlier := len(itemsNamed(declared[:index], name)); earlier < len(namesakes) {
+			return namesakes[earlier]
 		}
-		return live[i]
+		return nil
 	}
 	selected := selectItems(live, node)
 	if node.Type() == jsonpath.NodeFilter && len(selected) == 1 {
@@ -140,6 +140,10 @@ func findLiveItem(live []any, declared any, index int, node jsonpath.Node) any {
 		return live[index]
 	}
 	return nil
+}
+
+func itemsNamed(list []any, name string) []any {
+	return slices.DeleteFunc(slices.Clone(list), func(item any) bool { return nameOf(item) != name })
 }
 
 func nameOf(item any) string {

@@ -47,7 +47,7 @@ func setsIdentity(fields Fields) bool {
 		metadata["name"] != nil || metadata["namespace"] != nil
 }
 
-// BuildObject builds an object from its identity and its other fields. The engine drops null fields.
+// BuildObject builds an object from its identity and its other fields. It leaves out null fields.
 func BuildObject(kind schema.GroupVersionKind, namespace, name string, fields Fields) (manifest.Document, error) {
 	metadata := Fields{"name": name}
 	if namespace != "" {

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -77,6 +78,39 @@ func Remove(u *unstructured.Unstructured) {
 	for _, path := range pathsOf(u, false) {
 		path.Remove(u.Object)
 	}
+}
+
+// Paths returns the fields that are immutable in the live object.
+func Paths(live *unstructured.Unstructured) []object.Path { return pathsOf(live, isSealed(live)) }
+
+// KeepFilled copies into the content the live values of the immutable fields that it leaves empty, such as the node
+// of a Pod. An update cannot empty them again.
+func KeepFilled(live, content *unstructured.Unstructured) {
+	for _, path := range Paths(live) {
+		names := strings.Split(path.String(), ".")[1:]
+		if declared := object.Field(content.Object, names...); declared != nil {
+			parent := object.Map(content.Object, names[:len(names)-1]...)
+			parent[names[len(names)-1]] = keepFilled(object.Field(live.Object, names...), declared)
+		}
+	}
+}
+
+func keepFilled(live, declared any) any {
+	if text, isText := live.(string); isText && declared == "" {
+		return text
+	}
+	liveFields, _ := live.(map[string]any)
+	fields, _ := declared.(map[string]any)
+	for name, field := range fields {
+		fields[name] = keepFilled(liveFields[name], field)
+	}
+	liveItems, _ := live.([]any)
+	if items, _ := declared.([]any); len(items) == len(liveItems) {
+		for i, item := range items {
+			items[i] = keepFilled(liveItems[i], item)
+		}
+	}
+	return declared
 }
 
 // Hashes returns a salted hash of each immutable field that the manifest sets, by path.

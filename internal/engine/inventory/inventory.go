@@ -63,6 +63,12 @@ type Record struct {
 
 	// Digest is a salted hash of the manifest that was applied. It is empty if no apply was confirmed.
 	Digest string `json:"digest,omitempty"`
+	// Exact is a salted hash of the manifest with its nulls and repeated keys. It differs from Digest only if that is
+	// the hash of a FormerManifest. It is empty if it is not known yet that the object is exactly as declared.
+	Exact string `json:"exact,omitempty"`
+	// Leftovers are the paths of the fields that the server put back after an apply had removed them. A refresh looks
+	// for them only while Exact is empty.
+	Leftovers []string `json:"leftovers,omitempty"`
 	// Planned is the salted hash of the manifest that the plan showed, if a different manifest was applied.
 	Planned  string `json:"planned,omitempty"`
 	Revision int    `json:"revision,omitempty"`
@@ -150,6 +156,14 @@ func (i Inventory) IsImported() bool {
 func (i Inventory) IsConfirmed() bool {
 	return !slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].Digest == "" })
 }
+
+// MayBeOutdated reports whether any object may have been applied as a FormerManifest.
+func (i Inventory) MayBeOutdated() bool {
+	return slices.ContainsFunc(i.IDs(), func(id object.ID) bool { return i.Records[id].MayBeOutdated() })
+}
+
+// MayBeOutdated reports whether the object was applied, but is not known to be exactly as declared.
+func (r Record) MayBeOutdated() bool { return r.Digest != "" && r.Exact == "" && r.Mode != Used }
 
 // Owns reports whether a live object is one that the resource would update and delete.
 func (i Inventory) Owns(live *unstructured.Unstructured) bool {

@@ -31,6 +31,7 @@ func Extract(live *unstructured.Unstructured) *unstructured.Unstructured {
 		dropRestartedAt(declared)
 	}
 	ownership.RemoveTracking(declared)
+	declared = object.WithoutNulls(declared) // A null in HCL would not be applied.
 	object.Normalize(declared)
 	return declared
 }

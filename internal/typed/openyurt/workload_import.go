@@ -72,7 +72,7 @@ type workloadTweak struct {
 // workloadFrom is the inverse of Workload.Build. The caller puts any fields that a Workload cannot express in
 // overrides.
 func workloadFrom(meta typed.Meta, live *unstructured.Unstructured) *Workload {
-	parent := live.DeepCopy()
+	parent := object.WithoutNulls(live)
 	object.Normalize(parent)
 	var spec parentSpec
 	_ = json.Unmarshal(encode(parent.Object["spec"]), &spec) // The API server has validated it.
