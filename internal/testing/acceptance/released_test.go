@@ -54,7 +54,7 @@ func storedBlueprintStillOpens(t *testing.T, w *acctest.Workspace) {
 func storedReleaseIsNotUpgraded(t *testing.T, w *acctest.Workspace) {
 	require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/release")))
 	require.NoError(t, os.Rename(w.Path("state.json"), w.Path("terraform.tfstate")))
-	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
+	w.PlanChangesNoValue()
 
 	w.Create(w.Read("revision.yaml"))
 	w.Apply().Has("ConfigMap/default/released: missing").Lacks("release default/released", "known after apply")

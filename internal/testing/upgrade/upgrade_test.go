@@ -63,7 +63,7 @@ func (w workspace) setStep(step int) {
 // requireNoChanges checks that no kind of plan has changes. It leaves state in this checkout's format.
 func (w workspace) requireNoChanges() {
 	w.t.Helper()
-	w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
+	w.PlanChangesNoValue()
 	w.PlanIsEmpty()
 	w.Apply().Has("0 added, 0 changed, 0 destroyed")
 
