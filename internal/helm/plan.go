@@ -105,6 +105,7 @@ func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory
 		return result, err
 	}
 	result.Warnings = append(result.Warnings, cluster.CheckIgnores(ctx, result.Plan, s.Ignore)...)
+	result.Warnings = append(result.Warnings, cluster.CheckOutdated(ctx, result.Plan)...)
 	result.Warnings = append(result.Warnings, warnOfMissingObjects(result.Plan, expectations)...)
 	return result, nil
 }
@@ -170,8 +171,8 @@ func (s *store) warnOfResetValues(values map[string]any) []engine.Warning {
 	}
 	return []engine.Warning{{
 		Summary: "The release has values that the configuration lacks",
-		Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from `helm get values`, "+
-			"or set reuse_values.", s.release, strings.Join(paths, ", ")),
+		Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from "+
+			"`helm get values -o yaml`, or set reuse_values.", s.release, strings.Join(paths, ", ")),
 	}}
 }
 
@@ -205,10 +206,11 @@ func (s *store) warnOfPrunedObjects(ctx context.Context, plan *engine.Plan) []en
 	}}
 }
 
-// CheckIgnores warns of ignored paths that match nothing in the installed revision. It is for a plan that
-// renders nothing. The engine may be nil, and any error only suppresses the warnings.
-func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) []engine.Warning {
-	if len(spec.Ignore) == 0 || !cluster.CanPreview(ctx) {
+// CheckObjects warns of ignored paths that match nothing in the installed revision, and of objects that an earlier
+// version of the provider left different from it. It is for a plan that renders nothing. The engine may be nil, and
+// any error only suppresses the warnings.
+func CheckObjects(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) []engine.Warning {
+	if (len(spec.Ignore) == 0 && !inv.MayBeOutdated()) || !cluster.CanPreview(ctx) {
 		return nil
 	}
 	s, err := readStore(kube.WithRetryPolicy(ctx, kube.NoRetry), cluster, spec.Release)
@@ -224,5 +226,5 @@ func CheckIgnores(ctx context.Context, cluster *engine.Engine, spec Spec, inv in
 	if err != nil {
 		return nil
 	}
-	return cluster.CheckIgnores(ctx, plan, spec.Ignore)
+	return append(cluster.CheckIgnores(ctx, plan, spec.Ignore), cluster.CheckOutdated(ctx, plan)...)
 }

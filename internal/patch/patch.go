@@ -109,7 +109,7 @@ func Documents(ctx context.Context, patches []Patch, namespace string, documents
 		if matched {
 			document.Object = &unstructured.Unstructured{Object: content}
 			document.Origin += " (patched)"
-			if _, err := manifest.FromValue(document.Origin, document.Object.DeepCopy().Object); err != nil {
+			if _, err := manifest.FromParsedYAML(document.Origin, content); err != nil {
 				return nil, err
 			}
 		}

@@ -46,11 +46,12 @@ func TestEdits(t *testing.T) {
 		ports: [{name: a, containerPort: 80}, {name: b, containerPort: 80}]`
 	const awkward = `a: "yes", b: "0644", c: "2020-01-02", d: " x\n\ty\n", e: 9007199254740993, f: null, g: {}, h: []`
 	for name, test := range map[string]struct{ spec, patch, want string }{
-		"merge a field":   {"replicas: 1, paused: true", "spec: {replicas: 2}", "replicas: 2, paused: true"},
-		"null removes":    {"replicas: 1, paused: true", "spec: {replicas: null}", "paused: true"},
-		"replace a map":   {"strategy: {a: 1}", "spec: {strategy: {$patch: replace, b: 2}}", "strategy: {b: 2}"},
-		"change the type": {`a: "80", b: 80`, `spec: {a: 80, b: "80"}`, `a: 80, b: "80"`},
-		"no rename":       {"a: 1", "{kind: Other, metadata: {name: other, namespace: other}}", "a: 1"},
+		"merge a field":     {"replicas: 1, paused: true", "spec: {replicas: 2}", "replicas: 2, paused: true"},
+		"null removes":      {"replicas: 1, paused: true", "spec: {replicas: null}", "paused: true"},
+		"null adds nothing": {"a: 1", "spec: {b: null, c: {d: null, e: 1}}", "a: 1, c: {e: 1}"},
+		"replace a map":     {"strategy: {a: 1}", "spec: {strategy: {$patch: replace, b: 2}}", "strategy: {b: 2}"},
+		"change the type":   {`a: "80", b: 80`, `spec: {a: 80, b: "80"}`, `a: 80, b: "80"`},
+		"no rename":         {"a: 1", "{kind: Other, metadata: {name: other, namespace: other}}", "a: 1"},
 		"merge containers by name": {
 			pod("{name: a, image: a}, {name: b, image: b}"),
 			"spec: {" + pod("{name: a, image: c}") + "}",

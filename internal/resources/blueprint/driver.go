@@ -40,7 +40,7 @@ func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error
 	if err != nil {
 		return err
 	}
-	p.CheckIgnores(ctx, plan)
+	p.CheckObjects(ctx, plan)
 
 	summaries, known := plan.Summaries(p.SummariesBefore())
 	if known && p.ClusterKnown {

@@ -67,7 +67,7 @@ func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
 
 // planSameRevision renders nothing, because the apply uses the installed revision's stored manifest.
 func planSameRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
-	diagnostics.Warn(p.Diags, helm.CheckIgnores(ctx, p.Cluster, spec, p.Inventory))
+	diagnostics.Warn(p.Diags, helm.CheckObjects(ctx, p.Cluster, spec, p.Inventory))
 	p.Planned.Status = p.Prior.Status
 	p.Planned.Metadata = p.Prior.Metadata
 	if !p.Prior.Notes.IsNull() || !p.ArgumentsChanged { // State that lacks the notes gets them with its next change.
@@ -112,7 +112,7 @@ func planWithoutChart(p planRequest, err error) error {
 		p.Diags.AddWarning("The imported release is left as it is",
 			"Helm does not record where a chart came from, and the import did not read the values because they "+
 				"may be secret. Before you change the release, set repository or a path in chart, "+
-				"and add the values that `helm get values` shows.")
+				"and add the values that `helm get values -o yaml` shows.")
 		*p.Planned = *p.Prior
 	case p.Config.Reference().IsRemote() && p.IsUnchanged():
 		p.Diags.AddWarning(summary, err.Error()+"\n\nThe release is left as it is.")

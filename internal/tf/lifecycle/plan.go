@@ -127,10 +127,12 @@ func (p *PlanRequest[M]) findCluster() (err error) {
 	return nil
 }
 
-// CheckIgnores warns about paths in ignore_fields that match nothing.
-func (p *PlanRequest[M]) CheckIgnores(ctx context.Context, plan *engine.Plan) {
+// CheckObjects warns about paths in ignore_fields that match nothing, and about objects that an earlier version of the
+// provider left different from their manifests.
+func (p *PlanRequest[M]) CheckObjects(ctx context.Context, plan *engine.Plan) {
 	ignores, _ := p.Config.Shared().Ignores(ctx) // Building the plan has reported any error.
 	diagnostics.Warn(p.Diags, p.Cluster.CheckIgnores(ctx, plan, ignores))
+	diagnostics.Warn(p.Diags, p.Cluster.CheckOutdated(ctx, plan))
 }
 
 // IsUnchanged reports whether the arguments and the cluster are unchanged and there is no drift. Only a change in the

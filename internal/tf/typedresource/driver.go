@@ -88,7 +88,7 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 		return err
 	}
 	if plan != nil && p.ClusterKnown {
-		p.CheckIgnores(ctx, plan)
+		p.CheckObjects(ctx, plan)
 		summaries, _ := plan.Summaries(p.SummariesBefore())
 		p.Planned.Shared().Objects = attr.FromStringMap(summaries)
 		if p.IsUnchanged() && maps.Equal(summaries, p.SummariesBefore()) {
