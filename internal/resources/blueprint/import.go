@@ -2,6 +2,7 @@ package blueprint
 
 import (
 	"context"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,6 +25,9 @@ func (driver) Find(
 		return inventory.Inventory{}, nil, err
 	}
 	live, err := cluster.Find(ctx, id)
+	if kube.IsNotServed(err) {
+		err = fmt.Errorf("%w. The import ID is Kind[.group]/[namespace/]name, such as Deployment/shop/web", err)
+	}
 	if err != nil {
 		return inventory.Inventory{}, nil, err
 	}

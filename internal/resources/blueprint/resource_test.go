@@ -146,6 +146,7 @@ func TestAChangedPatchChangesAWriteOnlyObject(t *testing.T) {
 func TestImportGeneratesADefinition(t *testing.T) {
 	r := withObjects(t)
 	r.Import("ConfigMap/absent").FailedWith("ConfigMap/default/absent does not exist")
+	r.Import("shop/web").FailedWith("the kind shop", "The import ID is Kind[.group]/[namespace/]name")
 	imported := r.Import("ConfigMap/c").Succeeded()
 	require.JSONEq(t, `{"apiVersion": "v1", "kind": "ConfigMap", "data": {"key": "a"},
 		"metadata": {"name": "c", "namespace": "default"}}`, imported.Get("definition"))
