@@ -219,6 +219,14 @@ func TestUnknownFieldSaysHowToDropIt(t *testing.T) {
 	r.TryApply(withContainer(repeatedEnv+", colour: hunter2")).FailedWith(target, operation).Lacks("hunter2")
 }
 
+func TestAdoptionNamesTheImmutableFields(t *testing.T) {
+	r := enginetest.New(t)
+	r.IfExists = ownership.IfExistsAdopt
+	r.Create(acctest.StatefulSet("db", 0) + "\n  serviceName: a")
+	r.TryApply(acctest.StatefulSet("db", 0) + "\n  serviceName: b").
+		FailedWith("differ from the live object: .spec.serviceName. Declare their live values")
+}
+
 func TestBoundPVCWithAnEmptyVolumeName(t *testing.T) {
 	r := enginetest.New(t)
 	r.Wait = false

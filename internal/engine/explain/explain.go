@@ -6,10 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -17,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
@@ -109,38 +105,8 @@ func (r *Redactor) describe(o Object, err error) string {
 		fields := strings.Join(object.InvalidQuantities(o.Declared), ", ")
 		return "not a quantity such as 512Mi or 250m: " + cmp.Or(fields, text)
 	}
-	return text + unknownFieldAdvice(o, err)
+	return text + adviceFor(o, err)
 }
-
-// unknownFieldAdvice says how to drop unknown fields, because a user cannot edit a published chart or manifest. Only
-// such objects have an origin.
-func unknownFieldAdvice(o Object, err error) string {
-	if o.Declared == nil || o.Origin == "" {
-		return ""
-	}
-	var operations []string
-	for _, field := range ssa.UnknownFields(err, o.Declared.Object) {
-		operation := fmt.Sprintf(`{ op = "remove", path = %s }`, quoteHCL(field.Pointer))
-		if !slices.Contains(operations, operation) {
-			operations = append(operations, operation)
-		}
-	}
-	if len(operations) == 0 {
-		return ""
-	}
-	return fmt.Sprintf(`
-
-Correct the field's name or indentation. If you cannot edit the source, drop the field with a patch:
-
-  patches = [{
-    target = { kind = %s, name = %s }
-    patch  = yamlencode([%s])
-  }]`, quoteHCL(o.ID.Kind), quoteHCL(o.ID.Name), strings.Join(operations, ", "))
-}
-
-var templateEscape = strings.NewReplacer("${", "$${", "%{", "%%{")
-
-func quoteHCL(text string) string { return templateEscape.Replace(strconv.Quote(text)) }
 
 type finalError struct{ error }
 
