@@ -148,7 +148,11 @@ func ChangedSince(hashes map[string]string, salt string, declared *unstructured.
 func Differing(declared, live *unstructured.Unstructured) (fields []string) {
 	for _, path := range pathsOf(declared, isSealed(live)) {
 		values := path.Values(declared.Object)
-		if len(values) > 0 && !includes(path.Values(live.Object), values) {
+		liveValues := path.Values(live.Object)
+		if len(values) == 0 || (len(liveValues) == 0 && object.IsEmpty(values[0])) { // The server omits empty values.
+			continue
+		}
+		if !includes(liveValues, values) {
 			fields = append(fields, path.String())
 		}
 	}
