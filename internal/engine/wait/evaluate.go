@@ -2,6 +2,7 @@ package wait
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -24,7 +25,7 @@ func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Result {
 	case !t.CheckReadiness && len(t.Rules) == 0:
 		return readiness.Done
 	case t.Live != nil:
-		return t.excuseStaleFailure(w.applyRules(ctx, t, t.Live))
+		return t.excuseStaleFailure(w.applyRules(ctx, t, t.judged()))
 	case t.MayAppear:
 		return readiness.Waiting("it does not exist yet")
 	case t.Declared != nil && HasTTL(t.Declared):
@@ -76,11 +77,29 @@ func (t *Target) trackFailure() (isStale bool) {
 
 // grace returns how much longer to wait for a target that is degraded but usable, or zero if it is not usable.
 func (t *Target) grace() time.Duration {
-	isUnmet := func(rule readiness.Rule) bool { return rule(t.Live).State != readiness.Ready }
-	if !t.CheckReadiness || t.Live == nil || slices.ContainsFunc(t.Rules, isUnmet) {
+	live := t.judged()
+	isUnmet := func(rule readiness.Rule) bool { return rule(live).State != readiness.Ready }
+	if !t.CheckReadiness || live == nil || slices.ContainsFunc(t.Rules, isUnmet) {
 		return 0
 	}
-	return readiness.Grace(t.Live)
+	return readiness.Grace(live)
+}
+
+// judged returns the live object as the rules are to see it. Any change of a Deployment's annotations raises its
+// generation, as each heartbeat of a create does. Its status is still current if it describes the same spec.
+func (t *Target) judged() *unstructured.Unstructured {
+	if t.Live == nil || t.Live.GroupVersionKind().GroupKind() != object.Deployment {
+		return t.Live
+	}
+	first := t.firstWithSpec
+	isNew := first == nil || first.GetUID() != t.Live.GetUID()
+	if isNew || !reflect.DeepEqual(first.Object["spec"], t.Live.Object["spec"]) {
+		t.firstWithSpec = t.Live
+		return t.Live
+	}
+	live := t.Live.DeepCopy()
+	live.SetGeneration(max(first.GetGeneration(), object.Int64(live.Object, "status", "observedGeneration")))
+	return live
 }
 
 // evaluateDeletedJob counts a Job that the TTL controller has deleted as successful only if its success

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,5 +62,21 @@ func TestDegradedWorkloadGetsItsGrace(t *testing.T) {
 	})
 	checkWaits(t, untilReady(readiness.Field(object.MustParsePath(".status.absent"), nil)), map[string]waitCase{
 		"an expectation is unmet": {degraded, degraded, time.Minute, "timed out"},
+	})
+}
+
+func TestHeartbeatDoesNotOutdateAStatus(t *testing.T) {
+	atGeneration := func(generation int, text string) string {
+		text = strings.Replace(text, "status: {", "status: {observedGeneration: 1, ", 1)
+		return fmt.Sprintf("%s, metadata: {generation: %d}", text, generation)
+	}
+	starting := atGeneration(1, deployment(0, rolling))
+	failed := deployment(0, overdue)
+	scaled := strings.Replace(deployment(4, rolling), "replicas: 4", "replicas: 3", 1)
+	checkWaits(t, untilReady(), map[string]waitCase{
+		"the reason stays": {starting, atGeneration(2, deployment(0, rolling)), time.Minute, "Available: 0/4"},
+		"it is ready":      {starting, atGeneration(2, deployment(4, rolling)), 10 * time.Second, ""},
+		"an old failure":   {atGeneration(1, failed), atGeneration(2, failed), time.Minute, "an earlier failure"},
+		"the spec changed": {starting, atGeneration(2, scaled), time.Minute, "has not seen generation 2"},
 	})
 }

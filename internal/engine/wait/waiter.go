@@ -59,6 +59,8 @@ type Target struct {
 
 	// staleFailure is the recoverable failure that the object had when the wait first saw it. It is nil until then.
 	staleFailure *string
+	// firstWithSpec is the earliest state of a Deployment that the wait has seen with the current spec.
+	firstWithSpec *unstructured.Unstructured
 }
 
 func targetsFor(refs []kube.Ref, rules []readiness.Rule) []*Target {
