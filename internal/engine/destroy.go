@@ -14,6 +14,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Destroy deletes or disowns the objects that the resource owns, and removes its patches. It decides from
@@ -57,7 +58,8 @@ func (r *run) checkPrune(ctx context.Context, pruned []*task, verb string) error
 }
 
 // remove takes objects out of the resource, last stage first. Namespaces and CRDs are reviewed only after
-// the other objects are gone, because the verdict depends on what is left in them.
+// the other objects are gone, because the verdict depends on what is left in them. A PersistentVolume
+// that is still bound goes last of all, because its PVC may go with a Namespace.
 func (r *run) remove(ctx context.Context, tasks []*task, intent deletion.Intent) error {
 	if err := r.read(ctx, tasks); err != nil {
 		return err
@@ -69,15 +71,24 @@ func (r *run) remove(ctx context.Context, tasks []*task, intent deletion.Intent)
 	if err := m.reviewContents(ctx, slices.Concat(contents...)); err != nil {
 		return err
 	}
+	var bound []*task
 	for _, tasks := range slices.Backward(contents) {
-		if err := m.removeStage(ctx, tasks); err != nil {
+		claims, err := m.stayingClaims(ctx, tasks)
+		if err != nil {
+			return err
+		}
+		bound = append(bound, filter(tasks, func(t *task) bool { return claims[t] != nil })...)
+		if err := m.removeStage(ctx, filter(tasks, func(t *task) bool { return claims[t] == nil })); err != nil {
 			return err
 		}
 	}
 	if err := m.reviewContainers(ctx, containers); err != nil {
 		return err
 	}
-	return m.removeStage(ctx, containers)
+	if err := m.removeStage(ctx, containers); err != nil {
+		return err
+	}
+	return m.removeBoundVolumes(ctx, bound)
 }
 
 // removal is the deletion of some of a resource's objects.
@@ -87,6 +98,8 @@ type removal struct {
 	reviews map[types.UID]deletion.Review
 	// stillDeclared are the objects that this apply has written or read, perhaps under another name.
 	stillDeclared map[types.UID]bool
+	// claims holds the PVC of each PersistentVolume that is spared because that PVC stays.
+	claims map[*task]*unstructured.Unstructured
 }
 
 // newRemoval prepares the removal of the tasks' objects. The caller must have read those objects.
@@ -193,6 +206,35 @@ func (m *removal) reviewContainers(ctx context.Context, containers []*task) erro
 	}
 }
 
+// stayingClaims returns the PVC of each PersistentVolume whose deletion would hang.
+func (m *removal) stayingClaims(ctx context.Context, tasks []*task) (map[*task]*unstructured.Unstructured, error) {
+	claims := map[*task]*unstructured.Unstructured{}
+	for _, t := range filter(tasks, m.wantsDeleted) {
+		claim, err := m.gate.StayingClaim(ctx, t.live)
+		if err != nil {
+			return nil, m.objectError(t, err)
+		}
+		if claim != nil {
+			claims[t] = claim
+		}
+	}
+	return claims, nil
+}
+
+// removeBoundVolumes spares the volumes whose PVCs stay. A destroy first gives other resources time to delete those.
+func (m *removal) removeBoundVolumes(ctx context.Context, volumes []*task) (err error) {
+	for {
+		destroyed, _ := m.siblings.Progress()
+		if m.claims, err = m.stayingClaims(ctx, volumes); err != nil {
+			return err
+		}
+		mayBeFreed := len(m.claims) > 0 && m.gate.Intent == deletion.Destroy
+		if !mayBeFreed || !m.siblings.AwaitAnotherDestroy(ctx, destroyed) {
+			return m.removeStage(ctx, volumes)
+		}
+	}
+}
+
 func (m *removal) removeStage(ctx context.Context, tasks []*task) error {
 	err := m.each(tasks, func(t *task) error {
 		return m.retryOnConflict(ctx, t, func() error {
@@ -258,12 +300,18 @@ func (m *removal) deleteOrSpare(ctx context.Context, t *task) (done bool, err er
 			return false, err
 		}
 	}
-	if review.Verdict() != deletion.Spare {
+	var why string
+	switch {
+	case review.Verdict() == deletion.Spare:
+		why = review.WhySpared()
+	case m.claims[t] != nil:
+		why = t.id.String() + " is bound to " + object.IDOf(m.claims[t]).String() + ", which stays"
+	default:
 		return review.Execute(ctx, t.ref, t.live.GetResourceVersion())
 	}
 	if err := m.patchMetadata(ctx, t, abandonPatch()); err != nil {
 		return false, err
 	}
-	m.warn(sparedSummary, review.WhySpared())
+	m.warn(sparedSummary, why)
 	return true, nil
 }

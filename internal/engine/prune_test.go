@@ -176,3 +176,24 @@ func TestDeploymentWithinMaxUnavailableIsOnlyAWarning(t *testing.T) {
 	deployment := acctest.Deployment("web", 2, image) + "\n  strategy: {rollingUpdate: {maxUnavailable: 1}}"
 	r.Apply(quota, deployment).Has("not fully ready", "Deployment.apps/$NS/web", "1/2")
 }
+
+func TestVolumeStaysWithItsClaim(t *testing.T) {
+	const (
+		name   = "PersistentVolume/$NS"
+		volume = `{apiVersion: v1, kind: PersistentVolume, metadata: {name: $NS}, spec: {storageClassName: $NS,
+			accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /tmp}}}`
+	)
+	r := enginetest.New(t)
+	r.DeleteOnCleanup(name)
+	r.Apply(volume)
+	claimant := r.Another()
+	claimant.Apply(acctest.PVC("data", "$NS"))
+	uid := r.UID(name)
+	r.Destroy().Has("PersistentVolume/$NS is bound to PersistentVolumeClaim/$NS/data, which stays")
+	requireIntact(t, r, name, uid)
+
+	r.Apply(volume)
+	claimant.Destroy()
+	r.Destroy()
+	require.Nil(t, r.Get(name))
+}

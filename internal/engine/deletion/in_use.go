@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -69,4 +70,28 @@ func exists(
 	}
 	live, err := client.Get(ctx, resource.At(namespace, name))
 	return live != nil && string(live.GetUID()) == uid, err
+}
+
+// StayingClaim returns the PVC that a PersistentVolume is bound to, unless that PVC is being deleted or is about to be
+// garbage collected. A deletion would leave such a volume terminating for as long as the PVC exists. It returns nil for
+// any other object, and if the credentials may not read the PVC.
+func (g Gate) StayingClaim(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	ref := object.Map(live.Object, "spec", "claimRef")
+	if kindOf(live) != object.PV || object.String(ref, "uid") == "" {
+		return nil, nil
+	}
+	s := newSearch(g, nil)
+	claim, err := s.read(ctx, object.String(ref, "namespace"), metav1.OwnerReference{
+		APIVersion: "v1",
+		Kind:       object.PVC.Kind,
+		Name:       object.String(ref, "name"),
+		UID:        types.UID(object.String(ref, "uid")),
+	})
+	if claim == nil || claim.GetName() == "" || claim.GetDeletionTimestamp() != nil {
+		return nil, err
+	}
+	if _, isGarbage, err := s.ancestorsOf(ctx, claim); isGarbage || err != nil {
+		return nil, err
+	}
+	return claim, nil
 }
