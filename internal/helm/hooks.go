@@ -47,7 +47,7 @@ func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
 	if hook.GetName() == "" && hook.GetGenerateName() != "" {
 		hook.SetName(hook.GetGenerateName() + suffix)
 	}
-	return manifest.FromValue(path, dedupeEnv(hook.Object))
+	return manifest.FromParsedYAML(path, hook.Object)
 }
 
 // hookCoManager lets a hook replace an earlier hook of the same name, as in Helm. Unlike Helm, it does not
