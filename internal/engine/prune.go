@@ -14,6 +14,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // This file decides when an obsolete object, which is no longer declared, is pruned. That is the last step of an apply,
@@ -136,7 +137,7 @@ func (r *run) makeRoom(ctx context.Context, t *task, blockers []*task) error {
 	}
 	options := r.writeOptions(t)
 	options.DryRun = true
-	if _, err := r.client.Apply(ctx, t.ref, content.Object, options); err != nil {
+	if _, err := r.apply(ctx, t, content, options); err != nil {
 		more := r.blockersOf(t, err)
 		if len(more) == 0 {
 			return err
@@ -152,8 +153,17 @@ func (r *run) pruneForeseenBlockers(ctx context.Context) error {
 	if len(deletable) == 0 {
 		return nil
 	}
-	blockers := contention.Foreseen(liveObjects(r.tasks), liveObjects(deletable))
-	return r.pruneEarly(ctx, filter(deletable, func(t *task) bool { return slices.Contains(blockers, t.live) }))
+	foreseen := contention.Foreseen(liveObjects(r.tasks), liveObjects(deletable))
+	blockers := filter(deletable, func(t *task) bool { return slices.Contains(foreseen, t.live) })
+	if err := r.pruneEarly(ctx, blockers); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(blockers, func(t *task) bool { return t.id.GroupKind() == object.PVC }) {
+		return nil
+	}
+	// While the old PVC existed, the volume controller may have pointed its volume's claimRef back at it.
+	isUpdatedVolume := func(t *task) bool { return t.id.GroupKind() == object.PV && t.action == ownership.Update }
+	return r.writeAll(ctx, filter(r.tasks, isUpdatedVolume))
 }
 
 func liveObjects(tasks []*task) (objects []*unstructured.Unstructured) {

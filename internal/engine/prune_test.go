@@ -68,7 +68,7 @@ func TestRenamedServiceTakesOverItsAllocations(t *testing.T) {
 	r.TryApply(nodePortService("new", "sessionAffinity: Typo,", port)).FailedWith("sessionAffinity")
 	requireIntact(t, r, "Service/old", uid)
 
-	r.Apply(nodePortService("new", address, port))
+	r.Apply(nodePortService("new", address, port)).Lacks("would fail")
 	require.Nil(t, r.Get("Service/old"))
 	r.Apply(nodePortService("newer", address, ""))
 	require.Nil(t, r.Get("Service/new"))
