@@ -73,12 +73,16 @@ func managersOf(live *unstructured.Unstructured, manager string) fieldpath.Manag
 // node is a position in a kind's schema.
 type node struct{ typed.ParseableType }
 
-// rootOf returns the schema of a kind for which isKnownKind is true.
+// rootOf returns the schema of a kind. If client-go has none, no list is merged.
 func rootOf(kind schema.GroupVersionKind) node {
-	typeRef := typedEmpty(kind).TypeRef()
-	return node{typed.ParseableType{Schema: openSchema(), TypeRef: typeRef}}
+	empty := typedEmpty(kind)
+	if empty == nil {
+		return node{typed.DeducedParseableType}
+	}
+	return node{typed.ParseableType{Schema: openSchema(), TypeRef: empty.TypeRef()}}
 }
 
+// typedEmpty is the only way to client-go's schemas, which are in an internal package. It returns nil for other kinds.
 func typedEmpty(kind schema.GroupVersionKind) *typed.TypedValue {
 	empty := &unstructured.Unstructured{}
 	empty.SetGroupVersionKind(kind)
