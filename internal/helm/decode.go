@@ -70,6 +70,3 @@ func checkDocuments(budget *manifest.Budget, name, text string) error {
 	}
 	return nil
 }
-
-// dedupeEnv is only for decodeHook.
-func dedupeEnv(value any) any { return value }
