@@ -105,7 +105,7 @@ func (r *Redactor) describe(o Object, err error) string {
 		fields := strings.Join(object.InvalidQuantities(o.Declared), ", ")
 		return "not a quantity such as 512Mi or 250m: " + cmp.Or(fields, text)
 	}
-	return text
+	return text + adviceFor(o, err)
 }
 
 type finalError struct{ error }

@@ -2,6 +2,9 @@ package wait
 
 import (
 	"context"
+	"reflect"
+	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,7 +25,7 @@ func (w Waiter) evaluate(ctx context.Context, t *Target) readiness.Result {
 	case !t.CheckReadiness && len(t.Rules) == 0:
 		return readiness.Done
 	case t.Live != nil:
-		return w.applyRules(ctx, t, t.Live)
+		return t.excuseStaleFailure(w.applyRules(ctx, t, t.judged()))
 	case t.MayAppear:
 		return readiness.Waiting("it does not exist yet")
 	case t.Declared != nil && HasTTL(t.Declared):
@@ -46,6 +49,57 @@ func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Un
 		}
 	}
 	return readiness.Done
+}
+
+// excuseStaleFailure makes a failure pending if the object already had it when the wait began. The apply may have
+// removed the cause, as by adding a missing ConfigMap, and the controller needs time to notice.
+func (t *Target) excuseStaleFailure(verdict readiness.Result) readiness.Result {
+	if isStale := t.trackFailure(); isStale && verdict.State == readiness.Failed {
+		return readiness.Waiting("it has not recovered from an earlier failure: %s", verdict.Reason)
+	}
+	return verdict
+}
+
+// trackFailure reports whether the live object has had the same recoverable failure each time that it was seen.
+// Comparing states instead of timestamps needs no agreement between this machine's clock and the cluster's.
+func (t *Target) trackFailure() (isStale bool) {
+	if t.Live == nil {
+		return false
+	}
+	failure := readiness.RecoverableFailure(t.Live)
+	if t.staleFailure == nil {
+		t.staleFailure = &failure
+	} else if *t.staleFailure != failure {
+		t.staleFailure = new("")
+	}
+	return *t.staleFailure != ""
+}
+
+// grace returns how much longer to wait for a target that is degraded but usable, or zero if it is not usable.
+func (t *Target) grace() time.Duration {
+	live := t.judged()
+	isUnmet := func(rule readiness.Rule) bool { return rule(live).State != readiness.Ready }
+	if !t.CheckReadiness || live == nil || slices.ContainsFunc(t.Rules, isUnmet) {
+		return 0
+	}
+	return readiness.Grace(live)
+}
+
+// judged returns the live object as the rules are to see it. Any change of a Deployment's annotations raises its
+// generation, as each heartbeat of a create does. Its status is still current if it describes the same spec.
+func (t *Target) judged() *unstructured.Unstructured {
+	if t.Live == nil || t.Live.GroupVersionKind().GroupKind() != object.Deployment {
+		return t.Live
+	}
+	first := t.firstWithSpec
+	isNew := first == nil || first.GetUID() != t.Live.GetUID()
+	if isNew || !reflect.DeepEqual(first.Object["spec"], t.Live.Object["spec"]) {
+		t.firstWithSpec = t.Live
+		return t.Live
+	}
+	live := t.Live.DeepCopy()
+	live.SetGeneration(max(first.GetGeneration(), object.Int64(live.Object, "status", "observedGeneration")))
+	return live
 }
 
 // evaluateDeletedJob counts a Job that the TTL controller has deleted as successful only if its success

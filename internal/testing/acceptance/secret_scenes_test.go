@@ -29,10 +29,12 @@ var clusterScene = secretScene{
 		"provider.clusters.gcp_service_account",
 		"provider.clusters.proxy_url",
 		"provider.registries.password",
+		"provider.registries.client_key",
 		"blueprint_resource.definition_wo",
 		"blueprint_resource.yaml_wo",
 		"helm_release.set_sensitive.value",
 		"helm_release.set_wo",
+		"data.helm_template.set_sensitive.value",
 		"agent_injection.credentials_wo",
 		"container_vm.password_wo",
 		"kubevirt_vm.cloud_init.password_wo",
@@ -68,8 +70,13 @@ func setUpClusterScene(t *testing.T, w *acctest.Workspace) {
 	charts := acctest.NewChartServer(t, false)
 	charts.Publish(acctest.NewChart("1.0.0", secret).With("templates/NOTES.txt", notes))
 	charts.RequirePassword(marker)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("client", nil, nil)
+	require.NoError(t, err)
 	w.ProviderWith(secretClusters(t, w) + fmt.Sprintf(`
-		registries = [{ url = %q, username = %q, password = local.credential }]`, charts.URL, acctest.ChartUser))
+		registries = [
+		  { url = %q, username = %q, password = local.credential },
+		  { url = %q, client_certificate = %q, client_key = join("\n", [local.credential, %q]) },
+		]`, charts.URL, acctest.ChartUser, charts.OCI, certificate, key))
 	w.Write("main.tf", strings.ReplaceAll(secretResources, "$CHARTS", charts.URL))
 }
 
@@ -95,6 +102,11 @@ resource "kubewright_blueprint_resource" "yaml" {
 resource "kubewright_helm_release" "sensitive" {
   name          = "sensitive"
   namespace     = "$NS"
+  chart         = "$CHARTS/archives/app-1.0.0.tgz"
+  set_sensitive = [{ name = "key", value = var.stored }]
+}
+data "kubewright_helm_template" "sensitive" {
+  name          = "sensitive"
   chart         = "$CHARTS/archives/app-1.0.0.tgz"
   set_sensitive = [{ name = "key", value = var.stored }]
 }
