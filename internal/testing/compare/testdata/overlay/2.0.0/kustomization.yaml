@@ -1,0 +1,4 @@
+namePrefix: shop-
+resources: [objects.yaml]
+configMapGenerator:
+  - {name: settings, literals: [theme=dark]}

@@ -1,0 +1,4 @@
+replicas: 1
+service: {type: ClusterIP}
+settings: {theme: light, currency: EUR}
+cache: {enabled: false}

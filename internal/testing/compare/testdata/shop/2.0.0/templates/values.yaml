@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: values}
+data:
+  large: "{{ .Values.large }}"
+  keys: "{{ keys .Values.switches | first }}"

@@ -1,0 +1,1 @@
+order: [second, third, first]
