@@ -18,7 +18,7 @@ endif
 TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,helm-4,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
-.PHONY: build demo bench faults fuzz shell lint docs check-docs $(LAB)
+.PHONY: build demo bench compare faults fuzz shell lint docs check-docs $(LAB)
 .PHONY: test test-costs testacc-kind cover
 .PHONY: install uninstall check-install check-release check-upgrade
 
@@ -79,6 +79,12 @@ faults: $(LAB)
 bench: $(LAB)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x
 	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -benchtime 1x -v
+
+# Compares the live objects with those of helm and kubectl: see docs/guides/fidelity.md.
+RANDOM_SEEDS ?= $(if $(INPUTS),0,1)
+compare: build $(LAB)
+	$(LAB) -with terraform=$(CLI),helm,kubectl go run ./internal/testing/compare/cmd/compare \
+		$(if $(INPUTS),-inputs '$(INPUTS)') -seeds $(RANDOM_SEEDS) -run '$(CASES)' $(if $(VERBOSE),-v)
 
 # Go fuzzes one target at a time. An ordinary test run covers only the seed corpora.
 FUZZTIME ?= 20s

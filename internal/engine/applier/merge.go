@@ -97,7 +97,7 @@ var openSchema = sync.OnceValue(func() *smdschema.Schema {
 	for i, t := range types {
 		if t.Map != nil && t.Map.ElementType == (smdschema.TypeRef{}) {
 			types[i].Map = &smdschema.Map{
-				Fields:              t.Map.Fields,
+				Fields:              t.Fields,
 				ElementRelationship: t.Map.ElementRelationship,
 				ElementType:         typed.DeducedParseableType.TypeRef,
 			}

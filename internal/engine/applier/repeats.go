@@ -15,7 +15,7 @@ import (
 // keyOf returns the identity of an item in the merged list n, or "" if it has none.
 func (n node) keyOf(item any) string {
 	key := []any{}
-	names := n.atom().List.Keys
+	names := n.atom().Keys
 	if len(names) == 0 { // The list is a set.
 		key = append(key, item)
 	}
@@ -24,7 +24,7 @@ func (n node) keyOf(item any) string {
 	for _, name := range names {
 		value := fields[name]
 		if object.IsEmpty(value) {
-			field, _ := itemNode.atom().Map.FindField(name)
+			field, _ := itemNode.atom().FindField(name)
 			value = field.Default
 		}
 		if value == nil {

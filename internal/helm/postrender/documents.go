@@ -90,11 +90,11 @@ func format(source string, objects []map[string]any) (string, error) {
 func CouldRender(installed, a, b *release.Release) bool {
 	var contents [3][]any
 	for i, revision := range []*release.Release{installed, a, b} {
-		text := revision.Manifest
+		manifests := []string{revision.Manifest}
 		for _, hook := range revision.Hooks {
-			text += "\n---\n" + hook.Manifest
+			manifests = append(manifests, hook.Manifest)
 		}
-		objects, err := parseAll(text)
+		objects, err := parseAll(strings.Join(manifests, "\n---\n"))
 		if err != nil {
 			return false
 		}

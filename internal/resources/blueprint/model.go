@@ -66,11 +66,11 @@ func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (e
 
 // writeOnlyVersion stands for the content of write-only objects, so it covers every stored argument that changes them.
 func (m *model) writeOnlyVersion(patchList []patch.Patch) string {
-	version := fmt.Sprintf("%q %q", m.WOVersion.ValueString(), attr.StringMap(m.TemplateVariables))
+	version := fmt.Appendf(nil, "%q %q", m.WOVersion.ValueString(), attr.StringMap(m.TemplateVariables))
 	for _, p := range patchList {
-		version += fmt.Sprintf(" %q %q", p.Target, p.Text)
+		version = fmt.Appendf(version, " %q %q", p.Target, p.Text)
 	}
-	return version
+	return string(version)
 }
 
 // planWithoutObjects plans the computed attributes while the objects are unknown.
