@@ -18,18 +18,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
-
-// runFullSize runs a case whose input really reaches a limit. That takes seconds, so only `make test` runs it.
-func runFullSize(t *testing.T, name string, test func(*testing.T)) {
-	t.Helper()
-	if os.Getenv(lab.KubeconfigVariable) == "" {
-		t.Run(name, func(t *testing.T) { t.Skip("uses full-size input: run `make test`") })
-		return
-	}
-	capped.Run(t, name, test)
-}
 
 func zeros(mebibytes int) string { return string(make([]byte, mebibytes<<20)) }
 
@@ -89,10 +78,10 @@ func TestLimitsOfArchives(t *testing.T) {
 		subchart := app.With("values.yaml", aliases()).Archive(t)
 		check(t, app.With("charts/app.tgz", string(subchart)).Archive(t))
 	})
-	runFullSize(t, "one file", func(t *testing.T) { check(t, app.With("zeros", zeros(65)).Archive(t)) })
-	runFullSize(t, "empty files", func(t *testing.T) { check(t, emptyFiles(t)) })
-	runFullSize(t, "subcharts", func(t *testing.T) { check(t, withSubcharts(t).Archive(t)) })
-	runFullSize(t, "dense values", func(t *testing.T) {
+	capped.RunFullSize(t, "one file", func(t *testing.T) { check(t, app.With("zeros", zeros(65)).Archive(t)) })
+	capped.RunFullSize(t, "empty files", func(t *testing.T) { check(t, emptyFiles(t)) })
+	capped.RunFullSize(t, "subcharts", func(t *testing.T) { check(t, withSubcharts(t).Archive(t)) })
+	capped.RunFullSize(t, "dense values", func(t *testing.T) {
 		dense := app.With("values.yaml", "a: ["+strings.Repeat("1,", 30<<20)+"]")
 		requireOverLimit(t, asFile(t, dense.Archive(t)))
 	})
@@ -109,7 +98,7 @@ func TestLimitsOfFolders(t *testing.T) {
 		return chart.Reference{Chart: folder}
 	}
 	capped.Run(t, "files", func(t *testing.T) { requireOverLimit(t, withLargeFiles(t, acctest.NewChart("1.0.0"))) })
-	runFullSize(t, "subcharts", func(t *testing.T) {
+	capped.RunFullSize(t, "subcharts", func(t *testing.T) {
 		requireOverLimit(t, chart.Reference{Chart: inFolder(t, withSubcharts(t))})
 	})
 	capped.Run(t, "ignored files", func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
 )
 
 func TestLimitsOfKustomize(t *testing.T) {
@@ -68,9 +69,9 @@ func TestLimitsOfRemoteFiles(t *testing.T) {
 	}
 	t.Run("aliases", tooLarge("resources: ['URL/aliases']"))
 	t.Run("patch", tooLarge("patches: [{path: 'URL/aliases'}]"))
-	runFullSize(t, "endless", tooLarge("resources: ['URL/endless']"))
-	runFullSize(t, "redirected", tooLarge("resources: ['URL/moved']"))
-	runFullSize(t, "generator", tooLarge("configMapGenerator: [{name: a, files: ['URL/endless']}]"))
+	capped.RunFullSize(t, "endless", tooLarge("resources: ['URL/endless']"))
+	capped.RunFullSize(t, "redirected", tooLarge("resources: ['URL/moved']"))
+	capped.RunFullSize(t, "generator", tooLarge("configMapGenerator: [{name: a, files: ['URL/endless']}]"))
 }
 
 func TestFullSizeKustomizations(t *testing.T) {
@@ -79,7 +80,7 @@ func TestFullSizeKustomizations(t *testing.T) {
 		_, err := FromKustomization(t.Context(), ".")
 		return err
 	}
-	runFullSize(t, "objects in overlays", func(t *testing.T) {
+	capped.RunFullSize(t, "objects in overlays", func(t *testing.T) {
 		err := build(t, map[string]string{
 			"kustomization.yaml":      "resources: [a, b]",
 			"a/kustomization.yaml":    "{namePrefix: a, resources: [../base]}",
@@ -89,14 +90,14 @@ func TestFullSizeKustomizations(t *testing.T) {
 		})
 		require.ErrorIs(t, err, object.ErrTooManyObjects)
 	})
-	runFullSize(t, "generated from large files", func(t *testing.T) {
+	capped.RunFullSize(t, "generated from large files", func(t *testing.T) {
 		err := build(t, map[string]string{
 			"kustomization.yaml": "configMapGenerator: [{name: a, files: [" + strings.Repeat("large, ", 100) + "]}]",
 			"large":              strings.Repeat("x", 33<<20),
 		})
 		require.ErrorIs(t, err, object.ErrTooLarge)
 	})
-	runFullSize(t, "a patch that doubles its object", func(t *testing.T) {
+	capped.RunFullSize(t, "a patch that doubles its object", func(t *testing.T) {
 		var operations []string
 		for i := range 40 {
 			operations = append(operations, fmt.Sprintf(`{"op": "copy", "from": "/spec", "path": "/spec/%d"}`, i))

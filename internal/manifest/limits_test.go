@@ -14,18 +14,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
-
-// runFullSize runs a case whose input really reaches a limit. That takes seconds, so only `make test` runs it.
-func runFullSize(t *testing.T, name string, test func(*testing.T)) {
-	t.Helper()
-	if os.Getenv(lab.KubeconfigVariable) == "" {
-		t.Run(name, func(t *testing.T) { t.Skip("uses full-size input: run `make test`") })
-		return
-	}
-	capped.Run(t, name, test)
-}
 
 func aliasBomb() string {
 	var bomb strings.Builder
@@ -154,23 +143,23 @@ func TestFullSizeText(t *testing.T) {
 		_, err := FromYAML("f", text, map[string]string{"v": "x"})
 		return err
 	}
-	runFullSize(t, "too large", func(t *testing.T) {
+	capped.RunFullSize(t, "too large", func(t *testing.T) {
 		require.ErrorIs(t, read(strings.Repeat("#", object.MaxBytes+1)), object.ErrTooLarge)
 	})
-	runFullSize(t, "largest allowed", func(t *testing.T) {
+	capped.RunFullSize(t, "largest allowed", func(t *testing.T) {
 		require.NoError(t, read(largestText(head+"spec: |\n", "  - ["+strings.Repeat("1,", 1500)+"1]\n", "")))
 	})
-	runFullSize(t, "too many objects", func(t *testing.T) {
+	capped.RunFullSize(t, "too many objects", func(t *testing.T) {
 		require.ErrorIs(t, read(things(object.MaxObjects+1)), object.ErrTooManyObjects)
 	})
-	runFullSize(t, "too many placeholders", func(t *testing.T) {
+	capped.RunFullSize(t, "too many placeholders", func(t *testing.T) {
 		require.ErrorIs(t, read(largestText(head+"spec: x", "{{v}}", "")), object.ErrTooManyValues)
 	})
-	runFullSize(t, "one dense document", func(t *testing.T) {
+	capped.RunFullSize(t, "one dense document", func(t *testing.T) {
 		_, err := DecodeValues("values", largestText("a: [", "1,", "]"))
 		require.ErrorIs(t, err, object.ErrTooManyValues)
 	})
-	runFullSize(t, "many empty documents", func(t *testing.T) {
+	capped.RunFullSize(t, "many empty documents", func(t *testing.T) {
 		require.ErrorIs(t, read(largestText(head, "---\n", "")), object.ErrTooManyValues)
 	})
 }
@@ -180,13 +169,13 @@ func TestFullSizeFiles(t *testing.T) {
 		_, err := Files{Entries: []string{entry}}.Read(t.Context())
 		require.ErrorIs(t, err, object.ErrTooLarge)
 	}
-	runFullSize(t, "file", func(t *testing.T) {
+	capped.RunFullSize(t, "file", func(t *testing.T) {
 		inFolder(t, map[string]string{"a.yaml": head})
 		require.NoError(t, os.Truncate("a.yaml", 8<<30))
 		requireTooLarge(t, "a.yaml")
 	})
 	for _, encoding := range []string{"identity", "gzip"} {
-		runFullSize(t, "endless download as "+encoding, func(t *testing.T) {
+		capped.RunFullSize(t, "endless download as "+encoding, func(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Content-Encoding", encoding)
 				body := io.Writer(w)

@@ -6,29 +6,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
-
-// parse builds an object from its ID and its other fields in YAML, such as "ConfigMap/n/a data: {k: v}".
-func parse(t *testing.T, text string) *unstructured.Unstructured {
-	t.Helper()
-	name, fields, _ := strings.Cut(text, " ")
-	id, err := object.ParseID(name)
-	require.NoError(t, err)
-	u := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal([]byte("{"+fields+"}"), &u.Object))
-	u.SetGroupVersionKind(id.GroupKind().WithVersion("v1"))
-	u.SetNamespace(id.Namespace)
-	u.SetName(id.Name)
-	return u
-}
 
 func workload(name, container, pod string) string {
 	return "Deployment.apps/" + name + " spec: {template: {spec: {containers: [{" + container + "}], " + pod + "}}}"
@@ -93,7 +77,7 @@ func TestForeseen(t *testing.T) {
 	} {
 		parseAll := func(texts []string) (objects []*unstructured.Unstructured) {
 			for _, text := range texts {
-				objects = append(objects, parse(t, text))
+				objects = append(objects, kubetest.Object(t, text))
 			}
 			return objects
 		}
@@ -113,7 +97,7 @@ func TestCausedRejection(t *testing.T) {
 		return apierrors.NewForbidden(schema.GroupResource{}, "new", errors.New(message))
 	}
 	allocated := invalid("provided port is already allocated")
-	declared := parse(t, "Service/n/new spec: {clusterIP: 10.0.0.1, ports: [{nodePort: 30080}]}")
+	declared := kubetest.Object(t, "Service/n/new spec: {clusterIP: 10.0.0.1, ports: [{nodePort: 30080}]}")
 	for _, test := range []struct {
 		old       string
 		rejection error
@@ -131,7 +115,7 @@ func TestCausedRejection(t *testing.T) {
 		{"Service/n/old", denied("host a is already defined in n/old-2"), false},
 		{"Service/n/old", denied("the label old is not allowed"), false},
 	} {
-		assert.Equal(t, test.want, CausedRejection(parse(t, test.old), declared, test.rejection), test)
+		assert.Equal(t, test.want, CausedRejection(kubetest.Object(t, test.old), declared, test.rejection), test)
 	}
 }
 
@@ -152,14 +136,16 @@ func TestStarves(t *testing.T) {
 		{"Thing.a.test/n/old", "Thing.a.test/n/new", "Conflict: the object has been modified", false},
 		{"Thing.a.test/n/old", "Thing.a.test/n/new", "starting", false},
 	} {
-		assert.Equal(t, test.want, Starves(parse(t, test.old), parse(t, test.declared), test.report), test)
+		got := Starves(kubetest.Object(t, test.old), kubetest.Object(t, test.declared), test.report)
+		assert.Equal(t, test.want, got, test)
 	}
 }
 
 func TestDropAllocations(t *testing.T) {
-	service := parse(t, `Service/n/new spec: {clusterIPs: [10.0.0.1], healthCheckNodePort: 1,
+	service := kubetest.Object(t, `Service/n/new spec: {clusterIPs: [10.0.0.1], healthCheckNodePort: 1,
 		ports: [{nodePort: 2}, {nodePort: 3}]}`)
-	old := parse(t, "Service/n/old spec: {clusterIP: 10.0.0.1, healthCheckNodePort: 1, ports: [{nodePort: 2}]}")
+	old := kubetest.Object(t,
+		"Service/n/old spec: {clusterIP: 10.0.0.1, healthCheckNodePort: 1, ports: [{nodePort: 2}]}")
 	DropAllocations(service, old)
-	assert.Equal(t, parse(t, "Service/n/new spec: {ports: [{}, {nodePort: 3}]}"), service)
+	assert.Equal(t, kubetest.Object(t, "Service/n/new spec: {ports: [{}, {nodePort: 3}]}"), service)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 var (
@@ -55,7 +56,7 @@ func TestWhySpared(t *testing.T) {
 
 // deleteRecorder keeps the options of the last DELETE.
 type deleteRecorder struct {
-	responses
+	kubetest.Responses
 	options metav1.DeleteOptions
 }
 
@@ -66,11 +67,11 @@ func (r *deleteRecorder) RoundTrip(request *http.Request) (*http.Response, error
 			return nil, err
 		}
 	}
-	return r.responses.RoundTrip(request)
+	return r.Responses.RoundTrip(request)
 }
 
 func TestDeleteHasPreconditions(t *testing.T) {
-	recorder := &deleteRecorder{responses: clusterWith(t, "Pod/n/a")}
+	recorder := &deleteRecorder{Responses: clusterWith(t, "Pod/n/a")}
 	client, err := kube.NewClient(&rest.Config{Host: "http://cluster.test", Transport: recorder})
 	require.NoError(t, err)
 	gate := Gate{Client: client}

@@ -17,6 +17,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 // Each object in these tests has its name as its UID.
@@ -51,19 +52,19 @@ func ownedBy(kind, name string) string {
 
 func withUID(t *testing.T, text string) *unstructured.Unstructured {
 	t.Helper()
-	u := parse(t, text)
+	u := kubetest.Object(t, text)
 	u.SetUID(cmp.Or(u.GetUID(), types.UID(u.GetName())))
 	return u
 }
 
 // clusterWith serves objects in the namespace n. It ignores selectors.
-func clusterWith(t *testing.T, objects ...string) responses {
+func clusterWith(t *testing.T, objects ...string) kubetest.Responses {
 	t.Helper()
 	group := metav1.APIGroup{Name: "example.com", Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
-	cluster := responses{
+	cluster := kubetest.Responses{
 		"/apis":                metav1.APIGroupList{Groups: []metav1.APIGroup{group}},
-		"/api/v1":              discovery("PersistentVolumeClaim", "Secret", "Pod", "Event", "Endpoints"),
-		"/apis/example.com/v1": discovery("Widget"),
+		"/api/v1":              kubetest.Discovery("PersistentVolumeClaim", "Secret", "Pod", "Event", "Endpoints"),
+		"/apis/example.com/v1": kubetest.Discovery("Widget"),
 	}
 	lists := map[string][]*unstructured.Unstructured{}
 	for _, text := range objects {
@@ -74,17 +75,17 @@ func clusterWith(t *testing.T, objects ...string) responses {
 		}
 		plural := "/" + strings.ToLower(u.GetKind()) + "s"
 		lists[plural] = append(lists[plural], u)
-		cluster[api+plural] = listOf(lists[plural]...)
-		cluster[api+"/namespaces/n"+plural] = listOf(lists[plural]...)
+		cluster[api+plural] = kubetest.ListOf(lists[plural]...)
+		cluster[api+"/namespaces/n"+plural] = kubetest.ListOf(lists[plural]...)
 		cluster[api+"/namespaces/n"+plural+"/"+u.GetName()] = u
 	}
 	return cluster
 }
 
 // cascadeOf reviews a deletion, and describes the protected objects that it would delete.
-func cascadeOf(t *testing.T, gate Gate, cluster responses, target string) string {
+func cascadeOf(t *testing.T, gate Gate, cluster kubetest.Responses, target string) string {
 	t.Helper()
-	gate.Client = cluster.client(t)
+	gate.Client = cluster.Client(t)
 	gate.Owns = func(u *unstructured.Unstructured) bool { return ownership.OwnerOf(u) == "us" }
 	review, err := gate.ReviewOne(t.Context(), withUID(t, target))
 	require.NoError(t, err)
@@ -157,7 +158,7 @@ func TestContainersDependOnTheGate(t *testing.T) {
 		{Kind: "Pod", Namespace: "n", Name: "inside"},
 		{Group: "example.com", Kind: "Widget", Namespace: "m", Name: "outside"},
 	}
-	deleted := PVCTemplatesOf(parse(t, db))
+	deleted := PVCTemplatesOf(kubetest.Object(t, db))
 	for name, test := range map[string]struct {
 		gate    Gate
 		target  string
@@ -218,7 +219,7 @@ func TestFailedReadFailsTheReview(t *testing.T) {
 	for _, path := range []string{"persistentvolumeclaims", "secrets/owner"} {
 		cluster := clusterWith(t, with(pvc, ownedBy("Secret", "owner")))
 		cluster["/api/v1/namespaces/n/"+path] = http.StatusInternalServerError
-		gate := Gate{Client: cluster.client(t)}
+		gate := Gate{Client: cluster.Client(t)}
 		for _, target := range []string{"Namespace/n", "Pod/n/a"} {
 			_, err := gate.ReviewOne(kube.WithRetryPolicy(t.Context(), kube.NoRetry), withUID(t, target))
 			require.ErrorContains(t, err, "checking what else a deletion would delete", path)
@@ -236,7 +237,7 @@ func TestCreatesVolumes(t *testing.T) {
 		"Namespace/n": {false, true},
 		"Secret/n/a":  {false, false},
 	} {
-		require.Equal(t, want.createsVolumes, kinds.CreatesVolumes(parse(t, text)), text)
-		require.Equal(t, want.holdsData, kinds.HoldsData(parse(t, text)), text)
+		require.Equal(t, want.createsVolumes, kinds.CreatesVolumes(kubetest.Object(t, text)), text)
+		require.Equal(t, want.holdsData, kinds.HoldsData(kubetest.Object(t, text)), text)
 	}
 }

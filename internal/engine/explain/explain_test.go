@@ -15,11 +15,12 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 func TestHide(t *testing.T) {
-	declared := parse(t, "ConfigMap/n/a data: {k: declared-value}")
-	live := parse(t, "ConfigMap/n/a data: {k: live-value}")
+	declared := kubetest.Object(t, "ConfigMap/n/a data: {k: declared-value}")
+	live := kubetest.Object(t, "ConfigMap/n/a data: {k: live-value}")
 	for name, test := range map[string]struct {
 		object     Object
 		showValues bool
@@ -35,7 +36,7 @@ func TestHide(t *testing.T) {
 		},
 	} {
 		r := Redactor{ShowValues: test.showValues}
-		r.Secrets = append(r.Secrets, parse(t, "Secret/n/b stringData: {k: secret-value}"))
+		r.Secrets = append(r.Secrets, kubetest.Object(t, "Secret/n/b stringData: {k: secret-value}"))
 		words := strings.Fields(r.Hide(test.object, "declared-value live-value secret-value"))
 		shown := slices.DeleteFunc(words, func(word string) bool { return !strings.HasSuffix(word, "-value") })
 		require.Equal(t, test.shown, shown, name)
@@ -43,7 +44,7 @@ func TestHide(t *testing.T) {
 }
 
 func TestErrorNamesTheObject(t *testing.T) {
-	pod := parse(t, "Pod/n/a spec: {containers: [{name: a, resources: {limits: {memory: 1GB}}}]}")
+	pod := kubetest.Object(t, "Pod/n/a spec: {containers: [{name: a, resources: {limits: {memory: 1GB}}}]}")
 	o := Object{ID: object.IDOf(pod), Origin: "a.yaml:1", Declared: pod}
 	const name = "Pod/n/a (a.yaml:1): "
 	for err, want := range map[error]string{

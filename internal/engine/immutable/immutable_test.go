@@ -1,31 +1,15 @@
 package immutable
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
-
-// parse builds an object from its ID and its other fields in YAML, such as "ConfigMap/n/a data: {k: v}".
-func parse(t *testing.T, text string) *unstructured.Unstructured {
-	t.Helper()
-	name, fields, _ := strings.Cut(text, " ")
-	id, err := object.ParseID(name)
-	require.NoError(t, err)
-	u := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal([]byte("{"+fields+"}"), &u.Object))
-	u.SetGroupVersionKind(id.GroupKind().WithVersion("v1"))
-	u.SetNamespace(id.Namespace)
-	u.SetName(id.Name)
-	return u
-}
 
 const sealed = "ConfigMap/a immutable: true, data: {k: v}"
 
@@ -44,8 +28,8 @@ func TestChangedSince(t *testing.T) {
 		"sealed just now":   {"ConfigMap/a data: {k: w}", sealed, nil},
 		"a custom namesake": {"Secret.example.com/a immutable: true, type: a", "Secret.example.com/a", nil},
 	} {
-		hashes := Hashes("salt", parse(t, test.before))
-		require.Equal(t, test.want, ChangedSince(hashes, "salt", parse(t, test.after)), name)
+		hashes := Hashes("salt", kubetest.Object(t, test.before))
+		require.Equal(t, test.want, ChangedSince(hashes, "salt", kubetest.Object(t, test.after)), name)
 	}
 }
 
@@ -64,14 +48,14 @@ func TestDiffering(t *testing.T) {
 		"live is sealed":    {"ConfigMap/a data: {k: w}", sealed, []string{".data"}},
 		"live is unsealed":  {sealed, "ConfigMap/a data: {k: w}", nil},
 	} {
-		require.Equal(t, test.want, Differing(parse(t, test.declared), parse(t, test.live)), name)
+		require.Equal(t, test.want, Differing(kubetest.Object(t, test.declared), kubetest.Object(t, test.live)), name)
 	}
 }
 
 func TestRemoveLeavesSealedData(t *testing.T) {
-	secret := parse(t, "Secret/a type: a, immutable: true, data: {k: v}")
+	secret := kubetest.Object(t, "Secret/a type: a, immutable: true, data: {k: v}")
 	Remove(secret)
-	require.Equal(t, parse(t, "Secret/a immutable: true, data: {k: v}"), secret)
+	require.Equal(t, kubetest.Object(t, "Secret/a immutable: true, data: {k: v}"), secret)
 }
 
 func TestRejected(t *testing.T) {
@@ -96,7 +80,7 @@ func TestKnown(t *testing.T) {
 		"StatefulSet.apps/a spec: {volumeClaimTemplates: [{}]}":   {PVCTemplatesPath},
 		"Widget.example.com/a spec: {volumeClaimTemplates: [{}]}": nil,
 	} {
-		require.Equal(t, want, Known([]string{".spec", ".type", ".data"}, parse(t, live)), live)
+		require.Equal(t, want, Known([]string{".spec", ".type", ".data"}, kubetest.Object(t, live)), live)
 	}
 }
 
@@ -117,6 +101,6 @@ func TestNeedsRestart(t *testing.T) {
 		"StatefulSet.apps/a spec: {replicas: 2}, status: {readyReplicas: 1}": false,
 		"StatefulSet.apps/a spec: {replicas: 0}":                             false,
 	} {
-		require.Equal(t, want, NeedsRestart(parse(t, live)), live)
+		require.Equal(t, want, NeedsRestart(kubetest.Object(t, live)), live)
 	}
 }

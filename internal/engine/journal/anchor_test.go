@@ -9,12 +9,13 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 // anchorWith returns the anchor Secret/n/a of a create.
 func anchorWith(t *testing.T, owner string, state State, j Journal) *unstructured.Unstructured {
 	t.Helper()
-	anchor := parse(t, "Secret/n/a")
+	anchor := kubetest.Object(t, "Secret/n/a")
 	ownership.SetLabel(anchor, ownership.Label, owner)
 	ownership.SetLabel(anchor, ownership.UnfinishedLabel, string(state))
 	ownership.SetAnnotation(anchor, ownership.JournalAnnotation, j.String())
@@ -41,7 +42,7 @@ func TestAnchorStates(t *testing.T) {
 
 func TestAnchorOf(t *testing.T) {
 	require.Equal(t, "Secret/n/a", AnchorOf(anchorWith(t, "them", Running, Journal{})))
-	other := parse(t, "Pod/n/b metadata: {annotations: {kubewright.io/anchor: Secret/n/a}}")
+	other := kubetest.Object(t, "Pod/n/b metadata: {annotations: {kubewright.io/anchor: Secret/n/a}}")
 	require.Equal(t, "Secret/n/a", AnchorOf(other))
 	require.Empty(t, AnchorOf(anchorWith(t, "them", Finished, Journal{})))
 }
@@ -77,7 +78,7 @@ func TestOverlapDependsOnTheAnchorsState(t *testing.T) {
 		"tainted, with other objects":    {Failed, "Secret/n/b", Unrelated},
 		"replaced, with other objects":   {Replaced, "Secret/n/b", SameResource},
 	} {
-		declared := []object.ID{object.IDOf(parse(t, test.declared))}
+		declared := []object.ID{object.IDOf(kubetest.Object(t, test.declared))}
 		require.Equal(t, test.want, OverlapWith(anchorWith(t, "them", test.state, Journal{}), declared), name)
 	}
 }
@@ -103,6 +104,7 @@ func TestWrittenBy(t *testing.T) {
 		applied:               false,
 		ours + ", " + applied + ", deletionTimestamp: '2020-01-01T00:00:00Z'": false,
 	} {
-		require.Equal(t, want, WrittenBy(parse(t, "Pod/n/a metadata: {"+metadata+"}"), "earlier", "us"), metadata)
+		live := kubetest.Object(t, "Pod/n/a metadata: {"+metadata+"}")
+		require.Equal(t, want, WrittenBy(live, "earlier", "us"), metadata)
 	}
 }

@@ -7,20 +7,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 func TestFind(t *testing.T) {
 	const labelled = "?labelSelector=kubewright.io/owner&limit=500"
-	client := responses{
-		"/api/v1":                              discovery("Pod"),
-		"/api/v1/namespaces/n/pods/a":          parse(t, "Pod/n/a"),
+	client := kubetest.Responses{
+		"/api/v1":                              kubetest.Discovery("Pod"),
+		"/api/v1/namespaces/n/pods/a":          kubetest.Object(t, "Pod/n/a"),
 		"/api/v1/namespaces/n/pods/denied":     http.StatusForbidden,
 		"/api/v1/namespaces/n/pods/broken":     http.StatusBadRequest,
-		"/api/v1/namespaces/n/pods" + labelled: listOf(parse(t, "Pod/n/b")),
-		"/api/v1/pods" + labelled:              listOf(parse(t, "Pod/m/c")),
-	}.client(t)
+		"/api/v1/namespaces/n/pods" + labelled: kubetest.ListOf(kubetest.Object(t, "Pod/n/b")),
+		"/api/v1/pods" + labelled:              kubetest.ListOf(kubetest.Object(t, "Pod/m/c")),
+	}.Client(t)
 	find := func(entry string) (names []string, err error) {
-		found, err := Find(t.Context(), client, object.IDOf(parse(t, entry)))
+		found, err := Find(t.Context(), client, object.IDOf(kubetest.Object(t, entry)))
 		for _, live := range found {
 			names = append(names, live.GetName())
 		}

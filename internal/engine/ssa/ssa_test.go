@@ -7,27 +7,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
-
-// parse builds an object from its ID and its other fields in YAML, such as "ConfigMap/n/a data: {k: v}".
-func parse(t *testing.T, text string) *unstructured.Unstructured {
-	t.Helper()
-	name, fields, _ := strings.Cut(text, " ")
-	id, err := object.ParseID(name)
-	require.NoError(t, err)
-	u := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal([]byte("{"+fields+"}"), &u.Object))
-	u.SetGroupVersionKind(id.GroupKind().WithVersion("v1"))
-	u.SetNamespace(id.Namespace)
-	u.SetName(id.Name)
-	return u
-}
 
 func invalid(paths ...string) error {
 	var causes field.ErrorList
@@ -56,8 +41,9 @@ func TestErrorsAreClassified(t *testing.T) {
 }
 
 func TestConflictPatchRemovesAnUndeclaredField(t *testing.T) {
-	live := parse(t, "Deployment.apps/a spec: {replicas: 3, strategy: {type: RollingUpdate, rollingUpdate: {}}}")
-	declared := parse(t, "Deployment.apps/a spec: {strategy: {type: Recreate}}")
+	live := kubetest.Object(t,
+		"Deployment.apps/a spec: {replicas: 3, strategy: {type: RollingUpdate, rollingUpdate: {}}}")
+	declared := kubetest.Object(t, "Deployment.apps/a spec: {strategy: {type: Recreate}}")
 	require.Equal(t, []ConflictPatch{{
 		Paths: []string{".spec.strategy"},
 		Patch: map[string]any{
@@ -67,8 +53,8 @@ func TestConflictPatchRemovesAnUndeclaredField(t *testing.T) {
 }
 
 func TestConflictPatchesStayNarrow(t *testing.T) {
-	live := parse(t, "Pod/a spec: {same: {a: 1}, outer: {inner: {b: 1}}, containers: [{name: a, tty: true}]}")
-	declared := parse(t, "Pod/a spec: {same: {a: 1}, outer: {inner: {a: 1}}, containers: [{name: a}]}")
+	live := kubetest.Object(t, "Pod/a spec: {same: {a: 1}, outer: {inner: {b: 1}}, containers: [{name: a, tty: true}]}")
+	declared := kubetest.Object(t, "Pod/a spec: {same: {a: 1}, outer: {inner: {a: 1}}, containers: [{name: a}]}")
 	for rejected, want := range map[string][]string{
 		"spec.outer.inner.a":     {".spec.outer.inner", ".spec.outer"},
 		"spec.outer":             nil,
@@ -112,9 +98,9 @@ func TestKeepExplicitDefaults(t *testing.T) {
 			deployment("optional: true"),
 		},
 	} {
-		declared := parse(t, test.declared)
-		KeepExplicitDefaults(parse(t, test.live), declared)
-		require.Equal(t, parse(t, test.want), declared, name)
+		declared := kubetest.Object(t, test.declared)
+		KeepExplicitDefaults(kubetest.Object(t, test.live), declared)
+		require.Equal(t, kubetest.Object(t, test.want), declared, name)
 	}
 }
 
@@ -129,9 +115,9 @@ func TestDropServiceAllocations(t *testing.T) {
 			"ports: [{nodePort: 2}, {}]",
 		},
 	} {
-		next := parse(t, "Service/a spec: {"+test.next+"}")
-		DropServiceAllocations(next, parse(t, "Service/a spec: {"+test.old+"}"))
-		require.Equal(t, parse(t, "Service/a spec: {"+test.want+"}"), next, name)
+		next := kubetest.Object(t, "Service/a spec: {"+test.next+"}")
+		DropServiceAllocations(next, kubetest.Object(t, "Service/a spec: {"+test.old+"}"))
+		require.Equal(t, kubetest.Object(t, "Service/a spec: {"+test.want+"}"), next, name)
 	}
 }
 
@@ -158,27 +144,27 @@ func TestExtract(t *testing.T) {
 			"kubewright: 1, kubectl: 1, kubelet: 1, template: {metadata: {}}",
 		},
 	} {
-		live := parse(t, "Deployment.apps/n/a "+spec+", "+test.metadata)
+		live := kubetest.Object(t, "Deployment.apps/n/a "+spec+", "+test.metadata)
 		unchanged := live.DeepCopy()
-		require.Equal(t, parse(t, "Deployment.apps/n/a spec: {"+test.want+"}"), Extract(live), name)
+		require.Equal(t, kubetest.Object(t, "Deployment.apps/n/a spec: {"+test.want+"}"), Extract(live), name)
 		require.Equal(t, unchanged, live, name)
 	}
 }
 
 func TestIsControlPlaneOnly(t *testing.T) {
-	require.True(t, IsControlPlaneOnly(parse(t, "Pod/a "+managedBy("kubelet", "kube-scheduler"))))
-	require.False(t, IsControlPlaneOnly(parse(t, "Pod/a "+managedBy("kubelet", "kubectl"))))
-	require.False(t, IsControlPlaneOnly(parse(t, "Pod/a")))
+	require.True(t, IsControlPlaneOnly(kubetest.Object(t, "Pod/a "+managedBy("kubelet", "kube-scheduler"))))
+	require.False(t, IsControlPlaneOnly(kubetest.Object(t, "Pod/a "+managedBy("kubelet", "kubectl"))))
+	require.False(t, IsControlPlaneOnly(kubetest.Object(t, "Pod/a")))
 }
 
 func TestReplacedValuesAreDeclaredAndDifferent(t *testing.T) {
-	live := parse(t, "Secret/a data: {same: YQ==, changed: Yg==, undeclared: Yw==}")
-	declared := parse(t, "Secret/a data: {same: YQ==, changed: ZA==, added: ZQ==}")
+	live := kubetest.Object(t, "Secret/a data: {same: YQ==, changed: Yg==, undeclared: Yw==}")
+	declared := kubetest.Object(t, "Secret/a data: {same: YQ==, changed: ZA==, added: ZQ==}")
 	require.Equal(t, []string{"b"}, ReplacedValues(live, declared))
 }
 
 func TestSecretCopies(t *testing.T) {
-	declared := parse(t, "Secret/a metadata: {annotations: {declared: text}}")
+	declared := kubetest.Object(t, "Secret/a metadata: {annotations: {declared: text}}")
 	for annotation, isCopy := range map[string]bool{
 		object.LastAppliedAnnotation + ": text": true,
 		"note: it was password":                 true,
@@ -187,7 +173,7 @@ func TestSecretCopies(t *testing.T) {
 		"declared: password":                    false,
 		"kubewright.io/journal: password":       false,
 	} {
-		live := parse(t, "Secret/a metadata: {annotations: {"+annotation+"}}")
+		live := kubetest.Object(t, "Secret/a metadata: {annotations: {"+annotation+"}}")
 		require.Equal(t, isCopy, len(SecretCopies(live, declared, []string{"password", "short"})) > 0, annotation)
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 const (
@@ -40,7 +42,7 @@ func TestEvaluate(t *testing.T) {
 		},
 	} {
 		if test.live != "" {
-			test.target.Live = parse(t, test.live)
+			test.target.Live = kubetest.Object(t, test.live)
 		}
 		result := Waiter{}.evaluate(t.Context(), &test.target)
 		require.Equal(t, test.state, result.State, name)
@@ -51,7 +53,7 @@ func TestEvaluate(t *testing.T) {
 func TestJobThatItsTTLDeleted(t *testing.T) {
 	const job = "Job.batch/n/a spec: {ttlSecondsAfterFinished: 0}"
 	deleted := func(condition string) any {
-		final := parse(t, job+", status: {conditions: [{status: 'True', type: "+condition+"}]}")
+		final := kubetest.Object(t, job+", status: {conditions: [{status: 'True', type: "+condition+"}]}")
 		return map[string]any{"type": "DELETED", "object": final}
 	}
 	for name, test := range map[string]struct {
@@ -67,9 +69,9 @@ func TestJobThatItsTTLDeleted(t *testing.T) {
 		"watch is denied":      {false, http.StatusForbidden, readiness.Failed, "before its result could be seen"},
 	} {
 		target := &Target{CheckReadiness: true, Completed: test.completed}
-		target.Declared = parse(t, job)
+		target.Declared = kubetest.Object(t, job)
 		target.Ref = kube.Resource{GroupVersionKind: object.Job.WithVersion("v1"), Plural: "jobs"}.At("", "a")
-		client := responses{"/apis/batch/v1/jobs": test.history}.client(t)
+		client := kubetest.Responses{"/apis/batch/v1/jobs": test.history}.Client(t)
 		result := New(client, nil).evaluate(t.Context(), target)
 		require.Equal(t, test.state, result.State, name)
 		require.Contains(t, result.Reason, test.reason, name)
@@ -77,13 +79,16 @@ func TestJobThatItsTTLDeleted(t *testing.T) {
 }
 
 func TestUnboundPVCIsReadyIfItWaitsForItsFirstConsumer(t *testing.T) {
+	storageClasses := metav1.APIResourceList{
+		APIResources: []metav1.APIResource{{Name: "storageclasses", Kind: "StorageClass", Verbs: []string{"list"}}},
+	}
 	const classes = "/apis/storage.k8s.io/v1/storageclasses/"
-	client := responses{
-		"/apis/storage.k8s.io/v1": discovery("StorageClass"),
+	client := kubetest.Responses{
+		"/apis/storage.k8s.io/v1": storageClasses,
 		classes + "late":          map[string]any{"volumeBindingMode": "WaitForFirstConsumer"},
 		classes + "immediate":     map[string]any{"volumeBindingMode": "Immediate"},
 		classes + "denied":        http.StatusForbidden,
-	}.client(t)
+	}.Client(t)
 	for fields, want := range map[string]readiness.State{
 		"spec: {storageClassName: late}":                        readiness.Ready,
 		"spec: {storageClassName: denied}":                      readiness.Ready,
@@ -94,7 +99,7 @@ func TestUnboundPVCIsReadyIfItWaitsForItsFirstConsumer(t *testing.T) {
 		"spec: {storageClassName: late}, status: {phase: Lost}": readiness.Failed,
 	} {
 		target := &Target{CheckReadiness: true}
-		target.Live = parse(t, "PersistentVolumeClaim/n/a "+fields)
+		target.Live = kubetest.Object(t, "PersistentVolumeClaim/n/a "+fields)
 		require.Equal(t, want, New(client, nil).evaluate(t.Context(), target).State, fields)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
 
 const (
@@ -33,14 +34,14 @@ type waitCase struct {
 
 // changingPod denies watches, so the client polls.
 type changingPod struct {
-	before, after responses
+	before, after kubetest.Responses
 	changesAt     time.Time
 }
 
 func (c changingPod) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch {
 	case request.URL.Query().Has("watch"):
-		return responses{request.URL.Path: http.StatusForbidden}.RoundTrip(request)
+		return kubetest.Responses{request.URL.Path: http.StatusForbidden}.RoundTrip(request)
 	case time.Now().Before(c.changesAt):
 		return c.before.RoundTrip(request)
 	default:
@@ -48,16 +49,16 @@ func (c changingPod) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-func serving(t *testing.T, pod string) responses {
+func serving(t *testing.T, pod string) kubetest.Responses {
 	t.Helper()
 	if pod == "" {
-		return responses{podsPath: listOf()}
+		return kubetest.Responses{podsPath: kubetest.ListOf()}
 	}
 	path := podsPath
 	if strings.HasPrefix(pod, "Deployment") {
 		path = deploymentsPath
 	}
-	return responses{path: listOf(parse(t, pod)), path + "/a": parse(t, pod)}
+	return kubetest.Responses{path: kubetest.ListOf(kubetest.Object(t, pod)), path + "/a": kubetest.Object(t, pod)}
 }
 
 func checkWaits(t *testing.T, wait func(context.Context, Waiter) error, cases map[string]waitCase) {
@@ -134,15 +135,15 @@ func TestWhileStarting(t *testing.T) {
 }
 
 func TestReadyObjectsNeedNoRequest(t *testing.T) {
-	target := &Target{Object: explain.Object{Live: parse(t, readyPod)}, CheckReadiness: true}
+	target := &Target{Object: explain.Object{Live: kubetest.Object(t, readyPod)}, CheckReadiness: true}
 	require.NoError(t, Waiter{}.UntilReady(t.Context(), []*Target{target}))
 }
 
 func TestExplainDescribesTheFirstUnreadyObjects(t *testing.T) {
-	cluster := responses{podsPath + "/ready": parse(t, readyPod)}
+	cluster := kubetest.Responses{podsPath + "/ready": kubetest.Object(t, readyPod)}
 	refs := []kube.Ref{kube.Pods.At("n", "ready"), kube.Pods.At("n", "missing")}
 	for name := range strings.FieldsSeq("a b c d e f g") {
-		cluster[podsPath+"/"+name] = parse(t, pendingPod)
+		cluster[podsPath+"/"+name] = kubetest.Object(t, pendingPod)
 		refs = append(refs, kube.Pods.At("n", name))
 	}
 	ended, cancel := context.WithCancel(t.Context())
@@ -153,5 +154,5 @@ func TestExplainDescribesTheFirstUnreadyObjects(t *testing.T) {
   Pod/n/c: Pending
   Pod/n/d: Pending
   Pod/n/e: Pending
-  and for Pod/n/f, Pod/n/g`, New(cluster.client(t), &explain.Redactor{ShowValues: true}).Explain(ended, refs))
+  and for Pod/n/f, Pod/n/g`, New(cluster.Client(t), &explain.Redactor{ShowValues: true}).Explain(ended, refs))
 }

@@ -4,14 +4,11 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
-	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/yaml"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/modeltest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/containervm"
@@ -21,16 +18,7 @@ import (
 // modelOf returns the model of a configuration that is written as YAML or JSON.
 func modelOf(t *testing.T, arguments string) *model {
 	t.Helper()
-	var resp resource.SchemaResponse
-	New().Schema(t.Context(), resource.SchemaRequest{}, &resp)
-	text, err := yaml.YAMLToJSON([]byte(arguments))
-	require.NoError(t, err)
-	raw, err := tftypes.ValueFromJSONWithOpts(
-		text, resp.Schema.Type().TerraformType(t.Context()), tftypes.ValueFromJSONOpts{})
-	require.NoError(t, err)
-	m := &model{}
-	require.Empty(t, tfsdk.Config{Schema: resp.Schema, Raw: raw}.Get(t.Context(), m))
-	return m
+	return modeltest.FromYAML[model](t, New(), arguments)
 }
 
 func vmOf(t *testing.T, arguments string) *containervm.VM {

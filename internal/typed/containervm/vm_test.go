@@ -10,21 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
-
-func parse(t *testing.T, text string) *unstructured.Unstructured {
-	t.Helper()
-	u := &unstructured.Unstructured{}
-	require.NoError(t, utilyaml.Unmarshal([]byte(text), &u.Object))
-	return u
-}
 
 func newVM() *VM {
 	return &VM{
@@ -140,7 +133,7 @@ func TestParseDeploymentIsTheInverseOfBuild(t *testing.T) {
 }
 
 func TestImportRejectsOtherDeployments(t *testing.T) {
-	deployment := parse(t, "{metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}")
+	deployment := kubetest.FromYAML(t, "{metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}")
 	_, err := parseDeployment(typed.Meta{}, deployment)
 	require.ErrorContains(t, err, "is not a container VM")
 }
@@ -170,7 +163,10 @@ func TestHostKey(t *testing.T) {
 const terminating = "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}\n"
 
 func TestCurrentNodeSkipsTerminatingPods(t *testing.T) {
-	pods := []*unstructured.Unstructured{parse(t, terminating+"spec: {nodeName: a}"), parse(t, "spec: {nodeName: b}")}
+	pods := []*unstructured.Unstructured{
+		kubetest.FromYAML(t, terminating+"spec: {nodeName: a}"),
+		kubetest.FromYAML(t, "spec: {nodeName: b}"),
+	}
 	require.Equal(t, "b", currentNode(pods))
 	require.Empty(t, currentNode(pods[:1]))
 }
@@ -187,6 +183,6 @@ func TestLacksSSHD(t *testing.T) {
 		pod("state: {waiting: {}}"):                        false,
 		terminating + pod("state: "+noSSHD):                false,
 	} {
-		require.Equal(t, want, lacksSSHD(parse(t, text)), text)
+		require.Equal(t, want, lacksSSHD(kubetest.FromYAML(t, text)), text)
 	}
 }

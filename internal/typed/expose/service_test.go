@@ -8,18 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
-
-func parse(t *testing.T, text string) *unstructured.Unstructured {
-	t.Helper()
-	u := &unstructured.Unstructured{}
-	require.NoError(t, utilyaml.Unmarshal([]byte(text), &u.Object))
-	return u
-}
 
 func TestNodePortNeedsATypeThatHasNodePorts(t *testing.T) {
 	ports := []Port{{Port: 22}, {Port: 53, NodePort: 30053}}
@@ -49,7 +42,7 @@ func TestBuildFillsInDefaults(t *testing.T) {
 }
 
 func TestParseOmitsAllocatedNodePorts(t *testing.T) {
-	live := parse(t, `
+	live := kubetest.FromYAML(t, `
 apiVersion: v1
 kind: Service
 metadata:
@@ -88,7 +81,7 @@ func TestEndpointsOf(t *testing.T) {
 		"node":                 {"", "", "node", "node", 30022},
 		"cluster IP":           {"", "", "", "cluster", 22},
 	} {
-		live := parse(t, fmt.Sprintf(`
+		live := kubetest.FromYAML(t, fmt.Sprintf(`
 spec: {clusterIP: cluster, externalIPs: [%s], ports: [{name: ssh, port: 22, nodePort: 30022}]}
 status: {loadBalancer: {ingress: [%s]}}`, test.externalIPs, test.ingress))
 		got := endpointsOf(typed.FromFields[corev1.Service](live.Object), test.node)
@@ -97,9 +90,10 @@ status: {loadBalancer: {ingress: [%s]}}`, test.externalIPs, test.ingress))
 }
 
 func TestFirstNodeAddress(t *testing.T) {
-	named := parse(t, "status: {addresses: [{type: Hostname, address: name}]}")
-	private := parse(t, "status: {addresses: [{type: InternalIP, address: private}]}")
-	public := parse(t, "status: {addresses: [{type: InternalIP, address: a}, {type: ExternalIP, address: public}]}")
+	named := kubetest.FromYAML(t, "status: {addresses: [{type: Hostname, address: name}]}")
+	private := kubetest.FromYAML(t, "status: {addresses: [{type: InternalIP, address: private}]}")
+	public := kubetest.FromYAML(t,
+		"status: {addresses: [{type: InternalIP, address: a}, {type: ExternalIP, address: public}]}")
 	for want, nodes := range map[string][]*unstructured.Unstructured{
 		"":        {named},
 		"private": {named, private, public},

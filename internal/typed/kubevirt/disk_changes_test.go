@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
@@ -64,12 +65,13 @@ func TestChangedArgument(t *testing.T) {
 }
 
 func TestLiveDiskPrefersThePVCsValues(t *testing.T) {
-	dataVolume := parse(t, "spec: {source: {http: {url: a}}, storage: {resources: {requests: {storage: 1Gi}}}}")
+	dataVolume := kubetest.FromYAML(t,
+		"spec: {source: {http: {url: a}}, storage: {resources: {requests: {storage: 1Gi}}}}")
 	live := newLiveDisk(dataVolume, nil)
 	require.Equal(t, Origin{ImageURL: "a"}, live.Origin)
 	require.Equal(t, "1Gi", live.Capacity.String())
 
-	live = newLiveDisk(dataVolume, parse(t, `
+	live = newLiveDisk(dataVolume, kubetest.FromYAML(t, `
 metadata: {annotations: {kubewright.io/capacity: 2Gi}}
 spec: {storageClassName: fast, resources: {requests: {storage: 2176Mi}}}`))
 	require.Equal(t, Origin{ImageURL: "a", StorageClass: "fast"}, live.Origin)
@@ -78,10 +80,10 @@ spec: {storageClassName: fast, resources: {requests: {storage: 2176Mi}}}`))
 
 func TestCheckExpandable(t *testing.T) {
 	for want, pvc := range map[string]*unstructured.Unstructured{
-		"root cannot grow until its PVC is bound":          parse(t, "status: {phase: Pending}"),
-		`its StorageClass "" is missing or does not allow`: parse(t, "status: {phase: Bound}"),
+		"root cannot grow until its PVC is bound":          kubetest.FromYAML(t, "status: {phase: Pending}"),
+		`its StorageClass "" is missing or does not allow`: kubetest.FromYAML(t, "status: {phase: Bound}"),
 	} {
-		live := newLiveDisk(parse(t, "{}"), pvc)
+		live := newLiveDisk(kubetest.FromYAML(t, "{}"), pvc)
 		require.ErrorContains(t, checkExpandable(t.Context(), &typed.Scope{}, Disk{Name: "root"}, live), want)
 	}
 }
@@ -103,9 +105,10 @@ func TestExpandedRequest(t *testing.T) {
 func TestDisksToRecreateFollowsPreflight(t *testing.T) {
 	v := newVM(Disk{Name: "outdated"}, Disk{Name: "current"}, Disk{Name: "terminating"}, Disk{Name: "missing"})
 	live := engine.Snapshot{
-		v.dataVolumeID(v.Disks[0]): parse(t, "metadata: {uid: a}"),
-		v.dataVolumeID(v.Disks[1]): parse(t, "metadata: {uid: b}"),
-		v.dataVolumeID(v.Disks[2]): parse(t, "metadata: {uid: c, deletionTimestamp: '2026-01-01T00:00:00Z'}"),
+		v.dataVolumeID(v.Disks[0]): kubetest.FromYAML(t, "metadata: {uid: a}"),
+		v.dataVolumeID(v.Disks[1]): kubetest.FromYAML(t, "metadata: {uid: b}"),
+		v.dataVolumeID(v.Disks[2]): kubetest.FromYAML(t,
+			"metadata: {uid: c, deletionTimestamp: '2026-01-01T00:00:00Z'}"),
 	}
 	facts := Facts{recreate: map[types.UID]bool{"a": true, "b": false, "c": true}}
 	disks, err := v.disksToRecreate(t.Context(), &typed.Scope{}, facts, live)

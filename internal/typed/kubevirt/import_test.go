@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
@@ -52,7 +53,7 @@ func TestParseVMIsTheInverseOfBuild(t *testing.T) {
 }
 
 func TestParseVMCreatedByAnotherTool(t *testing.T) {
-	v := parseVM(typed.Meta{}, parse(t, `
+	v := parseVM(typed.Meta{}, kubetest.FromYAML(t, `
 spec:
   running: false
   template:
@@ -67,7 +68,7 @@ spec:
 }
 
 func TestAdoptedVMMustDeclareItsTemplatedDisks(t *testing.T) {
-	vm := parse(t, "spec: {dataVolumeTemplates: [{metadata: {name: primary}}]}")
+	vm := kubetest.FromYAML(t, "spec: {dataVolumeTemplates: [{metadata: {name: primary}}]}")
 	require.ErrorContains(t, newVM(Disk{Name: "root"}).checkDataVolumeTemplates(vm), `data_volume_name = "primary"`)
 	require.NoError(t, newVM(Disk{Name: "root", DataVolumeName: "primary"}).checkDataVolumeTemplates(vm))
 	require.NoError(t, newVM().checkDataVolumeTemplates(nil))
@@ -80,12 +81,12 @@ func TestConversionPatch(t *testing.T) {
 		"spec: {running: false}":                                 "spec: {runStrategy: Always, " + removed + "}",
 		"spec: {runStrategy: Manual, dataVolumeTemplates: [{}]}": "spec: {runStrategy: Manual, " + removed + "}",
 	} {
-		requireYAML(t, want, newVM().conversionPatch(parse(t, live)))
+		requireYAML(t, want, newVM().conversionPatch(kubetest.FromYAML(t, live)))
 	}
 }
 
 func TestRemoveOwnerPatch(t *testing.T) {
-	dataVolume := parse(t, "metadata: {ownerReferences: [{uid: vm}, {uid: other}]}")
+	dataVolume := kubetest.FromYAML(t, "metadata: {ownerReferences: [{uid: vm}, {uid: other}]}")
 	require.Nil(t, removeOwnerPatch(dataVolume, "absent"))
 	require.Equal(t, []metav1.OwnerReference{{UID: "other"}},
 		object.Field(removeOwnerPatch(dataVolume, "vm"), "metadata", "ownerReferences"))

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
 
@@ -23,7 +24,7 @@ func requireReasons(t *testing.T, rule readiness.Rule, reasons map[string]string
 		if reason != "" {
 			want = readiness.Waiting("%s", reason)
 		}
-		require.Equal(t, want, rule(parse(t, text)), text)
+		require.Equal(t, want, rule(kubetest.FromYAML(t, text)), text)
 	}
 }
 
@@ -75,7 +76,7 @@ func TestDiskPopulated(t *testing.T) {
 		disk("unused", "phase: ImportInProgress, progress: 42%, "+importError): "its phase is ImportInProgress, " +
 			"at 42%; Running: reset",
 	})
-	require.Equal(t, readiness.Failed, rule(parse(t, disk("unused", "phase: Failed"))).State)
+	require.Equal(t, readiness.Failed, rule(kubetest.FromYAML(t, disk("unused", "phase: Failed"))).State)
 }
 
 func TestPVCExpanded(t *testing.T) {
@@ -88,7 +89,7 @@ func TestPVCExpanded(t *testing.T) {
 }
 
 func TestWillAttach(t *testing.T) {
-	instance := parse(t, "{metadata: {uid: current}, spec: {volumes: [{dataVolume: {name: root}}]}}")
+	instance := kubetest.FromYAML(t, "{metadata: {uid: current}, spec: {volumes: [{dataVolume: {name: root}}]}}")
 	require.True(t, willAttach(instance, "", "root"))
 	require.False(t, willAttach(instance, "", "added"))
 	require.True(t, willAttach(instance, "current", "added"))
@@ -101,7 +102,7 @@ func TestNeedsRestart(t *testing.T) {
 		revised  = "spec: {template: {metadata: {annotations: {kubewright.io/cloud-init: a}}}}"
 		inZone   = "spec: {template: {spec: {nodeSelector: {zone: %s}}}}"
 	)
-	node := parse(t, "metadata: {labels: {zone: a}}")
+	node := kubetest.FromYAML(t, "metadata: {labels: {zone: a}}")
 	for name, test := range map[string]struct {
 		vm, instance string
 		want         bool
@@ -113,7 +114,8 @@ func TestNeedsRestart(t *testing.T) {
 		"wrong node":           {fmt.Sprintf(inZone, "b"), labelled, true},
 	} {
 		v := &VM{Service: &expose.Service{}}
-		require.Equal(t, test.want, v.needsRestart(parse(t, test.vm), parse(t, test.instance), node), name)
+		got := v.needsRestart(kubetest.FromYAML(t, test.vm), kubetest.FromYAML(t, test.instance), node)
+		require.Equal(t, test.want, got, name)
 	}
 }
 
@@ -136,8 +138,8 @@ func TestDecideRestart(t *testing.T) {
 		"not started, outdated":      {outdated, "Scheduling", false, restartNow},
 	} {
 		v := &VM{RestartOnChange: test.restartOnChange}
-		instance := parse(t, "status: {phase: "+test.phase+"}")
-		require.Equal(t, test.want, v.decideRestart(parse(t, test.vm), instance, nil), name)
+		instance := kubetest.FromYAML(t, "status: {phase: "+test.phase+"}")
+		require.Equal(t, test.want, v.decideRestart(kubetest.FromYAML(t, test.vm), instance, nil), name)
 	}
 }
 
@@ -150,12 +152,12 @@ func TestIPAddressOf(t *testing.T) {
 		"[{name: c}]":                     "",
 		"[]":                              "",
 	} {
-		require.Equal(t, want, ipAddressOf(parse(t, "spec: {networks: "+networks+"}\n"+status)), networks)
+		require.Equal(t, want, ipAddressOf(kubetest.FromYAML(t, "spec: {networks: "+networks+"}\n"+status)), networks)
 	}
 }
 
 func TestConditionProblems(t *testing.T) {
-	vm := parse(t, `
+	vm := kubetest.FromYAML(t, `
 status:
   conditions:
   - {type: Failure, status: 'True', message: over quota}
@@ -168,9 +170,10 @@ status:
 }
 
 func TestKVMDetection(t *testing.T) {
-	require.True(t, requestsKVM(parse(t, "spec: {containers: [{resources: {limits: {"+kvmDevice+": '1'}}}]}")))
-	require.False(t, requestsKVM(parse(t, "spec: {containers: [{}]}")))
-	require.True(t, offersKVM(parse(t, "status: {allocatable: {"+kvmDevice+": 1k}}")))
-	require.False(t, offersKVM(parse(t, "status: {allocatable: {"+kvmDevice+": '0'}}")))
-	require.False(t, offersKVM(parse(t, "{}")))
+	withKVM := kubetest.FromYAML(t, "spec: {containers: [{resources: {limits: {"+kvmDevice+": '1'}}}]}")
+	require.True(t, requestsKVM(withKVM))
+	require.False(t, requestsKVM(kubetest.FromYAML(t, "spec: {containers: [{}]}")))
+	require.True(t, offersKVM(kubetest.FromYAML(t, "status: {allocatable: {"+kvmDevice+": 1k}}")))
+	require.False(t, offersKVM(kubetest.FromYAML(t, "status: {allocatable: {"+kvmDevice+": '0'}}")))
+	require.False(t, offersKVM(kubetest.FromYAML(t, "{}")))
 }

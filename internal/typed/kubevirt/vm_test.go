@@ -8,6 +8,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
 )
@@ -48,7 +49,9 @@ func TestValidateOtherArguments(t *testing.T) {
 		"replace the whole user data":      {CloudInit: &CloudInit{User: "a", UserData: "b"}},
 		"only one of user_data and":        {CloudInit: &CloudInit{UserData: "a", WriteOnlyUserData: "b"}},
 		"node_port needs the type":         {Service: &expose.Service{Ports: []expose.Port{{NodePort: 30022}}}},
-		"cannot be overridden":             {Meta: typed.Meta{Overrides: parse(t, "spec: {running: true}").Object}},
+		"cannot be overridden": {
+			Meta: typed.Meta{Overrides: typed.Fields{"spec": typed.Fields{"running": true}}},
+		},
 	} {
 		require.ErrorContains(t, v.Validate(&typed.Scope{}), want)
 	}
@@ -148,7 +151,7 @@ func TestKeptDisks(t *testing.T) {
 		"another kind":       {"DataSource", kept + ", name: vm-data", false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			u := parse(t, "{apiVersion: cdi.kubevirt.io/v1beta1, metadata: {"+test.metadata+"}}")
+			u := kubetest.FromYAML(t, "{apiVersion: cdi.kubevirt.io/v1beta1, metadata: {"+test.metadata+"}}")
 			u.SetKind(test.kind)
 			disks := newVM(Disk{Name: "root"}, Disk{Name: "data", Keep: true}).disksKeptOnDestroy()
 			require.Equal(t, test.keeps, disks.Keeps(u))

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 const (
@@ -48,4 +50,14 @@ func Run(t *testing.T, name string, test func(*testing.T)) {
 		peakMiB := state.SysUsage().(*syscall.Rusage).Maxrss >> 10
 		t.Logf("%.1f s of CPU, %d MiB at the peak", cpu.Seconds(), peakMiB)
 	})
+}
+
+// RunFullSize is Run for a case whose input really reaches a limit. That takes seconds, so only `make test` runs it.
+func RunFullSize(t *testing.T, name string, test func(*testing.T)) {
+	t.Helper()
+	if os.Getenv(lab.KubeconfigVariable) == "" {
+		t.Run(name, func(t *testing.T) { t.Skip("uses full-size input: run `make test`") })
+		return
+	}
+	Run(t, name, test)
 }

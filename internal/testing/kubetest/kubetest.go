@@ -1,4 +1,5 @@
-package explain
+// Package kubetest has objects and canned API responses for table tests.
+package kubetest
 
 import (
 	"cmp"
@@ -19,11 +20,12 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// responses is a transport that answers each request with the first of these that it has: the response for
+// Responses is a transport that answers each request with the first of these that it has: the response for
 // the path and query, the response for the path, or a 404. A response is a status code or a JSON body.
-type responses map[string]any
+type Responses map[string]any
 
-func (r responses) RoundTrip(request *http.Request) (*http.Response, error) {
+// RoundTrip implements http.RoundTripper.
+func (r Responses) RoundTrip(request *http.Request) (*http.Response, error) {
 	uri, _ := url.QueryUnescape(request.URL.RequestURI())
 	body := cmp.Or[any](r[uri], r[request.URL.Path], http.StatusNotFound)
 	recorder := httptest.NewRecorder()
@@ -36,15 +38,16 @@ func (r responses) RoundTrip(request *http.Request) (*http.Response, error) {
 	return recorder.Result(), err
 }
 
-func (r responses) client(t *testing.T) *kube.Client {
+// Client returns a client that gets these responses.
+func (r Responses) Client(t *testing.T) *kube.Client {
 	t.Helper()
 	client, err := kube.NewClient(&rest.Config{Host: "http://cluster.test", Transport: r})
 	require.NoError(t, err)
 	return client
 }
 
-// discovery lists namespaced kinds.
-func discovery(kinds ...string) (list metav1.APIResourceList) {
+// Discovery returns a discovery response for namespaced kinds.
+func Discovery(kinds ...string) (list metav1.APIResourceList) {
 	for _, kind := range kinds {
 		resource := metav1.APIResource{Kind: kind, Namespaced: true, Verbs: []string{"list"}}
 		resource.Name = strings.ToLower(kind) + "s"
@@ -53,20 +56,28 @@ func discovery(kinds ...string) (list metav1.APIResourceList) {
 	return list
 }
 
-func listOf(items ...*unstructured.Unstructured) map[string]any {
+// ListOf returns a list response.
+func ListOf(items ...*unstructured.Unstructured) map[string]any {
 	return map[string]any{"items": items}
 }
 
-// parse builds an object from its ID and its other fields in YAML, such as "ConfigMap/n/a data: {k: v}".
-func parse(t *testing.T, text string) *unstructured.Unstructured {
+// Object builds an object from its ID and its other fields in YAML, such as "ConfigMap/n/a data: {k: v}".
+func Object(t *testing.T, text string) *unstructured.Unstructured {
 	t.Helper()
 	name, fields, _ := strings.Cut(text, " ")
 	id, err := object.ParseID(name)
 	require.NoError(t, err)
-	u := &unstructured.Unstructured{}
-	require.NoError(t, yaml.Unmarshal([]byte("{"+fields+"}"), &u.Object))
+	u := FromYAML(t, "{"+fields+"}")
 	u.SetGroupVersionKind(id.GroupKind().WithVersion("v1"))
 	u.SetNamespace(id.Namespace)
 	u.SetName(id.Name)
+	return u
+}
+
+// FromYAML parses a whole object, or any part of one.
+func FromYAML(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	u := &unstructured.Unstructured{}
+	require.NoError(t, yaml.Unmarshal([]byte(text), &u.Object))
 	return u
 }
