@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -120,6 +121,8 @@ func (s *server) deleteAll(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	// Namespaces go last, because an object's finalizers cannot be removed once its namespace is gone.
+	slices.SortFunc(objects, func(a, b liveObject) int { return strings.Compare(b.GetNamespace(), a.GetNamespace()) })
 	for _, live := range objects {
 		if byServer, _ := writers(live.Unstructured); byServer {
 			return false, errBuiltInChanged
