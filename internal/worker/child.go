@@ -75,7 +75,9 @@ func (c *child) exitError(err error) error {
 // oomDetector scans a child's stderr for an out-of-memory message from its own memory check or the Go runtime.
 type oomDetector struct{ found bool }
 
-var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)
+// The garbage collector does not check for a refused allocation when it grows a spanQueue, and crashes there instead.
+var outOfMemory = regexp.MustCompile(
+	`out of memory|cannot allocate memory|stack overflow|pthread_create failed|spanQueue`)
 
 func (d *oomDetector) Write(text []byte) (int, error) {
 	d.found = d.found || outOfMemory.Match(text)

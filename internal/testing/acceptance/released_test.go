@@ -73,8 +73,13 @@ func storedResourcesAreUnchanged(t *testing.T, empty *acctest.Workspace) {
 			w := acctest.WorkspaceOn(empty.For(t))
 			w.ProviderWith("hosts = { h = { gone = true } }")
 			require.NoError(t, os.CopyFS(w.Dir, os.DirFS("testdata/released/"+folder)))
-			w.Run(0, "plan", "-detailed-exitcode", "-refresh=false", "-state=state.json")
-			w.Run(0, "plan", "-state=state.json").Has(refreshed) // Their objects are missing here.
+			require.NoError(t, os.Rename(w.Path("state.json"), w.Path("terraform.tfstate")))
+			if strings.Contains(w.Read("terraform.tfstate"), `"kubewright_helm_release"`) {
+				w.PlanChangesNoValue() // Releases have gained sensitive attributes.
+			} else {
+				w.Run(0, "plan", "-detailed-exitcode", "-refresh=false")
+			}
+			w.Run(0, "plan").Has(refreshed) // Their objects are missing here.
 		})
 	}
 }

@@ -262,7 +262,10 @@ var hostScene = secretScene{
 			output "steps" { value = nonsensitive(sensitive(data.kubewright_ssh_host.login["sudo"].step_outputs)) }
 			resource "kubewright_host_setup" "h" {
 			  host  = "sudo"
-			  steps = [{ run = "${local.show}; test ${var.round} = 1", sudo = true, env = { A = var.stored } }]
+			  # One stream keeps the order of the output.
+			  steps = [{
+			    run = "exec 2>&1; ${local.show}; test ${var.round} = 1", sudo = true, env = { A = var.stored }
+			  }]
 			}`)
 	},
 	failures: [][]string{
