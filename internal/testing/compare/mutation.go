@@ -111,7 +111,7 @@ func (m mutator) mutateItems(items []any, t reflect.Type) []any {
 		return append(items, m.mutate(nil, t))
 	case len(items) > 1 && m.oneIn(4):
 		return append(items[1:], items[0])
-	case len(items) > 1 && m.oneIn(4):
+	case len(items) > 1 && m.oneIn(3):
 		return items[1:]
 	}
 	i := m.IntN(len(items))
