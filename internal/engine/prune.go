@@ -79,7 +79,7 @@ func (r *run) writeAll(ctx context.Context, tasks []*task) error {
 	rejected := filter(tasks, func(t *task) bool { return rejections[t] != nil })
 	// A Service that has been updated since may have given up the port.
 	isFreed := slices.ContainsFunc(tasks, func(t *task) bool {
-		return rejections[t] == nil && t.action != ownership.None && !t.created && t.id.Kind == "Service"
+		return rejections[t] == nil && t.action != ownership.None && !t.created && t.id.Kind == object.Service.Kind
 	})
 	for _, t := range rejected {
 		blockers := r.blockersOf(t, rejections[t])

@@ -184,7 +184,7 @@ func (r *run) replacementFor(t *task) replacement {
 // name last, so AlreadyExists means that validation and admission have passed.
 func (r *run) dryRunCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
 	content = content.DeepCopy()
-	if t.id.GroupKind() == (schema.GroupKind{Kind: "Service"}) {
+	if t.id.GroupKind() == object.Service {
 		ssa.DropServiceAllocations(content, t.live)
 	}
 	_, err := r.client.Create(ctx, t.ref, content.Object, dryRunAsOwner)

@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
@@ -58,8 +57,7 @@ func (s *store) markClientSide() error {
 		return nil
 	}
 	ctx := s.secrets.context()
-	selector := labels.Set{"owner": "helm", "name": s.release.Name}.String()
-	secrets, err := s.secrets.List(ctx, metav1.ListOptions{LabelSelector: selector})
+	secrets, err := s.secrets.List(ctx, metav1.ListOptions{LabelSelector: s.historySelector()})
 	if err != nil {
 		return fmt.Errorf("reading the history of the release %s: %w", s.release, err)
 	}

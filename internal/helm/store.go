@@ -40,7 +40,7 @@ func readStore(ctx context.Context, cluster *engine.Engine, r Release) (*store, 
 func (s *store) readHistory() error {
 	list, err := s.cluster.Client().List(s.secrets.context(), secretResource, kube.ListOptions{
 		Namespace:     s.release.Namespace,
-		LabelSelector: labels.Set{"owner": "helm", "name": s.release.Name}.String(),
+		LabelSelector: s.historySelector(),
 		MetadataOnly:  true,
 	})
 	if err != nil {
@@ -48,6 +48,11 @@ func (s *store) readHistory() error {
 	}
 	s.history = historyOf(list.Items)
 	return nil
+}
+
+// historySelector selects the Secrets that hold the release's revisions.
+func (s *store) historySelector() string {
+	return labels.Set{"owner": "helm", "name": s.release.Name}.String()
 }
 
 // load reads a revision's chart, values and manifest.

@@ -14,6 +14,7 @@ var (
 	PVC         = schema.GroupKind{Kind: "PersistentVolumeClaim"}
 	PV          = schema.GroupKind{Kind: "PersistentVolume"}
 	Node        = schema.GroupKind{Kind: "Node"}
+	Service     = schema.GroupKind{Kind: "Service"}
 	Pod         = schema.GroupKind{Kind: "Pod"}
 	Deployment  = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	StatefulSet = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
@@ -46,7 +45,7 @@ func heldBy(u *unstructured.Unstructured) []allocation {
 	if spec := podSpec(u); spec != nil {
 		return podAllocations(u.GetNamespace(), spec)
 	}
-	if u.GroupVersionKind().GroupKind() == (schema.GroupKind{Kind: "Service"}) {
+	if u.GroupVersionKind().GroupKind() == object.Service {
 		return loadBalancerAddresses(u)
 	}
 	// A custom kind that makes a PVC commonly has the PVC's spec under one of these keys.

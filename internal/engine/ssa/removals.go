@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
@@ -66,7 +65,7 @@ func (f StickyField) Owners(live *unstructured.Unstructured) []string {
 // StickyFields returns the sticky fields that a live object has.
 func StickyFields(live *unstructured.Unstructured) []StickyField {
 	kind := live.GroupVersionKind().GroupKind()
-	if kind == (schema.GroupKind{Kind: "Service"}) {
+	if kind == object.Service {
 		return stickyServiceFields(object.Map(live.Object, "spec"))
 	}
 	if !object.IsBuiltInGroup(kind.Group) {

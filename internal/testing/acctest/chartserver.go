@@ -72,18 +72,24 @@ func (s *ChartServer) RequirePassword(password string) {
 	s.password = password
 }
 
-// Publish adds charts to the repository, and pushes them to the registry as the helm CLI does.
-func (s *ChartServer) Publish(charts ...Chart) {
+func (s *ChartServer) registryClient() *helmregistry.Client {
 	s.t.Helper()
 	client, err := helmregistry.NewClient(
 		helmregistry.ClientOptHTTPClient(&http.Client{Transport: handlerTransport{s.registry}}),
 		helmregistry.ClientOptCredentialsFile(s.t.TempDir()+"/config.json"),
 	)
 	require.NoError(s.t, err)
+	return client
+}
+
+// Publish adds charts to the repository, and pushes them to the registry as the helm CLI does.
+func (s *ChartServer) Publish(charts ...Chart) {
+	s.t.Helper()
+	client := s.registryClient()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, chart := range charts {
-		file := fmt.Sprintf("archives/%s-%s.tgz", chart.Name, chart.Version)
+		file := "archives/" + chart.FileName()
 		archive := chart.Archive(s.t)
 		s.archives["/"+file] = archive
 		entry := indexEntry{Name: chart.Name, Version: chart.Version, URLs: []string{file}}

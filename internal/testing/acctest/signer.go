@@ -3,7 +3,6 @@ package acctest
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,11 +57,7 @@ func (c Chart) FileName() string { return c.Name + "-" + c.Version + ".tgz" }
 func (s *ChartServer) PublishSigned(chart Chart, provenance []byte) string {
 	s.t.Helper()
 	s.Publish(chart)
-	client, err := helmregistry.NewClient(
-		helmregistry.ClientOptHTTPClient(&http.Client{Transport: handlerTransport{s.registry}}),
-		helmregistry.ClientOptCredentialsFile(s.t.TempDir()+"/config.json"),
-	)
-	require.NoError(s.t, err)
+	client := s.registryClient()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.archives["/archives/"+chart.FileName()+".prov"] = provenance

@@ -19,7 +19,7 @@ import (
 var deletionOrder = []schema.GroupVersionKind{typed.PVCKind, typed.PVKind, classKind, volumeKind, policyKind}
 
 // childKinds are the kinds that the operator creates for a volume and labels with volumeLabel.
-var childKinds = []schema.GroupKind{{Kind: "Service"}, object.Deployment, object.StatefulSet, object.Pod, object.PVC}
+var childKinds = []schema.GroupKind{object.Service, object.Deployment, object.StatefulSet, object.Pod, object.PVC}
 
 // garbageCollectionLag is how long the pods of a deleted workload may remain without a deletion timestamp.
 const garbageCollectionLag = 5 * time.Second
