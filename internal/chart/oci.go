@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-	helmregistry "helm.sh/helm/v3/pkg/registry"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -27,6 +26,13 @@ import (
 )
 
 const ociScheme = "oci://"
+
+// The media types of a chart's layers.
+const (
+	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	legacyChartLayer = "application/tar+gzip"
+	provenanceLayer  = "application/vnd.cncf.helm.chart.provenance.v1.prov"
+)
 
 func isOCI(location string) bool { return strings.HasPrefix(location, ociScheme) }
 
@@ -135,13 +141,12 @@ func pullTag(ctx context.Context, repository *remote.Repository, tag string, ref
 	if _, err := repository.Reference.Digest(); err != nil {
 		packed.name = path.Base(repository.Reference.Repository) + "-" + fromTag.Replace(tag) + ".tgz"
 	}
-	packed.data, err = pullLayer(ctx, repository, manifest,
-		helmregistry.ChartLayerMediaType, helmregistry.LegacyChartLayerMediaType)
+	packed.data, err = pullLayer(ctx, repository, manifest, chartLayer, legacyChartLayer)
 	if err == nil && packed.data == nil {
 		err = fmt.Errorf("the artifact %s is not a Helm chart: check the address", tag)
 	}
 	if err == nil && ref.Verify {
-		packed.provenance, err = pullLayer(ctx, repository, manifest, helmregistry.ProvLayerMediaType)
+		packed.provenance, err = pullLayer(ctx, repository, manifest, provenanceLayer)
 	}
 	return packed, err
 }

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 
-	"helm.sh/helm/v3/pkg/repo"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
@@ -41,7 +40,7 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) (archive, er
 	if err != nil {
 		return archive{}, err
 	}
-	address, err := repo.ResolveReferenceURL(ref.Repository, archives[version])
+	address, err := resolveURL(ref.Repository, archives[version])
 	if err != nil {
 		return archive{}, fmt.Errorf("the index has no valid URL for version %s", version)
 	}
@@ -60,6 +59,21 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) (archive, er
 	return packed, nil
 }
 
+// resolveURL makes a link absolute. A relative link keeps the repository's query, which may hold a token.
+func resolveURL(repository, link string) (string, error) {
+	target, err := url.Parse(link)
+	if err != nil || target.IsAbs() {
+		return link, err
+	}
+	base, err := url.Parse(repository)
+	if err != nil {
+		return "", err
+	}
+	target = base.JoinPath("/").ResolveReference(target)
+	target.RawQuery = base.RawQuery
+	return target.String(), nil
+}
+
 func sameServer(a, b string) bool {
 	first, firstErr := url.Parse(a)
 	second, secondErr := url.Parse(b)
@@ -67,7 +81,7 @@ func sameServer(a, b string) bool {
 }
 
 func (s *Source) readIndex(ctx context.Context, repository string) (*index, error) {
-	address, err := repo.ResolveReferenceURL(repository, "index.yaml")
+	address, err := resolveURL(repository, "index.yaml")
 	if err != nil {
 		return nil, errors.New("the repository is not a valid URL")
 	}

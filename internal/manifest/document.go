@@ -1,4 +1,4 @@
-// Package manifest reads Kubernetes objects from HCL values, YAML text, files, URLs and kustomizations.
+// Package manifest reads Kubernetes objects from HCL values, YAML text, files and URLs.
 // It is strict, because an object that was silently skipped would be pruned from the cluster.
 // Its errors give the location of a mistake and never quote a value.
 package manifest
@@ -21,7 +21,8 @@ type Document struct {
 	Origin string
 }
 
-var errNoObjects = errors.New("there are no objects in it")
+// ErrNoObjects means that a source is empty, which is more likely a mistake than a wish to prune everything.
+var ErrNoObjects = errors.New("there are no objects in it")
 
 // FromValue reads an object, or a list of them, that was written in HCL. There, a null field is one that is not set.
 func FromValue(name string, value any) ([]Document, error) {
@@ -34,8 +35,8 @@ func FromValue(name string, value any) ([]Document, error) {
 
 // FromParsedYAML is like FromValue for YAML that the caller has parsed. It keeps nulls, which are data in YAML.
 func FromParsedYAML(name string, value any) ([]Document, error) {
-	var c collector
-	err := c.add(value, func(path ...any) string {
+	var c Collector
+	err := c.Add(value, func(path ...any) string {
 		origin := []byte(name)
 		for _, step := range path {
 			if index, ok := step.(int); ok {
@@ -46,47 +47,48 @@ func FromParsedYAML(name string, value any) ([]Document, error) {
 		}
 		return string(origin)
 	})
-	return c.documents, err
+	return c.Documents, err
 }
 
-// locator returns the location in the input of the value at a path of keys and indexes.
-type locator func(path ...any) string
+// Locator returns the location in the input of the value at a path of keys and indexes.
+type Locator func(path ...any) string
 
-func (l locator) within(steps ...any) locator {
+func (l Locator) within(steps ...any) Locator {
 	return func(path ...any) string { return l(slices.Concat(steps, path)...) }
 }
 
-// collector collects the documents of one Terraform resource and enforces the limits on them.
-type collector struct {
-	documents []Document
+// Collector collects the documents of one Terraform resource and enforces the limits on them.
+type Collector struct {
+	Documents []Document
+
 	variables map[string]string
 	budget    Budget
 }
 
-// add collects an object, or each item of a list.
-func (c *collector) add(value any, at locator) error {
+// Add collects an object, or each item of a list.
+func (c *Collector) Add(value any, at Locator) error {
 	switch value := value.(type) {
 	case nil:
 		return nil
 	case []any:
 		for i, item := range value {
-			if err := c.add(item, at.within(i)); err != nil {
+			if err := c.Add(item, at.within(i)); err != nil {
 				return err
 			}
 		}
 		return nil
 	case map[string]any:
 		if isList(value) {
-			return c.add(value["items"], at.within("items"))
+			return c.Add(value["items"], at.within("items"))
 		}
-		if len(c.documents) == object.MaxObjects {
+		if len(c.Documents) == object.MaxObjects {
 			return fmt.Errorf("%s: %w", at(), object.ErrTooManyObjects)
 		}
 		if err := validateObject(value, at); err != nil {
 			return err
 		}
 		document := Document{Object: &unstructured.Unstructured{Object: value}, Origin: at()}
-		c.documents = append(c.documents, document)
+		c.Documents = append(c.Documents, document)
 		return nil
 	default:
 		return fmt.Errorf("%s: this is %s, not a Kubernetes object. "+

@@ -15,6 +15,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/mitchellh/go-homedir"
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -33,7 +34,7 @@ type Files struct {
 // Read returns the objects of every entry. An entry with no objects is an error.
 func (f Files) Read(ctx context.Context) ([]Document, error) {
 	r := fileReader{
-		collector:    collector{variables: f.Variables},
+		Collector:    Collector{variables: f.Variables},
 		checksums:    map[string]string{},
 		objectCounts: map[string]int{},
 	}
@@ -51,12 +52,12 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 				download.RedactURL(location))
 		}
 	}
-	return r.documents, nil
+	return r.Documents, nil
 }
 
 // fileReader reads each file once, even if several entries match it. Its maps are keyed by canonical location.
 type fileReader struct {
-	collector
+	Collector
 	checksums    map[string]string
 	objectCounts map[string]int
 }
@@ -70,16 +71,16 @@ func (r *fileReader) addEntry(ctx context.Context, entry string) error {
 	for _, location := range locations {
 		key := canonical(location)
 		if _, ok := r.objectCounts[key]; !ok {
-			before := len(r.documents)
+			before := len(r.Documents)
 			if err := r.addLocation(ctx, location, r.checksums[key]); err != nil {
 				return err
 			}
-			r.objectCounts[key] = len(r.documents) - before
+			r.objectCounts[key] = len(r.Documents) - before
 		}
 		count += r.objectCounts[key]
 	}
 	if count == 0 {
-		return fmt.Errorf("%s: %w", download.RedactURL(entry), errNoObjects)
+		return fmt.Errorf("%s: %w", download.RedactURL(entry), ErrNoObjects)
 	}
 	return nil
 }
@@ -90,7 +91,7 @@ func (r *fileReader) addLocation(ctx context.Context, location, checksum string)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if isKustomization(location) {
+	if IsKustomization(location) {
 		return fmt.Errorf("%s: this is a kustomization: set kustomize to its folder instead of using files", name)
 	}
 	if checksum != "" {
@@ -100,7 +101,7 @@ func (r *fileReader) addLocation(ctx context.Context, location, checksum string)
 				name, actual, checksum)
 		}
 	}
-	return r.addYAML(name, data)
+	return r.AddYAML(name, data)
 }
 
 // canonical returns the same string for every way of writing a path. A URL is returned unchanged.
@@ -172,21 +173,28 @@ func manifestsAt(path string) ([]string, error) {
 	}
 	var files []string
 	for _, name := range names {
-		if isManifestName(name) {
+		if IsManifestName(name) {
 			files = append(files, filepath.Join(path, name))
 		}
 	}
 	return files, nil
 }
 
-func isManifestName(name string) bool {
+// IsKustomization reports whether a file has one of the names that kustomize looks for.
+func IsKustomization(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
+// IsManifestName reports whether a file's extension is that of YAML or JSON.
+func IsManifestName(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
-func readFile(path string) ([]byte, error) {
+// ReadFile reads a file within the size limit. Its errors do not name the file.
+func ReadFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathErr.Err // The caller adds the file's name.
+		return nil, pathErr.Err
 	}
 	defer file.Close()
 	return object.ReadLimited(file)
@@ -194,7 +202,7 @@ func readFile(path string) ([]byte, error) {
 
 func readLocation(ctx context.Context, location string) ([]byte, error) {
 	if !download.IsURL(location) {
-		return readFile(location)
+		return ReadFile(location)
 	}
 	data, err := download.Access{}.Get(ctx, location)
 	if err == nil && strings.HasPrefix(http.DetectContentType(data), "text/html") {

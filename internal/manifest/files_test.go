@@ -6,30 +6,19 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/manifesttest"
 )
 
-func thing(name string) string { return strings.Replace(head, "name: a", "name: "+name, 1) }
-
-func inFolder(t *testing.T, files map[string]string) {
-	t.Helper()
-	tree := fstest.MapFS{}
-	for name, content := range files {
-		tree[name] = &fstest.MapFile{Data: []byte(content)}
-	}
-	t.Chdir(t.TempDir())
-	require.NoError(t, os.CopyFS(".", tree))
-}
-
 func TestEntries(t *testing.T) {
-	inFolder(t, map[string]string{
-		"d/a.yaml": thing("a"), "d/B.YML": thing("b"), "d/sub/c.json": thing("c"), "d/empty.yaml": "# later",
-		"d/README.md": "prose", "d/.a.yaml": "[", "d/.git/x.yaml": "[", "[x]/e.txt": thing("e"),
+	manifesttest.InFolder(t, map[string]string{
+		"d/a.yaml": manifesttest.Thing("a"), "d/B.YML": manifesttest.Thing("b"),
+		"d/sub/c.json": manifesttest.Thing("c"), "d/empty.yaml": "# later",
+		"d/README.md": "prose", "d/.a.yaml": "[", "d/.git/x.yaml": "[", "[x]/e.txt": manifesttest.Thing("e"),
 	})
 	for entries, want := range map[string]string{
 		"d": "b a c", "d/*.yaml": "a", "**/c.*": "c", "d/a.yaml ./d/": "a b c", "[x]/e.txt": "e",
@@ -45,8 +34,8 @@ func TestEntries(t *testing.T) {
 }
 
 func TestEntriesWithoutObjectsAreErrors(t *testing.T) {
-	inFolder(t, map[string]string{
-		"a.yaml":               thing("a"),
+	manifesttest.InFolder(t, map[string]string{
+		"a.yaml":               manifesttest.Thing("a"),
 		"empty.yaml":           "",
 		"docs/README.md":       "",
 		"k/kustomization.yaml": "resources: []",
@@ -57,7 +46,7 @@ func TestEntriesWithoutObjectsAreErrors(t *testing.T) {
 			_, _ = io.WriteString(w, "\n<!DOCTYPE html><title>Sign in</title>")
 		case "/cut":
 			w.Header().Set("Content-Length", "1000")
-			_, _ = io.WriteString(w, thing("b"))
+			_, _ = io.WriteString(w, manifesttest.Thing("b"))
 		default:
 			http.NotFound(w, r)
 		}
@@ -82,7 +71,7 @@ func TestEntriesWithoutObjectsAreErrors(t *testing.T) {
 }
 
 func TestChecksums(t *testing.T) {
-	inFolder(t, map[string]string{"a.yaml": head})
+	manifesttest.InFolder(t, map[string]string{"a.yaml": head})
 	read := func(location, checksum string) error {
 		files := Files{Entries: []string{"a.yaml"}, Checksums: map[string]string{location: checksum}}
 		_, err := files.Read(t.Context())

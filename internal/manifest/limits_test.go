@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"compress/gzip"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -14,55 +13,29 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/manifesttest"
 )
-
-func aliasBomb() string {
-	var bomb strings.Builder
-	bomb.WriteString(head + "a0: &a0 [lol]\n")
-	for i := range 30 {
-		fmt.Fprintf(&bomb, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
-	}
-	return bomb.String()
-}
-
-func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
 // largestText repeats the middle until the text is just under the size limit.
 func largestText(start, middle, end string) string {
 	return start + strings.Repeat(middle, (object.MaxBytes-len(start)-len(end))/len(middle)) + end
 }
 
-func things(count int) string {
-	var text strings.Builder
-	for i := range count {
-		text.WriteString(thing(fmt.Sprint("n", i)) + "---\n")
-	}
-	return text.String()
-}
-
-func writeEndlessly(w io.Writer) {
-	comment := []byte(strings.Repeat("#", 1<<20))
-	for {
-		if _, err := w.Write(comment); err != nil {
-			return
-		}
-	}
-}
-
 func TestSizeAndDepthLimits(t *testing.T) {
-	deepAlias := head + "a: &a " + nested(150) + "\nb: " + strings.Replace(nested(150), "[]", "[*a]", 1)
+	deep := manifesttest.Nested(150)
+	deepAlias := head + "a: &a " + deep + "\nb: " + strings.Replace(deep, "[]", "[*a]", 1)
 	for name, test := range map[string]struct {
 		text string
 		want error
 	}{
-		"aliases":         {aliasBomb(), object.ErrTooLarge},
+		"aliases":         {manifesttest.AliasBomb(), object.ErrTooLarge},
 		"placeholders":    {head + "spec: " + strings.Repeat("x{{ big }}", 10_000), object.ErrTooLarge},
 		"many documents":  {strings.Repeat(head+"spec: '{{ big }}'\n---\n", 65), object.ErrTooLarge},
-		"nesting":         {head + "spec: " + nested(object.MaxDepth), object.ErrTooDeep},
-		"far too deep":    {head + "spec: " + nested(100_000), object.ErrTooDeep},
+		"nesting":         {head + "spec: " + manifesttest.Nested(object.MaxDepth), object.ErrTooDeep},
+		"far too deep":    {head + "spec: " + manifesttest.Nested(100_000), object.ErrTooDeep},
 		"nested by alias": {deepAlias, object.ErrTooDeep},
 		"recursive alias": {head + "spec: &a [*a]", object.ErrTooDeep},
-		"deepest allowed": {head + "spec: " + nested(object.MaxDepth-1), nil},
+		"deepest allowed": {head + "spec: " + manifesttest.Nested(object.MaxDepth-1), nil},
 	} {
 		capped.Run(t, name, func(t *testing.T) {
 			_, err := FromYAML("f", test.text, map[string]string{"big": strings.Repeat("x", 1<<20)})
@@ -74,16 +47,16 @@ func TestSizeAndDepthLimits(t *testing.T) {
 func TestObjectLimit(t *testing.T) {
 	const item = `{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}}`
 	for name, twoObjects := range map[string]string{
-		"documents": things(2),
+		"documents": manifesttest.Things(2),
 		"aliases":   "- &a " + item + "\n- *a",
 		"List":      "kind: List\nitems:\n- " + item + "\n- " + item,
 		"JSON":      `{"items": [` + item + "," + item + `], "kind": "List"}`,
 	} {
-		c := collector{documents: make([]Document, object.MaxObjects-2)}
-		require.NoError(t, c.addYAML("f", []byte(twoObjects)), name)
+		c := Collector{Documents: make([]Document, object.MaxObjects-2)}
+		require.NoError(t, c.AddYAML("f", []byte(twoObjects)), name)
 
-		c = collector{documents: make([]Document, object.MaxObjects-1)}
-		require.ErrorIs(t, c.addYAML("f", []byte(twoObjects)), object.ErrTooManyObjects, name)
+		c = Collector{Documents: make([]Document, object.MaxObjects-1)}
+		require.ErrorIs(t, c.AddYAML("f", []byte(twoObjects)), object.ErrTooManyObjects, name)
 	}
 }
 
@@ -98,8 +71,8 @@ func TestValueLimit(t *testing.T) {
 		"x{{ v }}{{ v }}":        3,
 	} {
 		parseWithRoomFor := func(room int) error {
-			c := collector{variables: map[string]string{"v": ""}, budget: Budget{values: object.MaxValues - room}}
-			return c.eachDocument("f", []byte(text), func(any, locator) error { return nil })
+			c := Collector{variables: map[string]string{"v": ""}, budget: Budget{values: object.MaxValues - room}}
+			return c.EachDocument("f", []byte(text), func(any, Locator) error { return nil })
 		}
 		require.NoError(t, parseWithRoomFor(values), text)
 		require.ErrorIs(t, parseWithRoomFor(values-1), object.ErrTooManyValues, text)
@@ -122,7 +95,7 @@ func TestBudgetCheck(t *testing.T) {
 	}{
 		"duplicate key":             {Budget{}, "{a: 1, a: 2}", nil},
 		"syntax error":              {Budget{}, "a: [", nil},
-		"aliases":                   {Budget{}, aliasBomb(), object.ErrTooLarge},
+		"aliases":                   {Budget{}, manifesttest.AliasBomb(), object.ErrTooLarge},
 		"earlier bytes":             {Budget{expandedBytes: object.MaxBytes}, "a", object.ErrTooLarge},
 		"earlier values":            {fewValuesLeft, "[1, 2, 3]", object.ErrTooManyValues},
 		"values after syntax error": {fewValuesLeft, "@ [1, 2, 3]", object.ErrTooManyValues},
@@ -132,9 +105,9 @@ func TestBudgetCheck(t *testing.T) {
 }
 
 func TestLimitsOfChartValues(t *testing.T) {
-	_, err := DecodeValues("values", aliasBomb())
+	_, err := DecodeValues("values", manifesttest.AliasBomb())
 	require.ErrorIs(t, err, object.ErrTooLarge)
-	_, err = DecodeValues("values", "a: "+nested(100_000))
+	_, err = DecodeValues("values", "a: "+manifesttest.Nested(100_000))
 	require.ErrorIs(t, err, object.ErrTooDeep)
 }
 
@@ -150,7 +123,7 @@ func TestFullSizeText(t *testing.T) {
 		require.NoError(t, read(largestText(head+"spec: |\n", "  - ["+strings.Repeat("1,", 1500)+"1]\n", "")))
 	})
 	capped.RunFullSize(t, "too many objects", func(t *testing.T) {
-		require.ErrorIs(t, read(things(object.MaxObjects+1)), object.ErrTooManyObjects)
+		require.ErrorIs(t, read(manifesttest.Things(object.MaxObjects+1)), object.ErrTooManyObjects)
 	})
 	capped.RunFullSize(t, "too many placeholders", func(t *testing.T) {
 		require.ErrorIs(t, read(largestText(head+"spec: x", "{{v}}", "")), object.ErrTooManyValues)
@@ -170,7 +143,7 @@ func TestFullSizeFiles(t *testing.T) {
 		require.ErrorIs(t, err, object.ErrTooLarge)
 	}
 	capped.RunFullSize(t, "file", func(t *testing.T) {
-		inFolder(t, map[string]string{"a.yaml": head})
+		manifesttest.InFolder(t, map[string]string{"a.yaml": head})
 		require.NoError(t, os.Truncate("a.yaml", 8<<30))
 		requireTooLarge(t, "a.yaml")
 	})
@@ -182,7 +155,7 @@ func TestFullSizeFiles(t *testing.T) {
 				if encoding == "gzip" {
 					body, _ = gzip.NewWriterLevel(w, gzip.BestSpeed)
 				}
-				writeEndlessly(body)
+				manifesttest.WriteEndlessly(body)
 			}))
 			defer server.Close()
 			requireTooLarge(t, server.URL)

@@ -14,7 +14,7 @@ import (
 )
 
 // validateObject checks the rules that hold in every cluster, so that a mistake is reported with its line.
-func validateObject(value map[string]any, at locator) error {
+func validateObject(value map[string]any, at Locator) error {
 	if err := checkRequiredFields(value, at); err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func validateObject(value map[string]any, at locator) error {
 	return checkIdentity(value, at)
 }
 
-func checkRequiredFields(value map[string]any, at locator) error {
+func checkRequiredFields(value map[string]any, at Locator) error {
 	if object.Field(value, "metadata", "name") == nil && object.Field(value, "metadata", "generateName") != nil {
 		return fmt.Errorf("%s: the object needs metadata.name: a name from generateName cannot be planned", at())
 	}
@@ -41,7 +41,7 @@ func checkRequiredFields(value map[string]any, at locator) error {
 }
 
 // checkStringFields catches the most common mistake in YAML: an unquoted number or yes/no in a string field.
-func checkStringFields(value map[string]any, at locator) error {
+func checkStringFields(value map[string]any, at Locator) error {
 	fields := [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}}
 	stringMaps := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
 	kind := value["kind"]
@@ -67,7 +67,7 @@ func checkStringFields(value map[string]any, at locator) error {
 	return nil
 }
 
-func checkSecretData(value map[string]any, at locator) error {
+func checkSecretData(value map[string]any, at Locator) error {
 	if value["apiVersion"] != "v1" || value["kind"] != "Secret" {
 		return nil
 	}
@@ -85,7 +85,7 @@ var (
 )
 
 // checkIdentity checks the fields that become part of the object's URL.
-func checkIdentity(value map[string]any, at locator) error {
+func checkIdentity(value map[string]any, at Locator) error {
 	if !apiVersionPattern.MatchString(object.String(value, "apiVersion")) {
 		return fmt.Errorf("%s: apiVersion must be a version or group/version, such as v1 or apps/v1", at("apiVersion"))
 	}
@@ -101,7 +101,7 @@ func checkIdentity(value map[string]any, at locator) error {
 	return nil
 }
 
-func wrongType(at locator, path []string, found any, want string) error {
+func wrongType(at Locator, path []string, found any, want string) error {
 	steps := make([]any, len(path))
 	for i, key := range path {
 		steps[i] = key

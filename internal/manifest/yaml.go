@@ -11,29 +11,29 @@ import (
 // FromYAML returns the objects in a YAML or JSON text, which must hold at least one.
 // Unless variables is nil, it fills {{ placeholders }}. The name is used in errors.
 func FromYAML(name, text string, variables map[string]string) ([]Document, error) {
-	c := collector{variables: variables}
-	if err := c.addYAML(name, []byte(text)); err != nil {
+	c := Collector{variables: variables}
+	if err := c.AddYAML(name, []byte(text)); err != nil {
 		return nil, err
 	}
-	if len(c.documents) == 0 {
-		return nil, fmt.Errorf("%s: %w", name, errNoObjects)
+	if len(c.Documents) == 0 {
+		return nil, fmt.Errorf("%s: %w", name, ErrNoObjects)
 	}
-	return c.documents, nil
+	return c.Documents, nil
 }
 
 // Decode is like FromYAML, but it fills no placeholders and accepts a text with no objects.
 func Decode(name, text string) ([]Document, error) {
-	var c collector
-	err := c.addYAML(name, []byte(text))
-	return c.documents, err
+	var c Collector
+	err := c.AddYAML(name, []byte(text))
+	return c.Documents, err
 }
 
 // DecodeValues reads YAML that is not a Kubernetes object, such as chart values or a patch.
 // It returns one map for each document that is not empty.
 func DecodeValues(name, text string) ([]map[string]any, error) {
-	var c collector
+	var c Collector
 	var documents []map[string]any
-	err := c.eachDocument(name, []byte(text), func(value any, at locator) error {
+	err := c.EachDocument(name, []byte(text), func(value any, at Locator) error {
 		switch value := value.(type) {
 		case nil:
 		case map[string]any:
@@ -47,12 +47,13 @@ func DecodeValues(name, text string) ([]map[string]any, error) {
 	return documents, err
 }
 
-func (c *collector) addYAML(name string, data []byte) error {
-	return c.eachDocument(name, data, c.add)
+// AddYAML collects the objects in a YAML or JSON text.
+func (c *Collector) AddYAML(name string, data []byte) error {
+	return c.EachDocument(name, data, c.Add)
 }
 
-// eachDocument calls visit with the value of each YAML document in a text.
-func (c *collector) eachDocument(name string, data []byte, visit func(value any, at locator) error) error {
+// EachDocument calls visit with the value of each YAML document in a text.
+func (c *Collector) EachDocument(name string, data []byte, visit func(value any, at Locator) error) error {
 	data, err := decodeText(name, data)
 	if err != nil {
 		return err

@@ -7,9 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/manifesttest"
 )
 
-const head = "apiVersion: test/v1\nkind: Thing\nmetadata: {name: a}\n"
+const head = manifesttest.Head
 
 func specOf(t *testing.T, text string, variables map[string]string) string {
 	t.Helper()

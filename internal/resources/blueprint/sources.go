@@ -10,6 +10,7 @@ import (
 	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/kustomize"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -119,7 +120,7 @@ func (m *sourceModel) documents(ctx context.Context) (documents []manifest.Docum
 		}
 		documents, err = files.Read(ctx)
 	case "kustomize":
-		documents, err = manifest.FromKustomization(ctx, m.Kustomize.ValueString())
+		documents, err = kustomize.Build(ctx, m.Kustomize.ValueString())
 	}
 	return documents, diagnostics.InArgument(source, err)
 }

@@ -1,4 +1,5 @@
-package manifest
+// Package kustomize builds a kustomization within fixed limits, with errors that show no secret.
+package kustomize
 
 import (
 	"context"
@@ -7,30 +8,33 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/mitchellh/go-homedir"
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
 
-// kustomizeJob runs kustomize in a child process. Kustomize cannot be canceled, can expand a small input
+// job runs kustomize in a child process. Kustomize cannot be canceled, can expand a small input
 // without limit, keeps state in package variables, and sometimes panics with an object in the message.
-var kustomizeJob = worker.NewJob("kustomize", buildInChild)
+var job = worker.NewJob("kustomize", buildInChild)
 
-func init() { kustomizeJob.ServeIfChild() }
+func init() { job.ServeIfChild() }
 
 // kustomization identifies a folder to build. Name is the path as the user wrote it, and Path is absolute.
 type kustomization struct{ Name, Path string }
 
-// FromKustomization builds a folder as `kubectl kustomize` does: without plugins or Helm.
-func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
+// Build builds a folder as `kubectl kustomize` does: without plugins or Helm.
+func Build(ctx context.Context, dir string) ([]manifest.Document, error) {
 	name := download.RedactURL(dir)
 	path, err := homedir.Expand(dir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	path, err = filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -39,18 +43,18 @@ func FromKustomization(ctx context.Context, dir string) ([]Document, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, download.Timeout)
 	defer cancel()
-	documents, err := kustomizeJob.Call(ctx, kustomization{Name: name, Path: canonical(path)}, nil)
+	documents, err := job.Call(ctx, kustomization{Name: name, Path: path}, nil)
 	if err != nil && !worker.IsJobError(err) {
 		return nil, fmt.Errorf("%s: kustomize did not finish: %w", name, err)
 	}
 	return documents, err
 }
 
-func buildInChild(k kustomization, _ http.RoundTripper) (documents []Document, err error) {
+func buildInChild(k kustomization, _ http.RoundTripper) (documents []manifest.Document, err error) {
 	if (objectCounter{}).count(k.Path) > object.MaxObjects {
 		return nil, fmt.Errorf("%s: %w", k.Name, object.ErrTooManyObjects)
 	}
-	sources := newKustomizeSources()
+	sources := newSourceReader()
 	http.DefaultTransport = sources // Kustomize has no option for an HTTP client.
 	defer func() {
 		switch cause := recover().(type) {
@@ -64,7 +68,7 @@ func buildInChild(k kustomization, _ http.RoundTripper) (documents []Document, e
 	return k.build(sources)
 }
 
-func (k kustomization) build(sources *kustomizeSources) ([]Document, error) {
+func (k kustomization) build(sources *sourceReader) ([]manifest.Document, error) {
 	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(sources, k.Path)
 	if err != nil {
 		root, _, _ := sources.CleanedAbs(k.Path)
@@ -73,15 +77,15 @@ func (k kustomization) build(sources *kustomizeSources) ([]Document, error) {
 		}
 		return nil, sources.explain(k.Name, err)
 	}
-	var c collector
+	var c manifest.Collector
 	for _, resource := range resources.Resources() {
 		name := fmt.Sprintf("%s (%s/%s)", k.Name, resource.GetKind(), resource.GetName())
 		text, err := resource.AsYAML()
 		if err != nil {
 			return nil, sources.explain(name, err)
 		}
-		err = c.eachDocument(name, text, func(value any, _ locator) error {
-			return c.add(value, func(...any) string { return name })
+		err = c.EachDocument(name, text, func(value any, _ manifest.Locator) error {
+			return c.Add(value, func(...any) string { return name })
 		})
 		if errors.Is(err, object.ErrLimit) {
 			return nil, err
@@ -90,12 +94,8 @@ func (k kustomization) build(sources *kustomizeSources) ([]Document, error) {
 			return nil, sources.explain(name, err)
 		}
 	}
-	if len(c.documents) == 0 {
-		return nil, fmt.Errorf("%s: %w", k.Name, errNoObjects)
+	if len(c.Documents) == 0 {
+		return nil, fmt.Errorf("%s: %w", k.Name, manifest.ErrNoObjects)
 	}
-	return c.documents, nil
-}
-
-func isKustomization(path string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+	return c.Documents, nil
 }

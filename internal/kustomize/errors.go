@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
@@ -48,14 +49,14 @@ func restOfMessage(start string) *regexp.Regexp { return regexp.MustCompile(`(?s
 
 // explain rewrites an error from kustomize, which may print whole Secrets, as a file name and a cause. If this
 // package's parser rejected the same file, explain returns the parser's error, which gives the line.
-func (s *kustomizeSources) explain(name string, err error) error {
+func (s *sourceReader) explain(name string, err error) error {
 	message := unquoteComponentErrors(err.Error())
 	message = configDump.ReplaceAllString(message, "")
 	message = triedAsFile.ReplaceAllString(message, "")
 	for _, file := range slices.Sorted(maps.Keys(s.parseErrors)) {
 		parseErr := s.parseErrors[file]
 		isNamed := strings.Contains(message, file) ||
-			(isKustomization(file) && strings.Contains(message, "invalid Kustomization: yaml:"))
+			(manifest.IsKustomization(file) && strings.Contains(message, "invalid Kustomization: yaml:"))
 		if isNamed || (isDuplicateKey(err) && isDuplicateKey(parseErr)) {
 			return parseErr
 		}
@@ -86,7 +87,7 @@ func unquoteComponentErrors(message string) string {
 }
 
 // patchLocation replaces the quoted text of an inline patch with its file and line.
-func (s *kustomizeSources) patchLocation(quote string) string {
+func (s *sourceReader) patchLocation(quote string) string {
 	text, _ := strconv.Unquote(inlinePatch.FindStringSubmatch(quote)[1])
 	if origin, ok := s.patchOrigins[text]; ok {
 		return "[at " + origin + "]"

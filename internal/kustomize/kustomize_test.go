@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"errors"
@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/manifesttest"
 )
 
 func secretNamed(name string) string {
@@ -69,14 +72,14 @@ func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
 				if !strings.HasPrefix(fields, "resources") {
 					fields = "resources: [s.yaml]\n" + fields
 				}
-				inFolder(t, map[string]string{
+				manifesttest.InFolder(t, map[string]string{
 					"k/kustomization.yaml":         "kind: " + kind + "\n" + fields,
 					"k/s.yaml":                     secretNamed("s"),
 					"k/f":                          test.file,
 					"base/kustomization.yaml":      "resources: [../k]",
 					"component/kustomization.yaml": "components: [../k]",
 				})
-				_, err := FromKustomization(t.Context(), root)
+				_, err := Build(t.Context(), root)
 				require.ErrorContains(t, err, test.cause)
 				require.Regexp(t, `^(\S*k/kustomization.yaml|\w+ \(Secret/t\)): `, err.Error())
 				require.NotContains(t, err.Error(), "hunter")
@@ -87,8 +90,8 @@ func TestKustomizeErrorsHoldNoSecret(t *testing.T) {
 }
 
 func TestAMalformedKustomizationIsNamedWithItsLine(t *testing.T) {
-	inFolder(t, map[string]string{"kustomization.yaml": "resources:\n\t- a.yaml"})
-	_, err := FromKustomization(t.Context(), ".")
+	manifesttest.InFolder(t, map[string]string{"kustomization.yaml": "resources:\n\t- a.yaml"})
+	_, err := Build(t.Context(), ".")
 	require.ErrorContains(t, err, "kustomization.yaml:2: ")
 	require.ErrorContains(t, err, "indent with spaces")
 }
@@ -103,7 +106,7 @@ func TestAnUnknownErrorOfKustomizeHoldsNoSecret(t *testing.T) {
 		"a=b\nc=hunter2\n",
 		"hunter2\n",
 	} {
-		sources := newKustomizeSources()
+		sources := newSourceReader()
 		require.NoError(t, sources.check("f", []byte(text)))
 		err := sources.explain("k", errors.New("cannot use hunter2"))
 		require.EqualError(t, err, "k: cannot use (hidden)", text)
@@ -111,23 +114,23 @@ func TestAnUnknownErrorOfKustomizeHoldsNoSecret(t *testing.T) {
 }
 
 // buildWithServer builds a kustomization in which URL stands for a test server's address, with a password.
-func buildWithServer(t *testing.T, kustomization string) ([]Document, error) {
+func buildWithServer(t *testing.T, kustomization string) ([]manifest.Document, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/endless", http.StatusFound)
 		case "/endless":
-			writeEndlessly(w)
+			manifesttest.WriteEndlessly(w)
 		case "/aliases":
-			_, _ = io.WriteString(w, aliasBomb())
+			_, _ = io.WriteString(w, manifesttest.AliasBomb())
 		default:
-			_, _ = io.WriteString(w, thing("remote"))
+			_, _ = io.WriteString(w, manifesttest.Thing("remote"))
 		}
 	}))
 	defer server.Close()
 	address := strings.Replace(server.URL, "//", "//me:hunter2@", 1)
-	inFolder(t, map[string]string{"kustomization.yaml": strings.ReplaceAll(kustomization, "URL", address)})
-	return FromKustomization(t.Context(), ".")
+	manifesttest.InFolder(t, map[string]string{"kustomization.yaml": strings.ReplaceAll(kustomization, "URL", address)})
+	return Build(t.Context(), ".")
 }
 
 func TestKustomizeReadsRemoteFiles(t *testing.T) {
@@ -137,30 +140,30 @@ func TestKustomizeReadsRemoteFiles(t *testing.T) {
 }
 
 func TestKustomizeBuildsAnOverlay(t *testing.T) {
-	inFolder(t, map[string]string{
+	manifesttest.InFolder(t, map[string]string{
 		"base/kustomization.yaml":    "resources: [r.yaml]",
-		"base/r.yaml":                head,
+		"base/r.yaml":                manifesttest.Head,
 		"overlay/kustomization.yaml": "{namePrefix: dev-, resources: [../base]}",
 	})
-	documents, err := kustomization{Name: "overlay", Path: canonical("overlay")}.build(newKustomizeSources())
+	documents, err := kustomization{Name: "overlay", Path: "overlay"}.build(newSourceReader())
 	require.NoError(t, err)
 	require.Len(t, documents, 1)
 	require.Equal(t, "dev-a", documents[0].Object.GetName())
 	require.Equal(t, "overlay (Thing/dev-a)", documents[0].Origin)
 
-	_, err = FromKustomization(t.Context(), "absent")
+	_, err = Build(t.Context(), "absent")
 	require.ErrorContains(t, err, "absent: no such file")
 }
 
 func TestKustomizeErrorsGiveTheLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"apiVersion: v1\nkind: Secret\nstringData: {a: hunter2}": "r.yaml:1: the object has no metadata.name",
-		head + "spec: [hunter2":                                  "r.yaml:5: ",
-		head + "spec: hunter2\nspec: b":                          `r.yaml:5: duplicate key "spec"`,
-		"":                                                       "no objects",
+		manifesttest.Head + "spec: [hunter2":                     "r.yaml:5: ",
+		manifesttest.Head + "spec: hunter2\nspec: b":             `r.yaml:5: duplicate key "spec"`,
+		"": "no objects",
 	} {
-		inFolder(t, map[string]string{"kustomization.yaml": "resources: [r.yaml]", "r.yaml": content})
-		_, err := FromKustomization(t.Context(), ".")
+		manifesttest.InFolder(t, map[string]string{"kustomization.yaml": "resources: [r.yaml]", "r.yaml": content})
+		_, err := Build(t.Context(), ".")
 		require.ErrorContains(t, err, want)
 		require.NotContains(t, err.Error(), "hunter2")
 	}
@@ -170,16 +173,16 @@ func TestKustomizeHidesTheCredentialsOfAURL(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	address := strings.Replace(server.URL, "//", "//me:hunter2@", 1) + "/a.yaml?token=hunter2"
-	inFolder(t, map[string]string{"kustomization.yaml": "resources:\n- " + address})
-	_, err := FromKustomization(t.Context(), ".")
+	manifesttest.InFolder(t, map[string]string{"kustomization.yaml": "resources:\n- " + address})
+	_, err := Build(t.Context(), ".")
 	require.ErrorContains(t, err, "/a.yaml")
 	require.NotContains(t, err.Error(), "hunter2")
 }
 
 func TestUnsupportedURLsAreRedactedInErrors(t *testing.T) {
 	for _, address := range []string{"ftp://me:hunter2@example.test/a", "git::https://example.test/a?token=hunter2"} {
-		_, filesErr := Files{Entries: []string{address}}.Read(t.Context())
-		_, kustomizeErr := FromKustomization(t.Context(), address)
+		_, filesErr := manifest.Files{Entries: []string{address}}.Read(t.Context())
+		_, kustomizeErr := Build(t.Context(), address)
 		for _, err := range []error{filesErr, kustomizeErr} {
 			require.ErrorContains(t, err, "example.test/a: no ")
 			require.NotContains(t, err.Error(), "hunter2")

@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
@@ -32,8 +33,8 @@ func (c objectCounter) count(path string) int {
 func (c objectCounter) countUncached(path string) int {
 	info, err := os.Stat(path)
 	if err == nil && info.Mode().IsRegular() {
-		data, _ := readFile(path)
-		documents, err := Decode(path, string(data))
+		data, _ := manifest.ReadFile(path)
+		documents, err := manifest.Decode(path, string(data))
 		if errors.Is(err, object.ErrTooManyObjects) {
 			return object.MaxObjects + 1
 		}
@@ -53,8 +54,8 @@ func (c objectCounter) countUncached(path string) int {
 func resourcePaths(dir string) []string {
 	var paths []string
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		data, _ := readFile(filepath.Join(dir, name))
-		documents, _ := DecodeValues(name, string(data))
+		data, _ := manifest.ReadFile(filepath.Join(dir, name))
+		documents, _ := manifest.DecodeValues(name, string(data))
 		for _, kustomization := range documents {
 			for _, field := range []string{"resources", "bases", "components"} {
 				paths = append(paths, redact.Strings(kustomization[field])...)

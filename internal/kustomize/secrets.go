@@ -1,10 +1,11 @@
-package manifest
+package kustomize
 
 import (
 	"encoding/base64"
 	"regexp"
 	"strings"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
@@ -13,7 +14,7 @@ import (
 var urlPassword = regexp.MustCompile(`://[^/:@]*:(.+)@`)
 
 // secrets returns a Redactor for every value that the build has read and that may end up in a Secret.
-func (s *kustomizeSources) secrets() *redact.Redactor {
+func (s *sourceReader) secrets() *redact.Redactor {
 	var values secretValues
 	for _, text := range s.texts {
 		if !values.addYAML(text) {
@@ -28,7 +29,7 @@ type secretValues struct{ redact.Redactor }
 // addYAML adds the secret values in a YAML text. It returns false if the text is invalid YAML or a plain string.
 func (v *secretValues) addYAML(text []byte) bool {
 	isStructured := true
-	err := new(collector).eachDocument("", text, func(value any, _ locator) error {
+	err := new(manifest.Collector).EachDocument("", text, func(value any, _ manifest.Locator) error {
 		if _, isText := value.(string); isText {
 			isStructured = false
 		} else {

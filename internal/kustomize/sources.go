@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"bytes"
@@ -12,22 +12,23 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/download"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// kustomizeSources is the file system and HTTP transport for one build. It enforces the input limits on everything that
+// sourceReader is the file system and HTTP transport for one build. It enforces the input limits on everything that
 // kustomize reads, and records those files so that the explain method can describe a failed build.
-type kustomizeSources struct {
+type sourceReader struct {
 	filesys.FileSystem
 	network http.RoundTripper
 
-	budget    Budget
+	budget    manifest.Budget
 	bytesRead int
 
 	// texts holds everything that was read.
 	texts [][]byte
-	// parseErrors holds the errors of this package's parser, by file name. Such an error does not fail the build,
+	// parseErrors holds the errors of the manifest package's parser, by file name. Such an error does not fail the build,
 	// because a patch or a generator's input need not be a valid object.
 	parseErrors map[string]error
 	// kustomizations maps each folder to its kustomization file.
@@ -36,8 +37,8 @@ type kustomizeSources struct {
 	patchOrigins map[string]string
 }
 
-func newKustomizeSources() *kustomizeSources {
-	return &kustomizeSources{
+func newSourceReader() *sourceReader {
+	return &sourceReader{
 		FileSystem:     filesys.MakeFsOnDisk(),
 		network:        originalTransport,
 		parseErrors:    map[string]error{},
@@ -52,12 +53,12 @@ var originalTransport = http.DefaultTransport
 // limitPanic aborts a build. If a read only returned an error, kustomize would retry the address with git.
 type limitPanic struct{ error }
 
-func (s *kustomizeSources) ReadFile(path string) ([]byte, error) {
-	data, err := readFile(path)
+func (s *sourceReader) ReadFile(path string) ([]byte, error) {
+	data, err := manifest.ReadFile(path)
 	return data, s.afterRead(path, data, err)
 }
 
-func (s *kustomizeSources) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s *sourceReader) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.network.RoundTrip(request)
 	if err != nil || response.StatusCode/100 != 2 { // Kustomize ignores the body of an error response.
 		return response, err
@@ -73,7 +74,7 @@ func (s *kustomizeSources) RoundTrip(request *http.Request) (*http.Response, err
 }
 
 // afterRead checks the result of a read, and aborts the build if it is over a limit.
-func (s *kustomizeSources) afterRead(location string, data []byte, err error) error {
+func (s *sourceReader) afterRead(location string, data []byte, err error) error {
 	if err != nil {
 		err = fmt.Errorf("%s: %w", location, err)
 	} else {
@@ -85,7 +86,7 @@ func (s *kustomizeSources) afterRead(location string, data []byte, err error) er
 	return err
 }
 
-func (s *kustomizeSources) check(path string, data []byte) error {
+func (s *sourceReader) check(path string, data []byte) error {
 	s.bytesRead += len(data)
 	if s.bytesRead > object.MaxBytes {
 		return fmt.Errorf("%s: the files together are %w", path, object.ErrTooLarge)
@@ -95,17 +96,17 @@ func (s *kustomizeSources) check(path string, data []byte) error {
 		return err
 	}
 	s.texts = append(s.texts, data)
-	var c collector
+	var c manifest.Collector
 	var parseErr error
 	name := filepath.Base(path)
 	switch {
-	case isKustomization(name):
+	case manifest.IsKustomization(name):
 		s.kustomizations[filepath.Dir(path)] = path
-		parseErr = c.eachDocument(path, data, func(value any, at locator) error {
+		parseErr = c.EachDocument(path, data, func(value any, at manifest.Locator) error {
 			return s.checkInline(path, value, at)
 		})
-	case isManifestName(name):
-		parseErr = c.addYAML(path, data)
+	case manifest.IsManifestName(name):
+		parseErr = c.AddYAML(path, data)
 	}
 	if errors.Is(parseErr, object.ErrLimit) {
 		return parseErr
@@ -117,7 +118,7 @@ func (s *kustomizeSources) check(path string, data []byte) error {
 }
 
 // checkInline enforces the limits on a kustomization's strings, because inline patches and transformers are YAML.
-func (s *kustomizeSources) checkInline(path string, kustomization any, at locator) error {
+func (s *sourceReader) checkInline(path string, kustomization any, at manifest.Locator) error {
 	for _, text := range redact.Strings(kustomization) {
 		if err := s.budget.Check(path, []byte(text)); err != nil {
 			return err

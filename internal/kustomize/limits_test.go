@@ -1,4 +1,4 @@
-package manifest
+package kustomize
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/capped"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/manifesttest"
 )
 
 func TestLimitsOfKustomize(t *testing.T) {
@@ -17,15 +18,16 @@ func TestLimitsOfKustomize(t *testing.T) {
 		kustomization, file, content string
 		want                         error
 	}{
-		"aliases":       {resources, "r.yaml", aliasBomb(), object.ErrTooLarge},
-		"any file name": {"resources: [r.txt]", "r.txt", aliasBomb(), object.ErrTooLarge},
+		"aliases":       {resources, "r.yaml", manifesttest.AliasBomb(), object.ErrTooLarge},
+		"any file name": {"resources: [r.txt]", "r.txt", manifesttest.AliasBomb(), object.ErrTooLarge},
 		"after an error": {
-			resources, "r.yaml", thing("b") + "spec: .inf\n---\n" + aliasBomb(), object.ErrTooLarge,
+			resources, "r.yaml", manifesttest.Thing("b") + "spec: .inf\n---\n" + manifesttest.AliasBomb(), object.ErrTooLarge,
 		},
 		"inline patch": {
-			resources + fmt.Sprintf("patches: [{patch: %q}]", aliasBomb()), "r.yaml", head, object.ErrTooLarge,
+			resources + fmt.Sprintf("patches: [{patch: %q}]", manifesttest.AliasBomb()),
+			"r.yaml", manifesttest.Head, object.ErrTooLarge,
 		},
-		"nesting": {resources, "r.yaml", head + "spec: " + nested(5000), object.ErrTooDeep},
+		"nesting": {resources, "r.yaml", manifesttest.Head + "spec: " + manifesttest.Nested(5000), object.ErrTooDeep},
 		"objects": {
 			resources, "r.yaml",
 			"- &a {apiVersion: v1, kind: A, metadata: {name: a}}\n" + strings.Repeat("- *a\n", object.MaxObjects),
@@ -33,26 +35,26 @@ func TestLimitsOfKustomize(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inFolder(t, map[string]string{"kustomization.yaml": test.kustomization, test.file: test.content})
-			_, err := FromKustomization(t.Context(), ".")
+			manifesttest.InFolder(t, map[string]string{"kustomization.yaml": test.kustomization, test.file: test.content})
+			_, err := Build(t.Context(), ".")
 			require.ErrorIs(t, err, test.want)
 		})
 	}
 }
 
 func TestABaseIsCountedForEachOverlay(t *testing.T) {
-	inFolder(t, map[string]string{
+	manifesttest.InFolder(t, map[string]string{
 		"kustomization.yaml":      "{resources: [a, absent], components: [b]}",
 		"a/kustomization.yaml":    "resources: [../base]",
 		"b/kustomization.yaml":    "bases: [../base, ../b]",
 		"base/kustomization.yaml": "resources: [r.yaml]",
-		"base/r.yaml":             things(3),
+		"base/r.yaml":             manifesttest.Things(3),
 	})
 	require.Equal(t, 6, objectCounter{}.count("."))
 }
 
 func TestKustomizeReadsAreLimitedTogether(t *testing.T) {
-	sources := newKustomizeSources()
+	sources := newSourceReader()
 	sources.bytesRead = object.MaxBytes - len("text")
 	require.NoError(t, sources.check("a", []byte("text")))
 	require.ErrorIs(t, sources.check("b", []byte("text")), object.ErrTooLarge)
@@ -76,8 +78,8 @@ func TestLimitsOfRemoteFiles(t *testing.T) {
 
 func TestFullSizeKustomizations(t *testing.T) {
 	build := func(t *testing.T, files map[string]string) error {
-		inFolder(t, files)
-		_, err := FromKustomization(t.Context(), ".")
+		manifesttest.InFolder(t, files)
+		_, err := Build(t.Context(), ".")
 		return err
 	}
 	capped.RunFullSize(t, "objects in overlays", func(t *testing.T) {
@@ -86,7 +88,7 @@ func TestFullSizeKustomizations(t *testing.T) {
 			"a/kustomization.yaml":    "{namePrefix: a, resources: [../base]}",
 			"b/kustomization.yaml":    "{namePrefix: b, resources: [../base]}",
 			"base/kustomization.yaml": "resources: [r.yaml]",
-			"base/r.yaml":             things(object.MaxObjects/2 + 1),
+			"base/r.yaml":             manifesttest.Things(object.MaxObjects/2 + 1),
 		})
 		require.ErrorIs(t, err, object.ErrTooManyObjects)
 	})
@@ -104,7 +106,7 @@ func TestFullSizeKustomizations(t *testing.T) {
 		}
 		err := build(t, map[string]string{
 			"kustomization.yaml": "{resources: [r.yaml], patches: [{path: p.json, target: {name: a}}]}",
-			"r.yaml":             head + "spec: {a: " + strings.Repeat("x", 1<<20) + "}",
+			"r.yaml":             manifesttest.Head + "spec: {a: " + strings.Repeat("x", 1<<20) + "}",
 			"p.json":             "[" + strings.Join(operations, ",") + "]",
 		})
 		require.ErrorIs(t, err, object.ErrLimit)
