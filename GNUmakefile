@@ -50,9 +50,12 @@ shell: build $(LAB)
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one. Go's test cache cannot see
 # that cluster change, so it is turned off. A throw-away cluster has a new kubeconfig, and its tests always run.
 test: export GOFLAGS += $(if $(KUBEWRIGHT_TEST_KUBECONFIG),-count=1)
+# Dozens of Go programs run at once, and each spends less CPU time with fewer threads. The tests keep all cores, so
+# that they still meet races. One more package than cores fills the time that each spends waiting.
+test: CORES = $(shell getconf _NPROCESSORS_ONLN)
 test: $(LAB)
-	$(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 -with $(TEST_PROGRAMS),$(PEERS) \
-		$(TEST) $(PACKAGES)
+	GOMAXPROCS=$$((($(CORES) + 1) / 2)) $(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 \
+		-with $(TEST_PROGRAMS),$(PEERS) $(TEST) -cpu $(CORES) -p $$(($(CORES) + 1)) $(PACKAGES)
 
 # Runs the tests, and lists their workspaces by the CPU time of their CLI commands.
 test-costs: $(LAB)

@@ -14,14 +14,15 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// lazyGC makes a daemon spend memory to save CPU, which limits the speed of the tests.
-const lazyGC = "GOGC=400"
+// goRuntimeEnv makes a daemon spend memory to save CPU, which limits the speed of the tests. It also passes on this
+// process's limit of threads.
+func goRuntimeEnv() []string { return []string{"GOGC=400", "GOMAXPROCS=" + os.Getenv("GOMAXPROCS")} }
 
 // startDaemon starts a control plane component.
 func (c *Cluster) startDaemon(name string, args ...string) error {
 	cmd := exec.Command(c.programs[name], args...)
 	cmd.SysProcAttr = daemonAttributes()
-	cmd.Env = append(os.Environ(), lazyGC)
+	cmd.Env = append(os.Environ(), goRuntimeEnv()...)
 	return c.supervise(name, cmd)
 }
 

@@ -120,7 +120,7 @@ func (h *Host) writeBootFiles(overrides map[string]string) error {
 		"/etc/ssh/ssh_host_ed25519_key.pub":   h.HostKey,
 		"/etc/ssh/sshd_config.d/lab.conf":     "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
 		"/etc/dpkg/dpkg.cfg.d/lab":            "force-unsafe-io\n",
-		"/etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultEnvironment=" + lazyGC + "\n",
+		"/etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultEnvironment=" + strings.Join(goRuntimeEnv(), " ") + "\n",
 	}
 	maps.Copy(files, overrides)
 	for path, content := range files {

@@ -26,12 +26,27 @@ chroot root useradd --create-home --shell /bin/bash --groups sudo "$LOGIN"
 # Each sudo checks the password, so its hash is a cheap one.
 echo "$LOGIN:$PASSWORD" | chroot root chpasswd --crypt-method SHA256 --sha-rounds 1000
 
+# A package has links in place of its large files, which all hosts share. That saves each host seconds of unpacking.
+build() { # NAME, with its files under packages/NAME
+	(cd "packages/$1" && find . -type f -size +1M) | while read -r file; do
+		install -D "packages/$1/$file" "root/opt/packages/$1/$file"
+		ln -sf "/opt/packages/$1/${file#./}" "packages/$1/$file"
+	done
+	dpkg-deb -Znone --build "packages/$1" repository
+}
+mkdir packages
+for name in containerd runc; do
+	dpkg-deb --raw-extract repository/${name}_*.deb packages/$name
+	rm repository/${name}_*.deb
+	build $name
+done
+
 version=$("$KUBEADM" version -o short | tr -d v)
 package() { # NAME DEPENDS, with its files under packages/NAME
 	mkdir -p "packages/$1/DEBIAN"
 	printf 'Package: %s\nVersion: %s-1.1\nArchitecture: %s\nDepends: %s\nMaintainer: Kubewright\nDescription: for tests\n' \
 		"$1" "$version" "$(dpkg --print-architecture)" "$2" >"packages/$1/DEBIAN/control"
-	dpkg-deb -Znone --build "packages/$1" repository
+	build "$1"
 }
 put() { mkdir -p "packages/${1%/*}" && cat >"packages/$1"; }
 install -D "$KUBEADM" packages/kubeadm/usr/bin/kubeadm
@@ -43,7 +58,7 @@ put kubelet/usr/lib/systemd/system/kubelet.service <<'END'
 [Service]
 ExecStart=/usr/bin/kubelet
 Restart=always
-RestartSec=2
+RestartSec=10
 [Install]
 WantedBy=multi-user.target
 END

@@ -131,7 +131,7 @@ func pushKubeadmImages(ctx context.Context) error {
 			built.command = pauseCommand
 			built.root, err = busyboxRoot(paths["busybox"])
 		case paths[program] != "":
-			built.env = []string{lazyGC, "ETCD_UNSAFE_NO_FSYNC=true"}
+			built.env = append(goRuntimeEnv(), "ETCD_UNSAFE_NO_FSYNC=true")
 			built.root, err = programRoot(ctx, program, paths)
 		default:
 			continue

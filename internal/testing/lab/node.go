@@ -98,8 +98,8 @@ func (c *Cluster) startNode(ctx context.Context, number int) error {
 		"GATEWAY=" + nodesGateway,
 		"POD_CIDR=" + podCIDR,
 		"KUBECONFIG=" + c.Kubeconfig,
-		lazyGC,
 	}
+	env = append(env, goRuntimeEnv()...)
 	_, err := c.bootInNamespaces(name, nodeScript, env, func(pid int) error {
 		return c.ip(ctx,
 			fmt.Sprintf("link add %s type veth peer name eth0 netns %d", name, pid),
