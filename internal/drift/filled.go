@@ -2,7 +2,6 @@ package drift
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -41,7 +40,7 @@ func (t Tracker) wasEmpty(leaf *Baseline) bool {
 }
 
 func (t Tracker) isFilled(leaf *Baseline, value any, path diff.Path, owners []owner) bool {
-	isAbove := func(immutable object.Path) bool { return strings.HasPrefix(path.String()+".", immutable.String()+".") }
+	isAbove := func(immutable object.Path) bool { return object.IsWithin(path.String(), immutable.String()) }
 	isSetOnce := isScalar(value) && slices.ContainsFunc(t.Immutable, isAbove)
 	isFiller := func(o owner) bool { return mayFill(o.entry, value) }
 	return t.wasEmpty(leaf) && (isSetOnce || slices.ContainsFunc(owners, isFiller))

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -81,7 +83,7 @@ func (op *Operation) Write(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.pruneForeseenBlockers(ctx); err != nil {
+	if err := r.pruneKnownBlockers(ctx); err != nil {
 		return err
 	}
 	return r.waitUntilReady(ctx)
@@ -121,7 +123,23 @@ func (r *run) check(ctx context.Context) error {
 	if err := r.readAndDecide(ctx, r.tasks); err != nil {
 		return err
 	}
+	if err := r.each(r.tasks, func(t *task) error { return r.checkWellFormed(ctx, t) }); err != nil {
+		return err
+	}
 	return r.checkPrune(ctx, r.obsolete, "delete")
+}
+
+// checkWellFormed finds an unknown field or a value of the wrong type in a built-in object. It cannot judge a custom
+// object, whose schema an earlier step of the apply may change.
+func (r *run) checkWellFormed(ctx context.Context, t *task) error {
+	isWritten := t.isResolved() && t.action != ownership.None && t.action != ownership.Use
+	if !isWritten || !ssa.MayBeMalformed(t.declared) {
+		return nil
+	}
+	if _, err := r.dryRunApply(ctx, t, r.unconditionalContent(t)); ssa.IsMalformed(err) {
+		return err
+	}
+	return nil
 }
 
 // readAndDecide chooses the action for every object whose kind is served, so that an ownership conflict

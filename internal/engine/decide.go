@@ -152,7 +152,7 @@ func (r *run) decideShared(t *task) ownership.Action {
 // unlessUpToDate returns None if the object was last applied in this mode, and neither the live object nor its manifest
 // has changed since. Otherwise it returns the given action.
 func (r *run) unlessUpToDate(t *task, mode inventory.Mode, action ownership.Action) ownership.Action {
-	isSame := !t.changed && t.hadMode(mode) && t.hasRecordedUID() && len(t.cededFields()) == 0
+	isSame := !t.changed && t.hadMode(mode) && t.hasRecordedUID() && len(t.acceptedFields()) == 0
 	if isSame && len(r.driftedFields(t)) == 0 {
 		return ownership.None
 	}

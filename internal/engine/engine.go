@@ -12,7 +12,7 @@
 //   - stage: the order of writes and deletes
 //   - contention: which objects must be pruned early, because they are in the way of declared ones
 //   - journal: how the objects of a killed apply are found and resumed
-//   - ssa: what to send so that server-side apply has the expected result
+//   - ssa and applier: what to send so that server-side apply has the expected result
 //   - inventory, wait, explain and siblings: stored state, readiness, errors, and other resources in the same run
 package engine
 

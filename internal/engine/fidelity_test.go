@@ -98,6 +98,14 @@ func TestEmptiedMapOfACustomObjectIsNotNull(t *testing.T) {
 		typed: {type: object, properties: {a: {type: integer}}},
 		set: {type: array, x-kubernetes-list-type: set, items: {type: string}}}}}}`))
 	r.Apply(acctest.Widget("w", "{free: {a: 1}, typed: {a: 1}, set: [a]}"))
+	before := r.Get(widget).GetResourceVersion()
+	r.TryApply(acctest.Widget("w", "{free: {}, typed: {a: text}}")).Has("would fail").FailedWith("typed.a")
+	require.Equal(t, before, r.Get(widget).GetResourceVersion(), "half of a rejected change was written")
+
+	generation := r.Get(widget).GetGeneration()
+	r.Apply(acctest.Widget("w", "{free: {}, typed: {a: 2}, set: [a]}"))
+	require.Equal(t, generation+1, r.Get(widget).GetGeneration())
+	r.Apply(acctest.Widget("w", "{free: {a: 1}, typed: {a: 1}, set: [a]}"))
 	for _, spec := range []string{`{"free": {}, "typed": {}, "set": []}`, "{}"} {
 		r.Apply(acctest.Widget("w", spec)).Lacks("would fail")
 		require.JSONEq(t, spec, r.Field(widget, ".spec"))
@@ -219,6 +227,20 @@ func TestUnknownFieldSaysHowToDropIt(t *testing.T) {
 	r.TryApply(withContainer(repeatedEnv+", colour: hunter2")).FailedWith(target, operation).Lacks("hunter2")
 }
 
+func TestMalformedObjectStopsTheApplyBeforeAnyWrite(t *testing.T) {
+	r := enginetest.New(t)
+	r.Apply(acctest.Secret("s", "old"), withContainer(""))
+	for fields, want := range map[string]string{
+		", colour: red":                      "colour",
+		repeatedEnv + ", colour: red":        "colour",
+		", stdin: text":                      "expected boolean",
+		", resources: {limits: {cpu: lots}}": "not a quantity",
+	} {
+		r.TryApply(acctest.Secret("s", "new"), withContainer(fields)).FailedWith(want)
+		require.Equal(t, "old", r.Field("Secret/s", ".data.key"), fields)
+	}
+}
+
 func TestAdoptionNamesTheImmutableFields(t *testing.T) {
 	r := enginetest.New(t)
 	r.IfExists = ownership.IfExistsAdopt
@@ -302,6 +324,22 @@ func TestRemovalsThatTheServerUndoes(t *testing.T) {
 	}
 }
 
+func TestChangeOfTheDeprecatedServiceAccountField(t *testing.T) {
+	r := enginetest.New(t)
+	const account = ".spec.template.spec.serviceAccountName"
+	for _, name := range []string{"a", "b"} {
+		r.Apply(withContainer("") + "\n      serviceAccount: " + name)
+		require.Equal(t, name, r.Field(web, account))
+	}
+	r.Edit(web, "{spec: {template: {spec: {serviceAccountName: admin}}}}")
+	r.Apply(withContainer("") + "\n      serviceAccount: b").Has(".serviceAccount was changed")
+	require.Equal(t, "b", r.Field(web, account))
+	r.Apply(withContainer(", stdin: true") + "\n      serviceAccount: b")
+	require.Equal(t, "b", r.Field(web, account))
+	r.Apply(withContainer(""))
+	require.Empty(t, r.Field(web, account))
+}
+
 func TestTakeoverKeepsWhatHelmFailedToRemove(t *testing.T) {
 	r := enginetest.New(t)
 	r.CoManager = release{}
@@ -383,19 +421,23 @@ func TestListOrderIsDrift(t *testing.T) {
 	require.Equal(t, "A=a B=b", envOf(r))
 }
 
-func TestManagersOfADroppedVersion(t *testing.T) {
+func TestManagersOfDroppedVersions(t *testing.T) {
 	r := enginetest.New(t)
+	version := func(name string) string {
+		const format = "{name: %s, served: true, storage: %t, schema: {openAPIV3Schema: %s}}"
+		return fmt.Sprintf(format, name, name == "v1", acctest.FreeSchema)
+	}
 	r.Create(freeCRD)
+	r.Edit(widgetCRD, "{spec: {versions: ["+version("v1")+", "+version("v2")+", "+version("v3")+"]}}")
 	inV2 := strings.Replace(acctest.Widget("w", "{size: 1, dropped: 1}"), "/v1", "/v2", 1)
 	r.Apply(inV2)
 	ref := r.Ref(widget)
-	ref.Version = "v2"
+	ref.Version = "v3"
 	patch := map[string]any{"spec": map[string]any{"theirs": 1}}
 	_, err := r.Client.MergePatch(t.Context(), ref, patch, kube.WriteOptions{FieldManager: "old"})
 	require.NoError(t, err)
 
-	r.Edit(widgetCRD, "{spec: {versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: "+
-		acctest.FreeSchema+"}}]}}")
+	r.Edit(widgetCRD, "{spec: {versions: ["+version("v1")+"]}}")
 	probe := r.Declare(acctest.Widget("w", "{}")).Objects[0].Object.Object
 	r.Eventually(func() error {
 		_, err := r.Client.Apply(t.Context(), r.Ref(widget), probe, kube.WriteOptions{FieldManager: "a", DryRun: true})

@@ -5,19 +5,20 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
 
@@ -43,6 +44,8 @@ type item struct {
 	// former is the manifest that the record's digest is of, if that is an inventory.FormerManifest that differs from
 	// declared. The object then counts as unchanged.
 	former *unstructured.Unstructured
+	// outdatedPaths are the fields that the record alone shows an earlier version to have left wrong.
+	outdatedPaths []string
 	// inRelease is true for an object of a Helm release.
 	inRelease bool
 	// tracked is the declared object without its ignored fields.
@@ -75,26 +78,12 @@ func (it *item) computeDigest(salt string) {
 		it.changed = true
 		return
 	}
-	if it.previous.Exact != it.previous.Digest {
+	if mayBeFormer := it.previous.Exact != it.previous.Digest; mayBeFormer {
 		it.matchFormerManifest(salt)
 	}
 	it.changed = it.previous.Digest != drift.Hash(salt, it.digest)
-}
-
-// matchFormerManifest keeps the digest that an earlier version of the provider stored for the same source, so that
-// upgrading the provider changes no object.
-func (it *item) matchFormerManifest(salt string) {
-	if !it.inRelease && !object.HasNulls(it.source.Object) {
-		return
-	}
-	former := inventory.FormerManifest(it.source, it.inRelease)
-	if reflect.DeepEqual(former, it.declared) {
-		return
-	}
-	if tracked, digest := it.track(former); it.previous.Digest == drift.Hash(salt, digest) {
-		it.former = former
-		it.tracked = tracked
-		it.digest = digest
+	if !it.changed && it.previous.MayBeOutdated() {
+		it.outdatedPaths = slices.Concat(it.previous.UndoneRemovals, it.unheededFields(salt))
 	}
 }
 
@@ -111,12 +100,6 @@ func (it *item) track(manifest *unstructured.Unstructured) (tracked *unstructure
 		return tracked, digestOf([]any{*it.writeOnlyVersion, manifest.GetAPIVersion(), it.ignored})
 	}
 	return tracked, digestOf(tracked.Object)
-}
-
-// isOutdated reports whether an earlier version of the provider may have left the object other than it is declared.
-// The repair could restart pods or recreate the object, so it waits for the manifest's next change.
-func (it *item) isOutdated() bool {
-	return !it.changed && it.previous.MayBeOutdated() && (it.former != nil || len(it.previous.Leftovers) > 0)
 }
 
 func (it *item) revision() int {
@@ -146,79 +129,112 @@ func canonicalJSON(value any) []byte {
 	return data
 }
 
-// scopes works out which kinds are namespaced without asking the cluster.
-type scopes struct {
-	defaultNamespace string
-	isRelease        bool
-	// crds are those in the declaration.
-	crds map[schema.GroupKind]object.CRDInfo
-	// namespaced has the kinds whose scope the inventory or the declaration shows.
-	namespaced map[schema.GroupKind]bool
+// task is one object during one operation. Only one goroutine at a time works on a task.
+type task struct {
+	*item
+	// ref is set once the cluster is known to serve the kind.
+	ref    kube.Ref
+	live   *unstructured.Unstructured
+	action ownership.Action
+	// created is true if the object did not exist when the apply began to write it.
+	created bool
+	// hasUpdateEntry is true if this apply wrote the object without server-side apply, so managedFields
+	// has a second entry for some of our fields.
+	hasUpdateEntry bool
 }
 
-func newScopes(declaration Declaration, prior inventory.Inventory) scopes {
-	s := scopes{
-		defaultNamespace: cmp.Or(declaration.Namespace, metav1.NamespaceDefault),
-		isRelease:        declaration.helmRelease() != "",
-		crds:             map[schema.GroupKind]object.CRDInfo{},
-		namespaced:       map[schema.GroupKind]bool{},
-	}
-	for id, record := range prior.Records {
-		s.namespaced[id.GroupKind()] = record.Namespaced
-	}
-	for _, o := range declaration.Objects {
-		if crd, ok := object.ParseCRD(o.Object); ok {
-			s.crds[crd.Kind] = crd
-		}
-		id := object.IDOf(o.Object)
-		if declaration.Namespace == "" && id.Namespace == "" && !object.IsBuiltInGroup(id.Group) {
-			s.namespaced[id.GroupKind()] = false
-		}
-	}
-	return s
+func (t *task) isResolved() bool { return t.ref.Name != "" }
+
+func (t *task) isUnresolved() bool { return !t.isResolved() }
+
+func (t *task) isTerminating() bool { return t.live != nil && t.live.GetDeletionTimestamp() != nil }
+
+// hasRecordedUID reports whether the live object has the recorded UID, so it has not been deleted and recreated.
+func (t *task) hasRecordedUID() bool {
+	return t.previous != nil && t.previous.UID == string(t.live.GetUID())
 }
 
-// location returns where an object lives. A manifest may give a namespace to a cluster-scoped custom
-// object. That namespace is part of the object's name in the plan, but not of its location.
-func (s scopes) location(id object.ID) object.ID {
-	if namespaced, known := s.namespaced[id.GroupKind()]; known && !namespaced {
-		id.Namespace = ""
+func (t *task) kind() schema.GroupVersionKind {
+	if t.declared != nil {
+		return t.declared.GroupVersionKind()
 	}
-	return id
+	return t.id.GroupKind().WithVersion(t.previous.Version)
 }
 
-func (s scopes) newItem(o Object) (*item, error) {
-	id := object.IDOf(o.Object)
-	it := &item{
-		id:               id,
-		origin:           o.Origin,
-		namespace:        cmp.Or(id.Namespace, s.defaultNamespace),
-		role:             o.Role,
-		wave:             o.Wave,
-		sensitive:        o.Sensitive || o.WriteOnlyVersion != nil || id.GroupKind() == object.Secret,
-		holdsData:        o.HoldsData,
-		skipTaint:        o.SkipTaint,
-		writeOnlyVersion: o.WriteOnlyVersion,
-		source:           o.Object,
-		inRelease:        s.isRelease,
+func (t *task) stage() stage.Stage { return stage.Of(t.id.GroupKind()) }
+
+// mode returns how the resource relates to the object once the task's action is done.
+func (t *task) mode() inventory.Mode {
+	switch {
+	case t.action == ownership.None:
+		return t.previous.Mode
+	case t.action == ownership.Patch:
+		return inventory.Patched
+	case t.action == ownership.Use || t.role == Ensure:
+		return inventory.Used
+	case t.role == Share:
+		return inventory.Shared
+	default:
+		return inventory.Owned
 	}
-	namespaced, known := object.BuiltInScope(id.GroupKind())
-	if crd, ok := s.crds[id.GroupKind()]; ok {
-		version := o.Object.GroupVersionKind().Version
-		if !slices.Contains(crd.Served, version) {
-			served := strings.Join(crd.Served, ", ")
-			return nil, fmt.Errorf("%s: the CRD of %s serves %s, not %s", it.origin, id.GroupKind(), served, version)
+}
+
+func (t *task) subject() explain.Object {
+	return explain.Object{
+		ID:        t.id,
+		Origin:    t.origin,
+		Declared:  t.declared,
+		Live:      t.live,
+		Sensitive: t.sensitive,
+		Shared:    t.isShared(),
+	}
+}
+
+func filter(tasks []*task, keep func(*task) bool) []*task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !keep(t) })
+}
+
+func idsOf(tasks []*task) []object.ID {
+	ids := make([]object.ID, len(tasks))
+	for i, t := range tasks {
+		ids[i] = t.id
+	}
+	return ids
+}
+
+// byStage returns the tasks of each stage, indexed by stage.
+func byStage(tasks []*task) [][]*task {
+	stages := make([][]*task, stage.Count)
+	for _, t := range tasks {
+		stages[t.stage()] = append(stages[t.stage()], t)
+	}
+	return stages
+}
+
+// applyOrder returns the groups of tasks that are applied one after another: by wave, and then by stage.
+func applyOrder(tasks []*task) [][]*task {
+	type position struct {
+		wave  int
+		stage stage.Stage
+	}
+	groups := parallel.GroupBy(tasks, func(t *task) position { return position{t.wave, t.stage()} })
+	slices.SortFunc(groups, func(a, b []*task) int {
+		return cmp.Or(cmp.Compare(a[0].wave, b[0].wave), cmp.Compare(a[0].stage(), b[0].stage()))
+	})
+	return groups
+}
+
+// bestJournalCarrier returns the object on which a journal is most likely to survive the apply, or nil.
+func bestJournalCarrier(tasks []*task, salt string) *task {
+	risk := func(t *task) stage.Stage {
+		kind := t.id.GroupKind()
+		if kind == object.Job || kind == object.Pod || len(t.changedImmutables(salt)) > 0 {
+			return stage.Count
 		}
-		namespaced, known = crd.Namespaced, true
-	} else if !known && id.Namespace == "" {
-		namespaced, known = s.namespaced[id.GroupKind()]
-		it.scopeUnknown = !known
+		return t.stage()
 	}
-	it.id.Namespace = it.namespace
-	if known && !namespaced {
-		it.id.Namespace = ""
+	if len(tasks) == 0 {
+		return nil
 	}
-	it.source.SetNamespace("")
-	it.declared = ssa.ResolveNulls(it.source)
-	return it, nil
+	return slices.MinFunc(tasks, func(a, b *task) int { return cmp.Compare(risk(a), risk(b)) })
 }

@@ -119,3 +119,23 @@ func TestRemovalThatAnEarlierVersionLeftUndone(t *testing.T) {
 	require.Empty(t, r.Field(web, account))
 	require.Empty(t, checkOutdated(r, deployment).Warnings)
 }
+
+func TestChangesThatAnEarlierVersionDidNotNotice(t *testing.T) {
+	r := enginetest.New(t)
+	declared := withContainer(", env: [{name: A, value: a}, {name: B, value: b}]") + "\n      serviceAccount: b"
+	r.Apply(declared)
+	asEarlierVersion(r)
+	r.Edit(web, containerPatch(", env: [{name: B, value: b}, {name: A, value: a}]"))
+	r.Edit(web, "{spec: {template: {spec: {serviceAccountName: a}}}}")
+	for _, record := range r.Inventory.Records { // The server had answered the apply with the old account.
+		spec := record.Baseline.Fields["f:spec"].Fields["f:template"].Fields["f:spec"]
+		spec.Fields["f:serviceAccount"].Hash = drift.Hash(r.Inventory.Owner, "a")
+	}
+	checkOutdated(r, declared).Has(`[?(@.name=="app")].env`, ".spec.template.spec.serviceAccount")
+
+	declared = strings.Replace(declared, "value: b", "value: c", 1)
+	r.Apply(declared)
+	require.Equal(t, "A=a B=c", envOf(r))
+	require.Equal(t, "b", r.Field(web, ".spec.template.spec.serviceAccountName"))
+	require.Empty(t, checkOutdated(r, declared).Warnings)
+}

@@ -1,18 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -103,30 +106,6 @@ func duplicateError(first, second *item) error {
 	return fmt.Errorf("%s: duplicate object: %s is declared at %s too", second.origin, second.id, first.origin)
 }
 
-func (p *Plan) addIgnores(ignores []Ignore) error {
-	for _, ignore := range ignores {
-		items, err := p.itemsFor(ignore)
-		if err != nil && !ignore.optional {
-			return &ArgumentError{Argument: "ignore_fields", Err: err}
-		}
-		for _, it := range items {
-			it.ignored = append(it.ignored, ignore.Path.ForKind(it.id.GroupKind()))
-		}
-	}
-	return nil
-}
-
-func (p *Plan) itemsFor(ignore Ignore) ([]*item, error) {
-	if ignore.Object == nil {
-		return p.items, nil
-	}
-	id, err := p.Pick(ignore.Object)
-	if err != nil {
-		return nil, err
-	}
-	return []*item{p.byID[id]}, nil
-}
-
 func (p *Plan) addExpectations(expectations []Expectation) error {
 	for _, expectation := range expectations {
 		id, err := p.Pick(expectation.Object)
@@ -187,57 +166,6 @@ func (p *Plan) Only(ids ...object.ID) *Plan {
 		}
 	}
 	return only
-}
-
-// KeepCededFields makes the plan leave the fields that Cede has given up, in the objects whose manifests have not
-// changed. Any other plan takes those fields back.
-func (p *Plan) KeepCededFields() {
-	for _, it := range p.items {
-		if !it.changed {
-			it.ignored = slices.Concat(it.ignored, it.cededFields())
-		}
-	}
-}
-
-// Cede returns an inventory in which the drifted fields are ignored, and the objects that have such fields. To finish,
-// apply those objects with Plan.KeepCededFields.
-func Cede(inv inventory.Inventory, findings []drift.Finding) (_ inventory.Inventory, ids []object.ID) {
-	inv = inv.Clone()
-	for _, finding := range findings {
-		if finding.Field == nil {
-			continue
-		}
-		path, err := object.ParsePath(cededPath(*finding.Field).String())
-		if err != nil || path.CheckEditable() != nil { // The field stays drift.
-			continue
-		}
-		record := inv.Records[finding.Object]
-		record.Ignored = append(slices.Clone(record.Ignored), path)
-		inv.Records[finding.Object] = record
-		ids = append(ids, finding.Object)
-	}
-	return inv, ids
-}
-
-// cededPath returns the whole list in place of an item that is gone, because an apply adds any declared item that the
-// live list lacks.
-func cededPath(change diff.Change) diff.Path {
-	path := change.Path
-	if i := slices.Index(path, diff.Step(diff.UnknownItem{})); i >= 0 {
-		return path[:i]
-	}
-	if _, isField := path[len(path)-1].(diff.Field); change.Removed && !isField {
-		return path[:len(path)-1]
-	}
-	return path
-}
-
-// cededFields returns the paths that the object's record ignores, but the plan does not.
-func (it *item) cededFields() []object.Path {
-	return slices.DeleteFunc(slices.Clone(it.previous.Ignored), func(recorded object.Path) bool {
-		isSame := func(path object.Path) bool { return path.String() == recorded.String() }
-		return slices.ContainsFunc(it.ignored, isSame)
-	})
 }
 
 // IDs returns the names of the declared objects in order.
@@ -302,4 +230,81 @@ func (p *Plan) Digest() string {
 	}
 	slices.Sort(digests)
 	return digestOf(digests)
+}
+
+// scopes works out which kinds are namespaced without asking the cluster.
+type scopes struct {
+	defaultNamespace string
+	isRelease        bool
+	// crds are those in the declaration.
+	crds map[schema.GroupKind]object.CRDInfo
+	// namespaced has the kinds whose scope the inventory or the declaration shows.
+	namespaced map[schema.GroupKind]bool
+}
+
+func newScopes(declaration Declaration, prior inventory.Inventory) scopes {
+	s := scopes{
+		defaultNamespace: cmp.Or(declaration.Namespace, metav1.NamespaceDefault),
+		isRelease:        declaration.helmRelease() != "",
+		crds:             map[schema.GroupKind]object.CRDInfo{},
+		namespaced:       map[schema.GroupKind]bool{},
+	}
+	for id, record := range prior.Records {
+		s.namespaced[id.GroupKind()] = record.Namespaced
+	}
+	for _, o := range declaration.Objects {
+		if crd, ok := object.ParseCRD(o.Object); ok {
+			s.crds[crd.Kind] = crd
+		}
+		id := object.IDOf(o.Object)
+		if declaration.Namespace == "" && id.Namespace == "" && !object.IsBuiltInGroup(id.Group) {
+			s.namespaced[id.GroupKind()] = false
+		}
+	}
+	return s
+}
+
+// location returns where an object lives. A manifest may give a namespace to a cluster-scoped custom
+// object. That namespace is part of the object's name in the plan, but not of its location.
+func (s scopes) location(id object.ID) object.ID {
+	if namespaced, known := s.namespaced[id.GroupKind()]; known && !namespaced {
+		id.Namespace = ""
+	}
+	return id
+}
+
+func (s scopes) newItem(o Object) (*item, error) {
+	id := object.IDOf(o.Object)
+	it := &item{
+		id:               id,
+		origin:           o.Origin,
+		namespace:        cmp.Or(id.Namespace, s.defaultNamespace),
+		role:             o.Role,
+		wave:             o.Wave,
+		sensitive:        o.Sensitive || o.WriteOnlyVersion != nil || id.GroupKind() == object.Secret,
+		holdsData:        o.HoldsData,
+		skipTaint:        o.SkipTaint,
+		writeOnlyVersion: o.WriteOnlyVersion,
+		source:           o.Object,
+		inRelease:        s.isRelease,
+	}
+	namespaced, known := object.BuiltInScope(id.GroupKind())
+	if crd, ok := s.crds[id.GroupKind()]; ok {
+		version := o.Object.GroupVersionKind().Version
+		if !slices.Contains(crd.Served, version) {
+			served := strings.Join(crd.Served, ", ")
+			return nil, fmt.Errorf("%s: the CRD of %s serves %s, not %s", it.origin, id.GroupKind(), served, version)
+		}
+		namespaced, known = crd.Namespaced, true
+	} else if !known && id.Namespace == "" {
+		namespaced, known = s.namespaced[id.GroupKind()]
+		it.scopeUnknown = !known
+	}
+	it.id.Namespace = it.namespace
+	if known && !namespaced {
+		it.id.Namespace = ""
+	}
+	it.source.SetNamespace("")
+	it.declared = ssa.ResolveNulls(it.source)
+	return it, nil
 }

@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
@@ -85,7 +84,7 @@ func (r *run) priority(p *preview) int {
 	switch {
 	case len(p.immutables) > 0 && r.DataKinds().HoldsData(p.declared):
 		return 3
-	case p.previous != nil && p.previous.Digest == "":
+	case p.previous != nil && (p.previous.Digest == "" || len(p.previous.UndoneRemovals) > 0):
 		return 2
 	case len(p.immutables) > 0:
 		return 1
@@ -184,9 +183,7 @@ func (r *run) previewOwnership(p *preview) {
 }
 
 func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
-	options := r.writeOptions(p.task)
-	options.DryRun = true
-	reply, err := r.apply(ctx, p.task, r.unconditionalContent(p.task), options)
+	reply, err := r.dryRunApply(ctx, p.task, r.unconditionalContent(p.task))
 	if err == nil && p.live != nil && r.wasMoved(p.task) {
 		r.warnOfRestart(p.task, reply.Object)
 	}
@@ -263,101 +260,119 @@ func (r *run) updatesCRDOf(t *task) bool {
 	})
 }
 
-// CheckIgnores warns of each path that matches no declared or live field, because a misspelt path protects
-// nothing. The engine may be nil.
-func (e *Engine) CheckIgnores(ctx context.Context, plan *Plan, ignores []Ignore) (warnings []Warning) {
-	ctx, cancel := PreviewContext(ctx)
-	defer cancel()
-	for _, ignore := range ignores {
-		items, _ := plan.itemsFor(ignore) // NewPlan has reported an object that is not declared.
-		var tasks []*task
-		for _, it := range items {
-			tasks = append(tasks, copyForPreview(it))
+// CheckReplace refuses to replace a resource that holds data, as a change of its name or cluster would.
+// The engine may be nil.
+func (e *Engine) CheckReplace(ctx context.Context, inv inventory.Inventory) error {
+	const verb = "replace the resource by deleting"
+	if withData := inv.HoldingData(inv.IDs()); len(withData) > 0 {
+		return &deletion.DataLossError{
+			Change:  verb,
+			Objects: withData,
+			Advice:  `To leave it behind, first apply on_destroy = "keep".`,
 		}
-		matches := func(t *task) bool { return hasField(t.declared, ignore.Path) || hasField(t.live, ignore.Path) }
-		mayComeLater := slices.Contains([]string{".metadata.annotations", ".metadata.labels"}, ignore.Path.String())
-		if len(tasks) == 0 || mayComeLater || slices.ContainsFunc(tasks, matches) || !e.CanPreview(ctx) {
+	}
+	if !e.IsReachable(ctx) {
+		return nil
+	}
+	return e.newRun(inv, Policy{CoManager: keepLabel{}}).previewPrune(ctx, inv.IDs(), verb)
+}
+
+// destroyPreview lists the objects with data that a destroy would delete.
+type destroyPreview struct {
+	deleted []object.ID
+	// warnings are about Namespaces and CRDs that hold the objects of other resources.
+	warnings []Warning
+}
+
+// PreviewDestroy warns of the data that a destroy deletes, and of the Namespaces and CRDs that it may leave.
+// Each summary names an object, because Terraform folds warnings with the same summary. The engine may be nil.
+func (e *Engine) PreviewDestroy(ctx context.Context, inv inventory.Inventory, policy Policy) []Warning {
+	if policy.Keep {
+		return nil
+	}
+	preview := destroyPreview{deleted: inv.HoldingData(inv.IDs())}
+	if e.CanPreview(ctx) {
+		ctx, cancel := PreviewContext(ctx)
+		defer cancel()
+		if reviewed, err := e.reviewDestroy(ctx, inv, policy); err == nil {
+			preview = reviewed
+		}
+	}
+	if len(preview.deleted) == 0 {
+		return preview.warnings
+	}
+	slices.SortFunc(preview.deleted, object.ID.Compare)
+	return append(preview.warnings, Warning{
+		Summary: "The destroy deletes data, such as " + preview.deleted[0].String(),
+		Detail: fmt.Sprintf(`It deletes %s. To keep them, first apply on_destroy = "keep".`,
+			object.JoinIDs(slices.Compact(preview.deleted))),
+	})
+}
+
+// DestroysData reports whether a destroy would delete volumes.
+func (e *Engine) DestroysData(ctx context.Context, inv inventory.Inventory, policy Policy) (bool, error) {
+	preview, err := e.reviewDestroy(ctx, inv, policy)
+	return len(preview.deleted) > 0, err
+}
+
+func (e *Engine) reviewDestroy(ctx context.Context, inv inventory.Inventory, policy Policy) (destroyPreview, error) {
+	// A Helm release must keep its name here, or its objects would seem to belong to another release.
+	policy.CoManager = keepLabel{helmRelease: policy.helmRelease()}
+	r := e.newRun(inv, policy)
+	tasks := r.recordedTasks(inv.IDs())
+	var preview destroyPreview
+	if err := r.read(ctx, tasks); err != nil {
+		return preview, err
+	}
+	m := r.newRemoval(tasks, deletion.Destroy)
+	if err := m.review(ctx, tasks); err != nil {
+		return preview, err
+	}
+	for _, t := range filter(tasks, m.wantsDeleted) {
+		review := m.reviewOf(t)
+		if review.Verdict() != deletion.Spare {
+			preview.deleted = slices.Concat(preview.deleted, review.Data, review.Foreign)
 			continue
 		}
-		if e.newRun(plan.prior, Policy{}).read(ctx, tasks) != nil || slices.ContainsFunc(tasks, matches) {
-			continue
+		warnings, err := m.previewSpared(ctx, t, tasks)
+		if err != nil {
+			return preview, err
 		}
-		warnings = append(warnings, Warning{
-			Summary: fmt.Sprintf("The path %s in ignore_fields matches nothing", ignore.Path),
-			Detail: fmt.Sprintf("There is no such field, declared or live, in %s. Check its spelling: "+
-				"the apply resets each declared field that is not ignored.", object.JoinIDs(idsOf(tasks))),
-		})
+		preview.warnings = append(preview.warnings, warnings...)
 	}
-	return warnings
+	return preview, nil
 }
 
-// CheckOutdated warns of the unchanged objects that an earlier version of the provider left different from their
-// manifests. The engine may be nil.
-func (e *Engine) CheckOutdated(ctx context.Context, plan *Plan) []Warning {
-	var tasks []*task
-	for _, it := range plan.items {
-		if it.isOutdated() {
-			tasks = append(tasks, copyForPreview(it))
-		}
-	}
-	if len(tasks) == 0 || !e.CanPreview(ctx) {
-		return nil
-	}
-	ctx, cancel := PreviewContext(ctx)
-	defer cancel()
-	r := e.newRun(plan.prior, plan.policy)
-	if r.read(ctx, tasks) != nil {
-		return nil
-	}
-	var dryRuns atomic.Int64
-	_ = parallel.Each(filter(tasks, func(t *task) bool { return t.live != nil }), func(t *task) error {
-		paths := t.previous.Leftovers
-		if t.former != nil {
-			paths = slices.Concat(paths, r.outdatedFields(ctx, t, dryRuns.Add(1) <= maxDryRuns))
-		}
-		if len(paths) > 0 {
-			r.warn(outdatedSummary, t.id.String()+": "+firstFew(paths))
-		}
-		return nil
+// previewSpared reviews a Namespace or CRD again, as if the other resources in it were destroyed too.
+// Terraform does not tell a provider which other resources a plan destroys.
+func (m *removal) previewSpared(ctx context.Context, container *task, own []*task) ([]Warning, error) {
+	gate := m.gate
+	gate.Owns = func(live *unstructured.Unstructured) bool { return ownership.IsResource(ownership.OwnerOf(live)) }
+	ids := slices.DeleteFunc(slices.Concat(m.reviewOf(container).Foreign, idsOf(own)), func(id object.ID) bool {
+		return id.GroupKind() != object.StatefulSet
 	})
-	warnings := r.warnings.warnings()
-	for i := range warnings {
-		warnings[i].Detail += "\n\nEach object is repaired when its manifest next changes, which may restart its " +
-			"pods or recreate it. To repair one now, add an annotation to it."
+	statefulSets, err := journal.Find(ctx, m.client, ids...)
+	if err != nil {
+		return nil, err
 	}
-	return warnings
-}
-
-// outdatedFields returns the paths at which the declared object differs both from the former manifest and from the live
-// object. Only a dry run shows which nulls a custom object would keep, so it returns none for one without that.
-func (r *run) outdatedFields(ctx context.Context, t *task, mayDryRun bool) []string {
-	exact, _ := t.track(t.declared)
-	paths := object.DiffPaths("", t.tracked.Object, exact.Object)
-	t.former = nil
-	t.action = ownership.None // The write is in the recorded mode.
-	if t.hadMode(inventory.Patched) {
-		t.action = ownership.Patch
-	}
-	if mayDryRun {
-		options := r.writeOptions(t)
-		options.DryRun = true
-		if reply, err := r.apply(ctx, t, r.unconditionalContent(t), options); err == nil {
-			changed := object.DiffPaths("", withoutBookkeeping(t.live).Object, withoutBookkeeping(reply.Object).Object)
-			return slices.DeleteFunc(paths, func(path string) bool { return !overlapsAny(path, changed) })
+	for _, set := range statefulSets {
+		if gate.Owns(set) {
+			gate.Templates = append(gate.Templates, deletion.PVCTemplatesOf(set)...)
 		}
 	}
-	if object.IsBuiltInGroup(t.id.Group) {
-		return paths
+	review, err := gate.ReviewOne(ctx, container.live)
+	switch {
+	case err != nil:
+		return nil, err
+	case review.Verdict() == deletion.Spare:
+		return []Warning{{Summary: container.id.String() + " will stay", Detail: review.WhySpared() + "."}}, nil
+	case len(review.Data) == 0:
+		return nil, nil
 	}
-	return nil
-}
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-// overlapsAny reports whether a path is above, at or below one of the others, in any item of the same lists.
-func overlapsAny(path string, others []string) bool {
-	steps := func(path string) string { return listIndex.ReplaceAllString(path, "") + "." }
-	return slices.ContainsFunc(others, func(other string) bool {
-		return strings.HasPrefix(steps(path), steps(other)) || strings.HasPrefix(steps(other), steps(path))
-	})
+	return []Warning{{
+		Summary: "The destroy may delete data, such as " + review.Data[0].String(),
+		Detail: fmt.Sprintf("%s holds objects of other resources. If those are destroyed too, it is deleted with %s. "+
+			`Otherwise it stays. To keep it in any case, first apply on_destroy = "keep".`,
+			container.id, object.JoinIDs(review.Data)),
+	}}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/contention"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -79,7 +80,8 @@ func (r *run) writeAll(ctx context.Context, tasks []*task) error {
 	rejected := filter(tasks, func(t *task) bool { return rejections[t] != nil })
 	// A Service that has been updated since may have given up the port.
 	isFreed := slices.ContainsFunc(tasks, func(t *task) bool {
-		return rejections[t] == nil && t.action != ownership.None && !t.created && t.id.Kind == object.Service.Kind
+		isUpdated := rejections[t] == nil && t.action != ownership.None && !t.created
+		return isUpdated && t.id.GroupKind() == object.Service
 	})
 	for _, t := range rejected {
 		blockers := r.blockersOf(t, rejections[t])
@@ -109,9 +111,8 @@ func whileBeingFreed(err error) time.Duration {
 func (r *run) blockersOf(t *task, rejection error) []*task {
 	declared := t.declared.DeepCopy()
 	declared.SetNamespace(t.ref.Namespace)
-	return filter(r.deletable(), func(old *task) bool {
-		return contention.CausedRejection(old.live, declared, rejection) && !r.DataKinds().HoldsData(old.live)
-	})
+	candidates := filter(r.deletable(), func(old *task) bool { return !r.DataKinds().HoldsData(old.live) })
+	return tasksOf(contention.CausesOf(rejection, declared, liveObjects(candidates)), candidates)
 }
 
 // willMakeRoom reports whether the apply gets past a dry run's rejection by pruning early. It is for a preview, whose
@@ -135,9 +136,7 @@ func (r *run) makeRoom(ctx context.Context, t *task, blockers []*task) error {
 	for _, old := range blockers {
 		contention.DropAllocations(content, old.live)
 	}
-	options := r.writeOptions(t)
-	options.DryRun = true
-	if _, err := r.apply(ctx, t, content, options); err != nil {
+	if _, err := r.dryRunApply(ctx, t, content); err != nil {
 		more := r.blockersOf(t, err)
 		if len(more) == 0 {
 			return err
@@ -147,14 +146,19 @@ func (r *run) makeRoom(ctx context.Context, t *task, blockers []*task) error {
 	return r.pruneEarly(ctx, blockers)
 }
 
-// pruneForeseenBlockers runs between the writes and the wait.
-func (r *run) pruneForeseenBlockers(ctx context.Context) error {
+// pruneKnownBlockers runs between the writes and the wait.
+func (r *run) pruneKnownBlockers(ctx context.Context) error {
 	deletable := r.deletable()
 	if len(deletable) == 0 {
 		return nil
 	}
-	foreseen := contention.Foreseen(liveObjects(r.tasks), liveObjects(deletable))
-	blockers := filter(deletable, func(t *task) bool { return slices.Contains(foreseen, t.live) })
+	declared := liveObjects(r.tasks)
+	old := liveObjects(deletable)
+	claims, err := journal.Find(ctx, r.client, contention.ContestedClaims(declared, old)...)
+	if err != nil {
+		return err
+	}
+	blockers := tasksOf(contention.KnownBlockers(declared, old, claims), deletable)
 	if err := r.pruneEarly(ctx, blockers); err != nil {
 		return err
 	}
@@ -175,17 +179,24 @@ func liveObjects(tasks []*task) (objects []*unstructured.Unstructured) {
 	return objects
 }
 
-// pruneIfStarved runs during the wait, for an object that is not ready. It drops errors, because its next call or the
+func tasksOf(objects []*unstructured.Unstructured, tasks []*task) []*task {
+	return filter(tasks, func(t *task) bool { return slices.Contains(objects, t.live) })
+}
+
+// pruneIfBlocked runs during the wait, for an object that is not ready. It drops errors, because its next call or the
 // final prune tries again.
-func (r *run) pruneIfStarved(ctx context.Context, live *unstructured.Unstructured, reason string) {
+func (r *run) pruneIfBlocked(ctx context.Context, live *unstructured.Unstructured, reason string) {
 	rivals := filter(r.deletable(), func(old *task) bool {
 		return contention.MayCompete(old.live, live) && !r.DataKinds().HoldsData(old.live)
 	})
 	if len(rivals) == 0 {
 		return
 	}
-	report := strings.Join(append(explain.NotReady(ctx, r.client, live), reason), "\n")
-	_ = r.pruneEarly(ctx, filter(rivals, func(old *task) bool { return contention.Starves(old.live, live, report) }))
+	symptoms := contention.Symptoms{
+		Report: strings.Join(append(explain.Events(ctx, r.client, live), reason), "\n"),
+		Pods:   explain.Pods(ctx, r.client, live),
+	}
+	_ = r.pruneEarly(ctx, filter(rivals, func(old *task) bool { return contention.Blocks(old.live, live, symptoms) }))
 }
 
 // warnOfUnpruned tells the user of a failed apply what it has left.

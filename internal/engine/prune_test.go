@@ -7,7 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/enginetest"
 )
@@ -138,4 +141,27 @@ func TestVolumeStaysWithItsClaim(t *testing.T) {
 	claimant.Destroy()
 	r.Destroy()
 	require.Nil(t, r.Get(name))
+}
+
+func TestRenamedQuotaIsRaised(t *testing.T) {
+	r := enginetest.New(t)
+	const quota = "{apiVersion: v1, kind: ResourceQuota, metadata: {name: %s}, spec: {hard: {secrets: '%d'}}}"
+	r.Apply(fmt.Sprintf(quota, "old", 1), acctest.Secret("a", "1"))
+	r.Apply(fmt.Sprintf(quota, "new", 2), acctest.Secret("a", "1"), acctest.Secret("b", "1")).Lacks("would fail")
+	require.Nil(t, r.Get("ResourceQuota/old"))
+}
+
+func TestFailedRenameKeepsAWorkloadOnASharedClaim(t *testing.T) {
+	r := enginetest.New(t)
+	r.Create(strings.Replace(acctest.PVC("nfs", "$NS"), "ReadWriteOnce", "ReadWriteMany", 1))
+	mounting := func(name string) string {
+		const volumes = "\n      volumes: [{name: data, persistentVolumeClaim: {claimName: nfs}}]"
+		return acctest.Deployment(name, 0, image) + volumes
+	}
+	r.Apply(mounting("old"))
+	r.Expectations = []engine.Expectation{{Rule: func(*unstructured.Unstructured) readiness.Result {
+		return readiness.Result{State: readiness.Failed, Reason: "broken"}
+	}}}
+	r.TryApply(mounting("new")).FailedWith("broken")
+	require.NotNil(t, r.Get("Deployment/old"))
 }

@@ -25,7 +25,7 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 		return record
 	}
 	if t.staysOutdated() {
-		record.Leftovers = t.previous.Leftovers
+		record.UndoneRemovals = t.previous.UndoneRemovals
 	} else {
 		record.Exact = drift.Hash(r.inventory.Owner, t.exactDigest)
 	}
@@ -41,17 +41,6 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 		record.Journal = current.Journal
 	}
 	return record
-}
-
-// staysOutdated reports whether the task's write, if any, leaves an outdated object as the earlier version wrote it.
-func (t *task) staysOutdated() bool { return t.isOutdated() && t.live != nil && !t.created }
-
-// confirmExact completes the record of an unchanged object that an earlier version wrote exactly as it is declared.
-func (r *run) confirmExact(t *task) {
-	if t.previous.MayBeOutdated() && !t.isOutdated() {
-		exact := drift.Hash(r.inventory.Owner, t.exactDigest)
-		r.updateRecord(t.id, func(record *inventory.Record) { record.Exact = exact })
-	}
 }
 
 // unconfirmedRecord returns a record with just enough to find the object again. It is used after a failed write, which

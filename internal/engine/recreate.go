@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/applier"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/contention"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
@@ -185,7 +186,7 @@ func (r *run) replacementFor(t *task) replacement {
 func (r *run) dryRunCreate(ctx context.Context, t *task, content *unstructured.Unstructured) error {
 	content = content.DeepCopy()
 	if t.id.GroupKind() == object.Service {
-		ssa.DropServiceAllocations(content, t.live)
+		contention.DropAllocations(content, t.live)
 	}
 	_, err := r.client.Create(ctx, t.ref, content.Object, dryRunAsOwner)
 	if apierrors.IsAlreadyExists(err) {

@@ -3,14 +3,11 @@ package engine
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Unfinished is the drift of a resource whose last apply failed.
@@ -121,27 +118,13 @@ func (r *run) refreshedRecord(t *task) inventory.Record {
 	}
 	if record.MayBeOutdated() {
 		record.Baseline = r.tracker(record).WithOrder(record.Baseline, r.withoutInjected(t.live))
-		record.Leftovers = leftoversOf(t)
+		record.UndoneRemovals = undoneRemovalsOf(t)
 	}
 	// Someone else may have set the retention policy, which is not drift.
 	if deletion.DeletesItsPVCs(t.live) && !r.isKeptByCoManager(t.live) {
 		record.HoldsData = true
 	}
 	return record
-}
-
-// leftoversOf returns the sticky fields that nobody owns, which an apply must once have tried to remove.
-func leftoversOf(t *task) (paths []string) {
-	if !t.hadMode(inventory.Owned) || t.previous.Imported || t.id.GroupKind() == object.Pod {
-		return nil // Admission may have set a Pod's fields, and then nobody owns them either.
-	}
-	for _, field := range ssa.StickyFields(t.live) {
-		isIgnored := func(path object.Path) bool { return strings.HasPrefix(field.Path()+".", path.String()+".") }
-		if len(field.Owners(t.live)) == 0 && !slices.ContainsFunc(t.previous.Ignored, isIgnored) {
-			paths = append(paths, field.Path())
-		}
-	}
-	return paths
 }
 
 // HasAnyOf reports whether an object in the inventory exists with its recorded UID, which proves that the

@@ -35,7 +35,7 @@ func (r *run) waitUntilReady(ctx context.Context) error {
 		target.CheckReadiness = r.Wait && !isUsed
 		target.Rules = t.expectations
 		target.MayAppear = isUsed
-		target.OnPending = r.pruneIfStarved
+		target.OnPending = r.pruneIfBlocked
 		target.Completed = record.Expires
 		target.AppliedVersion = record.ResourceVersion
 		targets[i] = target

@@ -147,6 +147,12 @@ func (r *run) apply(
 	return applier.Apply(ctx, r.client, applier.Request{Ref: t.ref, Live: t.live, Content: content, Options: options})
 }
 
+func (r *run) dryRunApply(ctx context.Context, t *task, content *unstructured.Unstructured) (kube.Response, error) {
+	options := r.writeOptions(t)
+	options.DryRun = true
+	return r.apply(ctx, t, content, options)
+}
+
 // retryTime returns how long to retry a write that the server may accept a little later.
 func (r *run) retryTime(t *task, err error) time.Duration {
 	_, crdWasUpdated := r.updatedCRDs.Load(t.id.GroupKind())
@@ -175,6 +181,9 @@ func (r *run) content(t *task) *unstructured.Unstructured {
 		r.keepFilledFields(t, content)
 		for _, field := range r.droppedStickyFields(t) {
 			field.Unset(content)
+		}
+		if !r.isTakeover(t) && !t.staysOutdated() {
+			ssa.EnforceAlias(t.live, content)
 		}
 		ssa.KeepExplicitDefaults(t.live, content)
 		content.SetResourceVersion(t.live.GetResourceVersion())
@@ -226,11 +235,15 @@ func (r *run) keepFilledFields(t *task, content *unstructured.Unstructured) {
 	}
 }
 
+// isTakeover reports whether another tool wrote the object last. The server may have undone one of that tool's changes
+// long ago, and taking an object over must not restart its pods to make up for that.
+func (r *run) isTakeover(t *task) bool {
+	return t.previous == nil || t.previous.Digest == "" || (t.previous.Imported && !r.OwnImported)
+}
+
 // droppedStickyFields returns the fields that this resource no longer declares, but that an apply would not remove.
 func (r *run) droppedStickyFields(t *task) []ssa.StickyField {
-	// Helm may have failed to remove such a field long ago, and taking an object over must not change it.
-	isTakeover := t.previous == nil || t.previous.Digest == "" || (t.previous.Imported && !r.OwnImported)
-	if t.live == nil || isTakeover || len(ssa.StickyFields(t.live)) == 0 {
+	if t.live == nil || r.isTakeover(t) || len(ssa.StickyFields(t.live)) == 0 {
 		return nil
 	}
 	ours := r.writeOptions(t).FieldManager
@@ -239,18 +252,8 @@ func (r *run) droppedStickyFields(t *task) []ssa.StickyField {
 		if owners := f.Owners(t.live); len(owners) > 0 {
 			return slices.ContainsFunc(owners, isOthers)
 		}
-		return !t.changed || !slices.Contains(t.previous.Leftovers, f.Path())
+		return !t.changed || !slices.Contains(t.previous.UndoneRemovals, f.Path())
 	})
-}
-
-func (r *run) keepIgnoredFields(t *task, content *unstructured.Unstructured) {
-	if len(t.ignored) == 0 {
-		return
-	}
-	owned := r.ownedFields(t)
-	for _, path := range t.ignored {
-		path.CopyLive(t.live.Object, owned, content.Object)
-	}
 }
 
 func (r *run) setOwner(u *unstructured.Unstructured) {

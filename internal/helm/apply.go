@@ -100,7 +100,7 @@ func (o *operation) repair(ctx context.Context, checked checkedPlan) error {
 	if err := o.checkPlan(checked.plan); err != nil {
 		return err
 	}
-	return o.applyManifest(ctx, installed.Manifest, checked)
+	return o.applyInstalled(ctx, installed, checked)
 }
 
 // createRevision has the SDK install or upgrade the release.

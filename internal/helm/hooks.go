@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"time"
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -202,4 +204,24 @@ func (h *hookRunner) deleteUnlessInUse(ctx context.Context, hook *postponedHook)
 	result, err := h.cluster.Destroy(ctx, inv, declaration.Policy)
 	h.Warn(result.Warnings...)
 	return true, err
+}
+
+// clockSkew allows for the difference between the clocks of the API server and of the machine that ran a hook.
+const clockSkew = time.Minute
+
+// keepEarlierHookEdits makes the plan of an imported or moved release leave the fields that the installed revision's
+// hooks have edited. Nothing names a hook as a field's writer, so those fields are known by the time of their change.
+func (o *operation) keepEarlierHookEdits(ctx context.Context, installed *release.Release, plan *engine.Plan) error {
+	for _, hook := range installed.Hooks {
+		run := hook.LastRun
+		isPost := sets.New(hook.Events...).HasAny(release.HookPostInstall, release.HookPostUpgrade)
+		if !isPost || !isPodHook(hook.Manifest) || run.CompletedAt.IsZero() {
+			continue
+		}
+		err := o.cluster.KeepEdits(ctx, plan, run.StartedAt.Time.Add(-clockSkew), run.CompletedAt.Time.Add(clockSkew))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -95,13 +96,16 @@ func (o *operation) planManifest(manifest string, checked checkedPlan) (plan *en
 	return plan, nil
 }
 
-// applyManifest applies the installed manifest again. No hook follows, so the hooks' earlier edits stay.
-func (o *operation) applyManifest(ctx context.Context, manifest string, checked checkedPlan) error {
-	plan, err := o.planManifest(manifest, checked)
+// applyInstalled applies the installed manifest again. No hook follows, so the hooks' earlier edits stay.
+func (o *operation) applyInstalled(ctx context.Context, installed *release.Release, checked checkedPlan) error {
+	plan, err := o.planManifest(installed.Manifest, checked)
 	if err != nil {
 		return err
 	}
-	plan.KeepCededFields()
+	if err := o.keepEarlierHookEdits(ctx, installed, plan); err != nil {
+		return err
+	}
+	plan.KeepAcceptedDrift()
 	return o.applyPlan(ctx, plan)
 }
 
@@ -126,14 +130,14 @@ func (o *operation) keepHookEdits(ctx context.Context, manifest string, before [
 		return slices.ContainsFunc(before, isSame)
 	})
 	var edited []object.ID
-	if o.Inventory, edited = engine.Cede(o.Inventory, edits); len(edited) == 0 {
+	if o.Inventory, edited = engine.AcceptDrift(o.Inventory, edits); len(edited) == 0 {
 		return nil
 	}
 	plan, err := o.planManifest(manifest, checkedPlan{})
 	if err != nil {
 		return err
 	}
-	plan.KeepCededFields()
+	plan.KeepAcceptedDrift()
 	live := o.Live
 	err = o.applyPlan(ctx, plan.Only(edited...))
 	maps.Copy(live, o.Live)

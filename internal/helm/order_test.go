@@ -161,3 +161,19 @@ func TestHooksEditIsNotDrift(t *testing.T) {
 	require.Equal(t, "Ignore", r.Field(name, policy))
 	require.Equal(t, "declared", r.Field(name, ".metadata.labels.b"))
 }
+
+func TestImportKeepsAHooksEdit(t *testing.T) {
+	r := newRelease(t, chartOf(settings, acctest.Hook("post-install", "", acctest.Job("patch", "true", ""))))
+	r.SkipWithoutNodes()
+	r.SetKey("declared")
+	r.CLI.Helm("install", "test", "./app", "--set", "key=declared")
+	r.Edit("ConfigMap/settings", "{data: {key: edited}}") // The hook's Job stands for the writer.
+	r.importRelease()
+	r.Apply()
+	require.Equal(t, 1, r.Revision.Number)
+	require.Equal(t, "edited", r.Key())
+
+	r.SetKey("next")
+	r.Apply()
+	require.Equal(t, "next", r.Key())
+}

@@ -3,6 +3,9 @@ package managedfields
 import (
 	"regexp"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // The API server does not record whether a person or a controller wrote a field. A manager's name is usually that of
@@ -28,4 +31,15 @@ func (e Entry) IsManualEdit() bool {
 		return strings.HasPrefix(e.Manager(), "kubectl")
 	}
 	return !e.IsController() && e.subresource() != "status"
+}
+
+// WritersBetween returns the managers whose last change to the object, other than to a subresource, is in a span of
+// time.
+func WritersBetween(u *unstructured.Unstructured, from, until time.Time) (managers []string) {
+	for _, entry := range u.GetManagedFields() {
+		if entry.Subresource == "" && entry.Time != nil && entry.Time.After(from) && until.After(entry.Time.Time) {
+			managers = append(managers, entry.Manager)
+		}
+	}
+	return managers
 }

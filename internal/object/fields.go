@@ -3,6 +3,8 @@ package object
 import (
 	"fmt"
 	"reflect"
+	"regexp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -110,3 +112,14 @@ func IsEmpty(value any) bool {
 		return value == nil || value == ""
 	}
 }
+
+// IsWithin reports whether a path names another path's field, or something inside that field.
+func IsWithin(path, outer string) bool {
+	rest, ok := strings.CutPrefix(path, outer)
+	return ok && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// InAnyItem replaces each list index in a path with [*].
+func InAnyItem(path string) string { return listIndex.ReplaceAllString(path, "[*]") }

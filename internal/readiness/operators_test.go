@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // conditions returns a status field from entries such as "Accepted=True".
@@ -144,9 +145,21 @@ func TestRecoverableFailure(t *testing.T) {
 		{"Deployment.apps", conditions("Progressing=True"), ""},
 		{"Thing.a.test", conditions("Stalled=True, message: stuck"), "stuck"},
 		{"Rollout.argoproj.io", "phase: Degraded", "its phase is Degraded"},
+		{"Rollout.argoproj.io", "phase: Degraded, observedGeneration: '1'", "its phase is Degraded"},
+		{"Thing.a.test", "observedGeneration: 1, " + conditions("Stalled=True, message: stuck"), "stuck"},
 		{"Job.batch", conditions("Failed=True"), ""},
 		{"DataVolume.cdi.kubevirt.io", "phase: Failed", ""},
 	} {
 		assert.Equal(t, test.want, RecoverableFailure(withStatus(t, kindNamed(test.kind), "{"+test.status+"}")), test)
 	}
+}
+
+func TestExceptEarlierFailure(t *testing.T) {
+	failed := func(message string) *unstructured.Unstructured {
+		return withStatus(t, kindNamed("Thing.a.test"), "{"+conditions("Stalled=True, message: "+message)+"}")
+	}
+	rule := Rule(Evaluate)
+	assert.Equal(t, StillFailing("a"), rule.ExceptEarlierFailure(failed("a"))(failed("a")))
+	assert.Equal(t, Result{Failed, "b"}, rule.ExceptEarlierFailure(failed("a"))(failed("b")))
+	assert.Equal(t, Result{Failed, "b"}, rule.ExceptEarlierFailure(nil)(failed("b")))
 }

@@ -72,10 +72,30 @@ func RecoverableFailure(u *unstructured.Unstructured) string {
 	if object.IsBuiltInGroup(kind.Group) || rulesByKind[kind.String()] != nil {
 		return ""
 	}
+	// An earlier generation's failure counts too, because the controller may repeat it before it looks again.
+	u = u.DeepCopy()
+	u.SetGeneration(0)
 	if result := Evaluate(u); result.State == Failed {
 		return result.Reason
 	}
 	return ""
+}
+
+// StillFailing is the result for a failure that the object had before the apply. The apply may have removed the cause,
+// as by adding a missing ConfigMap, and the controller needs time to notice.
+func StillFailing(reason string) Result {
+	return Waiting("it has not recovered from an earlier failure: %s", reason)
+}
+
+// ExceptEarlierFailure returns a rule for which the failure that an object already has is only pending.
+func (r Rule) ExceptEarlierFailure(earlier *unstructured.Unstructured) Rule {
+	return func(u *unstructured.Unstructured) Result {
+		result := r(u)
+		if result.State == Failed && earlier != nil && result == r(earlier) {
+			return StillFailing(result.Reason)
+		}
+		return result
+	}
 }
 
 func fromKstatus(u *unstructured.Unstructured) Result {

@@ -4,8 +4,8 @@ package applier
 
 import (
 	"context"
+	"path"
 	"regexp"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,30 +29,34 @@ type Request struct {
 
 // Apply writes the object. An ordinary manifest costs one request. Apply does not modify the request's objects.
 func Apply(ctx context.Context, client *kube.Client, r Request) (kube.Response, error) {
-	if patch := r.emptyingPatch(); patch != nil {
-		reply, err := client.MergePatch(ctx, r.Ref, patch, r.Options)
-		switch {
-		case apierrors.IsInvalid(err): // The object may be valid only with the rest of the change.
-		case err != nil || r.Options.DryRun: // A dry run cannot build on another.
-			return reply, err
-		default:
-			r.continueFrom(reply.Object)
-		}
+	reply, err := r.apply(ctx, client)
+	if !kube.IsMissingVersion(err) || r.Live == nil || r.Options.DryRun {
+		return reply, err
 	}
+	if err := r.replaceDroppedVersions(ctx, client); err != nil {
+		return kube.Response{}, err
+	}
+	return r.apply(ctx, client)
+}
+
+func (r *Request) apply(ctx context.Context, client *kube.Client) (kube.Response, error) {
+	if paths := r.emptiedPaths(); len(paths) > 0 {
+		return r.applyEmptied(ctx, client, paths)
+	}
+	return r.applyServerSide(ctx, client)
+}
+
+func (r *Request) applyServerSide(ctx context.Context, client *kube.Client) (kube.Response, error) {
 	for {
 		reply, err := client.Apply(ctx, r.Ref, r.Content.Object, r.Options)
 		if !kube.IsRejection(err) {
 			return reply, err
 		}
 		r.Content = r.Content.DeepCopy()
-		switch version := r.missingVersion(err); {
-		case version != "":
-			if err := r.replaceVersion(ctx, client, version); err != nil {
-				return kube.Response{}, err
-			}
-		case isKnownKind(r.Content) && isAboutListKeys(err):
+		if isKnownKind(r.Content) && isAboutListKeys(err) {
 			return r.applyClientSide(ctx, client)
-		case object.IsBuiltInGroup(r.Ref.Group) || !ssa.DropRejectedNulls(err, r.Content.Object):
+		}
+		if object.IsBuiltInGroup(r.Ref.Group) || !ssa.DropRejectedNulls(err, r.Content.Object) {
 			return reply, err
 		}
 	}
@@ -70,23 +74,24 @@ func isAboutListKeys(rejection error) bool {
 	return apierrors.ReasonForError(rejection) == "" && listKeyProblem.MatchString(rejection.Error())
 }
 
-// missingVersion returns the API version that made the apply fail, if the CRD no longer has it. The server converts the
-// object to the version of each entry in managedFields, so one old entry blocks every apply.
-func (r *Request) missingVersion(rejection error) string {
-	if r.Live == nil || r.Options.DryRun || !kube.IsMissingVersion(rejection) {
-		return ""
-	}
+// replaceDroppedVersions rewrites the entries of managedFields whose API version the CRD no longer serves. The server
+// converts the object to the version of each entry, so one such entry blocks every apply. All must go in one patch: the
+// server discards the managedFields of a patch that still has one.
+func (r *Request) replaceDroppedVersions(ctx context.Context, client *kube.Client) error {
+	repaired := r.Live.DeepCopy()
 	for _, entry := range managedfields.Entries(r.Live) {
-		version := entry.APIVersion()
-		if version != r.Content.GetAPIVersion() && strings.HasSuffix(rejection.Error(), " "+version) {
-			return version
+		ref := r.Ref
+		ref.Version = path.Base(entry.APIVersion())
+		served, err := client.Get(ctx, ref)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		if served == nil {
+			entries := managedfields.ReplaceVersion(repaired, entry.APIVersion(), r.Content.GetAPIVersion())
+			object.Map(repaired.Object, "metadata")["managedFields"] = entries
 		}
 	}
-	return ""
-}
-
-func (r *Request) replaceVersion(ctx context.Context, client *kube.Client, version string) error {
-	entries := managedfields.ReplaceVersion(r.Live, version, r.Content.GetAPIVersion())
+	entries, _ := object.Field(repaired.Object, "metadata", "managedFields").([]any)
 	reply, err := r.setManagedFields(ctx, client, r.Live, entries)
 	if err == nil {
 		r.continueFrom(reply.Object)

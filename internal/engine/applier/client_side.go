@@ -29,6 +29,12 @@ func (r *Request) applyClientSide(ctx context.Context, client *kube.Client) (kub
 	if err != nil {
 		return kube.Response{}, r.explain(ctx, client)
 	}
+	return r.writeAsApplied(ctx, client, merged, applied)
+}
+
+func (r *Request) writeAsApplied(
+	ctx context.Context, client *kube.Client, merged *unstructured.Unstructured, applied *fieldpath.Set,
+) (kube.Response, error) {
 	reply, err := r.write(ctx, client, merged)
 	if err == nil {
 		reply.Object, err = r.recordAsApplied(ctx, client, reply.Object, applied)

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -22,22 +20,46 @@ func allocationOf(what string, value any) allocation { return allocation(fmt.Spr
 
 func claimOf(namespace, name string) allocation { return allocationOf("claim", namespace+"/"+name) }
 
-// wantedBy returns what the declared objects need for themselves.
-func wantedBy(declared []*unstructured.Unstructured) sets.Set[allocation] {
+// wantedBy returns what the declared objects need for themselves. A PVC is wanted unless the claims show that many
+// nodes can mount it.
+func wantedBy(declared, claims []*unstructured.Unstructured) sets.Set[allocation] {
 	wanted := sets.New[allocation]()
-	var shared []allocation
 	for _, u := range declared {
 		wanted.Insert(heldBy(u)...)
-		kind := u.GroupVersionKind().GroupKind()
-		if kind == object.PV && object.Map(u.Object, "spec", "claimRef") != nil {
+		if u.GroupVersionKind().GroupKind() == object.PV && object.Map(u.Object, "spec", "claimRef") != nil {
 			wanted.Insert(allocationOf("volume", u.GetName()))
 		}
-		modes, _, _ := unstructured.NestedStringSlice(u.Object, "spec", "accessModes")
-		if kind == object.PVC && sets.New(modes...).HasAny("ReadWriteMany", "ReadOnlyMany") {
-			shared = append(shared, claimOf(u.GetNamespace(), u.GetName()))
+	}
+	for _, claim := range claims {
+		modes, _, _ := unstructured.NestedStringSlice(claim.Object, "spec", "accessModes")
+		if sets.New(modes...).HasAny("ReadWriteMany", "ReadOnlyMany") {
+			wanted.Delete(claimOf(claim.GetNamespace(), claim.GetName()))
 		}
 	}
-	return wanted.Delete(shared...)
+	return wanted
+}
+
+// ContestedClaims returns the PVCs that both a declared and an old workload mount.
+func ContestedClaims(declared, old []*unstructured.Unstructured) []object.ID {
+	mountedBy := func(objects []*unstructured.Unstructured) sets.Set[object.ID] {
+		ids := sets.New[object.ID]()
+		for _, u := range objects {
+			for _, name := range claimNames(podSpec(u)) {
+				ids.Insert(object.ID{Kind: object.PVC.Kind, Namespace: u.GetNamespace(), Name: name})
+			}
+		}
+		return ids
+	}
+	return mountedBy(declared).Intersection(mountedBy(old)).UnsortedList()
+}
+
+func claimNames(podSpec map[string]any) (names []string) {
+	for _, volume := range object.Maps(podSpec, "volumes") {
+		if name := object.String(volume, "persistentVolumeClaim", "claimName"); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // heldBy returns the allocations that a controller or the scheduler gives to an object, after its write.
@@ -61,22 +83,9 @@ func heldBy(u *unstructured.Unstructured) []allocation {
 	return []allocation{allocationOf("volume", volume)}
 }
 
-// podSpec returns nil unless the object is a Pod or has a pod template.
-func podSpec(u *unstructured.Unstructured) map[string]any {
-	if u.GroupVersionKind().GroupKind() == object.Pod {
-		return object.Map(u.Object, "spec")
-	}
-	if spec := object.Map(u.Object, "spec", "template", "spec"); spec["containers"] != nil {
-		return spec
-	}
-	return nil
-}
-
 func podAllocations(namespace string, spec map[string]any) (held []allocation) {
-	for _, volume := range object.Maps(spec, "volumes") {
-		if name := object.String(volume, "persistentVolumeClaim", "claimName"); name != "" {
-			held = append(held, claimOf(namespace, name))
-		}
+	for _, name := range claimNames(spec) {
+		held = append(held, claimOf(namespace, name))
 	}
 	onHostNetwork := spec["hostNetwork"] == true
 	for _, container := range slices.Concat(object.Maps(spec, "initContainers"), object.Maps(spec, "containers")) {
@@ -119,12 +128,7 @@ func loadBalancerAddresses(service *unstructured.Unstructured) (held []allocatio
 // serviceAllocations returns what the API server allocates during the write of a Service.
 func serviceAllocations(service *unstructured.Unstructured) (held []allocation) {
 	spec := object.Map(service.Object, "spec")
-	addresses, _, _ := unstructured.NestedStringSlice(spec, "clusterIPs")
-	for _, address := range append(addresses, object.String(spec, "clusterIP")) {
-		if address != "" && address != "None" {
-			held = append(held, allocationOf("cluster IP", address))
-		}
-	}
+	held = clusterIPs(spec)
 	ports := []int64{object.Int64(spec, "healthCheckNodePort")}
 	for _, port := range object.Maps(spec, "ports") {
 		ports = append(ports, object.Int64(port, "nodePort"))
@@ -137,43 +141,30 @@ func serviceAllocations(service *unstructured.Unstructured) (held []allocation) 
 	return held
 }
 
+func clusterIPs(spec map[string]any) (held []allocation) {
+	addresses, _, _ := unstructured.NestedStringSlice(spec, "clusterIPs")
+	for _, address := range append(addresses, object.String(spec, "clusterIP")) {
+		if address != "" && address != "None" {
+			held = append(held, allocationOf("cluster IP", address))
+		}
+	}
+	return held
+}
+
 // DropAllocations removes from a Service what an old Service holds, so that a dry run can check the rest of it.
 func DropAllocations(service, old *unstructured.Unstructured) {
-	ssa.DropServiceAllocations(service, old)
 	held := sets.New(serviceAllocations(old)...)
 	spec := object.Map(service.Object, "spec")
+	for _, port := range object.Maps(spec, "ports") {
+		if held.Has(allocationOf("node port", port["nodePort"])) {
+			delete(port, "nodePort")
+		}
+	}
 	if held.Has(allocationOf("node port", spec["healthCheckNodePort"])) {
 		delete(spec, "healthCheckNodePort")
 	}
-	addresses, _ := spec["clusterIPs"].([]any)
-	if slices.ContainsFunc(addresses, func(address any) bool { return held.Has(allocationOf("cluster IP", address)) }) {
+	if held.HasAny(clusterIPs(spec)...) {
 		delete(spec, "clusterIP")
 		delete(spec, "clusterIPs")
 	}
-}
-
-// fitsInPlaceOf reports whether a workload's pod requests no more of any resource than an old workload's.
-func fitsInPlaceOf(declared, old *unstructured.Unstructured) bool {
-	available := requestsOf(old)
-	for name, request := range requestsOf(declared) {
-		if request > available[name] {
-			return false
-		}
-	}
-	return true
-}
-
-// requestsOf returns the sum of a pod's requests, in thousandths. A limit stands in for a missing request.
-func requestsOf(workload *unstructured.Unstructured) map[string]int64 {
-	total := map[string]int64{}
-	for _, container := range object.Maps(podSpec(workload), "containers") {
-		requests := map[string]any{}
-		object.Merge(requests, object.Map(container, "resources", "limits"))
-		object.Merge(requests, object.Map(container, "resources", "requests"))
-		for name, value := range requests {
-			quantity, _ := resource.ParseQuantity(fmt.Sprint(value)) // The API server has validated it.
-			total[name] += quantity.MilliValue()
-		}
-	}
-	return total
 }

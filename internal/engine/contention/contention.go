@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
@@ -15,25 +16,32 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Foreseen returns the old objects that would keep the declared objects from becoming ready, as far as their specs
-// show. All objects are live.
-func Foreseen(declared, old []*unstructured.Unstructured) []*unstructured.Unstructured {
-	wanted := wantedBy(declared)
+// KnownBlockers returns the old objects that would keep the declared objects from becoming ready, as far as their
+// specs show. The claims are the ContestedClaims. All objects are live.
+func KnownBlockers(declared, old, claims []*unstructured.Unstructured) []*unstructured.Unstructured {
+	wanted := wantedBy(declared, claims)
 	for _, u := range old {
 		if u.GroupVersionKind().GroupKind() == object.PVC && wanted.HasAny(heldBy(u)...) {
 			wanted.Insert(claimOf(u.GetNamespace(), u.GetName())) // A PVC is deleted only after its pods.
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(old), func(u *unstructured.Unstructured) bool {
+		if u.GroupVersionKind().GroupKind() == networkPolicy {
+			return !isolates(u, declared)
+		}
 		return !isRestriction(u) && !wanted.HasAny(heldBy(u)...)
 	})
 }
 
-// isRestriction is true for the kinds that can reject or cut off new pods.
+var (
+	resourceQuota = schema.GroupKind{Kind: "ResourceQuota"}
+	limitRange    = schema.GroupKind{Kind: "LimitRange"}
+)
+
+// isRestriction is true for the kinds that can reject new pods.
 func isRestriction(u *unstructured.Unstructured) bool {
 	kind := u.GroupVersionKind().GroupKind()
-	return stage.Of(kind) == stage.Admission ||
-		slices.Contains([]string{"LimitRange", "NetworkPolicy.networking.k8s.io", "ResourceQuota"}, kind.String())
+	return stage.Of(kind) == stage.Admission || kind == resourceQuota || kind == limitRange
 }
 
 const overQuota = "exceeded quota"
@@ -46,9 +54,27 @@ func IsAllocated(rejection error) bool {
 	return len(ssa.InvalidFields(rejection)) > 0 && strings.Contains(rejection.Error(), "already allocated")
 }
 
-// CausedRejection reports whether an old object is why the server rejected a declared one.
-func CausedRejection(old, declared *unstructured.Unstructured, rejection error) bool {
-	if !kube.IsRejection(rejection) || !isSameKind(old, declared) {
+// CausesOf returns the old objects that are why the server rejected a declared one.
+func CausesOf(
+	rejection error, declared *unstructured.Unstructured, old []*unstructured.Unstructured,
+) (causes []*unstructured.Unstructured) {
+	if !kube.IsRejection(rejection) {
+		return nil
+	}
+	for _, u := range old {
+		isQuota := u.GroupVersionKind().GroupKind() == resourceQuota && u.GetNamespace() == declared.GetNamespace()
+		if isQuota && strings.Contains(rejection.Error(), overQuota+": "+u.GetName()+",") {
+			return []*unstructured.Unstructured{u} // Without it, the objects that fill it are not in the way.
+		}
+		if isRival(u, declared, rejection) {
+			causes = append(causes, u)
+		}
+	}
+	return causes
+}
+
+func isRival(old, declared *unstructured.Unstructured, rejection error) bool {
+	if !isSameKind(old, declared) {
 		return false
 	}
 	message := rejection.Error()
@@ -70,28 +96,34 @@ func mentions(message, name string) bool {
 	return regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(name) + `\.?($|[^\w.-])`).MatchString(message)
 }
 
-// MayCompete reports whether Starves can be true for two objects.
+// MayCompete reports whether Blocks can be true for two objects.
 func MayCompete(old, declared *unstructured.Unstructured) bool {
 	bothRunPods := podSpec(old) != nil && podSpec(declared) != nil
 	return old.GetNamespace() == declared.GetNamespace() && (bothRunPods || isSameKind(old, declared))
 }
 
-// Starves reports whether an old object has what a declared object is waiting for. The report is what the cluster
-// says about the declared object: its status, its pods' problems and their events.
-func Starves(old, declared *unstructured.Unstructured, report string) bool {
-	switch {
-	case !MayCompete(old, declared):
-		return false
-	case podSpec(declared) == nil:
-		return conflictPhrase.MatchString(report) && !strings.Contains(report, "the object has been modified")
-	case strings.Contains(report, "pod anti-affinity rules") || strings.Contains(report, "Too many pods"):
-		return true
-	case strings.Contains(report, "Insufficient ") || strings.Contains(report, overQuota):
-		// A larger pod may not fit even then, and a typo in its requests must not take down the old pods.
-		return fitsInPlaceOf(declared, old)
-	default:
+// Symptoms are what the cluster says about an object that is not ready.
+type Symptoms struct {
+	// Report has the object's own status and events.
+	Report string
+	Pods   []*unstructured.Unstructured
+}
+
+// Blocks reports whether an old object has what a declared object is waiting for. A mistake in the declared object must
+// not take down the old pods, so the specs must bear the symptoms out.
+func Blocks(old, declared *unstructured.Unstructured, symptoms Symptoms) bool {
+	if !MayCompete(old, declared) {
 		return false
 	}
+	report := symptoms.Report
+	if podSpec(declared) == nil {
+		return conflictPhrase.MatchString(report) && !strings.Contains(report, "the object has been modified")
+	}
+	verdicts := schedulerVerdicts(symptoms.Pods)
+	isRepelled := strings.Contains(verdicts, "anti-affinity rules") && (repels(declared, old) || repels(old, declared))
+	lacksRoom := strings.Contains(verdicts, "Insufficient ") || strings.Contains(verdicts, "Too many pods")
+	wantsItsPlace := strings.Contains(report, overQuota) || (lacksRoom && wantSameNodes(declared, old))
+	return isRepelled || (wantsItsPlace && fitsInPlaceOf(declared, old))
 }
 
 func isSameKind(a, b *unstructured.Unstructured) bool {

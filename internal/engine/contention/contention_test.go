@@ -2,6 +2,7 @@ package contention
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -18,7 +19,31 @@ func workload(name, container, pod string) string {
 	return "Deployment.apps/" + name + " spec: {template: {spec: {containers: [{" + container + "}], " + pod + "}}}"
 }
 
-func TestForeseen(t *testing.T) {
+func labelled(name, app, pod string) string {
+	return strings.Replace(workload(name, "", pod), "template: {", "template: {metadata: {labels: {app: "+app+"}}, ", 1)
+}
+
+func policy(name, selector, direction string) string {
+	return fmt.Sprintf("NetworkPolicy.networking.k8s.io/%s spec: {podSelector: %s, policyTypes: [%s]}",
+		name, selector, direction)
+}
+
+func parseAll(t *testing.T, texts ...string) (objects []*unstructured.Unstructured) {
+	for _, text := range texts {
+		objects = append(objects, kubetest.Object(t, text))
+	}
+	return objects
+}
+
+func namesOf(objects []*unstructured.Unstructured) string {
+	var names []string
+	for _, u := range objects {
+		names = append(names, u.GetName())
+	}
+	return strings.Join(names, " ")
+}
+
+func TestKnownBlockers(t *testing.T) {
 	const (
 		mount    = "volumes: [{persistentVolumeClaim: {claimName: data}}]"
 		port80   = "ports: [{hostPort: 80}]"
@@ -58,10 +83,16 @@ func TestForeseen(t *testing.T) {
 			[]string{workload("n/a", "", mount), workload("m/b", "", mount)},
 			"a",
 		},
-		"claim for many nodes": {
-			[]string{"PersistentVolumeClaim/n/data spec: {accessModes: [ReadWriteMany]}", workload("n/new", "", mount)},
-			[]string{workload("n/a", "", mount)},
-			"",
+		"claim for many nodes": {[]string{workload("nfs/new", "", mount)}, []string{workload("nfs/a", "", mount)}, ""},
+		"network policies": {
+			[]string{labelled("n/new", "new", ""), policy("n/declared", "{}", "Ingress")},
+			[]string{
+				policy("n/a", "{}", "Egress"),
+				policy("n/b", "{matchLabels: {app: old}}", "Egress"),
+				policy("n/c", "{matchLabels: {app: new}}", "Ingress"),
+				policy("m/d", "{}", "Egress"),
+			},
+			"a",
 		},
 		"volume, with the pods that hold it": {
 			[]string{"PersistentVolumeClaim/n/new spec: {volumeName: v}"},
@@ -75,21 +106,15 @@ func TestForeseen(t *testing.T) {
 			"a",
 		},
 	} {
-		parseAll := func(texts []string) (objects []*unstructured.Unstructured) {
-			for _, text := range texts {
-				objects = append(objects, kubetest.Object(t, text))
-			}
-			return objects
-		}
-		var names []string
-		for _, u := range Foreseen(parseAll(test.declared), parseAll(test.old)) {
-			names = append(names, u.GetName())
-		}
-		assert.Equal(t, test.want, strings.Join(names, " "), name)
+		claims := parseAll(t,
+			"PersistentVolumeClaim/n/data spec: {accessModes: [ReadWriteOnce]}",
+			"PersistentVolumeClaim/nfs/data spec: {accessModes: [ReadWriteMany]}")
+		blockers := KnownBlockers(parseAll(t, test.declared...), parseAll(t, test.old...), claims)
+		assert.Equal(t, test.want, namesOf(blockers), name)
 	}
 }
 
-func TestCausedRejection(t *testing.T) {
+func TestCausesOf(t *testing.T) {
 	invalid := func(message string) error {
 		return apierrors.NewInvalid(schema.GroupKind{}, "new", field.ErrorList{field.Invalid(nil, "", message)})
 	}
@@ -115,37 +140,66 @@ func TestCausedRejection(t *testing.T) {
 		{"Service/n/old", denied("host a is already defined in n/old-2"), false},
 		{"Service/n/old", denied("the label old is not allowed"), false},
 	} {
-		assert.Equal(t, test.want, CausedRejection(kubetest.Object(t, test.old), declared, test.rejection), test)
+		assert.Equal(t, test.want, len(CausesOf(test.rejection, declared, parseAll(t, test.old))) > 0, test)
 	}
+	old := parseAll(t, "Service/n/old", "ResourceQuota/m/q", "ResourceQuota/n/q2", "ResourceQuota/n/q")
+	assert.Equal(t, old[3:], CausesOf(denied("exceeded quota: q, requested: services=1"), declared, old))
 }
 
-func TestStarves(t *testing.T) {
+func TestBlocks(t *testing.T) {
 	requesting := func(name, cpu string) string { return workload(name, "resources: {limits: {cpu: "+cpu+"}}", "") }
-	for _, test := range []struct {
-		old, declared, report string
-		want                  bool
+	reported := func(report string) Symptoms { return Symptoms{Report: report} }
+	pod := func(isScheduled, message string) Symptoms {
+		const status = "Pod/n/p status: {conditions: [{type: PodScheduled, status: %q, message: %q}]}"
+		return Symptoms{Pods: parseAll(t, fmt.Sprintf(status, isScheduled, message))}
+	}
+	const avoidsOld = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " +
+		"[{labelSelector: {matchLabels: {app: old}}}]}}"
+	noCPU := pod("False", "3 Insufficient cpu")
+	repelled := pod("False", "3 node(s) didn't match pod anti-affinity rules")
+	old := requesting("n/old", "1")
+	for name, test := range map[string]struct {
+		old, declared string
+		symptoms      Symptoms
+		want          bool
 	}{
-		{requesting("n/old", "1"), requesting("n/new", "1000m"), "3 Insufficient cpu", true},
-		{requesting("n/old", "1"), requesting("n/new", "1"), "exceeded quota: q", true},
-		{requesting("n/old", "1"), requesting("n/new", "999"), "3 Insufficient cpu", false},
-		{requesting("m/old", "1"), requesting("n/new", "1"), "3 Insufficient cpu", false},
-		{requesting("n/old", "1"), requesting("n/new", "2"), "didn't match pod anti-affinity rules", true},
-		{requesting("n/old", "1"), requesting("n/new", "1"), "image is already present", false},
-		{"ConfigMap/n/old", requesting("n/new", "1"), "exceeded quota: q", false},
-		{"Thing.a.test/n/old", "Thing.a.test/n/new", "the target is owned by another Thing", true},
-		{"Thing.a.test/n/old", "Thing.a.test/n/new", "Conflict: the object has been modified", false},
-		{"Thing.a.test/n/old", "Thing.a.test/n/new", "starting", false},
+		"no room":          {old, requesting("n/new", "1000m"), noCPU, true},
+		"no free slot":     {old, requesting("n/new", "1"), pod("False", "3 Too many pods"), true},
+		"no quota":         {old, requesting("n/new", "1"), reported("exceeded quota: q"), true},
+		"larger":           {old, requesting("n/new", "999"), pod("False", "3 Too many pods"), false},
+		"other namespace":  {old, requesting("m/new", "1"), noCPU, false},
+		"other nodes":      {old, workload("n/new", "", "nodeSelector: {pool: gpu}"), noCPU, false},
+		"scheduled since":  {old, requesting("n/new", "1"), pod("True", "3 Insufficient cpu"), false},
+		"other problem":    {old, requesting("n/new", "1"), reported("image is already present"), false},
+		"avoids the old":   {labelled("n/old", "old", ""), labelled("n/new", "new", avoidsOld), repelled, true},
+		"old avoids it":    {labelled("n/old", "old", avoidsOld), labelled("n/new", "old", ""), repelled, true},
+		"avoids itself":    {labelled("n/old", "other", ""), labelled("n/new", "old", avoidsOld), repelled, false},
+		"not a workload":   {"ConfigMap/n/old", requesting("n/new", "1"), reported("exceeded quota: q"), false},
+		"custom, taken":    {"Thing.a.test/n/old", "Thing.a.test/n/new", reported("owned by another Thing"), true},
+		"custom, starting": {"Thing.a.test/n/old", "Thing.a.test/n/new", reported("starting"), false},
+		"custom, lost write": {
+			"Thing.a.test/n/old", "Thing.a.test/n/new", reported("Conflict: the object has been modified"), false,
+		},
 	} {
-		got := Starves(kubetest.Object(t, test.old), kubetest.Object(t, test.declared), test.report)
-		assert.Equal(t, test.want, got, test)
+		got := Blocks(kubetest.Object(t, test.old), kubetest.Object(t, test.declared), test.symptoms)
+		assert.Equal(t, test.want, got, name)
 	}
 }
 
 func TestDropAllocations(t *testing.T) {
-	service := kubetest.Object(t, `Service/n/new spec: {clusterIPs: [10.0.0.1], healthCheckNodePort: 1,
-		ports: [{nodePort: 2}, {nodePort: 3}]}`)
-	old := kubetest.Object(t,
-		"Service/n/old spec: {clusterIP: 10.0.0.1, healthCheckNodePort: 1, ports: [{nodePort: 2}]}")
-	DropAllocations(service, old)
-	assert.Equal(t, kubetest.Object(t, "Service/n/new spec: {ports: [{}, {nodePort: 3}]}"), service)
+	for name, test := range map[string]struct{ old, next, want string }{
+		"the same address": {"clusterIP: a", "clusterIP: a, clusterIPs: [a]", ""},
+		"only in the list": {"clusterIP: a", "clusterIPs: [a]", ""},
+		"a new address":    {"clusterIP: a", "clusterIP: b", "clusterIP: b"},
+		"headless":         {"clusterIP: None", "clusterIP: None", "clusterIP: None"},
+		"node ports": {
+			"healthCheckNodePort: 3, ports: [{nodePort: 1}]",
+			"healthCheckNodePort: 3, ports: [{nodePort: 2}, {nodePort: 1}]",
+			"ports: [{nodePort: 2}, {}]",
+		},
+	} {
+		next := kubetest.Object(t, "Service/a spec: {"+test.next+"}")
+		DropAllocations(next, kubetest.Object(t, "Service/a spec: {"+test.old+"}"))
+		assert.Equal(t, kubetest.Object(t, "Service/a spec: {"+test.want+"}"), next, name)
+	}
 }

@@ -62,6 +62,10 @@ func unknownFieldAdvice(o Object, err error) string {
 	if len(operations) == 0 {
 		return ""
 	}
+	if o.Shared {
+		return "\n\nA release's patches do not apply to crds/. " +
+			`Set crds = "skip", and declare the CRDs in a blueprint that has the patches.`
+	}
 	return fmt.Sprintf(`
 
 Correct the field's name or indentation. If you cannot edit the source, drop the field with a patch:

@@ -34,7 +34,7 @@ func NotReady(ctx context.Context, client *kube.Client, live *unstructured.Unstr
 	if live == nil {
 		return nil
 	}
-	lines := events(ctx, client, live)
+	lines := Events(ctx, client, live)
 	if live.GroupVersionKind().GroupKind() == object.Pod {
 		return lines
 	}
@@ -46,7 +46,7 @@ func NotReady(ctx context.Context, client *kube.Client, live *unstructured.Unstr
 	})
 	for _, pod := range pods[:min(len(pods), maxPods)] {
 		lines = append(lines, fmt.Sprintf("pod %s: %s", pod.GetName(), readiness.PodNotReadyReason(pod)))
-		for _, event := range events(ctx, client, pod) {
+		for _, event := range Events(ctx, client, pod) {
 			lines = append(lines, "  "+event)
 		}
 	}
@@ -77,9 +77,9 @@ func SelectorOf(workload *unstructured.Unstructured) string {
 	return metav1.FormatLabelSelector(&selector)
 }
 
-// events returns an object's latest warning events. For a PVC it includes the normal events, because they
+// Events returns an object's latest warning events. For a PVC it includes the normal events, because they
 // say what the PVC is waiting for.
-func events(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) []string {
+func Events(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) []string {
 	query := kube.ListOptions{
 		Namespace:     cmp.Or(live.GetNamespace(), metav1.NamespaceDefault),
 		FieldSelector: "involvedObject.uid=" + string(live.GetUID()),
@@ -131,7 +131,7 @@ var namespaceConditions = []string{
 func NotGone(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) []string {
 	lines := []string{heldBy(live)}
 	if !deletion.IsContainer(live.GroupVersionKind().GroupKind()) {
-		return append(lines, events(ctx, client, live)...)
+		return append(lines, Events(ctx, client, live)...)
 	}
 	contents, _ := deletion.ContentsOf(ctx, client, []*unstructured.Unstructured{live})
 	for _, inside := range contents[live.GetUID()].Objects {

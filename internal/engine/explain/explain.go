@@ -27,6 +27,8 @@ type Object struct {
 	Declared, Live *unstructured.Unstructured
 	// Sensitive is true if the object is treated like a Secret.
 	Sensitive bool
+	// Shared is true for an object in a chart's crds/ folder.
+	Shared bool
 }
 
 // Redactor hides values in text that the API server or a controller wrote. A provider cannot see which

@@ -66,9 +66,9 @@ type Record struct {
 	// Exact is a salted hash of the manifest with its nulls and repeated keys. It differs from Digest only if that is
 	// the hash of a FormerManifest. It is empty if it is not known yet that the object is exactly as declared.
 	Exact string `json:"exact,omitempty"`
-	// Leftovers are the paths of the fields that the server put back after an apply had removed them. A refresh looks
-	// for them only while Exact is empty.
-	Leftovers []string `json:"leftovers,omitempty"`
+	// UndoneRemovals are the paths of the fields that the server put back after an apply had removed them. A refresh
+	// looks for them only while Exact is empty.
+	UndoneRemovals []string `json:"undoneRemovals,omitempty"`
 	// Planned is the salted hash of the manifest that the plan showed, if a different manifest was applied.
 	Planned  string `json:"planned,omitempty"`
 	Revision int    `json:"revision,omitempty"`

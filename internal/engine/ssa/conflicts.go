@@ -23,12 +23,9 @@ type ConflictPatch struct {
 	Patch map[string]any
 }
 
-var (
-	listIndex = regexp.MustCompile(`\[\d+\]`)
-	// tooWide matches the paths that a patch must not replace: paths with map keys, and structures that hold too many
-	// fields of other managers.
-	tooWide = regexp.MustCompile(`(^|\.spec|\.template|\.jobTemplate|[cC]ontainers\[\*\])$|\.metadata|\[[^*]`)
-)
+// tooWide matches the paths that a patch must not replace: paths with map keys, and structures that hold too many
+// fields of other managers.
+var tooWide = regexp.MustCompile(`(^|\.spec|\.template|\.jobTemplate|[cC]ontainers\[\*\])$|\.metadata|\[[^*]`)
 
 // ConflictPatches returns the patches that might resolve a rejection, smallest first.
 func ConflictPatches(rejection error, live, declared *unstructured.Unstructured) (patches []ConflictPatch) {
@@ -51,7 +48,7 @@ func ConflictPatches(rejection error, live, declared *unstructured.Unstructured)
 // enclosing returns the path some levels above a field. It never leaves a list item, because the other
 // items may belong to other managers. Indexes become [*], because the server counts in the merged list.
 func enclosing(field string, levels int) string {
-	path := "." + listIndex.ReplaceAllString(field, "[*]")
+	path := "." + object.InAnyItem(field)
 	for ; levels > 0 && path != "" && !strings.HasSuffix(path, "]"); levels-- {
 		path = path[:strings.LastIndex(path, ".")]
 	}

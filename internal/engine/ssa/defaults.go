@@ -59,21 +59,3 @@ func PodTemplate(u *unstructured.Unstructured) map[string]any {
 	}
 	return object.Map(u.Object, "spec", "template")
 }
-
-// DropServiceAllocations removes from a new Service the cluster IP and node ports that the old Service still holds. A
-// dry run of the create would otherwise fail because they are in use.
-func DropServiceAllocations(service, old *unstructured.Unstructured) {
-	spec := object.Map(service.Object, "spec")
-	address := object.String(old.Object, "spec", "clusterIP")
-	if address != "None" && spec["clusterIP"] == address {
-		delete(spec, "clusterIP")
-		delete(spec, "clusterIPs")
-	}
-	for _, port := range object.Maps(spec, "ports") {
-		for _, held := range object.Maps(old.Object, "spec", "ports") {
-			if port["nodePort"] == held["nodePort"] {
-				delete(port, "nodePort")
-			}
-		}
-	}
-}

@@ -4,11 +4,17 @@ package ssa
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
 // InvalidFields returns the causes of an Invalid error from the API server, and nothing for any other error.
@@ -39,3 +45,21 @@ func LacksDependency(err error) bool {
 	return apierrors.IsNotFound(err) ||
 		(apierrors.IsForbidden(err) && slices.ContainsFunc(missingDependencies, mentions))
 }
+
+// MayBeMalformed reports whether a built-in object has a field that client-go's type lacks, or a value of another type.
+// Only the server can confirm that, because it may be newer than client-go.
+func MayBeMalformed(u *unstructured.Unstructured) bool {
+	empty, err := scheme.Scheme.New(u.GroupVersionKind())
+	if err != nil {
+		return false
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(u.Object, empty, true) != nil
+}
+
+// IsMalformed reports whether the server could not decode an object. No other write can change that.
+func IsMalformed(err error) bool {
+	return kube.IsRejection(err) && malformed.MatchString(err.Error())
+}
+
+var malformed = regexp.MustCompile(
+	`failed to create typed patch object|failed to convert new object|strict decoding error|quantities must match`)

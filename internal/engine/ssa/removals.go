@@ -109,3 +109,36 @@ func DroppedStickyFields(live, manifest *unstructured.Unstructured) []StickyFiel
 	}
 	return slices.DeleteFunc(StickyFields(live), func(f StickyField) bool { return f.IsDeclaredIn(manifest) })
 }
+
+// IsAlias reports whether the path is that of serviceAccount, in a manifest that lacks serviceAccountName.
+func IsAlias(manifest *unstructured.Unstructured, path string) bool {
+	parent := parentOfAlias(manifest)
+	return parent != nil && path == "."+strings.Join(parent, ".")+".serviceAccount"
+}
+
+// EnforceAlias makes a change of the deprecated serviceAccount take effect. The server would overwrite it with the live
+// serviceAccountName, and the pods would keep their old rights.
+func EnforceAlias(live, content *unstructured.Unstructured) {
+	parent := parentOfAlias(content)
+	if parent == nil {
+		return
+	}
+	spec := object.Map(content.Object, parent...)
+	if spec["serviceAccount"] != object.Map(live.Object, parent...)["serviceAccountName"] {
+		spec["serviceAccountName"] = spec["serviceAccount"]
+	}
+}
+
+// parentOfAlias returns the path of a pod spec that has only the deprecated serviceAccount, or nil.
+func parentOfAlias(manifest *unstructured.Unstructured) []string {
+	if !object.IsBuiltInGroup(manifest.GroupVersionKind().Group) {
+		return nil
+	}
+	for _, parent := range podSpecPaths {
+		spec := object.Map(manifest.Object, parent...)
+		if object.String(spec, "serviceAccount") != "" && object.String(spec, "serviceAccountName") == "" {
+			return parent
+		}
+	}
+	return nil
+}

@@ -104,23 +104,6 @@ func TestKeepExplicitDefaults(t *testing.T) {
 	}
 }
 
-func TestDropServiceAllocations(t *testing.T) {
-	for name, test := range map[string]struct{ old, next, want string }{
-		"the same address": {"clusterIP: a", "clusterIP: a, clusterIPs: [a]", ""},
-		"a new address":    {"clusterIP: a", "clusterIP: b", "clusterIP: b"},
-		"headless":         {"clusterIP: None", "clusterIP: None", "clusterIP: None"},
-		"node ports": {
-			"ports: [{nodePort: 1}]",
-			"ports: [{nodePort: 2}, {nodePort: 1}]",
-			"ports: [{nodePort: 2}, {}]",
-		},
-	} {
-		next := kubetest.Object(t, "Service/a spec: {"+test.next+"}")
-		DropServiceAllocations(next, kubetest.Object(t, "Service/a spec: {"+test.old+"}"))
-		require.Equal(t, kubetest.Object(t, "Service/a spec: {"+test.want+"}"), next, name)
-	}
-}
-
 // managedBy returns metadata in which each manager has applied the field of spec that is named after it.
 func managedBy(managers ...string) string {
 	var entries []string

@@ -51,11 +51,10 @@ func (w Waiter) applyRules(ctx context.Context, t *Target, live *unstructured.Un
 	return readiness.Done
 }
 
-// excuseStaleFailure makes a failure pending if the object already had it when the wait began. The apply may have
-// removed the cause, as by adding a missing ConfigMap, and the controller needs time to notice.
+// excuseStaleFailure makes a failure pending if the object already had it when the wait began.
 func (t *Target) excuseStaleFailure(verdict readiness.Result) readiness.Result {
 	if isStale := t.trackFailure(); isStale && verdict.State == readiness.Failed {
-		return readiness.Waiting("it has not recovered from an earlier failure: %s", verdict.Reason)
+		return readiness.StillFailing(verdict.Reason)
 	}
 	return verdict
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
@@ -30,11 +31,12 @@ func (s Spec) keepsTargetsOf(old Spec) bool {
 }
 
 // PostApply waits until the operator has patched the workload, and the workload has rolled out.
-func (a *Agent) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, _ engine.Snapshot) error {
+func (a *Agent) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
 	if !scope.Wait {
 		return nil
 	}
-	if err := scope.Await(ctx, agentReadiness, a.Main()); err != nil {
+	rule := readiness.Rule(agentReadiness).ExceptEarlierFailure(live[a.Main()])
+	if err := scope.Await(ctx, rule, a.Main()); err != nil {
 		return err
 	}
 	return scope.Await(ctx, a.workloadReadiness, a.workloadID())
