@@ -3,6 +3,7 @@
 package download
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -38,11 +39,36 @@ func (a Access) Client() *http.Client {
 	client.Logger = nil
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	client.CheckRetry = shouldRetry
+	client.HTTPClient.CheckRedirect = checkRedirect // This inner client is the one that follows redirects.
 	client.RetryMax = 3
 	client.RetryWaitMin = 250 * time.Millisecond
 	transport := client.HTTPClient.Transport.(*http.Transport)
 	transport.TLSClientConfig = &tls.Config{RootCAs: a.RootCAs, Certificates: a.Certificates}
 	return client.StandardClient()
+}
+
+// checkRedirect keeps credentials on the server that they are for. Go would send them to any port, scheme or
+// subdomain of its host, and would send any server the previous URL, whose query may hold a token.
+func checkRedirect(request *http.Request, via []*http.Request) error {
+	const maxRedirects = 10
+	if len(via) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects) // The retry policy knows Go's own wording.
+	}
+	if !isSameServer(via[0].URL, request.URL) {
+		request.Header.Del("Authorization")
+		request.Header.Del("Referer")
+	}
+	return nil
+}
+
+// isSameServer reports whether a redirect stays on its origin, or only goes from HTTP to HTTPS on the default ports.
+func isSameServer(from, to *url.URL) bool {
+	origin := func(u *url.URL) string {
+		port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+		return u.Scheme + ":" + port
+	}
+	isUpgrade := origin(from) == "http:80" && origin(to) == "https:443"
+	return strings.EqualFold(from.Hostname(), to.Hostname()) && (origin(from) == origin(to) || isUpgrade)
 }
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {

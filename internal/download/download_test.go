@@ -2,12 +2,14 @@ package download
 
 import (
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -87,5 +89,41 @@ func TestGetErrorsOmitTheURL(t *testing.T) {
 	} {
 		_, err := Access{}.Get(t.Context(), address+path+"?token=hunter2")
 		require.EqualError(t, err, want)
+	}
+}
+
+func TestRedirectKeepsCredentialsOnTheirOwnServer(t *testing.T) {
+	echo := func(w http.ResponseWriter, r *http.Request) {
+		if target := r.URL.Query().Get("to"); target != "" {
+			http.Redirect(w, r, target, http.StatusFound)
+			return
+		}
+		_, password, _ := r.BasicAuth()
+		_, _ = io.WriteString(w, password+" "+r.Referer())
+	}
+	first := serve(t, echo)
+	access := Access{Username: "me", Password: "hunter2"}
+	data, err := access.Get(t.Context(), first+"?to=/next")
+	require.NoError(t, err)
+	require.Contains(t, string(data), "hunter2")
+
+	data, err = access.Get(t.Context(), first+"?token=hunter2&to="+serve(t, echo))
+	require.NoError(t, err)
+	require.Equal(t, " ", string(data))
+}
+
+func TestIsSameServer(t *testing.T) {
+	for redirect, want := range map[[2]string]bool{
+		{"https://a.test", "https://A.test:443/next"}: true,
+		{"http://a.test", "https://a.test"}:           true,
+		{"https://a.test", "http://a.test"}:           false,
+		{"https://a.test", "http://a.test:443"}:       false,
+		{"https://a.test", "https://a.test:8443"}:     false,
+		{"https://a.test", "https://files.a.test"}:    false,
+	} {
+		from, fromErr := url.Parse(redirect[0])
+		to, toErr := url.Parse(redirect[1])
+		require.NoError(t, errors.Join(fromErr, toErr))
+		require.Equal(t, want, isSameServer(from, to), redirect)
 	}
 }
