@@ -29,9 +29,9 @@ func (s Settings) identity(config *rest.Config, context string) Identity {
 	identity := Identity{
 		EndpointHash: hashOf(config.Host, s.FromHost, string(resolved.CAData)),
 		Context:      context,
-		Explicit:     context == "" || s.ConfigContext != nil,
+		Explicit:     context == "" || (s.ConfigContext != nil && s.variables == ""),
 	}
-	if s.FromEnvironment {
+	if s.variables != "" {
 		identity.EnvPathsHash = hashOf(s.ConfigPaths...)
 	}
 	return identity

@@ -30,7 +30,8 @@ func (s Settings) fromKubeconfig() (*rest.Config, string, error) {
 		return nil, "", fmt.Errorf("%s has no current context: set config_context", name)
 	}
 	if kubeconfig.Contexts[context] == nil {
-		return nil, "", fmt.Errorf("%s has no context %q: set config_context to one of its contexts", name, context)
+		return nil, "", fmt.Errorf("%s has no context %q: set %s to one of its contexts",
+			name, context, s.contextSetting())
 	}
 	loader := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, context, &clientcmd.ConfigOverrides{}, files)
 	config, err := loader.ClientConfig()
@@ -43,21 +44,7 @@ func (s Settings) fromKubeconfig() (*rest.Config, string, error) {
 	if files == nil {
 		config.AuthConfigPersister = noopPersister{}
 	}
-	return config, context, s.checkShadowed(config.Host, context)
-}
-
-// checkShadowed fails if KUBE_CONFIG_PATHS and KUBECONFIG select different servers. Other providers read only the
-// first and kubectl only the second, so either choice could send a new resource to the wrong cluster.
-func (s Settings) checkShadowed(server, context string) error {
-	if len(s.shadowedPaths) == 0 {
-		return nil
-	}
-	other, otherContext, err := Settings{ConfigPaths: s.shadowedPaths}.fromKubeconfig()
-	if err != nil || other.Host == server { // A KUBECONFIG that cannot be used selects no cluster.
-		return nil
-	}
-	return fmt.Errorf("KUBE_CONFIG_PATHS selects the context %q, but KUBECONFIG selects the context %q, which has "+
-		"another server: unset one of them, or set kubernetes in the provider block", context, otherContext)
+	return config, context, s.checkAlternatives(config.Host, context)
 }
 
 // loadKubeconfig returns the kubeconfig and its files, if any. Renewed OIDC tokens are saved to those files.

@@ -5,8 +5,6 @@ package connection
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -18,11 +16,11 @@ type Settings struct {
 	ConfigPaths   []string
 	ConfigContent string
 	ConfigContext *string
-	// FromEnvironment means that ConfigPaths came from an environment variable.
-	FromEnvironment bool
-	// shadowedPaths are the files in KUBECONFIG, if ConfigPaths came from KUBE_CONFIG_PATHS.
-	shadowedPaths []string
-	InCluster     bool
+	// variables names the environment variables that ConfigPaths and ConfigContext came from, if any.
+	variables string
+	// alternatives are what other tools would select from the same environment.
+	alternatives []Settings
+	InCluster    bool
 	// FromHost names a control plane host. Tunnel connects to the API server over SSH through that host.
 	FromHost string
 	Tunnel   *rest.Config
@@ -32,19 +30,6 @@ type Settings struct {
 // ErrEmpty is wrapped by errors about a missing value, as opposed to conflicting values. Missing values
 // are normal for a cluster that is disabled with count, and are harmless unless a resource uses that cluster.
 var ErrEmpty = errors.New("is empty")
-
-// FromEnvironment returns settings from the first of KUBE_CONFIG_PATH, KUBE_CONFIG_PATHS and KUBECONFIG that is set.
-// It returns false if none is.
-func FromEnvironment() (settings Settings, ok bool) {
-	if path := os.Getenv("KUBE_CONFIG_PATH"); path != "" {
-		return Settings{ConfigPaths: []string{path}, FromEnvironment: true}, true
-	}
-	kubeconfig := filepath.SplitList(os.Getenv("KUBECONFIG"))
-	if paths := filepath.SplitList(os.Getenv("KUBE_CONFIG_PATHS")); len(paths) > 0 {
-		return Settings{ConfigPaths: paths, FromEnvironment: true, shadowedPaths: kubeconfig}, true
-	}
-	return Settings{ConfigPaths: kubeconfig, FromEnvironment: true}, len(kubeconfig) > 0
-}
 
 // Validate returns an error if settings are missing or conflict. It reads no files.
 func (s Settings) Validate() error {

@@ -62,21 +62,34 @@ func TestSources(t *testing.T) {
 	}
 }
 
+// environment holds the variables that select a cluster.
+type environment struct{ path, paths, context, kubeconfig string }
+
+func (e environment) settings(t *testing.T) (Settings, bool) {
+	t.Setenv("KUBE_CONFIG_PATH", e.path)
+	t.Setenv("KUBE_CONFIG_PATHS", e.paths)
+	t.Setenv("KUBE_CTX", e.context)
+	t.Setenv("KUBECONFIG", e.kubeconfig)
+	return FromEnvironment()
+}
+
 func TestFromEnvironment(t *testing.T) {
 	writeKubeconfigs(t)
+	require.NoError(t, os.WriteFile("none", []byte(strings.Replace(kubeconfig, "current-context: one", "", 1)), 0o600))
 	list := func(paths ...string) string { return strings.Join(paths, string(filepath.ListSeparator)) }
-	for name, test := range map[string]struct{ kubeConfigPath, kubeConfigPaths, kubeconfig string }{
-		"KUBE_CONFIG_PATH takes precedence": {"two", "one", "one"},
-		"KUBECONFIG skips a missing file":   {"", "", list("absent", "two")},
-		"the first file sets the context":   {"", "", list("two", "one")},
-		"KUBE_CONFIG_PATHS is a list":       {"", list("absent", "two", "one"), ""},
-		"both lists select one server":      {"", list("two", "one"), "two"},
-		"KUBECONFIG selects no server":      {"", "two", "absent"},
+	for name, test := range map[string]environment{
+		"KUBE_CONFIG_PATH takes precedence": {path: "two", paths: list("two", "one"), kubeconfig: "one"},
+		"KUBECONFIG skips a missing file":   {kubeconfig: list("absent", "two")},
+		"the first file sets the context":   {kubeconfig: list("two", "one")},
+		"KUBE_CONFIG_PATHS is a list":       {paths: list("absent", "two", "one")},
+		"both lists select one server":      {paths: list("two", "one"), kubeconfig: "two"},
+		"KUBECONFIG selects no server":      {paths: "two", kubeconfig: "absent"},
+		"KUBE_CTX with KUBE_CONFIG_PATHS":   {paths: "one", context: "two"},
+		"KUBE_CTX is the current context":   {path: "two", context: "two"},
+		"KUBE_CTX is the only context":      {path: "none", context: "two"},
+		"KUBE_CTX is not for KUBECONFIG":    {kubeconfig: "two", context: "one"},
 	} {
-		t.Setenv("KUBE_CONFIG_PATH", test.kubeConfigPath)
-		t.Setenv("KUBE_CONFIG_PATHS", test.kubeConfigPaths)
-		t.Setenv("KUBECONFIG", test.kubeconfig)
-		settings, ok := FromEnvironment()
+		settings, ok := test.settings(t)
 		require.True(t, ok, name)
 		config, identity, err := settings.Config()
 		require.NoError(t, err, name)
@@ -85,25 +98,24 @@ func TestFromEnvironment(t *testing.T) {
 		assert.False(t, identity.Explicit, name)
 	}
 
-	t.Setenv("KUBE_CONFIG_PATH", "")
-	t.Setenv("KUBE_CONFIG_PATHS", "")
-	t.Setenv("KUBECONFIG", "")
-	_, ok := FromEnvironment()
+	_, ok := environment{context: "one"}.settings(t)
 	require.False(t, ok)
 }
 
 func TestEnvironmentNeverSelectsTheOtherCluster(t *testing.T) {
 	writeKubeconfigs(t)
-	t.Setenv("KUBE_CONFIG_PATH", "")
-	t.Setenv("KUBECONFIG", "one")
-	for paths, want := range map[string]string{
-		"two":    `KUBE_CONFIG_PATHS selects the context "two", but KUBECONFIG selects the context "one"`,
-		"absent": "kubeconfig absent: ",
+	for test, want := range map[environment]string{
+		{paths: "two", kubeconfig: "one"}: `KUBE_CONFIG_PATHS selects the context "two", but KUBECONFIG selects`,
+		{path: "two", paths: "one"}:       `KUBE_CONFIG_PATH selects the context "two", but KUBE_CONFIG_PATHS selects`,
+		{path: "one", context: "two"}:     `with KUBE_CTX selects the context "two", but KUBE_CONFIG_PATH selects`,
+
+		{paths: "one", context: "two", kubeconfig: "one"}: `but KUBECONFIG selects the context "one"`,
+		{paths: "one", context: "three"}:                  `has no context "three": set KUBE_CTX to`,
+		{paths: "absent", kubeconfig: "one"}:              "kubeconfig absent: ",
 	} {
-		t.Setenv("KUBE_CONFIG_PATHS", paths)
-		settings, _ := FromEnvironment()
+		settings, _ := test.settings(t)
 		_, _, err := settings.Config()
-		require.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, want)
 	}
 }
 
