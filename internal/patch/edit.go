@@ -10,6 +10,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -87,7 +88,9 @@ func applyOperation(document []byte, operation map[string]any) ([]byte, error) {
 // merge applies a strategic merge patch. It returns nil if the patch deletes the object.
 func merge(content, patch map[string]any) (merged map[string]any, _ error) {
 	patch = withIdentityOf(content, patch)
-	contentNode, contentErr := yaml.FromMap(content)
+	kind := yaml.TypeMeta{APIVersion: object.String(content, "apiVersion"), Kind: object.String(content, "kind")}
+	unpatched := newMask()
+	contentNode, contentErr := yaml.FromMap(unpatched.hide(content, patch, openapi.SchemaForResourceType(kind)))
 	patchNode, patchErr := yaml.FromMap(patch)
 	if contentErr != nil || patchErr != nil {
 		return nil, errMalformed
@@ -104,8 +107,7 @@ func merge(content, patch map[string]any) (merged map[string]any, _ error) {
 	if mapErr != nil || marshalErr != nil || json.Unmarshal(text, &merged) != nil {
 		return nil, errMalformed
 	}
-	restoreUnpatched(merged, content, patch)
-	return merged, nil
+	return asMap(unpatched.reveal(merged)), nil
 }
 
 // withIdentityOf gives a patch the object's own names. As in kustomize, a merge never renames an object.
@@ -133,27 +135,5 @@ func explainMerge(err error) error {
 		return errors.New("an item of a list lacks the field by which that list is merged, such as name")
 	default:
 		return errMalformed
-	}
-}
-
-// restoreUnpatched puts back the fields that the patch does not mention. Kustomize merges every list of the object,
-// which drops items with a repeated key, such as a variable that is set twice.
-func restoreUnpatched(merged, original, patch map[string]any) {
-	for key := range merged {
-		if _, isPatched := patch[key]; !isPatched {
-			if value, existed := original[key]; existed {
-				merged[key] = value
-			}
-			continue
-		}
-		restoreUnpatched(object.Map(merged, key), object.Map(original, key), object.Map(patch, key))
-		if key == "containers" || key == "initContainers" {
-			for _, container := range object.Maps(merged, key) {
-				name := object.String(container, "name")
-				restoreUnpatched(container,
-					object.FindByName(object.Maps(original, key), name),
-					object.FindByName(object.Maps(patch, key), name))
-			}
-		}
 	}
 }

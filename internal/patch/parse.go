@@ -3,11 +3,7 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/kustomize/kyaml/kio"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -45,54 +41,70 @@ func (p Patch) selectorFor(e edit, namespace string) (selector, error) {
 
 // parseEdits reads a list as a JSON patch, and each map as a strategic merge patch.
 func parseEdits(name, text string) (edits []edit, _ error) {
-	if err := new(manifest.Budget).Check(name, []byte(text)); err != nil {
+	var documents []any
+	err := new(manifest.Collector).EachDocument(name, []byte(text), func(value any, _ manifest.Locator) error {
+		if value != nil {
+			documents = append(documents, value)
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	var first any
-	_ = yaml.UnmarshalStrict([]byte(text), &first) // DecodeValues reports a mistake, without quoting the text.
-	if operations, isList := first.([]any); isList {
-		e, err := parseOperations(name, text, operations)
-		return []edit{e}, err
-	}
-	documents, err := manifest.DecodeValues(name, text)
-	if err == nil && len(documents) == 0 {
+	if len(documents) == 0 {
 		return nil, fmt.Errorf("%s is empty", name)
 	}
 	for _, document := range documents {
-		if document["op"] != nil && document["path"] != nil {
-			return nil, fmt.Errorf("%s: a JSON patch is a list, so put the operation in brackets", name)
-		}
-		edits = append(edits, edit{Merge: document})
-	}
-	return edits, err
-}
-
-// operands has the field that each operation of a JSON patch needs besides its path.
-var operands = map[string]string{
-	"add": "value", "replace": "value", "test": "value", "copy": "from", "move": "from", "remove": "path",
-}
-
-func parseOperations(name, text string, operations []any) (e edit, _ error) {
-	reader := kio.ByteReader{Reader: strings.NewReader(text), OmitReaderAnnotations: true}
-	documents, _ := reader.Read() // Only a later document can be invalid.
-	if len(operations) == 0 || len(documents) != 1 {
-		return e, fmt.Errorf("%s: a JSON patch must be one list with at least one operation", name)
-	}
-	for i, item := range operations {
-		operation, _ := item.(map[string]any)
-		operand, isValid := operands[object.String(operation, "op")]
-		if !isValid {
-			return e, fmt.Errorf("%s[%d]: op must be add, remove, replace, move, copy or test", name, i)
-		}
-		if _, isSet := operation[operand]; !isSet {
-			return e, fmt.Errorf("%s[%d]: the operation %s needs %s", name, i, operation["op"], operand)
-		}
-		for _, field := range slices.Compact([]string{"path", operand}) {
-			if field != "value" && !strings.HasPrefix(object.String(operation, field), "/") {
-				return e, fmt.Errorf("%s[%d]: %s must be a JSON pointer, such as /spec/replicas", name, i, field)
+		switch document := document.(type) {
+		case []any:
+			if len(document) == 0 || len(documents) > 1 {
+				return nil, fmt.Errorf("%s: a JSON patch must be one list with at least one operation", name)
 			}
+			operations, err := parseOperations(name, document)
+			return []edit{{Operations: operations}}, err
+		case map[string]any:
+			if document["op"] != nil && document["path"] != nil {
+				return nil, fmt.Errorf("%s: a JSON patch is a list, so put the operation in brackets", name)
+			}
+			edits = append(edits, edit{Merge: document})
+		default:
+			return nil, fmt.Errorf("%s must be a YAML map or list. To read a file, use file()", name)
 		}
-		e.Operations = append(e.Operations, operation)
 	}
-	return e, nil
+	return edits, nil
+}
+
+func parseOperations(name string, items []any) (operations []map[string]any, _ error) {
+	for i, item := range items {
+		operation := asMap(item)
+		if err := checkOperation(operation); err != nil {
+			return nil, fmt.Errorf("%s[%d]: %w", name, i, err)
+		}
+		operations = append(operations, operation)
+	}
+	return operations, nil
+}
+
+func checkOperation(operation map[string]any) error {
+	switch op := object.String(operation, "op"); op {
+	case "add", "replace", "test":
+		if _, hasValue := operation["value"]; !hasValue {
+			return fmt.Errorf("the operation %s needs value", op)
+		}
+	case "copy", "move":
+		if err := checkPointer(operation, "from"); err != nil {
+			return err
+		}
+	case "remove":
+	default:
+		return errors.New("op must be add, remove, replace, move, copy or test")
+	}
+	return checkPointer(operation, "path")
+}
+
+func checkPointer(operation map[string]any, field string) error {
+	if !strings.HasPrefix(object.String(operation, field), "/") {
+		return fmt.Errorf("%s must be a JSON pointer, such as /spec/replicas", field)
+	}
+	return nil
 }

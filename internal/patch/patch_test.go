@@ -65,6 +65,46 @@ func TestEdits(t *testing.T) {
 			"spec: {" + pod("{name: a, image: c}") + "}",
 			pod("{name: a, image: c, " + repeats + "}, {name: b, " + repeats + "}"),
 		},
+		"repeated keys stay beside an item that the patch adds": {
+			pod("{name: a, " + repeats + "}"),
+			"spec: {" + pod("{name: a, env: [{name: C}], ports: [{containerPort: 81}]}") + "}",
+			pod("{name: a, " + strings.NewReplacer("env: [", "env: [{name: C}, ",
+				"ports: [", "ports: [{containerPort: 81}, ").Replace(repeats) + "}"),
+		},
+		"repeated keys stay in any list with a merge key": {
+			"template: {spec: {ephemeralContainers: [{name: a, " + repeats + "}]}}",
+			"spec: {template: {spec: {ephemeralContainers: [{name: a, image: c}]}}}",
+			"template: {spec: {ephemeralContainers: [{name: a, image: c, " + repeats + "}]}}",
+		},
+		"nulls stay in items": {
+			"template: {spec: {volumes: [{name: a, emptyDir: null}, {name: b, emptyDir: null}]}}",
+			"spec: {template: {spec: {volumes: [{name: a, x: 1}]}}}",
+			"template: {spec: {volumes: [{name: a, emptyDir: null, x: 1}, {name: b, emptyDir: null}]}}",
+		},
+		"patch a repeated key": {
+			pod("{name: a, env: [{name: A, value: a}, {name: B}, {name: A, value: b}]}"),
+			"spec: {" + pod("{name: a, env: [{name: A, value: c}]}") + "}",
+			pod("{name: a, env: [{name: A, value: c}, {name: B}]}"),
+		},
+		"ports are merged by number and protocol": {
+			pod("{name: a, ports: [{containerPort: 53, protocol: TCP, name: a}, {containerPort: 53, protocol: UDP}]}"),
+			"spec: {" + pod("{name: a, ports: [{containerPort: 53, protocol: UDP, hostPort: 1}]}") + "}",
+			pod("{name: a, ports: [{containerPort: 53, protocol: TCP, name: a}, " +
+				"{containerPort: 53, protocol: UDP, hostPort: 1}]}"),
+		},
+		"a port beside one that has no protocol": {
+			pod("{name: a, ports: [{containerPort: 80}, {containerPort: 53, protocol: UDP}]}"),
+			"spec: {" + pod("{name: a, ports: [{containerPort: 53, protocol: UDP, hostPort: 1}]}") + "}",
+			pod("{name: a, ports: [{containerPort: 80}, {containerPort: 53, protocol: UDP, hostPort: 1}]}"),
+		},
+		"replace a list": {
+			pod("{name: a, image: a}, {name: b}"),
+			"spec: {" + pod("{name: a}, {$patch: replace}") + "}",
+			pod("{name: a}"),
+		},
+		"a surrogate pair in a JSON patch": {
+			"a: 1", `[{"op": "add", "path": "/spec/a", "value": "\ud83d\ude00"}]`, `a: "\U0001F600"`,
+		},
 		"a merge keeps other values":      {awkward, "spec: {z: 1}", awkward + ", z: 1"},
 		"a JSON patch keeps other values": {awkward, "[{op: add, path: /spec/z, value: 1}]", awkward + ", z: 1"},
 		"a merge sets values as written": {
