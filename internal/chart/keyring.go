@@ -12,6 +12,8 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/mitchellh/go-homedir"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const exportAdvice = "Set keyring to a file from `gpg --export`"
@@ -28,7 +30,7 @@ func readKeyring(path string) (openpgp.EntityList, error) {
 	}
 	data, err := readFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("reading the keyring: %w. %s", err, exportAdvice)
+		return nil, fmt.Errorf("reading the keyring: %w. %s", pendingIfMissing(err), exportAdvice)
 	}
 	keys, err := parseKeyring(data)
 	if err != nil {
@@ -45,7 +47,7 @@ func parseKeyring(data []byte) (keys openpgp.EntityList, err error) {
 	if bytes.Index(data, []byte("KBXf")) == keyboxMagicOffset {
 		return nil, errors.New("it is in GnuPG's own keybox format")
 	}
-	for _, block := range armoredKeys.FindAll(data, -1) {
+	for _, block := range armoredKeys.FindAll(asUTF8(data), -1) {
 		found, err := openpgp.ReadArmoredKeyRing(bytes.NewReader(block))
 		if err != nil {
 			return nil, err
@@ -59,4 +61,10 @@ func parseKeyring(data []byte) (keys openpgp.EntityList, err error) {
 		err = errors.New("it holds no key")
 	}
 	return keys, err
+}
+
+// asUTF8 converts a text that starts with a byte order mark, as PowerShell's > writes it.
+func asUTF8(text []byte) []byte {
+	converted, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // The parsers report invalid text.
+	return converted
 }

@@ -35,7 +35,8 @@ func dockerLogin(ctx context.Context, path, host string) (auth.Credential, error
 		_, err = os.Stat(path) // The library takes a missing file for an empty one, which would hide a typo.
 	}
 	if err != nil {
-		return auth.EmptyCredential, fmt.Errorf("reading docker_config: %w. Correct the path, or log in first", err)
+		return auth.EmptyCredential, fmt.Errorf("reading docker_config: %w. Correct the path, or log in first",
+			pendingIfMissing(err))
 	}
 	store, err := credentials.NewStore(path, credentials.StoreOptions{})
 	if err != nil {
@@ -75,12 +76,16 @@ func (r Registry) withAdvice(err error) error {
 		return err
 	case r.credential != auth.EmptyCredential:
 		address := download.RedactURL(r.url.String())
-		return fmt.Errorf("%w. Check the login for %s in the provider's registries", err, address)
+		err = fmt.Errorf("%w. Check the login for %s in the provider's registries", err, address)
 	case r.dockerConfig != "":
-		return fmt.Errorf("%w. The docker_config %s has no login for %s: log in first", err, r.dockerConfig, r.url.Host)
+		err = fmt.Errorf("%w. The docker_config %s has no login for %s: log in first", err, r.dockerConfig, r.url.Host)
 	default:
-		return fmt.Errorf("%w. The provider's registries hold no login for this address: add one", err)
+		err = fmt.Errorf("%w. The provider's registries hold no login for this address: add one", err)
 	}
+	if r.dockerConfig != "" {
+		return &PendingFileError{err}
+	}
+	return err
 }
 
 func isAuthError(err error) bool {

@@ -161,6 +161,25 @@ func TestArchivesOnAnotherServerGetItsOwnLogin(t *testing.T) {
 	require.NoError(t, getApp(t, index, login(index), login(archives.URL)))
 }
 
+func TestArchivesOnTheRepositorysServer(t *testing.T) {
+	charts := privateServer(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/team/index.yaml" {
+			_, _ = io.WriteString(w, "entries: {app: [{version: 1.0.0, urls: [/archives/app-1.0.0.tgz]}]}")
+			return
+		}
+		charts.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	login := func(path, password string) chart.RegistrySettings {
+		return chart.RegistrySettings{URL: server.URL + path, Username: acctest.ChartUser, Password: password}
+	}
+	repository := server.URL + "/team"
+	require.NoError(t, getApp(t, repository, login("/team", "hunter2")))
+	require.NoError(t, getApp(t, repository, login("/team", "hunter2"), login("", "wrong")))
+	require.NoError(t, getApp(t, repository, login("/team", "wrong"), login("/archives", "hunter2")))
+}
+
 func TestArchivesLabelledAsGzipAreUnpackedOnce(t *testing.T) {
 	app := acctest.NewChart("1.0.0")
 	signer := acctest.NewSigner(t)

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -139,7 +138,7 @@ func pullTag(ctx context.Context, repository *remote.Repository, tag string, ref
 	}
 	var packed archive
 	if _, err := repository.Reference.Digest(); err != nil {
-		packed.name = path.Base(repository.Reference.Repository) + "-" + fromTag.Replace(tag) + ".tgz"
+		packed.name = archiveName(repository.Reference.Repository, fromTag.Replace(tag))
 	}
 	packed.data, err = pullLayer(ctx, repository, manifest, chartLayer, legacyChartLayer)
 	if err == nil && packed.data == nil {

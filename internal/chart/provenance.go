@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
@@ -30,6 +31,9 @@ type archive struct {
 	// provenance is empty if the chart has no provenance file, or if the reference does not ask to verify it.
 	provenance []byte
 }
+
+// archiveName returns the file name under which `helm package` signs a chart. The chart's name may follow a path.
+func archiveName(chart, version string) string { return path.Base(chart) + "-" + version + ".tgz" }
 
 // load verifies the archive if the reference asks for that, and only then unpacks it.
 func (a archive) load(ref Reference) (*Chart, error) {
@@ -76,7 +80,7 @@ func (a archive) verify(keys openpgp.EntityList) error {
 
 // signedMessage returns the text of a provenance file, if one of the keys has signed it.
 func signedMessage(file []byte, keys openpgp.EntityList) ([]byte, error) {
-	block, _ := clearsign.Decode(file)
+	block, _ := clearsign.Decode(asUTF8(file))
 	if block == nil {
 		return nil, errors.New("its provenance file holds no PGP signature. Ask its publisher to sign it again")
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 	"helm.sh/helm/v3/pkg/downloader"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
@@ -161,6 +162,10 @@ func TestKeyrings(t *testing.T) {
 
 	keys := "Our keys\n" + armored(t, acctest.NewSigner(t)) + "\nThe newest\n" + armored(t, signer)
 	require.NoError(t, verify(t, ref, writeFile(t, "KEYS", []byte(keys))))
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(keys))
+	require.NoError(t, err)
+	withBOM := chart.Reference{Chart: writeSigned(t, app, append([]byte("\ufeff"), signer.Sign(app)...))}
+	require.NoError(t, verify(t, withBOM, writeFile(t, "KEYS", utf16)))
 	t.Setenv("GNUPGHOME", filepath.Dir(signer.Keyring()))
 	require.NoError(t, verify(t, ref, ""))
 
@@ -177,5 +182,22 @@ func TestKeyrings(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		require.NotContains(t, err.Error(), "BEGIN PGP")
 		require.False(t, isUnavailable(err), want)
+	}
+}
+
+func TestIndexCannotPassOffAnotherSignedChart(t *testing.T) {
+	other := acctest.NewChart("1.0.0").Named("other")
+	signer := acctest.NewSigner(t)
+	server := acctest.NewChartServer(t, false)
+	digest := server.PublishSigned(other, signer.Sign(other))
+	for _, address := range []string{
+		server.URL + "/archives/" + other.FileName(), server.OCI + "/other:1.0.0", server.OCI + "/other@" + digest,
+	} {
+		urls := ", urls: ['" + address + "']}]"
+		index := serve(t, []byte("entries: {app: [{version: 1.0.0"+urls+", other: [{version: 2.0.0"+urls+"}"))
+		for name, want := range map[string]string{"app": "app-1.0.0.tgz", "other": "other-2.0.0.tgz"} {
+			err := verify(t, chart.Reference{Chart: name, Repository: index}, signer.Keyring())
+			require.ErrorContains(t, err, "its provenance file is not for "+want, address)
+		}
 	}
 }

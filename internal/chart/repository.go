@@ -44,19 +44,29 @@ func (s *Source) fromRepository(ctx context.Context, ref Reference) (archive, er
 	if err != nil {
 		return archive{}, fmt.Errorf("the index has no valid URL for version %s", version)
 	}
+	var packed archive
 	if isOCI(address) {
-		return s.pull(ctx, address, Reference{Version: version, Verify: ref.Verify})
+		packed, err = s.pull(ctx, address, Reference{Version: version, Verify: ref.Verify})
+	} else {
+		packed, err = s.registryForArchive(address, ref.Repository).fetchArchive(ctx, address, ref)
 	}
-	// The repository's login stays on its own server. An archive on another server gets that server's login.
-	registry := s.registryFor(address)
-	if sameServer(address, ref.Repository) {
-		registry = s.registryFor(ref.Repository)
-	}
-	packed, err := registry.fetchArchive(ctx, address, ref)
 	if err != nil {
 		return archive{}, fmt.Errorf("%s: %w", download.RedactURL(address), err)
 	}
+	// The index is not signed, so it could point to any other chart or version that is.
+	packed.name = archiveName(ref.Chart, version)
 	return packed, nil
+}
+
+// registryForArchive returns the repository's registry for an archive on the same server, unless the archive has a
+// registry that is not for the repository too. The repository's login never goes to another server.
+func (s *Source) registryForArchive(address, repository string) Registry {
+	own := s.registryFor(address)
+	parsed, err := url.Parse(repository)
+	if err == nil && sameServer(address, repository) && (own.url == nil || own.matches(parsed)) {
+		return s.registryFor(repository)
+	}
+	return own
 }
 
 // resolveURL makes a link absolute. A relative link keeps the repository's query, which may hold a token.

@@ -61,6 +61,20 @@ type UnavailableError struct{ error }
 
 func (e *UnavailableError) Unwrap() error { return e.error }
 
+// PendingFileError means that a keyring or a Docker config is missing, or that the latter has no working login.
+// An earlier resource of the same apply may still write the file.
+type PendingFileError struct{ error }
+
+func (e *PendingFileError) Unwrap() error { return e.error }
+
+// pendingIfMissing marks an error about a file that does not exist as a PendingFileError.
+func pendingIfMissing(err error) error {
+	if errors.Is(err, os.ErrNotExist) {
+		return &PendingFileError{err}
+	}
+	return err
+}
+
 // Get returns a chart with its dependencies.
 func (s *Source) Get(ctx context.Context, ref Reference) (*Chart, error) {
 	chart, err := s.get(ctx, ref, nil)
