@@ -202,22 +202,27 @@ func (o *operation) canTakeOver(ctx context.Context, c capabilities, rendered *r
 		return false, nil
 	}
 	installed, err := o.store.loadLatest()
-	if err != nil {
+	if err != nil || !o.hasSameInputs(installed, rendered) {
 		return false, err
 	}
-	if o.PostRender.IsEmpty() && !prior.PostRendered {
-		return o.isEquivalent(installed, rendered, o.Inventory.Move != nil)
+	explainsInstalled := func(candidate *release.Release, isUpgrade bool) (bool, error) {
+		if o.PostRender.IsEmpty() && !prior.PostRendered {
+			return o.isEquivalent(installed, candidate, o.Inventory.Move != nil)
+		}
+		// A revision does not record how it was post-rendered, so only its objects can tell. A second render shows
+		// which of their fields are random.
+		again, err := o.dryRun(ctx, c, isUpgrade)
+		return err == nil && postrender.CouldRender(installed, candidate, again), err
 	}
-	if !o.hasSameInputs(installed, rendered) {
-		return false, nil
+	if same, err := explainsInstalled(rendered, true); same || err != nil {
+		return same, err
 	}
-	// A revision does not record how it was post-rendered, so only its objects can tell. A second render shows which
-	// of their fields are random, or depend on whether the release is new.
-	other, err := o.dryRun(ctx, c, false)
-	if err != nil {
-		other = rendered
+	// The revision may be from an install, for which a chart can render other objects. A chart may also refuse to
+	// render as an install once its objects exist, which is no error here.
+	if asInstall, err := o.dryRun(ctx, c, false); err == nil {
+		return explainsInstalled(asInstall, false)
 	}
-	return postrender.CouldRender(installed, rendered, other), nil
+	return false, nil
 }
 
 func (s Spec) hasSameInputs(installed, rendered *release.Release) bool {
@@ -246,11 +251,10 @@ func sameChartVersion(a, b Revision) bool {
 	return a.Chart == b.Chart && a.Version == b.Version && a.AppVersion == b.AppVersion
 }
 
-// sameValues compares the JSON, because stored values have lost their Go types.
-func sameValues(a, b map[string]any) bool {
-	if len(a) == 0 && len(b) == 0 {
-		return true
-	}
+func sameValues(a, b map[string]any) bool { return (len(a) == 0 && len(b) == 0) || sameJSON(a, b) }
+
+// sameJSON is for comparing with stored values, which have lost their Go types.
+func sameJSON(a, b any) bool {
 	aJSON, aErr := json.Marshal(a)
 	bJSON, bErr := json.Marshal(b)
 	return aErr == nil && bErr == nil && bytes.Equal(aJSON, bJSON)

@@ -1,35 +1,26 @@
 package helm
 
 import (
-	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
-	"regexp"
-	"strings"
 
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
-
 // decode parses YAML as leniently as Helm does, because a user cannot fix a published chart's duplicate keys.
-func decode(name, text string) (documents []manifest.Document, err error) {
+func decode(name, text string) (documents []manifest.Document, _ error) {
 	if err := checkDocuments(new(manifest.Budget), name, text); err != nil {
 		return nil, err
 	}
-	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
-	for len(documents) <= object.MaxObjects {
-		data, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		name = sourceOf(data, name)
+	texts, splitErr := rendered.Split(text)
+	for _, text := range texts {
+		name = cmp.Or(rendered.Source(text), name) // Helm may write one comment for several documents.
 		var value any
-		if err != nil || kyaml.Unmarshal(data, &value) != nil {
+		if kyaml.Unmarshal([]byte(text), &value) != nil {
 			return nil, invalidYAMLError(name)
 		}
 		found, err := manifest.FromParsedYAML(name, value)
@@ -37,17 +28,14 @@ func decode(name, text string) (documents []manifest.Document, err error) {
 			return nil, err
 		}
 		documents = append(documents, found...)
+		if len(documents) > object.MaxObjects {
+			return nil, object.ErrTooManyObjects
+		}
 	}
-	return nil, object.ErrTooManyObjects
-}
-
-// sourceOf returns the template that a document was rendered from. Helm may write one "# Source:" comment for
-// several documents, so the default is the previous document's template.
-func sourceOf(document []byte, previous string) string {
-	if source := sourceComment.FindSubmatch(document); source != nil {
-		return string(source[1])
+	if splitErr != nil {
+		return nil, invalidYAMLError(name)
 	}
-	return previous
+	return documents, nil
 }
 
 // invalidYAMLError leaves out the parser's error, which may quote a secret.
@@ -61,10 +49,10 @@ func checkDocuments(budget *manifest.Budget, name, text string) error {
 	if len(text) > object.MaxBytes {
 		return fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
 	}
-	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
-	for data, err := reader.Read(); err == nil; data, err = reader.Read() { // decode reports other errors.
-		name = sourceOf(data, name)
-		if err := budget.Check(name, data); err != nil {
+	documents, _ := rendered.Split(text) // decode reports the error.
+	for _, document := range documents {
+		name = cmp.Or(rendered.Source(document), name)
+		if err := budget.Check(name, []byte(document)); err != nil {
 			return err
 		}
 	}

@@ -115,6 +115,9 @@ type Revision struct {
 	Notes string
 }
 
+// IsInstalled reports whether the release exists, given its latest revision.
+func (r Revision) IsInstalled() bool { return r.Status != release.StatusUninstalled.String() }
+
 // noRevision describes a release that has no history.
 var noRevision = Revision{Status: release.StatusUninstalled.String()}
 

@@ -53,7 +53,7 @@ func (o *operation) checkOwnership() error {
 	h := o.store.history
 	if !h.exists() {
 		if o.Inventory.ClusterUnconfirmed() {
-			return fmt.Errorf("the release %s: %w", o.Release, inventory.ErrMovedNotFound)
+			return o.movedNotFoundError()
 		}
 		return nil
 	}
@@ -73,6 +73,13 @@ func (o *operation) checkOwnership() error {
 		o.SkipTaint = true
 	}
 	return nil
+}
+
+// movedNotFoundError is for a moved release that has no history here. Installing it could make a second copy, or
+// overwrite the passwords that its first install generated.
+func (r Release) movedNotFoundError() error {
+	return fmt.Errorf("the release %s: %w.\n\nThe other provider may have used another kubeconfig context, or a "+
+		"helm_driver other than secret. Only a history in Secrets can be moved", r, inventory.ErrMovedNotFound)
 }
 
 // resume prepares the operation to continue another resource's unfinished create.

@@ -37,8 +37,14 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.
 
 	// A plan can do without the installed release, so errors in reading it are left for the apply to report.
 	var installed *store
+	var readErr error
 	if takingOver || checksOwner || reuses {
-		installed, _ = readStore(ctx, cluster, spec.Release)
+		installed, readErr = readStore(ctx, cluster, spec.Release)
+	}
+	if takingOver && inv.ClusterUnconfirmed() && readErr == nil && !installed.history.exists() {
+		// An error would stop a destroy too, because Terraform plans the configuration first.
+		warning := engine.Warning{Summary: engine.WouldFailSummary, Detail: spec.movedNotFoundError().Error()}
+		return PlanResult{Warnings: []engine.Warning{warning}}, nil
 	}
 	if takingOver && inv.Move != nil {
 		if withObjects, err := installed.recordLiveObjects(ctx, inv); err == nil {
@@ -49,8 +55,8 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.
 		spec, _ = spec.reusing(installed)
 	}
 	result, err := spec.preview(ctx, cluster, inv)
-	if takingOver && !spec.ReuseValues {
-		result.Warnings = append(result.Warnings, installed.warnOfResetValues(spec.Values)...)
+	if takingOver {
+		result.Warnings = append(result.Warnings, installed.warnOfOtherValues(spec.Values)...)
 	}
 	if takingOver && adopting && result.Plan != nil {
 		result.Warnings = append(result.Warnings, installed.warnOfPrunedObjects(ctx, result.Plan)...)
@@ -155,9 +161,9 @@ func (s *store) previewOwner() ([]engine.Warning, error) {
 	return []engine.Warning{{Summary: engine.TakenSummary, Detail: detail}}, nil
 }
 
-// warnOfResetValues names the installed values that the configuration lacks. The plan cannot show them,
+// warnOfOtherValues names the installed values that the configuration lacks or changes. The plan cannot show them,
 // because an import or a takeover does not read values into state.
-func (s *store) warnOfResetValues(values map[string]any) []engine.Warning {
+func (s *store) warnOfOtherValues(values map[string]any) (warnings []engine.Warning) {
 	if !s.history.exists() {
 		return nil
 	}
@@ -165,30 +171,44 @@ func (s *store) warnOfResetValues(values map[string]any) []engine.Warning {
 	if err != nil {
 		return nil
 	}
-	paths := missingPaths("", installed.Config, values)
-	if len(paths) == 0 {
-		return nil
+	missing, changed := compareValues("", installed.Config, values)
+	if len(missing) > 0 {
+		warnings = append(warnings, engine.Warning{
+			Summary: "The release has values that the configuration lacks",
+			Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from "+
+				"`helm get values -o yaml`.", s.release, strings.Join(missing, ", ")),
+		})
 	}
-	return []engine.Warning{{
-		Summary: "The release has values that the configuration lacks",
-		Detail: fmt.Sprintf("The apply would reset these in %s: %s. To keep them, copy them from "+
-			"`helm get values -o yaml`, or set reuse_values.", s.release, strings.Join(paths, ", ")),
-	}}
+	if len(changed) > 0 {
+		warnings = append(warnings, engine.Warning{
+			Summary: "The release has values that differ from the configuration's",
+			Detail: fmt.Sprintf("The apply would change these in %s: %s. If that is not intended, compare their "+
+				"values and types with `helm get values -o yaml`.", s.release, strings.Join(changed, ", ")),
+		})
+	}
+	return warnings
 }
 
-// missingPaths returns the keys that are installed but not configured. It does not descend below a missing key.
-func missingPaths(prefix string, installed, configured map[string]any) (paths []string) {
+// compareValues returns the paths of the installed values that are not configured, and of those that are configured
+// differently. The paths are written as in `set`.
+func compareValues(prefix string, installed, configured map[string]any) (missing, changed []string) {
 	for _, key := range slices.Sorted(maps.Keys(installed)) {
+		path := prefix + strings.ReplaceAll(key, ".", `\.`)
 		value, isConfigured := configured[key]
-		if !isConfigured {
-			paths = append(paths, prefix+key)
-		}
-		if configuredMap, ok := value.(map[string]any); ok {
-			installedMap, _ := installed[key].(map[string]any)
-			paths = append(paths, missingPaths(prefix+key+".", installedMap, configuredMap)...)
+		installedMap, wasMap := installed[key].(map[string]any)
+		configuredMap, isMap := value.(map[string]any)
+		switch {
+		case !isConfigured:
+			missing = append(missing, path)
+		case wasMap && isMap:
+			missingBelow, changedBelow := compareValues(path+".", installedMap, configuredMap)
+			missing = append(missing, missingBelow...)
+			changed = append(changed, changedBelow...)
+		case !sameJSON(installed[key], value):
+			changed = append(changed, path)
 		}
 	}
-	return paths
+	return missing, changed
 }
 
 // warnOfPrunedObjects names the objects that adopting the release would prune. The plan cannot show them,

@@ -102,13 +102,21 @@ func TestPlanRefusesToPruneDataUnlessTheClusterMayKeepIt(t *testing.T) {
 	require.Equal(t, []object.ID{pvc}, removed)
 }
 
-func TestMissingPaths(t *testing.T) {
+func TestCompareValues(t *testing.T) {
 	installed := map[string]any{
-		"kept":     1,
-		"dropped":  map[string]any{"a": 1},
-		"nested":   map[string]any{"kept": 1, "dropped": 1},
-		"replaced": map[string]any{"a": 1},
+		"kept":        1.0,
+		"dropped":     map[string]any{"a": 1},
+		"nested":      map[string]any{"kept": 1, "dropped": 1, "retyped": true},
+		"nested.kept": 1,
+		"replaced":    map[string]any{"a": 1},
 	}
-	configured := map[string]any{"kept": 2, "nested": map[string]any{"kept": 1}, "replaced": nil, "new": 1}
-	require.Equal(t, []string{"dropped", "nested.dropped"}, missingPaths("", installed, configured))
+	configured := map[string]any{
+		"kept":     int64(1),
+		"nested":   map[string]any{"kept": 1, "retyped": "true"},
+		"replaced": nil,
+		"new":      1,
+	}
+	missing, changed := compareValues("", installed, configured)
+	require.Equal(t, []string{"dropped", "nested.dropped", `nested\.kept`}, missing)
+	require.Equal(t, []string{"nested.retyped", "replaced"}, changed)
 }

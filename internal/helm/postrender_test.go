@@ -1,6 +1,7 @@
 package helm_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -47,6 +48,43 @@ func TestAdoptionOfARandomChartAppliesNewPatches(t *testing.T) {
 			require.Equal(t, value, r.Key())
 			require.Equal(t, wantRevisions, r.Revisions())
 		})
+	}
+}
+
+func TestTakeoverOfAChartWhoseInstallHasOtherObjects(t *testing.T) {
+	onInstall := func(value string) string {
+		return "{{ if .Release.IsInstall }}" + acctest.ConfigMap("install", value) + "\n{{ end }}"
+	}
+	onUpgrade := "{{ if .Release.IsUpgrade }}" + acctest.Secret("upgrade", "1") + "\n{{ end }}"
+	for name, test := range map[string]struct {
+		chart     acctest.Chart
+		isPatched bool
+	}{
+		"plain":   {chartOf(settings, onInstall("1"), onUpgrade), false},
+		"patched": {chartOf(settings, onInstall("{{ randAlpha 16 }}")), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, test.chart)
+			r.CLI.Helm("install", "test", "./app")
+			r.IfExists = ownership.IfExistsAdopt
+			if test.isPatched {
+				r.patchKey("settings", "unset")
+			}
+			r.Apply()
+			require.Equal(t, 1, r.Revisions())
+			require.NotNil(t, r.Get("ConfigMap/install"))
+		})
+	}
+}
+
+func TestSubchartNotes(t *testing.T) {
+	r := newRelease(t, chartOf(settings).
+		With("charts/sub/Chart.yaml", "{apiVersion: v2, name: sub, version: 1.0.0}").
+		With("charts/sub/templates/NOTES.txt", "from the subchart"))
+	for _, isOn := range []bool{true, false, true} { // An install, and two upgrades.
+		r.Spec.SubchartNotes = isOn
+		r.Apply()
+		require.Equal(t, isOn, strings.Contains(r.Revision.Notes, "from the subchart"), r.Revision.Number)
 	}
 }
 

@@ -86,11 +86,15 @@ func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTrippe
 	} else {
 		config.RESTClientGetter = lookupGetter{&rest.Config{Host: in.Server, Transport: transport, QPS: -1}}
 	}
-	spec := Spec{Release: in.Release, Description: in.Description, DisableHooks: in.DisableHooks}
+	spec := Spec{
+		Release:       in.Release,
+		Description:   in.Description,
+		DisableHooks:  in.DisableHooks,
+		SubchartNotes: in.SubchartNotes,
+	}
 	install := spec.newInstall(config)
 	install.DryRunOption = "server"
 	install.IsUpgrade = in.IsUpgrade
-	install.SubNotes = in.SubchartNotes
 	rendered, err := install.Run(opened, in.Values)
 	// After a YAML error the manifest holds the raw output. If that is over a limit, the limit is the real cause.
 	if rendered != nil {

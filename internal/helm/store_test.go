@@ -172,8 +172,9 @@ func TestWarningsAboutTheInstalledRelease(t *testing.T) {
 	owner := ownership.NewID()
 	s, err := readStore(t.Context(), clusterWith(t, storedRevision(t, 1, owner, deployed)), shopWeb)
 	require.NoError(t, err)
-	require.Empty(t, s.warnOfResetValues(map[string]any{"replicas": 3}))
-	require.Contains(t, s.warnOfResetValues(nil)[0].Detail, "would reset these in shop/web: replicas.")
+	require.Empty(t, s.warnOfOtherValues(map[string]any{"replicas": 2}))
+	require.Contains(t, s.warnOfOtherValues(map[string]any{"replicas": 3})[0].Detail, "would change these")
+	require.Contains(t, s.warnOfOtherValues(nil)[0].Detail, "would reset these in shop/web: replicas.")
 
 	warnings, err := s.previewOwner()
 	require.NoError(t, err)

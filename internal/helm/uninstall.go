@@ -33,6 +33,13 @@ func (o *operation) destroy(ctx context.Context) error {
 		})
 		return nil
 	}
+	if !o.store.history.exists() && o.Inventory.ClusterUnconfirmed() {
+		o.Warn(engine.Warning{
+			Summary: "The moved release is not on this cluster, so nothing was uninstalled",
+			Detail:  o.String() + " may still be on another cluster, or in another storage driver.",
+		})
+		return nil
+	}
 	if !o.Policy.Keep {
 		return o.uninstall(ctx)
 	}

@@ -78,7 +78,7 @@ func (c *Collector) Add(value any, at Locator) error {
 		}
 		return nil
 	case map[string]any:
-		if isList(value) {
+		if IsList(value) {
 			return c.Add(value["items"], at.within("items"))
 		}
 		if len(c.Documents) == object.MaxObjects {
@@ -96,7 +96,8 @@ func (c *Collector) Add(value any, at Locator) error {
 	}
 }
 
-func isList(value map[string]any) bool {
+// IsList reports whether an object only wraps the objects in its items.
+func IsList(value map[string]any) bool {
 	if _, ok := value["items"]; !ok {
 		return false
 	}

@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/release"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/patch"
 )
@@ -57,17 +59,19 @@ func (r *Renderer) Revision(revision *release.Release) error {
 }
 
 // Run implements the SDK's PostRenderer.
-func (r *Renderer) Run(rendered *bytes.Buffer) (_ *bytes.Buffer, err error) {
-	manifest := rendered.String()
+func (r *Renderer) Run(input *bytes.Buffer) (_ *bytes.Buffer, err error) {
+	manifest := input.String()
 	if r.steps.Program != nil {
 		if manifest, err = r.steps.Program.run(r.ctx, manifest, r.secrets); err != nil {
-			return nil, inArgument("postrender", err)
+			return nil, &engine.ArgumentError{Argument: "postrender", Err: err}
 		}
 	}
 	if len(r.steps.Patches) > 0 {
-		manifest, err = r.patchManifest(manifest)
+		if manifest, err = r.patchManifest(manifest); err != nil {
+			return nil, &engine.ArgumentError{Argument: "patches", Err: err}
+		}
 	}
-	return bytes.NewBufferString(manifest), inArgument("patches", err)
+	return bytes.NewBufferString(manifest), nil
 }
 
 // PatchHooks patches a revision's hooks, and then fails if a patch has matched nothing.
@@ -75,23 +79,34 @@ func (r *Renderer) PatchHooks(revision *release.Release) error {
 	if len(r.steps.Patches) == 0 {
 		return nil
 	}
+	if err := r.patchHooks(revision); err != nil {
+		return &engine.ArgumentError{Argument: "patches", Err: err}
+	}
+	return nil
+}
+
+func (r *Renderer) patchHooks(revision *release.Release) error {
 	for _, hook := range revision.Hooks {
 		text, err := r.patchDocument(hook.Manifest)
 		if err != nil {
-			return inArgument("patches", err)
+			return err
 		}
 		hook.Manifest = text
 	}
 	revision.Hooks = slices.DeleteFunc(revision.Hooks, func(hook *release.Hook) bool { return hook.Manifest == "" })
-	return inArgument("patches", r.patches.CheckMatched())
+	return r.patches.CheckMatched()
 }
 
 func (r *Renderer) patchManifest(manifest string) (_ string, err error) {
 	if r.patches, err = patch.NewSet(r.steps.Patches, r.namespace); err != nil {
 		return "", err
 	}
+	documents, err := rendered.Split(manifest)
+	if err != nil {
+		return "", err
+	}
 	var patched strings.Builder
-	for _, document := range Split(manifest) {
+	for _, document := range documents {
 		text, err := r.patchDocument(document)
 		if err != nil {
 			return "", err
@@ -108,7 +123,7 @@ func (r *Renderer) patchManifest(manifest string) (_ string, err error) {
 
 // patchDocument returns a document that no patch matches as it is, and "" for one whose objects are all deleted.
 func (r *Renderer) patchDocument(document string) (string, error) {
-	objects, err := parse(document)
+	objects, err := rendered.Objects(document)
 	if err != nil {
 		return "", err
 	}
@@ -133,7 +148,23 @@ func (r *Renderer) patchDocument(document string) (string, error) {
 	if !changed {
 		return document, nil
 	}
-	return format(Source(document), kept)
+	return format(rendered.Source(document), kept)
+}
+
+// format writes objects as YAML documents, with the comment by which errors name their template.
+func format(source string, objects []map[string]any) (string, error) {
+	documents := make([]string, len(objects))
+	for i, content := range objects {
+		text, err := yaml.Marshal(content)
+		if err != nil {
+			return "", rendered.ErrInvalid
+		}
+		documents[i] = string(text)
+		if source != "" {
+			documents[i] = "# Source: " + source + "\n" + documents[i]
+		}
+	}
+	return strings.Join(documents, "---\n"), nil
 }
 
 // hookAnnotations returns the annotations that give a hook its events, its weight and its policies.
@@ -151,11 +182,4 @@ func hookAnnotations(content map[string]any) map[string]string {
 func IsProgramError(err error) bool {
 	failure, ok := errors.AsType[*engine.ArgumentError](err)
 	return ok && failure.Argument == "postrender"
-}
-
-func inArgument(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &engine.ArgumentError{Argument: name, Err: err}
 }

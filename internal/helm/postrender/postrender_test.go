@@ -73,6 +73,7 @@ func TestErrorsNameTheArgumentAndRepeatNoSecret(t *testing.T) {
 		"failed (exit status 1): (hidden) (hidden) (hidden)":      {Program: talkative},
 		"the output of sh: it has no objects":                     {Program: shell("true")},
 		"the output of sh: a document is not a Kubernetes object": {Program: shell("echo hunter2; echo ---; cat")},
+		"the output of sh: it is not UTF-8 text":                  {Program: shell(`printf '\377\376a\0'`)},
 		"a post-renderer cannot add a hook":                       {Program: shell(`echo "$0"`, hook)},
 	} {
 		_, err := run(t.Context(), steps, secret)
@@ -80,6 +81,19 @@ func TestErrorsNameTheArgumentAndRepeatNoSecret(t *testing.T) {
 		require.NotRegexp(t, "hunter2|aHVudGVy", err.Error())
 		require.Equal(t, steps.Program != nil, IsProgramError(err))
 	}
+}
+
+func TestOutputIsNeverReadInPart(t *testing.T) {
+	for name, script := range map[string]string{
+		"a stream of JSON": `echo '{"kind": "A"}'; echo '{"kind": "B"}'`,
+		"CR line endings":  `printf 'kind: A\r---\rkind: B\r'`,
+		"an end marker":    `printf 'kind: A\n...\nkind: B\n'`,
+	} {
+		_, err := run(t.Context(), Steps{Program: shell(script)}, "")
+		require.ErrorContains(t, err, "are not separated by a line of ---", name)
+	}
+	_, err := run(t.Context(), Steps{Program: shell(`printf 'kind: A\r\n...\r\n--- # B\r\nkind: B\r\n'`)}, "")
+	require.NoError(t, err)
 }
 
 func TestProgramIsStopped(t *testing.T) {
@@ -100,6 +114,7 @@ func TestCouldRender(t *testing.T) {
 	b := revision("{kind: A, list: [x, random2]};{kind: B}")
 	for installed, want := range map[string]bool{
 		"{kind: A, list: [x, random3]};kind: B # a comment": true,
+		"{kind: B};{kind: A, list: [x, random3]}":           true,
 		"{kind: A, list: [z, random3]};{kind: B}":           false,
 		"{kind: A, list: [x, random3, z]};{kind: B}":        false,
 		"{kind: A, list: [x, random3], more: 1};{kind: B}":  false,
@@ -108,4 +123,10 @@ func TestCouldRender(t *testing.T) {
 	} {
 		require.Equal(t, want, CouldRender(revision(installed), a, b), installed)
 	}
+
+	job := func(name, spec string) *release.Release {
+		return revision("{kind: Job, metadata: {name: " + name + "}, spec: " + spec + "};{kind: B}")
+	}
+	require.True(t, CouldRender(job("random3", "x"), job("random1", "x"), job("random2", "x")))
+	require.False(t, CouldRender(job("random3", "z"), job("random1", "x"), job("random2", "x")))
 }

@@ -5,14 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"go.yaml.in/yaml/v2"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
@@ -34,7 +38,7 @@ const (
 
 var errTooSlow = fmt.Errorf("its run time is %w of %.0f minutes", object.ErrLimit, programTimeout.Minutes())
 
-func (p *Program) run(ctx context.Context, rendered string, secrets func() []string) (string, error) {
+func (p *Program) run(ctx context.Context, input string, secrets func() []string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, programTimeout, errTooSlow)
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -43,7 +47,7 @@ func (p *Program) run(ctx context.Context, rendered string, secrets func() []str
 	stderr := &limitedBuffer{stop: stop}
 
 	cmd := exec.CommandContext(ctx, filepath.FromSlash(p.Path), p.Args...)
-	cmd.Stdin = strings.NewReader(rendered)
+	cmd.Stdin = strings.NewReader(input)
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
 	cmd.WaitDelay = 5 * time.Second // A script's own child may keep the pipes open after the script was killed.
@@ -54,18 +58,18 @@ func (p *Program) run(ctx context.Context, rendered string, secrets func() []str
 	case err != nil && cmd.ProcessState == nil:
 		return "", fmt.Errorf("%s cannot be started: %w. Check binary_path", p.Path, errors.Unwrap(err))
 	case err != nil:
-		message := p.redactor(rendered, secrets()).Redact(stderr.content.String())
+		message := p.redactor(input, secrets()).Redact(stderr.content.String())
 		return "", fmt.Errorf("%s failed (%w): %.*s", p.Path, err, maxMessage, strings.TrimSpace(message))
 	}
 	output := stdout.content.String()
-	if err := checkOutput(rendered, output); err != nil {
+	if err := checkOutput(input, output); err != nil {
 		return "", fmt.Errorf("the output of %s: %w", p.Path, err)
 	}
 	return output, nil
 }
 
 // redactor hides the arguments too, because a provider cannot see which of them are sensitive.
-func (p *Program) redactor(rendered string, secrets []string) *redact.Redactor {
+func (p *Program) redactor(input string, secrets []string) *redact.Redactor {
 	var r redact.Redactor
 	for _, value := range secrets {
 		r.AddValue(value)
@@ -75,7 +79,7 @@ func (p *Program) redactor(rendered string, secrets []string) *redact.Redactor {
 		r.AddValue(argument)
 		r.AddValue(value)
 	}
-	objects, _ := parseAll(rendered) // Helm has parsed it already.
+	objects, _ := rendered.Objects(input) // Helm has parsed it already.
 	for _, content := range objects {
 		if content["kind"] == object.Secret.Kind {
 			r.AddSensitiveObject(&unstructured.Unstructured{Object: content})
@@ -85,18 +89,26 @@ func (p *Program) redactor(rendered string, secrets []string) *redact.Redactor {
 }
 
 func checkOutput(input, output string) error {
+	if !utf8.ValidString(output) { // The parser would read only the first document of UTF-16.
+		return errors.New("it is not UTF-8 text. Make the program print UTF-8")
+	}
 	var budget manifest.Budget
-	for _, document := range Split(output) {
+	documents, _ := rendered.Split(output) // Objects reports the error.
+	for _, document := range documents {
 		if err := budget.Check("its YAML", []byte(document)); err != nil {
 			return err
 		}
+		if hasUnseparatedValues(document) {
+			return errors.New("some of its objects are not separated by a line of ---, so the release would lose " +
+				"them. Print YAML documents with LF or CRLF line endings")
+		}
 	}
-	objects, err := parseAll(output)
+	objects, err := rendered.Objects(output)
 	if err != nil {
 		return fmt.Errorf("%w. Print messages to standard error", err)
 	}
 	if len(objects) == 0 {
-		if given, _ := parseAll(input); len(given) > 0 {
+		if given, _ := rendered.Objects(input); len(given) > 0 {
 			return errors.New("it has no objects, so the release would lose all of its own. " +
 				"The program must print the whole manifest")
 		}
@@ -108,6 +120,13 @@ func checkOutput(input, output string) error {
 		}
 	}
 	return nil
+}
+
+// hasUnseparatedValues reports whether anything follows a document's first value, as in a stream of JSON objects.
+// Kubernetes would silently ignore it. This uses the same version of the parser, to accept the same texts.
+func hasUnseparatedValues(document string) bool {
+	decoder := yaml.NewDecoder(strings.NewReader(document))
+	return decoder.Decode(new(any)) == nil && !errors.Is(decoder.Decode(new(any)), io.EOF)
 }
 
 // limitedBuffer stops the program once it has printed too much.

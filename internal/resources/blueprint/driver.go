@@ -63,9 +63,9 @@ func planResults(ctx context.Context, p lifecycle.PlanRequest[*model], plan *eng
 	change := outputs.Change{
 		Objects:   plan.IDs(),
 		Writes:    func(id object.ID) bool { return plan.IsChanged(id) || p.HasDrifted(id) },
-		WriteOnly: p.Config.isWriteOnly(),
+		Sensitive: p.Config.isWriteOnly(),
 	}
-	if change.WriteOnly {
+	if p.Config.isWriteOnly() {
 		if err := p.Config.CheckWriteOnly(ctx, plan); err != nil {
 			return err
 		}
@@ -107,7 +107,10 @@ func (driver) Refresh(
 	if err != nil {
 		return inv, nil, err
 	}
-	return result.Inventory, findings, state.Observe(ctx, result, state.isWriteOnly(), attr.Observer{Refresh: true})
+	if move := result.Inventory.Move; move != nil && result.Live[*move.Object] != nil {
+		move.ClusterConfirmed = true
+	}
+	return result.Inventory, findings, state.Refresh(ctx, result, findings, state.isWriteOnly())
 }
 
 func (driver) Destroy(

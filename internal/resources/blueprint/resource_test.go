@@ -169,6 +169,14 @@ func TestMove(t *testing.T) {
 		FailedWith("a kubernetes_labels does not own a whole object")
 }
 
+func TestMovedObjectThatIsNotFoundIsNotCreated(t *testing.T) {
+	r := tftest.Resource(t, New(), tftest.NewAPIServer(t, "uid", nil).Provider())
+	r.Move("kubectl", "kubectl_manifest", `{"api_version": "v1", "kind": "ConfigMap", "name": "c"}`).Succeeded()
+	r.Refresh().Succeeded()
+	r.Apply(inYAML).FailedWith("is not on this cluster")
+	r.Destroy().Succeeded()
+}
+
 func TestKustomizeErrorsRepeatNoSecret(t *testing.T) {
 	const (
 		secret  = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  key: hunter2\n"

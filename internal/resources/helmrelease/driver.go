@@ -58,14 +58,19 @@ func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, in
 	inventory.Inventory, []drift.Finding, error,
 ) {
 	result, err := helm.Refresh(ctx, r.Cluster, state.Release(), state.SourceDigest.ValueString(), inv)
-	if result.Outdated != nil {
-		state.setRevision(*result.Outdated)
-		state.SourceDigest = types.StringNull() // This makes the next plan create a revision.
+	if err != nil {
+		return inv, nil, err
 	}
-	if err == nil {
-		err = state.refreshResults(ctx, r.Cluster, result.Inventory)
+	if result.Outdated == nil {
+		return result.Inventory, result.Drift, state.refreshResults(ctx, r.Cluster, result)
 	}
-	return result.Inventory, result.Drift, err
+	// The results stay as they are, because the latest revision may have write-only values that state does not know of.
+	state.setRevision(*result.Outdated)
+	state.SourceDigest = types.StringNull() // This makes the next plan create a revision.
+	if move := result.Inventory.Move; move != nil && result.Outdated.IsInstalled() {
+		move.ClusterConfirmed = true
+	}
+	return result.Inventory, result.Drift, nil
 }
 
 // HandOver has nothing to write, because the replacement finds an unfinished create in the release's history.

@@ -52,6 +52,11 @@ func (m *model) hasWriteOnlyValues() bool {
 	return len(m.SetWO.Elements()) > 0 || m.ReuseValues.ValueBool()
 }
 
+// hasSecretValues reports whether the chart may get values that must not be shown. It may put them in any object.
+func (m *model) hasSecretValues() bool {
+	return len(m.SetSensitive.Elements()) > 0 || m.hasWriteOnlyValues()
+}
+
 // writeOnlyNames returns the names in set_wo, in quotes. Removing the quotes would change the source_digest of existing
 // releases.
 func (m *model) writeOnlyNames() (names []string) {
@@ -67,8 +72,7 @@ func (m *model) specWithoutChart(ctx context.Context) (helm.Spec, error) {
 	ignores, ignoresErr := m.Ignores(ctx)
 	sensitive, sensitiveErr := chartinput.Secrets(ctx, m.SetSensitive)
 	writeOnly, writeOnlyErr := chartinput.Secrets(ctx, m.SetWO)
-	// A chart may put a secret in any object.
-	policy.ShowValues = policy.ShowValues && len(sensitive) == 0 && !m.hasWriteOnlyValues()
+	policy.ShowValues = policy.ShowValues && !m.hasSecretValues()
 	return helm.Spec{
 		Release:         m.Release(),
 		Policy:          policy,

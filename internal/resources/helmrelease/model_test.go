@@ -67,11 +67,11 @@ func TestArgumentsReachTheSpec(t *testing.T) {
 	require.Len(t, specOf(t, app+"ignore_fields: [{path: .spec.replicas}]").Ignore, 1)
 }
 
-func TestKeyringNeedsVerify(t *testing.T) {
-	const arguments = `name = "web", chart = "app", keyring = "keys.gpg"`
+func TestArgumentsThatHaveNoEffectAreAccepted(t *testing.T) {
+	const arguments = `name = "web", chart = "app", keyring = "keys.gpg", postrender = { binary_path = "" }`
 	r := tftest.Resource(t, New(), "clusters = {}")
-	r.Validate(arguments).FailedWith(`"verify" must be specified when "keyring" is specified`)
-	r.Validate(arguments + ", verify = false").Succeeded()
+	require.Contains(t, r.Validate(arguments).Succeeded().Warnings, "keyring has no effect without verify")
+	require.Empty(t, r.Validate(arguments+", verify = false").Succeeded().Warnings)
 }
 
 func TestLaterValueArgumentsOverrideEarlierOnes(t *testing.T) {
@@ -119,6 +119,7 @@ func TestDigestChangesOnlyIfARevisionIsNeeded(t *testing.T) {
 		app + key + password + "outputs: {a: {path: .a}}":                        true,
 		app + key + password + "patches: [{target: {}, patch: 'a: b'}]":          false,
 		app + key + password + "postrender: {binary_path: cat}":                  false,
+		app + key + password + "postrender: {binary_path: '', args: [a]}":        true,
 		app + key + password + "reuse_values: true":                              false,
 		app + key + password + "render_subchart_notes: true":                     false,
 		app + password: false,

@@ -39,6 +39,11 @@ func (driver) Plan(ctx context.Context, p planRequest) error {
 	if err != nil {
 		return planWithoutChart(p, err)
 	}
+	if p.Inventory.Move != nil && spec.Atomic && !spec.Policy.Wait {
+		p.Diags.AddWarning("Unlike in hashicorp/helm, atomic does not turn on wait",
+			"With wait = false, an upgrade of "+spec.String()+" is not rolled back if its objects never become "+
+				"ready. To have it rolled back as before, remove wait = false.")
+	}
 	p.Planned.setSource(spec)
 	sourceChanged := p.IsCreate() || !p.Planned.SourceDigest.Equal(p.Prior.SourceDigest)
 	if sourceChanged || !p.ClusterKnown || p.Inventory.Unfinished {
@@ -101,8 +106,14 @@ func planWithoutChart(p planRequest, err error) error {
 	if errors.Is(err, chart.ErrUnknown) {
 		return nil
 	}
+	_, isPending := errors.AsType[*chart.PendingFileError](err)
+	if isPending && p.ArgumentsChanged {
+		p.Diags.AddWarning("Cannot get the chart yet",
+			err.Error()+"\n\nThe apply will fail, unless an earlier resource writes that file.")
+		return nil
+	}
 	_, isUnavailable := errors.AsType[*chart.UnavailableError](err)
-	if !isUnavailable || (p.ArgumentsChanged && !p.Inventory.Unfinished) {
+	if (!isUnavailable && !isPending) || (p.ArgumentsChanged && !p.Inventory.Unfinished) {
 		return err
 	}
 	const summary = "Cannot check the chart for changes"

@@ -2,6 +2,8 @@ package helmrelease
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -11,6 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/tftest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
 )
@@ -66,6 +69,28 @@ func TestWhatTheApplyMayStillMendOnlyWarns(t *testing.T) {
 		require.NoError(t, driver{}.Plan(t.Context(), p))
 		require.True(t, p.Planned.Objects.IsUnknown())
 		require.Contains(t, p.Diags.Warnings()[0].Detail(), want)
+	}
+}
+
+func TestFilesThatTheApplyMayStillWriteOnlyWarn(t *testing.T) {
+	server := acctest.NewChartServer(t, false)
+	server.Publish(acctest.NewChart("1.0.0"))
+	server.RequirePassword("hunter2")
+	loggedOut := filepath.Join(t.TempDir(), "config.json")
+	require.NoError(t, os.WriteFile(loggedOut, []byte("{}"), 0o600))
+	arguments := fmt.Sprintf(`name = "web", chart = "app", repository = %q, verify = true, keyring = "absent"`,
+		server.URL)
+	for login, want := range map[string]string{
+		`username = "reader", password = "hunter2"`:  "reading the keyring",
+		`docker_config = "absent"`:                   "reading docker_config",
+		fmt.Sprintf("docker_config = %q", loggedOut): "has no login for",
+	} {
+		registries := fmt.Sprintf(", registries = [{ url = %q, %s }]", server.URL, login)
+		r := tftest.Resource(t, New(), tftest.NewAPIServer(t, "uid", nil).Provider()+registries)
+		plan := r.Plan(arguments).Succeeded()
+		require.Contains(t, plan.Warnings, want)
+		require.Equal(t, tftest.Unknown, plan.Get("objects"))
+		r.Apply(arguments).FailedWith(want)
 	}
 }
 
@@ -154,7 +179,7 @@ func TestInvalidInputFailsThePlan(t *testing.T) {
 		good + `values: ["port: http"], `:           "port",
 		good + `set: [{name: "a[x]", value: ""}], `: `"a[x]" is not a name`,
 
-		good + "verify: true, keyring: ./absent, ":                            "reading the keyring",
+		good + "verify: true, keyring: ., ":                                   "reading the keyring",
 		good + `patches: [{patch: "a: b"}], `:                                 "patches[0]: a patch without a target",
 		good + `patches: [{target: {kind: Pod}, patch: "a: b"}], `:            "patches[0] matches no object",
 		good + "wait_for: [{object: Pod/a, condition: Ready}], ":              "wait_for: Pod/a is not one of",

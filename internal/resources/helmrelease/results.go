@@ -29,7 +29,7 @@ func planResults(ctx context.Context, p planRequest, ids []object.ID, isChanged 
 	change := outputs.Change{
 		Objects:   ids,
 		Writes:    func(id object.ID) bool { return isChanged(id) || p.HasDrifted(id) },
-		WriteOnly: p.Config.hasWriteOnlyValues(),
+		Sensitive: p.Config.hasSecretValues(),
 	}
 	if !p.IsCreate() {
 		change.Prior = &p.Prior.Model
@@ -49,19 +49,19 @@ func observeApplied(ctx context.Context, c lifecycle.Change[*model], outcome *he
 	if err != nil {
 		result = outcome.Result
 	}
-	err = c.Planned.Observe(ctx, result, c.Config.hasWriteOnlyValues(), attr.Observer{})
+	err = c.Planned.Observe(ctx, result, c.Config.hasSecretValues(), attr.Observer{})
 	diagnostics.Report(c.Diags, lifecycle.ApplySummary, err)
 }
 
-func (m *model) refreshResults(ctx context.Context, cluster *engine.Engine, inv inventory.Inventory) error {
+func (m *model) refreshResults(ctx context.Context, cluster *engine.Engine, refreshed helm.RefreshResult) error {
 	if m.Outputs.IsNull() {
 		return nil
 	}
-	result, err := m.readSources(ctx, cluster, inv)
+	result, err := m.readSources(ctx, cluster, refreshed.Inventory)
 	if err != nil {
 		return err
 	}
-	return m.Observe(ctx, result, false, attr.Observer{Refresh: true})
+	return m.Refresh(ctx, result, refreshed.Drift, m.hasSecretValues())
 }
 
 // readSources reads the objects that the outputs name.

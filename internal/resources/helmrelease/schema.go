@@ -42,7 +42,8 @@ func releaseAttributes() map[string]schema.Attribute {
 			"A CRD is never deleted.",
 			stringvalidator.OneOf(string(helm.UpgradeCRDs), string(helm.CreateCRDs), string(helm.SkipCRDs))),
 		"atomic": attr.OptionalBool("Whether to roll back a failed upgrade, and uninstall a failed install. " +
-			"Neither deletes a volume: a failed install that has volumes stays installed. Defaults to `false`."),
+			"Neither deletes a volume: a failed install that has volumes stays installed. Unlike in Helm, it does " +
+			"not override `wait = false`. Defaults to `false`."),
 		"max_history": attr.OptionalInt("The number of revisions to keep in the release's history. "+
 			"The next upgrade deletes older revisions. Defaults to `0`, which keeps all of them.", 0),
 		"disable_webhooks": attr.OptionalBool("Whether to skip the chart's Helm hooks, like `helm --no-hooks`. " +

@@ -61,6 +61,5 @@ func (d *dataSource) read(ctx context.Context, m *model) error {
 	if err != nil {
 		return err
 	}
-	m.setRendered(rendered, crds)
-	return nil
+	return m.setRendered(rendered, crds)
 }

@@ -12,7 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/chartinput"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -52,11 +52,15 @@ func (m *model) offline() (offline helm.Offline, err error) {
 // unknownTemplate is the key in `manifests` for documents that do not name their template.
 const unknownTemplate = "postrender"
 
-func (m *model) setRendered(rendered *release.Release, crds []helmchart.CRD) {
+func (m *model) setRendered(revision *release.Release, crds []helmchart.CRD) error {
+	documents, err := m.documents(revision)
+	if err != nil {
+		return err
+	}
 	var manifest strings.Builder
 	manifests := map[string]string{}
-	for _, document := range m.documents(rendered) {
-		_, template, _ := strings.Cut(postrender.Source(document), "/") // It starts with the chart's name.
+	for _, document := range documents {
+		_, template, _ := strings.Cut(rendered.Source(document), "/") // It starts with the chart's name.
 		manifest.WriteString("---\n" + document)
 		manifests[cmp.Or(template, unknownTemplate)] += "---\n" + document
 	}
@@ -67,23 +71,26 @@ func (m *model) setRendered(rendered *release.Release, crds []helmchart.CRD) {
 	m.Manifest = types.StringValue(manifest.String())
 	m.Manifests = attr.FromStringMap(manifests)
 	m.CRDs = attr.FromStrings(texts...)
-	m.Notes = types.StringValue(rendered.Info.Notes)
+	m.Notes = types.StringValue(revision.Info.Notes)
 	if m.Version.IsNull() {
-		m.Version = types.StringValue(rendered.Chart.Metadata.Version)
+		m.Version = types.StringValue(revision.Chart.Metadata.Version)
 	}
+	return nil
 }
 
 // documents returns the manifest followed by the hooks, as `helm template` prints them.
-func (m *model) documents(rendered *release.Release) []string {
-	documents := postrender.Split(rendered.Manifest)
-	for _, hook := range rendered.Hooks {
+func (m *model) documents(revision *release.Release) ([]string, error) {
+	documents, err := rendered.Split(revision.Manifest)
+	for _, hook := range revision.Hooks {
 		isSkippedTest := m.SkipTests.ValueBool() && slices.Contains(hook.Events, release.HookTest)
 		if m.DisableWebhooks.ValueBool() || isSkippedTest {
 			continue
 		}
-		for _, document := range postrender.Split(hook.Manifest) {
+		hookDocuments, hookErr := rendered.Split(hook.Manifest)
+		err = cmp.Or(err, hookErr)
+		for _, document := range hookDocuments {
 			documents = append(documents, "# Source: "+hook.Path+"\n"+document)
 		}
 	}
-	return documents
+	return documents, err
 }

@@ -61,7 +61,12 @@ func (a *Arguments) Reference() chart.Reference {
 
 // IsPostRendered reports whether anything changes what the chart renders.
 func (a *Arguments) IsPostRendered() bool {
-	return !a.PostRender.IsNull() || len(a.Patches.Elements()) > 0
+	return a.programPath() != "" || len(a.Patches.Elements()) > 0
+}
+
+// programPath returns "" if there is no post-renderer.
+func (a *Arguments) programPath() string {
+	return attr.StringField(a.PostRender, "binary_path").ValueString()
 }
 
 // Load adds the values, the post-rendering steps and the chart to a spec. The arguments must be fully known.
@@ -72,9 +77,9 @@ func (a *Arguments) Load(ctx context.Context, charts *chart.Source, spec *helm.S
 	if spec.PostRender.Patches, err = patches.Read(ctx, a.Patches); err != nil {
 		return err
 	}
-	if !a.PostRender.IsNull() {
+	if a.programPath() != "" {
 		spec.PostRender.Program = &postrender.Program{
-			Path: attr.StringField(a.PostRender, "binary_path").ValueString(),
+			Path: a.programPath(),
 			Args: attr.Strings(a.PostRender.Attributes()["args"].(types.List)),
 		}
 	}

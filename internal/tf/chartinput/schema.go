@@ -1,6 +1,7 @@
 package chartinput
 
 import (
+	"context"
 	"errors"
 	"maps"
 
@@ -37,8 +38,8 @@ func Attributes() map[string]schema.Attribute {
 				"during plans, and does not get the hooks.",
 			Optional: true,
 			Attributes: map[string]schema.Attribute{
-				"binary_path": attr.RequiredString("The program's path, or its name in `PATH`.",
-					stringvalidator.LengthAtLeast(1)),
+				"binary_path": attr.RequiredString("The program's path, or its name in `PATH`. " +
+					"If it is empty, no program runs."),
 				"args": attr.OptionalStringList("The program's arguments. No shell interprets them."),
 			},
 		},
@@ -71,7 +72,25 @@ func chartAttributes() map[string]schema.Attribute {
 			"[signed the chart](../guides/registries.md#verify-a-charts-signature). Defaults to `false`."),
 		"keyring": attr.OptionalString("The path of a file of PGP public keys, for `verify`. "+
 			"Defaults to `pubring.gpg` in `GNUPGHOME` or `~/.gnupg`.",
-			stringvalidator.AlsoRequires(path.MatchRoot("verify"))),
+			warnWithoutVerify{}),
+	}
+}
+
+// warnWithoutVerify is a validator for keyring. Whoever sets only that may believe that the chart is verified.
+type warnWithoutVerify struct{}
+
+func (warnWithoutVerify) Description(context.Context) string { return "should be set with verify" }
+
+func (w warnWithoutVerify) MarkdownDescription(ctx context.Context) string { return w.Description(ctx) }
+
+func (warnWithoutVerify) ValidateString(
+	ctx context.Context, req validator.StringRequest, resp *validator.StringResponse,
+) {
+	var verify types.Bool
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("verify"), &verify)...)
+	if req.ConfigValue.ValueString() != "" && verify.IsNull() {
+		resp.Diagnostics.AddAttributeWarning(req.Path, "keyring has no effect without verify",
+			"Set verify = true to check the chart's signature, or verify = false if it need not be checked.")
 	}
 }
 

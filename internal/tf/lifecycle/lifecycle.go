@@ -66,6 +66,7 @@ type Driver[M Model] interface {
 	// in the model that Change.StateAfter returns.
 	Apply(ctx context.Context, timeout time.Duration, c Change[M]) (*Outcome, error)
 	// Refresh updates the type's own computed attributes in state, and returns the new inventory and the drift.
+	// If it finds what a moved block has brought, it confirms the cluster in the inventory's Move.
 	Refresh(ctx context.Context, clients Clients, state M, inv inventory.Inventory) (
 		inventory.Inventory, []drift.Finding, error)
 	// HandOver leaves the objects of an unfinished create for the resource's replacement to resume. It returns false

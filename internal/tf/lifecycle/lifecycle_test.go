@@ -250,6 +250,16 @@ func TestMovedStateLearnsItsClusterFromAnApply(t *testing.T) {
 	require.Equal(t, []string{"destroy [ConfigMap/default/a]"}, d.calls)
 }
 
+func TestMoveNeverReplaces(t *testing.T) {
+	r, _ := newInstance(t)
+	r.Move("other", "other_resource", "{}").Succeeded()
+	for _, arguments := range []string{`name = "b"`, `name = unknown`, `name = "b", allow_data_loss = true`} {
+		r.Plan(arguments).FailedWith(`Invalid name: it was "a" in the other provider, and a move never replaces`)
+	}
+	r.Apply(named).Succeeded()
+	require.True(t, r.Plan(`name = "b"`).Succeeded().RequiresReplace)
+}
+
 func TestListIsSortedAndLimited(t *testing.T) {
 	ctx := t.Context()
 	r := newResource(&driver{})

@@ -61,9 +61,6 @@ func (r *Resource[M]) refresh(ctx context.Context, state M, private privateState
 	case err != nil:
 		return err
 	}
-	if inv.Move != nil {
-		inv.Move.ClusterConfirmed = true
-	}
 	inv, err = r.refreshObjects(ctx, Clients{r.Data, cluster}, state, inv, diags)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -39,6 +40,9 @@ type Replacement struct{ Argument, Reason string }
 // without allow_data_loss, or if the change can be neither a replacement nor an update.
 func (c Change[M]) requiresReplace(ctx context.Context) (path.Paths, error) {
 	arguments := c.changedLocation()
+	if len(arguments) > 0 && c.Inventory.Move != nil {
+		return nil, c.refuseReplacingMove(arguments)
+	}
 	if len(arguments) > 0 {
 		return arguments, c.checkReplacement(ctx)
 	}
@@ -66,6 +70,19 @@ func (c Change[M]) changedLocation() (arguments path.Paths) {
 		}
 	}
 	return arguments
+}
+
+// refuseReplacingMove is for a moved resource whose location has changed. That is a mistake, such as a namespace that
+// the other provider took from the environment.
+func (c Change[M]) refuseReplacingMove(arguments path.Paths) error {
+	var errs []error
+	for _, argument := range arguments {
+		name := argument.String()
+		err := fmt.Errorf("it was %s in the other provider, and a move never replaces a resource. "+
+			"Set it to that value, and change it only after the move has been applied", c.Prior.Location()[name])
+		errs = append(errs, diagnostics.InArgument(name, err))
+	}
+	return errors.Join(errs...)
 }
 
 func (c Change[M]) changedImmutables(ctx context.Context) (arguments path.Paths, _ error) {

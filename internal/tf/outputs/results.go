@@ -2,11 +2,14 @@ package outputs
 
 import (
 	"context"
+	"slices"
 
 	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -25,8 +28,8 @@ func (m *Model) setResults(r results) {
 }
 
 // mapFor returns the map that holds an output of the given object.
-func (r results) mapFor(o output, source object.ID, writeOnly bool) map[string]fwattr.Value {
-	if o.sensitive || writeOnly || source.GroupKind() == object.Secret {
+func (r results) mapFor(o output, source object.ID, allSensitive bool) map[string]fwattr.Value {
+	if o.sensitive || allSensitive || source.GroupKind() == object.Secret {
 		return r.sensitive
 	}
 	return r.plain
@@ -42,8 +45,9 @@ func (m *Model) PlanUnknown() {
 type Change struct {
 	Objects []object.ID
 	// Writes reports whether the apply may write an object.
-	Writes    func(object.ID) bool
-	WriteOnly bool
+	Writes func(object.ID) bool
+	// Sensitive is true if any object may hold a sensitive or write-only value.
+	Sensitive bool
 	// Prior is nil if all results may change.
 	Prior *Model
 }
@@ -61,12 +65,12 @@ func (m *Model) PlanResults(ctx context.Context, c Change) error {
 		if err != nil {
 			return diagnostics.InArgument("outputs", err)
 		}
-		values := planned.mapFor(o, source, c.WriteOnly)
+		values := planned.mapFor(o, source, c.Sensitive)
 		values[o.name] = types.StringUnknown()
 		if c.Prior == nil || c.Writes(source) || o.path.IsUnder("status") {
 			continue
 		}
-		previous := c.Prior.results().mapFor(o, source, c.WriteOnly)[o.name]
+		previous := c.Prior.results().mapFor(o, source, c.Sensitive)[o.name]
 		isSameOutput := m.Outputs.Elements()[o.name].Equal(c.Prior.Outputs.Elements()[o.name])
 		if previous != nil && isSameOutput {
 			values[o.name] = previous
@@ -77,14 +81,14 @@ func (m *Model) PlanResults(ctx context.Context, c Change) error {
 }
 
 // Observe reads the results from the live objects. If a field is missing, its result keeps its previous value, or
-// becomes null if it was unknown. A result that is sensitive already stays so, whatever writeOnly is.
-func (m *Model) Observe(ctx context.Context, result engine.Result, writeOnly bool, observer attr.Observer) error {
+// becomes null if it was unknown. A result that is sensitive already stays so, whatever allSensitive is.
+func (m *Model) Observe(ctx context.Context, result engine.Result, allSensitive bool, observer attr.Observer) error {
 	outputs, err := m.outputs(ctx)
 	observed := m.results()
 	ids := result.Inventory.IDs()
 	for _, o := range outputs {
 		source, _ := engine.Pick(o.object, ids) // After a failure, the object may not be in the inventory.
-		values := observed.mapFor(o, source, writeOnly || observed.sensitive[o.name] != nil)
+		values := observed.mapFor(o, source, allSensitive || observed.sensitive[o.name] != nil)
 		isKnown := values[o.name] != nil && !values[o.name].IsUnknown()
 		if !isKnown {
 			values[o.name] = types.StringNull()
@@ -99,4 +103,16 @@ func (m *Model) Observe(ctx context.Context, result engine.Result, writeOnly boo
 	}
 	m.setResults(observed)
 	return err
+}
+
+// Refresh is Observe for a refresh. The results keep their values after an apply that failed or was killed: state
+// then has the earlier outputs, which may read a field that the apply has set to a write-only value.
+func (m *Model) Refresh(ctx context.Context, result engine.Result, findings []drift.Finding, allSensitive bool) error {
+	isUnrecordedWrite := func(finding drift.Finding) bool {
+		return finding.Field != nil && slices.Contains(finding.Field.Managers, ownership.FieldManager)
+	}
+	if result.Inventory.Unfinished || slices.ContainsFunc(findings, isUnrecordedWrite) {
+		result.Live = nil
+	}
+	return m.Observe(ctx, result, allSensitive, attr.Observer{Refresh: true})
 }

@@ -29,7 +29,8 @@ func Attributes() map[string]schema.Attribute {
 				"object": objectAttribute(),
 				"path":   attr.RequiredString(attr.PathDescription, attr.IsPath),
 				"sensitive": attr.OptionalBool("Whether to put the value in `sensitive_results` instead of " +
-					"`results`. Values from Secrets and write-only sources always go there. Defaults to `false`."),
+					"`results`. Values from Secrets, from write-only sources and from a release with " +
+					"`set_sensitive` always go there. Defaults to `false`."),
 			}},
 		},
 		"results": schema.MapAttribute{
