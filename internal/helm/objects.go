@@ -1,18 +1,17 @@
 package helm
 
 import (
-	"bufio"
 	"errors"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	helmkube "helm.sh/helm/v3/pkg/kube"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -66,13 +65,8 @@ func (r Release) declareManifest(rendered string, policy engine.Policy) (engine.
 // nothing, because Helm stores a revision before the server has seen it, and users cannot correct their history.
 func (r Release) declareNames(stored string) engine.Declaration {
 	var documents []manifest.Document
-	var add func(content map[string]any)
-	add = func(content map[string]any) {
-		if strings.HasSuffix(object.String(content, "kind"), "List") {
-			for _, item := range object.Maps(content, "items") {
-				add(item)
-			}
-		}
+	objects, _ := rendered.Objects(stored)
+	for _, content := range objects {
 		metadata := map[string]any{"name": object.String(content, "metadata", "name")}
 		if namespace := object.String(content, "metadata", "namespace"); namespace != "" {
 			metadata["namespace"] = namespace
@@ -80,13 +74,6 @@ func (r Release) declareNames(stored string) engine.Declaration {
 		name := map[string]any{"apiVersion": content["apiVersion"], "kind": content["kind"], "metadata": metadata}
 		found, _ := manifest.FromValue("the manifest", name) // What has no valid name was never created.
 		documents = append(documents, found...)
-	}
-	reader := kyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(stored)))
-	for data, err := reader.Read(); err == nil; data, err = reader.Read() {
-		var content map[string]any
-		if kyaml.Unmarshal(data, &content) == nil {
-			add(content)
-		}
 	}
 	return engine.Declaration{
 		Policy:    r.withCoManager(engine.Policy{}),
