@@ -31,9 +31,9 @@ type Options struct {
 	Verbose bool
 }
 
-// maxReferenceRuns bounds the search for evidence that a field is random. Two runs are the least, and a
-// third is made only if differences are left, since a draw from few values can repeat.
-const maxReferenceRuns = 3
+// maxReferenceRuns bounds the search for evidence that a field is random. Each run after the first is made only if
+// differences are left. Two mostly suffice, but draws can agree by chance.
+const maxReferenceRuns = 4
 
 type comparison struct {
 	Options
@@ -103,12 +103,13 @@ func (c *comparison) compareInput(ctx context.Context, input Input) error {
 		}
 		c.report.verdict(name, input, v)
 		for _, d := range v.differences {
-			unseen = slices.DeleteFunc(unseen, func(e Expectation) bool { return e.covers(d.field) })
+			unseen = slices.DeleteFunc(unseen, func(e Expectation) bool { return input.covers(e, d) })
 		}
 	}
 	if complete && len(unseen) > 0 {
 		f := field{unseen[0].Object, unseen[0].Path}
-		c.report.failure(input.Name+"/expected.yaml", fmt.Errorf("%s does not differ: remove its entry", f))
+		err := fmt.Errorf("%s does not differ as its entry says: correct or remove the entry", f)
+		c.report.failure(input.Name+"/expected.yaml", err)
 	}
 	return nil
 }
@@ -125,7 +126,7 @@ func stepsOf(input Input, values string) []step {
 	return steps
 }
 
-// compareCase runs Kubewright between two runs of the reference tool. A value that comes from the clock
+// compareCase runs Kubewright between the first two runs of the reference tool. A value that comes from the clock
 // then differs between those two whenever Kubewright's differs from both.
 func (c *comparison) compareCase(ctx context.Context, input Input, steps []step) (verdict, error) {
 	_, reference := referenceFor(input.Format)
@@ -139,15 +140,15 @@ func (c *comparison) compareCase(ctx context.Context, input Input, steps []step)
 	}
 	theirs := []run{first}
 	for {
+		v := judge(ours, theirs)
+		if len(theirs) == maxReferenceRuns || !slices.ContainsFunc(v.differences, input.isUnexpected) {
+			return v, nil
+		}
 		again, err := c.record(ctx, reference, input, steps)
 		if err != nil {
 			return verdict{}, fmt.Errorf("nothing to compare with: %w", err)
 		}
 		theirs = append(theirs, again)
-		v := judge(ours, theirs)
-		if len(theirs) == maxReferenceRuns || !slices.ContainsFunc(v.differences, input.isUnexpected) {
-			return v, nil
-		}
 	}
 }
 

@@ -3,10 +3,7 @@ package compare
 import (
 	"fmt"
 	"maps"
-	"net"
 	"path"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +23,16 @@ func (r run) at(step int, f field) any {
 	if step < 0 {
 		return nil
 	}
-	return r[step][f.object][f.path]
+	value := r[step][f.object][f.path]
+	if a, ok := value.(assigned); ok {
+		return a.value
+	}
+	return value
+}
+
+func (r run) isAssigned(step int, f field) bool {
+	_, ok := r[step][f.object][f.path].(assigned)
+	return ok
 }
 
 // difference is a field that Kubewright left otherwise than helm or kubectl did.
@@ -39,15 +45,17 @@ type difference struct {
 // verdict is the outcome of comparing runs.
 type verdict struct {
 	differences []difference
-	// random holds the fields that differ only as they do between runs of helm or kubectl.
+	// random holds the fields that the server assigned, or that differ only as between runs of helm or kubectl.
 	random sets.Set[field]
 	// objects and fields count what was compared, over all steps.
 	objects, fields int
 }
 
-// judge compares Kubewright's run with two or more runs of helm or kubectl.
+// judge compares Kubewright's run with one or more runs of helm or kubectl.
 func judge(ours run, theirs []run) verdict {
-	ours, theirs = pairRandomNames(ours, theirs)
+	if len(theirs) > 1 {
+		ours, theirs = pairRandomNames(ours, theirs)
+	}
 	v := verdict{random: sets.New[field]()}
 	for step := range ours {
 		for _, name := range allKeys(ours[step], theirs[0][step]) {
@@ -76,8 +84,9 @@ func (v *verdict) judgeField(step int, f field, ours run, theirs []run) {
 	if slices.Contains(samples, value) {
 		return
 	}
-	if allEqual(samples) || !resembles(value, samples) {
-		shownTheirs, shownOurs := show(f, samples[0], value)
+	bothAssigned := ours.isAssigned(step, f) && theirs[0].isAssigned(step, f)
+	if !bothAssigned && !resembles(value, samples) {
+		shownTheirs, shownOurs := show(f, theirs[0][step][f.object][f.path], ours[step][f.object][f.path])
 		v.differences = append(v.differences, difference{f, step, shownTheirs, shownOurs})
 		return
 	}
@@ -98,52 +107,6 @@ func (r run) fate(step int, f field) string {
 		return "the value from before the upgrade"
 	}
 	return "a new value"
-}
-
-// resembles reports whether a value has all that some differing samples have in common: their type,
-// that they are not empty, that they are IP addresses, and each line on which they agree.
-func resembles(value any, samples []any) bool {
-	if !slices.ContainsFunc(samples, func(sample any) bool { return shapeOf(sample) == shapeOf(value) }) {
-		return false
-	}
-	lines := linesOf(value)
-	sampleLines := make([][]string, len(samples))
-	for i, sample := range samples {
-		sampleLines[i] = linesOf(sample)
-		if len(sampleLines[i]) != len(sampleLines[0]) {
-			return true
-		}
-	}
-	if len(lines) != len(sampleLines[0]) {
-		return false
-	}
-	for n, line := range lines {
-		column := make([]string, len(samples))
-		for i := range samples {
-			column[i] = sampleLines[i][n]
-		}
-		if allEqual(column) && line != column[0] {
-			return false
-		}
-	}
-	return true
-}
-
-type shape struct {
-	reflect.Type
-	empty, address bool
-}
-
-func shapeOf(value any) shape {
-	text, isText := value.(string)
-	return shape{reflect.TypeOf(value), isText && text == "", net.ParseIP(text) != nil}
-}
-
-// pemBody matches the inside of a key or certificate, whose lines agree or not by chance.
-var pemBody = regexp.MustCompile(`(-----BEGIN [A-Z ]+-----)[A-Za-z0-9+/=\s]+`)
-
-func linesOf(value any) []string {
-	return strings.Split(pemBody.ReplaceAllString(fmt.Sprint(value), "$1"), "\n")
 }
 
 // pairRandomNames gives the same name in every run to objects whose names are drawn at random: those
@@ -191,10 +154,6 @@ func (s snapshot) numbered(selected func(name string) bool) snapshot {
 
 func allKeys[M ~map[string]V, V any](a, b M) []string {
 	return sets.List(sets.KeySet(a).Union(sets.KeySet(b)))
-}
-
-func allEqual[T comparable](values []T) bool {
-	return !slices.ContainsFunc(values, func(value T) bool { return value != values[0] })
 }
 
 func presence(object fields) string {

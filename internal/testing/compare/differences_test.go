@@ -48,6 +48,7 @@ func TestJudgeValues(t *testing.T) {
 
 		"random":                 {"a", "b", "c", ""},
 		"random, but absent":     {"a", "b", "-", `.v: absent, not "a"`},
+		"random, but longer":     {"a", "b", "cc", `.v: "cc", not "a"`},
 		"random, but empty":      {"a", "b", `""`, `.v: "", not "a"`},
 		"random, but no address": {"10.0.0.1", "10.0.0.2", "None", `.v: "None", not "10.0.0.1"`},
 		"a random line":          {`"x\na"`, `"x\nb"`, `"x\nc"`, ""},
@@ -110,6 +111,63 @@ func TestJudgeObjects(t *testing.T) {
 			require.Equal(t, test.want, printed(v))
 		})
 	}
+}
+
+func TestJudgeAgainstOneRun(t *testing.T) {
+	// A service's last argument is the field that a client wrote.
+	service := func(uid, spec, written string) string {
+		return fmt.Sprintf(`{apiVersion: v1, kind: Service, spec: {%s},
+			metadata: {name: s, uid: %s, managedFields: [{fieldsV1: {"f:spec": {"f:%s": {}}}}]}}`, spec, uid, written)
+	}
+	const first, second = "clusterIP: 10.0.0.1", "clusterIP: 10.0.0.2"
+	allocated := service("a", first, "type")
+	tests := map[string]struct {
+		theirs, ours []string
+		want         string
+	}{
+		"allocated": {
+			[]string{service("a", first+", clusterIPs: [10.0.0.1], ports: [{nodePort: 1}]", "type")},
+			[]string{service("b", second+", clusterIPs: [10.0.0.2], ports: [{nodePort: 2}]", "type")},
+			"",
+		},
+		"declared": {
+			[]string{service("a", first, "clusterIP")},
+			[]string{service("b", second, "type")},
+			`.spec.clusterIP: assigned by the server, not "10.0.0.1"`,
+		},
+		"headless": {
+			[]string{allocated},
+			[]string{service("b", "clusterIP: None", "type")},
+			`.spec.clusterIP: "None", not assigned by the server`,
+		},
+		"recreated": {
+			[]string{allocated, allocated},
+			[]string{service("b", second, "type"), service("c", second, "type")},
+			".metadata.uid: a new value, not the value from before the upgrade",
+		},
+		"another name": {
+			[]string{allocated},
+			[]string{strings.Replace(allocated, "name: s", "name: t", 1)},
+			"Service/s: absent, not present\nService/t: present, not absent",
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			v := judge(runOf(t, test.ours...), []run{runOf(t, test.theirs...)})
+			require.Equal(t, test.want, strings.TrimPrefix(printed(v), "Service/s "))
+		})
+	}
+}
+
+func TestAnExpectationBindsItsVersionAndValue(t *testing.T) {
+	input := Input{
+		Versions: []string{"/inputs/shop/1.0.0", "/inputs/shop/2.0.0"},
+		Expected: []Expectation{{Object: "Pod/a", Path: ".v", Version: "2.0.0", Kubewright: "4", Reason: "A"}},
+	}
+	f := field{"Pod/a", ".v"}
+	require.False(t, input.isUnexpected(difference{field: f, step: 1, ours: "4"}))
+	require.True(t, input.isUnexpected(difference{field: f, step: 0, ours: "4"}))
+	require.True(t, input.isUnexpected(difference{field: f, step: 1, ours: "5"}))
 }
 
 func TestReportFailsUnlessADifferenceIsExpected(t *testing.T) {

@@ -43,18 +43,26 @@ type Expectation struct {
 	// Object is a name such as Secret/compare/login.
 	Object string `json:"object"`
 	// Path covers a field and all that is below it. If it is empty, only the object's existence may differ.
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+	Path string `json:"path"`
+	// Version is the one version after which the field may differ. If it is empty, any will do.
+	Version string `json:"version"`
+	// Kubewright is the value that Kubewright must give, as the report prints it. If it is empty, any will do.
+	Kubewright string `json:"kubewright"`
+	Reason     string `json:"reason"`
 }
 
-func (e Expectation) covers(f field) bool {
-	if e.Object != f.object {
+func (input Input) covers(e Expectation, d difference) bool {
+	switch {
+	case e.Object != d.object:
 		return false
+	case e.Version != "" && e.Version != filepath.Base(input.Versions[d.step]):
+		return false
+	case e.Kubewright != "" && e.Kubewright != d.ours:
+		return false
+	case e.Path == "":
+		return d.path == ""
 	}
-	if e.Path == "" {
-		return f.path == ""
-	}
-	return f.path == e.Path || strings.HasPrefix(f.path, e.Path+".") || strings.HasPrefix(f.path, e.Path+"[")
+	return d.path == e.Path || strings.HasPrefix(d.path, e.Path+".") || strings.HasPrefix(d.path, e.Path+"[")
 }
 
 // ReadInputs reads every input in a folder, in the order of their names.

@@ -51,3 +51,14 @@ func TestReadInputsRefusesABadLayout(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestOurInputsStateWhatKubewrightMustGive(t *testing.T) {
+	inputs, err := ReadInputs("testdata")
+	require.NoError(t, err)
+	for _, input := range inputs {
+		for _, e := range input.Expected {
+			require.NotEmpty(t, e.Version, "%s: %s %s", input.Name, e.Object, e.Path)
+			require.NotEmpty(t, e.Kubewright, "%s: %s %s", input.Name, e.Object, e.Path)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -28,11 +29,16 @@ var (
 	}
 )
 
-// skippedFields are the JSON names that no mutation sets. Dropping a key from stringData differs on purpose.
-var skippedFields = []string{"", "-", "status", "stringData"}
+// skippedFields are the JSON names that no mutation sets. Dropping a key from stringData differs on purpose,
+// and so does changing the deprecated serviceAccount.
+var skippedFields = []string{"", "-", "status", "stringData", "serviceAccount"}
 
 // mutator changes objects at random, guided by the Go types of the Kubernetes API.
-type mutator struct{ *rand.Rand }
+type mutator struct {
+	*rand.Rand
+	// nulls makes a mutation write a null in place of a value, and sometimes of a whole map or list.
+	nulls bool
+}
 
 func pick[T any](m mutator, choices []T) T { return choices[m.IntN(len(choices))] }
 
@@ -43,7 +49,12 @@ func (m mutator) mutate(value any, t reflect.Type) any {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if samples, ok := samplesByType[t]; ok {
+	samples, isSampled := samplesByType[t]
+	isLeaf := isSampled || !slices.Contains([]reflect.Kind{reflect.Struct, reflect.Map, reflect.Slice}, t.Kind())
+	if m.nulls && (isLeaf || m.oneIn(20)) {
+		return nil
+	}
+	if isSampled {
 		return pick(m, samples)
 	}
 	switch t.Kind() {
@@ -64,7 +75,7 @@ func (m mutator) mutate(value any, t reflect.Type) any {
 
 func (m mutator) mutateFields(content map[string]any, t reflect.Type) map[string]any {
 	types := fieldTypes(t)
-	// A name is set once, and is unique. The server stores some list items without one but then refuses
+	// Only repeatItem gives two items one name. The server stores some list items without one but then refuses
 	// every apply, and Helm's upgrade merges items that share one.
 	_, named := types["name"]
 	delete(types, "name")
@@ -117,6 +128,49 @@ func (m mutator) mutateItems(items []any, t reflect.Type) []any {
 	i := m.IntN(len(items))
 	items[i] = m.mutate(items[i], t)
 	return items
+}
+
+// list is a field that holds at least one item.
+type list struct {
+	parent   map[string]any
+	name     string
+	itemType reflect.Type
+}
+
+// repeatItem inserts into one list a copy of one of its items, mutated but with the same name, and mostly the same
+// key. It reports false if the object has no list.
+func (m mutator) repeatItem(content map[string]any, t reflect.Type) bool {
+	lists := listsIn(content, t)
+	if len(lists) == 0 {
+		return false
+	}
+	l := pick(m, lists)
+	items, _ := l.parent[l.name].([]any)
+	repeat := m.mutate(runtime.DeepCopyJSONValue(pick(m, items)), l.itemType)
+	l.parent[l.name] = slices.Insert(items, m.IntN(len(items)+1), repeat)
+	return true
+}
+
+func listsIn(value any, t reflect.Type) (lists []list) {
+	content, isMap := value.(map[string]any)
+	if !isMap {
+		return nil
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	types := fieldTypes(t)
+	for _, name := range allKeys(types, nil) {
+		lists = append(lists, listsIn(content[name], types[name])...)
+		items, _ := content[name].([]any)
+		if len(items) > 0 {
+			lists = append(lists, list{content, name, types[name].Elem()})
+		}
+		for _, item := range items {
+			lists = append(lists, listsIn(item, types[name].Elem())...)
+		}
+	}
+	return lists
 }
 
 // fieldTypes returns the types of the fields that a user may write, by their JSON names.

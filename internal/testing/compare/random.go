@@ -58,13 +58,15 @@ func writeRandomInput(ctx context.Context, s *server, dir string, format Format,
 	}
 	documents := make([][]any, randomVersions)
 	for i, base := range bases {
-		m := mutator{rand.New(rand.NewPCG(uint64(seed), uint64(i)))}
-		versions, err := evolve(ctx, s, m, format, &unstructured.Unstructured{Object: base})
+		m := mutator{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(i)))}
+		versions, err := randomObjects(ctx, s, m, format, &unstructured.Unstructured{Object: base})
 		if err != nil {
 			return Input{}, err
 		}
-		for n, version := range versions {
-			documents[n] = append(documents[n], version.Object)
+		for n, objects := range versions {
+			for _, u := range objects {
+				documents[n] = append(documents[n], u.Object)
+			}
 		}
 	}
 	if err := os.RemoveAll(dir); err != nil {
@@ -97,7 +99,7 @@ func survivesKubectl(value any) bool {
 func hasNoNull(value any) bool {
 	leaves := fields{}
 	leaves.add("", value)
-	return !slices.Contains(slices.Collect(maps.Values(leaves)), any(literal("null")))
+	return !slices.Contains(slices.Collect(maps.Values(leaves)), any(null))
 }
 
 func widget(number int, value any) map[string]any {
@@ -131,32 +133,52 @@ func writeVersion(dir, version string, format Format, documents []any) error {
 	return writeFiles(dir+"/"+version, files)
 }
 
-// evolve returns the versions of one object. It keeps each mutation that the server accepts in a dry run,
-// so it needs no rules of its own about which objects are valid and which fields can change.
-func evolve(
-	ctx context.Context, s *server, m mutator, format Format, current *unstructured.Unstructured,
-) ([]*unstructured.Unstructured, error) {
-	current.SetName("random")
-	typed, err := scheme.Scheme.New(current.GroupVersionKind())
+// randomObjects returns, for each version, the objects that grow from one base.
+func randomObjects(
+	ctx context.Context, s *server, m mutator, format Format, base *unstructured.Unstructured,
+) ([][]*unstructured.Unstructured, error) {
+	typed, err := scheme.Scheme.New(base.GroupVersionKind())
 	if err != nil {
 		return nil, err
 	}
-	resource, _ := meta.UnsafeGuessKindToResource(current.GroupVersionKind())
+	resource, _ := meta.UnsafeGuessKindToResource(base.GroupVersionKind())
 	w := writer{client: s.client.Resource(resource).Namespace(namespace), format: format, typed: typed}
+	ordinary, err := evolve(ctx, w, m, renamed(base, "random"))
+	if err != nil {
+		return nil, err
+	}
+	versions := make([][]*unstructured.Unstructured, len(ordinary))
+	if format == Chart {
+		versions, err = irregularObjects(ctx, w, m, ordinary)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for n, u := range ordinary {
+		versions[n] = append(versions[n], u)
+	}
+	return versions, nil
+}
+
+// evolve returns the versions of one object. It keeps each mutation that the server accepts in a dry run,
+// so it needs no rules of its own about which objects are valid and which fields can change.
+func evolve(
+	ctx context.Context, w writer, m mutator, current *unstructured.Unstructured,
+) ([]*unstructured.Unstructured, error) {
 	var versions []*unstructured.Unstructured
 	for range randomVersions {
 		for range mutationsPerVersion {
 			candidate := current.DeepCopy()
-			m.mutate(candidate.Object, reflect.TypeOf(typed))
+			m.mutate(candidate.Object, reflect.TypeOf(w.typed))
 			if w.accepts(ctx, candidate) {
 				current = candidate
 			}
 		}
-		w.live, err = w.write(ctx, current, nil)
+		live, err := w.write(ctx, current, nil)
 		if err != nil {
 			return nil, err
 		}
-		w.last = current
+		w.last, w.live = current, live
 		versions = append(versions, current)
 	}
 	return versions, nil

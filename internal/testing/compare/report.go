@@ -47,7 +47,7 @@ func (r *report) verdict(name string, input Input, v verdict) {
 func (r *report) listRandom(v verdict) {
 	var lines []string
 	for f := range v.random {
-		if f.path != ".metadata.uid" {
+		if f.path != uidPath {
 			lines = append(lines, fmt.Sprintf("  random  %s\n", f))
 		}
 	}
@@ -69,7 +69,7 @@ func (r *report) finish() error {
 // reasonFor returns why a difference is intended, or "" if it is not.
 func (input Input) reasonFor(d difference) string {
 	for _, e := range input.Expected {
-		if e.covers(d.field) {
+		if input.covers(e, d) {
 			return e.Reason
 		}
 	}

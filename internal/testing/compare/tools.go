@@ -55,6 +55,7 @@ func (w *workspace) run(ctx context.Context, program string, args ...string) ([]
 		"TF_CLI_ARGS=-no-color -input=false",
 		"TF_DISABLE_PLUGIN_TLS=1",
 		"GOGC=400",
+		"GOMAXPROCS=" + os.Getenv("GOMAXPROCS"),
 	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

@@ -12,3 +12,8 @@ spec:
   template:
     metadata: {labels: {app: web}}
     spec: {serviceAccountName: web, containers: [{name: web, image: web}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: dual-stack}
+spec: {ipFamilyPolicy: PreferDualStack, selector: {app: web}, ports: [{port: 80}]}

@@ -13,3 +13,11 @@ metadata: {name: nulls}
 size: null
 note: null
 values: {limits: {cpu: null}}
+---
+# The server would refuse Helm's install if the request were above zero.
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: null-limit}
+template:
+  spec:
+    containers: [{name: web, image: web, resources: {requests: {cpu: 0}, limits: {cpu: null, memory: 1Gi}}}]

@@ -16,3 +16,8 @@ apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata: {name: web}
 spec: {minReplicas: 4, maxReplicas: 8, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: dual-stack}
+spec: {selector: {app: web}, ports: [{port: 80}]}
