@@ -14,7 +14,7 @@ import (
 // nulls and often merges repeats. They are therefore drawn only in charts, and in objects of their own.
 
 // repeatsPerObject is the number of repeats that are tried on an object.
-const repeatsPerObject = 10
+const repeatsPerObject = 20
 
 // irregularObjects returns the objects to add to each version of a chart, given the versions of an ordinary one.
 func irregularObjects(

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	structfields "k8s.io/apimachinery/third_party/forked/golang/json"
 )
 
 // These are the values that a mutation tries. Most do not suit a given field, and the server says which do.
@@ -130,7 +131,7 @@ func (m mutator) mutateItems(items []any, t reflect.Type) []any {
 	return items
 }
 
-// list is a field that holds at least one item.
+// list is a field whose items are merged by a key, and that holds at least one.
 type list struct {
 	parent   map[string]any
 	name     string
@@ -138,7 +139,7 @@ type list struct {
 }
 
 // repeatItem inserts into one list a copy of one of its items, mutated but with the same name, and mostly the same
-// key. It reports false if the object has no list.
+// key. It reports false if the object has no such list.
 func (m mutator) repeatItem(content map[string]any, t reflect.Type) bool {
 	lists := listsIn(content, t)
 	if len(lists) == 0 {
@@ -163,7 +164,7 @@ func listsIn(value any, t reflect.Type) (lists []list) {
 	for _, name := range allKeys(types, nil) {
 		lists = append(lists, listsIn(content[name], types[name])...)
 		items, _ := content[name].([]any)
-		if len(items) > 0 {
+		if _, _, key, _ := structfields.LookupPatchMetadataForStruct(t, name); key != "" && len(items) > 0 {
 			lists = append(lists, list{content, name, types[name].Elem()})
 		}
 		for _, item := range items {
