@@ -9,3 +9,8 @@
   version: 2.0.0
   kubewright: '"on"'
   reason: A key such as "on" stays a string.
+- object: ConfigMap/compare/values
+  path: .data.document
+  version: 2.0.0
+  kubewright: '"second"'
+  reason: Every document of a values file is read.

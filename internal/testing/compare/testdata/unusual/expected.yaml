@@ -63,3 +63,13 @@
   version: 1.0.0
   kubewright: absent
   reason: A null limit that has a request is not set.
+- object: PodTemplate/compare/alias
+  path: .template.spec.serviceAccount
+  version: 2.0.0
+  kubewright: '"reader"'
+  reason: &alias A change of the deprecated serviceAccount takes effect.
+- object: PodTemplate/compare/alias
+  path: .template.spec.serviceAccountName
+  version: 2.0.0
+  kubewright: '"reader"'
+  reason: *alias

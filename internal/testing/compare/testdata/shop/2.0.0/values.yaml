@@ -4,3 +4,4 @@ settings: {theme: light, currency: EUR}
 cache: {enabled: false}
 large: 1
 switches: {}
+document: first

@@ -4,3 +4,4 @@ metadata: {name: values}
 data:
   large: "{{ .Values.large }}"
   keys: "{{ keys .Values.switches | first }}"
+  document: {{ .Values.document }}

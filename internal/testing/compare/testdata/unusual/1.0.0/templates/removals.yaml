@@ -17,3 +17,9 @@ apiVersion: v1
 kind: Service
 metadata: {name: dual-stack}
 spec: {ipFamilyPolicy: PreferDualStack, selector: {app: web}, ports: [{port: 80}]}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: alias}
+template:
+  spec: {serviceAccount: admin, containers: [{name: web, image: web}]}

@@ -21,3 +21,9 @@ apiVersion: v1
 kind: Service
 metadata: {name: dual-stack}
 spec: {selector: {app: web}, ports: [{port: 80}]}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: alias}
+template:
+  spec: {serviceAccount: reader, containers: [{name: web, image: web}]}
