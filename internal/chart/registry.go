@@ -76,6 +76,8 @@ func (s RegistrySettings) rootCAs() (*x509.CertPool, error) {
 	return rootCAs, nil
 }
 
+const pemStart = "-----BEGIN "
+
 func (s RegistrySettings) certificates() ([]tls.Certificate, error) {
 	if (s.ClientCertificate == "") != (s.ClientKey == "") {
 		return nil, errors.New("client_certificate and client_key must be set together")
@@ -85,8 +87,12 @@ func (s RegistrySettings) certificates() ([]tls.Certificate, error) {
 	}
 	pair, err := tls.X509KeyPair([]byte(s.ClientCertificate), []byte(s.ClientKey))
 	if err != nil {
+		advice := ""
+		if !strings.Contains(s.ClientCertificate, pemStart) || !strings.Contains(s.ClientKey, pemStart) {
+			advice = ". To read a file, use file()"
+		}
 		return nil, fmt.Errorf("client_certificate and client_key are not a PEM certificate and its unencrypted "+
-			"key (%w). To read a file, use file()", err)
+			"key (%w)%s", err, advice)
 	}
 	return []tls.Certificate{pair}, nil
 }

@@ -25,7 +25,8 @@ func TestMoveTakesOverTheOtherProvidersFields(t *testing.T) {
 
 	r.TryPlan(strings.ReplaceAll(declared, "app: web", "app: other")).
 		FailedWith("a move never recreates an object", ".spec.selector")
-	r.TryPlan(acctest.Deployment("web", 0, "image: other")).Succeeded().Has("The move will replace pods", ".image")
+	r.TryPlan(acctest.Deployment("web", 0, "image: other")).Succeeded().
+		Has("The first apply will replace pods", ".image")
 	r.TryApply(declared).Succeeded().Lacks("will replace pods")
 	requireIntact(t, r, web, uid)
 	require.NotContains(t, r.Get(web).GetLabels(), "dropped")

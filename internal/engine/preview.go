@@ -35,7 +35,11 @@ func (e *Engine) Preview(ctx context.Context, plan *Plan) ([]Warning, error) {
 	previews := r.selectPreviews()
 	if len(previews) > 0 && e.IsReachable(ctx) {
 		slices.SortStableFunc(previews, func(a, b *preview) int { return r.priority(b) - r.priority(a) })
-		r.dryRun(ctx, previews[:min(len(previews), maxDryRuns)])
+		count := min(len(previews), maxDryRuns)
+		for count < len(previews) && r.priority(previews[count]) >= priorityUnrecorded {
+			count++
+		}
+		r.dryRun(ctx, previews[:count])
 	}
 	var refusals []error
 	for _, p := range previews {
@@ -73,23 +77,31 @@ func (r *run) selectPreviews() (previews []*preview) {
 		}
 	}
 	if r.Engine != nil && r.applying.Load() { // Nobody reads this plan's warnings, so only refusals matter.
-		previews = slices.DeleteFunc(previews, func(p *preview) bool { return r.priority(p) == 0 })
+		previews = slices.DeleteFunc(previews, func(p *preview) bool { return r.priority(p) == priorityOrdinary })
 	}
 	return previews
 }
 
-// priority ranks a preview for the limited number of dry runs. Objects that may be recreated rank highest, because only
-// a dry run can confirm a recreation.
+// The priorities of previews. Only a dry run can confirm a recreation, or say anything about an object whose record
+// does not describe it. The latter is rare, so the limit does not apply from that priority up.
+const (
+	priorityOrdinary = iota
+	priorityRecreation
+	priorityUnrecorded
+	priorityDataLoss
+)
+
+// priority ranks a preview for the limited number of dry runs.
 func (r *run) priority(p *preview) int {
 	switch {
 	case len(p.immutables) > 0 && r.DataKinds().HoldsData(p.declared):
-		return 3
+		return priorityDataLoss
 	case p.previous != nil && (p.previous.Digest == "" || len(p.previous.UndoneRemovals) > 0):
-		return 2
+		return priorityUnrecorded
 	case len(p.immutables) > 0:
-		return 1
+		return priorityRecreation
 	default:
-		return 0
+		return priorityOrdinary
 	}
 }
 
@@ -184,8 +196,8 @@ func (r *run) previewOwnership(p *preview) {
 
 func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
 	reply, err := r.dryRunApply(ctx, p.task, r.unconditionalContent(p.task))
-	if err == nil && p.live != nil && r.wasMoved(p.task) {
-		r.warnOfRestart(p.task, reply.Object)
+	if err == nil && r.isFirstApplyOf(p.task) {
+		r.warnOfOverwrites(p.task, reply.Object)
 	}
 	// RBAC often denies a dry run, because a plan may run with read-only credentials.
 	isInconclusive := err != nil && (!kube.IsRejection(err) || ssa.LacksDependency(err) || ssa.IsDeniedByRBAC(err))
@@ -214,10 +226,25 @@ func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
 	return err
 }
 
-func (r *run) warnOfRestart(t *task, applied *unstructured.Unstructured) {
-	paths := object.DiffPaths(".spec.template", ssa.PodTemplate(t.live), ssa.PodTemplate(applied))
-	if len(paths) > 0 {
-		r.warn(restartSummary, t.id.String()+": "+strings.Join(paths, ", "))
+// isFirstApplyOf reports whether an existing object is imported, moved or adopted. No record says what its fields were,
+// so edits by hand and wrong values would not show as drift.
+func (r *run) isFirstApplyOf(t *task) bool {
+	isUnapplied := t.previous == nil || t.previous.Digest == ""
+	isOthers := t.live != nil && ownership.OwnerOf(t.live) != r.inventory.Owner
+	return isUnapplied && isOthers && !t.isShared() && (t.action == ownership.Update || t.action == ownership.Adopt)
+}
+
+func (r *run) warnOfOverwrites(t *task, applied *unstructured.Unstructured) {
+	paths := map[string][]string{}
+	for _, path := range object.DiffPaths("", withoutBookkeeping(t.live).Object, withoutBookkeeping(applied).Object) {
+		summary := overwriteSummary
+		if ssa.PodTemplate(applied) != nil && object.IsWithin(path, ".spec.template") {
+			summary = restartSummary
+		}
+		paths[summary] = append(paths[summary], path)
+	}
+	for summary, paths := range paths {
+		r.warn(summary, t.id.String()+": "+firstFew(paths))
 	}
 }
 

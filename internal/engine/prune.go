@@ -202,9 +202,6 @@ func (r *run) pruneIfBlocked(ctx context.Context, live *unstructured.Unstructure
 // warnOfUnpruned tells the user of a failed apply what it has left.
 func (r *run) warnOfUnpruned() {
 	for _, t := range r.deletable() {
-		r.warn(unprunedSummary, t.id.String())
+		r.warn(UnprunedSummary, t.id.String())
 	}
 }
-
-const unprunedSummary = "Objects that are no longer declared stay until an apply succeeds. " +
-	"If one is in the way of its replacement, delete it and apply again"

@@ -57,6 +57,9 @@ const (
 	WouldFailSummary = "As the cluster is now, the apply would fail"
 	// TakenSummary is for an object that another resource owns.
 	TakenSummary = "Another resource owns this, so the apply will fail unless this plan deletes it first"
+	// UnprunedSummary is for the objects that a failed apply has yet to prune.
+	UnprunedSummary = "Objects that are no longer declared stay until an apply succeeds. " +
+		"If one is in the way of its replacement, delete it and apply again"
 )
 
 // The summaries of a plan's warnings.
@@ -67,7 +70,8 @@ const (
 	outdatedSummary    = "An earlier version of the provider left objects different from their manifests"
 	predecessorSummary = "Objects with the same owner as the imported one will be taken over"
 	recreateSummary    = "Objects will be recreated"
-	restartSummary     = "The move will replace pods, because their template differs in these fields"
+	restartSummary     = "The first apply will replace pods, because their live template differs in these fields"
+	overwriteSummary   = "The first apply will change these live fields"
 	willResumeSummary  = "A create that did not finish will be resumed"
 )
 

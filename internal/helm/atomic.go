@@ -34,6 +34,9 @@ func (o *operation) undo(ctx context.Context) error {
 	if err := o.rollBack(ctx, target); err != nil {
 		return fmt.Errorf("the rollback to revision %d failed too: %w", target, err)
 	}
+	// The objects that the failed upgrade had yet to prune are declared again.
+	isAboutUnpruned := func(w engine.Warning) bool { return w.Summary == engine.UnprunedSummary }
+	o.Warnings = slices.DeleteFunc(o.Warnings, isAboutUnpruned)
 	return fmt.Errorf("because atomic is set, the release was rolled back to revision %d", target)
 }
 

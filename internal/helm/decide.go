@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 
+	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -100,7 +101,7 @@ func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision
 			return d, err
 		}
 	}
-	rendered, err := o.dryRun(ctx, d.capabilities, d.action == actionUpgrade)
+	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, d.action == actionUpgrade)
 	if err != nil {
 		return d, err
 	}
@@ -110,8 +111,9 @@ func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision
 	if err := o.checkPlan(d.checked.plan); err != nil {
 		return d, err
 	}
-	canTakeOver, err := o.canTakeOver(ctx, d.capabilities, rendered, prior)
-	if err != nil || canTakeOver {
+	prior.Inventory = o.Inventory
+	equivalent, err := o.equivalentRevision(ctx, o.store, d.capabilities, prior)
+	if err != nil || equivalent != nil {
 		d.action = actionTakeOver
 		return d, err
 	}
@@ -151,11 +153,13 @@ func (s Spec) reusing(installed *store) (Spec, error) {
 }
 
 // dryRun renders the chart before its CRDs are applied.
-func (o *operation) dryRun(ctx context.Context, c capabilities, isUpgrade bool) (*release.Release, error) {
-	rendered, err := o.render(ctx, c, o.crds, isUpgrade)
-	if failure, ok := errors.AsType[*chartError](err); ok && failure.inLookup && len(o.crds) > 0 {
+func (s Spec) dryRun(ctx context.Context, c capabilities, crds []helmchart.CRD, isUpgrade bool) (
+	*release.Release, error,
+) {
+	rendered, err := s.render(ctx, c, crds, isUpgrade)
+	if failure, ok := errors.AsType[*chartError](err); ok && failure.inLookup && len(crds) > 0 {
 		c.lookup = nil // The chart may look up a kind that its own CRDs define.
-		return o.render(ctx, c, o.crds, isUpgrade)
+		return s.render(ctx, c, crds, isUpgrade)
 	}
 	return rendered, err
 }
@@ -192,59 +196,67 @@ func failedInPreInstallHook(revision *release.Release) bool {
 	})
 }
 
-// canTakeOver reports whether someone else has deployed what this apply would deploy. A takeover runs no
-// hook and generates no new random values.
-func (o *operation) canTakeOver(ctx context.Context, c capabilities, rendered *release.Release, prior Prior) (
-	bool, error,
+// equivalentRevision returns the latest revision if someone else has deployed what this spec would deploy, and
+// otherwise nil. Taking that revision over runs no hook and generates no new random values.
+func (s Spec) equivalentRevision(ctx context.Context, installedIn *store, c capabilities, prior Prior) (
+	*release.Release, error,
 ) {
-	h := o.store.history
-	if !h.latest().is(release.StatusDeployed) || h.owner() == o.Inventory.Owner {
-		return false, nil
+	h := installedIn.history
+	if !h.latest().is(release.StatusDeployed) || h.owner() == prior.Inventory.Owner {
+		return nil, nil
 	}
-	installed, err := o.store.loadLatest()
-	if err != nil || !o.hasSameInputs(installed, rendered) {
-		return false, err
+	installed, err := installedIn.loadLatest()
+	if err != nil || !s.hasInputsOf(installed) {
+		return nil, err
 	}
-	explainsInstalled := func(candidate *release.Release, isUpgrade bool) (bool, error) {
-		if o.PostRender.IsEmpty() && !prior.PostRendered {
-			return o.isEquivalent(installed, candidate, o.Inventory.Move != nil)
-		}
-		// A revision does not record how it was post-rendered, so only its objects can tell. A second render shows
-		// which of their fields are random.
-		again, err := o.dryRun(ctx, c, isUpgrade)
-		return err == nil && postrender.CouldRender(installed, candidate, again), err
-	}
-	if same, err := explainsInstalled(rendered, true); same || err != nil {
-		return same, err
+	crds, err := s.crdFiles()
+	if err != nil {
+		return nil, err
 	}
 	// The revision may be from an install, for which a chart can render other objects. A chart may also refuse to
 	// render as an install once its objects exist, which is no error here.
-	if asInstall, err := o.dryRun(ctx, c, false); err == nil {
-		return explainsInstalled(asInstall, false)
+	for _, isUpgrade := range []bool{true, false} {
+		render := func(s Spec) (*release.Release, error) { return s.dryRun(ctx, c, crds, isUpgrade) }
+		rendered, err := render(s)
+		if err != nil {
+			continue
+		}
+		if s.isSameChartWithRandomOutput(installed, rendered, prior) || s.couldRender(installed, rendered, render) {
+			return installed, nil
+		}
 	}
-	return false, nil
+	return nil, nil
 }
 
-func (s Spec) hasSameInputs(installed, rendered *release.Release) bool {
-	return sameChartVersion(revisionOf(installed), revisionOf(rendered)) && sameValues(installed.Config, s.Values)
+func (s Spec) hasInputsOf(installed *release.Release) bool {
+	return sameChartVersion(revisionOf(installed), s.PlannedRevision()) && sameValues(installed.Config, s.Values)
 }
 
-// isEquivalent reports whether an installed revision has the spec's chart and values.
-func (s Spec) isEquivalent(installed, rendered *release.Release, wasMoved bool) (bool, error) {
-	if !s.hasSameInputs(installed, rendered) {
-		return false, nil
+// couldRender compares objects, because Helm's versions lay a manifest out differently. A second render shows which of
+// their fields are random. A third, with the stored values, shows which depend on Helm reading integers as floats.
+func (s Spec) couldRender(installed, rendered *release.Release, render func(Spec) (*release.Release, error)) bool {
+	if postrender.CouldRender(installed, rendered, rendered) {
+		return true
 	}
-	sameHook := func(a, b *release.Hook) bool { return a.Manifest == b.Manifest }
-	if installed.Manifest == rendered.Manifest && slices.EqualFunc(installed.Hooks, rendered.Hooks, sameHook) {
-		return true, nil
+	asStored := s
+	asStored.Values = installed.Config
+	return slices.ContainsFunc([]Spec{s, asStored}, func(s Spec) bool {
+		again, err := render(s)
+		return err == nil && postrender.CouldRender(installed, rendered, again)
+	})
+}
+
+// isSameChartWithRandomOutput compares the charts instead of their output, because two renders agree on the date. A
+// chart in a folder can change without a new version, so it counts as the same only if its templates are equal and the
+// state was moved from another provider. A revision does not record how it was post-rendered.
+func (s Spec) isSameChartWithRandomOutput(installed, rendered *release.Release, prior Prior) bool {
+	if !s.PostRender.IsEmpty() || prior.PostRendered {
+		return false
 	}
-	// A chart that generates random values or timestamps never renders the same manifest twice, so the charts are
-	// compared instead. A chart in a folder can change without a new version, so it counts as the same chart only
-	// if its templates are equal and the state was moved from another provider.
 	sameTemplates := reflect.DeepEqual(installed.Chart.Templates, rendered.Chart.Templates)
-	sameChart := s.Chart.Published || (wasMoved && sameTemplates)
+	sameChart := s.Chart.Published || (prior.Inventory.Move != nil && sameTemplates)
 	usage, err := s.scanTemplates()
-	return sameChart && usage.nondeterministic, err
+	return err == nil && sameChart && usage.nondeterministic
 }
 
 func sameChartVersion(a, b Revision) bool {

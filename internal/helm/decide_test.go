@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -68,49 +69,75 @@ func TestFailedInPreInstallHook(t *testing.T) {
 	}
 }
 
-func TestIsEquivalent(t *testing.T) {
-	revision := func() *release.Release {
-		return &release.Release{
-			Info:     &release.Info{},
-			Chart:    &helmchart.Chart{Metadata: &helmchart.Metadata{Name: "app", Version: "1.0.0"}},
-			Config:   map[string]any{"replicas": 1.0},
-			Manifest: "manifest",
-		}
+func installedRevision() *release.Release {
+	return &release.Release{
+		Info:   &release.Info{},
+		Chart:  &helmchart.Chart{Metadata: &helmchart.Metadata{Name: "app", Version: "1.0.0"}},
+		Config: map[string]any{"replicas": 1.0},
 	}
-	otherVersion := func(r *release.Release) { r.Chart.Metadata.Version = "2.0.0" }
-	otherValues := func(r *release.Release) { r.Config = nil }
-	otherHooks := func(r *release.Release) { r.Hooks = []*release.Hook{{}} }
-	otherOutput := func(r *release.Release) { r.Manifest = "other" }
-	otherTemplates := func(r *release.Release) {
-		r.Manifest = "other"
-		r.Chart.Templates = []*helmchart.File{{}}
+}
+
+func TestHasInputsOf(t *testing.T) {
+	spec := specOf(t, acctest.NewChart("1.0.0"))
+	spec.Values = chart.Values{"replicas": int64(1)}
+	require.True(t, spec.hasInputsOf(installedRevision()))
+
+	otherVersion := installedRevision()
+	otherVersion.Chart.Metadata.Version = "2.0.0"
+	require.False(t, spec.hasInputsOf(otherVersion))
+
+	otherValues := installedRevision()
+	otherValues.Config = nil
+	require.False(t, spec.hasInputsOf(otherValues))
+}
+
+func TestCouldRenderComparesObjects(t *testing.T) {
+	const manifest = "kind: A\nsize: '%v'\n"
+	spec := Spec{Values: chart.Values{"size": int64(86400000)}}
+	render := func(s Spec) (*release.Release, error) {
+		return &release.Release{Manifest: fmt.Sprintf(manifest, s.Values["size"])}, nil
 	}
+	rendered, _ := render(spec)
 	for name, test := range map[string]struct {
-		change                   func(installed *release.Release)
-		random, published, moved bool
-		want                     bool
+		installed release.Release
+		want      bool
 	}{
-		"identical":                          {change: func(*release.Release) {}, want: true},
-		"another version":                    {change: otherVersion},
-		"other values":                       {change: otherValues},
-		"other hooks":                        {change: otherHooks},
-		"other output":                       {change: otherOutput, published: true},
-		"random output of a published chart": {change: otherOutput, random: true, published: true, want: true},
-		"random output of a folder":          {change: otherOutput, random: true},
-		"random output of a moved folder":    {change: otherOutput, random: true, moved: true, want: true},
-		"a moved folder that was edited":     {change: otherTemplates, random: true, moved: true},
+		"identical":    {release.Release{Manifest: rendered.Manifest}, true},
+		"blank lines":  {release.Release{Manifest: "\n" + rendered.Manifest + "\n\n"}, true},
+		"Helm's float": {release.Release{Manifest: fmt.Sprintf(manifest, "8.64e+07")}, true},
+		"other output": {release.Release{Manifest: rendered.Manifest + "more: 1"}, false},
+		"other hooks": {
+			release.Release{Manifest: rendered.Manifest, Hooks: []*release.Hook{{Manifest: "a: b"}}}, false,
+		},
+	} {
+		test.installed.Config = map[string]any{"size": 86400000.0}
+		require.Equal(t, test.want, spec.couldRender(&test.installed, rendered, render), name)
+	}
+}
+
+func TestIsSameChartWithRandomOutput(t *testing.T) {
+	for name, test := range map[string]struct{ random, published, moved, edited, postRendered, want bool }{
+		"a chart that is not random": {published: true},
+		"a published chart":          {random: true, published: true, want: true},
+		"a post-rendered revision":   {random: true, published: true, postRendered: true},
+		"a folder":                   {random: true},
+		"a moved folder":             {random: true, moved: true, want: true},
+		"a moved and edited folder":  {random: true, moved: true, edited: true},
 	} {
 		source := acctest.NewChart("1.0.0")
 		if test.random {
-			source = source.With("templates/a.yaml", "{{ uuidv4 }}")
+			source = source.With("templates/a.yaml", "{{ now }}")
 		}
 		spec := specOf(t, source)
 		spec.Chart.Published = test.published
-		spec.Values = chart.Values{"replicas": int64(1)}
-		installed := revision()
-		test.change(installed)
-		got, err := spec.isEquivalent(installed, revision(), test.moved)
-		require.NoError(t, err, name)
-		require.Equal(t, test.want, got, name)
+		prior := Prior{PostRendered: test.postRendered}
+		if test.moved {
+			prior.Inventory = MovedInventory()
+		}
+		installed := installedRevision()
+		if test.edited {
+			installed.Chart.Templates = []*helmchart.File{{}}
+		}
+		require.Equal(t, test.want, spec.isSameChartWithRandomOutput(installed, installedRevision(), prior), name)
 	}
 }

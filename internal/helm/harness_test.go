@@ -132,7 +132,7 @@ func (r *testRelease) TryPlan() enginetest.Report {
 	report := r.Refresh()
 	if r.plansRevision() {
 		var result helm.PlanResult
-		result, report.Err = helm.Plan(r.Context, r.Engine(), r.spec(), r.Inventory)
+		result, report.Err = helm.Plan(r.Context, r.Engine(), r.spec(), helm.Prior{Inventory: r.Inventory})
 		report.Plan = result.Plan
 		report.Warnings = result.Warnings
 	}

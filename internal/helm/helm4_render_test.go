@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -62,7 +61,7 @@ func TestHelm4TemplateFunctionsFail(t *testing.T) {
 func TestAChartThatDemandsHelm4IsRefusedByName(t *testing.T) {
 	planFailingIf := func(condition string) (PlanResult, error) {
 		spec := specOf(t, acctest.NewChart("1.0.0", `{{ if `+condition+` }}{{ fail "not here" }}{{ end }}`))
-		return Plan(t.Context(), nil, spec, inventory.Inventory{})
+		return Plan(t.Context(), nil, spec, Prior{})
 	}
 	_, err := planFailingIf(`semverCompare "<4.1.0" .Capabilities.HelmVersion.Version`)
 	require.ErrorContains(t, err, "the chart app 1.0.0 requires Helm 4, and the provider renders charts with Helm v3.")

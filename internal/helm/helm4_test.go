@@ -111,3 +111,25 @@ func TestTakeOverAReleaseOfHelm4(t *testing.T) {
 	require.Equal(t, "third", r.Key())
 	r.requireNoExtras()
 }
+
+func TestImportOfAnUnchangedReleaseChangesNothing(t *testing.T) {
+	const web = "Deployment/web"
+	sized := acctest.Deployment("web", 0, `image: a, env: [{name: A, value: "{{ .Values.size }}"}]`)
+	r := newRelease(t, chartOf(acctest.Secret("s", "{{ randAlpha 16 }}"), sized))
+	r.CLI.Write("values.yaml", "size: 86400000")
+	r.Helm4("install", "test", "./app", "--values", "values.yaml")
+	password := r.Field("Secret/s", ".data.key")
+	template := r.Field(web, ".spec.template")
+	r.importRelease()
+
+	r.Spec.Values = chart.Values{"size": int64(1)}
+	r.TryPlan().Has("will be upgraded", "will replace pods", "Secret/$NS/s: .data.key").Lacks(password)
+
+	r.Spec.Values = chart.Values{"size": int64(86400000)}
+	require.Empty(t, r.TryPlan().Warnings)
+	r.Edit(web, "{spec: {template: {spec: {containers: [{name: app, image: hotfix}]}}}}")
+	r.Apply().Has("will replace pods", ".containers[0].image").Lacks("will be upgraded", "Secret")
+	require.Equal(t, 1, r.Revision.Number)
+	require.Equal(t, password, r.Field("Secret/s", ".data.key"))
+	require.Equal(t, template, r.Field(web, ".spec.template"))
+}

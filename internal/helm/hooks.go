@@ -211,14 +211,16 @@ const clockSkew = time.Minute
 
 // keepEarlierHookEdits makes the plan of an imported or moved release leave the fields that the installed revision's
 // hooks have edited. Nothing names a hook as a field's writer, so those fields are known by the time of their change.
-func (o *operation) keepEarlierHookEdits(ctx context.Context, installed *release.Release, plan *engine.Plan) error {
+func keepEarlierHookEdits(
+	ctx context.Context, cluster *engine.Engine, installed *release.Release, plan *engine.Plan,
+) error {
 	for _, hook := range installed.Hooks {
 		run := hook.LastRun
 		isPost := sets.New(hook.Events...).HasAny(release.HookPostInstall, release.HookPostUpgrade)
 		if !isPost || !isPodHook(hook.Manifest) || run.CompletedAt.IsZero() {
 			continue
 		}
-		err := o.cluster.KeepEdits(ctx, plan, run.StartedAt.Time.Add(-clockSkew), run.CompletedAt.Time.Add(clockSkew))
+		err := cluster.KeepEdits(ctx, plan, run.StartedAt.Time.Add(-clockSkew), run.CompletedAt.Time.Add(clockSkew))
 		if err != nil {
 			return err
 		}

@@ -102,7 +102,7 @@ func (o *operation) applyInstalled(ctx context.Context, installed *release.Relea
 	if err != nil {
 		return err
 	}
-	if err := o.keepEarlierHookEdits(ctx, installed, plan); err != nil {
+	if err := keepEarlierHookEdits(ctx, o.cluster, installed, plan); err != nil {
 		return err
 	}
 	plan.KeepAcceptedDrift()

@@ -169,11 +169,20 @@ func TestImportKeepsAHooksEdit(t *testing.T) {
 	r.CLI.Helm("install", "test", "./app", "--set", "key=declared")
 	r.Edit("ConfigMap/settings", "{data: {key: edited}}") // The hook's Job stands for the writer.
 	r.importRelease()
-	r.Apply()
+	require.Empty(t, r.Apply().Warnings)
 	require.Equal(t, 1, r.Revision.Number)
 	require.Equal(t, "edited", r.Key())
 
 	r.SetKey("next")
 	r.Apply()
 	require.Equal(t, "next", r.Key())
+}
+
+func TestRollbackDeclaresTheUnprunedObjectsAgain(t *testing.T) {
+	r := newRelease(t, chartOf(acctest.ConfigMap("old", "1")))
+	r.Spec.Atomic = true
+	r.Apply()
+	r.SetChart(chartOf(strings.Replace(acctest.Deployment("web", 0, "image: a"), "replicas: 0", "replicas: -1", 1)))
+	r.TryApply().FailedWith("rolled back to revision 1").Lacks("no longer declared")
+	require.NotNil(t, r.Get("ConfigMap/old"))
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/release"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
@@ -21,14 +23,17 @@ type PlanResult struct {
 	// Plan is nil if the chart cannot be rendered yet.
 	Plan *engine.Plan
 	// Exact is true if the apply will render exactly the same objects. It never depends on the cluster.
-	Exact    bool
-	Warnings []engine.Warning
+	Exact bool
+	// KeepsRevision is true if the apply is expected to take over the installed revision, whose objects stay.
+	KeepsRevision bool
+	Warnings      []engine.Warning
 }
 
 // Plan renders the chart and previews its objects. It uses the cluster if the cluster is reachable. The engine may
 // be nil. A failure is only a warning if an earlier resource in the same apply may still remove its cause.
-func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (PlanResult, error) {
+func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, prior Prior) (PlanResult, error) {
 	ctx = kube.WithRetryPolicy(ctx, kube.NoRetry)
+	inv := prior.Inventory
 	creating := inv.Owner == ""
 	adopting := creating && spec.Policy.IfExists == ownership.IfExistsAdopt
 	takingOver := (adopting || inv.Predecessor != "") && cluster.IsReachable(ctx)
@@ -54,7 +59,13 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.
 	if reuses && installed.history.exists() {
 		spec, _ = spec.reusing(installed)
 	}
-	result, err := spec.preview(ctx, cluster, inv)
+	var equivalent *release.Release
+	var takeoverWarnings []engine.Warning
+	if takingOver && installed.history.exists() && cluster.CanPreview(ctx) {
+		equivalent, takeoverWarnings = spec.previewTakeover(ctx, installed, prior)
+	}
+	result, err := spec.preview(ctx, cluster, inv, equivalent)
+	result.Warnings = append(result.Warnings, takeoverWarnings...)
 	if takingOver {
 		result.Warnings = append(result.Warnings, installed.warnOfOtherValues(spec.Values)...)
 	}
@@ -70,8 +81,29 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.
 	return result, spec.redactSecrets(err)
 }
 
-// preview renders the chart, and has the engine plan and preview its objects.
-func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory.Inventory) (PlanResult, error) {
+// previewTakeover returns the revision that the apply will take over, or warns that the apply will upgrade the release.
+// It leaves errors for the apply to report.
+func (s Spec) previewTakeover(ctx context.Context, installed *store, prior Prior) (*release.Release, []engine.Warning) {
+	c, err := discoverCapabilities(ctx, installed.cluster)
+	if err != nil {
+		return nil, nil
+	}
+	equivalent, err := s.equivalentRevision(ctx, installed, c, prior)
+	if err != nil || equivalent != nil {
+		return equivalent, nil
+	}
+	return nil, []engine.Warning{{
+		Summary: "The release will be upgraded",
+		Detail: fmt.Sprintf("The chart, the values or the rendered objects of %s differ from the installed "+
+			"revision's. As with `helm upgrade`, its hooks will run, and it may draw new random values.", s.Release),
+	}}
+}
+
+// preview renders the chart, and has the engine plan and preview its objects. If the apply will take over an
+// equivalent revision, that revision's objects are previewed instead.
+func (s Spec) preview(
+	ctx context.Context, cluster *engine.Engine, inv inventory.Inventory, equivalent *release.Release,
+) (PlanResult, error) {
 	usage, scanErr := s.scanTemplates()
 	crds, crdsErr := s.crdFiles()
 	if err := errors.Join(scanErr, crdsErr); err != nil {
@@ -107,7 +139,15 @@ func (s Spec) preview(ctx context.Context, cluster *engine.Engine, inv inventory
 	if err := s.checkPlan(result.Plan); err != nil {
 		return result, err
 	}
-	if result.Warnings, err = cluster.Preview(ctx, result.Plan); err != nil {
+	previewed := result.Plan
+	if equivalent != nil {
+		if previewed, err = s.enginePlan(equivalent.Manifest, crds, inv); err != nil {
+			return result, err
+		}
+		_ = keepEarlierHookEdits(ctx, cluster, equivalent, previewed) // At worst, the plan warns of those edits.
+		result.KeepsRevision = true
+	}
+	if result.Warnings, err = cluster.Preview(ctx, previewed); err != nil {
 		return result, err
 	}
 	result.Warnings = append(result.Warnings, cluster.CheckIgnores(ctx, result.Plan, s.Ignore)...)

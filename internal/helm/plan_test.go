@@ -44,7 +44,7 @@ func TestPlanWithoutACluster(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result, err := Plan(t.Context(), nil, specOf(t, test.chart), inventory.Inventory{})
+			result, err := Plan(t.Context(), nil, specOf(t, test.chart), Prior{})
 			require.NoError(t, err)
 			require.Empty(t, result.Warnings)
 			require.Equal(t, test.exact, result.Exact)
@@ -58,7 +58,7 @@ func TestPlanWithoutACluster(t *testing.T) {
 }
 
 func TestPlanOfAMovedReleaseIsNotExact(t *testing.T) {
-	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), MovedInventory())
+	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), Prior{Inventory: MovedInventory()})
 	require.NoError(t, err)
 	require.False(t, result.Exact)
 }
@@ -66,7 +66,7 @@ func TestPlanOfAMovedReleaseIsNotExact(t *testing.T) {
 func TestRenderFailureIsAWarningIfTheClusterMayFixIt(t *testing.T) {
 	const lookup = `{{ $found := lookup "v1" "Secret" "a" "b" }}`
 	needsSecret := acctest.NewChart("1.0.0", lookup+`{{ required "the Secret is missing" $found.data }}`)
-	result, err := Plan(t.Context(), nil, specOf(t, needsSecret), inventory.Inventory{})
+	result, err := Plan(t.Context(), nil, specOf(t, needsSecret), Prior{})
 	require.NoError(t, err)
 	require.Nil(t, result.Plan)
 	require.Equal(t, engine.WouldFailSummary, result.Warnings[0].Summary)
@@ -81,7 +81,7 @@ func TestRenderFailureIsAWarningIfTheClusterMayFixIt(t *testing.T) {
 		spec := specOf(t, source)
 		// These values are redacted from the words that identify the kind of error.
 		spec.Values = chart.Values{"a": "parse", "b": "specifications"}
-		_, err := Plan(t.Context(), nil, spec, inventory.Inventory{})
+		_, err := Plan(t.Context(), nil, spec, Prior{})
 		require.ErrorContains(t, err, want)
 	}
 }
@@ -92,11 +92,11 @@ func TestPlanRefusesToPruneDataUnlessTheClusterMayKeepIt(t *testing.T) {
 		Owner:   "us",
 		Records: map[object.ID]inventory.Record{pvc: {Namespaced: true, HoldsData: true}},
 	}
-	_, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), inv)
+	_, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), Prior{Inventory: inv})
 	require.ErrorAs(t, err, new(*deletion.DataLossError))
 
 	conditional := `{{ if lookup "v1" "Secret" "a" "b" }}` + acctest.PVC("data", "a") + "{{ end }}"
-	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0", conditional)), inv)
+	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0", conditional)), Prior{Inventory: inv})
 	require.NoError(t, err)
 	_, _, removed := result.Plan.Changes()
 	require.Equal(t, []object.ID{pvc}, removed)

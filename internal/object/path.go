@@ -128,3 +128,22 @@ func (p Path) Values(content map[string]any) []any {
 	}
 	return values
 }
+
+// InOtherCase returns the path of the first field that differs from one of this path's keys only in case, or "".
+func (p Path) InOtherCase(content map[string]any) string {
+	found := ""
+	for _, node := range p.nodes {
+		field, isField := node.(*jsonpath.FieldNode)
+		if !isField {
+			return ""
+		}
+		for key := range content {
+			if content[field.Value] == nil && key != field.Value && strings.EqualFold(key, field.Value) {
+				return found + KeyPath(key)
+			}
+		}
+		found += KeyPath(field.Value)
+		content = Map(content, field.Value)
+	}
+	return ""
+}

@@ -18,6 +18,8 @@ func Field(path object.Path, want *string) Rule {
 			return NotObserved(u)
 		case (want == nil && value != "") || (want != nil && value == *want):
 			return Done
+		case value == "" && path.InOtherCase(u.Object) != "":
+			return Waiting("it has no %s: did you mean %s?", path, path.InOtherCase(u.Object))
 		case value == "":
 			return Waiting("%s has no value yet", path)
 		case path.IsUnder("status"):

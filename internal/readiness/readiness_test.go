@@ -120,6 +120,7 @@ func TestField(t *testing.T) {
 		{".status.phase", new("Up"), Done},
 		{".status.phase", new("Down"), Waiting(".status.phase is Up, which is not the expected value")},
 		{".status.address", nil, Waiting(".status.address has no value yet")},
+		{".status.Phase", nil, Waiting("it has no .status.Phase: did you mean .status.phase?")},
 		{".spec.password", new("other"), Waiting(".spec.password does not have the expected value")},
 	} {
 		require.Equal(t, test.want, Field(object.MustParsePath(test.path), test.value)(u), test.path)

@@ -54,7 +54,8 @@ func (driver) Plan(ctx context.Context, p planRequest) error {
 
 func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
 	p.Planned.setMetadata(spec.PlannedRevision(), types.Int64Unknown())
-	result, err := helm.Plan(ctx, p.Cluster, spec, p.Inventory)
+	prior := helm.Prior{Inventory: p.Inventory, PostRendered: !p.IsCreate() && p.Prior.IsPostRendered()}
+	result, err := helm.Plan(ctx, p.Cluster, spec, prior)
 	diagnostics.Warn(p.Diags, result.Warnings)
 	if err != nil || result.Plan == nil {
 		return err
@@ -63,6 +64,9 @@ func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
 	if known && result.Exact && p.ClusterKnown {
 		p.Planned.Objects = attr.FromStringMap(summaries)
 		return planResults(ctx, p, result.Plan.IDs(), result.Plan.IsChanged)
+	}
+	if result.KeepsRevision {
+		return nil
 	}
 	p.ListChanges(result.Plan, "`objects` is known only after apply, because the chart's output depends on the "+
 		"cluster, on random or time functions, on write-only values, or on a post-renderer. "+

@@ -196,7 +196,7 @@ func TestMoveFromOtherProviders(t *testing.T) {
 	requireEachMoveReports(t, w.Run(1, "plan", "-json"), "a move never recreates an object", ".spec.selector")
 	declare("", "name: s,", "name: other,")
 	requireEachMoveReports(t, w.Plan("-json"),
-		"The move will replace pods", ".spec.template.spec.containers[0].env[0].valueFrom.secretKeyRef.name")
+		"The first apply will replace pods", ".spec.template.spec.containers[0].env[0].valueFrom.secretKeyRef.name")
 
 	declare(`ignore_fields = [{ path = ".spec.minReadySeconds" }]`)
 	w.Apply().Has("moved from", "0 added, 6 changed, 0 destroyed").Lacks("will replace pods")
