@@ -21,7 +21,8 @@ func TestLimitsOfKustomize(t *testing.T) {
 		"aliases":       {resources, "r.yaml", manifesttest.AliasBomb(), object.ErrTooLarge},
 		"any file name": {"resources: [r.txt]", "r.txt", manifesttest.AliasBomb(), object.ErrTooLarge},
 		"after an error": {
-			resources, "r.yaml", manifesttest.Thing("b") + "spec: .inf\n---\n" + manifesttest.AliasBomb(), object.ErrTooLarge,
+			resources, "r.yaml", manifesttest.Thing("b") + "spec: .inf\n---\n" + manifesttest.AliasBomb(),
+			object.ErrTooLarge,
 		},
 		"inline patch": {
 			resources + fmt.Sprintf("patches: [{patch: %q}]", manifesttest.AliasBomb()),
@@ -35,7 +36,8 @@ func TestLimitsOfKustomize(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			manifesttest.InFolder(t, map[string]string{"kustomization.yaml": test.kustomization, test.file: test.content})
+			files := map[string]string{"kustomization.yaml": test.kustomization, test.file: test.content}
+			manifesttest.InFolder(t, files)
 			_, err := Build(t.Context(), ".")
 			require.ErrorIs(t, err, test.want)
 		})

@@ -28,8 +28,8 @@ type sourceReader struct {
 
 	// texts holds everything that was read.
 	texts [][]byte
-	// parseErrors holds the errors of the manifest package's parser, by file name. Such an error does not fail the build,
-	// because a patch or a generator's input need not be a valid object.
+	// parseErrors holds the errors of the manifest package's parser, by file name. Such an error does not fail the
+	// build, because a patch or a generator's input need not be a valid object.
 	parseErrors map[string]error
 	// kustomizations maps each folder to its kustomization file.
 	kustomizations map[string]string

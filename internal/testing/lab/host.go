@@ -112,6 +112,7 @@ func (h *Host) writeBootFiles(overrides map[string]string) error {
 	var authorizedKey, privateHostKey string
 	h.PrivateKey, authorizedKey = NewSSHKey()
 	privateHostKey, h.HostKey = NewSSHKey()
+	environment := strings.Join(goRuntimeEnv(), " ")
 	files := map[string]string{
 		"/etc/hostname":                       h.Name,
 		"/etc/hosts":                          "127.0.0.1 localhost\n" + h.Address + " " + h.Name + "\n",
@@ -120,7 +121,7 @@ func (h *Host) writeBootFiles(overrides map[string]string) error {
 		"/etc/ssh/ssh_host_ed25519_key.pub":   h.HostKey,
 		"/etc/ssh/sshd_config.d/lab.conf":     "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
 		"/etc/dpkg/dpkg.cfg.d/lab":            "force-unsafe-io\n",
-		"/etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultEnvironment=" + strings.Join(goRuntimeEnv(), " ") + "\n",
+		"/etc/systemd/system.conf.d/lab.conf": "[Manager]\nDefaultEnvironment=" + environment + "\n",
 	}
 	maps.Copy(files, overrides)
 	for path, content := range files {
