@@ -21,8 +21,6 @@ func (c *Cluster) startAPIServer(ctx context.Context, address string) error {
 	err = c.startDaemon("etcd",
 		"--data-dir", c.path("etcd"),
 		"--unsafe-no-fsync",
-		"--backend-batch-interval", "2s",
-		"--log-level", "error",
 		"--listen-client-urls", etcdURL,
 		"--advertise-client-urls", etcdURL,
 		"--listen-peer-urls", "http://127.0.0.1:"+ports[2],

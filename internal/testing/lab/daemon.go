@@ -16,9 +16,7 @@ import (
 
 // goRuntimeEnv makes a daemon spend memory to save CPU, which limits the speed of the tests. It also passes on this
 // process's limit of threads.
-func goRuntimeEnv() []string {
-	return []string{"GOGC=400", "GODEBUG=madvdontneed=0", "GOMAXPROCS=" + os.Getenv("GOMAXPROCS")}
-}
+func goRuntimeEnv() []string { return []string{"GOGC=400", "GOMAXPROCS=" + os.Getenv("GOMAXPROCS")} }
 
 // startDaemon starts a control plane component.
 func (c *Cluster) startDaemon(name string, args ...string) error {
