@@ -38,6 +38,7 @@ cgroupRoot: /%s
 failSwapOn: false
 oomScoreAdj: 0
 resolvConf: ""
+clusterDNS: [10.96.0.10] # Nothing answers there, but without it each pod gets a warning event.
 imageGCHighThresholdPercent: 100
 evictionHard: {nodefs.available: "0%%", imagefs.available: "0%%"}
 `

@@ -49,6 +49,10 @@ type api struct {
 	client dynamic.Interface
 	// log reports each distinct error once.
 	log func(error)
+
+	trigger      *trigger
+	watching     context.Context
+	stopWatching context.CancelFunc
 }
 
 type failure struct{ error }
@@ -72,7 +76,10 @@ func connect(t *testing.T, c *acctest.Cluster) api {
 			t.Log("stand-in:", err)
 		}
 	}
-	return api{ctx: context.WithoutCancel(t.Context()), client: dynamic.NewForConfigOrDie(config), log: log}
+	a := api{client: dynamic.NewForConfigOrDie(config), log: log, trigger: newTrigger()}
+	a.ctx = context.WithoutCancel(t.Context())
+	a.watching, a.stopWatching = context.WithCancel(a.ctx)
+	return a
 }
 
 // try calls work, and returns the error of the request that failed in it, if any.
@@ -83,6 +90,7 @@ func (a api) try(work func()) (err error) {
 		case failure:
 			err = cause.error
 			a.log(err)
+			a.trigger.fire()
 		default:
 			panic(cause)
 		}
@@ -101,6 +109,7 @@ func (a api) each(r resource, reconcile func(*live)) {
 }
 
 func (a api) list(r resource, namespace, selector string) (items []*live) {
+	a.trigger.watch(a.watching, a.client, watchKey{r, namespace})
 	options := metav1.ListOptions{LabelSelector: selector}
 	for _, item := range must(a.client.Resource(r).Namespace(namespace).List(a.ctx, options)).Items {
 		items = append(items, &item)
@@ -110,6 +119,7 @@ func (a api) list(r resource, namespace, selector string) (items []*live) {
 
 // get returns nil for an object that does not exist.
 func (a api) get(r resource, namespace, name string) *live {
+	a.trigger.watch(a.watching, a.client, watchKey{r, namespace})
 	u, err := a.client.Resource(r).Namespace(namespace).Get(a.ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil

@@ -25,7 +25,7 @@ metadata: {name: ` + DiskClass + `}
 provisioner: kubewright.test/disks
 allowVolumeExpansion: true`)
 	a := connect(t, c)
-	repeat(t, func() { a.each(pvcs, a.provisionOrExpand) })
+	a.repeat(t, func() { a.each(pvcs, a.provisionOrExpand) })
 	return nil
 }
 

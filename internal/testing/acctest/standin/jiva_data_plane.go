@@ -19,7 +19,7 @@ const LostReplicas = "kubewright.test/lost-replicas"
 // of its Service or its pod, so the targets are served as the operator's HTTP proxy.
 func startDataPlane(t *testing.T, c *acctest.Cluster) []string {
 	a := connect(t, c)
-	repeat(t, func() { a.each(persistentVolumes, a.expand) })
+	a.repeat(t, func() { a.each(persistentVolumes, a.expand) })
 	targets := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.each(volumes, func(volume *live) {
 			addresses := []string{object.String(volume.Object, "spec", "iscsiSpec", "targetIP")}

@@ -4,14 +4,12 @@ package standin
 
 import (
 	"bufio"
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/stretchr/testify/require"
@@ -58,7 +56,7 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 		runRealOperator(t, filepath.Join(folder, o.Name), append(env, "KUBECONFIG="+c.Kubeconfig))
 	} else {
 		o.createCRDs(t, c)
-		repeat(t, o.start(c, connect(t, c)))
+		o.runControllers(t, c)
 	}
 	// Cleanups run in reverse order, so the operator still handles finalizers and conversions during this one.
 	t.Cleanup(func() {
@@ -73,7 +71,12 @@ func (o Operator) Run(t *testing.T, c *acctest.Cluster) {
 func (o Operator) RunStandIn(t *testing.T, c *acctest.Cluster) {
 	t.Helper()
 	o.InstallCRDs(t, c)
-	repeat(t, o.start(c, connect(t, c)))
+	o.runControllers(t, c)
+}
+
+func (o Operator) runControllers(t *testing.T, c *acctest.Cluster) {
+	a := connect(t, c)
+	a.repeat(t, o.start(c, a))
 }
 
 // InstallCRDs installs only the operator's CRDs. It waits for other tests as Run does.
@@ -104,22 +107,6 @@ func (o Operator) createCRDs(t *testing.T, c *acctest.Cluster) {
 	for _, d := range o.definitions {
 		c.AwaitField(d.id(), `.status.conditions[?(@.type=="Established")].status`, "True")
 	}
-}
-
-// repeat calls pass in the background until the test ends.
-func repeat(t *testing.T, pass func()) {
-	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context()))
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		for ; ctx.Err() == nil; time.Sleep(250 * time.Millisecond) {
-			pass()
-		}
-	}()
-	t.Cleanup(func() {
-		stop()
-		<-stopped
-	})
 }
 
 func runRealOperator(t *testing.T, program string, env []string) {
