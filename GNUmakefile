@@ -47,6 +47,8 @@ shell: build $(LAB)
 	$(LAB) -cluster local $(if $(HOSTS),-hosts $(HOSTS)) -with terraform,kubectl,helm \
 		internal/testing/lab/try-provider bash
 
+test testacc-kind: export KUBEWRIGHT_TEST_FULL_SIZE := 1
+
 # With KUBEWRIGHT_TEST_KUBECONFIG set, the tests use that cluster instead of starting one. Go's test cache cannot see
 # that cluster change, so it is turned off. A throw-away cluster has a new kubeconfig, and its tests always run.
 test: export GOFLAGS += $(if $(KUBEWRIGHT_TEST_KUBECONFIG),-count=1)

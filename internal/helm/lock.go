@@ -66,7 +66,7 @@ func (l *lockHeartbeat) stop() {
 
 // waitUntilIdle reads the history until no operation is running on the release. If the latest revision is still in
 // progress after a successful return, that revision is a stale lock.
-func (s *store) waitUntilIdle(ctx context.Context) (err error) {
+func (s *store) waitUntilIdle(ctx context.Context) error {
 	staleAfter := helmDefaultTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		staleAfter = max(staleAfter, time.Until(deadline))
@@ -74,17 +74,30 @@ func (s *store) waitUntilIdle(ctx context.Context) (err error) {
 	var lastVersion string
 	var started time.Time
 	var monitor heartbeat.Monitor
-	for {
-		if err := s.readHistory(); err != nil || !isInProgress(s.history.latest().status) {
-			return err
+	var latest entry
+	// The time may run out during a request, but the cause is still the lock.
+	explain := func(err error) error {
+		if ctx.Err() != nil && !started.IsZero() {
+			return lockedError(s.release, latest, started, staleAfter)
 		}
-		latest := s.history.latest()
+		return err
+	}
+	for {
+		if err := s.readHistory(); err != nil {
+			return explain(err)
+		}
+		if !isInProgress(s.history.latest().status) {
+			return nil
+		}
+		latest = s.history.latest()
 		isStale := monitor.IsDead(latest.resourceVersion, time.Now())
 		if latest.resourceVersion != lastVersion {
 			lastVersion = latest.resourceVersion
-			if started, err = s.lockedSince(); err != nil {
-				return err
+			since, err := s.lockedSince()
+			if err != nil {
+				return explain(err)
 			}
+			started = since
 		}
 		if latest.heartbeat == "" {
 			isStale = time.Since(started) > staleAfter

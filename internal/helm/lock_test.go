@@ -3,7 +3,10 @@ package helm_test
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"os/exec"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/enginetest"
 )
 
@@ -56,6 +60,24 @@ func TestRunningHelmCLIKeepsItsLock(t *testing.T) {
 	r.TryApply().FailedWith("another operation is in progress", "revision 2 has been pending-upgrade")
 	require.Equal(t, "pending-upgrade", r.status())
 	r.CLI.Helm("rollback", "test", "1")
+}
+
+func TestTimeoutDuringARequestBlamesTheLock(t *testing.T) {
+	r := newRelease(t, gated)
+	r.Apply()
+	r.startHelmUpgrade()
+	r.SetKey("ours")
+	var hasReadTheRevision atomic.Bool
+	r.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if hasReadTheRevision.Load() {
+			<-request.Context().Done()
+			return
+		}
+		next.ServeHTTP(w, request)
+		hasReadTheRevision.Store(strings.Contains(request.URL.Query().Get("labelSelector"), "version=2"))
+	})
+	_, _, err := helm.Apply(r.Context, 5*time.Second, r.Engine(), r.spec(), helm.Prior{Inventory: r.Inventory})
+	require.ErrorContains(t, err, "another operation is in progress")
 }
 
 func TestRunningApplyKeepsItsLockUntilItIsInterrupted(t *testing.T) {

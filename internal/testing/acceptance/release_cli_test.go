@@ -16,6 +16,7 @@ var optionalParts = []string{
 }
 
 func TestReleaseImport(t *testing.T) {
+	t.Parallel()
 	install := func(t *testing.T) *acctest.Workspace {
 		w := acctest.NewWorkspace(t)
 		w.Chart(acctest.NewChart("1.0.0", append(optionalParts, settings)...))

@@ -77,6 +77,7 @@ var gate = acctest.NewChart("1.0.0", settings, `{{ if .Values.key }}{apiVersion:
   spec: {schedulingGates: [{name: kubewright.io/test}], containers: [{name: app, image: app}]}}{{ end }}`)
 
 func TestInterruptedReleaseRecovers(t *testing.T) {
+	t.Parallel()
 	for name, signal := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "Ctrl-C": syscall.SIGINT} {
 		t.Run(name, func(t *testing.T) {
 			w := acctest.NewWorkspace(t)

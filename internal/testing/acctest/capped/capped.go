@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
 const (
@@ -55,7 +53,7 @@ func Run(t *testing.T, name string, test func(*testing.T)) {
 // RunFullSize is Run for a case whose input really reaches a limit. That takes seconds, so only `make test` runs it.
 func RunFullSize(t *testing.T, name string, test func(*testing.T)) {
 	t.Helper()
-	if os.Getenv(lab.KubeconfigVariable) == "" {
+	if os.Getenv("KUBEWRIGHT_TEST_FULL_SIZE") == "" {
 		t.Run(name, func(t *testing.T) { t.Skip("uses full-size input: run `make test`") })
 		return
 	}

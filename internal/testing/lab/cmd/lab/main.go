@@ -9,6 +9,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
@@ -100,13 +101,18 @@ func withPrograms(ctx context.Context, names []string, next func() error) error 
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "kubewright-bin-")
+	cache, err := os.UserCacheDir()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	// PATH is part of the key of Go's test cache, so it changes only if the programs do.
+	digest := sha256.Sum256(fmt.Append(nil, aliases, paths))
+	dir := filepath.Join(cache, "kubewright", fmt.Sprintf("path-%.8x", digest))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
 	for alias, program := range aliases {
-		if err := os.Symlink(paths[program], filepath.Join(dir, alias)); err != nil {
+		if err := os.Symlink(paths[program], filepath.Join(dir, alias)); err != nil && !errors.Is(err, os.ErrExist) {
 			return err
 		}
 	}
