@@ -53,11 +53,12 @@ test testacc-kind: export KUBEWRIGHT_TEST_FULL_SIZE := 1
 # that cluster change, so it is turned off. A throw-away cluster has a new kubeconfig, and its tests always run.
 test: export GOFLAGS += $(if $(KUBEWRIGHT_TEST_KUBECONFIG),-count=1)
 # Dozens of Go programs run at once, and each spends less CPU time with fewer threads. The tests keep all cores, so
-# that they still meet races. One more package than cores fills the time that each spends waiting.
+# that they still meet races. One more package than cores fills the time that each spends waiting. All of them wait
+# for the shared cluster, so it runs at a higher priority.
 test: CORES = $(shell getconf _NPROCESSORS_ONLN)
 test: $(LAB)
 	GOMAXPROCS=$$((($(CORES) + 1) / 2)) $(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 \
-		-with $(TEST_PROGRAMS),$(PEERS) $(TEST) -cpu $(CORES) -p $$(($(CORES) + 1)) $(PACKAGES)
+		-with $(TEST_PROGRAMS),$(PEERS) nice $(TEST) -cpu $(CORES) -p $$(($(CORES) + 1)) $(PACKAGES)
 
 # Runs the tests, and lists their workspaces by the CPU time of their CLI commands.
 test-costs: $(LAB)

@@ -39,10 +39,3 @@ func runSteps(t *testing.T, c *acctest.Cluster, testCase resource.TestCase) {
 	}
 	resource.UnitTest(t, testCase)
 }
-
-// runAll runs tests as parallel subtests, each in its own workspace.
-func runAll(t *testing.T, tests map[string]func(*testing.T, *acctest.Workspace)) {
-	for name, test := range tests {
-		t.Run(name, func(t *testing.T) { test(t, acctest.NewWorkspace(t)) })
-	}
-}

@@ -102,7 +102,7 @@ func testCannotStart(t *testing.T, f *fixture) {
 	f.volume.PVC = nil
 	f.Another().Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {pods: 0}}}")
 	f.DeleteOnCleanup(jivaVolume)
-	f.applyTimesOut(8*time.Second).FailedWith(
+	f.applyTimesOut(15*time.Second).FailedWith(
 		"its phase is Syncing", "$NS-jiva-rep", "exceeded quota", "no StorageClass openebs-hostpath",
 		"no state was saved",
 	)

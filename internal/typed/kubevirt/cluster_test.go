@@ -132,7 +132,7 @@ func testUndeclaredTemplatedDisk(_ *testing.T, r *vmResource) {
 func testUnschedulable(t *testing.T, r *vmResource) {
 	vm := r.vm(containerDisk)
 	vm.Memory = resource.MustParse("1Ti")
-	r.Timeout = 8 * time.Second
+	r.Timeout = 15 * time.Second
 	r.TryApply(vm).
 		FailedWith("timed out", "ErrorUnschedulable", "nodes are available", "No node offers KVM", "no state was saved")
 	vmUID := r.UID(theVM)
@@ -237,7 +237,7 @@ func testExpandAndRecreate(t *testing.T, r *vmResource) {
 
 func testFailedImports(t *testing.T, r *vmResource) {
 	standin.SkipWithRealOperators(t)
-	r.Timeout = 8 * time.Second
+	r.Timeout = 15 * time.Second
 	r.TryApply(r.vm(rootFrom("converted"))).FailedWith("timed out", "has no scratch space", "no state was saved")
 	uid := r.UID(rootPVC)
 	r.Timeout = time.Minute

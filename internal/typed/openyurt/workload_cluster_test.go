@@ -213,7 +213,7 @@ func (version) testFailedRollout(t *testing.T, c *acctest.Cluster) {
 
 	// The old pod stays ready, so the counts in the parent's status look healthy.
 	unschedulable := webSpec(c, pools{"east": {Patch: podPatch("{nodeSelector: {disk: none}}")}})
-	r.Timeout = 8 * time.Second
+	r.Timeout = 15 * time.Second
 	r.TryApply(unschedulable).FailedWith("timed out", "Deployment.apps/$NS/web-east-", "Unschedulable")
 	r.Timeout = 2 * time.Minute
 

@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 type trigger struct {
 	fired   chan struct{}
 	watched sync.Map
+	// starting counts the watches that the server has not accepted yet.
+	starting atomic.Int64
 }
 
 type watchKey struct {
@@ -30,18 +33,22 @@ func (t *trigger) fire() {
 	}
 }
 
-// watch starts to watch a resource, unless it does already. Call it before a read, so that no later change is missed.
+// watch starts to watch a resource, unless it does already. It does not wait, because the server takes seconds to
+// accept the first watch of a new CRD.
 func (t *trigger) watch(ctx context.Context, client dynamic.Interface, key watchKey) {
 	if _, isWatched := t.watched.LoadOrStore(key, true); isWatched {
 		return
 	}
-	events, err := client.Resource(key.resource).Namespace(key.namespace).Watch(ctx, metav1.ListOptions{})
+	t.starting.Add(1)
 	go func() {
 		defer t.fire() // The next pass starts the watch again.
 		defer t.watched.Delete(key)
+		events, err := client.Resource(key.resource).Namespace(key.namespace).Watch(ctx, metav1.ListOptions{})
+		t.starting.Add(-1)
 		if err != nil {
 			return
 		}
+		t.fire() // Something may have changed since the read.
 		for range events.ResultChan() {
 			t.fire()
 		}
@@ -58,6 +65,9 @@ func (a api) repeat(t *testing.T, pass func()) {
 		for {
 			pass()
 			time.Sleep(passInterval)
+			if a.trigger.starting.Load() > 0 {
+				a.trigger.fire()
+			}
 			select {
 			case <-a.trigger.fired:
 			case <-a.watching.Done():
