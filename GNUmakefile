@@ -1,6 +1,6 @@
 # Each target installs the programs that it needs: see internal/testing/lab.
 LAB := .build/lab
-# The provider loads no kustomize plugins. Without the loader, each binary links in half the time. The user's
+# The provider loads no kustomize plugins. Without the loader, it links in half the time. The user's
 # own flags come last, so that they win.
 export GOFLAGS := -tags=kustomize_disable_go_plugin_support $(shell go env GOFLAGS)
 PARALLEL ?= 6

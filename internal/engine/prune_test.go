@@ -28,6 +28,10 @@ func TestFailedRolloutPrunesNothingAndCanRecover(t *testing.T) {
 	r.TryApply(broken).FailedWith("Progress deadline exceeded").Has("stay until an apply succeeds", "ConfigMap/$NS/old")
 	require.NotNil(t, r.Get("ConfigMap/old"))
 
+	// The deadline may pass before the controller counts the new pod, which is progress and starts it again.
+	r.AwaitField(web, ".status.replicas", "2")
+	r.AwaitField(web, `.status.conditions[?(@.type=="Progressing")].reason`, "ProgressDeadlineExceeded")
+
 	// The Deployment does not change, so the wait begins with the failure in its status.
 	r.Apply(acctest.ConfigMap("new", "1"), broken)
 	require.Nil(t, r.Get("ConfigMap/old"))

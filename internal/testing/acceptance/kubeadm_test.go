@@ -21,25 +21,16 @@ const (
 	printCA       = "cat /etc/kubernetes/pki/ca.crt"
 )
 
-// TestKubeadm starts before the parallel tests. Its clusters use CPU time for as long as they live, so beside those
-// tests they would cost twice as much. The last cluster alone would leave a core idle, so the others start then.
+// TestKubeadm runs before the parallel tests. Its clusters use CPU time for as long as they live, so beside those
+// tests they would cost twice as much.
 func TestKubeadm(t *testing.T) {
-	tests := map[string]func(*testing.T, *acctest.Workspace){
+	for name, test := range map[string]func(*testing.T, *acctest.Workspace){
 		"nodes":            kubeadmNodes,
 		"cluster example":  clusterExample,
 		"platform example": platformExample,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, acctest.NewWorkspace(t)) })
 	}
-	finished := make(chan bool)
-	for name, test := range tests {
-		go func() {
-			finished <- t.Run(name, func(t *testing.T) { test(t, acctest.WorkspaceOn(acctest.SharedCluster(t))) })
-		}()
-	}
-	for range len(tests) - 1 {
-		<-finished
-	}
-	t.Parallel()
-	<-finished
 }
 
 // hostWithKey starts a test host that accepts the given key pair instead of its own.
