@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -64,6 +66,22 @@ func (v Values) Set(name, text string, as Type) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return v.setPath(name, value)
+}
+
+// Setting is one value and its name, as Set has parsed it.
+type Setting struct {
+	Name  string
+	Value any
+}
+
+// With returns a deep copy of the values in which convert has replaced the settings' values.
+func (v Values) With(settings []Setting, convert func(any) any) Values {
+	result := Values{}
+	maps.Copy(result, runtime.DeepCopyJSON(v))
+	for _, setting := range settings {
+		_ = result.setPath(setting.Name, convert(setting.Value)) // Set has accepted the name.
+	}
+	return result
 }
 
 // SetList sets a list, whose items are read as Auto.

@@ -75,3 +75,36 @@ func (p Path) String() string {
 	}
 	return text.String()
 }
+
+// SingleQuoted is like String, but avoids double quotes and backslashes, which Terraform would print escaped.
+func (p Path) SingleQuoted() string {
+	var text strings.Builder
+	for _, step := range p {
+		text.WriteString(singleQuoted(step))
+	}
+	return text.String()
+}
+
+func singleQuoted(step Step) string {
+	const needsEscape = `'"\`
+	switch step := step.(type) {
+	case Field:
+		if step.jsonPath() != "."+string(step) && !strings.ContainsAny(string(step), needsEscape) {
+			return "['" + string(step) + "']"
+		}
+	case KeyedItem:
+		if text, ok := step.Value.(string); ok && !strings.ContainsAny(text, needsEscape) {
+			return fmt.Sprintf("[?(@.%s=='%s')]", step.Key, text)
+		}
+	}
+	return step.jsonPath()
+}
+
+// LastField returns the name of the field that the path ends in, or "" if it ends in a list item.
+func (p Path) LastField() string {
+	if len(p) == 0 {
+		return ""
+	}
+	name, _ := p[len(p)-1].(Field)
+	return string(name)
+}

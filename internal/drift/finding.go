@@ -2,6 +2,7 @@ package drift
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -31,4 +32,14 @@ func (f Finding) String() string {
 		return text
 	}
 	return f.Object.String() + ": " + text
+}
+
+// Objects returns the objects that findings are about.
+func Objects(findings []Finding) (ids []object.ID) {
+	for _, finding := range findings {
+		if finding.Object != (object.ID{}) {
+			ids = append(ids, finding.Object)
+		}
+	}
+	return slices.Compact(ids)
 }

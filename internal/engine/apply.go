@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/planned"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -110,6 +113,7 @@ func (op *Operation) Finish(ctx context.Context, err error) (Result, error) {
 	}
 	r.recordExpiringJobs(err == nil)
 	r.inventory.FinishApply(op.plan.prior, err)
+	planned.Remember(&r.inventory, err)
 	skipTaint := r.mustSkipTaint()
 	if err != nil && r.creating && skipTaint {
 		err = errors.Join(err, r.abandonAll(ctx))
@@ -126,7 +130,45 @@ func (r *run) check(ctx context.Context) error {
 	if err := r.each(r.tasks, func(t *task) error { return r.checkWellFormed(ctx, t) }); err != nil {
 		return err
 	}
-	return r.checkPrune(ctx, r.obsolete, "delete")
+	if err := r.checkPrune(ctx, r.obsolete, "delete"); err != nil {
+		return err
+	}
+	return r.checkApproved(ctx)
+}
+
+// checkApproved stops an apply that would have to delete or recreate an object that its plan did not list.
+func (r *run) checkApproved(ctx context.Context) error {
+	unplanned := &planned.UnplannedError{}
+	for _, t := range r.deletable() {
+		isApproved := r.Approved == nil || r.Approved.Lists(changeset.Delete, t.id)
+		if !isApproved && !t.isTerminating() && !r.isStillDeclared(t) {
+			unplanned.Deleted = append(unplanned.Deleted, t.id)
+		}
+	}
+	var mutex sync.Mutex
+	unplanned.Recreated = map[object.ID][]string{}
+	mustAsk := func(t *task) bool { return t.isOwnUpdate() && (r.FailOnImmutable || !r.isApprovedRecreation(t.id)) }
+	err := r.each(filter(r.tasks, mustAsk), func(t *task) error {
+		fields := r.foreseeRecreation(ctx, t)
+		if len(fields) == 0 {
+			return nil
+		}
+		if err := r.checkRecreation(t, fields); err != nil || r.FailOnImmutable {
+			return cmp.Or(err, planned.ImmutableError(t.id, fields))
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		unplanned.Recreated[t.id] = fields
+		return nil
+	})
+	return cmp.Or(err, unplanned.OrNil())
+}
+
+// isStillDeclared reports whether an obsolete object is declared under another name, such as in another API group.
+func (r *run) isStillDeclared(obsolete *task) bool {
+	return slices.ContainsFunc(r.tasks, func(t *task) bool {
+		return t.live != nil && t.live.GetUID() == obsolete.live.GetUID()
+	})
 }
 
 // checkWellFormed finds an unknown field or a value of the wrong type in a built-in object. It cannot judge a custom

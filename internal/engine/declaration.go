@@ -5,8 +5,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -39,6 +42,19 @@ type Object struct {
 	// SkipTaint is true if deleting the object is disruptive. A failed create then saves no state, so
 	// that the next apply resumes it. Objects that hold data need not set it.
 	SkipTaint bool
+	// Visibility says which values plans, state and errors may show. If it is nil, Policy.ShowValues and Sensitive
+	// decide. A Secret's values are never shown.
+	Visibility *fieldtree.Visibility
+	// Alternative is set in a plan that cannot know the whole manifest. It is another manifest that the apply might
+	// write, and the fields in which the two differ are known only after apply.
+	Alternative *unstructured.Unstructured
+	// MayBeAbsent is set in such a plan if the apply may not declare the object at all, or not under this name.
+	MayBeAbsent bool
+	// ForcesRecreation is for a custom kind that its caller recreates. It reports whether a change needs that.
+	ForcesRecreation func(diff.Change) bool
+
+	// recorded stands for the manifest of an object that comes from Repairs.
+	recorded *fieldtree.Node
 }
 
 // Objects returns the documents as ordinary objects that the resource owns.
@@ -85,6 +101,13 @@ type Policy struct {
 	// OwnImported takes ownership of the fields that an import matched to the manifest, so that an apply removes any of
 	// those fields that the manifest no longer declares.
 	OwnImported bool
+	// FailOnImmutable refuses to recreate an object whose immutable fields change.
+	FailOnImmutable bool
+	// RemoveUndeclared makes the fields that people have added by hand drift.
+	RemoveUndeclared bool
+	// Approved is what the plan showed. An apply deletes and recreates nothing else. It is nil if the plan could not
+	// tell.
+	Approved *changeset.Set
 }
 
 // CoManager is another tool that works on a resource's objects, as the helm CLI does on a release's.
@@ -118,6 +141,22 @@ func (p Policy) isKeptByCoManager(u *unstructured.Unstructured) bool {
 
 // keeps reports whether the object is disowned instead of deleted.
 func (p Policy) keeps(u *unstructured.Unstructured) bool { return p.Keep || p.isKeptByCoManager(u) }
+
+// visibility returns which of a declared object's values may be shown.
+func (p Policy) visibility(o Object, isSensitive bool) (v fieldtree.Visibility) {
+	switch {
+	case o.Visibility != nil:
+		v = *o.Visibility
+	case isSensitive:
+		v.HideItemNames = true
+	case p.ShowValues:
+		v = fieldtree.ShowAll
+	}
+	if o.Object.GroupVersionKind().GroupKind() == object.Secret {
+		v.Value = nil
+	}
+	return v
+}
 
 func (p Policy) helmRelease() string {
 	if p.CoManager == nil {

@@ -72,6 +72,10 @@ func (r *run) ownedFields(t *task) map[string]any {
 	return owned
 }
 
+// movedFields are those that a move takes over from a provider that did not use server-side apply.
+// hashicorp/kubernetes sends defaults of its own, and removing those from a spec would restart pods.
+var movedFields = []string{"metadata", "data", "binaryData"}
+
 // takeOverFormerManagers takes ownership of the fields that former managers wrote without server-side apply, so that
 // the next apply removes any of these fields that the manifest does not declare.
 func (r *run) takeOverFormerManagers(ctx context.Context, t *task) error {
@@ -81,9 +85,8 @@ func (r *run) takeOverFormerManagers(ctx context.Context, t *task) error {
 	}
 	upgraded := t.live.DeepCopy()
 	for _, manager := range managers {
-		// hashicorp/kubernetes sends defaults of its own, and removing those from a spec would restart pods.
 		if r.isMovedFrom(t, manager) {
-			managedfields.NarrowUpdates(upgraded, manager, "metadata", "data", "binaryData")
+			managedfields.NarrowUpdates(upgraded, manager, movedFields...)
 		}
 	}
 	if err := csaupgrade.UpgradeManagedFields(upgraded, sets.New(managers...), ownership.FieldManager); err != nil {
@@ -122,6 +125,18 @@ func (r *run) reclaimDroppedFields(ctx context.Context, t *task) error {
 		tracker.Ignored = append(tracker.Ignored, object.MustParsePath(replicasPath.String()))
 	}
 	entries := tracker.ReclaimDropped(t.previous.Baseline, t.live, t.declared)
+	if entries == nil {
+		return nil
+	}
+	return r.patchMetadata(ctx, t, map[string]any{"managedFields": entries})
+}
+
+// reclaimUndeclaredFields takes over the fields that were added by hand, so that the apply removes them.
+func (r *run) reclaimUndeclaredFields(ctx context.Context, t *task) error {
+	if !r.RemoveUndeclared || t.live == nil || t.mode() != inventory.Owned {
+		return nil
+	}
+	entries := r.undeclaredTracker(t, t.ignored).ReclaimUndeclared(nil, t.live)
 	if entries == nil {
 		return nil
 	}
@@ -259,4 +274,26 @@ func (r *run) syncKeepLabel(ctx context.Context, t *task) error {
 		labels[ownership.KeepLabel] = "true"
 	}
 	return r.patchMetadata(ctx, t, map[string]any{"labels": labels})
+}
+
+// describeManagers replaces the provider's own field managers by the resources that they stand for.
+func (r *run) describeManagers(live *unstructured.Unstructured, managers []string) []string {
+	described := make([]string, len(managers))
+	for i, manager := range managers {
+		owner, isOurs := ownership.WriterOf(live, manager)
+		release := ownership.ReleaseOf(live)
+		switch {
+		case !isOurs:
+			described[i] = manager
+		case owner == r.inventory.Owner:
+			described[i] = "an earlier apply of this resource"
+		case !ownership.IsResource(owner):
+			described[i] = "a Kubewright resource that no longer tracks it"
+		case release != "" && owner == ownership.OwnerOf(live):
+			described[i] = "the Kubewright resource with id " + owner + " (Helm release " + release + ")"
+		default:
+			described[i] = "the Kubewright resource with id " + owner
+		}
+	}
+	return slices.Compact(described)
 }

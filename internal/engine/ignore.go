@@ -45,6 +45,16 @@ func (p *Plan) itemsFor(ignore Ignore) ([]*item, error) {
 	return []*item{p.byID[id]}, nil
 }
 
+// pathsFor returns the ignored paths of an object that is in no plan.
+func pathsFor(id object.ID, ignores []Ignore) (paths []object.Path) {
+	for _, ignore := range ignores {
+		if _, err := Pick(ignore.Object, []object.ID{id}); err == nil {
+			paths = append(paths, ignore.Path.ForKind(id.GroupKind()))
+		}
+	}
+	return paths
+}
+
 // CheckIgnores warns of each path that matches no declared or live field, because a misspelt path protects
 // nothing. The engine may be nil.
 func (e *Engine) CheckIgnores(ctx context.Context, plan *Plan, ignores []Ignore) (warnings []Warning) {

@@ -12,6 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
@@ -99,9 +100,17 @@ func (r *run) matchOne(ctx context.Context, t *task) (replaced map[string]any, d
 	if len(replaced) > 0 || err != nil {
 		return replaced, true
 	}
+	seen := r.observation(t, true)
+	if !t.sensitive { // The import has put these values in the arguments.
+		t.visibility = fieldtree.ShowOnRequest
+	}
+	wasApplied := ownership.WasApplied(t.live)
 	t.live = applied
 	record := r.appliedRecord(t)
+	record.Manifest = r.salt().Observe(t.tree(r.inventory.Owner), seen).Encode()
+	record.Kept = r.isKept(t.live)
 	record.Imported = true
+	record.HasOthersFields = !wasApplied
 	r.setRecord(t.id, record)
 	return nil, false
 }

@@ -10,12 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/stage"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -38,9 +41,18 @@ type item struct {
 	skipTaint bool
 	// writeOnlyVersion is nil unless the content is write-only.
 	writeOnlyVersion *string
+	visibility       fieldtree.Visibility
+	// isMasked is true if the caller has set the visibility.
+	isMasked         bool
+	forcesRecreation func(diff.Change) bool
 
 	// source is the normalized manifest. In declared, its nulls are resolved.
 	source, declared *unstructured.Unstructured
+	// alternative is Object.Alternative, in the same form as declared.
+	alternative *unstructured.Unstructured
+	mayBeAbsent bool
+	// recorded is Object.recorded.
+	recorded *fieldtree.Node
 	// former is the manifest that the record's digest is of, if that is an inventory.FormerManifest that differs from
 	// declared. The object then counts as unchanged.
 	former *unstructured.Unstructured
@@ -70,8 +82,15 @@ func (it *item) hadMode(mode inventory.Mode) bool {
 func (it *item) computeDigest(salt string) {
 	it.tracked, it.exactDigest = it.track(it.declared)
 	it.digest = it.exactDigest
-	if it.previous == nil {
+	switch {
+	case it.previous == nil:
 		it.changed = true
+		return
+	case it.recorded != nil:
+		return
+	case it.alternative != nil && it.previous.Manifest != nil: // The digest is of stand-ins, so it says nothing.
+		applied := fieldtree.Decode(it.previous.Manifest).Without(it.ignored)
+		it.changed = len(fieldtree.Salt(salt).Compare(applied, it.tree(salt), fieldtree.Options{})) > 0
 		return
 	}
 	if it.previous.Exact != "" && it.previous.Exact != drift.Hash(salt, it.exactDigest) {
@@ -100,6 +119,28 @@ func (it *item) track(manifest *unstructured.Unstructured) (tracked *unstructure
 		return tracked, digestOf([]any{*it.writeOnlyVersion, manifest.GetAPIVersion(), it.ignored})
 	}
 	return tracked, digestOf(tracked.Object)
+}
+
+// tree returns the fields of the manifest that are not ignored, with a hash for each value that must not be shown.
+func (it *item) tree(salt string) *fieldtree.Node {
+	if it.recorded != nil {
+		return it.recorded.Without(it.ignored)
+	}
+	s := fieldtree.Salt(salt)
+	tree := s.Build(it.tracked.Object, ssa.AsStored(it.tracked), it.visibility)
+	if it.alternative == nil {
+		return tree
+	}
+	other, _ := it.track(it.alternative)
+	return s.Either(tree, s.Build(other.Object, ssa.AsStored(other), it.visibility))
+}
+
+// isAsShown reports whether the manifest is the one that the last plan showed, which the apply may have adapted.
+func (it *item) isAsShown(salt string) bool {
+	if it.previous == nil || it.previous.Planned == "" {
+		return !it.changed
+	}
+	return it.previous.Planned == drift.Hash(salt, it.digest)
 }
 
 func (it *item) revision() int {

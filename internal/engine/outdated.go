@@ -101,7 +101,7 @@ func (e *Engine) CheckOutdated(ctx context.Context, plan *Plan) []Warning {
 			paths = slices.Concat(paths, r.outdatedFields(ctx, t, dryRuns.Add(1) <= maxDryRuns))
 		}
 		if len(paths) > 0 {
-			r.warn(outdatedSummary, t.id.String()+": "+firstFew(paths))
+			r.warnAbout(t.id, outdatedSummary, t.id.String()+": "+firstFew(paths))
 		}
 		return nil
 	})

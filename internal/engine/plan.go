@@ -40,10 +40,15 @@ func NewPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) 
 	return p, p.checkPrune()
 }
 
+// NewUncheckedPlan is NewPlan for a plan that is only shown, so it refuses no prune.
+func NewUncheckedPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) {
+	declaration.Ignore = Optional(declaration.Ignore)
+	return newPlan(declaration, prior)
+}
+
 // NewPartialPlan is NewPlan for only some of a resource's objects. It prunes nothing.
 func NewPartialPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) {
-	declaration.Ignore = Optional(declaration.Ignore)
-	p, err := newPlan(declaration, prior)
+	p, err := NewUncheckedPlan(declaration, prior)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +61,10 @@ func newPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) 
 	for _, o := range declaration.Objects {
 		ownership.RemoveTracking(o.Object)
 		object.Normalize(o.Object)
+		if o.Alternative != nil {
+			ownership.RemoveTracking(o.Alternative)
+			object.Normalize(o.Alternative)
+		}
 	}
 	if err := p.addItems(declaration); err != nil {
 		return nil, err
@@ -85,6 +94,7 @@ func (p *Plan) addItems(declaration Declaration) error {
 		if err != nil {
 			return err
 		}
+		it.visibility = p.policy.visibility(o, it.sensitive)
 		location := scopes.location(it.id)
 		if first := declared[location]; first != nil {
 			return duplicateError(first, it)
@@ -130,9 +140,12 @@ func (p *Plan) checkPrune() error {
 				"so the apply would delete it. Check its name and namespace", id, object.JoinIDs(p.IDs()))
 		}
 	}
-	withData := p.prior.HoldingData(p.pruned)
-	if len(withData) == 0 || p.policy.AllowDataLoss || p.policy.SpareData {
+	if p.policy.AllowDataLoss || p.policy.SpareData {
 		return nil
+	}
+	withData := p.prior.HoldingData(p.pruned)
+	if len(withData) == 0 {
+		return p.checkStatefulSetsNotRenamed()
 	}
 	return &deletion.DataLossError{
 		Change:  "delete",
@@ -190,23 +203,6 @@ func Pick(name *object.ID, ids []object.ID) (object.ID, error) {
 		return object.ID{}, errors.New("object may be left out only in a resource with exactly one object: " +
 			"set it to Kind/name, such as Deployment/web")
 	}
-}
-
-// Changes lists the objects that an apply would add, change and remove. It does not consider drift.
-func (p *Plan) Changes() (added, changed, removed []object.ID) {
-	for _, it := range p.items {
-		if it.previous == nil {
-			added = append(added, it.id)
-		} else if it.changed {
-			changed = append(changed, it.id)
-		}
-	}
-	for _, id := range p.pruned {
-		if p.prior.Records[id].Mode != inventory.Shared {
-			removed = append(removed, id)
-		}
-	}
-	return added, changed, removed
 }
 
 // IsChanged reports whether a declared object is new, or differs from the manifest that was last applied.
@@ -287,6 +283,10 @@ func (s scopes) newItem(o Object) (*item, error) {
 		writeOnlyVersion: o.WriteOnlyVersion,
 		source:           o.Object,
 		inRelease:        s.isRelease,
+		isMasked:         o.Visibility != nil,
+		forcesRecreation: o.ForcesRecreation,
+		mayBeAbsent:      o.MayBeAbsent,
+		recorded:         o.recorded,
 	}
 	namespaced, known := object.BuiltInScope(id.GroupKind())
 	if crd, ok := s.crds[id.GroupKind()]; ok {
@@ -306,5 +306,9 @@ func (s scopes) newItem(o Object) (*item, error) {
 	}
 	it.source.SetNamespace("")
 	it.declared = ssa.ResolveNulls(it.source)
+	if o.Alternative != nil {
+		o.Alternative.SetNamespace("")
+		it.alternative = ssa.ResolveNulls(o.Alternative)
+	}
 	return it, nil
 }

@@ -141,10 +141,10 @@ func TestPartialPlanPrunesNothingAndSkipsOtherIgnores(t *testing.T) {
 func TestPlanListsChanges(t *testing.T) {
 	prior := inventoryOf(t, configMap, "ConfigMap/same", "ConfigMap/removed")
 	prior.Records[parseID(t, "ConfigMap/default/shared")] = inventory.Record{Mode: inventory.Shared, Namespaced: true}
-	added, changed, removed := mustPlan(t, declare(t, changedConfigMap, "ConfigMap/same", secret), prior).Changes()
-	require.Equal(t, []string{"Secret/default/a"}, namesOf(added))
-	require.Equal(t, []string{"ConfigMap/default/a"}, namesOf(changed))
-	require.Equal(t, []string{"ConfigMap/default/removed"}, namesOf(removed))
+	changes, err := mustPlan(t, declare(t, changedConfigMap, "ConfigMap/same", secret), prior).Changes()
+	require.NoError(t, err)
+	want := []string{"create Secret/default/a", "delete ConfigMap/default/removed", "update ConfigMap/default/a"}
+	require.Equal(t, want, changes.Keys())
 }
 
 func TestForgetDropsOnlyPrunedObjects(t *testing.T) {

@@ -109,10 +109,10 @@ func (r *run) warnOfRecreation(p *preview) {
 	fields := strings.Join(p.immutables, ", ")
 	switch {
 	case immutable.KeepsPods(p.id.GroupKind(), p.immutables):
-		r.warn(keptPodsSummary, fmt.Sprintf("%s, because these fields are immutable: %s", p.id, fields))
+		r.warnAbout(p.id, keptPodsSummary, fmt.Sprintf("%s, because these fields are immutable: %s", p.id, fields))
 	case len(p.immutables) > 0:
 		line := fmt.Sprintf("%s will be deleted and recreated, because these fields are immutable: %s", p.id, fields)
-		r.warn(recreateSummary, line)
+		r.warnAbout(p.id, recreateSummary, line)
 	}
 }
 
@@ -146,7 +146,7 @@ func (r *run) dryRun(ctx context.Context, previews []*preview) {
 		if explain.IsRefusal(err) {
 			p.refusal = err
 		} else if err != nil {
-			r.warn(WouldFailSummary, r.objectError(p.task, err).Error())
+			r.warnAbout(p.id, WouldFailSummary, r.objectError(p.task, err).Error())
 		}
 		return nil
 	})
@@ -173,7 +173,7 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		if r.OwnImported {
 			return nil // A dry run would keep the fields that the apply removes.
 		}
-		r.warn(firstWriteSummary, p.id.String())
+		r.warnAbout(p.id, firstWriteSummary, p.id.String())
 	}
 	return r.dryRunWrite(ctx, p)
 }
@@ -188,9 +188,9 @@ func (r *run) previewOwnership(p *preview) {
 	}
 	switch {
 	case p.action == ownership.Adopt:
-		r.warn(adoptSummary, p.id.String())
+		r.warnAbout(p.id, adoptSummary, p.id.String())
 	case p.action == ownership.Resume && owner == r.inventory.Predecessor && !r.isAssigned(p.live):
-		r.warn(predecessorSummary, p.id.String()+" has the id "+owner)
+		r.warnAbout(p.id, predecessorSummary, p.id.String()+" has the id "+owner)
 	}
 }
 
@@ -244,7 +244,7 @@ func (r *run) warnOfOverwrites(t *task, applied *unstructured.Unstructured) {
 		paths[summary] = append(paths[summary], path)
 	}
 	for summary, paths := range paths {
-		r.warn(summary, t.id.String()+": "+firstFew(paths))
+		r.warnAbout(t.id, summary, t.id.String()+": "+firstFew(paths))
 	}
 }
 
@@ -258,13 +258,13 @@ func (r *run) previewTaken(ctx context.Context, p *preview, owner string) {
 	declared := idsOf(r.tasks)
 	anchor := r.findAnchor(ctx, p.live)
 	if !journal.IsAnchorOf(anchor, owner) || journal.OverlapWith(anchor, declared) == journal.Unrelated {
-		r.warn(TakenSummary, p.id.String()+" has the id "+owner)
+		r.warnAbout(p.id, TakenSummary, p.id.String()+" has the id "+owner)
 		return
 	}
-	r.warn(willResumeSummary, p.id.String())
+	r.warnAbout(p.id, willResumeSummary, p.id.String())
 	for _, entry := range journal.Declared(anchor) {
 		if !journal.MatchesAny(entry, declared) {
-			r.warn(willResumeSummary, entry.String()+" is no longer declared, and may be deleted")
+			r.warnAbout(p.id, willResumeSummary, entry.String()+" is no longer declared, and may be deleted")
 		}
 	}
 }
@@ -285,6 +285,26 @@ func (r *run) updatesCRDOf(t *task) bool {
 		crd, ok := object.ParseCRD(other.declared)
 		return ok && crd.Kind == t.id.GroupKind() && other.changed
 	})
+}
+
+// PreviewUndeclared warns of the fields that an apply removes if Policy.RemoveUndeclared is set. The engine may be nil.
+func (e *Engine) PreviewUndeclared(ctx context.Context, inv inventory.Inventory, ignores []Ignore) []Warning {
+	if !e.CanPreview(ctx) {
+		return nil
+	}
+	ctx, cancel := PreviewContext(ctx)
+	defer cancel()
+	r := e.newRun(inv, Policy{})
+	tasks := r.recordedTasks(inv.IDs())
+	if r.read(ctx, tasks) != nil {
+		return nil
+	}
+	for _, t := range filter(tasks, func(t *task) bool { return t.live != nil }) {
+		for _, change := range r.undeclaredFields(t, slices.Concat(t.previous.Ignored, pathsFor(t.id, ignores))) {
+			r.warnAbout(t.id, removeUndeclaredSummary, t.id.String()+": "+change.String())
+		}
+	}
+	return r.warnings.warnings()
 }
 
 // CheckReplace refuses to replace a resource that holds data, as a change of its name or cluster would.

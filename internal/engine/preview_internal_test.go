@@ -141,25 +141,24 @@ func TestResultAccumulatesSteps(t *testing.T) {
 }
 
 func TestWarningsAreGroupedBySummary(t *testing.T) {
-	lines := warningLines{"second": {"b", "a", "b"}, "first": {"c"}}
-	require.Equal(t, []Warning{{"first", "c"}, {"second", "a\nb"}}, lines.warnings())
+	a := object.ID{Kind: "Secret", Name: "a"}
+	b := object.ID{Kind: "Secret", Name: "b"}
+	lines := warningLines{
+		"applied": {{text: "b"}, {text: "a"}, {text: "b"}},
+		"one":     {{"c", &a}},
+		"several": {{"b", &b}, {"a", &a}},
+	}
+	want := []Warning{{"applied", "a\nb"}, {"one (Secret/a)", "c"}, {"several (Secret/a and others)", "a\nb"}}
+	require.Equal(t, want, lines.warnings())
 }
 
-func TestLongWarningsAreCutUnlessTheyListRecreations(t *testing.T) {
-	for name, test := range map[string]struct {
-		summary  string
-		lines    int
-		lastLine string
-	}{
-		"at the limit":   {adoptSummary, 20, "object 19"},
-		"over the limit": {adoptSummary, 23, "and 3 more"},
-		"recreations":    {recreateSummary, 23, "object 22"},
-	} {
+func TestLongWarningsAreCut(t *testing.T) {
+	for count, lastLine := range map[int]string{20: "object 19", 23: "and 3 more"} {
 		lines := warningLines{}
-		for i := range test.lines {
-			lines[test.summary] = append(lines[test.summary], fmt.Sprintf("object %02d", i))
+		for i := range count {
+			lines[adoptSummary] = append(lines[adoptSummary], warningLine{text: fmt.Sprintf("object %02d", i)})
 		}
 		shown := strings.Split(lines.warnings()[0].Detail, "\n")
-		require.Equal(t, test.lastLine, shown[len(shown)-1], name)
+		require.Equal(t, lastLine, shown[len(shown)-1])
 	}
 }

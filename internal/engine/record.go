@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +14,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/wait"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 )
@@ -35,12 +39,67 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 	record.Ignored = t.ignored
 	record.Immutable = immutable.Hashes(r.inventory.Owner, t.tracked)
 	record.Baseline = r.tracker(record).Record(r.withoutInjected(t.live))
+	record.Manifest = r.recordedManifest(t)
 	record.HoldsData = r.deletionLosesData(t.item, t.live)
 	if ownership.AnnotationOf(t.live, ownership.JournalAnnotation) != "" {
 		current, _ := r.record(t.id)
 		record.Journal = current.Journal
 	}
 	return record
+}
+
+func (r *run) salt() fieldtree.Salt { return fieldtree.Salt(r.inventory.Owner) }
+
+func (r *run) recordedManifest(t *task) json.RawMessage {
+	return r.salt().WithAssigned(t.tree(r.inventory.Owner), immutable.Assigned(t.live)).Encode()
+}
+
+// confirmUnchanged updates the record of an object that needs no write. Other values of it may be shown now.
+func (r *run) confirmUnchanged(t *task) {
+	r.confirmExact(t)
+	if t.previous.Mode == inventory.Used || t.previous.Imported {
+		return
+	}
+	manifest := r.recordedManifest(t)
+	r.updateRecord(t.id, func(record *inventory.Record) {
+		record.Manifest = manifest
+		record.Found = nil
+		record.Missing = false
+		record.Foreign = false
+	})
+}
+
+// isKept is the value of Record.Kept. A refresh may lack the CoManager, so the label that it causes counts too.
+func (r *run) isKept(live *unstructured.Unstructured) bool {
+	return !r.Keep && (r.isKeptByCoManager(live) || ownership.IsKept(live))
+}
+
+// RecordManifests records the plan's manifests as those that another tool has applied, for the objects that the
+// inventory has and that are selected.
+func (p *Plan) RecordManifests(inv inventory.Inventory, selected func(inventory.Record) bool) {
+	for _, it := range p.items {
+		id := cmp.Or(it.previousID, it.id)
+		if record, ok := inv.Records[id]; ok && selected(record) {
+			record.Manifest = it.tree(inv.Owner).Encode()
+			inv.Records[id] = record
+		}
+	}
+}
+
+// RecordAliases takes the plans of two renders that differ only in that the second had stand-ins for Secrets. It
+// records what those stand-ins make of each field, so that a later plan can tell that the field stays as it is.
+func RecordAliases(inv inventory.Inventory, withSecrets, withStandIns *Plan) {
+	for _, it := range withSecrets.items {
+		record := inv.Records[it.previousID]
+		other := withStandIns.byID[it.id]
+		if record.Manifest == nil || other == nil || other.digest == it.digest {
+			continue
+		}
+		applied := fieldtree.Decode(record.Manifest)
+		aliased := fieldtree.Salt(inv.Owner).WithAliases(applied, it.tree(inv.Owner), other.tree(inv.Owner))
+		record.Manifest = aliased.Encode()
+		inv.Records[it.previousID] = record
+	}
 }
 
 // unconfirmedRecord returns a record with just enough to find the object again. It is used after a failed write, which
@@ -122,4 +181,18 @@ func (r *run) driftedFields(t *task) []diff.Change {
 		return slices.DeleteFunc(changes, func(c diff.Change) bool { return c.Removed || bySibling(c) })
 	}
 	return changes
+}
+
+// undeclaredFields returns the fields that were added by hand to an object that the resource owns.
+func (r *run) undeclaredFields(t *task, ignored []object.Path) []diff.Change {
+	if !t.hadMode(inventory.Owned) || !managedfields.HasInteractiveWriter(t.live) {
+		return nil
+	}
+	return r.undeclaredTracker(t, ignored).Undeclared(t.previous.Baseline, t.live)
+}
+
+func (r *run) undeclaredTracker(t *task, ignored []object.Path) drift.Tracker {
+	tracker := r.tracker(inventory.Record{Ignored: ignored, Sensitive: t.sensitive})
+	tracker.Immutable = immutable.Paths(t.live)
+	return tracker
 }

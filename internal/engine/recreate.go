@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/applier"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/contention"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
@@ -21,6 +22,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/planned"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
@@ -120,6 +122,43 @@ func (r *run) checkRecreation(t *task, fields []string) error {
 	}
 }
 
+// mayRecreate is checkRecreation for a plan that has not read the object.
+func (r *run) mayRecreate(it *item, fields []string) bool {
+	if it.forcesRecreation != nil || it.recorded != nil { // The manifest does not say whether it holds data.
+		return r.AllowDataLoss || !it.previous.HoldsData
+	}
+	return r.checkRecreation(&task{item: it}, fields) == nil
+}
+
+func (p Policy) isApprovedRecreation(id object.ID) bool {
+	return p.Approved == nil || p.Approved.Lists(changeset.Recreate, id)
+}
+
+// ApproveRecreation fails if on_immutable forbids recreating an object for these fields, or the plan did not list that.
+func (p Policy) ApproveRecreation(id object.ID, fields []string) error {
+	switch {
+	case p.FailOnImmutable && len(fields) > 0:
+		return planned.ImmutableError(id, fields)
+	case !p.isApprovedRecreation(id):
+		return &planned.UnplannedError{Unplanned: inventory.Unplanned{Recreated: map[object.ID][]string{id: fields}}}
+	default:
+		return nil
+	}
+}
+
+// foreseeRecreation returns the fields for which the write of an object would recreate it. It sends a dry run only if
+// an immutable field seems to differ.
+func (r *run) foreseeRecreation(ctx context.Context, t *task) []string {
+	if fields := r.removalsForcingRecreation(t); len(fields) > 0 {
+		return fields
+	}
+	if len(t.changedImmutables(r.inventory.Owner))+len(immutable.Differing(t.tracked, t.live)) == 0 {
+		return nil
+	}
+	_, err := r.dryRunApply(ctx, t, r.unconditionalContent(t))
+	return r.fieldsForcingRecreation(t, err)
+}
+
 // recreation holds everything needed to replace one object. prepareRecreation builds it and checks it.
 type recreation struct {
 	review     deletion.Review
@@ -139,6 +178,9 @@ type replacement struct {
 // prepareRecreation checks a recreation with the deletion gate and with dry runs. It writes nothing.
 func (r *run) prepareRecreation(ctx context.Context, t *task, fields []string) (*recreation, error) {
 	if err := r.checkRecreation(t, fields); err != nil {
+		return nil, err
+	}
+	if err := r.ApproveRecreation(t.id, fields); err != nil {
 		return nil, err
 	}
 	gate := r.gate(deletion.Prune)

@@ -2,23 +2,29 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
+	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 )
 
 // Unfinished is the drift of a resource whose last apply failed.
 var Unfinished = drift.Finding{Problem: "the last apply did not finish"}
 
 // Refresh reads the inventory's objects, and returns a finding for each drifted field and missing object.
-// No finding holds a value. The co-manager may be nil.
-func (e *Engine) Refresh(ctx context.Context, inv inventory.Inventory, coManager CoManager) (
+// No finding holds a value. It records in the inventory what the next plan must know about the live objects.
+//
+// The policy is that of the last apply. Its ShowValues is true if no value of that apply must be hidden.
+func (e *Engine) Refresh(ctx context.Context, inv inventory.Inventory, policy Policy) (
 	Result, []drift.Finding, error,
 ) {
-	r := e.newRun(inv, Policy{CoManager: coManager})
+	r := e.newRun(inv, policy)
 	r.tasks = r.recordedTasks(inv.IDs())
 	if err := r.read(ctx, r.tasks); err != nil {
 		return Result{}, nil, err
@@ -40,10 +46,14 @@ func (e *Engine) Refresh(ctx context.Context, inv inventory.Inventory, coManager
 		}
 	}
 	for _, t := range r.tasks {
-		findings = append(findings, r.findDrift(t)...)
-		if t.live != nil {
-			r.setRecord(t.id, r.refreshedRecord(t))
+		found := r.findDrift(t)
+		r.setRecord(t.id, r.refreshedRecord(t, found))
+		for _, finding := range found {
+			if finding.Field != nil {
+				finding.Field.Managers = r.describeManagers(t.live, finding.Field.Managers)
+			}
 		}
+		findings = append(findings, found...)
 	}
 	return r.result(), findings, nil
 }
@@ -79,7 +89,11 @@ func (r *run) findDrift(t *task) (findings []drift.Finding) {
 		problem := "its label " + ownership.Label + " was removed or changed"
 		findings = append(findings, drift.Finding{Object: t.id, Problem: problem})
 	}
-	for _, change := range r.driftedFields(t) {
+	changes := r.driftedFields(t)
+	if r.RemoveUndeclared {
+		changes = append(changes, r.undeclaredFields(t, t.previous.Ignored)...)
+	}
+	for _, change := range changes {
 		findings = append(findings, drift.Finding{Object: t.id, Field: &change})
 	}
 	return findings
@@ -108,8 +122,16 @@ func (r *run) whyLost(t *task) string {
 }
 
 // refreshedRecord returns the task's record, updated with the facts about the live object that the next plan needs.
-func (r *run) refreshedRecord(t *task) inventory.Record {
+func (r *run) refreshedRecord(t *task, findings []drift.Finding) inventory.Record {
 	record := *t.previous
+	isGone := t.live == nil || t.isTerminating()
+	record.Missing = isGone && !record.Expires
+	record.Foreign = !isGone && r.whyLost(t) != ""
+	record.Found = nil
+	if t.live == nil {
+		return record
+	}
+	record.Kept = r.isKept(t.live)
 	if record.UID != "" && !t.hasRecordedUID() { // The record says nothing about a new object's immutable fields.
 		record.Digest = ""
 	}
@@ -124,7 +146,81 @@ func (r *run) refreshedRecord(t *task) inventory.Record {
 	if deletion.DeletesItsPVCs(t.live) && !r.isKeptByCoManager(t.live) {
 		record.HoldsData = true
 	}
+	if !isGone && record.Mode != inventory.Used {
+		r.recordLiveFields(t, &record, findings)
+	}
 	return record
+}
+
+// recordLiveFields records the live values that differ from the last apply's, so that a plan can show their repair.
+func (r *run) recordLiveFields(t *task, record *inventory.Record, findings []drift.Finding) {
+	isWhole := record.Digest == "" || record.Foreign || len(r.formerManagers(t)) > 0
+	if !isWhole && len(findings) == 0 && record.Manifest != nil {
+		return
+	}
+	declared := fieldtree.Decode(record.Manifest)
+	seen := r.observation(t, isWhole)
+	isEditedByHand := !isWhole
+	for _, finding := range findings {
+		if change := finding.Field; change != nil && change.Added {
+			seen.ByHand = append(seen.ByHand, change.Path)
+		} else if change != nil {
+			seen.Drift = append(seen.Drift, *change)
+			// Another apply may have written a sensitive value.
+			isEditedByHand = isEditedByHand && !slices.ContainsFunc(change.Managers, managedfields.MayBeTerraform)
+		}
+	}
+	if isWhole || declared == nil {
+		seen.Applied = r.appliedPaths(t)
+	}
+	seen.ShowNumbers = isEditedByHand
+	switch {
+	case t.sensitive:
+	case r.inventory.Move != nil && r.inventory.Move.ValuesInState && record.Digest == "":
+		seen.Visibility = fieldtree.ShowOnRequest
+	case record.Mode == inventory.Shared && len(findings) == 0 && !isWhole: // It is as in the chart's files.
+		seen.Visibility = fieldtree.ShowAll
+	case isEditedByHand && (r.ShowValues || (declared != nil && declared.HidesNothing())):
+		seen.Visibility = fieldtree.ShowAll
+	}
+	tree := r.salt().Observe(declared, seen).Encode()
+	if isWhole || len(findings) > 0 {
+		record.Found = tree
+	} else {
+		record.Manifest = tree
+	}
+}
+
+// observation returns the live object in the form of a manifest, with no value shown.
+func (r *run) observation(t *task, isWhole bool) fieldtree.Observation {
+	live := withoutBookkeeping(r.withoutInjected(t.live))
+	live.SetNamespace("")
+	seen := fieldtree.Observation{Live: live.Object, Whole: isWhole}
+	seen.Visibility.HideItemNames = t.sensitive
+	if isWhole {
+		delete(seen.Live, "status")
+		for _, change := range r.undeclaredFields(t, t.previous.Ignored) {
+			seen.ByHand = append(seen.ByHand, change.Path)
+		}
+	}
+	return seen
+}
+
+// appliedPaths returns the live fields that the next apply removes unless it declares them.
+func (r *run) appliedPaths(t *task) []diff.Path {
+	tracker := r.tracker(*t.previous)
+	fields := managedfields.ApplyEntry(t.live, tracker.Manager).Fields()
+	for _, manager := range r.formerManagers(t) {
+		fields = fields.Union(managedfields.ApplyEntry(t.live, manager).Fields())
+		if r.isCoManager(manager) && t.previous.Digest != "" { // It owns only what it has changed since our apply.
+			fields = fields.Union(managedfields.Updated(t.live, manager, slices.Collect(maps.Keys(t.live.Object))...))
+		}
+		if r.isMovedFrom(t, manager) {
+			fields = fields.Union(managedfields.Updated(t.live, manager, movedFields...))
+		}
+	}
+	identity := []diff.Path{diff.NewPath("apiVersion"), diff.NewPath("kind"), diff.NewPath("metadata", "name")}
+	return append(tracker.Paths(t.live, fields), identity...)
 }
 
 // HasAnyOf reports whether an object in the inventory exists with its recorded UID, which proves that the

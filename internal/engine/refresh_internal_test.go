@@ -106,7 +106,7 @@ func TestRefreshedRecord(t *testing.T) {
 			facts{hasDigest: true, hasRelease: true},
 		},
 	}.check(t, func(r *run, t *task) facts {
-		record := r.refreshedRecord(t)
+		record := r.refreshedRecord(t, nil)
 		return facts{record.Digest != "", record.Release != nil, record.HoldsData}
 	})
 }

@@ -51,6 +51,12 @@ func NoStateError(left string) error {
 // Warning is something that the user should know about an operation that goes ahead.
 type Warning struct{ Summary, Detail string }
 
+// About adds a name to the summary. Terraform shows only one of the warnings that have the same summary.
+func (w Warning) About(name string) Warning {
+	w.Summary += " (" + name + ")"
+	return w
+}
+
 // The summaries of warnings that other packages give too.
 const (
 	// WouldFailSummary is for a failure that an earlier resource of the same apply may still prevent.
@@ -64,15 +70,16 @@ const (
 
 // The summaries of a plan's warnings.
 const (
-	adoptSummary       = "Existing objects will be adopted"
-	firstWriteSummary  = "This is the first apply since the import, so undeclared fields stay as they are"
-	keptPodsSummary    = "StatefulSets will be recreated, and keep their pods and PVCs"
-	outdatedSummary    = "An earlier version of the provider left objects different from their manifests"
-	predecessorSummary = "Objects with the same owner as the imported one will be taken over"
-	recreateSummary    = "Objects will be recreated"
-	restartSummary     = "The first apply will replace pods, because their live template differs in these fields"
-	overwriteSummary   = "The first apply will change these live fields"
-	willResumeSummary  = "A create that did not finish will be resumed"
+	adoptSummary            = "Existing objects will be adopted"
+	firstWriteSummary       = "This is the first apply since the import, so undeclared fields stay as they are"
+	keptPodsSummary         = "StatefulSets will be recreated, and keep their pods and PVCs"
+	outdatedSummary         = "An earlier version of the provider left objects different from their manifests"
+	predecessorSummary      = "Objects with the same owner as the imported one will be taken over"
+	recreateSummary         = "Objects will be recreated"
+	removeUndeclaredSummary = "Fields that were added by hand will be removed"
+	restartSummary          = "The first apply will replace pods, because their live template differs in these fields"
+	overwriteSummary        = "The first apply will change these live fields"
+	willResumeSummary       = "A create that did not finish will be resumed"
 )
 
 // The summaries of the warnings of an apply or a destroy. A plan may give them too.
@@ -93,18 +100,36 @@ const (
 )
 
 // warningLines groups lines by summary, so that a thousand objects give one warning.
-type warningLines map[string][]string
+type warningLines map[string][]warningLine
+
+type warningLine struct {
+	text string
+	// subject is set in a plan. The summary then names it, because Terraform shows only one of the warnings that have
+	// the same summary.
+	subject *object.ID
+}
 
 const maxWarningLines = 20
 
 func (w warningLines) warnings() (warnings []Warning) {
 	for _, summary := range slices.Sorted(maps.Keys(w)) {
-		lines := slices.Compact(slices.Sorted(slices.Values(w[summary])))
-		more := len(lines) - maxWarningLines
-		if more > 0 && summary != recreateSummary { // A reviewer must see every object that is recreated.
+		slices.SortFunc(w[summary], func(a, b warningLine) int { return strings.Compare(a.text, b.text) })
+		var lines []string
+		for _, line := range w[summary] {
+			lines = append(lines, line.text)
+		}
+		lines = slices.Compact(lines)
+		warning := Warning{Summary: summary}
+		if first := w[summary][0].subject; first != nil && len(lines) > 1 {
+			warning = warning.About(first.String() + " and others")
+		} else if first != nil {
+			warning = warning.About(first.String())
+		}
+		if more := len(lines) - maxWarningLines; more > 0 {
 			lines = append(lines[:maxWarningLines], fmt.Sprintf("and %d more", more))
 		}
-		warnings = append(warnings, Warning{summary, strings.Join(lines, "\n")})
+		warning.Detail = strings.Join(lines, "\n")
+		warnings = append(warnings, warning)
 	}
 	return warnings
 }

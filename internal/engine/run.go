@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -11,6 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/planned"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -128,7 +130,14 @@ func (r *run) deleteRecord(id object.ID) {
 	delete(r.inventory.Records, id)
 }
 
-func (r *run) warn(summary, line string) {
+func (r *run) warn(summary, line string) { r.addWarning(summary, warningLine{text: line}) }
+
+// warnAbout is warn for a plan.
+func (r *run) warnAbout(id object.ID, summary, line string) {
+	r.addWarning(summary, warningLine{text: line, subject: &id})
+}
+
+func (r *run) addWarning(summary string, line warningLine) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.warnings[summary] = append(r.warnings[summary], line)
@@ -145,7 +154,12 @@ func (r *run) result() Result {
 }
 
 // objectError names the task's object in an error, and hides the values in it.
-func (r *run) objectError(t *task, err error) error { return r.redactor.Error(t.subject(), err) }
+func (r *run) objectError(t *task, err error) error {
+	if _, isUnplanned := errors.AsType[*planned.UnplannedError](err); isUnplanned {
+		return err
+	}
+	return r.redactor.Error(t.subject(), err)
+}
 
 // each works on the tasks in parallel, and names the object in each error.
 func (r *run) each(tasks []*task, work func(*task) error) error {

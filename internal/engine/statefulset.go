@@ -48,6 +48,30 @@ func (t *task) checkPVCTemplatesKept() error {
 	return nil
 }
 
+// checkStatefulSetsNotRenamed refuses to replace a StatefulSet by one that has the same volumeClaimTemplate. The
+// names of the PVCs include that of their StatefulSet, so the new pods would start on empty ones.
+func (p *Plan) checkStatefulSetsNotRenamed() error {
+	for _, id := range p.pruned {
+		record := p.prior.Records[id]
+		isSuccessor := func(it *item) bool {
+			isShared := func(name string) bool { return slices.Contains(record.PVCTemplates, name) }
+			return it.previous == nil && slices.ContainsFunc(deletion.PVCTemplateNames(it.declared), isShared)
+		}
+		if len(record.PVCTemplates) == 0 || record.Mode != inventory.Owned || record.Digest == "" {
+			continue
+		}
+		if i := slices.IndexFunc(p.items, isSuccessor); i >= 0 {
+			return &deletion.DataLossError{
+				Change:  "delete",
+				Objects: []object.ID{id},
+				Along:   "the pods' access to its PVCs",
+				Advice:  "They would stay behind unused, and " + p.items[i].id.String() + " would start on empty ones.",
+			}
+		}
+	}
+	return nil
+}
+
 // podsByOrdinal returns a StatefulSet's pods, including orphaned pods that it does not control yet.
 func (r *run) podsByOrdinal(ctx context.Context, t *task) (map[int]*unstructured.Unstructured, error) {
 	query := kube.ListOptions{Namespace: t.id.Namespace, LabelSelector: explain.SelectorOf(t.declared)}

@@ -42,6 +42,7 @@ func (r *run) write(ctx context.Context, t *task) error {
 	if err != nil || t.live == nil {
 		return err
 	}
+	r.updateRecord(t.id, func(record *inventory.Record) { record.Kept = r.isKept(t.live) })
 	return r.replaceStalePods(ctx, t)
 }
 
@@ -56,7 +57,7 @@ func (r *run) decideAgain(t *task) error {
 func (r *run) act(ctx context.Context, t *task) error {
 	switch t.action {
 	case ownership.None:
-		r.confirmExact(t)
+		r.confirmUnchanged(t)
 		return nil
 	case ownership.Use:
 		r.setRecord(t.id, r.appliedRecord(t))
@@ -71,6 +72,9 @@ func (r *run) act(ctx context.Context, t *task) error {
 		return err
 	}
 	if err := r.reclaimDroppedFields(ctx, t); err != nil {
+		return err
+	}
+	if err := r.reclaimUndeclaredFields(ctx, t); err != nil {
 		return err
 	}
 	if err := r.handOverReplicas(ctx, t); err != nil {

@@ -15,7 +15,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/planned"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
@@ -25,6 +27,8 @@ type Prior struct {
 	Summaries map[string]string
 	// Revision is the revision number that the plan showed, or zero if the plan allows a new revision.
 	Revision int
+	// Latest is the latest revision as of the last apply or refresh.
+	Latest Revision
 	// PostRendered is true if a post-renderer or patches may have changed the installed revision.
 	PostRendered bool
 }
@@ -39,6 +43,7 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 ) {
 	ctx, interrupt := context.WithCancelCause(kube.WithRetryPolicy(ctx, kube.LongRetry))
 	defer interrupt(nil)
+	spec.decoder = rendered.NewDecoder()
 	o := newOperation(cluster, spec, prior.Inventory)
 	o.Summaries = prior.Summaries
 	o.interrupt = interrupt
@@ -51,6 +56,10 @@ func (o *operation) apply(ctx context.Context, timeout time.Duration, prior Prio
 	deployCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	decision, err := o.prepare(deployCtx, prior)
+	if planned.Remember(&o.Inventory, err) { // The next plan must know what this one did not.
+		defer o.recordForPlans(ctx, false)
+		return o.finish(prior.Inventory, err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +75,11 @@ func (o *operation) apply(ctx context.Context, timeout time.Duration, prior Prio
 		defer cancel()
 		err = errors.Join(err, o.undo(undoCtx))
 	}
-	return o.finish(prior.Inventory, err)
+	outcome, err := o.finish(prior.Inventory, err)
+	if err == nil {
+		o.recordForPlans(ctx, true)
+	}
+	return outcome, err
 }
 
 // deploy carries out a decision.

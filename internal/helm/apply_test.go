@@ -90,7 +90,7 @@ func TestCRDsAreUpgradedFirstSharedAndNeverDeleted(t *testing.T) {
 	r.DeleteOnCleanup(widgetCRD)
 	r.Apply()
 	r.SetChart(withWidgetCRD(chartOf(acctest.Widget("w", "{size: 1, colour: red}")), "colour"))
-	r.requirePlanned(r.Apply(), "change CustomResourceDefinition.apiextensions.k8s.io/widgets.$NS.test")
+	r.requirePlanned(r.Apply(), "update CustomResourceDefinition.apiextensions.k8s.io/widgets.$NS.test")
 	require.Equal(t, "red", r.Field(widget, ".spec.colour"))
 
 	other := r.Another(withWidgetCRD(chartOf(settings), "colour", "more").Named("other"))

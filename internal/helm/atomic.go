@@ -62,6 +62,8 @@ func (o *operation) rollBack(ctx context.Context, revision int) error {
 	// ignore_fields names, and may hold values that must not be shown.
 	o.Ignore = engine.Optional(o.Ignore)
 	o.Policy.ShowValues = false
+	o.Policy.Approved = nil
+	o.Policy.FailOnImmutable = false
 	o.rollingBack = true
 	// With SpareData alone, the failed revision's volumes would be left for any resource to take. Listing them in
 	// neverPrune keeps this resource's owner label on them until the next upgrade.
@@ -70,7 +72,7 @@ func (o *operation) rollBack(ctx context.Context, revision int) error {
 	o.neverPrune = append(o.neverPrune, withData...)
 
 	client := o.newKubeClient(ctx)
-	rollback := action.NewRollback(client.sdkConfig(assumedCapabilities(assumedMinor)))
+	rollback := action.NewRollback(client.sdkConfig(assumedCapabilities()))
 	rollback.Version = revision
 	rollback.DisableHooks = o.DisableHooks
 	rollback.MaxHistory = o.MaxHistory

@@ -81,7 +81,7 @@ func TestAtomicRollsBackAfterATimeoutAndLeavesNewVolumes(t *testing.T) {
 	require.Nil(t, r.Get("Secret/new"))
 	require.Equal(t, r.Inventory.Owner, ownership.OwnerOf(r.Get(pvc)))
 	r.CLI.Helm("history", "test").Has("failed", "Rollback to 1")
-	r.requirePlanned(r.TryPlan().Succeeded(), "change ConfigMap/$NS/settings")
+	r.requirePlanned(r.TryPlan().Succeeded(), "update ConfigMap/$NS/settings")
 }
 
 func TestAtomicNeverUninstallsInAnUpdate(t *testing.T) {

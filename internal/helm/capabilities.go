@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	_ "github.com/kubewright/terraform-provider-kubewright/internal/helm/templatefuncs" // Adds Helm 4's functions.
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -28,19 +29,23 @@ type capabilities struct {
 	lookup *rest.Config
 }
 
-const (
-	// assumedMinor is the Kubernetes minor version that a chart sees without a cluster.
-	assumedMinor = "34"
-	// comparisonMinor is for a second render, which shows whether the output depends on the version.
-	comparisonMinor = "33"
-)
-
 // assumedCapabilities returns the capabilities for a render without a cluster.
-func assumedCapabilities(minor string) capabilities {
-	return capabilities{
-		kubeVersion: chartutil.KubeVersion{Version: "v1." + minor + ".0", Major: "1", Minor: minor},
-		apiVersions: chartutil.DefaultCapabilities.APIVersions,
+func assumedCapabilities() capabilities {
+	assumed := simulate.Assumed(simulate.AssumedMinor)
+	return capabilities{kubeVersion: assumed.KubeVersion, apiVersions: assumed.APIVersions}
+}
+
+func (c capabilities) recordable() *simulate.Capabilities {
+	return &simulate.Capabilities{KubeVersion: c.kubeVersion, APIVersions: slices.Sorted(slices.Values(c.apiVersions))}
+}
+
+// recordableCapabilities returns nil if discovery fails.
+func recordableCapabilities(ctx context.Context, cluster *engine.Engine) *simulate.Capabilities {
+	c, err := discoverCapabilities(ctx, cluster)
+	if err != nil {
+		return nil
 	}
+	return c.recordable()
 }
 
 func discoverCapabilities(ctx context.Context, cluster *engine.Engine) (capabilities, error) {
@@ -73,10 +78,10 @@ func (d contextDiscovery) ServerGroupsAndResources() ([]*metav1.APIGroup, []*met
 }
 
 // sdkConfig returns the SDK's configuration. Templates see the kinds of the chart's CRDs as already served.
-func (c capabilities) sdkConfig(crds []helmchart.CRD) *action.Configuration {
+func (c capabilities) sdkConfig(crdVersions []string) *action.Configuration {
 	config := &action.Configuration{Capabilities: chartutil.DefaultCapabilities.Copy(), Log: func(string, ...any) {}}
 	config.Capabilities.KubeVersion = c.kubeVersion
-	config.Capabilities.APIVersions = slices.Concat(c.apiVersions, servedBy(crds))
+	config.Capabilities.APIVersions = slices.Concat(c.apiVersions, crdVersions)
 	if c.lookup != nil {
 		config.RESTClientGetter = lookupGetter{c.lookup}
 	}
@@ -108,9 +113,10 @@ func (s Spec) explainHelmVersion(in renderInput, lookup *rest.Config, err error)
 var errNeedsHelm4 = errors.New("requires Helm 4")
 
 // servedBy returns the entries that CRDs add to .Capabilities.APIVersions.
-func servedBy(crds []helmchart.CRD) (versions chartutil.VersionSet) {
+func (s Spec) servedBy(crds []helmchart.CRD) (versions []string) {
 	for _, file := range crds {
-		documents, _ := decode(file.Filename, string(file.File.Data)) // The engine's plan reports an invalid file.
+		// The engine's plan reports an invalid file.
+		documents, _ := s.decoder.Decode(file.Filename, string(file.File.Data))
 		for _, document := range documents {
 			crd, _ := object.ParseCRD(document.Object)
 			for _, version := range crd.Served {

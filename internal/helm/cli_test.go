@@ -37,7 +37,7 @@ func TestHelmCLIWorksOnTheRelease(t *testing.T) {
 
 	r.CLI.Helm("upgrade", "test", "./app", "--reuse-values", "--set", "extra=true")
 	report := r.Apply().Has("outside this resource, to revision 5")
-	r.requirePlanned(report, "remove ConfigMap/$NS/extra")
+	r.requirePlanned(report, "delete ConfigMap/$NS/extra")
 	require.Nil(t, r.Get("ConfigMap/extra"))
 	require.JSONEq(t, `{"always": "1"}`, r.Field("ConfigMap/growing", ".data"))
 

@@ -51,17 +51,35 @@ func (o *operation) prepare(ctx context.Context, prior Prior) (_ decision, err e
 	if o.crds, err = o.crdFiles(); err != nil {
 		return decision{}, err
 	}
+	if o.usage, err = o.scanTemplates(); err != nil {
+		return decision{}, err
+	}
 	if err := o.waitForLock(ctx); err != nil {
 		return decision{}, err
 	}
 	if err := o.checkOwnership(); err != nil {
 		return decision{}, err
 	}
-	needed, err := o.needsRevision(ctx, prior.Revision)
-	if err != nil || !needed {
-		return decision{action: actionRepair}, err
+	d := decision{action: actionTakeOver}
+	if !o.isPlannedTakeover(prior.Revision) {
+		needed, err := o.needsRevision(ctx, prior.Revision)
+		if err != nil {
+			return decision{}, err
+		}
+		if needed {
+			return o.decideRevision(ctx, prior)
+		}
+		d.action = actionRepair
 	}
-	return o.decideRevision(ctx, prior)
+	number := o.store.history.latest().number
+	o.maskFor(ctx, position{number, number > 1})
+	return d, nil
+}
+
+// isPlannedTakeover reports whether the plan showed that someone else's revision stays, and that is still the latest.
+func (o *operation) isPlannedTakeover(plannedRevision int) bool {
+	h := o.store.history
+	return plannedRevision != 0 && h.latest().number == plannedRevision && h.isForeign(o.Inventory.Owner)
 }
 
 // needsRevision reports whether the apply must create a revision instead of repairing the latest revision. It fails
@@ -77,7 +95,7 @@ func (o *operation) needsRevision(ctx context.Context, plannedRevision int) (boo
 	case !isCurrent:
 		return true, nil
 	}
-	refreshed, _, err := o.cluster.Refresh(ctx, o.Inventory, coManager{o.Release})
+	refreshed, _, err := o.cluster.Refresh(ctx, o.Inventory, o.withCoManager(o.Policy))
 	if err != nil {
 		return false, err
 	}
@@ -101,7 +119,12 @@ func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision
 			return d, err
 		}
 	}
-	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, d.action == actionUpgrade)
+	next := firstInstall
+	if d.action == actionUpgrade {
+		next = position{o.store.history.latest().number + 1, true}
+	}
+	o.maskFor(ctx, next)
+	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, next.isUpgrade)
 	if err != nil {
 		return d, err
 	}
@@ -112,7 +135,7 @@ func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision
 		return d, err
 	}
 	prior.Inventory = o.Inventory
-	equivalent, err := o.equivalentRevision(ctx, o.store, d.capabilities, prior)
+	equivalent, err := o.equivalentRevision(ctx, o.store, d.capabilities, o.crds, prior)
 	if err != nil || equivalent != nil {
 		d.action = actionTakeOver
 		return d, err
@@ -198,31 +221,28 @@ func failedInPreInstallHook(revision *release.Release) bool {
 
 // equivalentRevision returns the latest revision if someone else has deployed what this spec would deploy, and
 // otherwise nil. Taking that revision over runs no hook and generates no new random values.
-func (s Spec) equivalentRevision(ctx context.Context, installedIn *store, c capabilities, prior Prior) (
-	*release.Release, error,
-) {
-	h := installedIn.history
-	if !h.latest().is(release.StatusDeployed) || h.owner() == prior.Inventory.Owner {
+func (s Spec) equivalentRevision(
+	ctx context.Context, installedIn *store, c capabilities, crds []helmchart.CRD, prior Prior,
+) (*release.Release, error) {
+	if !installedIn.history.isForeign(prior.Inventory.Owner) {
 		return nil, nil
 	}
 	installed, err := installedIn.loadLatest()
 	if err != nil || !s.hasInputsOf(installed) {
 		return nil, err
 	}
-	crds, err := s.crdFiles()
-	if err != nil {
-		return nil, err
-	}
-	// The revision may be from an install, for which a chart can render other objects. A chart may also refuse to
-	// render as an install once its objects exist, which is no error here.
+	// The revision may be from an install, for which a chart can render other objects.
 	for _, isUpgrade := range []bool{true, false} {
-		render := func(s Spec) (*release.Release, error) { return s.dryRun(ctx, c, crds, isUpgrade) }
-		rendered, err := render(s)
-		if err != nil {
-			continue
+		render := func(s Spec) (*release.Release, error) {
+			rendered, err := s.dryRun(ctx, c, crds, isUpgrade)
+			// A chart may refuse to render as an install once its objects exist, or with the stored values' types.
+			if failure, ok := errors.AsType[*chartError](err); ok && !failure.inLookup {
+				return nil, nil
+			}
+			return rendered, err
 		}
-		if s.isSameChartWithRandomOutput(installed, rendered, prior) || s.couldRender(installed, rendered, render) {
-			return installed, nil
+		if same, err := s.couldRender(installed, prior, render); same || err != nil {
+			return installed, err
 		}
 	}
 	return nil, nil
@@ -234,16 +254,27 @@ func (s Spec) hasInputsOf(installed *release.Release) bool {
 
 // couldRender compares objects, because Helm's versions lay a manifest out differently. A second render shows which of
 // their fields are random. A third, with the stored values, shows which depend on Helm reading integers as floats.
-func (s Spec) couldRender(installed, rendered *release.Release, render func(Spec) (*release.Release, error)) bool {
-	if postrender.CouldRender(installed, rendered, rendered) {
-		return true
+// The render function returns nil if the chart refuses.
+func (s Spec) couldRender(installed *release.Release, prior Prior, render func(Spec) (*release.Release, error)) (
+	bool, error,
+) {
+	rendered, err := render(s)
+	if rendered == nil {
+		return false, err
+	}
+	isSame := postrender.CouldRender(installed, rendered, rendered)
+	if isSame || s.isSameChartWithRandomOutput(installed, rendered, prior) {
+		return true, nil
 	}
 	asStored := s
 	asStored.Values = installed.Config
-	return slices.ContainsFunc([]Spec{s, asStored}, func(s Spec) bool {
-		again, err := render(s)
-		return err == nil && postrender.CouldRender(installed, rendered, again)
-	})
+	for _, spec := range []Spec{s, asStored} {
+		again, err := render(spec)
+		if err != nil || (again != nil && postrender.CouldRender(installed, rendered, again)) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // isSameChartWithRandomOutput compares the charts instead of their output, because two renders agree on the date. A
@@ -256,7 +287,7 @@ func (s Spec) isSameChartWithRandomOutput(installed, rendered *release.Release, 
 	sameTemplates := reflect.DeepEqual(installed.Chart.Templates, rendered.Chart.Templates)
 	sameChart := s.Chart.Published || (prior.Inventory.Move != nil && sameTemplates)
 	usage, err := s.scanTemplates()
-	return err == nil && sameChart && usage.nondeterministic
+	return err == nil && sameChart && (usage.Nondeterministic || s.WriteOnly)
 }
 
 func sameChartVersion(a, b Revision) bool {

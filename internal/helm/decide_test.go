@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -111,7 +112,25 @@ func TestCouldRenderComparesObjects(t *testing.T) {
 		},
 	} {
 		test.installed.Config = map[string]any{"size": 86400000.0}
-		require.Equal(t, test.want, spec.couldRender(&test.installed, rendered, render), name)
+		could, err := spec.couldRender(&test.installed, Prior{PostRendered: true}, render)
+		require.NoError(t, err, name)
+		require.Equal(t, test.want, could, name)
+	}
+}
+
+// Taking it for a difference would run the hooks of an upgrade that the plan did not show.
+func TestFailedRenderIsNoDifference(t *testing.T) {
+	outage := errors.New("the lookup timed out")
+	for failing := range 3 {
+		calls := 0
+		render := func(Spec) (*release.Release, error) {
+			if calls++; calls > failing {
+				return nil, outage
+			}
+			return &release.Release{Manifest: "a: b"}, nil
+		}
+		_, err := Spec{}.couldRender(&release.Release{Manifest: "a: c"}, Prior{PostRendered: true}, render)
+		require.ErrorIs(t, err, outage)
 	}
 }
 
@@ -132,7 +151,7 @@ func TestIsSameChartWithRandomOutput(t *testing.T) {
 		spec.Chart.Published = test.published
 		prior := Prior{PostRendered: test.postRendered}
 		if test.moved {
-			prior.Inventory = MovedInventory()
+			prior.Inventory = MovedInventory(true)
 		}
 		installed := installedRevision()
 		if test.edited {

@@ -3,7 +3,6 @@ package helm_test
 import (
 	"context"
 	"maps"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -46,6 +45,8 @@ type testRelease struct {
 	t         *testing.T
 	chartName string
 	digest    string
+	// keptRevision is the revision number that the last plan showed, or zero.
+	keptRevision int
 }
 
 // newRelease returns a release of the chart in a new namespace. The test runs in parallel with the others.
@@ -111,9 +112,10 @@ func (r *testRelease) Refresh() enginetest.Report {
 	if !r.IsInState() {
 		return report
 	}
-	result, err := helm.Refresh(r.Context, r.Engine(), r.Spec.Release, r.digest, r.Inventory)
+	spec := helm.Spec{Release: r.Spec.Release, Policy: r.Policy, Digest: r.digest}
+	result, err := helm.Refresh(r.Context, r.Engine(), spec, r.Inventory)
 	require.NoError(r.t, err)
-	r.Save(result.Inventory)
+	r.SaveRefreshed(result.Inventory, result.Drift)
 	if result.Outdated != nil {
 		r.Revision = *result.Outdated
 		r.digest = ""
@@ -130,12 +132,17 @@ func (r *testRelease) plansRevision() bool {
 func (r *testRelease) TryPlan() enginetest.Report {
 	r.t.Helper()
 	report := r.Refresh()
-	if r.plansRevision() {
-		var result helm.PlanResult
-		result, report.Err = helm.Plan(r.Context, r.Engine(), r.spec(), helm.Prior{Inventory: r.Inventory})
-		report.Plan = result.Plan
-		report.Warnings = result.Warnings
+	r.keptRevision = r.Revision.Number
+	if !r.plansRevision() {
+		report.Changes, report.Err = helm.PlanRepair(r.spec(), r.Inventory)
+		return report
 	}
+	result, err := helm.Plan(r.Context, r.Engine(), r.spec(), helm.Prior{Inventory: r.Inventory, Latest: r.Revision})
+	r.keptRevision = result.KeptRevision
+	report.Plan = result.Plan
+	report.Changes = result.Changes
+	report.Warnings = result.Warnings
+	report.Err = err
 	return report
 }
 
@@ -146,11 +153,17 @@ func (r *testRelease) TryApply() enginetest.Report {
 	if report.Err != nil {
 		return report
 	}
+	return r.TryApplyPlanned(report)
+}
+
+// TryApplyPlanned applies the result of the last TryPlan.
+func (r *testRelease) TryApplyPlanned(report enginetest.Report) enginetest.Report {
+	r.t.Helper()
 	spec := r.spec()
-	prior := helm.Prior{Inventory: r.Inventory}
-	if !r.plansRevision() {
-		prior.Revision = r.Revision.Number
+	if r.IsInState() {
+		spec.Policy.Approved = report.Changes
 	}
+	prior := helm.Prior{Inventory: r.Inventory, Revision: r.keptRevision}
 	outcome, warnings, err := helm.Apply(r.Context, r.Timeout, r.Engine(), spec, prior)
 	report.Warnings = append(report.Warnings, warnings...)
 	report.Err = err
@@ -200,17 +213,9 @@ func (r *testRelease) Destroy() enginetest.Report {
 	return r.TryDestroy().Succeeded()
 }
 
-// requirePlanned fails the test unless the report's plan has the change, such as "remove ConfigMap/$NS/a".
+// requirePlanned fails the test unless the report's plan has the change, such as "delete ConfigMap/$NS/a".
 func (r *testRelease) requirePlanned(report enginetest.Report, change string) {
 	r.t.Helper()
-	require.NotNil(r.t, report.Plan, "the plan has no new revision")
-	added, changed, removed := report.Plan.Changes()
-	var changes []string
-	for verb, ids := range map[string][]object.ID{"add": added, "change": changed, "remove": removed} {
-		for _, id := range ids {
-			changes = append(changes, verb+" "+id.String())
-		}
-	}
-	slices.Sort(changes)
-	require.Contains(r.t, changes, r.Expand(change))
+	require.NotNil(r.t, report.Changes, "the changes are not known")
+	require.Contains(r.t, report.Changes.Keys(), r.Expand(change))
 }

@@ -3,8 +3,9 @@
 // The Helm SDK renders the chart, orders the hooks and writes the history, so the helm CLI can work on the
 // same release. The SDK hands every other write and delete to the engine, which also does the waiting.
 //
-// Plan renders a chart without writing anything. Apply reads the release's history, decides whether to
-// repair, take over, install or upgrade the release, and then does it. Refresh and Uninstall need no chart.
+// Plan works out the changes from state alone, and checks them against the cluster. Apply reads the release's history,
+// decides whether to repair, take over, install or upgrade the release, and then does it. Refresh and Uninstall need no
+// chart.
 package helm
 
 import (
@@ -20,7 +21,9 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -38,6 +41,10 @@ type Spec struct {
 	Digest string
 	// Secrets are the values that are known to be sensitive.
 	Secrets []any
+	// SensitiveValues and WriteOnlyValues say where in Values they are.
+	SensitiveValues, WriteOnlyValues []chart.Setting
+	// ShowValues is true if no other value is sensitive. Policy.ShowValues is true only if none is.
+	ShowValues bool
 	// WriteOnly is true if state does not hold all of the values, so that they may differ between the plan and the
 	// apply.
 	WriteOnly bool
@@ -64,6 +71,9 @@ type Spec struct {
 
 	// reusedDefaults replace the chart's values.yaml, unless they are nil.
 	reusedDefaults map[string]any
+	// visibilityOf says which values may be shown in objects of a kind. If it is nil, the policy decides.
+	visibilityOf func(kind string) *fieldtree.Visibility
+	decoder      *rendered.Decoder
 }
 
 func (s Spec) checkPlan(plan *engine.Plan) error {
@@ -147,6 +157,6 @@ func ReadObjects(ctx context.Context, cluster *engine.Engine, r Release, inv inv
 ) {
 	inv = inv.Clone()
 	maps.DeleteFunc(inv.Records, func(id object.ID, _ inventory.Record) bool { return !slices.Contains(ids, id) })
-	result, _, err := cluster.Refresh(ctx, inv, coManager{r})
+	result, _, err := cluster.Refresh(ctx, inv, r.withCoManager(engine.Policy{}))
 	return result.Live, err
 }

@@ -86,7 +86,7 @@ func TestUpgradeAReleaseOfHelm4(t *testing.T) {
 	r := installedByHelm4(t)
 	workload := r.Field("Deployment/web", ".spec")
 	r.SetKey("ours")
-	r.requirePlanned(r.Apply(), "remove ConfigMap/$NS/extra")
+	r.requirePlanned(r.Apply(), "delete ConfigMap/$NS/extra")
 	require.Equal(t, 3, r.Revision.Number)
 	require.Equal(t, "ours", r.Key())
 	r.requireNoExtras()

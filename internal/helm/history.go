@@ -81,6 +81,11 @@ func (h history) isCurrent(owner, digest string) bool {
 	return latest.is(release.StatusDeployed) && latest.source == sourceHash(owner, digest, latest.number)
 }
 
+// isForeign reports whether the latest revision is deployed, and not yet the owner's.
+func (h history) isForeign(owner string) bool {
+	return h.latest().is(release.StatusDeployed) && h.owner() != owner
+}
+
 // sinceLastDeployed returns the last revision that was deployed and all later ones. It returns nil if the
 // release does not exist or has no such revision.
 func (h history) sinceLastDeployed() history {

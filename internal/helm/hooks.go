@@ -16,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -44,7 +45,7 @@ func hasHookAnnotation(u *unstructured.Unstructured) bool {
 func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
 	var hook unstructured.Unstructured
 	if kyaml.Unmarshal([]byte(text), &hook.Object) != nil {
-		return nil, invalidYAMLError(path)
+		return nil, rendered.InvalidYAMLError(path)
 	}
 	if hook.GetName() == "" && hook.GetGenerateName() != "" {
 		hook.SetName(hook.GetGenerateName() + suffix)

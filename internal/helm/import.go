@@ -76,6 +76,7 @@ func (s *store) markClientSide() error {
 
 // MovedInventory returns the inventory of a new resource that takes over a release from another provider.
 // The next refresh or apply adds the objects.
-func MovedInventory() inventory.Inventory {
-	return inventory.Inventory{Owner: ownership.NewID(), Predecessor: ownerHelm, Move: &inventory.Move{}}
+func MovedInventory(valuesInState bool) inventory.Inventory {
+	move := &inventory.Move{ValuesInState: valuesInState}
+	return inventory.Inventory{Owner: ownership.NewID(), Predecessor: ownerHelm, Move: move}
 }

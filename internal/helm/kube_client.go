@@ -54,7 +54,7 @@ func (o *operation) newKubeClient(ctx context.Context) *kubeClient {
 // sdkConfig returns the configuration for an action that writes through this client. Pass the action's
 // error to finish.
 func (c *kubeClient) sdkConfig(capabilities capabilities) *action.Configuration {
-	config := capabilities.sdkConfig(c.operation.crds)
+	config := capabilities.sdkConfig(c.operation.servedBy(c.operation.crds))
 	config.Releases = c.operation.store.Storage
 	config.KubeClient = c
 	return config

@@ -117,6 +117,6 @@ func TestStaleLockOfAKilledHelmCLIIsRemoved(t *testing.T) {
 	require.NoError(t, history.Update(pending))
 
 	report := r.Apply().Has("revision 2 is pending-upgrade", "Recovered a release")
-	r.requirePlanned(report, "remove Pod/$NS/gate")
+	r.requirePlanned(report, "delete Pod/$NS/gate")
 	require.Nil(t, r.Get("Pod/gate"))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -45,19 +46,19 @@ func (r Release) withCoManager(policy engine.Policy) engine.Policy {
 }
 
 // declareManifest declares a rendered manifest's objects, with Helm's ownership label and annotations.
-func (r Release) declareManifest(rendered string, policy engine.Policy) (engine.Declaration, error) {
-	documents, err := decode("the manifest", rendered)
+func (s Spec) declareManifest(text string, policy engine.Policy) (engine.Declaration, error) {
+	documents, err := s.decoder.Decode("the manifest", text)
 	for _, document := range documents {
 		content := document.Object.Object
 		err = errors.Join(err,
 			setMetadata(content, "labels", managedByLabel, "Helm"),
-			setMetadata(content, "annotations", ownership.ReleaseNameAnnotation, r.Name),
-			setMetadata(content, "annotations", ownership.ReleaseNamespaceAnnotation, r.Namespace))
+			setMetadata(content, "annotations", ownership.ReleaseNameAnnotation, s.Name),
+			setMetadata(content, "annotations", ownership.ReleaseNamespaceAnnotation, s.Namespace))
 	}
 	return engine.Declaration{
-		Policy:    r.withCoManager(policy),
+		Policy:    s.withCoManager(policy),
 		Objects:   engine.Objects(documents...),
-		Namespace: r.Namespace,
+		Namespace: s.Namespace,
 	}, err
 }
 
@@ -83,7 +84,7 @@ func (r Release) declareNames(stored string) engine.Declaration {
 }
 
 // withoutRepeats keeps the last of the objects that have the same name. `helm upgrade` writes each of them in turn.
-func (r Release) withoutRepeats(objects []engine.Object) (unique []engine.Object) {
+func (r Release) withoutRepeats(objects []engine.Object) []engine.Object {
 	location := func(o engine.Object) object.ID {
 		id := object.IDOf(o.Object)
 		if namespaced, known := object.BuiltInScope(id.GroupKind()); id.Namespace == "" || (known && !namespaced) {
@@ -91,7 +92,11 @@ func (r Release) withoutRepeats(objects []engine.Object) (unique []engine.Object
 		}
 		return id
 	}
-	for _, repeats := range parallel.GroupBy(objects, location) {
+	return lastOfEach(objects, location)
+}
+
+func lastOfEach(objects []engine.Object, keyOf func(engine.Object) object.ID) (unique []engine.Object) {
+	for _, repeats := range parallel.GroupBy(objects, keyOf) {
 		unique = append(unique, repeats[len(repeats)-1])
 	}
 	return unique
@@ -111,12 +116,19 @@ func (s Spec) declaration(rendered string, crds []helmchart.CRD) (engine.Declara
 		return declaration, err
 	}
 	shared, err := s.sharedCRDs(crds, declaration.Objects)
-	declaration.Objects = append(shared, declaration.Objects...)
 	for i := range declaration.Objects {
-		declaration.Objects[i].Sensitive = s.WriteOnly
+		s.setVisibility(&declaration.Objects[i])
 	}
+	declaration.Objects = append(shared, declaration.Objects...)
 	declaration.Ignore = s.Ignore
 	return declaration, err
+}
+
+func (s Spec) setVisibility(o *engine.Object) {
+	o.Sensitive = s.WriteOnly
+	if s.visibilityOf != nil {
+		o.Visibility = s.visibilityOf(o.Object.GetKind())
+	}
 }
 
 // sharedCRDs returns the objects in the crds/ folders, except for any that the templates also render.
@@ -130,14 +142,19 @@ func (s Spec) sharedCRDs(crds []helmchart.CRD, rendered []engine.Object) (shared
 		seen[object.IDOf(o.Object)] = true
 	}
 	for _, crd := range crds {
-		documents, err := decode(crd.Filename, string(crd.File.Data))
+		documents, err := s.decoder.Decode(crd.Filename, string(crd.File.Data))
 		if err != nil {
 			return nil, err
 		}
 		for _, document := range documents {
 			if id := object.IDOf(document.Object); !seen[id] {
 				seen[id] = true
-				shared = append(shared, engine.Object{Document: document, Role: role})
+				shared = append(shared, engine.Object{
+					Document:   document,
+					Role:       role,
+					Sensitive:  s.WriteOnly,
+					Visibility: &fieldtree.ShowAll, // These files are not templates.
+				})
 			}
 		}
 	}

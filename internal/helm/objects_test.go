@@ -9,13 +9,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
 func objectFrom(t *testing.T, text string) *unstructured.Unstructured {
 	t.Helper()
-	documents, err := decode("test", text)
+	documents, err := rendered.NewDecoder().Decode("test", text)
 	require.NoError(t, err)
 	return documents[0].Object
 }
@@ -23,7 +24,7 @@ func objectFrom(t *testing.T, text string) *unstructured.Unstructured {
 func TestDeclaredObjectsBelongToTheRelease(t *testing.T) {
 	r := Release{Namespace: "shop", Name: "web"}
 	const emptyAnnotations = "{apiVersion: v1, kind: A, metadata: {name: a, annotations: }}"
-	declaration, err := r.declareManifest(emptyAnnotations, engine.Policy{})
+	declaration, err := Spec{Release: r}.declareManifest(emptyAnnotations, engine.Policy{})
 	require.NoError(t, err)
 	declared := declaration.Objects[0].Object
 	require.Equal(t, "Helm", declared.GetLabels()[managedByLabel])

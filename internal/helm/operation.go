@@ -12,6 +12,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -31,7 +32,8 @@ type operation struct {
 	cluster *engine.Engine
 	store   *store
 	// crds are the files in the chart's crds/ folders.
-	crds []helmchart.CRD
+	crds  []helmchart.CRD
+	usage simulate.Usage
 	// creating is true in the resource's first apply.
 	creating bool
 	// neverPrune lists objects that stay on the cluster even if the manifest no longer has them.
@@ -58,6 +60,19 @@ func (o *operation) waitForLock(ctx context.Context) error {
 	o.store.MaxHistory = o.MaxHistory
 	o.store.secrets.lock.interrupt = o.interrupt
 	return o.store.waitUntilIdle(ctx)
+}
+
+// maskFor decides which values may be shown, for a revision at this position.
+func (o *operation) maskFor(ctx context.Context, at position) {
+	if !o.canSimulate() {
+		return
+	}
+	answers := recordIn(o.Inventory).Answers
+	if o.usage.Capabilities {
+		answers.Capabilities = recordableCapabilities(ctx, o.cluster)
+	}
+	// Objects are recorded even after a timeout.
+	o.visibilityOf = o.newSimulation(context.WithoutCancel(ctx), o.usage, o.crds, answers, at).visibility()
 }
 
 // checkedPlan is an engine plan that has passed Engine.Check, and the manifest that it was built from.
@@ -115,6 +130,7 @@ func (o *operation) applyRevision(ctx context.Context, manifest string, checked 
 	if err != nil {
 		return err
 	}
+	o.warnOfUnplanned(plan)
 	return o.applyPlan(ctx, plan)
 }
 
@@ -146,7 +162,7 @@ func (o *operation) keepHookEdits(ctx context.Context, manifest string, before [
 }
 
 func (o *operation) findDrift(ctx context.Context) ([]drift.Finding, error) {
-	_, findings, err := o.cluster.Refresh(ctx, o.Inventory, coManager{o.Release})
+	_, findings, err := o.cluster.Refresh(ctx, o.Inventory, o.withCoManager(o.Policy))
 	return findings, err
 }
 

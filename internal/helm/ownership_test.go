@@ -31,8 +31,8 @@ func TestCheckOwnership(t *testing.T) {
 			history: historyFrom("deployed"),
 			inv:     inventory.Inventory{Owner: "us", Predecessor: ownerHelm},
 		},
-		"moved":                          {history: historyFrom("deployed"), inv: MovedInventory()},
-		"moved, but not on this cluster": {inv: MovedInventory(), err: inventory.ErrMovedNotFound.Error()},
+		"moved":                          {history: historyFrom("deployed"), inv: MovedInventory(true)},
+		"moved, but not on this cluster": {inv: MovedInventory(true), err: inventory.ErrMovedNotFound.Error()},
 		"the helm CLI's": {
 			history: historyFrom("deployed"),
 			err: `the release shop/web already exists, and this resource does not own it. ` +

@@ -7,49 +7,94 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// PlanResult is what an install or an upgrade is expected to do.
+// PlanResult is what an install or an upgrade is expected to do. Only its warnings depend on the cluster.
 type PlanResult struct {
-	// Plan is nil if the chart cannot be rendered yet.
+	// Changes is nil if they cannot be known before the apply.
+	Changes *changeset.Set
+	// Plan has the objects of the new revision. It is nil if they are not known, or the installed revision stays.
 	Plan *engine.Plan
-	// Exact is true if the apply will render exactly the same objects. It never depends on the cluster.
+	// Exact is false for a create whose objects may depend on the cluster, or on a release that exists already.
 	Exact bool
-	// KeepsRevision is true if the apply is expected to take over the installed revision, whose objects stay.
-	KeepsRevision bool
-	Warnings      []engine.Warning
+	// IsStable is true if the apply will render exactly the same manifest.
+	IsStable bool
+	// KeptRevision is the number of the installed revision if the apply will take it over, and otherwise zero.
+	KeptRevision int
+	Warnings     []engine.Warning
 }
 
-// Plan renders the chart and previews its objects. It uses the cluster if the cluster is reachable. The engine may
-// be nil. A failure is only a warning if an earlier resource in the same apply may still remove its cause.
+// Plan works out the changes of a new revision, and checks them against the cluster if that is reachable. The engine
+// may be nil. A failure is only a warning if an earlier resource in the same apply may still remove its cause.
 func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, prior Prior) (PlanResult, error) {
 	ctx = kube.WithRetryPolicy(ctx, kube.NoRetry)
-	inv := prior.Inventory
+	spec.decoder = rendered.NewDecoder()
+	usage, scanErr := spec.withStandIns(simulate.First).scanTemplates()
+	crds, crdsErr := spec.crdFiles()
+	if err := errors.Join(scanErr, crdsErr); err != nil {
+		return PlanResult{}, spec.redactSecrets(err)
+	}
+	p := &previewer{Spec: spec, cluster: cluster, prior: prior, usage: usage, crds: crds}
+	p.planned = sync.OnceValues(func() (PlanResult, error) { return spec.planRevision(ctx, usage, crds, prior) })
+	var result PlanResult
+	err := p.run(ctx)
+	if err == nil {
+		result, err = p.planned()
+	}
+	result.Warnings = spec.redactWarnings(p.warnings)
+	return result, spec.redactSecrets(err)
+}
+
+// previewer renders the chart for the cluster as it is. What it learns goes only into warnings and errors.
+type previewer struct {
+	Spec
+	cluster *engine.Engine
+	prior   Prior
+	usage   simulate.Usage
+	crds    []helmchart.CRD
+	// planned is lazy, so that a chart that exceeds a limit is rendered only once.
+	planned  func() (PlanResult, error)
+	warnings []engine.Warning
+}
+
+func (p *previewer) warn(warnings ...engine.Warning) {
+	for _, warning := range warnings {
+		p.warnings = append(p.warnings, warning.About(p.String()))
+	}
+}
+
+func (p *previewer) run(ctx context.Context) error {
+	inv := p.prior.Inventory
 	creating := inv.Owner == ""
-	adopting := creating && spec.Policy.IfExists == ownership.IfExistsAdopt
-	takingOver := (adopting || inv.Predecessor != "") && cluster.IsReachable(ctx)
-	checksOwner := creating && cluster.CanPreview(ctx)
-	reuses := spec.ReuseValues && (adopting || !creating) && cluster.IsReachable(ctx)
+	adopting := creating && p.Policy.IfExists == ownership.IfExistsAdopt
+	takingOver := (adopting || inv.Predecessor != "") && p.cluster.IsReachable(ctx)
+	checksOwner := creating && p.cluster.CanPreview(ctx)
+	reuses := p.ReuseValues && (adopting || !creating) && p.cluster.IsReachable(ctx)
 
 	// A plan can do without the installed release, so errors in reading it are left for the apply to report.
 	var installed *store
 	var readErr error
 	if takingOver || checksOwner || reuses {
-		installed, readErr = readStore(ctx, cluster, spec.Release)
+		installed, readErr = readStore(ctx, p.cluster, p.Release)
 	}
 	if takingOver && inv.ClusterUnconfirmed() && readErr == nil && !installed.history.exists() {
 		// An error would stop a destroy too, because Terraform plans the configuration first.
-		warning := engine.Warning{Summary: engine.WouldFailSummary, Detail: spec.movedNotFoundError().Error()}
-		return PlanResult{Warnings: []engine.Warning{warning}}, nil
+		p.warn(engine.Warning{Summary: engine.WouldFailSummary, Detail: p.movedNotFoundError().Error()})
+		return nil
 	}
 	if takingOver && inv.Move != nil {
 		if withObjects, err := installed.recordLiveObjects(ctx, inv); err == nil {
@@ -57,103 +102,158 @@ func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, prior Prior) (
 		}
 	}
 	if reuses && installed.history.exists() {
-		spec, _ = spec.reusing(installed)
+		p.Spec, _ = p.reusing(installed)
 	}
 	var equivalent *release.Release
-	var takeoverWarnings []engine.Warning
-	if takingOver && installed.history.exists() && cluster.CanPreview(ctx) {
-		equivalent, takeoverWarnings = spec.previewTakeover(ctx, installed, prior)
+	if takingOver && installed.history.exists() && p.cluster.CanPreview(ctx) {
+		equivalent = p.previewTakeover(ctx, installed)
 	}
-	result, err := spec.preview(ctx, cluster, inv, equivalent)
-	result.Warnings = append(result.Warnings, takeoverWarnings...)
+	plan, err := p.preview(ctx, inv, equivalent)
 	if takingOver {
-		result.Warnings = append(result.Warnings, installed.warnOfOtherValues(spec.Values)...)
+		p.warn(installed.warnOfOtherValues(p.Values)...)
 	}
-	if takingOver && adopting && result.Plan != nil {
-		result.Warnings = append(result.Warnings, installed.warnOfPrunedObjects(ctx, result.Plan)...)
+	if takingOver && adopting && plan != nil {
+		p.warn(installed.warnOfPrunedObjects(ctx, plan)...)
 	}
-	if err == nil && checksOwner {
-		var warnings []engine.Warning
-		warnings, err = installed.previewOwner()
-		result.Warnings = append(result.Warnings, warnings...)
+	if err != nil || !checksOwner {
+		return err
 	}
-	result.Warnings = spec.redactWarnings(result.Warnings)
-	return result, spec.redactSecrets(err)
+	warnings, err := installed.previewOwner()
+	p.warn(warnings...)
+	return err
 }
 
 // previewTakeover returns the revision that the apply will take over, or warns that the apply will upgrade the release.
 // It leaves errors for the apply to report.
-func (s Spec) previewTakeover(ctx context.Context, installed *store, prior Prior) (*release.Release, []engine.Warning) {
-	c, err := discoverCapabilities(ctx, installed.cluster)
+func (p *previewer) previewTakeover(ctx context.Context, installed *store) *release.Release {
+	if planned, _ := p.planned(); planned.KeptRevision != 0 {
+		kept, _ := installed.loadLatest()
+		return kept
+	}
+	c, err := discoverCapabilities(ctx, p.cluster)
 	if err != nil {
-		return nil, nil
+		return nil
 	}
-	equivalent, err := s.equivalentRevision(ctx, installed, c, prior)
-	if err != nil || equivalent != nil {
-		return equivalent, nil
+	equivalent, err := p.equivalentRevision(ctx, installed, c, p.crds, p.prior)
+	if err != nil {
+		return nil
 	}
-	return nil, []engine.Warning{{
-		Summary: "The release will be upgraded",
-		Detail: fmt.Sprintf("The chart, the values or the rendered objects of %s differ from the installed "+
-			"revision's. As with `helm upgrade`, its hooks will run, and it may draw new random values.", s.Release),
-	}}
+	if equivalent == nil {
+		p.warn(engine.Warning{
+			Summary: "The release will be upgraded",
+			Detail: "The chart, the values or the rendered objects differ from the installed revision's. " +
+				"As with `helm upgrade`, its hooks will run, and it may draw new random values.",
+		})
+	}
+	return equivalent
 }
 
 // preview renders the chart, and has the engine plan and preview its objects. If the apply will take over an
-// equivalent revision, that revision's objects are previewed instead.
-func (s Spec) preview(
-	ctx context.Context, cluster *engine.Engine, inv inventory.Inventory, equivalent *release.Release,
-) (PlanResult, error) {
-	usage, scanErr := s.scanTemplates()
-	crds, crdsErr := s.crdFiles()
-	if err := errors.Join(scanErr, crdsErr); err != nil {
-		return PlanResult{}, err
+// equivalent revision, that revision's objects are previewed instead. The plan is nil if the chart cannot render yet.
+func (p *previewer) preview(ctx context.Context, inv inventory.Inventory, equivalent *release.Release) (
+	*engine.Plan, error,
+) {
+	c := p.capabilities(ctx)
+	at := firstInstall
+	if inv.Owner != "" && p.prior.Latest.IsInstalled() {
+		at = position{p.prior.Latest.Number + 1, true}
 	}
-	capabilities := planCapabilities(ctx, cluster, usage)
-	isUpgrade := inv.Owner != ""
-	rendered, err := s.render(ctx, capabilities, crds, isUpgrade)
-	// An earlier resource may still write the post-renderer, or a file that it reads.
-	if postrender.IsProgramError(err) || (err != nil && usage.readsCluster && mayDependOnCluster(err)) {
-		return PlanResult{Warnings: []engine.Warning{{Summary: engine.WouldFailSummary, Detail: err.Error()}}}, nil
+	m := p.newSimulation(ctx, p.usage, p.crds, simulate.Answers{Capabilities: c.recordable()}, at)
+	revision, err := p.dryRun(ctx, c, p.crds, at.isUpgrade)
+	if err != nil && p.mayRenderLater(ctx, m, c, err) {
+		p.warn(engine.Warning{Summary: engine.WouldFailSummary, Detail: err.Error()})
+		return nil, nil
 	}
 	if err != nil {
-		return PlanResult{}, err
+		return nil, err
 	}
-
-	var result PlanResult
-	// A second render finds any varying output that scanTemplates missed. State that was moved from another
-	// provider lists no objects yet, so its plan is never exact. Nor is that of a program, which may read anything.
-	if !usage.readsCluster && !usage.nondeterministic && !inv.ClusterUnconfirmed() && s.PostRender.Program == nil {
-		other, err := s.render(ctx, assumedCapabilities(comparisonMinor), crds, !isUpgrade)
-		result.Exact = err == nil && other.Manifest == rendered.Manifest
+	s := p.Spec
+	if s.canSimulate() {
+		s.visibilityOf = m.visibility()
 	}
-	expectations := s.Expectations
-	if usage.readsCluster { // The apply may render other objects, so these checks are left to it.
+	if p.usage.ReadsCluster() || p.ReuseValues { // The apply may render other objects, so these checks are left to it.
 		s.Ignore = engine.Optional(s.Ignore)
 		s.Expectations = nil
-		s.Policy.AllowDataLoss = s.Policy.AllowDataLoss || capabilities.lookup == nil
+		s.Policy.AllowDataLoss = s.Policy.AllowDataLoss || c.lookup == nil
 	}
-	if result.Plan, err = s.enginePlan(rendered.Manifest, crds, inv); err != nil {
-		return result, err
+	plan, err := s.enginePlan(revision.Manifest, p.crds, inv)
+	if err != nil {
+		return nil, err
 	}
-	if err := s.checkPlan(result.Plan); err != nil {
-		return result, err
+	if err := s.checkPlan(plan); err != nil {
+		return plan, err
 	}
-	previewed := result.Plan
+	previewed := plan
 	if equivalent != nil {
-		if previewed, err = s.enginePlan(equivalent.Manifest, crds, inv); err != nil {
-			return result, err
+		if previewed, err = s.enginePlan(equivalent.Manifest, p.crds, inv); err != nil {
+			return plan, err
 		}
-		_ = keepEarlierHookEdits(ctx, cluster, equivalent, previewed) // At worst, the plan warns of those edits.
-		result.KeepsRevision = true
+		_ = keepEarlierHookEdits(ctx, p.cluster, equivalent, previewed) // At worst, the plan warns of those edits.
+	} else {
+		p.warnOfUnlisted(plan)
 	}
-	if result.Warnings, err = cluster.Preview(ctx, previewed); err != nil {
-		return result, err
+	warnings, err := p.cluster.Preview(ctx, previewed)
+	p.warnings = slices.Concat(p.warnings, warnings,
+		p.cluster.CheckIgnores(ctx, plan, s.Ignore), p.cluster.CheckOutdated(ctx, plan))
+	p.warn(warnOfMissingObjects(plan, p.Expectations)...)
+	return plan, err
+}
+
+// warnOfUnlisted tells what the chart renders for this cluster, as far as the planned changes cannot.
+func (p *previewer) warnOfUnlisted(plan *engine.Plan) {
+	planned, _ := p.planned()
+	if planned.Changes == nil {
+		if changes, _ := plan.Changes(); !changes.IsEmpty() {
+			p.warn(engine.Warning{
+				Summary: "The changes are known only after apply",
+				Detail:  "As the chart renders now, they would be:\n\n" + changes.String(),
+			})
+		}
+		return
 	}
-	result.Warnings = append(result.Warnings, cluster.CheckIgnores(ctx, result.Plan, s.Ignore)...)
-	result.Warnings = append(result.Warnings, cluster.CheckOutdated(ctx, result.Plan)...)
-	result.Warnings = append(result.Warnings, warnOfMissingObjects(result.Plan, expectations)...)
-	return result, nil
+	if p.prior.Inventory.Owner != "" || !p.usage.ReadsCluster() {
+		return
+	}
+	var creates changeset.Set
+	for _, id := range plan.IDs() {
+		creates.Add(changeset.Create, id)
+	}
+	if added := creates.Beyond(planned.Changes); !added.IsEmpty() {
+		p.warn(engine.Warning{
+			Summary: "The chart renders more objects for this cluster",
+			Detail:  "The changes of an install cannot depend on the cluster. It adds these:\n\n" + added.String(),
+		})
+	}
+}
+
+// capabilities asks the cluster only if the chart depends on it. Otherwise, or if the cluster is unreachable, it
+// returns assumedCapabilities.
+func (p *previewer) capabilities(ctx context.Context) capabilities {
+	if (p.usage.ReadsCluster() || p.ReuseValues || p.usage.KubeVersion) && p.cluster.IsReachable(ctx) {
+		if discovered, err := discoverCapabilities(ctx, p.cluster); err == nil {
+			return discovered
+		}
+	}
+	return assumedCapabilities()
+}
+
+// mayRenderLater reports whether an earlier resource of the same apply may remove the cause of a failed render.
+func (p *previewer) mayRenderLater(ctx context.Context, m *simulation, c capabilities, err error) bool {
+	if postrender.IsProgramError(err) { // That resource may write the program, or a file that it reads.
+		return true
+	}
+	failure, ok := errors.AsType[*chartError](err)
+	switch {
+	case !ok || failure.beforeRender || (!failure.missesSomething && !failure.inUnservedLookup):
+		return false
+	case c.lookup == nil: // The cluster's version and the reused values are not known either.
+		return p.usage.ReadsCluster() || p.ReuseValues
+	}
+	m.input.WithNotes = true
+	out, err := simulate.Ask(ctx, &m.input, func(queries []simulate.Query) []simulate.Lookup {
+		return simulate.Fetch(ctx, p.cluster.Client(), queries)
+	})
+	return err == nil && out.Lacked && (out.Error == "" || missesSomething(out.Error))
 }
 
 // warnOfMissingObjects warns of each expectation whose object the chart does not render now.
@@ -165,25 +265,6 @@ func warnOfMissingObjects(plan *engine.Plan, expectations []engine.Expectation) 
 		}
 	}
 	return warnings
-}
-
-// planCapabilities asks the cluster only if the chart uses lookup or .Capabilities. Otherwise, or if the cluster is
-// unreachable, it returns assumedCapabilities.
-func planCapabilities(ctx context.Context, cluster *engine.Engine, usage templateUsage) capabilities {
-	if usage.readsCluster && cluster.IsReachable(ctx) {
-		if discovered, err := discoverCapabilities(ctx, cluster); err == nil {
-			return discovered
-		}
-	}
-	return assumedCapabilities(assumedMinor)
-}
-
-// mayDependOnCluster reports whether a render that failed might succeed on a different cluster.
-func mayDependOnCluster(err error) bool {
-	if failure, ok := errors.AsType[*chartError](err); ok {
-		return !failure.beforeRender
-	}
-	return !errors.Is(err, object.ErrLimit) && !errors.Is(err, errNeedsHelm4)
 }
 
 // previewOwner warns, in the plan for a create, if another resource owns the release. That is not an error, because

@@ -29,7 +29,7 @@ func TestPlanWithoutACluster(t *testing.T) {
 		exact   bool
 	}{
 		"a plain chart":      {withValue("1"), []string{configMap}, true},
-		"a random value":     {withValue("{{ randAlpha 5 }}"), []string{configMap}, false},
+		"a random value":     {withValue("{{ randAlpha 5 }}"), []string{configMap}, true},
 		"a lookup":           {withValue(`{{ len (lookup "v1" "Secret" "a" "b") }}`), []string{configMap}, false},
 		"install or upgrade": {withValue("{{ .Release.IsInstall }}"), []string{configMap}, false},
 		"a version constraint": {
@@ -58,7 +58,7 @@ func TestPlanWithoutACluster(t *testing.T) {
 }
 
 func TestPlanOfAMovedReleaseIsNotExact(t *testing.T) {
-	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), Prior{Inventory: MovedInventory()})
+	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0")), Prior{Inventory: MovedInventory(true)})
 	require.NoError(t, err)
 	require.False(t, result.Exact)
 }
@@ -69,7 +69,7 @@ func TestRenderFailureIsAWarningIfTheClusterMayFixIt(t *testing.T) {
 	result, err := Plan(t.Context(), nil, specOf(t, needsSecret), Prior{})
 	require.NoError(t, err)
 	require.Nil(t, result.Plan)
-	require.Equal(t, engine.WouldFailSummary, result.Warnings[0].Summary)
+	require.Equal(t, engine.WouldFailSummary+" (shop/test)", result.Warnings[0].Summary)
 	require.Contains(t, result.Warnings[0].Detail, "the Secret is missing")
 
 	for want, source := range map[string]acctest.Chart{
@@ -98,8 +98,7 @@ func TestPlanRefusesToPruneDataUnlessTheClusterMayKeepIt(t *testing.T) {
 	conditional := `{{ if lookup "v1" "Secret" "a" "b" }}` + acctest.PVC("data", "a") + "{{ end }}"
 	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0", conditional)), Prior{Inventory: inv})
 	require.NoError(t, err)
-	_, _, removed := result.Plan.Changes()
-	require.Equal(t, []object.ID{pvc}, removed)
+	require.Equal(t, []string{"delete " + pvc.String()}, result.Changes.Keys())
 }
 
 func TestCompareValues(t *testing.T) {

@@ -29,7 +29,7 @@ func TestHelmStoresThePatchedRevision(t *testing.T) {
 	require.Equal(t, 1, r.Revisions())
 
 	r.patchKey("settings|hook", "second")
-	r.requirePlanned(r.Apply(), "change ConfigMap/$NS/settings")
+	r.requirePlanned(r.Apply(), "update ConfigMap/$NS/settings")
 	require.Equal(t, "second", r.Field("ConfigMap/hook", ".data.key"))
 	r.CLI.Helm("get", "manifest", "test").Has("key: second")
 	r.CLI.Helm("get", "hooks", "test").Has("key: second")
@@ -100,6 +100,6 @@ func TestReuseValues(t *testing.T) {
 
 	r.SetChart(app.With("values.yaml", "default: new"))
 	r.Spec.Values = chart.Values{"nested": map[string]any{"b": "2"}}
-	r.requirePlanned(r.Apply(), "change ConfigMap/$NS/settings")
+	r.requirePlanned(r.Apply(), "update ConfigMap/$NS/settings")
 	require.Equal(t, "1 2 old", r.Key())
 }

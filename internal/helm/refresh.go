@@ -3,6 +3,7 @@ package helm
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -23,21 +24,21 @@ type RefreshResult struct {
 }
 
 // Refresh reads a release's objects and the labels of its history. It loads a revision only if the objects or
-// labels show a change. The digest is the Spec.Digest of the last apply.
-func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest string, inv inventory.Inventory) (
-	RefreshResult, error,
-) {
+// labels show a change. The spec is that of the last apply, and needs no chart or values.
+func Refresh(ctx context.Context, cluster *engine.Engine, spec Spec, inv inventory.Inventory) (RefreshResult, error) {
+	r := spec.Release
 	s, err := readStore(ctx, cluster, r)
 	if err != nil {
 		return RefreshResult{}, err
 	}
-	isCurrent := s.history.isCurrent(inv.Owner, digest)
+	isCurrent := s.history.isCurrent(inv.Owner, spec.Digest)
 	if !isCurrent && (inv.Move != nil || s.history.belongsTo(inv)) {
 		// The latest revision is not from the last apply, and the plan must show which of its objects will be
 		// pruned. The apply reports any error.
 		inv, _ = s.recordLiveObjects(ctx, inv)
 	}
-	refreshed, findings, err := cluster.Refresh(ctx, inv, coManager{r})
+	inv = s.recordForPlans(ctx, spec, inv)
+	refreshed, findings, err := cluster.Refresh(ctx, inv, r.withCoManager(spec.Policy))
 	result := RefreshResult{Inventory: refreshed.Inventory, Drift: findings}
 	if err != nil {
 		return result, err
@@ -54,6 +55,28 @@ func Refresh(ctx context.Context, cluster *engine.Engine, r Release, digest stri
 	latest, err := s.latestRevision()
 	result.Outdated = &latest
 	return result, err
+}
+
+// recordForPlans returns the inventory with the cluster's current answers to the chart, and with what only the
+// installed revision can tell.
+func (s *store) recordForPlans(ctx context.Context, spec Spec, inv inventory.Inventory) inventory.Inventory {
+	inv = inv.Clone()
+	record := recordIn(inv)
+	record.Foreign = nil
+	lookups := record.ask(ctx, s.cluster, s.release, inv)
+	isForeign := s.history.isForeign(inv.Owner)
+	needsManifests := slices.ContainsFunc(slices.Collect(maps.Values(inv.Records)), lacksManifest)
+	if since := s.history.sinceLastDeployed(); since != nil && (isForeign || needsManifests) {
+		if installed, err := s.load(since[0]); err == nil { // Without it, the plan shows less.
+			record.recordInstalled(spec, installed, inv, lookups)
+			if isForeign && (inv.Move != nil || s.history.belongsTo(inv)) {
+				inputs := inputsHash(inv.Owner, revisionOf(installed), installed.Config)
+				record.Foreign = &foreignRevision{Number: installed.Version, Inputs: inputs}
+			}
+		}
+	}
+	record.saveIn(&inv)
+	return inv
 }
 
 // needsHooks reports whether a missing object may need the chart's hooks. Many charts use a hook to inject the

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
@@ -46,7 +47,7 @@ func (s Spec) render(ctx context.Context, c capabilities, crds []helmchart.CRD, 
 		DisableHooks:  s.DisableHooks,
 		IsUpgrade:     isUpgrade,
 		SubchartNotes: s.SubchartNotes,
-		Capabilities:  c.sdkConfig(crds).Capabilities,
+		Capabilities:  c.sdkConfig(s.servedBy(crds)).Capabilities,
 	}
 	out, err := s.runRenderJob(in, c.lookup)
 	if err != nil {
@@ -79,7 +80,7 @@ type Offline struct {
 // Template renders a chart without a cluster, like `helm template`. It also returns the files in the crds/ folders.
 func Template(ctx context.Context, spec Spec, offline Offline) (_ *release.Release, _ []helmchart.CRD, err error) {
 	defer func() { err = spec.redactSecrets(err) }()
-	c := assumedCapabilities(assumedMinor)
+	c := assumedCapabilities()
 	c.apiVersions = slices.Concat(c.apiVersions, offline.APIVersions)
 	if offline.KubeVersion != nil {
 		c.kubeVersion = *offline.KubeVersion
@@ -108,11 +109,6 @@ func (s Spec) checkKubeVersion(version chartutil.KubeVersion) error {
 	return nil
 }
 
-// renderTimeout stops an endless loop that allocates no memory. It allows for many lookups over a slow link.
-const renderTimeout = 5 * time.Minute
-
-var errRenderTooSlow = fmt.Errorf("its render time is %w of %.0f minutes", object.ErrLimit, renderTimeout.Minutes())
-
 // runRenderJob adds the chart and its values to the input, and runs the job. Lookups find nothing if the
 // config is nil.
 func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, error) {
@@ -124,7 +120,7 @@ func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, e
 	in.Values = s.Values
 	in.Defaults = s.reusedDefaults
 	in.Server = lookups.server
-	ctx, cancel := context.WithTimeoutCause(context.Background(), renderTimeout, errRenderTooSlow)
+	ctx, cancel := context.WithTimeoutCause(context.Background(), simulate.Timeout, simulate.ErrTooSlow)
 	defer cancel()
 	out, err := renderJob.Call(ctx, in, lookups.client)
 	switch {
@@ -147,7 +143,18 @@ type chartError struct {
 	inLookup bool
 	// beforeRender is true if no template ran, because of a syntax error or values that fail the chart's schema.
 	beforeRender bool
+	// inUnservedLookup is true if the lookup function was given a kind that the cluster lacks.
+	inUnservedLookup bool
+	// missesSomething is the result of the function of that name.
+	missesSomething bool
 }
+
+// missingValue matches the error of fail and required, and those of reading a field of nil or of passing nil on.
+var missingValue = regexp.MustCompile(`^execution error at |nil pointer|untyped nil|nil data|invalid value; expected|` +
+	`got interface \{\}$`)
+
+// missesSomething reports whether a template's error is of the kind that a missing API or object causes.
+func missesSomething(text string) bool { return missingValue.MatchString(text) }
 
 // newChartError classifies an error by its text, because the SDK has no error types. It needs the original
 // text, because redaction may remove any word.
@@ -158,5 +165,8 @@ func newChartError(original, redacted error) *chartError {
 		error:        redacted,
 		inLookup:     strings.Contains(text, "error calling lookup"),
 		beforeRender: failsSchema || strings.HasPrefix(text, "parse error"),
+		inUnservedLookup: strings.Contains(text, "error calling lookup") &&
+			strings.Contains(text, "could not find the requested resource"),
+		missesSomething: missesSomething(text),
 	}
 }

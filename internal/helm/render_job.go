@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/client-go/rest"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
@@ -104,13 +105,13 @@ func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTrippe
 }
 
 // checkLimits stops oversized output from reaching the parent process, which has no memory limit.
-func checkLimits(rendered *release.Release) error {
+func checkLimits(revision *release.Release) error {
 	var budget manifest.Budget
-	if err := checkDocuments(&budget, "its output", rendered.Manifest); err != nil {
+	if err := rendered.CheckDocuments(&budget, "its output", revision.Manifest); err != nil {
 		return err
 	}
-	size := len(rendered.Manifest) + len(rendered.Info.Notes)
-	for _, hook := range rendered.Hooks {
+	size := len(revision.Manifest) + len(revision.Info.Notes)
+	for _, hook := range revision.Hooks {
 		size += len(hook.Manifest)
 		if err := budget.Check(hook.Path, []byte(hook.Manifest)); err != nil {
 			return err

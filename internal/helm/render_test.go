@@ -33,7 +33,7 @@ func specOf(t testing.TB, source acctest.Chart) Spec {
 }
 
 func renderOffline(spec Spec) (*release.Release, error) {
-	return spec.render(context.Background(), assumedCapabilities(assumedMinor), nil, false)
+	return spec.render(context.Background(), assumedCapabilities(), nil, false)
 }
 
 func TestChildProcessRendersLikeTheSDK(t *testing.T) {
@@ -48,7 +48,7 @@ func TestChildProcessRendersLikeTheSDK(t *testing.T) {
 	spec.Values = chart.Values{
 		"int": int64(1), "float": 1.0, "null-me": nil, "list": []any{}, "map": map[string]any{}, "binary": "\xff",
 	}
-	in := assumedCapabilities(assumedMinor)
+	in := assumedCapabilities()
 	got, err := spec.render(t.Context(), in, nil, true)
 	require.NoError(t, err)
 
@@ -90,7 +90,7 @@ func TestRenderThatExhaustsMemoryFails(t *testing.T) {
 			_, err := renderOffline(specOf(t, acctest.NewChart("1.0.0", template)))
 			require.ErrorIs(t, err, worker.ErrMemory, name)
 			require.ErrorContains(t, err, "the chart app cannot be rendered", name)
-			require.False(t, mayDependOnCluster(err), name)
+			require.NotErrorAs(t, err, new(*chartError), name)
 		}
 	})
 }
@@ -165,7 +165,7 @@ func TestLookupsUseTheClusterCredentialsAndLeakNoSecret(t *testing.T) {
 		_, _ = io.WriteString(w, answer)
 	}))
 	defer server.Close()
-	in := assumedCapabilities(assumedMinor)
+	in := assumedCapabilities()
 	in.lookup = &rest.Config{Host: server.URL + "/prefix", BearerToken: "token"}
 
 	const find = `lookup "v1" "Secret" "shop" `

@@ -136,7 +136,8 @@ func TestRefreshOfTheHistory(t *testing.T) {
 		},
 	} {
 		cluster := clusterWith(t, test.secrets...)
-		result, err := Refresh(t.Context(), cluster, shopWeb, "digest", inventory.Inventory{Owner: "us"})
+		spec := Spec{Release: shopWeb, Digest: "digest"}
+		result, err := Refresh(t.Context(), cluster, spec, inventory.Inventory{Owner: "us"})
 		require.NoError(t, err, name)
 		require.Equal(t, test.drift, result.Drift, name)
 		require.Equal(t, test.outdated, result.Outdated, name)

@@ -9,13 +9,9 @@ import (
 
 // NarrowUpdates edits the object so that the manager's Update entries own only the given top-level fields.
 func NarrowUpdates(u *unstructured.Unstructured, manager string, fields ...string) {
-	isKept := func(path fieldpath.Path) bool {
-		name := path[0].FieldName
-		return name != nil && slices.Contains(fields, *name)
-	}
 	for _, entry := range Entries(u) {
-		if entry.Manager() == manager && entry.operation() == "Update" && entry.subresource() == "" {
-			entry.setFields(filter(entry.Fields(), isKept))
+		if entry.isUpdateBy(manager) {
+			entry.setFields(within(entry.Fields(), fields))
 		}
 	}
 }

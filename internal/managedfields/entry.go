@@ -54,6 +54,10 @@ func (e Entry) IsApplyBy(manager string) bool {
 	return e.Manager() == manager && e.operation() == "Apply" && e.subresource() == ""
 }
 
+func (e Entry) isUpdateBy(manager string) bool {
+	return e.Manager() == manager && e.operation() == "Update" && e.subresource() == ""
+}
+
 // Fields parses the set of fields that the entry owns. A nil entry owns no fields, and neither does a malformed
 // entry, which the API server would not have stored.
 func (e Entry) Fields() *fieldpath.Set {

@@ -46,6 +46,17 @@ func Owns(u *unstructured.Unstructured, manager string, path fieldpath.Path) boo
 	return touches(ApplyEntry(u, manager).Fields(), path)
 }
 
+// Updated returns the fields that the manager's Update entries own within the given top-level fields.
+func Updated(u *unstructured.Unstructured, manager string, fields ...string) *fieldpath.Set {
+	updated := fieldpath.NewSet()
+	for _, entry := range Entries(u) {
+		if entry.isUpdateBy(manager) {
+			updated = updated.Union(within(entry.Fields(), fields))
+		}
+	}
+	return updated
+}
+
 // OwnersAt returns the sorted names of the field managers that own the field at the path, or any field below it.
 // Unlike Owns, it also counts updates and writes to subresources.
 func OwnersAt(u *unstructured.Unstructured, path fieldpath.Path) []string {

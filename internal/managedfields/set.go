@@ -1,6 +1,10 @@
 package managedfields
 
-import "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+import (
+	"slices"
+
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
 
 // Children returns the first element of every path in a set, without duplicates. The set's WithPrefix method
 // returns the fields below such an element.
@@ -39,4 +43,11 @@ func filter(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Se
 		}
 	}
 	return kept
+}
+
+// within returns the paths of a set that start with one of the top-level fields.
+func within(fields *fieldpath.Set, names []string) *fieldpath.Set {
+	return filter(fields, func(path fieldpath.Path) bool {
+		return path[0].FieldName != nil && slices.Contains(names, *path[0].FieldName)
+	})
 }

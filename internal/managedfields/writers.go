@@ -13,11 +13,15 @@ import (
 var (
 	toolName = regexp.MustCompile(`(?i)^(kubectl|oc$|k9s|headlamp|dashboard|mozilla|node-fetch|curl|` +
 		`helm|kustomize|argocd|kapp|pulumi|terraform|hashicorp|kubewright)`)
+	terraformName  = regexp.MustCompile(`(?i)terraform|tofu|hashicorp|kubewright|helm`)
 	controllerName = regexp.MustCompile(`(?i)^(kube-|kubelet$|k3s$)|controller|operator|manager|injector|scaler`)
 )
 
 // IsTool reports whether a manager is known to write on a person's behalf, as kubectl and deployment tools do.
 func IsTool(manager string) bool { return toolName.MatchString(manager) }
+
+// MayBeTerraform reports whether a manager may write values from a Terraform configuration.
+func MayBeTerraform(manager string) bool { return terraformName.MatchString(manager) }
 
 // IsController reports whether the manager is known to be a controller. A manager may be neither that nor a tool.
 func (e Entry) IsController() bool {

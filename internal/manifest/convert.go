@@ -16,6 +16,8 @@ type converter struct {
 	template    *template
 	budget      *Budget
 	anchorSizes map[*yaml.Node]expandedSize
+	// filled holds the values of the current document that had a placeholder.
+	filled []any
 }
 
 func newConverter(name string, budget *Budget) *converter {
@@ -29,6 +31,7 @@ func (c *converter) errorAt(node *yaml.Node, err error) error {
 }
 
 func (c *converter) convert(root *yaml.Node) (any, error) {
+	c.filled = nil
 	if err := c.charge(root); err != nil {
 		return nil, err
 	}
@@ -158,10 +161,12 @@ func (c *converter) scalar(node *yaml.Node) (any, error) {
 	plain := node.Style == 0
 	if c.template.hasPlaceholder(node.Value) {
 		text, err := c.template.fill(node.Value)
+		var value any = text
 		if plain {
-			return inferType(text), err
+			value = inferType(text)
 		}
-		return text, err
+		c.filled = append(c.filled, value)
+		return value, err
 	}
 	switch node.Tag {
 	case "!!null", "!!bool", "!!int", "!!float", "!!binary":

@@ -19,6 +19,8 @@ type Document struct {
 	Object *unstructured.Unstructured
 	// Origin is a file and line, or an argument and index.
 	Origin string
+	// Filled holds the values in which a placeholder was filled in.
+	Filled []any
 }
 
 // ErrNoObjects means that a source is empty, which is more likely a mistake than a wish to prune everything.
@@ -63,6 +65,8 @@ type Collector struct {
 
 	variables map[string]string
 	budget    Budget
+	// filled is Document.Filled for the YAML document that is being read.
+	filled []any
 }
 
 // Add collects an object, or each item of a list.
@@ -87,7 +91,7 @@ func (c *Collector) Add(value any, at Locator) error {
 		if err := validateObject(value, at); err != nil {
 			return err
 		}
-		document := Document{Object: &unstructured.Unstructured{Object: value}, Origin: at()}
+		document := Document{Object: &unstructured.Unstructured{Object: value}, Origin: at(), Filled: c.filled}
 		c.Documents = append(c.Documents, document)
 		return nil
 	default:

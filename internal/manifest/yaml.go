@@ -73,6 +73,7 @@ func (c *Collector) EachDocument(name string, data []byte, visit func(value any,
 		if err != nil {
 			return err
 		}
+		c.filled = converter.filled
 		return visit(value, func(path ...any) string { return converter.origin(nodeAt(root, path)) })
 	})
 }

@@ -41,8 +41,8 @@ func (s *Scope) Patch(ctx context.Context, id object.ID, patchFor func(live *uns
 	})
 }
 
-// Recreate deletes an object and waits until it is gone, so that the apply creates it again. It is for PreApply.
-// It never deletes a newer object of the same name.
+// Recreate deletes an object and waits until it is gone, so that the apply creates it again. It is for PreApply,
+// after Policy.ApproveRecreation. It never deletes a newer object of the same name.
 func (s *Scope) Recreate(ctx context.Context, live *unstructured.Unstructured) error {
 	id := object.IDOf(live)
 	ref, err := s.Ref(ctx, id)

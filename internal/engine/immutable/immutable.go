@@ -64,7 +64,10 @@ func paths(texts ...string) []object.Path {
 }
 
 func pathsOf(u *unstructured.Unstructured, sealed bool) []object.Path {
-	kind := u.GroupVersionKind().GroupKind()
+	return pathsOfKind(u.GroupVersionKind().GroupKind(), sealed)
+}
+
+func pathsOfKind(kind schema.GroupKind, sealed bool) []object.Path {
 	if sealed && kind.Group == "" {
 		return slices.Concat(pathsByKind[kind.String()], sealedPaths)
 	}

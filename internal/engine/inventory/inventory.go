@@ -1,8 +1,9 @@
 // Package inventory is what a resource stores about its objects between runs. An inventory lives in
-// Terraform's private state. It holds names, UIDs and salted hashes, but no declared values.
+// Terraform's private state. It holds names, UIDs and salted hashes, and only those values that a plan may show.
 package inventory
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -34,8 +36,19 @@ type Inventory struct {
 	Cluster *connection.Identity `json:"cluster,omitempty"`
 	// Drifted lists the objects in which the last refresh found drift.
 	Drifted []object.ID `json:"drifted,omitempty"`
+	// Unplanned is what an apply refused to do because its plan did not list it. It stays until an apply succeeds.
+	Unplanned Unplanned `json:"unplanned,omitzero"`
+	// Chart is what the plan of a Helm release needs besides the records. The package helm defines its content.
+	Chart json.RawMessage `json:"chart,omitempty"`
 	// FromFailedCreate is true during an apply that resumes the objects of another resource's failed create.
 	FromFailedCreate bool `json:"-"`
+}
+
+// Unplanned lists deletions and recreations.
+type Unplanned struct {
+	Deleted []object.ID `json:"deleted,omitempty"`
+	// Recreated holds the fields that force each recreation.
+	Recreated map[object.ID][]string `json:"recreated,omitempty"`
 }
 
 // Mode is how a resource relates to an object.
@@ -79,6 +92,19 @@ type Record struct {
 	Ignored  []object.Path   `json:"ignored,omitempty"`
 	// Immutable holds a salted hash of each immutable field that was declared.
 	Immutable map[string]string `json:"immutable,omitempty"`
+
+	// Manifest is the fieldtree of the manifest that was applied. It stays encoded until a plan needs it. It is nil if
+	// it is not known yet.
+	Manifest json.RawMessage `json:"manifest,omitempty"`
+	// Found is Manifest with the live values that the last refresh found instead. It is nil if there were none.
+	Found json.RawMessage `json:"found,omitempty"`
+	// Missing is true if the last refresh did not find the object, and Foreign if it found it to be someone else's.
+	Missing bool `json:"missing,omitempty"`
+	Foreign bool `json:"foreign,omitempty"`
+	// Kept is true if the object's own labels or annotations stop it from being pruned.
+	Kept bool `json:"kept,omitempty"`
+	// HasOthersFields is true if other managers own the fields of an imported object, so that an apply removes none.
+	HasOthersFields bool `json:"othersFields,omitempty"`
 
 	// FormerOwner is the owner label that the object had when this resource resumed it. An apply clears the field.
 	FormerOwner string `json:"formerOwner,omitempty"`
@@ -132,6 +158,8 @@ func (i *Inventory) FinishApply(prior Inventory, err error) {
 	i.Predecessor = ""
 	if failed {
 		i.Predecessor = prior.Predecessor
+	} else {
+		i.Unplanned = Unplanned{}
 	}
 }
 
@@ -187,4 +215,12 @@ func (r Record) ForOwnership(moved bool) *ownership.Record {
 		FormerOwner: r.FormerOwner,
 		Release:     r.Release,
 	}
+}
+
+// LastSeen returns the object's fields as of the last apply or refresh, or nil if they are not known.
+func (r Record) LastSeen() *fieldtree.Node {
+	if r.Found != nil {
+		return fieldtree.Decode(r.Found)
+	}
+	return fieldtree.Decode(r.Manifest)
 }

@@ -14,6 +14,8 @@ type Move struct {
 	Managers []string `json:"managers,omitempty"`
 	// Object is the object that the other provider managed. It is nil for a Helm release.
 	Object *object.ID `json:"object,omitempty"`
+	// ValuesInState is true if the other provider's state held the values in plain text, so that ours may too.
+	ValuesInState bool `json:"valuesInState,omitempty"`
 	// ClusterConfirmed is true once it is known which cluster has the object. The moved state does not say.
 	ClusterConfirmed bool `json:"located,omitempty"`
 }
@@ -30,7 +32,7 @@ func FromMove(id object.ID, uid string, managers []string, kinds deletion.DataKi
 	record.UID = uid
 	record.Imported = true
 	inv.Records[id] = record
-	inv.Move = &Move{Managers: managers, Object: &id}
+	inv.Move = &Move{Managers: managers, Object: &id, ValuesInState: true}
 	return inv
 }
 

@@ -97,6 +97,18 @@ func PatchFieldManager(owner string) string { return FieldManager + "-" + owner 
 // IsPatchFieldManager reports whether a field manager came from PatchFieldManager.
 func IsPatchFieldManager(manager string) bool { return strings.HasPrefix(manager, FieldManager+"-") }
 
+// WriterOf returns the id of the resource that wrote an object as one of the provider's own field managers. The id is
+// empty if the object no longer says.
+func WriterOf(u *unstructured.Unstructured, manager string) (id string, isOurs bool) {
+	if id, isPatch := strings.CutPrefix(manager, FieldManager+"-"); isPatch {
+		return id, true
+	}
+	if manager == SharedFieldManager {
+		return AnnotationOf(u, LastWriterAnnotation), true
+	}
+	return OwnerOf(u), manager == FieldManager || strings.HasPrefix(manager, "kubewright.io/")
+}
+
 const idLength = 20
 
 // NewID returns the id of a new resource.

@@ -51,3 +51,6 @@ func mustToTOML(value any) (string, error) {
 	text, err := toml.Marshal(value)
 	return string(text), err
 }
+
+// Replace replaces some of Sprig's functions in every later render of this process. No render may be running.
+func Replace(funcs map[string]any) { maps.Copy(sprigFuncs, funcs) }

@@ -1,11 +1,13 @@
 package blueprint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
@@ -20,7 +22,7 @@ import (
 type driver struct{ lifecycle.EngineDriver[*model] }
 
 // newPlan reads the sources, and compares what they declare with the inventory.
-func (driver) newPlan(ctx context.Context, c lifecycle.Change[*model]) (*engine.Plan, error) {
+func (driver) newPlan(ctx context.Context, c lifecycle.Change[*model], approved *changeset.Set) (*engine.Plan, error) {
 	declaration, err := c.Config.Shared().Declaration(ctx)
 	if err != nil {
 		return nil, err
@@ -28,6 +30,7 @@ func (driver) newPlan(ctx context.Context, c lifecycle.Change[*model]) (*engine.
 	if err := c.Config.declare(ctx, &declaration); err != nil {
 		return nil, err
 	}
+	declaration.Approved = approved
 	return engine.NewPlan(declaration, c.Inventory)
 }
 
@@ -36,7 +39,7 @@ func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error
 		p.Planned.planWithoutObjects()
 		return nil
 	}
-	plan, err := d.newPlan(ctx, p.Change)
+	plan, err := d.newPlan(ctx, p.Change, nil)
 	if err != nil {
 		return err
 	}
@@ -48,15 +51,12 @@ func (d driver) Plan(ctx context.Context, p lifecycle.PlanRequest[*model]) error
 		if p.IsUnchanged() && maps.Equal(summaries, p.SummariesBefore()) && p.Prior.matchesSources(plan) {
 			return nil
 		}
-	} else if p.Config.readsFiles() {
-		p.ListChanges(plan, "`objects` is not known until apply, because the cluster is not known yet or cannot yet "+
-			"say which custom kinds are namespaced. The apply will:")
 	}
 	warnings, previewErr := p.Cluster.Preview(ctx, plan)
 	diagnostics.Warn(p.Diags, warnings)
 
 	p.Planned.SourceDigest = p.Planned.digestOf(plan)
-	return errors.Join(previewErr, planResults(ctx, p, plan))
+	return errors.Join(cmp.Or(previewErr, p.SetChangesOf(plan)), planResults(ctx, p, plan))
 }
 
 func planResults(ctx context.Context, p lifecycle.PlanRequest[*model], plan *engine.Plan) error {
@@ -79,7 +79,7 @@ func planResults(ctx context.Context, p lifecycle.PlanRequest[*model], plan *eng
 func (d driver) Apply(
 	ctx context.Context, timeout time.Duration, c lifecycle.Change[*model],
 ) (*lifecycle.Outcome, error) {
-	plan, err := d.newPlan(ctx, c)
+	plan, err := d.newPlan(ctx, c, c.Approved())
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,12 @@ func (d driver) Apply(
 func (driver) Refresh(
 	ctx context.Context, clients lifecycle.Clients, state *model, inv inventory.Inventory,
 ) (inventory.Inventory, []drift.Finding, error) {
-	result, findings, err := clients.Cluster.Refresh(ctx, inv, nil)
+	policy, err := state.Policy(ctx)
+	if err != nil {
+		return inv, nil, err
+	}
+	policy.ShowValues = policy.ShowValues || state.isAllFromDisk()
+	result, findings, err := clients.Cluster.Refresh(ctx, inv, policy)
 	if err != nil {
 		return inv, nil, err
 	}

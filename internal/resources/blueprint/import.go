@@ -55,7 +55,7 @@ func argumentsFor(live *unstructured.Unstructured) attr.Arguments {
 }
 
 func (d driver) MatchImported(ctx context.Context, c lifecycle.Change[*model]) (*lifecycle.Outcome, error) {
-	plan, err := d.newPlan(ctx, c)
+	plan, err := d.newPlan(ctx, c, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
+	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/patch"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -51,10 +53,19 @@ func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (e
 	if err != nil {
 		return err
 	}
+	var visibilityOf func(manifest.Document) *fieldtree.Visibility
+	if m.readsFiles() && !declaration.ShowValues {
+		visibilityOf = fileVisibility(documents, len(patchList) > 0)
+	}
 	if documents, err = patch.Documents(ctx, patchList, declaration.Namespace, documents); err != nil {
 		return diagnostics.InArgument("patches", err)
 	}
 	declaration.Objects = engine.Objects(documents...)
+	for i, document := range documents {
+		if visibilityOf != nil {
+			declaration.Objects[i].Visibility = visibilityOf(document)
+		}
+	}
 	if m.isWriteOnly() {
 		version := m.writeOnlyVersion(patchList)
 		for i := range declaration.Objects {
@@ -62,6 +73,11 @@ func (m *model) declare(ctx context.Context, declaration *engine.Declaration) (e
 		}
 	}
 	return nil
+}
+
+// isAllFromDisk reports whether no Terraform expression has a part in the objects.
+func (m *model) isAllFromDisk() bool {
+	return m.readsFiles() && m.TemplateVariables.IsNull() && len(m.Patches.Elements()) == 0
 }
 
 // writeOnlyVersion stands for the content of write-only objects, so it covers every stored argument that changes them.

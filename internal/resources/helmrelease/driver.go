@@ -31,6 +31,7 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 		return nil, lifecycle.ErrSourcesChanged
 	}
 	c.Planned.setSource(spec)
+	spec.Policy.Approved = c.Approved()
 	prior := helm.Prior{
 		Inventory:    c.Inventory,
 		Summaries:    c.SummariesBefore(),
@@ -57,11 +58,17 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 func (driver) Refresh(ctx context.Context, r lifecycle.Clients, state *model, inv inventory.Inventory) (
 	inventory.Inventory, []drift.Finding, error,
 ) {
-	result, err := helm.Refresh(ctx, r.Cluster, state.Release(), state.SourceDigest.ValueString(), inv)
+	spec, err := state.specWithoutChart(ctx)
+	if err != nil {
+		return inv, nil, err
+	}
+	spec.Digest = state.SourceDigest.ValueString()
+	result, err := helm.Refresh(ctx, r.Cluster, spec, inv)
 	if err != nil {
 		return inv, nil, err
 	}
 	if result.Outdated == nil {
+		state.syncObjects(result.Inventory)
 		return result.Inventory, result.Drift, state.refreshResults(ctx, r.Cluster, result)
 	}
 	// The results stay as they are, because the latest revision may have write-only values that state does not know of.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 
 	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/chartinput"
@@ -72,8 +74,12 @@ func (m *model) specWithoutChart(ctx context.Context) (helm.Spec, error) {
 	ignores, ignoresErr := m.Ignores(ctx)
 	sensitive, sensitiveErr := chartinput.Secrets(ctx, m.SetSensitive)
 	writeOnly, writeOnlyErr := chartinput.Secrets(ctx, m.SetWO)
-	policy.ShowValues = policy.ShowValues && !m.hasSecretValues()
+	showValues := policy.ShowValues
+	policy.ShowValues = showValues && !m.hasSecretValues()
 	return helm.Spec{
+		ShowValues:      showValues,
+		SensitiveValues: chartinput.Settings(ctx, m.SetSensitive),
+		WriteOnlyValues: chartinput.Settings(ctx, m.SetWO),
 		Release:         m.Release(),
 		Policy:          policy,
 		Ignore:          ignores,
@@ -151,4 +157,21 @@ func (m *model) setRevision(revision helm.Revision) {
 func (m *model) revisionNumber() int {
 	number, _ := m.Metadata.Attributes()["revision"].(types.Int64)
 	return int(number.ValueInt64())
+}
+
+// latestRevision returns the number and the status that state has.
+func (m *model) latestRevision() helm.Revision {
+	return helm.Revision{Number: m.revisionNumber(), Status: m.Status.ValueString()}
+}
+
+// syncObjects corrects the keys of `objects` after an apply that rendered other objects than its plan.
+func (m *model) syncObjects(inv inventory.Inventory) {
+	before := attr.StringMap(m.Objects)
+	summaries := make(map[string]string, len(inv.Records))
+	for id, record := range inv.Records {
+		summaries[id.String()] = cmp.Or(before[id.String()], engine.RecordedSummary(record))
+	}
+	if !maps.Equal(before, summaries) {
+		m.Objects = attr.FromStringMap(summaries)
+	}
 }

@@ -26,7 +26,7 @@ func readMovedRelease(req resource.MoveStateRequest) (inventory.Inventory, attr.
 	}
 	var source movedRelease
 	err := json.Unmarshal(req.SourceRawState.JSON, &source)
-	return helm.MovedInventory(), source.arguments(), err
+	return helm.MovedInventory(!source.hadSecretValues()), source.arguments(), err
 }
 
 // movedRelease holds the attributes of a helm_release that cannot be sensitive. Terraform would not carry sensitivity
@@ -38,6 +38,13 @@ type movedRelease struct {
 	ResetValues     bool `json:"reset_values"`
 	// PostRender is a list of at most one object in version 2 of that provider, and an object in version 3.
 	PostRender json.RawMessage
+	// These only tell whether there were secret values.
+	SetSensitive  []struct{} `json:"set_sensitive"`
+	SetWORevision *int64     `json:"set_wo_revision"`
+}
+
+func (r movedRelease) hadSecretValues() bool {
+	return len(r.SetSensitive) > 0 || r.SetWORevision != nil || r.ReuseValues
 }
 
 // arguments include those that change what an upgrade installs, so that the plan shows if the new resource lacks one.

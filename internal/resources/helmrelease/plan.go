@@ -54,24 +54,32 @@ func (driver) Plan(ctx context.Context, p planRequest) error {
 
 func planNewRevision(ctx context.Context, p planRequest, spec helm.Spec) error {
 	p.Planned.setMetadata(spec.PlannedRevision(), types.Int64Unknown())
-	prior := helm.Prior{Inventory: p.Inventory, PostRendered: !p.IsCreate() && p.Prior.IsPostRendered()}
+	prior := helm.Prior{Inventory: p.Inventory}
+	if !p.IsCreate() {
+		prior.Latest = p.Prior.latestRevision()
+		prior.PostRendered = p.Prior.IsPostRendered()
+	}
 	result, err := helm.Plan(ctx, p.Cluster, spec, prior)
 	diagnostics.Warn(p.Diags, result.Warnings)
-	if err != nil || result.Plan == nil {
+	p.SetChanges(result.Changes)
+	if err != nil || !p.ClusterKnown {
 		return err
 	}
-	summaries, known := result.Plan.Summaries(p.SummariesBefore())
-	if known && result.Exact && p.ClusterKnown {
-		p.Planned.Objects = attr.FromStringMap(summaries)
-		return planResults(ctx, p, result.Plan.IDs(), result.Plan.IsChanged)
+	if result.KeptRevision != 0 {
+		p.Planned.setMetadata(spec.PlannedRevision(), types.Int64Value(int64(result.KeptRevision)))
 	}
-	if result.KeepsRevision {
+	if result.Plan == nil || !result.Exact {
 		return nil
 	}
-	p.ListChanges(result.Plan, "`objects` is known only after apply, because the chart's output depends on the "+
-		"cluster, on random or time functions, on write-only values, or on a post-renderer. "+
-		"As the chart renders now, the release "+spec.String()+" would:")
-	return nil
+	summaries, known := result.Plan.Summaries(p.SummariesBefore())
+	if !known {
+		return nil
+	}
+	p.Planned.Objects = attr.FromStringMap(summaries)
+	if !result.IsStable { // The results would be stale if the apply rendered something else.
+		return nil
+	}
+	return planResults(ctx, p, result.Plan.IDs(), result.Plan.IsChanged)
 }
 
 // planSameRevision renders nothing, because the apply uses the installed revision's stored manifest.
@@ -92,8 +100,10 @@ func planSameRevision(ctx context.Context, p planRequest, spec helm.Spec) error 
 		p.Planned.Model = p.Prior.Model
 		return nil
 	}
-	if p.Planned.Objects.IsUnknown() {
-		return nil
+	changes, err := helm.PlanRepair(spec, p.Inventory)
+	p.SetChanges(changes)
+	if err != nil || p.Planned.Objects.IsUnknown() {
+		return err
 	}
 	ids := p.Inventory.IDs()
 	for _, expectation := range spec.Expectations {
@@ -107,6 +117,7 @@ func planSameRevision(ctx context.Context, p planRequest, spec helm.Spec) error 
 // planWithoutChart handles an error in reading the configuration or getting its chart. An unchanged
 // configuration must plan even if its chart is unavailable, because Terraform plans it before every destroy.
 func planWithoutChart(p planRequest, err error) error {
+	p.SetChanges(nil)
 	if errors.Is(err, chart.ErrUnknown) {
 		return nil
 	}

@@ -6,13 +6,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 )
 
 // Report is what a command would show the user.
 type Report struct {
-	Plan     *engine.Plan
+	Plan *engine.Plan
+	// Changes is nil if they are not known.
+	Changes  *changeset.Set
 	Drift    []drift.Finding
 	Warnings []engine.Warning
 	Err      error
@@ -68,6 +71,14 @@ func (r Report) Lacks(phrases ...string) Report {
 	for _, phrase := range phrases {
 		require.False(r.resource.t, r.contains(phrase), "the report has %q:\n%s", phrase, r)
 	}
+	return r
+}
+
+// Plans fails the test unless the planned changes are exactly these lines, as changeset.Set prints them.
+func (r Report) Plans(lines ...string) Report {
+	r.resource.t.Helper()
+	require.NotNil(r.resource.t, r.Changes, "the changes are not known:\n%s", r)
+	require.Equal(r.resource.t, r.resource.Expand(strings.Join(lines, "\n")), r.Changes.String())
 	return r
 }
 

@@ -3,6 +3,7 @@
 package enginetest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
@@ -137,10 +139,17 @@ func (r *Resource) refresh(e *engine.Engine, report *Report) {
 		return
 	}
 	var result engine.Result
-	result, report.Drift, report.Err = e.Refresh(r.Context, r.Inventory, r.CoManager)
+	result, report.Drift, report.Err = e.Refresh(r.Context, r.Inventory, r.Policy)
 	if report.Err == nil {
-		r.Save(result.Inventory)
+		r.SaveRefreshed(result.Inventory, report.Drift)
 	}
+}
+
+// SaveRefreshed stores the result of a refresh.
+func (r *Resource) SaveRefreshed(inv inventory.Inventory, findings []drift.Finding) {
+	r.t.Helper()
+	inv.Drifted = drift.Objects(findings)
+	r.Save(inv)
 }
 
 // TryPlan refreshes and plans the documents.
@@ -162,6 +171,9 @@ func (r *Resource) plan(e *engine.Engine, documents []string, report *Report) {
 	}
 	report.Warnings, report.Err = e.Preview(r.Context, report.Plan)
 	report.Warnings = append(report.Warnings, e.CheckIgnores(r.Context, report.Plan, r.Ignore)...)
+	changes, err := report.Plan.Changes()
+	report.Changes = &changes
+	report.Err = cmp.Or(report.Err, err)
 }
 
 // TryApply refreshes, plans and applies the documents. The report has the warnings of both plan and apply.
@@ -172,13 +184,23 @@ func (r *Resource) TryApply(documents ...string) Report {
 	if report.Err != nil {
 		return report
 	}
-	applied := r.TryApplyDeclaration(r.Declare(documents...))
-	report.Warnings = append(report.Warnings, applied.Warnings...)
-	report.Err = applied.Err
-	return report
+	return r.TryApplyPlanned(report, documents...)
 }
 
-// TryApplyDeclaration applies without a refresh or a preview, as the apply of a saved plan does.
+// TryApplyPlanned applies a saved plan. The report has the warnings of both plan and apply.
+func (r *Resource) TryApplyPlanned(plan Report, documents ...string) Report {
+	r.t.Helper()
+	declaration := r.Declare(documents...)
+	if r.Inventory.Owner != "" {
+		declaration.Approved = plan.Changes
+	}
+	applied := r.TryApplyDeclaration(declaration)
+	plan.Warnings = append(plan.Warnings, applied.Warnings...)
+	plan.Err = applied.Err
+	return plan
+}
+
+// TryApplyDeclaration applies without a refresh or a preview.
 func (r *Resource) TryApplyDeclaration(declaration engine.Declaration) Report {
 	r.t.Helper()
 	report := r.NewReport()
@@ -208,8 +230,8 @@ func (r *Resource) PlanIsEmpty(documents ...string) {
 	r.t.Helper()
 	report := r.TryPlan(documents...).Succeeded()
 	require.Empty(r.t, report.Drift)
-	added, changed, removed := report.Plan.Changes()
-	require.Empty(r.t, slices.Concat(added, changed, removed), "the plan has changes")
+	report.Plans()
+	require.False(r.t, slices.ContainsFunc(report.Plan.IDs(), report.Plan.IsChanged), "a manifest has changed")
 }
 
 // TryDestroy previews and destroys. The report has the warnings of both.

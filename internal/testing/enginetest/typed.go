@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
@@ -36,9 +37,9 @@ func (r *Typed[F, S]) scope() *typed.Scope {
 func (r *Typed[F, S]) Refresh(spec typed.Reconciler[F, S]) Report {
 	r.t.Helper()
 	scope := r.scope()
-	result, findings, err := scope.Refresh(r.Context, r.Inventory, nil)
+	result, findings, err := scope.Refresh(r.Context, r.Inventory, r.Policy)
 	require.NoError(r.t, err)
-	r.Save(result.Inventory)
+	r.SaveRefreshed(result.Inventory, findings)
 	status, more, err := spec.Observe(r.Context, scope, result.Live[spec.Main()])
 	require.NoError(r.t, err)
 	r.Status = status
@@ -58,17 +59,37 @@ func (r *Typed[F, S]) TryPlan(spec typed.Reconciler[F, S]) Report {
 	if err == nil {
 		report.Warnings, err = scope.Preview(r.Context, report.Plan)
 	}
+	if err == nil {
+		report.Changes, err = r.changes(spec)
+	}
 	report.Warnings = append(report.Warnings, scope.Warnings...)
 	report.Err = err
 	return report
 }
 
+// changes plans without facts, as the provider does.
+func (r *Typed[F, S]) changes(spec typed.Reconciler[F, S]) (*changeset.Set, error) {
+	var noFacts F
+	plan, _, err := typed.Plan(spec, r.scope(), noFacts)
+	if plan == nil || err != nil {
+		return nil, err
+	}
+	changes, err := plan.Changes()
+	return &changes, err
+}
+
 // TryApply applies the spec without a refresh.
 func (r *Typed[F, S]) TryApply(spec typed.Reconciler[F, S]) Report {
+	r.t.Helper()
+	return r.tryApply(spec, nil)
+}
+
+func (r *Typed[F, S]) tryApply(spec typed.Reconciler[F, S], approved *changeset.Set) Report {
 	r.t.Helper()
 	ctx, cancel := context.WithTimeout(kube.WithRetryPolicy(r.Context, kube.LongRetry), r.Timeout)
 	defer cancel()
 	scope := r.scope()
+	scope.Approved = approved
 	applied, err := typed.Apply(ctx, spec, scope)
 	if applied.Plan != nil {
 		r.SaveApplied(applied.Inventory)
@@ -77,16 +98,20 @@ func (r *Typed[F, S]) TryApply(spec typed.Reconciler[F, S]) Report {
 		r.Status = applied.Status
 	}
 	warnings := slices.Concat(applied.Warnings, scope.Warnings)
-	return Report{Plan: applied.Plan, Warnings: warnings, Err: err, resource: r.Resource}
+	return Report{Plan: applied.Plan, Changes: approved, Warnings: warnings, Err: err, resource: r.Resource}
 }
 
-// Apply refreshes and applies. It must succeed, and there must be no drift afterwards.
+// Apply refreshes, plans and applies. It must succeed, and there must be no drift afterwards.
 func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
 	r.t.Helper()
+	var approved *changeset.Set
 	if r.Inventory.Owner != "" {
 		r.Refresh(spec)
+		var err error
+		approved, err = r.changes(spec)
+		require.NoError(r.t, err)
 	}
-	report := r.TryApply(spec).Succeeded()
+	report := r.tryApply(spec, approved).Succeeded()
 	require.Empty(r.t, r.Refresh(spec).Drift)
 	return report
 }

@@ -80,3 +80,13 @@ func Secrets(ctx context.Context, list types.List) (secrets []any, _ error) {
 	}
 	return secrets, err
 }
+
+// Settings returns the names of a SettingsAttribute with their values as they reach the templates.
+func Settings(ctx context.Context, list types.List) (parsed []chart.Setting) {
+	settings, _ := settingsIn(ctx, list) // AddSettings reports the errors.
+	for _, s := range settings {
+		value, _ := chart.ParseValue(s.Value.ValueString(), chart.Type(s.Type.ValueString()))
+		parsed = append(parsed, chart.Setting{Name: s.Name, Value: value})
+	}
+	return parsed
+}

@@ -128,6 +128,9 @@ func (c Change[M]) save(
 	shared.ID = types.StringValue(inv.Owner)
 	shared.Objects = attr.FromStringMap(outcome.Summaries)
 	shared.Drift = attr.FromStrings()
+	if !attr.IsKnown(shared.Changes) {
+		shared.Changes = c.changesBefore()
+	}
 	if inv.Unfinished {
 		shared.Drift = attr.FromStrings(engine.Unfinished.String())
 		confirmMovedCluster(&inv, shared, c.Planned.Shared())

@@ -60,7 +60,8 @@ type Model interface {
 
 // Driver does the work on the cluster for one family of resources: blueprints, typed resources or Helm releases.
 type Driver[M Model] interface {
-	// Plan sets the computed attributes of the planned model, except id and drift.
+	// Plan sets the computed attributes of the planned model, except id and drift. It calls PlanRequest.SetChanges
+	// unless no object changes.
 	Plan(ctx context.Context, p PlanRequest[M]) error
 	// Apply returns a nil outcome if there is no state to save. Otherwise it sets the type's own computed attributes
 	// in the model that Change.StateAfter returns.

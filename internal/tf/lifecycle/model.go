@@ -24,19 +24,22 @@ import (
 
 // SharedModel holds the attributes that every Kubernetes resource has.
 type SharedModel struct {
-	Cluster       types.String   `tfsdk:"cluster"`
-	Wait          types.Bool     `tfsdk:"wait"`
-	Timeouts      timeouts.Value `tfsdk:"timeouts"`
-	IfExists      types.String   `tfsdk:"if_exists"`
-	OnDestroy     types.String   `tfsdk:"on_destroy"`
-	DeleteOptions types.Object   `tfsdk:"delete_options"`
-	IgnoreFields  types.List     `tfsdk:"ignore_fields"`
-	AllowDataLoss types.Bool     `tfsdk:"allow_data_loss"`
-	ShowValues    types.Bool     `tfsdk:"show_values"`
+	Cluster          types.String   `tfsdk:"cluster"`
+	Wait             types.Bool     `tfsdk:"wait"`
+	Timeouts         timeouts.Value `tfsdk:"timeouts"`
+	IfExists         types.String   `tfsdk:"if_exists"`
+	OnDestroy        types.String   `tfsdk:"on_destroy"`
+	DeleteOptions    types.Object   `tfsdk:"delete_options"`
+	IgnoreFields     types.List     `tfsdk:"ignore_fields"`
+	AllowDataLoss    types.Bool     `tfsdk:"allow_data_loss"`
+	ShowValues       types.Bool     `tfsdk:"show_values"`
+	OnImmutable      types.String   `tfsdk:"on_immutable"`
+	UndeclaredFields types.String   `tfsdk:"undeclared_fields"`
 
 	ID      types.String `tfsdk:"id"`
 	Objects types.Map    `tfsdk:"objects"`
 	Drift   types.List   `tfsdk:"drift"`
+	Changes types.Set    `tfsdk:"changes"`
 }
 
 // Shared implements Model.
@@ -48,6 +51,10 @@ func (m *SharedModel) Location() map[string]types.String {
 }
 
 func (m *SharedModel) keeps() bool { return m.OnDestroy.ValueString() == "keep" }
+
+func (m *SharedModel) failsOnImmutable() bool { return m.OnImmutable.ValueString() == "fail" }
+
+func (m *SharedModel) removesUndeclared() bool { return m.UndeclaredFields.ValueString() == "remove" }
 
 // Declaration returns a declaration with the policy and the ignored fields, but no objects.
 func (m *SharedModel) Declaration(ctx context.Context) (engine.Declaration, error) {
@@ -64,11 +71,13 @@ func (m *SharedModel) Policy(ctx context.Context) (engine.Policy, error) {
 	}
 	diags := m.DeleteOptions.As(ctx, &options, basetypes.ObjectAsOptions{UnhandledNullAsEmpty: true})
 	return engine.Policy{
-		IfExists:      cmp.Or(ownership.IfExists(m.IfExists.ValueString()), ownership.IfExistsFail),
-		Keep:          m.keeps(),
-		AllowDataLoss: m.AllowDataLoss.ValueBool(),
-		ShowValues:    m.ShowValues.ValueBool(),
-		Wait:          m.Wait.IsNull() || m.Wait.ValueBool(),
+		IfExists:         cmp.Or(ownership.IfExists(m.IfExists.ValueString()), ownership.IfExistsFail),
+		Keep:             m.keeps(),
+		AllowDataLoss:    m.AllowDataLoss.ValueBool(),
+		ShowValues:       m.ShowValues.ValueBool(),
+		Wait:             m.Wait.IsNull() || m.Wait.ValueBool(),
+		FailOnImmutable:  m.failsOnImmutable(),
+		RemoveUndeclared: m.removesUndeclared(),
 		DeleteOptions: deletion.Options{
 			GracePeriodSeconds: options.GracePeriodSeconds.ValueInt64Pointer(),
 			Propagation:        metav1.DeletionPropagation(options.PropagationPolicy.ValueString()),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -102,6 +101,14 @@ func (r *Resource[M]) planObjects(ctx context.Context, c Change[M], configKnown 
 	}
 	planned.Objects = types.MapUnknown(types.StringType)
 	planned.Drift = attr.FromStrings()
+	planned.Changes = p.changesBefore()
+	if !configKnown || (!p.ClusterKnown && !p.IsCreate()) {
+		planned.Changes = p.unknownChanges()
+	}
+	if p.startsRemovingUndeclared() {
+		ignores, _ := p.Config.Shared().Ignores(ctx) // The driver reports any error.
+		diagnostics.Warn(p.Diags, p.Cluster.PreviewUndeclared(ctx, p.Inventory, ignores))
+	}
 	return r.driver.Plan(ctx, p)
 }
 
@@ -139,23 +146,6 @@ func (p *PlanRequest[M]) CheckObjects(ctx context.Context, plan *engine.Plan) {
 // sources, such as files or a chart, would then need an update.
 func (p *PlanRequest[M]) IsUnchanged() bool {
 	return !p.ArgumentsChanged && p.ClusterKnown && len(p.Prior.Shared().Drift.Elements()) == 0
-}
-
-// ListChanges adds a warning that lists the changed objects. It is for plans in which `objects` is unknown.
-func (p *PlanRequest[M]) ListChanges(plan *engine.Plan, preamble string) {
-	added, changed, removed := plan.Changes()
-	var lines []string
-	list := func(verb string, ids []object.ID) {
-		for _, id := range ids {
-			lines = append(lines, "  "+verb+" "+id.String())
-		}
-	}
-	list("add", added)
-	list("change", changed)
-	list("remove", removed)
-	if len(lines) > 0 {
-		p.Diags.AddWarning("Planned objects", preamble+"\n\n"+strings.Join(lines, "\n"))
-	}
 }
 
 // HasDrifted reports whether the apply may have to repair an object. If state shows drift but the inventory does not

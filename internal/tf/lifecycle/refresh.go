@@ -14,7 +14,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -92,7 +91,7 @@ func (r *Resource[M]) refreshObjects(
 		findings = slices.Insert(findings, 0, drift.Finding{Problem: otherClusterDrift})
 	}
 	shared.Drift = driftAttribute(findings)
-	inv.Drifted = driftedObjects(findings)
+	inv.Drifted = drift.Objects(findings)
 
 	// Objects that the refresh has discovered go into state, so that the plan shows what happens to them.
 	if len(inv.Records) > len(prior.Records) {
@@ -109,13 +108,4 @@ func driftAttribute(findings []drift.Finding) types.List {
 		lines[i] = finding.String()
 	}
 	return attr.FromStrings(lines...)
-}
-
-func driftedObjects(findings []drift.Finding) (ids []object.ID) {
-	for _, finding := range findings {
-		if finding.Object != (object.ID{}) {
-			ids = append(ids, finding.Object)
-		}
-	}
-	return slices.Compact(ids)
 }

@@ -91,6 +91,10 @@ func (c Change[M]) changedImmutables(ctx context.Context) (arguments path.Paths,
 		return nil, nil
 	}
 	for _, change := range m.RequiresReplace(ctx, c.Prior, c.Inventory.IsImported()) {
+		if c.Config.Shared().failsOnImmutable() {
+			return nil, typed.InvalidArgument(change.Argument, `changing it would replace the resource, and `+
+				`on_immutable is "fail". Keep its value, or set on_immutable = "recreate" for this apply`)
+		}
 		if change.Reason != "" && !c.Config.Shared().AllowDataLoss.ValueBool() {
 			return nil, typed.LosesData(change.Argument,
 				"%s, so the resource must be replaced, and the replacement starts empty", change.Reason)

@@ -47,9 +47,17 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 			"if it would prune, recreate or rename an object that holds data, such as a PVC. A destroy also does " +
 			"not delete a Namespace or CRD that still contains other resources' objects, or PVCs or custom objects " +
 			"that no resource owns. Defaults to `false`."),
-		"show_values": attr.OptionalBool("Whether to show each object as JSON in `objects`, so that the plan shows " +
-			"every changed field, and to leave values visible in errors. Secrets stay hidden. Set it only if no " +
-			"other object contains a sensitive value. Defaults to `false`."),
+		"show_values": attr.OptionalBool("Whether plans and errors also show the values that may come from a " +
+			"Terraform expression, and `objects` shows each object as JSON. Secrets stay hidden, and so does a field " +
+			"that depends on `set_sensitive` or on a write-only value. Set it only if no other value is sensitive. " +
+			"Defaults to `false`."),
+		"on_immutable": attr.OptionalString("What to do if an immutable field changes, such as a Deployment's "+
+			"selector. `recreate` (the default) deletes the object and creates it again. `fail` makes the plan fail "+
+			"and name the field.", stringvalidator.OneOf("recreate", "fail")),
+		"undeclared_fields": attr.OptionalString("What to do with fields that someone has added by hand, with a "+
+			"tool such as kubectl. `keep` (the default) leaves them. `remove` makes them drift, which the next apply "+
+			"removes. Fields that controllers and webhooks add stay in either case.",
+			stringvalidator.OneOf("keep", "remove")),
 
 		"id": attr.ComputedString("A random ID. The resource's objects have it in the label `kubewright.io/owner`."),
 		"objects": schema.MapAttribute{
@@ -59,9 +67,16 @@ func sharedAttributes(ctx context.Context) map[string]schema.Attribute {
 			Computed:    true,
 			ElementType: types.StringType,
 		},
+		"changes": schema.SetAttribute{
+			MarkdownDescription: "What each apply does, as one JSON document for each. A plan adds one element, " +
+				"which lists every object that will be created, updated, recreated or deleted, every changed field, " +
+				"and every hook. The apply deletes and recreates nothing else. See [the guide](../guides/plans.md).",
+			Computed:    true,
+			ElementType: types.StringType,
+		},
 		"drift": schema.ListAttribute{
 			MarkdownDescription: "The changes made outside Terraform that the last refresh found. There is one line " +
-				"for each missing object, and one for each changed field with the field manager that changed it. " +
+				"for each missing object, and one for each changed field with who changed it. " +
 				"The planned value is always empty, because an apply repairs the drift.",
 			Computed:    true,
 			ElementType: types.StringType,

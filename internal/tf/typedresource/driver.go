@@ -96,7 +96,10 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 		}
 	}
 	p.Planned.PlanComputed(reconciler, p.Config, undrifted)
-	return d.preview(ctx, p, reconciler, scope)
+	if err := d.preview(ctx, p, reconciler, scope); err != nil {
+		return err
+	}
+	return p.SetChangesOf(plan)
 }
 
 // preview checks the planned objects against the cluster. A spec that the installed operator would reject is only a
@@ -132,6 +135,7 @@ func (d driver[M, R, F, S]) Apply(
 	if err != nil {
 		return nil, err
 	}
+	scope.Approved = c.Approved()
 	defer func() { diagnostics.Warn(c.Diags, scope.Warnings) }()
 	limited, cancel := context.WithTimeout(kube.WithRetryPolicy(ctx, kube.LongRetry), timeout)
 	defer cancel()
@@ -178,7 +182,7 @@ func (d driver[M, R, F, S]) Refresh(
 	ctx context.Context, clients lifecycle.Clients, state M, inv inventory.Inventory,
 ) (inventory.Inventory, []drift.Finding, error) {
 	reconciler, scope, convertErr := d.convert(ctx, clients, state, state, inv)
-	result, findings, refreshErr := clients.Cluster.Refresh(ctx, inv, nil)
+	result, findings, refreshErr := clients.Cluster.Refresh(ctx, inv, scope.Policy)
 	if err := errors.Join(convertErr, refreshErr); err != nil {
 		return inv, nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -40,7 +41,8 @@ func (v *VM) dataVolume(d Disk) (engine.Object, error) {
 		"metadata": typed.Fields{"labels": typed.Fields{vmLabel: v.Name}, "annotations": annotations},
 		"spec":     origin.dataVolumeSpec(d.Capacity),
 	})
-	return engine.Object{Document: document}, err
+	isNewOrigin := func(change diff.Change) bool { return change.Path.LastField() == originAnnotation && !change.Added }
+	return engine.Object{Document: document, ForcesRecreation: isNewOrigin}, err
 }
 
 func (o Origin) hash() string { return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", o))) }

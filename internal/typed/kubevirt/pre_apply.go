@@ -35,6 +35,11 @@ func (v *VM) PreApply(ctx context.Context, scope *typed.Scope, facts Facts, live
 	if err != nil {
 		return err
 	}
+	for _, d := range outdated {
+		if err := scope.ApproveRecreation(v.dataVolumeID(d), []string{".spec"}); err != nil {
+			return err
+		}
+	}
 	if err := v.deleteDisks(ctx, scope, outdated, live); err != nil {
 		return err
 	}

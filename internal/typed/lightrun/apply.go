@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -20,7 +21,16 @@ func (a *Agent) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, live 
 	if agent == nil || scope.IsBorrowed(agent) || a.keepsTargetsOf(specOf(agent)) {
 		return nil
 	}
+	if err := scope.ApproveRecreation(a.Main(), []string{".spec.workloadName", ".spec.containerSelector"}); err != nil {
+		return err
+	}
 	return scope.Recreate(ctx, agent)
+}
+
+// forcesRecreation is what a plan can tell of keepsTargetsOf.
+func forcesRecreation(change diff.Change) bool {
+	isIn := func(field string) bool { return change.Path.HasPrefix("spec", field) }
+	return isIn("workloadName") || isIn("workloadType") || (isIn("containerSelector") && !change.Added)
 }
 
 func (s Spec) keepsTargetsOf(old Spec) bool {

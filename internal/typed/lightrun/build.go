@@ -25,7 +25,7 @@ func (a *Agent) Build(facts Facts) (typed.Desired, error) {
 	if err != nil {
 		return typed.Desired{}, err
 	}
-	objects := engine.Objects(agent)
+	objects := []engine.Object{{Document: agent, ForcesRecreation: forcesRecreation}}
 	if a.Credentials != nil {
 		secret, err := a.buildSecret()
 		if err != nil {

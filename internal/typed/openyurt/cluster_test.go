@@ -100,8 +100,8 @@ func importInto[R typed.Reconciler[F, S], F, S any](
 	r.Save(matched)
 
 	require.Empty(t, r.Refresh(spec).Drift)
-	added, changed, removed := r.TryPlan(spec).Succeeded().Plan.Changes()
-	require.Empty(t, slices.Concat(added, changed, removed))
+	plan = r.TryPlan(spec).Succeeded().Plan
+	require.False(t, slices.ContainsFunc(plan.IDs(), plan.IsChanged))
 	return spec
 }
 

@@ -1,0 +1,84 @@
+package immutable
+
+import (
+	"regexp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
+	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// This file predicts a recreation from a planned change, without asking the server.
+
+// mutableInPod matches the parts of a Pod's spec that an update may change.
+var mutableInPod = regexp.MustCompile(`^\.spec\.((initC|c)ontainers\[[^]]*\]\.image$|` +
+	`activeDeadlineSeconds|terminationGracePeriodSeconds|tolerations|schedulingGates)`)
+
+// assignedFields are the immutable fields of a spec that the cluster fills in, and that stay if a manifest drops them.
+var assignedFields = map[schema.GroupKind][]string{
+	object.Service: {"clusterIP", "clusterIPs", "healthCheckNodePort"},
+	object.PVC:     {"storageClassName", "volumeName"},
+}
+
+// Assigned returns the part of a live object that has its assigned fields, or nil. The object may be nil.
+func Assigned(live *unstructured.Unstructured) map[string]any {
+	if live == nil {
+		return nil
+	}
+	spec := map[string]any{}
+	for _, name := range assignedFields[live.GroupVersionKind().GroupKind()] {
+		if value := object.Field(live.Object, "spec", name); value != nil {
+			spec[name] = value
+		}
+	}
+	if len(spec) == 0 {
+		return nil
+	}
+	return map[string]any{"spec": spec}
+}
+
+// Forces reports whether a change needs a new object. The salt is that of the hashes in the change.
+func Forces(kind schema.GroupKind, isSealed bool, salt string, change diff.Change) bool {
+	path := change.Path.String()
+	isWithin := func(immutable object.Path) bool { return object.IsWithin(path, immutable.String()) }
+	isMutable := kind == object.Pod && mutableInPod.MatchString(path)
+	if isMutable || !slices.ContainsFunc(pathsOfKind(kind, isSealed), isWithin) {
+		return false
+	}
+	if !change.Added && !change.Removed {
+		return true
+	}
+	value := change.After
+	if change.Removed {
+		value = change.Before
+	}
+	is := func(values ...any) bool {
+		return slices.ContainsFunc(values, func(v any) bool { return drift.Hash(salt, v) == value.Hash })
+	}
+	isAssigned := func(name string) bool { return change.Path.HasPrefix("spec", name) }
+	if change.Removed && slices.ContainsFunc(assignedFields[kind], isAssigned) {
+		return is(corev1.ClusterIPNone)
+	}
+	isData := !change.Path.HasPrefix("spec") && len(change.Path) > 1
+	return isData || !is(object.ServerDefault(change.Path.LastField()), nil, map[string]any{}, []any{})
+}
+
+// FieldOf returns the immutable field that holds a path, or else the path itself.
+func FieldOf(kind schema.GroupKind, path diff.Path) string {
+	for _, immutable := range pathsOfKind(kind, true) {
+		if object.IsWithin(path.String(), immutable.String()) {
+			return immutable.String()
+		}
+	}
+	return path.String()
+}
+
+// MayHoldSecrets reports whether an immutable field is one that people put passwords in.
+func MayHoldSecrets(field string) bool {
+	return slices.Contains([]string{".data", ".binaryData", ".spec", ".spec.template", ".parameters"}, field)
+}

@@ -1,0 +1,128 @@
+package fieldtree
+
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
+)
+
+// Options say how two trees are compared.
+type Options struct {
+	// RemoveByHand counts the undeclared fields that were added by hand as removed.
+	RemoveByHand bool
+	// Reveal shows the values that were stored with Visibility.OnRequest.
+	Reveal bool
+}
+
+// Compare returns a change for each value that differs, in a stable order. Either tree may be nil.
+func (s Salt) Compare(before, after *Node, options Options) []diff.Change {
+	c := comparison{Salt: s, Options: options}
+	c.compare(make(diff.Path, 0, 32), before, after, false)
+	return c.changes
+}
+
+type comparison struct {
+	Salt
+	Options
+	changes []diff.Change
+}
+
+func (c *comparison) compare(path diff.Path, before, after *Node, isObserved bool) {
+	isObserved = isObserved || before.is(observed)
+	switch {
+	case before == nil && after == nil:
+	case before == nil && isObserved && after.is(omitted):
+	case after.is(incidental), after == nil && c.stays(before):
+	case after.is(unknown):
+		if before == nil || before.Alias == "" || before.Alias != after.Alias {
+			c.add(path, before, after)
+		}
+	case before != nil && after != nil && (before.is(opaque) || after.is(opaque)):
+		if c.fingerprint(before) != c.fingerprint(after) {
+			c.add(path, before, after)
+		}
+	case before.isValue() && after.isValue():
+		if !c.isSameValue(before, after) {
+			c.add(path, before, after)
+		}
+	case before != nil && after != nil && (before.isMap() != after.isMap() || before.isList() != after.isList()):
+		c.compare(path, before, nil, isObserved)
+		c.compare(path, nil, after, isObserved)
+	case before.isMap() || after.isMap():
+		c.compareMaps(path, before, after, isObserved)
+	case before.isList() || after.isList():
+		c.compareLists(path, before, after, isObserved)
+	default:
+		c.add(path, before, after)
+	}
+}
+
+// stays reports whether a live field remains although the manifest lacks it.
+func (c *comparison) stays(n *Node) bool {
+	return n.is(incidental) && (!n.is(byHand) || !c.RemoveByHand)
+}
+
+func (s Salt) isSameValue(before, after *Node) bool {
+	if before.isPlain() && after.isPlain() && before.Alias == "" {
+		return before.Value == after.Value
+	}
+	hash := s.fingerprint(after)
+	return hash == s.fingerprint(before) || hash == before.Alias
+}
+
+func (c *comparison) compareMaps(path diff.Path, before, after *Node, isObserved bool) {
+	names := sets.New[string]()
+	for _, n := range []*Node{before, after} {
+		if n != nil {
+			names = names.Union(sets.KeySet(n.Fields))
+		}
+	}
+	isWhole := before == nil || after == nil
+	if isWhole && len(names) == 0 {
+		c.add(path, before, after)
+	}
+	for _, name := range sets.List(names) {
+		child := append(path, diff.Field(name)) //nolint:gocritic // add copies the path.
+		if isWhole && len(names) > 1 && namesItem(child) {
+			continue // The path has the name.
+		}
+		c.compare(child, before.field(name), after.field(name), isObserved)
+	}
+}
+
+func (c *comparison) compareLists(path diff.Path, before, after *Node, isObserved bool) {
+	pairs := c.pairItems(before.items(), after.items())
+	if (before == nil || after == nil) && len(pairs) == 0 {
+		c.add(path, before, after)
+	}
+	if isReordered(pairs) {
+		c.changes = append(c.changes, diff.Change{Path: path.Append(), Reordered: true})
+	}
+	for _, p := range pairs {
+		c.compare(append(path, p.step()), p.a, p.b, isObserved)
+	}
+}
+
+func (c *comparison) add(path diff.Path, before, after *Node) {
+	c.changes = append(c.changes, diff.Change{
+		Path:    path.Append(),
+		Added:   before == nil,
+		Removed: after == nil,
+		Before:  c.valueOf(before),
+		After:   c.valueOf(after),
+	})
+}
+
+func (c *comparison) valueOf(n *Node) diff.Value {
+	isEmpty := n != nil && !n.isValue() && len(n.Fields)+len(n.Items) == 0
+	switch {
+	case n == nil:
+		return diff.Value{}
+	case n.is(unknown):
+		return diff.Value{State: diff.Unknown}
+	case isEmpty || (n.isPlain() && (!n.is(withheld) || c.Reveal)):
+		return diff.Value{State: diff.Shown, JSON: n.JSON(), Hash: c.hash(n.JSON())}
+	default:
+		return diff.Value{State: diff.Hidden, Hash: c.fingerprint(n)}
+	}
+}

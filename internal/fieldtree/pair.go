@@ -1,0 +1,118 @@
+package fieldtree
+
+import (
+	"slices"
+
+	"github.com/pmezard/go-difflib/difflib"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
+)
+
+// pair is the same list item in two trees. An index is -1, and its node is nil, if that list lacks the item.
+type pair struct {
+	a, b           *Node
+	aIndex, bIndex int
+	// key is the field that identifies the item, if there is one.
+	key string
+}
+
+// listKeys are the fields by which Kubernetes identifies list items, most specific first.
+var listKeys = []string{"name", "mountPath", "containerPort", "port", "ip", "type"}
+
+// pairItems matches the items of two lists by a key. Without one, it matches equal items as a line diff does, and the
+// items between those by position. The items of b keep their order.
+func (s Salt) pairItems(a, b []*Node) []pair {
+	for _, key := range listKeys {
+		aKeys, aOK := s.keysOf(a, key)
+		bKeys, bOK := s.keysOf(b, key)
+		if aOK && bOK {
+			return pairByKey(a, b, aKeys, bKeys, key)
+		}
+	}
+	var pairs []pair
+	matcher := difflib.NewMatcherWithJunk(s.fingerprints(a), s.fingerprints(b), false, nil)
+	for _, run := range matcher.GetOpCodes() {
+		for offset := range max(run.I2-run.I1, run.J2-run.J1) {
+			p := pair{aIndex: -1, bIndex: -1}
+			if i := run.I1 + offset; i < run.I2 {
+				p.a, p.aIndex = a[i], i
+			}
+			if j := run.J1 + offset; j < run.J2 {
+				p.b, p.bIndex = b[j], j
+			}
+			pairs = append(pairs, p)
+		}
+	}
+	return pairs
+}
+
+func (s Salt) fingerprints(items []*Node) []string {
+	fingerprints := make([]string, len(items))
+	for i, item := range items {
+		fingerprints[i] = s.fingerprint(item)
+	}
+	return fingerprints
+}
+
+// keysOf returns each item's hash of a field. It fails unless that field is known and unique in every item.
+func (s Salt) keysOf(items []*Node, key string) (keys []string, ok bool) {
+	seen := map[string]bool{}
+	for _, item := range items {
+		value := item.field(key)
+		if !value.isValue() || value.is(unknown) {
+			return nil, false
+		}
+		hash := s.fingerprint(value)
+		if seen[hash] {
+			return nil, false
+		}
+		seen[hash] = true
+		keys = append(keys, hash)
+	}
+	return keys, true
+}
+
+func pairByKey(a, b []*Node, aKeys, bKeys []string, key string) (pairs []pair) {
+	unpaired := make(map[string]int, len(a))
+	for i, hash := range aKeys {
+		unpaired[hash] = i
+	}
+	for j, hash := range bKeys {
+		p := pair{aIndex: -1, b: b[j], bIndex: j, key: key}
+		if i, ok := unpaired[hash]; ok {
+			p.a, p.aIndex = a[i], i
+			delete(unpaired, hash)
+		}
+		pairs = append(pairs, p)
+	}
+	for i, hash := range aKeys {
+		if _, ok := unpaired[hash]; ok {
+			pairs = append(pairs, pair{a: a[i], aIndex: i, bIndex: -1, key: key})
+		}
+	}
+	return pairs
+}
+
+// step selects the item by its key if that may be shown, and otherwise by its position.
+func (p pair) step() diff.Step {
+	item, index := p.b, p.bIndex
+	if item == nil {
+		item, index = p.a, p.aIndex
+	}
+	for _, key := range []string{p.key, "name"} {
+		if value := item.field(key); key != "" && value.isPlain() && !value.is(withheld) && value.Value != nil {
+			return diff.KeyedItem{Key: key, Value: value.Value}
+		}
+	}
+	return diff.Index(index)
+}
+
+func isReordered(pairs []pair) bool {
+	var positions []int
+	for _, p := range pairs {
+		if p.a != nil && p.b != nil {
+			positions = append(positions, p.aIndex)
+		}
+	}
+	return !slices.IsSorted(positions)
+}

@@ -1,0 +1,64 @@
+package simulate
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+)
+
+// Usage is what a chart's output depends on besides its values. It comes from a text search, so any field may be a
+// false positive.
+type Usage struct {
+	Capabilities, Lookups bool
+	// KubeVersion is true if the chart supports only some versions of Kubernetes.
+	KubeVersion bool
+	// History is true if an install may differ from an upgrade.
+	History bool
+	// Nondeterministic is true if two renders of the same configuration may differ.
+	Nondeterministic bool
+}
+
+// ReadsCluster reports whether the output may depend on the cluster.
+func (u Usage) ReadsCluster() bool { return u.Capabilities || u.Lookups }
+
+var (
+	templateAction  = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
+	lookupCall      = regexp.MustCompile(`\blookup\b`)
+	historyField    = regexp.MustCompile(`IsInstall|IsUpgrade|Revision`)
+	// The template functions `keys` and `values` are listed because they return a map's entries in random order.
+	nondeterministicCall = regexp.MustCompile(`Revision|[^\w.$"/-](rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|shuffle|` +
+		`htpasswd|bcrypt|encryptAES|now|ago|date\w*|htmlDate\w*|durationRound|keys|values)\b`)
+)
+
+// Scan searches the values and every file of the chart, because tpl can render any of them.
+func Scan(chart *helmchart.Chart, values map[string]any) (Usage, error) {
+	u := Usage{KubeVersion: chart.Metadata.KubeVersion != ""}
+	scan := func(action []byte) {
+		u.Capabilities = u.Capabilities || bytes.Contains(action, []byte("Capabilities"))
+		u.Lookups = u.Lookups || lookupCall.Match(action)
+		u.History = u.History || historyField.Match(action)
+		u.Nondeterministic = u.Nondeterministic || nondeterministicCall.Match(action)
+	}
+	text, err := json.Marshal(values)
+	eachActionIn(text, scan)
+	eachAction(chart, scan)
+	return u, err
+}
+
+func eachAction(chart *helmchart.Chart, visit func(action []byte)) {
+	for _, file := range chart.Raw {
+		eachActionIn(file.Data, visit)
+	}
+	for _, subchart := range chart.Dependencies() {
+		eachAction(subchart, visit)
+	}
+}
+
+func eachActionIn(text []byte, visit func(action []byte)) {
+	for _, action := range templateAction.FindAll(templateComment.ReplaceAll(text, nil), -1) {
+		visit(action)
+	}
+}
