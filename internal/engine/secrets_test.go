@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,4 +37,38 @@ func TestWriteOnlyObjectIsWrittenOnlyForANewVersion(t *testing.T) {
 		r.TryApplyDeclaration(declaration).Succeeded()
 		require.Equal(t, step.want, r.Field("ConfigMap/c", ".data.key"))
 	}
+}
+
+func TestFailedWaitNamesTheMissingKey(t *testing.T) {
+	r := enginetest.New(t)
+	r.SkipWithoutNodes()
+	env := ", env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: db-password}}}, {name: B, value: password}]"
+	documents := []string{acctest.Secret("s", "hunter2"), acctest.Deployment("web", 1, image+env)}
+	r.Wait = false
+	r.Apply(documents...)
+	awaitEvent(r, "Failed")
+	r.Wait = true
+	r.Timeout = 5 * time.Second
+	r.TryApply(documents...).FailedWith("couldn't find key db-password in Secret $NS/s")
+}
+
+func TestRejectionKeepsNamesAndTheServersWords(t *testing.T) {
+	fields := image + ", imagePullPolicy: hunter2, args: [Always, containers], " +
+		"volumeMounts: [{name: cache, mountPath: /a}]"
+	enginetest.New(t).TryApply(acctest.Deployment("web", 0, fields)).FailedWith(
+		`containers[0].imagePullPolicy: Unsupported value (hidden): supported values: "Always", "IfNotPresent"`,
+		`containers[0].volumeMounts[0].name: Not found: "cache"`,
+	).Lacks("hunter2")
+}
+
+func TestRejectionHidesAValueUnderAKeyThatLooksLikeAName(t *testing.T) {
+	r := enginetest.New(t)
+	r.Webhook("configmaps", func(u *unstructured.Unstructured) acctest.Admission {
+		if name := object.String(u.Object, "data", "name"); name != "" {
+			return acctest.Admission{Denial: "refused: " + name + " " + u.GetLabels()["userName"]}
+		}
+		return acctest.Admission{}
+	})
+	r.TryApply(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {userName: robot}},
+		data: {name: hunter2}}`).FailedWith("refused: (hidden) (hidden)")
 }

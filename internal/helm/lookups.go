@@ -2,7 +2,6 @@ package helm
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -60,7 +59,7 @@ func (l *lookupClient) RoundTrip(request *http.Request) (*http.Response, error) 
 
 // redactSecrets removes the data of the looked-up Secrets from a template's error, which may quote any value.
 func (l *lookupClient) redactSecrets(err error) error {
-	var values redact.Redactor
+	values := redact.ForTemplates()
 	for _, body := range l.secrets {
 		var found map[string]any
 		_ = json.Unmarshal(body, &found) // A body that is not JSON never reached the template.
@@ -70,8 +69,5 @@ func (l *lookupClient) redactSecrets(err error) error {
 			}
 		}
 	}
-	if redacted := values.Redact(err.Error()); redacted != err.Error() {
-		return errors.New(redacted)
-	}
-	return err
+	return withText(err, values.Redact(err.Error()))
 }

@@ -2,19 +2,18 @@ package helm
 
 import (
 	"errors"
-	"net/url"
-	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// longWord finds the words of a secret, because a parser may quote a single word from it.
-var longWord = regexp.MustCompile(`[\pL\pN]{6,}`)
-
 // redactValues removes the user's values from a template or schema error. A provider cannot see which values
-// are sensitive, so it removes all of them, except for text that also appears in the chart.
+// are sensitive, so it removes all of them, except for text that is the chart's own.
 func (s Spec) redactValues(err error) error {
 	if err == nil {
 		return nil
@@ -22,19 +21,14 @@ func (s Spec) redactValues(err error) error {
 	// The YAML parser may quote a Secret's data, so this applies even with ShowValues.
 	message := redact.YAMLError(err.Error())
 	if message != err.Error() {
-		err = errors.New(message + " in the template")
+		message += " in the template"
 	}
-	if s.Policy.ShowValues || len(s.Values) == 0 {
-		return err
-	}
-	var values redact.Redactor
-	for _, value := range s.hiddenValues() {
-		values.AddValue(value)
-	}
-	return errors.New(values.Redact(err.Error()))
+	values := s.valuesToRedact()
+	values.Chart = s.chartText()
+	return withText(err, values.TemplateError(message))
 }
 
-// hiddenValues returns the values that an error about the chart must not repeat.
+// hiddenValues returns the values that a post-renderer's error must not repeat.
 func (s Spec) hiddenValues() []string {
 	if s.Policy.ShowValues {
 		return nil
@@ -50,10 +44,7 @@ func (s Spec) redactSecrets(err error) error {
 	if err == nil {
 		return nil
 	}
-	if redacted := s.withoutSecrets(err.Error()); redacted != err.Error() {
-		return errors.New(redacted)
-	}
-	return err
+	return withText(err, s.withoutSecrets(err.Error()))
 }
 
 func (s Spec) redactWarnings(warnings []engine.Warning) []engine.Warning {
@@ -64,11 +55,55 @@ func (s Spec) redactWarnings(warnings []engine.Warning) []engine.Warning {
 }
 
 func (s Spec) withoutSecrets(text string) string {
-	var secrets redact.Redactor
-	for _, secret := range redact.Strings(s.Secrets) {
-		for _, form := range append(longWord.FindAllString(secret, -1), secret, url.QueryEscape(secret)) {
-			secrets.AddValue(form)
+	values := s.valuesToRedact()
+	// The chart is opened only if its words can make a difference.
+	if len(values.Secrets) == 0 || values.HideSecrets(text) == text {
+		return text
+	}
+	values.Chart = s.chartText()
+	return values.HideSecrets(text)
+}
+
+func (s Spec) valuesToRedact() redact.Release {
+	return redact.Release{
+		Names:      []string{s.Name, s.Namespace},
+		Values:     []map[string]any{s.Values, s.reusedDefaults},
+		Secrets:    redact.Strings(s.Secrets),
+		ShowValues: s.Policy.ShowValues,
+	}
+}
+
+// chartText returns the names and contents of the files of the chart and its subcharts. It is empty without a chart,
+// as in an uninstall.
+func (s Spec) chartText() string {
+	if s.Chart == nil {
+		return ""
+	}
+	var text strings.Builder
+	if opened, err := s.Chart.Open(); err == nil {
+		writeChartText(&text, opened)
+	}
+	return text.String()
+}
+
+func writeChartText(text *strings.Builder, chart *helmchart.Chart) {
+	for _, file := range chart.Raw {
+		text.WriteString(chart.ChartFullPath() + "/" + file.Name + "\n")
+		if utf8.Valid(file.Data) {
+			text.Write(file.Data)
+			text.WriteByte('\n')
 		}
 	}
-	return secrets.Redact(text)
+	for _, subchart := range chart.Dependencies() {
+		writeChartText(text, subchart)
+	}
+}
+
+// withText returns an error with the text. Unless the text is the same, it does not wrap the original, which has
+// the values.
+func withText(err error, text string) error {
+	if text == err.Error() {
+		return err
+	}
+	return errors.New(text)
 }

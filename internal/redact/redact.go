@@ -1,22 +1,19 @@
-// Package redact removes users' values from text that a server, webhook or controller wrote.
-// A provider cannot see which values are marked sensitive, so it hides all of them except the names
-// by which objects refer to each other.
+// Package redact removes users' values from text that a server, webhook, controller or template wrote.
+// A provider cannot see which values are marked sensitive, so it hides all of them except names, and
+// text that is known to come from elsewhere.
 package redact
 
 import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 // Hidden replaces each redacted value.
@@ -31,92 +28,32 @@ const (
 
 // Redactor hides a set of values in text. The zero value is ready to use.
 type Redactor struct {
-	values map[string]bool
+	// Parent, if set, has further values to hide. What this Redactor shows applies to them too.
+	Parent *Redactor
+
+	values map[string]rule
+	shown  map[string]bool
+	// keys are the map keys of an object, which a server may quote as it does a value.
+	keys map[string]bool
+	// sources are public texts that a message may quote.
+	sources []string
 }
 
-// Add registers an object's values, except for names such as those of images and other objects.
-func (r *Redactor) Add(u *unstructured.Unstructured) { r.add(u, isNameKey) }
-
-// AddSensitiveObject registers all of an object's values except its own name, namespace and type.
-func (r *Redactor) AddSensitiveObject(u *unstructured.Unstructured) {
-	r.add(u, isReleaseNameKey)
-	if object.IDOf(u).GroupKind() == object.Secret {
-		for _, value := range object.SecretData(u) {
-			r.AddValue(value)
-		}
-	}
-}
-
-// Strings returns the strings and numbers within a JSON value.
-func Strings(value any) (texts []string) {
-	walk("", value, func(_, text string) { texts = append(texts, text) })
-	return texts
-}
-
-func isReleaseNameKey(key string) bool { return strings.HasPrefix(key, "meta.helm.sh/release-name") }
-
-func isNameKey(key string) bool {
-	return strings.HasSuffix(key, "Name") || isReleaseNameKey(key) ||
-		slices.Contains([]string{"name", "namespace", "kind", "apiVersion", "apiGroup", "image"}, key)
-}
-
-func (r *Redactor) add(u *unstructured.Unstructured, isPublic func(key string) bool) {
-	content := maps.Clone(u.Object)
-	delete(content, "status")
-	content["metadata"] = []any{
-		object.Field(content, "metadata", "labels"),
-		object.Field(content, "metadata", "annotations"),
-	}
-
-	names := map[string]bool{u.GetName(): true, u.GetNamespace(): true, u.GetKind(): true, u.GetAPIVersion(): true}
-	var values []string
-	walk("", content, func(key, text string) {
-		if isPublic(key) {
-			names[text] = true
-		} else {
-			values = append(values, text)
-		}
-	})
-	for _, value := range values {
-		// Hiding part of the object's name would also garble the names of its pods.
-		if !names[value] && !strings.Contains(u.GetName(), value) {
-			r.AddValue(value)
-		}
-	}
-}
-
-func walk(key string, value any, visit func(key, text string)) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, field := range value {
-			walk(key, field, visit)
-		}
-	case []any:
-		for _, item := range value {
-			walk(key, item, visit)
-		}
-	case string:
-		visit(key, value)
-	case int64:
-		visit(key, strconv.FormatInt(value, 10))
-	case float64:
-		visit(key, strconv.FormatFloat(value, 'f', -1, 64))
-	}
+// rule says how a value is hidden.
+type rule struct {
+	replacement string
+	// always is true for a Secret's data, which is hidden even inside a text that may be shown.
+	always bool
 }
 
 // AddValue registers a value, along with its base64 form, its escaped forms and each of its longer lines.
-func (r *Redactor) AddValue(value string) {
-	if len(value) < minLength || strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
+func (r *Redactor) AddValue(value string) { r.addValue(value, rule{replacement: Hidden}) }
+
+func (r *Redactor) addValue(value string, how rule) {
+	if len(value) < minLength || isBoolean(value) {
 		return
 	}
-	asJSON, _ := json.Marshal(value)
-	quoted := strconv.Quote(value)
-	forms := []string{
-		value,
-		base64.StdEncoding.EncodeToString([]byte(value)),
-		string(asJSON[1 : len(asJSON)-1]),
-		quoted[1 : len(quoted)-1],
-	}
+	forms := append(spellings(value), base64.StdEncoding.EncodeToString([]byte(value)))
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
 		if len(line) >= distinctiveLength || line == strings.TrimSpace(value) {
@@ -124,48 +61,156 @@ func (r *Redactor) AddValue(value string) {
 		}
 	}
 	if r.values == nil {
-		r.values = map[string]bool{}
+		r.values = map[string]rule{}
 	}
 	for _, form := range forms {
-		if len(form) >= minLength {
-			r.values[form] = true
+		if _, exists := r.values[form]; len(form) >= minLength && (!exists || how.always) {
+			r.values[form] = how
 		}
 	}
 }
 
-// Redact replaces every registered value in a text with Hidden.
+func isBoolean(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+}
+
+// spellings returns a text as it is, and as JSON and Go write it between quotes.
+func spellings(text string) []string {
+	asJSON, _ := json.Marshal(text)
+	quoted := strconv.Quote(text)
+	return []string{text, string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1]}
+}
+
+// Show registers texts that are public. They stay whole even if a value is the same, or a part of them. A longer
+// value that contains one is still hidden, and so is a Secret's data.
+func (r *Redactor) Show(texts ...string) {
+	if r.shown == nil {
+		r.shown = map[string]bool{}
+	}
+	for _, text := range texts {
+		for _, form := range spellings(text) {
+			r.shown[form] = true
+		}
+	}
+}
+
+// span is the range of a text's bytes from start up to end.
+type span struct{ start, end int }
+
+func (s span) contains(other span) bool { return s.start <= other.start && other.end <= s.end }
+
+func occurrences(text, part string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for from := 0; part != ""; {
+			i := strings.Index(text[from:], part)
+			if i < 0 {
+				return
+			}
+			from += i + len(part)
+			if !yield(span{from - len(part), from}) {
+				return
+			}
+		}
+	}
+}
+
+type match struct {
+	span
+	replacement string
+}
+
+// Redact replaces every registered value in a text. Values that overlap are replaced together.
 func (r *Redactor) Redact(text string) string {
-	var found []string
-	for value := range r.values {
-		if strings.Contains(text, value) {
-			found = append(found, value)
+	matches := r.matches(text)
+	slices.SortStableFunc(matches, func(a, b match) int { return a.start - b.start })
+	var result strings.Builder
+	done := 0
+	for _, m := range matches {
+		if m.start >= done {
+			result.WriteString(text[done:m.start])
+			result.WriteString(m.replacement)
 		}
+		done = max(done, m.end)
 	}
-	// Longer values go first, so that hiding a short value does not break up a long value that contains it.
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	const placeholder = "\x00" // A later value could match part of Hidden itself.
-	for _, value := range found {
-		text = replaceValue(text, value, placeholder)
-	}
-	return strings.ReplaceAll(text, placeholder, Hidden)
+	result.WriteString(text[done:])
+	return result.String()
 }
 
-// replaceValue replaces each occurrence of a value. A short value is replaced only where it is a whole word.
-func replaceValue(text, value, replacement string) string {
-	parts := strings.Split(text, value)
-	var result strings.Builder
-	result.WriteString(parts[0])
-	for i := 1; i < len(parts); i++ {
-		before, _ := utf8.DecodeLastRuneInString(parts[i-1])
-		after, _ := utf8.DecodeRuneInString(parts[i])
-		if len(value) < distinctiveLength && (isWordPart(before) || isWordPart(after)) {
-			result.WriteString(value)
-		} else {
-			result.WriteString(replacement)
-		}
-		result.WriteString(parts[i])
+// matches returns the places to hide, the longest first.
+func (r *Redactor) matches(text string) (matches []match) {
+	found := r.valuesIn(text)
+	if len(found) == 0 {
+		return nil
 	}
-	return result.String()
+	isPublic := r.publicParts(text)
+	hidden := make([]bool, len(text))
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	for _, value := range slices.SortedFunc(maps.Keys(found), longestFirst) {
+		how := found[value]
+		for at := range occurrences(text, value) {
+			isChance := len(value) < distinctiveLength && isInsideWord(text, at, hidden)
+			if isChance || (!how.always && isPublic(at)) {
+				continue
+			}
+			matches = append(matches, match{at, how.replacement})
+			for i := at.start; i < at.end; i++ {
+				hidden[i] = true
+			}
+		}
+	}
+	return matches
+}
+
+func (r *Redactor) valuesIn(text string) map[string]rule {
+	found := map[string]rule{}
+	for ; r != nil; r = r.Parent {
+		for value, how := range r.values {
+			if strings.Contains(text, value) && !found[value].always {
+				found[value] = how
+			}
+		}
+	}
+	return found
+}
+
+// publicParts returns a test of whether a part of the text lies in a shown text, or in a phrase from a source.
+func (r *Redactor) publicParts(text string) func(span) bool {
+	shown := slices.Collect(occurrences(text, Hidden))
+	for public := range r.shown {
+		if len(public) >= minLength {
+			shown = slices.AppendSeq(shown, occurrences(text, public))
+		}
+	}
+	return func(at span) bool {
+		return slices.ContainsFunc(shown, func(s span) bool { return s.contains(at) }) || r.isPhrase(text, at)
+	}
+}
+
+// isPhrase reports whether a source has the part together with the word before it, or the word after it. That tells
+// a sentence's own word from a value that the sentence quotes.
+func (r *Redactor) isPhrase(text string, at span) bool {
+	if len(r.sources) == 0 {
+		return false
+	}
+	isSeparator := func(c rune) bool { return !isWordPart(c) }
+	before := strings.TrimRightFunc(text[:at.start], isSeparator)
+	after := strings.TrimLeftFunc(text[at.end:], isSeparator)
+	start := len(strings.TrimRightFunc(before, isWordPart))
+	end := len(text) - len(strings.TrimLeftFunc(after, isWordPart))
+	return slices.ContainsFunc(r.sources, func(source string) bool {
+		return (before != "" && strings.Contains(source, text[start:at.end])) ||
+			(after != "" && strings.Contains(source, text[at.start:end]))
+	})
+}
+
+// isInsideWord reports whether a letter or digit touches a part of the text. One that is hidden does not count, nor
+// does a repetition of the part.
+func isInsideWord(text string, at span, hidden []bool) bool {
+	part := text[at.start:at.end]
+	before, _ := utf8.DecodeLastRuneInString(text[:at.start])
+	after, _ := utf8.DecodeRuneInString(text[at.end:])
+	return (isWordPart(before) && !hidden[at.start-1]) ||
+		(isWordPart(after) && !hidden[at.end] && !strings.HasPrefix(text[at.end:], part))
 }
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -72,3 +72,13 @@ func TestRejection(t *testing.T) {
 		".spec.a: expected string, got &value.valueUnstructured{Value:12}")
 	require.Equal(t, ".spec.a: expected string", APIError(err))
 }
+
+func TestValuesThatTouchAreAllHidden(t *testing.T) {
+	var r Redactor
+	for _, value := range []string{"first-second", "second-third", "pass"} {
+		r.AddValue(value)
+	}
+	require.Equal(t, "(hidden)", r.Redact("first-second-third"))
+	require.Equal(t, "(hidden)(hidden) passing", r.Redact("first-secondpass passing"))
+	require.Equal(t, "(hidden)(hidden)", r.Redact("passpass"))
+}

@@ -29,6 +29,10 @@ type Object struct {
 	Sensitive bool
 	// Shared is true for an object in a chart's crds/ folder.
 	Shared bool
+	// Shown returns the declared values that are known not to come from a Terraform expression, as redact.Strings
+	// spells them. It is nil if nothing is known, and is ignored for a Secret. It may be costly, so it is called
+	// only for a message that would otherwise hide something.
+	Shown func() []string
 }
 
 // Redactor hides values in text that the API server or a controller wrote. A provider cannot see which
@@ -45,22 +49,40 @@ type Redactor struct {
 
 // Hide removes the values of the object, and of all Secrets, from a text.
 func (r *Redactor) Hide(o Object, text string) string {
+	return r.format(o, func(values *redact.Redactor) string { return values.Redact(text) })
+}
+
+// format writes a message about an object, and asks for the values that may be shown only if it has to.
+func (r *Redactor) format(o Object, write func(*redact.Redactor) string) string {
+	values := r.valuesOf(o)
+	text := write(values)
+	if o.Shown == nil || o.ID.GroupKind() == object.Secret || !strings.Contains(text, redact.Hidden) {
+		return text
+	}
+	values.Show(o.Shown()...)
+	return write(values)
+}
+
+func (r *Redactor) valuesOf(o Object) *redact.Redactor {
 	r.once.Do(func() {
 		for _, secret := range r.Secrets {
 			r.secrets.AddSensitiveObject(secret)
 		}
 	})
-	var own redact.Redactor
+	values := &redact.Redactor{Parent: &r.secrets}
+	values.Show(o.ID.Name, o.ID.Namespace)
+	content := cmp.Or(o.Declared, o.Live)
 	switch {
-	case o.Sensitive && o.Live != nil:
-		own.AddSensitiveObject(o.Live)
-	case o.Sensitive || r.ShowValues:
-	case o.Declared != nil:
-		own.Add(o.Declared)
-	case o.Live != nil:
-		own.Add(o.Live)
+	case content == nil:
+	case o.Sensitive:
+		values.AddSensitiveObject(content)
+		values.AddSensitiveObject(cmp.Or(o.Live, content))
+	case r.ShowValues:
+		values.ShowNames(content)
+	default:
+		values.Add(content)
 	}
-	return own.Redact(r.secrets.Redact(text))
+	return values
 }
 
 // ObjectError is an error about one object, with the values hidden.
@@ -97,7 +119,7 @@ func (r *Redactor) describe(o Object, err error) string {
 	case fromServer && r.ShowValues && !o.Sensitive:
 		text = r.Hide(o, text)
 	case fromServer:
-		text = r.Hide(o, redact.APIError(err))
+		text = r.format(o, func(values *redact.Redactor) string { return values.APIError(err) })
 	case errors.Is(err, context.DeadlineExceeded):
 		text = "timed out: " + text
 	case errors.Is(err, context.Canceled):

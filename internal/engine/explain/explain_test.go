@@ -87,3 +87,40 @@ func TestStopReason(t *testing.T) {
 	interrupt()
 	require.Equal(t, "interrupted", StopReason(interrupted))
 }
+
+func TestShownValuesStayVisible(t *testing.T) {
+	declared := kubetest.Object(t,
+		"Pod/n/a spec: {args: [chart-word, chart-word-and-more, word, from-secret, user-value], priority: -7}")
+	secret := kubetest.Object(t, "Secret/n/b stringData: {k: from-secret}")
+	rejection := apierrors.NewInvalid(object.Pod, "a", field.ErrorList{
+		field.Invalid(field.NewPath("a"), "chart-word", "bad"),
+		field.Invalid(field.NewPath("b"), -7, "bad"),
+		field.Invalid(field.NewPath("c"), []string{"chart-word", "xyz"}, "bad"),
+		field.Invalid(field.NewPath("d"), "from-secret", "bad"),
+	})
+	for _, sensitive := range []bool{false, true} {
+		o := Object{ID: object.IDOf(declared), Declared: declared, Live: declared, Sensitive: sensitive}
+		o.Shown = func() []string { return []string{"chart-word", "from-secret", "-7"} }
+		var r Redactor
+		r.Secrets = append(r.Secrets, secret)
+		if sensitive {
+			r.Secrets = append(r.Secrets, declared)
+		}
+		require.Equal(t, "chart-word (hidden) (hidden) (hidden) (hidden)",
+			r.Hide(o, "chart-word chart-word-and-more word from-secret user-value"))
+		require.EqualError(t, r.Error(o, rejection), `Pod/n/a: a: Invalid value: "chart-word": bad; `+
+			"b: Invalid value: -7: bad; c: Invalid value (hidden): bad; d: Invalid value (hidden): bad")
+	}
+}
+
+func TestShownIsNotAskedInVain(t *testing.T) {
+	for text, want := range map[string]string{
+		"ConfigMap/n/a data: {k: other}":      "hunter2",
+		"Secret/n/a stringData: {k: hunter2}": "(hidden)",
+	} {
+		u := kubetest.Object(t, text)
+		o := Object{ID: object.IDOf(u), Declared: u, Sensitive: u.GetKind() == "Secret"}
+		o.Shown = func() []string { panic("Shown was called") }
+		require.Equal(t, want, new(Redactor).Hide(o, "hunter2"))
+	}
+}

@@ -63,7 +63,7 @@ func TestPostRendererAndPatches(t *testing.T) {
 func TestErrorsRepeatNoValue(t *testing.T) {
 	chart := acctest.NewChart("1.0.0", `{{ fail (print "refused " .Values.key) }}`)
 	result := read(t, chart, `set_sensitive = [{ name = "key", value = "hunter2" }]`)
-	result.FailedWith("app/templates/0.yaml", "refused (hidden)")
+	result.FailedWith("app/templates/0.yaml", "refused (the value of key)")
 }
 
 func TestVerify(t *testing.T) {
