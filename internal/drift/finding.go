@@ -15,6 +15,8 @@ type Finding struct {
 	// Either Field is the declared field that has changed, or Problem says what else is wrong.
 	Field   *diff.Change
 	Problem string
+	// By names who changed the field, in terms that a user can look up. If it is nil, the field's managers do.
+	By []string
 }
 
 // Problemf returns a finding about an object as a whole.
@@ -26,7 +28,11 @@ func Problemf(id object.ID, format string, args ...any) Finding {
 func (f Finding) String() string {
 	text := f.Problem
 	if f.Field != nil {
-		text = f.Field.String()
+		change := *f.Field
+		if f.By != nil {
+			change.Managers = f.By
+		}
+		text = change.String()
 	}
 	if f.Object == (object.ID{}) {
 		return text

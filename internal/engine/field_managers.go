@@ -278,13 +278,12 @@ func (r *run) syncKeepLabel(ctx context.Context, t *task) error {
 
 // describeManagers replaces the provider's own field managers by the resources that they stand for.
 func (r *run) describeManagers(live *unstructured.Unstructured, managers []string) []string {
-	described := make([]string, len(managers))
+	described := slices.Clone(managers)
 	for i, manager := range managers {
 		owner, isOurs := ownership.WriterOf(live, manager)
 		release := ownership.ReleaseOf(live)
 		switch {
 		case !isOurs:
-			described[i] = manager
 		case owner == r.inventory.Owner:
 			described[i] = "an earlier apply of this resource"
 		case !ownership.IsResource(owner):

@@ -117,9 +117,11 @@ func namesOf(ids []object.ID) (names []string) {
 	return names
 }
 
+// summariesOf leaves out the object that a summary names.
 func summariesOf(warnings []Warning) (summaries []string) {
 	for _, warning := range warnings {
-		summaries = append(summaries, warning.Summary)
+		summary, _, _ := strings.Cut(warning.Summary, " (")
+		summaries = append(summaries, summary)
 	}
 	return summaries
 }

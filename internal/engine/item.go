@@ -23,6 +23,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
+	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
 // item is one object in a plan. For an object that is only recorded, declared is nil.
@@ -228,7 +229,16 @@ func (t *task) subject() explain.Object {
 		Live:      t.live,
 		Sensitive: t.sensitive,
 		Shared:    t.isShared(),
+		Shown:     t.shownValues,
 	}
+}
+
+// shownValues returns the declared values that cannot have come from a Terraform expression.
+func (it *item) shownValues() []string {
+	if !it.isMasked {
+		return nil
+	}
+	return redact.Strings(fieldtree.Salt("").Build(it.declared.Object, nil, it.visibility).JSON())
 }
 
 func filter(tasks []*task, keep func(*task) bool) []*task {

@@ -48,11 +48,6 @@ func (e *Engine) Refresh(ctx context.Context, inv inventory.Inventory, policy Po
 	for _, t := range r.tasks {
 		found := r.findDrift(t)
 		r.setRecord(t.id, r.refreshedRecord(t, found))
-		for _, finding := range found {
-			if finding.Field != nil {
-				finding.Field.Managers = r.describeManagers(t.live, finding.Field.Managers)
-			}
-		}
 		findings = append(findings, found...)
 	}
 	return r.result(), findings, nil
@@ -94,7 +89,8 @@ func (r *run) findDrift(t *task) (findings []drift.Finding) {
 		changes = append(changes, r.undeclaredFields(t, t.previous.Ignored)...)
 	}
 	for _, change := range changes {
-		findings = append(findings, drift.Finding{Object: t.id, Field: &change})
+		by := r.describeManagers(t.live, change.Managers)
+		findings = append(findings, drift.Finding{Object: t.id, Field: &change, By: by})
 	}
 	return findings
 }

@@ -98,8 +98,8 @@ func (p *Plan) summary(it *item, summaries map[string]string) string {
 	switch {
 	case p.policy.ShowValues && !it.sensitive:
 		return p.manifestSummary(it)
-	case it.previous == nil:
-		return fmt.Sprintf(revisionSummary, 1)
+	case it.previous == nil, it.sensitive && it.previous.Digest == "":
+		return fmt.Sprintf(revisionSummary, it.revision())
 	}
 	before := summaries[it.previousID.String()]
 	if !it.sensitive && before == it.digest[:16] { // State of schema version 0 may hold a digest.

@@ -21,7 +21,7 @@ func TestSummaries(t *testing.T) {
 		"state has no revision":      {configMap, configMap, false, NotApplied, "revision 2"},
 		"old state has its digest":   {configMap, configMap, false, digest, digest},
 		"a new Secret is not shown":  {declared: secret, showValues: true, want: "revision 1"},
-		"a Secret follows a record":  {secret, secret, true, "revision 7", "revision 1"},
+		"an unchanged Secret":        {secret, secret, true, "revision 7", "revision 7"},
 		"a changed Secret counts up": {secret, changedSecret, true, "revision 1", "revision 2"},
 		"values are shown on request": {
 			declared:   "Pod/a",

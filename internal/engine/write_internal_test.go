@@ -207,6 +207,7 @@ func TestAppliedRecord(t *testing.T) {
 		Ignored:         task.ignored,
 		Immutable:       map[string]string{".type": drift.Hash(us, "other")},
 		Release:         new(""),
+		Manifest:        task.tree(us).Encode(),
 	}, record)
 
 	task.action = ownership.Use

@@ -65,9 +65,10 @@ func (s Spec) planRevision(ctx context.Context, usage simulate.Usage, crds []hel
 	if foreign := record.Foreign; foreign != nil && !s.WriteOnly && foreign.Inputs == s.inputsHash(inv.Owner) {
 		// The revision may be from an install, for which a chart can render other objects.
 		for _, at := range []position{{foreign.Number, true}, firstInstall} {
-			if simulateAt(at).couldHaveRendered(inv) {
+			if m := simulateAt(at); m.couldHaveRendered(inv) {
+				result, _ := m.plan(crds, inv) // This only gives the objects' names.
 				changes, err := s.planRepair(crds, inv)
-				return PlanResult{Changes: changes, KeptRevision: foreign.Number}, err
+				return PlanResult{Changes: changes, Plan: result.Plan, Exact: true, KeptRevision: foreign.Number}, err
 			}
 		}
 	}

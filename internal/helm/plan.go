@@ -21,13 +21,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/patch"
 )
 
 // PlanResult is what an install or an upgrade is expected to do. Only its warnings depend on the cluster.
 type PlanResult struct {
 	// Changes is nil if they cannot be known before the apply.
 	Changes *changeset.Set
-	// Plan has the objects of the new revision. It is nil if they are not known, or the installed revision stays.
+	// Plan has the objects of the new revision. It is nil if they are not known.
 	Plan *engine.Plan
 	// Exact is false for a create whose objects may depend on the cluster, or on a release that exists already.
 	Exact bool
@@ -242,9 +243,10 @@ func (p *previewer) mayRenderLater(ctx context.Context, m *simulation, c capabil
 	if postrender.IsProgramError(err) { // That resource may write the program, or a file that it reads.
 		return true
 	}
-	failure, ok := errors.AsType[*chartError](err)
+	failure, isChartError := errors.AsType[*chartError](err)
+	isMissing := isChartError && !failure.beforeRender && (failure.missesSomething || failure.inUnservedLookup)
 	switch {
-	case !ok || failure.beforeRender || (!failure.missesSomething && !failure.inUnservedLookup):
+	case !isMissing && !errors.Is(err, patch.ErrUnmatched):
 		return false
 	case c.lookup == nil: // The cluster's version and the reused values are not known either.
 		return p.usage.ReadsCluster() || p.ReuseValues

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/chart"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
@@ -69,7 +70,7 @@ func TestRenderFailureIsAWarningIfTheClusterMayFixIt(t *testing.T) {
 	result, err := Plan(t.Context(), nil, specOf(t, needsSecret), Prior{})
 	require.NoError(t, err)
 	require.Nil(t, result.Plan)
-	require.Equal(t, engine.WouldFailSummary+" (shop/test)", result.Warnings[0].Summary)
+	require.Equal(t, engine.WouldFailSummary+" (shop/web)", result.Warnings[0].Summary)
 	require.Contains(t, result.Warnings[0].Detail, "the Secret is missing")
 
 	for want, source := range map[string]acctest.Chart{
@@ -98,7 +99,7 @@ func TestPlanRefusesToPruneDataUnlessTheClusterMayKeepIt(t *testing.T) {
 	conditional := `{{ if lookup "v1" "Secret" "a" "b" }}` + acctest.PVC("data", "a") + "{{ end }}"
 	result, err := Plan(t.Context(), nil, specOf(t, acctest.NewChart("1.0.0", conditional)), Prior{Inventory: inv})
 	require.NoError(t, err)
-	require.Equal(t, []string{"delete " + pvc.String()}, result.Changes.Keys())
+	require.True(t, result.Changes.Lists(changeset.Delete, pvc))
 }
 
 func TestCompareValues(t *testing.T) {

@@ -100,6 +100,6 @@ func TestReuseValues(t *testing.T) {
 
 	r.SetChart(app.With("values.yaml", "default: new"))
 	r.Spec.Values = chart.Values{"nested": map[string]any{"b": "2"}}
-	r.requirePlanned(r.Apply(), "update ConfigMap/$NS/settings")
+	r.Apply().Has("The changes are known only after apply", "update ConfigMap/$NS/settings")
 	require.Equal(t, "1 2 old", r.Key())
 }

@@ -4,6 +4,7 @@ package patch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -67,12 +68,15 @@ func (s *Set) Apply(ctx context.Context, content map[string]any) (_ map[string]a
 	return content, matched, nil
 }
 
+// ErrUnmatched is the error of CheckMatched.
+var ErrUnmatched = errors.New("matches no object")
+
 // CheckMatched fails if a patch has matched none of the objects that Apply was given.
 func (s *Set) CheckMatched() error {
 	for _, step := range s.steps {
 		if !step.matched {
-			return fmt.Errorf("%s matches no object. Correct it or remove it. It selects %s, and the objects are: %s",
-				step.name, step.selector, object.JoinIDs(s.candidates(step)))
+			return fmt.Errorf("%s %w. Correct it or remove it. It selects %s, and the objects are: %s",
+				step.name, ErrUnmatched, step.selector, object.JoinIDs(s.candidates(step)))
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func TestPlanListsTheObjectsOfFilesWhileTheClusterIsUnknown(t *testing.T) {
 	arguments := fmt.Sprintf("files = [%q]", writeFiles(t, map[string]string{"c.yaml": configMap}))
 	plan := tftest.Resource(t, New(), "kubernetes = unknown").Plan(arguments).Succeeded()
 	require.Equal(t, tftest.Unknown, plan.Get("objects"))
-	require.Contains(t, plan.Warnings, "add ConfigMap/default/c")
+	require.Contains(t, plan.Get("changes"), "create ConfigMap/default/c")
 }
 
 func TestPlanErrorsNameTheirArgument(t *testing.T) {

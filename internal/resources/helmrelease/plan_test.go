@@ -51,11 +51,11 @@ func TestPlanOfACreate(t *testing.T) {
 	require.True(t, p.Planned.Metadata.Attributes()["revision"].IsUnknown())
 }
 
-func TestRandomObjectsAreListedInAWarning(t *testing.T) {
+func TestObjectsWithRandomValuesAreKnown(t *testing.T) {
 	p := createRequest(t, localChart(t, acctest.NewChart("1.0.0", acctest.ConfigMap("a", "{{ uuidv4 }}"))))
 	require.NoError(t, driver{}.Plan(t.Context(), p))
-	require.True(t, p.Planned.Objects.IsUnknown())
-	require.Contains(t, p.Diags.Warnings()[0].Detail(), "add ConfigMap/default/a")
+	require.Equal(t, map[string]string{"ConfigMap/default/a": "revision 1"}, attr.StringMap(p.Planned.Objects))
+	require.Contains(t, p.Planned.Changes.String(), "create ConfigMap/default/a")
 }
 
 func TestWhatTheApplyMayStillMendOnlyWarns(t *testing.T) {
