@@ -70,7 +70,7 @@ func (c *chartRecord) ask(ctx context.Context, cluster *engine.Engine, r Release
 ) {
 	asked := c.Questions
 	if asked == nil { // Most charts ask for the APIs, and for their own Secrets.
-		asked = &questions{Capabilities: true}
+		asked = &questions{Capabilities: true, HasSecrets: true}
 		for _, id := range inv.IDs() {
 			if id.GroupKind() == object.Secret {
 				query := simulate.Query{APIVersion: "v1", Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}

@@ -127,12 +127,12 @@ func newLookup(query Query, objects ...*unstructured.Unstructured) Lookup {
 // maxStoredBytes bounds the state. A plan treats a larger answer as unknown.
 const maxStoredBytes = 256 << 10
 
-// Storable returns the lookups as state may hold them, with a salted hash for each value of a Secret. It leaves out the
-// other answers that have an object for which isConfidential is true.
+// Storable returns the lookups as state may hold them, with a salted hash for each value of a Secret. A confidential object
+// may have a secret value in any field, so such a Secret loses its labels and annotations, and any other is left out.
 func Storable(salt string, lookups []Lookup, isConfidential func(*unstructured.Unstructured) bool) (stored []Lookup) {
 	for _, lookup := range lookups {
 		if lookup.kind().GroupKind() == object.Secret {
-			lookup = masked(salt, lookup)
+			lookup = masked(salt, lookup, isConfidential)
 		} else if slices.ContainsFunc(lookup.Objects, func(content map[string]any) bool {
 			return isConfidential(&unstructured.Unstructured{Object: content})
 		}) {
@@ -145,10 +145,14 @@ func Storable(salt string, lookups []Lookup, isConfidential func(*unstructured.U
 	return stored
 }
 
-func masked(salt string, lookup Lookup) Lookup {
+func masked(salt string, lookup Lookup, isConfidential func(*unstructured.Unstructured) bool) Lookup {
 	result := Lookup{Query: lookup.Query, IsMasked: true}
 	for _, content := range lookup.Objects {
 		secret := (&unstructured.Unstructured{Object: content}).DeepCopy()
+		if isConfidential(secret) {
+			secret.SetLabels(nil)
+			secret.SetAnnotations(nil)
+		}
 		for _, field := range []string{"labels", "annotations"} {
 			for _, key := range redact.SensitiveMetadataKeys(secret, field) {
 				delete(object.Map(secret.Object, "metadata", field), key)
