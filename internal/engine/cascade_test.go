@@ -19,6 +19,13 @@ func ownedBy(r *enginetest.Resource, name, owner string) string {
 		name, live.GetAPIVersion(), live.GetKind(), live.GetName(), live.GetUID())
 }
 
+// denyLists leaves a resource the least rights that it needs, by a Role or a ClusterRole.
+func denyLists(r *enginetest.Resource, kind string) {
+	token := r.TokenWithRules(kind, `{apiGroups: ["*"], resources: ["*"], verbs: [get, create, patch, delete]}`)
+	r.Credentials = rest.AnonymousClientConfig(r.Credentials)
+	r.Credentials.BearerToken = token
+}
+
 func TestDestroySparesContainersOfOthersObjects(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
@@ -60,12 +67,7 @@ func TestDestroySparesContainersOfOthersObjects(t *testing.T) {
 func TestNamespaceStaysIfItCannotBeListed(t *testing.T) {
 	r := enginetest.New(t)
 	r.DeleteOnCleanup(ownNamespaceName)
-	token := r.TokenWithRules(
-		"ClusterRole",
-		`{apiGroups: ["*"], resources: ["*"], verbs: [get, create, patch, delete]}`,
-	)
-	r.Credentials = rest.AnonymousClientConfig(r.Credentials)
-	r.Credentials.BearerToken = token
+	denyLists(r, "ClusterRole")
 	r.Apply(ownNamespace)
 	r.Create(acctest.PVC(inOwn("kept")+", labels: {kubewright.io/keep: 'true'}", "a"))
 	r.Destroy().Has("Namespace/$NS-own will stay", "holds objects that these credentials may not list")
@@ -114,4 +116,55 @@ func TestEphemeralVolumeIsNotData(t *testing.T) {
 	r.Await("PersistentVolumeClaim/p-scratch")
 	r.Apply(acctest.ConfigMap("c", "1"))
 	require.Nil(t, r.Get("Pod/p"))
+}
+
+var clusterScopedCRD = acctest.WidgetCRD("Cluster", acctest.FreeSchema)
+
+func TestOwnerOfANamespaceIsJudgedByItsContents(t *testing.T) {
+	const theirs = "PersistentVolumeClaim/$NS-own/theirs"
+	r := enginetest.New(t)
+	r.DeleteOnCleanup(widgetCRD)
+	r.Apply(clusterScopedCRD, acctest.Widget("w", "{}"))
+	r.Create(acctest.Namespace(ownedBy(r, "$NS-own", widget)))
+	r.Create(acctest.PVC(inOwn("theirs"), "a"))
+
+	r.TryApply(clusterScopedCRD, acctest.Widget("renamed", "{}")).
+		FailedWith("this would delete Widget.$NS.test/w, and with it", theirs, "allow_data_loss")
+	uid := r.UID(widget)
+	r.Destroy().Has("Widget.$NS.test/w holds " + theirs)
+	requireIntact(t, r, widget, uid)
+}
+
+func TestDestroyDeletesTheOwnerOfANamespaceThatHoldsNothingOfOthers(t *testing.T) {
+	r := enginetest.New(t)
+	r.Apply(clusterScopedCRD, acctest.Widget("w", "{}"))
+	r.Create(acctest.Namespace(ownedBy(r, "$NS-own", widget)))
+	r.Create(acctest.ConfigMap(inOwn("by-the-operator"), "1"))
+	r.Apply(clusterScopedCRD, acctest.Widget("w", "{}"), acctest.ConfigMap(inOwn("ours"), "1"))
+	r.Destroy().Lacks("were not deleted")
+	require.Nil(t, r.Get(widgetCRD))
+}
+
+func TestPruneOfACustomObjectIsRefusedIfPVCsCannotBeListed(t *testing.T) {
+	r := enginetest.New(t)
+	r.Another().Apply(freeCRD)
+	denyLists(r, "Role")
+	r.Apply(acctest.Widget("w", "{}"), acctest.ConfigMap("c", "1"))
+	r.Apply(acctest.Widget("w", "{}"))
+	r.TryApply(acctest.Widget("renamed", "{}")).
+		FailedWith("this would delete Widget.$NS.test/$NS/w", "allow_data_loss", "list on persistentvolumeclaims")
+	r.Destroy()
+	require.Nil(t, r.Get(widget))
+}
+
+func TestOwnerOfAKeptObjectStays(t *testing.T) {
+	r := enginetest.New(t)
+	r.Another().Apply(freeCRD)
+	r.Apply(acctest.Widget("w", "{}"))
+	keeper := r.Another()
+	keeper.Keep = true
+	keeper.Apply(acctest.Secret(ownedBy(r, "kept", widget), "1"))
+	keeper.Destroy()
+	r.Destroy().Has("Widget.$NS.test/$NS/w holds Secret/$NS/kept")
+	require.NotNil(t, r.Get(widget))
 }

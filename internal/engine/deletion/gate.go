@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -91,8 +92,11 @@ func (r Review) Err(verb string) error {
 	others := r.Cascade
 	others.Data = slices.DeleteFunc(slices.Clone(r.Data), func(id object.ID) bool { return id == r.id })
 	refusal := &DataLossError{Change: verb, Objects: []object.ID{r.id}}
-	if len(others.Data)+len(others.Foreign) > 0 || others.Unlisted {
+	if len(others.Data)+len(others.Foreign) > 0 || others.isIncomplete() {
 		refusal.Along = others.String()
+	}
+	if len(r.Denied) > 0 {
+		refusal.Advice = "To let the provider check what it owns, grant " + strings.Join(r.Denied, ", ") + "."
 	}
 	return refusal
 }
@@ -103,6 +107,9 @@ func (r Review) WhySpared() string {
 	if r.gate.Intent == CleanUp {
 		if slices.Contains(cascade.Data, r.id) {
 			return r.id.String() + " holds data"
+		}
+		if len(cascade.Denied) > 0 {
+			return r.id.String() + " may own data. To let the provider check, grant " + strings.Join(r.Denied, ", ")
 		}
 		return r.id.String() + " holds " + cascade.String()
 	}

@@ -87,7 +87,7 @@ func (g Gate) StayingClaim(ctx context.Context, live *unstructured.Unstructured)
 		Name:       object.String(ref, "name"),
 		UID:        types.UID(object.String(ref, "uid")),
 	})
-	if claim == nil || claim.GetName() == "" || claim.GetDeletionTimestamp() != nil {
+	if claim == nil || isUnreadable(claim) || claim.GetDeletionTimestamp() != nil {
 		return nil, err
 	}
 	if _, isGarbage, err := s.ancestorsOf(ctx, claim); isGarbage || err != nil {

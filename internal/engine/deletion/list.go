@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
@@ -86,28 +85,4 @@ func containedIn(container *unstructured.Unstructured) func(object.ID) bool {
 		return func(id object.ID) bool { return id.GroupKind() == definition.Kind }
 	}
 	return func(id object.ID) bool { return id.Namespace == container.GetName() }
-}
-
-// listCandidates returns the protected objects that might be dependents of the owners. These are the PVCs in the
-// owners' namespaces and, if a prune deletes a custom object, all objects with an owner label in its namespace.
-func (s *search) listCandidates(ctx context.Context, owners []*unstructured.Unstructured) (
-	[]*unstructured.Unstructured, error,
-) {
-	var namespaces, custom []string
-	for _, live := range owners {
-		namespaces = append(namespaces, live.GetNamespace())
-		if !object.IsBuiltInGroup(kindOf(live).Group) && s.Intent == Prune {
-			custom = append(custom, live.GetNamespace())
-		}
-	}
-	pvcs, _, err := s.Client.ListInNamespaces(ctx, kube.PVCs, namespaces, kube.ListOptions{MetadataOnly: true})
-	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", object.PVC, err)
-	}
-	labelled, err := s.Client.ListAllKinds(
-		ctx,
-		custom,
-		kube.ListOptions{LabelSelector: ownership.Label, MetadataOnly: true},
-	)
-	return append(pvcs, labelled...), err
 }

@@ -4,14 +4,11 @@ import (
 	"context"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
-	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -40,25 +37,30 @@ func newSearch(g Gate, targets []*unstructured.Unstructured) *search {
 	return s
 }
 
+func (s *search) isTarget(live *unstructured.Unstructured) bool {
+	return s.cascades[live.GetUID()] != nil
+}
+
+// doomed is an object that the deletion of a target would delete, with that target's cascade.
+type doomed struct {
+	live    *unstructured.Unstructured
+	cascade *Cascade
+}
+
 func (s *search) run(ctx context.Context) (map[types.UID]*Cascade, error) {
 	orphans := s.Propagation == metav1.DeletePropagationOrphan
-	var containers, owners []*unstructured.Unstructured
+	var targets []doomed
 	for _, live := range s.targets {
-		if IsContainer(kindOf(live)) {
-			containers = append(containers, live)
-			continue
+		cascade := s.cascades[live.GetUID()]
+		isContainer := IsContainer(kindOf(live))
+		if !isContainer && (s.Kinds.KindHoldsData(kindOf(live)) || (DeletesItsPVCs(live) && !orphans)) {
+			cascade.Data = []object.ID{object.IDOf(live)}
 		}
-		if s.Kinds.KindHoldsData(kindOf(live)) || (DeletesItsPVCs(live) && !orphans) {
-			s.cascades[live.GetUID()].Data = []object.ID{object.IDOf(live)}
-		}
-		if !orphans {
-			owners = append(owners, live)
+		if isContainer || !orphans {
+			targets = append(targets, doomed{live, cascade})
 		}
 	}
-	if err := s.addDependents(ctx, owners); err != nil {
-		return nil, err
-	}
-	if err := s.addContents(ctx, containers); err != nil {
+	if err := s.follow(ctx, targets); err != nil {
 		return nil, err
 	}
 	for _, cascade := range s.cascades {
@@ -66,63 +68,83 @@ func (s *search) run(ctx context.Context) (map[types.UID]*Cascade, error) {
 			slices.SortFunc(*ids, object.ID.Compare)
 			*ids = slices.Compact(*ids)
 		}
+		slices.Sort(cascade.Denied)
+		cascade.Denied = slices.Compact(cascade.Denied)
 	}
 	return s.cascades, nil
 }
 
-// addDependents finds the protected objects that the garbage collector would delete. An owner does not list its
-// dependents, so this function lists the protected objects and follows their owner references.
-func (s *search) addDependents(ctx context.Context, owners []*unstructured.Unstructured) error {
-	candidates, err := s.listCandidates(ctx, owners)
-	if err != nil {
-		return err
+// follow fills the cascades. An object may own a Namespace or CRD, whose contents may own more, so it goes in rounds.
+func (s *search) follow(ctx context.Context, objects []doomed) error {
+	type visit struct {
+		uid     types.UID
+		cascade *Cascade
 	}
-	for _, candidate := range candidates {
-		if isDisposable(candidate) || s.cascades[candidate.GetUID()] != nil {
-			continue
-		}
-		ancestors, _, err := s.ancestorsOf(ctx, candidate)
+	visited := map[visit]bool{}
+	isRepeat := func(d doomed) bool {
+		key := visit{d.live.GetUID(), d.cascade}
+		wasVisited := visited[key]
+		visited[key] = true
+		return wasVisited
+	}
+	for objects = slices.DeleteFunc(objects, isRepeat); len(objects) > 0; {
+		owned, err := s.addDependents(ctx, objects)
 		if err != nil {
 			return err
 		}
-		for i, ancestor := range ancestors {
-			if cascade := s.cascades[ancestor.GetUID()]; cascade != nil {
-				s.add(cascade, candidate, s.holderAmong(append(ancestors[:i+1:i+1], candidate)))
-			}
+		containers := slices.DeleteFunc(objects, func(d doomed) bool { return !IsContainer(kindOf(d.live)) })
+		custom, err := s.addContents(ctx, append(containers, slices.DeleteFunc(owned, isRepeat)...))
+		if err != nil {
+			return err
 		}
+		objects = slices.DeleteFunc(custom, isRepeat)
 	}
 	return nil
 }
 
-func (s *search) addContents(ctx context.Context, containers []*unstructured.Unstructured) error {
-	contents, err := ContentsOf(ctx, s.Client, containers)
+// addContents adds the protected objects in Namespaces and CRDs to their cascades. It returns the objects of the CRDs,
+// whose dependents may be anywhere. Those of a Namespace's objects are in that Namespace.
+func (s *search) addContents(ctx context.Context, containers []doomed) (custom []doomed, _ error) {
+	var objects []*unstructured.Unstructured
+	for _, container := range containers {
+		objects = append(objects, container.live)
+	}
+	contents, err := ContentsOf(ctx, s.Client, objects)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, container := range containers {
-		for _, inside := range contents[container.GetUID()].Objects {
-			if s.known[inside.GetUID()] == nil {
-				s.known[inside.GetUID()] = inside
+	for _, inside := range contents {
+		for _, live := range inside.Objects {
+			if s.known[live.GetUID()] == nil {
+				s.known[live.GetUID()] = live
 			}
 		}
 	}
 	for _, container := range containers {
-		cascade := s.cascades[container.GetUID()]
-		cascade.Unlisted = contents[container.GetUID()].Unlisted
+		cascade := container.cascade
+		inside := contents[container.live.GetUID()]
+		cascade.Unlisted = cascade.Unlisted || inside.Unlisted
 		if s.Intent != Destroy { // Outside a destroy, even an empty Namespace or CRD counts as data.
-			cascade.Data = []object.ID{object.IDOf(container)}
+			cascade.Data = append(cascade.Data, object.IDOf(container.live))
 		}
-		holds := containedIn(container)
-		cascade.Kept = slices.DeleteFunc(slices.Clone(s.Staying), func(id object.ID) bool { return !holds(id) })
-		for _, inside := range contents[container.GetUID()].Objects {
-			holder, err := s.holderOfContent(ctx, inside)
-			if err != nil {
-				return err
+		holds := containedIn(container.live)
+		for _, id := range s.Staying {
+			if holds(id) {
+				cascade.Kept = append(cascade.Kept, id)
 			}
-			s.add(cascade, inside, holder)
+		}
+		for _, live := range inside.Objects {
+			holder, err := s.holderOfContent(ctx, live)
+			if err != nil {
+				return nil, err
+			}
+			s.add(cascade, live, holder)
+			if kindOf(container.live) == object.CRD && !isDisposable(live) {
+				custom = append(custom, doomed{live, cascade})
+			}
 		}
 	}
-	return nil
+	return custom, nil
 }
 
 func (s *search) add(cascade *Cascade, live *unstructured.Unstructured, holder holder) {
@@ -162,7 +184,7 @@ func (s *search) holderByMetadata(live *unstructured.Unstructured) holder {
 	kind := kindOf(live)
 	isDependent := len(live.GetOwnerReferences()) > 0 || kind.String() == "Endpoints"
 	switch {
-	case s.cascades[live.GetUID()] != nil:
+	case s.isTarget(live):
 		return own
 	case isDependent && !ownership.WasApplied(live): // Its controller has copied the labels.
 		return nobody
@@ -191,85 +213,32 @@ func (s *search) holderAmong(objects []*unstructured.Unstructured) holder {
 
 // holderOfContent returns the holder of an object that would be deleted with its Namespace or CRD.
 func (s *search) holderOfContent(ctx context.Context, live *unstructured.Unstructured) (holder, error) {
-	id := object.IDOf(live)
 	if isDisposable(live) {
 		return nobody, nil
 	}
 	if found := s.holderByMetadata(live); found != nobody {
 		return found, nil
 	}
-	if id.GroupKind() == object.PVC {
-		return s.holderOfPVC(ctx, live)
+	if kindOf(live) == object.PVC {
+		return s.holderOfVolume(ctx, live)
 	}
 	isHook := live.GetAnnotations()[hookAnnotation] != ""
-	if !object.IsBuiltInGroup(id.Group) && len(live.GetOwnerReferences()) == 0 && !isHook {
+	if isCustom(live) && len(live.GetOwnerReferences()) == 0 && !isHook {
 		return foreign, nil
 	}
 	return nobody, nil
 }
 
-func (s *search) holderOfPVC(ctx context.Context, pvc *unstructured.Unstructured) (holder, error) {
-	ancestors, isGarbage, err := s.ancestorsOf(ctx, pvc)
+func (s *search) holderOfVolume(ctx context.Context, volume *unstructured.Unstructured) (holder, error) {
+	ancestors, isGarbage, err := s.ancestorsOf(ctx, volume)
 	if err != nil || isGarbage {
 		return nobody, err
 	}
 	if inherited := s.holderAmong(ancestors); inherited != nobody {
 		return inherited, nil
 	}
-	if slices.ContainsFunc(s.Templates, func(t PVCTemplate) bool { return t.Matches(object.IDOf(pvc)) }) {
+	if slices.ContainsFunc(s.Templates, func(t PVCTemplate) bool { return t.Matches(object.IDOf(volume)) }) {
 		return own, nil
 	}
 	return foreign, nil
-}
-
-// ancestorsOf returns an object's owners, their owners and so on, nearest first. The object is garbage if
-// every chain of owners ends at a deleted object, so the garbage collector is about to delete it.
-func (s *search) ancestorsOf(ctx context.Context, live *unstructured.Unstructured) (
-	ancestors []*unstructured.Unstructured, isGarbage bool, err error,
-) {
-	isGarbage = len(live.GetOwnerReferences()) > 0
-	seen := map[types.UID]bool{live.GetUID(): true}
-	for queue := []*unstructured.Unstructured{live}; len(queue) > 0; queue = queue[1:] {
-		for _, reference := range queue[0].GetOwnerReferences() {
-			if seen[reference.UID] {
-				continue
-			}
-			seen[reference.UID] = true
-			owner, err := s.read(ctx, live.GetNamespace(), reference)
-			if err != nil {
-				return nil, false, err
-			}
-			if owner != nil && owner.GetDeletionTimestamp() == nil {
-				isGarbage = isGarbage && len(owner.GetOwnerReferences()) > 0
-				ancestors = append(ancestors, owner)
-				queue = append(queue, owner)
-			}
-		}
-	}
-	return ancestors, isGarbage, nil
-}
-
-// read returns nil for an owner that is gone, and an empty placeholder if the credentials may not read it.
-func (s *search) read(ctx context.Context, namespace string, reference metav1.OwnerReference) (
-	*unstructured.Unstructured, error,
-) {
-	if owner, isKnown := s.known[reference.UID]; isKnown {
-		return owner, nil
-	}
-	var owner *unstructured.Unstructured
-	resource, err := s.Client.ResolveAnyVersion(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
-	if err == nil {
-		owner, err = s.Client.Get(ctx, resource.At(namespace, reference.Name))
-	}
-	switch {
-	case apierrors.IsForbidden(err):
-		owner = &unstructured.Unstructured{}
-		owner.SetUID(reference.UID)
-	case err != nil && !kube.IsNotServed(err):
-		return nil, err
-	case owner != nil && owner.GetUID() != reference.UID:
-		owner = nil
-	}
-	s.known[reference.UID] = owner
-	return owner, nil
 }

@@ -57,7 +57,7 @@ func withUID(t *testing.T, text string) *unstructured.Unstructured {
 	return u
 }
 
-// clusterWith serves objects in the namespace n. It ignores selectors.
+// clusterWith serves objects in the namespace n and in the cluster scope. It ignores selectors other than KeepLabel.
 func clusterWith(t *testing.T, objects ...string) kubetest.Responses {
 	t.Helper()
 	group := metav1.APIGroup{Name: "example.com", Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
@@ -67,17 +67,23 @@ func clusterWith(t *testing.T, objects ...string) kubetest.Responses {
 		"/apis/example.com/v1": kubetest.Discovery("Widget"),
 	}
 	lists := map[string][]*unstructured.Unstructured{}
+	keptLists := map[string][]*unstructured.Unstructured{}
 	for _, text := range objects {
 		u := withUID(t, text)
 		api := "/api/v1"
-		if u.GetKind() == "Widget" {
-			api = "/apis/example.com/v1"
+		if group := kindOf(u).Group; group != "" {
+			api = "/apis/" + group + "/v1"
 		}
 		plural := "/" + strings.ToLower(u.GetKind()) + "s"
 		lists[plural] = append(lists[plural], u)
-		cluster[api+plural] = kubetest.ListOf(lists[plural]...)
-		cluster[api+"/namespaces/n"+plural] = kubetest.ListOf(lists[plural]...)
-		cluster[api+"/namespaces/n"+plural+"/"+u.GetName()] = u
+		if ownership.IsKept(u) {
+			keptLists[plural] = append(keptLists[plural], u)
+		}
+		for _, path := range []string{api + plural, api + "/namespaces/n" + plural} {
+			cluster[path] = kubetest.ListOf(lists[plural]...)
+			cluster[path+"?labelSelector="+ownership.KeepLabel+"&limit=500"] = kubetest.ListOf(keptLists[plural]...)
+			cluster[path+"/"+u.GetName()] = u
+		}
 	}
 	return cluster
 }
@@ -98,6 +104,9 @@ func cascadeOf(t *testing.T, gate Gate, cluster kubetest.Responses, target strin
 	}
 	if review.Unlisted {
 		found = append(found, "unlisted")
+	}
+	for _, permission := range review.Denied {
+		found = append(found, "no "+permission)
 	}
 	slices.Sort(found)
 	return strings.Join(found, ", ")
@@ -185,6 +194,7 @@ func TestDependents(t *testing.T) {
 	operators := Gate{Kinds: DataKinds{Installations: []schema.GroupKind{{Group: "example.com", Kind: "Widget"}}}}
 	direct := with(pvc, ownedBy("Widget", "widget"))
 	indirect := []string{with(pvc, ownedBy("Secret", "between")), with("Secret/n/between", ownedBy("Widget", "widget"))}
+	keptSecret := []string{with("Secret/n/secret", keptLabel, applied, ownedBy("Widget", "widget"))}
 	foreign := []string{with("Secret/n/secret", theirs, applied, ownedBy("Widget", "widget"))}
 	for name, test := range map[string]struct {
 		gate    Gate
@@ -202,9 +212,90 @@ func TestDependents(t *testing.T) {
 		"a PVC two levels down":           {Gate{Intent: Destroy}, widget, indirect, "data data-db-0"},
 		"a PVC of another object":         {Gate{}, "Secret/n/other", indirect[:1], ""},
 		"a foreign object, in a prune":    {Gate{}, widget, foreign, "foreign secret"},
+		"a foreign object, in a cleanup":  {Gate{Intent: CleanUp}, widget, foreign, "foreign secret"},
+		"a kept object, in a destroy":     {Gate{Intent: Destroy}, widget, keptSecret, "kept secret"},
 		"a foreign object, in a destroy":  {Gate{Intent: Destroy}, widget, foreign, ""},
 	} {
 		require.Equal(t, test.want, cascadeOf(t, test.gate, clusterWith(t, test.objects...), test.target), name)
+	}
+}
+
+// tenant is a cluster-scoped custom object.
+const tenant = "Tenant.example.com/tenant"
+
+func TestOwnedNamespacesAndCRDs(t *testing.T) {
+	const (
+		crd     = "CustomResourceDefinition.apiextensions.k8s.io/crd"
+		crdSpec = ", spec: {group: example.com, names: {kind: Widget}}"
+	)
+	byTenant := ownedBy("Tenant", "tenant")
+	namespace := with("Namespace/n", byTenant)
+	ownedCRD := with(crd, byTenant) + crdSpec
+	destroy := Gate{Intent: Destroy}
+	for name, test := range map[string]struct {
+		gate    Gate
+		target  string
+		objects []string
+		want    string
+	}{
+		"an empty Namespace, in a prune":   {Gate{}, tenant, []string{namespace}, "data n"},
+		"an empty Namespace, in a destroy": {destroy, tenant, []string{namespace, "Secret/n/a"}, ""},
+		"our PVC in it":                    {destroy, tenant, []string{namespace, with(pvc, ours)}, "data data-db-0"},
+		"another's PVC in it":              {destroy, tenant, []string{namespace, pvc}, "foreign data-db-0"},
+		"a Namespace of another tenant":    {Gate{}, "Tenant.example.com/other", []string{ownedCRD, namespace}, ""},
+		"the objects of a CRD":             {destroy, tenant, []string{ownedCRD, widget}, "foreign widget"},
+		"a PersistentVolume": {
+			Gate{}, tenant, []string{with("PersistentVolume/pv", byTenant)}, "data pv",
+		},
+		"another resource's Namespace": {
+			destroy, tenant, []string{with("Namespace/n", byTenant, theirs, applied)}, "foreign n",
+		},
+		"a Namespace that is still declared": {
+			Gate{Intent: Destroy, Staying: target}, tenant, []string{namespace}, "kept n",
+		},
+		"a Namespace of a Namespace": {
+			destroy, "Namespace/parent", []string{with("Namespace/n", ownedBy("Namespace", "parent")), pvc},
+			"foreign data-db-0",
+		},
+		"a PVC of an object of a CRD": {
+			destroy, tenant,
+			[]string{ownedCRD, with(widget, byTenant), with(pvc, ownedBy("Widget", "widget"))},
+			"data data-db-0",
+		},
+		"a reference that Kubernetes ignores": {
+			Gate{}, tenant, []string{with("Namespace/n", ownedBy("Secret", "a")), with("Secret/n/a", byTenant)}, "",
+		},
+	} {
+		require.Equal(t, test.want, cascadeOf(t, test.gate, clusterWith(t, test.objects...), test.target), name)
+	}
+}
+
+func TestBuiltInObjectsNeedOnlyAListOfPVCs(t *testing.T) {
+	cluster := clusterWith(t)
+	for _, path := range []string{"/apis", "/api/v1/namespaces", "/api/v1/persistentvolumes"} {
+		cluster[path] = http.StatusInternalServerError
+	}
+	for _, target := range []string{"ConfigMap/n/a", "ClusterRole.rbac.authorization.k8s.io/a"} {
+		require.Empty(t, cascadeOf(t, Gate{}, cluster, target), target)
+	}
+}
+
+func TestDeniedSearchForDependents(t *testing.T) {
+	const pvcs = "namespaces/n/persistentvolumeclaims"
+	for name, test := range map[string]struct {
+		intent               Intent
+		target, denied, want string
+	}{
+		"a prune":           {Prune, widget, pvcs, "no list on persistentvolumeclaims"},
+		"a cleanup":         {CleanUp, widget, pvcs, "no list on persistentvolumeclaims"},
+		"a destroy":         {Destroy, widget, pvcs, ""},
+		"a built-in object": {Prune, "ConfigMap/n/a", pvcs, ""},
+		"Namespaces":        {Prune, tenant, "namespaces", "no list on namespaces"},
+		"a PVC's owner":     {Prune, widget, "namespaces/n/secrets/owner", "no get on Secret"},
+	} {
+		cluster := clusterWith(t, with(pvc, ownedBy("Secret", "owner")))
+		cluster["/api/v1/"+test.denied] = http.StatusForbidden
+		require.Equal(t, test.want, cascadeOf(t, Gate{Intent: test.intent}, cluster, test.target), name)
 	}
 }
 

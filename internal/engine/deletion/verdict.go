@@ -31,6 +31,8 @@ type Cascade struct {
 	Kept []object.ID
 	// Unlisted is true if the credentials may not list everything in a Namespace or CRD.
 	Unlisted bool
+	// Denied names the missing permissions that hide whether a custom object owns data.
+	Denied []string
 }
 
 // Verdict is the gate's answer.
@@ -46,9 +48,12 @@ const (
 	Allow
 )
 
+// isIncomplete reports whether the deletion may delete protected objects that the credentials cannot see.
+func (c Cascade) isIncomplete() bool { return c.Unlisted || len(c.Denied) > 0 }
+
 // Judge decides on one deletion.
 func (c Cascade) Judge(intent Intent, allowDataLoss bool) Verdict {
-	deletesOthers := len(c.Foreign) > 0 || c.Unlisted
+	deletesOthers := len(c.Foreign) > 0 || c.isIncomplete()
 	switch {
 	case len(c.Kept) > 0:
 		return Spare
@@ -70,12 +75,16 @@ func (c Cascade) Judge(intent Intent, allowDataLoss bool) Verdict {
 // String names the objects, for a message.
 func (c Cascade) String() string {
 	ids := slices.Concat(c.Kept, c.Foreign, c.Data)
+	unseen := "any data that it owns, which these credentials may not see"
+	if c.Unlisted {
+		unseen = "objects that these credentials may not list"
+	}
 	switch {
-	case !c.Unlisted:
+	case !c.isIncomplete():
 		return object.JoinIDs(ids)
 	case len(ids) == 0:
-		return "objects that these credentials may not list"
+		return unseen
 	default:
-		return object.JoinIDs(ids) + ", and objects that these credentials may not list"
+		return object.JoinIDs(ids) + ", and " + unseen
 	}
 }
