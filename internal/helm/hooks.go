@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/journal"
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
@@ -52,16 +55,19 @@ func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
 	return manifest.FromParsedYAML(path, hook.Object)
 }
 
-// hookCoManager lets a hook replace an earlier hook of the same name, as in Helm. Unlike Helm, it does not
-// replace an unrelated object, and it deletes data only if allow_data_loss is set.
+// hookCoManager lets a hook replace an earlier hook of the same name, as in Helm. Unlike Helm, it does not replace an
+// unrelated object or another release's hook, and it deletes data only if allow_data_loss is set.
 type hookCoManager struct {
 	coManager
 	kinds         deletion.DataKinds
 	allowDataLoss bool
+	replaceable   sets.Set[types.UID]
 }
 
+// Assigns refuses an object that another resource has created since findReplaceable looked, as in a parallel apply.
 func (m hookCoManager) Assigns(live *unstructured.Unstructured) bool {
-	return hasHookAnnotation(live) || m.coManager.Assigns(live)
+	isFree := !ownership.IsResource(ownership.OwnerOf(live)) || m.replaceable.Has(live.GetUID())
+	return (hasHookAnnotation(live) && isFree) || m.coManager.Assigns(live)
 }
 
 func (m hookCoManager) Keeps(u *unstructured.Unstructured) bool {
@@ -76,6 +82,8 @@ type hookRunner struct {
 	nonce string
 	// postponed are the hooks that were in use when they were to be deleted, oldest first.
 	postponed []*postponedHook
+	// replaceable are the objects of earlier hooks that no other release or resource holds.
+	replaceable sets.Set[types.UID]
 }
 
 // postponedHook is a volume whose deletion would hang, because a later hook's PVC or pod still uses it.
@@ -87,14 +95,22 @@ type postponedHook struct {
 	hasRun bool
 }
 
-func (h *hookRunner) declare(text string) (engine.Declaration, error) {
+// declare returns the declaration of a hook. It fails if another release or resource holds the hook's object.
+func (h *hookRunner) declare(ctx context.Context, text string) (engine.Declaration, error) {
 	suffix := fmt.Sprintf("%x", sha256.Sum256([]byte(h.nonce+text)))[:5]
 	documents, err := decodeHook("hook", text, suffix)
+	if err != nil {
+		return engine.Declaration{}, err
+	}
+	if err := h.findReplaceable(ctx, documents); err != nil {
+		return engine.Declaration{}, err
+	}
 	policy := engine.Policy{
 		CoManager: hookCoManager{
 			coManager:     coManager{h.Release},
 			kinds:         h.cluster.DataKinds(),
 			allowDataLoss: h.Policy.AllowDataLoss,
+			replaceable:   h.replaceable,
 		},
 		IfExists:      h.Policy.IfExists,
 		AllowDataLoss: h.Policy.AllowDataLoss,
@@ -107,7 +123,58 @@ func (h *hookRunner) declare(text string) (engine.Declaration, error) {
 			objects[i].Role = engine.Share // It exists already, and holds the history, so it is only updated.
 		}
 	}
-	return engine.Declaration{Policy: policy, Objects: objects, Namespace: h.Namespace}, err
+	return engine.Declaration{Policy: policy, Objects: objects, Namespace: h.Namespace}, nil
+}
+
+// findReplaceable checks who holds the objects that earlier hooks have left under the documents' names.
+func (h *hookRunner) findReplaceable(ctx context.Context, documents []manifest.Document) error {
+	var ids []object.ID
+	for _, document := range documents {
+		ids = append(ids, h.locate(document.Object))
+	}
+	existing, err := journal.Find(ctx, h.cluster.Client(), ids...)
+	if err != nil {
+		return err
+	}
+	if h.replaceable == nil {
+		h.replaceable = sets.New[types.UID]()
+	}
+	for _, live := range existing {
+		if !hasHookAnnotation(live) || h.replaceable.Has(live.GetUID()) {
+			continue
+		}
+		if err := h.checkHookOwnership(ctx, live); err != nil {
+			return err
+		}
+		h.replaceable.Insert(live.GetUID())
+	}
+	return nil
+}
+
+// locate returns an object's ID, with the release's namespace if it names none, whatever the scope of its kind.
+func (r Release) locate(u *unstructured.Unstructured) object.ID {
+	id := object.IDOf(u)
+	id.Namespace = cmp.Or(id.Namespace, r.Namespace)
+	return id
+}
+
+// leftItsObject reports whether a stored hook has run, and its delete policy has left its object on the cluster.
+func leftItsObject(hook *release.Hook) bool {
+	hasSucceeded := hook.LastRun.Phase == release.HookPhaseSucceeded
+	return hasSucceeded && !slices.Contains(hook.DeletePolicies, release.HookSucceeded)
+}
+
+// declaresObject reports whether one of this release's stored hooks has the live object's kind, namespace and name.
+func (r Release) declaresObject(hook *release.Hook, live *unstructured.Unstructured) bool {
+	var declared unstructured.Unstructured
+	if hook.Name != live.GetName() || kyaml.Unmarshal([]byte(hook.Manifest), &declared.Object) != nil {
+		return false
+	}
+	id := r.locate(&declared)
+	if live.GetNamespace() == "" {
+		id.Namespace = ""
+	}
+	return id == object.IDOf(live)
 }
 
 // run applies a hook. If the hook is a Job or a Pod, run waits until the hook has completed.
@@ -118,7 +185,7 @@ func (h *hookRunner) run(ctx context.Context, text string) error {
 			return nil
 		}
 	}
-	declaration, err := h.declare(text)
+	declaration, err := h.declare(ctx, text)
 	if err != nil || len(declaration.Objects) == 0 {
 		return err
 	}
@@ -179,7 +246,7 @@ func (h *hookRunner) delete(ctx context.Context, text string) error {
 }
 
 func (h *hookRunner) deleteUnlessInUse(ctx context.Context, hook *postponedHook) (deleted bool, _ error) {
-	declaration, err := h.declare(hook.text)
+	declaration, err := h.declare(ctx, hook.text)
 	if err != nil {
 		return false, err
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -123,4 +125,90 @@ func TestMissingWebhookIsRestoredWithTheHooks(t *testing.T) {
 	r.Delete("ValidatingWebhookConfiguration/$NS")
 	r.Apply()
 	require.NotNil(t, r.Get("ConfigMap/patched"))
+}
+
+// namedRelease returns a resource for another release in the same namespace.
+func namedRelease(r *testRelease, name string, templates ...string) *testRelease {
+	other := r.Another(chartOf(templates...))
+	other.Spec.Name = name
+	return other
+}
+
+const sharedHook = "ConfigMap/shared"
+
+func TestHookDoesNotTakeAnObjectOfAnotherRelease(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		annotations string
+		install     func(*testRelease)
+	}{
+		"another resource's": {"", func(r *testRelease) { r.Apply() }},
+		"updated in place":   {"helm.sh/hook-delete-policy: hook-failed", func(r *testRelease) { r.Apply() }},
+		"the helm CLI's, from an earlier revision": {"", func(r *testRelease) {
+			r.CLI.Helm("install", "test", r.chartName)
+			r.CLI.Helm("upgrade", "test", r.chartName)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			hook := configMapHook("shared", "pre-install", test.annotations)
+			first := newRelease(t, chartOf(settings, hook))
+			test.install(first)
+			version := first.Field(sharedHook, ".metadata.resourceVersion")
+
+			second := namedRelease(first, "second", hook)
+			second.TryApply().FailedWith("ConfigMap/$NS/shared belongs to the release $NS/test")
+			second.Destroy()
+			require.Equal(t, version, first.Field(sharedHook, ".metadata.resourceVersion"))
+
+			first.CLI.Helm("uninstall", "test", "--keep-history")
+			second.Apply()
+			require.Contains(t, first.Field(sharedHook, ".metadata.labels"), second.Inventory.Owner)
+		})
+	}
+}
+
+func TestHookDoesNotTakeAnObjectOfABlueprint(t *testing.T) {
+	hook := configMapHook("shared", "pre-install", "")
+	r := newRelease(t, chartOf(hook))
+	r.Resource.Another().Apply(hook, acctest.ConfigMap("other", "1"))
+	uid := r.UID(sharedHook)
+	r.TryApply().FailedWith("ConfigMap/$NS/shared belongs to another resource")
+	require.Equal(t, uid, r.UID(sharedHook))
+}
+
+func TestHookReplacesWhatNoOtherReleaseHolds(t *testing.T) {
+	t.Parallel()
+	hook := configMapHook("shared", "pre-install,pre-upgrade", "")
+	for name, leave := range map[string]func(*testRelease){
+		"an uninstalled release of another name": func(r *testRelease) {
+			other := namedRelease(r, "other", hook)
+			other.Apply()
+			other.Destroy()
+		},
+		"a failed create, beside a release that has deleted its own": func(r *testRelease) {
+			namedRelease(r, "other", configMapHook("shared", "pre-install", deleteOnSuccess)).Apply()
+			failing := acctest.Hook("post-install", "", rejected)
+			r.Another(chartOf(hook, failing)).TryApply().FailedWith("a hook failed")
+		},
+		"the helm CLI, which ran it last for this release": func(r *testRelease) {
+			namedRelease(r, "other", hook).Apply()
+			r.CLI.Helm("install", "test", r.chartName)
+			r.IfExists = ownership.IfExistsAdopt
+		},
+		"the resource from which the release was imported": func(r *testRelease) {
+			r.Another(chartOf(hook)).Apply()
+			imported, err := helm.Import(r.Context, r.Engine(), r.Spec.Release)
+			require.NoError(r.t, err)
+			r.Save(imported.Inventory)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRelease(t, chartOf(hook))
+			leave(r)
+			uid := r.UID(sharedHook)
+			r.SetKey("2")
+			r.Apply()
+			require.NotEqual(t, uid, r.UID(sharedHook))
+		})
+	}
 }

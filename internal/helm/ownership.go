@@ -4,14 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"time"
 
 	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 // ownershipFacts returns the inputs of the engine's ownership decision, with the whole release as the object.
@@ -103,4 +110,119 @@ func (o *operation) revisionLabels(number int) map[string]string {
 		labels[createLabel] = strconv.Itoa(number)
 	}
 	return labels
+}
+
+// checkHookOwnership fails if an object with the hook annotation belongs to another release or resource that still
+// exists. The owner label alone cannot tell, because hooks outlive their release, and the helm CLI writes no label.
+func (o *operation) checkHookOwnership(ctx context.Context, live *unstructured.Unstructured) error {
+	id := object.IDOf(live)
+	owner := ownership.OwnerOf(live)
+	isOurs := owner == o.Inventory.Owner || owner == o.Inventory.Predecessor || o.store.history.hasOwner(owner)
+	isShared := id.GroupKind() == object.CRD || id == o.namespaceID() // No hook deletes these.
+	if isShared || (ownership.IsResource(owner) && isOurs) {
+		return nil
+	}
+	holder, err := o.hookHolder(ctx, live)
+	switch {
+	case err != nil:
+		return fmt.Errorf("checking who owns the hook %s: %w", id, err)
+	case holder != "":
+		return fmt.Errorf("the hook %s belongs to %s, so it was not replaced. Give the hook another name, "+
+			"or delete the object if its owner no longer needs it", id, holder)
+	}
+	return nil
+}
+
+func (h history) hasOwner(owner string) bool {
+	return slices.ContainsFunc(h, func(e entry) bool { return e.owner == owner })
+}
+
+// hookHolder names the other release or resource that holds a hook's object. It returns "" if there is none.
+func (o *operation) hookHolder(ctx context.Context, live *unstructured.Unstructured) (string, error) {
+	nearby := []string{o.Namespace, o.locate(live).Namespace}
+	others, err := o.otherReleases(ctx, append(nearby, metav1.NamespaceAll))
+	if err != nil {
+		return "", err
+	}
+	if owner := ownership.OwnerOf(live); ownership.IsResource(owner) {
+		if i := slices.IndexFunc(others, func(s *store) bool { return s.history.hasOwner(owner) }); i >= 0 {
+			return "the release " + others[i].release.String(), nil
+		}
+		if exists, err := o.blueprintExists(ctx, owner, nearby); exists || err != nil {
+			return "another resource, with id " + owner, err
+		}
+	}
+	// The label names no one, so the object is from the release that ran such a hook last. Revisions are large, so
+	// only those of nearby releases are read.
+	var holder string
+	last, err := o.store.lastLeft(live)
+	if err != nil {
+		return "", err
+	}
+	for _, other := range others {
+		if !slices.Contains(nearby, other.release.Namespace) {
+			continue
+		}
+		left, err := other.lastLeft(live)
+		if err != nil {
+			return "", err
+		}
+		if left.After(last) {
+			holder = "the release " + other.release.String()
+			last = left
+		}
+	}
+	return holder, nil
+}
+
+// otherReleases returns the stores of the other installed releases, in those namespaces that the credentials may list.
+func (o *operation) otherReleases(ctx context.Context, namespaces []string) (stores []*store, _ error) {
+	query := kube.ListOptions{LabelSelector: "owner=helm", MetadataOnly: true}
+	secrets, _, err := o.cluster.Client().ListInNamespaces(ctx, secretResource, namespaces, query)
+	releaseOf := func(secret *unstructured.Unstructured) Release {
+		return Release{Namespace: secret.GetNamespace(), Name: ownership.LabelOf(secret, "name")}
+	}
+	for _, revisions := range parallel.GroupBy(secrets, releaseOf) {
+		s := newStore(ctx, o.cluster, releaseOf(revisions[0]))
+		s.history = historyOf(revisions)
+		if s.release != o.Release && s.history.exists() {
+			stores = append(stores, s)
+		}
+	}
+	return stores, err
+}
+
+// blueprintExists reports whether the owner still has objects that no Helm release wrote. A blueprint's objects have
+// the hook annotation if they came from `helm template`.
+func (o *operation) blueprintExists(ctx context.Context, owner string, namespaces []string) (bool, error) {
+	query := kube.ListOptions{LabelSelector: ownership.Label + "=" + owner, MetadataOnly: true}
+	objects, err := o.cluster.Client().ListAllKinds(ctx, namespaces, query)
+	return slices.ContainsFunc(objects, func(live *unstructured.Unstructured) bool {
+		return ownership.WasApplied(live) && !hasHookAnnotation(live) && ownership.ReleaseOf(live) == ""
+	}), err
+}
+
+// lastLeft returns when one of the release's hooks last left an object of the live one's name. It returns the zero time
+// if none did, or if the chart has dropped that hook since.
+func (s *store) lastLeft(live *unstructured.Unstructured) (time.Time, error) {
+	declares := func(hook *release.Hook) bool { return s.release.declaresObject(hook, live) }
+	for _, e := range slices.Backward(s.history) {
+		// Unlike load, Query skips a damaged revision, which must not stop another release.
+		labels := map[string]string{"owner": "helm", "name": s.release.Name, "version": strconv.Itoa(e.number)}
+		found, err := s.Query(labels)
+		if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+			return time.Time{}, err
+		}
+		if len(found) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(found[0].Hooks, declares)
+		if i < 0 {
+			break
+		}
+		if hook := found[0].Hooks[i]; leftItsObject(hook) {
+			return hook.LastRun.CompletedAt.Time, nil
+		}
+	}
+	return time.Time{}, nil
 }
