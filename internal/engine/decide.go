@@ -153,8 +153,8 @@ func (r *run) decideShared(t *task) ownership.Action {
 // has changed since. Otherwise it returns the given action.
 func (r *run) unlessUpToDate(t *task, mode inventory.Mode, action ownership.Action) ownership.Action {
 	isSame := !t.changed && t.hadMode(mode) && t.hasRecordedUID() && len(t.acceptedFields()) == 0
-	if isSame && r.RemoveUndeclared {
-		isSame = len(r.undeclaredFields(t, t.ignored)) == 0
+	if isSame && r.RemoveUndeclared { // If such a field is newly ignored, the write records that.
+		isSame = len(r.undeclaredFields(t, t.previous.Ignored)) == 0
 	}
 	if isSame && len(r.driftedFields(t)) == 0 {
 		return ownership.None

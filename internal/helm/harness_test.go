@@ -181,7 +181,10 @@ func (r *testRelease) TryApplyPlanned(report enginetest.Report) enginetest.Repor
 func (r *testRelease) Apply() enginetest.Report {
 	r.t.Helper()
 	report := r.TryApply().Succeeded()
+	applied := r.Inventory.Records
 	r.PlanIsEmpty()
+	// The cluster's answers are left out, because other tests add APIs.
+	require.Equal(r.t, applied, r.Inventory.Records, "plan -refresh-only would not be quiet")
 	return report
 }
 

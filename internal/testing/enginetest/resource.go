@@ -221,7 +221,9 @@ func (r *Resource) TryApplyDeclaration(declaration engine.Declaration) Report {
 func (r *Resource) Apply(documents ...string) Report {
 	r.t.Helper()
 	report := r.TryApply(documents...).Succeeded()
+	applied := r.Inventory
 	r.PlanIsEmpty(documents...)
+	require.Equal(r.t, applied, r.Inventory, "plan -refresh-only would not be quiet")
 	return report
 }
 

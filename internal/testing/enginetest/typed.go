@@ -112,7 +112,9 @@ func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
 		require.NoError(r.t, err)
 	}
 	report := r.tryApply(spec, approved).Succeeded()
+	applied := r.Inventory
 	require.Empty(r.t, r.Refresh(spec).Drift)
+	require.Equal(r.t, applied, r.Inventory, "plan -refresh-only would not be quiet")
 	return report
 }
 
