@@ -43,7 +43,7 @@ func (r *run) writeOptions(t *task) kube.WriteOptions {
 // formerManagers returns the live object's field managers that this resource takes over from: the
 // co-manager, the provider that the object was moved from, and a client-side apply that was killed.
 func (r *run) formerManagers(t *task) (managers []string) {
-	if t.live == nil || t.isShared() {
+	if t.live == nil || t.isShared() || (t.declared == nil && !t.hadMode(inventory.Owned)) {
 		return nil
 	}
 	for _, manager := range managedfields.Managers(t.live) {

@@ -94,7 +94,7 @@ func (r *run) keepIgnoredFields(t *task, content *unstructured.Unstructured) {
 }
 
 // AcceptDrift returns an inventory in which the drifted fields are ignored, and the objects that have such fields. To
-// finish, apply those objects with Plan.KeepAcceptedDrift.
+// finish, apply those objects with Plan.KeepAcceptedDrift. An added field needs no apply, and stays accepted for good.
 func AcceptDrift(inv inventory.Inventory, findings []drift.Finding) (_ inventory.Inventory, ids []object.ID) {
 	inv = inv.Clone()
 	for _, finding := range findings {
@@ -106,6 +106,11 @@ func AcceptDrift(inv inventory.Inventory, findings []drift.Finding) (_ inventory
 			continue
 		}
 		record := inv.Records[finding.Object]
+		if finding.Field.Added {
+			record.HookFields = append(slices.Clone(record.HookFields), path)
+			inv.Records[finding.Object] = record
+			continue
+		}
 		record.Ignored = append(slices.Clone(record.Ignored), path)
 		inv.Records[finding.Object] = record
 		ids = append(ids, finding.Object)

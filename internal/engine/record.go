@@ -37,6 +37,9 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 	record.ResourceVersion = t.live.GetResourceVersion()
 	record.Release = new(ownership.ReleaseOf(t.live))
 	record.Ignored = t.ignored
+	if t.hasRecordedUID() {
+		record.HookFields = t.previous.HookFields
+	}
 	record.Immutable = immutable.Hashes(r.inventory.Owner, t.tracked)
 	record.Baseline = r.tracker(record).Record(r.withoutInjected(t.live))
 	record.Manifest = r.recordedManifest(t)
@@ -192,6 +195,9 @@ func (r *run) undeclaredFields(t *task, ignored []object.Path) []diff.Change {
 }
 
 func (r *run) undeclaredTracker(t *task, ignored []object.Path) drift.Tracker {
+	if t.previous != nil {
+		ignored = slices.Concat(ignored, t.previous.HookFields)
+	}
 	tracker := r.tracker(inventory.Record{Ignored: ignored, Sensitive: t.sensitive})
 	tracker.Immutable = immutable.Paths(t.live)
 	return tracker

@@ -59,12 +59,13 @@ var modeOfRole = map[Role]inventory.Mode{
 	Own: inventory.Owned, Patch: inventory.Patched, Share: inventory.Shared, Ensure: inventory.Used,
 }
 
-// Repairs declares the owned objects in which a refresh has found something, as they were last applied. Their plan is
+// Repairs declares the owned objects that an apply may change without a new manifest, as last applied. Their plan is
 // only good for Plan.Changes, because an inventory does not hold all values.
 func Repairs(inv inventory.Inventory) (objects []Object) {
 	for _, id := range inv.IDs() {
 		record := inv.Records[id]
-		if record.Mode != inventory.Owned || (record.Found == nil && !slices.Contains(inv.Drifted, id)) {
+		mayChange := record.Found != nil || len(record.Ignored) > 0 || slices.Contains(inv.Drifted, id)
+		if record.Mode != inventory.Owned || !mayChange {
 			continue
 		}
 		name := &unstructured.Unstructured{}

@@ -56,7 +56,7 @@ func (o *operation) apply(ctx context.Context, timeout time.Duration, prior Prio
 	deployCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	decision, err := o.prepare(deployCtx, prior)
-	if planned.Remember(&o.Inventory, err) { // The next plan must know what this one did not.
+	if _, isUnplanned := errors.AsType[*planned.UnplannedError](err); isUnplanned { // The next plan must know more.
 		defer o.recordForPlans(ctx, false)
 		return o.finish(prior.Inventory, err)
 	}
@@ -218,7 +218,9 @@ func (o *operation) finish(prior inventory.Inventory, err error) (*Outcome, erro
 		err = fmt.Errorf("the objects were applied, but revision %d of %s could not be recorded as deployed. "+
 			"Apply again", h.latest().number, o.Release)
 	}
+	o.Inventory.Unplanned = prior.Unplanned // A step that succeeded, such as a rollback, has cleared it.
 	o.Inventory.FinishApply(prior, err)
+	planned.Remember(&o.Inventory, err)
 
 	mayExist := readErr != nil || h.exists()
 	if err == nil || !o.creating || (mayExist && !o.SkipTaint) {

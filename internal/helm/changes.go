@@ -13,6 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -63,8 +64,7 @@ func (s Spec) planRevision(ctx context.Context, usage simulate.Usage, crds []hel
 		return s.withStandIns(simulate.First).newSimulation(ctx, usage, crds, record.Answers, at)
 	}
 	if foreign := record.Foreign; foreign != nil && !s.WriteOnly && foreign.Inputs == s.inputsHash(inv.Owner) {
-		// The revision may be from an install, for which a chart can render other objects.
-		for _, at := range []position{{foreign.Number, true}, firstInstall} {
+		for _, at := range positionsOf(foreign.Number) {
 			if m := simulateAt(at); m.couldHaveRendered(inv) {
 				result, _ := m.plan(crds, inv) // This only gives the objects' names.
 				changes, err := s.planRepair(crds, inv)
@@ -118,6 +118,9 @@ func (m *simulation) plan(crds []helmchart.CRD, inv inventory.Inventory) (result
 	changes, err := plan.Changes()
 	m.addHooks(&changes, hooks, inv)
 	for _, query := range unanswered {
+		if len(m.secretSettings()) > 0 && query.Name != "" { // It may come from one of them.
+			query.Name = fieldtree.HiddenText
+		}
 		changes.Notes = append(changes.Notes, "the chart looks up "+query.String()+", which no refresh has read")
 	}
 	return PlanResult{

@@ -201,3 +201,38 @@ func TestFailedRenderWarnsOnlyIfTheClusterLacksSomething(t *testing.T) {
 	r.SetChart(chartOf().With("Chart.yaml", `kubeVersion: "< 1.20"`))
 	r.TryPlan().FailedWith("chart requires kubeVersion")
 }
+
+func TestJobThatIsNamedAfterItsRevision(t *testing.T) {
+	r := newRelease(t, chartOf(acctest.Job(`"migrate-{{ .Release.Revision }}"`, "echo {{ .Values.key }}", "suspend: true")))
+	r.Wait = false
+	r.FailOnImmutable = true
+	r.Apply()
+	r.SetKey("two")
+	report := r.Apply().Lacks("recreated")
+	want := []string{r.Expand("create Job.batch/$NS/migrate-2"), r.Expand("delete Job.batch/$NS/migrate-1")}
+	require.Equal(t, want, report.Changes.Keys())
+}
+
+// Both stand-ins for the value keep the object, so only the stopped apply can tell the next plan.
+func TestDeletionThatOnlyASecretValueCauses(t *testing.T) {
+	r := newRelease(t, chartOf(settings, `{{ if ne .Values.mode "external" }}`+acctest.ConfigMap("db", "a")+"{{ end }}"))
+	setMode := func(mode string) {
+		r.Spec.Values = chart.Values{"mode": mode}
+		r.Spec.WriteOnlyValues = []chart.Setting{{Name: "mode", Value: mode}}
+		r.Spec.WriteOnly = true
+	}
+	setMode("internal")
+	r.Apply()
+	setMode("external")
+	r.TryApply().FailedWith("delete ConfigMap/$NS/db", "a new plan")
+	r.requirePlanned(r.Apply(), "delete ConfigMap/$NS/db")
+	require.Nil(t, r.Get("ConfigMap/db"))
+}
+
+func TestPlanShowsAFieldThatIsNoLongerIgnored(t *testing.T) {
+	r := newRelease(t, chartOf(acctest.Deployment("web", 0, image)))
+	r.IgnoreReplicas()
+	r.Apply()
+	r.Ignore = nil
+	r.Apply().Plans("update Deployment.apps/$NS/web", "  .spec.replicas: (no longer ignored)")
+}

@@ -124,7 +124,7 @@ func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision
 		next = position{o.store.history.latest().number + 1, true}
 	}
 	o.maskFor(ctx, next)
-	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, next.isUpgrade)
+	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, next)
 	if err != nil {
 		return d, err
 	}
@@ -176,13 +176,13 @@ func (s Spec) reusing(installed *store) (Spec, error) {
 }
 
 // dryRun renders the chart before its CRDs are applied.
-func (s Spec) dryRun(ctx context.Context, c capabilities, crds []helmchart.CRD, isUpgrade bool) (
+func (s Spec) dryRun(ctx context.Context, c capabilities, crds []helmchart.CRD, at position) (
 	*release.Release, error,
 ) {
-	rendered, err := s.render(ctx, c, crds, isUpgrade)
+	rendered, err := s.render(ctx, c, crds, at)
 	if failure, ok := errors.AsType[*chartError](err); ok && failure.inLookup && len(crds) > 0 {
 		c.lookup = nil // The chart may look up a kind that its own CRDs define.
-		return s.render(ctx, c, crds, isUpgrade)
+		return s.render(ctx, c, crds, at)
 	}
 	return rendered, err
 }
@@ -231,10 +231,9 @@ func (s Spec) equivalentRevision(
 	if err != nil || !s.hasInputsOf(installed) {
 		return nil, err
 	}
-	// The revision may be from an install, for which a chart can render other objects.
-	for _, isUpgrade := range []bool{true, false} {
+	for _, at := range positionsOf(installed.Version) {
 		render := func(s Spec) (*release.Release, error) {
-			rendered, err := s.dryRun(ctx, c, crds, isUpgrade)
+			rendered, err := s.dryRun(ctx, c, crds, at)
 			// A chart may refuse to render as an install once its objects exist, or with the stored values' types.
 			if failure, ok := errors.AsType[*chartError](err); ok && !failure.inLookup {
 				return nil, nil

@@ -162,7 +162,9 @@ func (o *operation) keepHookEdits(ctx context.Context, manifest string, before [
 }
 
 func (o *operation) findDrift(ctx context.Context) ([]drift.Finding, error) {
-	_, findings, err := o.cluster.Refresh(ctx, o.Inventory, o.withCoManager(o.Policy))
+	policy := o.withCoManager(o.Policy)
+	policy.RemoveUndeclared = true // The user may turn it on later, and what a hook has added must then stay.
+	_, findings, err := o.cluster.Refresh(ctx, o.Inventory, policy)
 	return findings, err
 }
 

@@ -160,7 +160,7 @@ func (p *previewer) preview(ctx context.Context, inv inventory.Inventory, equiva
 		at = position{p.prior.Latest.Number + 1, true}
 	}
 	m := p.newSimulation(ctx, p.usage, p.crds, simulate.Answers{Capabilities: c.recordable()}, at)
-	revision, err := p.dryRun(ctx, c, p.crds, at.isUpgrade)
+	revision, err := p.dryRun(ctx, c, p.crds, at)
 	if err != nil && p.mayRenderLater(ctx, m, c, err) {
 		p.warn(engine.Warning{Summary: engine.WouldFailSummary, Detail: err.Error()})
 		return nil, nil

@@ -64,10 +64,9 @@ func (c chartRecord) saveIn(inv *inventory.Inventory) {
 	inv.Chart, _ = json.Marshal(c) // Its free-form parts came from JSON.
 }
 
-// ask renews the answers, and returns the lookups with the Secrets' real values. What fails stays unknown.
-func (c *chartRecord) ask(ctx context.Context, cluster *engine.Engine, r Release, inv inventory.Inventory) (
-	lookups []simulate.Lookup,
-) {
+// ask renews the answers, and returns the lookups with the Secrets' real values. What fails stays unknown. If the
+// latest revision is not from the last apply, it may have secret values that the record does not know of.
+func (c *chartRecord) ask(ctx context.Context, s *store, inv inventory.Inventory, isCurrent bool) []simulate.Lookup {
 	asked := c.Questions
 	if asked == nil { // Most charts ask for the APIs, and for their own Secrets.
 		asked = &questions{Capabilities: true, HasSecrets: true}
@@ -80,11 +79,11 @@ func (c *chartRecord) ask(ctx context.Context, cluster *engine.Engine, r Release
 	}
 	c.Capabilities = nil
 	if asked.Capabilities {
-		c.Capabilities = recordableCapabilities(ctx, cluster)
+		c.Capabilities = recordableCapabilities(ctx, s.cluster)
 	}
-	lookups = simulate.Fetch(ctx, cluster.Client(), asked.Lookups)
+	lookups := simulate.Fetch(ctx, s.cluster.Client(), asked.Lookups)
 	c.Lookups = simulate.Storable(inv.Owner, lookups, func(live *unstructured.Unstructured) bool {
-		return asked.HasSecrets && coManager{r}.Assigns(live)
+		return (asked.HasSecrets || !isCurrent) && coManager{s.release}.Assigns(live)
 	})
 	return lookups
 }
@@ -181,7 +180,7 @@ func (o *operation) recordForPlans(ctx context.Context, wasDeployed bool) {
 	}
 	c.Questions = &questions{HasSecrets: len(o.secretSettings()) > 0}
 	c.Questions.Capabilities = o.canSimulate() && o.usage.Capabilities
-	c.ask(ctx, o.cluster, o.Release, o.Inventory)
+	c.ask(ctx, o.store, o.Inventory, wasDeployed)
 	if !o.canSimulate() || !o.usage.Lookups {
 		return
 	}
@@ -191,7 +190,7 @@ func (o *operation) recordForPlans(ctx context.Context, wasDeployed bool) {
 		return simulate.Fetch(ctx, o.cluster.Client(), queries)
 	})
 	c.Questions.Lookups = slices.SortedFunc(slices.Values(out.Asked), simulate.Query.Compare)
-	c.ask(ctx, o.cluster, o.Release, o.Inventory)
+	c.ask(ctx, o.store, o.Inventory, wasDeployed)
 	if slices.ContainsFunc(c.Lookups, func(l simulate.Lookup) bool { return l.IsMasked && len(l.Objects) > 0 }) {
 		withSecrets := m.revisionOf(out, err)
 		m.input.Answers = c.Answers

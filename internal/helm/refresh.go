@@ -63,7 +63,9 @@ func (s *store) recordForPlans(ctx context.Context, spec Spec, inv inventory.Inv
 	inv = inv.Clone()
 	record := recordIn(inv)
 	record.Foreign = nil
-	lookups := record.ask(ctx, s.cluster, s.release, inv)
+	isCurrent := s.history.isCurrent(inv.Owner, spec.Digest)
+	spec.Policy.ShowValues = spec.Policy.ShowValues && isCurrent
+	lookups := record.ask(ctx, s, inv, isCurrent)
 	isForeign := s.history.isForeign(inv.Owner)
 	needsManifests := slices.ContainsFunc(slices.Collect(maps.Values(inv.Records)), lacksManifest)
 	if since := s.history.sinceLastDeployed(); since != nil && (isForeign || needsManifests) {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/lookups"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -38,14 +39,15 @@ func (s Spec) crdFiles() ([]helmchart.CRD, error) {
 
 // render returns the revision that an install or an upgrade would create. It writes nothing. As in a stored
 // revision, the returned chart has no subcharts.
-func (s Spec) render(ctx context.Context, c capabilities, crds []helmchart.CRD, isUpgrade bool) (
+func (s Spec) render(ctx context.Context, c capabilities, crds []helmchart.CRD, at position) (
 	*release.Release, error,
 ) {
 	in := renderInput{
 		Release:       s.Release,
 		Description:   s.Description,
 		DisableHooks:  s.DisableHooks,
-		IsUpgrade:     isUpgrade,
+		IsUpgrade:     at.isUpgrade,
+		Revision:      at.number,
 		SubchartNotes: s.SubchartNotes,
 		Capabilities:  c.sdkConfig(s.servedBy(crds)).Capabilities,
 	}
@@ -92,7 +94,7 @@ func Template(ctx context.Context, spec Spec, offline Offline) (_ *release.Relea
 	if err != nil {
 		return nil, nil, err
 	}
-	rendered, err := spec.render(ctx, c, crds, offline.IsUpgrade)
+	rendered, err := spec.render(ctx, c, crds, position{1, offline.IsUpgrade})
 	return rendered, crds, err
 }
 
@@ -112,17 +114,17 @@ func (s Spec) checkKubeVersion(version chartutil.KubeVersion) error {
 // runRenderJob adds the chart and its values to the input, and runs the job. Lookups find nothing if the
 // config is nil.
 func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, error) {
-	lookups, err := newLookupClient(config)
+	client, err := lookups.NewClient(config)
 	if err != nil {
 		return renderOutput{}, err
 	}
 	in.Files = s.Chart.Files()
 	in.Values = s.Values
 	in.Defaults = s.reusedDefaults
-	in.Server = lookups.server
+	in.Server = client.Server
 	ctx, cancel := context.WithTimeoutCause(context.Background(), simulate.Timeout, simulate.ErrTooSlow)
 	defer cancel()
-	out, err := renderJob.Call(ctx, in, lookups.client)
+	out, err := renderJob.Call(ctx, in, client.HTTP)
 	switch {
 	case err == nil:
 		return out, nil
@@ -132,7 +134,7 @@ func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, e
 	case !worker.IsJobError(err):
 		return out, fmt.Errorf("the chart %s cannot be rendered: %w", s.Chart.Name, err)
 	default:
-		return out, newChartError(err, s.redactValues(lookups.redactSecrets(err)))
+		return out, newChartError(err, s.redactValues(withText(err, client.RedactSecrets(err.Error()))))
 	}
 }
 

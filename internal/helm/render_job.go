@@ -10,6 +10,8 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage"
+	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/client-go/rest"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
@@ -35,6 +37,7 @@ type renderInput struct {
 	Release                                Release
 	Description                            string
 	DisableHooks, IsUpgrade, SubchartNotes bool
+	Revision                               int
 	Capabilities                           *chartutil.Capabilities
 	// Server is the API server's URL for lookups. It is empty without a cluster.
 	Server string
@@ -93,15 +96,35 @@ func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTrippe
 		DisableHooks:  in.DisableHooks,
 		SubchartNotes: in.SubchartNotes,
 	}
-	install := spec.newInstall(config)
-	install.DryRunOption = "server"
-	install.IsUpgrade = in.IsUpgrade
-	rendered, err := install.Run(opened, in.Values)
+	rendered, err := in.run(spec, config, opened)
 	// After a YAML error the manifest holds the raw output. If that is over a limit, the limit is the real cause.
 	if rendered != nil {
 		err = cmp.Or(checkLimits(rendered), err)
 	}
 	return rendered, err
+}
+
+// run uses an upgrade for a later revision, because an install always renders the first.
+func (in renderInput) run(spec Spec, config *action.Configuration, opened *helmchart.Chart) (*release.Release, error) {
+	if in.Revision <= 1 {
+		install := spec.newInstall(config)
+		install.DryRunOption = "server"
+		install.IsUpgrade = in.IsUpgrade
+		return install.Run(opened, in.Values)
+	}
+	config.Releases = storage.Init(driver.NewMemory())
+	err := config.Releases.Create(&release.Release{
+		Name:      spec.Name,
+		Namespace: spec.Namespace,
+		Version:   in.Revision - 1,
+		Info:      &release.Info{Status: release.StatusDeployed},
+	})
+	if err != nil {
+		return nil, err
+	}
+	upgrade := spec.newUpgrade(config)
+	upgrade.DryRunOption = "server"
+	return upgrade.Run(spec.Name, opened, in.Values)
 }
 
 // checkLimits stops oversized output from reaching the parent process, which has no memory limit.

@@ -33,7 +33,7 @@ func specOf(t testing.TB, source acctest.Chart) Spec {
 }
 
 func renderOffline(spec Spec) (*release.Release, error) {
-	return spec.render(context.Background(), assumedCapabilities(), nil, false)
+	return spec.render(context.Background(), assumedCapabilities(), nil, firstInstall)
 }
 
 func TestChildProcessRendersLikeTheSDK(t *testing.T) {
@@ -49,7 +49,7 @@ func TestChildProcessRendersLikeTheSDK(t *testing.T) {
 		"int": int64(1), "float": 1.0, "null-me": nil, "list": []any{}, "map": map[string]any{}, "binary": "\xff",
 	}
 	in := assumedCapabilities()
-	got, err := spec.render(t.Context(), in, nil, true)
+	got, err := spec.render(t.Context(), in, nil, position{1, true})
 	require.NoError(t, err)
 
 	config := in.sdkConfig(nil)
@@ -170,13 +170,13 @@ func TestLookupsUseTheClusterCredentialsAndLeakNoSecret(t *testing.T) {
 
 	const find = `lookup "v1" "Secret" "shop" `
 	template := `found: {{ (` + find + `"db").data.a }} {{ len (` + find + `"absent") }}`
-	rendered, err := specOf(t, acctest.NewChart("1.0.0", template)).render(t.Context(), in, nil, false)
+	rendered, err := specOf(t, acctest.NewChart("1.0.0", template)).render(t.Context(), in, nil, firstInstall)
 	require.NoError(t, err)
 	require.Contains(t, rendered.Manifest, "found: aHVudGVyMg== 0")
 
 	for _, value := range []string{`(` + find + `"db").data.a`, `(first (` + find + `"").items).data.a | b64dec`} {
 		spec := specOf(t, acctest.NewChart("1.0.0", `{{ range `+value+` }}{{ end }}`))
-		_, err = spec.render(t.Context(), in, nil, false)
+		_, err = spec.render(t.Context(), in, nil, firstInstall)
 		require.ErrorContains(t, err, "range can't iterate over (hidden)")
 	}
 }

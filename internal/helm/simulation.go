@@ -37,6 +37,9 @@ type position struct {
 
 var firstInstall = position{number: 1}
 
+// positionsOf returns how a stored revision may have been rendered. A rollback may have copied it from the install.
+func positionsOf(number int) []position { return []position{{number, true}, firstInstall} }
+
 func (s Spec) newSimulation(
 	ctx context.Context, usage simulate.Usage, crds []helmchart.CRD, answers simulate.Answers, at position,
 ) *simulation {

@@ -43,7 +43,11 @@ func (driver) Apply(ctx context.Context, timeout time.Duration, c lifecycle.Chan
 	if outcome == nil {
 		return nil, err
 	}
-	c.StateAfter(outcome.Inventory).setRevision(outcome.Revision)
+	state := c.StateAfter(outcome.Inventory)
+	if err != nil && !c.IsCreate() && outcome.Revision.Number != state.revisionNumber() {
+		state.SourceDigest = types.StringNull() // The next plan creates a revision, even without a refresh.
+	}
+	state.setRevision(outcome.Revision)
 	if err == nil || c.IsCreate() {
 		observeApplied(ctx, c, outcome)
 	}

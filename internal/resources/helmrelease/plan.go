@@ -46,7 +46,7 @@ func (driver) Plan(ctx context.Context, p planRequest) error {
 	}
 	p.Planned.setSource(spec)
 	sourceChanged := p.IsCreate() || !p.Planned.SourceDigest.Equal(p.Prior.SourceDigest)
-	if sourceChanged || !p.ClusterKnown || p.Inventory.Unfinished {
+	if sourceChanged || !p.ClusterKnown {
 		return planNewRevision(ctx, p, spec)
 	}
 	return planSameRevision(ctx, p, spec)

@@ -1,4 +1,5 @@
-package helm
+// Package lookups lets a chart that is rendered in a child process read the cluster.
+package lookups
 
 import (
 	"bytes"
@@ -14,18 +15,20 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// lookupClient sends the requests of the `lookup` template function during one render, one at a time. It keeps
+// Client sends the requests of the `lookup` template function during one render, one at a time. It keeps
 // the Secrets that they return, so that errors can be redacted. The zero value is for a render without a cluster.
-type lookupClient struct {
-	server    string
-	client    *http.Client
+type Client struct {
+	// Server is the URL of the API server.
+	Server    string
+	HTTP      *http.Client
 	transport http.RoundTripper
 	secrets   [][]byte
 }
 
-func newLookupClient(config *rest.Config) (*lookupClient, error) {
+// NewClient returns a client for a cluster, which may be nil.
+func NewClient(config *rest.Config) (*Client, error) {
 	if config == nil {
-		return &lookupClient{}, nil
+		return &Client{}, nil
 	}
 	config = rest.CopyConfig(config)
 	if config.UserAgent == "" {
@@ -35,14 +38,15 @@ func newLookupClient(config *rest.Config) (*lookupClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lookupClient{server: server.String()}
-	l.client = &http.Client{Transport: l, Timeout: config.Timeout}
-	l.transport, err = rest.TransportFor(config)
-	return l, err
+	c := &Client{Server: server.String()}
+	c.HTTP = &http.Client{Transport: c, Timeout: config.Timeout}
+	c.transport, err = rest.TransportFor(config)
+	return c, err
 }
 
-func (l *lookupClient) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := l.transport.RoundTrip(request)
+// RoundTrip implements http.RoundTripper.
+func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := c.transport.RoundTrip(request)
 	if err != nil || !strings.Contains(request.URL.Path, "/secrets") {
 		return response, err
 	}
@@ -51,16 +55,16 @@ func (l *lookupClient) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, err
 	}
-	l.secrets = append(l.secrets, body)
+	c.secrets = append(c.secrets, body)
 	replay := *response
 	replay.Body = io.NopCloser(bytes.NewReader(body))
 	return &replay, nil
 }
 
-// redactSecrets removes the data of the looked-up Secrets from a template's error, which may quote any value.
-func (l *lookupClient) redactSecrets(err error) error {
+// RedactSecrets removes the data of the looked-up Secrets from a template's error, which may quote any value.
+func (c *Client) RedactSecrets(text string) string {
 	values := redact.ForTemplates()
-	for _, body := range l.secrets {
+	for _, body := range c.secrets {
 		var found map[string]any
 		_ = json.Unmarshal(body, &found) // A body that is not JSON never reached the template.
 		for _, secret := range append(object.Maps(found, "items"), found) {
@@ -69,5 +73,5 @@ func (l *lookupClient) redactSecrets(err error) error {
 			}
 		}
 	}
-	return withText(err, values.Redact(err.Error()))
+	return values.Redact(text)
 }
