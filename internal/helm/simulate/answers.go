@@ -127,8 +127,9 @@ func newLookup(query Query, objects ...*unstructured.Unstructured) Lookup {
 // maxStoredBytes bounds the state. A plan treats a larger answer as unknown.
 const maxStoredBytes = 256 << 10
 
-// Storable returns the lookups as state may hold them, with a salted hash for each value of a Secret. A confidential object
-// may have a secret value in any field, so such a Secret loses its labels and annotations, and any other is left out.
+// Storable returns the lookups as state may hold them, with a salted hash for each value of a Secret. A confidential
+// object may have a secret value in any field, so such a Secret loses its labels and annotations, and any other is left
+// out.
 func Storable(salt string, lookups []Lookup, isConfidential func(*unstructured.Unstructured) bool) (stored []Lookup) {
 	for _, lookup := range lookups {
 		if lookup.kind().GroupKind() == object.Secret {
@@ -179,6 +180,9 @@ func hashOfSecret(salt, encoded string) string {
 func WithStandIns(manifest, salt string, lookups []Lookup) string {
 	var values []string
 	for _, lookup := range lookups {
+		if lookup.kind().GroupKind() != object.Secret {
+			continue
+		}
 		for _, content := range lookup.Objects {
 			values = append(values, redact.Strings(content["data"])...)
 		}

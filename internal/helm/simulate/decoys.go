@@ -60,6 +60,8 @@ func WriteOnlyStandIn(value any, variant Variant) any {
 			return pick(variant, true, false)
 		case int64:
 			return pick[int64](variant, 3, 14)
+		case float64:
+			return pick[float64](variant, 3, 14)
 		default:
 			return pick(variant, "333.3.3", "4444.44.44")
 		}

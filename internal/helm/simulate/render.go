@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -115,8 +116,11 @@ func (r *renderer) renderLeniently() error {
 func joinFiles(files map[string]string) string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		for _, document := range releaseutil.SplitManifests(files[name]) {
-			fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", name, document)
+		documents := releaseutil.SplitManifests(files[name])
+		keys := slices.Collect(maps.Keys(documents))
+		sort.Sort(releaseutil.BySplitManifestsOrder(keys))
+		for _, key := range keys {
+			fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", name, documents[key])
 		}
 	}
 	return text.String()

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/redact"
 )
 
-// The two variants of a stand-in have no character in common, so they differ whatever part a template takes.
+// A stand-in has the form of the real value, so that a template can take it apart. The random parts of its two variants
+// have no character in common, so they differ whatever part the template takes.
 
 // certificate has the fields of Sprig's own type, which is not exported.
 type certificate struct{ Cert, Key string }
@@ -27,22 +29,32 @@ var sprigFuncs = sprig.GenericFuncMap()
 
 // standInFuncs replaces each template function whose result differs between two runs.
 func (r *renderer) standInFuncs() map[string]any {
-	letters := func(count int) string { return r.draw(count, "abcdefghijklm", "nopqrstuvwxyz") }
-	text := func(...any) string { return letters(32) }
-	newCertificate := func(...any) certificate { return certificate{letters(32), letters(32)} }
+	drawFrom := func(alphabets ...alphabet) func(int) string {
+		return func(count int) string { return r.draw(count, alphabets...) }
+	}
+	text := drawFrom(lowercase, uppercase, digits)
+	bcrypt := func(string) string { return "$2a$10$" + text(53) }
+	pem := func(label string) string {
+		return fmt.Sprintf("-----BEGIN %s-----\n%s\n-----END %[1]s-----\n", label, text(64))
+	}
+	newCertificate := func(...any) certificate { return certificate{pem("CERTIFICATE"), pem("RSA PRIVATE KEY")} }
 	funcs := map[string]any{
-		"randAlpha":    letters,
-		"randAlphaNum": letters,
-		"randAscii":    letters,
-		"randNumeric":  func(count int) string { return r.draw(count, "1234", "56789") },
-		"randBytes":    func(count int) string { return base64.StdEncoding.EncodeToString([]byte(letters(count))) },
-		"randInt":      func(low, high int) int { return choose(r, low, high-1) },
-		"uuidv4":       func() string { return r.draw(36, "abc", "def") },
-		"shuffle":      func(s string) string { return letters(len(s)) },
+		"randAlpha":    drawFrom(lowercase, uppercase),
+		"randAlphaNum": text,
+		"randAscii":    text,
+		"randNumeric":  drawFrom(digits),
+		"randBytes":    func(count int) string { return base64.StdEncoding.EncodeToString([]byte(text(count))) },
+		"randInt":      r.randInt,
+		"uuidv4":       r.uuid,
+		"shuffle":      func(s string) string { return text(len(s)) },
 		"keys":         r.keys,
 		"values":       r.values,
 
-		"bcrypt": text, "htpasswd": text, "encryptAES": text, "genPrivateKey": text,
+		"bcrypt":        bcrypt,
+		"htpasswd":      func(user, password string) string { return user + ":" + bcrypt(password) },
+		"encryptAES":    func(_, _ string) string { return text(44) },
+		"genPrivateKey": func(string) string { return pem("PRIVATE KEY") },
+
 		"genCA": newCertificate, "genCAWithKey": newCertificate,
 		"genSelfSignedCert": newCertificate, "genSelfSignedCertWithKey": newCertificate,
 		"genSignedCert": newCertificate, "genSignedCertWithKey": newCertificate,
@@ -60,16 +72,44 @@ func choose[T any](r *renderer, first, second T) T {
 	return pick(r.Variant, first, second)
 }
 
-// draw returns another text each time, so that two random names do not collide.
-func (r *renderer) draw(count int, first, second string) string {
-	alphabet := choose(r, first, second)
+// alphabet has the characters for each variant. They spell no YAML boolean, and stay apart in base64.
+type alphabet struct{ first, second string }
+
+var (
+	lowercase  = alphabet{"abcdefghij", "lmpqrstuvw"}
+	uppercase  = alphabet{"ABCDEFGHIJ", "LMPQRSTUVW"}
+	digits     = alphabet{"1234", "6789"}
+	hexLetters = alphabet{"abc", "def"}
+)
+
+// draw takes from the alphabets in turn. It returns another text each time, so that two random names do not collide.
+func (r *renderer) draw(count int, alphabets ...alphabet) string {
 	r.draws++
 	seed := sha256.Sum256(fmt.Append(nil, r.draws))
 	text := make([]byte, max(count, 0))
 	for i := range text {
-		text[i] = alphabet[int(seed[i%len(seed)])%len(alphabet)]
+		next := alphabets[i%len(alphabets)]
+		characters := choose(r, next.first, next.second)
+		text[i] = characters[int(seed[i%len(seed)])%len(characters)]
 	}
 	return string(text)
+}
+
+func (r *renderer) uuid() string {
+	var groups []string
+	for _, length := range []int{8, 4, 4, 4, 12} {
+		groups = append(groups, r.draw(length, hexLetters, digits))
+	}
+	return strings.Join(groups, "-")
+}
+
+// randInt has variants that are a large prime apart, so that their quotients and their remainders differ too.
+func (r *renderer) randInt(low, high int) int {
+	distance := high - 1 - low
+	for distance > 1 && !big.NewInt(int64(distance)).ProbablyPrime(0) {
+		distance--
+	}
+	return choose(r, low, low+distance)
 }
 
 func decoded(text string) string {
@@ -83,7 +123,7 @@ func (r *renderer) keys(dicts ...map[string]any) []string {
 	for _, dict := range dicts {
 		keys := slices.Sorted(maps.Keys(dict))
 		if len(keys) > 1 && choose(r, false, true) {
-			slices.Reverse(keys)
+			keys = slices.Concat(keys[1:], keys[:1]) // No key stays in its place.
 		}
 		all = append(all, keys...)
 	}
@@ -99,7 +139,7 @@ func (r *renderer) values(dict map[string]any) []any {
 }
 
 func (r *renderer) now() time.Time {
-	return choose(r, time.Date(2021, 1, 2, 3, 4, 5, 6, time.UTC), time.Date(2134, 11, 27, 18, 39, 47, 8e8, time.UTC))
+	return choose(r, time.Date(2021, 1, 2, 3, 4, 5, 6, time.UTC), time.Date(2134, 11, 29, 18, 39, 47, 8e8, time.UTC))
 }
 
 // dateFuncs wraps the functions that take the current time in place of an invalid one, or measure the time since one.
@@ -132,7 +172,11 @@ func secretStandIn(hash string, variant Variant) string {
 	if hash == "" {
 		return ""
 	}
-	text := fmt.Sprintf(pick(variant, "a%x", "zz%Xz"), hash)
+	text := fmt.Sprintf("a%x", hash)
+	if variant == Second {
+		toLetter := func(digit rune) rune { return 'G' + rune(strings.IndexRune("0123456789abcdef", digit)) }
+		text = strings.Map(toLetter, text) + "zzz" // Its length differs in base64 too.
+	}
 	return base64.StdEncoding.EncodeToString([]byte(text))
 }
 

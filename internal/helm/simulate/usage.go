@@ -28,6 +28,8 @@ var (
 	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
 	lookupCall      = regexp.MustCompile(`\blookup\b`)
 	historyField    = regexp.MustCompile(`IsInstall|IsUpgrade|Revision`)
+	// escapedSpace would join the next word. It occurs where a template is in a quoted value.
+	escapedSpace = regexp.MustCompile(`\\[nrt]`)
 	// The template functions `keys` and `values` are listed because they return a map's entries in random order.
 	nondeterministicCall = regexp.MustCompile(`Revision|[^\w.$"/-](rand[A-Z]\w*|gen[A-Z]\w*|uuidv4|shuffle|` +
 		`htpasswd|bcrypt|encryptAES|now|ago|date\w*|htmlDate\w*|durationRound|keys|values)\b`)
@@ -37,6 +39,7 @@ var (
 func Scan(chart *helmchart.Chart, values map[string]any) (Usage, error) {
 	u := Usage{KubeVersion: chart.Metadata.KubeVersion != ""}
 	scan := func(action []byte) {
+		action = escapedSpace.ReplaceAll(action, []byte(" "))
 		u.Capabilities = u.Capabilities || bytes.Contains(action, []byte("Capabilities"))
 		u.Lookups = u.Lookups || lookupCall.Match(action)
 		u.History = u.History || historyField.Match(action)
