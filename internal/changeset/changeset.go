@@ -103,12 +103,14 @@ func (s *Set) find(name string) Entry {
 	if id, ok := strings.CutPrefix(name, string(Update)); ok && s.Objects[string(Recreate)+id] != nil {
 		return s.Objects[string(Recreate)+id]
 	}
-	for planned, entry := range s.Objects {
-		if prefix, ok := strings.CutSuffix(planned, UnknownName); ok && strings.HasPrefix(name, prefix) {
-			return entry
+	longest := ""
+	for planned := range s.Objects {
+		prefix, isPartial := strings.CutSuffix(planned, UnknownName)
+		if isPartial && strings.HasPrefix(name, prefix) && len(planned) > len(longest) {
+			longest = planned
 		}
 	}
-	return nil
+	return s.Objects[longest]
 }
 
 // Keys returns each action with its object, in order.

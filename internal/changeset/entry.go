@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
@@ -20,8 +19,9 @@ import (
 type Entry map[string]string
 
 const (
-	noteKey = "note"
-	arrow   = " -> "
+	noteKey  = "note"
+	rootPath = "."
+	arrow    = " -> "
 
 	absentText  = "(none)"
 	unknownText = "(known after apply)"
@@ -55,7 +55,7 @@ func (e Entry) Add(change diff.Change, remark string) {
 	if remark != "" {
 		remark = " (" + remark + ")"
 	}
-	path := cmp.Or(change.Path.SingleQuoted(), ".")
+	path := cmp.Or(change.Path.SingleQuoted(), rootPath)
 	before, wasText := change.Before.JSON.(string)
 	after, isText := change.After.JSON.(string)
 	switch {
@@ -75,22 +75,20 @@ func (e Entry) AddPath(path, remark string) { e.set(path, "("+remark+")") }
 func (e Entry) addLines(path string, before, after []string, remark string) {
 	width := len(strconv.Itoa(max(len(before), len(after)))) // Terraform sorts the keys as text.
 	count := 0
-	for _, run := range difflib.NewMatcher(before, after).GetOpCodes() {
-		if run.Tag == 'e' {
+	for _, match := range diff.Align(before, after) {
+		from := lineAt(before, match.Before)
+		to := lineAt(after, match.After)
+		if from == to {
 			continue
 		}
-		for offset := range max(run.I2-run.I1, run.J2-run.J1) {
-			if count++; count > maxLines {
-				continue
-			}
-			from := lineAt(before[:run.I2], run.I1+offset)
-			to := lineAt(after[:run.J2], run.J1+offset)
-			key := fmt.Sprintf("%s line %*d", path, width, run.J1+offset+1)
-			if to.State == diff.Absent {
-				key = fmt.Sprintf("%s old line %*d", path, width, run.I1+offset+1)
-			}
-			e.set(key, describe(from, to)+remark)
+		if count++; count > maxLines {
+			continue
 		}
+		key := fmt.Sprintf("%s line %*d", path, width, match.After+1)
+		if to.State == diff.Absent {
+			key = fmt.Sprintf("%s old line %*d", path, width, match.Before+1)
+		}
+		e.set(key, describe(from, to)+remark)
 	}
 	if count > maxLines {
 		e.set(path, fmt.Sprintf("%d lines change, of which %d are shown", count, maxLines))
@@ -98,7 +96,7 @@ func (e Entry) addLines(path string, before, after []string, remark string) {
 }
 
 func lineAt(lines []string, index int) diff.Value {
-	if index >= len(lines) {
+	if index < 0 {
 		return diff.Value{}
 	}
 	return diff.Value{State: diff.Shown, JSON: lines[index]}
@@ -158,14 +156,17 @@ func textOf(value, other diff.Value) string {
 	return text
 }
 
-// covers reports whether a planned entry has announced a field's change.
+// lineSuffix matches what addLines appends to a path.
+var lineSuffix = regexp.MustCompile(` (old )?line +\d+$`)
+
+// covers reports whether a planned entry has announced a field's change, with or without a remark.
 func (e Entry) covers(path, text string) bool {
-	if !strings.HasPrefix(path, ".") || e[path] == text {
+	if path == noteKey || e[path] == text || strings.HasPrefix(e[path], text+" (") {
 		return true
 	}
-	path, _, _ = strings.Cut(path, " ")
+	path = lineSuffix.ReplaceAllString(path, "")
 	for planned, plannedText := range e {
-		isRelated := object.IsWithin(path, planned) || object.IsWithin(planned, path)
+		isRelated := planned == rootPath || object.IsWithin(path, planned) || object.IsWithin(planned, path)
 		isHidden := strings.Contains(plannedText, arrow+fieldtree.HiddenText)
 		if isRelated && (isHidden || isUnknown(plannedText)) {
 			return true

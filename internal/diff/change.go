@@ -21,7 +21,7 @@ type Value struct {
 	State State
 	// JSON is nil unless the value is shown.
 	JSON any
-	// Hash is a salted hash of a value that is shown or hidden.
+	// Hash is a salted hash of a value that is shown or hidden. It is that of null if the server omits the value.
 	Hash string
 }
 

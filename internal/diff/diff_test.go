@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -52,4 +53,33 @@ func TestChangeString(t *testing.T) {
 	} {
 		require.Equal(t, want, change.String())
 	}
+}
+
+func TestSingleQuoted(t *testing.T) {
+	for want, path := range map[string]Path{
+		".labels['app.kubernetes.io/name']":   NewPath("labels", "app.kubernetes.io/name"),
+		".containers[?(@.name=='web')].image": NewPath("containers").Named("web").Child("image"),
+		`.env[?(@.name=="it's")]`:             NewPath("env").Named("it's"),
+		".ports[?(@.port==80)][2]":            {Field("ports"), KeyedItem{Key: "port", Value: int64(80)}, Index(2)},
+	} {
+		require.Equal(t, want, path.SingleQuoted())
+	}
+}
+
+func TestAlign(t *testing.T) {
+	for texts, want := range map[[2]string][]Match{
+		{"", ""}:        nil,
+		{"a", ""}:       {{0, -1}},
+		{"aa", "aaa"}:   {{0, 0}, {1, 1}, {-1, 2}},
+		{"abc", "axyc"}: {{0, 0}, {1, 1}, {-1, 2}, {2, 3}},
+		{"abc", "bcd"}:  {{0, -1}, {1, 0}, {2, 1}, {-1, 2}},
+	} {
+		require.Equal(t, want, Align(strings.Split(texts[0], ""), strings.Split(texts[1], "")), texts)
+	}
+}
+
+func TestAlignOfManyRepeatedItems(t *testing.T) {
+	same := strings.Repeat("a", 50_000)
+	matches := Align(strings.Split("b"+same+"b", ""), strings.Split("c"+same+"c", ""))
+	require.Len(t, matches, len(same)+2)
 }

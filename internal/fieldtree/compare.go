@@ -1,6 +1,8 @@
 package fieldtree
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
@@ -37,11 +39,7 @@ func (c *comparison) compare(path diff.Path, before, after *Node, isObserved boo
 		if before == nil || before.Alias == "" || before.Alias != after.Alias {
 			c.add(path, before, after)
 		}
-	case before != nil && after != nil && (before.is(opaque) || after.is(opaque)):
-		if c.fingerprint(before) != c.fingerprint(after) {
-			c.add(path, before, after)
-		}
-	case before.isValue() && after.isValue():
+	case before.isValue() && after.isValue(), before != nil && after != nil && (before.is(opaque) || after.is(opaque)):
 		if !c.isSameValue(before, after) {
 			c.add(path, before, after)
 		}
@@ -67,27 +65,31 @@ func (s Salt) isSameValue(before, after *Node) bool {
 		return before.Value == after.Value
 	}
 	hash := s.fingerprint(after)
-	return hash == s.fingerprint(before) || hash == before.Alias
+	return hash != "" && (hash == s.fingerprint(before) || hash == before.Alias)
 }
 
 func (c *comparison) compareMaps(path diff.Path, before, after *Node, isObserved bool) {
-	names := sets.New[string]()
-	for _, n := range []*Node{before, after} {
-		if n != nil {
-			names = names.Union(sets.KeySet(n.Fields))
-		}
-	}
+	names := sets.KeySet(before.fields()).Union(sets.KeySet(after.fields()))
 	isWhole := before == nil || after == nil
 	if isWhole && len(names) == 0 {
 		c.add(path, before, after)
 	}
 	for _, name := range sets.List(names) {
 		child := append(path, diff.Field(name)) //nolint:gocritic // add copies the path.
-		if isWhole && len(names) > 1 && namesItem(child) {
-			continue // The path has the name.
+		if isWhole && namesItem(child) && cmp.Or(before, after).setsMoreThan(name) {
+			continue // The other fields' paths have the name.
 		}
 		c.compare(child, before.field(name), after.field(name), isObserved)
 	}
+}
+
+func (n *Node) setsMoreThan(field string) bool {
+	for name, child := range n.Fields {
+		if name != field && child.isSet() {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *comparison) compareLists(path diff.Path, before, after *Node, isObserved bool) {
@@ -114,15 +116,20 @@ func (c *comparison) add(path diff.Path, before, after *Node) {
 }
 
 func (c *comparison) valueOf(n *Node) diff.Value {
-	isEmpty := n != nil && !n.isValue() && len(n.Fields)+len(n.Items) == 0
-	switch {
-	case n == nil:
+	if n == nil {
 		return diff.Value{}
-	case n.is(unknown):
-		return diff.Value{State: diff.Unknown}
-	case isEmpty || (n.isPlain() && (!n.is(withheld) || c.Reveal)):
-		return diff.Value{State: diff.Shown, JSON: n.JSON(), Hash: c.hash(n.JSON())}
-	default:
-		return diff.Value{State: diff.Hidden, Hash: c.fingerprint(n)}
 	}
+	if n.is(unknown) {
+		return diff.Value{State: diff.Unknown}
+	}
+	value := diff.Value{State: diff.Hidden, Hash: c.fingerprint(n)}
+	isEmpty := n.isLeaf() && !n.isValue()
+	if isEmpty || (n.isPlain() && (!n.is(withheld) || c.Reveal)) {
+		value.State = diff.Shown
+		value.JSON = n.JSON()
+	}
+	if n.is(omitted) {
+		value.Hash = c.hash(nil)
+	}
+	return value
 }

@@ -62,36 +62,32 @@ type merger struct {
 }
 
 func (m merger) mark(n *Node, path diff.Path, with mark) {
-	for _, step := range path {
-		child := follow(n, step)
-		if child == nil {
-			if name, ok := step.(diff.Field); ok {
-				m.missing[n] = append(m.missing[n], string(name))
-			}
-			return
-		}
-		n = child
-		m.marks[n] = m.marks[n].or(mark{})
+	if len(path) == 0 {
+		m.marks[n] = m.marks[n].or(with)
+		return
 	}
-	m.marks[n] = m.marks[n].or(with)
+	m.marks[n] = m.marks[n].or(mark{})
+	if name, ok := path[0].(diff.Field); ok && n.field(string(name)) == nil {
+		m.missing[n] = append(m.missing[n], string(name))
+	}
+	for _, child := range follow(n, path[0]) {
+		m.mark(child, path[1:], with)
+	}
 }
 
-func follow(n *Node, step diff.Step) *Node {
-	index := -1
-	switch step := step.(type) {
-	case diff.Field:
-		return n.field(string(step))
-	case diff.Index:
-		index = int(step)
-	case diff.KeyedItem:
-		index = slices.IndexFunc(n.Items, func(item *Node) bool {
-			return item.field(step.Key).isValue() && item.field(step.Key).Value == wholeAsInt(step.Value)
-		})
+// follow returns the nodes that a step selects. One key may select several items, such as port 53 for TCP and UDP.
+func follow(n *Node, step diff.Step) (selected []*Node) {
+	if name, ok := step.(diff.Field); ok && n.field(string(name)) != nil {
+		return []*Node{n.field(string(name))}
 	}
-	if index < 0 || index >= len(n.Items) {
-		return nil
+	keyed, isKeyed := step.(diff.KeyedItem)
+	for i, item := range n.Items {
+		key := item.field(keyed.Key)
+		if step == diff.Index(i) || (isKeyed && key.isValue() && key.Value == wholeAsInt(keyed.Value)) {
+			selected = append(selected, item)
+		}
 	}
-	return n.Items[index]
+	return selected
 }
 
 func (m merger) merge(path diff.Path, declared, live *Node, inherited mark) (merged *Node) {
@@ -111,7 +107,7 @@ func (m merger) merge(path diff.Path, declared, live *Node, inherited mark) (mer
 	default:
 		return m.mergeValue(path, declared, live, mark)
 	}
-	if len(merged.Fields)+len(merged.Items) == 0 {
+	if merged.isLeaf() {
 		merged.Flags |= undeclaredFlags(path, declared, live, mark)
 	}
 	return merged
@@ -164,7 +160,7 @@ func (m merger) mergeValue(path diff.Path, declared, live *Node, mark mark) *Nod
 }
 
 func undeclaredFlags(path diff.Path, declared, live *Node, mark mark) flags {
-	isDefault := live.isValue() && live.Value == object.ServerDefault(path.LastField())
+	isDefault := live.Value != nil && live.Value == object.ServerDefault(path.LastField())
 	switch {
 	case declared != nil && !declared.is(incidental):
 		return 0

@@ -3,8 +3,6 @@ package fieldtree
 import (
 	"slices"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
 )
 
@@ -19,8 +17,7 @@ type pair struct {
 // listKeys are the fields by which Kubernetes identifies list items, most specific first.
 var listKeys = []string{"name", "mountPath", "containerPort", "port", "ip", "type"}
 
-// pairItems matches the items of two lists by a key. Without one, it matches equal items as a line diff does, and the
-// items between those by position. The items of b keep their order.
+// pairItems matches the items of two lists by a key, or else by their content. The items of b keep their order.
 func (s Salt) pairItems(a, b []*Node) []pair {
 	for _, key := range listKeys {
 		aKeys, aOK := s.keysOf(a, key)
@@ -30,18 +27,15 @@ func (s Salt) pairItems(a, b []*Node) []pair {
 		}
 	}
 	var pairs []pair
-	matcher := difflib.NewMatcherWithJunk(s.fingerprints(a), s.fingerprints(b), false, nil)
-	for _, run := range matcher.GetOpCodes() {
-		for offset := range max(run.I2-run.I1, run.J2-run.J1) {
-			p := pair{aIndex: -1, bIndex: -1}
-			if i := run.I1 + offset; i < run.I2 {
-				p.a, p.aIndex = a[i], i
-			}
-			if j := run.J1 + offset; j < run.J2 {
-				p.b, p.bIndex = b[j], j
-			}
-			pairs = append(pairs, p)
+	for _, match := range diff.Align(s.fingerprints(a), s.fingerprints(b)) {
+		p := pair{aIndex: match.Before, bIndex: match.After}
+		if p.aIndex >= 0 {
+			p.a = a[p.aIndex]
 		}
+		if p.bIndex >= 0 {
+			p.b = b[p.bIndex]
+		}
+		pairs = append(pairs, p)
 	}
 	return pairs
 }

@@ -57,11 +57,13 @@ func (n *Node) isValue() bool { return n != nil && n.Fields == nil && n.Items ==
 // isPlain reports whether the node is a value that is stored as it is.
 func (n *Node) isPlain() bool { return n.isValue() && n.Hash == "" && !n.is(unknown) }
 
-func (n *Node) field(name string) *Node {
+func (n *Node) field(name string) *Node { return n.fields()[name] }
+
+func (n *Node) fields() map[string]*Node {
 	if n == nil {
 		return nil
 	}
-	return n.Fields[name]
+	return n.Fields
 }
 
 func (n *Node) items() []*Node {
@@ -71,9 +73,17 @@ func (n *Node) items() []*Node {
 	return n.Items
 }
 
-// all reports whether every value in the tree passes a test.
+// isLeaf reports whether the node is a value, or an empty map or list.
+func (n *Node) isLeaf() bool { return n != nil && len(n.Fields)+len(n.Items) == 0 }
+
+// isSet reports whether the tree has anything that is both declared and stored.
+func (n *Node) isSet() bool {
+	return !n.all(func(n *Node) bool { return n.is(omitted | incidental) })
+}
+
+// all reports whether every leaf of the tree passes a test.
 func (n *Node) all(test func(*Node) bool) bool {
-	if n.isValue() {
+	if n.isLeaf() {
 		return test(n)
 	}
 	for _, child := range n.Fields {
@@ -91,7 +101,7 @@ func (n *Node) all(test func(*Node) bool) bool {
 
 // HidesNothing reports whether every value of the tree may be shown.
 func (n *Node) HidesNothing() bool {
-	return n.all(func(n *Node) bool { return n.is(incidental) || (n.isPlain() && !n.is(withheld)) })
+	return n.all(func(n *Node) bool { return !n.isValue() || n.is(incidental) || (n.isPlain() && !n.is(withheld)) })
 }
 
 // Encode returns the tree's stored form, which is nil for a nil tree.
@@ -252,10 +262,14 @@ func (b builder) buildMap(path diff.Path, fields, stored map[string]any) *Node {
 		n.Fields[name] = b.build(append(path, diff.Field(name)), value, stored[name])
 		showsKeys = showsKeys && b.showsName(name)
 	}
-	if !showsKeys {
+	switch {
+	case showsKeys:
+		return n
+	case n.isSet():
 		return &Node{Hash: b.fingerprint(n), Flags: opaque}
+	default:
+		return &Node{Hash: b.fingerprint(n), Flags: opaque | omitted}
 	}
-	return n
 }
 
 // buildValue records the server's spelling, such as 500m for 0.5, so that the value can be compared with a live one.
@@ -279,7 +293,7 @@ func (b builder) buildValue(path diff.Path, value, stored any) *Node {
 
 // wholeAsInt gives a number the type that it has when it is read back from state.
 func wholeAsInt(value any) any {
-	if number, ok := value.(float64); ok && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+	if number, ok := value.(float64); ok && number == math.Trunc(number) && math.Abs(number) < 1<<63 {
 		return int64(number)
 	}
 	return value
@@ -308,7 +322,7 @@ func (s Salt) fingerprint(n *Node) string {
 	case n.isMap():
 		fields := map[string]string{}
 		for name, child := range n.Fields {
-			if !child.all(func(n *Node) bool { return n.is(omitted | incidental) }) {
+			if child.isSet() {
 				fields[name] = s.fingerprint(child)
 			}
 		}

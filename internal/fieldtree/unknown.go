@@ -60,7 +60,7 @@ func (s Salt) eitherList(a, b *Node) *Node {
 			return &Node{Flags: unknown}
 		}
 		item := s.Either(p.a, p.b)
-		if name := p.b.field("name"); p.a == nil && name.isPlain() {
+		if name := p.b.field("name"); p.a == nil && name.isPlain() && len(p.b.Fields) > 1 {
 			item = uncertainItem(p.b)
 		}
 		either.Items = append(either.Items, item)

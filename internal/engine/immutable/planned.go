@@ -15,9 +15,18 @@ import (
 
 // This file predicts a recreation from a planned change, without asking the server.
 
-// mutableInPod matches the parts of a Pod's spec that an update may change.
-var mutableInPod = regexp.MustCompile(`^\.spec\.((initC|c)ontainers\[[^]]*\]\.image$|` +
-	`activeDeadlineSeconds|terminationGracePeriodSeconds|tolerations|schedulingGates)`)
+// These match the parts of a Pod's spec that an update may change.
+var (
+	podImage     = regexp.MustCompile(`^\.spec\.(initC|c)ontainers\[[^]]*\]\.image$`)
+	mutableInPod = regexp.MustCompile(
+		`^\.spec\.(activeDeadlineSeconds|terminationGracePeriodSeconds|tolerations|schedulingGates)`)
+)
+
+// alwaysPresent matches the maps that the server stores even if they are not declared.
+var alwaysPresent = regexp.MustCompile(`\.(metadata|resources|spec\.securityContext)$`)
+
+// dataFields are maps with the user's own keys, which have no defaults.
+var dataFields = diff.NewPath("data", "binaryData", "parameters")
 
 // assignedFields are the immutable fields of a spec that the cluster fills in, and that stay if a manifest drops them.
 var assignedFields = map[schema.GroupKind][]string{
@@ -46,26 +55,27 @@ func Assigned(live *unstructured.Unstructured) map[string]any {
 func Forces(kind schema.GroupKind, isSealed bool, salt string, change diff.Change) bool {
 	path := change.Path.String()
 	isWithin := func(immutable object.Path) bool { return object.IsWithin(path, immutable.String()) }
-	isMutable := kind == object.Pod && mutableInPod.MatchString(path)
+	// An image comes or goes only with its container.
+	isNewImage := podImage.MatchString(path) && !change.Added && !change.Removed
+	isMutable := kind == object.Pod && (isNewImage || mutableInPod.MatchString(path))
 	if isMutable || !slices.ContainsFunc(pathsOfKind(kind, isSealed), isWithin) {
 		return false
 	}
-	if !change.Added && !change.Removed {
+	isData := len(change.Path) > 1 && slices.Contains(dataFields, change.Path[0])
+	if isData || change.Reordered {
 		return true
 	}
-	value := change.After
-	if change.Removed {
-		value = change.Before
-	}
-	is := func(values ...any) bool {
-		return slices.ContainsFunc(values, func(v any) bool { return drift.Hash(salt, v) == value.Hash })
-	}
+	is := func(value diff.Value, other any) bool { return value.Hash == drift.Hash(salt, other) }
 	isAssigned := func(name string) bool { return change.Path.HasPrefix("spec", name) }
-	if change.Removed && slices.ContainsFunc(assignedFields[kind], isAssigned) {
-		return is(corev1.ClusterIPNone)
+	if (change.Removed || is(change.After, nil)) && slices.ContainsFunc(assignedFields[kind], isAssigned) {
+		return is(change.Before, corev1.ClusterIPNone)
 	}
-	isData := !change.Path.HasPrefix("spec") && len(change.Path) > 1
-	return isData || !is(object.ServerDefault(change.Path.LastField()), nil, map[string]any{}, []any{})
+	isDefault := func(value diff.Value) bool {
+		isEmpty := value.State == diff.Shown && object.IsEmpty(value.JSON)
+		return value.State == diff.Absent || is(value, nil) || (isEmpty && alwaysPresent.MatchString(path)) ||
+			is(value, object.ServerDefault(change.Path.LastField()))
+	}
+	return (!change.Added && !isDefault(change.Before)) || !isDefault(change.After)
 }
 
 // FieldOf returns the immutable field that holds a path, or else the path itself.

@@ -53,9 +53,8 @@ func (p *Planner) salt() fieldtree.Salt { return fieldtree.Salt(p.Prior.Owner) }
 // Write lists what an apply does with a declared object. It fails if on_immutable forbids that.
 func (p *Planner) Write(o Object) error {
 	switch {
-	case o.Record == nil && o.Mode == inventory.Patched:
-		patch := o.Manifest().Without(identityPaths)
-		p.addFields(p.Add(changeset.Update, o.ID), p.salt().Compare(nil, patch, p.Options))
+	case o.Mode == inventory.Patched && (o.Record == nil || o.Record.Missing):
+		p.addFields(p.Add(changeset.Update, o.ID), p.salt().Compare(nil, patchOf(o.Manifest()), p.Options))
 	case o.Record == nil || o.Record.Missing:
 		p.create(o)
 	case o.Mode == inventory.Used:
@@ -111,12 +110,13 @@ func (p *Planner) update(o Object) error {
 		return immutable.Forces(o.ID.GroupKind(), isSealed, p.Prior.Owner, change)
 	}
 	var certain, possible []string
-	for _, change := range slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool { return !forces(c) }) {
-		field := immutable.FieldOf(o.ID.GroupKind(), change.Path)
-		if change.After.State == diff.Unknown {
-			possible = append(possible, field)
-		} else {
-			certain = append(certain, field)
+	for _, change := range changes {
+		switch {
+		case !forces(change):
+		case change.After.State == diff.Unknown:
+			possible = append(possible, immutable.FieldOf(o.ID.GroupKind(), change.Path))
+		default:
+			certain = append(certain, immutable.FieldOf(o.ID.GroupKind(), change.Path))
 		}
 	}
 	if len(changes) == 0 && !p.hasDrifted(o.ID) && len(p.hiddenImmutables(o)) == 0 {
@@ -247,7 +247,7 @@ func (p *Planner) Prune(id object.ID) {
 	case record.Mode == inventory.Patched:
 		entry := p.Add(changeset.Update, id)
 		entry.Note("it is no longer patched")
-		patch := fieldtree.Decode(record.Manifest).Without(identityPaths)
+		patch := patchOf(fieldtree.Decode(record.Manifest))
 		p.addFields(entry, p.salt().Compare(patch, nil, fieldtree.Options{}))
 	default:
 		p.Add(changeset.Delete, id)
@@ -264,6 +264,15 @@ func (p *Planner) Doubt(id object.ID, isRecorded bool) {
 			p.Entry(action, id).Doubt()
 		}
 	}
+}
+
+// patchOf returns a manifest without the fields that only name its object.
+func patchOf(manifest *fieldtree.Node) *fieldtree.Node {
+	patch := manifest.Without(identityPaths)
+	if metadata := patch.Only("metadata"); metadata != nil && len(metadata.Fields["metadata"].Fields) == 0 {
+		return patch.Without([]object.Path{object.MustParsePath(".metadata")})
+	}
+	return patch
 }
 
 var identityPaths = []object.Path{

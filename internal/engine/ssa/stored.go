@@ -1,6 +1,8 @@
 package ssa
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -26,6 +28,9 @@ func AsStored(u *unstructured.Unstructured) map[string]any {
 	return stored
 }
 
+// storedIfEmpty are the fields of a CRD in which an empty value means something, as it does in all subresources.
+var storedIfEmpty = []string{"additionalProperties", "default", "served", "storage"}
+
 func withoutEmpty(value any) any {
 	if object.IsEmpty(value) || value == false {
 		return nil
@@ -35,6 +40,9 @@ func withoutEmpty(value any) any {
 		fields := make(map[string]any, len(value))
 		for name, field := range value {
 			fields[name] = withoutEmpty(field)
+			if name == "subresources" || (fields[name] == nil && slices.Contains(storedIfEmpty, name)) {
+				fields[name] = field
+			}
 		}
 		return fields
 	case []any:
