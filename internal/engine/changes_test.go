@@ -135,6 +135,58 @@ func TestPlanOfAnImportComparesWithTheLiveObject(t *testing.T) {
 	)
 }
 
+func TestPlanOfAnImportShowsWhatAnAtomicListLoses(t *testing.T) {
+	role := func(verbs string) string {
+		return "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, " +
+			"rules: [{apiGroups: [''], resources: [pods], verbs: [" + verbs + "]}]}"
+	}
+	r := enginetest.New(t)
+	r.ShowValues = true
+	r.Create(role("get, list"))
+	r.Save(r.Engine().Import(r.Get("Role/reader")))
+	r.TryPlan(role("get, list")).Plans()
+	r.Apply(role("get")).Plans(
+		"update Role.rbac.authorization.k8s.io/$NS/reader",
+		"  .rules[0].verbs[1]: (hidden) -> (none)",
+	)
+	require.JSONEq(t, `["get"]`, r.Field("Role/reader", ".rules[0].verbs"))
+}
+
+func TestPlanOfAnImportLeavesOutTheDefaultsInAnAtomicList(t *testing.T) {
+	r := enginetest.New(t)
+	statefulSet := acctest.StatefulSet("db", 0, acctest.VolumeClaimTemplate("data", "none", "1Gi"))
+	r.Create(statefulSet)
+	r.Save(r.Engine().Import(r.Get("StatefulSet/db")))
+	r.TryPlan(statefulSet).Plans()
+}
+
+func TestLoadBalancerClassComesAndGoesWithTheType(t *testing.T) {
+	service := func(fields string) string {
+		return "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}], " + fields + "}}"
+	}
+	r := enginetest.New(t)
+	r.Wait = false
+	r.FailOnImmutable = true
+	r.Apply(service("type: ClusterIP"))
+	r.Apply(service("type: LoadBalancer, loadBalancerClass: example.com/a"))
+	r.TryPlan(service("type: LoadBalancer, loadBalancerClass: example.com/b")).FailedWith(".spec.loadBalancerClass")
+	r.Apply(service("type: ClusterIP"))
+}
+
+func TestPlanSaysWhatBecomesOfAStatefulSetsPods(t *testing.T) {
+	data := acctest.VolumeClaimTemplate("data", "none", "1Gi")
+	logs := acctest.VolumeClaimTemplate("logs", "none", "1Gi")
+	larger := acctest.VolumeClaimTemplate("data", "none", "2Gi")
+	r := enginetest.New(t)
+	r.Apply(acctest.StatefulSet("db", 0, data))
+	for note, templates := range map[string][]string{
+		"its pods and PVCs stay":                                 {larger},
+		"its PVCs stay, and its pods are replaced one at a time": {data, logs},
+	} {
+		require.Contains(t, r.TryPlan(acctest.StatefulSet("db", 0, templates...)).Changes.String(), note)
+	}
+}
+
 func TestRenamedStatefulSetNeedsAllowDataLoss(t *testing.T) {
 	r := enginetest.New(t)
 	named := func(name string) string {

@@ -142,8 +142,28 @@ func (p *Plan) KeepAcceptedDrift() {
 }
 
 // acceptedFields returns the paths that the object's record ignores, but the plan does not.
-func (it *item) acceptedFields() []object.Path {
-	return slices.DeleteFunc(slices.Clone(it.previous.Ignored), func(recorded object.Path) bool {
+func (it *item) acceptedFields() []object.Path { return it.notIgnored(it.previous.Ignored) }
+
+// declaredIgnores returns the paths in ignore_fields that hide a part of the manifest.
+func (it *item) declaredIgnores() (paths []object.Path) {
+	for _, path := range it.ignored {
+		if hasField(it.declared, path) && !hasField(it.tracked, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// noLongerIgnored returns the declared fields that an object from Repairs takes back.
+func (it *item) noLongerIgnored() []object.Path {
+	if it.recorded == nil {
+		return nil
+	}
+	return it.notIgnored(it.previous.DeclaredIgnores)
+}
+
+func (it *item) notIgnored(paths []object.Path) []object.Path {
+	return slices.DeleteFunc(slices.Clone(paths), func(recorded object.Path) bool {
 		isSame := func(path object.Path) bool { return path.String() == recorded.String() }
 		return slices.ContainsFunc(it.ignored, isSame)
 	})

@@ -37,6 +37,7 @@ func (r *run) appliedRecord(t *task) inventory.Record {
 	record.ResourceVersion = t.live.GetResourceVersion()
 	record.Release = new(ownership.ReleaseOf(t.live))
 	record.Ignored = t.ignored
+	record.DeclaredIgnores = t.declaredIgnores()
 	if t.hasRecordedUID() {
 		record.HookFields = t.previous.HookFields
 	}
@@ -66,6 +67,7 @@ func (r *run) confirmUnchanged(t *task) {
 	manifest := r.recordedManifest(t)
 	r.updateRecord(t.id, func(record *inventory.Record) {
 		record.Manifest = manifest
+		record.DeclaredIgnores = t.declaredIgnores()
 		record.Found = nil
 		record.Missing = false
 		record.Foreign = false

@@ -195,6 +195,7 @@ func (r *run) observation(t *task, isWhole bool) fieldtree.Observation {
 	seen.Visibility.HideItemNames = t.sensitive
 	if isWhole {
 		delete(seen.Live, "status")
+		seen.Atomic = r.tracker(*t.previous).Paths(t.live, managedfields.Owned(t.live))
 		for _, change := range r.undeclaredFields(t, t.previous.Ignored) {
 			seen.ByHand = append(seen.ByHand, change.Path)
 		}

@@ -205,19 +205,13 @@ func comparePVCTemplate(live *unstructured.Unstructured, template map[string]any
 		}
 		size := storageRequest(template)
 		order := size.Cmp(storageRequest(old))
-		sameClass := object.String(
-			template,
-			"spec",
-			"storageClassName",
-		) == object.String(
-			old,
-			"spec",
-			"storageClassName",
-		)
+		sameClass := storageClassOf(template) == storageClassOf(old)
 		return order > 0, order < 0 || !sameClass
 	}
 	return false, false
 }
+
+func storageClassOf(pvc map[string]any) string { return object.String(pvc, "spec", "storageClassName") }
 
 // storageRequest returns zero for an invalid size, which the server rejects later.
 func storageRequest(pvc map[string]any) resource.Quantity {
@@ -244,12 +238,8 @@ func (r *run) pvcsOf(ctx context.Context, t *task, name string) ([]*unstructured
 }
 
 func (r *run) dryRunExpansion(ctx context.Context, t *task, e pvcExpansion) error {
-	_, err := r.client.MergePatch(
-		ctx,
-		e.ref,
-		e.patch(),
-		kube.WriteOptions{FieldManager: expansionManager, DryRun: true},
-	)
+	dryRun := kube.WriteOptions{FieldManager: expansionManager, DryRun: true}
+	_, err := r.client.MergePatch(ctx, e.ref, e.patch(), dryRun)
 	if !kube.IsRejection(err) || ssa.IsDeniedByRBAC(err) {
 		return err
 	}

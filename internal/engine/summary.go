@@ -39,6 +39,7 @@ func (p *Plan) Changes() (changeset.Set, error) {
 			Record:            it.previous,
 			Manifest:          sync.OnceValue(func() *fieldtree.Node { return it.tree(p.prior.Owner) }),
 			Ignored:           it.ignored,
+			NoLongerIgnored:   it.noLongerIgnored(),
 			Changed:           !it.isAsShown(p.prior.Owner),
 			WriteOnly:         it.writeOnlyVersion != nil,
 			ChangedImmutables: it.changedImmutables(p.prior.Owner),
@@ -52,6 +53,7 @@ func (p *Plan) Changes() (changeset.Set, error) {
 	for _, id := range p.pruned {
 		planner.Prune(id)
 	}
+	planner.AddStopped()
 	return planner.Set, errors.Join(errs...)
 }
 

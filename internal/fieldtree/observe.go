@@ -17,6 +17,8 @@ type Observation struct {
 	Drift []diff.Change
 	// Applied are further fields that an apply removes unless it declares them.
 	Applied []diff.Path
+	// Atomic are the fields that have one owner for all that is in them.
+	Atomic []diff.Path
 	// ByHand are the undeclared fields that someone has added by hand.
 	ByHand []diff.Path
 	// Visibility is for the live values.
@@ -40,6 +42,9 @@ func (s Salt) Observe(declared *Node, o Observation) *Node {
 	for _, path := range o.Applied {
 		m.mark(live, path, mark{whole: true, applied: true})
 	}
+	for _, path := range o.Atomic {
+		m.mark(live, path, mark{atomic: true})
+	}
 	for _, path := range o.ByHand {
 		m.mark(live, path, mark{whole: true, byHand: true})
 	}
@@ -47,10 +52,10 @@ func (s Salt) Observe(declared *Node, o Observation) *Node {
 }
 
 // mark applies to a live node and all below it. The zero mark is for a node that has a marked one below it.
-type mark struct{ whole, applied, byHand bool }
+type mark struct{ whole, applied, atomic, byHand bool }
 
 func (m mark) or(other mark) mark {
-	return mark{m.whole || other.whole, m.applied || other.applied, m.byHand || other.byHand}
+	return mark{m.whole || other.whole, m.applied || other.applied, m.atomic || other.atomic, m.byHand || other.byHand}
 }
 
 type merger struct {
@@ -109,6 +114,8 @@ func (m merger) merge(path diff.Path, declared, live *Node, inherited mark) (mer
 	}
 	if merged.isLeaf() {
 		merged.Flags |= undeclaredFlags(path, declared, live, mark)
+	} else if own.atomic {
+		merged.Flags |= atomic
 	}
 	return merged
 }

@@ -44,6 +44,8 @@ const (
 	opaque
 	// unknown is a value that is known only after apply. Its Alias is the hash of the value that stood in for it.
 	unknown
+	// atomic is a live map or list that an apply replaces whole, whoever wrote it.
+	atomic
 )
 
 func (n *Node) is(flag flags) bool { return n != nil && n.Flags&flag != 0 }

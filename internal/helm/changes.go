@@ -263,17 +263,18 @@ func (s Spec) hookPlan(hooks []engine.Object, recorded inventory.Inventory) (*en
 	return engine.NewPartialPlan(declaration, recorded)
 }
 
-// warnOfUnplanned says so if the cluster has made the chart render something else than it did for the plan.
+// warnOfUnplanned says so if the chart renders something else than it did for the plan.
 func (o *operation) warnOfUnplanned(plan *engine.Plan) {
-	if o.Policy.Approved == nil || !o.usage.ReadsCluster() {
+	if o.Policy.Approved == nil || (!o.usage.ReadsCluster() && len(o.WriteOnlyValues) == 0) {
 		return
 	}
 	changes, _ := plan.Changes() // The engine refuses a forbidden recreation.
 	if beyond := changes.Beyond(o.Policy.Approved); !beyond.IsEmpty() {
 		warning := engine.Warning{
 			Summary: "The chart rendered differently than in the plan",
-			Detail: "The cluster's answers to the chart have changed since the plan, perhaps because of an earlier " +
-				"resource. The release was rendered for the cluster as it is now, which also makes these changes:\n\n" +
+			Detail: "Either the cluster's answers to the chart have changed since the plan, perhaps because of an " +
+				"earlier resource, or a template branches on a write-only value. The apply also makes these " +
+				"changes:\n\n" +
 				beyond.String(),
 		}
 		o.Warn(warning.About(o.String()))

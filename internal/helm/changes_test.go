@@ -203,7 +203,8 @@ func TestFailedRenderWarnsOnlyIfTheClusterLacksSomething(t *testing.T) {
 }
 
 func TestJobThatIsNamedAfterItsRevision(t *testing.T) {
-	r := newRelease(t, chartOf(acctest.Job(`"migrate-{{ .Release.Revision }}"`, "echo {{ .Values.key }}", "suspend: true")))
+	job := acctest.Job(`"migrate-{{ .Release.Revision }}"`, "echo {{ .Values.key }}", "suspend: true")
+	r := newRelease(t, chartOf(job))
 	r.Wait = false
 	r.FailOnImmutable = true
 	r.Apply()
@@ -215,7 +216,8 @@ func TestJobThatIsNamedAfterItsRevision(t *testing.T) {
 
 // Both stand-ins for the value keep the object, so only the stopped apply can tell the next plan.
 func TestDeletionThatOnlyASecretValueCauses(t *testing.T) {
-	r := newRelease(t, chartOf(settings, `{{ if ne .Values.mode "external" }}`+acctest.ConfigMap("db", "a")+"{{ end }}"))
+	optional := `{{ if ne .Values.mode "external" }}` + acctest.ConfigMap("db", "a") + "{{ end }}"
+	r := newRelease(t, chartOf(settings, optional))
 	setMode := func(mode string) {
 		r.Spec.Values = chart.Values{"mode": mode}
 		r.Spec.WriteOnlyValues = []chart.Setting{{Name: "mode", Value: mode}}

@@ -12,7 +12,7 @@ import (
 var interactiveName = regexp.MustCompile(`(?i)^(kubectl|oc$|k9s|headlamp|dashboard$|mozilla|node-fetch|curl)`)
 
 func (e Entry) isInteractive() bool {
-	return e.subresource() == "" && interactiveName.MatchString(e.Manager())
+	return e.subresource() == "" && e.IsManualEdit() && interactiveName.MatchString(e.Manager())
 }
 
 // HasInteractiveWriter reports whether AddedByHand may find anything. It parses no field set, so it is cheap.

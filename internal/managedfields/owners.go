@@ -82,3 +82,12 @@ func EntriesOfOthers(u *unstructured.Unstructured, except ...string) []map[strin
 	}
 	return entries
 }
+
+// Owned returns the fields that any manager owns.
+func Owned(u *unstructured.Unstructured) *fieldpath.Set {
+	owned := fieldpath.NewSet()
+	for _, entry := range Entries(u) {
+		owned = owned.Union(entry.Fields())
+	}
+	return owned
+}

@@ -51,8 +51,19 @@ func Assigned(live *unstructured.Unstructured) map[string]any {
 	return map[string]any{"spec": spec}
 }
 
-// Forces reports whether a change needs a new object. The salt is that of the hashes in the change.
-func Forces(kind schema.GroupKind, isSealed bool, salt string, change diff.Change) bool {
+// Forces returns a test of whether one of an object's changes needs a new object. The salt is that of their hashes.
+func Forces(kind schema.GroupKind, isSealed bool, salt string, changes []diff.Change) func(diff.Change) bool {
+	isNewType := kind == object.Service &&
+		slices.ContainsFunc(changes, func(change diff.Change) bool { return change.Path.HasPrefix("spec", "type") })
+	return func(change diff.Change) bool {
+		// The fields of a load balancer come and go with that type.
+		followsType := isNewType && (change.Added || change.Removed) &&
+			slices.Contains([]string{"loadBalancerClass", "healthCheckNodePort"}, change.Path.LastField())
+		return !followsType && forces(kind, isSealed, salt, change)
+	}
+}
+
+func forces(kind schema.GroupKind, isSealed bool, salt string, change diff.Change) bool {
 	path := change.Path.String()
 	isWithin := func(immutable object.Path) bool { return object.IsWithin(path, immutable.String()) }
 	// An image comes or goes only with its container.

@@ -90,6 +90,8 @@ type Record struct {
 
 	Baseline *drift.Baseline `json:"baseline,omitempty"`
 	Ignored  []object.Path   `json:"ignored,omitempty"`
+	// DeclaredIgnores are the paths in Ignored that hide a part of the manifest.
+	DeclaredIgnores []object.Path `json:"declaredIgnores,omitempty"`
 	// HookFields are the undeclared fields that a Helm hook has added with kubectl, so they were not added by hand.
 	HookFields []object.Path `json:"hookFields,omitempty"`
 	// Immutable holds a salted hash of each immutable field that was declared.

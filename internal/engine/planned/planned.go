@@ -4,12 +4,10 @@ package planned
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/immutable"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
@@ -36,6 +34,8 @@ type Object struct {
 	// Manifest builds the manifest's tree, without its ignored fields.
 	Manifest func() *fieldtree.Node
 	Ignored  []object.Path
+	// NoLongerIgnored are declared fields that Manifest lacks, because they were ignored when it was recorded.
+	NoLongerIgnored []object.Path
 	// Changed is true if the manifest may differ from the last applied one.
 	Changed bool
 	// WriteOnly is true if the manifest may differ between two plans, so that they must not depend on its values.
@@ -61,7 +61,7 @@ func (p *Planner) Write(o Object) error {
 	case p.IfExists == ownership.IfExistsUse && (o.Record.Mode == inventory.Used || o.Record.Imported):
 	case o.Mode == inventory.Owned && o.Record.Mode == inventory.Used:
 		p.Add(changeset.Update, o.ID).Note("until now it was only read, so its fields are not known")
-	case o.Changed || o.Record.Found != nil || p.hasDrifted(o.ID):
+	case o.Changed || len(o.NoLongerIgnored) > 0 || o.Record.Found != nil || p.hasDrifted(o.ID):
 		return p.update(o)
 	}
 	return nil
@@ -96,145 +96,6 @@ func (p *Planner) addFields(entry changeset.Entry, changes []diff.Change) {
 	}
 }
 
-func (p *Planner) update(o Object) error {
-	before := o.Record.LastSeen().Without(o.Ignored)
-	if before == nil || (o.WriteOnly && o.Changed) {
-		return p.updateWithoutValues(o, before)
-	}
-	changes := p.compare(o, before)
-	isSealed := p.salt().Has(before, "immutable", true)
-	forces := func(change diff.Change) bool {
-		if o.ForcesRecreation != nil {
-			return o.ForcesRecreation(change)
-		}
-		return immutable.Forces(o.ID.GroupKind(), isSealed, p.Prior.Owner, change)
-	}
-	var certain, possible []string
-	for _, change := range changes {
-		switch {
-		case !forces(change):
-		case change.After.State == diff.Unknown:
-			possible = append(possible, immutable.FieldOf(o.ID.GroupKind(), change.Path))
-		default:
-			certain = append(certain, immutable.FieldOf(o.ID.GroupKind(), change.Path))
-		}
-	}
-	if len(changes) == 0 && !p.hasDrifted(o.ID) && len(p.hiddenImmutables(o)) == 0 {
-		return nil
-	}
-	entry, isRecreated, err := p.addWrite(o, certain, possible)
-	for _, change := range changes {
-		switch {
-		case !isRecreated || !forces(change):
-			entry.Add(change, "")
-		case change.After.State == diff.Unknown:
-			entry.Add(change, mayForceRecreation)
-		default:
-			entry.Add(change, forcesRecreation)
-		}
-	}
-	return err
-}
-
-const (
-	forcesRecreation   = "forces recreation"
-	mayForceRecreation = "forces recreation if it changes"
-)
-
-func (p *Planner) compare(o Object, before *fieldtree.Node) []diff.Change {
-	after := fieldtree.Decode(o.Record.Manifest).Without(o.Ignored)
-	if !o.WriteOnly || after == nil {
-		after = o.Manifest()
-	}
-	options := p.Options
-	options.RemoveByHand = options.RemoveByHand && o.Record.Mode == inventory.Owned
-	changes := p.salt().Compare(before, after, options)
-	if o.Record.HasOthersFields && !p.OwnImported && !options.RemoveByHand {
-		changes = slices.DeleteFunc(changes, func(change diff.Change) bool { return change.Removed })
-	}
-	// A field that was ignored until now has some value, which is not recorded.
-	if len(o.Record.Ignored) > 0 && !o.Record.Imported {
-		wasIgnored := map[string]bool{}
-		for _, change := range p.salt().Compare(after.Without(o.Record.Ignored), after, options) {
-			wasIgnored[change.Path.String()] = true
-		}
-		for i, change := range changes {
-			if change.Added && wasIgnored[change.Path.String()] {
-				changes[i].Before.State = diff.Hidden
-			}
-		}
-	}
-	return changes
-}
-
-// updateWithoutValues is for a write-only manifest, and for an object that no refresh has read since it was applied by
-// a version that recorded no fields.
-func (p *Planner) updateWithoutValues(o Object, before *fieldtree.Node) error {
-	certain := o.ChangedImmutables
-	var possible []string
-	if o.WriteOnly {
-		certain = slices.DeleteFunc(slices.Clone(certain), immutable.MayHoldSecrets)
-		possible = slices.DeleteFunc(slices.Sorted(maps.Keys(o.Record.Immutable)), func(field string) bool {
-			return !immutable.MayHoldSecrets(field)
-		})
-	}
-	entry, isRecreated, err := p.addWrite(o, certain, possible)
-	if isRecreated {
-		addPaths(entry, certain, forcesRecreation)
-		addPaths(entry, possible, mayForceRecreation)
-	}
-	if !o.WriteOnly {
-		entry.Note("its earlier fields are not recorded")
-		return err
-	}
-	entry.Note("its manifest is write-only, so any field may change")
-	for _, change := range p.salt().Compare(before.Only("data"), nil, p.Options) {
-		entry.Add(diff.Change{Path: change.Path, Before: change.Before, After: diff.Value{State: diff.Unknown}}, "")
-	}
-	return err
-}
-
-func addPaths(entry changeset.Entry, paths []string, remark string) {
-	for _, path := range paths {
-		entry.AddPath(path, remark)
-	}
-}
-
-// hiddenImmutables returns the fields that force a recreation although the manifests do not show it.
-func (p *Planner) hiddenImmutables(o Object) []string {
-	fields := slices.Clone(p.Prior.Unplanned.Recreated[o.ID])
-	if o.Changed && slices.Contains(o.Record.UndoneRemovals, ".spec.clusterIP") {
-		fields = append(fields, ".spec.clusterIP")
-	}
-	return fields
-}
-
-// addWrite lists an update or a recreation, given the immutable fields that will change, and those that may.
-func (p *Planner) addWrite(o Object, certain, possible []string) (_ changeset.Entry, isRecreated bool, _ error) {
-	hidden := p.hiddenImmutables(o)
-	fields := slices.Compact(slices.Sorted(slices.Values(slices.Concat(certain, possible, hidden))))
-	// If the engine would refuse, either the server accepts an update after all, or a dry run fails the plan.
-	isRefused := len(p.Prior.Unplanned.Recreated[o.ID]) == 0 && len(fields) > 0 && !o.MayRecreate(fields)
-	if len(fields) == 0 || o.Record.Mode != inventory.Owned || isRefused {
-		return p.Add(changeset.Update, o.ID), false, nil
-	}
-	if p.FailOnImmutable {
-		var err error
-		if len(certain) > 0 {
-			err = ImmutableError(o.ID, slices.Compact(slices.Sorted(slices.Values(certain))))
-		}
-		return p.Add(changeset.Update, o.ID), false, err
-	}
-	entry := p.Add(changeset.Recreate, o.ID)
-	if len(certain)+len(possible) == 0 {
-		addPaths(entry, hidden, forcesRecreation)
-	}
-	if immutable.KeepsPods(o.ID.GroupKind(), fields) {
-		entry.Note("its pods and PVCs stay")
-	}
-	return entry, true, nil
-}
-
 // Prune lists what an apply does with an object that is no longer declared.
 func (p *Planner) Prune(id object.ID) {
 	record := p.Prior.Records[id]
@@ -251,6 +112,25 @@ func (p *Planner) Prune(id object.ID) {
 		p.addFields(entry, p.salt().Compare(patch, nil, fieldtree.Options{}))
 	default:
 		p.Add(changeset.Delete, id)
+	}
+}
+
+// AddStopped lists what the last apply had to do but was not allowed to, if nothing else has listed it. It may depend
+// on a value that a plan cannot know.
+func (p *Planner) AddStopped() {
+	isOpen := func(id object.ID) bool {
+		_, isRecorded := p.Prior.Records[id]
+		return isRecorded && !p.Lists(changeset.Delete, id) && !p.Lists(changeset.Create, id)
+	}
+	for _, id := range p.Prior.Unplanned.Deleted {
+		if isOpen(id) && !p.Keep {
+			p.Add(changeset.Delete, id).Doubt()
+		}
+	}
+	for id, fields := range p.Prior.Unplanned.Recreated {
+		if isOpen(id) && !p.FailOnImmutable && !p.Lists(changeset.Recreate, id) {
+			addPaths(p.Add(changeset.Recreate, id), fields, mayForceRecreation)
+		}
 	}
 }
 
