@@ -1,5 +1,6 @@
 // Package compare installs and upgrades charts and manifests with Kubewright and with helm or kubectl,
-// and reports each live field that differs. `make compare` runs it: see docs/guides/fidelity.md.
+// and reports each live field that differs. It also holds each upgrade's plan to what the apply did.
+// `make compare` runs it: see docs/guides/fidelity.md.
 package compare
 
 import (

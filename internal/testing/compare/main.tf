@@ -20,6 +20,9 @@ resource "kubewright_helm_release" "input" {
   chart     = var.step.dir
   values    = var.step.values == "" ? null : [file(var.step.values)]
 
+  # A plan otherwise hides what comes from a values file, which may be an image.
+  show_values = var.step.values != ""
+
   wait             = false
   disable_webhooks = true
 

@@ -16,6 +16,9 @@ import (
 
 const uidPath = ".metadata.uid"
 
+// revisionType is the type of the Secrets in which Helm stores revisions.
+const revisionType = "helm.sh/release.v1"
+
 // snapshot holds the fields of each live object, by the object's name.
 type snapshot map[string]fields
 
@@ -45,6 +48,20 @@ func (s snapshot) add(u *unstructured.Unstructured) {
 	}
 	id := object.IDOf(u)
 	written := writtenFields(u)
+	strip(u)
+	leaves := fields{}
+	leaves.add("", u.Object)
+	for path, value := range leaves {
+		if path == uidPath || id.GroupKind() == object.Service && isAllocated(path, value, written) {
+			leaves[path] = assigned{value}
+		}
+	}
+	s[id.String()] = leaves
+}
+
+// strip removes Kubewright's marks and the server's bookkeeping, and decodes a Secret's data.
+func strip(u *unstructured.Unstructured) {
+	id := object.IDOf(u)
 	metadata := object.Map(u.Object, "metadata")
 	for _, name := range []string{"creationTimestamp", "generation", "managedFields", "resourceVersion"} {
 		delete(metadata, name)
@@ -62,14 +79,6 @@ func (s snapshot) add(u *unstructured.Unstructured) {
 	if id.GroupKind().String() == "Secret" {
 		decodeSecret(u.Object)
 	}
-	leaves := fields{}
-	leaves.add("", u.Object)
-	for path, value := range leaves {
-		if path == uidPath || id.GroupKind() == object.Service && isAllocated(path, value, written) {
-			leaves[path] = assigned{value}
-		}
-	}
-	s[id.String()] = leaves
 }
 
 // writtenFields returns the text of an object's managedFields, in which each field that a client wrote is "f:NAME".
@@ -88,7 +97,7 @@ func isAllocated(path string, value any, written string) bool {
 // decodeSecret makes a Secret's data comparable line by line. Of a revision in Helm's history, it keeps
 // only the name, number and status: the rest records when the revision was written.
 func decodeSecret(secret map[string]any) {
-	if secret["type"] == "helm.sh/release.v1" {
+	if secret["type"] == revisionType {
 		delete(secret, "data")
 		delete(object.Map(secret, "metadata", "labels"), "createdAt")
 		delete(object.Map(secret, "metadata", "labels"), "modifiedAt")

@@ -40,6 +40,8 @@ type workspace struct {
 	providerDir string
 	// applied is what kubectl applied last.
 	applied sets.Set[object.ID]
+	// last is what Kubewright's last apply left, or nil.
+	last *outcome
 }
 
 // run returns a program's standard output. An error has its standard error.
@@ -52,7 +54,8 @@ func (w *workspace) run(ctx context.Context, program string, args ...string) ([]
 		"TMPDIR=" + os.TempDir(),
 		"KUBECONFIG=" + w.server.cluster.Kubeconfig,
 		"CHECKPOINT_DISABLE=1",
-		"TF_CLI_ARGS=-no-color -input=false",
+		"TF_CLI_ARGS=-no-color",
+		"TF_INPUT=0",
 		"TF_DISABLE_PLUGIN_TLS=1",
 		"GOGC=400",
 		"GOMAXPROCS=" + os.Getenv("GOMAXPROCS"),
@@ -78,17 +81,20 @@ func helm(ctx context.Context, w *workspace, s step) error {
 
 // kubectl applies on the server side, since large CRDs do not fit into client-side apply's annotation.
 func kubectl(ctx context.Context, w *workspace, s step) error {
-	source := []string{"--recursive", "--filename", s.Dir}
-	if s.Format == Kustomization {
-		source = []string{"--kustomize", s.Dir}
-	}
-	applied, err := w.kubectlApply(ctx, source...)
+	applied, err := w.kubectlApply(ctx, sourceOf(s)...)
 	if err != nil {
 		return err
 	}
 	dropped := w.applied.Difference(applied)
 	w.applied = applied
 	return w.prune(ctx, dropped)
+}
+
+func sourceOf(s step) []string {
+	if s.Format == Kustomization {
+		return []string{"--kustomize", s.Dir}
+	}
+	return []string{"--recursive", "--filename", s.Dir}
 }
 
 func (w *workspace) kubectlApply(ctx context.Context, source ...string) (sets.Set[object.ID], error) {
@@ -145,7 +151,9 @@ func (w *workspace) prune(ctx context.Context, dropped sets.Set[object.ID]) erro
 //go:embed main.tf
 var configuration string
 
-// kubewright applies main.tf. After the last step, the plan must be empty.
+const planFile = "saved.tfplan"
+
+// kubewright plans main.tf and applies the saved plan. After the last step, the plan must be empty.
 func kubewright(ctx context.Context, w *workspace, s step) error {
 	variables, err := json.Marshal(map[string]any{
 		"step": s, "namespace": namespace, "kubeconfig": w.server.cluster.Kubeconfig,
@@ -162,12 +170,40 @@ func kubewright(ctx context.Context, w *workspace, s step) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.run(ctx, "terraform", "apply", "-auto-approve"); err != nil || !s.Last {
+	if _, err := w.run(ctx, "terraform", "plan", "-out", planFile); err != nil {
+		return err
+	}
+	if _, err := w.run(ctx, "terraform", "apply", planFile); err != nil {
+		return err
+	}
+	if err := w.auditPlan(ctx, s); err != nil || !s.Last {
 		return err
 	}
 	if plan, err := w.run(ctx, "terraform", "plan", "-detailed-exitcode"); err != nil {
 		_, changes, _ := strings.Cut(string(plan), "will perform the following actions:")
 		return fmt.Errorf("the plan after the apply is not empty: %w%s", err, changes)
+	}
+	return nil
+}
+
+// auditPlan holds the saved plan of an upgrade to what its apply did.
+func (w *workspace) auditPlan(ctx context.Context, s step) error {
+	now, err := w.observe(ctx, s)
+	earlier := w.last
+	w.last = &now
+	if err != nil || earlier == nil {
+		return err
+	}
+	shown, err := w.run(ctx, "terraform", "show", "-json", planFile)
+	if err != nil {
+		return err
+	}
+	p, err := readPlan(shown)
+	if err != nil {
+		return err
+	}
+	if faults := audit(p, *earlier, now); len(faults) > 0 {
+		return fmt.Errorf("the plan does not say what the apply did:\n%s", strings.Join(faults, "\n"))
 	}
 	return nil
 }
