@@ -16,7 +16,7 @@ CLI ?= terraform
 ifeq ($(CLI),tofu)
 export TF_ACC_PROVIDER_HOST := registry.opentofu.org
 endif
-TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,helm-4,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep
+TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,helm-4,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep,jq
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
 .PHONY: build demo bench compare faults fuzz shell lint docs check-docs $(LAB)

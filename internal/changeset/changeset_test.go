@@ -39,7 +39,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestTextsAreComparedByLine(t *testing.T) {
-	want := Entry{".a old line 1": "a -> (none)", ".a line 2": "c -> x", ".a line 4": "(none) -> e"}
+	want := Entry{".a line 1 (old)": "a -> (none)", ".a line 2": "c -> x", ".a line 4": "(none) -> e"}
 	require.Equal(t, want, entryOf(shown("a\nb\nc\nd\n"), shown("b\nx\nd\ne\n")))
 
 	long := entryOf(shown(strings.Repeat("a\n", 100)), shown(strings.Repeat("b\n", 100)))

@@ -75,7 +75,7 @@ func (e Entry) AddPath(path, remark string) { e.set(path, "("+remark+")") }
 func (e Entry) addLines(path string, before, after []string, remark string) {
 	width := len(strconv.Itoa(max(len(before), len(after)))) // Terraform sorts the keys as text.
 	count := 0
-	for _, match := range diff.Align(before, after) {
+	for _, match := range diff.Align(before, after, nil) {
 		from := lineAt(before, match.Before)
 		to := lineAt(after, match.After)
 		if from == to {
@@ -86,7 +86,7 @@ func (e Entry) addLines(path string, before, after []string, remark string) {
 		}
 		key := fmt.Sprintf("%s line %*d", path, width, match.After+1)
 		if to.State == diff.Absent {
-			key = fmt.Sprintf("%s old line %*d", path, width, match.Before+1)
+			key = fmt.Sprintf("%s line %*d (old)", path, width, match.Before+1)
 		}
 		e.set(key, describe(from, to)+remark)
 	}
@@ -157,7 +157,7 @@ func textOf(value, other diff.Value) string {
 }
 
 // lineSuffix matches what addLines appends to a path.
-var lineSuffix = regexp.MustCompile(` (old )?line +\d+$`)
+var lineSuffix = regexp.MustCompile(` line +\d+( \(old\))?$`)
 
 // covers reports whether a planned entry has announced a field's change, with or without a remark.
 func (e Entry) covers(path, text string) bool {

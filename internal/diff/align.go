@@ -5,8 +5,9 @@ import "github.com/pmezard/go-difflib/difflib"
 // Match is the position of an item in two sequences. It is -1 for a sequence that lacks the item.
 type Match struct{ Before, After int }
 
-// Align matches the equal items of two sequences as a line diff does, and the items between those by position.
-func Align(before, after []string) (matches []Match) {
+// Align matches the equal items of two sequences as a line diff does. It matches the items between those in order,
+// and leaves out the ones that are least similar to any other. If similarity is nil, it leaves out the last ones.
+func Align(before, after []string, similarity func(Match) int) (matches []Match) {
 	// The matcher takes quadratic time for repeated items, so it does not get the ends that are equal anyway.
 	shorter := min(len(before), len(after))
 	head := 0
@@ -18,8 +19,14 @@ func Align(before, after []string) (matches []Match) {
 		tail++
 	}
 	add := func(i, iEnd, j, jEnd int) {
-		for ; i < iEnd || j < jEnd; i, j = i+1, j+1 {
-			matches = append(matches, Match{Before: indexBelow(i, iEnd), After: indexBelow(j, jEnd)})
+		for i < iEnd || j < jEnd {
+			match := Match{Before: indexBelow(i, iEnd), After: indexBelow(j, jEnd)}
+			if similarity != nil && i < iEnd && j < jEnd {
+				match = firstMatch(match, (iEnd-i)-(jEnd-j), similarity)
+			}
+			matches = append(matches, match)
+			i = max(i, match.Before+1)
+			j = max(j, match.After+1)
 		}
 	}
 	add(0, head, 0, head)
@@ -28,6 +35,23 @@ func Align(before, after []string) (matches []Match) {
 	}
 	add(len(before)-tail, len(before), len(after)-tail, len(after))
 	return matches
+}
+
+// firstMatch returns a pair of items, or only the one from the longer run if a later item fits the other better. The
+// surplus is the number of items that the earlier run has more than the later one.
+func firstMatch(pair Match, surplus int, similarity func(Match) int) Match {
+	own := similarity(pair)
+	for skipped := 1; skipped <= surplus; skipped++ {
+		if similarity(Match{pair.Before + skipped, pair.After}) > own {
+			return Match{pair.Before, -1}
+		}
+	}
+	for skipped := 1; skipped <= -surplus; skipped++ {
+		if similarity(Match{pair.Before, pair.After + skipped}) > own {
+			return Match{-1, pair.After}
+		}
+	}
+	return pair
 }
 
 func indexBelow(index, end int) int {

@@ -74,12 +74,12 @@ func TestAlign(t *testing.T) {
 		{"abc", "axyc"}: {{0, 0}, {1, 1}, {-1, 2}, {2, 3}},
 		{"abc", "bcd"}:  {{0, -1}, {1, 0}, {2, 1}, {-1, 2}},
 	} {
-		require.Equal(t, want, Align(strings.Split(texts[0], ""), strings.Split(texts[1], "")), texts)
+		require.Equal(t, want, Align(strings.Split(texts[0], ""), strings.Split(texts[1], ""), nil), texts)
 	}
 }
 
 func TestAlignOfManyRepeatedItems(t *testing.T) {
 	same := strings.Repeat("a", 50_000)
-	matches := Align(strings.Split("b"+same+"b", ""), strings.Split("c"+same+"c", ""))
+	matches := Align(strings.Split("b"+same+"b", ""), strings.Split("c"+same+"c", ""), nil)
 	require.Len(t, matches, len(same)+2)
 }

@@ -65,6 +65,12 @@ func TestCompare(t *testing.T) {
 		"a number as name": {"l: [{name: 1, v: 1}]", "l: [{name: 1, v: 2}]", ".l[?(@.name==1)].v 1 2"},
 		"a map as name":    {"l: [{name: {a: 1}}, null]", "l: [{name: {a: 2}}, null]", ".l[0].name.a 1 2"},
 		"a hidden name":    {"l: [{name: secret, v: 1}]", "l: [{name: secret, v: 2}]", ".l[0].v 1 2"},
+		"an item before a changed one": {
+			"l: [{k: a, v: 1}]", "l: [{k: b}, {k: a, v: 2}]", ".l[0].k - b; .l[1].v 1 2",
+		},
+		"no item before a changed one": {
+			"l: [{k: b}, {k: a, v: 1}]", "l: [{k: a, v: 2}]", ".l[0].k b -; .l[0].v 1 2",
+		},
 		"repeated names": {
 			"l: [{name: a, v: 1}, {name: a, v: 2}]", "l: [{name: a, v: 1}, {name: a, v: 3}]",
 			".l[?(@.name=='a')].v 2 3",

@@ -27,7 +27,8 @@ func (s Salt) pairItems(a, b []*Node) []pair {
 		}
 	}
 	var pairs []pair
-	for _, match := range diff.Align(s.fingerprints(a), s.fingerprints(b)) {
+	similarity := func(match diff.Match) int { return s.similarity(a[match.Before], b[match.After]) }
+	for _, match := range diff.Align(s.fingerprints(a), s.fingerprints(b), similarity) {
 		p := pair{aIndex: match.Before, bIndex: match.After}
 		if p.aIndex >= 0 {
 			p.a = a[p.aIndex]
@@ -38,6 +39,16 @@ func (s Salt) pairItems(a, b []*Node) []pair {
 		pairs = append(pairs, p)
 	}
 	return pairs
+}
+
+// similarity counts the fields that are the same in two items.
+func (s Salt) similarity(a, b *Node) (count int) {
+	for name, field := range a.fields() {
+		if other := b.field(name); other != nil && s.fingerprint(field) == s.fingerprint(other) {
+			count++
+		}
+	}
+	return count
 }
 
 func (s Salt) fingerprints(items []*Node) []string {

@@ -169,6 +169,13 @@ func TestPlanOfAMoveShowsWhatDiffersFromTheLiveObjects(t *testing.T) {
 	require.Equal(t, 1, r.Revisions())
 }
 
+func TestPlanOfAnImportListsNoUnchangedCRD(t *testing.T) {
+	r := newRelease(t, withWidgetCRD(chartOf(settings)))
+	r.CLI.Helm("install", "test", "./app")
+	r.importRelease()
+	r.Apply().Plans()
+}
+
 func TestFailedRenderWarnsOnlyIfTheClusterLacksSomething(t *testing.T) {
 	r := newRelease(t, chartOf())
 	r.Create(acctest.ConfigMap("present", "a"))

@@ -162,6 +162,25 @@ func TestHooksEditIsNotDrift(t *testing.T) {
 	require.Equal(t, "declared", r.Field(name, ".metadata.labels.b"))
 }
 
+func TestFieldThatAHookAddsWithKubectlIsNotUndeclared(t *testing.T) {
+	r := newRelease(t, chartOf(settings, acctest.Hook("post-install", "", acctest.Job("patch", "true", ""))))
+	r.SkipWithoutNodes()
+	r.RemoveUndeclared = true
+	r.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if acctest.IsWrite(request) && strings.HasSuffix(request.URL.Path, "/jobs/patch") {
+			r.Edit("ConfigMap/settings", "{data: {ca: from-hook}}")
+		}
+		next.ServeHTTP(w, request)
+	})
+	r.Apply()
+
+	r.Edit("ConfigMap/settings", "{data: {debug: by-hand}}")
+	r.SetKey("next")
+	r.Apply()
+	require.Equal(t, "from-hook", r.Field("ConfigMap/settings", ".data.ca"))
+	require.Empty(t, r.Field("ConfigMap/settings", ".data.debug"))
+}
+
 func TestImportKeepsAHooksEdit(t *testing.T) {
 	r := newRelease(t, chartOf(settings, acctest.Hook("post-install", "", acctest.Job("patch", "true", ""))))
 	r.SkipWithoutNodes()

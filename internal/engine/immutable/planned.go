@@ -78,6 +78,9 @@ func forces(kind schema.GroupKind, isSealed bool, salt string, change diff.Chang
 	}
 	is := func(value diff.Value, other any) bool { return value.Hash == drift.Hash(salt, other) }
 	isAssigned := func(name string) bool { return change.Path.HasPrefix("spec", name) }
+	if change.Added && kind == object.PVC && slices.ContainsFunc(assignedFields[kind], isAssigned) {
+		return false // Each may be set once.
+	}
 	if (change.Removed || is(change.After, nil)) && slices.ContainsFunc(assignedFields[kind], isAssigned) {
 		return is(change.Before, corev1.ClusterIPNone)
 	}

@@ -86,7 +86,8 @@ func (p *Planner) create(o Object) {
 // Images returns the images of a new object, as far as they may be shown. Its other fields would drown the plan.
 func Images(salt fieldtree.Salt, manifest *fieldtree.Node) []diff.Change {
 	return slices.DeleteFunc(salt.Compare(nil, manifest.Only("spec"), fieldtree.Options{}), func(c diff.Change) bool {
-		return c.Path.LastField() != "image" || c.After.State != diff.Shown
+		_, isShownText := c.After.JSON.(string)
+		return c.Path.LastField() != "image" || !isShownText
 	})
 }
 

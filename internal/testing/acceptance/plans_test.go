@@ -2,6 +2,9 @@ package acceptance
 
 import (
 	"encoding/json"
+	"os"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +32,20 @@ func plannedChanges(t *testing.T, w *acctest.Workspace, address string) []string
 		}
 	}
 	return nil
+}
+
+// policyFindings runs the policy in the guide on the saved plan, and returns what it objects to.
+func policyFindings(t *testing.T, w *acctest.Workspace) string {
+	t.Helper()
+	guide, err := os.ReadFile("../../../templates/guides/plans.md")
+	require.NoError(t, err)
+	policy := regexp.MustCompile(`(?s)\| jq -r '(.*?)'\n`).FindSubmatch(guide)
+	require.NotNil(t, policy)
+	jq := exec.CommandContext(t.Context(), "jq", "-r", string(policy[1]))
+	jq.Stdin = strings.NewReader(w.Run(0, "show", "-json", "plan").Text)
+	findings, err := jq.CombinedOutput()
+	require.Equal(t, len(findings) > 0, err != nil, "the policy must fail if and only if it prints: %s", findings)
+	return strings.TrimSpace(string(findings))
 }
 
 // requireQuietRefresh compares the states, because Terraform 1.11's refresh-only plan is never empty: it takes its own
@@ -59,6 +76,7 @@ func TestSavedPlanShowsTheChangesAndBindsTheApply(t *testing.T) {
 		Lacks("first", "Deployment")
 	want := `{"revision":3,"objects":{"update ConfigMap/$NS/c":{".data.key":"second -> third"}}}`
 	require.Equal(t, []string{w.Expand(want)}, plannedChanges(t, w, "kubewright_blueprint_resource.test"))
+	require.Empty(t, policyFindings(t, w))
 
 	labels := "metadata: {name: web, labels: {kubewright.io/owner: " + w.State("test").Attributes.ID + "}}"
 	w.Delete(web)
@@ -68,7 +86,10 @@ func TestSavedPlanShowsTheChangesAndBindsTheApply(t *testing.T) {
 	w.Run(1, "apply", "plan").Has("would have to recreate Deployment.apps/$NS/web", "Make a new plan")
 	require.Equal(t, uid, w.UID(web))
 
-	w.Apply().Has(`"recreate Deployment.apps/$NS/web"`, `"(hidden) -> web (forces recreation)"`)
+	w.Plan("-out", "plan").Has(`"recreate Deployment.apps/$NS/web"`, `"(hidden) -> web (forces recreation)"`)
+	want = "kubewright_blueprint_resource.test: recreate Deployment.apps/$NS/web"
+	require.Equal(t, w.Expand(want), policyFindings(t, w))
+	w.Apply("plan")
 }
 
 // The first plan cannot tell whether an unknown argument will change anything, and the second not that it was unknown.
@@ -78,10 +99,12 @@ func TestUnknownArgumentHidesNoEarlierChangeAndStaysConsistent(t *testing.T) {
 		acctest.ConfigMap("c", "{{ value }}"))
 	for _, input := range []string{`value = "a"`, `value = "a", other = 1`, `value = "b"`} {
 		w.Write("source.tf", `resource "terraform_data" "source" { input = { `+input+` } }`)
-		output := w.Apply()
+		output := w.Plan("-out", "plan")
 		if input != `value = "a"` {
 			output.Has("changes = [ + (known after apply), # (1 unchanged element hidden) ]")
 		}
+		require.Equal(t, "kubewright_blueprint_resource.test: unknown changes", policyFindings(t, w))
+		w.Apply("plan")
 	}
 	require.Equal(t, "b", w.Field("ConfigMap/c", ".data.key"))
 }

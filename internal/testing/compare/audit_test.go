@@ -65,7 +65,7 @@ func TestAuditFields(t *testing.T) {
 		"reordered":      {from: "a: [{name: p}, {name: q}]", to: "a: [{name: q}, {name: p}]", entry: ".a: reordered"},
 		"unlisted order": {from: "a: [p, q]", to: "a: [q, p]", liveTo: "a: [p, q]", want: ".a" + unlisted},
 
-		"line": {from: `a: "p\nq"`, to: `a: "o\np"`, entry: ".a line 1: (none) -> o, .a old line 2: q -> (none)"},
+		"line": {from: `a: "p\nq"`, to: `a: "o\np"`, entry: ".a line 1: (none) -> o, .a line 2 (old): q -> (none)"},
 		"wrong line": {
 			from: `a: "p\nq"`, to: `a: "p\nr"`, entry: ".a line 1: q -> r", want: `.a line 1: "q -> r" is untrue`,
 		},
@@ -103,6 +103,10 @@ func TestAuditObjects(t *testing.T) {
 		"unlisted update":     {old, updated, "", "update w-1 is not listed"},
 		"updated after all": {
 			old, updated, "recreate w-1: {.v: 1 -> (known after apply) (forces recreation if it changes)}", "",
+		},
+		"needless recreation": {
+			old, updated, "recreate w-1: {.v: 1 -> 2 (forces recreation)}",
+			"recreate w-1 is listed, but did not happen\nupdate w-1 is not listed",
 		},
 		"not deleted":   {old, old, "delete w-1: {}", "delete w-1 is listed, but did not happen"},
 		"not updated":   {old, old, "update w-1: {.v: 1 -> 2}", "update w-1 is listed, but did not happen"},

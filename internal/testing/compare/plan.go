@@ -54,7 +54,7 @@ func (p plan) find(action, name string) string {
 	if p[key] != nil {
 		return key
 	}
-	if action == "update" && p["recreate "+name] != nil { // The server may accept an update after all.
+	if recreation := p["recreate "+name]; action == "update" && recreation.mayOnlyUpdate() {
 		return "recreate " + name
 	}
 	for listed := range p {
@@ -63,6 +63,12 @@ func (p plan) find(action, name string) string {
 		}
 	}
 	return ""
+}
+
+// mayOnlyUpdate reports whether only unknown values force a recreation.
+func (e entry) mayOnlyUpdate() bool {
+	text := jsonOf(e)
+	return strings.Contains(text, "(forces recreation if it changes)") && !strings.Contains(text, "(forces recreation)")
 }
 
 // isCertain reports whether the plan promises the action. An unknown value may turn out to be the old one.
@@ -96,7 +102,7 @@ func (c claim) textOn(s side) string { return [...]string{before: c.from, after:
 func (c claim) hidesNewValue() bool { return c.to == hiddenText || c.to == unknownText }
 
 var (
-	lineSuffix = regexp.MustCompile(` (?:old )?line +(\d+)$`)
+	lineSuffix = regexp.MustCompile(` line +(\d+)(?: \(old\))?$`)
 	// Two list items can have one path. Their texts are then joined by a semicolon.
 	transition = regexp.MustCompile(`^('.*?'|.*?) -> ('.*?'|.*?)(?: \(forces recreation[a-z ]*\))?(?:; (.+ -> .+))?$`)
 )

@@ -31,6 +31,7 @@ var catalog = map[string]program{
 	"kubectl":   {conda("kubernetes-client=" + kubernetesVersion), atLeast("1.33", "version", "--client")},
 	"helm":      {conda("kubernetes-helm=3"), atLeast("3.14", "version")},
 	"helm-4":    {aliased{conda("kubernetes-helm=4"), "helm"}, atLeast("4.0", "version")},
+	"jq":        {source: conda("jq")},
 	"pgrep":     {source: debian("procps")},
 	"kind":      {source: goModule{"sigs.k8s.io/kind", "v0.30.0"}},
 
