@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -151,7 +152,7 @@ func (s Settings) initConfig(kubeadmVersion string) Documents {
 		},
 		clusterKind: {
 			"kubernetesVersion":    kubeadmVersion,
-			"controlPlaneEndpoint": s.Init.Endpoint,
+			"controlPlaneEndpoint": cmp.Or(s.Init.Endpoint, s.Init.VirtualIP),
 			"imageRepository":      s.Init.ImageRepository,
 			"networking":           fields{"podSubnet": s.Init.PodCIDR, "serviceSubnet": s.Init.ServiceCIDR},
 			"apiServer":            fields{"certSANs": s.Init.CertSANs},

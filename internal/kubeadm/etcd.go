@@ -20,6 +20,8 @@ type etcdMember struct {
 	ID       string
 	Name     string
 	PeerURLs []string
+	// ClientURLs is empty if the member has never started.
+	ClientURLs []string
 }
 
 func (m etcdMember) hasAnyAddress(addresses []string) bool {
@@ -29,14 +31,39 @@ func (m etcdMember) hasAnyAddress(addresses []string) bool {
 	})
 }
 
-// callEtcd posts to the JSON API of the host's own etcd. It uses kubectl as the HTTP client, because a node has no
-// etcdctl.
+// etcdClient starts a script by defining a function that takes a member's URL and kubectl's arguments. It uses kubectl
+// as the HTTP client, because a node has no etcdctl.
+const etcdClient = `cd /etc/kubernetes/pki/etcd
+etcd_request() {
+	kubectl --kubeconfig /dev/null --request-timeout 10s --certificate-authority ca.crt \
+		--client-certificate healthcheck-client.crt --client-key healthcheck-client.key --server "$@"
+}
+`
+
+// callEtcd posts to the JSON API of the host's own etcd.
 func callEtcd(ctx context.Context, h *remote.Host, title, path, body string) (string, error) {
-	return runAsRoot(ctx, h, title, remote.Script(`cd /etc/kubernetes/pki/etcd
-server=$(sed -n 's/.*--advertise-client-urls=//p' /etc/kubernetes/manifests/etcd.yaml | cut -d, -f1)
-printf %%s %s | kubectl --kubeconfig /dev/null --server "$server" --request-timeout 10s --certificate-authority ca.crt \
-	--client-certificate healthcheck-client.crt --client-key healthcheck-client.key create --raw %s --filename -`,
-		body, path))
+	return runAsRoot(ctx, h, title, etcdClient+remote.Script(
+		`server=$(sed -n 's/.*--advertise-client-urls=//p' /etc/kubernetes/manifests/etcd.yaml | cut -d, -f1)
+printf %%s %s | etcd_request "$server" create --raw %s --filename -`, body, path))
+}
+
+// unhealthyEtcdMembers returns the members that do not answer the host, or that have no leader.
+func unhealthyEtcdMembers(ctx context.Context, h *remote.Host) (unhealthy []etcdMember, _ error) {
+	members, err := listEtcdMembers(ctx, h)
+	for _, member := range members {
+		if len(member.ClientURLs) == 0 {
+			unhealthy = append(unhealthy, member)
+			continue
+		}
+		script := etcdClient + remote.Script("etcd_request %s get --raw /health", member.ClientURLs[0])
+		_, err := runAsRoot(ctx, h, "checking the etcd member "+member.Name, script)
+		if remote.IsExitError(err) {
+			unhealthy = append(unhealthy, member)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return unhealthy, err
 }
 
 // listEtcdMembers works even if etcd has lost its quorum.

@@ -55,6 +55,10 @@ type Init struct {
 	Endpoint        string
 	ImageRepository string
 	CertSANs        []string
+	// VirtualIP is the default of Endpoint.
+	VirtualIP string
+	// RestoreFrom is the path of a backup on this machine.
+	RestoreFrom string
 }
 
 // Prior is the node as Terraform state has it. It is the zero value during a create.

@@ -36,6 +36,8 @@ type initModel struct {
 	PodCIDR         types.String `tfsdk:"pod_cidr"`
 	ServiceCIDR     types.String `tfsdk:"service_cidr"`
 	Endpoint        types.String `tfsdk:"control_plane_endpoint"`
+	VirtualIP       types.String `tfsdk:"virtual_ip"`
+	RestoreFrom     types.String `tfsdk:"restore_from"`
 	CertSANs        types.List   `tfsdk:"cert_sans"`
 	ImageRepository types.String `tfsdk:"image_repository"`
 }
@@ -80,6 +82,8 @@ func (m *model) settings(ctx context.Context) (kubeadm.Settings, error) {
 			PodCIDR:         init.PodCIDR.ValueString(),
 			ServiceCIDR:     init.ServiceCIDR.ValueString(),
 			Endpoint:        init.Endpoint.ValueString(),
+			VirtualIP:       init.VirtualIP.ValueString(),
+			RestoreFrom:     init.RestoreFrom.ValueString(),
 			ImageRepository: init.ImageRepository.ValueString(),
 			CertSANs:        attr.Strings(init.CertSANs),
 		}
