@@ -53,12 +53,17 @@ for name in $outdated; do
 	[ -n "$version" ] || { echo "no repository has $name" %s >&2; exit 100; }
 	set -- "$@" "$name=$version"
 done
-apt_install --allow-downgrades --allow-change-held-packages "$@"`
+apt_install --allow-downgrades --allow-change-held-packages "$@"
+apt-mark hold $outdated`
+
+func (apt) installKubernetesScript(k Kubernetes) string {
+	return aptPrelude + remote.Script(aptInstallKubernetes, k.Version)
+}
 
 func (a apt) kubernetesSteps(k Kubernetes) []Step {
 	return append(a.repositorySteps(k),
 		containerdPackageStep(aptPrelude+"apt_install --no-install-recommends containerd"),
-		kubernetesPackagesStep(a, k, aptPrelude+remote.Script(aptInstallKubernetes, k.Version)),
+		kubernetesPackagesStep(a, k),
 		builtInStep("kubernetes packages held",
 			`[ "$(apt-mark showhold kubelet kubeadm kubectl | wc -l)" = 3 ]`,
 			"apt-mark hold kubelet kubeadm kubectl"),

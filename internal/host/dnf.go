@@ -46,6 +46,10 @@ unpin=--disableexcludes=kubernetes
 if command -v dnf5 >/dev/null; then unpin=--setopt=disable_excludes=kubernetes; fi
 dnf install --assumeyes --refresh $unpin "$@"`
 
+func (dnf) installKubernetesScript(k Kubernetes) string {
+	return remote.Script(dnfInstallKubernetes, k.versionGlob())
+}
+
 var selinuxStep = builtInStep("SELinux permissive",
 	`[ "$(getenforce 2>/dev/null)" != Enforcing ]
 ! grep -qs '^SELINUX=enforcing' /etc/selinux/config`,
@@ -68,7 +72,7 @@ func (d dnf) kubernetesSteps(k Kubernetes) []Step {
 	return append(steps,
 		k.repositoryStep("/etc/yum.repos.d/kubernetes.repo", fmt.Sprintf(kubernetesRepo, url, keyURL)),
 		containerdPackageStep(installContainerd),
-		kubernetesPackagesStep(d, k, remote.Script(dnfInstallKubernetes, k.versionGlob())),
+		kubernetesPackagesStep(d, k),
 	)
 }
 

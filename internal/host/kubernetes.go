@@ -2,13 +2,9 @@ package host
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Kubernetes describes how to prepare a host for kubeadm.
@@ -52,19 +48,6 @@ if ` + isNode + `; then systemctl start kubelet; fi`
 	return builtInStep("kubelet service", check, run)
 }
 
-// versionPattern returns a regular expression for both Go and `grep -E` that matches acceptable package versions.
-func (k Kubernetes) versionPattern() string {
-	return "^" + regexp.QuoteMeta(k.Version) + "($|[^0-9])"
-}
-
-func (k Kubernetes) versionGlob() string {
-	isMinor := strings.Count(k.Version, ".") == 1
-	if isMinor {
-		return k.Version + ".*"
-	}
-	return k.Version
-}
-
 func (k Kubernetes) hasAptSourceLine() bool {
 	return strings.HasPrefix(strings.TrimSpace(k.PackageRepository), "deb ")
 }
@@ -98,34 +81,4 @@ func (k Kubernetes) repositoryStep(path, content string) Step {
 		file.Mode = "600"
 	}
 	return file.step().named("kubernetes repository")
-}
-
-// VersionError says that a host is a node, and runs a different version of Kubernetes than the setup asks for.
-type VersionError struct {
-	host    string
-	running string
-	wanted  string
-}
-
-func (e *VersionError) Error() string {
-	return fmt.Sprintf("%s is a node with Kubernetes %s, so it cannot have %s: new packages alone would leave it "+
-		"half upgraded. Nothing was changed. Upgrade it with `kubeadm upgrade` first, and then set version to match",
-		e.host, e.running, e.wanted)
-}
-
-// CheckVersion returns a VersionError if the host is a node that runs a different version.
-func (k Kubernetes) CheckVersion(ctx context.Context, h *remote.Host) error {
-	output, err := h.Run(ctx, remote.Command{
-		Title:  "reading the kubelet's version",
-		Script: Prelude + "if " + isNode + " && command -v kubelet >/dev/null; then kubelet --version; fi",
-		Sudo:   true,
-	})
-	if err != nil {
-		return err
-	}
-	running := strings.TrimPrefix(strings.TrimSpace(output), "Kubernetes v")
-	if running != "" && !regexp.MustCompile(k.versionPattern()).MatchString(running) {
-		return &VersionError{host: h.Name, running: running, wanted: k.Version}
-	}
-	return nil
 }

@@ -84,16 +84,15 @@ func TestUnsupportedSetups(t *testing.T) {
 	require.ErrorContains(t, err, "package_repository is an apt source line, but the host runs rocky")
 }
 
-func TestNodeKeepsItsVersion(t *testing.T) {
+func TestNodeSkipsNoMinorVersion(t *testing.T) {
 	h := sshtest.NewHost(t, "h", sshtest.Fake(func(string) sshtest.Reply {
 		return sshtest.Reply{Output: "Kubernetes v1.34.3\n"}
 	}))
 	require.NoError(t, Kubernetes{Version: "1.34"}.CheckVersion(t.Context(), h))
 
-	err := Setup{Kubernetes: &Kubernetes{Version: "1.35"}}.Apply(t.Context(), h, Owner{})
+	err := Setup{Kubernetes: &Kubernetes{Version: "1.36"}}.Apply(t.Context(), h, Owner{})
 	require.ErrorAs(t, err, new(*VersionError))
-	require.ErrorContains(t, err, "h is a node with Kubernetes 1.34.3")
-	require.ErrorContains(t, err, "kubeadm upgrade")
+	require.ErrorContains(t, err, "h runs Kubernetes 1.34.3, and an upgrade to 1.36 would skip a minor version")
 }
 
 func TestCreateDoesNotReconfigureTheNodeOfAnotherResource(t *testing.T) {
@@ -113,4 +112,17 @@ func TestCreateDoesNotReconfigureTheNodeOfAnotherResource(t *testing.T) {
 	err := Setup{Kubernetes: &Kubernetes{Version: "1.34"}}.Apply(t.Context(), h, Owner{IsNew: true})
 	require.ErrorContains(t, err, "h is the node of another resource, and does not match the kubernetes argument "+
 		"(stale registries removed: its check fails)")
+}
+
+func TestCheckUpgrade(t *testing.T) {
+	for wanted, want := range map[string]string{
+		"1.34": "", "1.34.3": "", "1.34.10": "", "1.35": "", "1.35.0": "",
+		"1.34.2": "cannot be downgraded to 1.34.2", "1.33": `Set version to "1.34"`, "1.36": `Apply "1.35" first`,
+	} {
+		if err := CheckUpgrade("h", "1.34.3", wanted); want == "" {
+			require.NoError(t, err, wanted)
+		} else {
+			require.ErrorContains(t, err, want)
+		}
+	}
 }

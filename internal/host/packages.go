@@ -14,6 +14,8 @@ type packageManager interface {
 	versionScript() string
 	// installScript installs the packages in $@.
 	installScript() string
+	// installKubernetesScript installs and pins the packages in $outdated, in a version that matches $pattern.
+	installKubernetesScript(k Kubernetes) string
 	// kubernetesSteps install containerd, and install and pin kubelet, kubeadm and kubectl.
 	kubernetesSteps(k Kubernetes) []Step
 }
@@ -39,17 +41,6 @@ done
 `
 	name := "packages " + strings.Join(names, ", ")
 	return builtInStep(name, findMissing+"[ $# = 0 ]", findMissing+manager.installScript())
-}
-
-// kubernetesPackagesStep runs install with $outdated listing the Kubernetes packages that are missing or have the
-// wrong version, and with $pattern matching the right version.
-func kubernetesPackagesStep(manager packageManager, k Kubernetes, install string) Step {
-	findOutdated := remote.Script("pattern=%s outdated=\n", k.versionPattern()) +
-		`for name in kubelet kubeadm kubectl; do
-	` + manager.versionScript() + ` | grep -Eq "$pattern" || outdated="$outdated $name"
-done
-`
-	return builtInStep("kubernetes packages", findOutdated+`[ -z "$outdated" ]`, findOutdated+install)
 }
 
 // containerdPackageStep accepts a containerd from any source, such as Docker's repository.

@@ -16,8 +16,8 @@ type Setup struct {
 	Steps []Step
 }
 
-// Apply runs each step whose check fails. It changes nothing if the setup would change the Kubernetes version of
-// a node, or if a new resource would take over the work of another resource.
+// Apply runs each step whose check fails. It changes nothing if the host is a node that cannot be upgraded to the
+// version, or if a new resource would take over the work of another resource.
 func (s Setup) Apply(ctx context.Context, h *remote.Host, owner Owner) error {
 	if s.Kubernetes != nil {
 		if err := s.Kubernetes.CheckVersion(ctx, h); err != nil {

@@ -28,6 +28,7 @@ func (n Node) Drift(ctx context.Context, known Identity) (Facts, []string, error
 	case err != nil:
 		return facts, nil, err
 	default:
+		facts.NodeAnnotations = live.Annotations
 		return facts, n.taintDrift(live), nil
 	}
 }

@@ -30,11 +30,15 @@ type Identity struct {
 type Facts struct {
 	Identity
 	KubeletVersion string
+	// NodeAnnotations is set only by Drift.
+	NodeAnnotations map[string]string
 
 	kubeadmVersion string
-	state          markerState
-	hasKubeletConf bool
-	isControlPlane bool
+	// apiServerVersion is empty on a worker. Unlike kubeadmVersion, it has no v.
+	apiServerVersion string
+	state            markerState
+	hasKubeletConf   bool
+	isControlPlane   bool
 	// hasHeartbeat is true while a create is running on the host.
 	hasHeartbeat bool
 	addresses    []string
@@ -101,7 +105,8 @@ func Identify(ctx context.Context, h *remote.Host) (Identity, error) {
 var inspectScript string
 
 func inspect(ctx context.Context, h *remote.Host) (Facts, error) {
-	variables := remote.Script("marker=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath)
+	variables := remote.Script("marker=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath) +
+		"api_server_version() { " + host.APIServerVersionScript + "; }\n"
 	output, err := runAsRoot(ctx, h, "inspecting the node", variables+inspectScript)
 	if err != nil {
 		return Facts{}, err
@@ -121,16 +126,17 @@ func inspectControlPlane(ctx context.Context, h *remote.Host) (Facts, error) {
 func parseFacts(hostName, output string) (Facts, error) {
 	fields := host.ParseFields(output)
 	facts := Facts{
-		Identity:        Identity{OwnerID: fields["owner"], MachineID: fields["machine"]},
-		KubeletVersion:  strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
-		kubeadmVersion:  fields["kubeadm"],
-		state:           markerState(fields["state"]),
-		hasKubeletConf:  fields["kubelet_conf"] != "",
-		isControlPlane:  fields["control_plane"] != "",
-		addresses:       strings.Fields(fields["addresses"]),
-		clusterEndpoint: fields["cluster_endpoint"],
-		localEndpoint:   fields["local_endpoint"],
-		etcdPeerURL:     fields["etcd_peer_url"],
+		Identity:         Identity{OwnerID: fields["owner"], MachineID: fields["machine"]},
+		KubeletVersion:   strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
+		kubeadmVersion:   fields["kubeadm"],
+		apiServerVersion: fields["api_server"],
+		state:            markerState(fields["state"]),
+		hasKubeletConf:   fields["kubelet_conf"] != "",
+		isControlPlane:   fields["control_plane"] != "",
+		addresses:        strings.Fields(fields["addresses"]),
+		clusterEndpoint:  fields["cluster_endpoint"],
+		localEndpoint:    fields["local_endpoint"],
+		etcdPeerURL:      fields["etcd_peer_url"],
 	}
 	if age, err := time.ParseDuration(fields["heartbeat_age"] + "s"); err == nil {
 		facts.hasHeartbeat = age.Abs() < heartbeatExpiry

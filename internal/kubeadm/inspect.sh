@@ -1,4 +1,4 @@
-# Prints key=value lines for parseFacts. The caller sets $marker and $heartbeat.
+# Prints key=value lines for parseFacts. The caller sets $marker and $heartbeat, and defines api_server_version.
 certificates() { sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$1" 2>/dev/null | base64 | tr -d '\n'; }
 text_after() { sed -n "s|.*$1||p" "$2" 2>/dev/null | tr -d "\"'" | head -n 1; }
 addresses() { ip -o address show scope global | sed -E 's|.* inet6? ([^ /]+).*|\1|' | xargs; }
@@ -8,6 +8,7 @@ if [ -e "$marker" ]; then cat "$marker"; fi
 echo "machine=$(cat /etc/machine-id 2>/dev/null)"
 echo "kubeadm=$(kubeadm version -o short 2>/dev/null)"
 echo "kubelet=$(kubelet --version 2>/dev/null)"
+echo "api_server=$(api_server_version)"
 if [ -e /etc/kubernetes/kubelet.conf ]; then echo kubelet_conf=true; fi
 if [ -e "$manifests/kube-apiserver.yaml" ]; then echo control_plane=true; fi
 echo "ca=$(certificates /etc/kubernetes/pki/ca.crt)"

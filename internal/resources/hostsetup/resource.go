@@ -38,8 +38,8 @@ func (m *model) Plan(ctx context.Context, hosts config.Hosts, _, prior *model) e
 	return m.checkVersion(ctx, hosts)
 }
 
-// checkVersion rejects a new Kubernetes version for a node during the plan, before an apply has changed any other
-// host. It ignores unknown values and unreachable hosts, because the apply repeats the check.
+// checkVersion rejects a version that a node cannot be upgraded to during the plan, before an apply has changed
+// any other host. It ignores unknown values and unreachable hosts, because the apply repeats the check.
 func (m *model) checkVersion(ctx context.Context, hosts config.Hosts) error {
 	h, _ := hosts.Find(m.Host.ValueString())
 	kubernetes, _ := m.kubernetes(ctx)

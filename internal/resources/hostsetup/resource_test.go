@@ -77,13 +77,12 @@ func TestArgumentsBecomeASetup(t *testing.T) {
 	}, setup.Kubernetes)
 }
 
-func TestPlanRejectsANewVersionForANode(t *testing.T) {
+func TestPlanRejectsASkippedMinorVersion(t *testing.T) {
 	c := start(t, sshtest.Fake(func(string) sshtest.Reply { return sshtest.Reply{Output: "Kubernetes v1.34.3\n"} }))
 	prior := c.Value(`{"host": "h", "id": "a", "drift": [], "kubernetes": {"version": "1.34"}}`)
-	errs := c.Plan(prior, `{"host": "h", "kubernetes": {"version": "1.35"}}`).Errors
-	require.Contains(t, errs, "is a node with Kubernetes 1.34")
-	require.Contains(t, errs, "kubeadm upgrade")
-	require.Empty(t, c.Plan(prior, `{"host": "h", "kubernetes": {"version": "1.34.3"}}`).Errors)
+	errs := c.Plan(prior, `{"host": "h", "kubernetes": {"version": "1.36"}}`).Errors
+	require.Contains(t, errs, "would skip a minor version")
+	require.Empty(t, c.Plan(prior, `{"host": "h", "kubernetes": {"version": "1.35"}}`).Errors)
 }
 
 func TestRecordsFollowTheSteps(t *testing.T) {

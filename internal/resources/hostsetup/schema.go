@@ -89,7 +89,7 @@ func kubernetesAttribute() schema.Attribute {
 		Attributes: map[string]schema.Attribute{
 			"version": attr.RequiredString("The Kubernetes version to install. A minor version such as `\"1.34\"` "+
 				"installs the newest patch version at that time, and `\"1.34.3\"` installs exactly that version. "+
-				"Once the host is a node, run `kubeadm upgrade` before you change this.", isVersion),
+				"On a node, a change installs only kubeadm, and the node's own `version` does the upgrade.", isVersion),
 			"package_repository": attr.OptionalString("The repository to install Kubernetes from. Give the URL of "+
 				"the directory that contains `Release` or `repodata`, or for apt a whole source line such as "+
 				"`deb [trusted=yes] http://mirror/ ./`. Defaults to the Kubernetes project's repository.",

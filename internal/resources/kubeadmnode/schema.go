@@ -70,8 +70,9 @@ func initAttribute() schema.Attribute {
 				"dual stack. Defaults to `10.96.0.0/12`.", attr.StringCheck(checkCIDRs)),
 			"control_plane_endpoint": attr.OptionalString("The name or IP address, with an optional port, at which "+
 				"all nodes reach the API server. Without it, the cluster can have only one control plane.", isEndpoint),
-			"virtual_ip": attr.OptionalString("A free address in the control planes' subnet, which keepalived keeps on "+
-				"a control plane whose API server is healthy. It is the default of `control_plane_endpoint`.",
+			"virtual_ip": attr.OptionalString("A free address in the control planes' subnet, which keepalived "+
+				"keeps on a control plane whose API server is healthy. It is the default of "+
+				"`control_plane_endpoint`. It can be added to a running cluster, but not changed or removed.",
 				attr.StringCheck(checkIP)),
 			"restore_from": attr.OptionalString("The path of a backup from which to rebuild the cluster, if none of " +
 				"its control planes is left. It has no effect while the cluster is running."),

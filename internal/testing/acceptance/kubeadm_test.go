@@ -205,8 +205,8 @@ func (c twoNodes) rejectChanges() {
 	ctx := c.t.Context()
 	otherCIDR := kubeadm.Settings{IsControlPlane: true, Init: &kubeadm.Init{PodCIDR: "10.245.0.0/16"}}
 	first := nodeOn(c.first, c.first, otherCIDR)
-	require.ErrorContains(c.t, host.Kubernetes{Version: "1.35"}.CheckVersion(ctx, first.Host),
-		"is a node with Kubernetes 1.34")
+	require.ErrorContains(c.t, host.Kubernetes{Version: "1.36"}.CheckVersion(ctx, first.Host),
+		"would skip a minor version")
 
 	imported := kubeadm.Prior{Identity: identityOf(c.t, c.first), Imported: true}
 	imported.OwnerID = ""
