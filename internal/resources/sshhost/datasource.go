@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
@@ -37,14 +38,14 @@ func (d *dataSource) Read(ctx context.Context, req datasource.ReadRequest, resp 
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	err := d.read(ctx, &m)
+	err := d.read(ctx, &m, &resp.Diagnostics)
 	if diagnostics.Report(&resp.Diagnostics, "Cannot read the host", err) {
 		return
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, m)...)
 }
 
-func (d *dataSource) read(ctx context.Context, m *model) error {
+func (d *dataSource) read(ctx context.Context, m *model, warnings *diag.Diagnostics) error {
 	h, hostErr := d.Hosts.Find(m.Host.ValueString())
 	if errors.Is(hostErr, remote.ErrUnknown) {
 		return fmt.Errorf("%w. Add depends_on for the resources that the settings come from, "+
@@ -68,6 +69,15 @@ func (d *dataSource) read(ctx context.Context, m *model) error {
 			h.Name, strings.Join(unmet, "\n  "))
 	}
 	m.setFacts(facts)
+	version, err := host.NodeMinorVersion(ctx, h)
+	switch {
+	case errors.Is(err, host.ErrNodeVersionUnknown):
+		warnings.AddWarning("kubernetes_version is null", err.Error())
+	case err != nil:
+		return err
+	case version != "":
+		m.KubernetesVersion = &version
+	}
 	outputs, err := runSteps(ctx, h, steps)
 	m.StepOutputs = attr.FromStrings(outputs...)
 	return err

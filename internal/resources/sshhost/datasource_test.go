@@ -3,6 +3,8 @@ package sshhost
 import (
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -71,4 +73,39 @@ func TestStepsRunOnEveryRead(t *testing.T) {
 	require.Equal(t, `["","(hidden)\nend"]`, c.Read(config).Get("step_outputs"))
 
 	require.Contains(t, c.Read(`{"host": "h", "steps": [{"run": "exit 3"}]}`).Errors, "exit code 3")
+}
+
+func TestKubernetesVersion(t *testing.T) {
+	for name, test := range map[string]struct {
+		// replies are the answers to the user, and then to root.
+		replies       []sshtest.Reply
+		want, warning string
+	}{
+		"no node": {replies: []sshtest.Reply{{}}, want: "null"},
+		"node":    {replies: []sshtest.Reply{{Output: "kubelet=Kubernetes v1.34.3-rc.1\n"}}, want: "1.34"},
+		"hardened node": {
+			replies: []sshtest.Reply{{Output: "hidden=true\n"}, {Output: "kubelet=Kubernetes v1.9.0\n"}},
+			want:    "1.9",
+		},
+		"hardened host without sudo": {
+			replies: []sshtest.Reply{{Output: "hidden=true\n"}, {Code: 1}},
+			want:    "null",
+			warning: "only root can read /etc/kubernetes on h",
+		},
+		"broken kubelet": {replies: []sshtest.Reply{{Output: "kubelet=\n"}}, want: "null", warning: "h is a node"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var calls atomic.Int32
+			result := start(t, sshtest.Fake(func(script string) sshtest.Reply {
+				if strings.Contains(script, "kubelet --version") {
+					return test.replies[calls.Add(1)-1]
+				}
+				return sshtest.Reply{Output: "cpus=1\nmemory=1024\n"}
+			})).Read(`{"host": "h"}`)
+			require.Empty(t, result.Errors)
+			require.Equal(t, test.want, result.Get("kubernetes_version"))
+			require.Equal(t, test.warning == "", len(result.Warnings) == 0)
+			require.Contains(t, result.Warnings, test.warning)
+		})
+	}
 }

@@ -13,18 +13,19 @@ type model struct {
 	Steps    types.List     `tfsdk:"steps"`
 	Timeouts timeouts.Value `tfsdk:"timeouts"`
 
-	OS             *string    `tfsdk:"os"`
-	OSVersion      *string    `tfsdk:"os_version"`
-	OSFamily       *string    `tfsdk:"os_family"`
-	Hostname       *string    `tfsdk:"hostname"`
-	Kernel         *string    `tfsdk:"kernel"`
-	Architecture   *string    `tfsdk:"architecture"`
-	CPUs           *int64     `tfsdk:"cpus"`
-	MemoryMiB      *int64     `tfsdk:"memory_mib"`
-	SwapEnabled    *bool      `tfsdk:"swap_enabled"`
-	Virtualization *bool      `tfsdk:"virtualization"`
-	KVM            *bool      `tfsdk:"kvm"`
-	StepOutputs    types.List `tfsdk:"step_outputs"`
+	OS                *string    `tfsdk:"os"`
+	OSVersion         *string    `tfsdk:"os_version"`
+	OSFamily          *string    `tfsdk:"os_family"`
+	Hostname          *string    `tfsdk:"hostname"`
+	Kernel            *string    `tfsdk:"kernel"`
+	Architecture      *string    `tfsdk:"architecture"`
+	CPUs              *int64     `tfsdk:"cpus"`
+	MemoryMiB         *int64     `tfsdk:"memory_mib"`
+	SwapEnabled       *bool      `tfsdk:"swap_enabled"`
+	Virtualization    *bool      `tfsdk:"virtualization"`
+	KVM               *bool      `tfsdk:"kvm"`
+	KubernetesVersion *string    `tfsdk:"kubernetes_version"`
+	StepOutputs       types.List `tfsdk:"step_outputs"`
 }
 
 type requireModel struct {

@@ -22,7 +22,7 @@ func (*dataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp 
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Reads facts about a Linux host over SSH, and can check that the host meets your " +
-			"requirements. Without `steps`, it runs one command, which changes nothing and needs no sudo.",
+			"requirements. Without `steps`, it changes nothing and needs no sudo.",
 		Attributes: map[string]schema.Attribute{
 			"host":     attr.RequiredString(attr.HostDescription),
 			"require":  requireAttribute(),
@@ -40,6 +40,8 @@ func (*dataSource) Schema(ctx context.Context, _ datasource.SchemaRequest, resp 
 			"swap_enabled":   computedBool("Whether any swap is enabled."),
 			"virtualization": computedBool("Whether the CPU has the `vmx` or `svm` flag."),
 			"kvm":            computedBool("Whether `/dev/kvm` exists."),
+			"kubernetes_version": attr.ComputedString("The minor version of Kubernetes that the host runs as a " +
+				"kubeadm node, such as `1.34`. It is the kubelet's version, and null if the host is not a node."),
 			"step_outputs": schema.ListAttribute{
 				MarkdownDescription: "The standard output of each step, without trailing newlines and limited to its " +
 					"last MiB. The entry is empty if the step did not run because its `check` succeeded.",
