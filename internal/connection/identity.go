@@ -3,6 +3,7 @@ package connection
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -26,8 +27,9 @@ type Identity struct {
 func (s Settings) identity(config *rest.Config, context string) Identity {
 	resolved := rest.CopyConfig(config)
 	_ = rest.LoadTLSFiles(resolved) // Creating the client reports an unreadable file.
+	controlPlanes := strings.Join(slices.Sorted(slices.Values(s.ControlPlanes())), "\x00")
 	identity := Identity{
-		EndpointHash: hashOf(config.Host, s.FromHost, string(resolved.CAData)),
+		EndpointHash: hashOf(config.Host, controlPlanes, string(resolved.CAData)),
 		Context:      context,
 		Explicit:     context == "" || (s.ConfigContext != nil && s.variables == ""),
 	}

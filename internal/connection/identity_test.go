@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 )
 
 func TestIsSame(t *testing.T) {
@@ -51,4 +52,18 @@ func TestCheckChange(t *testing.T) {
 			require.ErrorContains(t, err, test.wantErr, name)
 		}
 	}
+}
+
+func TestIdentityOfATunnel(t *testing.T) {
+	hash := func(s Settings) string {
+		s.Tunnel = &rest.Config{Host: "https://kubernetes"}
+		_, identity, err := s.Config()
+		require.NoError(t, err)
+		return identity.EndpointHash
+	}
+	stored := hashOf("https://kubernetes", "a", "")
+	require.Equal(t, stored, hash(Settings{FromHost: "a"}))
+	require.Equal(t, stored, hash(Settings{FromHosts: []string{"a"}}))
+	require.Equal(t, hash(Settings{FromHosts: []string{"a", "b"}}), hash(Settings{FromHosts: []string{"b", "a", "b"}}))
+	require.NotEqual(t, stored, hash(Settings{FromHosts: []string{"b"}}))
 }

@@ -5,6 +5,7 @@ package connection
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -21,9 +22,10 @@ type Settings struct {
 	// alternatives are what other tools would select from the same environment.
 	alternatives []Settings
 	InCluster    bool
-	// FromHost names a control plane host. Tunnel connects to the API server over SSH through that host.
-	FromHost string
-	Tunnel   *rest.Config
+	// FromHost and FromHosts name control planes. Tunnel connects to the API server over SSH through one of them.
+	FromHost  string
+	FromHosts []string
+	Tunnel    *rest.Config
 	Endpoint
 }
 
@@ -39,12 +41,13 @@ func (s Settings) Validate() error {
 		setting{"config_content", s.ConfigContent != ""},
 		setting{"host", s.Host != ""},
 		setting{"from_host", s.FromHost != ""},
+		setting{"from_hosts", len(s.FromHosts) > 0},
 		setting{"in_cluster", s.InCluster},
 	)
 	switch {
 	case len(sources) == 0:
-		return fmt.Errorf("its source %w: set one of config_path, config_content, host, from_host or in_cluster",
-			ErrEmpty)
+		return fmt.Errorf("its source %w: "+
+			"set one of config_path, config_content, host, from_host, from_hosts or in_cluster", ErrEmpty)
 	case len(sources) > 1:
 		return fmt.Errorf("%s are set, but a cluster has exactly one source: keep only one of them",
 			strings.Join(sources, " and "))
@@ -57,6 +60,19 @@ func (s Settings) Validate() error {
 	return s.validate(sources[0])
 }
 
+// ControlPlanes returns the names in from_host or from_hosts, in order and without repeats.
+func (s Settings) ControlPlanes() (names []string) {
+	if s.FromHost != "" {
+		return []string{s.FromHost}
+	}
+	for _, name := range s.FromHosts {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Config returns the client configuration and the cluster's identity. It reads the configured files but
 // does not connect, so the identity has no UID yet.
 func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
@@ -65,7 +81,7 @@ func (s Settings) Config() (config *rest.Config, _ Identity, err error) {
 	}
 	var context string
 	switch {
-	case s.FromHost != "":
+	case len(s.ControlPlanes()) > 0:
 		config = s.Tunnel
 	case s.InCluster:
 		config, err = rest.InClusterConfig()

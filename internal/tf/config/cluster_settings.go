@@ -1,7 +1,9 @@
 package config
 
 import (
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/connection"
@@ -17,6 +19,13 @@ func clusterAttributes() map[string]schema.Attribute {
 		"in_cluster": boolSetting("Whether to connect as the service account of the pod that Terraform runs in."),
 		"from_host": stringSetting("The name of a kubeadm control plane node in `hosts`. The provider reads that " +
 			"node's `admin.conf` when it first needs the cluster, and reaches the API server through SSH."),
+		"from_hosts": schema.ListAttribute{
+			MarkdownDescription: "Like `from_host`, but names several control planes of one cluster. The provider " +
+				"uses whichever answers, and moves to another if that one fails. Hosts that are `gone` are skipped.",
+			Optional:    true,
+			ElementType: types.StringType,
+			Validators:  []validator.List{listvalidator.NoNullValues()},
+		},
 		"host": stringSetting("The address of the API server. The scheme defaults to `https://`."),
 
 		"cluster_ca_certificate": stringSetting("The CA certificate of the API server at `host`, in PEM format."),
@@ -63,6 +72,7 @@ type clusterModel struct {
 	ConfigContext        types.String `tfsdk:"config_context"`
 	InCluster            types.Bool   `tfsdk:"in_cluster"`
 	FromHost             types.String `tfsdk:"from_host"`
+	FromHosts            types.List   `tfsdk:"from_hosts"`
 	Host                 types.String `tfsdk:"host"`
 	ClusterCACertificate types.String `tfsdk:"cluster_ca_certificate"`
 	ClientCertificate    types.String `tfsdk:"client_certificate"`
@@ -89,6 +99,7 @@ func (m clusterModel) settings() connection.Settings {
 		ConfigContext: m.ConfigContext.ValueStringPointer(),
 		InCluster:     m.InCluster.ValueBool(),
 		FromHost:      m.FromHost.ValueString(),
+		FromHosts:     attr.Strings(m.FromHosts),
 		Endpoint: connection.Endpoint{
 			Host:                 m.Host.ValueString(),
 			ClusterCACertificate: attr.FileText(m.ClusterCACertificate),

@@ -56,6 +56,10 @@ type cluster struct {
 	identifying singleflight.Group
 	identified  bool
 	identity    connection.Identity
+
+	checkingOutage sync.Once
+	// outage is the cause of the cluster's Outage, or nil.
+	outage error
 }
 
 type clusterReader struct {
@@ -105,21 +109,33 @@ func (r clusterReader) read(ctx context.Context, value types.Object, at path.Pat
 	return c
 }
 
-// setUpTunnel resolves from_host. If that host is unknown or gone, so is the cluster.
+// setUpTunnel resolves from_host or from_hosts. It skips hosts that are gone, and those that the same run creates. If
+// no other host is left, the cluster is gone or unknown too.
 func (c *cluster) setUpTunnel(hosts Hosts) error {
-	if c.settings.FromHost == "" {
+	names := c.settings.ControlPlanes()
+	if len(names) == 0 {
 		return nil
 	}
-	host, err := hosts.Find(c.settings.FromHost)
-	switch {
-	case errors.Is(err, remote.ErrUnknown):
-		c.unavailable = ErrClusterUnknown
-	case errors.Is(err, remote.ErrGone):
-		c.unavailable = ErrClusterGone
-	case err != nil:
-		return fmt.Errorf("from_host: %w", err)
-	default:
-		c.settings.Tunnel = kubeadm.Tunnel(host)
+	var usable []*remote.Host
+	unavailable := ErrClusterGone
+	for _, name := range names {
+		host, err := hosts.Find(name)
+		switch {
+		case err == nil:
+			usable = append(usable, host)
+		case errors.Is(err, remote.ErrUnknown):
+			unavailable = ErrClusterUnknown
+		case errors.Is(err, remote.ErrGone):
+		case c.settings.FromHost != "":
+			return fmt.Errorf("from_host: %w", err)
+		default:
+			return fmt.Errorf("from_hosts: %w", err)
+		}
+	}
+	if len(usable) == 0 {
+		c.unavailable = unavailable
+	} else {
+		c.settings.Tunnel = kubeadm.Tunnel(usable...)
 	}
 	return nil
 }

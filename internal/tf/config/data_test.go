@@ -27,6 +27,9 @@ func TestReadRejectsInvalidSettings(t *testing.T) {
 		`hosts = { a = { ` + login + `, via = "b" } }`:        `via is "b", which is not a key of hosts`,
 		`hosts = { a = { ` + login + `, via = "a" } }`:        "via leads back to this host",
 
+		`kubernetes = { from_hosts = ["b"] }`:                  `from_hosts: "b" is not a key of the provider's hosts`,
+		`kubernetes = { from_host = "a", from_hosts = ["a"] }`: "from_host and from_hosts are set",
+
 		`registries = [{ url = "oci://a.test", password = "secret", ca_certificate = "a" }]`: "registries[0]: ",
 
 		`registries = [{ url = "a.test", password = "secret", docker_config = "a" }]`:        "cannot be set with",
@@ -47,7 +50,7 @@ func TestReadRejectsInvalidSettings(t *testing.T) {
 func TestEngine(t *testing.T) {
 	t.Setenv("KUBE_CONFIG_PATH", "/ignored/because/clusters/is/set")
 	clusters := tftest.Configure(t, `
-		hosts = { gone = { gone = true }, later = unknown }
+		hosts = { gone = { gone = true }, later = unknown, up = { `+login+` } }
 		clusters = {
 		  valid      = { host = "a.test", exec = { command = "login" } }
 		  empty      = {}
@@ -55,6 +58,10 @@ func TestEngine(t *testing.T) {
 		  later      = { host = unknown }
 		  gone_host  = { from_host = "gone" }
 		  later_host = { from_host = "later" }
+		  no_hosts   = { from_hosts = [] }
+		  all_gone   = { from_hosts = ["gone", "gone"] }
+		  none_yet   = { from_hosts = ["later", "gone"] }
+		  one_left   = { from_hosts = ["gone", "later", "up"] }
 		}`).Clusters
 	for name, want := range map[types.String]error{
 		types.StringNull():              config.ErrNoDefaultCluster,
@@ -65,6 +72,10 @@ func TestEngine(t *testing.T) {
 		types.StringValue("later"):      config.ErrClusterUnknown,
 		types.StringValue("gone_host"):  config.ErrClusterGone,
 		types.StringValue("later_host"): config.ErrClusterUnknown,
+		types.StringValue("no_hosts"):   connection.ErrEmpty,
+		types.StringValue("all_gone"):   config.ErrClusterGone,
+		types.StringValue("none_yet"):   config.ErrClusterUnknown,
+		types.StringValue("one_left"):   nil,
 	} {
 		engine, err := clusters.Engine(name)
 		require.ErrorIs(t, err, want, name)

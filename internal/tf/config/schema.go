@@ -22,10 +22,10 @@ func Schema() schema.Schema {
 		Attributes: map[string]schema.Attribute{
 			"kubernetes": schema.SingleNestedAttribute{
 				MarkdownDescription: "How to connect to the default cluster, which resources use unless they set " +
-					"`cluster`. Set exactly one of `config_path`, `config_content`, `host`, `from_host` and " +
-					"`in_cluster`. If the provider block has neither `kubernetes` nor `clusters`, the default " +
-					"cluster comes from the kubeconfig in the environment variable `KUBE_CONFIG_PATH`, or else " +
-					"`KUBE_CONFIG_PATHS` or `KUBECONFIG`. With the first two, `KUBE_CTX` names the context.",
+					"`cluster`. Set exactly one of `config_path`, `config_content`, `host`, `from_host`, " +
+					"`from_hosts` and `in_cluster`. If the provider block has neither `kubernetes` nor `clusters`, " +
+					"the default cluster comes from the kubeconfig in the environment variable `KUBE_CONFIG_PATH`, " +
+					"or else `KUBE_CONFIG_PATHS` or `KUBECONFIG`. With the first two, `KUBE_CTX` names the context.",
 				Optional:   true,
 				Attributes: clusterAttributes(),
 			},

@@ -27,8 +27,8 @@ type PlanRequest[M Model] struct {
 	ConfigKnown bool
 	// ArgumentsChanged is true for a create, and if any argument differs from the prior state.
 	ArgumentsChanged bool
-	// ClusterKnown is false if the cluster's settings are unknown, or were unknown during the last refresh. The cluster
-	// may then turn out to be new and empty.
+	// ClusterKnown is false if the cluster's settings are unknown, or if the last refresh found them unknown or
+	// found the control planes wiped. The cluster may then turn out to be new and empty.
 	ClusterKnown bool
 }
 

@@ -60,6 +60,14 @@ func (r *Resource[M]) refresh(ctx context.Context, state M, private privateState
 	case err != nil:
 		return err
 	}
+	if outage := r.Clusters.Outage(ctx, shared.Cluster); outage != nil {
+		diagnostics.Warn(diags, outage.Warnings)
+		if !outage.Wiped {
+			return nil
+		}
+		inv.Unverified = true // It may come back empty, or as it was in a backup.
+		return saveInventory(ctx, private, inv)
+	}
 	inv, err = r.refreshObjects(ctx, Clients{r.Data, cluster}, state, inv, diags)
 	if err != nil {
 		return err
