@@ -7,18 +7,26 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
 )
 
 // KubernetesArgument is the `kubernetes` argument of a kubewright_host_setup for a test host. Such a host
 // can reach only the package mirror, and cannot lower an OOM score.
 const KubernetesArgument = `{
-  version            = "1.34"
+  version            = "` + programs.KubernetesVersion + `"
   package_repository = "` + PackageRepository + `"
   image_repository   = "` + ImageRegistry + `"
   registries         = { "` + ImageRegistry + `" = { insecure = true }, ` +
 	`"docker.io" = { mirrors = ["http://` + ImageRegistry + `"] } }
   containerd_config  = "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true"
 }`
+
+// AtPreviousVersion makes KubernetesArgument, or a text that contains it, ask for the version from which tests upgrade.
+func AtPreviousVersion(text string) string {
+	return strings.ReplaceAll(text,
+		strconv.Quote(programs.KubernetesVersion), strconv.Quote(programs.PreviousKubernetesVersion))
+}
 
 // KubeadmConfig is the kubeadm configuration for a test host. It disables CoreDNS, for which the
 // mirror has no image, and keeps kube-proxy from resizing the machine's conntrack table.

@@ -23,6 +23,8 @@ const (
 	hostsNetwork = "10.201.0."
 	// HostsGateway is the address at which a host reaches this machine.
 	HostsGateway = hostsNetwork + "1"
+	// VirtualIP is in the hosts' subnet. No host gets this address, or any above it.
+	VirtualIP = hostsNetwork + "200"
 )
 
 //go:embed host.sh
@@ -96,7 +98,7 @@ func (h *Host) acceptsLogins(ctx context.Context) bool {
 func (h *Host) allocateAddress(ctx context.Context) (err error) {
 	// An address always gets the same MAC address, so that a stale ARP entry stays correct.
 	const addLink = "link add %[1]s up master %[2]s type veth peer name %[1]s-peer address 02:00:00:00:00:%02[3]x"
-	for number := 10; number < 250; number++ {
+	for number := 10; number < 200; number++ {
 		h.Name = "host" + strconv.Itoa(number)
 		h.Address = hostsNetwork + strconv.Itoa(number)
 		err = h.ip(ctx, fmt.Sprintf(addLink, h.Name, hostsBridge, number))

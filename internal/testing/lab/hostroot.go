@@ -21,31 +21,57 @@ const (
 //go:embed hostroot.sh
 var hostRootScript string
 
+// hostVersions are the versions of Kubernetes that the test hosts can install.
+var hostVersions = []string{programs.PreviousKubernetesVersion, programs.KubernetesVersion}
+
 // PrepareHosts returns the directory with the test hosts' root file system and apt repository. The first
-// call builds it from Debian's packages, and so needs network access.
+// call builds it from Debian's packages and installs the programs of kubeadm's images, and so needs network access.
 func PrepareHosts(ctx context.Context) (string, error) {
-	paths, err := programs.Find(ctx,
-		"debootstrap", "apt-ftparchive", "gpg", "kubeadm", "kubelet", "kubectl", "host-local")
-	if err != nil {
-		return "", err
+	var packaged []string
+	for _, version := range hostVersions {
+		if _, err := imagePrograms(ctx, version); err != nil {
+			return "", err
+		}
+		paths, err := findRelease(ctx, version, "kubeadm", "kubelet", "kubectl")
+		if err != nil {
+			return "", err
+		}
+		packaged = append(packaged, paths["kubeadm"], paths["kubelet"], paths["kubectl"])
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	digest := sha256.Sum256([]byte(hostRootScript + paths["kubeadm"]))
+	digest := sha256.Sum256(fmt.Append(nil, hostRootScript, packaged))
 	dir := filepath.Join(cache, "kubewright", fmt.Sprintf("hosts-%.4x", digest))
 	if exists(dir) {
 		return dir, nil
 	}
-	if err := buildHostFiles(ctx, dir, paths); err != nil {
+	if err := buildHostFiles(ctx, dir, packaged); err != nil {
 		return "", fmt.Errorf("building the test hosts' files: %w", err)
 	}
 	return dir, nil
 }
 
+// findRelease returns the paths of programs of one version of Kubernetes, by name.
+func findRelease(ctx context.Context, version string, names ...string) (map[string]string, error) {
+	paths := map[string]string{}
+	for _, name := range names {
+		found, err := programs.Find(ctx, name+"-"+version)
+		if err != nil {
+			return nil, err
+		}
+		paths[name] = found[name+"-"+version]
+	}
+	return paths, nil
+}
+
 // buildHostFiles creates dir atomically, so that an interrupted build is never used.
-func buildHostFiles(ctx context.Context, dir string, paths map[string]string) error {
+func buildHostFiles(ctx context.Context, dir string, packaged []string) error {
+	paths, err := programs.Find(ctx, "debootstrap", "apt-ftparchive", "gpg", "host-local")
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
 		return err
 	}
@@ -56,7 +82,7 @@ func buildHostFiles(ctx context.Context, dir string, paths map[string]string) er
 	defer os.RemoveAll(staging)
 
 	fmt.Fprintln(os.Stderr, "lab: building the test hosts' files")
-	cmd := exec.CommandContext(ctx, "sh", "-c", hostRootScript)
+	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", hostRootScript, "hostroot.sh"}, packaged...)...)
 	cmd.Dir = staging
 	cmd.SysProcAttr = privateMountAttributes()
 	cmd.Env = append(os.Environ(), "LOGIN="+HostUser, "PASSWORD="+HostPassword)

@@ -1,5 +1,6 @@
 # Builds what the test hosts are made of, in the current directory: root/, a Debian with sshd and
-# sudo, and repository/, a signed apt repository with containerd and Kubernetes. hostroot.go sets the variables.
+# sudo, and repository/, a signed apt repository with containerd, keepalived and Kubernetes. hostroot.go sets the
+# variables. The arguments are the paths of kubeadm, kubelet and kubectl, for one version after another.
 set -eu
 export DEBIAN_FRONTEND=noninteractive PATH=$PATH:/usr/sbin
 
@@ -7,7 +8,7 @@ export DEBIAN_FRONTEND=noninteractive PATH=$PATH:/usr/sbin
 	--include=systemd,systemd-sysv,dbus,openssh-server,sudo,iproute2,procps,ca-certificates,curl,kmod bookworm root
 chroot root apt-get clean
 chroot root apt-get update -qq
-chroot root apt-get install --download-only --yes -qq --no-install-recommends containerd iptables tree
+chroot root apt-get install --download-only --yes -qq --no-install-recommends containerd iptables keepalived tree
 mkdir repository
 mv root/var/cache/apt/archives/*.deb repository
 
@@ -28,9 +29,10 @@ echo "$LOGIN:$PASSWORD" | chroot root chpasswd --crypt-method SHA256 --sha-round
 
 # A package has links in place of its large files, which all hosts share. That saves each host seconds of unpacking.
 build() { # NAME, with its files under packages/NAME
+	shared=/opt/packages/$1-$(sed -n 's/^Version: //p' "packages/$1/DEBIAN/control")
 	(cd "packages/$1" && find . -type f -size +1M) | while read -r file; do
-		install -D "packages/$1/$file" "root/opt/packages/$1/$file"
-		ln -sf "/opt/packages/$1/${file#./}" "packages/$1/$file"
+		install -D "packages/$1/$file" "root$shared/$file"
+		ln -sf "$shared/${file#./}" "packages/$1/$file"
 	done
 	dpkg-deb -Znone --build "packages/$1" repository
 }
@@ -41,7 +43,6 @@ for name in containerd runc; do
 	build $name
 done
 
-version=$("$KUBEADM" version -o short | tr -d v)
 package() { # NAME DEPENDS, with its files under packages/NAME
 	mkdir -p "packages/$1/DEBIAN"
 	printf 'Package: %s\nVersion: %s-1.1\nArchitecture: %s\nDepends: %s\nMaintainer: Kubewright\nDescription: for tests\n' \
@@ -49,9 +50,6 @@ package() { # NAME DEPENDS, with its files under packages/NAME
 	build "$1"
 }
 put() { mkdir -p "packages/${1%/*}" && cat >"packages/$1"; }
-install -D "$KUBEADM" packages/kubeadm/usr/bin/kubeadm
-install -D "$KUBECTL" packages/kubectl/usr/bin/kubectl
-install -D "$KUBELET" packages/kubelet/usr/bin/kubelet
 plugins=$(dirname "$(readlink -f "$HOST_LOCAL")")
 install -D -t packages/kubernetes-cni/opt/cni/bin "$plugins/bridge" "$plugins/host-local" "$plugins/loopback"
 put kubelet/usr/lib/systemd/system/kubelet.service <<'END'
@@ -69,10 +67,17 @@ ExecStart=
 ExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS --housekeeping-interval 1m \
   --kubeconfig /etc/kubernetes/kubelet.conf --bootstrap-kubeconfig /etc/kubernetes/bootstrap-kubelet.conf
 END
+while [ $# != 0 ]; do
+	version=$("$1" version -o short | tr -d v)
+	for name in kubeadm kubelet kubectl; do
+		install -D "$1" packages/$name/usr/bin/$name
+		shift
+	done
+	package kubelet "iptables, kubernetes-cni"
+	package kubeadm libc6
+	package kubectl libc6
+done
 package kubernetes-cni libc6
-package kubelet "iptables, kubernetes-cni"
-package kubeadm libc6
-package kubectl libc6
 rm -r packages
 
 cd repository

@@ -25,14 +25,16 @@ const (
 	SSHImage = "docker.io/lab/sshd:1"
 )
 
-var pauseCommand = []string{"sleep", "2147483647"}
+// pauseEntrypoint exits if it has an argument, because `kubeadm upgrade` waits for a Job that runs `pause -v`.
+var pauseEntrypoint = []string{"sh", "-c", "[ $# != 0 ] || exec sleep 2147483647", "pause"}
 
 // image is a container image with a single layer.
 type image struct {
-	tags    []string
-	command []string
-	env     []string
-	root    fstest.MapFS
+	tags       []string
+	entrypoint []string
+	command    []string
+	env        []string
+	root       fstest.MapFS
 }
 
 // testImages returns the images that tests can run, by a short name. The lab reaches no registry, so
@@ -48,7 +50,7 @@ func testImages(ctx context.Context, hostFiles string) (map[string]image, error)
 	}
 	const nginx = "docker.io/library/nginx:"
 	images := map[string]image{
-		"pause": {tags: []string{pauseImage}, command: pauseCommand, root: busybox},
+		"pause": {tags: []string{pauseImage}, entrypoint: pauseEntrypoint, root: busybox},
 		"shell": {tags: []string{"docker.io/library/busybox:1.37"}, command: []string{"sh"}, root: busybox},
 		"web": {
 			tags:    []string{nginx + "1.19.0", nginx + "1.19.3", nginx + "1.29"},
@@ -94,7 +96,11 @@ func (i image) build() (v1.Image, error) {
 		Architecture: runtime.GOARCH,
 		OS:           "linux",
 		RootFS:       v1.RootFS{Type: "layers"},
-		Config:       v1.Config{Cmd: i.command, Env: append([]string{"PATH=/bin"}, i.env...)},
+		Config: v1.Config{
+			Entrypoint: i.entrypoint,
+			Cmd:        i.command,
+			Env:        append([]string{"PATH=/usr/local/bin:/bin"}, i.env...),
+		},
 	})
 	if err != nil {
 		return nil, err

@@ -10,12 +10,13 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing/fstest"
 )
 
 const (
-	busyboxApplets  = "sh sleep httpd cat true false wget grep sed id mkdir chown chmod stat find"
+	busyboxApplets  = "sh sleep httpd cat true false wget grep sed id mkdir chown chmod stat find ip"
 	iptablesAliases = "iptables-save iptables-restore ip6tables ip6tables-save ip6tables-restore"
 )
 
@@ -62,23 +63,29 @@ func sshdRoot(ctx context.Context, base fstest.MapFS, hostFiles string) (fstest.
 	return root, nil
 }
 
-// programRoot returns a root file system with a program and the libraries that it loads.
+// programRoot returns a root file system with a program, its tools and the libraries that they load. It has no shell.
 func programRoot(ctx context.Context, program string, paths map[string]string) (fstest.MapFS, error) {
+	const bin = "usr/local/bin/"
 	root := fstest.MapFS{"tmp": {Mode: fs.ModeDir | 0o777}}
-	sources := map[string]string{"bin/" + program: paths[program]}
-	if program == "kube-proxy" {
-		root["usr/local/bin/kube-proxy"] = symlink("/bin/kube-proxy")
-		sources["bin/iptables"] = paths["iptables"]
+	sources := map[string]string{bin + program: paths[program]}
+	switch program {
+	case "etcd":
+		sources[bin+"etcdctl"] = paths["etcdctl"]
+		sources[bin+"etcdutl"] = paths["etcdutl"]
+	case "kube-proxy":
+		sources[bin+"iptables"] = paths["iptables"]
 		for alias := range strings.FieldsSeq(iptablesAliases) {
-			root["bin/"+alias] = symlink("iptables")
+			root[bin+alias] = symlink("iptables")
 		}
+		// These need libraries of their own. The one that chooses among a Service's endpoints needs libm.
 		extensions, _ := filepath.Glob("/usr/lib/*/xtables/*")
 		for _, extension := range extensions {
 			sources[extension[1:]] = extension
 		}
 	}
 	// Some programs need the dynamic loader although ldd calls them static. The shell's libraries include it.
-	lddOutput, _ := exec.CommandContext(ctx, "ldd", "/bin/sh", paths[program], paths["iptables"]).Output()
+	linked := append(slices.Collect(maps.Values(sources)), "/bin/sh")
+	lddOutput, _ := exec.CommandContext(ctx, "ldd", linked...).Output()
 	for _, library := range libraries(lddOutput) {
 		sources[filepath.Clean(library)[1:]] = library
 	}

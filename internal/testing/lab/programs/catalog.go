@@ -17,18 +17,24 @@ type program struct {
 	usable func(ctx context.Context, path string) bool
 }
 
-const kubernetesVersion = "1.34"
+// The test hosts can run either version of Kubernetes. All else runs KubernetesVersion.
+const (
+	KubernetesVersion         = "1.34"
+	PreviousKubernetesVersion = "1.33"
+)
+
+const etcdVersion = "v3.6.17"
 
 var (
-	kubernetesServer = conda("kubernetes-server=" + kubernetesVersion)
-	kubernetesNode   = conda("kubernetes-node=" + kubernetesVersion)
+	kubernetesServer = conda("kubernetes-server=" + KubernetesVersion)
+	kubernetesNode   = conda("kubernetes-node=" + KubernetesVersion)
 )
 
 var catalog = map[string]program{
 	// Write-only arguments need 1.11 of either CLI.
 	"terraform": {conda("terraform"), atLeast("1.11", "version")},
 	"tofu":      {conda("opentofu"), atLeast("1.11", "version")},
-	"kubectl":   {conda("kubernetes-client=" + kubernetesVersion), atLeast("1.33", "version", "--client")},
+	"kubectl":   {conda("kubernetes-client=" + KubernetesVersion), atLeast("1.33", "version", "--client")},
 	"helm":      {conda("kubernetes-helm=3"), atLeast("3.14", "version")},
 	"helm-4":    {aliased{conda("kubernetes-helm=4"), "helm"}, atLeast("4.0", "version")},
 	"jq":        {source: conda("jq")},
@@ -43,7 +49,7 @@ var catalog = map[string]program{
 	"terraform-provider-helm": {source: condaProvider{"helm", "3.1.2"}},
 
 	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress notifications that Kubernetes needs.
-	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", "v3.6.17"}, atLeast("3.5.13", "--version")},
+	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", etcdVersion}, atLeast("3.5.13", "--version")},
 	"kube-apiserver":          {source: kubernetesServer},
 	"kube-controller-manager": {source: kubernetesServer},
 	"kube-scheduler":          {source: kubernetesServer},
@@ -57,7 +63,8 @@ var catalog = map[string]program{
 	"ip":         {source: debian("iproute2")},
 	"busybox":    {debian("busybox-static"), staticallyLinked},
 
-	"kubeadm":        {source: kubernetesNode},
+	"etcdctl":        {source: goModule{"go.etcd.io/etcd/etcdctl/v3", etcdVersion}},
+	"etcdutl":        {source: goModule{"go.etcd.io/etcd/etcdutl/v3", etcdVersion}},
 	"debootstrap":    {source: debian("debootstrap")},
 	"apt-ftparchive": {source: debian("apt-utils")},
 	"gpg":            {source: debian("gnupg")},
@@ -66,6 +73,21 @@ var catalog = map[string]program{
 	"tfplugindocs":  {source: goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0"}},
 	"goreleaser":    {source: conda("goreleaser=2.11")},
 }
+
+// lookUp also knows the programs of each Kubernetes release, by names such as kubeadm-1.33.
+func lookUp(name string) (program, bool) {
+	if match := releasedProgram.FindStringSubmatch(name); match != nil {
+		command, release := match[1], match[2]
+		if command == "kubectl" {
+			return program{source: aliased{conda("kubernetes-client=" + release), command}}, true
+		}
+		return program{source: aliased{conda("kubernetes-server=" + release), command}}, true
+	}
+	p, ok := catalog[name]
+	return p, ok
+}
+
+var releasedProgram = regexp.MustCompile(`^(kube[a-z-]+)-(1\.\d+)$`)
 
 var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
 

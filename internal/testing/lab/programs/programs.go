@@ -27,7 +27,7 @@ func Find(ctx context.Context, names ...string) (map[string]string, error) {
 	paths := map[string]string{}
 	var missing []string
 	for _, name := range names {
-		p, ok := catalog[name]
+		p, ok := lookUp(name)
 		if !ok {
 			return nil, fmt.Errorf("%s is not in the catalog of programs", name)
 		}

@@ -11,6 +11,21 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 )
 
+// runOnHosts runs a command beside count test hosts, with no cluster.
+func runOnHosts(ctx context.Context, count int, command []string) error {
+	hostFiles, err := lab.PrepareHosts(ctx)
+	if err != nil {
+		return err
+	}
+	if os.Getenv(isolatedVariable) == "" {
+		return reexecIsolated(ctx)
+	}
+	if err := os.Unsetenv(isolatedVariable); err != nil {
+		return err
+	}
+	return withHosts(ctx, hostFiles, count, func() error { return foreground(ctx, command...).Run() })
+}
+
 // withHosts starts the package mirror and count hosts for interactive use, and calls next.
 func withHosts(ctx context.Context, hostFiles string, count int, next func() error) (err error) {
 	mirror, err := lab.StartPackageMirror(ctx, hostFiles)

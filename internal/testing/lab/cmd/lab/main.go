@@ -1,9 +1,10 @@
 // Command lab runs a command with the programs and the cluster that it needs.
 //
-//	lab [-with PROGRAM,...] [-cluster none|local|kind] [-nodes N] [-hosts N] COMMAND [ARGUMENT...]
+//	lab [-with PROGRAM,...] [-cluster none|local|kind|hosts] [-nodes N] [-hosts N] COMMAND [ARGUMENT...]
 //
 // Each program is put on PATH, under its own name or under an alias given as ALIAS=PROGRAM. The cluster
-// lives as long as the command, which finds it through KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG.
+// lives as long as the command, which finds it through KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG. With
+// -cluster hosts there are only the test hosts, for a command that makes a cluster of its own.
 package main
 
 import (
@@ -39,9 +40,9 @@ type config struct {
 func parseFlags() config {
 	var c config
 	with := flag.String("with", "", "programs to put on PATH, separated by commas")
-	flag.StringVar(&c.cluster, "cluster", "none", "the cluster to start: none, local or kind")
+	flag.StringVar(&c.cluster, "cluster", "none", "the cluster to start: none, local, kind, or hosts for only test hosts")
 	flag.IntVar(&c.nodes, "nodes", 3, "kubelets in a local cluster, if run as root on Linux")
-	flag.IntVar(&c.hosts, "hosts", -1, "hosts to start beside a local cluster with nodes; 0 starts only their network")
+	flag.IntVar(&c.hosts, "hosts", -1, "test hosts to start, as root on Linux; 0 starts only their network")
 	flag.Parse()
 	c.programs = strings.FieldsFunc(*with, func(r rune) bool { return r == ',' })
 	c.command = flag.Args()
@@ -85,8 +86,13 @@ func run(ctx context.Context, c config) error {
 			return errors.New("kind needs Docker, but `docker info` failed: start Docker or use -cluster local")
 		}
 		return withPrograms(ctx, append(c.programs, "kind"), func() error { return runOnKind(ctx, c.command) })
+	case "hosts":
+		if !lab.CanRunNodes() {
+			return errors.New("test hosts need root on Linux")
+		}
+		return withPrograms(ctx, append(c.programs, "ip"), func() error { return runOnHosts(ctx, c.hosts, c.command) })
 	default:
-		return fmt.Errorf("unknown -cluster %q: use none, local or kind", c.cluster)
+		return fmt.Errorf("unknown -cluster %q: use none, local, kind or hosts", c.cluster)
 	}
 }
 
