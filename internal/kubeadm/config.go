@@ -143,7 +143,7 @@ func (s Settings) nodeRegistration() fields {
 
 // initConfig sets kubernetesVersion, because without it kubeadm asks the internet for the latest version.
 func (s Settings) initConfig(kubeadmVersion string) Documents {
-	return s.Config.mergeOver(Documents{
+	return s.certify(s.Config.mergeOver(Documents{
 		initKind: {
 			"nodeRegistration": s.nodeRegistration(),
 			"localAPIEndpoint": fields{"advertiseAddress": s.IP},
@@ -159,7 +159,7 @@ func (s Settings) initConfig(kubeadmVersion string) Documents {
 		},
 		kubeletKind: nil,
 		proxyKind:   nil,
-	})
+	}))
 }
 
 func (s Settings) joinConfig(credentials joinCredentials) Documents {

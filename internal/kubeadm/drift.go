@@ -19,6 +19,15 @@ func (n Node) Drift(ctx context.Context, known Identity) (Facts, []string, error
 	case !facts.isComplete():
 		return Facts{}, []string{n.describeLostNode(ctx, facts, known)}, nil
 	}
+	virtualIPDrift, err := n.virtualIPDrift(ctx, facts)
+	if err != nil {
+		return facts, nil, err
+	}
+	facts, drift, err := n.nodeDrift(ctx, facts)
+	return facts, append(virtualIPDrift, drift...), err
+}
+
+func (n Node) nodeDrift(ctx context.Context, facts Facts) (Facts, []string, error) {
 	live, err := readNode(ctx, n.Host, facts.NodeName)
 	switch {
 	case errors.Is(err, errNotRegistered):

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/sshtest"
 )
@@ -42,6 +43,17 @@ var commands = []struct{ name, text string }{
 	{"init", "kubeadm init --config"},
 	{"join", "kubeadm join --config"},
 	{"reset", "kubeadm reset"},
+	{"list addresses", keepalived.ListAddresses},
+	{"check keepalived's owner", keepalived.IsAvailable},
+	{"check neighbor", "ip neighbor"},
+	{"read facts", "os-release"},
+	{"check packages", "dpkg-query"},
+	{"check keepalived", "is-enabled --quiet keepalived"},
+	{"set up keepalived", "restart keepalived"},
+	{"stop keepalived", keepalived.Stop},
+	{"start keepalived", keepalived.Start},
+	{"clean up", keepalived.Remove},
+	{"clean up", removePodNetwork},
 	{"create token", "token create"},
 	{"upload certs", "upload-certs"},
 	{"revoke", "delete secret"},
@@ -103,6 +115,9 @@ func (c *fakeCluster) bareHost(name string, number int) *fakeHost {
 			"read config":  {Output: "controlPlaneEndpoint: api.test:6443\nnetworking: {podSubnet: 10.244.0.0/16}"},
 			"list members": etcdMembers(number),
 			"list nodes":   {Output: "{}"},
+			"read facts":   {Output: "os=debian\ncpus=2\nmemory=2000000\n"},
+
+			"check keepalived": failure(""),
 		},
 		hooks:   map[string]func(){},
 		scripts: map[string]string{},
@@ -135,6 +150,15 @@ func (h *fakeHost) becomeNode(isControlPlane bool) {
 		h.fields["cluster_endpoint"] = "api.test:6443"
 	}
 }
+
+const testVirtualIP = "192.0.2.200"
+
+func (h *fakeHost) serveVirtualIP() {
+	h.fields["virtual_ip"] = testVirtualIP
+	delete(h.replies, "check keepalived")
+}
+
+func (h *fakeHost) holdVirtualIP() { h.fields["addresses"] += " " + testVirtualIP }
 
 // etcdMembers lists the members on the hosts with these numbers, which are also the members' IDs.
 func etcdMembers(numbers ...int) sshtest.Reply {
@@ -174,6 +198,14 @@ func (c *fakeCluster) answer(h *fakeHost, script string) sshtest.Reply {
 	switch name {
 	case "inspect":
 		return sshtest.Reply{Output: h.inspection()}
+	case "list addresses":
+		var listing strings.Builder
+		for address := range strings.FieldsSeq(h.fields["addresses"]) {
+			fmt.Fprintf(&listing, "2: eth0 inet %s/24 scope global eth0\n", address)
+		}
+		return sshtest.Reply{Output: listing.String()}
+	case "set up keepalived":
+		h.serveVirtualIP()
 	case "init", "join":
 		h.becomeNode(name == "init" || strings.Contains(script, "certificateKey"))
 	}

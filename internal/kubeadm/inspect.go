@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -41,7 +42,11 @@ type Facts struct {
 	isControlPlane   bool
 	// hasHeartbeat is true while a create is running on the host.
 	hasHeartbeat bool
-	addresses    []string
+	// addresses are the host's own, so they never include virtualIP.
+	addresses []string
+	// virtualIP is the address for which keepalived was set up on the host, even if it has been reset since.
+	virtualIP      string
+	holdsVirtualIP bool
 	// clusterEndpoint is the server in admin.conf, and localEndpoint is the host's own API server. Both are host:port.
 	clusterEndpoint string
 	localEndpoint   string
@@ -106,7 +111,8 @@ var inspectScript string
 
 func inspect(ctx context.Context, h *remote.Host) (Facts, error) {
 	variables := remote.Script("marker=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath) +
-		"api_server_version() { " + host.APIServerVersionScript + "; }\n"
+		"api_server_version() { " + host.APIServerVersionScript + "; }\n" +
+		"virtual_ip() { " + keepalived.PrintAddress + "; }\n"
 	output, err := runAsRoot(ctx, h, "inspecting the node", variables+inspectScript)
 	if err != nil {
 		return Facts{}, err
@@ -138,6 +144,7 @@ func parseFacts(hostName, output string) (Facts, error) {
 		localEndpoint:    fields["local_endpoint"],
 		etcdPeerURL:      fields["etcd_peer_url"],
 	}
+	facts.setVirtualIP(fields["virtual_ip"])
 	if age, err := time.ParseDuration(fields["heartbeat_age"] + "s"); err == nil {
 		facts.hasHeartbeat = age.Abs() < heartbeatExpiry
 	}

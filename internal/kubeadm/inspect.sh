@@ -1,4 +1,5 @@
-# Prints key=value lines for parseFacts. The caller sets $marker and $heartbeat, and defines api_server_version.
+# Prints key=value lines for parseFacts. The caller sets $marker and $heartbeat, and defines the functions
+# api_server_version and virtual_ip.
 certificates() { sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$1" 2>/dev/null | base64 | tr -d '\n'; }
 text_after() { sed -n "s|.*$1||p" "$2" 2>/dev/null | tr -d "\"'" | head -n 1; }
 addresses() { ip -o address show scope global | sed -E 's|.* inet6? ([^ /]+).*|\1|' | xargs; }
@@ -16,5 +17,6 @@ echo "kubelet_client=$(certificates /var/lib/kubelet/pki/kubelet-client-current.
 echo "cluster_endpoint=$(text_after 'server: https://' /etc/kubernetes/admin.conf)"
 echo "local_endpoint=$(text_after 'advertise-address.endpoint: ' "$manifests/kube-apiserver.yaml")"
 echo "etcd_peer_url=$(text_after '--initial-advertise-peer-urls=' "$manifests/etcd.yaml")"
+echo "virtual_ip=$(virtual_ip)"
 echo "addresses=$(hostname -I 2>/dev/null || addresses)"
 if beat=$(stat -c %Y "$heartbeat" 2>/dev/null); then echo "heartbeat_age=$(($(date +%s) - beat))"; fi

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -17,6 +19,12 @@ func (n Node) install(ctx context.Context, facts Facts, prior Prior, marker mark
 	run := kubeadmRun{host: n.Host, marker: marker, resume: facts.isPartial(), finalState: stateInstalled}
 	if prior.OwnerID != "" {
 		run.finalState = stateDone // During an update, the resource stays in state even if a later step fails.
+	}
+	if facts.virtualIP != "" && facts.isBare() {
+		run.cleanup = keepalived.Remove
+	}
+	if prior.NodeName != "" && facts.isBare() {
+		run.cleanup += removePodNetwork
 	}
 	var err error
 	if n.Init != nil {
@@ -42,6 +50,14 @@ func (n Node) init(ctx context.Context, facts Facts, priorCACertHash string, run
 	if err := n.checkNoSurvivor(ctx, facts, priorCACertHash); err != nil {
 		return err
 	}
+	var err error
+	run.virtualIP, err = n.planVirtualIP(ctx, facts, n.virtualIP())
+	if err == nil && run.virtualIP.isSet() {
+		err = run.virtualIP.checkUnused(ctx)
+	}
+	if err != nil {
+		return err
+	}
 	return run.execute(ctx, "init", config)
 }
 
@@ -51,6 +67,10 @@ func (n Node) join(ctx context.Context, facts Facts, run kubeadmRun) error {
 		return err
 	}
 	if n.IsControlPlane {
+		run.virtualIP, err = n.planVirtualIP(ctx, facts, controlPlane.virtualIP)
+		if err != nil {
+			return err
+		}
 		unlock, err := lockMembership(ctx, true)
 		if err != nil {
 			return err
@@ -83,10 +103,12 @@ func (n Node) checkCanJoin(ctx context.Context, facts Facts) (Facts, error) {
 	if err := errors.Join(inspectErr, n.checkKubeadmVersion(facts)); err != nil {
 		return Facts{}, err
 	}
-	if minorOf(facts.kubeadmVersion) != minorOf(controlPlane.kubeadmVersion) {
-		return Facts{}, fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which has %s. Nothing was changed. "+
-			"Install the same minor version on both",
-			n.Host.Name, facts.kubeadmVersion, n.ControlPlane.Name, controlPlane.kubeadmVersion)
+	// The control plane's own kubeadm says nothing, because an upgrade installs it ahead of all else.
+	running := cmp.Or(controlPlane.apiServerVersion, controlPlane.KubeletVersion)
+	if minorOf(facts.kubeadmVersion) != minorOf(running) {
+		return Facts{}, fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which runs %s. Nothing was changed. "+
+			"Join it with the cluster's minor version, and upgrade in another apply",
+			n.Host.Name, facts.kubeadmVersion, n.ControlPlane.Name, running)
 	}
 	if facts.hasKubeletConf && facts.CACertHash != controlPlane.CACertHash {
 		return Facts{}, fmt.Errorf("%s has partly joined a different cluster than %s. Run `kubeadm reset` on %[1]s",
@@ -127,7 +149,11 @@ type kubeadmRun struct {
 	finalState markerState
 	// prelude is added to the start of each script.
 	prelude string
-	secrets []string
+	// cleanup is a script that removes what a `kubeadm reset` by hand has left.
+	cleanup string
+	// virtualIP is set up before kubeadm runs, so that no control plane is ever without it.
+	virtualIP virtualIP
+	secrets   []string
 }
 
 // execute writes the marker after the preflight checks and before the first change. All later phases can be repeated,
@@ -141,11 +167,17 @@ func (r kubeadmRun) execute(ctx context.Context, subcommand string, config Docum
 			return err
 		}
 	}
+	if err := r.prepareHost(ctx); err != nil {
+		return err
+	}
 	command := kubeadm + ` --config "$config"`
 	if subcommand == "init" {
 		command += " --skip-token-print"
 	}
 	script := r.marker.script(stateStarted) + command + "\n" + r.marker.script(r.finalState)
+	if subcommand == "init" && r.virtualIP.isSet() {
+		script = r.virtualIP.Bootstrap() + script
+	}
 	err := r.runScript(ctx, kubeadm, config.skipPhase("preflight"), script)
 	if err == nil {
 		return nil
@@ -155,6 +187,15 @@ func (r kubeadmRun) execute(ctx context.Context, subcommand string, config Docum
 		advice = "If another control plane was lost, first remove its member with `etcdctl member remove`. " + advice
 	}
 	return fmt.Errorf("%w\n\n%s", err, advice)
+}
+
+func (r kubeadmRun) prepareHost(ctx context.Context) error {
+	if r.cleanup != "" {
+		if _, err := runAsRoot(ctx, r.host, "cleaning up after the former node", r.cleanup); err != nil {
+			return err
+		}
+	}
+	return r.virtualIP.setUp(ctx)
 }
 
 func (r kubeadmRun) runScript(ctx context.Context, title string, config Documents, script string) error {

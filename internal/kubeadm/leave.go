@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -44,16 +45,33 @@ func (n Node) leaveAsControlPlane(ctx context.Context, facts Facts) (*remote.Hos
 		}
 	}
 	if facts.etcdPeerURL != "" {
-		isThisNode := func(member etcdMember) bool { return slices.Contains(member.PeerURLs, facts.etcdPeerURL) }
-		if err := removeEtcdMembers(ctx, successor, isThisNode); err != nil {
-			return nil, fmt.Errorf("its etcd member could not be removed, and would count against the quorum. "+
-				"Start the control planes that are down, or remove their members, and try again: %w", err)
+		if err := n.leaveEtcd(ctx, facts, successor); err != nil {
+			return nil, err
 		}
 	}
 	if facts.NodeName == "" {
 		return nil, nil
 	}
 	return successor, nil
+}
+
+// leaveEtcd first gives up any virtual IP, because the API server fails as soon as its etcd member is removed.
+func (n Node) leaveEtcd(ctx context.Context, facts Facts, successor *remote.Host) error {
+	if facts.virtualIP != "" {
+		if _, err := runAsRoot(ctx, n.Host, "stopping keepalived", keepalived.Stop); err != nil {
+			return err
+		}
+	}
+	isThisNode := func(member etcdMember) bool { return slices.Contains(member.PeerURLs, facts.etcdPeerURL) }
+	err := removeEtcdMembers(ctx, successor, isThisNode)
+	if err == nil {
+		return nil
+	}
+	if facts.virtualIP != "" {
+		_, _ = runAsRoot(ctx, n.Host, "starting keepalived", keepalived.Start) // If it fails, that is drift.
+	}
+	return fmt.Errorf("its etcd member could not be removed, and would count against the quorum. First start the "+
+		"control planes that are down, or remove those that are lost in an apply of their own: %w", err)
 }
 
 // findSuccessor returns the control plane that keeps the cluster running after this control plane has left. It

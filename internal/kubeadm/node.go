@@ -95,11 +95,14 @@ func (n Node) Apply(ctx context.Context, prior Prior) (Facts, error) {
 		defer stop()
 	}
 	if action == adopt {
-		err = n.checkMatches(ctx, facts)
+		err = n.checkMatches(ctx, facts, prior)
 	} else {
 		facts, err = n.install(ctx, facts, prior, marker)
 	}
 	if err != nil {
+		return facts, err
+	}
+	if err := n.repairVirtualIP(ctx, facts); err != nil {
 		return facts, err
 	}
 	live, err := n.waitForRegistration(ctx, facts.NodeName, action == adopt)
@@ -115,8 +118,8 @@ func (n Node) Apply(ctx context.Context, prior Prior) (Facts, error) {
 }
 
 // checkMatches rejects an existing node that the settings would not have produced.
-func (n Node) checkMatches(ctx context.Context, facts Facts) error {
-	mismatch, err := n.findMismatch(ctx, facts)
+func (n Node) checkMatches(ctx context.Context, facts Facts, prior Prior) error {
+	mismatch, err := n.findMismatch(ctx, facts, prior)
 	if mismatch == "" {
 		return err
 	}
@@ -124,7 +127,7 @@ func (n Node) checkMatches(ctx context.Context, facts Facts) error {
 		"Correct the arguments to match it, or run `kubeadm reset` there", n.Host.Name, mismatch)
 }
 
-func (n Node) findMismatch(ctx context.Context, facts Facts) (string, error) {
+func (n Node) findMismatch(ctx context.Context, facts Facts, prior Prior) (string, error) {
 	switch {
 	case n.IsControlPlane && !facts.isControlPlane:
 		return "it is a worker", nil
@@ -137,7 +140,10 @@ func (n Node) findMismatch(ctx context.Context, facts Facts) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return n.Init.mismatch(cluster), nil
+		if prior.OwnerID != "" { // An update can move the cluster to another endpoint.
+			return n.Init.networkMismatch(cluster), nil
+		}
+		return cmp.Or(n.Init.networkMismatch(cluster), n.endpointMismatch(cluster, facts)), nil
 	case n.ControlPlane != nil:
 		controlPlane, err := inspectControlPlane(ctx, n.ControlPlane)
 		if err != nil || controlPlane.CACertHash == facts.CACertHash {
@@ -149,19 +155,29 @@ func (n Node) findMismatch(ctx context.Context, facts Facts) (string, error) {
 	}
 }
 
-// mismatch describes the first configured setting that differs from the cluster's, or returns "".
-func (i *Init) mismatch(cluster clusterConfig) string {
-	for _, setting := range []struct{ argument, wanted, actual string }{
-		{"pod_cidr", i.PodCIDR, cluster.Networking.PodSubnet},
-		{"service_cidr", i.ServiceCIDR, cluster.Networking.ServiceSubnet},
-		{"control_plane_endpoint", i.Endpoint, cluster.ControlPlaneEndpoint},
-	} {
-		matches := setting.actual == setting.wanted || setting.actual == setting.wanted+":"+defaultAPIPort
-		if setting.wanted != "" && !matches {
-			return fmt.Sprintf("its %s is %q", setting.argument, setting.actual)
-		}
+// networkMismatch describes the first configured address range that differs from the cluster's, or returns "".
+func (i *Init) networkMismatch(cluster clusterConfig) string {
+	switch {
+	case i.PodCIDR != "" && i.PodCIDR != cluster.Networking.PodSubnet:
+		return fmt.Sprintf("its pod_cidr is %q", cluster.Networking.PodSubnet)
+	case i.ServiceCIDR != "" && i.ServiceCIDR != cluster.Networking.ServiceSubnet:
+		return fmt.Sprintf("its service_cidr is %q", cluster.Networking.ServiceSubnet)
+	default:
+		return ""
 	}
-	return ""
+}
+
+// endpointMismatch describes how the way to the cluster differs from the configured one, or returns "".
+func (s Settings) endpointMismatch(cluster clusterConfig, controlPlane Facts) string {
+	wanted := cmp.Or(s.Init.Endpoint, s.virtualIP())
+	switch {
+	case s.virtualIP() != "" && s.virtualIP() != controlPlane.virtualIP:
+		return fmt.Sprintf("its virtual_ip is %q", controlPlane.virtualIP)
+	case wanted != "" && !isSameEndpoint(wanted, cluster.ControlPlaneEndpoint):
+		return fmt.Sprintf("its control_plane_endpoint is %q", cluster.ControlPlaneEndpoint)
+	default:
+		return ""
+	}
 }
 
 // registrationTimeout allows for a control plane that is still starting.

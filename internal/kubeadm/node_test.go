@@ -85,7 +85,7 @@ func TestKubeadmIsNotRunIfItCannotSucceed(t *testing.T) {
 		"1.31 or later is needed":            {withInit, map[string]string{"kubeadm": "v1.30.9"}, nil},
 		"config asks for Kubernetes v1.35.0": {Settings{Init: &Init{}, Config: newer}, nil, nil},
 
-		"h has kubeadm v1.31.0, so it cannot join cp, which has v1.34.3": {
+		"h has kubeadm v1.31.0, so it cannot join cp, which runs 1.34.3": {
 			asWorker, map[string]string{"kubeadm": "v1.31.0"}, nil,
 		},
 		"h has partly joined a different cluster than cp": {asWorker, partlyJoined, nil},
@@ -109,7 +109,9 @@ func TestJoinNeedsAControlPlaneOfTheSameMinorVersion(t *testing.T) {
 	_, err := c.node(h, asWorker).Apply(t.Context(), Prior{})
 	require.ErrorContains(t, err, "control_plane_host is marked as gone")
 
-	_, err = c.node(h, asWorker, c.controlPlane("cp", 2)).checkCanJoin(t.Context(), Facts{kubeadmVersion: "v1.34.0"})
+	cp := c.controlPlane("cp", 2)
+	maps.Copy(cp.fields, map[string]string{"kubeadm": "v1.35.0", "api_server": "1.34.3"})
+	_, err = c.node(h, asWorker, cp).checkCanJoin(t.Context(), Facts{kubeadmVersion: "v1.34.0"})
 	require.NoError(t, err)
 }
 

@@ -30,9 +30,22 @@ func inspectPeer(ctx context.Context, h *remote.Host) (Facts, error) {
 	return inspect(ctx, h)
 }
 
-// findControlPlane returns the first host that is a control plane and matches. If there is no such host, it returns
-// nil, with the errors of any hosts that could not be inspected.
-func findControlPlane(ctx context.Context, hosts []*remote.Host, matches func(Facts) bool) (*remote.Host, error) {
+// peer is another host, and what was found on it.
+type peer struct {
+	host *remote.Host
+	Facts
+}
+
+func hostsOf(peers []peer) []*remote.Host {
+	hosts := make([]*remote.Host, len(peers))
+	for i, p := range peers {
+		hosts[i] = p.host
+	}
+	return hosts
+}
+
+// findPeers returns the hosts that match, in order, and the errors of any hosts that could not be inspected.
+func findPeers(ctx context.Context, hosts []*remote.Host, matches func(Facts) bool) ([]peer, error) {
 	facts := make([]Facts, len(hosts))
 	errs := make([]error, len(hosts))
 	var group errgroup.Group
@@ -44,12 +57,33 @@ func findControlPlane(ctx context.Context, hosts []*remote.Host, matches func(Fa
 		})
 	}
 	_ = group.Wait() // The errors are in errs.
+	var found []peer
 	for i, h := range hosts {
-		if errs[i] == nil && facts[i].isCompleteControlPlane() && matches(facts[i]) {
-			return h, nil
+		if errs[i] == nil && matches(facts[i]) {
+			found = append(found, peer{host: h, Facts: facts[i]})
 		}
 	}
-	return nil, errors.Join(errs...)
+	return found, errors.Join(errs...)
+}
+
+// findControlPlane returns the first host that is a control plane and matches. If there is no such host, it returns
+// nil, with the errors of any hosts that could not be inspected.
+func findControlPlane(ctx context.Context, hosts []*remote.Host, matches func(Facts) bool) (*remote.Host, error) {
+	found, err := findPeers(ctx, hosts, func(f Facts) bool { return f.isCompleteControlPlane() && matches(f) })
+	if len(found) == 0 {
+		return nil, err
+	}
+	return found[0].host, nil
+}
+
+// otherControlPlanes returns the other control planes of the node's cluster that can be reached.
+func (n Node) otherControlPlanes(ctx context.Context, facts Facts) ([]peer, error) {
+	return findPeers(remote.WithShortConnectTimeout(ctx), n.Others, facts.isFellowControlPlane)
+}
+
+// isFellowControlPlane reports whether the other host is another node of the same cluster, and a control plane.
+func (f Facts) isFellowControlPlane(other Facts) bool {
+	return other.isCompleteControlPlane() && other.isInCluster(f.CACertHash) && other.NodeName != f.NodeName
 }
 
 func (f Facts) isInCluster(caCertHash string) bool {
@@ -65,19 +99,24 @@ func splitEndpoint(endpoint string) (name, port string) {
 	return name, port
 }
 
+func isSameEndpoint(a, b string) bool {
+	nameA, portA := splitEndpoint(a)
+	nameB, portB := splitEndpoint(b)
+	return strings.EqualFold(nameA, nameB) && portA == portB
+}
+
 // belongsWith reports whether a host that is about to run `kubeadm init` belongs to the cluster of another control
 // plane. If state has no CA hash, as after -replace, it compares the endpoint, which all control planes share.
 func (f Facts) belongsWith(other Facts, priorCACertHash, endpoint string) bool {
 	if other.isInCluster(priorCACertHash) || other.isInCluster(f.CACertHash) {
 		return true
 	}
-	otherName, otherPort := splitEndpoint(other.clusterEndpoint)
+	otherName, _ := splitEndpoint(other.clusterEndpoint)
 	if slices.Contains(f.addresses, otherName) {
 		// If both hosts have the endpoint's address, they are on separate networks that use the same range.
 		return !slices.Contains(other.addresses, otherName)
 	}
-	name, port := splitEndpoint(endpoint)
-	return otherName != "" && strings.EqualFold(otherName, name) && otherPort == port
+	return otherName != "" && isSameEndpoint(other.clusterEndpoint, endpoint)
 }
 
 // findSurvivor looks for a running control plane of the cluster that the host used to belong to.

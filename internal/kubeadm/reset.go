@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -67,7 +68,7 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 			"run `kubeadm reset --force` on %[1]s and try again. To leave the node running instead, "+
 			`apply on_destroy = "keep"`, n.Host.Name, err)
 	}
-	output, err := runAsRoot(ctx, n.Host, "kubeadm reset", resetScript)
+	output, err := runAsRoot(ctx, n.Host, "kubeadm reset", keepalived.Remove+resetScript+removePodNetwork)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,14 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 // removed. The script must therefore pass the CRI socket, which kubeadm would otherwise read from the cluster.
 const resetScript = `dir=/var/lib/kubelet
 socket=$(grep -hos 'unix://[^" ]*' $dir/instance-config.yaml $dir/kubeadm-flags.env | head -n 1)
-kubeadm reset --force --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1`
+kubeadm reset --force --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1
+`
+
+// removePodNetwork removes the interfaces that keep a node's former pod range. With them, a node that joins again and
+// gets another range starts no pod.
+const removePodNetwork = `for link in cni0 flannel.1 flannel-v6.1; do ip link delete $link 2>/dev/null || true; done
+rm -f /run/flannel/subnet.env
+`
 
 // resetFailures returns the failures that kubeadm logged without exiting.
 func resetFailures(output string) string {
