@@ -23,6 +23,15 @@ const (
 	proxyKind   = "KubeProxyConfiguration"
 )
 
+// The kinds of document in a configuration.
+const (
+	InitKind    = initKind
+	ClusterKind = clusterKind
+	JoinKind    = joinKind
+	KubeletKind = kubeletKind
+	ProxyKind   = proxyKind
+)
+
 var apiVersions = map[string]string{
 	initKind:    "kubeadm.k8s.io/v1beta4",
 	clusterKind: "kubeadm.k8s.io/v1beta4",
@@ -58,6 +67,7 @@ func ParseConfig(text string) (Documents, error) {
 			return nil, fmt.Errorf("there are two documents of the kind %s. Merge them", kind)
 		}
 		delete(document, "apiVersion")
+		delete(document, "kind")
 		documents[kind] = document
 	}
 	return documents, nil
@@ -160,6 +170,29 @@ func (s Settings) initConfig(kubeadmVersion string) Documents {
 		kubeletKind: nil,
 		proxyKind:   nil,
 	}))
+}
+
+// ClusterDocuments returns the settings that hold for the whole cluster, apart from its version.
+func (s Settings) ClusterDocuments() Documents {
+	s.Init = cmp.Or(s.Init, &Init{})
+	documents := s.initConfig("")
+	delete(documents, initKind)
+	delete(documents[clusterKind], "kubernetesVersion")
+	return documents
+}
+
+// NodeKind returns the kind of the document that has the node's own settings.
+func (s Settings) NodeKind() string {
+	if s.Init == nil {
+		return joinKind
+	}
+	return initKind
+}
+
+// NodeDocument returns the node's own settings from Config, with the kubelet's flag for the node's IP.
+func (s Settings) NodeDocument() map[string]any {
+	registration := Settings{IP: s.IP}.nodeRegistration()
+	return s.Config.mergeOver(Documents{s.NodeKind(): {"nodeRegistration": registration}})[s.NodeKind()]
 }
 
 func (s Settings) joinConfig(credentials joinCredentials) Documents {

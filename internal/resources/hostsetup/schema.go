@@ -14,9 +14,7 @@ import (
 
 var (
 	isPackageName = attr.MatchesPattern(`^[A-Za-z0-9]([\w.+:-]*[\w+])?$`, "must be a package name, without a version")
-	isVersion     = attr.MatchesPattern(`^1\.\d\d+(\.\d+)?$`,
-		`must be a quoted version without a v, such as "1.34" or "1.34.3"`)
-	isRepository = attr.MatchesPattern(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
+	isRepository  = attr.MatchesPattern(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
 		"must be a URL, or one line of an apt source")
 	isPGPKey       = attr.MatchesPattern(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")
 	isRegistryName = attr.MatchesPattern(`^[A-Za-z0-9\[][\w.:\[\]-]*$`,
@@ -89,7 +87,8 @@ func kubernetesAttribute() schema.Attribute {
 		Attributes: map[string]schema.Attribute{
 			"version": attr.RequiredString("The Kubernetes version to install. A minor version such as `\"1.34\"` "+
 				"installs the newest patch version at that time, and `\"1.34.3\"` installs exactly that version. "+
-				"On a node, a change installs only kubeadm, and the node's own `version` does the upgrade.", isVersion),
+				"On a node, a change installs only kubeadm, and the node's own `version` does the upgrade.",
+				attr.IsKubernetesVersion),
 			"package_repository": attr.OptionalString("The repository to install Kubernetes from. Give the URL of "+
 				"the directory that contains `Release` or `repodata`, or for apt a whole source line such as "+
 				"`deb [trusted=yes] http://mirror/ ./`. Defaults to the Kubernetes project's repository.",

@@ -27,9 +27,14 @@ type model struct {
 	Config    types.String `tfsdk:"config"`
 	OnDestroy types.String `tfsdk:"on_destroy"`
 
-	KubernetesVersion types.String `tfsdk:"kubernetes_version"`
-	MachineID         types.String `tfsdk:"machine_id"`
-	CACertHash        types.String `tfsdk:"ca_cert_hash"`
+	Version     types.String `tfsdk:"version"`
+	Upgrade     types.Object `tfsdk:"upgrade"`
+	RenewBefore types.String `tfsdk:"renew_certificates_before"`
+
+	CertificatesExpire types.String `tfsdk:"certificates_expire"`
+	KubernetesVersion  types.String `tfsdk:"kubernetes_version"`
+	MachineID          types.String `tfsdk:"machine_id"`
+	CACertHash         types.String `tfsdk:"ca_cert_hash"`
 }
 
 type initModel struct {

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/rollout"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
@@ -24,8 +25,9 @@ func (m *model) Plan(ctx context.Context, hosts config.Hosts, configured, prior 
 	if err := hosts.CheckName("join", controlPlane); err != nil {
 		return err
 	}
-	if prior == nil {
-		return nil
+	m.planRenewal(configured, prior)
+	if err := m.planVersion(ctx, hosts, configured, prior); err != nil || prior == nil {
+		return err
 	}
 	m.planComputed(configured, prior)
 	if prior.isLost() || prior.IsImported() {
@@ -48,6 +50,13 @@ func (m *model) planComputed(configured, prior *model) {
 		m.MachineID = prior.MachineID
 		m.CACertHash = prior.CACertHash
 	}
+	if !m.Version.Equal(prior.Version) {
+		m.KubernetesVersion = types.StringUnknown()
+	}
+	m.CertificatesExpire = prior.CertificatesExpire
+	if m.mayGetNewCertificates(prior) {
+		m.CertificatesExpire = types.StringUnknown()
+	}
 	if !configured.NodeName.IsNull() {
 		return
 	}
@@ -57,11 +66,8 @@ func (m *model) planComputed(configured, prior *model) {
 	}
 }
 
-const immutableAdvice = "To change the cluster, use kubeadm on the hosts, and then `terraform state rm` this " +
-	`resource and import it. To rebuild the node instead, undo this change and destroy it with on_destroy = "reset"`
-
-// checkImmutable rejects a change to any argument that kubeadm reads only once. It skips unknown values, which are
-// checked when Terraform plans again during the apply.
+// checkImmutable rejects a change that cannot be made to a running node. It skips unknown values, which are checked
+// when Terraform plans again during the apply.
 func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	known := model{
 		Init:     attr.KnownOr(m.Init, prior.Init),
@@ -76,27 +82,42 @@ func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return err
 	}
-	if before.Config.Version() != after.Config.Version() {
-		return diagnostics.InArgument("config", errors.New("changing the Kubernetes version needs `kubeadm upgrade`, "+
-			"which this resource does not run. "+immutableAdvice))
+	if argument := changedArgument(before, after); argument != "" {
+		return diagnostics.InArgument(argument, fmt.Errorf("kubeadm reads this only when it sets up %s, so the change "+
+			`would have no effect. To rebuild the node, undo this change and destroy it with on_destroy = "reset"`,
+			m.Host.ValueString()))
 	}
-	argument := changedArgument(before, after)
-	if argument == "" {
-		return nil
+	pinned := after.Config.Version()
+	isUpgrade := m.Version.IsUnknown() || host.MatchesVersion(m.Version.ValueString(), pinned)
+	if pinned != before.Config.Version() && pinned != "" && !isUpgrade {
+		return diagnostics.InArgument("config", fmt.Errorf("kubernetesVersion is read only when the cluster is "+
+			"created. To upgrade to %s, change the argument version", pinned))
 	}
-	return diagnostics.InArgument(argument, fmt.Errorf("kubeadm reads this only when it sets up %s, "+
-		"so the change would have no effect. %s", m.Host.ValueString(), immutableAdvice))
+	before = comparableTo(after, before)
+	withNewInit := before
+	withNewInit.Init = after.Init
+	// A virtual IP may need both arguments to change, so the whole change decides, and its first part names the
+	// argument.
+	err := rollout.CheckSettings(before, after)
+	if err != nil && rollout.CheckSettings(before, withNewInit) != nil {
+		return diagnostics.InArgument("init", err)
+	}
+	return diagnostics.InArgument("config", err)
+}
+
+// comparableTo returns the prior settings, with the new init or join if a control plane switches between the two. The
+// apply checks that init against the cluster.
+func comparableTo(after, before kubeadm.Settings) kubeadm.Settings {
+	if (before.Init == nil) != (after.Init == nil) {
+		before.Init = after.Init
+	}
+	return before
 }
 
 // changedArgument returns the name of the first immutable argument that differs, or "".
 func changedArgument(before, after kubeadm.Settings) string {
-	// Any control plane may switch between init and join. The apply checks init against the cluster.
-	switchesInitAndJoin := (before.Init == nil) != (after.Init == nil) && before.IsControlPlane == after.IsControlPlane
-	if before.Init != nil && after.Init != nil {
-		before.Init.RestoreFrom = after.Init.RestoreFrom
-	}
 	switch {
-	case !switchesInitAndJoin && !reflect.DeepEqual(before.Init, after.Init):
+	case before.IsControlPlane != after.IsControlPlane && (before.Init != nil || after.Init != nil):
 		return "init"
 	case before.IsControlPlane != after.IsControlPlane:
 		return "join"
@@ -104,8 +125,6 @@ func changedArgument(before, after kubeadm.Settings) string {
 		return "node_name"
 	case before.IP != after.IP:
 		return "node_ip"
-	case !reflect.DeepEqual(before.Config, after.Config):
-		return "config"
 	default:
 		return ""
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/rollout"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/hostlifecycle"
 )
@@ -27,16 +28,26 @@ func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *mod
 	if err != nil {
 		return err
 	}
+	change, err := m.change(ctx, scope, node, prior)
+	if err != nil {
+		return err
+	}
+	if err := m.prepare(ctx, change, prior); err != nil {
+		return err
+	}
 	facts, err := node.Apply(ctx, priorNode)
 	if err != nil {
 		return err
 	}
+	change.Identity = facts.Identity
+	if err := rollout.Apply(scope.Untimed, change); err != nil {
+		return err
+	}
 	setIfUnknown(&m.ID, facts.OwnerID)
 	setIfUnknown(&m.NodeName, facts.NodeName)
-	setIfUnknown(&m.KubernetesVersion, facts.KubeletVersion)
 	setIfUnknown(&m.MachineID, facts.MachineID)
 	setIfUnknown(&m.CACertHash, facts.CACertHash)
-	return nil
+	return m.setStatus(scope)
 }
 
 func readPrior(ctx context.Context, prior *model) (kubeadm.Prior, error) {
@@ -73,15 +84,18 @@ func (m *model) Refresh(ctx context.Context, scope hostlifecycle.Scope) ([]strin
 		m.CACertHash = types.StringValue(identity.CACertHash)
 		m.NodeName = types.StringValue(identity.NodeName)
 	}
-	facts, drift, err := newNode(scope, settings).Drift(ctx, m.identity())
+	node := newNode(scope, settings)
+	facts, drift, err := node.Drift(ctx, m.identity())
 	if err != nil {
 		return nil, err
 	}
 	m.KubernetesVersion = types.StringPointerValue(attr.NullIfZero(facts.KubeletVersion))
-	if facts.NodeName != "" {
-		m.NodeName = types.StringValue(facts.NodeName)
+	if facts.NodeName == "" {
+		return drift, nil
 	}
-	return drift, nil
+	m.NodeName = types.StringValue(facts.NodeName)
+	more, err := m.refreshStatus(ctx, node, facts)
+	return append(drift, more...), err
 }
 
 // Destroy implements hostlifecycle.Model.

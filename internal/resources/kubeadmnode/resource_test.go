@@ -61,18 +61,24 @@ func TestImmutableArguments(t *testing.T) {
 	c := start(t, nil)
 	const once = "kubeadm reads this only when it sets up down"
 	for name, test := range map[string]struct{ before, after, argument, want string }{
-		"taints":         {before: withInit, after: withInit + `, "taints": []`},
-		"init to join":   {before: withInit, after: asControlPlane},
-		"join to init":   {before: asControlPlane, after: withInit},
-		"pod_cidr":       {withInit, `"init": {"pod_cidr": "10.245.0.0/16"}`, "init", once},
+		"taints":       {before: withInit, after: withInit + `, "taints": []`},
+		"init to join": {before: withInit, after: asControlPlane},
+		"join to init": {before: asControlPlane, after: withInit},
+		"pod_cidr":     {withInit, `"init": {"pod_cidr": "10.245.0.0/16"}`, "init", "pod_cidr (Cluster"},
+		"cert_sans":    {before: `"init": {}`, after: `"init": {"cert_sans": ["a"]}`},
+		"maxPods": {before: withInit, after: withInit +
+			`, "config": "{kind: KubeletConfiguration, maxPods: 9}"`},
 		"init to worker": {withInit, asWorker, "init", once},
 		"role":           {asWorker, asControlPlane, "join", once},
 		"node_name":      {asWorker, asWorker + `, "node_name": "other"`, "node_name", once},
 		"node_ip":        {asWorker, asWorker + `, "node_ip": "192.0.2.1"`, "node_ip", once},
-		"config":         {asWorker, asWorker + `, "config": "kind: JoinConfiguration"`, "config", once},
+		"config": {
+			asWorker, asWorker + `, "config": "{kind: JoinConfiguration, caCertPath: /a}"`,
+			"config", "JoinConfiguration.caCertPath cannot change on a running cluster",
+		},
 		"version": {
 			withInit, withInit + `, "config": "{kind: ClusterConfiguration, kubernetesVersion: v1.35.0}"`,
-			"config", "changing the Kubernetes version needs `kubeadm upgrade`",
+			"config", "To upgrade to v1.35.0, change the argument version",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -25,6 +25,24 @@ func resourceSchema() schema.Schema {
 		Attributes: map[string]schema.Attribute{
 			"init": initAttribute(),
 			"join": joinAttribute(),
+			"version": schema.StringAttribute{
+				MarkdownDescription: "The node's Kubernetes version, such as `\"1.34\"` or `\"1.34.3\"`. Take it " +
+					"from the host's `kubewright_host_setup`. A change [upgrades](../guides/upgrades.md) the node. " +
+					"Defaults to the version that the node runs.",
+				Optional:   true,
+				Computed:   true,
+				Validators: []validator.String{attr.IsKubernetesVersion},
+			},
+			"upgrade": upgradeAttribute(),
+			"renew_certificates_before": schema.StringAttribute{
+				MarkdownDescription: "How long before a control plane's certificates expire a plan shows their " +
+					"renewal. Defaults to `\"" + defaultRenewal + "\"`, which is 90 days. A node that was set up by " +
+					"a version of the provider without this argument only gets a warning, until you set it or the " +
+					"certificates have expired.",
+				Optional:   true,
+				Computed:   true,
+				Validators: []validator.String{attr.IsDuration},
+			},
 			"node_name": schema.StringAttribute{
 				MarkdownDescription: "The name of the Node object. Defaults to the machine's hostname." + immutable,
 				Optional:            true,
@@ -39,7 +57,9 @@ func resourceSchema() schema.Schema {
 				"Set `[]` to let ordinary pods run on a control plane."),
 			"config": attr.OptionalString("A kubeadm configuration file, for settings that have no argument here. "+
 				"Each YAML document is merged over the generated document of the same `kind`: maps are merged, and "+
-				"lists are replaced. `apiVersion` may be omitted."+immutable, attr.StringCheck(checkConfig)),
+				"lists are replaced. `apiVersion` may be omitted. Most changes are "+
+				"[rolled out](../guides/upgrades.md#change-a-setting) to the running cluster.",
+				attr.StringCheck(checkConfig)),
 			"on_destroy": attr.OptionalString("What a destroy does. `keep`, the default, leaves the node running. "+
 				"`reset` drains the node, removes its etcd member, runs `kubeadm reset` and deletes the Node object. "+
 				"Resetting the last control plane deletes the cluster. Apply a change to this argument before you "+
@@ -48,9 +68,24 @@ func resourceSchema() schema.Schema {
 			"id": attr.ComputedString("A random ID. If this resource set the node up, the ID is recorded on the " +
 				"host in `/etc/kubernetes/pki/kubewright`."),
 			"kubernetes_version": attr.ComputedString("The version of the node's kubelet, such as `1.34.3`."),
-			"machine_id":         attr.ComputedString("The content of the host's `/etc/machine-id`."),
+			"certificates_expire": attr.ComputedString("When the first of the node's certificates expires, in RFC " +
+				"3339 format. On a worker that is its kubelet's, which the kubelet renews by itself."),
+			"machine_id": attr.ComputedString("The content of the host's `/etc/machine-id`."),
 			"ca_cert_hash": attr.ComputedString("The hash of the public key of the cluster's CA, in the format of " +
 				"`kubeadm join --discovery-token-ca-cert-hash`."),
+		},
+	}
+}
+
+func upgradeAttribute() schema.Attribute {
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "Limits for rolling out an upgrade, a change of settings or new certificates.",
+		Optional:            true,
+		Attributes: map[string]schema.Attribute{
+			"max_unavailable": attr.OptionalInt("How many of the cluster's nodes may be down at once, counting those "+
+				"that are not Ready. Control planes always go one at a time. Defaults to `1`.", 1),
+			"drain_timeout": attr.OptionalString("How long the drain of a node may take. Defaults to `\"10m\"`.",
+				attr.IsDuration),
 		},
 	}
 }
@@ -60,7 +95,8 @@ func initAttribute() schema.Attribute {
 		"must be a name or IP address with an optional port, and without a scheme")
 	return schema.SingleNestedAttribute{
 		MarkdownDescription: "Creates a new cluster with this host as its first control plane. Set exactly one of " +
-			"`init` and `join`. These settings cannot be changed once the cluster exists.",
+			"`init` and `join`. Once the cluster exists, its address ranges and image repository cannot " +
+			"be changed, and its endpoint only to the virtual IP.",
 		Optional:   true,
 		Validators: []validator.Object{objectvalidator.ExactlyOneOf(path.MatchRoot("join"))},
 		Attributes: map[string]schema.Attribute{

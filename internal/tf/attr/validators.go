@@ -126,3 +126,7 @@ func Quantity(value types.String) resource.Quantity {
 	quantity, _ := resource.ParseQuantity(value.ValueString())
 	return quantity
 }
+
+// IsKubernetesVersion accepts a minor or a patch version.
+var IsKubernetesVersion = MatchesPattern(`^1\.\d\d+(\.\d+)?$`,
+	`must be a quoted version without a v, such as "1.34" or "1.34.3"`)

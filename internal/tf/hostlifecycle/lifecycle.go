@@ -72,9 +72,10 @@ func (r *hostResource[M]) withScope(
 	if err != nil {
 		return err
 	}
+	scope := Scope{Host: h, Hosts: r.Hosts, Timeout: timeout, Untimed: ctx, Diagnostics: diags}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return operation(ctx, Scope{Host: h, Hosts: r.Hosts, Diagnostics: diags})
+	return operation(ctx, scope)
 }
 
 func (r *hostResource[M]) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {

@@ -2,6 +2,7 @@ package hostlifecycle
 
 import (
 	"context"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -33,6 +34,10 @@ type Scope struct {
 	Host *remote.Host
 	// Hosts are all of the provider's hosts.
 	Hosts config.Hosts
+	// Timeout is the operation's time limit, and Untimed is its context without that limit. They are for work that
+	// first has to wait for its turn.
+	Timeout time.Duration
+	Untimed context.Context
 	// Diagnostics receives warnings.
 	Diagnostics *diag.Diagnostics
 }

@@ -1,0 +1,255 @@
+package rollout
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+)
+
+// This file decides what a change of settings means: which components it concerns, or that it cannot be made.
+
+// component is a part of a node that has settings. Its name is stored in pendingAnnotation.
+type component string
+
+const (
+	etcdCertificates     component = "etcd-certificates"
+	etcd                 component = "etcd"
+	apiServerCertificate component = "apiserver-certificate"
+	apiServer            component = "kube-apiserver"
+	controllerManager    component = "kube-controller-manager"
+	scheduler            component = "kube-scheduler"
+	endpoint             component = "endpoint"
+	kubelet              component = "kubelet"
+	proxy                component = "kube-proxy"
+)
+
+var (
+	staticPods = []component{etcd, apiServer, controllerManager, scheduler}
+	// allComponents is in the order in which they are changed.
+	allComponents = []component{
+		etcdCertificates, etcd, apiServerCertificate, apiServer, controllerManager, scheduler, endpoint, kubelet, proxy,
+	}
+)
+
+func staticPodsOf(m kubeadm.Member) []component {
+	return componentsOf(m.IsControlPlane, m.HasEtcd, staticPods)
+}
+
+// componentsOf returns, in order and once each, those of some components that a node has.
+func componentsOf(isControlPlane, hasEtcd bool, some []component) []component {
+	return slices.DeleteFunc(slices.Clone(allComponents), func(c component) bool {
+		switch c {
+		case etcd, etcdCertificates:
+			return !hasEtcd || !slices.Contains(some, c)
+		case endpoint, kubelet, proxy:
+			return !slices.Contains(some, c)
+		default:
+			return !isControlPlane || !slices.Contains(some, c)
+		}
+	})
+}
+
+func parseComponents(text string) (components []component) {
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		components = append(components, component(name))
+	}
+	return components
+}
+
+func joinComponents(components []component) string {
+	names := make([]string, len(components))
+	for i, c := range components {
+		names[i] = string(c)
+	}
+	return strings.Join(names, ",")
+}
+
+// effect is what a change at or below a path does. The first entry of effects that matches counts.
+type effect struct {
+	path       string
+	components []component
+	isRefused  bool
+}
+
+const endpointPath = "ClusterConfiguration.controlPlaneEndpoint"
+
+var effects = []effect{
+	{path: "ClusterConfiguration.apiServer.certSANs", components: []component{apiServerCertificate, apiServer}},
+	{path: "ClusterConfiguration.apiServer", components: []component{apiServer}},
+	{path: "ClusterConfiguration.controllerManager", components: []component{controllerManager}},
+	{path: "ClusterConfiguration.scheduler", components: []component{scheduler}},
+	{path: "ClusterConfiguration.etcd.local.dataDir", isRefused: true},
+	{path: "ClusterConfiguration.etcd.local.serverCertSANs", components: []component{etcdCertificates, etcd}},
+	{path: "ClusterConfiguration.etcd.local.peerCertSANs", components: []component{etcdCertificates, etcd}},
+	{path: "ClusterConfiguration.etcd.local", components: []component{etcd}},
+	{path: endpointPath, components: []component{endpoint, proxy}},
+	{path: "ClusterConfiguration.certificateValidityPeriod"},
+	{path: "ClusterConfiguration", isRefused: true},
+
+	// Running pods, or the kubelet's own checkpoints, depend on these.
+	{path: "KubeletConfiguration.cgroupDriver", isRefused: true},
+	{path: "KubeletConfiguration.cgroupRoot", isRefused: true},
+	{path: "KubeletConfiguration.cpuManagerPolicy", isRefused: true},
+	{path: "KubeletConfiguration.memoryManagerPolicy", isRefused: true},
+	{path: "KubeletConfiguration.staticPodPath", isRefused: true},
+	{path: "KubeletConfiguration", components: []component{kubelet}},
+
+	{path: "KubeProxyConfiguration.clusterCIDR", isRefused: true},
+	{path: "KubeProxyConfiguration", components: []component{proxy}},
+
+	{path: ".nodeRegistration.kubeletExtraArgs", components: []component{kubelet}},
+	{path: ".nodeRegistration.ignorePreflightErrors"},
+	{path: ".timeouts"},
+}
+
+// componentsFor returns the components that changed paths concern, or an error that names the first that cannot change.
+func componentsFor(paths []string) (components []component, _ error) {
+	for _, path := range paths {
+		inNodeDocument := strings.TrimPrefix(strings.TrimPrefix(path, kubeadm.InitKind), kubeadm.JoinKind)
+		i := slices.IndexFunc(effects, func(e effect) bool { return object.IsWithin(inNodeDocument, e.path) })
+		if i < 0 || effects[i].isRefused {
+			return nil, fmt.Errorf("%s cannot change on a running cluster. Undo the change. To have it, build a new "+
+				"cluster, or change it by hand and then `terraform state rm` this resource and import it",
+				describe(path))
+		}
+		components = append(components, effects[i].components...)
+	}
+	return components, nil
+}
+
+// describe adds the argument of init that sets a path, if there is one.
+func describe(path string) string {
+	argument := map[string]string{
+		"ClusterConfiguration.networking.podSubnet":     "pod_cidr",
+		"ClusterConfiguration.networking.serviceSubnet": "service_cidr",
+		"ClusterConfiguration.imageRepository":          "image_repository",
+		endpointPath:                                    "control_plane_endpoint",
+	}[path]
+	if argument == "" {
+		return path
+	}
+	return argument + " (" + path + ")"
+}
+
+// changedPaths returns the path of each value that differs. A list is one value, and an empty map is none.
+func changedPaths(path string, before, after any) (paths []string) {
+	beforeFields, wasMap := before.(map[string]any)
+	afterFields, isMap := after.(map[string]any)
+	if (!wasMap && before != nil) || (!isMap && after != nil) {
+		if isSameValue(before, after) {
+			return nil
+		}
+		return []string{path}
+	}
+	for _, name := range sets.List(sets.KeySet(beforeFields).Union(sets.KeySet(afterFields))) {
+		paths = append(paths, changedPaths(path+"."+name, beforeFields[name], afterFields[name])...)
+	}
+	return paths
+}
+
+// isSameValue allows for kubeadm's spelling of a duration, such as 5m0s for 5m.
+func isSameValue(a, b any) bool {
+	aDuration, aErr := time.ParseDuration(fmt.Sprint(a))
+	bDuration, bErr := time.ParseDuration(fmt.Sprint(b))
+	return reflect.DeepEqual(a, b) || (aErr == nil && bErr == nil && aDuration == bDuration)
+}
+
+func changedInDocuments(before, after kubeadm.Documents) (paths []string) {
+	for _, kind := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
+		paths = append(paths, changedPaths(kind, before[kind], after[kind])...)
+	}
+	return paths
+}
+
+func changedInSettings(before, after kubeadm.Settings) []string {
+	inCluster := changedInDocuments(before.ClusterDocuments(), after.ClusterDocuments())
+	return append(inCluster, changedInNodeDocument(before, after)...)
+}
+
+// HasChanges reports whether two settings of a node give other kubeadm documents.
+func HasChanges(before, after kubeadm.Settings) bool {
+	return len(changedInSettings(before, after)) > 0
+}
+
+// CheckSettings rejects a change of a node's settings that cannot be made on a running cluster.
+func CheckSettings(before, after kubeadm.Settings) error {
+	paths := changedInSettings(before, after)
+	var virtualIP string
+	if after.Init != nil {
+		virtualIP = after.Init.VirtualIP
+	}
+	if before.Init != nil && before.Init.VirtualIP != "" && before.Init.VirtualIP != virtualIP {
+		return fmt.Errorf("virtual_ip cannot change on a running cluster, whose nodes would lose its API server. "+
+			"Keep it at %s", before.Init.VirtualIP)
+	}
+	endpoint := endpointOf(after.ClusterDocuments())
+	isVirtualIP := virtualIP != "" && strings.HasPrefix(endpoint, net.JoinHostPort(virtualIP, ""))
+	if slices.Contains(paths, endpointPath) && !isVirtualIP {
+		return errors.New(describe(endpointPath) + " cannot change on a running cluster, except to its virtual_ip. " +
+			"Undo the " +
+			"change")
+	}
+	_, err := componentsFor(paths)
+	return err
+}
+
+func changedInNodeDocument(before, after kubeadm.Settings) []string {
+	return changedPaths(after.NodeKind(), before.NodeDocument(), after.NodeDocument())
+}
+
+// withChanges returns the live documents with the differences between two others. What someone has changed by hand, or
+// an upgrade has, stays.
+func withChanges(live, before, after kubeadm.Documents) kubeadm.Documents {
+	changed := kubeadm.Documents{}
+	for kind, document := range live {
+		changed[kind] = mergeChanges(document, before[kind], after[kind])
+	}
+	return changed
+}
+
+func mergeChanges(live, before, after map[string]any) map[string]any {
+	merged := map[string]any{}
+	maps.Copy(merged, live)
+	for name := range sets.KeySet(before).Union(sets.KeySet(after)) {
+		liveFields, _ := live[name].(map[string]any)
+		beforeFields, wasMap := before[name].(map[string]any)
+		afterFields, isMap := after[name].(map[string]any)
+		switch {
+		case reflect.DeepEqual(before[name], after[name]):
+		case isMap || (wasMap && after[name] == nil):
+			fields := mergeChanges(liveFields, beforeFields, afterFields)
+			if merged[name] = fields; len(fields) == 0 { // kubeadm then uses its default.
+				delete(merged, name)
+			}
+		case after[name] == nil:
+			delete(merged, name)
+		default:
+			merged[name] = after[name]
+		}
+	}
+	return merged
+}
+
+// withFlagChanges returns kubeadm-flags.env with the differences between two values of kubeletExtraArgs.
+func withFlagChanges(file string, before, after []map[string]any) string {
+	const prefix = `KUBELET_KUBEADM_ARGS="`
+	flags := strings.Fields(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(file), prefix), `"`))
+	flags = slices.DeleteFunc(flags, func(flag string) bool {
+		name, _, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		return object.FindByName(slices.Concat(before, after), name) != nil
+	})
+	for _, argument := range after {
+		flags = append(flags, "--"+object.String(argument, "name")+"="+object.String(argument, "value"))
+	}
+	return prefix + strings.Join(flags, " ") + "\"\n"
+}
