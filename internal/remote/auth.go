@@ -16,12 +16,14 @@ import (
 
 // authMethods returns the configured ways to log in. If agentConn is not nil, the caller must close it after the
 // login, even if there is an error.
-func (s Settings) authMethods(password *passwordAuth) (methods []ssh.AuthMethod, agentConn io.Closer, err error) {
-	signers, err := s.signers()
+func (r route) authMethods(password *passwordAuth) (methods []ssh.AuthMethod, agentConn io.Closer, err error) {
+	configured, err := r.signers()
 	if err != nil {
 		return nil, nil, err
 	}
-	if s.Agent {
+	signers, skipped := r.identitySigners()
+	signers = append(signers, configured...)
+	if r.Agent {
 		agent, conn, err := sshagent.New()
 		if err != nil {
 			return nil, nil, fmt.Errorf("connecting to the SSH agent: %w", err)
@@ -41,11 +43,34 @@ func (s Settings) authMethods(password *passwordAuth) (methods []ssh.AuthMethod,
 		password.isOnlyMethod = len(signers) == 0
 		methods = append(methods, ssh.PasswordCallback(password.next), ssh.KeyboardInteractive(password.answer))
 	}
+	if len(methods) == 0 && skipped != nil {
+		return nil, agentConn, fmt.Errorf("no IdentityFile in ssh_config can be used. "+
+			"If the key is in the SSH agent, set agent = true:\n%w", skipped)
+	}
 	if len(methods) == 0 {
 		return nil, agentConn, errors.New("there is nothing to log in with. " +
 			"Set private_key, private_key_path or password, or set agent and add a key to the SSH agent")
 	}
 	return methods, agentConn, nil
+}
+
+// identitySigners returns the keys in the IdentityFile settings. Like ssh, it skips those that cannot be used: a file
+// for all hosts often lists keys that are missing, or that only the agent can use.
+func (r route) identitySigners() (signers []ssh.Signer, skipped error) {
+	for _, path := range r.identityFiles {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			skipped = errors.Join(skipped, err)
+			continue
+		}
+		signer, err := parsePrivateKey(path, text, trimLineEnding(r.Passphrase))
+		if err != nil {
+			skipped = errors.Join(skipped, err)
+			continue
+		}
+		signers = append(signers, signer)
+	}
+	return signers, skipped
 }
 
 // maxPasswordAttempts stays below the three failures at which many hosts lock an account. The second attempt is for

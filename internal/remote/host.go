@@ -14,6 +14,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote/sshconfig"
 )
 
 const (
@@ -45,17 +47,22 @@ type Host struct {
 	// Name is the host's key in the provider's configuration. It appears in errors and logs.
 	Name string
 
-	settings  Settings
-	jumpHost  *Host
+	settings Settings
+	jumpHost *Host
+	// jumpDepth is 0 for a host of the provider block, 1 for a host in its ProxyJump, and so on.
+	jumpDepth int
 	keepAlive keepAlive
 	// sessions has an element for each open session.
 	sessions chan struct{}
 	sudo     *sudo
 
-	// connecting allows one connection attempt at a time, and so guards conn and password.
+	// connecting allows one connection attempt at a time, and so guards the fields below it.
 	connecting singleflight.Group
 	conn       *connection
 	password   passwordAuth
+	// lastJump is the host for the last entry of proxyJump, which comes from ssh_config.
+	proxyJump []sshconfig.Jump
+	lastJump  *Host
 }
 
 // NewHost returns a host that is not connected yet. jumpHost is nil for a direct connection.
@@ -139,47 +146,56 @@ func (h *Host) connectOnce(ctx context.Context) (*connection, error) {
 	}
 }
 
-// handshake reads the private key and known_hosts on every attempt, because the same apply may have written them.
+// handshake reads the host's files on every attempt, because the same apply may have written them.
 func (h *Host) handshake(ctx context.Context) (*ssh.Client, error) {
-	endpoint, err := h.settings.endpoint()
+	route, err := h.findRoute()
 	if err != nil {
 		return nil, permanentError{err}
 	}
-	methods, agentConn, err := h.settings.authMethods(&h.password)
+	endpoint, err := route.endpoint()
+	if err != nil {
+		return nil, permanentError{err}
+	}
+	methods, agentConn, err := route.authMethods(&h.password)
 	if agentConn != nil {
 		defer agentConn.Close()
 	}
 	if err != nil {
 		return nil, permanentError{err}
 	}
-	policy, err := h.settings.hostKeyPolicy(endpoint)
+	policy, err := route.hostKeyPolicy(endpoint)
 	if err != nil {
 		return nil, permanentError{err}
 	}
-	return h.logIn(ctx, endpoint, &ssh.ClientConfig{
-		User:              h.settings.User,
+	return route.logIn(ctx, endpoint, &ssh.ClientConfig{
+		User:              route.User,
 		Auth:              methods,
 		HostKeyAlgorithms: policy.algorithms,
 		HostKeyCallback:   policy.callback,
 	})
 }
 
-func (h *Host) logIn(ctx context.Context, endpoint string, config *ssh.ClientConfig) (*ssh.Client, error) {
+func (r route) logIn(ctx context.Context, endpoint string, config *ssh.ClientConfig) (*ssh.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	conn, err := h.dialEndpoint(ctx, endpoint)
+	conn, err := r.dial(ctx, endpoint)
 	if err != nil {
 		return nil, err
 	}
 	stopTimeout := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	client, channels, requests, err := ssh.NewClientConn(conn, endpoint, config)
-	if !stopTimeout() {
-		return nil, fmt.Errorf("%s does not answer as an SSH server. Check the address and port", endpoint)
+	switch {
+	case !stopTimeout():
+		err = fmt.Errorf("%s does not answer as an SSH server. Check the address and port", endpoint)
+	case err != nil:
+		err = explainLoginError(err, endpoint, config.User)
+	default:
+		return ssh.NewClient(client, channels, requests), nil
 	}
-	if err != nil {
-		return nil, explainLoginError(err, endpoint, config.User)
+	if proxy, ok := conn.(*proxyConn); ok {
+		return nil, proxy.explain(err)
 	}
-	return ssh.NewClient(client, channels, requests), nil
+	return nil, err
 }
 
 func explainLoginError(err error, endpoint, user string) error {
@@ -195,16 +211,19 @@ func explainLoginError(err error, endpoint, user string) error {
 	return fmt.Errorf("logging in as %s at %s: %w", user, endpoint, err)
 }
 
-func (h *Host) dialEndpoint(ctx context.Context, endpoint string) (net.Conn, error) {
-	if h.jumpHost == nil {
+func (r route) dial(ctx context.Context, endpoint string) (net.Conn, error) {
+	if r.proxyCommand != "" {
+		return startProxyCommand(r.proxyCommand)
+	}
+	if r.jumpHost == nil {
 		dialer := net.Dialer{Timeout: dialTimeout}
 		return dialer.DialContext(ctx, "tcp", endpoint)
 	}
-	conn, err := h.jumpHost.connectOnce(ctx)
+	conn, err := r.jumpHost.connectOnce(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("its jump host %s: %w", h.jumpHost.Name, err)
+		return nil, fmt.Errorf("its jump host %s: %w", r.jumpHost.Name, err)
 	}
-	return h.jumpHost.forward(ctx, conn, "tcp", endpoint)
+	return r.jumpHost.forward(ctx, conn, "tcp", endpoint)
 }
 
 // Dial opens a connection from the host to an address, using SSH port forwarding.

@@ -71,7 +71,7 @@ func (p *process) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.command.Sudo && p.host.settings.User != "root" {
+	if p.command.Sudo && p.conn.User() != "root" {
 		if err := p.host.sudo.startLoader(ctx, p, stdin); err != nil {
 			return err
 		}

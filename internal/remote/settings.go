@@ -17,6 +17,8 @@ type Settings struct {
 	Address string
 	Port    int
 	User    string
+	// SSHConfig is the path of an OpenSSH configuration, in which Address is looked up.
+	SSHConfig string
 
 	PrivateKey     string
 	PrivateKeyPath string
@@ -51,6 +53,8 @@ func (s Settings) Validate() error {
 		return errors.New("sudo_password must be a single line")
 	case strings.Contains(s.PrivateKeyPath, "PRIVATE KEY"):
 		return errors.New("private_key_path contains a key instead of a path. Use private_key")
+	case strings.ContainsAny(s.SSHConfig, "\r\n"):
+		return errors.New("ssh_config must be the path of a file, not its text")
 	default:
 		return nil
 	}

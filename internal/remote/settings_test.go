@@ -10,13 +10,14 @@ import (
 
 func TestContradictorySettingsAreRejected(t *testing.T) {
 	for want, settings := range map[string]Settings{
-		"address must be a bare name": {Address: "me@a.test"},
-		"port is also set":            {Address: "a.test:22", Port: 22},
-		"are both set":                {PrivateKey: "a", PrivateKeyPath: "b"},
-		"certificate needs its key":   {Certificate: "a"},
-		"host_key pins the key":       {HostKey: "a", AcceptNewHostKey: true},
-		"must be a single line":       {SudoPassword: "a\nb"},
-		"a key instead of a path":     {PrivateKeyPath: "-----BEGIN PRIVATE KEY-----"},
+		"address must be a bare name":  {Address: "me@a.test"},
+		"port is also set":             {Address: "a.test:22", Port: 22},
+		"are both set":                 {PrivateKey: "a", PrivateKeyPath: "b"},
+		"certificate needs its key":    {Certificate: "a"},
+		"host_key pins the key":        {HostKey: "a", AcceptNewHostKey: true},
+		"must be a single line":        {SudoPassword: "a\nb"},
+		"path of a file, not its text": {SSHConfig: "Host a\n"},
+		"a key instead of a path":      {PrivateKeyPath: "-----BEGIN PRIVATE KEY-----"},
 	} {
 		require.ErrorContains(t, settings.Validate(), want)
 	}

@@ -22,6 +22,9 @@ func hostAttributes() map[string]schema.Attribute {
 		},
 		"user": stringSetting("The user to log in as."),
 		"via":  stringSetting("The name of another entry in `hosts` to use as a jump host."),
+		"ssh_config": stringSetting("The path of an OpenSSH configuration, such as `~/.ssh/config`, in which to " +
+			"look up `address`. Its `HostName`, `User`, `Port`, `IdentityFile`, `ProxyJump` and `ProxyCommand` " +
+			"apply unless this entry has the matching setting. No such file is read by default."),
 
 		"private_key": secretSetting("The text of the SSH private key to log in with."),
 		"private_key_path": stringSetting("The path of an SSH private key, as an alternative to `private_key`. " +
@@ -50,6 +53,7 @@ type hostSettingsModel struct {
 	Port             types.Int64  `tfsdk:"port"`
 	User             types.String `tfsdk:"user"`
 	Via              types.String `tfsdk:"via"`
+	SSHConfig        types.String `tfsdk:"ssh_config"`
 	PrivateKey       types.String `tfsdk:"private_key"`
 	PrivateKeyPath   types.String `tfsdk:"private_key_path"`
 	Passphrase       types.String `tfsdk:"passphrase"`
@@ -70,6 +74,7 @@ func (m hostSettingsModel) settings() remote.Settings {
 		Address:          m.Address.ValueString(),
 		Port:             int(m.Port.ValueInt64()),
 		User:             m.User.ValueString(),
+		SSHConfig:        m.SSHConfig.ValueString(),
 		PrivateKey:       attr.FileText(m.PrivateKey),
 		PrivateKeyPath:   m.PrivateKeyPath.ValueString(),
 		Passphrase:       attr.FileText(m.Passphrase),
