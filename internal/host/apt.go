@@ -14,11 +14,14 @@ const (
 )
 
 // apt is the package manager of the Debian family.
-type apt struct{}
+type apt struct {
+	// keyRepository is the URL of the repository from which the host downloads the Kubernetes key, if it does.
+	keyRepository string
+}
 
-// aptPrelude waits for the dpkg lock, which first-boot upgrades may hold, and finishes any interrupted install. Its
-// apt_install never prompts, removes a package, overwrites an edited file or restarts an unrelated service.
-const aptPrelude = `export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l
+// aptFunctions waits for the dpkg lock, which first-boot upgrades may hold. Its apt_install never prompts, removes a
+// package, overwrites an edited file or restarts an unrelated service.
+const aptFunctions = `export DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l
 retry_while_locked() {
 	until output=$("$@" 2>&1); do
 		echo "$output"
@@ -29,9 +32,43 @@ retry_while_locked() {
 apt_install() {
 	apt-get install --yes --no-remove -o DPkg::Lock::Timeout=-1 -o Dpkg::Options::=--force-confold "$@"
 }
-retry_while_locked dpkg --configure --pending --force-confold
-retry_while_locked apt-get update
+update() {
+	status=0
+	listing=$(retry_while_locked apt-get update "$@") || status=$?
+}
+has_bad_signature() { echo "$listing" | grep -Eq 'GPG error|signature verification|is not signed'; }
+kubernetes_is_unverified() {
+	update -o Dir::Etc::SourceList=` + aptSourcePath + ` -o Dir::Etc::SourceParts=- -o APT::Get::List-Cleanup=0
+	has_bad_signature
+}
 `
+
+// aptUpdate downloads the Kubernetes key again if apt no longer accepts it, as when it has expired. A host needs the
+// key only to install something, so an old key is not drift. That also keeps the plan empty for a release that has
+// ended, whose key is never renewed.
+const aptUpdate = `update
+unverified=
+if has_bad_signature && [ -e ` + aptSourcePath + ` ]; then
+	if kubernetes_is_unverified; then
+		(download_key) || true
+		if kubernetes_is_unverified; then unverified=true; fi
+	fi
+	update
+fi
+echo "$listing"
+if [ -n "$unverified" ]; then echo "` + badKeyAdvice + `"; fi
+[ "$status" = 0 ] || exit "$status"
+`
+
+// prelude finishes any interrupted install, and updates the package lists.
+func (a apt) prelude() string {
+	download := "true"
+	if a.keyRepository != "" {
+		download = downloadAptKeyStep(a.keyRepository).Run
+	}
+	return useProxy + aptFunctions + "download_key() {\n" + download + "\n}\n" +
+		"retry_while_locked dpkg --configure --pending --force-confold\n" + aptUpdate
+}
 
 func (a apt) isInstalledScript() string {
 	return a.versionScript() + ` | grep . ||
@@ -44,7 +81,9 @@ func (apt) versionScript() string {
 	sed -n 's/^installed //p'`
 }
 
-func (apt) installScript() string { return aptPrelude + `apt_install "$@"` }
+func (a apt) installScript() string { return a.prelude() + `apt_install "$@"` }
+
+func (apt) loadBridgeFilterScript() string { return "modprobe br_netfilter" }
 
 // aptInstallKubernetes is a script format that takes the wanted version, which it uses only in an error message.
 const aptInstallKubernetes = `set --
@@ -56,13 +95,15 @@ done
 apt_install --allow-downgrades --allow-change-held-packages "$@"
 apt-mark hold $outdated`
 
-func (apt) installKubernetesScript(k Kubernetes) string {
-	return aptPrelude + remote.Script(aptInstallKubernetes, k.Version)
+func (a apt) installKubernetesScript(k Kubernetes) string {
+	// apt only warns if it has older lists, from which it would install an older patch version.
+	const requireVerified = `[ -z "$unverified" ] || exit 100` + "\n"
+	return a.prelude() + requireVerified + remote.Script(aptInstallKubernetes, k.Version)
 }
 
 func (a apt) kubernetesSteps(k Kubernetes) []Step {
 	return append(a.repositorySteps(k),
-		containerdPackageStep(aptPrelude+"apt_install --no-install-recommends containerd"),
+		containerdPackageStep(a.prelude()+"apt_install --no-install-recommends containerd"),
 		kubernetesPackagesStep(a, k),
 		builtInStep("kubernetes packages held",
 			`[ "$(apt-mark showhold kubelet kubeadm kubectl | wc -l)" = 3 ]`,
@@ -84,7 +125,7 @@ func (a apt) repositorySteps(k Kubernetes) []Step {
 	case k.PackageKey != "":
 		key := File{Path: aptKeyPath, Content: k.PackageKey}
 		steps = append(steps, key.step().named("kubernetes repository key"))
-	case !k.hasAptSourceLine():
+	case k.downloadsAptKey():
 		steps = append(steps, packagesStep(a, "curl"), downloadAptKeyStep(url))
 	}
 	return append(steps, k.repositoryStep(aptSourcePath, source+"\n"))
@@ -102,8 +143,9 @@ key=$(printf 'url = "%%s"' "$url" | curl --fail --silent --show-error --location
 	echo "Set package_key, or make package_repository a whole line such as: deb [trusted=yes] URL ./" >&2
 	exit 1
 }
+case $key in *"BEGIN PGP PUBLIC KEY"*) ;; *) echo "Release.key is not an ASCII-armoured key" >&2; exit 1 ;; esac
 mkdir -p /etc/apt/keyrings
 echo "$key" >"$path"
 echo "$origin" >"$path.origin"`, url+"Release.key")
-	return builtInStep("kubernetes repository key", variables+check, variables+run)
+	return builtInStep("kubernetes repository key", variables+check, useProxy+variables+run)
 }

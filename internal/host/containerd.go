@@ -84,7 +84,12 @@ test ! -e ` + restartPendingPath + `
 ` + isNode + ` || test -e ` + preparedMarkerPath
 
 const startContainerdService = `systemctl enable containerd
-if [ -e ` + restartPendingPath + ` ]; then systemctl restart containerd; else systemctl start containerd; fi
+if [ -e ` + restartPendingPath + ` ]; then
+	systemctl daemon-reload
+	systemctl restart containerd
+else
+	systemctl start containerd
+fi
 rm -f ` + restartPendingPath + `
 ` + isNode + ` || install -D -m 644 /dev/null ` + preparedMarkerPath
 

@@ -23,14 +23,15 @@ if ` + swapIsOn + `; then swapoff --all; fi`
 }
 
 // modulesStep checks for the features that the modules provide, because they may be built into the kernel.
-func modulesStep() Step {
+func modulesStep(manager packageManager) Step {
 	const (
 		hasOverlay      = "grep -qw overlay /proc/filesystems"
 		hasBridgeFilter = "test -e /proc/sys/net/bridge/bridge-nf-call-iptables"
 	)
 	file := generatedFile("/etc/modules-load.d/kubernetes.conf", "overlay\nbr_netfilter\n")
 	check := hasOverlay + "\n" + hasBridgeFilter
-	run := hasOverlay + " || modprobe overlay\n" + hasBridgeFilter + " || modprobe br_netfilter"
+	run := hasOverlay + " || modprobe overlay\nif ! " + hasBridgeFilter + "; then\n" +
+		manager.loadBridgeFilterScript() + "\nfi"
 	return file.step().named("kernel modules").extend(check, run)
 }
 

@@ -20,22 +20,25 @@ type Kubernetes struct {
 	Registries      map[string]Registry
 	// ContainerdConfig is TOML that is merged into containerd's configuration.
 	ContainerdConfig string
+	// FirewallSources are the networks of the other nodes. Nil stands for the private ranges, and an empty list leaves
+	// the firewall alone.
+	FirewallSources []string
 }
 
 // isNode is a shell condition. kubelet.conf exists from `kubeadm init` or `kubeadm join` until `kubeadm reset`.
 const isNode = "[ -e /etc/kubernetes/kubelet.conf ]"
 
-func (k Kubernetes) steps(manager packageManager) []Step {
+func (k Kubernetes) steps(manager packageManager, hasProxy bool) []Step {
 	steps := slices.Concat(
-		[]Step{swapStep(), modulesStep(), sysctlsStep()},
+		[]Step{swapStep(), modulesStep(manager), sysctlsStep()},
+		k.firewallSteps(),
 		manager.kubernetesSteps(k),
 		k.registrySteps(),
-		[]Step{k.containerdStep(), kubeletStep()},
 	)
-	for i := range steps {
-		steps[i].Secrets = k.repositorySecrets()
+	if hasProxy {
+		steps = append(steps, containerdProxyStep())
 	}
-	return steps
+	return append(steps, k.containerdStep(), kubeletStep())
 }
 
 // kubeletStep starts the kubelet only on a node, because it cannot run before kubeadm has configured it. A kubelet
@@ -52,6 +55,8 @@ func (k Kubernetes) hasAptSourceLine() bool {
 	return strings.HasPrefix(strings.TrimSpace(k.PackageRepository), "deb ")
 }
 
+func (k Kubernetes) downloadsAptKey() bool { return k.PackageKey == "" && !k.hasAptSourceLine() }
+
 // repositoryURL returns a URL that ends with a slash. The format is deb or rpm.
 func (k Kubernetes) repositoryURL(format string) string {
 	minor := strings.Join(strings.Split(k.Version, ".")[:2], ".")
@@ -63,10 +68,12 @@ func (k Kubernetes) repositoryURL(format string) string {
 // userinfoPattern is used instead of url.Parse, because a package manager prints the credentials undecoded.
 var userinfoPattern = regexp.MustCompile(`://([^/\s]+)@`)
 
-// repositorySecrets returns the user:password part of the repository's URL, and also the password alone. If there is no
-// password, the user name is a token and takes the password's place.
-func (k Kubernetes) repositorySecrets() []string {
-	match := userinfoPattern.FindStringSubmatch(k.PackageRepository)
+func (k Kubernetes) repositorySecrets() []string { return credentialsIn(k.PackageRepository) }
+
+// credentialsIn returns the user:password part of a URL, and also the password alone. If there is no password, the user
+// name is a token and takes the password's place.
+func credentialsIn(url string) []string {
+	match := userinfoPattern.FindStringSubmatch(url)
 	if match == nil {
 		return nil
 	}

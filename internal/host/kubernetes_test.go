@@ -35,7 +35,7 @@ func TestRepositorySecrets(t *testing.T) {
 
 func TestKubernetesSteps(t *testing.T) {
 	const (
-		first = "swap off, kernel modules, sysctls, "
+		first = "swap off, kernel modules, sysctls, firewall, "
 		last  = ", stale registries removed, containerd settings, kubelet service"
 		apt   = "kubernetes repository, containerd package, kubernetes packages, kubernetes packages held"
 		dnf   = "kubernetes repository, containerd package, kubernetes packages"

@@ -14,11 +14,19 @@ type packageManager interface {
 	versionScript() string
 	// installScript installs the packages in $@.
 	installScript() string
+	// loadBridgeFilterScript loads the kernel module br_netfilter.
+	loadBridgeFilterScript() string
 	// installKubernetesScript installs and pins the packages in $outdated, in a version that matches $pattern.
 	installKubernetesScript(k Kubernetes) string
 	// kubernetesSteps install containerd, and install and pin kubelet, kubeadm and kubectl.
 	kubernetesSteps(k Kubernetes) []Step
 }
+
+// badKeyAdvice is printed between double quotes.
+const badKeyAdvice = "The signature of the Kubernetes repository cannot be verified with its key. " +
+	"If the key has expired, the repository has no newer one, as happens once a release has ended: " +
+	"set package_key to the key of a supported release, which is the same key with a later date. " +
+	"If package_key is set already, replace it. Also check the host's clock."
 
 // packageManagerFor returns nil if the host's distribution is not supported.
 func packageManagerFor(facts Facts) packageManager {

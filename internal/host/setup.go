@@ -3,12 +3,16 @@ package host
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Setup is the desired state of a host. Its fields are applied in the order in which they are declared.
 type Setup struct {
+	Proxy *Proxy
+	// HadProxy says to remove the proxy's files if Proxy is nil. Otherwise they may belong to another setup.
+	HadProxy   bool
 	Packages   []string
 	Files      []File
 	Kubernetes *Kubernetes
@@ -33,7 +37,7 @@ func (s Setup) Apply(ctx context.Context, h *remote.Host, owner Owner) error {
 	if err != nil {
 		return err
 	}
-	if err := Converge(ctx, h, steps...); err != nil {
+	if err := s.Proxy.converge(ctx, h, steps); err != nil {
 		return err
 	}
 	return s.ownRecords(ctx, h, owner)
@@ -67,7 +71,19 @@ func (s Setup) build(facts Facts) ([]Step, error) {
 		return nil, fmt.Errorf("packages and kubernetes need the Debian or the RHEL family, but the host runs %q. "+
 			"Use steps instead", facts.OS)
 	}
+	secrets := s.Proxy.secrets()
+	if k := s.Kubernetes; k != nil {
+		secrets = append(secrets, k.repositorySecrets()...)
+		if facts.Family == Debian && k.downloadsAptKey() {
+			manager = apt{keyRepository: k.repositoryURL("deb")}
+		}
+	}
 	var steps []Step
+	if s.Proxy != nil {
+		steps = append(steps, s.Proxy.variablesStep())
+	} else if s.HadProxy {
+		steps = append(steps, removeProxyStep())
+	}
 	if len(s.Packages) > 0 {
 		steps = append(steps, packagesStep(manager, s.Packages...))
 	}
@@ -81,7 +97,11 @@ func (s Setup) build(facts Facts) ([]Step, error) {
 			return nil, fmt.Errorf("package_repository is an apt source line, but the host runs %s. "+
 				"Use the URL of an RPM repository", facts.OS)
 		}
-		steps = append(steps, s.Kubernetes.steps(manager)...)
+		steps = append(steps, s.Kubernetes.steps(manager, s.Proxy != nil)...)
 	}
-	return append(steps, s.userSteps()...), nil
+	steps = append(steps, s.userSteps()...)
+	for i := range steps {
+		steps[i].Secrets = slices.Concat(steps[i].Secrets, secrets)
+	}
+	return steps, nil
 }

@@ -29,6 +29,8 @@ type Step struct {
 	builtIn bool
 	// driftMessage, if set, says what a failed check means.
 	driftMessage string
+	// isNeverDrift leaves the step out of Drift, so that it runs only in an apply that has another reason.
+	isNeverDrift bool
 	// recordScript, if set, runs after Run has succeeded.
 	recordScript string
 	// generate, if set, returns a step whose scripts depend on the current state of the host.
@@ -130,6 +132,9 @@ func Drift(ctx context.Context, h *remote.Host, steps ...Step) ([]string, error)
 	lines := make([]string, len(steps))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, step := range steps {
+		if step.isNeverDrift {
+			continue
+		}
 		group.Go(func() error {
 			_, satisfied, err := step.check(ctx, h)
 			if !satisfied {

@@ -98,6 +98,17 @@ func TestDebianIsPreparedForKubernetes(t *testing.T) {
 		machine.Run("containerd config dump"))
 
 	requireContainerdRestartsOnlyForItsSettings(t, machine, h)
+
+	for _, step := range []struct{ change, version string }{
+		{"mkdir -p /etc/kubernetes", ""},
+		{"touch /etc/kubernetes/kubelet.conf", "1.34"},
+		{"chmod 700 /etc/kubernetes", "1.34"},
+	} {
+		machine.Run(step.change)
+		version, err := NodeMinorVersion(t.Context(), h)
+		require.NoError(t, err)
+		require.Equal(t, step.version, version, step.change)
+	}
 }
 
 func requireOnlyTheGivenKeyIsTrusted(t *testing.T, machine *acctest.Host, h *remote.Host) {

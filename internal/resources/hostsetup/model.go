@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-framework/types/basetypes"
@@ -16,12 +17,18 @@ import (
 
 type model struct {
 	hostlifecycle.SharedModel
+	Proxy      types.Object `tfsdk:"proxy"`
 	Packages   types.List   `tfsdk:"packages"`
 	Files      types.List   `tfsdk:"files"`
 	Kubernetes types.Object `tfsdk:"kubernetes"`
 	Steps      types.List   `tfsdk:"steps"`
 
 	GuardSummary types.Map `tfsdk:"guard_summary"`
+}
+
+type proxyModel struct {
+	URL     string   `tfsdk:"url"`
+	NoProxy []string `tfsdk:"no_proxy"`
 }
 
 type fileModel struct {
@@ -38,6 +45,7 @@ type kubernetesModel struct {
 	PackageKey        types.String             `tfsdk:"package_key"`
 	ImageRepository   types.String             `tfsdk:"image_repository"`
 	ContainerdConfig  types.String             `tfsdk:"containerd_config"`
+	FirewallSources   []string                 `tfsdk:"firewall_sources"`
 	Registries        map[string]registryModel `tfsdk:"registries"`
 }
 
@@ -51,8 +59,25 @@ func (m *model) setup(ctx context.Context) (host.Setup, error) {
 	steps, stepsErr := attr.ReadSteps(ctx, m.Steps)
 	files, filesErr := m.files(ctx)
 	kubernetes, kubernetesErr := m.kubernetes(ctx)
-	setup := host.Setup{Packages: attr.Strings(m.Packages), Files: files, Kubernetes: kubernetes, Steps: steps}
-	return setup, errors.Join(stepsErr, filesErr, kubernetesErr)
+	proxy, proxyErr := m.proxy(ctx)
+	setup := host.Setup{
+		Proxy:      proxy,
+		Packages:   attr.Strings(m.Packages),
+		Files:      files,
+		Kubernetes: kubernetes,
+		Steps:      steps,
+	}
+	return setup, errors.Join(stepsErr, filesErr, kubernetesErr, proxyErr)
+}
+
+// proxy returns nil if the argument is not set.
+func (m *model) proxy(ctx context.Context) (*host.Proxy, error) {
+	var p *proxyModel
+	err := diagnostics.AsError(m.Proxy.As(ctx, &p, basetypes.ObjectAsOptions{}))
+	if p == nil || err != nil {
+		return nil, err
+	}
+	return &host.Proxy{URL: strings.TrimSpace(p.URL), NoProxy: p.NoProxy}, nil
 }
 
 func (m *model) files(ctx context.Context) ([]host.File, error) {
@@ -98,6 +123,7 @@ func (m *model) kubernetes(ctx context.Context) (*host.Kubernetes, error) {
 		PackageKey:        attr.FileText(k.PackageKey),
 		ImageRepository:   k.ImageRepository.ValueString(),
 		ContainerdConfig:  k.ContainerdConfig.ValueString(),
+		FirewallSources:   k.FirewallSources,
 		Registries:        registries,
 	}, nil
 }

@@ -70,6 +70,7 @@ func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *mod
 	if prior == nil {
 		return setup.Apply(ctx, scope.Host, host.Owner{ID: m.ID.ValueString(), IsNew: true})
 	}
+	setup.HadProxy = !prior.Proxy.IsNull()
 	owner := host.Owner{ID: m.ID.ValueString(), IsImported: prior.IsImported()}
 	if err := setup.Apply(ctx, scope.Host, owner); err != nil {
 		return err

@@ -26,14 +26,18 @@ func TestInvalidArguments(t *testing.T) {
 		"host": "down",
 		"packages": ["git-", "-y"],
 		"files": [{"path": "etc/a", "content": "", "mode": "999"}],
-		"kubernetes": {"version": "1.3", "containerd_config": "a =", "registries": {"https://a": {}}}
+		"kubernetes": {"version": "1.3", "containerd_config": "a =", "registries": {"https://a": {}},
+			"firewall_sources": ["a.test"]},
+		"proxy": {"url": "me:secret@a.test", "no_proxy": ["a,b"]}
 	}`).Errors
 	for _, phrase := range []string{
 		"packages[0]", "packages[1]", "absolute path", "octal", "must be a quoted version",
-		"line 1 is not valid TOML", "must be a registry's host name",
+		"line 1 is not valid TOML", "must be a registry's host name", "must be an IP address",
+		"must be a URL such as", "must be one host name",
 	} {
 		require.Contains(t, errs, phrase)
 	}
+	require.NotContains(t, errs, "secret")
 
 	mirror := `{"host": "down", "kubernetes": {"version": "1.34", "registries": {"a": {"mirrors": ["b"]}}}}`
 	require.Contains(t, c.Validate(mirror).Errors, "must be an http or https URL")
@@ -47,13 +51,14 @@ func TestArgumentsBecomeASetup(t *testing.T) {
 	New().Schema(t.Context(), resource.SchemaRequest{}, &schema)
 	plan := tfsdk.Plan{Schema: schema.Schema, Raw: hosttest.Provider{Resource: New}.Start(t).Value(`{
 		"packages": ["git"],
+		"proxy": {"url": "http://proxy\n", "no_proxy": ["a"]},
 		"files": [
 			{"path": "/a", "content": "a\r\n", "owner": "u:g", "mode": "600"},
 			{"path": "/b", "content": "", "sudo": false}
 		],
 		"kubernetes": {
 			"version": "1.34", "package_repository": "http://packages", "package_key": "\ufeffkey\r\n",
-			"image_repository": "images", "containerd_config": "a = 1",
+			"image_repository": "images", "containerd_config": "a = 1", "firewall_sources": [],
 			"registries": {"r": {"mirrors": ["http://m"], "insecure": true, "ca_certificate": "ca\r\n"}}
 		}
 	}`)}
@@ -66,6 +71,7 @@ func TestArgumentsBecomeASetup(t *testing.T) {
 		{Path: "/a", Content: "a\r\n", Access: host.Access{Owner: "u:g", Mode: "600"}},
 		{Path: "/b", AsUser: true},
 	}, setup.Files)
+	require.Equal(t, &host.Proxy{URL: "http://proxy", NoProxy: []string{"a"}}, setup.Proxy)
 	registry := host.Registry{Mirrors: []string{"http://m"}, Insecure: true, CACertificate: "ca\n"}
 	require.Equal(t, &host.Kubernetes{
 		Version:           "1.34",
@@ -73,6 +79,7 @@ func TestArgumentsBecomeASetup(t *testing.T) {
 		PackageKey:        "key\n",
 		ImageRepository:   "images",
 		ContainerdConfig:  "a = 1",
+		FirewallSources:   []string{},
 		Registries:        map[string]host.Registry{"r": registry},
 	}, setup.Kubernetes)
 }

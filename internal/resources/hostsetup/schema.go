@@ -21,6 +21,7 @@ var (
 		"must be a registry's host name with an optional port, and without a scheme or a path")
 	isMirror      = attr.MatchesPattern(`^https?://[!-~]+$`, "must be an http or https URL")
 	isCertificate = attr.MatchesPattern(`-----BEGIN CERTIFICATE-----`, "must be a PEM-encoded certificate")
+	isNoProxy     = attr.MatchesPattern(`^[\w.:/*\[\]-]+$`, "must be one host name, domain, IP address or CIDR range")
 )
 
 func resourceSchema() schema.Schema {
@@ -29,12 +30,28 @@ func resourceSchema() schema.Schema {
 			"for kubeadm and runs your own steps, in that order. It checks each item first, and changes only the " +
 			"items that differ. Nothing is undone when you remove an item or destroy the resource.",
 		Attributes: map[string]schema.Attribute{
+			"proxy":         proxyAttribute(),
 			"packages":      packagesAttribute(),
 			"files":         filesAttribute(),
 			"kubernetes":    kubernetesAttribute(),
 			"steps":         stepsAttribute(),
 			"guard_summary": summary.Guards(),
 		},
+	}
+}
+
+func proxyAttribute() schema.Attribute {
+	url := attr.RequiredString("The proxy's URL, such as `http://proxy.example.com:3128`. It may include a user "+
+		"name and password, which are then stored in Terraform state.", attr.StringCheck(host.CheckProxyURL))
+	url.Sensitive = true
+	noProxy := attr.OptionalStringList("Host names, domains and addresses to reach directly, such as your own " +
+		"mirrors. Localhost, the private address ranges, `.svc` and `.cluster.local` are always included.")
+	noProxy.Validators = append(noProxy.Validators, listvalidator.ValueStringsAre(isNoProxy))
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "An HTTP proxy for the packages that the provider installs and, with `kubernetes`, " +
+			"for the images that containerd pulls.",
+		Optional:   true,
+		Attributes: map[string]schema.Attribute{"url": url, "no_proxy": noProxy},
 	}
 }
 
@@ -100,12 +117,21 @@ func kubernetesAttribute() schema.Attribute {
 			"image_repository": attr.OptionalString("The registry and path from which containerd pulls the pause "+
 				"image. Use the same value as `init.image_repository` in `kubewright_kubeadm_node`.",
 				attr.IsImageRepository),
-			"registries": registriesAttribute(),
+			"registries":       registriesAttribute(),
+			"firewall_sources": firewallSourcesAttribute(),
 			"containerd_config": attr.OptionalString("TOML to merge into containerd's `config.toml`. It overrides "+
 				"the provider's own settings. containerd is restarted only if a value changes.",
 				attr.StringCheck(host.CheckContainerdConfig)),
 		},
 	}
+}
+
+func firewallSourcesAttribute() schema.Attribute {
+	sources := attr.OptionalStringList("The addresses or CIDR ranges of the cluster's nodes. If firewalld or ufw " +
+		"is active, the cluster's ports are opened to them. By default, they are opened to the private IPv4 " +
+		"ranges, and only before the host becomes a node. An empty list leaves the firewall alone.")
+	sources.Validators = append(sources.Validators, listvalidator.ValueStringsAre(attr.StringCheck(host.CheckNetwork)))
+	return sources
 }
 
 func registriesAttribute() schema.Attribute {

@@ -237,6 +237,7 @@ var hostScene = secretScene{
 		"provider.hosts.password",
 		"provider.hosts.sudo_password",
 		"host_setup.steps.env",
+		"host_setup.proxy.url",
 		"data.ssh_host.steps.env",
 	},
 	setUp: func(t *testing.T, w *acctest.Workspace) {
@@ -262,9 +263,11 @@ var hostScene = secretScene{
 			output "steps" { value = nonsensitive(sensitive(data.kubewright_ssh_host.login["sudo"].step_outputs)) }
 			resource "kubewright_host_setup" "h" {
 			  host  = "sudo"
+			  proxy = { url = "http://me:${urlencode(var.stored)}@localhost:1" }
 			  # One stream keeps the order of the output.
 			  steps = [{
-			    run = "exec 2>&1; ${local.show}; test ${var.round} = 1", sudo = true, env = { A = var.stored }
+			    run = "exec 2>&1; cat /etc/kubewright/proxy.env; ${local.show}; test ${var.round} = 1"
+			    sudo = true, env = { A = var.stored }
 			  }]
 			}`)
 	},
