@@ -140,10 +140,13 @@ func (r *rollout) upgradeControlPlane(ctx context.Context, name string) error {
 		if m.APIServerVersion == m.KubeadmVersion && n.step != upgradingControlPlane {
 			return nil, nil
 		}
-		running, err := r.clusterVersion(ctx)
+		live, err := r.readSettings(ctx)
 		arguments := []string{"node"}
-		if running != m.KubeadmVersion {
+		if live.documents.Version() != "v"+m.KubeadmVersion {
 			arguments = []string{"apply", "v" + m.KubeadmVersion, "--yes"}
+		}
+		for _, check := range r.ignoredChecks(live.documents) {
+			arguments = append(arguments, fmt.Sprint("--ignore-preflight-errors=", check))
 		}
 		return &work{run: func(ctx context.Context) error {
 			if err := r.runUpgrade(ctx, m, arguments...); err != nil {
@@ -153,6 +156,16 @@ func (r *rollout) upgradeControlPlane(ctx context.Context, name string) error {
 		}}, err
 	}
 	return r.update(ctx, name, update{upgradingControlPlane, prepare})
+}
+
+// ignoredChecks returns the preflight checks that the node was set up without. kubeadm checks CoreDNS even if it does
+// not manage it.
+func (r *rollout) ignoredChecks(live kubeadm.Documents) []any {
+	ignored, _ := object.Field(r.NodeDocument(), "nodeRegistration", "ignorePreflightErrors").([]any)
+	if object.Field(live[kubeadm.ClusterKind], "dns", "disabled") == true && !slices.Contains(ignored, "all") {
+		return append(ignored, "CoreDNSUnsupportedPlugins", "CoreDNSMigration")
+	}
+	return ignored
 }
 
 // upgradeKubelet brings a node's kubelet to the version of its kubeadm.
@@ -183,12 +196,6 @@ func (r *rollout) upgradeKubelet(ctx context.Context, name string) error {
 
 // runUpgrade holds kubeadm's output back. If the connection is lost, a write to it would kill kubeadm half way.
 func (r *rollout) runUpgrade(ctx context.Context, m kubeadm.Member, arguments ...string) error {
-	ignored, _ := object.Field(r.NodeDocument(), "nodeRegistration", "ignorePreflightErrors").([]any)
-	for _, check := range ignored {
-		if !slices.Contains(arguments, "phase") {
-			arguments = append(arguments, fmt.Sprint("--ignore-preflight-errors=", check))
-		}
-	}
 	script := r.findPatches(m) + "output=$(kubeadm upgrade " + remote.Quote(arguments...) +
 		` ${patches:+--patches "$patches"} 2>&1) || { echo "$output"; exit 1; }`
 	_, err := m.Run(ctx, "kubeadm upgrade "+arguments[0], script)
