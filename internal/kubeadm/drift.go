@@ -42,8 +42,8 @@ func (n Node) nodeDrift(ctx context.Context, facts Facts) (Facts, []string, erro
 	}
 }
 
-// describeLostNode returns the drift line for a host that is no longer a complete node. If the apply is going to fail,
-// describeLostNode only warns, because an error during the refresh would also block a destroy.
+// describeLostNode returns the drift line for a host that is no longer a complete node. It returns no error,
+// because an error during the refresh would also block a destroy.
 func (n Node) describeLostNode(ctx context.Context, facts Facts, known Identity) string {
 	line := n.Host.Name + ": not a node"
 	if facts.MachineID != known.MachineID {
@@ -55,8 +55,7 @@ func (n Node) describeLostNode(ctx context.Context, facts Facts, known Identity)
 	survivor, err := n.findSurvivor(ctx, facts, known.CACertHash)
 	switch {
 	case survivor != nil:
-		n.warn("%s.", n.secondClusterMessage(survivor))
-		return line + ", but its cluster is still running on " + survivor.Name
+		return line + ", so the apply joins it again to its cluster, which is still running on " + survivor.Name
 	case err != nil:
 		return line + ", and its cluster may still be running on a host that cannot be reached"
 	default:

@@ -1,11 +1,13 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -30,6 +32,13 @@ func (m etcdMember) hasAnyAddress(addresses []string) bool {
 		return err == nil && slices.Contains(addresses, parsed.Hostname())
 	})
 }
+
+func (m etcdMember) isAmong(members []etcdMember) bool {
+	return slices.ContainsFunc(members, func(other etcdMember) bool { return other.ID == m.ID })
+}
+
+// String names a member even if it has never started, and so has no name.
+func (m etcdMember) String() string { return cmp.Or(m.Name, strings.Join(m.PeerURLs, ", ")) }
 
 // etcdClient starts a script by defining a function that takes a member's URL and kubectl's arguments. It uses kubectl
 // as the HTTP client, because a node has no etcdctl.
@@ -100,6 +109,32 @@ func removeEtcdMembers(ctx context.Context, h *remote.Host, matches func(etcdMem
 		}
 		return nil
 	})
+}
+
+// removeDeadEtcdMember removes the member of a node, and reports whether it had one. It returns errAlive if that
+// member is healthy.
+func removeDeadEtcdMember(ctx context.Context, h *remote.Host, nodeName string) (wasMember bool, _ error) {
+	facts, err := inspect(ctx, h)
+	if err != nil || facts.etcdPeerURL == "" {
+		return false, err
+	}
+	isNode := func(member etcdMember) bool { return member.Name == nodeName }
+	members, err := listEtcdMembers(ctx, h)
+	if err != nil || !slices.ContainsFunc(members, isNode) {
+		return false, err
+	}
+	down, err := unhealthyEtcdMembers(ctx, h)
+	if err != nil {
+		return true, err
+	}
+	if !slices.ContainsFunc(down, isNode) {
+		return true, fmt.Errorf("the etcd member %s %w", nodeName, errAlive)
+	}
+	isDead := func(member etcdMember) bool { return isNode(member) && member.isAmong(down) }
+	if err := removeEtcdMembers(ctx, h, isDead); err != nil {
+		return true, fmt.Errorf("%w\n\n%s", err, quorumAdvice(h.Name))
+	}
+	return true, nil
 }
 
 const exclusiveWeight = 1 << 20

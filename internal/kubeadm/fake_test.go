@@ -65,7 +65,12 @@ var commands = []struct{ name, text string }{
 	{"remove member", "member/remove"},
 	{"list nodes", "get nodes"},
 	{"patch node", "patch node"},
+	{"check member", "get --raw /health"},
+	{"check API server", printOwnReadiness},
 	{"check endpoint", "/readyz"},
+	{"check silence", "--token none"},
+	{"check name", "getent ahosts "},
+	{"read lost node", "--ignore-not-found --output json"},
 	{"drain", " drain "},
 	{"delete node", "delete node"},
 	{"taint", " taint "},
@@ -74,7 +79,7 @@ var commands = []struct{ name, text string }{
 
 var (
 	readOnlyCommand = regexp.MustCompile(`^(inspect|heartbeat|probe|read|list|check)`)
-	markerWrite     = regexp.MustCompile(`owner=(\S+) previous=\S+ state=(\w+)`)
+	markerWrite     = regexp.MustCompile(`owner=(\S+) previous=\S+ state=([\w-]+)`)
 )
 
 // fakeCluster is a group of fake hosts that log their changes in one place.
@@ -84,6 +89,8 @@ type fakeCluster struct {
 	// changes has an entry such as "worker: join" for each command that is not read-only.
 	changes  []string
 	warnings []string
+	// downMembers has the numbers of the hosts whose etcd members do not answer.
+	downMembers []int
 }
 
 // fakeHost answers this package's scripts without running them.
@@ -164,7 +171,8 @@ func (h *fakeHost) holdVirtualIP() { h.fields["addresses"] += " " + testVirtualI
 func etcdMembers(numbers ...int) sshtest.Reply {
 	var members []string
 	for _, number := range numbers {
-		members = append(members, fmt.Sprintf(`{"ID": "%d", "peerURLs": ["https://192.0.2.%[1]d:2380"]}`, number))
+		members = append(members, fmt.Sprintf(`{"ID": "%d", "name": "cp%[1]d", `+
+			`"peerURLs": ["https://192.0.2.%[1]d:2380"], "clientURLs": ["https://192.0.2.%[1]d:2379"]}`, number))
 	}
 	return sshtest.Reply{Output: `{"members": [` + strings.Join(members, ",") + `]}`}
 }
@@ -204,6 +212,12 @@ func (c *fakeCluster) answer(h *fakeHost, script string) sshtest.Reply {
 			fmt.Fprintf(&listing, "2: eth0 inet %s/24 scope global eth0\n", address)
 		}
 		return sshtest.Reply{Output: listing.String()}
+	case "check member":
+		for _, number := range c.downMembers {
+			if strings.Contains(script, fmt.Sprintf("192.0.2.%d:2379", number)) {
+				return failure("connection refused")
+			}
+		}
 	case "set up keepalived":
 		h.serveVirtualIP()
 	case "init", "join":

@@ -67,7 +67,8 @@ func (f Facts) isCompleteControlPlane() bool { return f.isControlPlane && !f.isP
 
 // isOwned reports whether the node is in some Terraform state.
 func (f Facts) isOwned() bool {
-	return f.OwnerID != "" && f.isComplete() && f.state != stateInstalled && f.state != stateKept
+	isFree := f.state == stateInstalled || f.state == stateKept || f.state == stateHandedOver
+	return f.OwnerID != "" && f.isComplete() && !isFree
 }
 
 // isSameNode reports whether the host is the known node. It never relies on the machine ID alone, because machines that

@@ -28,29 +28,40 @@ func (n Node) install(ctx context.Context, facts Facts, prior Prior, marker mark
 	}
 	var err error
 	if n.Init != nil {
-		err = n.init(ctx, facts, prior.CACertHash, run)
+		err = n.init(ctx, facts, prior.Identity, run)
 	} else {
-		err = n.join(ctx, facts, run)
+		err = n.join(ctx, facts, prior.Identity, run)
 	}
 	if err != nil {
 		return facts, err
 	}
-	return inspect(ctx, n.Host)
+	facts, err = inspect(ctx, n.Host)
+	if err == nil && facts.isInCluster(prior.CACertHash) && facts.NodeName != prior.NodeName {
+		n.warnOfRemains(prior.Identity, n.removeIfDead(ctx, prior.Identity)) // The host has another name now.
+	}
+	return facts, err
 }
 
-func (n Node) init(ctx context.Context, facts Facts, priorCACertHash string, run kubeadmRun) error {
+// init creates a cluster, unless the host's cluster still has a control plane. The host then joins it again.
+func (n Node) init(ctx context.Context, facts Facts, former Identity, run kubeadmRun) error {
 	if err := n.checkKubeadmVersion(facts); err != nil {
 		return err
+	}
+	survivor, err := n.awaitSurvivor(ctx, facts, former.CACertHash)
+	if err != nil {
+		return err
+	}
+	if survivor != nil {
+		return n.rejoin(ctx, facts, former, survivor, run)
 	}
 	config := n.initConfig(facts.kubeadmVersion)
 	if minorOf(config.Version()) != minorOf(facts.kubeadmVersion) {
 		return fmt.Errorf("config asks for Kubernetes %s, but %s has kubeadm %s. Use the same minor version for both",
 			config.Version(), n.Host.Name, facts.kubeadmVersion)
 	}
-	if err := n.checkNoSurvivor(ctx, facts, priorCACertHash); err != nil {
+	if err := n.checkEndpointIsSilent(ctx, facts); err != nil {
 		return err
 	}
-	var err error
 	run.virtualIP, err = n.planVirtualIP(ctx, facts, n.virtualIP())
 	if err == nil && run.virtualIP.isSet() {
 		err = run.virtualIP.checkUnused(ctx)
@@ -61,7 +72,7 @@ func (n Node) init(ctx context.Context, facts Facts, priorCACertHash string, run
 	return run.execute(ctx, "init", config)
 }
 
-func (n Node) join(ctx context.Context, facts Facts, run kubeadmRun) error {
+func (n Node) join(ctx context.Context, facts Facts, former Identity, run kubeadmRun) error {
 	controlPlane, err := n.checkCanJoin(ctx, facts)
 	if err != nil {
 		return err
@@ -76,7 +87,7 @@ func (n Node) join(ctx context.Context, facts Facts, run kubeadmRun) error {
 			return err
 		}
 		defer unlock()
-		run.prelude, err = n.prepareControlPlaneJoin(ctx, facts, controlPlane)
+		run.prelude, err = n.prepareControlPlaneJoin(ctx, facts, controlPlane, former)
 		if err != nil {
 			return err
 		}
@@ -184,7 +195,7 @@ func (r kubeadmRun) execute(ctx context.Context, subcommand string, config Docum
 	}
 	advice := "The next apply resumes it. To start over instead, run `kubeadm reset` there"
 	if strings.Contains(err.Error(), "phase check-etcd") {
-		advice = "If another control plane was lost, first remove its member with `etcdctl member remove`. " + advice
+		advice = "First start any control plane that is down, or remove it if it is lost. " + advice
 	}
 	return fmt.Errorf("%w\n\n%s", err, advice)
 }

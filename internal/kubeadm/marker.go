@@ -20,6 +20,8 @@ const (
 	stateDone markerState = "done"
 	// stateKept means that the resource was destroyed and left the node running.
 	stateKept markerState = "kept"
+	// stateHandedOver means that the resource was destroyed by an apply that also creates another one for the node.
+	stateHandedOver markerState = "handed-over"
 )
 
 // lockNode starts a script by waiting for any kubeadm that an earlier apply left running. The script holds the lock

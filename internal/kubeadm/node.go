@@ -19,7 +19,7 @@ import (
 type Node struct {
 	Host *remote.Host
 	// ControlPlane is the host through which the cluster is administered. It is Host itself if Init is set, and nil
-	// if that host is marked as gone.
+	// if that host is marked as gone. If it is down, another control plane of the same cluster takes its place.
 	ControlPlane *remote.Host
 	// Others are all other usable hosts. Any of them may be a control plane of the same cluster.
 	Others []*remote.Host
@@ -85,6 +85,7 @@ func (n Node) Apply(ctx context.Context, prior Prior) (Facts, error) {
 	if err != nil {
 		return facts, err
 	}
+	n.ControlPlane = n.chooseControlPlane(ctx, cmp.Or(facts.CACertHash, prior.CACertHash))
 	marker := markerWriter{
 		owner:         cmp.Or(prior.OwnerID, ownership.NewID()),
 		previousOwner: facts.OwnerID,
@@ -170,8 +171,10 @@ func (i *Init) networkMismatch(cluster clusterConfig) string {
 // endpointMismatch describes how the way to the cluster differs from the configured one, or returns "".
 func (s Settings) endpointMismatch(cluster clusterConfig, controlPlane Facts) string {
 	wanted := cmp.Or(s.Init.Endpoint, s.virtualIP())
+	// The control plane that succeeds a lost one can turn that host's address into a virtual IP.
+	mayAdd := controlPlane.state == stateHandedOver && controlPlane.virtualIP == ""
 	switch {
-	case s.virtualIP() != "" && s.virtualIP() != controlPlane.virtualIP:
+	case s.virtualIP() != "" && s.virtualIP() != controlPlane.virtualIP && !mayAdd:
 		return fmt.Sprintf("its virtual_ip is %q", controlPlane.virtualIP)
 	case wanted != "" && !isSameEndpoint(wanted, cluster.ControlPlaneEndpoint):
 		return fmt.Sprintf("its control_plane_endpoint is %q", cluster.ControlPlaneEndpoint)

@@ -53,7 +53,7 @@ func TestWorkerJoinsWithATokenThatIsRevoked(t *testing.T) {
 }
 
 func TestWipedControlPlaneRejoins(t *testing.T) {
-	c := &fakeCluster{t: t}
+	c := &fakeCluster{t: t, downMembers: []int{1}}
 	h := c.bareHost("wiped", 1)
 	cp := c.controlPlane("cp", 2)
 	cp.replies["list members"] = etcdMembers(1, 2)
@@ -90,7 +90,11 @@ func TestKubeadmIsNotRunIfItCannotSucceed(t *testing.T) {
 		},
 		"h has partly joined a different cluster than cp": {asWorker, partlyJoined, nil},
 		"cp is not a control plane":                       {asWorker, nil, map[string]string{"control_plane": ""}},
-		"cp is still a control plane of its cluster":      {withInit, nil, nil},
+		"cp is partly a control plane of its cluster":     {withInit, nil, map[string]string{"state": "started"}},
+
+		`still running on cp, but its pod_cidr is "10.244.0.0/16"`: {
+			Settings{Init: &Init{Endpoint: "api.test", PodCIDR: "10.245.0.0/16"}}, nil, nil,
+		},
 	} {
 		c := &fakeCluster{t: t}
 		h := c.bareHost("h", 1)
@@ -208,36 +212,5 @@ func TestDrift(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{want}, drift)
 		c.requireChanges()
-	}
-}
-
-func TestDriftWarnsThatInitWillBeRejected(t *testing.T) {
-	c := &fakeCluster{t: t}
-	cp := c.controlPlane("cp", 2)
-	_, drift, err := c.node(c.bareHost("h", 1), withInit, cp).Drift(t.Context(), cp.identity())
-	require.NoError(t, err)
-	require.Equal(t,
-		[]string{"h: not a node (its machine ID has changed), but its cluster is still running on cp"}, drift)
-	c.requireWarning("rejoin_through=cp")
-}
-
-func TestCheckMove(t *testing.T) {
-	c := &fakeCluster{t: t}
-	old := c.controlPlane("old", 1)
-	second := c.controlPlane("second", 2)
-	bare := c.bareHost("bare", 3)
-	besideUnreachable := c.node(bare, withInit)
-	besideUnreachable.Others = append(besideUnreachable.Others, sshtest.Unreachable("down"))
-	for _, test := range []struct {
-		node Node
-		want string
-	}{
-		{c.node(bare, withInit), ""},
-		{c.node(old, withInit, second), ""},
-		{c.node(bare, withInit, old), "init cannot move to bare while old is a control plane"},
-		{c.node(second, withInit), "init cannot move to second while second is a control plane"},
-		{besideUnreachable, "cannot connect to down"},
-	} {
-		requireError(t, test.want, test.node.CheckMove(t.Context(), old.identity()))
 	}
 }

@@ -44,8 +44,7 @@ func mayReset(hostName string, facts Facts, known Identity) (ok bool, warning st
 			"machine was rebuilt, the node %s still runs elsewhere: run `kubeadm reset` there.",
 			hostName, known.NodeName), nil
 	case facts.isBare():
-		return false, fmt.Sprintf("%s was no longer a node. If its cluster is still running, delete the Node %s "+
-			"and any etcd member with that name.", hostName, known.NodeName), nil
+		return false, hostName + " was no longer a node, so it was not reset.", nil
 	case facts.isAnotherMachine(known):
 		return false, "", fmt.Errorf("%s was not reset, because it is not the machine that was set up: it is the "+
 			"node %s. Check the host's address. If the node %s is permanently lost, set gone = true on the host",

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -119,73 +120,97 @@ func (f Facts) belongsWith(other Facts, priorCACertHash, endpoint string) bool {
 	return otherName != "" && isSameEndpoint(other.clusterEndpoint, endpoint)
 }
 
-// findSurvivor looks for a running control plane of the cluster that the host used to belong to.
+// findSurvivor looks for a control plane of the cluster that the host used to belong to.
 func (n Node) findSurvivor(ctx context.Context, facts Facts, priorCACertHash string) (*remote.Host, error) {
 	endpoint := n.initConfig("").endpoint()
-	survivor, err := findControlPlane(ctx, n.Others, func(other Facts) bool {
-		return facts.belongsWith(other, priorCACertHash, endpoint)
+	survivors, err := findPeers(ctx, n.Others, func(other Facts) bool {
+		hasData := other.isControlPlane || other.etcdPeerURL != ""
+		return hasData && facts.belongsWith(other, priorCACertHash, endpoint)
 	})
-	if endpoint == "" {
+	// Clusters on separate networks can have the same endpoint, so the CA decides if it can.
+	hasOtherCA := func(p peer) bool { return !p.isInCluster(priorCACertHash) }
+	if certain := slices.DeleteFunc(slices.Clone(survivors), hasOtherCA); len(certain) > 0 {
+		survivors = certain
+	}
+	if len(survivors) > 0 || endpoint == "" {
 		// A cluster without an endpoint has only one control plane, so unreachable hosts can be ignored.
-		return survivor, nil
+		return preferReady(ctx, survivors), nil
 	}
-	return survivor, err
+	return nil, err
 }
 
-// checkNoSurvivor keeps `kubeadm init` from creating an empty cluster beside the cluster that has the user's data.
-func (n Node) checkNoSurvivor(ctx context.Context, facts Facts, priorCACertHash string) error {
-	survivor, err := n.findSurvivor(ctx, facts, priorCACertHash)
+// awaitSurvivor keeps `kubeadm init` from creating an empty cluster beside the cluster that has the user's data. It
+// waits for a host that does not answer only if no other host is a survivor.
+func (n Node) awaitSurvivor(ctx context.Context, facts Facts, priorCACertHash string) (*remote.Host, error) {
+	survivor, err := n.findSurvivor(remote.WithShortConnectTimeout(ctx), facts, priorCACertHash)
 	if err != nil {
-		return fmt.Errorf("no cluster was created on %s, because its cluster may still be running on a host that "+
-			"cannot be inspected. Make that host reachable, or set gone = true on it: %w", n.Host.Name, err)
+		survivor, err = n.findSurvivor(ctx, facts, priorCACertHash)
 	}
-	if survivor != nil {
-		return errors.New(n.secondClusterMessage(survivor))
+	if err != nil {
+		return nil, fmt.Errorf("no cluster was created on %s, because its cluster may still be running on a host "+
+			"that cannot be inspected. Make that host reachable, or set gone = true on it: %w", n.Host.Name, err)
 	}
-	return nil
+	return survivor, nil
 }
 
-func (n Node) secondClusterMessage(survivor *remote.Host) string {
-	return fmt.Sprintf("%s is not a node, but %s is still a control plane of its cluster. `kubeadm init` would "+
-		"create a second, empty cluster, so it is not run.\n\n%s\n\nTo start over and lose everything in the "+
-		"cluster, run `kubeadm reset` on every other node first",
-		n.Host.Name, survivor.Name, rejoinAdvice(survivor.Name))
-}
-
-func rejoinAdvice(controlPlane string) string {
-	return fmt.Sprintf(`To join the host to it again, replace init in its kubewright_kubeadm_node with
-
-  join = { control_plane_host = %[1]q, control_plane = true }
-
-and apply only that resource. Afterwards you can put init back. With the cluster module, set rejoin_through instead:
-
-  terraform apply -target=module.cluster.kubewright_kubeadm_node.first -var rejoin_through=%[1]s`, controlPlane)
-}
-
-// CheckMove rejects moving a resource with init to n.Host while the prior node's cluster still has a control plane on
-// n.Host or any of n.Others. It allows the move if n.Host is the prior node under a new key in the provider's hosts.
-func (n Node) CheckMove(ctx context.Context, prior Identity) error {
-	isPriorNode := func(facts Facts) bool { return facts.isSameNode(prior) }
-	isInPriorCluster := func(facts Facts) bool { return facts.isInCluster(prior.CACertHash) }
-	newHost := []*remote.Host{n.Host} // It may not be running yet, so its errors are ignored.
-
-	renamed, _ := findControlPlane(ctx, newHost, isPriorNode)
-	if renamed != nil {
+// checkEndpointIsSilent finds a survivor that is not among the provider's hosts, as behind a load balancer.
+func (n Node) checkEndpointIsSilent(ctx context.Context, facts Facts) error {
+	name, port := splitEndpoint(n.initConfig("").endpoint())
+	if name == "" || name == n.virtualIP() || slices.Contains(facts.addresses, name) || facts.isPartial() {
 		return nil
 	}
-	survivor, err := findControlPlane(ctx, n.Others, isInPriorCluster)
-	if survivor == nil {
-		survivor, _ = findControlPlane(ctx, newHost, isInPriorCluster)
+	// Without a token, kubectl would ask for a password. Only an API server rejects the token in these words.
+	output, err := runAsRoot(ctx, n.Host, "checking that the endpoint has no cluster", remote.Script(
+		"kubectl --kubeconfig /dev/null --server %s --insecure-skip-tls-verify --token none --request-timeout 5s "+
+			"get --raw /api 2>&1 || true", "https://"+net.JoinHostPort(name, port)))
+	if strings.Contains(output, "You must be logged in to the server") {
+		return fmt.Errorf("no cluster was created on %s, because an API server already answers at its endpoint %s. "+
+			"To join that cluster, add one of its control planes to the provider's hosts", n.Host.Name, name)
 	}
-	if survivor != nil {
-		return fmt.Errorf("init cannot move to %s while %s is a control plane of the existing cluster, because that "+
-			"would create a second, empty cluster. Undo this change, and add control planes with join (in the cluster "+
-			"module, list them after the first). To start over on another host, destroy the cluster first",
-			n.Host.Name, survivor.Name)
+	return err
+}
+
+// hasReadyAPIServer reports whether a host is a control plane whose own API server can serve requests.
+func hasReadyAPIServer(ctx context.Context, h *remote.Host) bool {
+	_, err := runAsAdmin(ctx, h, "checking the API server", printOwnReadiness)
+	return err == nil
+}
+
+const printOwnReadiness = `kubectl --kubeconfig "$admin" --request-timeout 10s get --raw /readyz`
+
+// preferReady returns the first control plane that works, or else the first, whose errors will say what is wrong. It
+// returns nil if there is none.
+func preferReady(ctx context.Context, controlPlanes []peer) *remote.Host {
+	if len(controlPlanes) == 0 {
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("init cannot move to %s, because the existing cluster may still be running on a host that "+
-			"cannot be inspected. Make that host reachable, or set gone = true on it: %w", n.Host.Name, err)
+	isReady := func(p peer) bool {
+		return len(controlPlanes) == 1 || (p.isCompleteControlPlane() && hasReadyAPIServer(ctx, p.host))
 	}
-	return nil
+	return controlPlanes[max(0, slices.IndexFunc(controlPlanes, isReady))].host
+}
+
+// chooseControlPlane returns n.ControlPlane if that works, and otherwise any control plane of its cluster that does. If
+// n.ControlPlane cannot tell its cluster, the hash does. Without either it never guesses, because the provider's hosts
+// may belong to several clusters.
+func (n Node) chooseControlPlane(ctx context.Context, caCertHash string) *remote.Host {
+	ctx = remote.WithShortConnectTimeout(ctx)
+	candidates := slices.DeleteFunc(slices.Clone(n.Others), func(h *remote.Host) bool { return h == n.ControlPlane })
+	if n.ControlPlane == n.Host || len(candidates) == 0 {
+		return n.ControlPlane
+	}
+	if n.ControlPlane != nil {
+		named, err := inspectPeer(ctx, n.ControlPlane)
+		if err == nil && named.isCompleteControlPlane() {
+			if hasReadyAPIServer(ctx, n.ControlPlane) {
+				return n.ControlPlane
+			}
+			caCertHash = named.CACertHash
+		}
+	}
+	if caCertHash == "" {
+		return n.ControlPlane
+	}
+	others, _ := findPeers(ctx, candidates, Facts{Identity: Identity{CACertHash: caCertHash}}.isFellowControlPlane)
+	return cmp.Or(preferReady(ctx, others), n.ControlPlane)
 }

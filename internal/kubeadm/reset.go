@@ -11,31 +11,44 @@ import (
 )
 
 // Disown leaves the node running, and lets a later create adopt the node. A failure is only a warning.
-func (n Node) Disown(ctx context.Context, known Identity) {
-	if err := n.disown(remote.WithShortConnectTimeout(ctx), known); err != nil {
+func (n Node) Disown(ctx context.Context, known Identity) { n.release(ctx, known, stateKept) }
+
+// HandOver leaves the node running for the resource that the same apply creates on its host.
+func (n Node) HandOver(ctx context.Context, known Identity) { n.release(ctx, known, stateHandedOver) }
+
+func (n Node) release(ctx context.Context, known Identity, state markerState) {
+	ctx = remote.WithShortConnectTimeout(ctx)
+	facts, err := inspect(ctx, n.Host)
+	switch {
+	case err != nil:
+	case facts.isBare():
+		n.removeIfWiped(ctx, facts, known)
+	case facts.OwnerID == known.OwnerID && facts.isOwned() && !facts.isAnotherMachine(known):
+		err = markerWriter{owner: known.OwnerID, previousOwner: known.OwnerID}.write(ctx, n.Host, state)
+	}
+	if err != nil {
 		n.warn("The node marker on %s still names this resource, so another resource can only import the node: %v",
 			n.Host.Name, err)
-	}
-}
-
-func (n Node) disown(ctx context.Context, known Identity) error {
-	facts, err := inspect(ctx, n.Host)
-	if err != nil {
-		return err
-	}
-	if facts.isAnotherMachine(known) {
+	} else if facts.isAnotherMachine(known) {
 		n.warn("%s is not the machine that was set up. If the node %s runs elsewhere, its marker still names this "+
 			"resource, so another resource can only import it.", n.Host.Name, known.NodeName)
-		return nil
 	}
-	if facts.OwnerID != known.OwnerID || !facts.isOwned() {
-		return nil
-	}
-	return markerWriter{owner: known.OwnerID, previousOwner: known.OwnerID}.write(ctx, n.Host, stateKept)
 }
 
-// notLastTimeout is how long a node with init waits for other control planes to start leaving. Terraform may destroy
-// them concurrently if they do not depend on this node.
+// Forget removes the etcd member and the Node of a host that is lost, through a living control plane. It does not use
+// n.Host. It fails only for a control plane, whose member would count against etcd's quorum for ever.
+func (n Node) Forget(ctx context.Context, known Identity) error {
+	err := n.removeIfDead(ctx, known)
+	if err != nil && n.IsControlPlane {
+		return fmt.Errorf("the lost control plane %s is still in its cluster: %w\n\nIf the whole cluster is lost, "+
+			"set gone = true on its other control planes too", known.NodeName, err)
+	}
+	n.warnOfRemains(known, err)
+	return nil
+}
+
+// notLastTimeout is how long the cluster's endpoint waits for other control planes to start leaving. Terraform may
+// destroy them concurrently if they do not depend on this node.
 const notLastTimeout = 5 * time.Second
 
 // Reset removes the node from its cluster and runs `kubeadm reset`, if the host is still the node that was set up.
@@ -47,6 +60,9 @@ func (n Node) Reset(ctx context.Context, known Identity) error {
 	ok, warning, err := mayReset(n.Host.Name, facts, known)
 	if warning != "" {
 		n.warn("%s", warning)
+	}
+	if facts.isBare() {
+		n.removeIfWiped(ctx, facts, known)
 	}
 	if !ok {
 		return err
@@ -79,9 +95,7 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 	if controlPlane == nil {
 		return nil
 	}
-	_, err = runAsAdmin(ctx, controlPlane, "deleting the Node "+facts.NodeName,
-		kubectl+remote.Script("delete node %s --ignore-not-found --wait=false", facts.NodeName))
-	if err != nil {
+	if err := deleteNode(ctx, controlPlane, facts.NodeName); err != nil {
 		n.warn("%s was reset, but its Node still exists. Run `kubectl delete node %s`: %v",
 			n.Host.Name, facts.NodeName, err)
 	}

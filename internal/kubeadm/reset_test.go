@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -43,9 +44,22 @@ func TestControlPlaneLeavesEtcdBeforeItsReset(t *testing.T) {
 	require.Contains(t, first.scripts["delete node"], "delete node second ")
 }
 
-func TestNodeWithInitIsResetLast(t *testing.T) {
+func TestNodeWithInitLeavesLikeAnyOther(t *testing.T) {
 	c := &fakeCluster{t: t}
 	first := c.controlPlane("first", 1)
+	broken := c.controlPlane("broken", 2)
+	third := c.controlPlane("third", 3)
+	broken.replies["check API server"] = failure("connection refused")
+	first.replies["list members"] = etcdMembers(1, 2, 3)
+	third.replies["list members"] = etcdMembers(1, 2, 3)
+	require.NoError(t, c.node(first, withInit, broken, third).Reset(t.Context(), first.identity()))
+	c.requireChanges("third: drain", "third: remove member", "first: reset", "third: delete node")
+}
+
+func TestEndpointIsResetLast(t *testing.T) {
+	c := &fakeCluster{t: t}
+	first := c.controlPlane("first", 1)
+	first.replies["check name"] = sshtest.Reply{Output: "127.0.1.1\n"}
 	first.replies["list members"] = etcdMembers(1, 2)
 	node := c.node(first, withInit, c.controlPlane("second", 2))
 
@@ -57,6 +71,7 @@ func TestNodeWithInitIsResetLast(t *testing.T) {
 
 	// The reset goes ahead if the other control plane leaves meanwhile.
 	first = c.controlPlane("first", 1)
+	first.fields["cluster_endpoint"] = "192.0.2.1:6443"
 	first.replies["list members"] = etcdMembers(1, 2)
 	first.onRetry("list members", func() { first.replies["list members"] = etcdMembers(1) })
 	require.NoError(t, c.node(first, withInit).Reset(t.Context(), first.identity()))
@@ -94,4 +109,68 @@ func TestDisownChangesOnlyItsOwnMarker(t *testing.T) {
 	node.Host = sshtest.Unreachable("h")
 	node.Disown(t.Context(), h.identity())
 	c.requireWarning("cannot connect to h")
+}
+
+func lostNode(ready, machineID string) sshtest.Reply {
+	return sshtest.Reply{Output: fmt.Sprintf(`{"status": {"conditions": [{"type": "Ready", "status": %q}], `+
+		`"nodeInfo": {"machineID": %q}}}`, ready, machineID)}
+}
+
+func TestLostControlPlaneIsRemovedThroughALivingOne(t *testing.T) {
+	c := &fakeCluster{t: t}
+	known := c.controlPlane("cp1", 1).identity()
+	cp := c.controlPlane("cp2", 2)
+	cp.replies["list members"] = etcdMembers(1, 2, 3)
+	cp.replies["read lost node"] = lostNode("True", known.MachineID) // It has only just died.
+	node := c.node(cp, asControlPlane, cp)
+	node.Host = nil
+
+	require.NoError(t, node.Forget(t.Context(), known))
+	c.requireChanges()
+	c.requireWarning("the etcd member cp1 is still running, so it was left in its cluster")
+
+	c.downMembers = []int{1}
+	require.NoError(t, node.Forget(t.Context(), known))
+	c.requireChanges("cp2: remove member", "cp2: delete node")
+	require.Contains(t, cp.scripts["remove member"], `{"ID": "1"}`)
+
+	cp.replies["read lost node"] = lostNode("True", "a new machine with the same name")
+	require.NoError(t, node.Forget(t.Context(), known))
+	c.requireChanges("cp2: remove member")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cp.replies["remove member"] = failure("etcdserver: request timed out")
+	cp.onRetry("remove member", cancel)
+	require.ErrorContains(t, node.Forget(ctx, known), "etcd needs more than half of its members")
+}
+
+func TestLostWorkerIsDeletedOnceItIsNotReady(t *testing.T) {
+	c := &fakeCluster{t: t}
+	worker := c.worker("worker", 2)
+	known := worker.identity()
+	cp := c.controlPlane("cp", 1)
+	cp.replies["read lost node"] = lostNode("True", known.MachineID)
+	cp.onRetry("read lost node", func() { cp.replies["read lost node"] = lostNode("Unknown", known.MachineID) })
+	require.NoError(t, c.node(worker, asWorker, cp).Forget(t.Context(), known))
+	c.requireChanges("cp: delete node")
+	require.Contains(t, cp.replies["read lost node"].Output, "Unknown")
+
+	cp.fields["ca"] = certificate("another cluster")
+	require.NoError(t, c.node(worker, asWorker, cp).Forget(t.Context(), known))
+	c.requireChanges()
+	require.Empty(t, c.warnings)
+}
+
+func TestDestroyOfAWipedControlPlaneRemovesItsMember(t *testing.T) {
+	c := &fakeCluster{t: t, downMembers: []int{1}}
+	known := c.controlPlane("cp1", 1).identity()
+	cp := c.controlPlane("cp2", 2)
+	cp.replies["list members"] = etcdMembers(1, 2, 3)
+	cp.replies["read lost node"] = lostNode("Unknown", known.MachineID)
+	node := c.node(c.bareHost("cp1", 1), asControlPlane, cp)
+	node.Disown(t.Context(), known)
+	c.requireChanges("cp2: remove member", "cp2: delete node")
+	require.NoError(t, node.Reset(t.Context(), known))
+	c.requireChanges("cp2: remove member", "cp2: delete node")
 }

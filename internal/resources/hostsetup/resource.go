@@ -55,9 +55,6 @@ func (m *model) checkVersion(ctx context.Context, hosts config.Hosts) error {
 	return nil
 }
 
-// PlanHostChange implements hostlifecycle.Model. A setup can always move to another host.
-func (*model) PlanHostChange(context.Context, config.Hosts, *model) error { return nil }
-
 // Apply implements hostlifecycle.Model.
 func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *model) error {
 	setup, err := m.setup(ctx)

@@ -27,6 +27,8 @@ type model struct {
 	Config    types.String `tfsdk:"config"`
 	OnDestroy types.String `tfsdk:"on_destroy"`
 
+	ControlPlanesWO types.List `tfsdk:"control_planes_wo"`
+
 	Version     types.String `tfsdk:"version"`
 	Upgrade     types.Object `tfsdk:"upgrade"`
 	RenewBefore types.String `tfsdk:"renew_certificates_before"`

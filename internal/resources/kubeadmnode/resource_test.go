@@ -115,7 +115,7 @@ func TestImportedNodeIsAdoptedAndItsInitCannotMove(t *testing.T) {
 	require.Equal(t, "1.34.3", applied.Get("kubernetes_version"))
 	require.Contains(t, applied.Get("ca_cert_hash"), "sha256:")
 
-	require.Contains(t, c.Plan(applied.Value, onHost("bare", `"init": {}`)).Errors, "init cannot move to bare while cp")
+	require.Contains(t, c.Plan(applied.Value, onHost("bare", `"init": {}`)).Errors, "init cannot move to bare")
 	require.Empty(t, c.Plan(applied.Value, onHost("bare", asWorker)).Errors)
 	require.Contains(t, c.Import("bare").Errors, "nothing to import")
 }

@@ -33,7 +33,8 @@ func resourceSchema() schema.Schema {
 				Computed:   true,
 				Validators: []validator.String{attr.IsKubernetesVersion},
 			},
-			"upgrade": upgradeAttribute(),
+			"upgrade":           upgradeAttribute(),
+			"control_planes_wo": controlPlanesAttribute,
 			"renew_certificates_before": schema.StringAttribute{
 				MarkdownDescription: "How long before a control plane's certificates expire a plan shows their " +
 					"renewal. Defaults to `\"" + defaultRenewal + "\"`, which is 90 days. A node that was set up by " +

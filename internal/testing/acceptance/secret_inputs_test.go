@@ -61,7 +61,8 @@ func TestEverySecretInputHasAScene(t *testing.T) {
 	for i, input := range inputs { // The default cluster is read like any other.
 		inputs[i] = strings.Replace(input, "provider.kubernetes.", "provider.clusters.", 1)
 	}
-	covered := slices.Concat(clusterScene.inputs, hostScene.inputs)
+	notSecret := []string{"kubeadm_node.control_planes_wo"} // It is write-only so that a change plans no update.
+	covered := slices.Concat(clusterScene.inputs, hostScene.inputs, notSecret)
 	require.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(inputs))), covered)
 }
 

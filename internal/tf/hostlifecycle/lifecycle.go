@@ -157,7 +157,7 @@ func (r *hostResource[M]) Read(ctx context.Context, req resource.ReadRequest, re
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
 
-// Delete only removes the resource from state if its host is marked as gone.
+// Delete does not connect to a host that is marked as gone.
 func (r *hostResource[M]) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	state := r.decode(ctx, req.State, &resp.Diagnostics)
 	timeout, diags := state.Shared().Timeouts.Delete(ctx, defaultTimeout)
@@ -165,8 +165,9 @@ func (r *hostResource[M]) Delete(ctx context.Context, req resource.DeleteRequest
 	if resp.Diagnostics.HasError() {
 		return
 	}
-	err := r.withScope(ctx, state, timeout, &resp.Diagnostics, state.Destroy)
-	if !errors.Is(err, remote.ErrGone) {
-		diagnostics.Report(&resp.Diagnostics, "Cannot destroy the host resource", diagnostics.WithGoneAdvice(err))
+	err := r.withScope(ctx, state, timeout, &resp.Diagnostics, plannedDestroy(ctx, state, req, &resp.Diagnostics))
+	if errors.Is(err, remote.ErrGone) {
+		err = r.forget(ctx, state, timeout, &resp.Diagnostics)
 	}
+	diagnostics.Report(&resp.Diagnostics, "Cannot destroy the host resource", diagnostics.WithGoneAdvice(err))
 }

@@ -42,8 +42,6 @@ func (m *testModel) act(ctx context.Context, scope Scope) error {
 
 func (*testModel) Plan(context.Context, config.Hosts, *testModel, *testModel) error { return nil }
 
-func (*testModel) PlanHostChange(context.Context, config.Hosts, *testModel) error { return nil }
-
 func (m *testModel) Apply(ctx context.Context, scope Scope, _ *testModel) error {
 	if m.ID.IsUnknown() {
 		m.ID = types.StringValue("new")

@@ -18,8 +18,6 @@ type Model[M any] interface {
 	Shared() *SharedModel
 	// Plan validates and completes the planned model of a create or an update.
 	Plan(ctx context.Context, hosts config.Hosts, configured, prior M) error
-	// PlanHostChange is called instead of Plan if the host argument changes, which replaces the resource.
-	PlanHostChange(ctx context.Context, hosts config.Hosts, prior M) error
 	// Apply changes the host, and sets the computed attributes that are unknown.
 	Apply(ctx context.Context, scope Scope, prior M) error
 	// Refresh updates the computed attributes, and returns a line for each difference between the host and the model.

@@ -15,7 +15,8 @@ import (
 func (r *hostResource[M]) ModifyPlan(
 	ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse,
 ) {
-	if req.Plan.Raw.IsNull() {
+	r.planSuccession(ctx, req, resp)
+	if req.Plan.Raw.IsNull() || resp.Diagnostics.HasError() {
 		return
 	}
 	configured := r.decode(ctx, req.Config, &resp.Diagnostics)
@@ -25,8 +26,6 @@ func (r *hostResource[M]) ModifyPlan(
 		prior = r.decode(ctx, req.State, &resp.Diagnostics)
 		if hostChanges(configured.Shared(), prior.Shared()) {
 			resp.RequiresReplace.Append(path.Root("host"))
-			err := planned.PlanHostChange(ctx, r.Hosts, prior)
-			diagnostics.Report(&resp.Diagnostics, "Cannot change the host", err)
 			return // Terraform plans the create of the replacement in a second call.
 		}
 		if req.Plan.Raw.Equal(req.State.Raw) && !prior.Shared().HasDrifted() && !prior.Shared().IsImported() {
