@@ -16,18 +16,25 @@ provider "kubewright" {
     for address in setunion(module.inventory.all, var.retired, var.gone) :
     address => merge(var.ssh, { address = address, sudo_password = var.sudo_password, gone = contains(var.gone, address) })
   }
-  kubernetes = { from_host = module.inventory.groups.control_plane[0] }
+  kubernetes = { from_hosts = module.inventory.groups.control_plane }
 }
 
 module "cluster" {
   source         = "../modules/cluster"
   control_planes = module.inventory.groups.control_plane
   workers        = module.inventory.groups.workers
+  virtual_ip     = var.virtual_ip
+  node_ips       = var.node_ips
   kubernetes     = var.kubernetes
   kubeadm_config = var.kubeadm_config
   cni_manifest   = var.cni_manifest
+  cni_interface  = var.cni_interface
+  upgrade        = var.upgrade
+  restore_from   = var.restore_from
   on_destroy     = var.on_destroy
   rejoin_through = var.rejoin_through
+
+  renew_certificates_before = var.renew_certificates_before
 }
 
 resource "kubewright_blueprint_resource" "hello" {

@@ -13,7 +13,7 @@ variable "retired" {
 
 variable "gone" {
   description = <<-EOT
-    Addresses of dead hosts that you removed from the inventory. Their nodes are dropped from state without connecting.
+    Addresses of dead hosts that you removed from the inventory. Their nodes are removed from the cluster.
   EOT
   type        = set(string)
   default     = []
@@ -41,9 +41,18 @@ variable "sudo_password" {
 }
 
 variable "kubernetes" {
-  description = "The Kubernetes version and any mirrors, passed to the kubernetes argument of kubewright_host_setup."
+  description = <<-EOT
+    The Kubernetes version and any mirrors, passed to the kubernetes argument of kubewright_host_setup. Without a
+    version, a new cluster gets 1.36, and a running cluster keeps the version that it has.
+  EOT
   type        = any
-  default     = { version = "1.34" }
+  default     = {}
+}
+
+variable "virtual_ip" {
+  description = "A free address in the control planes' subnet, at which all nodes reach whichever of them is healthy."
+  type        = string
+  default     = null
 }
 
 variable "kubeadm_config" {
@@ -54,6 +63,38 @@ variable "kubeadm_config" {
 
 variable "cni_manifest" {
   description = "The path or URL of a copy of the pod network's manifest, for a site without internet access."
+  type        = string
+  default     = null
+}
+
+variable "node_ips" {
+  description = <<-EOT
+    The address for traffic between nodes, keyed by host. Set it if that is not on the interface with the default route.
+  EOT
+  type        = map(string)
+  default     = {}
+}
+
+variable "cni_interface" {
+  description = "The network interface for the pod network's traffic between nodes. Set it together with node_ips."
+  type        = string
+  default     = null
+}
+
+variable "upgrade" {
+  description = "Limits for rolling out an upgrade or new settings, passed to each kubewright_kubeadm_node."
+  type        = object({ max_unavailable = optional(number), drain_timeout = optional(string) })
+  default     = null
+}
+
+variable "renew_certificates_before" {
+  description = "How long before the certificates expire a plan shows their renewal. Defaults to 2160h, which is 90 days."
+  type        = string
+  default     = null
+}
+
+variable "restore_from" {
+  description = "The path of a backup from which to rebuild the cluster, if none of its control planes is left."
   type        = string
   default     = null
 }
@@ -69,7 +110,7 @@ variable "on_destroy" {
 
 variable "rejoin_through" {
   description = <<-EOT
-    If the first control plane was reset or rebuilt, set this to a running control plane for one apply to rejoin it.
+    A running control plane for the first one to join through. It is optional, because the provider finds one by itself.
   EOT
   type        = string
   default     = null

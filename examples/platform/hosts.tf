@@ -14,7 +14,7 @@ provider "kubewright" {
     for address in setunion(module.inventory.all, var.retired, var.gone) :
     address => merge(var.ssh, { address = address, sudo_password = var.sudo_password, gone = contains(var.gone, address) })
   }
-  kubernetes = { from_host = module.inventory.groups.control_plane[0] }
+  kubernetes = { from_hosts = module.inventory.groups.control_plane }
 }
 
 module "cluster" {
@@ -22,9 +22,16 @@ module "cluster" {
   control_planes = module.inventory.groups.control_plane
   workers        = module.inventory.groups.workers
   require_kvm    = !var.emulation
+  virtual_ip     = var.virtual_ip
+  node_ips       = var.node_ips
   kubernetes     = var.kubernetes
   kubeadm_config = var.kubeadm_config
   cni_manifest   = var.cni_manifest
+  cni_interface  = var.cni_interface
+  upgrade        = var.upgrade
+  restore_from   = var.restore_from
   on_destroy     = var.on_destroy
   rejoin_through = var.rejoin_through
+
+  renew_certificates_before = var.renew_certificates_before
 }

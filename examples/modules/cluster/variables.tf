@@ -1,6 +1,6 @@
 variable "cluster" {
   description = <<-EOT
-    The entry in the provider's clusters whose from_host is the first control plane. Omit it to use the default cluster.
+    The entry in the provider's clusters whose from_hosts are the control planes. Omit it to use the default cluster.
   EOT
   type        = string
   default     = null
@@ -24,15 +24,24 @@ variable "require_kvm" {
 }
 
 variable "kubernetes" {
-  description = "The Kubernetes version and any mirrors, passed to the kubernetes argument of kubewright_host_setup."
+  description = <<-EOT
+    The Kubernetes version and any mirrors, passed to the kubernetes argument of kubewright_host_setup. Without a
+    version, a new cluster gets 1.36, and a running cluster keeps the version that it has.
+  EOT
   type        = any
-  default     = { version = "1.34" }
+  default     = {}
+}
+
+variable "virtual_ip" {
+  description = "A free address in the control planes' subnet, at which all nodes reach whichever of them is healthy."
+  type        = string
+  default     = null
 }
 
 variable "control_plane_endpoint" {
   description = <<-EOT
-    The address of a load balancer in front of the control planes. Defaults to the first control plane's name in hosts,
-    which must then be its address.
+    The address of a load balancer in front of the control planes, or a DNS name for virtual_ip. Without either, a new
+    cluster's endpoint is the address of its first control plane.
   EOT
   type        = string
   default     = null
@@ -62,6 +71,43 @@ variable "cni_manifest" {
   default     = null
 }
 
+variable "node_ips" {
+  description = <<-EOT
+    The address for traffic between nodes, keyed by host. Set it if that is not on the interface with the default route.
+  EOT
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition     = length(setsubtract(keys(var.node_ips), concat(var.control_planes, var.workers))) == 0
+    error_message = "Each key of node_ips must be in control_planes or workers."
+  }
+}
+
+variable "cni_interface" {
+  description = "The network interface for the pod network's traffic between nodes. Set it together with node_ips."
+  type        = string
+  default     = null
+}
+
+variable "upgrade" {
+  description = "Limits for rolling out an upgrade or new settings, passed to each kubewright_kubeadm_node."
+  type        = object({ max_unavailable = optional(number), drain_timeout = optional(string) })
+  default     = null
+}
+
+variable "renew_certificates_before" {
+  description = "How long before the certificates expire a plan shows their renewal. Defaults to 2160h, which is 90 days."
+  type        = string
+  default     = null
+}
+
+variable "restore_from" {
+  description = "The path of a backup from which to rebuild the cluster, if none of its control planes is left."
+  type        = string
+  default     = null
+}
+
 variable "on_destroy" {
   description = <<-EOT
     Set to reset to make a destroy wipe the cluster from the hosts. With keep, a destroy removes only the pod network.
@@ -72,7 +118,7 @@ variable "on_destroy" {
 
 variable "rejoin_through" {
   description = <<-EOT
-    If the first control plane was reset or rebuilt, set this to a running control plane for one apply to rejoin it.
+    A running control plane for the first one to join through. It is optional, because the provider finds one by itself.
   EOT
   type        = string
   default     = null

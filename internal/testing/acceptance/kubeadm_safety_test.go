@@ -36,8 +36,9 @@ func (c exampleCluster) runSafetyTests(t *testing.T) {
 		{"drain fails", exampleCluster.drainFails},
 		{"etcd member cannot be removed", exampleCluster.etcdMemberCannotBeRemoved},
 		{"another resource wants a node", exampleCluster.anotherResourceWantsANode},
-		{"init cannot leave", exampleCluster.initCannotLeave},
+		{"the endpoint cannot leave", exampleCluster.endpointCannotLeave},
 		{"first is reset", exampleCluster.firstIsReset},
+		{"first is replaced", exampleCluster.firstIsReplaced},
 		{"first is lost with the quorum", exampleCluster.firstIsLost},
 		{"all are rebuilt", exampleCluster.allAreRebuilt},
 	} {
@@ -149,26 +150,18 @@ func (c exampleCluster) firstWithInit() kubeadm.Node {
 	return node
 }
 
-func (c exampleCluster) initCannotLeave(t *testing.T) {
+func (c exampleCluster) endpointCannotLeave(t *testing.T) {
 	c.setControlPlanes(c.second, c.first)
-	c.Run(1, "plan", "-refresh=false", "-target", firstNode).Has("init cannot move to " + c.second.Address)
+	c.Plan("-refresh=false").Has(
+		c.first.Address+" moves to another resource", c.second.Address+" moves to another resource")
 	c.setControlPlanes(c.first, c.second)
 
 	err := c.firstWithInit().Reset(t.Context(), identityOf(t, c.first))
-	require.ErrorContains(t, err, "is not the last control plane")
+	require.ErrorContains(t, err, "it is the cluster's endpoint, and is not the last control plane")
 	require.Contains(t, c.first.Run("kubectl get nodes"), c.first.Name)
 }
 
-// rejoinArguments returns the arguments of the apply command that an error suggests.
-func rejoinArguments(t *testing.T, output acctest.Output) []string {
-	command := regexp.MustCompile(`terraform apply (.*)`).FindStringSubmatch(output.Text)
-	require.NotNil(t, command, output.Text)
-	return strings.Fields(command[1])
-}
-
-func (c exampleCluster) rejoin(t *testing.T, arguments []string) {
-	c.Run(0, append([]string{"apply", "-auto-approve"}, arguments...)...)
-	c.Apply().Has("0 to destroy")
+func (c exampleCluster) requireRejoined(t *testing.T) {
 	require.Equal(t, c.second.Run(printCA), c.first.Run(printCA))
 	require.Equal(t, 2, strings.Count(callEtcd(c.first, "list", "{}"), `"name"`))
 	require.Equal(t, "node/"+c.second.Name, c.first.Run("kubectl get node -o name "+c.second.Name))
@@ -176,29 +169,31 @@ func (c exampleCluster) rejoin(t *testing.T, arguments []string) {
 }
 
 func (c exampleCluster) firstIsReset(t *testing.T) {
-	const rejection = " is still a control plane of its cluster"
-	prior := kubeadm.Prior{Identity: identityOf(t, c.first)}
 	c.first.Run("kubeadm reset --force")
-	requireApplyFails(t, c.firstWithInit(), prior, c.second.Name+rejection)
-	c.PlanFails().Has("has no /etc/kubernetes/admin.conf", "rejoin_through="+c.second.Address)
+	c.Apply().Has("joins it again to its cluster, which is still running on "+c.second.Address, "0 to destroy")
+	c.requireRejoined(t)
+}
 
-	// The create of a replacement knows nothing about the old node, which is no longer in state by then.
+// The create of a replacement knows nothing about the old node, which is no longer in state by then.
+func (c exampleCluster) firstIsReplaced(t *testing.T) {
+	skipUnlessSlow(t)
+	c.first.Run("kubeadm reset --force")
 	c.Run(0, "taint", firstNode)
-	advice := c.ApplyFails("-target", firstNode).Has(c.second.Address+rejection, "Destruction complete")
-	require.Empty(t, c.first.Run(listNodeFiles))
-	c.rejoin(t, rejoinArguments(t, advice))
+	c.Apply().Has("joins the cluster that is running on " + c.second.Address)
+	c.requireRejoined(t)
 }
 
 func (c exampleCluster) firstIsLost(t *testing.T) {
 	skipUnlessSlow(t)
 	c.first.Run("kubeadm reset --force --skip-phases remove-etcd-member; rm -rf /var/lib/etcd/*")
-	arguments := rejoinArguments(t, c.ApplyFails("-target", firstNode))
-	advice := c.ApplyFails(arguments...).Has("etcd needs more than half of its members")
+	advice := c.ApplyFails().Has("etcd needs more than half of its members")
 	steps := regexp.MustCompile(`(?m)^  (sed|until|while) .*\n`).FindAllString(advice.Text, -1)
 	require.Len(t, steps, 4)
 	require.NoError(t, os.WriteFile(c.second.Path("/root/steps"), []byte(strings.Join(steps, "")), 0o600))
 	c.second.Run("timeout 300 sh -e /root/steps")
-	c.rejoin(t, arguments)
+	c.Run(0, "apply", "-auto-approve", "-var", "rejoin_through="+c.second.Address)
+	c.Apply().Has("0 to destroy")
+	c.requireRejoined(t)
 }
 
 func (c exampleCluster) allAreRebuilt(t *testing.T) {

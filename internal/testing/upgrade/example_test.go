@@ -1,0 +1,65 @@
+package upgrade
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+)
+
+const repository = "../../.."
+
+// previousExamples returns a copy of the examples of the version that previousProvider was built from.
+func previousExamples(t *testing.T) string {
+	t.Helper()
+	revision := strings.TrimPrefix(filepath.Base(filepath.Dir(previousProvider(t))), "release-")
+	dir := t.TempDir()
+	extract := exec.CommandContext(t.Context(), "sh", "-c", `git archive "$0" examples | tar -x -C "$1"`, revision, dir)
+	extract.Dir = repository
+	output, err := extract.CombinedOutput()
+	require.NoError(t, err, string(output))
+	return filepath.Join(dir, "examples")
+}
+
+func (w workspace) useClusterExample(examples string) {
+	w.t.Helper()
+	for _, name := range []string{"main.tf", "variables.tf", "hello.yaml", "../modules"} {
+		require.NoError(w.t, os.RemoveAll(w.Path(name)))
+	}
+	require.NoError(w.t, os.CopyFS(w.Dir, os.DirFS(examples+"/cluster")))
+	require.NoError(w.t, os.CopyFS(w.Path("../modules"), os.DirFS(examples+"/modules")))
+	w.Run(0, "get")
+}
+
+// TestClusterExample is not parallel, for the same reason as TestHostAndNode.
+func TestClusterExample(t *testing.T) {
+	w := newWorkspace(t)
+	privateKey, authorizedKey := lab.NewSSHKey()
+	files := map[string]string{"/etc/ssh/authorized_keys": authorizedKey}
+	controlPlane := acctest.NewHost(t, files)
+	worker := acctest.NewHost(t, files)
+	variables, err := lab.ExampleVariables(w.Dir, privateKey, controlPlane.Address, worker.Address)
+	require.NoError(t, err)
+	w.Remove("provider")
+	w.Remove("versions")
+	w.Write("terraform.tfvars", variables)
+	w.useClusterExample(previousExamples(t))
+	w.Apply()
+
+	w.upgrade()
+	w.useClusterExample(repository + "/examples")
+	w.PlanIsEmpty()
+
+	// A running cluster keeps its version if the configuration names none.
+	withoutVersion := regexp.MustCompile(`(?m)^ *version +=.*\n`).ReplaceAllString(variables, "")
+	require.NotEqual(t, variables, withoutVersion)
+	w.Write("terraform.tfvars", withoutVersion)
+	w.PlanIsEmpty()
+}
