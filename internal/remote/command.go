@@ -70,7 +70,11 @@ var ErrNoShell = errors.New("did not start")
 // Run runs a command and returns its standard output, or the last MiB of it. Run retries the connection, but never
 // a command that has started.
 func (h *Host) Run(ctx context.Context, command Command) (string, error) {
-	process, err := h.start(ctx, command)
+	return h.run(ctx, command, streams{})
+}
+
+func (h *Host) run(ctx context.Context, command Command, streams streams) (string, error) {
+	process, err := h.start(ctx, command, streams)
 	if _, ok := errors.AsType[*UnreachableError](err); ok {
 		return "", err
 	}

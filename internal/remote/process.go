@@ -28,6 +28,7 @@ func loaderInput(script string) string { return Script("{ set -e; eval %s; }", s
 // process is a command that runs in an SSH session.
 type process struct {
 	command Command
+	streams streams
 	host    *Host
 	conn    *connection
 	session *ssh.Session
@@ -42,7 +43,7 @@ type process struct {
 }
 
 // start returns a process that the caller must close.
-func (h *Host) start(ctx context.Context, command Command) (*process, error) {
+func (h *Host) start(ctx context.Context, command Command, streams streams) (*process, error) {
 	if strings.ContainsRune(command.Script, 0) {
 		return nil, errors.New("the script contains a NUL character, which a shell would silently drop. Remove it")
 	}
@@ -51,7 +52,7 @@ func (h *Host) start(ctx context.Context, command Command) (*process, error) {
 	case <-ctx.Done():
 		return nil, errors.New(stopReason(ctx) + " while waiting for other commands")
 	}
-	p := &process{command: command, host: h, done: make(chan struct{})}
+	p := &process{command: command, streams: streams, host: h, done: make(chan struct{})}
 	if err := p.start(ctx); err != nil {
 		p.close()
 		return nil, err
@@ -66,7 +67,7 @@ func (p *process) start(ctx context.Context) (err error) {
 	}
 	p.stderr = newPreambleFilter(&p.combined)
 	p.session.Stderr = p.stderr
-	p.session.Stdout = newPreambleFilter(io.MultiWriter(&p.stdout, &p.combined))
+	p.session.Stdout = newPreambleFilter(cmp.Or(p.streams.stdout, io.MultiWriter(&p.stdout, &p.combined)))
 	stdin, err := p.session.StdinPipe()
 	if err != nil {
 		return err
@@ -76,11 +77,14 @@ func (p *process) start(ctx context.Context) (err error) {
 			return err
 		}
 	} else {
-		p.exec(loader)
+		p.exec(p.loader())
 	}
 	go func() {
 		// A failed write also ends the session, so process.wait reports the failure.
 		_, _ = io.WriteString(stdin, loaderInput(p.command.Script))
+		if p.streams.stdin != nil {
+			_, _ = io.Copy(stdin, p.streams.stdin)
+		}
 		_ = stdin.Close()
 	}()
 	return nil

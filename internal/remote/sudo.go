@@ -30,7 +30,7 @@ func newSudo(password string) *sudo {
 	return &sudo{password: password, probing: semaphore.NewWeighted(1)}
 }
 
-func (s *sudo) commandLine() string {
+func (s *sudo) commandLine(loader string) string {
 	if s.password == "" {
 		return "sudo -n -- " + loader
 	}
@@ -45,7 +45,7 @@ func (s *sudo) startLoader(ctx context.Context, p *process, stdin io.Writer) err
 	if s.rejected.Load() {
 		return errWrongSudoPassword
 	}
-	p.exec(s.commandLine())
+	p.exec(s.commandLine(p.loader()))
 	answered := false
 	for {
 		select {
