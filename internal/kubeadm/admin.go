@@ -27,13 +27,16 @@ type Admin struct {
 // ReadAdmin reads the server and the embedded credentials from a control plane's admin.conf. It ignores all other
 // fields, because a credential plugin or a file path would let the host run a program or read a file on this machine.
 func ReadAdmin(ctx context.Context, h *remote.Host) (Admin, error) {
-	script := "if [ -e " + adminConfPath + " ]; then cat " + adminConfPath + "; fi"
+	script := exitIfRestoring + "if [ -e " + adminConfPath + " ]; then cat " + adminConfPath + "; fi"
 	text, err := runAsRoot(ctx, h, "reading "+adminConfPath, script)
 	if err != nil {
 		return Admin{}, err
 	}
 	if text == "" {
 		return Admin{}, fmt.Errorf("%s %w, so it is not a control plane", h.Name, ErrNoCluster)
+	}
+	if text == restoringReply {
+		return Admin{}, fmt.Errorf("%s %w that works until its restore has finished", h.Name, ErrNoCluster)
 	}
 	admin, ok := parseAdmin(text)
 	if !ok {

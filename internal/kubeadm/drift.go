@@ -49,7 +49,7 @@ func (n Node) describeLostNode(ctx context.Context, facts Facts, known Identity)
 	if facts.MachineID != known.MachineID {
 		line += " (its machine ID has changed)"
 	}
-	if n.Init == nil || facts.hasKubeletConf {
+	if n.Init == nil || (facts.hasKubeletConf && !facts.isRestoring()) {
 		return line + ", or only partly set up"
 	}
 	survivor, err := n.findSurvivor(ctx, facts, known.CACertHash)
@@ -59,6 +59,6 @@ func (n Node) describeLostNode(ctx context.Context, facts Facts, known Identity)
 	case err != nil:
 		return line + ", and its cluster may still be running on a host that cannot be reached"
 	default:
-		return line + ", so the apply creates a NEW, EMPTY cluster"
+		return line + ", so the apply " + n.describeNewCluster(facts)
 	}
 }

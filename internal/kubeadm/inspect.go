@@ -40,6 +40,8 @@ type Facts struct {
 	state            markerState
 	hasKubeletConf   bool
 	isControlPlane   bool
+	// restoreMarker is the content of restoreMarkerPath.
+	restoreMarker string
 	// hasHeartbeat is true while a create is running on the host.
 	hasHeartbeat bool
 	// addresses are the host's own, so they never include virtualIP.
@@ -146,6 +148,7 @@ func parseFacts(hostName, output string) (Facts, error) {
 		etcdPeerURL:      fields["etcd_peer_url"],
 	}
 	facts.setVirtualIP(fields["virtual_ip"])
+	facts.restoreMarker = fields["restore"]
 	if age, err := time.ParseDuration(fields["heartbeat_age"] + "s"); err == nil {
 		facts.hasHeartbeat = age.Abs() < heartbeatExpiry
 	}

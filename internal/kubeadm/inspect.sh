@@ -6,6 +6,7 @@ addresses() { ip -o address show scope global | sed -E 's|.* inet6? ([^ /]+).*|\
 manifests=/etc/kubernetes/manifests
 
 if [ -e "$marker" ]; then cat "$marker"; fi
+echo "restore=$(cat "$marker-restore" 2>/dev/null)"
 echo "machine=$(cat /etc/machine-id 2>/dev/null)"
 echo "kubeadm=$(kubeadm version -o short 2>/dev/null)"
 echo "kubelet=$(kubelet --version 2>/dev/null)"

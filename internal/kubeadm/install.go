@@ -69,6 +69,13 @@ func (n Node) init(ctx context.Context, facts Facts, former Identity, run kubead
 	if err != nil {
 		return err
 	}
+	restore, err := n.prepareRestore(ctx, facts, config)
+	if err != nil {
+		return err
+	}
+	if restore != nil {
+		return restore.execute(ctx, run)
+	}
 	return run.execute(ctx, "init", config)
 }
 
@@ -171,12 +178,8 @@ type kubeadmRun struct {
 // so a resumed run skips only the preflight checks, which would reject the files from the interrupted run.
 func (r kubeadmRun) execute(ctx context.Context, subcommand string, config Documents) error {
 	kubeadm := "kubeadm " + subcommand
-	if !r.resume {
-		preflight := `kubeadm config validate --config "$config"` + "\n" +
-			kubeadm + ` phase preflight --config "$config"`
-		if err := r.runScript(ctx, "the preflight checks of "+kubeadm, config, preflight); err != nil {
-			return err
-		}
+	if err := r.preflight(ctx, subcommand, config); err != nil {
+		return err
 	}
 	if err := r.prepareHost(ctx); err != nil {
 		return err
@@ -207,6 +210,15 @@ func (r kubeadmRun) prepareHost(ctx context.Context) error {
 		}
 	}
 	return r.virtualIP.setUp(ctx)
+}
+
+func (r kubeadmRun) preflight(ctx context.Context, subcommand string, config Documents) error {
+	if r.resume {
+		return nil
+	}
+	kubeadm := "kubeadm " + subcommand
+	script := `kubeadm config validate --config "$config"` + "\n" + kubeadm + ` phase preflight --config "$config"`
+	return r.runScript(ctx, "the preflight checks of "+kubeadm, config, script)
 }
 
 func (r kubeadmRun) runScript(ctx context.Context, title string, config Documents, script string) error {

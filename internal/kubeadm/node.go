@@ -106,6 +106,11 @@ func (n Node) Apply(ctx context.Context, prior Prior) (Facts, error) {
 	if err := n.repairVirtualIP(ctx, facts); err != nil {
 		return facts, err
 	}
+	if action == adopt {
+		if err := n.followEndpoint(ctx, facts, prior); err != nil {
+			return facts, err
+		}
+	}
 	live, err := n.waitForRegistration(ctx, facts.NodeName, action == adopt)
 	if err != nil {
 		return facts, err

@@ -201,7 +201,8 @@ func TestDrift(t *testing.T) {
 		"h: a node that another resource has taken over":  {fields: map[string]string{"owner": "other"}},
 		"h: not a node, or only partly set up":            {fields: map[string]string{"state": "started"}},
 
-		"h: not a node, so the apply creates a NEW, EMPTY cluster": {fields: bare},
+		"h: not a node, so the apply RESTORES the cluster if init.restore_from is set, " +
+			"or else creates a NEW, EMPTY cluster": {fields: bare},
 	} {
 		c := &fakeCluster{t: t}
 		h := c.controlPlane("h", 1)

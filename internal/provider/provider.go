@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/agentinjection"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/blueprint"
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/clusterbackup"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/containervm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/helmrelease"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/helmtemplate"
@@ -91,7 +92,7 @@ var kubernetesResources = []func() lifecycle.ListableResource{
 }
 
 func (p *kubewright) Resources(context.Context) []func() resource.Resource {
-	all := []func() resource.Resource{hostsetup.New, kubeadmnode.New}
+	all := []func() resource.Resource{hostsetup.New, kubeadmnode.New, clusterbackup.NewResource}
 	for _, newResource := range kubernetesResources {
 		all = append(all, func() resource.Resource { return newResource() })
 	}
@@ -106,7 +107,7 @@ func (p *kubewright) ListResources(context.Context) (all []func() list.ListResou
 }
 
 func (p *kubewright) Actions(context.Context) []func() action.Action {
-	return []func() action.Action{restartvm.New, restartrollout.New}
+	return []func() action.Action{restartvm.New, restartrollout.New, clusterbackup.NewAction}
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {

@@ -18,7 +18,7 @@ func TestEveryKubernetesResourceCanBeListed(t *testing.T) {
 	schemas, err := server.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{})
 	require.NoError(t, err)
 	require.Empty(t, schemas.Diagnostics)
-	hostResources := []string{"kubewright_host_setup", "kubewright_kubeadm_node"}
+	hostResources := []string{"kubewright_host_setup", "kubewright_kubeadm_node", "kubewright_cluster_backup"}
 	require.ElementsMatch(t,
 		slices.AppendSeq(hostResources, maps.Keys(schemas.ListResourceSchemas)),
 		slices.Collect(maps.Keys(schemas.ResourceSchemas)))

@@ -25,6 +25,9 @@ func (m *model) Plan(ctx context.Context, hosts config.Hosts, configured, prior 
 	if err := hosts.CheckName("join", controlPlane); err != nil {
 		return err
 	}
+	if err := configured.checkRestore(ctx, hosts, prior); err != nil {
+		return err
+	}
 	m.planRenewal(configured, prior)
 	if err := m.planVersion(ctx, hosts, configured, prior); err != nil || prior == nil {
 		return err

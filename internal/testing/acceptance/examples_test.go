@@ -79,7 +79,8 @@ func prepareTypedExamples(w *acctest.Workspace) {
 	}
 }
 
-var needsHosts = regexp.MustCompile(`kubewright_(ssh_host|host_setup|kubeadm_node|kubeconfig|local_volume)`)
+var needsHosts = regexp.MustCompile(
+	`kubewright_(ssh_host|host_setup|kubeadm_node|kubeconfig|local_volume|cluster_backup)`)
 
 // These examples are only planned. TestKubeadm applies the same resources, with the settings that test hosts need.
 func TestHostExamplesPlan(t *testing.T) {
@@ -92,7 +93,7 @@ func TestHostExamplesPlan(t *testing.T) {
 		require.NoError(t, err)
 		w.Write(filepath.Base(filepath.Dir(file))+".tf", string(content))
 	}
-	w.Plan().Has("5 to add", `cp1 = "debian with`)
+	w.Plan().Has("6 to add", `cp1 = "debian with`)
 }
 
 // referenceExamples applies the examples on the reference pages, which use fixed names.

@@ -68,6 +68,7 @@ func storedResourcesAreUnchanged(t *testing.T, empty *acctest.Workspace) {
 		"typed":    "0 to add, 4 to change, 0 to destroy",
 		"machines": "0 to add, 3 to change, 0 to destroy",
 		"node":     "No changes",
+		"backup":   "No changes",
 	} {
 		t.Run(folder, func(t *testing.T) {
 			w := acctest.WorkspaceOn(empty.For(t))

@@ -1,0 +1,4 @@
+resource "kubewright_cluster_backup" "now" {
+  host = "h"
+  path = "cluster.tar.gz"
+}
