@@ -117,6 +117,9 @@ func (r *rollout) rollOutSettings(ctx context.Context, before, after kubeadm.Doc
 			return nil, err
 		}
 		next := withChanges(live.documents, before, after)
+		if endpointOf(next) == endpointOf(live.documents) { // kubeadm init adds the port, as in a restore.
+			next = withChanges(next, endpointOnly(next), endpointOnly(live.documents))
+		}
 		paths := changedInDocuments(live.documents, next)
 		components, err := componentsFor(paths)
 		if err != nil || len(paths) == 0 {
