@@ -49,7 +49,8 @@ func (n node) isUnavailable() bool { return !n.isReady || n.step != "" }
 // nodeTemplate prints a short line for each Node, because the JSON of a large cluster's would exceed a script's output.
 const nodeTemplate = `{{range .items}}name={{.metadata.name}} version={{.status.nodeInfo.kubeletVersion}}` +
 	`{{if .spec.unschedulable}} cordoned=true{{end}}` +
-	`{{range .status.conditions}}{{if eq .type "Ready"}} ready={{.status}}{{end}}{{end}}` +
+	`{{range .status.conditions}}{{if eq .type "Ready"}}` +
+	` ready={{.status}} message={{urlquery .message}}{{end}}{{end}}` +
 	`{{range $key, $_ := .metadata.labels}}` +
 	`{{if eq $key "node-role.kubernetes.io/control-plane"}} role=true{{end}}{{end}}` +
 	`{{range $key, $value := .metadata.annotations}}` +
@@ -65,12 +66,15 @@ func (c *cluster) listNodes(ctx context.Context) ([]node, error) {
 
 func parseNodes(output string) []node {
 	var controlPlanes, workers []node
+	hasPodNetwork := strings.Contains(output, " ready=True ")
 	for line := range strings.Lines(output) {
 		fields, _ := url.ParseQuery(strings.Join(strings.Fields(line), "&")) // The template has escaped the values.
+		// Until a pod network is installed, no node can be more ready than that.
+		awaitsNetwork := !hasPodNetwork && strings.Contains(fields.Get("message"), "NetworkPluginNotReady")
 		n := node{
 			name:           fields.Get("name"),
 			isControlPlane: fields.Has("role"),
-			isReady:        fields.Get("ready") == "True",
+			isReady:        fields.Get("ready") == "True" || awaitsNetwork,
 			isCordoned:     fields.Has("cordoned"),
 			kubeletVersion: strings.TrimPrefix(fields.Get("version"), "v"),
 			step:           step(fields.Get(stepAnnotation)),

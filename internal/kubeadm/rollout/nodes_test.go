@@ -41,6 +41,12 @@ func TestListedNodes(t *testing.T) {
 	}, parseNodes(output))
 }
 
+func TestNodeWithoutAPodNetworkIsReadyOnlyIfNoneHasOne(t *testing.T) {
+	const waiting = "name=a ready=False message=reason%3ANetworkPluginNotReady\n"
+	require.True(t, parseNodes(waiting)[0].isReady)
+	require.False(t, parseNodes(waiting + "name=b ready=True message=\n")[0].isReady)
+}
+
 func TestPodsWithoutController(t *testing.T) {
 	require.Equal(t, "a bare\na owned\n", execute(t, podsWithoutController, `
 - metadata: {namespace: a, name: bare}

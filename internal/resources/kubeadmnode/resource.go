@@ -39,6 +39,9 @@ func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *mod
 	if err != nil {
 		return err
 	}
+	if facts.CACertHash != change.Identity.CACertHash { // A new cluster has had no other settings.
+		change.Before = node.Settings
+	}
 	change.Identity = facts.Identity
 	if err := rollout.Apply(scope.Untimed, change); err != nil {
 		return err
