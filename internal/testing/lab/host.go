@@ -81,6 +81,11 @@ func (h *Host) start(ctx context.Context, hostFiles string, files map[string]str
 	if err != nil {
 		return err
 	}
+	// The kernel would delete the link too, but only some time after the host has stopped. This frees the address.
+	h.onStop(func() error {
+		_ = h.ip(context.WithoutCancel(ctx), "link delete "+h.Name) // It is gone if the host has crashed.
+		return nil
+	})
 	return h.poll(ctx, h.acceptsLogins)
 }
 

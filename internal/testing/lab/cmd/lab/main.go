@@ -40,7 +40,7 @@ type config struct {
 func parseFlags() config {
 	var c config
 	with := flag.String("with", "", "programs to put on PATH, separated by commas")
-	flag.StringVar(&c.cluster, "cluster", "none", "the cluster to start: none, local, kind, or hosts for only test hosts")
+	flag.StringVar(&c.cluster, "cluster", "none", "what to start: none, local, kind or hosts")
 	flag.IntVar(&c.nodes, "nodes", 3, "kubelets in a local cluster, if run as root on Linux")
 	flag.IntVar(&c.hosts, "hosts", -1, "test hosts to start, as root on Linux; 0 starts only their network")
 	flag.Parse()
