@@ -3,6 +3,7 @@ LAB := .build/lab
 # The provider loads no kustomize plugins. Without the loader, it links in half the time. The user's
 # own flags come last, so that they win.
 export GOFLAGS := -tags=kustomize_disable_go_plugin_support $(shell go env GOFLAGS)
+CORES = $(shell getconf _NPROCESSORS_ONLN)
 PARALLEL ?= 6
 TEST := go test -timeout 40m -parallel $(PARALLEL) $(TESTARGS)
 ACCEPTANCE := ./internal/testing/acceptance
@@ -21,7 +22,7 @@ PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-prov
 
 .PHONY: build demo bench compare faults fuzz shell lint docs check-docs $(LAB)
 .PHONY: test test-costs testacc-kind cover
-.PHONY: install uninstall check-install check-release check-upgrade
+.PHONY: install uninstall check-install check-release check-upgrade check-life
 
 build:
 	go build -o .build/plugin/terraform-provider-kubewright .
@@ -55,7 +56,6 @@ test: export GOFLAGS += $(if $(KUBEWRIGHT_TEST_KUBECONFIG),-count=1)
 # Dozens of Go programs run at once, and each spends less CPU time with fewer threads. The tests keep all cores, so
 # that they still meet races. One more package than cores fills the time that each spends waiting. All of them wait
 # for the shared cluster, so it runs at a higher priority.
-test: CORES = $(shell getconf _NPROCESSORS_ONLN)
 test: $(LAB)
 	GOMAXPROCS=$$((($(CORES) + 1) / 2)) $(LAB) -cluster $(if $(KUBEWRIGHT_TEST_KUBECONFIG),none,local) -hosts 0 \
 		-with $(TEST_PROGRAMS),$(PEERS) nice $(TEST) -cpu $(CORES) -p $$(($(CORES) + 1)) $(PACKAGES)
@@ -131,6 +131,12 @@ $(LAST_PROVIDER):
 check-upgrade: $(LAB) $(LAST_PROVIDER)
 	KUBEWRIGHT_TEST_LAST_RELEASE="$(CURDIR)/$(LAST_PROVIDER)" $(LAB) -cluster local -hosts 0 \
 		-with $(TEST_PROGRAMS) $(TEST) -count 1 ./internal/testing/upgrade
+
+# Takes a cluster of four test hosts through its whole life. With KEEP=1, a failure leaves the hosts running.
+check-life: $(LAB)
+	KUBEWRIGHT_TEST_LIFE=1 KUBEWRIGHT_TEST_KEEP=$(KEEP) GOMAXPROCS=$$((($(CORES) + 1) / 2)) \
+		$(LAB) -cluster hosts -with terraform-1.15 \
+		$(TEST) -timeout $(if $(KEEP),0,90m) -v -count 1 ./internal/testing/life
 
 DOCS ?= docs
 docs: $(LAB)
