@@ -135,7 +135,7 @@ check-upgrade: $(LAB) $(LAST_PROVIDER)
 # Takes a cluster of four test hosts through its whole life. With KEEP=1, a failure leaves the hosts running.
 check-life: $(LAB)
 	KUBEWRIGHT_TEST_LIFE=1 KUBEWRIGHT_TEST_KEEP=$(KEEP) GOMAXPROCS=$$((($(CORES) + 1) / 2)) \
-		$(LAB) -cluster hosts -with terraform-1.15 \
+		$(LAB) -cluster hosts -with terraform-1.15,tofu \
 		$(TEST) -timeout $(if $(KEEP),0,90m) -v -count 1 ./internal/testing/life
 
 DOCS ?= docs
