@@ -29,8 +29,7 @@ type Move struct {
 const (
 	joinFirstAdvice = "First add the host as a further control plane, with join (in the cluster module, list it " +
 		"last), and apply. It can then take the other's place"
-	endpointAdvice = "first give the cluster a virtual_ip, or a load balancer as its control_plane_endpoint, and " +
-		"apply that"
+	endpointAdvice = "first give the cluster a virtual_ip, and apply that"
 )
 
 // CheckMove rejects a move to n.Host that would lose the cluster, or create a second one. It reports whether n.Host is
