@@ -40,14 +40,16 @@ func (w workspace) useClusterExample(examples string) {
 
 // TestClusterExample is not parallel, for the same reason as TestHostAndNode.
 func TestClusterExample(t *testing.T) {
-	w := newWorkspace(t)
+	binary := previousProvider(t)
+	w := workspace{acctest.WorkspaceWithoutCluster(t), t}
+	w.UseBuild(binary)
+	w.UseNewTerraform()
 	privateKey, authorizedKey := lab.NewSSHKey()
 	files := map[string]string{"/etc/ssh/authorized_keys": authorizedKey}
 	controlPlane := acctest.NewHost(t, files)
 	worker := acctest.NewHost(t, files)
 	variables, err := lab.ExampleVariables(w.Dir, privateKey, controlPlane.Address, worker.Address)
 	require.NoError(t, err)
-	w.Remove("provider")
 	w.Remove("versions")
 	w.Write("terraform.tfvars", variables)
 	w.useClusterExample(previousExamples(t))
