@@ -111,7 +111,8 @@ func (n Node) findOtherControlPlane(ctx context.Context, facts Facts) (*remote.H
 	if n.ControlPlane != nil && n.ControlPlane != n.Host {
 		// n.Others includes n.ControlPlane, so the search below reports any error.
 		preferred, _ := findControlPlane(ctx, []*remote.Host{n.ControlPlane}, facts.isFellowControlPlane)
-		if preferred != nil && hasReadyAPIServer(ctx, preferred) {
+		hasChoice := slices.ContainsFunc(n.Others, func(h *remote.Host) bool { return h != preferred })
+		if preferred != nil && (!hasChoice || hasReadyAPIServer(ctx, preferred)) {
 			return preferred, nil
 		}
 	}
