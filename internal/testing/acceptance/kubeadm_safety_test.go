@@ -186,7 +186,8 @@ func (c exampleCluster) firstIsReplaced(t *testing.T) {
 func (c exampleCluster) firstIsLost(t *testing.T) {
 	skipUnlessSlow(t)
 	c.first.Run("kubeadm reset --force --skip-phases remove-etcd-member; rm -rf /var/lib/etcd/*")
-	advice := c.ApplyFails().Has("etcd needs more than half of its members")
+	// Without a quorum, the resources on the cluster cannot be refreshed.
+	advice := c.ApplyFails("-target", firstNode).Has("etcd needs more than half of its members")
 	steps := regexp.MustCompile(`(?m)^  (sed|until|while) .*\n`).FindAllString(advice.Text, -1)
 	require.Len(t, steps, 4)
 	require.NoError(t, os.WriteFile(c.second.Path("/root/steps"), []byte(strings.Join(steps, "")), 0o600))
