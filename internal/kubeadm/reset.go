@@ -106,7 +106,7 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 // removed. The script must therefore pass the CRI socket, which kubeadm would otherwise read from the cluster.
 const resetScript = `dir=/var/lib/kubelet
 socket=$(grep -hos 'unix://[^" ]*' $dir/instance-config.yaml $dir/kubeadm-flags.env | head -n 1)
-kubeadm reset --force --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1
+kubeadm reset --force --cleanup-tmp-dir --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1
 `
 
 // removePodNetwork removes the interfaces that keep a node's former pod range. With them, a node that joins again and
