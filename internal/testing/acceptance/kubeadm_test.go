@@ -80,6 +80,7 @@ func requireApplyFails(t *testing.T, node kubeadm.Node, prior kubeadm.Prior, phr
 func clusterExample(t *testing.T, w *acctest.Workspace) {
 	first, worker, variables := bareHosts(t, w)
 	useExample(t, w, "cluster", variables)
+	startAtPreviousVersion(w)
 	w.Run(0, "apply", "-auto-approve")
 	// Each host has one login for the plan and one for the apply.
 	require.Equal(t, []int{2, 2}, []int{first.Logins(), worker.Logins()})
@@ -92,7 +93,9 @@ func clusterExample(t *testing.T, w *acctest.Workspace) {
 	require.NotRegexp(t, `PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, w.Read("terraform.tfstate"))
 	require.NotContains(t, first.Run("kubeadm token list"), "Kubewright")
 
-	// The second control plane is added only now, because the lab's kube-proxy programs no rules once there are two.
+	upgradeAndReconfigure(t, w, first)
+
+	// The second control plane is added only now, so it must join at the new version and with the new setting.
 	second := hostWithKey(t, first.PrivateKey, first.Run("cat /etc/ssh/authorized_keys"))
 	cluster := exampleCluster{Workspace: w, first: first, second: second, worker: worker}
 	cluster.setControlPlanes(first, second)
