@@ -105,6 +105,14 @@ func TestWithChangesKeepsWhatOthersHaveSet(t *testing.T) {
 	}
 }
 
+func TestNewEndpointEntersTheCertificateFirst(t *testing.T) {
+	live := documents(t, inCluster("controlPlaneEndpoint: old, apiServer: {certSANs: [a]}"))
+	want := documents(t, inCluster("controlPlaneEndpoint: old, apiServer: {certSANs: [a, new]}"))
+	assert.Equal(t, want, withSANFor(live, "new:6443"))
+	assert.Equal(t, want, withSANFor(want, "new:6443"))
+	assert.Equal(t, live, withSANFor(live, "old:6443"))
+}
+
 func TestKubeadmsSpellingOfADurationIsNoChange(t *testing.T) {
 	live := documents(t, inKubelet("a: 5m0s, b: 5m0s"))
 	assert.Equal(t, []string{"KubeletConfiguration.b"}, changedInDocuments(live, documents(t,

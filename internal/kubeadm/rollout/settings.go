@@ -78,10 +78,10 @@ func (r *rollout) changeClusterSettings(ctx context.Context) error {
 	}
 	// Every API server must have the new endpoint in its certificate before any client moves.
 	withOldEndpoint := withChanges(after, endpointOnly(after), endpointOnly(before))
-	if err := r.rollOutSettings(ctx, before, withOldEndpoint); err != nil {
+	if err := r.rollOutSettings(ctx, before, withOldEndpoint, endpointOf(after)); err != nil {
 		return err
 	}
-	if err := r.rollOutSettings(ctx, withOldEndpoint, after); err != nil {
+	if err := r.rollOutSettings(ctx, withOldEndpoint, after, endpointOf(after)); err != nil {
 		return err
 	}
 	_, err = r.self.Run(ctx, "ending the change of settings", "rm -f "+settingsPath)
@@ -91,6 +91,17 @@ func (r *rollout) changeClusterSettings(ctx context.Context) error {
 func endpointOnly(d kubeadm.Documents) kubeadm.Documents {
 	const field = "controlPlaneEndpoint"
 	return kubeadm.Documents{kubeadm.ClusterKind: {field: d[kubeadm.ClusterKind][field]}}
+}
+
+// withSANFor returns documents whose API server certificates are also valid for an endpoint, as they are for their own.
+func withSANFor(documents kubeadm.Documents, endpoint string) kubeadm.Documents {
+	name, _, _ := net.SplitHostPort(endpoint)
+	names, _ := object.Field(documents[kubeadm.ClusterKind], "apiServer", "certSANs").([]any)
+	if name == "" || endpoint == endpointOf(documents) || slices.Contains(names, any(name)) {
+		return documents
+	}
+	apiServer := map[string]any{"certSANs": append(slices.Clone(names), name)}
+	return withChanges(documents, nil, kubeadm.Documents{kubeadm.ClusterKind: {"apiServer": apiServer}})
 }
 
 // warnOfIgnoredSettings is for a node that joins. As in kubeadm, it gets these settings from the cluster.
@@ -110,7 +121,7 @@ func (r *rollout) warnOfIgnoredSettings(ctx context.Context, before, after kubea
 	return err
 }
 
-func (r *rollout) rollOutSettings(ctx context.Context, before, after kubeadm.Documents) error {
+func (r *rollout) rollOutSettings(ctx context.Context, before, after kubeadm.Documents, finalEndpoint string) error {
 	prepare := func(ctx context.Context, m kubeadm.Member, n node) (*work, error) {
 		live, err := r.readSettings(ctx)
 		if err != nil {
@@ -120,6 +131,7 @@ func (r *rollout) rollOutSettings(ctx context.Context, before, after kubeadm.Doc
 		if endpointOf(next) == endpointOf(live.documents) { // kubeadm init adds the port, as in a restore.
 			next = withChanges(next, endpointOnly(next), endpointOnly(live.documents))
 		}
+		next = withSANFor(next, finalEndpoint)
 		paths := changedInDocuments(live.documents, next)
 		components, err := componentsFor(paths)
 		if err != nil || len(paths) == 0 {
