@@ -15,29 +15,21 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-const (
-	initKind    = "InitConfiguration"
-	clusterKind = "ClusterConfiguration"
-	joinKind    = "JoinConfiguration"
-	kubeletKind = "KubeletConfiguration"
-	proxyKind   = "KubeProxyConfiguration"
-)
-
 // The kinds of document in a configuration.
 const (
-	InitKind    = initKind
-	ClusterKind = clusterKind
-	JoinKind    = joinKind
-	KubeletKind = kubeletKind
-	ProxyKind   = proxyKind
+	InitKind    = "InitConfiguration"
+	ClusterKind = "ClusterConfiguration"
+	JoinKind    = "JoinConfiguration"
+	KubeletKind = "KubeletConfiguration"
+	ProxyKind   = "KubeProxyConfiguration"
 )
 
 var apiVersions = map[string]string{
-	initKind:    "kubeadm.k8s.io/v1beta4",
-	clusterKind: "kubeadm.k8s.io/v1beta4",
-	joinKind:    "kubeadm.k8s.io/v1beta4",
-	kubeletKind: "kubelet.config.k8s.io/v1beta1",
-	proxyKind:   "kubeproxy.config.k8s.io/v1alpha1",
+	InitKind:    "kubeadm.k8s.io/v1beta4",
+	ClusterKind: "kubeadm.k8s.io/v1beta4",
+	JoinKind:    "kubeadm.k8s.io/v1beta4",
+	KubeletKind: "kubelet.config.k8s.io/v1beta1",
+	ProxyKind:   "kubeproxy.config.k8s.io/v1alpha1",
 }
 
 // fields is a free-form YAML object.
@@ -74,9 +66,9 @@ func ParseConfig(text string) (Documents, error) {
 }
 
 // Version returns the kubernetesVersion in the ClusterConfiguration, or "".
-func (d Documents) Version() string { return object.String(d[clusterKind], "kubernetesVersion") }
+func (d Documents) Version() string { return object.String(d[ClusterKind], "kubernetesVersion") }
 
-func (d Documents) endpoint() string { return object.String(d[clusterKind], "controlPlaneEndpoint") }
+func (d Documents) endpoint() string { return object.String(d[ClusterKind], "controlPlaneEndpoint") }
 
 // String returns the documents as YAML.
 func (d Documents) String() string {
@@ -112,7 +104,7 @@ func (d Documents) skipPhase(phase string) Documents {
 	changed := Documents{}
 	for kind, document := range d {
 		changed[kind] = deepCopy(document)
-		if kind == initKind || kind == joinKind {
+		if kind == InitKind || kind == JoinKind {
 			skipped, _ := changed[kind]["skipPhases"].([]any)
 			changed[kind]["skipPhases"] = append(skipped, phase)
 		}
@@ -154,21 +146,21 @@ func (s Settings) nodeRegistration() fields {
 // initConfig sets kubernetesVersion, because without it kubeadm asks the internet for the latest version.
 func (s Settings) initConfig(kubeadmVersion string) Documents {
 	return s.certify(s.Config.mergeOver(Documents{
-		initKind: {
+		InitKind: {
 			"nodeRegistration": s.nodeRegistration(),
 			"localAPIEndpoint": fields{"advertiseAddress": s.IP},
 			// kubeadm always creates a token, which by default lasts a day.
 			"bootstrapTokens": []fields{{"ttl": "1m"}},
 		},
-		clusterKind: {
+		ClusterKind: {
 			"kubernetesVersion":    kubeadmVersion,
 			"controlPlaneEndpoint": cmp.Or(s.Init.Endpoint, s.Init.VirtualIP),
 			"imageRepository":      s.Init.ImageRepository,
 			"networking":           fields{"podSubnet": s.Init.PodCIDR, "serviceSubnet": s.Init.ServiceCIDR},
 			"apiServer":            fields{"certSANs": s.Init.CertSANs},
 		},
-		kubeletKind: nil,
-		proxyKind:   nil,
+		KubeletKind: nil,
+		ProxyKind:   nil,
 	}))
 }
 
@@ -176,17 +168,17 @@ func (s Settings) initConfig(kubeadmVersion string) Documents {
 func (s Settings) ClusterDocuments() Documents {
 	s.Init = cmp.Or(s.Init, &Init{})
 	documents := s.initConfig("")
-	delete(documents, initKind)
-	delete(documents[clusterKind], "kubernetesVersion")
+	delete(documents, InitKind)
+	delete(documents[ClusterKind], "kubernetesVersion")
 	return documents
 }
 
 // NodeKind returns the kind of the document that has the node's own settings.
 func (s Settings) NodeKind() string {
 	if s.Init == nil {
-		return joinKind
+		return JoinKind
 	}
-	return initKind
+	return InitKind
 }
 
 // NodeDocument returns the node's own settings from Config, with the kubelet's flag for the node's IP.
@@ -210,5 +202,5 @@ func (s Settings) joinConfig(credentials joinCredentials) Documents {
 			"localAPIEndpoint": fields{"advertiseAddress": s.IP},
 		}
 	}
-	return s.Config.mergeOver(Documents{joinKind: join})
+	return s.Config.mergeOver(Documents{JoinKind: join})
 }

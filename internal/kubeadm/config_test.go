@@ -36,8 +36,8 @@ nodeRegistration:
 
 	join := Settings{Config: user}.joinConfig(joinCredentials{}).skipPhase("preflight")
 	require.Len(t, join, 1)
-	require.Equal(t, []any{"own", "preflight"}, join[joinKind]["skipPhases"])
-	require.NotContains(t, join[joinKind], "nodeRegistration")
+	require.Equal(t, []any{"own", "preflight"}, join[JoinKind]["skipPhases"])
+	require.NotContains(t, join[JoinKind], "nodeRegistration")
 }
 
 func TestBadConfig(t *testing.T) {

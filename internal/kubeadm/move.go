@@ -72,7 +72,7 @@ func (n Node) checkOnlyHostChanges(before Settings, controlPlane Facts) error {
 			n.Host.Name, name)
 	}
 	changes := func(kind string) bool { return !reflect.DeepEqual(before.Config[kind], n.Config[kind]) }
-	if slices.ContainsFunc([]string{clusterKind, kubeletKind, proxyKind}, changes) ||
+	if slices.ContainsFunc([]string{ClusterKind, KubeletKind, ProxyKind}, changes) ||
 		(before.Init != nil && !slices.Equal(before.Init.CertSANs, n.Init.CertSANs)) {
 		return fmt.Errorf("init cannot move to %s in the apply that changes the cluster's settings. "+
 			"Apply one change after the other", n.Host.Name)

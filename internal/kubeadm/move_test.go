@@ -17,7 +17,7 @@ func TestCheckMove(t *testing.T) {
 	endpoint.fields["cluster_endpoint"] = "192.0.2.4:6443"
 	besideUnreachable := c.node(bare, withInit)
 	besideUnreachable.Others = append(besideUnreachable.Others, sshtest.Unreachable("down"))
-	withMaxPods := Settings{Config: Documents{kubeletKind: {"maxPods": 50}}}
+	withMaxPods := Settings{Config: Documents{KubeletKind: {"maxPods": 50}}}
 	resetOld := Move{From: old.Host, Resets: true}
 	for name, test := range map[string]struct {
 		node Node

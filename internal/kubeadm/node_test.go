@@ -73,7 +73,7 @@ func TestWipedControlPlaneRejoins(t *testing.T) {
 }
 
 func TestKubeadmIsNotRunIfItCannotSucceed(t *testing.T) {
-	newer := Documents{clusterKind: {"kubernetesVersion": "v1.35.0"}}
+	newer := Documents{ClusterKind: {"kubernetesVersion": "v1.35.0"}}
 	partlyJoined := map[string]string{"kubelet_conf": "true", "state": "started", "ca": certificate("other")}
 	for want, test := range map[string]struct {
 		settings     Settings

@@ -42,16 +42,16 @@ func (n Node) rejoin(ctx context.Context, facts Facts, former Identity, survivor
 
 // initAsJoin returns a JoinConfiguration that also has what the InitConfiguration says about the host itself.
 func (d Documents) initAsJoin() Documents {
-	init := deepCopy(d[initKind])
+	init := deepCopy(d[InitKind])
 	own := fields{
 		"nodeRegistration": init["nodeRegistration"],
 		"patches":          init["patches"],
 		"controlPlane":     fields{"localAPIEndpoint": init["localAPIEndpoint"]},
 	}
 	pruneUnset(own)
-	join := deepCopy(d[joinKind])
+	join := deepCopy(d[JoinKind])
 	object.Merge(join, own)
-	return Documents{joinKind: join}
+	return Documents{JoinKind: join}
 }
 
 // prepareControlPlaneJoin lets a former control plane join again after its host was wiped. It returns shell commands to

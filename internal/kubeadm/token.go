@@ -63,7 +63,7 @@ func uploadCertificates(ctx context.Context, controlPlane *remote.Host) (key str
 	random := make([]byte, 32)
 	_, _ = rand.Read(random) // It never fails.
 	key = hex.EncodeToString(random)
-	script := writeConfig(Documents{initKind: {"certificateKey": key}}) +
+	script := writeConfig(Documents{InitKind: {"certificateKey": key}}) +
 		`{ echo ---; ` + printClusterConfig + `; } >>"$config"
 kubeadm init phase upload-certs --upload-certs --skip-certificate-key-print --kubeconfig "$admin" --config "$config"`
 	_, err = runAsAdmin(ctx, controlPlane, "uploading the cluster's certificates", script, key)

@@ -44,10 +44,10 @@ func (s Settings) certify(config Documents) Documents {
 	if name, _ := splitEndpoint(config.endpoint()); address == "" || name == address {
 		return config
 	}
-	apiServer, _ := config[clusterKind]["apiServer"].(fields)
+	apiServer, _ := config[ClusterKind]["apiServer"].(fields)
 	names, _ := apiServer["certSANs"].([]any)
 	if !slices.Contains(names, any(address)) {
-		object.Merge(config[clusterKind], fields{"apiServer": fields{"certSANs": append(names, address)}})
+		object.Merge(config[ClusterKind], fields{"apiServer": fields{"certSANs": append(names, address)}})
 	}
 	return config
 }

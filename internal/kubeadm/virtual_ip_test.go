@@ -81,7 +81,7 @@ func TestVirtualIPIsInTheCertificate(t *testing.T) {
 
 	settings.Init.Endpoint = "api.test"
 	require.Contains(t, settings.initConfig("").String(), "certSANs:\n  - "+testVirtualIP)
-	settings.Config = Documents{clusterKind: {"apiServer": fields{"certSANs": []any{"a.test"}}}}
+	settings.Config = Documents{ClusterKind: {"apiServer": fields{"certSANs": []any{"a.test"}}}}
 	require.Contains(t, settings.initConfig("").String(), "certSANs:\n  - a.test\n  - "+testVirtualIP)
 }
 

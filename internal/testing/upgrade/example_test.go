@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
 )
 
 const repository = "../../.."
@@ -51,7 +53,7 @@ func TestClusterExample(t *testing.T) {
 	variables, err := lab.ExampleVariables(w.Dir, privateKey, controlPlane.Address, worker.Address)
 	require.NoError(t, err)
 	w.Remove("versions")
-	w.Write("terraform.tfvars", variables)
+	w.Write("terraform.tfvars", lab.AtPreviousVersion(variables))
 	w.useClusterExample(previousExamples(t))
 	w.Apply()
 
@@ -64,4 +66,15 @@ func TestClusterExample(t *testing.T) {
 	require.NotEqual(t, variables, withoutVersion)
 	w.Write("terraform.tfvars", withoutVersion)
 	w.PlanIsEmpty()
+
+	w.Write("terraform.tfvars", variables)
+	w.Apply()
+	versions := controlPlane.Run("kubectl get nodes --output 'jsonpath={..kubeletVersion}'")
+	require.Equal(t, 2, strings.Count(versions, "v"+programs.KubernetesVersion+"."), versions)
+
+	w.Write("virtual_ip.auto.tfvars", "virtual_ip = "+strconv.Quote(lab.VirtualIP))
+	w.Apply()
+	require.Contains(t, worker.Run("cat /etc/kubernetes/kubelet.conf"), "https://"+lab.VirtualIP+":6443")
+	require.Contains(t, controlPlane.Run("kubectl get configmap cluster-info --namespace kube-public --output yaml"),
+		lab.VirtualIP)
 }
