@@ -55,22 +55,13 @@ func renewFiles(ctx context.Context, m kubeadm.Member, documents kubeadm.Documen
 // the files are.
 func (r *rollout) renewExpired(ctx context.Context, controlPlanes []kubeadm.Member) error {
 	var expired []kubeadm.Member
-	hasNoKubelet := map[string]bool{}
 	for _, m := range controlPlanes {
-		status, err := Inspect(ctx, m.Host)
+		isExpired, err := renewFilesIfExpired(ctx, m)
 		if err != nil {
 			return err
 		}
-		if status.needsRenewal(0) {
+		if isExpired {
 			expired = append(expired, m)
-			hasNoKubelet[m.NodeName] = status.isWithin(status.kubeletClient, 0)
-		}
-	}
-	for _, m := range expired {
-		// The cluster's own settings cannot be read, so these certificates get kubeadm's default of a year.
-		offline := kubeadm.Documents{kubeadm.ClusterKind: {"kubernetesVersion": "v" + m.APIServerVersion}}
-		if err := renewFiles(ctx, m, offline); err != nil {
-			return err
 		}
 	}
 	for _, m := range expired {
@@ -82,16 +73,34 @@ func (r *rollout) renewExpired(ctx context.Context, controlPlanes []kubeadm.Memb
 			}
 			restarts = append(restarts, started)
 		}
-		if hasNoKubelet[m.NodeName] { // It cannot report its pods until it has a new certificate.
-			continue
-		}
 		for _, started := range restarts {
 			if err := started.wait(ctx); err != nil {
 				return err
 			}
 		}
+		if _, err := m.Run(ctx, "removing the kubelet's bootstrap file", "rm -f "+bootstrapConfPath); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func renewFilesIfExpired(ctx context.Context, m kubeadm.Member) (isExpired bool, _ error) {
+	status, err := Inspect(ctx, m.Host)
+	isKubeletExpired := status.hasCAKey && status.isWithin(status.kubeletClient, 0)
+	if err != nil || (!status.needsRenewal(0) && !isKubeletExpired) {
+		return false, err
+	}
+	// The cluster's own settings cannot be read, so these certificates get kubeadm's default of a year.
+	offline := kubeadm.Documents{kubeadm.ClusterKind: {"kubernetesVersion": "v" + m.APIServerVersion}}
+	if err := renewFiles(ctx, m, offline); err != nil || !isKubeletExpired {
+		return true, err
+	}
+	// Such a kubelet does not start, so after a reboot there is no API server to ask for a token.
+	_, err = m.Run(ctx, "bootstrapping the kubelet", writeConfig(m, offline)+remote.Script(`umask 077
+kubeadm kubeconfig user --config "$config" --org system:nodes --client-name %s --validity-period 1h >%s
+systemctl restart kubelet`, "system:node:"+m.NodeName, bootstrapConfPath))
+	return true, err
 }
 
 const bootstrapConfPath = "/etc/kubernetes/bootstrap-kubelet.conf"

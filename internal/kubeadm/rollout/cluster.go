@@ -69,8 +69,9 @@ func (c *cluster) find(ctx context.Context, nodeName string) (_ kubeadm.Member, 
 func (c *cluster) member(ctx context.Context, nodeName string) (kubeadm.Member, error) {
 	m, found := c.find(ctx, nodeName)
 	if !found {
-		return m, fmt.Errorf("the node %s is none of the provider's hosts that answer. Make it reachable and list it "+
-			"in hosts or, if it is lost for good, remove it from the cluster first", nodeName)
+		return m, fmt.Errorf("the node %s is none of the provider's hosts that answer. Make it reachable, and list it "+
+			"in hosts. If it was lost or reset, remove its resource for this apply, and add it again afterwards",
+			nodeName)
 	}
 	return kubeadm.InspectMember(ctx, m.Host, m.Identity)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,7 +19,9 @@ import (
 const (
 	// undoScriptPath puts the cluster's ConfigMaps back. It exists only on the node that has changed them.
 	undoScriptPath = rollbackDir + "/undo.sh"
-	savedFilesDir  = rollbackDir + "/files"
+	// newSettingsPath becomes settingsPath when the change can no longer be undone.
+	newSettingsPath = rollbackDir + "/settings"
+	savedFilesDir   = rollbackDir + "/files"
 
 	kubeletConfigPath = "/var/lib/kubelet/config.yaml"
 	kubeletFlagsPath  = "/var/lib/kubelet/kubeadm-flags.env"
@@ -86,13 +89,14 @@ func (r *rollout) tryReconfiguration(ctx context.Context, m kubeadm.Member, chan
 			return err
 		}
 	}
-	// The rename is what ends the change, so a kill never leaves half of the saved files.
-	if _, err := m.Run(ctx, "removing the earlier files", removeRollback); err != nil {
+	commit := "if [ -e " + newSettingsPath + " ]; then mv -f " + newSettingsPath + " " + settingsPath + "; fi\n"
+	if _, err := m.Run(ctx, "removing the earlier files", commit+removeRollback); err != nil {
 		return err
 	}
 	return r.patchNode(ctx, m.NodeName, nodePatch{annotations: map[string]any{pendingAnnotation: nil}})
 }
 
+// removeRollback renames the directory first, so that half of the saved files are never left.
 const removeRollback = `dir=` + rollbackDir + `
 rm -rf "$dir.old"
 if [ -d "$dir" ]; then mv "$dir" "$dir.old"; fi
@@ -158,9 +162,15 @@ func (r *rollout) changeStaticPod(
 		phase = "etcd local"
 	}
 	generated := rollbackDir + "/generated.yaml"
-	script := writeConfig(m, documents) + saveScript(manifestOf(pod)) + r.findPatches(m) +
+	patches, err := r.findPatches(ctx, m)
+	if err != nil {
+		return err
+	}
+	documents = maps.Clone(documents)
+	documents[kubeadm.InitKind] = map[string]any{"patches": map[string]any{"directory": patches}}
+	script := writeConfig(m, documents) + saveScript(manifestOf(pod)) +
 		`KUBEADM_INIT_DRYRUN_DIR=$scratch kubeadm init phase ` + phase +
-		` --config "$config" ${patches:+--patches "$patches"} --dry-run >/dev/null
+		` --config "$config" --dry-run >/dev/null
 ` + remote.Script(`cp "$(find "$scratch" -name %s)" %s`, string(pod)+".yaml", generated)
 	if _, err := m.Run(ctx, "writing the manifest of "+string(pod), script); err != nil {
 		return err
@@ -306,15 +316,15 @@ func (r *rollout) recordPatches(ctx context.Context, status Status) error {
 	return err
 }
 
-// findPatches returns a script that sets $patches to a node's directory of patches, and records it. For another node
-// that has no record it is a guess, which that node's refresh checks.
-func (r *rollout) findPatches(m kubeadm.Member) string {
+// findPatches returns a node's directory of patches, or "", and records it. For another node that has no record it is a
+// guess, which that node's refresh checks.
+func (r *rollout) findPatches(ctx context.Context, m kubeadm.Member) (string, error) {
 	own := patchesOf(r.NodeDocument())
-	if m.NodeName == r.self.NodeName && own != "" {
-		return remote.Script("patches=%s\n", own) + `printf %s "$patches" >` + patchesPath + "\n"
-	}
-	return remote.Script(`record=%s patches=%s
+	script := remote.Script("record=%s patches=%s\n", patchesPath, own)
+	if m.NodeName != r.self.NodeName || own == "" {
+		script += remote.Script(`patches=%s
 if [ -e "$record" ]; then patches=$(cat "$record"); elif [ ! -d "$patches" ]; then patches=; fi
-printf %%s "$patches" >"$record"
-`, patchesPath, cmp.Or(patchesOf(r.Config[kubeadm.JoinKind]), own))
+`, cmp.Or(patchesOf(r.Config[kubeadm.JoinKind]), own))
+	}
+	return m.Run(ctx, "looking for kubeadm's patches", script+`printf %s "$patches" | tee "$record"`)
 }

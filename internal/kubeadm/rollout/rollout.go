@@ -141,7 +141,8 @@ func (r *rollout) hasWork(ctx context.Context, status Status) (bool, error) {
 }
 
 func (r *rollout) needsUpgrade(m kubeadm.Member) bool {
-	return r.Version != "" && !host.MatchesVersion(r.Version, m.KubeletVersion)
+	hasOldAPIServer := m.APIServerVersion != "" && r.isBehind(m.APIServerVersion)
+	return r.Version != "" && (hasOldAPIServer || !host.MatchesVersion(r.Version, m.KubeletVersion))
 }
 
 // finishInterrupted finishes the nodes that an earlier apply left in the middle of a step, before any other starts.

@@ -168,11 +168,13 @@ if echo "$output" | grep 'strict decoding error'; then exit 1; fi`)
 func writeConfig(m kubeadm.Member, documents kubeadm.Documents) string {
 	address, port, _ := net.SplitHostPort(m.LocalEndpoint)
 	bindPort, _ := strconv.Atoi(port) // If it is zero, kubeadm uses its default.
-	documents = maps.Clone(documents)
-	documents[kubeadm.InitKind] = map[string]any{
+	init := map[string]any{
 		"nodeRegistration": map[string]any{"name": m.NodeName, "criSocket": "unix:///CRI_SOCKET"},
 		"localAPIEndpoint": map[string]any{"advertiseAddress": address, "bindPort": bindPort},
 	}
+	maps.Copy(init, documents[kubeadm.InitKind])
+	documents = maps.Clone(documents)
+	documents[kubeadm.InitKind] = init
 	// Without a socket, kubeadm would fail on a host that has two container runtimes.
 	return remote.Script(`config=$scratch/config dir=/var/lib/kubelet
 socket=$(grep -hos 'unix://[^" ]*' $dir/instance-config.yaml $dir/kubeadm-flags.env $dir/config.yaml | head -n 1)
@@ -264,7 +266,7 @@ func (r *rollout) markOthersPending(ctx context.Context, components []component,
 	if _, err := r.kubectl(ctx, "marking the other Nodes", script.String()+"true"); err != nil {
 		return err
 	}
-	_, err = r.self.Run(ctx, "recording the new settings", writeFileScript(settingsPath, documents.String()))
+	_, err = r.self.Run(ctx, "recording the new settings", writeFileScript(newSettingsPath, documents.String()))
 	return err
 }
 

@@ -186,12 +186,14 @@ const (
 // MayRefuseHosts reports whether CheckCanRun can fail for a version.
 func MayRefuseHosts(version string) bool { return minorOf(version) >= needsCgroupV2 }
 
-// CheckCanRun rejects a version whose kubelet would not start on the host.
-func (s Status) CheckCanRun(version string, config kubeadm.Documents) error {
-	allowsV1 := config[kubeadm.KubeletKind]["failCgroupV1"] == false
-	if s.hasCgroupV1 && minorOf(version) >= needsCgroupV2 && !allowsV1 {
+// CheckCanRun rejects a version whose kubelet would not start on the host with one of the configurations. An upgrade
+// comes before a change of settings, so it has both the earlier and the new one.
+func (s Status) CheckCanRun(version string, configs ...kubeadm.Documents) error {
+	refusesV1 := func(config kubeadm.Documents) bool { return config[kubeadm.KubeletKind]["failCgroupV1"] != false }
+	if s.hasCgroupV1 && minorOf(version) >= needsCgroupV2 && slices.ContainsFunc(configs, refusesV1) {
 		return fmt.Errorf("%s uses cgroup v1, which Kubernetes %s refuses. First boot the host with cgroup v2 "+
-			"(systemd.unified_cgroup_hierarchy=1), or apply a KubeletConfiguration with failCgroupV1: false",
+			"(systemd.unified_cgroup_hierarchy=1), or apply a KubeletConfiguration with failCgroupV1: false "+
+			"before you change the version",
 			s.hostName, version)
 	}
 	if strings.HasPrefix(s.containerdVersion, "1.") && minorOf(version) >= needsContainerd2 {

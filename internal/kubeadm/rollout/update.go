@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,7 +102,7 @@ func (r *rollout) waitUntilItMayGoDown(ctx context.Context, m kubeadm.Member, n 
 	if r.lease.isLost.Load() {
 		return errLeaseHeld
 	}
-	if m.HasEtcd && n.step == "" { // An interrupted step may be why etcd is not healthy.
+	if m.HasEtcd && (n.step == "" || !isOwnEtcdDown(ctx, m)) { // The interrupted step may be why it is down.
 		if err := poll(ctx, downTimeout, func() error { return checkEtcd(ctx, m) }); err != nil {
 			return err
 		}
@@ -129,6 +130,11 @@ func (r *rollout) waitUntilItMayGoDown(ctx context.Context, m kubeadm.Member, n 
 			return err
 		}
 	}
+}
+
+func isOwnEtcdDown(ctx context.Context, m kubeadm.Member) bool {
+	unhealthy, err := m.UnhealthyEtcdMembers(ctx)
+	return err != nil || slices.Contains(unhealthy, m.NodeName)
 }
 
 func checkEtcd(ctx context.Context, m kubeadm.Member) error {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ func (r *rollout) checkUpgrade(status Status) error {
 	if err := host.CheckUpgrade(r.Host.Name, r.self.KubeletVersion, r.Version); err != nil {
 		return err
 	}
-	if err := status.CheckCanRun(r.Version, r.Config); err != nil {
+	if err := status.CheckCanRun(r.Version, r.Before.Config, r.Config); err != nil {
 		return err
 	}
 	return r.checkStaged(r.self)
@@ -45,7 +46,8 @@ func (r *rollout) upgrade(ctx context.Context) error {
 			return err
 		}
 	}
-	err := r.once("control planes "+r.Version, func() error { return r.upgradeControlPlanes(ctx) })
+	task := fmt.Sprint("control planes for ", r.Version, r.self.IsControlPlane) // See isBehind.
+	err := r.once(task, func() error { return r.upgradeControlPlanes(ctx) })
 	if err == nil && !r.self.IsControlPlane {
 		err = r.once("kubelets "+r.Version, func() error { return r.upgradeKubeletsOfControlPlanes(ctx) })
 	}
@@ -91,7 +93,12 @@ func (r *rollout) upgradeControlPlanes(ctx context.Context) error {
 	}
 	var lagging []string
 	for _, n := range nodes {
-		if !n.isControlPlane || !r.isBehind(n.kubeletVersion) {
+		if !n.isControlPlane {
+			continue
+		}
+		// A control plane that joins gets the cluster's static pods, whatever its kubelet is.
+		known, _ := r.find(ctx, n.name)
+		if !r.isBehind(n.kubeletVersion) && !r.isBehind(cmp.Or(known.APIServerVersion, r.Version)) {
 			continue
 		}
 		err := poll(ctx, stagingTimeout, func() error {
@@ -145,9 +152,7 @@ func (r *rollout) upgradeControlPlane(ctx context.Context, name string) error {
 		if live.documents.Version() != "v"+m.KubeadmVersion {
 			arguments = []string{"apply", "v" + m.KubeadmVersion, "--yes"}
 		}
-		for _, check := range r.ignoredChecks(live.documents) {
-			arguments = append(arguments, fmt.Sprint("--ignore-preflight-errors=", check))
-		}
+		arguments = append(arguments, r.ignoreChecks(live.documents)...)
 		return &work{run: func(ctx context.Context) error {
 			if err := r.runUpgrade(ctx, m, arguments...); err != nil {
 				return err
@@ -158,14 +163,17 @@ func (r *rollout) upgradeControlPlane(ctx context.Context, name string) error {
 	return r.update(ctx, name, update{upgradingControlPlane, prepare})
 }
 
-// ignoredChecks returns the preflight checks that the node was set up without. kubeadm checks CoreDNS even if it does
-// not manage it.
-func (r *rollout) ignoredChecks(live kubeadm.Documents) []any {
+// ignoreChecks returns flags for the preflight checks that the node was set up without. kubeadm checks CoreDNS even if
+// it does not manage it.
+func (r *rollout) ignoreChecks(live kubeadm.Documents) (flags []string) {
 	ignored, _ := object.Field(r.NodeDocument(), "nodeRegistration", "ignorePreflightErrors").([]any)
 	if object.Field(live[kubeadm.ClusterKind], "dns", "disabled") == true && !slices.Contains(ignored, "all") {
-		return append(ignored, "CoreDNSUnsupportedPlugins", "CoreDNSMigration")
+		ignored = append(ignored, "CoreDNSUnsupportedPlugins", "CoreDNSMigration")
 	}
-	return ignored
+	for _, check := range ignored {
+		flags = append(flags, fmt.Sprint("--ignore-preflight-errors=", check))
+	}
+	return flags
 }
 
 // upgradeKubelet brings a node's kubelet to the version of its kubeadm.
@@ -174,14 +182,18 @@ func (r *rollout) upgradeKubelet(ctx context.Context, name string) error {
 		if m.KubeletVersion == m.KubeadmVersion && n.step != upgradingKubelet {
 			return nil, nil
 		}
-		running, err := r.clusterVersion(ctx)
+		live, err := r.readSettings(ctx)
+		running := live.documents.Version()
+		arguments := []string{"node", "phase", "kubelet-config"}
+		if !m.IsControlPlane { // A control plane has had the other phases, which drop flags that a new kubelet refuses.
+			arguments = append([]string{"node"}, r.ignoreChecks(live.documents)...)
+		}
 		if err == nil && minorOf(m.KubeadmVersion) > minorOf(running) {
 			err = fmt.Errorf("%s has kubeadm %s, and its kubelet must not be newer than the cluster's %s. Finish the "+
 				"upgrade to that version first", m.Host.Name, m.KubeadmVersion, running)
 		}
 		return &work{drains: true, run: func(ctx context.Context) error {
-			// kubeadm goes first, because it drops the flags that the new kubelet would refuse.
-			if err := r.runUpgrade(ctx, m, "node", "phase", "kubelet-config"); err != nil {
+			if err := r.runUpgrade(ctx, m, arguments...); err != nil {
 				return err
 			}
 			if err := host.UpgradeKubelet(ctx, m.Host, m.KubeadmVersion); err != nil {
@@ -196,9 +208,15 @@ func (r *rollout) upgradeKubelet(ctx context.Context, name string) error {
 
 // runUpgrade holds kubeadm's output back. If the connection is lost, a write to it would kill kubeadm half way.
 func (r *rollout) runUpgrade(ctx context.Context, m kubeadm.Member, arguments ...string) error {
-	script := r.findPatches(m) + "output=$(kubeadm upgrade " + remote.Quote(arguments...) +
-		` ${patches:+--patches "$patches"} 2>&1) || { echo "$output"; exit 1; }`
-	_, err := m.Run(ctx, "kubeadm upgrade "+arguments[0], script)
+	patches, err := r.findPatches(ctx, m)
+	if err != nil {
+		return err
+	}
+	if patches != "" {
+		arguments = append(slices.Clone(arguments), "--patches", patches)
+	}
+	script := "output=$(kubeadm upgrade " + remote.Quote(arguments...) + ` 2>&1) || { echo "$output"; exit 1; }`
+	_, err = m.Run(ctx, "kubeadm upgrade "+arguments[0], script)
 	return err
 }
 

@@ -78,11 +78,15 @@ func (m *model) planVersion(ctx context.Context, hosts config.Hosts, configured,
 			return diagnostics.InArgument("version", err)
 		}
 	}
-	return diagnostics.InArgument("version", m.checkHostCanRun(ctx, hosts))
+	before := m.Config
+	if isRunning && !prior.IsImported() {
+		before = prior.Config
+	}
+	return diagnostics.InArgument("version", m.checkHostCanRun(ctx, hosts, before))
 }
 
 // checkHostCanRun ignores unknown values and unreachable hosts, because the apply repeats the check.
-func (m *model) checkHostCanRun(ctx context.Context, hosts config.Hosts) error {
+func (m *model) checkHostCanRun(ctx context.Context, hosts config.Hosts, priorConfig types.String) error {
 	h, _ := hosts.Find(m.Host.ValueString())
 	documents, err := kubeadm.ParseConfig(m.Config.ValueString())
 	if h == nil || err != nil || m.Config.IsUnknown() || !rollout.MayRefuseHosts(m.Version.ValueString()) {
@@ -91,7 +95,8 @@ func (m *model) checkHostCanRun(ctx context.Context, hosts config.Hosts) error {
 	ctx, cancel := context.WithTimeout(remote.WithShortConnectTimeout(ctx), hostCheckTimeout)
 	defer cancel()
 	status, _ := rollout.Inspect(ctx, h)
-	return status.CheckCanRun(m.Version.ValueString(), documents)
+	before, _ := kubeadm.ParseConfig(priorConfig.ValueString()) // It was valid when it was applied.
+	return status.CheckCanRun(m.Version.ValueString(), before, documents)
 }
 
 // change returns what the plan allows the apply to roll out.

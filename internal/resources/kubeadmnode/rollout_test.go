@@ -37,6 +37,11 @@ func TestPlanRefusesAVersionThatTheHostCannotRun(t *testing.T) {
 	for _, prior := range []string{"null", onHost("h", computed, asWorker)} {
 		require.Contains(t, c.Plan(c.Value(prior), onHost("h", asWorker, `"version": "1.35"`)).Errors, "uses cgroup v1")
 	}
+	const allowed = `"config": "{kind: KubeletConfiguration, failCgroupV1: false}"`
+	upgraded := onHost("h", asWorker, allowed, `"version": "1.35"`)
+	require.Contains(t, c.Plan(c.Value(onHost("h", computed, asWorker)), upgraded).Errors,
+		"before you change the version")
+	require.Empty(t, c.Plan(c.Value(onHost("h", computed, asWorker, allowed)), upgraded).Errors)
 }
 
 func TestOnlyANewNodeRenewsItsCertificatesByDefault(t *testing.T) {

@@ -123,12 +123,17 @@ func (c smallCluster) renew() {
 }
 
 func (c smallCluster) expire() {
-	expired := c.hosts[0].Run(fmt.Sprintf(`kubeadm kubeconfig user --org system:nodes --client-name system:node:%s \
-		--validity-period 1s 2>/dev/null | sed -n 's/.*client-.*-data: //p' |
-		while read -r text; do echo "$text" | base64 -d; done`, c.worker.Name))
-	c.worker.Run("echo '" + expired + "' >/var/lib/kubelet/pki/kubelet-client-current.pem; systemctl restart kubelet")
+	for _, h := range []*acctest.Host{c.worker, c.hosts[0]} {
+		expired := c.hosts[0].Run(fmt.Sprintf(`kubeadm kubeconfig user --org system:nodes --client-name system:node:%s \
+			--validity-period 1s 2>/dev/null | sed -n 's/.*client-.*-data: //p' |
+			while read -r text; do echo "$text" | base64 -d; done`, h.Name))
+		h.Run("echo '" + expired + "' >/var/lib/kubelet/pki/kubelet-client-current.pem")
+	}
 	c.shortenCertificates("1s")
 	c.hosts[0].Run("while kubectl get nodes; do sleep 1; done")
+	// A reboot would end the static pods too.
+	c.hosts[0].Run("systemctl restart kubelet; pkill -x kube-apiserver")
+	c.worker.Run("systemctl restart kubelet")
 
 	c.terraform.Run(0, "apply", "-auto-approve").Has("its certificates expired on", "its kubelet's certificate expired")
 	c.kubectl("wait nodes --all --for condition=Ready --timeout 3m")
