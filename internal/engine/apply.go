@@ -130,6 +130,9 @@ func (r *run) check(ctx context.Context) error {
 	if err := r.each(r.tasks, func(t *task) error { return r.checkWellFormed(ctx, t) }); err != nil {
 		return err
 	}
+	if err := r.each(r.tasks, r.checkScaleDown); err != nil {
+		return err
+	}
 	if err := r.checkPrune(ctx, r.obsolete, "delete"); err != nil {
 		return err
 	}

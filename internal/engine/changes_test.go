@@ -187,6 +187,28 @@ func TestPlanSaysWhatBecomesOfAStatefulSetsPods(t *testing.T) {
 	}
 }
 
+func TestScaleDownThatDeletesPVCsNeedsAllowDataLoss(t *testing.T) {
+	r := enginetest.New(t)
+	r.Wait = false
+	withPolicy := func(whenScaled string) string {
+		return acctest.StatefulSet("db", 1, acctest.VolumeClaimTemplate("data", "none", "1Gi")) +
+			"\n  persistentVolumeClaimRetentionPolicy: {whenScaled: " + whenScaled + "}"
+	}
+	r.Apply(withPolicy("Delete"))
+	r.Edit("StatefulSet/db", "{spec: {replicas: 2}}")
+	const refusal = "would delete PersistentVolumeClaim/$NS/data-db-1"
+	r.TryPlan(withPolicy("Delete")).FailedWith(refusal, "allow_data_loss")
+	r.TryApplyDeclaration(r.Declare(withPolicy("Delete"))).FailedWith(refusal)
+	r.Apply(withPolicy("Retain"))
+	require.Equal(t, "1", r.Field("StatefulSet/db", ".spec.replicas"))
+}
+
+func TestValueOfTheWrongTypeFailsThePlan(t *testing.T) {
+	r := enginetest.New(t)
+	wrong := strings.Replace(acctest.Deployment("web", 0, image), "replicas: 0", "replicas: two", 1)
+	r.TryPlan(wrong).FailedWith("Deployment.apps/$NS/web", ".spec.replicas")
+}
+
 func TestRenamedStatefulSetNeedsAllowDataLoss(t *testing.T) {
 	r := enginetest.New(t)
 	named := func(name string) string {

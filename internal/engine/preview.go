@@ -72,7 +72,8 @@ func (r *run) selectPreviews() (previews []*preview) {
 		// An unchanged object is written too if a new if_exists changes its mode.
 		leavesUse := t.hadMode(inventory.Used) && r.IfExists != ownership.IfExistsUse
 		leavesPatch := t.hadMode(inventory.Patched) && r.IfExists != ownership.IfExistsPatch
-		if t.changed || (t.role == Own && (leavesUse || leavesPatch)) {
+		mayScaleDown := t.previous != nil && t.previous.Found != nil && len(t.previous.PVCTemplates) > 0
+		if t.changed || mayScaleDown || (t.role == Own && (leavesUse || leavesPatch)) {
 			previews = append(previews, &preview{task: t, immutables: t.changedImmutables(r.inventory.Owner)})
 		}
 	}
@@ -94,7 +95,7 @@ const (
 // priority ranks a preview for the limited number of dry runs.
 func (r *run) priority(p *preview) int {
 	switch {
-	case len(p.immutables) > 0 && r.DataKinds().HoldsData(p.declared):
+	case len(p.immutables) > 0 && r.DataKinds().HoldsData(p.declared), deletesPVCsWhenScaled(p.declared):
 		return priorityDataLoss
 	case p.previous != nil && (p.previous.Digest == "" || len(p.previous.UndoneRemovals) > 0):
 		return priorityUnrecorded
@@ -166,6 +167,9 @@ func (r *run) dryRunOne(ctx context.Context, p *preview) (err error) {
 		return err
 	}
 	r.previewOwnership(p)
+	if err := r.checkScaleDown(p.task); err != nil {
+		return err
+	}
 	if p.action == ownership.None || p.action == ownership.Use || p.isTerminating() || r.updatesCRDOf(p.task) {
 		return nil
 	}
@@ -222,6 +226,9 @@ func (r *run) dryRunWrite(ctx context.Context, p *preview) error {
 	}
 	if r.willMakeRoom(ctx, p.task, err) {
 		return nil
+	}
+	if ssa.HasWrongType(err) && object.IsBuiltInGroup(p.id.Group) { // No earlier resource can change such a schema.
+		return explain.Refusal(r.objectError(p.task, err))
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -91,18 +92,20 @@ func (p *Plan) RecordManifests(inv inventory.Inventory, selected func(inventory.
 	}
 }
 
-// RecordAliases takes the plans of two renders that differ only in that the second had stand-ins for Secrets. It
-// records what those stand-ins make of each field, so that a later plan can tell that the field stays as it is.
-func RecordAliases(inv inventory.Inventory, withSecrets, withStandIns *Plan) {
-	for _, it := range withSecrets.items {
+// Marker is fieldtree.Salt.WithAliases or fieldtree.Salt.WithWriteOnly.
+type Marker func(salt fieldtree.Salt, applied, actual, withStandIns *fieldtree.Node) *fieldtree.Node
+
+// MarkManifests takes the plans of two renders that differ only in that the second had stand-ins. It records what those
+// make of each field, so that a later plan, which has only stand-ins, can tell what becomes of it.
+func MarkManifests(inv inventory.Inventory, actual, withStandIns *Plan, mark Marker) {
+	for _, it := range actual.items {
 		record := inv.Records[it.previousID]
 		other := withStandIns.byID[it.id]
-		if record.Manifest == nil || other == nil || other.digest == it.digest {
+		if record.Manifest == nil || other == nil || reflect.DeepEqual(other.tracked, it.tracked) {
 			continue
 		}
 		applied := fieldtree.Decode(record.Manifest)
-		aliased := fieldtree.Salt(inv.Owner).WithAliases(applied, it.tree(inv.Owner), other.tree(inv.Owner))
-		record.Manifest = aliased.Encode()
+		record.Manifest = mark(fieldtree.Salt(inv.Owner), applied, it.tree(inv.Owner), other.tree(inv.Owner)).Encode()
 		inv.Records[it.previousID] = record
 	}
 }

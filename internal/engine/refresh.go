@@ -176,8 +176,10 @@ func (r *run) recordLiveFields(t *task, record *inventory.Record, findings []dri
 		seen.Visibility = fieldtree.ShowOnRequest
 	case record.Mode == inventory.Shared && len(findings) == 0 && !isWhole: // It is as in the chart's files.
 		seen.Visibility = fieldtree.ShowAll
-	case isEditedByHand && (r.ShowValues || (declared != nil && declared.HidesNothing())):
+	case isEditedByHand && r.ShowValues:
 		seen.Visibility = fieldtree.ShowAll
+	case isEditedByHand && declared != nil && declared.HidesNothing():
+		seen.Visibility.Value = func(path diff.Path, _ any) bool { return !isPassedToProgram(path) }
 	}
 	tree := r.salt().Observe(declared, seen).Encode()
 	if isWhole || len(findings) > 0 {
@@ -185,6 +187,13 @@ func (r *run) recordLiveFields(t *task, record *inventory.Record, findings []dri
 	} else {
 		record.Manifest = tree
 	}
+}
+
+// isPassedToProgram reports whether a field is one in which people put a password when they edit an object by hand.
+func isPassedToProgram(path diff.Path) bool {
+	return slices.ContainsFunc(diff.NewPath("env", "args", "command"), func(step diff.Step) bool {
+		return slices.Contains(path, step)
+	})
 }
 
 // observation returns the live object in the form of a manifest, with no value shown.

@@ -72,6 +72,46 @@ func (p *Plan) checkStatefulSetsNotRenamed() error {
 	return nil
 }
 
+func deletesPVCsWhenScaled(u *unstructured.Unstructured) bool {
+	return object.String(u.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete"
+}
+
+// checkScaleDown refuses to lower the replicas of a StatefulSet whose controller would then delete PVCs.
+func (r *run) checkScaleDown(t *task) error {
+	if t.id.GroupKind() != object.StatefulSet || t.live == nil || r.AllowDataLoss {
+		return nil
+	}
+	replicas, isDeclared := object.Field(t.tracked.Object, "spec", "replicas").(int64)
+	liveReplicas := object.Int64(t.live.Object, "spec", "replicas")
+	isWritten := t.action != ownership.None && t.action != ownership.Use
+	if !isDeclared || replicas >= liveReplicas || !isWritten {
+		return nil
+	}
+	decides := t.live // Someone else may have set the policy.
+	if object.Field(t.tracked.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != nil {
+		decides = t.tracked
+	}
+	if !deletesPVCsWhenScaled(decides) {
+		return nil
+	}
+	first := object.Int64(t.live.Object, "spec", "ordinals", "start")
+	var lost []object.ID
+	for _, template := range deletion.PVCTemplatesOf(t.live) {
+		for ordinal := first + replicas; ordinal < first+liveReplicas; ordinal++ {
+			lost = append(lost, template.PVC(int(ordinal)))
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return &deletion.DataLossError{
+		Change:  "delete",
+		Objects: lost,
+		Advice: fmt.Sprintf("%s has whenScaled: Delete, and would be scaled from %d to %d replicas.",
+			t.id, liveReplicas, replicas),
+	}
+}
+
 // podsByOrdinal returns a StatefulSet's pods, including orphaned pods that it does not control yet.
 func (r *run) podsByOrdinal(ctx context.Context, t *task) (map[int]*unstructured.Unstructured, error) {
 	query := kube.ListOptions{Namespace: t.id.Namespace, LabelSelector: explain.SelectorOf(t.declared)}

@@ -46,6 +46,10 @@ func (c *comparison) compare(path diff.Path, before, after *Node, in scope) {
 	switch {
 	case before == nil && after == nil:
 	case before == nil && in.isObserved && after.is(omitted):
+	case before.is(writeOnly) && !after.is(writeOnly):
+		c.add(path, before, &Node{Flags: unknown})
+	case in.isObserved && before.isPlain() && before.Value == nil &&
+		after.isEmpty(): // Some empty lists are read as null.
 	case after.is(incidental), after == nil && c.stays(path, before, in):
 	case after.is(unknown):
 		if before == nil || before.Alias == "" || before.Alias != after.Alias {
@@ -55,6 +59,8 @@ func (c *comparison) compare(path diff.Path, before, after *Node, in scope) {
 		if !c.isSameValue(before, after) {
 			c.add(path, before, after)
 		}
+	case before.isLeaf() && after.isLeaf() && before.isValue() != after.isValue():
+		c.add(path, before, after)
 	case before != nil && after != nil && (before.isMap() != after.isMap() || before.isList() != after.isList()):
 		c.compare(path, before, nil, in)
 		c.compare(path, nil, after, in)
@@ -72,7 +78,7 @@ func (c *comparison) stays(path diff.Path, n *Node, in scope) bool {
 	if in.isReplaced {
 		byDefault := object.ServerDefault(path.LastField())
 		isDefault := byDefault != nil && n.isValue() && c.isSameValue(n, &Node{Value: byDefault})
-		return isDefault || (n.isLeaf() && !n.isValue())
+		return isDefault || n.isEmpty()
 	}
 	return c.OthersOwnFields || (n.is(incidental) && (!n.is(byHand) || !c.RemoveByHand))
 }
@@ -138,8 +144,7 @@ func (c *comparison) valueOf(n *Node, reveal bool) diff.Value {
 		return diff.Value{State: diff.Unknown}
 	}
 	value := diff.Value{State: diff.Hidden, Hash: c.fingerprint(n)}
-	isEmpty := n.isLeaf() && !n.isValue()
-	if isEmpty || (n.isPlain() && (!n.is(withheld) || reveal)) {
+	if n.isEmpty() || (n.isPlain() && (!n.is(withheld) || reveal)) {
 		value.State = diff.Shown
 		value.JSON = n.JSON()
 	}

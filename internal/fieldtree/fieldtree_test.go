@@ -56,7 +56,7 @@ func TestCompare(t *testing.T) {
 		"a null":           {"a: 1", "a: null", ".a 1 <nil>"},
 		"empty values":     {"a: {}", "b: []", ".a map[] -; .b - []"},
 		"a map is filled":  {"a: {}", "a: {b: 1}", ".a.b - 1"},
-		"another type":     {"a: [1], b: 1", "a: {c: 1}, b: {}", ".a[0] 1 -; .a.c - 1; .b 1 -; .b - map[]"},
+		"another type":     {"a: [1], b: 1", "a: {c: 1}, b: {}", ".a[0] 1 -; .a.c - 1; .b 1 map[]"},
 		"an inserted item": {"l: [a, b]", "l: [x, a, b]", ".l[0] - x"},
 		"a named item":     {"l: [{name: a}]", "l: [{name: b, v: 1}, {name: a}]", ".l[?(@.name=='b')].v - 1"},
 		"only a name":      {"l: [{name: a}]", "l: []", ".l[?(@.name=='a')].name a -"},

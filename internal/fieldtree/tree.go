@@ -27,7 +27,7 @@ type Node struct {
 }
 
 // flags are stored, so a new one goes at the end.
-type flags uint8
+type flags uint16
 
 const (
 	// omitted is a declared empty value that the server does not store.
@@ -46,6 +46,8 @@ const (
 	unknown
 	// atomic is a live map or list that an apply replaces whole, whoever wrote it.
 	atomic
+	// writeOnly is a value that came from a write-only one, so that no plan can tell what it becomes.
+	writeOnly
 )
 
 func (n *Node) is(flag flags) bool { return n != nil && n.Flags&flag != 0 }
@@ -77,6 +79,8 @@ func (n *Node) items() []*Node {
 
 // isLeaf reports whether the node is a value, or an empty map or list.
 func (n *Node) isLeaf() bool { return n != nil && len(n.Fields)+len(n.Items) == 0 }
+
+func (n *Node) isEmpty() bool { return n.isLeaf() && !n.isValue() }
 
 // isSet reports whether the tree has anything that is both declared and stored.
 func (n *Node) isSet() bool {

@@ -82,26 +82,47 @@ func uncertainItem(item *Node) *Node {
 // one with the stand-ins that a plan uses. Where the first reproduces the applied value, it records the second as an
 // alias. A later plan that computes the alias then knows that the value stays.
 func (s Salt) WithAliases(applied, withSecrets, withStandIns *Node) *Node {
-	result := *applied
+	return mapValues(applied, withSecrets, withStandIns, func(value, withSecrets, withStandIns *Node) {
+		if !withSecrets.isValue() || !withStandIns.isValue() {
+			return
+		}
+		value.Alias = ""
+		if s.isSameValue(value, withSecrets) && !s.isSameValue(withSecrets, withStandIns) {
+			value.Alias = s.fingerprint(withStandIns)
+		}
+	})
+}
+
+// WithWriteOnly takes the tree of an applied manifest, and two renders that differ only in that the second had
+// stand-ins for the write-only values. It marks where they differ. Two stand-ins alone may agree there, as on the host
+// in a URL.
+func (s Salt) WithWriteOnly(applied, withValues, withStandIns *Node) *Node {
+	return mapValues(applied, withValues, withStandIns, func(value, withValues, withStandIns *Node) {
+		if withValues.isValue() && (!withStandIns.isValue() || !s.isSameValue(withValues, withStandIns)) {
+			value.Flags |= writeOnly
+		}
+	})
+}
+
+// mapValues returns a copy of a tree. It lets edit change each value, given those at the same place in two other trees.
+func mapValues(n, a, b *Node, edit func(value, a, b *Node)) *Node {
+	result := *n
 	switch {
-	case applied.isMap():
-		result.Fields = maps.Clone(applied.Fields)
-		for name, child := range applied.Fields {
-			result.Fields[name] = s.WithAliases(child, withSecrets.field(name), withStandIns.field(name))
+	case n.isMap():
+		result.Fields = maps.Clone(n.Fields)
+		for name, child := range n.Fields {
+			result.Fields[name] = mapValues(child, a.field(name), b.field(name), edit)
 		}
-	case applied.isList():
-		if len(withSecrets.items()) != len(applied.Items) || len(withStandIns.items()) != len(applied.Items) {
-			return applied
+	case n.isList():
+		if len(a.items()) != len(n.Items) || len(b.items()) != len(n.Items) {
+			return n
 		}
-		result.Items = slices.Clone(applied.Items)
-		for i, item := range applied.Items {
-			result.Items[i] = s.WithAliases(item, withSecrets.Items[i], withStandIns.Items[i])
+		result.Items = slices.Clone(n.Items)
+		for i, item := range n.Items {
+			result.Items[i] = mapValues(item, a.Items[i], b.Items[i], edit)
 		}
-	case withSecrets.isValue() && withStandIns.isValue():
-		result.Alias = ""
-		if s.isSameValue(&result, withSecrets) && !s.isSameValue(withSecrets, withStandIns) {
-			result.Alias = s.fingerprint(withStandIns)
-		}
+	default:
+		edit(&result, a, b)
 	}
 	return &result
 }

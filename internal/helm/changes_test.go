@@ -169,11 +169,12 @@ func TestPlanOfAMoveShowsWhatDiffersFromTheLiveObjects(t *testing.T) {
 	require.Equal(t, 1, r.Revisions())
 }
 
-func TestPlanOfAnImportListsNoUnchangedCRD(t *testing.T) {
+// Helm does not record which CRDs a release has installed.
+func TestPlanOfAnImportDoesNotKnowWhetherItsCRDsExist(t *testing.T) {
 	r := newRelease(t, withWidgetCRD(chartOf(settings)))
 	r.CLI.Helm("install", "test", "./app")
 	r.importRelease()
-	r.Apply().Plans()
+	r.Apply().Plans("create CustomResourceDefinition.apiextensions.k8s.io/widgets.$NS.test", "  note: unless it exists")
 }
 
 func TestFailedRenderWarnsOnlyIfTheClusterLacksSomething(t *testing.T) {
@@ -236,6 +237,28 @@ func TestDeletionThatOnlyASecretValueCauses(t *testing.T) {
 	r.TryApply().FailedWith("delete ConfigMap/$NS/db", "a new plan")
 	r.requirePlanned(r.Apply(), "delete ConfigMap/$NS/db")
 	require.Nil(t, r.Get("ConfigMap/db"))
+}
+
+func TestFieldOnWhichBothStandInsAgreeIsStillUnknown(t *testing.T) {
+	r := newRelease(t, chartOf(configMapWith("db", "port: '5432', host: {{ (urlParse .Values.url).host | quote }}")))
+	setURL := func(url string) {
+		r.Spec.Values = chart.Values{"url": url}
+		r.Spec.WriteOnlyValues = []chart.Setting{{Name: "url", Value: url}}
+		r.Spec.WriteOnly = true
+	}
+	setURL("postgres://old.example/db")
+	r.Apply()
+	setURL("postgres://new.example/db")
+	r.Apply().Lacks("rendered differently").Plans("update ConfigMap/$NS/db",
+		"  .data.host: (hidden) -> (known after apply)")
+}
+
+func TestPlanOfAnImportTakesANullForAnEmptyList(t *testing.T) {
+	r := newRelease(t, chartOf("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}, rules: "+
+		"[]}"))
+	r.CLI.Helm("install", "test", "./app")
+	r.importRelease()
+	r.Apply().Plans()
 }
 
 func TestPlanShowsAFieldThatIsNoLongerIgnored(t *testing.T) {

@@ -71,6 +71,13 @@ func (o *operation) maskFor(ctx context.Context, at position) {
 	if o.usage.Capabilities {
 		answers.Capabilities = recordableCapabilities(ctx, o.cluster)
 	}
+	if o.usage.Lookups && (o.ShowValues || len(o.secretSettings()) > 0) { // The chart may not render without them.
+		m := o.withStandIns(simulate.First).newSimulation(ctx, o.usage, o.crds, answers, at)
+		_, _ = m.ask(o.cluster) // The real render reports any error.
+		added := simulate.Storable(o.Inventory.Owner, m.input.Lookups[len(answers.Lookups):],
+			coManager{o.Release}.Assigns)
+		answers.Lookups = slices.Concat(answers.Lookups, added)
+	}
 	// Objects are recorded even after a timeout.
 	o.visibilityOf = o.newSimulation(context.WithoutCancel(ctx), o.usage, o.crds, answers, at).visibility()
 }

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -166,15 +168,21 @@ func TestFieldThatAHookAddsWithKubectlIsNotUndeclared(t *testing.T) {
 	r := newRelease(t, chartOf(settings, acctest.Hook("post-install", "", acctest.Job("patch", "true", ""))))
 	r.SkipWithoutNodes()
 	r.RemoveUndeclared = true
+	addWithKubectl := func(key, value string) {
+		patch := map[string]any{"data": map[string]any{key: value}}
+		options := kube.WriteOptions{FieldManager: "kubectl-patch"}
+		_, err := r.Client.MergePatch(t.Context(), r.Ref("ConfigMap/settings"), patch, options)
+		assert.NoError(t, err)
+	}
 	r.ThroughProxy().Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 		if acctest.IsWrite(request) && strings.HasSuffix(request.URL.Path, "/jobs/patch") {
-			r.Edit("ConfigMap/settings", "{data: {ca: from-hook}}")
+			addWithKubectl("ca", "from-hook")
 		}
 		next.ServeHTTP(w, request)
 	})
 	r.Apply()
 
-	r.Edit("ConfigMap/settings", "{data: {debug: by-hand}}")
+	addWithKubectl("debug", "by-hand")
 	r.SetKey("next")
 	r.Apply()
 	require.Equal(t, "from-hook", r.Field("ConfigMap/settings", ".data.ca"))

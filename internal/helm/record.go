@@ -118,21 +118,24 @@ func (c *chartRecord) setHooks(inv inventory.Inventory) {
 	}
 }
 
-// recordAliases takes two renders that differ only in that the second had stand-ins for the Secrets that it looked up.
-func (c *chartRecord) recordAliases(s Spec, inv inventory.Inventory, withSecrets, withStandIns *release.Release) {
-	if withSecrets == nil || withStandIns == nil {
+// markManifests takes two renders that differ only in that the second had stand-ins.
+func (c *chartRecord) markManifests(
+	s Spec, inv inventory.Inventory, actual, withStandIns *release.Release, mark engine.Marker,
+) {
+	if actual == nil || withStandIns == nil {
 		return
 	}
-	actual, actualErr := s.storedEnginePlan(withSecrets.Manifest, nil, inv)
-	standIn, standInErr := s.storedEnginePlan(withStandIns.Manifest, nil, inv)
-	if actualErr == nil && standInErr == nil {
-		engine.RecordAliases(inv, actual, standIn)
+	s.Policy.AllowDataLoss = true // Nothing is pruned here.
+	first, firstErr := s.storedEnginePlan(actual.Manifest, nil, inv)
+	second, secondErr := s.storedEnginePlan(withStandIns.Manifest, nil, inv)
+	if firstErr == nil && secondErr == nil {
+		engine.MarkManifests(inv, first, second, mark)
 	}
 	hooks := c.hookInventory(inv.Owner)
-	actual, actualErr = s.hookPlan(s.declareHooks(withSecrets.Hooks), hooks)
-	standIn, standInErr = s.hookPlan(s.declareHooks(withStandIns.Hooks), hooks)
-	if actualErr == nil && standInErr == nil {
-		engine.RecordAliases(hooks, actual, standIn)
+	first, firstErr = s.hookPlan(s.declareHooks(actual.Hooks), hooks)
+	second, secondErr = s.hookPlan(s.declareHooks(withStandIns.Hooks), hooks)
+	if firstErr == nil && secondErr == nil {
+		engine.MarkManifests(hooks, first, second, mark)
 		c.setHooks(hooks)
 	}
 }
@@ -157,7 +160,7 @@ func (c *chartRecord) recordInstalled(
 	if c.Questions == nil {
 		c.recordHooks(s, inv.Owner, installed.Hooks)
 		withStandIns := &release.Release{Manifest: simulate.WithStandIns(installed.Manifest, inv.Owner, lookups)}
-		c.recordAliases(s, inv, installed, withStandIns)
+		c.markManifests(s, inv, installed, withStandIns, fieldtree.Salt.WithAliases)
 	}
 }
 
@@ -181,21 +184,30 @@ func (o *operation) recordForPlans(ctx context.Context, wasDeployed bool) {
 	c.Questions = &questions{HasSecrets: len(o.secretSettings()) > 0}
 	c.Questions.Capabilities = o.canSimulate() && o.usage.Capabilities
 	c.ask(ctx, o.store, o.Inventory, wasDeployed)
-	if !o.canSimulate() || !o.usage.Lookups {
+	if !o.canSimulate() {
 		return
 	}
-	next := position{o.Revision.Number + 1, true}
-	m := o.withStandIns(simulate.First).newSimulation(ctx, o.usage, o.crds, c.Answers, next)
-	out, err := simulate.Ask(ctx, &m.input, func(queries []simulate.Query) []simulate.Lookup {
-		return simulate.Fetch(ctx, o.cluster.Client(), queries)
-	})
+	simulateNext := func(s Spec) *simulation {
+		return s.newSimulation(ctx, o.usage, o.crds, c.Answers, position{o.Revision.Number + 1, true})
+	}
+	if o.usage.Lookups {
+		o.recordLookups(ctx, &c, simulateNext(o.withStandIns(simulate.First)), wasDeployed)
+	}
+	if len(o.WriteOnlyValues) > 0 && wasDeployed {
+		actual, _ := simulateNext(o.Spec).first()
+		withStandIns, _ := simulateNext(o.withStandIns(simulate.First)).first()
+		c.markManifests(o.Spec, o.Inventory, actual, withStandIns, fieldtree.Salt.WithWriteOnly)
+	}
+}
+
+func (o *operation) recordLookups(ctx context.Context, c *chartRecord, m *simulation, wasDeployed bool) {
+	out, err := m.ask(o.cluster)
 	c.Questions.Lookups = slices.SortedFunc(slices.Values(out.Asked), simulate.Query.Compare)
 	c.ask(ctx, o.store, o.Inventory, wasDeployed)
 	if slices.ContainsFunc(c.Lookups, func(l simulate.Lookup) bool { return l.IsMasked && len(l.Objects) > 0 }) {
 		withSecrets := m.revisionOf(out, err)
 		m.input.Answers = c.Answers
 		withStandIns, _ := m.render(m.input)
-		m.Policy.AllowDataLoss = true // Nothing is pruned here.
-		c.recordAliases(m.Spec, o.Inventory, withSecrets, withStandIns)
+		c.markManifests(m.Spec, o.Inventory, withSecrets, withStandIns, fieldtree.Salt.WithAliases)
 	}
 }

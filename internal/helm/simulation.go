@@ -86,6 +86,13 @@ func (m *simulation) render(in simulate.Input) (*release.Release, simulate.Outpu
 	return m.revisionOf(out, err), out
 }
 
+// ask renders the chart with the cluster's real answers to the lookups that the input lacks, and adds those to it.
+func (m *simulation) ask(cluster *engine.Engine) (simulate.Output, error) {
+	return simulate.Ask(m.ctx, &m.input, func(queries []simulate.Query) []simulate.Lookup {
+		return simulate.Fetch(m.ctx, cluster.Client(), queries)
+	})
+}
+
 func (m *simulation) revisionOf(out simulate.Output, err error) *release.Release {
 	revision := &release.Release{Manifest: out.Manifest, Hooks: out.Hooks}
 	if err != nil || out.Error != "" || m.newPostRenderer(m.ctx).Revision(revision) != nil {

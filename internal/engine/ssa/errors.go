@@ -63,3 +63,8 @@ func IsMalformed(err error) bool {
 
 var malformed = regexp.MustCompile(
 	`failed to create typed patch object|failed to convert new object|strict decoding error|quantities must match`)
+
+// HasWrongType reports whether the server could not decode an object because of a value, not an unknown field.
+func HasWrongType(err error) bool { return IsMalformed(err) && wrongType.MatchString(err.Error()) }
+
+var wrongType = regexp.MustCompile(`: expected (numeric|string|boolean|list|map)`)

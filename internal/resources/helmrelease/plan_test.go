@@ -138,7 +138,7 @@ func TestPlanOfAnUpdate(t *testing.T) {
 			func(p *planRequest) { p.Prior.SourceDigest = types.StringNull() },
 			result{objectsKnown: true},
 		},
-		"a failed apply":     {func(p *planRequest) { p.Inventory.Unfinished = true }, result{objectsKnown: true}},
+		"a failed repair":    {func(p *planRequest) { p.Inventory.Unfinished = true }, result{7, true, true}},
 		"an unknown cluster": {func(p *planRequest) { p.ClusterKnown = false }, result{}},
 		"unknown arguments":  {func(p *planRequest) { p.ConfigKnown = false }, result{}},
 	} {

@@ -19,7 +19,7 @@ func TestFailedCreateKeepsStateForDestroy(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"), rejected)
 	w.ApplyFails().Has("Deployment.apps/$NS/web (test.yaml:4): " +
-		"spec.replicas: Invalid value (hidden): must be greater than or equal to 0")
+		"spec.replicas: Invalid value: -1: must be greater than or equal to 0")
 	require.Equal(t, "tainted", w.State("test").Status)
 	w.Destroy()
 	require.Nil(t, w.Get("ConfigMap/c"))
@@ -84,7 +84,7 @@ func TestKilledApplyIsFinishedByTheNext(t *testing.T) {
 	w.Blueprint("test", noWait, append(documents[1:], extended)...)
 	signalAtWrite(w, proxy, "/c", syscall.SIGKILL)
 	w.Blueprint("test", noWait, documents...)
-	w.Apply().Has(".data.added was changed by kubewright")
+	w.Apply().Has(".data.added was changed by an earlier apply of this resource")
 	require.JSONEq(t, `{"key": "1"}`, w.Field("ConfigMap/c", ".data"))
 }
 

@@ -13,7 +13,7 @@ func TestKindAndNamespaceFromOtherResources(t *testing.T) {
 	w := acctest.NewWorkspace(t)
 	w.Blueprint("base", "", acctest.WidgetCRD("Cluster", acctest.FreeSchema), acctest.Namespace("$NS-new"))
 	w.Blueprint("test", "", acctest.Widget("w", "{}"), acctest.ConfigMap("c, namespace: $NS-new", "1"))
-	w.Apply().Has("objects = (known after apply)", "add Widget.$NS.test/$NS/w", "add ConfigMap/$NS-new/c")
+	w.Apply().Has("objects = (known after apply)", "create Widget.$NS.test/$NS/w", "create ConfigMap/$NS-new/c")
 	require.Contains(t, w.State("test").Attributes.Objects, w.Expand(widget))
 
 	// State knows the kind's scope now, so the plan names a second object too.
@@ -36,7 +36,7 @@ func TestClusterNotThereYet(t *testing.T) {
 	proxy := w.NewProxy()
 	connectThrough(w, proxy)
 	w.Blueprint("test", "", acctest.ConfigMap("c", "1"))
-	w.Plan("-out", "plan").Has("objects = (known after apply)", "add ConfigMap/$NS/c")
+	w.Plan("-out", "plan").Has("objects = (known after apply)", "create ConfigMap/$NS/c")
 	require.Empty(t, proxy.Requests())
 	w.Apply("plan")
 	require.Equal(t, "1", w.Field("ConfigMap/c", ".data.key"))

@@ -92,6 +92,17 @@ func TestSavedPlanShowsTheChangesAndBindsTheApply(t *testing.T) {
 	w.Apply("plan")
 }
 
+func TestPlanHidesAVariableThatWasSetByHand(t *testing.T) {
+	w := acctest.NewWorkspace(t)
+	declared := acctest.Deployment("web", 0, "image: a, env: [{name: PASSWORD, value: declared}]")
+	w.Write("app.yaml", declared)
+	w.BlueprintWith("test", `files = ["app.yaml"]`)
+	w.Apply()
+	w.Edit(web, "{spec: {template: {spec: {containers: [{name: app, image: b, env: [{name: PASSWORD, value: "+
+		"hunter2}]}]}}}}")
+	w.Plan().Has(`= "b -> a"`, `= "(hidden) -> declared"`).Lacks("hunter2")
+}
+
 // The first plan cannot tell whether an unknown argument will change anything, and the second not that it was unknown.
 func TestUnknownArgumentHidesNoEarlierChangeAndStaysConsistent(t *testing.T) {
 	w := acctest.NewWorkspace(t)

@@ -79,7 +79,7 @@ func TestReleaseWithRandomTemplatesAppliesASavedPlan(t *testing.T) {
 		`{apiVersion: v1, kind: Secret, metadata: {name: tls}, data: {cert: {{ (genCA "ca" 1).Cert | b64enc }} }}`,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: "random-{{ randAlpha 5 | lower }}"}}`))
 	w.Release("test", localChart)
-	w.Run(0, "plan", "-out", "plan").Has("Planned objects", "add Secret/$NS/tls")
+	w.Run(0, "plan", "-out", "plan").Has(`"create Secret/$NS/tls"`, `"create ConfigMap/$NS/random-*"`)
 	w.Apply("plan")
 	require.Len(t, w.State("test").Attributes.Objects, 3)
 }
@@ -111,7 +111,7 @@ func TestReleaseIsPlannedWithoutACluster(t *testing.T) {
 	const later = `resource "terraform_data" "later" { input = { path = %q, key = "later" } }`
 	w.Write("later.tf", fmt.Sprintf(later, w.Kubeconfig))
 	w.Provider(`kubernetes = { config_path = terraform_data.later.output.path }`)
-	w.Plan().Has("add ConfigMap/$NS/settings")
+	w.Plan().Has(`"create ConfigMap/$NS/settings"`)
 	w.Release("test", localChart+`set = [{ name = "key", value = terraform_data.later.output.key }]`)
 	w.Apply()
 	require.Equal(t, "later", w.Field("ConfigMap/settings", ".data.key"))
