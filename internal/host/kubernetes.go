@@ -2,13 +2,9 @@ package host
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Kubernetes describes how to prepare a host for kubeadm.
@@ -24,22 +20,25 @@ type Kubernetes struct {
 	Registries      map[string]Registry
 	// ContainerdConfig is TOML that is merged into containerd's configuration.
 	ContainerdConfig string
+	// FirewallSources are the networks of the other nodes. Nil stands for the private ranges, and an empty list leaves
+	// the firewall alone.
+	FirewallSources []string
 }
 
 // isNode is a shell condition. kubelet.conf exists from `kubeadm init` or `kubeadm join` until `kubeadm reset`.
 const isNode = "[ -e /etc/kubernetes/kubelet.conf ]"
 
-func (k Kubernetes) steps(manager packageManager) []Step {
+func (k Kubernetes) steps(manager packageManager, hasProxy bool) []Step {
 	steps := slices.Concat(
-		[]Step{swapStep(), modulesStep(), sysctlsStep()},
+		[]Step{swapStep(), modulesStep(manager), sysctlsStep()},
+		k.firewallSteps(),
 		manager.kubernetesSteps(k),
 		k.registrySteps(),
-		[]Step{k.containerdStep(), kubeletStep()},
 	)
-	for i := range steps {
-		steps[i].Secrets = k.repositorySecrets()
+	if hasProxy {
+		steps = append(steps, containerdProxyStep())
 	}
-	return steps
+	return append(steps, k.containerdStep(), kubeletStep())
 }
 
 // kubeletStep starts the kubelet only on a node, because it cannot run before kubeadm has configured it. A kubelet
@@ -52,22 +51,11 @@ if ` + isNode + `; then systemctl start kubelet; fi`
 	return builtInStep("kubelet service", check, run)
 }
 
-// versionPattern returns a regular expression for both Go and `grep -E` that matches acceptable package versions.
-func (k Kubernetes) versionPattern() string {
-	return "^" + regexp.QuoteMeta(k.Version) + "($|[^0-9])"
-}
-
-func (k Kubernetes) versionGlob() string {
-	isMinor := strings.Count(k.Version, ".") == 1
-	if isMinor {
-		return k.Version + ".*"
-	}
-	return k.Version
-}
-
 func (k Kubernetes) hasAptSourceLine() bool {
 	return strings.HasPrefix(strings.TrimSpace(k.PackageRepository), "deb ")
 }
+
+func (k Kubernetes) downloadsAptKey() bool { return k.PackageKey == "" && !k.hasAptSourceLine() }
 
 // repositoryURL returns a URL that ends with a slash. The format is deb or rpm.
 func (k Kubernetes) repositoryURL(format string) string {
@@ -80,10 +68,12 @@ func (k Kubernetes) repositoryURL(format string) string {
 // userinfoPattern is used instead of url.Parse, because a package manager prints the credentials undecoded.
 var userinfoPattern = regexp.MustCompile(`://([^/\s]+)@`)
 
-// repositorySecrets returns the user:password part of the repository's URL, and also the password alone. If there is no
-// password, the user name is a token and takes the password's place.
-func (k Kubernetes) repositorySecrets() []string {
-	match := userinfoPattern.FindStringSubmatch(k.PackageRepository)
+func (k Kubernetes) repositorySecrets() []string { return credentialsIn(k.PackageRepository) }
+
+// credentialsIn returns the user:password part of a URL, and also the password alone. If there is no password, the user
+// name is a token and takes the password's place.
+func credentialsIn(url string) []string {
+	match := userinfoPattern.FindStringSubmatch(url)
 	if match == nil {
 		return nil
 	}
@@ -98,34 +88,4 @@ func (k Kubernetes) repositoryStep(path, content string) Step {
 		file.Mode = "600"
 	}
 	return file.step().named("kubernetes repository")
-}
-
-// VersionError says that a host is a node, and runs a different version of Kubernetes than the setup asks for.
-type VersionError struct {
-	host    string
-	running string
-	wanted  string
-}
-
-func (e *VersionError) Error() string {
-	return fmt.Sprintf("%s is a node with Kubernetes %s, so it cannot have %s: new packages alone would leave it "+
-		"half upgraded. Nothing was changed. Upgrade it with `kubeadm upgrade` first, and then set version to match",
-		e.host, e.running, e.wanted)
-}
-
-// CheckVersion returns a VersionError if the host is a node that runs a different version.
-func (k Kubernetes) CheckVersion(ctx context.Context, h *remote.Host) error {
-	output, err := h.Run(ctx, remote.Command{
-		Title:  "reading the kubelet's version",
-		Script: Prelude + "if " + isNode + " && command -v kubelet >/dev/null; then kubelet --version; fi",
-		Sudo:   true,
-	})
-	if err != nil {
-		return err
-	}
-	running := strings.TrimPrefix(strings.TrimSpace(output), "Kubernetes v")
-	if running != "" && !regexp.MustCompile(k.versionPattern()).MatchString(running) {
-		return &VersionError{host: h.Name, running: running, wanted: k.Version}
-	}
-	return nil
 }

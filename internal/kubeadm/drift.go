@@ -19,6 +19,15 @@ func (n Node) Drift(ctx context.Context, known Identity) (Facts, []string, error
 	case !facts.isComplete():
 		return Facts{}, []string{n.describeLostNode(ctx, facts, known)}, nil
 	}
+	virtualIPDrift, err := n.virtualIPDrift(ctx, facts)
+	if err != nil {
+		return facts, nil, err
+	}
+	facts, drift, err := n.nodeDrift(ctx, facts)
+	return facts, append(virtualIPDrift, drift...), err
+}
+
+func (n Node) nodeDrift(ctx context.Context, facts Facts) (Facts, []string, error) {
 	live, err := readNode(ctx, n.Host, facts.NodeName)
 	switch {
 	case errors.Is(err, errNotRegistered):
@@ -28,28 +37,28 @@ func (n Node) Drift(ctx context.Context, known Identity) (Facts, []string, error
 	case err != nil:
 		return facts, nil, err
 	default:
+		facts.NodeAnnotations = live.Annotations
 		return facts, n.taintDrift(live), nil
 	}
 }
 
-// describeLostNode returns the drift line for a host that is no longer a complete node. If the apply is going to fail,
-// describeLostNode only warns, because an error during the refresh would also block a destroy.
+// describeLostNode returns the drift line for a host that is no longer a complete node. It returns no error,
+// because an error during the refresh would also block a destroy.
 func (n Node) describeLostNode(ctx context.Context, facts Facts, known Identity) string {
 	line := n.Host.Name + ": not a node"
 	if facts.MachineID != known.MachineID {
 		line += " (its machine ID has changed)"
 	}
-	if n.Init == nil || facts.hasKubeletConf {
+	if n.Init == nil || (facts.hasKubeletConf && !facts.isRestoring()) {
 		return line + ", or only partly set up"
 	}
 	survivor, err := n.findSurvivor(ctx, facts, known.CACertHash)
 	switch {
 	case survivor != nil:
-		n.warn("%s.", n.secondClusterMessage(survivor))
-		return line + ", but its cluster is still running on " + survivor.Name
+		return line + ", so the apply joins it again to its cluster, which is still running on " + survivor.Name
 	case err != nil:
 		return line + ", and its cluster may still be running on a host that cannot be reached"
 	default:
-		return line + ", so the apply creates a NEW, EMPTY cluster"
+		return line + ", so the apply " + n.describeNewCluster(facts)
 	}
 }

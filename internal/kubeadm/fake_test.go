@@ -16,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/sshtest"
 )
@@ -38,10 +39,31 @@ var commands = []struct{ name, text string }{
 	{"inspect", "heartbeat_age="},
 	{"heartbeat", heartbeatPath},
 	{"probe", mayBeControlPlane},
+	{"check manifests", "KUBEADM_INIT_DRYRUN_DIR"},
+	{"read keys", "for file in pki/"},
+	{"read encryption", "for file in /srv/keys/"},
+	{"read snapshot", "/v3/maintenance/snapshot"},
+	{"check kubelet's server", "config set-cluster"},
+	{"load backup", "snapshot restore"},
+	{"delete stale pods", "tier=control-plane --force"},
+	{"list readiness", "get nodes --namespace kube-node-lease"},
+	{"list leases", "get leases --namespace kube-node-lease"},
+	{"finish restore", "rm -f " + restoreMarkerPath},
 	{"preflight", "phase preflight"},
 	{"init", "kubeadm init --config"},
 	{"join", "kubeadm join --config"},
 	{"reset", "kubeadm reset"},
+	{"list addresses", keepalived.ListAddresses},
+	{"check keepalived's owner", keepalived.IsAvailable},
+	{"check neighbor", "ip neighbor"},
+	{"read facts", "os-release"},
+	{"check packages", "dpkg-query"},
+	{"check keepalived", "is-enabled --quiet keepalived"},
+	{"set up keepalived", "restart keepalived"},
+	{"stop keepalived", keepalived.Stop},
+	{"start keepalived", keepalived.Start},
+	{"clean up", keepalived.Remove},
+	{"clean up", removePodNetwork},
 	{"create token", "token create"},
 	{"upload certs", "upload-certs"},
 	{"revoke", "delete secret"},
@@ -53,7 +75,12 @@ var commands = []struct{ name, text string }{
 	{"remove member", "member/remove"},
 	{"list nodes", "get nodes"},
 	{"patch node", "patch node"},
+	{"check member", "get --raw /health"},
+	{"check API server", printOwnReadiness},
 	{"check endpoint", "/readyz"},
+	{"check silence", "--token none"},
+	{"check name", "getent ahosts "},
+	{"read lost node", "--ignore-not-found --output json"},
 	{"drain", " drain "},
 	{"delete node", "delete node"},
 	{"taint", " taint "},
@@ -62,7 +89,7 @@ var commands = []struct{ name, text string }{
 
 var (
 	readOnlyCommand = regexp.MustCompile(`^(inspect|heartbeat|probe|read|list|check)`)
-	markerWrite     = regexp.MustCompile(`owner=(\S+) previous=\S+ state=(\w+)`)
+	markerWrite     = regexp.MustCompile(`owner=(\S+) previous=\S+ state=([\w-]+)`)
 )
 
 // fakeCluster is a group of fake hosts that log their changes in one place.
@@ -72,6 +99,8 @@ type fakeCluster struct {
 	// changes has an entry such as "worker: join" for each command that is not read-only.
 	changes  []string
 	warnings []string
+	// downMembers has the numbers of the hosts whose etcd members do not answer.
+	downMembers []int
 }
 
 // fakeHost answers this package's scripts without running them.
@@ -103,6 +132,9 @@ func (c *fakeCluster) bareHost(name string, number int) *fakeHost {
 			"read config":  {Output: "controlPlaneEndpoint: api.test:6443\nnetworking: {podSubnet: 10.244.0.0/16}"},
 			"list members": etcdMembers(number),
 			"list nodes":   {Output: "{}"},
+			"read facts":   {Output: "os=debian\ncpus=2\nmemory=2000000\n"},
+
+			"check keepalived": failure(""),
 		},
 		hooks:   map[string]func(){},
 		scripts: map[string]string{},
@@ -136,11 +168,21 @@ func (h *fakeHost) becomeNode(isControlPlane bool) {
 	}
 }
 
+const testVirtualIP = "192.0.2.200"
+
+func (h *fakeHost) serveVirtualIP() {
+	h.fields["virtual_ip"] = testVirtualIP
+	delete(h.replies, "check keepalived")
+}
+
+func (h *fakeHost) holdVirtualIP() { h.fields["addresses"] += " " + testVirtualIP }
+
 // etcdMembers lists the members on the hosts with these numbers, which are also the members' IDs.
 func etcdMembers(numbers ...int) sshtest.Reply {
 	var members []string
 	for _, number := range numbers {
-		members = append(members, fmt.Sprintf(`{"ID": "%d", "peerURLs": ["https://192.0.2.%[1]d:2380"]}`, number))
+		members = append(members, fmt.Sprintf(`{"ID": "%d", "name": "cp%[1]d", `+
+			`"peerURLs": ["https://192.0.2.%[1]d:2380"], "clientURLs": ["https://192.0.2.%[1]d:2379"]}`, number))
 	}
 	return sshtest.Reply{Output: `{"members": [` + strings.Join(members, ",") + `]}`}
 }
@@ -174,6 +216,20 @@ func (c *fakeCluster) answer(h *fakeHost, script string) sshtest.Reply {
 	switch name {
 	case "inspect":
 		return sshtest.Reply{Output: h.inspection()}
+	case "list addresses":
+		var listing strings.Builder
+		for address := range strings.FieldsSeq(h.fields["addresses"]) {
+			fmt.Fprintf(&listing, "2: eth0 inet %s/24 scope global eth0\n", address)
+		}
+		return sshtest.Reply{Output: listing.String()}
+	case "check member":
+		for _, number := range c.downMembers {
+			if strings.Contains(script, fmt.Sprintf("192.0.2.%d:2379", number)) {
+				return failure("connection refused")
+			}
+		}
+	case "set up keepalived":
+		h.serveVirtualIP()
 	case "init", "join":
 		h.becomeNode(name == "init" || strings.Contains(script, "certificateKey"))
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -30,14 +31,24 @@ type Identity struct {
 type Facts struct {
 	Identity
 	KubeletVersion string
+	// NodeAnnotations is set only by Drift.
+	NodeAnnotations map[string]string
 
 	kubeadmVersion string
-	state          markerState
-	hasKubeletConf bool
-	isControlPlane bool
+	// apiServerVersion is empty on a worker. Unlike kubeadmVersion, it has no v.
+	apiServerVersion string
+	state            markerState
+	hasKubeletConf   bool
+	isControlPlane   bool
+	// restoreMarker is the content of restoreMarkerPath.
+	restoreMarker string
 	// hasHeartbeat is true while a create is running on the host.
 	hasHeartbeat bool
-	addresses    []string
+	// addresses are the host's own, so they never include virtualIP.
+	addresses []string
+	// virtualIP is the address for which keepalived was set up on the host, even if it has been reset since.
+	virtualIP      string
+	holdsVirtualIP bool
 	// clusterEndpoint is the server in admin.conf, and localEndpoint is the host's own API server. Both are host:port.
 	clusterEndpoint string
 	localEndpoint   string
@@ -58,7 +69,8 @@ func (f Facts) isCompleteControlPlane() bool { return f.isControlPlane && !f.isP
 
 // isOwned reports whether the node is in some Terraform state.
 func (f Facts) isOwned() bool {
-	return f.OwnerID != "" && f.isComplete() && f.state != stateInstalled && f.state != stateKept
+	isFree := f.state == stateInstalled || f.state == stateKept || f.state == stateHandedOver
+	return f.OwnerID != "" && f.isComplete() && !isFree
 }
 
 // isSameNode reports whether the host is the known node. It never relies on the machine ID alone, because machines that
@@ -101,7 +113,9 @@ func Identify(ctx context.Context, h *remote.Host) (Identity, error) {
 var inspectScript string
 
 func inspect(ctx context.Context, h *remote.Host) (Facts, error) {
-	variables := remote.Script("marker=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath)
+	variables := remote.Script("marker=%s heartbeat=%s\n", host.NodeMarkerPath, heartbeatPath) +
+		"api_server_version() { " + host.APIServerVersionScript + "; }\n" +
+		"virtual_ip() { " + keepalived.PrintAddress + "; }\n"
 	output, err := runAsRoot(ctx, h, "inspecting the node", variables+inspectScript)
 	if err != nil {
 		return Facts{}, err
@@ -121,17 +135,20 @@ func inspectControlPlane(ctx context.Context, h *remote.Host) (Facts, error) {
 func parseFacts(hostName, output string) (Facts, error) {
 	fields := host.ParseFields(output)
 	facts := Facts{
-		Identity:        Identity{OwnerID: fields["owner"], MachineID: fields["machine"]},
-		KubeletVersion:  strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
-		kubeadmVersion:  fields["kubeadm"],
-		state:           markerState(fields["state"]),
-		hasKubeletConf:  fields["kubelet_conf"] != "",
-		isControlPlane:  fields["control_plane"] != "",
-		addresses:       strings.Fields(fields["addresses"]),
-		clusterEndpoint: fields["cluster_endpoint"],
-		localEndpoint:   fields["local_endpoint"],
-		etcdPeerURL:     fields["etcd_peer_url"],
+		Identity:         Identity{OwnerID: fields["owner"], MachineID: fields["machine"]},
+		KubeletVersion:   strings.TrimPrefix(fields["kubelet"], "Kubernetes v"),
+		kubeadmVersion:   fields["kubeadm"],
+		apiServerVersion: fields["api_server"],
+		state:            markerState(fields["state"]),
+		hasKubeletConf:   fields["kubelet_conf"] != "",
+		isControlPlane:   fields["control_plane"] != "",
+		addresses:        strings.Fields(fields["addresses"]),
+		clusterEndpoint:  fields["cluster_endpoint"],
+		localEndpoint:    fields["local_endpoint"],
+		etcdPeerURL:      fields["etcd_peer_url"],
 	}
+	facts.setVirtualIP(fields["virtual_ip"])
+	facts.restoreMarker = fields["restore"]
 	if age, err := time.ParseDuration(fields["heartbeat_age"] + "s"); err == nil {
 		facts.hasHeartbeat = age.Abs() < heartbeatExpiry
 	}

@@ -1,6 +1,7 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -18,45 +20,81 @@ func (n Node) install(ctx context.Context, facts Facts, prior Prior, marker mark
 	if prior.OwnerID != "" {
 		run.finalState = stateDone // During an update, the resource stays in state even if a later step fails.
 	}
+	if facts.virtualIP != "" && facts.isBare() {
+		run.cleanup = keepalived.Remove
+	}
+	if prior.NodeName != "" && facts.isBare() {
+		run.cleanup += removePodNetwork
+	}
 	var err error
 	if n.Init != nil {
-		err = n.init(ctx, facts, prior.CACertHash, run)
+		err = n.init(ctx, facts, prior.Identity, run)
 	} else {
-		err = n.join(ctx, facts, run)
+		err = n.join(ctx, facts, prior.Identity, run)
 	}
 	if err != nil {
 		return facts, err
 	}
-	return inspect(ctx, n.Host)
+	facts, err = inspect(ctx, n.Host)
+	if err == nil && facts.isInCluster(prior.CACertHash) && facts.NodeName != prior.NodeName {
+		n.warnOfRemains(prior.Identity, n.removeIfDead(ctx, prior.Identity)) // The host has another name now.
+	}
+	return facts, err
 }
 
-func (n Node) init(ctx context.Context, facts Facts, priorCACertHash string, run kubeadmRun) error {
+// init creates a cluster, unless the host's cluster still has a control plane. The host then joins it again.
+func (n Node) init(ctx context.Context, facts Facts, former Identity, run kubeadmRun) error {
 	if err := n.checkKubeadmVersion(facts); err != nil {
 		return err
+	}
+	survivor, err := n.awaitSurvivor(ctx, facts, former.CACertHash)
+	if err != nil {
+		return err
+	}
+	if survivor != nil {
+		return n.rejoin(ctx, facts, former, survivor, run)
 	}
 	config := n.initConfig(facts.kubeadmVersion)
 	if minorOf(config.Version()) != minorOf(facts.kubeadmVersion) {
 		return fmt.Errorf("config asks for Kubernetes %s, but %s has kubeadm %s. Use the same minor version for both",
 			config.Version(), n.Host.Name, facts.kubeadmVersion)
 	}
-	if err := n.checkNoSurvivor(ctx, facts, priorCACertHash); err != nil {
+	if err := n.checkEndpointIsSilent(ctx, facts); err != nil {
 		return err
+	}
+	run.virtualIP, err = n.planVirtualIP(ctx, facts, n.virtualIP())
+	if err == nil && run.virtualIP.isSet() {
+		err = run.virtualIP.checkUnused(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	restore, err := n.prepareRestore(ctx, facts, config)
+	if err != nil {
+		return err
+	}
+	if restore != nil {
+		return restore.execute(ctx, run)
 	}
 	return run.execute(ctx, "init", config)
 }
 
-func (n Node) join(ctx context.Context, facts Facts, run kubeadmRun) error {
+func (n Node) join(ctx context.Context, facts Facts, former Identity, run kubeadmRun) error {
 	controlPlane, err := n.checkCanJoin(ctx, facts)
 	if err != nil {
 		return err
 	}
 	if n.IsControlPlane {
+		run.virtualIP, err = n.planVirtualIP(ctx, facts, controlPlane.virtualIP)
+		if err != nil {
+			return err
+		}
 		unlock, err := lockMembership(ctx, true)
 		if err != nil {
 			return err
 		}
 		defer unlock()
-		run.prelude, err = n.prepareControlPlaneJoin(ctx, facts, controlPlane)
+		run.prelude, err = n.prepareControlPlaneJoin(ctx, facts, controlPlane, former)
 		if err != nil {
 			return err
 		}
@@ -83,10 +121,12 @@ func (n Node) checkCanJoin(ctx context.Context, facts Facts) (Facts, error) {
 	if err := errors.Join(inspectErr, n.checkKubeadmVersion(facts)); err != nil {
 		return Facts{}, err
 	}
-	if minorOf(facts.kubeadmVersion) != minorOf(controlPlane.kubeadmVersion) {
-		return Facts{}, fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which has %s. Nothing was changed. "+
-			"Install the same minor version on both",
-			n.Host.Name, facts.kubeadmVersion, n.ControlPlane.Name, controlPlane.kubeadmVersion)
+	// The control plane's own kubeadm says nothing, because an upgrade installs it ahead of all else.
+	running := cmp.Or(controlPlane.apiServerVersion, controlPlane.KubeletVersion)
+	if minorOf(facts.kubeadmVersion) != minorOf(running) {
+		return Facts{}, fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which runs %s. Nothing was changed. "+
+			"Join it with the cluster's minor version, and upgrade in another apply",
+			n.Host.Name, facts.kubeadmVersion, n.ControlPlane.Name, running)
 	}
 	if facts.hasKubeletConf && facts.CACertHash != controlPlane.CACertHash {
 		return Facts{}, fmt.Errorf("%s has partly joined a different cluster than %s. Run `kubeadm reset` on %[1]s",
@@ -127,34 +167,58 @@ type kubeadmRun struct {
 	finalState markerState
 	// prelude is added to the start of each script.
 	prelude string
-	secrets []string
+	// cleanup is a script that removes what a `kubeadm reset` by hand has left.
+	cleanup string
+	// virtualIP is set up before kubeadm runs, so that no control plane is ever without it.
+	virtualIP virtualIP
+	secrets   []string
 }
 
 // execute writes the marker after the preflight checks and before the first change. All later phases can be repeated,
 // so a resumed run skips only the preflight checks, which would reject the files from the interrupted run.
 func (r kubeadmRun) execute(ctx context.Context, subcommand string, config Documents) error {
 	kubeadm := "kubeadm " + subcommand
-	if !r.resume {
-		preflight := `kubeadm config validate --config "$config"` + "\n" +
-			kubeadm + ` phase preflight --config "$config"`
-		if err := r.runScript(ctx, "the preflight checks of "+kubeadm, config, preflight); err != nil {
-			return err
-		}
+	if err := r.preflight(ctx, subcommand, config); err != nil {
+		return err
+	}
+	if err := r.prepareHost(ctx); err != nil {
+		return err
 	}
 	command := kubeadm + ` --config "$config"`
 	if subcommand == "init" {
 		command += " --skip-token-print"
 	}
 	script := r.marker.script(stateStarted) + command + "\n" + r.marker.script(r.finalState)
+	if subcommand == "init" && r.virtualIP.isSet() {
+		script = r.virtualIP.Bootstrap() + script
+	}
 	err := r.runScript(ctx, kubeadm, config.skipPhase("preflight"), script)
 	if err == nil {
 		return nil
 	}
 	advice := "The next apply resumes it. To start over instead, run `kubeadm reset` there"
 	if strings.Contains(err.Error(), "phase check-etcd") {
-		advice = "If another control plane was lost, first remove its member with `etcdctl member remove`. " + advice
+		advice = "First start any control plane that is down, or remove it if it is lost. " + advice
 	}
 	return fmt.Errorf("%w\n\n%s", err, advice)
+}
+
+func (r kubeadmRun) prepareHost(ctx context.Context) error {
+	if r.cleanup != "" {
+		if _, err := runAsRoot(ctx, r.host, "cleaning up after the former node", r.cleanup); err != nil {
+			return err
+		}
+	}
+	return r.virtualIP.setUp(ctx)
+}
+
+func (r kubeadmRun) preflight(ctx context.Context, subcommand string, config Documents) error {
+	if r.resume {
+		return nil
+	}
+	kubeadm := "kubeadm " + subcommand
+	script := `kubeadm config validate --config "$config"` + "\n" + kubeadm + ` phase preflight --config "$config"`
+	return r.runScript(ctx, "the preflight checks of "+kubeadm, config, script)
 }
 
 func (r kubeadmRun) runScript(ctx context.Context, title string, config Documents, script string) error {

@@ -53,7 +53,7 @@ func TestWorkerJoinsWithATokenThatIsRevoked(t *testing.T) {
 }
 
 func TestWipedControlPlaneRejoins(t *testing.T) {
-	c := &fakeCluster{t: t}
+	c := &fakeCluster{t: t, downMembers: []int{1}}
 	h := c.bareHost("wiped", 1)
 	cp := c.controlPlane("cp", 2)
 	cp.replies["list members"] = etcdMembers(1, 2)
@@ -73,7 +73,7 @@ func TestWipedControlPlaneRejoins(t *testing.T) {
 }
 
 func TestKubeadmIsNotRunIfItCannotSucceed(t *testing.T) {
-	newer := Documents{clusterKind: {"kubernetesVersion": "v1.35.0"}}
+	newer := Documents{ClusterKind: {"kubernetesVersion": "v1.35.0"}}
 	partlyJoined := map[string]string{"kubelet_conf": "true", "state": "started", "ca": certificate("other")}
 	for want, test := range map[string]struct {
 		settings     Settings
@@ -85,12 +85,16 @@ func TestKubeadmIsNotRunIfItCannotSucceed(t *testing.T) {
 		"1.31 or later is needed":            {withInit, map[string]string{"kubeadm": "v1.30.9"}, nil},
 		"config asks for Kubernetes v1.35.0": {Settings{Init: &Init{}, Config: newer}, nil, nil},
 
-		"h has kubeadm v1.31.0, so it cannot join cp, which has v1.34.3": {
+		"h has kubeadm v1.31.0, so it cannot join cp, which runs 1.34.3": {
 			asWorker, map[string]string{"kubeadm": "v1.31.0"}, nil,
 		},
 		"h has partly joined a different cluster than cp": {asWorker, partlyJoined, nil},
 		"cp is not a control plane":                       {asWorker, nil, map[string]string{"control_plane": ""}},
-		"cp is still a control plane of its cluster":      {withInit, nil, nil},
+		"cp is partly a control plane of its cluster":     {withInit, nil, map[string]string{"state": "started"}},
+
+		`still running on cp, but its pod_cidr is "10.244.0.0/16"`: {
+			Settings{Init: &Init{Endpoint: "api.test", PodCIDR: "10.245.0.0/16"}}, nil, nil,
+		},
 	} {
 		c := &fakeCluster{t: t}
 		h := c.bareHost("h", 1)
@@ -109,7 +113,9 @@ func TestJoinNeedsAControlPlaneOfTheSameMinorVersion(t *testing.T) {
 	_, err := c.node(h, asWorker).Apply(t.Context(), Prior{})
 	require.ErrorContains(t, err, "control_plane_host is marked as gone")
 
-	_, err = c.node(h, asWorker, c.controlPlane("cp", 2)).checkCanJoin(t.Context(), Facts{kubeadmVersion: "v1.34.0"})
+	cp := c.controlPlane("cp", 2)
+	maps.Copy(cp.fields, map[string]string{"kubeadm": "v1.35.0", "api_server": "1.34.3"})
+	_, err = c.node(h, asWorker, cp).checkCanJoin(t.Context(), Facts{kubeadmVersion: "v1.34.0"})
 	require.NoError(t, err)
 }
 
@@ -195,7 +201,8 @@ func TestDrift(t *testing.T) {
 		"h: a node that another resource has taken over":  {fields: map[string]string{"owner": "other"}},
 		"h: not a node, or only partly set up":            {fields: map[string]string{"state": "started"}},
 
-		"h: not a node, so the apply creates a NEW, EMPTY cluster": {fields: bare},
+		"h: not a node, so the apply RESTORES the cluster if init.restore_from is set, " +
+			"or else creates a NEW, EMPTY cluster": {fields: bare},
 	} {
 		c := &fakeCluster{t: t}
 		h := c.controlPlane("h", 1)
@@ -206,36 +213,5 @@ func TestDrift(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []string{want}, drift)
 		c.requireChanges()
-	}
-}
-
-func TestDriftWarnsThatInitWillBeRejected(t *testing.T) {
-	c := &fakeCluster{t: t}
-	cp := c.controlPlane("cp", 2)
-	_, drift, err := c.node(c.bareHost("h", 1), withInit, cp).Drift(t.Context(), cp.identity())
-	require.NoError(t, err)
-	require.Equal(t,
-		[]string{"h: not a node (its machine ID has changed), but its cluster is still running on cp"}, drift)
-	c.requireWarning("rejoin_through=cp")
-}
-
-func TestCheckMove(t *testing.T) {
-	c := &fakeCluster{t: t}
-	old := c.controlPlane("old", 1)
-	second := c.controlPlane("second", 2)
-	bare := c.bareHost("bare", 3)
-	besideUnreachable := c.node(bare, withInit)
-	besideUnreachable.Others = append(besideUnreachable.Others, sshtest.Unreachable("down"))
-	for _, test := range []struct {
-		node Node
-		want string
-	}{
-		{c.node(bare, withInit), ""},
-		{c.node(old, withInit, second), ""},
-		{c.node(bare, withInit, old), "init cannot move to bare while old is a control plane"},
-		{c.node(second, withInit), "init cannot move to second while second is a control plane"},
-		{besideUnreachable, "cannot connect to down"},
-	} {
-		requireError(t, test.want, test.node.CheckMove(t.Context(), old.identity()))
 	}
 }

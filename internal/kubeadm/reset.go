@@ -6,35 +6,49 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Disown leaves the node running, and lets a later create adopt the node. A failure is only a warning.
-func (n Node) Disown(ctx context.Context, known Identity) {
-	if err := n.disown(remote.WithShortConnectTimeout(ctx), known); err != nil {
+func (n Node) Disown(ctx context.Context, known Identity) { n.release(ctx, known, stateKept) }
+
+// HandOver leaves the node running for the resource that the same apply creates on its host.
+func (n Node) HandOver(ctx context.Context, known Identity) { n.release(ctx, known, stateHandedOver) }
+
+func (n Node) release(ctx context.Context, known Identity, state markerState) {
+	ctx = remote.WithShortConnectTimeout(ctx)
+	facts, err := inspect(ctx, n.Host)
+	switch {
+	case err != nil:
+	case facts.isBare():
+		n.removeIfWiped(ctx, facts, known)
+	case facts.OwnerID == known.OwnerID && facts.isOwned() && !facts.isAnotherMachine(known):
+		err = markerWriter{owner: known.OwnerID, previousOwner: known.OwnerID}.write(ctx, n.Host, state)
+	}
+	if err != nil {
 		n.warn("The node marker on %s still names this resource, so another resource can only import the node: %v",
 			n.Host.Name, err)
-	}
-}
-
-func (n Node) disown(ctx context.Context, known Identity) error {
-	facts, err := inspect(ctx, n.Host)
-	if err != nil {
-		return err
-	}
-	if facts.isAnotherMachine(known) {
+	} else if facts.isAnotherMachine(known) {
 		n.warn("%s is not the machine that was set up. If the node %s runs elsewhere, its marker still names this "+
 			"resource, so another resource can only import it.", n.Host.Name, known.NodeName)
-		return nil
 	}
-	if facts.OwnerID != known.OwnerID || !facts.isOwned() {
-		return nil
-	}
-	return markerWriter{owner: known.OwnerID, previousOwner: known.OwnerID}.write(ctx, n.Host, stateKept)
 }
 
-// notLastTimeout is how long a node with init waits for other control planes to start leaving. Terraform may destroy
-// them concurrently if they do not depend on this node.
+// Forget removes the etcd member and the Node of a host that is lost, through a living control plane. It does not use
+// n.Host. It fails only for a control plane, whose member would count against etcd's quorum for ever.
+func (n Node) Forget(ctx context.Context, known Identity) error {
+	err := n.removeIfDead(ctx, known)
+	if err != nil && n.IsControlPlane {
+		return fmt.Errorf("the lost control plane %s is still in its cluster: %w\n\nIf the whole cluster is lost, "+
+			"set gone = true on its other control planes too", known.NodeName, err)
+	}
+	n.warnOfRemains(known, err)
+	return nil
+}
+
+// notLastTimeout is how long the cluster's endpoint waits for other control planes to start leaving. Terraform may
+// destroy them concurrently if they do not depend on this node.
 const notLastTimeout = 5 * time.Second
 
 // Reset removes the node from its cluster and runs `kubeadm reset`, if the host is still the node that was set up.
@@ -46,6 +60,9 @@ func (n Node) Reset(ctx context.Context, known Identity) error {
 	ok, warning, err := mayReset(n.Host.Name, facts, known)
 	if warning != "" {
 		n.warn("%s", warning)
+	}
+	if facts.isBare() {
+		n.removeIfWiped(ctx, facts, known)
 	}
 	if !ok {
 		return err
@@ -67,7 +84,7 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 			"run `kubeadm reset --force` on %[1]s and try again. To leave the node running instead, "+
 			`apply on_destroy = "keep"`, n.Host.Name, err)
 	}
-	output, err := runAsRoot(ctx, n.Host, "kubeadm reset", resetScript)
+	output, err := runAsRoot(ctx, n.Host, "kubeadm reset", keepalived.Remove+resetScript+removePodNetwork)
 	if err != nil {
 		return err
 	}
@@ -78,9 +95,7 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 	if controlPlane == nil {
 		return nil
 	}
-	_, err = runAsAdmin(ctx, controlPlane, "deleting the Node "+facts.NodeName,
-		kubectl+remote.Script("delete node %s --ignore-not-found --wait=false", facts.NodeName))
-	if err != nil {
+	if err := deleteNode(ctx, controlPlane, facts.NodeName); err != nil {
 		n.warn("%s was reset, but its Node still exists. Run `kubectl delete node %s`: %v",
 			n.Host.Name, facts.NodeName, err)
 	}
@@ -91,7 +106,14 @@ func (n Node) reset(ctx context.Context, facts Facts) error {
 // removed. The script must therefore pass the CRI socket, which kubeadm would otherwise read from the cluster.
 const resetScript = `dir=/var/lib/kubelet
 socket=$(grep -hos 'unix://[^" ]*' $dir/instance-config.yaml $dir/kubeadm-flags.env | head -n 1)
-kubeadm reset --force --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1`
+kubeadm reset --force --cleanup-tmp-dir --kubeconfig /nonexistent ${socket:+--cri-socket "$socket"} 2>&1
+`
+
+// removePodNetwork removes the interfaces that keep a node's former pod range. With them, a node that joins again and
+// gets another range starts no pod.
+const removePodNetwork = `for link in cni0 flannel.1 flannel-v6.1; do ip link delete $link 2>/dev/null || true; done
+rm -f /run/flannel/subnet.env
+`
 
 // resetFailures returns the failures that kubeadm logged without exiting.
 func resetFailures(output string) string {

@@ -38,8 +38,8 @@ func (m *model) Plan(ctx context.Context, hosts config.Hosts, _, prior *model) e
 	return m.checkVersion(ctx, hosts)
 }
 
-// checkVersion rejects a new Kubernetes version for a node during the plan, before an apply has changed any other
-// host. It ignores unknown values and unreachable hosts, because the apply repeats the check.
+// checkVersion rejects a version that a node cannot be upgraded to during the plan, before an apply has changed
+// any other host. It ignores unknown values and unreachable hosts, because the apply repeats the check.
 func (m *model) checkVersion(ctx context.Context, hosts config.Hosts) error {
 	h, _ := hosts.Find(m.Host.ValueString())
 	kubernetes, _ := m.kubernetes(ctx)
@@ -55,9 +55,6 @@ func (m *model) checkVersion(ctx context.Context, hosts config.Hosts) error {
 	return nil
 }
 
-// PlanHostChange implements hostlifecycle.Model. A setup can always move to another host.
-func (*model) PlanHostChange(context.Context, config.Hosts, *model) error { return nil }
-
 // Apply implements hostlifecycle.Model.
 func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *model) error {
 	setup, err := m.setup(ctx)
@@ -70,6 +67,7 @@ func (m *model) Apply(ctx context.Context, scope hostlifecycle.Scope, prior *mod
 	if prior == nil {
 		return setup.Apply(ctx, scope.Host, host.Owner{ID: m.ID.ValueString(), IsNew: true})
 	}
+	setup.HadProxy = !prior.Proxy.IsNull()
 	owner := host.Owner{ID: m.ID.ValueString(), IsImported: prior.IsImported()}
 	if err := setup.Apply(ctx, scope.Host, owner); err != nil {
 		return err

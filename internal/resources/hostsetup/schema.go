@@ -14,15 +14,14 @@ import (
 
 var (
 	isPackageName = attr.MatchesPattern(`^[A-Za-z0-9]([\w.+:-]*[\w+])?$`, "must be a package name, without a version")
-	isVersion     = attr.MatchesPattern(`^1\.\d\d+(\.\d+)?$`,
-		`must be a quoted version without a v, such as "1.34" or "1.34.3"`)
-	isRepository = attr.MatchesPattern(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
+	isRepository  = attr.MatchesPattern(`^((https?|file)://[^\s"\\]+|deb [^\r\n]+)\s*$`,
 		"must be a URL, or one line of an apt source")
 	isPGPKey       = attr.MatchesPattern(`-----BEGIN PGP PUBLIC KEY BLOCK-----`, "must be an ASCII-armoured public key")
 	isRegistryName = attr.MatchesPattern(`^[A-Za-z0-9\[][\w.:\[\]-]*$`,
 		"must be a registry's host name with an optional port, and without a scheme or a path")
 	isMirror      = attr.MatchesPattern(`^https?://[!-~]+$`, "must be an http or https URL")
 	isCertificate = attr.MatchesPattern(`-----BEGIN CERTIFICATE-----`, "must be a PEM-encoded certificate")
+	isNoProxy     = attr.MatchesPattern(`^[\w.:/*\[\]-]+$`, "must be one host name, domain, IP address or CIDR range")
 )
 
 func resourceSchema() schema.Schema {
@@ -31,12 +30,28 @@ func resourceSchema() schema.Schema {
 			"for kubeadm and runs your own steps, in that order. It checks each item first, and changes only the " +
 			"items that differ. Nothing is undone when you remove an item or destroy the resource.",
 		Attributes: map[string]schema.Attribute{
+			"proxy":         proxyAttribute(),
 			"packages":      packagesAttribute(),
 			"files":         filesAttribute(),
 			"kubernetes":    kubernetesAttribute(),
 			"steps":         stepsAttribute(),
 			"guard_summary": summary.Guards(),
 		},
+	}
+}
+
+func proxyAttribute() schema.Attribute {
+	url := attr.RequiredString("The proxy's URL, such as `http://proxy.example.com:3128`. It may include a user "+
+		"name and password, which are then stored in Terraform state.", attr.StringCheck(host.CheckProxyURL))
+	url.Sensitive = true
+	noProxy := attr.OptionalStringList("Host names, domains and addresses to reach directly, such as your own " +
+		"mirrors. Localhost, the private address ranges, `.svc` and `.cluster.local` are always included.")
+	noProxy.Validators = append(noProxy.Validators, listvalidator.ValueStringsAre(isNoProxy))
+	return schema.SingleNestedAttribute{
+		MarkdownDescription: "An HTTP proxy for the packages that the provider installs and, with `kubernetes`, " +
+			"for the images that containerd pulls.",
+		Optional:   true,
+		Attributes: map[string]schema.Attribute{"url": url, "no_proxy": noProxy},
 	}
 }
 
@@ -89,7 +104,8 @@ func kubernetesAttribute() schema.Attribute {
 		Attributes: map[string]schema.Attribute{
 			"version": attr.RequiredString("The Kubernetes version to install. A minor version such as `\"1.34\"` "+
 				"installs the newest patch version at that time, and `\"1.34.3\"` installs exactly that version. "+
-				"Once the host is a node, run `kubeadm upgrade` before you change this.", isVersion),
+				"On a node, a change installs only kubeadm, and the node's own `version` does the upgrade.",
+				attr.IsKubernetesVersion),
 			"package_repository": attr.OptionalString("The repository to install Kubernetes from. Give the URL of "+
 				"the directory that contains `Release` or `repodata`, or for apt a whole source line such as "+
 				"`deb [trusted=yes] http://mirror/ ./`. Defaults to the Kubernetes project's repository.",
@@ -101,12 +117,21 @@ func kubernetesAttribute() schema.Attribute {
 			"image_repository": attr.OptionalString("The registry and path from which containerd pulls the pause "+
 				"image. Use the same value as `init.image_repository` in `kubewright_kubeadm_node`.",
 				attr.IsImageRepository),
-			"registries": registriesAttribute(),
+			"registries":       registriesAttribute(),
+			"firewall_sources": firewallSourcesAttribute(),
 			"containerd_config": attr.OptionalString("TOML to merge into containerd's `config.toml`. It overrides "+
 				"the provider's own settings. containerd is restarted only if a value changes.",
 				attr.StringCheck(host.CheckContainerdConfig)),
 		},
 	}
+}
+
+func firewallSourcesAttribute() schema.Attribute {
+	sources := attr.OptionalStringList("The addresses or CIDR ranges of the cluster's nodes. If firewalld or ufw " +
+		"is active, the cluster's ports are opened to them. By default, they are opened to the private IPv4 " +
+		"ranges, and only before the host becomes a node. An empty list leaves the firewall alone.")
+	sources.Validators = append(sources.Validators, listvalidator.ValueStringsAre(attr.StringCheck(host.CheckNetwork)))
+	return sources
 }
 
 func registriesAttribute() schema.Attribute {

@@ -27,15 +27,24 @@ type model struct {
 	Config    types.String `tfsdk:"config"`
 	OnDestroy types.String `tfsdk:"on_destroy"`
 
-	KubernetesVersion types.String `tfsdk:"kubernetes_version"`
-	MachineID         types.String `tfsdk:"machine_id"`
-	CACertHash        types.String `tfsdk:"ca_cert_hash"`
+	ControlPlanesWO types.List `tfsdk:"control_planes_wo"`
+
+	Version     types.String `tfsdk:"version"`
+	Upgrade     types.Object `tfsdk:"upgrade"`
+	RenewBefore types.String `tfsdk:"renew_certificates_before"`
+
+	CertificatesExpire types.String `tfsdk:"certificates_expire"`
+	KubernetesVersion  types.String `tfsdk:"kubernetes_version"`
+	MachineID          types.String `tfsdk:"machine_id"`
+	CACertHash         types.String `tfsdk:"ca_cert_hash"`
 }
 
 type initModel struct {
 	PodCIDR         types.String `tfsdk:"pod_cidr"`
 	ServiceCIDR     types.String `tfsdk:"service_cidr"`
 	Endpoint        types.String `tfsdk:"control_plane_endpoint"`
+	VirtualIP       types.String `tfsdk:"virtual_ip"`
+	RestoreFrom     types.String `tfsdk:"restore_from"`
 	CertSANs        types.List   `tfsdk:"cert_sans"`
 	ImageRepository types.String `tfsdk:"image_repository"`
 }
@@ -80,6 +89,8 @@ func (m *model) settings(ctx context.Context) (kubeadm.Settings, error) {
 			PodCIDR:         init.PodCIDR.ValueString(),
 			ServiceCIDR:     init.ServiceCIDR.ValueString(),
 			Endpoint:        init.Endpoint.ValueString(),
+			VirtualIP:       init.VirtualIP.ValueString(),
+			RestoreFrom:     init.RestoreFrom.ValueString(),
 			ImageRepository: init.ImageRepository.ValueString(),
 			CertSANs:        attr.Strings(init.CertSANs),
 		}

@@ -80,6 +80,7 @@ func requireApplyFails(t *testing.T, node kubeadm.Node, prior kubeadm.Prior, phr
 func clusterExample(t *testing.T, w *acctest.Workspace) {
 	first, worker, variables := bareHosts(t, w)
 	useExample(t, w, "cluster", variables)
+	startAtPreviousVersion(w)
 	w.Run(0, "apply", "-auto-approve")
 	// Each host has one login for the plan and one for the apply.
 	require.Equal(t, []int{2, 2}, []int{first.Logins(), worker.Logins()})
@@ -92,7 +93,9 @@ func clusterExample(t *testing.T, w *acctest.Workspace) {
 	require.NotRegexp(t, `PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b`, w.Read("terraform.tfstate"))
 	require.NotContains(t, first.Run("kubeadm token list"), "Kubewright")
 
-	// The second control plane is added only now, because the lab's kube-proxy programs no rules once there are two.
+	upgradeAndReconfigure(t, w, first)
+
+	// The second control plane is added only now, so it must join at the new version and with the new setting.
 	second := hostWithKey(t, first.PrivateKey, first.Run("cat /etc/ssh/authorized_keys"))
 	cluster := exampleCluster{Workspace: w, first: first, second: second, worker: worker}
 	cluster.setControlPlanes(first, second)
@@ -205,8 +208,8 @@ func (c twoNodes) rejectChanges() {
 	ctx := c.t.Context()
 	otherCIDR := kubeadm.Settings{IsControlPlane: true, Init: &kubeadm.Init{PodCIDR: "10.245.0.0/16"}}
 	first := nodeOn(c.first, c.first, otherCIDR)
-	require.ErrorContains(c.t, host.Kubernetes{Version: "1.35"}.CheckVersion(ctx, first.Host),
-		"is a node with Kubernetes 1.34")
+	require.ErrorContains(c.t, host.Kubernetes{Version: "1.36"}.CheckVersion(ctx, first.Host),
+		"would skip a minor version")
 
 	imported := kubeadm.Prior{Identity: identityOf(c.t, c.first), Imported: true}
 	imported.OwnerID = ""

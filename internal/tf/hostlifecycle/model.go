@@ -2,6 +2,7 @@ package hostlifecycle
 
 import (
 	"context"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -17,8 +18,6 @@ type Model[M any] interface {
 	Shared() *SharedModel
 	// Plan validates and completes the planned model of a create or an update.
 	Plan(ctx context.Context, hosts config.Hosts, configured, prior M) error
-	// PlanHostChange is called instead of Plan if the host argument changes, which replaces the resource.
-	PlanHostChange(ctx context.Context, hosts config.Hosts, prior M) error
 	// Apply changes the host, and sets the computed attributes that are unknown.
 	Apply(ctx context.Context, scope Scope, prior M) error
 	// Refresh updates the computed attributes, and returns a line for each difference between the host and the model.
@@ -33,6 +32,10 @@ type Scope struct {
 	Host *remote.Host
 	// Hosts are all of the provider's hosts.
 	Hosts config.Hosts
+	// Timeout is the operation's time limit, and Untimed is its context without that limit. They are for work that
+	// first has to wait for its turn.
+	Timeout time.Duration
+	Untimed context.Context
 	// Diagnostics receives warnings.
 	Diagnostics *diag.Diagnostics
 }
