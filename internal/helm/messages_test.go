@@ -14,6 +14,6 @@ func TestTemplateErrorSaysWhichValueIsWrong(t *testing.T) {
 }
 
 func TestRejectionNamesThePortThatIsAListKey(t *testing.T) {
-	ports := image + ", ports: [{containerPort: 8080, nmae: http}]"
+	ports := image + ", ports: [{containerPort: 8080, nane: http}]"
 	newRelease(t, chartOf(acctest.Deployment("web", 0, ports))).TryApply().FailedWith("[containerPort=8080,")
 }

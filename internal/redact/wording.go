@@ -83,7 +83,7 @@ func typePhrases() string {
 		"[]string []interface map[string]interface interface")
 	var phrases strings.Builder
 	for _, name := range types {
-		for _, lead := range strings.Split("type,expected,got,want,should be,{} is,not,unmarshal,or,and", ",") {
+		for lead := range strings.SplitSeq("type,expected,got,want,should be,{} is,not,unmarshal,or,and", ",") {
 			phrases.WriteString(lead + " " + name + "\n")
 		}
 		phrases.WriteString("comparison: " + name + "\n")

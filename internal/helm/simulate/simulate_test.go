@@ -101,7 +101,7 @@ func TestVariantsDifferAndRepeat(t *testing.T) {
 		password + ` | b64dec | regexFind "[0-9]+"`, password + ` | len`, `.Values.number | int`,
 		`.Capabilities.KubeVersion.Minor`,
 	}
-	for _, layout := range strings.Fields("2006 Jan 2 Mon 15 3 PM 04 05 .000") {
+	for layout := range strings.FieldsSeq("2006 Jan 2 Mon 15 3 PM 04 05 .000") {
 		expressions = append(expressions, fmt.Sprintf("now | date %q", layout))
 	}
 	cuts := []string{"trunc 1", "trunc -1", "lower | substr 3 4", "b64enc | trunc 1", "sha1sum | trunc 5"}

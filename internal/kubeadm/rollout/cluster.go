@@ -24,6 +24,9 @@ type cluster struct {
 	// members is nil until it is needed. Its versions may be outdated.
 	members []kubeadm.Member
 
+	// reconnected is when all clients will have noticed the last restart of a control plane.
+	reconnected time.Time
+
 	// results has a function for each call of once.
 	results sync.Map
 }
@@ -82,7 +85,7 @@ const apiTimeout = 3 * time.Minute
 var errNoAPIServer = errors.New("no API server of the cluster is ready")
 
 // kubectl runs a script that uses kubectl on a control plane whose API server is ready. It waits for there to be one.
-func (c *cluster) kubectl(ctx context.Context, title, script string, secrets ...string) (output string, err error) {
+func (c *cluster) kubectl(ctx context.Context, title, script string) (output string, err error) {
 	if len(c.controlPlanes(ctx)) == 0 {
 		return "", errors.New("none of the provider's hosts that answer is a control plane of this cluster")
 	}
@@ -93,7 +96,7 @@ func (c *cluster) kubectl(ctx context.Context, title, script string, secrets ...
 		return 0
 	}
 	err = kube.Retry(ctx, budgetFor, func() (err error) {
-		output, err = c.tryKubectl(ctx, title, script, secrets...)
+		output, err = c.tryKubectl(ctx, title, script)
 		return err
 	})
 	return output, err
@@ -102,7 +105,7 @@ func (c *cluster) kubectl(ctx context.Context, title, script string, secrets ...
 // notReadyCode is EX_TEMPFAIL.
 const notReadyCode = 75
 
-func (c *cluster) tryKubectl(ctx context.Context, title, script string, secrets ...string) (string, error) {
+func (c *cluster) tryKubectl(ctx context.Context, title, script string) (string, error) {
 	// A script that fails because its API server has gone down meanwhile is tried again, too.
 	script = fmt.Sprintf(`is_ready() { kubectl get --raw /readyz --request-timeout 5s >/dev/null 2>&1; }
 is_ready || exit %[1]d
@@ -114,7 +117,7 @@ code=$?
 exit $code`, notReadyCode, script)
 	errs := []error{errNoAPIServer}
 	for _, m := range c.controlPlanes(ctx) {
-		output, err := m.RunAsAdmin(remote.WithShortConnectTimeout(ctx), title, script, secrets...)
+		output, err := m.RunAsAdmin(remote.WithShortConnectTimeout(ctx), title, script)
 		exit, hasExited := errors.AsType[*remote.ExitError](err)
 		switch {
 		case err == nil, hasExited && exit.Code != notReadyCode:
@@ -124,6 +127,27 @@ exit $code`, notReadyCode, script)
 		}
 	}
 	return "", errors.Join(errs...)
+}
+
+// reconnectTime is how long client-go may take to notice a dead connection. One to a virtual IP is not closed when the
+// address moves.
+const reconnectTime = 45 * time.Second
+
+func (c *cluster) noteControlPlaneRestart() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.reconnected = time.Now().Add(reconnectTime)
+}
+
+// waitForClients comes before a drain. A kube-proxy whose watch is dead would go on sending to the evicted pods.
+func (c *cluster) waitForClients(ctx context.Context) {
+	c.mutex.Lock()
+	remaining := time.Until(c.reconnected)
+	c.mutex.Unlock()
+	select {
+	case <-ctx.Done():
+	case <-time.After(remaining):
+	}
 }
 
 const pollInterval = 2 * time.Second

@@ -143,13 +143,13 @@ const proxyNotePath = rollbackDir + "/kube-proxy"
 // reissue replaces certificates, because kubeadm's renewal would keep their names. It saves the manifest of the pod
 // that uses them, so that undo restarts it.
 func reissue(ctx context.Context, m kubeadm.Member, documents kubeadm.Documents, pod component, names ...string) error {
-	script := writeConfig(m, documents) + saveScript(manifestOf(pod))
+	script := []string{writeConfig(m, documents), saveScript(manifestOf(pod))}
 	for _, name := range names {
 		files := []string{"/etc/kubernetes/pki/" + name + ".crt", "/etc/kubernetes/pki/" + name + ".key"}
-		script += saveScript(files...) + "rm -f " + remote.Quote(files...) + "\n" +
-			remote.Script(`kubeadm init phase certs %s --config "$config"`+"\n", strings.ReplaceAll(name, "/", "-"))
+		script = append(script, saveScript(files...), "rm -f "+remote.Quote(files...),
+			remote.Script(`kubeadm init phase certs %s --config "$config"`, strings.ReplaceAll(name, "/", "-")))
 	}
-	_, err := m.Run(ctx, "issuing the certificates of "+string(pod), script)
+	_, err := m.Run(ctx, "issuing the certificates of "+string(pod), strings.Join(script, "\n"))
 	return err
 }
 

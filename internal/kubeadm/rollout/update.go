@@ -63,13 +63,19 @@ func (r *rollout) updateInTurn(ctx context.Context, name string, u update) error
 	if w == nil || err != nil {
 		return err
 	}
-	if err := r.waitUntilItMayGoDown(ctx, m, n, nodes); err != nil {
+	if w.drains {
+		r.waitForClients(ctx)
+	}
+	if err := r.waitUntilItMayGoDown(ctx, m, n); err != nil {
 		return fmt.Errorf("%s was left as it is: %w", name, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout+r.DrainTimeout)
 	defer cancel()
 	// The pods of a cluster's only node have nowhere to go, and a PodDisruptionBudget would never let them.
 	drains := w.drains && len(nodes) > 1
+	if m.IsControlPlane && len(r.controlPlanes(ctx)) > 1 {
+		defer r.noteControlPlaneRestart()
+	}
 	mark := nodePatch{annotations: map[string]any{stepAnnotation: u.step}}
 	if drains && !n.isCordoned {
 		mark.annotations[cordonAnnotation] = "true"
@@ -98,7 +104,7 @@ func (r *rollout) updateInTurn(ctx context.Context, name string, u update) error
 // downTimeout allows for a node that is not ready for only a moment.
 const downTimeout = time.Minute
 
-func (r *rollout) waitUntilItMayGoDown(ctx context.Context, m kubeadm.Member, n node, nodes []node) error {
+func (r *rollout) waitUntilItMayGoDown(ctx context.Context, m kubeadm.Member, n node) error {
 	if r.lease.isLost.Load() {
 		return errLeaseHeld
 	}
@@ -109,10 +115,8 @@ func (r *rollout) waitUntilItMayGoDown(ctx context.Context, m kubeadm.Member, n 
 	}
 	for {
 		isBusy := false
-		err := poll(ctx, downTimeout, func() (err error) {
-			if nodes == nil {
-				nodes, err = r.listNodes(ctx)
-			}
+		err := poll(ctx, downTimeout, func() error {
+			nodes, err := r.listNodes(ctx)
 			if err = errors.Join(err, r.turns.checkNoneFailed(n.name)); err != nil {
 				isBusy = false
 				return finalError{err}
@@ -120,7 +124,7 @@ func (r *rollout) waitUntilItMayGoDown(ctx context.Context, m kubeadm.Member, n 
 			var ok bool
 			var down []string
 			ok, down, isBusy = r.turns.activate(n.name, nodes, r.MaxUnavailable)
-			if nodes = nil; ok {
+			if ok {
 				return nil
 			}
 			return fmt.Errorf("max_unavailable is %d, and these nodes are down already: %s. Repair or remove them, "+

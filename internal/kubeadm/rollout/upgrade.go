@@ -200,7 +200,10 @@ func (r *rollout) upgradeKubelet(ctx context.Context, name string) error {
 				return err
 			}
 			m.KubeletVersion = m.KubeadmVersion
-			return r.restartKubelet(ctx, m)
+			if err := r.restartKubelet(ctx, m); err != nil || !m.IsControlPlane {
+				return err
+			}
+			return waitForControlPlane(ctx, m) // A kubelet of another minor version may restart the static pods.
 		}}, err
 	}
 	return r.update(ctx, name, update{upgradingKubelet, prepare})

@@ -63,7 +63,7 @@ func (c smallCluster) configure(clusterSettings string, maxPods int) {
 func (c smallCluster) requireNodes(want string) {
 	c.t.Helper()
 	const template = `{range .items[*]}{.status.capacity.pods}/{.spec.unschedulable} {end}`
-	require.Equal(c.t, want, c.kubectl("get nodes --output 'jsonpath="+template+"'"))
+	require.Equal(c.t, want, strings.TrimSpace(c.kubectl("get nodes --output 'jsonpath="+template+"'")))
 }
 
 func (c smallCluster) breakAPIServer() {
