@@ -55,16 +55,23 @@ func renewFiles(ctx context.Context, m kubeadm.Member, documents kubeadm.Documen
 // the files are.
 func (r *rollout) renewExpired(ctx context.Context, controlPlanes []kubeadm.Member) error {
 	var expired []kubeadm.Member
+	hasNewKubelet := map[string]bool{}
 	for _, m := range controlPlanes {
-		isExpired, err := renewFilesIfExpired(ctx, m)
+		status, err := Inspect(ctx, m.Host)
+		hasNewKubelet[m.NodeName] = status.hasCAKey && status.isWithin(status.kubeletClient, 0)
+		if err == nil && (status.needsRenewal(0) || hasNewKubelet[m.NodeName]) {
+			expired = append(expired, m)
+			err = renewOffline(ctx, m, hasNewKubelet[m.NodeName])
+		}
 		if err != nil {
 			return err
 		}
-		if isExpired {
-			expired = append(expired, m)
-		}
 	}
 	for _, m := range expired {
+		if hasNewKubelet[m.NodeName] {
+			// It stops no old pod until it has reached an API server. If none answers, the restart may be the cure.
+			_ = r.restartKubelet(ctx, m)
+		}
 		var restarts []restart
 		for _, pod := range staticPodsOf(m) {
 			started, err := beginRestart(ctx, m, pod, manifestOf(pod))
@@ -78,29 +85,26 @@ func (r *rollout) renewExpired(ctx context.Context, controlPlanes []kubeadm.Memb
 				return err
 			}
 		}
-		if _, err := m.Run(ctx, "removing the kubelet's bootstrap file", "rm -f "+bootstrapConfPath); err != nil {
-			return err
-		}
 	}
 	return nil
 }
 
-func renewFilesIfExpired(ctx context.Context, m kubeadm.Member) (isExpired bool, _ error) {
-	status, err := Inspect(ctx, m.Host)
-	isKubeletExpired := status.hasCAKey && status.isWithin(status.kubeletClient, 0)
-	if err != nil || (!status.needsRenewal(0) && !isKubeletExpired) {
-		return false, err
-	}
+func renewOffline(ctx context.Context, m kubeadm.Member, isKubeletExpired bool) error {
 	// The cluster's own settings cannot be read, so these certificates get kubeadm's default of a year.
 	offline := kubeadm.Documents{kubeadm.ClusterKind: {"kubernetesVersion": "v" + m.APIServerVersion}}
 	if err := renewFiles(ctx, m, offline); err != nil || !isKubeletExpired {
-		return true, err
+		return err
 	}
 	// Such a kubelet does not start, so after a reboot there is no API server to ask for a token.
-	_, err = m.Run(ctx, "bootstrapping the kubelet", writeConfig(m, offline)+remote.Script(`umask 077
-kubeadm kubeconfig user --config "$config" --org system:nodes --client-name %s --validity-period 1h >%s
-systemctl restart kubelet`, "system:node:"+m.NodeName, bootstrapConfPath))
-	return true, err
+	script := writeConfig(m, offline) + remote.Script(`umask 077
+kubeadm kubeconfig user --config "$config" --org system:nodes --client-name %s >"$scratch/kubeconfig"
+cd /var/lib/kubelet/pki
+sed -n 's/.*client-.*-data: //p' "$scratch/kubeconfig" | while read -r text; do echo "$text" | base64 -d; done >renewed
+mv -f renewed kubelet-client-renewed.pem
+ln -sfn "$PWD/kubelet-client-renewed.pem" kubelet-client-current.pem
+systemctl restart kubelet`, "system:node:"+m.NodeName)
+	_, err := m.Run(ctx, "renewing the kubelet's certificate", script)
+	return err
 }
 
 const bootstrapConfPath = "/etc/kubernetes/bootstrap-kubelet.conf"
