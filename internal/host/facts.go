@@ -39,6 +39,8 @@ type Facts struct {
 	Virtualization bool
 	// KVM is true if /dev/kvm exists.
 	KVM bool
+
+	lacksKubernetes bool
 }
 
 //go:embed facts.sh
@@ -76,17 +78,18 @@ func parseFacts(output string) (Facts, error) {
 		return Facts{}, errors.New("nproc or /proc/meminfo gave no number. Check that the host runs Linux")
 	}
 	return Facts{
-		OS:             fields["os"],
-		OSVersion:      fields["version"],
-		Family:         familyOf(strings.Fields(fields["os"] + " " + fields["like"])),
-		Hostname:       fields["hostname"],
-		Kernel:         fields["kernel"],
-		Architecture:   fields["architecture"],
-		CPUs:           cpus,
-		MemoryMiB:      memoryKiB / 1024,
-		Swap:           fields["swap"] != "",
-		Virtualization: fields["virtualization"] != "",
-		KVM:            fields["kvm"] != "",
+		OS:              fields["os"],
+		OSVersion:       fields["version"],
+		Family:          familyOf(strings.Fields(fields["os"] + " " + fields["like"])),
+		Hostname:        fields["hostname"],
+		Kernel:          fields["kernel"],
+		Architecture:    fields["architecture"],
+		CPUs:            cpus,
+		MemoryMiB:       memoryKiB / 1024,
+		Swap:            fields["swap"] != "",
+		Virtualization:  fields["virtualization"] != "",
+		KVM:             fields["kvm"] != "",
+		lacksKubernetes: fields["lacks_kubernetes"] != "",
 	}, nil
 }
 

@@ -22,7 +22,10 @@ var ErrNodeVersionUnknown = errors.New("its version of Kubernetes cannot be read
 
 // NodeMinorVersion returns the minor version of a node's kubelet, such as 1.34, or "" if the host is not a node. It
 // uses sudo only if the user may not look into /etc/kubernetes.
-func NodeMinorVersion(ctx context.Context, h *remote.Host) (string, error) {
+func (f Facts) NodeMinorVersion(ctx context.Context, h *remote.Host) (string, error) {
+	if f.lacksKubernetes {
+		return "", nil
+	}
 	command := remote.Command{Title: "reading the kubelet's version", Script: Prelude + nodeVersionScript}
 	output, err := h.Run(ctx, command)
 	if err != nil {

@@ -105,7 +105,7 @@ func TestDebianIsPreparedForKubernetes(t *testing.T) {
 		{"chmod 700 /etc/kubernetes", "1.34"},
 	} {
 		machine.Run(step.change)
-		version, err := NodeMinorVersion(t.Context(), h)
+		version, err := Facts{}.NodeMinorVersion(t.Context(), h)
 		require.NoError(t, err)
 		require.Equal(t, step.version, version, step.change)
 	}

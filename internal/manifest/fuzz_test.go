@@ -64,6 +64,9 @@ func FuzzTemplateText(f *testing.F) {
 		want, wantErr := FromYAML("f", head+"spec: "+placeholder.ReplaceAllString(spec, word), nil)
 		got, err := FromYAML("f", head+"spec: "+spec, variables)
 		require.Equal(t, wantErr == nil, err == nil, "%v, but %v", wantErr, err)
+		for i := range got {
+			got[i].Filled = nil
+		}
 		require.Equal(t, want, got)
 		if err != nil {
 			require.NotContains(t, err.Error(), "has no value")

@@ -69,7 +69,7 @@ func (d *dataSource) read(ctx context.Context, m *model, warnings *diag.Diagnost
 			h.Name, strings.Join(unmet, "\n  "))
 	}
 	m.setFacts(facts)
-	version, err := host.NodeMinorVersion(ctx, h)
+	version, err := facts.NodeMinorVersion(ctx, h)
 	switch {
 	case errors.Is(err, host.ErrNodeVersionUnknown):
 		warnings.AddWarning("kubernetes_version is null", err.Error())

@@ -91,7 +91,8 @@ func TestHostExamplesPlan(t *testing.T) {
 	for _, file := range slices.DeleteFunc(files, func(file string) bool { return !needsHosts.MatchString(file) }) {
 		content, err := os.ReadFile(file)
 		require.NoError(t, err)
-		w.Write(filepath.Base(filepath.Dir(file))+".tf", string(content))
+		// A test host may have cgroup v1, for which the plan refuses the examples' version.
+		w.Write(filepath.Base(filepath.Dir(file))+".tf", strings.ReplaceAll(string(content), `"1.36"`, `"1.34"`))
 	}
 	w.Plan().Has("6 to add", `cp1 = "debian with`)
 }

@@ -104,7 +104,7 @@ func TestReleaseNeverPrintsSensitiveValues(t *testing.T) {
 	for _, release := range installed {
 		w.Helm("history", release).Lacks(markerForms...)
 	}
-	w.Destroy().Lacks(markerForms...)
+	w.Destroy("-refresh=false").Lacks(markerForms...) // A port of the wrong type fails a plan.
 	requireNoMarker(t, "the debug log", w.Read("debug.log"))
 }
 
