@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,13 +78,17 @@ func (p *Process) KillProviders() {
 	}
 }
 
+// progressLine matches what the CLI prints every ten seconds. In a failed test's log, these lines bury the error.
+var progressLine = regexp.MustCompile(`(?m)^.*: Still \w+\.\.\. \[.* elapsed\]\n`)
+
 // Wait waits for the CLI to exit, and returns its output and exit code.
 func (p *Process) Wait() (Output, int) {
 	p.w.t.Helper()
 	err := p.cmd.Wait()
 	require.NotNil(p.w.t, p.cmd.ProcessState, "waiting for the CLI: %v", err)
 	p.w.cost.add(p.cmd.ProcessState)
-	return Output{Text: p.output.String(), cluster: p.w.Cluster}, p.cmd.ProcessState.ExitCode()
+	text := progressLine.ReplaceAllString(p.output.String(), "")
+	return Output{Text: text, cluster: p.w.Cluster}, p.cmd.ProcessState.ExitCode()
 }
 
 // Run runs the CLI. It must exit with the given code, and must not report a bug in the provider.

@@ -60,11 +60,13 @@ RestartSec=10
 [Install]
 WantedBy=multi-user.target
 END
+# The hosts share this machine's disk. However full it is, their kubelets must not evict pods or remove images.
 put kubeadm/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf <<'END'
 [Service]
 EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
 ExecStart=
 ExecStart=/usr/bin/kubelet --config /var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS --housekeeping-interval 1m \
+  --eviction-hard nodefs.available<0%%,imagefs.available<0%% --image-gc-high-threshold 100 \
   --kubeconfig /etc/kubernetes/kubelet.conf --bootstrap-kubeconfig /etc/kubernetes/bootstrap-kubelet.conf
 END
 while [ $# != 0 ]; do
