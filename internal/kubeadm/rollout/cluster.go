@@ -27,6 +27,12 @@ type cluster struct {
 	// reconnected is when all clients will have noticed the last restart of a control plane.
 	reconnected time.Time
 
+	// vms are those that the first refresh of a node found.
+	vms     []VM
+	listVMs sync.Once
+	// drained has a key for each node whose drain has begun.
+	drained sync.Map
+
 	// results has a function for each call of once.
 	results sync.Map
 }

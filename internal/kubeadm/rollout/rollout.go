@@ -27,6 +27,8 @@ type Change struct {
 	Version string
 	// RenewBefore is how long before they expire certificates are renewed. Expired ones always are.
 	RenewBefore time.Duration
+	// Outlook is the one that the plan was made from.
+	Outlook Outlook
 	Limits
 }
 

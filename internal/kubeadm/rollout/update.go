@@ -73,6 +73,11 @@ func (r *rollout) updateInTurn(ctx context.Context, name string, u update) error
 	defer cancel()
 	// The pods of a cluster's only node have nowhere to go, and a PodDisruptionBudget would never let them.
 	drains := w.drains && len(nodes) > 1
+	if drains {
+		if err := r.checkVMsArePlanned(ctx, name); err != nil {
+			return fmt.Errorf("%s was left as it is: %w", name, err)
+		}
+	}
 	if m.IsControlPlane && len(r.controlPlanes(ctx)) > 1 {
 		defer r.noteControlPlaneRestart()
 	}

@@ -26,7 +26,7 @@ func New() resource.Resource {
 const versionCheckTimeout = 15 * time.Second
 
 // Plan implements hostlifecycle.Model.
-func (m *model) Plan(ctx context.Context, hosts config.Hosts, _, prior *model) error {
+func (m *model) Plan(ctx context.Context, scope hostlifecycle.Scope, _, prior *model) error {
 	if attr.IsKnown(m.Files) {
 		if _, err := m.files(ctx); err != nil {
 			return err
@@ -35,7 +35,7 @@ func (m *model) Plan(ctx context.Context, hosts config.Hosts, _, prior *model) e
 	if prior == nil {
 		return nil // The host may not exist yet.
 	}
-	return m.checkVersion(ctx, hosts)
+	return m.checkVersion(ctx, scope.Hosts)
 }
 
 // checkVersion rejects a version that a node cannot be upgraded to during the plan, before an apply has changed

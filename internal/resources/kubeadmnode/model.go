@@ -34,6 +34,7 @@ type model struct {
 	RenewBefore types.String `tfsdk:"renew_certificates_before"`
 
 	CertificatesExpire types.String `tfsdk:"certificates_expire"`
+	DisruptedVMs       types.List   `tfsdk:"disrupted_vms"`
 	KubernetesVersion  types.String `tfsdk:"kubernetes_version"`
 	MachineID          types.String `tfsdk:"machine_id"`
 	CACertHash         types.String `tfsdk:"ca_cert_hash"`

@@ -11,12 +11,13 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/rollout"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/hostlifecycle"
 )
 
 // Plan implements hostlifecycle.Model.
-func (m *model) Plan(ctx context.Context, hosts config.Hosts, configured, prior *model) error {
+func (m *model) Plan(ctx context.Context, scope hostlifecycle.Scope, configured, prior *model) error {
+	hosts := scope.Hosts
 	controlPlane := m.join(ctx).Host
 	if controlPlane.Equal(m.Host) && !controlPlane.IsUnknown() {
 		return diagnostics.InArgument("join", errors.New("control_plane_host is this node's own host. "+
@@ -28,11 +29,15 @@ func (m *model) Plan(ctx context.Context, hosts config.Hosts, configured, prior 
 	if err := configured.checkRestore(ctx, hosts, prior); err != nil {
 		return err
 	}
+	m.DisruptedVMs = attr.FromStrings()
 	m.planRenewal(configured, prior)
 	if err := m.planVersion(ctx, hosts, configured, prior); err != nil || prior == nil {
 		return err
 	}
 	m.planComputed(configured, prior)
+	if err := m.planDisruptedVMs(ctx, scope, prior); err != nil {
+		return err
+	}
 	if prior.isLost() || prior.IsImported() {
 		return nil // kubeadm will run again, or the apply will compare the arguments with the imported node.
 	}
@@ -69,9 +74,8 @@ func (m *model) planComputed(configured, prior *model) {
 	}
 }
 
-// checkImmutable rejects a change that cannot be made to a running node. It skips unknown values, which are checked
-// when Terraform plans again during the apply.
-func (m *model) checkImmutable(ctx context.Context, prior *model) error {
+// settingsSince takes unknown values as unchanged. Terraform plans again during the apply, when they are known.
+func (m *model) settingsSince(ctx context.Context, prior *model) (before, after kubeadm.Settings, _ error) {
 	known := model{
 		Init:     attr.KnownOr(m.Init, prior.Init),
 		Join:     attr.KnownOr(m.Join, prior.Join),
@@ -82,7 +86,13 @@ func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	}
 	before, beforeErr := prior.settings(ctx)
 	after, afterErr := known.settings(ctx)
-	if err := errors.Join(beforeErr, afterErr); err != nil {
+	return before, after, errors.Join(beforeErr, afterErr)
+}
+
+// checkImmutable rejects a change that cannot be made to a running node.
+func (m *model) checkImmutable(ctx context.Context, prior *model) error {
+	before, after, err := m.settingsSince(ctx, prior)
+	if err != nil {
 		return err
 	}
 	if argument := changedArgument(before, after); argument != "" {
@@ -101,7 +111,7 @@ func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	withNewInit.Init = after.Init
 	// A virtual IP may need both arguments to change, so the whole change decides, and its first part names the
 	// argument.
-	err := rollout.CheckSettings(before, after)
+	err = rollout.CheckSettings(before, after)
 	if err != nil && rollout.CheckSettings(before, withNewInit) != nil {
 		return diagnostics.InArgument("init", err)
 	}

@@ -97,6 +97,10 @@ func (m *model) Refresh(ctx context.Context, scope hostlifecycle.Scope) ([]strin
 		return drift, nil
 	}
 	m.NodeName = types.StringValue(facts.NodeName)
+	node.ControlPlane = scope.Host
+	if !settings.IsControlPlane {
+		node.ControlPlane, _ = scope.Hosts.Find(m.join(ctx).Host.ValueString()) // A refresh can do without it.
+	}
 	more, err := m.refreshStatus(ctx, node, facts)
 	return append(drift, more...), err
 }

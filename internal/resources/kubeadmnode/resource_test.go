@@ -1,6 +1,7 @@
 package kubeadmnode
 
 import (
+	"crypto/ed25519"
 	"encoding/base64"
 	"fmt"
 	"strings"
@@ -16,7 +17,11 @@ import (
 
 // inspection returns what package kubeadm reads from a control plane that another tool set up.
 func inspection(t *testing.T) string {
-	certificate, _, err := cert.GenerateSelfSignedCertKey("system:node:cp", nil, nil)
+	_, key, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	signed, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "system:node:cp"}, key)
+	require.NoError(t, err)
+	certificate, err := cert.EncodeCertificates(signed)
 	require.NoError(t, err)
 	return fmt.Sprintf("machine=m\nkubelet=Kubernetes v1.34.3\nkubelet_conf=true\ncontrol_plane=true\n"+
 		"ca=%s\nkubelet_client=%[1]s\n", base64.StdEncoding.EncodeToString(certificate))

@@ -119,6 +119,7 @@ func (m *model) change(ctx context.Context, scope hostlifecycle.Scope, node kube
 		return change, err
 	}
 	change.Identity = prior.identity()
+	change.Outlook = prior.outlook()
 	if m.CertificatesExpire.IsUnknown() {
 		change.RenewBefore = durationOf(m.RenewBefore.ValueString())
 	}
@@ -180,6 +181,7 @@ func (m *model) refreshStatus(ctx context.Context, node kubeadm.Node, facts kube
 	if err != nil {
 		return nil, err
 	}
+	m.recordOutlook(status.Outlook(ctx, node, facts))
 	m.CertificatesExpire = expiryOf(status)
 	running := facts.KubeletVersion
 	if hasPatch := strings.Count(m.Version.ValueString(), ".") == 2; !hasPatch {

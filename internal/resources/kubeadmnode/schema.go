@@ -71,7 +71,8 @@ func resourceSchema() schema.Schema {
 			"kubernetes_version": attr.ComputedString("The version of the node's kubelet, such as `1.34.3`."),
 			"certificates_expire": attr.ComputedString("When the first of the node's certificates expires, in RFC " +
 				"3339 format. On a worker that is its kubelet's, which the kubelet renews by itself."),
-			"machine_id": attr.ComputedString("The content of the host's `/etc/machine-id`."),
+			"disrupted_vms": disruptedVMsAttribute,
+			"machine_id":    attr.ComputedString("The content of the host's `/etc/machine-id`."),
 			"ca_cert_hash": attr.ComputedString("The hash of the public key of the cluster's CA, in the format of " +
 				"`kubeadm join --discovery-token-ca-cert-hash`."),
 		},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
@@ -39,7 +40,10 @@ func upgradeAndReconfigure(t *testing.T, w *acctest.Workspace, controlPlane *acc
 	requireVersion(programs.PreviousKubernetesVersion)
 	pod := list("pods -l app=hello", ".metadata.name")[0]
 	w.Write("version.auto.tfvars", "")
-	w.Apply()
+	startVMAfterThePlan(t, w, controlPlane, list("pods -l app=hello", ".spec.nodeName")[0])
+	require.Contains(t, list("pods", ".metadata.name"), pod, "the worker was drained")
+	w.Apply().Has("disrupted_vms", "default/guest (started", "is shut off by the drain of")
+	controlPlane.Run("kubectl delete crd virtualmachineinstances.kubevirt.io")
 	requireVersion(programs.KubernetesVersion)
 	require.NotContains(t, list("pods", ".metadata.name"), pod, "the worker was not drained")
 	require.Empty(t, list("nodes", ".spec.unschedulable"))
@@ -49,4 +53,17 @@ func upgradeAndReconfigure(t *testing.T, w *acctest.Workspace, controlPlane *acc
 	w.Apply()
 	require.Equal(t, []string{"50", "50"}, list("nodes", ".status.capacity.pods"))
 	require.Empty(t, list("nodes", ".spec.unschedulable"))
+}
+
+// startVMAfterThePlan applies an upgrade whose plan could not name a VM. It stops before the drain of the VM's node.
+func startVMAfterThePlan(t *testing.T, w *acctest.Workspace, controlPlane *acctest.Host, nodeName string) {
+	t.Helper()
+	create := func(manifest string) {
+		controlPlane.Run(remote.Script("echo %s | kubectl create -f -", "---\n"+manifest))
+	}
+	create(freeCRD("kubevirt.io", "v1", "VirtualMachineInstance", "Namespaced"))
+	w.Plan("-out", "plan").Lacks("disrupts VMs")
+	create(`{apiVersion: kubevirt.io/v1, kind: VirtualMachineInstance, metadata: {name: guest},
+		status: {phase: Running, nodeName: ` + nodeName + `}}`)
+	w.Run(1, "apply", "plan").Has("its drain would shut off VMs that the plan did not name: default/guest")
 }

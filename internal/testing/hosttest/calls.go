@@ -45,6 +45,7 @@ func (c *Client) Plan(prior tftypes.Value, config string) Result {
 		TypeName:         c.typeName,
 		Config:           c.encode(c.Value(config)),
 		PriorState:       c.encode(prior),
+		PriorPrivate:     c.private,
 		ProposedNewState: c.encode(tftypes.NewValue(c.schema.ValueType(), proposed)),
 	})
 	require.NoError(c.t, err)
@@ -68,10 +69,11 @@ func (c *Client) Destroy(state tftypes.Value) Result {
 
 func (c *Client) apply(prior, planned, config tftypes.Value) Result {
 	resp, err := c.server.ApplyResourceChange(c.t.Context(), &tfprotov6.ApplyResourceChangeRequest{
-		TypeName:     c.typeName,
-		Config:       c.encode(config),
-		PriorState:   c.encode(prior),
-		PlannedState: c.encode(planned),
+		TypeName:       c.typeName,
+		Config:         c.encode(config),
+		PriorState:     c.encode(prior),
+		PlannedState:   c.encode(planned),
+		PlannedPrivate: c.private,
 	})
 	require.NoError(c.t, err)
 	return c.result(resp.NewState, resp.Diagnostics)
@@ -84,6 +86,7 @@ func (c *Client) Refresh(state tftypes.Value) Result {
 		CurrentState: c.encode(state),
 	})
 	require.NoError(c.t, err)
+	c.private = resp.Private
 	return c.result(resp.NewState, resp.Diagnostics)
 }
 

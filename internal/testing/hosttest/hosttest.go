@@ -40,6 +40,8 @@ type Client struct {
 	server   tfprotov6.ProviderServer
 	typeName string
 	schema   *tfprotov6.Schema
+	// private is the private state of the last refresh.
+	private []byte
 }
 
 // Start returns a client of the configured provider.

@@ -63,6 +63,23 @@ func (r *hostResource[M]) decode(ctx context.Context, from source, diags *diag.D
 	return model
 }
 
+// observedKey has SharedModel.Observed.
+const observedKey = "observed"
+
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+}
+
+func (r *hostResource[M]) decodePrior(
+	ctx context.Context, from source, private privateState, diags *diag.Diagnostics,
+) M {
+	model := r.decode(ctx, from, diags)
+	observed, keyDiags := private.GetKey(ctx, observedKey)
+	diags.Append(keyDiags...)
+	model.Shared().Observed = observed
+	return model
+}
+
 // withScope calls an operation with a model's host and a timeout.
 func (r *hostResource[M]) withScope(
 	ctx context.Context, model M, timeout time.Duration, diags *diag.Diagnostics,
@@ -88,7 +105,7 @@ func (r *hostResource[M]) Create(ctx context.Context, req resource.CreateRequest
 
 func (r *hostResource[M]) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	planned := r.decode(ctx, req.Plan, &resp.Diagnostics)
-	prior := r.decode(ctx, req.State, &resp.Diagnostics)
+	prior := r.decodePrior(ctx, req.State, req.Private, &resp.Diagnostics)
 	timeout, diags := planned.Shared().Timeouts.Update(ctx, defaultTimeout)
 	resp.Diagnostics.Append(diags...)
 	r.apply(ctx, timeout, planned, prior, &resp.State, &resp.Diagnostics)
@@ -155,6 +172,7 @@ func (r *hostResource[M]) Read(ctx context.Context, req resource.ReadRequest, re
 	}
 	state.Shared().Drift = attr.FromStrings(drift...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, observedKey, state.Shared().Observed)...)
 }
 
 // Delete does not connect to a host that is marked as gone.

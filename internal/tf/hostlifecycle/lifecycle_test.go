@@ -13,7 +13,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/hosttest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 )
 
 // testModel never connects to its host. Its behaviour argument chooses the result of each operation.
@@ -40,7 +39,7 @@ func (m *testModel) act(ctx context.Context, scope Scope) error {
 	}
 }
 
-func (*testModel) Plan(context.Context, config.Hosts, *testModel, *testModel) error { return nil }
+func (*testModel) Plan(context.Context, Scope, *testModel, *testModel) error { return nil }
 
 func (m *testModel) Apply(ctx context.Context, scope Scope, _ *testModel) error {
 	if m.ID.IsUnknown() {

@@ -17,7 +17,8 @@ import (
 type Model[M any] interface {
 	Shared() *SharedModel
 	// Plan validates and completes the planned model of a create or an update.
-	Plan(ctx context.Context, hosts config.Hosts, configured, prior M) error
+	// Its scope has only Hosts and Diagnostics.
+	Plan(ctx context.Context, scope Scope, configured, prior M) error
 	// Apply changes the host, and sets the computed attributes that are unknown.
 	Apply(ctx context.Context, scope Scope, prior M) error
 	// Refresh updates the computed attributes, and returns a line for each difference between the host and the model.
@@ -47,6 +48,10 @@ type SharedModel struct {
 
 	ID    types.String `tfsdk:"id"`
 	Drift types.List   `tfsdk:"drift"`
+
+	// Observed is JSON that Refresh may set. It is kept in private state, so that both of Terraform's plans and the
+	// apply get the same in their prior model.
+	Observed []byte `tfsdk:"-"`
 }
 
 // Shared implements Model.

@@ -23,7 +23,7 @@ func (r *hostResource[M]) ModifyPlan(
 	planned := r.decode(ctx, req.Plan, &resp.Diagnostics)
 	var prior M
 	if !req.State.Raw.IsNull() {
-		prior = r.decode(ctx, req.State, &resp.Diagnostics)
+		prior = r.decodePrior(ctx, req.State, req.Private, &resp.Diagnostics)
 		if hostChanges(configured.Shared(), prior.Shared()) {
 			resp.RequiresReplace.Append(path.Root("host"))
 			return // Terraform plans the create of the replacement in a second call.
@@ -39,7 +39,7 @@ func (r *hostResource[M]) ModifyPlan(
 	planned.Shared().Drift = attr.FromStrings()
 	err := r.Hosts.CheckName("host", configured.Shared().Host)
 	if err == nil {
-		err = planned.Plan(ctx, r.Hosts, configured, prior)
+		err = planned.Plan(ctx, Scope{Hosts: r.Hosts, Diagnostics: &resp.Diagnostics}, configured, prior)
 	}
 	if diagnostics.Report(&resp.Diagnostics, "Cannot plan the host", err) {
 		return
