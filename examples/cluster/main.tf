@@ -26,6 +26,7 @@ module "cluster" {
   virtual_ip     = var.virtual_ip
   node_ips       = var.node_ips
   kubernetes     = var.kubernetes
+  proxy          = var.proxy
   kubeadm_config = var.kubeadm_config
   cni_manifest   = var.cni_manifest
   cni_interface  = var.cni_interface

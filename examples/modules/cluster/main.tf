@@ -29,6 +29,7 @@ resource "kubewright_host_setup" "all" {
   for_each   = local.all
   host       = each.key
   kubernetes = local.kubernetes
+  proxy      = var.proxy
 }
 
 resource "kubewright_kubeadm_node" "first" {

@@ -32,6 +32,12 @@ variable "kubernetes" {
   default     = {}
 }
 
+variable "proxy" {
+  description = "An HTTP proxy for the hosts' packages and images, passed to each kubewright_host_setup."
+  type        = object({ url = string, no_proxy = optional(list(string)) })
+  default     = null
+}
+
 variable "virtual_ip" {
   description = "A free address in the control planes' subnet, at which all nodes reach whichever of them is healthy."
   type        = string
