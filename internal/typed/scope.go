@@ -34,6 +34,8 @@ type Scope struct {
 	Warnings []engine.Warning
 	// Hosts looks up a host in the provider's configuration.
 	Hosts func(name string) (*remote.Host, error)
+	// OnProgress, if set, shows a message to the user at once. Only actions can do that.
+	OnProgress func(message string)
 
 	// preferredVersions maps a schema.GroupKind to the API version in which it is read.
 	preferredVersions sync.Map
@@ -58,6 +60,13 @@ func (s *Scope) Warn(summary, format string, args ...any) {
 	warning := engine.Warning{Summary: summary, Detail: fmt.Sprintf(format, args...)}
 	if !slices.Contains(s.Warnings, warning) {
 		s.Warnings = append(s.Warnings, warning)
+	}
+}
+
+// Progressf tells the user what an action is doing.
+func (s *Scope) Progressf(format string, args ...any) {
+	if s.OnProgress != nil {
+		s.OnProgress(fmt.Sprintf(format, args...))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/restartaction"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/objectaction"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/rollout"
 )
@@ -20,10 +20,11 @@ var isWorkloadKind = stringvalidator.OneOf("Deployment", "StatefulSet", "DaemonS
 
 // New returns the action.
 func New() action.Action {
-	return &restartaction.Action{
+	return &objectaction.Action{
 		Name: "restart_rollout",
 		Description: "Replaces the pods of a Deployment, StatefulSet or DaemonSet according to its update strategy, " +
 			"as `kubectl rollout restart` does. The restart does not show as drift.",
+		Verb:   "restart",
 		Target: "workload",
 		Attributes: map[string]schema.Attribute{
 			"kind": schema.StringAttribute{
@@ -32,7 +33,7 @@ func New() action.Action {
 				Validators:          []validator.String{isWorkloadKind},
 			},
 		},
-		Restart: restart,
+		Run: restart,
 	}
 }
 

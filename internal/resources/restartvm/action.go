@@ -7,18 +7,19 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/tf/restartaction"
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/objectaction"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 // New returns the action.
 func New() action.Action {
-	return &restartaction.Action{
+	return &objectaction.Action{
 		Name:        "restart_vm",
 		Description: "Restarts a running KubeVirt VM. The new instance starts with the VM's current settings.",
+		Verb:        "restart",
 		Target:      "VM",
-		Restart:     restart,
+		Run:         restart,
 	}
 }
 

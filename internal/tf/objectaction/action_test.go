@@ -1,4 +1,4 @@
-package restartaction
+package objectaction
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-func TestArgumentsReachRestart(t *testing.T) {
+func TestArgumentsReachRun(t *testing.T) {
 	for name, test := range map[string]struct {
 		arguments       attr.Arguments
 		namespace, kind string
@@ -36,21 +36,21 @@ func TestArgumentsReachRestart(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			errRestart := errors.New("the result of Restart")
+			errRun := errors.New("the result of Run")
 			a := &Action{Attributes: map[string]schema.Attribute{"kind": schema.StringAttribute{Optional: true}}}
-			a.Restart = func(ctx context.Context, scope *typed.Scope, meta typed.Meta, arguments types.Object) error {
+			a.Run = func(ctx context.Context, scope *typed.Scope, meta typed.Meta, arguments types.Object) error {
 				require.Equal(t, typed.Meta{Namespace: test.namespace, Name: "web"}, meta)
 				require.Equal(t, test.wait, scope.Wait)
 				require.Equal(t, test.kind, attr.StringField(arguments, "kind").ValueString())
 				deadline, _ := ctx.Deadline()
 				require.WithinDuration(t, time.Now().Add(test.timeout), deadline, time.Minute)
-				return errRestart
+				return errRun
 			}
 			var resp action.SchemaResponse
 			a.Schema(t.Context(), action.SchemaRequest{}, &resp)
 			arguments, err := attr.ConvertTo(t.Context(), resp.Schema.Type(), test.arguments)
 			require.NoError(t, err)
-			require.ErrorIs(t, a.invoke(t.Context(), nil, arguments.(types.Object)), errRestart)
+			require.ErrorIs(t, a.invoke(t.Context(), &typed.Scope{}, arguments.(types.Object)), errRun)
 		})
 	}
 }

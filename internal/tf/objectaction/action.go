@@ -1,5 +1,5 @@
-// Package restartaction implements the schema and invocation that the restart actions share.
-package restartaction
+// Package objectaction implements the schema and invocation of the actions that work on one named object.
+package objectaction
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
@@ -20,20 +19,18 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
-const errorSummary = "Cannot restart"
-
-// Action restarts the workload or VM that its arguments name.
+// Action works on the workload or VM that its arguments name.
 type Action struct {
 	config.Data
 	// Name is the action's type name without the provider's prefix.
 	Name        string
 	Description string
-	// Target is what the descriptions call the object to restart, such as "VM".
-	Target string
-	// Attributes are the arguments in addition to the shared arguments.
+	// Verb and Target are what descriptions and errors call the work and its object, such as "restart" and "VM".
+	Verb, Target string
+	// Attributes are added to the shared arguments, or replace them.
 	Attributes map[string]schema.Attribute
-	// Restart gets the whole configuration, so that it can read Attributes.
-	Restart func(ctx context.Context, scope *typed.Scope, meta typed.Meta, arguments types.Object) error
+	// Run gets the whole configuration, so that it can read Attributes.
+	Run func(ctx context.Context, scope *typed.Scope, meta typed.Meta, arguments types.Object) error
 }
 
 var _ action.ActionWithConfigure = (*Action)(nil)
@@ -58,7 +55,7 @@ func (a *Action) Schema(_ context.Context, _ action.SchemaRequest, resp *action.
 			Validators:          []validator.String{attr.IsNamespace},
 		},
 		"name": schema.StringAttribute{
-			MarkdownDescription: "The name of the " + a.Target + " to restart.",
+			MarkdownDescription: "The name of the " + a.Target + " to " + a.Verb + ".",
 			Required:            true,
 			Validators:          []validator.String{attr.IsName},
 		},
@@ -67,7 +64,7 @@ func (a *Action) Schema(_ context.Context, _ action.SchemaRequest, resp *action.
 			Optional:            true,
 		},
 		"timeout": schema.StringAttribute{
-			MarkdownDescription: "How long the restart and the wait may take. " + attr.TimeoutDescription,
+			MarkdownDescription: "How long the action may take, including the wait. " + attr.TimeoutDescription,
 			Optional:            true,
 			Validators:          []validator.String{attr.IsDuration},
 		},
@@ -84,23 +81,25 @@ func (a *Action) Invoke(ctx context.Context, req action.InvokeRequest, resp *act
 		return
 	}
 	cluster, err := a.Clusters.Engine(attr.StringField(arguments, "cluster"))
+	scope := &typed.Scope{Engine: cluster}
+	scope.OnProgress = func(message string) { resp.SendProgress(action.InvokeProgressEvent{Message: message}) }
 	if err == nil {
-		err = a.invoke(ctx, cluster, arguments)
+		err = a.invoke(ctx, scope, arguments)
 	}
-	diagnostics.Report(&resp.Diagnostics, errorSummary, err)
+	diagnostics.Warn(&resp.Diagnostics, scope.Warnings)
+	diagnostics.Report(&resp.Diagnostics, "Cannot "+a.Verb, err)
 }
 
-func (a *Action) invoke(ctx context.Context, cluster *engine.Engine, arguments types.Object) error {
+func (a *Action) invoke(ctx context.Context, scope *typed.Scope, arguments types.Object) error {
 	// The schema has validated the duration, so parsing fails only if it is not set.
 	timeout, _ := time.ParseDuration(attr.StringField(arguments, "timeout").ValueString())
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(timeout, attr.DefaultTimeout))
 	defer cancel()
 
-	wait := !types.BoolValue(false).Equal(arguments.Attributes()["wait"])
-	scope := &typed.Scope{Engine: cluster, Policy: engine.Policy{Wait: wait}}
+	scope.Wait = !types.BoolValue(false).Equal(arguments.Attributes()["wait"])
 	meta := typed.Meta{
 		Namespace: attr.OrDefault(attr.StringField(arguments, "namespace"), attr.DefaultNamespace).ValueString(),
 		Name:      attr.StringField(arguments, "name").ValueString(),
 	}
-	return a.Restart(kube.WithRetryPolicy(ctx, kube.LongRetry), scope, meta, arguments)
+	return a.Run(kube.WithRetryPolicy(ctx, kube.LongRetry), scope, meta, arguments)
 }
