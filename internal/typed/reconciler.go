@@ -46,6 +46,21 @@ type Validator interface {
 	Validate(scope *Scope) error
 }
 
+// Advisor is a Reconciler with warnings for every plan, even for one that changes nothing.
+type Advisor interface {
+	// Advise adds its warnings to the scope. It may send requests only if scope.CanPreview is true.
+	Advise(ctx context.Context, scope *Scope)
+}
+
+// Advise asks the reconciler for its warnings, if it is an Advisor.
+func Advise[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope) {
+	if advisor, ok := r.(Advisor); ok {
+		ctx, cancel := engine.PreviewContext(ctx)
+		defer cancel()
+		advisor.Advise(ctx, scope)
+	}
+}
+
 // PreApplier is a Reconciler with work to do before the objects are applied.
 type PreApplier[Facts any] interface {
 	// PreApply runs once the engine has checked that the resource may write every object.

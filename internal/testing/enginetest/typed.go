@@ -52,6 +52,7 @@ func (r *Typed[F, S]) TryPlan(spec typed.Reconciler[F, S]) Report {
 	scope := r.scope()
 	scope.Planning = true
 	report := r.NewReport()
+	typed.Advise(r.Context, spec, scope)
 	facts, err := spec.Preflight(r.Context, scope)
 	if err == nil {
 		report.Plan, _, err = typed.Plan(spec, scope, facts)

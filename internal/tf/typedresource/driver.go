@@ -87,6 +87,8 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 	if err != nil {
 		return err
 	}
+	typed.Advise(ctx, reconciler, scope)
+	diagnostics.Warn(p.Diags, scope.Warnings)
 	if plan != nil && p.ClusterKnown {
 		p.CheckObjects(ctx, plan)
 		summaries, _ := plan.Summaries(p.SummariesBefore())
