@@ -4,6 +4,23 @@ locals {
 
   # Without this strategy, uninstalling KubeVirt or CDI would delete every VM or disk in the cluster.
   uninstall_strategy = "BlockUninstallIfWorkloadsExist"
+
+  # Since 1.9, KubeVirt mounts container disks as image volumes, which Kubernetes lacks by default before 1.35. Its
+  # other way works everywhere. An older KubeVirt uses that anyway, and may reject the setting that asks for it.
+  manifest_text = try(file(var.kubevirt_manifest), "")
+  is_old_copy   = strcontains(local.manifest_text, "featureGates:") && !strcontains(local.manifest_text, "disabledFeatureGates:")
+  is_old        = local.is_old_copy || can(regex("^v(0|1\\.[0-8])\\.", var.kubevirt_version))
+  keeps_default = local.is_old || contains(var.feature_gates, "ImageVolume")
+
+  # KubeVirt's default is to require a control plane, but the smallest has no room for its components.
+  control_plane_roles = ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"]
+  prefer_workers = {
+    tolerations = [for role in local.control_plane_roles : { key = role, operator = "Exists", effect = "NoSchedule" }]
+    affinity = { nodeAffinity = { preferredDuringSchedulingIgnoredDuringExecution = [{
+      weight     = 100
+      preference = { matchExpressions = [for role in local.control_plane_roles : { key = role, operator = "DoesNotExist" }] }
+    }] } }
+  }
 }
 
 resource "kubewright_blueprint_resource" "cdi_operator" {
@@ -53,11 +70,18 @@ resource "kubewright_blueprint_resource" "kubevirt" {
     metadata   = { name = "kubevirt", namespace = "kubevirt" }
     spec = {
       uninstallStrategy = local.uninstall_strategy
+      infra = {
+        nodePlacement = var.control_planes_only ? null : local.prefer_workers
+        replicas      = var.replicas
+      }
       configuration = {
+        vmStateStorageClass = var.vm_state_storage_class
+
         # These are null when unset: the operator drops false and [] from the object, which would show as drift.
         developerConfiguration = {
-          useEmulation = var.emulation ? true : null
-          featureGates = length(var.feature_gates) > 0 ? var.feature_gates : null
+          useEmulation         = var.emulation ? true : null
+          featureGates         = distinct(concat(var.feature_gates, ["Snapshot"]))
+          disabledFeatureGates = local.keeps_default ? null : ["ImageVolume"]
         }
       }
     }

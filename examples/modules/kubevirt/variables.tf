@@ -23,9 +23,30 @@ variable "emulation" {
 }
 
 variable "feature_gates" {
-  description = "KubeVirt's feature gates to turn on."
+  description = "KubeVirt's feature gates to turn on, besides Snapshot. ImageVolume is off unless it is listed here."
   type        = list(string)
   default     = []
+}
+
+variable "control_planes_only" {
+  description = "Run KubeVirt's API and controllers only on control planes, which then need about 2 GiB more memory."
+  type        = bool
+  default     = false
+}
+
+variable "replicas" {
+  description = "The number of pods for each of KubeVirt's API, controller and export proxy. It is usually 2."
+  type        = number
+  default     = null
+}
+
+variable "vm_state_storage_class" {
+  description = <<-EOT
+    The StorageClass for the VMs' TPMs and EFI variables, if it is not the default one. KubeVirt asks it for
+    ReadWriteMany filesystems, unless CDI's StorageProfile says that it has only ReadWriteOnce.
+  EOT
+  type        = string
+  default     = null
 }
 
 variable "kubevirt_version" {

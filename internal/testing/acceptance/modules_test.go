@@ -104,8 +104,11 @@ func kubeVirtModule(t *testing.T, w *acctest.Workspace) {
 	output, exit := apply.Wait()
 	require.Zero(t, exit, output.Text)
 	w.PlanIsEmpty()
-	const emulation = ".spec.configuration.developerConfiguration.useEmulation"
-	require.Equal(t, "true", w.Field("KubeVirt/kubevirt/kubevirt", emulation))
+	const gates = `{"useEmulation": true, "featureGates": ["Snapshot"], "disabledFeatureGates": ["ImageVolume"]}`
+	require.JSONEq(t, gates, w.Field("KubeVirt/kubevirt/kubevirt", ".spec.configuration.developerConfiguration"))
+	placement := w.Field("KubeVirt/kubevirt/kubevirt", ".spec.infra.nodePlacement")
+	require.Contains(t, placement, "preferredDuringScheduling")
+	require.NotContains(t, placement, "requiredDuringScheduling")
 	const order = `(?s)\.kubevirt: Destruction complete.*\.cdi: Destruction complete.*\.cdi_operator: Destroying`
 	require.Regexp(t, order, w.Destroy().Text)
 }
