@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 
 	fwattr "github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -13,8 +14,14 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
+const typeCDROM = "cdrom"
+
 type diskModel struct {
 	Name           string       `tfsdk:"name"`
+	Type           types.String `tfsdk:"type"`
+	BootOrder      types.Int64  `tfsdk:"boot_order"`
+	Checksum       types.String `tfsdk:"checksum"`
+	SecretName     types.String `tfsdk:"secret_name"`
 	Bus            types.String `tfsdk:"bus"`
 	Capacity       types.String `tfsdk:"capacity"`
 	Keep           types.Bool   `tfsdk:"keep"`
@@ -37,7 +44,11 @@ func (m *model) disks(ctx context.Context) ([]kubevirt.Disk, error) {
 	for _, d := range models {
 		disks = append(disks, kubevirt.Disk{
 			Name:           d.Name,
+			CDROM:          d.Type.ValueString() == typeCDROM,
 			Bus:            d.Bus.ValueString(),
+			BootOrder:      d.BootOrder.ValueInt64(),
+			Checksum:       d.Checksum.ValueString(),
+			SecretName:     d.SecretName.ValueString(),
 			ContainerDisk:  d.ContainerDisk.ValueString(),
 			PVC:            d.ClaimName.ValueString(),
 			DataVolumeName: d.DataVolumeName.ValueString(),
@@ -57,9 +68,28 @@ func (m *model) disks(ctx context.Context) ([]kubevirt.Disk, error) {
 	return disks, diagnostics.AsError(diags)
 }
 
-// ValidateUpdate rejects disk changes that would lose data. It skips disks that are still unknown, because
+// ValidateUpdate rejects changes that would lose data. It skips arguments that are still unknown, because
 // Terraform plans again during the apply.
 func (m *model) ValidateUpdate(ctx context.Context, prior *model) error {
+	return errors.Join(m.validateDiskChanges(ctx, prior), m.validateStateChange(prior))
+}
+
+func (m *model) validateStateChange(prior *model) error {
+	isUnknown := func(value fwattr.Value) bool { return !attr.IsKnown(value) }
+	if slices.ContainsFunc([]fwattr.Value{m.TPM, m.PersistentEFI, m.Firmware, m.Overrides}, isUnknown) {
+		return nil
+	}
+	firmwareOf := func(m *model) *kubevirt.VM {
+		meta, _ := m.Meta() // The plan reports overrides that are invalid.
+		meta.Name = prior.Name.ValueString()
+		vm := &kubevirt.VM{Meta: meta}
+		m.setFirmware(vm)
+		return vm
+	}
+	return firmwareOf(m).ValidateStateChange(firmwareOf(prior), m.AllowDataLoss.ValueBool())
+}
+
+func (m *model) validateDiskChanges(ctx context.Context, prior *model) error {
 	if !attr.IsKnown(m.Disks) {
 		return nil
 	}

@@ -2,6 +2,7 @@ package kubevirtvm
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/attr"
@@ -22,6 +23,10 @@ func importArguments(v *kubevirt.VM) attr.Arguments {
 		"firmware":  attr.NullIfZero(v.Firmware),
 		"running":   v.Running,
 		"disks":     disks,
+
+		"tpm":               attr.NullIfZero(v.TPM),
+		"persistent_efi":    attr.NullIfDefault(defaultPersistentEFI(v), v.PersistentEFI),
+		"eviction_strategy": attr.NullIfZero(v.EvictionStrategy),
 	}
 	maps.Copy(arguments, machine.PlacementArguments(v.Placement))
 	if v.Networks != nil {
@@ -45,6 +50,9 @@ func diskArguments(vmName string, d kubevirt.Disk) attr.Arguments {
 	arguments := attr.Arguments{
 		"name":           d.Name,
 		"keep":           attr.NullIfZero(d.Keep),
+		"boot_order":     attr.NullIfZero(d.BootOrder),
+		"checksum":       attr.NullIfZero(d.Checksum),
+		"secret_name":    attr.NullIfZero(d.SecretName),
 		"image_url":      attr.NullIfZero(d.ImageURL),
 		"registry_image": attr.NullIfZero(d.RegistryImage),
 		"clone":          attr.NullIfZero(d.Clone),
@@ -54,7 +62,10 @@ func diskArguments(vmName string, d kubevirt.Disk) attr.Arguments {
 		"volume_name":    attr.NullIfZero(d.VolumeName),
 		"volume_mode":    attr.NullIfZero(d.VolumeMode),
 	}
-	if d.Bus == "sata" || d.Bus == "scsi" { // virtio is the default, and the schema allows no other bus.
+	if d.CDROM {
+		arguments["type"] = typeCDROM
+	}
+	if slices.Contains(buses, d.Bus) && d.Bus != d.DefaultBus() {
 		arguments["bus"] = d.Bus
 	}
 	if d.DataVolumeName != "" {

@@ -17,18 +17,23 @@ import (
 
 type model struct {
 	machine.Model
-	CPUCores        types.Int64  `tfsdk:"cpu_cores"`
-	Memory          types.String `tfsdk:"memory"`
-	Firmware        types.String `tfsdk:"firmware"`
-	Disks           types.List   `tfsdk:"disks"`
-	Networks        types.List   `tfsdk:"networks"`
-	CloudInit       types.Object `tfsdk:"cloud_init"`
-	Running         types.Bool   `tfsdk:"running"`
-	RestartOnChange types.Bool   `tfsdk:"restart_on_change"`
+	CPUCores         types.Int64  `tfsdk:"cpu_cores"`
+	Memory           types.String `tfsdk:"memory"`
+	Firmware         types.String `tfsdk:"firmware"`
+	TPM              types.Bool   `tfsdk:"tpm"`
+	PersistentEFI    types.Bool   `tfsdk:"persistent_efi"`
+	EvictionStrategy types.String `tfsdk:"eviction_strategy"`
+	Disks            types.List   `tfsdk:"disks"`
+	Networks         types.List   `tfsdk:"networks"`
+	CloudInit        types.Object `tfsdk:"cloud_init"`
+	Running          types.Bool   `tfsdk:"running"`
+	RestartOnChange  types.Bool   `tfsdk:"restart_on_change"`
+	WaitForGuest     types.Bool   `tfsdk:"wait_for_guest"`
 
 	DiskSummary     types.Map    `tfsdk:"disk_summary"`
 	Status          types.String `tfsdk:"status"`
 	IPAddress       types.String `tfsdk:"ip_address"`
+	Interfaces      types.List   `tfsdk:"interfaces"`
 	RestartRequired types.Bool   `tfsdk:"restart_required"`
 }
 
@@ -69,20 +74,35 @@ func (m *model) Reconciler(ctx context.Context, _ *model) (*kubevirt.VM, error) 
 	networks, networksErr := m.networks(ctx)
 	cloudInit, cloudInitErr := m.cloudInit(ctx)
 	service, serviceErr := m.service(ctx)
-	return &kubevirt.VM{
-		Meta:            meta,
-		Placement:       placement,
-		Cores:           cmp.Or(m.CPUCores.ValueInt64(), 1),
-		Memory:          attr.Quantity(m.Memory),
-		Firmware:        m.Firmware.ValueString(),
-		Disks:           disks,
-		Networks:        networks,
-		CloudInit:       cloudInit,
-		Service:         service,
-		Running:         m.Running.IsNull() || m.Running.ValueBool(),
-		RestartOnChange: m.RestartOnChange.ValueBool(),
-	}, errors.Join(metaErr, placementErr, disksErr, networksErr, cloudInitErr, serviceErr)
+	vm := &kubevirt.VM{
+		Meta:             meta,
+		Placement:        placement,
+		Cores:            cmp.Or(m.CPUCores.ValueInt64(), 1),
+		Memory:           attr.Quantity(m.Memory),
+		EvictionStrategy: m.EvictionStrategy.ValueString(),
+		Disks:            disks,
+		Networks:         networks,
+		CloudInit:        cloudInit,
+		Service:          service,
+		Running:          m.Running.IsNull() || m.Running.ValueBool(),
+		RestartOnChange:  m.RestartOnChange.ValueBool(),
+		WaitForGuest:     m.WaitForGuest.ValueBool(),
+	}
+	m.setFirmware(vm)
+	return vm, errors.Join(metaErr, placementErr, disksErr, networksErr, cloudInitErr, serviceErr)
 }
+
+func (m *model) setFirmware(vm *kubevirt.VM) {
+	vm.Firmware = m.Firmware.ValueString()
+	vm.TPM = m.TPM.ValueBool()
+	vm.PersistentEFI = m.PersistentEFI.ValueBool()
+	if m.PersistentEFI.IsNull() {
+		vm.PersistentEFI = defaultPersistentEFI(vm)
+	}
+}
+
+// defaultPersistentEFI follows the TPM, whose PVC has room for the EFI variables too.
+func defaultPersistentEFI(vm *kubevirt.VM) bool { return vm.TPM && vm.HasEFI() }
 
 // networks returns nil for null, which means the default network, and an empty slice for [], which means none.
 func (m *model) networks(ctx context.Context) ([]kubevirt.Network, error) {
@@ -143,6 +163,7 @@ func (m *model) service(ctx context.Context) (*expose.Service, error) {
 func (m *model) PlanComputed(_ *kubevirt.VM, _, _ *model) {
 	m.Status = types.StringUnknown()
 	m.IPAddress = types.StringUnknown()
+	m.Interfaces = types.ListUnknown(interfaceType)
 	m.RestartRequired = types.BoolUnknown()
 	m.Endpoints = machine.UnknownEndpoints()
 }
@@ -151,6 +172,7 @@ func (m *model) PlanComputed(_ *kubevirt.VM, _, _ *model) {
 func (m *model) SetStatus(status kubevirt.Status, o attr.Observer) {
 	attr.Observe(o, &m.Status, types.StringValue(status.Summary))
 	attr.Observe(o, &m.IPAddress, types.StringValue(status.IPAddress))
+	attr.Observe(o, &m.Interfaces, interfacesValue(status.Interfaces))
 	attr.Observe(o, &m.RestartRequired, types.BoolValue(status.RestartRequired))
 	attr.Observe(o, &m.Endpoints, machine.EndpointsValue(status.Endpoints))
 }

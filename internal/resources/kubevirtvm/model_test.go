@@ -48,6 +48,8 @@ name: vm
 memory: 2Gi
 cpu_cores: 2
 firmware: efi
+tpm: true
+eviction_strategy: External
 running: false
 node: node1
 networks: [{name: pod, binding: bridge}, {name: lan, multus: net/lan, mac_address: "02:00:00:00:00:01"}]
@@ -55,9 +57,10 @@ cloud_init: {user: someone, ssh_authorized_keys: [key], network_data: "version: 
 service: {type: NodePort, ports: [{name: dns, port: 53, protocol: UDP, target_port: 5353, node_port: 30053}]}
 disks:
 - {name: root, capacity: 1Gi, data_volume_name: primary, keep: true, bus: sata, image_url: "http://images.test/a",
-   storage_class: fast, volume_name: pv, volume_mode: Block, access_modes: [ReadWriteOnce, ReadWriteMany]}
+   checksum: "md5:a", storage_class: fast, volume_name: pv, volume_mode: Block,
+   access_modes: [ReadWriteOnce, ReadWriteMany]}
 - {name: theirs, claim_name: shared}
-- {name: tools, container_disk: guest.test/tools}
+- {name: tools, container_disk: guest.test/tools, type: cdrom, boot_order: 1, secret_name: pull}
 `
 
 func TestDefaults(t *testing.T) {
@@ -77,6 +80,7 @@ func TestAllArguments(t *testing.T) {
 		DataVolumeName: "primary",
 		Capacity:       apiresource.MustParse("1Gi"),
 		Keep:           true,
+		Checksum:       "md5:a",
 		Origin: kubevirt.Origin{
 			ImageURL:     "http://images.test/a",
 			StorageClass: "fast",
@@ -92,6 +96,11 @@ func TestAllArguments(t *testing.T) {
 		Cores:     2,
 		Memory:    apiresource.MustParse("2Gi"),
 		Firmware:  "efi",
+
+		TPM:              true,
+		PersistentEFI:    true,
+		EvictionStrategy: "External",
+
 		Networks: []kubevirt.Network{
 			{Name: "pod", Binding: "bridge"},
 			{Name: "lan", Multus: "net/lan", MAC: "02:00:00:00:00:01"},
@@ -99,7 +108,7 @@ func TestAllArguments(t *testing.T) {
 		Disks: []kubevirt.Disk{
 			root,
 			{Name: "theirs", PVC: "shared"},
-			{Name: "tools", ContainerDisk: "guest.test/tools"},
+			{Name: "tools", ContainerDisk: "guest.test/tools", CDROM: true, BootOrder: 1, SecretName: "pull"},
 		},
 		CloudInit: &kubevirt.CloudInit{
 			User:           "someone",
@@ -108,7 +117,8 @@ func TestAllArguments(t *testing.T) {
 		},
 		Service:         &expose.Service{Type: corev1.ServiceTypeNodePort, Ports: []expose.Port{port}},
 		RestartOnChange: true,
-	}, vmOf(t, allArguments+"restart_on_change: true"))
+		WaitForGuest:    true,
+	}, vmOf(t, allArguments+"restart_on_change: true\nwait_for_guest: true"))
 }
 
 func TestCloudInitFromWindowsFiles(t *testing.T) {
@@ -131,7 +141,13 @@ cloud_init:
 }
 
 func TestImportArgumentsDescribeTheSameVM(t *testing.T) {
-	for _, arguments := range []string{allArguments, "{name: vm, memory: 1Gi, networks: []}"} {
+	for _, arguments := range []string{
+		allArguments,
+		"{name: vm, memory: 1Gi, networks: []}",
+		"{name: vm, memory: 1Gi, tpm: true}",
+		"{name: vm, memory: 1Gi, tpm: true, firmware: efi, persistent_efi: false}",
+		"{name: vm, memory: 1Gi, firmware: efi, persistent_efi: true}",
+	} {
 		require.Equal(t, vmOf(t, arguments), reimport(t, vmOf(t, arguments)))
 	}
 }
@@ -163,6 +179,17 @@ func TestValidateUpdate(t *testing.T) {
 	require.NoError(t, unknown.ValidateUpdate(t.Context(), prior))
 }
 
+func TestTurningTheTPMOffLosesData(t *testing.T) {
+	prior := modelOf(t, "{name: vm, tpm: true, firmware: efi}")
+	require.ErrorContains(t, modelOf(t, "firmware: efi").ValidateUpdate(t.Context(), prior), "deletes the stored TPM")
+	for _, arguments := range []string{"allow_data_loss: true", "tpm: true", "{firmware: efi, persistent_efi: true}"} {
+		require.NoError(t, modelOf(t, arguments).ValidateUpdate(t.Context(), prior), arguments)
+	}
+	unknown := modelOf(t, "{}")
+	unknown.TPM = types.BoolUnknown()
+	require.NoError(t, unknown.ValidateUpdate(t.Context(), prior))
+}
+
 func TestCopyProtectionsOnlyAddsKeep(t *testing.T) {
 	saved := modelOf(t, "disks: [{name: a}, {name: b, keep: true}, {name: c}]")
 	planned := modelOf(t, "disks: [{name: b}, {name: a, keep: true, capacity: 2Gi}, {name: new, keep: true}]")
@@ -173,16 +200,19 @@ func TestCopyProtectionsOnlyAddsKeep(t *testing.T) {
 }
 
 func TestApplySetsTheComputedAttributes(t *testing.T) {
-	m := modelOf(t, "{status: Stopped, ip_address: '', restart_required: false, endpoints: []}")
+	m := modelOf(t, "{status: Stopped, ip_address: '', restart_required: false, endpoints: [], interfaces: []}")
 	m.PlanComputed(nil, m, nil)
+	require.True(t, m.Interfaces.IsUnknown(), "any update may change the addresses")
 	m.SetStatus(kubevirt.Status{
 		Summary:         "Running",
 		IPAddress:       "192.0.2.2",
 		RestartRequired: true,
+		Interfaces:      []kubevirt.Interface{{Name: "a", MAC: "b"}},
 		Endpoints:       []expose.Endpoint{{Name: "ssh"}},
 	}, attr.Observer{})
 	require.Equal(t, "Running", m.Status.ValueString())
 	require.Equal(t, "192.0.2.2", m.IPAddress.ValueString())
 	require.True(t, m.RestartRequired.ValueBool())
+	require.JSONEq(t, `[{"name": "a", "mac_address": "b", "ip_addresses": []}]`, m.Interfaces.String())
 	require.Len(t, m.Endpoints.Elements(), 1)
 }

@@ -21,9 +21,17 @@ func resourceSchema() schema.Schema {
 			attr.IsSize),
 		"firmware": attr.OptionalString("The firmware: `bios` (the default), `efi` or `efi-secure-boot`. "+
 			"A change needs a restart.", stringvalidator.OneOf("bios", "efi", "efi-secure-boot")),
-		"disks": attr.OptionalObjectList("The VM's disks. The VM boots from the first disk. A disk has at most one "+
-			"source: `image_url`, `registry_image`, `clone`, `container_disk` or `claim_name`. A disk with no source "+
-			"is blank.", diskAttributes()),
+		"tpm": attr.OptionalBool("Whether the VM has a TPM 2.0, whose state outlives a restart. Defaults to `false`. " +
+			"A change needs a restart."),
+		"persistent_efi": attr.OptionalBool("Whether the EFI variables, such as boot entries, outlive a restart. " +
+			"Defaults to `true` if the VM has EFI firmware and `tpm`. A change needs a restart."),
+		"eviction_strategy": attr.OptionalString("What a drain of the VM's node does: `LiveMigrate`, "+
+			"`LiveMigrateIfPossible`, `External` or `None`. Defaults to the cluster's setting, which is usually "+
+			"`None` and shuts the VM off. A change needs a restart.",
+			stringvalidator.OneOf("LiveMigrate", "LiveMigrateIfPossible", "External", "None")),
+		"disks": attr.OptionalObjectList("The VM's disks and CD-ROMs. The VM boots from the first disk, unless any "+
+			"has a `boot_order`. A disk has at most one source: `image_url`, `registry_image`, `clone`, "+
+			"`container_disk` or `claim_name`. A disk with no source is blank.", diskAttributes()),
 		"networks": attr.OptionalObjectList("The VM's network interfaces. By default there is one interface, on the "+
 			"pod network. Set `[]` for no interfaces. A change needs a restart.", networkAttributes()),
 		"cloud_init": cloudInitAttribute(),
@@ -33,8 +41,11 @@ func resourceSchema() schema.Schema {
 			"disks. Defaults to `true`."),
 		"restart_on_change": attr.OptionalBool("Whether an apply restarts the VM when a change needs a restart. " +
 			"Defaults to `false`, in which case the apply warns and `restart_required` becomes true."),
+		"wait_for_guest": attr.OptionalBool("Whether an apply waits until the guest's agent reports an IP address, " +
+			"even with `wait = false`. The guest must run `qemu-guest-agent`. Defaults to `false`."),
 
 		"disk_summary": summary.Disks(),
+		"interfaces":   interfacesAttribute(),
 		"status": attr.ComputedString("KubeVirt's summary of the VM's state, such as `Running`, `Stopped` or " +
 			"`ErrorUnschedulable`."),
 		"ip_address": attr.ComputedString("The VM's IP address on the pod network, or else on its first network. " +
@@ -49,11 +60,17 @@ func resourceSchema() schema.Schema {
 // recreatesDisk ends the description of each immutable disk argument.
 const recreatesDisk = " Changing it deletes and recreates the disk, which needs `allow_data_loss = true`."
 
+var buses = []string{"virtio", "sata", "scsi"}
+
 func diskAttributes() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
 		"name": attr.RequiredString("The disk's name, which must be unique within the VM.", attr.IsDNSLabel),
-		"bus": attr.OptionalString("The bus that attaches the disk: `virtio` (the default), `sata` or `scsi`.",
-			stringvalidator.OneOf("virtio", "sata", "scsi")),
+		"type": attr.OptionalString("What the guest sees: a `disk` (the default) or a read-only `cdrom`. A CD-ROM "+
+			"with no source is an empty drive.", stringvalidator.OneOf("disk", typeCDROM)),
+		"bus": attr.OptionalString("The bus that attaches the disk: `virtio`, `sata` or `scsi`. Defaults to `virtio`, "+
+			"or to `sata` for a CD-ROM, which cannot use `virtio`.", stringvalidator.OneOf(buses...)),
+		"boot_order": attr.OptionalInt("The disk's place in the boot order, from 1. If any disk has one, the VM does "+
+			"not boot from the disks that have none.", 1),
 		"capacity": attr.OptionalString("The disk's size, such as `50Gi`. It is required unless the source is "+
 			"`container_disk` or `claim_name`. Increasing it expands the PVC. It cannot decrease.", attr.IsSize),
 		"keep": attr.OptionalBool("Whether the disk stays on the cluster when it is removed from `disks` or the VM " +
@@ -68,7 +85,16 @@ func diskAttributes() map[string]schema.Attribute {
 
 func diskSourceAttributes() map[string]schema.Attribute {
 	isImage := attr.MatchesPattern(`^\S+$`, "must be the name of an image")
+	isChecksum := attr.MatchesPattern(
+		`^(?i:md5:[0-9a-f]{32}|sha1:[0-9a-f]{40}|sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$`,
+		"must be md5, sha1, sha256 or sha512, a colon, and the whole digest in hexadecimal",
+	)
 	return map[string]schema.Attribute{
+		"checksum": attr.OptionalString("The checksum of the file at `image_url`, such as `sha256:` and its digest. "+
+			"`md5`, `sha1` and `sha512` work too. It needs CDI 1.65 or later."+recreatesDisk, isChecksum),
+		"secret_name": attr.OptionalString("A Secret in the VM's namespace with the credentials for the source. For "+
+			"`image_url` and `registry_image`, its keys are `accessKeyId` (the user) and `secretKey` (the password). "+
+			"For `container_disk`, it is an image pull secret.", attr.IsName),
 		"image_url": attr.OptionalString("The HTTP or HTTPS URL of a disk image to import."+recreatesDisk,
 			attr.MatchesPattern(`^https?://\S+$`, "must be an http or https URL")),
 		"registry_image": attr.OptionalString("A container image that holds a disk image to import."+recreatesDisk,
@@ -110,8 +136,8 @@ func networkAttributes() map[string]schema.Attribute {
 		"binding": attr.OptionalString("How the guest is connected: `masquerade`, `bridge` or `sriov`. Defaults to "+
 			"`masquerade` on the pod network, and to `bridge` on a Multus network, which cannot use `masquerade`.",
 			stringvalidator.OneOf("masquerade", "bridge", "sriov")),
-		"mac_address": attr.OptionalString("A fixed MAC address for the interface, such as `02:00:00:00:00:01`.",
-			isMAC),
+		"mac_address": attr.OptionalString("The interface's MAC address, such as `02:00:00:00:00:01`. Without it, "+
+			"the interface keeps the address that it has, or is [given one](#mac-addresses).", isMAC),
 	}
 }
 

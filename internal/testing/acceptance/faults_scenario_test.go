@@ -180,8 +180,13 @@ var typedScenarios = []typedScenario{
 	{
 		resources: []string{"vm"},
 		declare: func(w *acctest.Workspace, version int) {
-			virtualMachine(w, disks(rootFrom("a")+fmt.Sprintf(`, capacity = "%dGi"`, version))+fmt.Sprintf(`
+			root := rootFrom("a") + fmt.Sprintf(`, capacity = "%dGi", checksum = %q`, version, standin.ImageChecksum)
+			agent := `name = "tools", type = "cdrom", container_disk = "agent", capacity = null, storage_class = null`
+			virtualMachine(w, disks(root, agent)+fmt.Sprintf(`
 				memory            = "%dGi"
+				tpm               = true
+				wait_for_guest    = true
+				eviction_strategy = "None"
 				restart_on_change = true
 				cloud_init        = { user = "someone", ssh_authorized_keys = [%q] }
 				service           = { ports = [{ port = 22 }] }`, version, scenarioKey))

@@ -49,6 +49,9 @@ func TestKubeVirt(t *testing.T) {
 		"import templated disks":  vmImportWithTemplatedDisks,
 		"generate for foreign VM": vmGenerateConfigForForeignVM,
 		"restart action":          vmRestartAction,
+		"address changes":         vmAddressChanges,
+		"Windows example":         windowsExample,
+		"VM as a host example":    vmHostExample,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, acctest.WorkspaceOn(cluster.For(t))) })
 	}
@@ -116,8 +119,11 @@ func vmLifecycle(t *testing.T, w *acctest.Workspace) {
 func requireAllVMArguments(t *testing.T, w *acctest.Workspace) {
 	t.Helper()
 	const domain = guestSpec + ".domain"
-	require.JSONEq(t,
-		`[{"name": "pod", "masquerade": {}}, {"name": "lan", "bridge": {}, "macAddress": "02:00:00:00:00:01"}]`,
+	assigned := w.Field(theVM, domain+".devices.interfaces[0].macAddress")
+	require.Regexp(t, "^02:", assigned)
+	require.JSONEq(t, `[
+		{"name": "pod", "masquerade": {}, "macAddress": "`+assigned+`"},
+		{"name": "lan", "bridge": {}, "macAddress": "02:00:00:00:00:01"}]`,
 		w.Field(theVM, domain+".devices.interfaces"))
 	require.JSONEq(t, `{"cores": 2, "model": "host-passthrough"}`, w.Field(theVM, domain+".cpu"))
 	require.Equal(t, "{}", w.Field(theVM, domain+".devices.rng"))

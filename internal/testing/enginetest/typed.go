@@ -102,8 +102,8 @@ func (r *Typed[F, S]) tryApply(spec typed.Reconciler[F, S], approved *changeset.
 	return Report{Plan: applied.Plan, Changes: approved, Warnings: warnings, Err: err, resource: r.Resource}
 }
 
-// Apply refreshes, plans and applies. It must succeed, and there must be no drift afterwards.
-func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
+// TryApplyPlanned refreshes, plans, and applies that plan.
+func (r *Typed[F, S]) TryApplyPlanned(spec typed.Reconciler[F, S]) Report {
 	r.t.Helper()
 	var approved *changeset.Set
 	if r.Inventory.Owner != "" {
@@ -112,7 +112,13 @@ func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
 		approved, err = r.changes(spec)
 		require.NoError(r.t, err)
 	}
-	report := r.tryApply(spec, approved).Succeeded()
+	return r.tryApply(spec, approved)
+}
+
+// Apply refreshes, plans and applies. It must succeed, and there must be no drift afterwards.
+func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
+	r.t.Helper()
+	report := r.TryApplyPlanned(spec).Succeeded()
 	applied := r.Inventory
 	require.Empty(r.t, r.Refresh(spec).Drift)
 	require.Equal(r.t, applied, r.Inventory, "plan -refresh-only would not be quiet")

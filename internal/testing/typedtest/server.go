@@ -33,6 +33,7 @@ import (
 var (
 	clusterScopedKinds = []schema.GroupVersionKind{
 		object.Node.WithVersion("v1"),
+		object.Namespace.WithVersion("v1"),
 		object.CRD.WithVersion("v1"),
 		typed.PVKind,
 		{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"},

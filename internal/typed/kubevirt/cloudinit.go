@@ -6,12 +6,14 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	virtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt/macaddress"
 )
 
 const (
@@ -89,11 +91,64 @@ func (v *VM) cloudInitSecret() (engine.Object, error) {
 	return engine.Object{Document: document, WriteOnlyVersion: new(v.CloudInit.revision())}, err
 }
 
-func (v *VM) cloudInitSource() virtv1.VolumeSource {
+// cloudInitSource takes the result of defaultNetworkData, which is short and holds no secret.
+func (v *VM) cloudInitSource(networkData string) virtv1.VolumeSource {
 	secret := &corev1.LocalObjectReference{Name: v.secretID().Name}
-	source := &virtv1.CloudInitNoCloudSource{UserDataSecretRef: secret}
+	source := &virtv1.CloudInitNoCloudSource{UserDataSecretRef: secret, NetworkData: networkData}
 	if v.CloudInit.NetworkData != "" {
 		source.NetworkDataSecretRef = secret
 	}
 	return virtv1.VolumeSource{CloudInitNoCloud: source}
+}
+
+// networkDataByName is like cloud-init's own default, DHCP on the first interface, but does not match by MAC address.
+// Netplan finds the interface by the pattern. Other renderers go by the key, which is the name in their cloud images.
+const networkDataByName = `version: 2
+ethernets:
+  eth0:
+    match: {name: %q}
+    dhcp4: true
+`
+
+// defaultNetworkData returns network data for a guest whose first interface cannot have a fixed MAC address, unless
+// the user has supplied some. cloud-init reads it only at the first boot, so for an existing VM without it, this
+// warns instead.
+func (v *VM) defaultNetworkData(scope *typed.Scope, declared, vm *unstructured.Unstructured) string {
+	interfaces := macaddress.Interfaces(declared)
+	if v.CloudInit == nil || v.CloudInit.NetworkData != "" || len(interfaces) == 0 {
+		return ""
+	}
+	if vm != nil {
+		volume := object.FindByName(object.Maps(templateSpec(vm), "volumes"), cloudInitDisk)
+		if data := object.String(volume, "cloudInitNoCloud", "networkData"); isDefaultNetworkData(data) {
+			return data
+		}
+	}
+	if !macaddress.IsBridgedToPod(declared, interfaces[0]) || interfaces[0]["macAddress"] != nil {
+		return ""
+	}
+	switch {
+	case vm == nil && len(interfaces) == 1:
+		return fmt.Sprintf(networkDataByName, anyInterface)
+	case vm == nil:
+		return fmt.Sprintf(networkDataByName, firstInterface)
+	case v.hasPersistentDisk():
+		scope.Warn(fmt.Sprintf("The VM %s may lose its network at a restart", v.Name),
+			"The interface %s of %s is bridged to the pod network, so its MAC address changes at every start, and "+
+				"cloud-init has tied the guest's network configuration to the first. Set the binding to "+
+				`"masquerade" while the VM runs. Or make the guest match the interface by name, and put that `+
+				"configuration in network_data too.", interfaces[0]["name"], v.Main())
+	}
+	return ""
+}
+
+// The patterns for networkDataByName.
+const (
+	anyInterface   = "e*"
+	firstInterface = "enp1s0"
+)
+
+func isDefaultNetworkData(data string) bool {
+	return data == fmt.Sprintf(networkDataByName, anyInterface) ||
+		data == fmt.Sprintf(networkDataByName, firstInterface)
 }

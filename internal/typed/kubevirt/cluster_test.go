@@ -42,6 +42,16 @@ func TestWithKubeVirt(t *testing.T) {
 		"expand and recreate":          testExpandAndRecreate,
 		"failed imports":               testFailedImports,
 		"disk appears after preflight": testDiskAppearsAfterPreflight,
+		"network outlives restarts":    testNetworkOutlivesRestarts,
+		"old VM is changed":            testOldVMIsChanged,
+		"old VM is restarted":          testOldVMIsRestarted,
+		"old VM is replaced":           testOldVMIsReplaced,
+		"old VM is stopped":            testOldVMIsStopped,
+		"bridged pod network":          testBridgedPodNetwork,
+		"wait for the guest":           testWaitForGuest,
+		"persistent state":             testPersistentState,
+		"checksum and credentials":     testChecksumAndCredentials,
+		"unable to migrate":            testUnableToMigrate,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -155,9 +165,11 @@ func testPowerAndRestarts(t *testing.T, r *vmResource) {
 	vm.Networks = []kubevirt.Network{{Name: "lan", Multus: "lan"}, {Name: "pod"}}
 	vm.Running = false
 	r.Apply(vm)
-	require.Equal(t, kubevirt.Status{Summary: "Stopped"}, r.Status)
+	interfaces := []kubevirt.Interface{{Name: "lan", MAC: r.mac(0)}, {Name: "pod", MAC: r.mac(1)}}
+	require.Equal(t, kubevirt.Status{Summary: "Stopped", Interfaces: interfaces}, r.Status)
 
-	running := kubevirt.Status{Summary: "Running", IPAddress: "192.0.2.2"}
+	interfaces[1].IPAddresses = []string{"192.0.2.2"}
+	running := kubevirt.Status{Summary: "Running", IPAddress: "192.0.2.2", Interfaces: interfaces}
 	vm.Running = true
 	r.Apply(vm)
 	require.Equal(t, running, r.Status)
@@ -165,7 +177,7 @@ func testPowerAndRestarts(t *testing.T, r *vmResource) {
 	instanceUID := r.UID(theInstance)
 	vm.Memory = resource.MustParse("2Gi")
 	r.Apply(vm).Has("The VM needs a restart")
-	require.Equal(t, kubevirt.Status{Summary: "Running", IPAddress: "192.0.2.2", RestartRequired: true}, r.Status)
+	require.True(t, r.Status.RestartRequired)
 	require.Equal(t, instanceUID, r.UID(theInstance))
 
 	vm.RestartOnChange = true

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,8 @@ const (
 	// originAnnotation holds a hash of the disk's Origin. The DataVolume's spec is ignored once it exists, so
 	// this annotation is what shows a new origin in the plan.
 	originAnnotation = "kubewright.io/origin"
+	// checksumAnnotation does the same for the disk's checksum.
+	checksumAnnotation = "kubewright.io/checksum"
 	// keepAnnotation is on the DataVolume of a disk that has Keep set.
 	keepAnnotation = "kubewright.io/keep-disk"
 
@@ -32,45 +35,54 @@ const (
 )
 
 func (v *VM) dataVolume(d Disk) (engine.Object, error) {
-	origin := d.normalized(v.Namespace)
-	annotations := map[string]string{originAnnotation: origin.hash()}
+	d.Origin = d.normalized(v.Namespace)
+	annotations := map[string]string{originAnnotation: d.hash()}
 	if d.Keep {
 		annotations[keepAnnotation] = "true"
 	}
+	if d.Checksum != "" {
+		annotations[checksumAnnotation] = strings.ToLower(d.Checksum)
+	}
 	document, err := typed.BuildObject(dataVolumeKind, v.Namespace, v.dataVolumeName(d), typed.Fields{
 		"metadata": typed.Fields{"labels": typed.Fields{vmLabel: v.Name}, "annotations": annotations},
-		"spec":     origin.dataVolumeSpec(d.Capacity),
+		"spec":     d.dataVolumeSpec(),
 	})
-	isNewOrigin := func(change diff.Change) bool { return change.Path.LastField() == originAnnotation && !change.Added }
-	return engine.Object{Document: document, ForcesRecreation: isNewOrigin}, err
+	return engine.Object{Document: document, ForcesRecreation: isNewContent}, err
+}
+
+func isNewContent(change diff.Change) bool {
+	field := change.Path.LastField()
+	return !change.Added && (field == originAnnotation || (field == checksumAnnotation && !change.Removed))
 }
 
 func (o Origin) hash() string { return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", o))) }
 
-func (o Origin) dataVolumeSpec(capacity resource.Quantity) typed.Fields {
+func (d Disk) dataVolumeSpec() typed.Fields {
 	storage := typed.Fields{
-		"resources":        typed.Fields{"requests": typed.Fields{"storage": capacity.String()}},
-		"volumeMode":       typed.NilIfZero(o.VolumeMode),
-		"storageClassName": typed.NilIfZero(o.StorageClass),
-		"accessModes":      strings.Split(cmp.Or(o.AccessModes, DefaultAccessMode), ","),
+		"resources":        typed.Fields{"requests": typed.Fields{"storage": d.Capacity.String()}},
+		"volumeMode":       typed.NilIfZero(d.VolumeMode),
+		"storageClassName": typed.NilIfZero(d.StorageClass),
+		"accessModes":      strings.Split(cmp.Or(d.AccessModes, DefaultAccessMode), ","),
 	}
-	if o.VolumeName == "" {
-		return typed.Fields{"source": o.source(), "storage": storage}
+	if d.VolumeName == "" {
+		return typed.Fields{"source": d.source(), "storage": storage}
 	}
-	storage["volumeName"] = o.VolumeName
-	storage["storageClassName"] = o.StorageClass // Send "" too, because the default class would not match the PV.
+	storage["volumeName"] = d.VolumeName
+	storage["storageClassName"] = d.StorageClass // Send "" too, because the default class would not match the PV.
 	// With spec.storage, CDI would add the filesystem overhead, and the PVC would no longer fit its PV.
-	return typed.Fields{"source": o.source(), "pvc": storage}
+	return typed.Fields{"source": d.source(), "pvc": storage}
 }
 
-func (o Origin) source() typed.Fields {
+func (d Disk) source() typed.Fields {
+	secret := typed.NilIfZero(d.SecretName)
 	switch {
-	case o.ImageURL != "":
-		return typed.Fields{"http": typed.Fields{"url": o.ImageURL}}
-	case o.RegistryImage != "":
-		return typed.Fields{"registry": typed.Fields{"url": registryScheme + o.RegistryImage}}
-	case o.Clone != "":
-		namespace, name, _ := strings.Cut(o.Clone, "/")
+	case d.ImageURL != "":
+		checksum := typed.NilIfZero(strings.ToLower(d.Checksum))
+		return typed.Fields{"http": typed.Fields{"url": d.ImageURL, "secretRef": secret, "checksum": checksum}}
+	case d.RegistryImage != "":
+		return typed.Fields{"registry": typed.Fields{"url": registryScheme + d.RegistryImage, "secretRef": secret}}
+	case d.Clone != "":
+		namespace, name, _ := strings.Cut(d.Clone, "/")
 		return typed.Fields{"pvc": typed.Fields{"namespace": namespace, "name": name}}
 	default:
 		return typed.Fields{"blank": typed.Fields{}}
@@ -103,7 +115,7 @@ func (o Origin) withStorage(spec corev1.PersistentVolumeClaimSpec) Origin {
 	return o
 }
 
-// liveDisk is a disk as it is on the cluster. In the embedded Disk, only Origin and Capacity are set.
+// liveDisk is a disk as it is on the cluster. The embedded Disk has only what describes its content and its size.
 type liveDisk struct {
 	Disk
 	dataVolume *unstructured.Unstructured
@@ -115,6 +127,9 @@ type liveDisk struct {
 func newLiveDisk(dataVolume, pvc *unstructured.Unstructured) *liveDisk {
 	live := &liveDisk{dataVolume: dataVolume}
 	live.Origin, live.Capacity = parseDataVolume(dataVolume)
+	source := object.Map(dataVolume.Object, "spec", "source")
+	live.Checksum = cmp.Or(dataVolume.GetAnnotations()[checksumAnnotation], object.String(source, "http", "checksum"))
+	live.SecretName = cmp.Or(object.String(source, "http", "secretRef"), object.String(source, "registry", "secretRef"))
 	if pvc == nil {
 		return live
 	}
@@ -124,6 +139,27 @@ func newLiveDisk(dataVolume, pvc *unstructured.Unstructured) *liveDisk {
 		live.Capacity = expanded
 	}
 	return live
+}
+
+// awaitsImage reports whether the disk's import has yet to succeed, so that no guest can have written to it. The phase
+// Failed alone does not prove that, because a disk whose volume is lost has it too.
+func (l *liveDisk) awaitsImage() bool {
+	switch phaseOf(l.dataVolume) {
+	case "WaitForFirstConsumer", "PendingPopulation", "ImportScheduled", "ImportInProgress":
+		return true
+	case "Failed":
+		return slices.ContainsFunc(object.Maps(l.dataVolume.Object, "status", "conditions"), func(c typed.Fields) bool {
+			return c["reason"] == "ChecksumError"
+		})
+	default:
+		return false
+	}
+}
+
+// mustImportAgain reports whether an unfinished import has other credentials or another checksum than the disk.
+func (l *liveDisk) mustImportAgain(d Disk) bool {
+	checksum := object.String(l.dataVolume.Object, "spec", "source", "http", "checksum")
+	return l.awaitsImage() && (l.SecretName != d.SecretName || !strings.EqualFold(checksum, d.Checksum))
 }
 
 // readDisk returns nil if the DataVolume does not exist, or if the resource only uses or patches it.

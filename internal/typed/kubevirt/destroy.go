@@ -18,16 +18,16 @@ func (v *VM) Destroy(ctx context.Context, scope *typed.Scope) error {
 	if err != nil {
 		return err
 	}
-	vm, err := scope.Get(ctx, v.Main())
+	live, err := v.readLive(ctx, scope)
 	if err != nil {
 		return err
 	}
-	// An imported VM that was never applied still owns the DataVolumes from its dataVolumeTemplates. Deleting the
-	// VM would delete them, even if they have keep = true.
-	if scope.WillDelete(vm) && object.Field(vm.Object, "spec", "dataVolumeTemplates") != nil {
-		if err := v.convertAdopted(ctx, scope, vm); err != nil {
+	if scope.WillDelete(live.vm) {
+		statePVCs, err := v.prepareDeletion(ctx, scope, live)
+		if err != nil {
 			return err
 		}
+		pvcs = append(pvcs, statePVCs...)
 	}
 	// The VM is deleted first. Its finalizer waits for the guest to shut down.
 	if err := scope.Remove(ctx, vmKind.GroupKind()); err != nil {
@@ -37,6 +37,21 @@ func (v *VM) Destroy(ctx context.Context, scope *typed.Scope) error {
 		return fmt.Errorf("the VM was deleted, but some of its other objects were not: %w", err)
 	}
 	return scope.AwaitGone(ctx, pvcs...)
+}
+
+// prepareDeletion saves what the disks that stay need from the VM. It returns the PVCs that go with the VM.
+func (v *VM) prepareDeletion(ctx context.Context, scope *typed.Scope, live liveVM) ([]object.ID, error) {
+	// An imported VM that was never applied still owns the DataVolumes from its dataVolumeTemplates. Deleting the
+	// VM would delete them, even if they have keep = true.
+	if object.Field(live.vm.Object, "spec", "dataVolumeTemplates") != nil {
+		if err := v.convertAdopted(ctx, scope, live.vm); err != nil {
+			return nil, err
+		}
+	}
+	if err := v.recordMACsOnKeptDisks(ctx, scope, live); err != nil {
+		return nil, err
+	}
+	return v.releaseStatePVCs(ctx, scope, live.vm)
 }
 
 // pvcsToBeDeleted returns the PVCs that the garbage collector will delete with the DataVolumes.

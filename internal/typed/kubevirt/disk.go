@@ -17,12 +17,17 @@ import (
 // DefaultAccessMode is the access mode of a disk that sets none.
 const DefaultAccessMode = string(corev1.ReadWriteOnce)
 
-// Disk is one of the guest's disks. Unless it is a container disk or an existing PVC, it is a DataVolume that
-// this package manages.
+// Disk is one of the guest's disks. Unless it is a container disk, an existing PVC or an empty CD-ROM drive, it is a
+// DataVolume that this package manages.
 type Disk struct {
-	Name string
-	// Bus is "virtio", "sata" or "scsi". Empty means "virtio".
+	Name  string
+	CDROM bool
+	// Bus is "virtio", "sata" or "scsi". Empty means DefaultBus.
 	Bus string
+	// BootOrder starts at 1. It is 0 if it is not set.
+	BootOrder int64
+	// SecretName names the Secret with the credentials for ImageURL, RegistryImage or ContainerDisk.
+	SecretName string
 
 	// ContainerDisk is the image of an ephemeral disk.
 	ContainerDisk string
@@ -34,6 +39,8 @@ type Disk struct {
 	Capacity       resource.Quantity
 	// Keep leaves the DataVolume on the cluster when the disk is removed or the VM is destroyed.
 	Keep bool
+	// Checksum is that of the file at ImageURL, as algorithm:digest.
+	Checksum string
 	Origin
 }
 
@@ -73,7 +80,32 @@ func (o Origin) normalized(namespace string) Origin {
 	return o
 }
 
-func (d Disk) isDataVolume() bool { return d.ContainerDisk == "" && d.PVC == "" }
+// DefaultBus returns the bus of a disk that sets none.
+func (d Disk) DefaultBus() string {
+	if d.CDROM {
+		return string(virtv1.DiskBusSATA)
+	}
+	return string(virtv1.DiskBusVirtio)
+}
+
+func (d Disk) sources() []string {
+	sources := []string{d.ImageURL, d.RegistryImage, d.Clone, d.ContainerDisk, d.PVC}
+	return slices.DeleteFunc(sources, func(source string) bool { return source == "" })
+}
+
+func (d Disk) isEmptyDrive() bool { return d.CDROM && len(d.sources()) == 0 && d.DataVolumeName == "" }
+
+func (d Disk) hasPVC() bool { return d.ContainerDisk == "" && !d.isEmptyDrive() }
+
+func (d Disk) isDataVolume() bool { return d.hasPVC() && d.PVC == "" }
+
+// isPersistent reports whether the disk keeps what the guest writes across a restart.
+func (d Disk) isPersistent() bool { return d.hasPVC() && !d.CDROM }
+
+// outlivesGuest reports whether what the guest has written stays when the VM is destroyed.
+func (d Disk) outlivesGuest() bool { return d.isPersistent() && (d.Keep || d.PVC != "") }
+
+func (v *VM) hasPersistentDisk() bool { return slices.ContainsFunc(v.Disks, Disk.isPersistent) }
 
 func (v *VM) dataVolumeDisks() []Disk {
 	return slices.DeleteFunc(slices.Clone(v.Disks), func(d Disk) bool { return !d.isDataVolume() })
@@ -85,8 +117,8 @@ func (v *VM) dataVolumeID(d Disk) object.ID {
 	return v.ID(dataVolumeKind.GroupKind(), v.dataVolumeName(d))
 }
 
-// pvcID names the PVC that CDI creates for a DataVolume.
-func (v *VM) pvcID(d Disk) object.ID { return v.ID(object.PVC, v.dataVolumeName(d)) }
+// pvcID names a disk's existing PVC, or the one that CDI creates for its DataVolume.
+func (v *VM) pvcID(d Disk) object.ID { return v.ID(object.PVC, cmp.Or(d.PVC, v.dataVolumeName(d))) }
 
 // scratchPVCID names the temporary PVC in which CDI converts an image.
 func (v *VM) scratchPVCID(d Disk) object.ID {
@@ -110,7 +142,7 @@ func (v *VM) isCloneOf(d Disk, pvc string) bool {
 
 func (v *VM) validateDisks(scope *typed.Scope) error {
 	nameTaken := map[string]bool{cloudInitDisk: v.CloudInit != nil}
-	for _, d := range v.Disks {
+	for i, d := range v.Disks {
 		if nameTaken[d.Name] {
 			return typed.InvalidArgument(
 				"disks",
@@ -119,7 +151,7 @@ func (v *VM) validateDisks(scope *typed.Scope) error {
 			)
 		}
 		nameTaken[d.Name] = true
-		if err := v.validateDisk(scope, d); err != nil {
+		if err := cmp.Or(v.validateDisk(scope, d), d.validateDevice(v.Disks[:i]), d.validateDownload()); err != nil {
 			return typed.InvalidArgument("disks", "%s: %w", d.Name, err)
 		}
 	}
@@ -127,13 +159,14 @@ func (v *VM) validateDisks(scope *typed.Scope) error {
 }
 
 func (v *VM) validateDisk(scope *typed.Scope, d Disk) error {
-	sources := []string{d.ImageURL, d.RegistryImage, d.Clone, d.ContainerDisk, d.PVC}
-	sources = slices.DeleteFunc(sources, func(source string) bool { return source == "" })
 	hasStorageSettings := d.Origin != Origin{} || !d.Capacity.IsZero() || d.DataVolumeName != ""
 	usesManagedPVC := scope.Inventory.Records[v.ID(dataVolumeKind.GroupKind(), d.PVC)].HoldsData
 	switch {
-	case len(sources) > 1:
+	case len(d.sources()) > 1:
 		return errors.New("set only one of image_url, registry_image, clone, container_disk and claim_name")
+	case d.isEmptyDrive() && hasStorageSettings:
+		return errors.New("a CD-ROM without a source is an empty drive, which takes no capacity or other storage " +
+			"settings. Remove them, or set a source such as image_url")
 	case !d.isDataVolume() && hasStorageSettings:
 		return errors.New("container_disk and claim_name take no capacity or other storage settings. Remove them")
 	case usesManagedPVC && !scope.Keep:
@@ -147,10 +180,33 @@ func (v *VM) validateDisk(scope *typed.Scope, d Disk) error {
 	return nil
 }
 
+func (d Disk) validateDevice(earlier []Disk) error {
+	hasSameOrder := func(other Disk) bool { return other.BootOrder == d.BootOrder }
+	switch {
+	case d.CDROM && d.Bus == string(virtv1.DiskBusVirtio):
+		return errors.New(`a CD-ROM cannot be on the bus virtio. Set bus to "sata" or "scsi"`)
+	case d.BootOrder > 0 && slices.ContainsFunc(earlier, hasSameOrder):
+		return errors.New("another disk has the same boot_order. Give each disk a different one")
+	}
+	return nil
+}
+
+func (d Disk) validateDownload() error {
+	switch {
+	case d.Checksum != "" && d.ImageURL == "":
+		return errors.New("checksum works only with image_url. Remove it, and pin a container image by its digest")
+	case d.SecretName != "" && cmp.Or(d.ImageURL, d.RegistryImage, d.ContainerDisk) == "":
+		return errors.New("secret_name works only with image_url, registry_image and container_disk. Remove it")
+	}
+	return nil
+}
+
 func (v *VM) volumeSource(d Disk) virtv1.VolumeSource {
 	switch {
 	case d.ContainerDisk != "":
-		return virtv1.VolumeSource{ContainerDisk: &virtv1.ContainerDiskSource{Image: d.ContainerDisk}}
+		return virtv1.VolumeSource{
+			ContainerDisk: &virtv1.ContainerDiskSource{Image: d.ContainerDisk, ImagePullSecret: d.SecretName},
+		}
 	case d.PVC != "":
 		return virtv1.VolumeSource{PersistentVolumeClaim: &virtv1.PersistentVolumeClaimVolumeSource{
 			PersistentVolumeClaimVolumeSource: corev1.PersistentVolumeClaimVolumeSource{ClaimName: d.PVC},

@@ -2,6 +2,7 @@ package kubevirt
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
@@ -66,13 +67,15 @@ func (v *VM) needsRecreate(want, have Disk, allowDataLoss bool) (bool, error) {
 }
 
 // changedArgument returns the first immutable argument that the existing disk does not satisfy, or "".
-// A storage setting that is not set matches any value.
+// A storage setting that is not set matches any value, and so does a checksum that either disk lacks.
 func (v *VM) changedArgument(wanted, existing Disk) string {
 	want := wanted.normalized(v.Namespace)
 	have := existing.normalized(v.Namespace)
 	switch {
 	case want.ImageURL != have.ImageURL:
 		return "image_url"
+	case wanted.Checksum != "" && existing.Checksum != "" && !strings.EqualFold(wanted.Checksum, existing.Checksum):
+		return "checksum"
 	case want.RegistryImage != have.RegistryImage:
 		return "registry_image"
 	case want.Clone != have.Clone:

@@ -21,6 +21,11 @@ func TestValidateDiskChanges(t *testing.T) {
 	smaller := newDisk("root", "1Gi", root.Origin)
 	otherImage := newDisk("root", "1Gi", Origin{ImageURL: "b"})
 	withClass := newDisk("root", "2Gi", Origin{ImageURL: "a", StorageClass: "fast"})
+	withChecksum := func(checksum string) Disk {
+		d := root
+		d.Checksum = checksum
+		return d
+	}
 	for name, test := range map[string]struct {
 		prior, planned []Disk
 		allowDataLoss  bool
@@ -31,6 +36,10 @@ func TestValidateDiskChanges(t *testing.T) {
 
 		"other image":          {[]Disk{root}, []Disk{otherImage}, false, "root: changing image_url recreates"},
 		"other image, allowed": {[]Disk{root}, []Disk{otherImage}, true, ""},
+		"other checksum":       {[]Disk{withChecksum("a")}, []Disk{withChecksum("b")}, false, "changing checksum"},
+		"checksum respelt":     {[]Disk{withChecksum("a")}, []Disk{withChecksum("A")}, false, ""},
+		"checksum added":       {[]Disk{root}, []Disk{withChecksum("a")}, false, ""},
+		"checksum removed":     {[]Disk{withChecksum("a")}, []Disk{root}, false, ""},
 		"class set, was unset": {[]Disk{root}, []Disk{withClass}, false, ""},
 		"class unset, was set": {[]Disk{withClass}, []Disk{root}, false, ""},
 
@@ -110,8 +119,25 @@ func TestDisksToRecreateFollowsPreflight(t *testing.T) {
 		v.dataVolumeID(v.Disks[2]): kubetest.FromYAML(t,
 			"metadata: {uid: c, deletionTimestamp: '2026-01-01T00:00:00Z'}"),
 	}
-	facts := Facts{recreate: map[types.UID]bool{"a": true, "b": false, "c": true}}
+	facts := Facts{disks: map[types.UID]diskFate{"a": diskIsRecreated, "b": diskStays, "c": diskIsRecreated}}
 	disks, err := v.disksToRecreate(t.Context(), &typed.Scope{}, facts, live)
 	require.NoError(t, err)
 	require.Equal(t, []Disk{{Name: "outdated"}}, disks)
+}
+
+func TestOnlyAnUnfinishedImportStartsAgain(t *testing.T) {
+	const spec = "spec: {source: {http: {url: a, secretRef: old, checksum: 'md5:a'}}}\nstatus: "
+	for status, want := range map[string]bool{
+		"{phase: ImportInProgress}":                              true,
+		"{phase: WaitForFirstConsumer}":                          true,
+		"{phase: Failed, conditions: [{reason: ChecksumError}]}": true,
+		"{phase: Failed, conditions: [{reason: ClaimLost}]}":     false,
+		"{phase: Succeeded}":                                     false,
+		"{}":                                                     false,
+	} {
+		live := newLiveDisk(kubetest.FromYAML(t, spec+status), nil)
+		require.Equal(t, want, live.mustImportAgain(Disk{SecretName: "new", Checksum: "md5:a"}), status)
+		require.Equal(t, want, live.mustImportAgain(Disk{SecretName: "old", Checksum: "md5:b"}), status)
+		require.False(t, live.mustImportAgain(Disk{SecretName: "old", Checksum: "MD5:A"}), status)
+	}
 }

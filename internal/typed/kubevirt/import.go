@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,6 +17,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt/macaddress"
 )
 
 // Importer finds existing VMs.
@@ -62,6 +64,8 @@ func (v *VM) importDataVolumes(ctx context.Context, scope *typed.Scope) ([]*unst
 		}
 		d.Origin, _ = parseDataVolume(live.dataVolume) // Unlike live.Origin, this lacks the cluster's defaults.
 		d.Capacity = live.Capacity
+		d.Checksum = live.Checksum
+		d.SecretName = live.SecretName
 		d.Keep = hasKeepAnnotation(live.dataVolume)
 		dataVolumes = append(dataVolumes, live.dataVolume)
 	}
@@ -71,7 +75,7 @@ func (v *VM) importDataVolumes(ctx context.Context, scope *typed.Scope) ([]*unst
 // parseVM is the inverse of virtualMachine. It does not decode into KubeVirt's Go types, because the cluster's
 // version of KubeVirt may have fields that those types lack.
 func parseVM(meta typed.Meta, vm *unstructured.Unstructured) *VM {
-	spec := object.Map(vm.Object, "spec", "template", "spec")
+	spec := templateSpec(vm)
 	pod := typed.FromFields[corev1.PodSpec](typed.Fields{
 		"nodeSelector": spec["nodeSelector"],
 		"tolerations":  spec["tolerations"],
@@ -87,9 +91,13 @@ func parseVM(meta typed.Meta, vm *unstructured.Unstructured) *VM {
 		Cores:     object.Int64(spec, "domain", "cpu", "cores"),
 		Memory:    memory,
 		Firmware:  parseFirmware(spec),
-		Networks:  parseNetworks(spec),
+		Networks:  parseNetworks(spec, macaddress.Recorded(vm)),
 		Disks:     parseDisks(spec),
 		Running:   !stopped,
+
+		TPM:              hasPersistentTPM(spec),
+		PersistentEFI:    hasPersistentEFI(spec),
+		EvictionStrategy: string(evictionStrategyOf(vm)),
 	}
 }
 
@@ -97,20 +105,34 @@ func parseVM(meta typed.Meta, vm *unstructured.Unstructured) *VM {
 func parseDisks(spec typed.Fields) []Disk {
 	var disks []Disk
 	devices := object.Maps(spec, "domain", "devices", "disks")
-	for _, volume := range object.Maps(spec, "volumes") {
+	volumes := object.Maps(spec, "volumes")
+	for _, volume := range volumes {
 		name := object.String(volume, "name")
-		d := Disk{
-			Name:           name,
-			Bus:            object.String(object.FindByName(devices, name), "disk", "bus"),
-			ContainerDisk:  object.String(volume, "containerDisk", "image"),
-			PVC:            object.String(volume, "persistentVolumeClaim", "claimName"),
-			DataVolumeName: object.String(volume, "dataVolume", "name"),
-		}
+		d := parseDevice(name, object.FindByName(devices, name))
+		d.ContainerDisk = object.String(volume, "containerDisk", "image")
+		d.SecretName = object.String(volume, "containerDisk", "imagePullSecret")
+		d.PVC = object.String(volume, "persistentVolumeClaim", "claimName")
+		d.DataVolumeName = object.String(volume, "dataVolume", "name")
 		if d.ContainerDisk != "" || d.PVC != "" || d.DataVolumeName != "" {
 			disks = append(disks, d)
 		}
 	}
+	for i, device := range devices {
+		name := object.String(device, "name")
+		if device["cdrom"] != nil && object.FindByName(volumes, name) == nil {
+			disks = slices.Insert(disks, min(i, len(disks)), parseDevice(name, device))
+		}
+	}
 	return disks
+}
+
+func parseDevice(name string, device typed.Fields) Disk {
+	return Disk{
+		Name:      name,
+		CDROM:     device["cdrom"] != nil,
+		Bus:       cmp.Or(object.String(device, "disk", "bus"), object.String(device, "cdrom", "bus")),
+		BootOrder: object.Int64(device, "bootOrder"),
+	}
 }
 
 func parseFirmware(spec typed.Fields) string {
@@ -125,8 +147,8 @@ func parseFirmware(spec typed.Fields) string {
 	}
 }
 
-// parseNetworks returns nil if the VM has only the default network.
-func parseNetworks(spec typed.Fields) []Network {
+// parseNetworks returns nil if the VM has only the default network. It leaves out the assigned MAC addresses.
+func parseNetworks(spec typed.Fields, assigned macaddress.Set) []Network {
 	devices := object.Map(spec, "domain", "devices")
 	networks := []Network{}
 	for _, network := range object.Maps(spec, "networks") {
@@ -136,6 +158,9 @@ func parseNetworks(spec typed.Fields) []Network {
 			Name:   name,
 			Multus: object.String(network, "multus", "networkName"),
 			MAC:    object.String(device, "macAddress"),
+		}
+		if n.MAC == assigned[name] {
+			n.MAC = ""
 		}
 		switch {
 		case device["sriov"] != nil:

@@ -27,6 +27,12 @@ func TestParseVMIsTheInverseOfBuild(t *testing.T) {
 				{Name: "fast", Multus: "fast", Binding: "sriov"},
 			}
 		},
+		"TPM and eviction": func(v *VM) {
+			v.Firmware = firmwareEFI
+			v.TPM = true
+			v.PersistentEFI = true
+			v.EvictionStrategy = "External"
+		},
 		"placement": func(v *VM) {
 			v.Node = "node1"
 			v.NodeSelector = map[string]string{"zone": "a"}
@@ -36,7 +42,8 @@ func TestParseVMIsTheInverseOfBuild(t *testing.T) {
 			v.Disks = []Disk{
 				{Name: "a", Bus: "virtio", DataVolumeName: "primary"},
 				{Name: "b", Bus: "sata", PVC: "shared"},
-				{Name: "c", Bus: "scsi", ContainerDisk: "tools"},
+				{Name: "empty", Bus: "sata", CDROM: true},
+				{Name: "c", Bus: "scsi", ContainerDisk: "tools", SecretName: "pull", CDROM: true, BootOrder: 1},
 			}
 		},
 	} {

@@ -18,10 +18,14 @@ import (
 // PostApply implements typed.Reconciler. It rebinds and expands the disks, restarts the VM if that is due, and waits.
 func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live engine.Snapshot) error {
 	vm := live[v.Main()]
+	scope.Wait = scope.Wait || v.WaitForGuest
 	var replaced types.UID
 	var err error
 	if !scope.IsBorrowed(vm) {
 		if err := v.updateVolumes(ctx, scope); err != nil {
+			return err
+		}
+		if err := v.adoptStatePVC(ctx, scope, vm); err != nil {
 			return err
 		}
 		replaced, err = v.restartIfDue(ctx, scope)
@@ -29,7 +33,14 @@ func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live en
 	if err == nil && scope.Wait {
 		err = v.wait(ctx, scope, runStrategyOf(vm), replaced)
 	}
-	return v.explain(ctx, scope, err)
+	if err != nil {
+		return v.explain(ctx, scope, err)
+	}
+	if drainOutcomes[evictionStrategyOf(vm)] != "" { // The plan had no instance to ask if the VM is new.
+		instance, _ := scope.Get(ctx, v.instanceID())
+		v.warnIfUnableToMigrate(ctx, scope, vm, instance, true)
+	}
+	return nil
 }
 
 func (v *VM) updateVolumes(ctx context.Context, scope *typed.Scope) error {
@@ -46,7 +57,7 @@ func (v *VM) updateVolumes(ctx context.Context, scope *typed.Scope) error {
 	return nil
 }
 
-// wait waits for the disks, the instance and the Service. replaced is the UID of the instance that is being
+// wait waits for the disks, the instance, the guest and the Service. replaced is the UID of the instance that is being
 // restarted, if any. Only a failed disk ends the wait early, because every error status of a VM may be transient.
 func (v *VM) wait(
 	ctx context.Context, scope *typed.Scope, strategy virtv1.VirtualMachineRunStrategy, replaced types.UID,
@@ -57,6 +68,11 @@ func (v *VM) wait(
 	}
 	if starts || strategy == virtv1.RunStrategyHalted {
 		if err := v.waitForPowerState(ctx, scope, starts, replaced); err != nil {
+			return err
+		}
+	}
+	if starts && v.WaitForGuest {
+		if err := scope.AwaitUnredacted(ctx, guestReady, v.instanceID()); err != nil {
 			return err
 		}
 	}

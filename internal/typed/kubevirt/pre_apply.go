@@ -102,35 +102,43 @@ func (v *VM) disksToRecreate(
 		if dataVolume == nil || isTerminating(dataVolume) {
 			continue
 		}
-		recreate, checked := facts.recreate[dataVolume.GetUID()]
+		fate, checked := facts.disks[dataVolume.GetUID()]
 		if !checked {
 			var err error
-			_, recreate, err = v.checkLiveDisk(ctx, scope, d)
+			_, fate, err = v.checkLiveDisk(ctx, scope, d)
 			if err != nil {
 				return nil, err
 			}
 		}
-		if recreate {
+		if fate != diskStays {
 			outdated = append(outdated, d)
 		}
 	}
 	return outdated, nil
 }
 
-// deleteDisks deletes DataVolumes and their PVCs while the VM is stopped. It restores the run strategy itself, even
-// after a failure, because the apply would leave the VM stopped if ignore_fields lists runStrategy.
+// deleteDisks deletes DataVolumes and their PVCs and stops the VM if it uses any. It restores the run strategy
+// itself, even after a failure, because the apply would leave the VM stopped if ignore_fields lists runStrategy.
 func (v *VM) deleteDisks(ctx context.Context, scope *typed.Scope, disks []Disk, live engine.Snapshot) (err error) {
 	if len(disks) == 0 {
 		return nil
 	}
-	if vm := live[v.Main()]; vm != nil {
+	instance, err := scope.Get(ctx, v.instanceID())
+	if err != nil {
+		return err
+	}
+	isInUse := func(d Disk) bool { return willAttach(instance, "", v.dataVolumeName(d)) }
+	if vm := live[v.Main()]; vm != nil && slices.ContainsFunc(disks, isInUse) {
 		defer func() { err = errors.Join(err, v.restoreRunStrategy(ctx, scope, vm)) }()
 		if err := v.stop(ctx, scope); err != nil {
 			return err
 		}
 	}
+	// Preflight has asked for allow_data_loss wherever there is data.
+	deleting := &typed.Scope{Engine: scope.Engine, Policy: scope.Policy, Inventory: scope.Inventory}
+	deleting.AllowDataLoss = true
 	return parallel.Each(disks, func(d Disk) error {
-		if err := scope.Recreate(ctx, live[v.dataVolumeID(d)]); err != nil {
+		if err := deleting.Recreate(ctx, live[v.dataVolumeID(d)]); err != nil {
 			return err
 		}
 		return v.waitForOldPVC(ctx, scope, d)
@@ -138,6 +146,9 @@ func (v *VM) deleteDisks(ctx context.Context, scope *typed.Scope, disks []Disk, 
 }
 
 func (v *VM) stop(ctx context.Context, scope *typed.Scope) error {
+	if err := KeepMACAddresses(ctx, scope, v.Meta); err != nil {
+		return err
+	}
 	if err := v.setRunStrategy(ctx, scope, virtv1.RunStrategyHalted); err != nil {
 		return err
 	}

@@ -32,10 +32,12 @@ func instanceRunning(replaced types.UID) readiness.Rule {
 			return readiness.Waiting("the previous instance is still shutting down")
 		case !hasCondition(instance, "Ready"):
 			return readiness.Waiting("its phase is %s", phaseOf(instance))
-		case podNetworkName(instance) != "" && ipAddressOf(instance) == "":
-			return readiness.Waiting("it has no IP address yet")
-		default:
+		case podNetworkName(instance) == "" || ipAddressOf(instance) != "":
 			return readiness.Done
+		case hasCondition(instance, agentConnected): // KubeVirt drops the pod's address if the guest has none.
+			return guestLacksAddress
+		default:
+			return readiness.Waiting("it has no IP address yet")
 		}
 	}
 }

@@ -20,6 +20,7 @@ type Status struct {
 	Summary string
 	// IPAddress is empty while the VM has no address.
 	IPAddress       string
+	Interfaces      []Interface
 	RestartRequired bool
 	Endpoints       []expose.Endpoint
 }
@@ -48,12 +49,12 @@ func (v *VM) readStatus(ctx context.Context, scope *typed.Scope, vm *unstructure
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Summary: printableStatus(vm)}
+	status := Status{Summary: printableStatus(vm), Interfaces: liveVM{vm: vm, instance: instance}.interfaces()}
 	var nodeName string
 	if instance != nil {
 		nodeName = nodeNameOf(instance)
 		status.IPAddress = ipAddressOf(instance)
-		status.RestartRequired = v.needsRestart(vm, instance, readNode(ctx, scope, vm, instance))
+		status.RestartRequired = v.needsRestart(vm, instance, v.readStart(ctx, scope, vm, instance))
 	}
 	if v.Service != nil {
 		status.Endpoints, err = expose.ReadEndpoints(ctx, scope, v.Meta, nodeName)
@@ -61,16 +62,14 @@ func (v *VM) readStatus(ctx context.Context, scope *typed.Scope, vm *unstructure
 	return status, err
 }
 
-// ipAddressOf returns the instance's address on the pod network, or else on its first network. It looks the
-// interface up by name, because the status lists interfaces in any order and includes the guest's internal interfaces.
+// ipAddressOf returns the instance's address on the pod network, or else on its first network.
 func ipAddressOf(instance *unstructured.Unstructured) string {
 	networks := object.Maps(instance.Object, "spec", "networks")
 	if len(networks) == 0 {
 		return ""
 	}
 	name := cmp.Or(podNetworkName(instance), object.String(networks[0], "name"))
-	device := object.FindByName(object.Maps(instance.Object, "status", "interfaces"), name)
-	return object.String(device, "ipAddress")
+	return object.String(interfaceStatus(instance, name), "ipAddress")
 }
 
 // podNetworkName returns "" if the instance is not on the pod network.

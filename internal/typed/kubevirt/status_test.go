@@ -114,7 +114,8 @@ func TestNeedsRestart(t *testing.T) {
 		"wrong node":           {fmt.Sprintf(inZone, "b"), labelled, true},
 	} {
 		v := &VM{Service: &expose.Service{}}
-		got := v.needsRestart(kubetest.FromYAML(t, test.vm), kubetest.FromYAML(t, test.instance), node)
+		start := instanceStart{node: node}
+		got := v.needsRestart(kubetest.FromYAML(t, test.vm), kubetest.FromYAML(t, test.instance), start)
 		require.Equal(t, test.want, got, name)
 	}
 }
@@ -139,7 +140,7 @@ func TestDecideRestart(t *testing.T) {
 	} {
 		v := &VM{RestartOnChange: test.restartOnChange}
 		instance := kubetest.FromYAML(t, "status: {phase: "+test.phase+"}")
-		require.Equal(t, test.want, v.decideRestart(kubetest.FromYAML(t, test.vm), instance, nil), name)
+		require.Equal(t, test.want, v.decideRestart(kubetest.FromYAML(t, test.vm), instance, instanceStart{}), name)
 	}
 }
 

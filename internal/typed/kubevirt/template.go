@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	virtv1 "kubevirt.io/api/core/v1"
 )
 
@@ -26,35 +27,57 @@ func (v *VM) instanceTemplate(facts Facts) *virtv1.VirtualMachineInstanceTemplat
 			Resources: virtv1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: v.Memory}},
 		},
 	}
-	setFirmware(&spec.Domain, v.Firmware)
+	v.setFirmware(&spec.Domain, facts.firmwareUUID)
+	if v.TPM {
+		spec.Domain.Devices.TPM = &virtv1.TPMDevice{Persistent: new(true)}
+	}
+	if v.EvictionStrategy != "" {
+		spec.EvictionStrategy = new(virtv1.EvictionStrategy(v.EvictionStrategy))
+	}
 	for _, disk := range v.Disks {
-		attachDisk(&spec, disk.Name, virtv1.DiskBus(disk.Bus), v.volumeSource(disk))
+		attachDisk(&spec, disk, v.volumeSource(disk))
 	}
 	if v.CloudInit != nil {
-		attachDisk(&spec, cloudInitDisk, virtv1.DiskBusVirtio, v.cloudInitSource())
+		attachDisk(&spec, Disk{Name: cloudInitDisk}, v.cloudInitSource(facts.networkData))
 		metadata.Annotations = map[string]string{cloudInitAnnotation: v.CloudInit.revision()}
 	}
 	attachNetworks(&spec, v.networksOrDefault())
 	return &virtv1.VirtualMachineInstanceTemplateSpec{ObjectMeta: metadata, Spec: spec}
 }
 
-func setFirmware(domain *virtv1.DomainSpec, firmware string) {
-	if firmware != firmwareEFI && firmware != firmwareSecureBoot {
+func (v *VM) setFirmware(domain *virtv1.DomainSpec, uuid types.UID) {
+	if uuid == "" && !v.HasEFI() {
 		return
 	}
-	secureBoot := firmware == firmwareSecureBoot
-	domain.Firmware = &virtv1.Firmware{Bootloader: &virtv1.Bootloader{EFI: &virtv1.EFI{SecureBoot: &secureBoot}}}
+	domain.Firmware = &virtv1.Firmware{UUID: uuid}
+	if !v.HasEFI() {
+		return
+	}
+	secureBoot := v.Firmware == firmwareSecureBoot
+	domain.Firmware.Bootloader = &virtv1.Bootloader{EFI: &virtv1.EFI{SecureBoot: &secureBoot}}
+	if v.PersistentEFI {
+		domain.Firmware.Bootloader.EFI.Persistent = new(true)
+	}
 	if secureBoot { // Secure Boot needs System Management Mode.
 		domain.Features = &virtv1.Features{SMM: &virtv1.FeatureState{Enabled: new(true)}}
 	}
 }
 
-func attachDisk(spec *virtv1.VirtualMachineInstanceSpec, name string, bus virtv1.DiskBus, source virtv1.VolumeSource) {
-	spec.Volumes = append(spec.Volumes, virtv1.Volume{Name: name, VolumeSource: source})
-	spec.Domain.Devices.Disks = append(spec.Domain.Devices.Disks, virtv1.Disk{
-		Name:       name,
-		DiskDevice: virtv1.DiskDevice{Disk: &virtv1.DiskTarget{Bus: cmp.Or(bus, virtv1.DiskBusVirtio)}},
-	})
+func attachDisk(spec *virtv1.VirtualMachineInstanceSpec, d Disk, source virtv1.VolumeSource) {
+	device := virtv1.Disk{Name: d.Name}
+	bus := virtv1.DiskBus(cmp.Or(d.Bus, d.DefaultBus()))
+	if d.CDROM {
+		device.CDRom = &virtv1.CDRomTarget{Bus: bus}
+	} else {
+		device.Disk = &virtv1.DiskTarget{Bus: bus}
+	}
+	if d.BootOrder > 0 {
+		device.BootOrder = new(uint(d.BootOrder))
+	}
+	spec.Domain.Devices.Disks = append(spec.Domain.Devices.Disks, device)
+	if !d.isEmptyDrive() {
+		spec.Volumes = append(spec.Volumes, virtv1.Volume{Name: d.Name, VolumeSource: source})
+	}
 }
 
 func attachNetworks(spec *virtv1.VirtualMachineInstanceSpec, networks []Network) {

@@ -8,12 +8,14 @@ import (
 	"errors"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	virtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/expose"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt/macaddress"
 )
 
 var (
@@ -34,6 +36,10 @@ type VM struct {
 	Memory resource.Quantity
 	// Firmware is "bios", "efi" or "efi-secure-boot". Empty means "bios".
 	Firmware string
+	// TPM adds a TPM, and PersistentEFI keeps the EFI variables. KubeVirt stores the state of both in a PVC.
+	TPM, PersistentEFI bool
+	// EvictionStrategy is one of KubeVirt's values. Empty means the cluster's default.
+	EvictionStrategy string
 
 	// Networks is nil for one interface on the pod network, and empty for no interfaces.
 	Networks  []Network
@@ -44,10 +50,13 @@ type VM struct {
 	Running bool
 	// RestartOnChange restarts the VM if a change needs that. Otherwise the apply only warns.
 	RestartOnChange bool
+	// WaitForGuest waits until the guest's agent reports an address, even if the scope's policy is not to wait.
+	WaitForGuest bool
 }
 
 var (
 	_ typed.Validator         = (*VM)(nil)
+	_ typed.Advisor           = (*VM)(nil)
 	_ typed.PreApplier[Facts] = (*VM)(nil)
 )
 
@@ -67,7 +76,7 @@ func (v *VM) runStrategy() virtv1.VirtualMachineRunStrategy {
 
 // Validate implements typed.Validator.
 func (v *VM) Validate(scope *typed.Scope) error {
-	errs := []error{v.validateDisks(scope), v.validateNetworks(), v.validateOverrides()}
+	errs := []error{v.validateDisks(scope), v.validateNetworks(), v.validateFirmware(), v.validateOverrides()}
 	if v.CloudInit != nil {
 		errs = append(errs, v.CloudInit.validate())
 	}
@@ -76,6 +85,17 @@ func (v *VM) Validate(scope *typed.Scope) error {
 	}
 	return errors.Join(errs...)
 }
+
+func (v *VM) validateFirmware() error {
+	if v.PersistentEFI && !v.HasEFI() {
+		return typed.InvalidArgument("persistent_efi", "a BIOS has no EFI variables. Set firmware to %q or %q",
+			firmwareEFI, firmwareSecureBoot)
+	}
+	return nil
+}
+
+// HasEFI reports whether the VM's firmware is EFI.
+func (v *VM) HasEFI() bool { return v.Firmware == firmwareEFI || v.Firmware == firmwareSecureBoot }
 
 func (v *VM) validateOverrides() error {
 	spec := object.Map(v.Overrides, "spec")
@@ -112,5 +132,14 @@ func (v *VM) Build(facts Facts) (typed.Desired, error) {
 func (v *VM) virtualMachine(facts Facts) (engine.Object, error) {
 	spec := virtv1.VirtualMachineSpec{RunStrategy: new(v.runStrategy()), Template: v.instanceTemplate(facts)}
 	document, err := v.BuildMain(vmKind, typed.Fields{"spec": spec})
+	if err == nil { // This comes after the overrides, which may replace the interfaces.
+		macaddress.Assign(document.Object, facts.macs)
+	}
 	return engine.Object{Document: document}, err
+}
+
+// declared returns the VirtualMachine with its overrides, but without anything that depends on the cluster.
+func (v *VM) declared() (*unstructured.Unstructured, error) {
+	vm, err := v.virtualMachine(Facts{})
+	return vm.Object, err
 }

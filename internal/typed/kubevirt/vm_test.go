@@ -19,14 +19,22 @@ func TestValidateDisks(t *testing.T) {
 		disks []Disk
 		want  string
 	}{
-		"every kind":          {[]Disk{blank, {Name: "b", PVC: "b"}, {Name: "c", ContainerDisk: "c"}}, ""},
-		"no capacity":         {[]Disk{{Name: "a"}}, "a: it needs a capacity"},
-		"duplicate name":      {[]Disk{blank, blank}, "a: another disk has that name"},
-		"cloud-init's name":   {[]Disk{{Name: "cloudinit", PVC: "a"}}, "another disk has that name"},
-		"two sources":         {[]Disk{newDisk("a", "1Gi", Origin{ImageURL: "u", Clone: "b"})}, "set only one of"},
-		"clone of itself":     {[]Disk{newDisk("a", "1Gi", Origin{Clone: "vm-a"})}, "cannot be a clone of itself"},
-		"clone of namesake":   {[]Disk{newDisk("a", "1Gi", Origin{Clone: "other/vm-a"})}, ""},
-		"PVC with capacity":   {[]Disk{{Name: "a", PVC: "b", Capacity: blank.Capacity}}, "take no capacity"},
+		"every kind":        {[]Disk{blank, {Name: "b", PVC: "b"}, {Name: "c", ContainerDisk: "c"}}, ""},
+		"no capacity":       {[]Disk{{Name: "a"}}, "a: it needs a capacity"},
+		"duplicate name":    {[]Disk{blank, blank}, "a: another disk has that name"},
+		"cloud-init's name": {[]Disk{{Name: "cloudinit", PVC: "a"}}, "another disk has that name"},
+		"two sources":       {[]Disk{newDisk("a", "1Gi", Origin{ImageURL: "u", Clone: "b"})}, "set only one of"},
+		"clone of itself":   {[]Disk{newDisk("a", "1Gi", Origin{Clone: "vm-a"})}, "cannot be a clone of itself"},
+		"clone of namesake": {[]Disk{newDisk("a", "1Gi", Origin{Clone: "other/vm-a"})}, ""},
+		"PVC with capacity": {[]Disk{{Name: "a", PVC: "b", Capacity: blank.Capacity}}, "take no capacity"},
+		"empty drive":       {[]Disk{{Name: "a", CDROM: true}}, ""},
+		"blank CD-ROM":      {[]Disk{{Name: "a", CDROM: true, Capacity: blank.Capacity}}, "is an empty drive"},
+		"CD-ROM on virtio":  {[]Disk{{Name: "a", CDROM: true, Bus: "virtio"}}, "cannot be on the bus virtio"},
+		"checksum of a PVC": {[]Disk{{Name: "a", PVC: "a", Checksum: "md5:a"}}, "works only with image_url"},
+		"Secret for a PVC":  {[]Disk{{Name: "a", PVC: "a", SecretName: "a"}}, "secret_name works only with"},
+		"same boot order": {
+			[]Disk{{Name: "a", PVC: "a", BootOrder: 1}, {Name: "b", PVC: "b", BootOrder: 1}}, "b: another disk has the",
+		},
 		"PVC of its own disk": {[]Disk{{Name: "a", PVC: "vm-root"}}, "one of the VM's own disks"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -49,6 +57,7 @@ func TestValidateOtherArguments(t *testing.T) {
 		"replace the whole user data":      {CloudInit: &CloudInit{User: "a", UserData: "b"}},
 		"only one of user_data and":        {CloudInit: &CloudInit{UserData: "a", WriteOnlyUserData: "b"}},
 		"node_port needs the type":         {Service: &expose.Service{Ports: []expose.Port{{NodePort: 30022}}}},
+		"a BIOS has no EFI variables":      {PersistentEFI: true},
 		"cannot be overridden": {
 			Meta: typed.Meta{Overrides: typed.Fields{"spec": typed.Fields{"running": true}}},
 		},
@@ -70,6 +79,49 @@ domain:
   devices: {disks: [{name: root, disk: {bus: virtio}}], interfaces: [{name: default, masquerade: {}}]}
 networks: [{name: default, pod: {}}]
 volumes: [{name: root, containerDisk: {image: tiny}}]`, object.Field(spec, "template", "spec"))
+}
+
+func TestBuildVMForWindows(t *testing.T) {
+	iso := newDisk("iso", "1Gi", Origin{ImageURL: "http://a"})
+	iso.CDROM = true
+	iso.BootOrder = 2
+	iso.Checksum = "MD5:AB"
+	iso.SecretName = "login"
+	root := newDisk("root", "1Gi", Origin{RegistryImage: "a"})
+	root.BootOrder = 1
+	root.SecretName = "robot"
+	drivers := Disk{Name: "drivers", CDROM: true, ContainerDisk: "virtio", SecretName: "pull"}
+	v := newVM(root, iso, drivers, Disk{Name: "empty", CDROM: true, Bus: "scsi"})
+	v.Firmware = firmwareSecureBoot
+	v.TPM = true
+	v.PersistentEFI = true
+	v.EvictionStrategy = "LiveMigrate"
+	v.Networks = []Network{}
+	objects := build(t, v, Facts{})
+	require.Len(t, objects, 3)
+	requireYAML(t, `
+evictionStrategy: LiveMigrate
+domain:
+  cpu: {cores: 1}
+  resources: {requests: {memory: 1Gi}}
+  features: {acpi: {}, smm: {enabled: true}}
+  firmware: {bootloader: {efi: {secureBoot: true, persistent: true}}}
+  devices:
+    autoattachPodInterface: false
+    tpm: {persistent: true}
+    disks:
+    - {name: root, bootOrder: 1, disk: {bus: virtio}}
+    - {name: iso, bootOrder: 2, cdrom: {bus: sata}}
+    - {name: drivers, cdrom: {bus: sata}}
+    - {name: empty, cdrom: {bus: scsi}}
+volumes:
+- {name: root, dataVolume: {name: vm-root}}
+- {name: iso, dataVolume: {name: vm-iso}}
+- {name: drivers, containerDisk: {image: virtio, imagePullSecret: pull}}`, templateSpec(objects["VirtualMachine/vm"]))
+	requireYAML(t, "http: {url: 'http://a', checksum: 'md5:ab', secretRef: login}",
+		object.Field(objects["DataVolume/vm-iso"].Object, "spec", "source"))
+	requireYAML(t, "registry: {url: 'docker://a', secretRef: robot}",
+		object.Field(objects["DataVolume/vm-root"].Object, "spec", "source"))
 }
 
 func TestBuildPinsTheVMByItsNodesHostname(t *testing.T) {

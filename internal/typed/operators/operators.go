@@ -7,6 +7,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/deletion"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt/macaddress"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/lightrun"
 )
 
@@ -23,5 +24,5 @@ var Known = engine.Operators{
 			{Group: "kubevirt.io", Kind: "KubeVirt"},
 		},
 	},
-	Injectors: []engine.Injector{lightrun.Injector{}},
+	Injectors: []engine.Injector{lightrun.Injector{}, macaddress.Injector{}},
 }

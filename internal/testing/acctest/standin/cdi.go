@@ -17,6 +17,9 @@ import (
 // DiskClass is a StorageClass that KubeVirt.Run installs. It provisions and expands volumes that hold no data.
 const DiskClass = "kubewright-disks"
 
+// ImageChecksum is the only checksum that an import accepts.
+const ImageChecksum = "md5:0123456789abcdef0123456789abcdef"
+
 func startProvisioner(t *testing.T, c *acctest.Cluster) []string {
 	c.Create(`
 apiVersion: storage.k8s.io/v1
@@ -67,13 +70,17 @@ func admitDataVolume(review acctest.Review) acctest.Admission {
 //   - "corrupt" fails permanently
 //   - "flaky" reports transient errors, and then succeeds
 //   - "converted" needs a scratch PVC, which no StorageClass provisions
+//   - "private" needs the Secret "login"
+//
+// Every image has the checksum ImageChecksum.
 func (a api) reconcileDataVolume(disk *live) {
 	status := object.Map(disk.Object, "status")
 	if disk.GetDeletionTimestamp() != nil || status["phase"] == "Succeeded" || status["phase"] == "Failed" {
 		return
 	}
 	pvc := a.get(pvcs, disk.GetNamespace(), disk.GetName())
-	url := object.String(disk.Object, "spec", "source", "http", "url")
+	source := object.Map(disk.Object, "spec", "source", "http")
+	url := object.String(source, "url")
 	restarts := object.Int64(status, "restartCount")
 	next := fields{"phase": "Succeeded", "progress": "100.0%"}
 	switch {
@@ -83,12 +90,17 @@ func (a api) reconcileDataVolume(disk *live) {
 	case status["progress"] == nil && bindsLate(pvc) && !a.hasConsumer(disk):
 		next = fields{"phase": "WaitForFirstConsumer"}
 	case strings.Contains(url, "converted"):
-		a.create(pvcs, pvc, scratchPVC(disk))
+		a.create(pvcs, pvc, smallPVC(fields{"name": disk.GetName() + "-scratch"}))
 		next = stalledImport("N/A", "ScratchSpaceRequired", "")
 	case status["progress"] == nil:
 		next = fields{"phase": "ImportInProgress", "progress": "42.00%"}
 	case strings.Contains(url, "corrupt"):
 		next = stalledImport("42.00%", "Error", "invalid format of the image")
+		next["phase"] = "Failed"
+	case strings.Contains(url, "private") && source["secretRef"] != "login":
+		next = stalledImport("42.00%", "Error", "expected status code 200, got 401")
+	case source["checksum"] != nil && source["checksum"] != ImageChecksum:
+		next = stalledImport("42.00%", "ChecksumError", "checksum mismatch")
 		next["phase"] = "Failed"
 	case strings.Contains(url, "flaky") && restarts < 4:
 		next = stalledImport("42.00%", "Error", "connection reset")
@@ -134,11 +146,11 @@ func pvcForDataVolume(disk *live) fields {
 	}
 }
 
-func scratchPVC(disk *live) fields {
+func smallPVC(metadata fields) fields {
 	return fields{
 		"apiVersion": "v1",
 		"kind":       "PersistentVolumeClaim",
-		"metadata":   fields{"name": disk.GetName() + "-scratch"},
+		"metadata":   metadata,
 		"spec": fields{
 			"accessModes": []string{"ReadWriteOnce"},
 			"resources":   fields{"requests": fields{"storage": "1Gi"}},

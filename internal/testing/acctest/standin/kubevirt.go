@@ -13,6 +13,7 @@ import (
 var (
 	vms         = resource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachines"}
 	instances   = resource{Group: "kubevirt.io", Version: "v1", Resource: "virtualmachineinstances"}
+	revisions   = resource{Group: "apps", Version: "v1", Resource: "controllerrevisions"}
 	dataVolumes = resource{Group: "cdi.kubevirt.io", Version: "v1beta1", Resource: "datavolumes"}
 )
 

@@ -3,7 +3,6 @@ package standin
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -37,6 +36,8 @@ func (a api) reconcileVM(vm *live) {
 	case instance != nil && !shouldRun:
 		a.remove(instances, instance)
 	case instance == nil && shouldRun && diskStatus == "":
+		a.syncStatePVC(vm)
+		a.create(revisions, vm, revisionFor(vm))
 		a.create(instances, vm, instanceFor(vm))
 	}
 	status := stoppedVMStatus(vm, diskStatus)
@@ -50,11 +51,27 @@ func vmTemplateHash(vm *live) string {
 	return hashOf(object.Field(vm.Object, "spec", "template", "spec"))
 }
 
+func revisionName(vm *live) string {
+	return fmt.Sprintf("revision-start-vm-%s-%d", vm.GetUID(), vm.GetGeneration())
+}
+
+// revisionFor records the spec from which an instance starts.
+func revisionFor(vm *live) fields {
+	return fields{
+		"apiVersion": "apps/v1",
+		"kind":       "ControllerRevision",
+		"metadata":   fields{"name": revisionName(vm)},
+		"revision":   vm.GetGeneration(),
+		"data":       fields{"spec": vm.Object["spec"]},
+	}
+}
+
 func instanceFor(vm *live) fields {
 	instance := typed.ToFields(object.Map(vm.Object, "spec", "template"))
 	object.Merge(instance, fields{
 		"apiVersion": "kubevirt.io/v1",
 		"kind":       "VirtualMachineInstance",
+		"status":     fields{"virtualMachineRevisionName": revisionName(vm)},
 		"metadata": fields{
 			"name":        vm.GetName(),
 			"finalizers":  []string{vmFinalizer},
@@ -157,22 +174,13 @@ func (a api) reconcileInstance(instance *live) {
 				{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": unschedulable},
 			}}
 		case status["phase"] == "Running":
-			status["interfaces"] = guestInterfaces(instance)
+			a.runGuest(instance)
 		case a.disksArePopulated(instance):
 			ready := fields{"type": "Ready", "status": "True"}
-			instance.Object["status"] = fields{"phase": "Running", "conditions": []fields{ready}}
+			running := fields{"phase": "Running", "conditions": []fields{ready, a.migratableCondition(instance)}}
+			object.Merge(instance.Object, fields{"status": running})
 		}
 	})
-}
-
-// guestInterfaces lists the networks in reverse, after one of the guest's internal interfaces, to catch a client
-// that relies on their order.
-func guestInterfaces(instance *live) []fields {
-	interfaces := []fields{{"interfaceName": "docker0", "ipAddress": "172.17.0.1"}}
-	for i, network := range slices.Backward(object.Maps(instance.Object, "spec", "networks")) {
-		interfaces = append(interfaces, fields{"name": network["name"], "ipAddress": fmt.Sprintf("192.0.2.%d", i+1)})
-	}
-	return interfaces
 }
 
 func (a api) disksArePopulated(instance *live) bool {
