@@ -41,6 +41,24 @@ func (s *Scope) Patch(ctx context.Context, id object.ID, patchFor func(live *uns
 	})
 }
 
+// Ensure creates an object that no resource owns, unless it exists, and returns the live object.
+func (s *Scope) Ensure(ctx context.Context, content Fields) (*unstructured.Unstructured, error) {
+	id := object.IDOf(&unstructured.Unstructured{Object: content})
+	ref, err := s.Ref(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	created, err := s.Client().Create(ctx, ref, content, kube.WriteOptions{FieldManager: ownership.FieldManager})
+	if err == nil {
+		return created.Object, nil
+	}
+	// A quota or a webhook may refuse a second create before the server notices that the object exists.
+	if live, _ := s.Get(ctx, id); live != nil {
+		return live, nil
+	}
+	return nil, fmt.Errorf("creating %s: %w", id, err)
+}
+
 // Recreate deletes an object and waits until it is gone, so that the apply creates it again. It is for PreApply,
 // after Policy.ApproveRecreation. It never deletes a newer object of the same name.
 func (s *Scope) Recreate(ctx context.Context, live *unstructured.Unstructured) error {

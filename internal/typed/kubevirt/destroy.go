@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/handover"
 )
 
 // Destroy implements typed.Reconciler. It waits until the PVCs are gone, so that a new VM with the same name
@@ -22,21 +23,27 @@ func (v *VM) Destroy(ctx context.Context, scope *typed.Scope) error {
 	if err != nil {
 		return err
 	}
+	var statePVCs []object.ID
 	if scope.WillDelete(live.vm) {
-		statePVCs, err := v.prepareDeletion(ctx, scope, live)
+		statePVCs, err = v.prepareDeletion(ctx, scope, live)
 		if err != nil {
 			return err
 		}
-		pvcs = append(pvcs, statePVCs...)
+		if err := handover.SpareVMSnapshots(ctx, scope, statePVCs...); err != nil {
+			return err
+		}
 	}
 	// The VM is deleted first. Its finalizer waits for the guest to shut down.
 	if err := scope.Remove(ctx, vmKind.GroupKind()); err != nil {
 		return err
 	}
+	if err := handover.SpareVMSnapshots(ctx, scope, pvcs...); err != nil {
+		return err
+	}
 	if err := scope.Remove(ctx); err != nil {
 		return fmt.Errorf("the VM was deleted, but some of its other objects were not: %w", err)
 	}
-	return scope.AwaitGone(ctx, pvcs...)
+	return scope.AwaitGone(ctx, append(pvcs, statePVCs...)...)
 }
 
 // prepareDeletion saves what the disks that stay need from the VM. It returns the PVCs that go with the VM.

@@ -17,6 +17,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/handover"
 )
 
 // PreApply implements typed.PreApplier. It makes the changes that server-side apply cannot make: it converts a
@@ -131,6 +132,11 @@ func (v *VM) deleteDisks(ctx context.Context, scope *typed.Scope, disks []Disk, 
 	if vm := live[v.Main()]; vm != nil && slices.ContainsFunc(disks, isInUse) {
 		defer func() { err = errors.Join(err, v.restoreRunStrategy(ctx, scope, vm)) }()
 		if err := v.stop(ctx, scope); err != nil {
+			return err
+		}
+	}
+	for _, d := range disks {
+		if err := handover.SpareVMSnapshots(ctx, scope, v.pvcID(d)); err != nil {
 			return err
 		}
 	}

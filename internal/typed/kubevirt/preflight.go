@@ -47,6 +47,9 @@ func (v *VM) Preflight(ctx context.Context, scope *typed.Scope) (Facts, error) {
 	if err != nil {
 		return Facts{}, err
 	}
+	if err := CheckNotRestoring(live.vm); err != nil {
+		return Facts{}, err
+	}
 	var facts Facts
 	facts.hostname, err = v.Hostname(ctx, scope)
 	if err != nil || scope.IsBorrowed(live.vm) {
