@@ -25,13 +25,16 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/kubevirtvm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/localvolume"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/manifestdecode"
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/migratevm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/nodepool"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/objectdata"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/restartrollout"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/restartvm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/restorevm"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/serviceaccounttoken"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/sshhost"
 	"github.com/kubewright/terraform-provider-kubewright/internal/resources/uniteddeployment"
+	"github.com/kubewright/terraform-provider-kubewright/internal/resources/vmsnapshot"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/config"
 	"github.com/kubewright/terraform-provider-kubewright/internal/tf/lifecycle"
 )
@@ -88,6 +91,7 @@ var kubernetesResources = []func() lifecycle.ListableResource{
 	agentinjection.New,
 	localvolume.New,
 	kubevirtvm.New,
+	vmsnapshot.New,
 	containervm.New,
 }
 
@@ -107,7 +111,13 @@ func (p *kubewright) ListResources(context.Context) (all []func() list.ListResou
 }
 
 func (p *kubewright) Actions(context.Context) []func() action.Action {
-	return []func() action.Action{restartvm.New, restartrollout.New, clusterbackup.NewAction}
+	return []func() action.Action{
+		restartvm.New,
+		restorevm.New,
+		migratevm.New,
+		restartrollout.New,
+		clusterbackup.NewAction,
+	}
 }
 
 func (p *kubewright) DataSources(context.Context) []func() datasource.DataSource {

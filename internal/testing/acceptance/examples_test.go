@@ -70,6 +70,10 @@ func prepareTypedExamples(w *acctest.Workspace) {
 		resource "kubewright_jiva_volume" "db" { wait = false }
 		resource "kubewright_agent_injection" "orders" { wait = false }
 		resource "kubewright_kubevirt_vm" "build" { wait = false }
+		resource "kubewright_vm_snapshot" "before_upgrade" {
+		  vm   = kubewright_kubevirt_vm.build.name
+		  wait = false
+		}
 		resource "kubewright_container_vm" "dev" { wait = false }`)
 	_, key := lab.NewSSHKey()
 	w.Env = []string{
@@ -145,7 +149,7 @@ func importExamples(t *testing.T, applied *acctest.Workspace) {
 		}
 	}
 	w.Write("imports.tf", blocks.String())
-	w.Plan("-generate-config-out", "generated.tf").Has("8 to import, 0 to add")
+	w.Plan("-generate-config-out", "generated.tf").Has("9 to import, 0 to add")
 }
 
 func newTerraformExamples(t *testing.T, applied *acctest.Workspace) {
@@ -160,6 +164,7 @@ func newTerraformExamples(t *testing.T, applied *acctest.Workspace) {
 		"name=db,namespace=openebs",
 		"name=orders,namespace=default",
 		"name=build,namespace=default",
+		"name=before-upgrade,namespace=default",
 		"name=dev,namespace=default")
 
 	// No controller runs on this cluster, so the restart must not wait.

@@ -75,7 +75,7 @@ func (r *faultRun) disrupt(d disruption, process *acctest.Process, resume chan<-
 // dataPaths matches the API paths of objects whose deletion would lose data.
 var dataPaths = regexp.MustCompile(
 	`/(persistentvolumeclaims|persistentvolumes|jivavolumes|virtualmachines|datavolumes|pods)/` +
-		`|/(namespaces|customresourcedefinitions)/[^/]+$`)
+		`|/(namespaces|virtualmachinesnapshots|customresourcedefinitions)/[^/]+$`)
 
 // requestMonitor checks each request that reaches the API server, and can pause the reply to one of them.
 type requestMonitor struct {

@@ -146,6 +146,7 @@ var importIDs = map[string]string{
 	"agent":   "$NS/agent",
 	"vm":      "$NS/vm",
 	"dev":     "$NS/dev",
+	"before":  "$NS/before",
 }
 
 var _, scenarioKey = lab.NewSSHKey()
@@ -208,4 +209,5 @@ var typedScenarios = []typedScenario{
 		object: "Deployment/dev",
 		path:   ".spec.template.spec.containers[0].image",
 	},
+	snapshotScenario,
 }

@@ -126,8 +126,7 @@ func runFaultSeed(t *testing.T, seed uint64, cluster *acctest.Cluster, events *e
 
 func clusterWithOperators(t *testing.T) *acctest.Cluster {
 	cluster := acctest.OwnClusterWith(t, lab.Options{})
-	operators := []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt}
-	for _, operator := range operators {
+	for _, operator := range allOperators {
 		operator.Run(t, cluster.For(t))
 	}
 	return cluster

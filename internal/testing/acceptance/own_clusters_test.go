@@ -26,11 +26,15 @@ func runGroup(t *testing.T, cluster *acctest.Cluster, first, rest map[string]own
 	}
 }
 
+var allOperators = []standin.Operator{
+	standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt, standin.SnapshotsAndMigrations,
+}
+
 // These tests need the operators' CRDs, but no operator.
 func TestWithOperatorCRDs(t *testing.T) {
 	t.Parallel()
 	cluster := acctest.OwnCluster(t)
-	for _, operator := range []standin.Operator{standin.YurtManager, standin.Jiva, standin.Lightrun, standin.KubeVirt} {
+	for _, operator := range allOperators {
 		operator.InstallCRDs(t, cluster)
 	}
 	// The query counts everything on the cluster, so it goes first.

@@ -67,6 +67,7 @@ func storedResourcesAreUnchanged(t *testing.T, empty *acctest.Workspace) {
 		"identity": "0 to add, 2 to change, 0 to destroy",
 		"typed":    "0 to add, 4 to change, 0 to destroy",
 		"machines": "0 to add, 3 to change, 0 to destroy",
+		"snapshot": "0 to add, 1 to change, 0 to destroy",
 		"node":     "No changes",
 		"backup":   "No changes",
 	} {

@@ -18,6 +18,7 @@ var Known = engine.Operators{
 			{Group: "cdi.kubevirt.io", Kind: "DataVolume"},
 			{Group: "kubevirt.io", Kind: "VirtualMachine"},
 			{Group: "openebs.io", Kind: "JivaVolume"},
+			{Group: "snapshot.kubevirt.io", Kind: "VirtualMachineSnapshot"},
 		},
 		Installations: []schema.GroupKind{
 			{Group: "cdi.kubevirt.io", Kind: "CDI"},

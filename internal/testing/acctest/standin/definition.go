@@ -85,7 +85,9 @@ func (d definition) minimalCRD() string {
 			"{name: %s, served: true, storage: %t, subresources: %s, schema: {openAPIV3Schema: %s}}",
 			name, name == d.resource.Version, subresources, openSchema("spec: "+openSchema(d.spec))))
 	}
-	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %s},
+	// The API server demands the annotation for a group under k8s.io.
+	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: %s, annotations: {api-approved.kubernetes.io: unapproved}},
   spec: {group: %s, scope: %s, names: {kind: %s, plural: %s}, versions: [%s]}}`,
 		d.resource.GroupResource(), d.resource.Group, scope, d.kind, d.resource.Resource, strings.Join(versions, ", "))
 }

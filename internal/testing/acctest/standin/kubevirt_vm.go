@@ -44,6 +44,7 @@ func (a api) reconcileVM(vm *live) {
 	if instance != nil {
 		object.Merge(status, vmStatusFromInstance(vm, instance))
 	}
+	object.Merge(status, snapshotControllersStatus(vm))
 	a.setStatus(vms, vm, status)
 }
 

@@ -1,0 +1,3 @@
+list "kubewright_vm_snapshot" "all" {
+  provider = kubewright
+}

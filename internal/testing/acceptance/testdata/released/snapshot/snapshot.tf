@@ -1,0 +1,4 @@
+resource "kubewright_vm_snapshot" "before" {
+  name = "before"
+  vm   = "vm"
+}
