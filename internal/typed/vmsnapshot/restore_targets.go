@@ -73,8 +73,8 @@ func (r restore) readTarget(
 		return target{}, err
 	}
 	if live == nil || isTerminating(live) || bound(live) != readiness.Done {
-		return target{}, errors.New("it has no bound PVC to replace. Apply the VM's configuration, " +
-			"start the VM once, and run the action again")
+		return target{}, errors.New("it has no bound PVC to replace. If its PVC has been deleted, delete its " +
+			"DataVolume too. Then apply the VM's configuration, start the VM once, and run the action again")
 	}
 	t := target{disk: d.name, pvc: typed.FromFields[corev1.PersistentVolumeClaim](live.Object)}
 	t.dependents = handover.TakenOf(t.pvc, volumeSnapshots)
