@@ -113,11 +113,11 @@ func TestWriteKeepsAGoodBackup(t *testing.T) {
 func TestWriteAmongOtherFiles(t *testing.T) {
 	folder := t.TempDir()
 	at := func(name string) string { return filepath.Join(folder, name) }
-	for _, name := range []string{"target", ".target.partial-old", ".target.partial-new"} {
+	for _, name := range []string{"target.tgz", ".target.tgz.partial-old", ".target.tgz.partial-new"} {
 		require.NoError(t, os.WriteFile(at(name), []byte("broken"), 0o644))
 	}
-	require.NoError(t, os.Chtimes(at(".target.partial-old"), time.Time{}, time.Now().Add(-2*time.Hour)))
-	require.NoError(t, os.Symlink("target", at("link")))
+	require.NoError(t, os.Chtimes(at(".target.tgz.partial-old"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	require.NoError(t, os.Symlink("target.tgz", at("link")))
 	source := backuptest.Source(backuptest.Files(t), backuptest.Snapshot())
 
 	for _, path := range []string{folder, at("missing") + "/"} {
@@ -126,8 +126,27 @@ func TestWriteAmongOtherFiles(t *testing.T) {
 	}
 	_, err := backup.Write(at("link"), source)
 	require.NoError(t, err)
-	require.FileExists(t, at(".target.partial-new"))
+	require.FileExists(t, at(".target.tgz.partial-new"))
 	require.Equal(t, []string{"-rw-r--r--", "Lrwxrwxrwx", "-rw-------"}, modes(t, folder))
+}
+
+func TestWriteKeepsOtherFiles(t *testing.T) {
+	for _, test := range []struct {
+		name    string
+		content []byte
+		want    string
+	}{
+		{"terraform.tfstate", []byte(`{"version": 4}`), "it is not a .tar.gz file"},
+		{"photos.tar.gz", pack(t, backup.Files{"cat.jpg": nil}), "it has no valid backup.json"},
+		{"later.tar.gz", pack(t, backup.Files{"backup.json": []byte(`{"format": 2}`)}), "needs a newer version"},
+	} {
+		path := filepath.Join(t.TempDir(), test.name)
+		require.NoError(t, os.WriteFile(path, test.content, 0o600))
+		_, err := backup.Write(path, backuptest.Source(backuptest.Files(t), backuptest.Snapshot()))
+		require.ErrorContains(t, err, test.name+" exists, and is not a usable backup")
+		require.ErrorContains(t, err, test.want)
+		require.Equal(t, string(test.content), string(readFile(t, path)))
+	}
 }
 
 // pack builds an archive as `tar -cz .` does. It pins the format, so it must not use the package's own writer.

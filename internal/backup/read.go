@@ -20,6 +20,12 @@ import (
 // maxFileSize limits every file but the snapshot, because they are held in memory.
 const maxFileSize = 1 << 20
 
+// These say that an archive is whole, but not one of ours.
+var (
+	errNoMetadata  = errors.New("it has no valid " + metadataFile)
+	errNewerFormat = errors.New("needs a newer version of the provider")
+)
+
 // Open reads and verifies a whole backup.
 func Open(path string) (*Backup, error) {
 	path, err := homedir.Expand(path)
@@ -129,9 +135,9 @@ func (b *Backup) verify() error {
 	err := json.Unmarshal(b.Files[metadataFile], &stored)
 	switch {
 	case stored.Format > format:
-		return fmt.Errorf("it has the format %d, which needs a newer version of the provider", stored.Format)
+		return fmt.Errorf("it has the format %d, which %w", stored.Format, errNewerFormat)
 	case err != nil || stored.Format < 1:
-		return fmt.Errorf("it has no valid %s", metadataFile)
+		return errNoMetadata
 	case b.SnapshotDigest == "":
 		return fmt.Errorf("it has no %s", snapshotFile)
 	}

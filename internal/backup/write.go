@@ -74,15 +74,24 @@ func resolve(path string) (string, error) {
 	return path, nil
 }
 
-// checkReplaceable keeps a scheduled job from replacing the last backup of a lost cluster with a backup of the empty
-// cluster that took its place.
+// checkReplaceable allows an empty file, a damaged backup, and a backup of the same cluster. So a scheduled job cannot
+// replace the last backup of a lost cluster with a backup of the empty cluster that took its place.
 func checkReplaceable(path, caCertHash string) error {
-	existing, err := read(path, io.Discard)
-	if err == nil && caCertHash != "" && existing.Files.CACertHash() != caCertHash {
-		return fmt.Errorf("%s is the backup of another cluster, taken at %s. Move that file away, or set another path",
-			path, existing.Created.Format(time.RFC3339))
+	const advice = "Move that file away, or set another path"
+	if info, _ := os.Stat(path); info == nil || info.Size() == 0 {
+		return nil
 	}
-	return nil
+	existing, err := read(path, io.Discard)
+	isNamedAsArchive := strings.HasSuffix(path, ".tar.gz") || strings.HasSuffix(path, ".tgz")
+	switch {
+	case err == nil && caCertHash != "" && existing.Files.CACertHash() != caCertHash:
+		return fmt.Errorf("%s is the backup of another cluster, taken at %s. %s",
+			path, existing.Created.Format(time.RFC3339), advice)
+	case errors.Is(err, errNoMetadata), errors.Is(err, errNewerFormat), err != nil && !isNamedAsArchive:
+		return fmt.Errorf("%s exists, and is not a usable backup: %w. %s", path, err, advice)
+	default:
+		return nil
+	}
 }
 
 func partialPrefix(path string) string { return "." + filepath.Base(path) + ".partial-" }

@@ -18,10 +18,13 @@ func (r *rollout) renewIfDue(ctx context.Context) error {
 	if err := r.renew(ctx, r.self.NodeName); err != nil {
 		return err
 	}
-	if status, err = Inspect(ctx, r.Host); err == nil && status.needsRenewal(r.RenewBefore) {
-		r.warn("The new certificates of %s expire on %s, which is still within renew_certificates_before, so every "+
-			"apply renews them. Shorten that argument.", r.Host.Name, dateOf(status.leaves))
+	if status, err = Inspect(ctx, r.Host); err != nil || !status.isWithin(status.leaves, r.RenewBefore) {
+		return err
 	}
+	r.warn("The new certificates of %s expire on %s, which is still within renew_certificates_before. Until you "+
+		"change that argument, they are renewed in the last quarter of their life.", r.Host.Name, dateOf(status.leaves))
+	record := fmt.Sprintf("%d %d", r.RenewBefore, status.leaves.Sub(status.now))
+	_, err = r.self.Run(ctx, "recording the renewal", writeFileScript(renewedPath, record))
 	return err
 }
 

@@ -118,8 +118,9 @@ func componentsFor(paths []string) (components []component, _ error) {
 		inNodeDocument := strings.TrimPrefix(strings.TrimPrefix(path, kubeadm.InitKind), kubeadm.JoinKind)
 		i := slices.IndexFunc(effects, func(e effect) bool { return object.IsWithin(inNodeDocument, e.path) })
 		if i < 0 || effects[i].isRefused {
-			return nil, fmt.Errorf("%s cannot change on a running cluster. Undo the change. To have it, build a new "+
-				"cluster, or change it by hand and then `terraform state rm` this resource and import it",
+			return nil, fmt.Errorf("%s cannot change on a running cluster. Check its spelling, including capitals, "+
+				"or undo the change. To have it, build a new cluster, or change it by hand and then "+
+				"`terraform state rm` this resource and import it",
 				describe(path))
 		}
 		components = append(components, effects[i].components...)

@@ -126,10 +126,21 @@ func Apply(ctx context.Context, change Change) error {
 		r.finishInterrupted, r.upgrade, r.changeClusterSettings, r.catchUp, r.renewIfDue,
 	} {
 		if err := step(ctx); err != nil {
-			return err
+			return explainInterrupt(ctx, err)
 		}
 	}
 	return nil
+}
+
+var errInterrupted = errors.New("the apply was interrupted. The next apply goes on from where it stopped, and lifts " +
+	"any cordon that this one has left")
+
+// explainInterrupt drops the error of whatever an interrupt cut short, which would suggest a fault of the cluster.
+func explainInterrupt(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return errInterrupted
+	}
+	return err
 }
 
 // hasWork spares a node that has nothing to do from needing a control plane.

@@ -25,6 +25,8 @@ const (
 	settingsPath = host.NodeMarkerPath + "-settings"
 	// patchesPath has the directory of kubeadm's patches that the node's files were last written with.
 	patchesPath = host.NodeMarkerPath + "-patches"
+	// renewedPath has a renewal window that even new certificates were within, and how long those were valid.
+	renewedPath = host.NodeMarkerPath + "-renewed"
 )
 
 // Status is what a host alone can tell about the work that its node needs.
@@ -40,6 +42,8 @@ type Status struct {
 	kubeletClient time.Time
 	cas           time.Time
 	hasCAKey      bool
+	// longWindow and validity are from renewedPath.
+	longWindow, validity time.Duration
 
 	kubeadmVersion    string
 	containerdVersion string
@@ -56,7 +60,8 @@ var statusScript string
 
 // Inspect changes nothing. The host need not be a node.
 func Inspect(ctx context.Context, h *remote.Host) (Status, error) {
-	variables := remote.Script("rollback=%s settings=%s patches=%s\n", rollbackDir, settingsPath, patchesPath)
+	variables := remote.Script("rollback=%s settings=%s patches=%s renewed=%s\n",
+		rollbackDir, settingsPath, patchesPath, renewedPath)
 	output, err := h.Run(ctx, remote.Command{
 		Title:  "reading the node's certificates",
 		Script: host.Prelude + variables + statusScript,
@@ -81,6 +86,7 @@ func parseStatus(hostName, output string, now time.Time) Status {
 	if patches, ok := fields["patches"]; ok {
 		s.patches = &patches
 	}
+	_, _ = fmt.Sscan(fields["renewed"], &s.longWindow, &s.validity) // Most hosts have no such record.
 	groups := map[string]*time.Time{"leaf": &s.leaves, "ca": &s.cas, "kubelet": &s.kubeletClient}
 	for key, encoded := range fields {
 		group, _, isCertificate := strings.Cut(key, " ")
@@ -101,15 +107,30 @@ func earliest(times ...time.Time) time.Time {
 	return slices.MinFunc(times, time.Time.Compare)
 }
 
-// CertificatesExpire returns when the first of the node's certificates expires, or zero if it has none.
-func (s Status) CertificatesExpire() time.Time { return earliest(s.leaves, s.kubeletClient, s.cas) }
+// CertificatesExpire returns when the first of the node's certificates expires, or zero if it has none. On a control
+// plane it leaves out the kubelet's, which renews itself and so would hide a renewal of the others.
+func (s Status) CertificatesExpire() time.Time {
+	if s.leaves.IsZero() || s.isWithin(s.kubeletClient, 0) {
+		return earliest(s.leaves, s.kubeletClient, s.cas)
+	}
+	return earliest(s.leaves, s.cas)
+}
 
 func (s Status) isWithin(expiry time.Time, window time.Duration) bool {
 	return !expiry.IsZero() && !expiry.After(s.now.Add(window))
 }
 
+// needsRenewal heeds a window that is longer than the certificates' life only once, or every apply would renew them.
 func (s Status) needsRenewal(renewBefore time.Duration) bool {
-	return s.hasCAKey && s.isWithin(s.leaves, renewBefore)
+	return s.hasCAKey && s.isWithin(s.leaves, s.usable(renewBefore))
+}
+
+// usable replaces a window that is too long by the last quarter of the certificates' life, which is about the default.
+func (s Status) usable(window time.Duration) time.Duration {
+	if window == s.longWindow {
+		return s.validity / 4
+	}
+	return window
 }
 
 // Drift returns a line for each piece of work that an apply would do.
@@ -157,6 +178,7 @@ func (s Status) lacksPatches(settings kubeadm.Settings) bool {
 // Warnings says what needs attention within a window although no apply would do it.
 func (s Status) Warnings(renewBefore, window time.Duration) (warnings []string) {
 	add := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	window = s.usable(window)
 	switch {
 	case !s.isWithin(s.leaves, window) || s.needsRenewal(renewBefore):
 	case !s.hasCAKey:

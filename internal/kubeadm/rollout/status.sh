@@ -1,4 +1,4 @@
-# Prints key=value lines for parseStatus. The caller sets $rollback, $settings and $patches.
+# Prints key=value lines for parseStatus. The caller sets $rollback, $settings, $patches and $renewed.
 certificate() { sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$1" 2>/dev/null | base64 | tr -d '\n'; }
 kubernetes=/etc/kubernetes
 
@@ -28,3 +28,4 @@ if [ -d /sys/fs/cgroup/cpu ] && [ ! -e /sys/fs/cgroup/cgroup.controllers ]; then
 if [ -d "$rollback" ]; then echo has_rollback=true; fi
 if [ -e "$settings" ]; then echo has_settings=true; fi
 if [ -e "$patches" ]; then echo "patches=$(cat "$patches")"; fi
+if [ -e "$renewed" ]; then echo "renewed=$(cat "$renewed")"; fi

@@ -36,11 +36,17 @@ func expiring(key string, days time.Duration) string {
 func TestCertificatesExpireIsTheEarliest(t *testing.T) {
 	output := expiring("leaf apiserver", 9) + expiring("leaf etcd/peer", 3) + expiring("ca ca", 99) + "leaf absent=\n"
 	assert.Equal(t, now.Add(3*day), parseStatus("h", output, now).CertificatesExpire())
+	for days, want := range map[time.Duration]time.Duration{1: 3, -1: -1} {
+		withKubelet := output + expiring("kubelet client", days)
+		assert.Equal(t, now.Add(want*day), parseStatus("h", withKubelet, now).CertificatesExpire())
+	}
+	assert.Equal(t, now.Add(day), parseStatus("h", expiring("kubelet client", 1), now).CertificatesExpire())
 	assert.Zero(t, parseStatus("h", "", now).CertificatesExpire())
 }
 
 func TestDriftAndWarnings(t *testing.T) {
 	const hasKey = "has_ca_key=true\n"
+	renewed := fmt.Sprintf("%srenewed=%d %d\n", hasKey, 400*day, 360*day)
 	for name, test := range map[string]struct {
 		output         string
 		renewBefore    time.Duration
@@ -50,6 +56,9 @@ func TestDriftAndWarnings(t *testing.T) {
 		"due":           {hasKey + expiring("leaf a", 89), 90 * day, "expire on 2030-03-31, so the apply renews", ""},
 		"not asked for": {hasKey + expiring("leaf a", 89), 0, "", "set renew_certificates_before"},
 		"expired":       {hasKey + expiring("leaf a", -1), 0, "expired on 2029-12-31", ""},
+		"long window":   {output: renewed + expiring("leaf a", 91), renewBefore: 400 * day},
+		"long and due":  {renewed + expiring("leaf a", 89), 400 * day, "so the apply renews", ""},
+		"another long":  {renewed + expiring("leaf a", 91), 401 * day, "so the apply renews", ""},
 		"external CA":   {expiring("leaf a", 1), 90 * day, "", "have the CA renew them"},
 		"a CA":          {hasKey + expiring("ca ca", 1), 90 * day, "", "rotate it by hand"},
 		"a kubelet":     {output: expiring("kubelet client", 1), renewBefore: 90 * day},

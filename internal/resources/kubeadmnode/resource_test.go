@@ -55,9 +55,10 @@ func onHost(name string, attributes ...string) string {
 func TestInvalidArguments(t *testing.T) {
 	c := start(t, nil)
 	errs := c.Validate(onHost("down", `"init": {"pod_cidr": "10.0.0.0"}, "node_ip": "a", "config": "kind: A"`)).Errors
-	for _, phrase := range []string{"must be a CIDR", "unable to parse IP", `has the kind "A"`} {
+	for _, phrase := range []string{"must be a CIDR", "must be an IP address", `has the kind "A"`} {
 		require.Contains(t, errs, phrase)
 	}
+	require.Contains(t, c.Validate(onHost("down", `"init": {"virtual_ip": "127.0.0.1"}`)).Errors, "hosts can reach")
 	require.Empty(t, c.Validate(onHost("down", `"init": {"pod_cidr": "10.0.0.0/8,fd00::/48"}`)).Errors)
 	require.Contains(t, c.Plan(c.Value("null"), onHost("gone", asWorker)).Errors, "is this node's own host")
 }

@@ -70,7 +70,7 @@ func resourceSchema() schema.Schema {
 				"host in `/etc/kubernetes/pki/kubewright`."),
 			"kubernetes_version": attr.ComputedString("The version of the node's kubelet, such as `1.34.3`."),
 			"certificates_expire": attr.ComputedString("When the first of the node's certificates expires, in RFC " +
-				"3339 format. On a worker that is its kubelet's, which the kubelet renews by itself."),
+				"3339 format. The kubelet renews its own by itself, so that one counts only on a worker."),
 			"disrupted_vms": disruptedVMsAttribute,
 			"machine_id":    attr.ComputedString("The content of the host's `/etc/machine-id`."),
 			"ca_cert_hash": attr.ComputedString("The hash of the public key of the cluster's CA, in the format of " +
@@ -111,9 +111,10 @@ func initAttribute() schema.Attribute {
 			"virtual_ip": attr.OptionalString("A free address in the control planes' subnet, which keepalived "+
 				"keeps on a control plane whose API server is healthy. It is the default of "+
 				"`control_plane_endpoint`. It can be added to a running cluster, but not changed or removed.",
-				attr.StringCheck(checkIP)),
-			"restore_from": attr.OptionalString("The path of a backup from which to rebuild the cluster, if none of " +
-				"its control planes is left. It has no effect while the cluster is running."),
+				attr.StringCheck(checkVirtualIP)),
+			"restore_from": attr.OptionalString("The path of a backup from which to rebuild the cluster, if none of "+
+				"its control planes is left. It has no effect while the cluster is running.",
+				stringvalidator.LengthAtLeast(1)),
 			"cert_sans": attr.OptionalStringList("Extra names and IP addresses for the API server's certificate."),
 			"image_repository": attr.OptionalString("The registry and path from which to pull the control plane's "+
 				"images. Defaults to the Kubernetes project's registry.", attr.IsImageRepository),
@@ -145,8 +146,17 @@ func checkCIDRs(text string) error {
 }
 
 func checkIP(text string) error {
-	_, err := netip.ParseAddr(text)
-	return err
+	if _, err := netip.ParseAddr(text); err != nil {
+		return errors.New("it must be an IP address such as 192.0.2.10, without a prefix length or a port")
+	}
+	return nil
+}
+
+func checkVirtualIP(text string) error {
+	if address, err := netip.ParseAddr(text); err == nil && !address.IsGlobalUnicast() {
+		return errors.New("it must be an address that other hosts can reach")
+	}
+	return checkIP(text)
 }
 
 func checkConfig(text string) error {

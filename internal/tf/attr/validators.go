@@ -63,7 +63,7 @@ var (
 	IsDuration = StringCheck(func(text string) error {
 		duration, err := time.ParseDuration(text)
 		if err != nil || duration <= 0 {
-			return errors.New(`it must be a duration such as "90s" or "5m"`)
+			return errors.New(`it must be a duration such as "90s", "5m" or "48h". There is no unit for days`)
 		}
 		return nil
 	})
