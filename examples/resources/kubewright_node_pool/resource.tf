@@ -4,4 +4,7 @@ resource "kubewright_node_pool" "hangzhou" {
   nodes       = ["node2", "node3"]
   node_labels = { "example.com/site" = "hangzhou" }
   node_taints = [{ key = "example.com/edge", effect = "NoSchedule" }]
+
+  # Keep the pods for a day if the site is cut off. This needs edge workers.
+  autonomy = "24h"
 }

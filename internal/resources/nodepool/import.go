@@ -19,8 +19,9 @@ func importArguments(pool *openyurt.Pool) attr.Arguments {
 		"type":              attr.NullIfZero(pool.Type),
 		"nodes":             pool.Nodes,
 		"node_labels":       attr.NullIfEmpty(pool.NodeAttributes.Labels),
-		"node_annotations":  pool.NodeAttributes.Annotations,
+		"node_annotations":  attr.NullIfEmpty(pool.NodeAttributes.Annotations),
 		"node_taints":       taints,
 		"edge_worker_label": attr.NullIfZero(pool.LabelEdgeWorkers),
+		"autonomy":          attr.NullIfZero(pool.Autonomy),
 	}
 }

@@ -22,6 +22,7 @@ type model struct {
 	NodeAnnotations types.Map    `tfsdk:"node_annotations"`
 	NodeTaints      types.List   `tfsdk:"node_taints"`
 	EdgeWorkerLabel types.Bool   `tfsdk:"edge_worker_label"`
+	Autonomy        types.String `tfsdk:"autonomy"`
 
 	ReadyNodes    types.Int64 `tfsdk:"ready_nodes"`
 	NotReadyNodes types.Int64 `tfsdk:"not_ready_nodes"`
@@ -61,6 +62,7 @@ func (m *model) Reconciler(ctx context.Context, _ *model) (*openyurt.Pool, error
 		},
 		Nodes:            nodes,
 		LabelEdgeWorkers: m.EdgeWorkerLabel.ValueBool(),
+		Autonomy:         m.Autonomy.ValueString(),
 	}
 	return pool, errors.Join(metaErr, taintsErr, nodesErr)
 }

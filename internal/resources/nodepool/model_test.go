@@ -30,6 +30,7 @@ func modelOf(t *testing.T, arguments attr.Arguments) *model {
 		NodeAnnotations: value("node_annotations").(types.Map),
 		NodeTaints:      value("node_taints").(types.List),
 		EdgeWorkerLabel: value("edge_worker_label").(types.Bool),
+		Autonomy:        value("autonomy").(types.String),
 	}
 }
 
@@ -38,6 +39,7 @@ func TestImportArgumentsGiveTheSamePool(t *testing.T) {
 	for name, pool := range map[string]*openyurt.Pool{
 		"membership left to others": {Meta: meta, Type: openyurt.EdgePool},
 		"no members":                {Meta: meta, Type: openyurt.EdgePool, Nodes: []string{}},
+		"autonomy":                  {Meta: meta, Type: openyurt.EdgePool, Autonomy: "24h"},
 		"every argument": {
 			Meta:  meta,
 			Type:  openyurt.CloudPool,

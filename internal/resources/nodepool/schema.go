@@ -32,6 +32,10 @@ func resourceSchema() schema.Schema {
 		"edge_worker_label": attr.OptionalBool("Whether to give the pool's nodes the label " +
 			"`openyurt.io/is-edge-worker`, with the value `true` in an Edge pool and `false` in a Cloud pool. " +
 			"Defaults to `false`. On OpenYurt 1.7, which sets that label itself, enabling this is an error."),
+		"autonomy": attr.OptionalString("How long the pods of an unreachable node are kept before they are evicted, "+
+			"such as `24h`, or `0s` for no limit. It needs OpenYurt 1.6 or later, and an Edge pool whose nodes are "+
+			"edge workers. If you omit it, Kubernetes evicts most pods after five minutes.",
+			attr.StringCheck(openyurt.ValidateAutonomy)),
 
 		"ready_nodes":     attr.ComputedInt("The number of nodes in the pool that are ready."),
 		"not_ready_nodes": attr.ComputedInt("The number of nodes in the pool that are not ready."),

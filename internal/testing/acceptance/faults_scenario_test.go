@@ -156,7 +156,8 @@ var typedScenarios = []typedScenario{
 		resources: []string{"pool", "web"},
 		declare: func(w *acctest.Workspace, version int) {
 			const pools = `pools = { (kubewright_node_pool.pool.name) = { replicas = 0, images = { app = "app:%d" } } }`
-			writeNodePool(w, "pool", fmt.Sprintf(`nodes = ["$NS-%d"]`, version)+nodeAttributes)
+			writeNodePool(w, "pool", fmt.Sprintf(`nodes = ["$NS-%d"]`, version)+nodeAttributes+
+				fmt.Sprintf(`autonomy = "%dh"`, version))
 			w.WriteResource("united_deployment", "web", webWithoutPools+fmt.Sprintf(pools, version))
 		},
 		object: "YurtAppSet/web",

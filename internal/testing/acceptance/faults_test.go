@@ -129,6 +129,7 @@ func clusterWithOperators(t *testing.T) *acctest.Cluster {
 	for _, operator := range allOperators {
 		operator.Run(t, cluster.For(t))
 	}
+	turnOnNodeConversion(cluster)
 	return cluster
 }
 

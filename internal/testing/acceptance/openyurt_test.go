@@ -44,11 +44,19 @@ func createFakeNodes(w *acctest.Workspace, count int) {
 	}
 }
 
+// turnOnNodeConversion tells the provider and the stand-in that yurt-manager converts nodes. It is not for the shared
+// cluster, whose nodes must not be cordoned.
+func turnOnNodeConversion(c *acctest.Cluster) {
+	c.Create(acctest.Deployment("manager", 0, `image: "yurt-manager:v1.7.0"`))
+	c.Edit("Deployment/manager", "metadata: {labels: {app.kubernetes.io/name: yurt-manager}}")
+}
+
 // requireNoTraceOfAPool checks that a node has no label, annotation or taint from a pool.
 func requireNoTraceOfAPool(t *testing.T, w *acctest.Workspace, name string) {
 	t.Helper()
 	node := w.Get("Node/" + name)
-	require.NotRegexp(t, `nodepool|example`, fmt.Sprint(node.GetLabels(), node.GetAnnotations(), node.Object["spec"]))
+	const traces = `openyurt|leaving|example`
+	require.NotRegexp(t, traces, fmt.Sprint(node.GetLabels(), node.GetAnnotations(), node.Object["spec"]))
 }
 
 // edgeSite is a workspace with the pool "site", which has one real node, and the workload "web" in that pool.
@@ -73,7 +81,7 @@ func TestOpenYurtLifecycle(t *testing.T) {
 	s.generateConfig()
 	s.reimport()
 	s.failAfterImport()
-	s.planConflictingPools()
+	s.planPoolArguments()
 	s.updateAndRepairDrift()
 	s.replace()
 
@@ -147,10 +155,15 @@ func (s edgeSite) failAfterImport() {
 	}
 }
 
-func (s edgeSite) planConflictingPools() {
+func (s edgeSite) planPoolArguments() {
 	writeNodePool(s.Workspace, "other", fmt.Sprintf("nodes = [%q]", s.node))
 	s.PlanFails().Has("another pool in this configuration lists " + s.node + " too")
 	s.Remove("other")
+
+	s.writePool(`autonomy = "1d"`)
+	s.Run(1, "validate").Has("Invalid autonomy", "The largest unit is h")
+	s.writePool(`autonomy = "24h"`)
+	s.Plan().Has("node.openyurt.io/autonomy-duration")
 }
 
 func (s edgeSite) updateAndRepairDrift() {

@@ -132,6 +132,22 @@ func TestWithoutKubelets(t *testing.T) {
 	run("manager versions", testStatefulSetsNeedAFixedManager)
 	run("manager not running", testFailedPoolKeepsItsNodes)
 	run(standin.YurtManager16.Name, testNodesCannotLeaveOnOpenYurt16)
+	run("conversion is off", testNothingWaitsWithoutConversion)
+	run("conversion", func(t *testing.T, c *acctest.Cluster) {
+		standin.SkipWithRealOperators(t)
+		standin.YurtManager.Run(t, c)
+		createManager(c, "yurt-manager:v1.7.0")
+		c.Create(defaultServiceAccount)
+		runInParallel(t, c, clusterTests{
+			"there and back":    testConversionIsAwaited,
+			"move":              testMovedNodeIsRevertedFirst,
+			"failed conversion": testFailedConversion,
+			"failed revert":     testFailedRevert,
+			"unfinished":        testUnfinishedConversion,
+			"autonomy":          testAutonomy,
+			"others' autonomy":  testAutonomyOfOthersStays,
+		})
+	})
 	for _, v := range versions {
 		run(v.Name, func(t *testing.T, c *acctest.Cluster) {
 			v.Run(t, c)
@@ -151,6 +167,9 @@ func TestWithoutKubelets(t *testing.T) {
 func uninstall(c *acctest.Cluster) {
 	c.Delete("MutatingWebhookConfiguration/$NS")
 	c.Delete("Deployment/manager")
+	for _, node := range c.List("Node", "") {
+		c.Delete("Node/" + node.GetName())
+	}
 	for _, crd := range c.List("CustomResourceDefinition", "") {
 		c.Delete("CustomResourceDefinition/" + crd.GetName())
 		c.AwaitGone("CustomResourceDefinition/" + crd.GetName())

@@ -21,8 +21,9 @@ const managerSelector = "app.kubernetes.io/name=yurt-manager"
 
 // managerContainer is the main container of a yurt-manager Deployment.
 type managerContainer struct {
-	Image string   `json:"image"`
-	Args  []string `json:"args"`
+	Image   string   `json:"image"`
+	Command []string `json:"command"`
+	Args    []string `json:"args"`
 }
 
 // listManagers returns the main container of every yurt-manager Deployment in the cluster.
@@ -44,11 +45,41 @@ func managersIn(deployments []*unstructured.Unstructured) (managers []managerCon
 	return managers
 }
 
-// convertsNodes reports whether the node conversion controller is on, as it is by default.
+// runs reports whether a controller is on, given its alias and its full name. The first entry of --controllers that
+// names the controller decides. Without such an entry it is on if the flag has "*", which is the default.
+func (m managerContainer) runs(names ...string) bool {
+	var entries []string
+	args := slices.Concat(m.Command, m.Args)
+	for i, arg := range args {
+		if list, ok := strings.CutPrefix(arg, "--controllers="); ok {
+			entries = append(entries, strings.Split(list, ",")...)
+		} else if i > 0 && args[i-1] == "--controllers" {
+			entries = append(entries, strings.Split(arg, ",")...)
+		}
+	}
+	for _, entry := range entries {
+		if name, isOff := strings.CutPrefix(entry, "-"); slices.Contains(names, name) {
+			return !isOff
+		}
+	}
+	return entries == nil || slices.Contains(entries, "*")
+}
+
+// isOlderThan is false if the image's tag names no version.
+func (m managerContainer) isOlderThan(other *semver.Version) bool {
+	version := imageVersion(m.Image)
+	return version != nil && version.LessThan(other)
+}
+
+var firstWithConversion = semver.MustParse("1.7.0-0")
+
 func (m managerContainer) convertsNodes() bool {
-	return !slices.ContainsFunc(m.Args, func(arg string) bool {
-		return strings.Contains(arg, "-yurtnodeconversion") || strings.Contains(arg, "-yurt-node-conversion-controller")
-	})
+	return !m.isOlderThan(firstWithConversion) && m.runs("yurtnodeconversion", "yurt-node-conversion-controller")
+}
+
+// isConversionOff is false if there are no managers, because yurt-manager may run where we cannot see it.
+func isConversionOff(managers []managerContainer) bool {
+	return len(managers) > 0 && !slices.ContainsFunc(managers, managerContainer.convertsNodes)
 }
 
 // Every yurt-manager from 1.5.0 to 1.7.0 panics when it computes the status of a YurtAppSet of StatefulSets.

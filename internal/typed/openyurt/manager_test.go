@@ -1,6 +1,7 @@
 package openyurt
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -44,11 +45,21 @@ func TestManagersIn(t *testing.T) {
 }
 
 func TestConvertsNodes(t *testing.T) {
-	for arg, want := range map[string]bool{
+	for args, want := range map[string]bool{
 		"--controllers=-nodelifecycle,*":                   true,
 		"--controllers=-yurtnodeconversion,*":              false,
 		"--controllers=-yurt-node-conversion-controller,*": false,
+		"--v=4":                                                   true,
+		"--controllers=*,-yurtnodeconversion":                     false,
+		"--controllers -yurtnodeconversion,*":                     false,
+		"--controllers=nodepool,yurtappset":                       false,
+		"--controllers=nodepool --controllers=yurtnodeconversion": true,
+		"--controllers=yurtnodeconversion,-yurtnodeconversion":    true,
 	} {
-		require.Equal(t, want, managerContainer{Args: []string{arg}}.convertsNodes(), arg)
+		require.Equal(t, want, managerContainer{Args: strings.Fields(args)}.convertsNodes(), args)
+		require.Equal(t, want, managerContainer{Command: strings.Fields(args)}.convertsNodes(), args)
+	}
+	for tag, want := range map[string]bool{"v1.6.1": false, "v1.7.0-arm64": true, "latest": true} {
+		require.Equal(t, want, managerContainer{Image: "yurt-manager:" + tag}.convertsNodes(), tag)
 	}
 }

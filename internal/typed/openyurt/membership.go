@@ -35,12 +35,12 @@ type membershipDiff struct {
 }
 
 // diffMembership compares the pool's members with p.Nodes. The live pool is nil if it does not exist. If the
-// resource only uses or patches the pool, members that are not in p.Nodes stay.
+// resource only uses or patches the pool, or p.Nodes is nil, members that are not in p.Nodes stay.
 func (p *Pool) diffMembership(
 	ctx context.Context, scope *typed.Scope, version poolAPIVersion, live *unstructured.Unstructured,
 ) (membershipDiff, error) {
 	var d membershipDiff
-	if p.Nodes == nil {
+	if !p.tracksMembers() {
 		return d, nil
 	}
 	members, err := scope.List(ctx, object.Node, kube.ListOptions{LabelSelector: version.memberSelector(p.Name)})
@@ -48,7 +48,7 @@ func (p *Pool) diffMembership(
 		return d, err
 	}
 	for _, node := range members {
-		if p.lists(node) {
+		if p.Nodes == nil || p.lists(node) {
 			d.staying = append(d.staying, node)
 		} else if !scope.IsBorrowed(live) {
 			d.leaving = append(d.leaving, node)
@@ -102,20 +102,25 @@ func (d membershipDiff) findings(attributes NodeAttributes) (findings []drift.Fi
 
 // addNode labels a node so that it joins the pool. Moving a node takes two writes, because OpenYurt 1.7
 // allows the label to be added and removed, but not changed.
-func (p *Pool) addNode(ctx context.Context, scope *typed.Scope, version poolAPIVersion, name string) error {
+func (p *Pool) addNode(
+	ctx context.Context, scope *typed.Scope, version poolAPIVersion, conversions conversionWaiter, name string,
+) error {
 	inThisPool := version.inPool(p.Name)
 	err := scope.Patch(ctx, nodeID(name), func(node *unstructured.Unstructured) typed.Fields {
 		if !isInAnyPool(node) || inThisPool(node) {
 			return nil
 		}
-		return leavePatch(node, NodeAttributes{})
+		return conversions.leavePatch(node, NodeAttributes{})
 	})
 	if err != nil {
 		return err
 	}
+	if err := conversions.awaitFree(ctx, name); err != nil {
+		return err
+	}
 	return scope.RetryNotYet(ctx, func() error {
 		err := scope.Patch(ctx, nodeID(name), func(*unstructured.Unstructured) typed.Fields {
-			return labelPatch(version.joinLabel(), p.Name)
+			return labelsPatch(typed.Fields{version.joinLabel(): p.Name, leavingLabel: nil})
 		})
 		if err != nil && strings.Contains(err.Error(), "not found") { // The webhook's cache lacks the new pool.
 			return typed.NotYet("%w", err)
@@ -126,7 +131,7 @@ func (p *Pool) addNode(ctx context.Context, scope *typed.Scope, version poolAPIV
 
 // removeNodes takes the nodes out of the pool. It skips a node that another resource has moved meanwhile.
 func (p *Pool) removeNodes(
-	ctx context.Context, scope *typed.Scope, version poolAPIVersion,
+	ctx context.Context, scope *typed.Scope, version poolAPIVersion, conversions conversionWaiter,
 	nodes []*unstructured.Unstructured, attributes NodeAttributes,
 ) error {
 	inThisPool := version.inPool(p.Name)
@@ -135,7 +140,7 @@ func (p *Pool) removeNodes(
 			if !inThisPool(node) {
 				return nil
 			}
-			return leavePatch(node, attributes)
+			return conversions.leavePatch(node, attributes)
 		})
 	})
 }
@@ -152,6 +157,8 @@ func leavePatch(node *unstructured.Unstructured, fallback NodeAttributes) typed.
 	return patch
 }
 
-func labelPatch(key, value string) typed.Fields {
-	return typed.Fields{"metadata": typed.Fields{"labels": typed.Fields{key: value}}}
+func labelPatch(key, value string) typed.Fields { return labelsPatch(typed.Fields{key: value}) }
+
+func labelsPatch(labels typed.Fields) typed.Fields {
+	return typed.Fields{"metadata": typed.Fields{"labels": labels}}
 }

@@ -31,6 +31,8 @@ type Pool struct {
 	Nodes []string
 	// LabelEdgeWorkers adds the label openyurt.io/is-edge-worker to NodeAttributes.
 	LabelEdgeWorkers bool
+	// Autonomy is how long the members' pods are kept during an outage. It is empty, or passes ValidateAutonomy.
+	Autonomy string
 }
 
 // PoolFacts is the result of a Pool's Preflight.
@@ -51,13 +53,20 @@ func (p *Pool) lists(node *unstructured.Unstructured) bool {
 	return slices.Contains(p.Nodes, node.GetName())
 }
 
-// Validate rejects membership labels in NodeAttributes, and nodes that another pool in the configuration lists.
+// tracksMembers reports whether the spec says anything that must be checked on the nodes themselves.
+func (p *Pool) tracksMembers() bool { return p.Nodes != nil || p.Autonomy != "" }
+
+// Validate rejects membership labels in NodeAttributes, an autonomy that contradicts other arguments, and nodes that
+// another pool in the configuration lists.
 func (p *Pool) Validate(scope *typed.Scope) error {
 	for _, key := range []string{poolLabel, desiredPoolLabel} {
 		if _, ok := p.NodeAttributes.Labels[key]; ok {
 			return typed.InvalidArgument("node_labels", "the label %s decides which pool a node is in. "+
 				"Remove it, and list the members in nodes", key)
 		}
+	}
+	if err := p.validateAutonomy(); err != nil {
+		return err
 	}
 	if scope.Engine == nil {
 		return nil
@@ -77,14 +86,23 @@ func (p *Pool) Validate(scope *typed.Scope) error {
 	return nil
 }
 
-// Build returns the NodePool.
-func (p *Pool) Build(facts PoolFacts) (typed.Desired, error) {
+// attributes returns NodeAttributes, with those that the other fields stand for.
+func (p *Pool) attributes() NodeAttributes {
 	attributes := p.NodeAttributes
 	if p.LabelEdgeWorkers {
 		attributes.Labels = map[string]string{edgeWorkerLabel: strconv.FormatBool(p.Type == EdgePool)}
 		maps.Copy(attributes.Labels, p.NodeAttributes.Labels)
 	}
-	spec := typed.ToFields(attributes)
+	if p.Autonomy != "" {
+		attributes.Annotations = map[string]string{autonomyAnnotation: p.Autonomy}
+		maps.Copy(attributes.Annotations, p.NodeAttributes.Annotations)
+	}
+	return attributes
+}
+
+// Build returns the NodePool.
+func (p *Pool) Build(facts PoolFacts) (typed.Desired, error) {
+	spec := typed.ToFields(p.attributes())
 	spec["type"] = p.Type
 	document, err := p.BuildMain(cmp.Or(facts.version, poolV1beta2).kind(), typed.Fields{"spec": spec})
 	if err != nil {
@@ -95,7 +113,8 @@ func (p *Pool) Build(facts PoolFacts) (typed.Desired, error) {
 	return typed.Desired{Main: p.Main(), Objects: []engine.Object{pool}}, nil
 }
 
-// Observe counts the members. It reports drift for nodes that are in the wrong pool or have lost an attribute.
+// Observe counts the members. It reports drift for nodes that are in the wrong pool or have lost an attribute,
+// and for pods that lack the pool's autonomy.
 func (p *Pool) Observe(
 	ctx context.Context, scope *typed.Scope, live *unstructured.Unstructured,
 ) (PoolStatus, []drift.Finding, error) {
@@ -106,7 +125,7 @@ func (p *Pool) Observe(
 		ReadyNodes:    object.Int64(live.Object, "status", "readyNodeNum"),
 		NotReadyNodes: object.Int64(live.Object, "status", "unreadyNodeNum"),
 	}
-	if p.Nodes == nil {
+	if !p.tracksMembers() {
 		return status, nil, nil
 	}
 	version, err := detectPoolAPIVersion(ctx, scope)
@@ -114,5 +133,10 @@ func (p *Pool) Observe(
 		return status, nil, err
 	}
 	changes, err := p.diffMembership(ctx, scope, version, live)
-	return status, changes.findings(attributesOf(live)), err
+	findings := changes.findings(attributesOf(live))
+	if err != nil || p.Autonomy == "" {
+		return status, findings, err
+	}
+	unbound, err := findUnboundPods(ctx, scope, changes.staying)
+	return status, append(findings, unbound...), err
 }

@@ -24,10 +24,14 @@ func (p *Pool) PostApply(ctx context.Context, scope *typed.Scope, facts PoolFact
 	if err != nil {
 		return err
 	}
+	conversions, err := newConversionWaiter(ctx, scope, facts.version)
+	if err != nil {
+		return err
+	}
 	err = errors.Join(
-		p.removeNodes(ctx, scope, facts.version, changes.leaving, attributes),
+		p.removeNodes(ctx, scope, facts.version, conversions, changes.leaving, attributes),
 		parallel.Each(namesOf(changes.joining), func(name string) error {
-			return p.addNode(ctx, scope, facts.version, name)
+			return p.addNode(ctx, scope, facts.version, conversions, name)
 		}),
 		parallel.Each(changes.staying, func(node *unstructured.Unstructured) error {
 			if attributes.lostBy(node).isEmpty() {
@@ -36,10 +40,20 @@ func (p *Pool) PostApply(ctx context.Context, scope *typed.Scope, facts PoolFact
 			return scope.Patch(ctx, object.IDOf(node), attributes.restorePatch)
 		}),
 	)
-	if err != nil || !scope.Wait {
+	if err == nil && scope.Wait {
+		err = p.waitForMembers(ctx, scope, facts.version, attributes)
+	}
+	if err != nil {
 		return err
 	}
-	return p.waitForMembers(ctx, scope, facts.version, attributes)
+	if object.String(pool.Object, "spec", "type") == EdgePool {
+		err = conversions.await(ctx, convert, p.Nodes, namesOf(changes.joining))
+	}
+	if ctx.Err() != nil && err != nil {
+		return err
+	}
+	// One node's failure must not leave the others without their autonomy.
+	return errors.Join(err, p.applyAutonomy(ctx, scope, facts.version), conversions.awaitLeft(ctx, p.Name))
 }
 
 // waitForMembers waits until the pool's status lists the members, and each member has the attributes. The

@@ -61,7 +61,8 @@ func requireMember(t *testing.T, c *acctest.Cluster, node, pool string) {
 func requireNoTraceOfAPool(t *testing.T, c *acctest.Cluster, name string) {
 	t.Helper()
 	node := c.Get("Node/" + name)
-	require.NotRegexp(t, `nodepool|example`, fmt.Sprint(node.GetLabels(), node.GetAnnotations(), node.Object["spec"]))
+	const traces = `nodepool|example|leaving|autonomy`
+	require.NotRegexp(t, traces, fmt.Sprint(node.GetLabels(), node.GetAnnotations(), node.Object["spec"]))
 }
 
 func (v version) testMembers(t *testing.T, c *acctest.Cluster) {

@@ -38,7 +38,8 @@ func (p *Pool) Destroy(ctx context.Context, scope *typed.Scope) error {
 	})
 }
 
-// removeMembers takes the selected members out of the pool. The live pool may be nil.
+// removeMembers takes the selected members out of the pool, and waits until they are reverted. The live
+// pool may be nil.
 func (p *Pool) removeMembers(
 	ctx context.Context, scope *typed.Scope, live *unstructured.Unstructured, selected nodePredicate,
 ) error {
@@ -46,7 +47,7 @@ func (p *Pool) removeMembers(
 	if err != nil && !typed.IsNotYet(err) { // Nodes keep their labels after OpenYurt has been uninstalled.
 		return err
 	}
-	nodes, err := scope.List(ctx, object.Node, kube.ListOptions{MetadataOnly: true})
+	nodes, err := scope.List(ctx, object.Node, kube.ListOptions{})
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,14 @@ func (p *Pool) removeMembers(
 	if err := p.checkMembership(ctx, scope, version, membershipDiff{leaving: leaving}); err != nil {
 		return err
 	}
-	return p.removeNodes(ctx, scope, version, leaving, attributesOf(live))
+	conversions, err := newConversionWaiter(ctx, scope, version)
+	if err != nil {
+		return err
+	}
+	if err := p.removeNodes(ctx, scope, version, conversions, leaving, attributesOf(live)); err != nil {
+		return err
+	}
+	return conversions.awaitLeft(ctx, p.Name)
 }
 
 // ValidatePoolReplacement fails if a YurtAppSet has a StatefulSet with PVCs in the pool. OpenYurt would delete

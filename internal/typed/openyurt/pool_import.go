@@ -35,11 +35,18 @@ func poolFrom(meta typed.Meta, live *unstructured.Unstructured) *Pool {
 	attributes := attributesOf(live)
 	_, labelsEdgeWorkers := attributes.Labels[edgeWorkerLabel]
 	delete(attributes.Labels, edgeWorkerLabel)
-	return &Pool{
+	pool := &Pool{
 		Meta:             meta,
 		Type:             object.String(live.Object, "spec", "type"),
 		NodeAttributes:   attributes,
 		Nodes:            nodesInStatus(live),
 		LabelEdgeWorkers: labelsEdgeWorkers,
 	}
+	// A value that the argument would reject stays an ordinary annotation.
+	autonomy := attributes.Annotations[autonomyAnnotation]
+	if pool.Type == EdgePool && ValidateAutonomy(autonomy) == nil {
+		pool.Autonomy = autonomy
+		delete(attributes.Annotations, autonomyAnnotation)
+	}
+	return pool
 }

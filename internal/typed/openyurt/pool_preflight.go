@@ -32,6 +32,15 @@ func (p *Pool) Preflight(ctx context.Context, scope *typed.Scope) (PoolFacts, er
 	if err != nil {
 		return PoolFacts{}, err
 	}
+	if p.Autonomy != "" {
+		managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
+		if err == nil {
+			err = p.checkAutonomy(version, managers, changes)
+		}
+		if err != nil {
+			return PoolFacts{}, err
+		}
+	}
 	return PoolFacts{version: version}, p.checkMembership(ctx, scope, version, changes)
 }
 
@@ -90,6 +99,16 @@ func (p *Pool) conversionWarnings(changes membershipDiff) (warnings []engine.War
 				"an ordinary node. This affects " + strings.Join(namesOf(reverted), ", ") + ".",
 		})
 	}
+	abandoned := filter(changes.leaving, func(node *unstructured.Unstructured) bool {
+		return !isEdgeWorker(node) && hasFailed(node) && isCordoned(node)
+	})
+	if len(abandoned) > 0 {
+		warnings = append(warnings, engine.Warning{
+			Summary: "Leaving does not undo a failed conversion",
+			Detail: "OpenYurt neither reverts nor uncordons " + strings.Join(namesOf(abandoned), ", ") + ". Check " +
+				"whether the kubelet already uses YurtHub, and then run `kubectl uncordon`.",
+		})
+	}
 	return warnings
 }
 
@@ -106,7 +125,7 @@ func warnUnlessConversionIsOff(ctx context.Context, scope *typed.Scope, warnings
 	if err != nil {
 		return err
 	}
-	if len(managers) > 0 && !managers[0].convertsNodes() {
+	if isConversionOff(managers) {
 		return nil
 	}
 	for _, warning := range warnings {

@@ -183,6 +183,7 @@ func (v version) testStatefulSets(t *testing.T, c *acctest.Cluster) {
 		return
 	}
 	createManager(c, "example.test/yurt-manager:v1.7.0")
+	t.Cleanup(func() { c.Delete("Deployment/manager") }) // It would turn on node conversion for later tests.
 	requireRejected(t, r, web, "yurt-manager 1.7.0 panics on a YurtAppSet of StatefulSets")
 	require.Nil(t, c.Get("YurtAppSet/web"))
 

@@ -3,6 +3,7 @@ package standin
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -68,7 +69,7 @@ var YurtManager = openYurt("yurt-manager", []definition{
 // openYurt returns one version of OpenYurt. The first definition must be NodePool's.
 func openYurt(name string, definitions []definition) Operator {
 	start := func(c *acctest.Cluster, a api) func() {
-		y := yurtController{api: a, pools: definitions[0].resource}
+		y := yurtController{api: a, pools: definitions[0].resource, toBind: new(sync.Map)}
 		c.ClusterWebhook("nodes, nodepools, uniteddeployments, yurtappdaemons, yurtappsets", y.admit)
 		return y.reconcileAll
 	}
@@ -102,6 +103,8 @@ type yurtController struct {
 	api
 	// pools is NodePool in its storage version, which identifies the version of OpenYurt.
 	pools resource
+	// toBind maps the name of each node whose pods are to be updated to its autonomy.
+	toBind *sync.Map
 }
 
 func (y yurtController) isAppManager() bool { return y.pools.Version == "v1alpha1" }
@@ -109,7 +112,11 @@ func (y yurtController) isAppManager() bool { return y.pools.Version == "v1alpha
 func (y yurtController) reconcileAll() {
 	y.each(nodes, y.reconcileNode)
 	y.each(y.pools, y.updatePoolStatus)
+	if y.pools.Version == "v1beta2" {
+		y.convertNodes()
+	}
 	if !y.isAppManager() {
+		y.each(nodes, y.bindPods)
 		y.each(appSets, y.reconcileAppSet)
 		return
 	}

@@ -35,7 +35,7 @@ func (y yurtController) admitNode(old, next *live) string {
 	if y.isAppManager() || old == nil || next == nil {
 		return ""
 	}
-	const edgeWorkerLabel = "openyurt.io/is-edge-worker"
+	y.noteAutonomy(old, next)
 	before := old.GetLabels()[poolLabel]
 	after := next.GetLabels()[poolLabel]
 	isOpenYurt16 := y.pools.Version == "v1beta1"
@@ -44,7 +44,9 @@ func (y yurtController) admitNode(old, next *live) string {
 		return poolLabel + " can not be changed"
 	case before != after && after != "" && y.get(y.pools, "", after) == nil:
 		return fmt.Sprintf("NodePool %q not found", after)
-	case !isOpenYurt16 && old.GetLabels()[edgeWorkerLabel] != next.GetLabels()[edgeWorkerLabel]:
+	case isOpenYurt16 || isConverting(old): // The real webhook knows the conversion controller by its user name.
+		return ""
+	case old.GetLabels()[edgeWorkerLabel] != next.GetLabels()[edgeWorkerLabel]:
 		return edgeWorkerLabel + " can not be changed"
 	default:
 		return ""
