@@ -95,8 +95,7 @@ func (r *run) startHeartbeat(ctx context.Context) (_ context.Context, stop func(
 	}
 	ctx, interrupt := context.WithCancelCause(ctx)
 	stopBeating := heartbeat.Start(ctx, func(ctx context.Context) {
-		beat := map[string]any{"annotations": map[string]any{heartbeat.Annotation: heartbeat.Timestamp()}}
-		err := r.patchAnchors(ctx, r.creation.heldAnchors(), beat)
+		err := r.eachAnchor(ctx, r.creation.heldAnchors(), func(t *task) error { return r.beat(ctx, t) })
 		if errors.Is(err, errTakenOver) { // After any other error, the next beat tries again.
 			interrupt(err)
 		}
@@ -112,36 +111,55 @@ func (r *run) startHeartbeat(ctx context.Context) (_ context.Context, stop func(
 	}
 }
 
+func (r *run) beat(ctx context.Context, anchor *task) error {
+	if journal.NeedsRequest(anchor.live) {
+		return nil
+	}
+	return r.patchMetadata(ctx, anchor, map[string]any{"annotations": beatAnnotations()})
+}
+
+func beatAnnotations() map[string]any {
+	return map[string]any{heartbeat.Annotation: heartbeat.Timestamp(), heartbeat.RequestAnnotation: nil}
+}
+
 // patchAnchors merges metadata into the anchors that are still ours and still unfinished.
 func (r *run) patchAnchors(ctx context.Context, anchors map[object.ID]kube.Ref, metadata map[string]any) error {
+	return r.eachAnchor(ctx, anchors, func(t *task) error { return r.patchMetadata(ctx, t, metadata) })
+}
+
+// eachAnchor reads the anchors, and visits those that are still ours and still unfinished.
+func (r *run) eachAnchor(ctx context.Context, anchors map[object.ID]kube.Ref, visit func(*task) error) error {
 	for id, ref := range anchors {
 		live, err := r.client.Get(ctx, ref)
 		if err != nil {
 			return err
 		}
 		t := &task{item: &item{id: id}, ref: ref, live: live}
-		if err := r.retryOnConflict(ctx, t, func() error { return r.patchAnchor(ctx, t, metadata) }); err != nil {
+		err = r.retryOnConflict(ctx, t, func() error {
+			if isHeld, err := r.stillHolds(t); !isHeld {
+				return err
+			}
+			return visit(t)
+		})
+		if err != nil {
 			return fmt.Errorf("%s: %w", t.id, err)
 		}
 	}
 	return nil
 }
 
-func (r *run) patchAnchor(ctx context.Context, t *task, metadata map[string]any) error {
-	if t.live == nil {
-		return nil
+// stillHolds returns errTakenOver if another create has resumed the anchor.
+func (r *run) stillHolds(anchor *task) (bool, error) {
+	if anchor.live == nil {
+		return false, nil
 	}
-	record, _ := r.record(t.id)
-	owner := ownership.OwnerOf(t.live)
+	record, _ := r.record(anchor.id)
+	owner := ownership.OwnerOf(anchor.live)
 	hasOtherOwner := ownership.IsResource(owner) && owner != r.inventory.Owner
-	switch {
-	case hasOtherOwner && record.UID == string(t.live.GetUID()) && owner != record.FormerOwner:
-		return errTakenOver
-	case hasOtherOwner || journal.StateOf(t.live) == journal.Finished:
-		return nil
-	default:
-		return r.patchMetadata(ctx, t, metadata)
+	if hasOtherOwner && record.UID == string(anchor.live.GetUID()) && owner != record.FormerOwner {
+		return false, errTakenOver
 	}
+	return !hasOtherOwner && journal.StateOf(anchor.live) != journal.Finished, nil
 }
 
 func statePatch(state journal.State) map[string]any {
@@ -150,8 +168,12 @@ func statePatch(state journal.State) map[string]any {
 
 func finishedPatch() map[string]any {
 	return map[string]any{
-		"labels":      map[string]any{ownership.UnfinishedLabel: nil},
-		"annotations": map[string]any{heartbeat.Annotation: nil, ownership.JournalAnnotation: nil},
+		"labels": map[string]any{ownership.UnfinishedLabel: nil},
+		"annotations": map[string]any{
+			heartbeat.Annotation:        nil,
+			heartbeat.RequestAnnotation: nil,
+			ownership.JournalAnnotation: nil,
+		},
 	}
 }
 

@@ -59,7 +59,11 @@ func TestHeartbeatNoticesATakeover(t *testing.T) {
 		"another object":            {given{applied: configMap, live: newAnchor}, ""},
 		"finished":                  {given{applied: configMap}, ""},
 		"deleted":                   {given{applied: configMap, absent: true}, ""},
-	}.check(t, func(r *run, task *task) error { return r.patchAnchor(t.Context(), task, finishedPatch()) })
+	}.check(t, func(r *run, task *task) error {
+		isHeld, err := r.stillHolds(task)
+		assert.False(t, isHeld)
+		return err
+	})
 }
 
 func TestMayBeFromEarlierCreate(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -23,7 +24,7 @@ import (
 // This file lets a create take over the objects of an earlier create that failed or was killed.
 
 // findStopped finds the failed or killed creates that left the tasks' existing objects, and adds their anchors to
-// creation.stopped. It writes nothing to the cluster.
+// creation.stopped. It writes nothing to the cluster but a request for a heartbeat.
 func (r *run) findStopped(ctx context.Context, tasks []*task) error {
 	if !r.creating {
 		return nil
@@ -89,13 +90,27 @@ func (r *run) waitUntilStopped(ctx context.Context, id object.ID, owner string) 
 			return anchor, nil
 		case journal.Activity(anchor.live) != firstSeen:
 			return nil, errStillRunning
+		case journal.NeedsRequest(anchor.live):
+			if err := r.requestHeartbeat(ctx, anchor); err != nil {
+				return nil, err
+			}
 		case monitor.IsDead(firstSeen, time.Now()):
 			return anchor, nil
-		case !heartbeat.WaitToPoll(ctx):
+		}
+		if !heartbeat.WaitToPoll(ctx) {
 			return nil, fmt.Errorf("%s while checking whether another apply is still creating it, which takes %s",
 				explain.StopReason(ctx), heartbeat.Timeout)
 		}
 	}
+}
+
+// requestHeartbeat ignores a conflict, because the next poll finds that the request is missing.
+func (r *run) requestHeartbeat(ctx context.Context, anchor *task) error {
+	request := map[string]any{"annotations": map[string]any{heartbeat.RequestAnnotation: heartbeat.Timestamp()}}
+	if err := r.patchMetadata(ctx, anchor, request); !apierrors.IsConflict(err) {
+		return ignoreNotFound(err)
+	}
+	return nil
 }
 
 // takeOverStopped takes over the creates that findStopped found, and adds their objects to the inventory.
@@ -145,15 +160,14 @@ func (r *run) takeOverAnchor(ctx context.Context, anchor *task) error {
 		case anchor.live == nil || journal.Activity(anchor.live) != lastSeen:
 			return errStillRunning
 		}
+		annotations := beatAnnotations()
+		annotations[ownership.JournalAnnotation] = r.creation.journal.String()
 		return r.patchMetadata(ctx, anchor, map[string]any{
 			"labels": map[string]any{
 				ownership.Label:           r.inventory.Owner,
 				ownership.UnfinishedLabel: string(journal.Running),
 			},
-			"annotations": map[string]any{
-				ownership.JournalAnnotation: r.creation.journal.String(),
-				heartbeat.Annotation:        heartbeat.Timestamp(),
-			},
+			"annotations": annotations,
 		})
 	})
 	if err == nil {

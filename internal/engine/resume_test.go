@@ -5,12 +5,14 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/heartbeat"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
@@ -161,6 +163,46 @@ func TestRunningCreateIsNotResumed(t *testing.T) {
 	first.Edit("ConfigMap/c", "{data: {go: now}}")
 	apply().Succeeded()
 	require.Empty(t, first.Field("ConfigMap/c", unfinishedLabel))
+}
+
+// startCreatingAWidget returns once the Widget w exists. Its apply waits until the Widget has .spec.go.
+func startCreatingAWidget(t *testing.T, r *enginetest.Resource) func() enginetest.Report {
+	r.Another().Apply(acctest.WidgetCRD("Namespaced", acctest.FreeSchema))
+	rule := readiness.Field(object.MustParsePath(".spec.go"), nil)
+	r.Expectations = []engine.Expectation{{Object: objectID(t, r.Expand(widget)), Rule: rule}}
+	apply := r.StartApply(acctest.Widget("w", "{size: first}"))
+	r.Await(widget)
+	return apply
+}
+
+// An operator that reconciles slowly, as KubeVirt's does, can write a status only if the object stays as it read it.
+func TestCustomObjectGetsAHeartbeatOnlyOnRequest(t *testing.T) {
+	first := enginetest.New(t)
+	apply := startCreatingAWidget(t, first)
+	version := first.Get(widget).GetResourceVersion()
+	require.Never(t, func() bool { return first.Get(widget).GetResourceVersion() != version },
+		heartbeat.Timeout/2, time.Second)
+
+	first.Another().TryApply(acctest.Widget("w", "{size: second}")).FailedWith("another apply is creating it right now")
+	require.Equal(t, "first", first.Field(widget, ".spec.size"))
+
+	first.Edit(widget, "{spec: {go: now}}")
+	apply().Succeeded()
+	require.NotContains(t, first.Field(widget, ".metadata.annotations"), "heartbeat")
+}
+
+func TestCreateOfACustomObjectIsResumedIfItDoesNotAnswer(t *testing.T) {
+	first := enginetest.New(t)
+	proxy := first.ThroughProxy()
+	apply := startCreatingAWidget(t, first)
+	proxy.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		acctest.WriteAPIError(w, http.StatusServiceUnavailable)
+	})
+
+	first.Another().Apply(acctest.Widget("w", "{size: second}")).Has("Resumed objects")
+	require.NotContains(t, first.Field(widget, ".metadata.annotations"), "heartbeat")
+	proxy.Intercept(nil)
+	apply().FailedWith("assumed that it had been killed")
 }
 
 // The first apply cannot reach the cluster for longer than its heartbeat may be silent.

@@ -10,6 +10,8 @@ import (
 const (
 	// Annotation is the key of the annotation that holds the time of the last heartbeat.
 	Annotation = "kubewright.io/heartbeat"
+	// RequestAnnotation asks for a heartbeat on an object that does not get one regularly. The heartbeat removes it.
+	RequestAnnotation = "kubewright.io/heartbeat-request"
 	// Timeout is how long a heartbeat must stay unchanged before its operation counts as dead.
 	Timeout = 4 * interval
 

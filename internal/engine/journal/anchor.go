@@ -63,6 +63,13 @@ func HasStopped(anchor *unstructured.Unstructured) bool {
 	return StateOf(anchor) != Running || ownership.OwnerOf(anchor) == ownership.Nobody
 }
 
+// NeedsRequest reports whether the anchor gets no heartbeat until someone asks for one. That is so for a custom object:
+// if it changed every few seconds, an operator that takes longer to reconcile it could never write its status.
+func NeedsRequest(anchor *unstructured.Unstructured) bool {
+	return !object.IsBuiltInGroup(anchor.GroupVersionKind().Group) &&
+		ownership.AnnotationOf(anchor, heartbeat.RequestAnnotation) == ""
+}
+
 // Activity returns a text that changes whenever any create writes to the anchor.
 func Activity(anchor *unstructured.Unstructured) string {
 	beat := ownership.AnnotationOf(anchor, heartbeat.Annotation)

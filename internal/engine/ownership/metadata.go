@@ -48,8 +48,11 @@ const (
 
 // trackingKeys are the provider's own keys under metadata.labels and metadata.annotations.
 var trackingKeys = map[string][]string{
-	"labels":      {Label, KeepLabel, UnfinishedLabel},
-	"annotations": {NamesAnnotation, LastWriterAnnotation, AnchorAnnotation, JournalAnnotation, heartbeat.Annotation},
+	"labels": {Label, KeepLabel, UnfinishedLabel},
+	"annotations": {
+		NamesAnnotation, LastWriterAnnotation, AnchorAnnotation, JournalAnnotation,
+		heartbeat.Annotation, heartbeat.RequestAnnotation,
+	},
 }
 
 // TrackingPaths are the paths of the provider's own labels and annotations.
