@@ -50,28 +50,15 @@ resource "kubewright_blueprint_resource" "cdi" {
     }
   }
 
-  wait     = false
-  timeouts = { create = var.timeout, update = var.timeout }
-
-  depends_on = [kubewright_blueprint_resource.cdi_operator]
-}
-
-# A create writes a heartbeat to its own object while it waits, and an operator whose reconciliation is slower than that
-# can never save the object's status. So each wait is a resource of its own, which only reads the object.
-resource "kubewright_blueprint_resource" "cdi_available" {
-  count      = var.wait ? 1 : 0
-  cluster    = var.cluster
-  definition = { apiVersion = "cdi.kubevirt.io/v1beta1", kind = "CDI", metadata = { name = "cdi" } }
-  if_exists  = "use"
-
   # Available stays true during an upgrade, so also wait for the new version, unless the manifest is a copy.
-  wait_for = concat(
+  wait = var.wait
+  wait_for = !var.wait ? null : concat(
     [{ condition = "Available" }],
     var.cdi_manifest != null ? [] : [{ path = ".status.observedVersion", value = var.cdi_version }],
   )
   timeouts = { create = var.timeout, update = var.timeout }
 
-  depends_on = [kubewright_blueprint_resource.cdi]
+  depends_on = [kubewright_blueprint_resource.cdi_operator]
 }
 
 resource "kubewright_blueprint_resource" "kubevirt" {
@@ -100,28 +87,13 @@ resource "kubewright_blueprint_resource" "kubevirt" {
     }
   }
 
-  wait     = false
-  timeouts = { create = var.timeout, update = var.timeout }
-
-  # KubeVirt is destroyed before CDI, so if remaining VMs block the destroy, CDI stays installed too.
-  depends_on = [
-    kubewright_blueprint_resource.kubevirt_operator,
-    kubewright_blueprint_resource.cdi,
-    kubewright_blueprint_resource.cdi_available,
-  ]
-}
-
-resource "kubewright_blueprint_resource" "kubevirt_available" {
-  count      = var.wait ? 1 : 0
-  cluster    = var.cluster
-  definition = { apiVersion = "kubevirt.io/v1", kind = "KubeVirt", metadata = { name = "kubevirt", namespace = "kubevirt" } }
-  if_exists  = "use"
-
-  wait_for = concat(
+  wait = var.wait
+  wait_for = !var.wait ? null : concat(
     [{ condition = "Available" }],
     var.kubevirt_manifest != null ? [] : [{ path = ".status.observedKubeVirtVersion", value = var.kubevirt_version }],
   )
   timeouts = { create = var.timeout, update = var.timeout }
 
-  depends_on = [kubewright_blueprint_resource.kubevirt]
+  # KubeVirt is destroyed before CDI, so if remaining VMs block the destroy, CDI stays installed too.
+  depends_on = [kubewright_blueprint_resource.kubevirt_operator, kubewright_blueprint_resource.cdi]
 }

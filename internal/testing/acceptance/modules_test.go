@@ -5,11 +5,9 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 )
 
@@ -102,14 +100,9 @@ func kubeVirtModule(t *testing.T, w *acctest.Workspace) {
 	require.Nil(t, w.Get("KubeVirt/kubevirt/kubevirt"))
 	w.Edit("CDI/cdi", available)
 	w.Await("KubeVirt/kubevirt/kubevirt")
-	// The create must end before the wait, or its heartbeat would conflict with each of the operator's status updates.
-	require.Eventually(t, func() bool {
-		return w.Get("KubeVirt/kubevirt/kubevirt").GetLabels()[ownership.UnfinishedLabel] == ""
-	}, time.Minute, 100*time.Millisecond)
 	w.Edit("KubeVirt/kubevirt/kubevirt", available)
 	output, exit := apply.Wait()
 	require.Zero(t, exit, output.Text)
-	output.Has("kubevirt_available[0]: Creation complete")
 	w.PlanIsEmpty()
 	const gates = `{"useEmulation": true, "featureGates": ["Snapshot"], "disabledFeatureGates": ["ImageVolume"]}`
 	require.JSONEq(t, gates, w.Field("KubeVirt/kubevirt/kubevirt", ".spec.configuration.developerConfiguration"))
