@@ -191,15 +191,16 @@ func testPersistentState(t *testing.T, r *vmResource) {
 	r.TryApply(r.vm(root)).FailedWith("KubeVirt deletes the stored TPM", "allow_data_loss")
 
 	// The state stays with the kept disk, and the next VM can open it.
+	require.NotContains(t, fmt.Sprint(r.Engine().PreviewDestroy(t.Context(), r.Inventory, r.Policy)), "state-for")
 	r.Destroy(vm).Has("were kept")
 	require.Empty(t, r.Get(state).GetOwnerReferences())
 	r.TryApply(r.vm(root)).FailedWith("KubeVirt deletes the stored TPM")
 	r.Apply(vm)
-	require.Equal(t, r.UID(theVM), r.Field(state, ".metadata.ownerReferences[0].uid"))
 	vm.Disks[0].Keep = false
 	vm.Labels = map[string]string{"team": "a"}
 	r.Apply(vm).Lacks("needs a restart")
 	require.Equal(t, firmware, r.Field(theVM, uuid))
+	require.Equal(t, r.UID(theVM), r.Field(state, ".metadata.ownerReferences[0].uid"))
 
 	r.Destroy(vm)
 	require.Empty(t, r.List("PersistentVolumeClaim", ""))
@@ -260,4 +261,6 @@ func testUnableToMigrate(t *testing.T, r *vmResource) {
 
 	vm.Disks = append(vm.Disks, blankDisk("data"))
 	r.Apply(vm).Has(warning, "The disk data can be used on only one node").Lacks("The disk root")
+	vm.RestartOnChange = true
+	r.Apply(vm).Has("The disk data can be used on only one node").Lacks("KubeVirt says")
 }

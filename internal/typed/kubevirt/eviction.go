@@ -1,6 +1,7 @@
 package kubevirt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,9 +40,15 @@ func (v *VM) warnIfUnableToMigrate(
 	if isOnline {
 		pvcModes = v.readAccessModes(ctx, scope)
 	}
-	obstacles := slices.Concat(v.diskObstacles(pvcModes), networkObstacles(vm))
-	if refusal := migrationRefusal(instance); refusal != "" {
-		obstacles = append(obstacles, "KubeVirt says of the running instance: "+scope.Redact(vm, refusal))
+	disks := v.diskObstacles(pvcModes)
+	networks := networkObstacles(vm)
+	obstacles := slices.Concat(disks, networks)
+	isListed := map[string]bool{
+		virtv1.VirtualMachineInstanceReasonDisksNotMigratable:     len(disks) > 0,
+		virtv1.VirtualMachineInstanceReasonInterfaceNotMigratable: len(networks) > 0,
+	}
+	if reason, message := migrationRefusal(instance); message != "" && !isListed[reason] {
+		obstacles = append(obstacles, "KubeVirt says of the running instance: "+scope.Redact(vm, message))
 	}
 	if object.String(templateSpec(vm), "nodeSelector", corev1.LabelHostname) != "" {
 		obstacles = append(obstacles, "It may run on only one node. Remove node, or the selector for a host name")
@@ -101,11 +108,16 @@ func networkObstacles(vm *unstructured.Unstructured) []string {
 	return nil
 }
 
-// migrationRefusal returns KubeVirt's reason why an instance cannot migrate, or "". The instance may be nil.
-func migrationRefusal(instance *unstructured.Unstructured) string {
+// migrationRefusal returns KubeVirt's reason why an instance cannot migrate, if any. The instance may be nil.
+func migrationRefusal(instance *unstructured.Unstructured) (reason, message string) {
 	if instance == nil {
-		return ""
+		return "", ""
 	}
-	const migratable = string(virtv1.VirtualMachineInstanceIsMigratable)
-	return strings.TrimPrefix(conditionProblems(instance, migratable), "; "+migratable+": ")
+	for _, condition := range object.Maps(instance.Object, "status", "conditions") {
+		if condition["type"] == string(virtv1.VirtualMachineInstanceIsMigratable) && condition["status"] == "False" {
+			reason = object.String(condition, "reason")
+			return reason, cmp.Or(object.String(condition, "message"), reason)
+		}
+	}
+	return "", ""
 }

@@ -2,6 +2,7 @@ package kubevirt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,7 +24,7 @@ import (
 const (
 	// statePVCLabel holds the VM's name. KubeVirt finds the PVC by this label alone.
 	statePVCLabel = "persistent-state-for"
-	// firmwareAnnotation is on a PVC that has outlived its VM, and holds that VM's firmware UUID. The next VM needs
+	// firmwareAnnotation is on a PVC that is to outlive its VM, and holds that VM's firmware UUID. The next VM needs
 	// the same UUID, because libvirt files the TPM's state under it.
 	firmwareAnnotation = "kubewright.io/firmware-uuid"
 )
@@ -106,23 +107,48 @@ func (v *VM) keptStatePVC(ctx context.Context, scope *typed.Scope) (*unstructure
 	return nil, err
 }
 
-// adoptStatePVC makes the VM the owner of a PVC that an earlier VM has left. KubeVirt uses it, but does not adopt it.
-func (v *VM) adoptStatePVC(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) error {
-	if !hasPersistentState(vm) {
+func (v *VM) keepsState() bool { return slices.ContainsFunc(v.Disks, Disk.outlivesGuest) }
+
+// setStateOwner makes the VM own its state only if its disks go with it. The state then outlives any deletion of the
+// VM exactly if a disk does. KubeVirt uses a PVC that an earlier VM has left, but does not adopt it.
+func (v *VM) setStateOwner(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) error {
+	if !hasPersistentState(vm) || scope.IsBorrowed(vm) {
 		return nil
 	}
-	pvc, err := v.keptStatePVC(ctx, scope)
-	if pvc == nil {
-		return err
+	pvcs, err := typed.IgnoreForbidden(v.statePVCs(ctx, scope))
+	for _, id := range typed.IDsOf(pvcs) {
+		err = errors.Join(err, scope.Patch(ctx, id, func(pvc *unstructured.Unstructured) typed.Fields {
+			if v.keepsState() {
+				return releasePatch(pvc, vm)
+			}
+			return adoptionPatch(pvc, vm)
+		}))
+	}
+	return err
+}
+
+// releasePatch returns nil if the PVC would outlive the VM already.
+func releasePatch(pvc, vm *unstructured.Unstructured) typed.Fields {
+	removal := removeOwnerPatch(pvc, vm.GetUID())
+	if removal == nil && pvc.GetAnnotations()[firmwareAnnotation] == firmwareUUIDOf(vm) {
+		return nil
+	}
+	patch := typed.Fields{"metadata": typed.Fields{"annotations": typed.Fields{firmwareAnnotation: firmwareUUIDOf(vm)}}}
+	object.Merge(patch, removal)
+	return patch
+}
+
+// adoptionPatch returns nil unless the PVC has been released.
+func adoptionPatch(pvc, vm *unstructured.Unstructured) typed.Fields {
+	if pvc.GetAnnotations()[firmwareAnnotation] == "" {
+		return nil
 	}
 	owner := metav1.NewControllerRef(vm, vmKind)
 	owner.BlockOwnerDeletion = nil // Some clusters demand a further permission for it.
-	return scope.Patch(ctx, object.IDOf(pvc), func(*unstructured.Unstructured) typed.Fields {
-		return typed.Fields{"metadata": typed.Fields{
-			"ownerReferences": []*metav1.OwnerReference{owner},
-			"annotations":     typed.Fields{firmwareAnnotation: nil},
-		}}
-	})
+	return typed.Fields{"metadata": typed.Fields{
+		"ownerReferences": []*metav1.OwnerReference{owner},
+		"annotations":     typed.Fields{firmwareAnnotation: nil},
+	}}
 }
 
 // releaseStatePVCs takes a VM that is about to be deleted. If any of its disks stays, so does its state. Otherwise it
@@ -135,7 +161,7 @@ func (v *VM) releaseStatePVCs(
 	}
 	pvcs, err := v.statePVCs(ctx, scope)
 	isOrphaned := scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan
-	if !isOrphaned && !slices.ContainsFunc(v.Disks, Disk.outlivesGuest) {
+	if !isOrphaned && !v.keepsState() {
 		isOthers := func(pvc *unstructured.Unstructured) bool { return !metav1.IsControlledBy(pvc, vm) }
 		return typed.IgnoreForbidden(typed.IDsOf(slices.DeleteFunc(pvcs, isOthers)), err)
 	}
@@ -143,12 +169,7 @@ func (v *VM) releaseStatePVCs(
 		return nil, fmt.Errorf("looking for the TPM's state, which must stay with the kept disks: %w", err)
 	}
 	for _, id := range typed.IDsOf(pvcs) {
-		err := scope.Patch(ctx, id, func(pvc *unstructured.Unstructured) typed.Fields {
-			annotations := typed.Fields{firmwareAnnotation: firmwareUUIDOf(vm)}
-			patch := typed.Fields{"metadata": typed.Fields{"annotations": annotations}}
-			object.Merge(patch, removeOwnerPatch(pvc, vm.GetUID()))
-			return patch
-		})
+		err := scope.Patch(ctx, id, func(pvc *unstructured.Unstructured) typed.Fields { return releasePatch(pvc, vm) })
 		if err != nil {
 			return nil, err
 		}

@@ -25,9 +25,6 @@ func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live en
 		if err := v.updateVolumes(ctx, scope); err != nil {
 			return err
 		}
-		if err := v.adoptStatePVC(ctx, scope, vm); err != nil {
-			return err
-		}
 		replaced, err = v.restartIfDue(ctx, scope)
 	}
 	if err == nil && scope.Wait {
@@ -35,6 +32,9 @@ func (v *VM) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, live en
 	}
 	if err != nil {
 		return v.explain(ctx, scope, err)
+	}
+	if err := v.setStateOwner(ctx, scope, vm); err != nil { // KubeVirt creates the PVC as the VM starts.
+		return err
 	}
 	if drainOutcomes[evictionStrategyOf(vm)] != "" { // The plan had no instance to ask if the VM is new.
 		instance, _ := scope.Get(ctx, v.instanceID())
