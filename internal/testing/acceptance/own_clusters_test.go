@@ -66,6 +66,7 @@ func TestModules(t *testing.T) {
 		"operators": operatorModules,
 		"kubevirt":  kubeVirtModule,
 		"cni":       cniModule,
+		"longhorn":  longhornModule,
 		"addons": func(t *testing.T, w *acctest.Workspace) {
 			// Both install Grafana and MinIO.
 			t.Run("local disks", func(t *testing.T) { addonsOnLocalDisks(t, acctest.WorkspaceOn(w.For(t))) })
