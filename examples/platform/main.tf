@@ -1,4 +1,4 @@
-# hosts.tf builds a cluster with a pod network. This file adds KubeVirt, Grafana, MinIO, a VM and a container VM.
+# hosts.tf builds a cluster with a pod network. This file adds KubeVirt, Grafana, a VM and a container VM.
 
 locals {
   storage_host = reverse(concat(module.inventory.groups.control_plane, module.inventory.groups.workers))[0]
@@ -15,10 +15,27 @@ module "kubevirt" {
   depends_on = [module.cluster]
 }
 
+# MinIO is archived, so a new platform does not get it. A platform that has stored data in it keeps it.
+data "kubewright_ssh_host" "minio_data" {
+  count = var.minio == null ? 1 : 0
+  host  = local.storage_host
+
+  steps = [{
+    name = "look for MinIO's data"
+    sudo = true
+    env  = { DIRECTORY = "${var.disk_path}/minio" }
+    run  = "if [ -e \"$DIRECTORY\" ]; then find \"$DIRECTORY/\" -mindepth 1 ! -name lost+found -print -quit; fi"
+  }]
+}
+
+locals {
+  has_minio = var.minio != null ? var.minio : data.kubewright_ssh_host.minio_data[0].step_outputs[0] != ""
+}
+
 module "addons" {
   source  = "../modules/addons"
   grafana = { repository = var.mirrors.charts, local_disk = local.local_disk.grafana }
-  minio   = { repository = var.mirrors.charts, local_disk = local.local_disk.minio }
+  minio   = local.has_minio ? { repository = var.mirrors.charts, local_disk = local.local_disk.minio } : null
   secrets = var.secrets
 
   depends_on = [module.cluster]

@@ -120,9 +120,18 @@ variable "public_key" {
 }
 
 variable "secrets" {
-  description = "The passwords for Grafana and MinIO. They are kept out of plans and state."
-  type        = object({ grafana_password = string, minio_password = string })
+  description = "The passwords for Grafana, and for MinIO if it is installed. They are kept out of plans and state."
+  type        = object({ grafana_password = string, minio_password = optional(string) })
   ephemeral   = true
+}
+
+variable "minio" {
+  description = <<-EOT
+    Whether to install MinIO, which is no longer maintained. By default, it is installed only if its directory under
+    disk_path has data. With false it is uninstalled, and its PVC and that directory stay.
+  EOT
+  type        = bool
+  default     = null
 }
 
 variable "disk_path" {

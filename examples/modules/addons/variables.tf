@@ -98,7 +98,7 @@ variable "grafana" {
 }
 
 variable "minio" {
-  description = "Installs MinIO as a single server."
+  description = "Installs MinIO as a single server. MinIO is no longer maintained."
   default     = null
   type = object({
     size          = optional(string, "50Gi")
