@@ -39,6 +39,7 @@ func TestWithOperator(t *testing.T) {
 		"existing class": testExistingClass,
 		"version":        testVersion,
 		"mounted":        testMounted,
+		"ext3":           testExt3,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newFixture(t)) })
 	}
@@ -125,6 +126,13 @@ func testExistingClass(_ *testing.T, f *fixture) {
 	f.TryApply(f.volume).FailedWith("lacks allowVolumeExpansion: true")
 	f.Delete(jivaVolume)
 	f.TryApply(f.volume).FailedWith("PersistentVolume/$NS has another capacity, and no JivaVolume behind it")
+}
+
+func testExt3(_ *testing.T, f *fixture) {
+	f.volume.Filesystem = "ext3"
+	f.Apply(f.volume)
+	f.volume.Capacity = 2
+	f.TryPlan(f.volume).Has("filesystem will not grow", "resize2fs")
 }
 
 func testVersion(t *testing.T, f *fixture) {

@@ -119,6 +119,11 @@ func (v *Volume) checkExpansion(
 	if phaseOf(pvc) != string(corev1.ClaimBound) {
 		return 0, typed.NotYet("%s cannot grow until it is bound. Check its events", v.PVC.ID())
 	}
+	if !v.Block && (v.Filesystem == "ext2" || v.Filesystem == "ext3") {
+		scope.Warn("The volume's filesystem will not grow", "%s grows to %s, but Jiva's CSI driver grows only ext4 "+
+			"and xfs, although it reports success. Afterwards, run resize2fs on the volume's device to grow its %s.",
+			v.Main(), v.Capacity, v.Filesystem)
+	}
 	canExpand, err := scope.CanExpand(ctx, v.PVC.StorageClass)
 	if err != nil || canExpand || v.managesClass() { // The apply repairs a class that the resource manages.
 		return request, err

@@ -65,7 +65,8 @@ func (a api) targetStats(volume *live) stats {
 }
 
 // expand grows a volume to its PVC's request. Like the driver, it finds the JivaVolume by its labels, and
-// requires every replica to be in sync.
+// requires every replica to be in sync. The PVC keeps its old capacity, because only a node that mounts the volume
+// finishes the expansion.
 func (a api) expand(pv *live) {
 	spec := object.Map(pv.Object, "spec")
 	if object.String(spec, "csi", "driver") != "jiva.csi.openebs.io" {
@@ -83,7 +84,8 @@ func (a api) expand(pv *live) {
 	for _, volume := range a.list(volumes, "", selector) {
 		if a.targetStats(volume).inSync() == factorOf(volume) {
 			a.merge(volumes, volume, fields{"spec": fields{"capacity": size["storage"]}})
-			a.merge(pvcs, pvc, fields{"status": fields{"capacity": size}}, "status")
+			pending := fields{"type": "FileSystemResizePending", "status": "True"}
+			a.merge(pvcs, pvc, fields{"status": fields{"conditions": []fields{pending}}}, "status")
 			a.merge(persistentVolumes, pv, fields{"spec": fields{"capacity": size}})
 		}
 	}
