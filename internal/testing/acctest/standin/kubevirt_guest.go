@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// GuestAddressAnnotation, on a VM, is the address that its guest gets on a Multus network.
+	// GuestAddressAnnotation is on a VM, and has the address that its guest gets on a Multus network.
 	GuestAddressAnnotation = "kubewright.test/address"
 	// bootAnnotation is on the PVC of a guest's first disk. It holds the firmware UUID for which cloud-init has
 	// configured the network, and the MAC address that the configuration matches.
