@@ -102,7 +102,8 @@ func TestJivaVolume(t *testing.T) {
 	standin.Jiva.Run(t, w.Cluster)
 	w.check(scenario{file: "jiva_volume.tf", updated: []field{
 		{"JivaVolume/$NS", ".spec.capacity", "2Gi"},
-		{"PersistentVolumeClaim/data", ".status.capacity.storage", "2Gi"},
+		{"PersistentVolume/$NS", ".spec.capacity.storage", "2Gi"},
+		{"PersistentVolumeClaim/data", ".status.conditions[0].type", "FileSystemResizePending"},
 	}})
 }
 
