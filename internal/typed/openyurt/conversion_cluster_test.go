@@ -1,6 +1,7 @@
 package openyurt_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/enginetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/openyurt"
 )
 
@@ -185,10 +187,16 @@ func testAutonomy(t *testing.T, c *acctest.Cluster) {
 	require.Equal(t, pool, importInto(t, r, openyurt.PoolImporter, pool.Meta))
 
 	pool.Nodes = nil // Autonomy is checked on the members, whoever has added them.
-	runPod("missed")
-	r.Refresh(pool).Has("Node/$NS-1: the pool's autonomy has not reached Pod/$NS/missed")
+	// The controller may still be at work on the last change, and then it finds the first new pod.
+	var refreshed enginetest.Report
+	for i := 0; i < 3 && len(refreshed.Drift) == 0; i++ {
+		runPod(fmt.Sprint("missed-", i))
+		refreshed = r.Refresh(pool)
+	}
+	refreshed.Has("Node/$NS-1: the pool's autonomy has not reached Pod/$NS/missed-")
 	r.Apply(pool)
 	c.Edit("Node/$NS-1", "metadata: {annotations: {node.openyurt.io/autonomy-duration: 1m}}")
+	c.AwaitField("Pod/early", toleration, "60")
 	r.Refresh(pool).Has("Node/$NS-1: lost the pool's annotation node.openyurt.io/autonomy-duration")
 	r.Apply(pool)
 	require.Equal(t, "24h", c.Field("Node/$NS-1", autonomyOfNode))
