@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -214,6 +215,11 @@ const foreignSnapshot = `{apiVersion: snapshot.kubevirt.io/v1beta1, kind: Virtua
 func testDiskLeftOut(t *testing.T, s *scene) {
 	s.vm.Disks = append(s.vm.Disks, disk("data", standin.DiskClass))
 	s.applyVM()
+	// KubeVirt says which disks it can save some time after it has found their PVCs.
+	s.AwaitField(theVM, `.status.volumeSnapshotStatuses[?(@.name=="root")].enabled`, "true")
+	require.Eventually(t, func() bool {
+		return strings.Contains(s.Field(theVM, ".status.volumeSnapshotStatuses"), "No VolumeSnapshotClass")
+	}, time.Minute, 100*time.Millisecond)
 	s.TryPlan(s.snapshot).FailedWith("data: No VolumeSnapshotClass", standin.DiskClass, "move the disk").
 		Has("the apply would fail").Lacks("root:", "cloudinit")
 
