@@ -40,7 +40,8 @@ type cluster struct {
 // clusters is keyed by the hash of the CA. A provider's process serves one apply.
 var clusters sync.Map
 
-func clusterOf(caCertHash string, hosts []*remote.Host) *cluster {
+func clusterOf(caCertHash string, n kubeadm.Node) *cluster {
+	hosts := append([]*remote.Host{n.Host}, n.Others...)
 	c, _ := clusters.LoadOrStore(caCertHash, &cluster{caCertHash: caCertHash, hosts: hosts, turns: newTurns()})
 	return c.(*cluster)
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/host"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
-	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
 // Change is what one resource asks for.
@@ -53,8 +52,7 @@ func (c Change) start(ctx context.Context) (*rollout, error) {
 	if err != nil {
 		return nil, err
 	}
-	hosts := append([]*remote.Host{c.Host}, c.Others...)
-	return &rollout{Change: c, cluster: clusterOf(self.CACertHash, hosts), self: self}, nil
+	return &rollout{Change: c, cluster: clusterOf(self.CACertHash, c.Node), self: self}, nil
 }
 
 func (r *rollout) warn(format string, args ...any) {

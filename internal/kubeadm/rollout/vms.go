@@ -78,7 +78,7 @@ type Outlook struct {
 // Outlook asks the cluster once for all of its nodes. If the cluster does not answer, the outlook has no VMs, and so
 // the apply shuts none off.
 func (s Status) Outlook(ctx context.Context, n kubeadm.Node, facts kubeadm.Facts) Outlook {
-	c := clusterOf(facts.CACertHash, append([]*remote.Host{n.Host}, n.Others...))
+	c := clusterOf(facts.CACertHash, n)
 	c.listVMs.Do(func() {
 		// The node's own control plane spares a search of all hosts.
 		if n.ControlPlane != nil {

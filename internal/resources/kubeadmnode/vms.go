@@ -29,7 +29,6 @@ func (m *model) outlook() rollout.Outlook {
 }
 
 func (m *model) recordOutlook(outlook rollout.Outlook) {
-	m.Observed = nil
 	if len(outlook.VMs) > 0 {
 		m.Observed, _ = json.Marshal(outlook) // It has only strings and booleans.
 	}

@@ -27,7 +27,7 @@ func (v *VM) chooseMACs(
 	}
 	taken := macaddress.InTemplate(declared)
 	chosen := live.recordedMACs()
-	maps.DeleteFunc(chosen, func(name, address string) bool { return taken[name] != address })
+	chosen.KeepMatching(taken)
 	for _, name := range v.needingMACs(declared) {
 		address := known[name]
 		if address == "" && !v.mayGetNewMAC(name, live) {
@@ -44,8 +44,7 @@ func (v *VM) chooseMACs(
 	if scope.Planning && live.vm != nil {
 		v.announceMACs(scope, chosen, live)
 		// An import compares the built VM with the live one, and would take a new address for a difference.
-		inTemplate := macaddress.InTemplate(live.vm)
-		maps.DeleteFunc(chosen, func(name, address string) bool { return inTemplate[name] != address })
+		chosen.KeepMatching(macaddress.InTemplate(live.vm))
 	}
 	return chosen, nil
 }
@@ -93,8 +92,7 @@ func (l liveVM) recordedMACs() macaddress.Set {
 	}
 	recorded := macaddress.Recorded(l.vm)
 	if !l.isApplied {
-		inTemplate := macaddress.InTemplate(l.vm)
-		maps.DeleteFunc(recorded, func(name, address string) bool { return inTemplate[name] != address })
+		recorded.KeepMatching(macaddress.InTemplate(l.vm))
 	}
 	return recorded
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt/macaddress"
 )
 
 // restore is one run of Restore. Its Meta names the VM.
@@ -82,9 +83,9 @@ func (r restore) prepare(ctx context.Context, vm *unstructured.Unstructured, nam
 
 // warnOfChangedMACs warns because a guest's network configuration, which is on its disk, often names the address.
 func (r restore) warnOfChangedMACs(vm *unstructured.Unstructured, saved []virtv1.Interface) {
-	current := object.Maps(vm.Object, "spec", "template", "spec", "domain", "devices", "interfaces")
+	current := macaddress.InTemplate(vm)
 	for _, then := range saved {
-		now := object.String(object.FindByName(current, then.Name), "macAddress")
+		now := current[then.Name]
 		if then.MacAddress != "" && now != "" && !strings.EqualFold(now, then.MacAddress) {
 			r.scope.Warn("The interface "+then.Name+" has another MAC address than in the snapshot",
 				"If the restored guest has no network, set mac_address = %q in networks.", then.MacAddress)

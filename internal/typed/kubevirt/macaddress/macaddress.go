@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net"
 	"strings"
 
@@ -39,6 +40,11 @@ func (s Set) Contains(address string) bool {
 		}
 	}
 	return false
+}
+
+// KeepMatching removes the interfaces that have another address, or none, in the other set.
+func (s Set) KeepMatching(other Set) {
+	maps.DeleteFunc(s, func(name, address string) bool { return other[name] != address })
 }
 
 // Equal compares two addresses regardless of their case and separators.
