@@ -49,6 +49,9 @@ func (s *Set) Add(action Action, id object.ID) Entry {
 	return s.Entry(action, id)
 }
 
+// Remove takes an action off the list.
+func (s *Set) Remove(action Action, id object.ID) { delete(s.Objects, key(action, id)) }
+
 // Entry returns nil if the action is not listed.
 func (s *Set) Entry(action Action, id object.ID) Entry { return s.Objects[key(action, id)] }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/explain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
@@ -94,6 +96,12 @@ func (op *Operation) Write(ctx context.Context) error {
 
 // Progress returns the inventory and the live objects as they are now.
 func (op *Operation) Progress() Result { return op.run.result() }
+
+// Deletable returns the live objects that Finish will delete, because they are no longer declared.
+func (op *Operation) Deletable() []*unstructured.Unstructured {
+	r := op.run
+	return liveObjects(filter(r.deletable(), func(t *task) bool { return !r.isStillDeclared(t) }))
+}
 
 // Finish prunes if all has gone well, and records on the cluster and in the inventory how the apply ended. Pass it the
 // first error of any step.

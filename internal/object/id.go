@@ -24,6 +24,9 @@ func IDOf(u *unstructured.Unstructured) ID {
 	return ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}
 }
 
+// IsTerminating reports whether a live object is being deleted.
+func IsTerminating(u *unstructured.Unstructured) bool { return u.GetDeletionTimestamp() != nil }
+
 // ParseID parses the text form of an ID.
 func ParseID(text string) (ID, error) {
 	parts := strings.Split(text, "/")

@@ -105,6 +105,9 @@ type Record struct {
 	// Missing is true if the last refresh did not find the object, and Foreign if it found it to be someone else's.
 	Missing bool `json:"missing,omitempty"`
 	Foreign bool `json:"foreign,omitempty"`
+	// Observation is what the plan of a typed resource needs to know about the live object, if anything. The
+	// resource's reconciler defines its content.
+	Observation string `json:"observation,omitempty"`
 	// Kept is true if the object's own labels or annotations stop it from being pruned.
 	Kept bool `json:"kept,omitempty"`
 	// HasOthersFields is true if other managers own the fields of an imported object, so that an apply removes none.
