@@ -39,6 +39,7 @@ var commands = []struct{ name, text string }{
 	{"inspect", "heartbeat_age="},
 	{"heartbeat", heartbeatPath},
 	{"probe", mayBeControlPlane},
+	{"list VMs", "get VirtualMachineInstance"},
 	{"check manifests", "KUBEADM_INIT_DRYRUN_DIR"},
 	{"read keys", "for file in pki/"},
 	{"read encryption", "for file in /srv/keys/"},

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/vmdrain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -129,6 +130,12 @@ const drainTimeout = 5 * time.Minute
 // drain respects PodDisruptionBudgets. It does not wait for a pod beyond its grace period: once the pod network is
 // gone, as during the destroy of a whole cluster, a stopped pod may never be removed.
 func drain(ctx context.Context, controlPlane *remote.Host, nodeName string) error {
+	asAdmin := func(ctx context.Context, title, script string) (string, error) {
+		return Member{Host: controlPlane}.RunAsAdmin(ctx, title, script)
+	}
+	if err := vmdrain.Prepare(ctx, asAdmin, nodeName); err != nil {
+		return fmt.Errorf("%s was not drained: %w", nodeName, err)
+	}
 	timeout := drainTimeout
 	if deadline, ok := ctx.Deadline(); ok {
 		// kubectl must time out first, because its error names the pod that blocks the drain.

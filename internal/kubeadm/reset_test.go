@@ -21,10 +21,21 @@ func TestWorkerIsDrainedBeforeItsReset(t *testing.T) {
 	c.requireChanges("worker: reset")
 	c.requireWarning("worker was not drained")
 
-	cp.replies["drain"] = failure("cannot evict pod")
+	cp.replies["list VMs"] = failure("the request timed out")
 	err := c.node(h, asWorker, cp).Reset(t.Context(), h.identity())
-	require.ErrorContains(t, err, "worker was not reset: draining worker on cp failed")
-	c.requireChanges("cp: drain")
+	require.ErrorContains(t, err, "worker was not drained: listing VirtualMachineInstance")
+	c.requireChanges()
+
+	cp.replies["drain"] = failure("cannot evict pod")
+	for _, noKubeVirt := range []string{
+		`error: the server doesn't have a resource type "VirtualMachineInstance"`,
+		"Error from server (NotFound): Unable to list: the server could not find the requested resource",
+	} {
+		cp.replies["list VMs"] = failure(noKubeVirt)
+		err = c.node(h, asWorker, cp).Reset(t.Context(), h.identity())
+		require.ErrorContains(t, err, "worker was not reset: draining worker on cp failed")
+		c.requireChanges("cp: drain")
+	}
 }
 
 func TestControlPlaneLeavesEtcdBeforeItsReset(t *testing.T) {

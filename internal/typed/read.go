@@ -11,7 +11,8 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
-// Get reads an object. It returns nil if the object or its kind does not exist.
+// Get reads an object. It returns nil if the object or its kind does not exist. A plan writes nothing, so it reads
+// each object only once.
 func (s *Scope) Get(ctx context.Context, id object.ID) (*unstructured.Unstructured, error) {
 	ref, err := s.Ref(ctx, id)
 	if kube.IsNotServed(err) {
@@ -20,9 +21,15 @@ func (s *Scope) Get(ctx context.Context, id object.ID) (*unstructured.Unstructur
 	if err != nil {
 		return nil, err
 	}
+	if seen, ok := s.seenInPlan.Load(ref); ok && s.Planning {
+		return seen.(*unstructured.Unstructured).DeepCopy(), nil
+	}
 	live, err := s.Client().Get(ctx, ref)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", id, err)
+	}
+	if s.Planning {
+		s.seenInPlan.Store(ref, live.DeepCopy())
 	}
 	return live, nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -65,6 +66,31 @@ func Advise[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope) {
 type PreApplier[Facts any] interface {
 	// PreApply runs once the engine has checked that the resource may write every object.
 	PreApply(ctx context.Context, scope *Scope, facts Facts, live engine.Snapshot) error
+}
+
+// PrePruner is a Reconciler with work to do before the objects that it no longer declares are deleted.
+type PrePruner interface {
+	// PrePrune runs last in an apply that has succeeded, if there are such objects. An error leaves them all.
+	PrePrune(ctx context.Context, scope *Scope, obsolete []*unstructured.Unstructured) error
+}
+
+// Amender is a Reconciler whose apply does not always do what its manifests suggest.
+type Amender interface {
+	// AmendChanges corrects the planned changes. It must send no requests, so it has only the records in scope.Prior,
+	// with what Observe has put in Scope.Observations.
+	AmendChanges(scope *Scope, changes *changeset.Set) error
+}
+
+// Changes returns what the apply of a plan will do to each object. It returns nil if the plan is nil.
+func Changes[F, S any](r Reconciler[F, S], scope *Scope, plan *engine.Plan) (*changeset.Set, error) {
+	if plan == nil {
+		return nil, nil
+	}
+	changes, err := plan.Changes()
+	if amender, ok := r.(Amender); ok && err == nil {
+		err = amender.AmendChanges(scope, &changes)
+	}
+	return &changes, err
 }
 
 // Desired is the result of Build.
@@ -138,7 +164,11 @@ func Apply[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope) (app
 	if err == nil { // A create is not finished until its status is known.
 		applied.Status, err = ReadStatus(ctx, r, scope, main)
 	}
+	if pruner, ok := r.(PrePruner); ok && err == nil && len(op.Deletable()) > 0 {
+		err = pruner.PrePrune(ctx, scope, op.Deletable())
+	}
 	applied.Result, err = op.Finish(ctx, err)
+	scope.RecordObservations(applied.Inventory)
 	scope.Inventory = applied.Inventory
 	return applied, err
 }

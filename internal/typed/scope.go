@@ -32,6 +32,8 @@ type Scope struct {
 	Planning bool
 	// Warnings are shown to the user when the operation ends.
 	Warnings []engine.Warning
+	// Observations are what Observe has found that the next plan needs. Each becomes its object's Record.Observation.
+	Observations map[object.ID]string
 	// Hosts looks up a host in the provider's configuration.
 	Hosts func(name string) (*remote.Host, error)
 	// OnProgress, if set, shows a message to the user at once. Only actions can do that.
@@ -39,6 +41,16 @@ type Scope struct {
 
 	// preferredVersions maps a schema.GroupKind to the API version in which it is read.
 	preferredVersions sync.Map
+	// seenInPlan maps a kube.Ref to the result of reading it while Planning is true.
+	seenInPlan sync.Map
+}
+
+// RecordObservations replaces the observations in an inventory's records with the scope's.
+func (s *Scope) RecordObservations(inv inventory.Inventory) {
+	for id, record := range inv.Records {
+		record.Observation = s.Observations[id]
+		inv.Records[id] = record
+	}
 }
 
 // IsBorrowed reports whether if_exists makes the resource only use or patch a live object, instead of owning it. It

@@ -165,3 +165,19 @@ func TestEditRetriesAfterAConflict(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "second", r.Field("ConfigMap/a", ".data.copy"))
 }
+
+func TestAPlanReadsEachObjectOnce(t *testing.T) {
+	server := &typedtest.Server{Objects: []string{configMap}}
+	scope := server.Scope(t)
+	first, err := scope.Get(t.Context(), configMapID)
+	require.NoError(t, err)
+	first.SetName("edited")
+
+	server.Forbidden = "ConfigMap"
+	second, err := scope.Get(t.Context(), configMapID)
+	require.NoError(t, err)
+	require.Equal(t, "a", second.GetName())
+	scope.Planning = false
+	_, err = scope.Get(t.Context(), configMapID)
+	require.ErrorContains(t, err, "forbidden")
+}

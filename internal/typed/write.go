@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
@@ -62,10 +63,22 @@ func (s *Scope) Ensure(ctx context.Context, content Fields) (*unstructured.Unstr
 // Recreate deletes an object and waits until it is gone, so that the apply creates it again. It is for PreApply,
 // after Policy.ApproveRecreation. It never deletes a newer object of the same name.
 func (s *Scope) Recreate(ctx context.Context, live *unstructured.Unstructured) error {
+	return s.delete(ctx, live, s.Policy)
+}
+
+// Discard is like Recreate, but does not ask for allow_data_loss. It is for a caller that has asked for that itself, or
+// that knows that no data would be lost.
+func (s *Scope) Discard(ctx context.Context, live *unstructured.Unstructured) error {
+	policy := s.Policy
+	policy.AllowDataLoss = true
+	return s.delete(ctx, live, policy)
+}
+
+func (s *Scope) delete(ctx context.Context, live *unstructured.Unstructured, policy engine.Policy) error {
 	id := object.IDOf(live)
 	ref, err := s.Ref(ctx, id)
 	if err == nil {
-		err = s.Gate(s.Inventory, s.Policy).ReviewAndExecute(ctx, ref, live)
+		err = s.Gate(s.Inventory, policy).ReviewAndExecute(ctx, ref, live)
 	}
 	if err != nil {
 		return fmt.Errorf("deleting %s: %w", id, err)

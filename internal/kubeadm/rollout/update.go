@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/vmdrain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 )
 
@@ -163,6 +164,9 @@ const podsWithoutController = `{{range .items}}{{$controlled := false}}` +
 	`{{if not $controlled}}{{.metadata.namespace}} {{.metadata.name}}{{"\n"}}{{end}}{{end}}`
 
 func (r *rollout) drain(ctx context.Context, name string) error {
+	if err := vmdrain.Prepare(ctx, r.kubectl, name); err != nil {
+		return fmt.Errorf("%s was not drained: %w", name, err)
+	}
 	script := remote.Script(`node=%s label=%s timeout=%s template=%s
 pods=$(kubectl get pods --all-namespaces --field-selector "spec.nodeName=$node" -o go-template --template "$template")
 echo "$pods" | while read -r namespace pod; do

@@ -69,7 +69,8 @@ func parseVMs(output string) (vms []VM) {
 
 // Outlook is what a refresh records about a node, for the plan of a drain. Its JSON is a stored format.
 type Outlook struct {
-	// VMs are those of the whole cluster, because one node's resource may drain other nodes.
+	// VMs are those of the whole cluster. Any node's resource may drain another node, to finish an interrupted step or
+	// to upgrade a control plane's kubelet first, and a VM that an earlier drain has shut off may start on this one.
 	VMs []VM `json:"vms,omitempty"`
 	// OwesDrain is true if an earlier apply has left a drain to do.
 	OwesDrain bool `json:"owes_drain,omitempty"`

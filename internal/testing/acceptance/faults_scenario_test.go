@@ -182,10 +182,13 @@ var typedScenarios = []typedScenario{
 	{
 		resources: []string{"vm"},
 		declare: func(w *acctest.Workspace, version int) {
-			root := rootFrom("a") + fmt.Sprintf(`, capacity = "%dGi", checksum = %q`, version, standin.ImageChecksum)
+			root := rootFrom("private") + `, secret_name = "login", boot_order = 1` +
+				fmt.Sprintf(`, capacity = "%dGi", checksum = %q`, version, standin.ImageChecksum)
 			agent := `name = "tools", type = "cdrom", container_disk = "agent", capacity = null, storage_class = null`
 			virtualMachine(w, disks(root, agent)+fmt.Sprintf(`
 				memory            = "%dGi"
+				firmware          = "efi"
+				persistent_efi    = true
 				tpm               = true
 				wait_for_guest    = true
 				eviction_strategy = "None"

@@ -73,7 +73,8 @@ func TestVMSnapshotAndActions(t *testing.T) {
 	vmAndSnapshot(w, ofTheVM)
 	w.Delete(theSnapshot)
 	w.AwaitGone(theSnapshot)
-	w.ApplyFails().Has("before: missing", "the apply would fail", "has been deleted", "-replace")
+	w.ApplyFails().Has("before: missing", "the apply would fail", "has been deleted", "-replace").
+		Has("is not taken again").Lacks("create VirtualMachineSnapshot")
 	require.Nil(t, w.Get(theSnapshot))
 	w.Apply("-replace", snapshotAddress)
 

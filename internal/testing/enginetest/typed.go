@@ -39,9 +39,10 @@ func (r *Typed[F, S]) Refresh(spec typed.Reconciler[F, S]) Report {
 	scope := r.scope()
 	result, findings, err := scope.Refresh(r.Context, r.Inventory, r.Policy)
 	require.NoError(r.t, err)
-	r.SaveRefreshed(result.Inventory, findings)
 	status, more, err := spec.Observe(r.Context, scope, result.Live[spec.Main()])
 	require.NoError(r.t, err)
+	scope.RecordObservations(result.Inventory)
+	r.SaveRefreshed(result.Inventory, findings)
 	r.Status = status
 	return Report{Drift: append(findings, more...), resource: r.Resource}
 }
@@ -71,12 +72,12 @@ func (r *Typed[F, S]) TryPlan(spec typed.Reconciler[F, S]) Report {
 // changes plans without facts, as the provider does.
 func (r *Typed[F, S]) changes(spec typed.Reconciler[F, S]) (*changeset.Set, error) {
 	var noFacts F
-	plan, _, err := typed.Plan(spec, r.scope(), noFacts)
-	if plan == nil || err != nil {
+	scope := r.scope()
+	plan, _, err := typed.Plan(spec, scope, noFacts)
+	if err != nil {
 		return nil, err
 	}
-	changes, err := plan.Changes()
-	return &changes, err
+	return typed.Changes(spec, scope, plan)
 }
 
 // TryApply applies the spec without a refresh.

@@ -82,6 +82,7 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 	if err != nil {
 		return err
 	}
+	scope.Planning = true
 	var noFacts F
 	plan, _, err := typed.Plan(reconciler, scope, noFacts)
 	if err != nil {
@@ -101,7 +102,9 @@ func (d driver[M, R, F, S]) Plan(ctx context.Context, p lifecycle.PlanRequest[M]
 	if err := d.preview(ctx, p, reconciler, scope); err != nil {
 		return err
 	}
-	return p.SetChangesOf(plan)
+	changes, err := typed.Changes(reconciler, scope, plan)
+	p.SetChanges(changes)
+	return err
 }
 
 // preview checks the planned objects against the cluster. A spec that the installed operator would reject is only a
@@ -112,7 +115,6 @@ func (driver[M, R, F, S]) preview(ctx context.Context, p lifecycle.PlanRequest[M
 	if !p.Cluster.IsReachable(ctx) {
 		return nil
 	}
-	scope.Planning = true
 	facts, err := r.Preflight(ctx, scope)
 	diagnostics.Warn(p.Diags, scope.Warnings)
 	if err != nil {
@@ -189,6 +191,7 @@ func (d driver[M, R, F, S]) Refresh(
 		return inv, nil, err
 	}
 	status, more, err := reconciler.Observe(ctx, scope, result.Live[reconciler.Main()])
+	scope.RecordObservations(result.Inventory)
 	state.SetStatus(status, attr.Observer{Refresh: true})
 	return result.Inventory, append(findings, more...), err
 }

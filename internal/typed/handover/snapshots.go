@@ -22,11 +22,16 @@ import (
 // VolumeSnapshotKind is the kind of a snapshot of one PVC.
 var VolumeSnapshotKind = schema.GroupKind{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}
 
+// Reader is the part of a typed.Scope that the checks need. A node's drain has only kubectl to provide it.
+type Reader interface {
+	Get(ctx context.Context, id object.ID) (*unstructured.Unstructured, error)
+	List(ctx context.Context, kind schema.GroupKind, query kube.ListOptions) ([]*unstructured.Unstructured, error)
+}
+
 // ListSnapshots returns the VolumeSnapshots of a namespace that are not being deleted.
-func ListSnapshots(ctx context.Context, scope *typed.Scope, namespace string) ([]*unstructured.Unstructured, error) {
-	snapshots, err := scope.List(ctx, VolumeSnapshotKind, kube.ListOptions{Namespace: namespace})
-	isTerminating := func(u *unstructured.Unstructured) bool { return u.GetDeletionTimestamp() != nil }
-	return slices.DeleteFunc(snapshots, isTerminating), err
+func ListSnapshots(ctx context.Context, cluster Reader, namespace string) ([]*unstructured.Unstructured, error) {
+	snapshots, err := cluster.List(ctx, VolumeSnapshotKind, kube.ListOptions{Namespace: namespace})
+	return slices.DeleteFunc(snapshots, object.IsTerminating), err
 }
 
 // TakenOf selects the VolumeSnapshots of a PVC, without those of an earlier PVC that had the same name.
@@ -69,11 +74,7 @@ func ToPrevious(ctx context.Context, scope *typed.Scope, from object.ID, previou
 // VirtualMachineSnapshot.
 func SpareVMSnapshots(ctx context.Context, scope *typed.Scope, pvcs ...object.ID) error {
 	for _, id := range pvcs {
-		snapshots, err := typed.IgnoreForbidden(ListSnapshots(ctx, scope, id.Namespace))
-		snapshots = slices.DeleteFunc(snapshots, func(snapshot *unstructured.Unstructured) bool {
-			owner := metav1.GetControllerOf(snapshot)
-			return owner == nil || owner.Kind != "VirtualMachineSnapshotContent"
-		})
+		snapshots, err := listVMSnapshots(ctx, scope, id.Namespace)
 		if len(snapshots) > 0 {
 			err = spare(ctx, scope, id, snapshots)
 		}
@@ -83,6 +84,30 @@ func SpareVMSnapshots(ctx context.Context, scope *typed.Scope, pvcs ...object.ID
 		}
 	}
 	return nil
+}
+
+// EndangersVMSnapshots reports whether the deletion of a PVC would delete a volume that is in a VirtualMachineSnapshot.
+// It is for a PVC that KubeVirt would delete while it is in use, so that its volume cannot be handed over first.
+func EndangersVMSnapshots(ctx context.Context, cluster Reader, pvc corev1.PersistentVolumeClaim) (bool, error) {
+	snapshots, err := listVMSnapshots(ctx, cluster, pvc.Namespace)
+	if pvc.Spec.VolumeName == "" || len(TakenOf(pvc, snapshots)) == 0 {
+		return false, err
+	}
+	pv, err := typed.IgnoreForbidden(cluster.Get(ctx, VolumeID(pvc.Spec.VolumeName)))
+	return err == nil && (pv == nil || !isRetained(pv)), err
+}
+
+// listVMSnapshots returns the VolumeSnapshots that are part of a VirtualMachineSnapshot.
+func listVMSnapshots(ctx context.Context, cluster Reader, namespace string) ([]*unstructured.Unstructured, error) {
+	snapshots, err := typed.IgnoreForbidden(ListSnapshots(ctx, cluster, namespace))
+	return slices.DeleteFunc(snapshots, func(snapshot *unstructured.Unstructured) bool {
+		owner := metav1.GetControllerOf(snapshot)
+		return owner == nil || owner.Kind != "VirtualMachineSnapshotContent"
+	}), err
+}
+
+func isRetained(pv *unstructured.Unstructured) bool {
+	return object.String(pv.Object, "spec", "persistentVolumeReclaimPolicy") == "Retain"
 }
 
 func spare(ctx context.Context, scope *typed.Scope, id object.ID, snapshots []*unstructured.Unstructured) error {
@@ -101,7 +126,7 @@ func spare(ctx context.Context, scope *typed.Scope, id object.ID, snapshots []*u
 			"The provider keeps such a volume only if it may get and patch PersistentVolumes.")
 		return nil
 	}
-	if pv == nil || object.String(pv.Object, "spec", "persistentVolumeReclaimPolicy") == "Retain" {
+	if pv == nil || isRetained(pv) {
 		return err
 	}
 	previous := Previous(pvc, snapshots...)

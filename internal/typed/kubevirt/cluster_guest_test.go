@@ -3,12 +3,15 @@ package kubevirt_test
 import (
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/vmdrain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
@@ -41,6 +44,17 @@ func (r *vmResource) restart(t *testing.T, vm *kubevirt.VM) {
 	require.NoError(t, kubevirt.Restart(ctx, scope, vm.Meta))
 }
 
+// replaceInstance does what a drain does to a VM that does not migrate.
+func (r *vmResource) replaceInstance(t *testing.T) {
+	t.Helper()
+	instance := r.UID(theInstance)
+	r.Delete(theInstance)
+	require.Eventually(t, func() bool {
+		next := r.Get(theInstance)
+		return next != nil && string(next.GetUID()) != instance
+	}, r.Timeout, 100*time.Millisecond)
+}
+
 // oldVM writes what a version of the provider wrote that assigned no MAC addresses.
 type oldVM struct{ *kubevirt.VM }
 
@@ -67,12 +81,7 @@ func testNetworkOutlivesRestarts(t *testing.T, r *vmResource) {
 	online := []kubevirt.Interface{{Name: "default", MAC: mac, IPAddresses: []string{"192.0.2.1"}}}
 	require.Equal(t, online, r.Status.Interfaces)
 
-	instance := r.UID(theInstance)
-	r.Delete(theInstance)
-	require.Eventually(t, func() bool {
-		next := r.Get(theInstance)
-		return next != nil && string(next.GetUID()) != instance
-	}, r.Timeout, 100*time.Millisecond)
+	r.replaceInstance(t)
 	r.Apply(vm)
 	require.Equal(t, online, r.Status.Interfaces)
 
@@ -120,6 +129,30 @@ func testOldVMIsRestarted(t *testing.T, r *vmResource) {
 	vm.WaitForGuest = false
 	r.Apply(vm)
 	require.Empty(t, r.Field(theVM, theInterfaces))
+}
+
+func testOldVMIsDrained(t *testing.T, r *vmResource) {
+	vm, mac := r.startOldVM(t)
+	node := r.Namespace + ".test"
+	r.Edit(theInstance, "{status: {nodeName: "+node+"}}")
+	require.NoError(t, vmdrain.Prepare(t.Context(), r.RunWithKubectl, "another-"+node))
+	require.Empty(t, r.mac(0))
+
+	// Someone else writes the VM between the first read and the first patch.
+	conflict := sync.OnceFunc(func() { r.Edit(theVM, "{metadata: {labels: {team: a}}}") })
+	require.NoError(t, vmdrain.Prepare(t.Context(), func(ctx context.Context, title, script string) (string, error) {
+		if strings.HasPrefix(script, "kubectl patch") {
+			conflict()
+		}
+		return r.RunWithKubectl(ctx, title, script)
+	}, node))
+	r.replaceInstance(t)
+	require.Empty(t, r.Refresh(vm).Drift)
+	require.True(t, r.TryPlan(vm).Succeeded().Changes.IsEmpty())
+	vm.Labels = map[string]string{"site": "a"}
+	r.Apply(vm)
+	require.Equal(t, mac, r.mac(0))
+	require.Equal(t, mac, r.Status.Interfaces[0].MAC)
 }
 
 func testOldVMIsReplaced(t *testing.T, r *vmResource) {
@@ -239,9 +272,27 @@ func testChecksumAndCredentials(t *testing.T, r *vmResource) {
 	vm.Disks = append(vm.Disks, iso)
 	r.TryApply(vm).FailedWith("checksum mismatch")
 	vm.Disks[1].Checksum = standin.ImageChecksum
-	r.TryApplyPlanned(vm).FailedWith("recreate DataVolume", "Make a new plan")
 	r.Apply(vm).Has("A disk's import will start again")
 	require.Equal(t, instance, r.UID(theInstance))
+
+	// A new secret_name changes no field that the plan compares, and state lacks the disk that a failed update added.
+	inState := *vm
+	private := rootFrom("private")
+	private.Name = "private"
+	private.SecretName = "misspelt"
+	vm.Disks = append(vm.Disks, private)
+	r.Wait = false
+	r.TryApply(vm).Succeeded()
+	r.AwaitField("DataVolume/vm-private", ".status.phase", "ImportInProgress")
+	r.Refresh(&inState)
+	require.NotContains(t, r.TryPlan(vm).Succeeded().Changes.String(), "recreate")
+	vm.Disks[2].SecretName = "login"
+	require.Contains(t, r.TryPlan(vm).Succeeded().Changes.String(), "recreate DataVolume")
+	r.FailOnImmutable = true
+	r.TryPlan(vm).FailedWith("vm-private would have to be recreated")
+	r.FailOnImmutable = false
+	r.Wait = true
+	r.Apply(vm).Has("A disk's import will start again")
 }
 
 func testUnableToMigrate(t *testing.T, r *vmResource) {

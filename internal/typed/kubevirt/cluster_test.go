@@ -45,6 +45,7 @@ func TestWithKubeVirt(t *testing.T) {
 		"network outlives restarts":    testNetworkOutlivesRestarts,
 		"old VM is changed":            testOldVMIsChanged,
 		"old VM is restarted":          testOldVMIsRestarted,
+		"old VM is drained":            testOldVMIsDrained,
 		"old VM is replaced":           testOldVMIsReplaced,
 		"old VM is stopped":            testOldVMIsStopped,
 		"bridged pod network":          testBridgedPodNetwork,

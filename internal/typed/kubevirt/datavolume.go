@@ -44,7 +44,7 @@ func (v *VM) dataVolume(d Disk) (engine.Object, error) {
 		annotations[checksumAnnotation] = strings.ToLower(d.Checksum)
 	}
 	document, err := typed.BuildObject(dataVolumeKind, v.Namespace, v.dataVolumeName(d), typed.Fields{
-		"metadata": typed.Fields{"labels": typed.Fields{vmLabel: v.Name}, "annotations": annotations},
+		"metadata": typed.Fields{"labels": typed.Fields{VMLabel: v.Name}, "annotations": annotations},
 		"spec":     d.dataVolumeSpec(),
 	})
 	return engine.Object{Document: document, ForcesRecreation: isNewContent}, err
@@ -156,10 +156,21 @@ func (l *liveDisk) awaitsImage() bool {
 	}
 }
 
+// download holds the settings that matter only until a disk has its image. A hash of its JSON is stored in the
+// DataVolume's record.
+type download struct{ Checksum, SecretName string }
+
+func (d Disk) download() download { return download{strings.ToLower(d.Checksum), d.SecretName} }
+
+// startedWith ignores checksumAnnotation, which an apply may have changed since.
+func (l *liveDisk) startedWith() download {
+	checksum := object.String(l.dataVolume.Object, "spec", "source", "http", "checksum")
+	return Disk{Checksum: checksum, SecretName: l.SecretName}.download()
+}
+
 // mustImportAgain reports whether an unfinished import has other credentials or another checksum than the disk.
 func (l *liveDisk) mustImportAgain(d Disk) bool {
-	checksum := object.String(l.dataVolume.Object, "spec", "source", "http", "checksum")
-	return l.awaitsImage() && (l.SecretName != d.SecretName || !strings.EqualFold(checksum, d.Checksum))
+	return l.awaitsImage() && l.startedWith() != d.download()
 }
 
 // readDisk returns nil if the DataVolume does not exist, or if the resource only uses or patches it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -46,6 +47,11 @@ func (v *VM) Destroy(ctx context.Context, scope *typed.Scope) error {
 	return scope.AwaitGone(ctx, append(pvcs, statePVCs...)...)
 }
 
+// PrePrune implements typed.PrePruner. It keeps the volume of a removed disk for its snapshots, as Destroy does.
+func (v *VM) PrePrune(ctx context.Context, scope *typed.Scope, obsolete []*unstructured.Unstructured) error {
+	return handover.SpareVMSnapshots(ctx, scope, v.pvcsDeletedWith(scope, obsolete)...)
+}
+
 // prepareDeletion saves what the disks that stay need from the VM. It returns the PVCs that go with the VM.
 func (v *VM) prepareDeletion(ctx context.Context, scope *typed.Scope, live liveVM) ([]object.ID, error) {
 	// An imported VM that was never applied still owns the DataVolumes from its dataVolumeTemplates. Deleting the
@@ -63,10 +69,7 @@ func (v *VM) prepareDeletion(ctx context.Context, scope *typed.Scope, live liveV
 
 // pvcsToBeDeleted returns the PVCs that the garbage collector will delete with the DataVolumes.
 func (v *VM) pvcsToBeDeleted(ctx context.Context, scope *typed.Scope) ([]object.ID, error) {
-	if scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
-		return nil, nil
-	}
-	var pvcs []object.ID
+	var deleted []*unstructured.Unstructured
 	for id := range scope.Inventory.Records {
 		if id.GroupKind() != dataVolumeKind.GroupKind() {
 			continue
@@ -76,8 +79,20 @@ func (v *VM) pvcsToBeDeleted(ctx context.Context, scope *typed.Scope) ([]object.
 			return nil, err
 		}
 		if scope.WillDelete(dataVolume) && !scope.CoManager.Keeps(dataVolume) {
+			deleted = append(deleted, dataVolume)
+		}
+	}
+	return v.pvcsDeletedWith(scope, deleted), nil
+}
+
+func (v *VM) pvcsDeletedWith(scope *typed.Scope, deleted []*unstructured.Unstructured) (pvcs []object.ID) {
+	if scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+		return nil
+	}
+	for _, id := range typed.IDsOf(deleted) {
+		if id.GroupKind() == dataVolumeKind.GroupKind() {
 			pvcs = append(pvcs, v.ID(object.PVC, id.Name))
 		}
 	}
-	return pvcs, nil
+	return pvcs
 }

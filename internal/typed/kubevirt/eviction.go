@@ -3,6 +3,7 @@ package kubevirt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,12 @@ func (v *VM) warnIfUnableToMigrate(
 	if isOnline {
 		pvcModes = v.readAccessModes(ctx, scope)
 	}
+	if instance != nil {
+		if err := CheckStateMayMigrate(ctx, scope, instance); errors.Is(err, errEndangersSnapshot) {
+			scope.Warn(fmt.Sprintf("A drain may damage the snapshots of the VM %s", v.Name),
+				"%s has the eviction strategy %s, but %s.", v.Main(), strategy, err)
+		}
+	}
 	disks := v.diskObstacles(pvcModes)
 	networks := networkObstacles(vm)
 	obstacles := slices.Concat(disks, networks)
@@ -47,7 +54,7 @@ func (v *VM) warnIfUnableToMigrate(
 		virtv1.VirtualMachineInstanceReasonDisksNotMigratable:     len(disks) > 0,
 		virtv1.VirtualMachineInstanceReasonInterfaceNotMigratable: len(networks) > 0,
 	}
-	if reason, message := migrationRefusal(instance); message != "" && !isListed[reason] {
+	if reason, message := MigrationRefusal(instance); message != "" && !isListed[reason] {
 		obstacles = append(obstacles, "KubeVirt says of the running instance: "+scope.Redact(vm, message))
 	}
 	if object.String(templateSpec(vm), "nodeSelector", corev1.LabelHostname) != "" {
@@ -92,6 +99,8 @@ func (v *VM) diskObstacles(pvcModes map[string]string) []string {
 	return obstacles
 }
 
+// networkObstacles is narrower than macaddress.IsBridgedToPod, because KubeVirt does migrate a VM that is bridged to a
+// default Multus network.
 func networkObstacles(vm *unstructured.Unstructured) []string {
 	annotations := object.Map(vm.Object, "spec", "template", "metadata", "annotations")
 	if annotations[virtv1.AllowPodBridgeNetworkLiveMigrationAnnotation] != nil {
@@ -108,8 +117,8 @@ func networkObstacles(vm *unstructured.Unstructured) []string {
 	return nil
 }
 
-// migrationRefusal returns KubeVirt's reason why an instance cannot migrate, if any. The instance may be nil.
-func migrationRefusal(instance *unstructured.Unstructured) (reason, message string) {
+// MigrationRefusal returns KubeVirt's reason why an instance cannot migrate, if any. The instance may be nil.
+func MigrationRefusal(instance *unstructured.Unstructured) (reason, message string) {
 	if instance == nil {
 		return "", ""
 	}

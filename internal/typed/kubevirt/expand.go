@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
@@ -68,20 +67,4 @@ func expandedRequest(request, oldCapacity, newCapacity resource.Quantity) resour
 		return *expanded
 	}
 	return request
-}
-
-// expansionDrift reports the disks that are still smaller than their spec.
-func (v *VM) expansionDrift(ctx context.Context, scope *typed.Scope) ([]drift.Finding, error) {
-	var findings []drift.Finding
-	for _, d := range v.dataVolumeDisks() {
-		live, err := v.readDisk(ctx, scope, d)
-		if err != nil {
-			return nil, err
-		}
-		if live != nil && live.isSmallerThan(d) {
-			finding := drift.Problemf(v.dataVolumeID(d), "it has not grown from %s yet", &live.Capacity)
-			findings = append(findings, finding)
-		}
-	}
-	return findings, nil
 }

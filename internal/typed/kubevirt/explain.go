@@ -30,7 +30,7 @@ func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
 		status := printableStatus(vm) + conditionProblems(vm, "Failure", "PodScheduled", "Synchronized")
 		details = fmt.Sprintf("\n  %s: %s", v.Main(), scope.Redact(vm, status))
 	}
-	query := kube.ListOptions{Namespace: v.Namespace, LabelSelector: vmLabel + "=" + v.Name}
+	query := kube.ListOptions{Namespace: v.Namespace, LabelSelector: VMLabel + "=" + v.Name}
 	pods, _ := scope.List(brief, object.Pod, query)
 	details += scope.Explain(ctx, typed.IDsOf(pods)...)
 

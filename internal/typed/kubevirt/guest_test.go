@@ -52,6 +52,11 @@ func TestPlanWithoutAClusterSaysWhyAVMCannotMigrate(t *testing.T) {
 			v.Networks = bridged
 			v.Overrides = typedtest.Fields(t, allowsBridge)
 		}, ""},
+		"default Multus network": {func(v *VM) {
+			v.Networks = bridged
+			v.Overrides = typedtest.Fields(t,
+				"spec: {template: {spec: {networks: [{name: pod, multus: {networkName: lan, default: true}}]}}}")
+		}, ""},
 		"if possible": {func(v *VM) {
 			v.EvictionStrategy = "LiveMigrateIfPossible"
 			v.Node = "a"

@@ -33,7 +33,7 @@ func (k keptDisks) Keeps(u *unstructured.Unstructured) bool {
 }
 
 func (k keptDisks) Assigns(live *unstructured.Unstructured) bool {
-	return k.Keeps(live) && live.GetLabels()[vmLabel] == k.vm && live.GetLabels()[ownership.Label] == ""
+	return k.Keeps(live) && live.GetLabels()[VMLabel] == k.vm && live.GetLabels()[ownership.Label] == ""
 }
 
 func (keptDisks) IsFieldManager(string) bool { return false }

@@ -69,7 +69,7 @@ func (v *VM) knownMACs(ctx context.Context, scope *typed.Scope, live liveVM) (ma
 		if err != nil {
 			return nil, err
 		}
-		if dataVolume != nil && dataVolume.GetLabels()[vmLabel] == v.Name {
+		if dataVolume != nil && dataVolume.GetLabels()[VMLabel] == v.Name {
 			maps.Copy(known, macaddress.Recorded(dataVolume))
 		}
 	}
@@ -158,7 +158,7 @@ func KeepMACAddresses(ctx context.Context, scope *typed.Scope, meta typed.Meta) 
 		return err
 	}
 	err = scope.Patch(ctx, v.Main(), func(vm *unstructured.Unstructured) typed.Fields {
-		return keepMACsPatch(liveVM{vm: vm, instance: instance, isApplied: true})
+		return KeepMACsPatch(vm, instance)
 	})
 	if err != nil {
 		return fmt.Errorf("storing the VM's MAC addresses, without which its guest may lose its network: %w", err)
@@ -166,9 +166,11 @@ func KeepMACAddresses(ctx context.Context, scope *typed.Scope, meta typed.Meta) 
 	return nil
 }
 
-// keepMACsPatch returns nil if there is nothing to write.
-func keepMACsPatch(live liveVM) typed.Fields {
-	hasLabel := object.String(live.vm.Object, "spec", "template", "metadata", "labels", vmLabel) != ""
+// KeepMACsPatch returns the merge patch of KeepMACAddresses, or nil if there is nothing to write. The instance may be
+// nil.
+func KeepMACsPatch(vm, instance *unstructured.Unstructured) typed.Fields {
+	live := liveVM{vm: vm.DeepCopy(), instance: instance, isApplied: true}
+	hasLabel := object.String(live.vm.Object, "spec", "template", "metadata", "labels", VMLabel) != ""
 	known := live.macs()
 	missing := slices.DeleteFunc(macaddress.Unassigned(live.vm), func(name string) bool { return known[name] == "" })
 	if !hasLabel || ownership.OwnerOf(live.vm) == "" || len(missing) == 0 {
@@ -178,10 +180,9 @@ func keepMACsPatch(live liveVM) typed.Fields {
 	for _, name := range missing {
 		assigned[name] = known[name]
 	}
-	vm := live.vm.DeepCopy()
-	macaddress.Assign(vm, assigned)
+	macaddress.Assign(live.vm, assigned)
 	patch := macaddress.AnnotationPatch(assigned)
-	domain := typed.Fields{"devices": typed.Fields{"interfaces": macaddress.Interfaces(vm)}}
+	domain := typed.Fields{"devices": typed.Fields{"interfaces": macaddress.Interfaces(live.vm)}}
 	patch["spec"] = typed.Fields{"template": typed.Fields{"spec": typed.Fields{"domain": domain}}}
 	return patch
 }

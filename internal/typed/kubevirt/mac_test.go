@@ -136,7 +136,7 @@ func TestKeepMACsPatch(t *testing.T) {
 		"bridged":         {liveOf(t, "bridge: {}", owned, runsWithA), ""},
 		"somebody else's": {liveOf(t, withoutMAC, "", runsWithA), ""},
 	} {
-		patch := keepMACsPatch(test.live)
+		patch := KeepMACsPatch(test.live.vm, test.live.instance)
 		require.Equal(t, test.want == "", patch == nil, name)
 		object.Merge(test.live.vm.Object, typed.ToFields(patch))
 		if patch != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,14 +17,15 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/managedfields"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/handover"
 )
 
 // KubeVirt stores a VM's TPM and EFI variables in a PVC that the VM owns. It deletes that PVC when an instance starts
 // with neither. The TPM may hold the only key to an encrypted disk, so the PVC is protected as the disks are.
 
 const (
-	// statePVCLabel holds the VM's name. KubeVirt finds the PVC by this label alone.
-	statePVCLabel = "persistent-state-for"
+	// StatePVCLabel holds the VM's name. KubeVirt finds the PVC by this label alone.
+	StatePVCLabel = "persistent-state-for"
 	// firmwareAnnotation is on a PVC that is to outlive its VM, and holds that VM's firmware UUID. The next VM needs
 	// the same UUID, because libvirt files the TPM's state under it.
 	firmwareAnnotation = "kubewright.io/firmware-uuid"
@@ -31,9 +33,10 @@ const (
 
 var firmwareUUIDPath = fieldpath.MakePathOrDie("spec", "template", "spec", "domain", "firmware", "uuid")
 
-func hasPersistentState(vm *unstructured.Unstructured) bool {
-	return hasPersistentTPM(templateSpec(vm)) || hasPersistentEFI(templateSpec(vm))
-}
+// NeedsStatePVC reports whether an instance's spec has a persistent TPM or persistent EFI variables.
+func NeedsStatePVC(spec typed.Fields) bool { return hasPersistentTPM(spec) || hasPersistentEFI(spec) }
+
+func hasPersistentState(vm *unstructured.Unstructured) bool { return NeedsStatePVC(templateSpec(vm)) }
 
 func hasPersistentTPM(spec typed.Fields) bool {
 	tpm := object.Map(spec, "domain", "devices", "tpm")
@@ -85,22 +88,80 @@ func (v *VM) checkPersistentState(
 			uuid = firmwareUUIDOf(vm)
 		}
 	}
-	if hasState && !hasPersistentState(declared) && !scope.AllowDataLoss {
-		return "", v.stateLossError()
+	if hasState && !hasPersistentState(declared) {
+		return types.UID(uuid), v.checkStateMayBeLost(ctx, scope)
 	}
 	return types.UID(uuid), nil
 }
 
-func (v *VM) statePVCs(ctx context.Context, scope *typed.Scope) ([]*unstructured.Unstructured, error) {
-	query := kube.ListOptions{Namespace: v.Namespace, LabelSelector: statePVCLabel + "=" + v.Name}
-	return scope.List(ctx, object.PVC, query)
+func (v *VM) checkStateMayBeLost(ctx context.Context, scope *typed.Scope) error {
+	if !scope.AllowDataLoss {
+		return v.stateLossError()
+	}
+	pvc, err := findStateInSnapshot(ctx, scope, v.Meta)
+	if pvc == nil {
+		return err
+	}
+	return typed.InvalidArgument("tpm", "without tpm or persistent_efi, KubeVirt deletes %w", snapshotLoss(pvc))
+}
+
+// CheckStateMayMigrate fails if the migration of an instance could damage the snapshots of its VM. Unless the nodes can
+// share the state's PVC, KubeVirt copies it to a new one, and deletes the old.
+func CheckStateMayMigrate(ctx context.Context, cluster handover.Reader, instance *unstructured.Unstructured) error {
+	if !NeedsStatePVC(object.Map(instance.Object, "spec")) {
+		return nil
+	}
+	vm := typed.Meta{Namespace: instance.GetNamespace(), Name: instance.GetName()}
+	pvc, err := findStateInSnapshot(ctx, cluster, vm)
+	if pvc == nil || slices.Contains(pvc.Spec.AccessModes, corev1.ReadWriteMany) {
+		return err
+	}
+	return fmt.Errorf("the TPM and EFI variables of the VM %s/%s are not on a ReadWriteMany volume, so a migration "+
+		"deletes %w. You can also move the VM by a restart", vm.Namespace, vm.Name, snapshotLoss(pvc))
+}
+
+// findStateInSnapshot returns the PVC with a VM's state if its deletion could damage a snapshot, and otherwise nil.
+func findStateInSnapshot(
+	ctx context.Context, cluster handover.Reader, vm typed.Meta,
+) (*corev1.PersistentVolumeClaim, error) {
+	live, err := typed.IgnoreForbidden(FindStatePVC(ctx, cluster, vm))
+	if live == nil {
+		return nil, err
+	}
+	pvc := typed.FromFields[corev1.PersistentVolumeClaim](live.Object)
+	if isEndangered, err := handover.EndangersVMSnapshots(ctx, cluster, pvc); !isEndangered {
+		return nil, err
+	}
+	return &pvc, nil
+}
+
+var errEndangersSnapshot = errors.New("is in a snapshot of the VM, and some storage keeps a snapshot inside its volume")
+
+// snapshotLoss completes a sentence that ends in "deletes".
+func snapshotLoss(pvc *corev1.PersistentVolumeClaim) error {
+	return fmt.Errorf("the PVC %s. That PVC %w. Delete the VM's snapshots first, or give the PersistentVolume %s the "+
+		"reclaim policy Retain", pvc.Name, errEndangersSnapshot, pvc.Spec.VolumeName)
+}
+
+// FindStatePVC returns the PVC in which KubeVirt stores a VM's state, or nil.
+func FindStatePVC(ctx context.Context, cluster handover.Reader, vm typed.Meta) (*unstructured.Unstructured, error) {
+	pvcs, err := statePVCs(ctx, cluster, vm)
+	if pvcs = slices.DeleteFunc(pvcs, object.IsTerminating); len(pvcs) == 0 {
+		return nil, err
+	}
+	return pvcs[0], nil
+}
+
+func statePVCs(ctx context.Context, cluster handover.Reader, vm typed.Meta) ([]*unstructured.Unstructured, error) {
+	query := kube.ListOptions{Namespace: vm.Namespace, LabelSelector: StatePVCLabel + "=" + vm.Name}
+	return cluster.List(ctx, object.PVC, query)
 }
 
 // keptStatePVC returns the PVC that an earlier VM has left, or nil.
 func (v *VM) keptStatePVC(ctx context.Context, scope *typed.Scope) (*unstructured.Unstructured, error) {
-	pvcs, err := typed.IgnoreForbidden(v.statePVCs(ctx, scope))
+	pvcs, err := typed.IgnoreForbidden(statePVCs(ctx, scope, v.Meta))
 	for _, pvc := range pvcs {
-		if pvc.GetAnnotations()[firmwareAnnotation] != "" && !isTerminating(pvc) {
+		if pvc.GetAnnotations()[firmwareAnnotation] != "" && !object.IsTerminating(pvc) {
 			return pvc, nil
 		}
 	}
@@ -115,7 +176,7 @@ func (v *VM) setStateOwner(ctx context.Context, scope *typed.Scope, vm *unstruct
 	if !hasPersistentState(vm) || scope.IsBorrowed(vm) {
 		return nil
 	}
-	pvcs, err := typed.IgnoreForbidden(v.statePVCs(ctx, scope))
+	pvcs, err := typed.IgnoreForbidden(statePVCs(ctx, scope, v.Meta))
 	for _, id := range typed.IDsOf(pvcs) {
 		err = errors.Join(err, scope.Patch(ctx, id, func(pvc *unstructured.Unstructured) typed.Fields {
 			if v.keepsState() {
@@ -159,7 +220,7 @@ func (v *VM) releaseStatePVCs(
 	if !hasPersistentState(vm) {
 		return nil, nil
 	}
-	pvcs, err := v.statePVCs(ctx, scope)
+	pvcs, err := statePVCs(ctx, scope, v.Meta)
 	isOrphaned := scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan
 	if !isOrphaned && !v.keepsState() {
 		isOthers := func(pvc *unstructured.Unstructured) bool { return !metav1.IsControlledBy(pvc, vm) }

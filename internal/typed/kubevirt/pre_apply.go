@@ -100,7 +100,7 @@ func (v *VM) disksToRecreate(
 	var outdated []Disk
 	for _, d := range v.dataVolumeDisks() {
 		dataVolume := live[v.dataVolumeID(d)]
-		if dataVolume == nil || isTerminating(dataVolume) {
+		if dataVolume == nil || object.IsTerminating(dataVolume) {
 			continue
 		}
 		fate, checked := facts.disks[dataVolume.GetUID()]
@@ -141,10 +141,8 @@ func (v *VM) deleteDisks(ctx context.Context, scope *typed.Scope, disks []Disk, 
 		}
 	}
 	// Preflight has asked for allow_data_loss wherever there is data.
-	deleting := &typed.Scope{Engine: scope.Engine, Policy: scope.Policy, Inventory: scope.Inventory}
-	deleting.AllowDataLoss = true
 	return parallel.Each(disks, func(d Disk) error {
-		if err := deleting.Recreate(ctx, live[v.dataVolumeID(d)]); err != nil {
+		if err := scope.Discard(ctx, live[v.dataVolumeID(d)]); err != nil {
 			return err
 		}
 		return v.waitForOldPVC(ctx, scope, d)
@@ -182,7 +180,7 @@ func (v *VM) waitForOldPVC(ctx context.Context, scope *typed.Scope, d Disk) erro
 	if pvc == nil {
 		return err
 	}
-	if !isTerminating(pvc) && metav1.GetControllerOf(pvc) == nil {
+	if !object.IsTerminating(pvc) && metav1.GetControllerOf(pvc) == nil {
 		return typed.InvalidArgument("disks", "%s: %s already exists, and does not belong to a DataVolume. "+
 			"Set claim_name to use it as it is, or give the disk a different name", d.Name, v.pvcID(d))
 	}

@@ -141,8 +141,7 @@ func (v *VM) checkLiveDisks(ctx context.Context, scope *typed.Scope) (map[types.
 	}
 	for _, id := range byFate[diskIsImportedAgain] {
 		scope.Warn("A disk's import will start again",
-			"%s has no data yet, and will be recreated with its new checksum or secret_name. If the planned changes "+
-				"do not list that recreation, the apply stops before it, and the next plan lists it.", id)
+			"%s has no data yet, and will be recreated with its new checksum or secret_name.", id)
 	}
 	return fates, nil
 }
@@ -151,7 +150,7 @@ func (v *VM) checkLiveDisks(ctx context.Context, scope *typed.Scope) (map[types.
 // The UID is empty if there is no DataVolume to check.
 func (v *VM) checkLiveDisk(ctx context.Context, scope *typed.Scope, d Disk) (types.UID, diskFate, error) {
 	live, err := v.readDisk(ctx, scope, d)
-	if live == nil || isTerminating(live.dataVolume) {
+	if live == nil || object.IsTerminating(live.dataVolume) {
 		return "", diskStays, err
 	}
 	uid := live.dataVolume.GetUID()
@@ -171,5 +170,3 @@ func (v *VM) checkLiveDisk(ctx context.Context, scope *typed.Scope, d Disk) (typ
 	}
 	return uid, diskStays, err
 }
-
-func isTerminating(u *unstructured.Unstructured) bool { return u.GetDeletionTimestamp() != nil }

@@ -28,7 +28,7 @@ func generationSeen(vm *unstructured.Unstructured) readiness.Result {
 func instanceRunning(replaced types.UID) readiness.Rule {
 	return func(instance *unstructured.Unstructured) readiness.Result {
 		switch {
-		case instance.GetUID() == replaced || isTerminating(instance):
+		case instance.GetUID() == replaced || object.IsTerminating(instance):
 			return readiness.Waiting("the previous instance is still shutting down")
 		case !hasCondition(instance, "Ready"):
 			return readiness.Waiting("its phase is %s", phaseOf(instance))

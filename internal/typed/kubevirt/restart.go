@@ -54,7 +54,7 @@ func (v *VM) requestRestart(ctx context.Context, scope *typed.Scope, uid types.U
 	}
 	err = scope.Client().RetryRequest(ctx, func(ctx context.Context) error {
 		instance, err := scope.Get(ctx, v.instanceID())
-		if instance == nil || instance.GetUID() != uid || isTerminating(instance) {
+		if instance == nil || instance.GetUID() != uid || object.IsTerminating(instance) {
 			return err
 		}
 		return client.VirtualMachines(v.Namespace).Restart(ctx, v.Name, &virtv1.RestartOptions{})
@@ -77,7 +77,7 @@ func (v *VM) restartIfDue(ctx context.Context, scope *typed.Scope) (types.UID, e
 		vm = live
 		return generationSeen(live)
 	}, v.Main())
-	if err != nil || isTerminating(instance) {
+	if err != nil || object.IsTerminating(instance) {
 		return instance.GetUID(), err
 	}
 	switch v.decideRestart(vm, instance, v.readStart(ctx, scope, vm, instance)) {
@@ -125,7 +125,7 @@ func (v *VM) decideRestart(vm, instance *unstructured.Unstructured, start instan
 func (v *VM) needsRestart(vm, instance *unstructured.Unstructured, start instanceStart) bool {
 	revision := object.String(vm.Object, "spec", "template", "metadata", "annotations", cloudInitAnnotation)
 	cloudInitChanged := revision != instance.GetAnnotations()[cloudInitAnnotation]
-	lacksServiceLabel := v.Service != nil && instance.GetLabels()[vmLabel] == ""
+	lacksServiceLabel := v.Service != nil && instance.GetLabels()[VMLabel] == ""
 	onWrongNode := start.node != nil && !nodeSelectorOf(vm).Matches(labels.Set(start.node.GetLabels()))
 	specChanged := hasCondition(vm, restartRequired) && !onlyMACsWereFixed(vm, instance, start.spec)
 	return specChanged || cloudInitChanged || lacksServiceLabel || onWrongNode

@@ -37,11 +37,41 @@ func (v *VM) Observe(
 	if err != nil || scope.IsBorrowed(vm) {
 		return status, nil, err
 	}
-	findings, err := v.expansionDrift(ctx, scope)
+	findings, err := v.observeDisks(ctx, scope)
 	if status.RestartRequired && v.RestartOnChange && v.Running {
 		findings = append(findings, drift.Problemf(v.Main(), "it needs a restart"))
 	}
 	return status, findings, err
+}
+
+// observeDisks reports the disks that are still smaller than their spec, and notes the unfinished imports for
+// AmendChanges. After a failed update, the inventory may have disks that the spec in state lacks.
+func (v *VM) observeDisks(ctx context.Context, scope *typed.Scope) ([]drift.Finding, error) {
+	disks := v.dataVolumeDisks()
+	for _, id := range scope.Inventory.IDs() {
+		if _, isDeclared := v.findDisk(id.Name); !isDeclared && id.GroupKind() == dataVolumeKind.GroupKind() {
+			disks = append(disks, Disk{DataVolumeName: id.Name})
+		}
+	}
+	scope.Observations = map[object.ID]string{}
+	var findings []drift.Finding
+	for _, d := range disks {
+		live, err := v.readDisk(ctx, scope, d)
+		if err != nil {
+			return nil, err
+		}
+		if live == nil {
+			continue
+		}
+		id := v.dataVolumeID(d)
+		if live.awaitsImage() {
+			scope.Observations[id] = drift.Hash(scope.Inventory.Owner, live.startedWith())
+		}
+		if live.isSmallerThan(d) {
+			findings = append(findings, drift.Problemf(id, "it has not grown from %s yet", &live.Capacity))
+		}
+	}
+	return findings, nil
 }
 
 func (v *VM) readStatus(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) (Status, error) {

@@ -23,9 +23,9 @@ var (
 	instanceKind = virtv1.VirtualMachineInstanceGroupVersionKind
 )
 
-// vmLabel holds the VM's name on its instances, their pods and its DataVolumes. KubeVirt's own labels
+// VMLabel holds the VM's name on its instances, their pods and its DataVolumes. KubeVirt's own labels
 // cannot be used for that, because they differ between its versions.
-const vmLabel = "kubewright.io/vm"
+const VMLabel = "kubewright.io/vm"
 
 // VM is the spec of a virtual machine. It implements typed.Reconciler.
 type VM struct {
@@ -57,7 +57,9 @@ type VM struct {
 var (
 	_ typed.Validator         = (*VM)(nil)
 	_ typed.Advisor           = (*VM)(nil)
+	_ typed.Amender           = (*VM)(nil)
 	_ typed.PreApplier[Facts] = (*VM)(nil)
+	_ typed.PrePruner         = (*VM)(nil)
 )
 
 // Main implements typed.Reconciler.
@@ -65,7 +67,7 @@ func (v *VM) Main() object.ID { return v.ID(vmKind.GroupKind(), v.Name) }
 
 func (v *VM) instanceID() object.ID { return v.ID(instanceKind.GroupKind(), v.Name) }
 
-func (v *VM) podLabels() map[string]string { return map[string]string{vmLabel: v.Name} }
+func (v *VM) podLabels() map[string]string { return map[string]string{VMLabel: v.Name} }
 
 func (v *VM) runStrategy() virtv1.VirtualMachineRunStrategy {
 	if v.Running {

@@ -2,6 +2,7 @@ package vmmigration_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -38,6 +39,7 @@ func TestWithKubeVirt(t *testing.T) {
 	standin.SnapshotsAndMigrations.Run(t, cluster.For(t))
 	for name, test := range map[string]func(*testing.T, *scene){
 		"migrates":       testMigrates,
+		"status lags":    testStatusLags,
 		"to a node":      testToNode,
 		"cannot migrate": testCannotMigrate,
 		"fails":          testFails,
@@ -88,6 +90,33 @@ func testMigrates(t *testing.T, s *scene) {
 	require.Equal(t, "Migrating the VM away from node1", s.progress[0])
 	require.Equal(t, "The VM runs on node2", s.progress[len(s.progress)-1])
 	require.Len(t, s.List(migrationKind, ""), 1)
+}
+
+// KubeVirt calls a migration a success while the instance is not ready, and still has the old pod's address.
+func testStatusLags(t *testing.T, s *scene) {
+	const ready = "{status: {conditions: [{type: Ready, status: %q}]}}"
+	s.Create(`{apiVersion: v1, kind: Pod, metadata: {name: target},
+		spec: {schedulerName: none, containers: [{name: c, image: c}]}}`)
+	s.EditStatus("Pod/target", "{podIP: 192.0.2.9, podIPs: [{ip: 192.0.2.9}]}")
+	s.Edit(theInstance, `{status: {migrationState: {targetPod: target}},
+		spec: {networks: [{name: default, pod: {}}],
+		domain: {devices: {interfaces: [{name: default, masquerade: {}}]}}}}`)
+	s.AwaitField(theInstance, `.status.interfaces[?(@.name=="default")].ipAddress`, "192.0.2.1")
+	s.Edit(theInstance, fmt.Sprintf(ready, "False"))
+	s.onProgress = func(message string, _ func()) {
+		switch {
+		case strings.Contains(message, "to be ready"):
+			s.Edit(theInstance, fmt.Sprintf(ready, "True"))
+		case strings.Contains(message, "new pod's address"):
+			s.Edit(theInstance, "{metadata: {annotations: {"+standin.PodAddress+": 192.0.2.9}}}")
+		}
+	}
+	s.migrate("").Succeeded()
+	require.Equal(t, []string{
+		"Migration: waiting for the VM to be ready on the other node",
+		"Migration: waiting for the VM to have its new pod's address",
+		"The VM runs on node2",
+	}, s.progress[len(s.progress)-3:])
 }
 
 func testToNode(t *testing.T, s *scene) {

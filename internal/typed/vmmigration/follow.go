@@ -43,11 +43,10 @@ func (m mover) follow(ctx context.Context, migration *unstructured.Unstructured)
 	if err := m.scope.Waiter(true).UntilReady(ctx, []*wait.Target{target}); err != nil {
 		return p.explain(ctx, migration, err)
 	}
-	instance, err := m.readInstance(ctx)
-	if instance != nil {
-		m.scope.Progressf("The VM runs on %s", instance.Status.NodeName)
+	if err := p.awaitArrival(ctx); err != nil {
+		return fmt.Errorf("%w\n\nThe migration has succeeded, but the VM may not answer yet", err)
 	}
-	return err
+	return nil
 }
 
 // progress remembers what the user has been told about a migration.
@@ -75,11 +74,16 @@ func (p *progress) observe(migration *unstructured.Unstructured) readiness.Resul
 	default:
 		p.podProblem = ""
 	}
-	if step := describeStep(status); step != p.step {
+	return p.waiting(describeStep(status))
+}
+
+// waiting tells the user of a step once.
+func (p *progress) waiting(step string) readiness.Result {
+	if step != p.step {
 		p.step = step
 		p.scope.Progressf("Migration: %s", step)
 	}
-	return readiness.Waiting("%s", p.step)
+	return readiness.Waiting("%s", step)
 }
 
 func describeStep(status virtv1.VirtualMachineInstanceMigrationStatus) string {
@@ -110,7 +114,7 @@ func (p *progress) checkTargetPod(ctx context.Context, migration *unstructured.U
 	}
 	selector := virtv1.MigrationJobLabel + "=" + string(migration.GetUID())
 	pods, _ := p.scope.List(ctx, object.Pod, kube.ListOptions{Namespace: p.Namespace, LabelSelector: selector})
-	if len(pods) == 0 || pods[0].GetDeletionTimestamp() != nil {
+	if len(pods) == 0 || object.IsTerminating(pods[0]) {
 		return
 	}
 	p.mutex.Lock()

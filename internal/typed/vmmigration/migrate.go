@@ -15,6 +15,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 var (
@@ -58,13 +59,19 @@ func Migrate(ctx context.Context, scope *typed.Scope, meta typed.Meta, node stri
 
 func (m mover) vmID() object.ID { return m.ID(vmKind, m.Name) }
 
+func (m mover) instanceID() object.ID { return m.ID(instanceKind, m.Name) }
+
 // readInstance returns nil if the VM has no instance.
 func (m mover) readInstance(ctx context.Context) (*virtv1.VirtualMachineInstance, error) {
-	live, err := m.scope.Get(ctx, m.ID(instanceKind, m.Name))
+	live, err := m.scope.Get(ctx, m.instanceID())
+	return decodeInstance(live), err
+}
+
+func decodeInstance(live *unstructured.Unstructured) *virtv1.VirtualMachineInstance {
 	if live == nil {
-		return nil, err
+		return nil
 	}
-	return new(typed.FromFields[virtv1.VirtualMachineInstance](live.Object)), nil
+	return new(typed.FromFields[virtv1.VirtualMachineInstance](live.Object))
 }
 
 func (m mover) findActive(ctx context.Context) (*unstructured.Unstructured, error) {
@@ -79,10 +86,11 @@ func (m mover) findActive(ctx context.Context) (*unstructured.Unstructured, erro
 
 // start returns the new migration, or nil if the VM is on the node already.
 func (m mover) start(ctx context.Context, node string) (*unstructured.Unstructured, error) {
-	instance, err := m.readInstance(ctx)
+	live, err := m.scope.Get(ctx, m.instanceID())
 	if err != nil {
 		return nil, err
 	}
+	instance := decodeInstance(live)
 	if instance == nil || !instance.IsRunning() || instance.DeletionTimestamp != nil {
 		return nil, fmt.Errorf("%s is not running, so it cannot migrate. "+
 			"A stopped VM is given a node when it next starts", m.vmID())
@@ -91,8 +99,11 @@ func (m mover) start(ctx context.Context, node string) (*unstructured.Unstructur
 		m.scope.Progressf("The VM already runs on %s", node)
 		return nil, nil
 	}
-	if obstacle := obstacleTo(instance); obstacle != "" {
+	if obstacle := obstacleTo(live); obstacle != "" {
 		return nil, fmt.Errorf("%s cannot migrate: %s", m.vmID(), obstacle)
+	}
+	if err := kubevirt.CheckStateMayMigrate(ctx, m.scope, live); err != nil {
+		return nil, err
 	}
 	spec := virtv1.VirtualMachineInstanceMigrationSpec{VMIName: m.Name}
 	if node != "" {
@@ -123,15 +134,13 @@ func (m mover) selectorFor(ctx context.Context, name string) (map[string]string,
 }
 
 // obstacleTo says why an instance cannot migrate and what to do about it, or returns "".
-func obstacleTo(instance *virtv1.VirtualMachineInstance) string {
-	for _, c := range instance.Status.Conditions {
-		if c.Type == virtv1.VirtualMachineInstanceIsMigratable && c.Status == corev1.ConditionFalse {
-			return cmp.Or(strings.TrimPrefix(c.Message, "cannot migrate VMI: "), c.Reason) + ". " +
-				cmp.Or(adviceByReason[c.Reason], "Remove that from the VM and restart it, or move it by a restart")
-		}
+func obstacleTo(instance *unstructured.Unstructured) string {
+	if reason, message := kubevirt.MigrationRefusal(instance); message != "" {
+		return strings.TrimPrefix(message, "cannot migrate VMI: ") + ". " +
+			cmp.Or(adviceByReason[reason], "Remove that from the VM and restart it, or move it by a restart")
 	}
 	// KubeVirt would accept the migration, and wait five minutes for a pod that no other node can run.
-	if node := instance.Spec.NodeSelector[corev1.LabelHostname]; node != "" {
+	if node := object.String(instance.Object, "spec", "nodeSelector", corev1.LabelHostname); node != "" {
 		return "it is pinned to the node " + node + ". Remove the VM's argument node, and restart it"
 	}
 	return ""

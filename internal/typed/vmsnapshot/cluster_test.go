@@ -15,11 +15,13 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/vmdrain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/enginetest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/vmmigration"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/vmsnapshot"
 )
 
@@ -57,6 +59,8 @@ func TestWithKubeVirt(t *testing.T) {
 		"restore changed VM":     testRestoreChangedVM,
 		"restore recreated VM":   testRestoreRecreatedVM,
 		"restore recreated disk": testRestoreRecreatedDisk,
+		"restore removed disk":   testRestoreRemovedDisk,
+		"TPM stays in snapshot":  testTPMStaysInSnapshot,
 		"restore TPM":            testRestoreTPM,
 		"restore refused":        testRestoreRefused,
 		"restore without volume": testRestoreWithoutVolume,
@@ -199,7 +203,9 @@ func testNeverTakenAgain(t *testing.T, s *scene) {
 	s.TryApply(s.snapshot).FailedWith("has been deleted", "of a later time", "-replace")
 	s.Refresh(s.snapshot).Has("missing")
 	s.TryPlan(s.snapshot).FailedWith("has been deleted")
-	s.TryApply(s.snapshot).FailedWith("has been deleted")
+	changes := s.TryApplyPlanned(s.snapshot).FailedWith("has been deleted").Changes
+	require.Empty(t, changes.Objects)
+	require.Contains(t, changes.String(), "is not taken again")
 	require.Nil(t, s.Get(theSnapshot))
 
 	s.Create(foreignSnapshot)
@@ -348,11 +354,63 @@ func testRestoreRecreatedDisk(t *testing.T, s *scene) {
 	s.requireEmptyPlan()
 }
 
-func testRestoreTPM(t *testing.T, s *scene) {
-	const state = "persistent-state-for-vm-abcde"
+func testRestoreRemovedDisk(t *testing.T, s *scene) {
+	s.vm.Disks = append(s.vm.Disks, disk("data", standin.SnapshotClass))
+	s.saveThenChange("vm-data")
+	volume := s.volumeOf("vm-data")
+	disks := s.vm.Disks
+	s.vm.Disks = disks[:1]
+	s.vmResource.AllowDataLoss = true
+	s.vmResource.Apply(s.vm).Has("The volume of vm-data stays for its snapshots")
+	s.AwaitGone(pvcKind + "/vm-data")
+
+	s.vm.Disks = disks
+	s.vm.RestartOnChange = true
+	s.applyVM()
+	s.restore("before").Succeeded()
+	require.Equal(t, "old", s.read("vm-data"))
+	s.Destroy(s.snapshot)
+	s.AwaitGone(volume)
+}
+
+const state = "persistent-state-for-vm-abcde"
+
+// addTPM puts the TPM's state on a ReadWriteOnce volume that can be saved.
+func (s *scene) addTPM() {
 	s.vm.TPM = true
 	s.Create(acctest.PVC(state, standin.SnapshotClass))
 	s.Edit(pvcKind+"/"+state, "{metadata: {labels: {persistent-state-for: vm}}}")
+}
+
+// KubeVirt itself deletes the state's PVC, after a migration and once the VM has no TPM.
+func testTPMStaysInSnapshot(t *testing.T, s *scene) {
+	const refusal = "That PVC is in a snapshot of the VM"
+	s.addTPM()
+	s.vm.Disks[0].AccessModes = "ReadWriteMany"
+	s.vm.EvictionStrategy = "LiveMigrate"
+	s.vmResource.Apply(s.vm).Lacks(refusal)
+	s.saveThenChange(state)
+	migrate := func() error {
+		return vmmigration.Migrate(t.Context(), &typed.Scope{Engine: s.Engine()}, s.vm.Meta, "")
+	}
+	require.ErrorContains(t, migrate(), "a migration deletes the PVC "+state+". "+refusal)
+	require.Empty(t, s.List("VirtualMachineInstanceMigration", ""))
+	s.Edit(theInstance, "{status: {nodeName: $NS}}")
+	require.ErrorContains(t, vmdrain.Prepare(t.Context(), s.RunWithKubectl, s.Namespace), refusal)
+	s.vmResource.TryPlan(s.vm).Has("A drain may damage the snapshots", refusal)
+
+	s.vm.TPM = false
+	s.vmResource.AllowDataLoss = true
+	s.vmResource.TryApply(s.vm).FailedWith("KubeVirt deletes the PVC "+state, refusal)
+
+	s.Edit(s.volumeOf(state), "{spec: {persistentVolumeReclaimPolicy: Retain}}")
+	require.NoError(t, migrate())
+	s.vmResource.TryPlan(s.vm).Succeeded().Lacks(refusal)
+	s.Edit(s.volumeOf(state), "{spec: {persistentVolumeReclaimPolicy: Delete}}")
+}
+
+func testRestoreTPM(t *testing.T, s *scene) {
+	s.addTPM()
 	s.saveThenChange("vm-root", state)
 	require.Equal(t, []string{"root", "persistent-state"}, s.Status.Disks)
 	s.restore("before").Succeeded()

@@ -6,14 +6,13 @@ import (
 
 	"k8s.io/utils/ptr"
 	virtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
-const (
-	// stateDisk is our name for the volume in which KubeVirt keeps a persistent TPM and persistent EFI variables.
-	stateDisk = "persistent-state"
-	// stateLabel holds the VM's name on the PVC of that volume. KubeVirt's name for the volume begins with it too.
-	stateLabel = "persistent-state-for"
-)
+// stateDisk is our name for the volume in which KubeVirt keeps a persistent TPM and persistent EFI variables.
+const stateDisk = "persistent-state"
 
 // disk is a volume that keeps what the guest writes to it.
 type disk struct {
@@ -41,7 +40,7 @@ func persistentDisks(template *virtv1.VirtualMachineInstanceTemplateSpec) []disk
 			disks = append(disks, disk{name: volume.Name})
 		}
 	}
-	if hasPersistentTPM(domain.Devices.TPM) || hasPersistentEFI(domain.Firmware) {
+	if kubevirt.NeedsStatePVC(typed.ToFields(template.Spec)) {
 		disks = append(disks, disk{name: stateDisk})
 	}
 	return disks
@@ -54,18 +53,9 @@ func isReadOnly(devices []virtv1.Disk, name string) bool {
 	})
 }
 
-func hasPersistentTPM(tpm *virtv1.TPMDevice) bool {
-	return tpm != nil && ptr.Deref(tpm.Enabled, true) && ptr.Deref(tpm.Persistent, false)
-}
-
-func hasPersistentEFI(firmware *virtv1.Firmware) bool {
-	return firmware != nil && firmware.Bootloader != nil && firmware.Bootloader.EFI != nil &&
-		ptr.Deref(firmware.Bootloader.EFI.Persistent, false)
-}
-
 // diskNameOf converts KubeVirt's name for a volume of a snapshot.
 func diskNameOf(volume string) string {
-	if strings.HasPrefix(volume, stateLabel+"-") {
+	if strings.HasPrefix(volume, kubevirt.StatePVCLabel+"-") {
 		return stateDisk
 	}
 	return volume

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
@@ -34,7 +35,7 @@ func (s *Snapshot) Preflight(ctx context.Context, scope *typed.Scope) (Facts, er
 			return Facts{}, err
 		}
 	}
-	if snapshot == nil || isTerminating(snapshot) {
+	if snapshot == nil || object.IsTerminating(snapshot) {
 		return Facts{}, s.checkSource(ctx, scope)
 	}
 	return Facts{}, s.checkExisting(ctx, scope, snapshot)
@@ -46,7 +47,7 @@ func (s *Snapshot) isInState(scope *typed.Scope) bool { return scope.Prior.Recor
 // the plan, because Terraform plans an update before it plans a -replace or a destroy.
 func (s *Snapshot) checkNotLost(scope *typed.Scope, snapshot *unstructured.Unstructured) error {
 	switch {
-	case snapshot == nil || isTerminating(snapshot):
+	case snapshot == nil || object.IsTerminating(snapshot):
 		return fmt.Errorf("%s has been deleted, so the VM can no longer be restored from it. %s",
 			s.Main(), retakeAdvice)
 	case string(snapshot.GetUID()) != scope.Prior.Records[s.Main()].UID:

@@ -86,7 +86,7 @@ func (r restore) warnOfChangedMACs(vm *unstructured.Unstructured, saved []virtv1
 	current := macaddress.InTemplate(vm)
 	for _, then := range saved {
 		now := current[then.Name]
-		if then.MacAddress != "" && now != "" && !strings.EqualFold(now, then.MacAddress) {
+		if then.MacAddress != "" && now != "" && !macaddress.Equal(now, then.MacAddress) {
 			r.scope.Warn("The interface "+then.Name+" has another MAC address than in the snapshot",
 				"If the restored guest has no network, set mac_address = %q in networks.", then.MacAddress)
 		}
@@ -104,7 +104,7 @@ func (r restore) readSnapshot(ctx context.Context, name string) (inspection, err
 	case err != nil:
 	case sourceOf(snapshot) != r.Name:
 		err = fmt.Errorf("%s is of the VM %s. Choose a snapshot of %s", id, sourceOf(snapshot), r.Name)
-	case isTerminating(snapshot):
+	case object.IsTerminating(snapshot):
 		err = fmt.Errorf("%s is being deleted. Choose another snapshot", id)
 	case found.defect() != "":
 		err = fmt.Errorf("%s cannot be restored, because %s. Choose another snapshot", id, found.defect())

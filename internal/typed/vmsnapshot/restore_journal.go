@@ -43,7 +43,7 @@ func powerOf(vm, instance *unstructured.Unstructured) power {
 	case virtv1.RunStrategyAlways, virtv1.RunStrategyHalted:
 		return power{strategy, strategy == virtv1.RunStrategyAlways}
 	default:
-		isRunning := instance != nil && !isTerminating(instance) &&
+		isRunning := instance != nil && !object.IsTerminating(instance) &&
 			!new(typed.FromFields[virtv1.VirtualMachineInstance](instance.Object)).IsFinal()
 		return power{strategy, isRunning}
 	}

@@ -39,7 +39,7 @@ func (r restore) reserve(ctx context.Context, s swap) error {
 		return err
 	}
 	if staged != nil && handover.VolumeOf(staged) == s.Restored.Spec.VolumeName {
-		if err := remove(ctx, r.scope, staged); err != nil {
+		if err := r.scope.Discard(ctx, staged); err != nil {
 			return err
 		}
 	}
@@ -64,7 +64,7 @@ func (r restore) replace(ctx context.Context, s swap) error {
 		if err := handover.ToPrevious(ctx, r.scope, id, s.Previous); err != nil {
 			return err
 		}
-		if err := remove(ctx, r.scope, current); err != nil {
+		if err := r.scope.Discard(ctx, current); err != nil {
 			return err
 		}
 	}
@@ -99,7 +99,7 @@ func (r restore) discardPrevious(ctx context.Context, s swap) error {
 	if previous == nil || handover.VolumeOf(previous) != s.Previous.Spec.VolumeName {
 		return err
 	}
-	return remove(ctx, r.scope, previous)
+	return r.scope.Discard(ctx, previous)
 }
 
 // annotationPatch removes the annotation if the value is nil.

@@ -20,6 +20,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/handover"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 var dataVolumeKind = schema.GroupKind{Group: "cdi.kubevirt.io", Kind: "DataVolume"}
@@ -72,7 +73,7 @@ func (r restore) readTarget(
 	if err != nil {
 		return target{}, err
 	}
-	if live == nil || isTerminating(live) || bound(live) != readiness.Done {
+	if live == nil || object.IsTerminating(live) || bound(live) != readiness.Done {
 		return target{}, errors.New("it has no bound PVC to replace. If its PVC has been deleted, delete its " +
 			"DataVolume too. Then apply the VM's configuration, start the VM once, and run the action again")
 	}
@@ -104,13 +105,7 @@ func (r restore) readPVC(ctx context.Context, d disk) (*unstructured.Unstructure
 	if d.name != stateDisk {
 		return nil, nil
 	}
-	query := kube.ListOptions{Namespace: r.Namespace, LabelSelector: stateLabel + "=" + r.Name}
-	pvcs, err := r.scope.List(ctx, object.PVC, query)
-	pvcs = slices.DeleteFunc(pvcs, isTerminating)
-	if len(pvcs) == 0 {
-		return nil, err
-	}
-	return pvcs[0], nil
+	return kubevirt.FindStatePVC(ctx, r.scope, r.Meta)
 }
 
 func checkSameStorage(now, then corev1.PersistentVolumeClaimSpec) error {
@@ -167,7 +162,7 @@ func (r restore) checkMayRebind(ctx context.Context, volume string) error {
 func (r restore) checkNotShared(ctx context.Context, targets []target) error {
 	pods, err := r.scope.List(ctx, object.Pod, kube.ListOptions{Namespace: r.Namespace})
 	for _, pod := range pods {
-		if isTerminating(pod) || r.belongsToVM(pod, pods) {
+		if object.IsTerminating(pod) || r.belongsToVM(pod, pods) {
 			continue
 		}
 		for _, volume := range object.Maps(pod.Object, "spec", "volumes") {

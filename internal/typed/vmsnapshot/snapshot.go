@@ -11,6 +11,7 @@ import (
 	virtv1 "kubevirt.io/api/core/v1"
 	snapshotv1 "kubevirt.io/api/snapshot/v1beta1"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
@@ -48,7 +49,10 @@ type Status struct {
 	Indications []string
 }
 
-var _ typed.PreApplier[Facts] = (*Snapshot)(nil)
+var (
+	_ typed.Amender           = (*Snapshot)(nil)
+	_ typed.PreApplier[Facts] = (*Snapshot)(nil)
+)
 
 // Main implements typed.Reconciler.
 func (s *Snapshot) Main() object.ID { return s.ID(snapshotKind.GroupKind(), s.Name) }
@@ -58,6 +62,15 @@ func (s *Snapshot) Build(Facts) (typed.Desired, error) {
 	source := typed.Fields{"apiGroup": vmKind.Group, "kind": vmKind.Kind, "name": s.VM}
 	document, err := s.BuildMain(snapshotKind, typed.Fields{"spec": typed.Fields{"source": source}})
 	return typed.Desired{Main: s.Main(), Objects: engine.Objects(document)}, err
+}
+
+// AmendChanges implements typed.Amender. No apply creates a snapshot that has vanished.
+func (s *Snapshot) AmendChanges(scope *typed.Scope, changes *changeset.Set) error {
+	if s.isInState(scope) && changes.Lists(changeset.Create, s.Main()) {
+		changes.Remove(changeset.Create, s.Main())
+		changes.Notes = append(changes.Notes, s.Main().String()+" has been deleted, and is not taken again")
+	}
+	return nil
 }
 
 // PreApply implements typed.PreApplier. It stops the engine from creating a snapshot that has vanished since
@@ -74,7 +87,7 @@ func (s *Snapshot) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, li
 	if err != nil || !found.isFailedAttempt() {
 		return err
 	}
-	return remove(ctx, scope, snapshot)
+	return scope.Discard(ctx, snapshot)
 }
 
 // PostApply implements typed.Reconciler. If a create's snapshot fails or lacks a disk, it is deleted, so that
@@ -102,7 +115,7 @@ func (s *Snapshot) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, _
 		advice = snapshotClassAdvice
 	}
 	err = fmt.Errorf("%s is deleted again, because %s. %s", s.Main(), found.defect(), advice)
-	return errors.Join(err, remove(ctx, scope, snapshot))
+	return errors.Join(err, scope.Discard(ctx, snapshot))
 }
 
 // settled waits until a snapshot is ready, or is known to be unusable.
@@ -135,7 +148,7 @@ func (s *Snapshot) Observe(
 	if defect := found.defect(); defect != "" {
 		return status, []drift.Finding{drift.Problemf(s.Main(), "%s", defect)}, nil
 	}
-	status.Ready = isReady(found.status) && !isTerminating(snapshot)
+	status.Ready = isReady(found.status) && !object.IsTerminating(snapshot)
 	return status, nil, nil
 }
 
@@ -155,14 +168,3 @@ var Importer = typed.Importer[*Snapshot]{
 		return s, scope.Import(live), nil
 	},
 }
-
-// remove deletes an object although its kind holds data, and waits until it is gone. The object may be nil.
-func remove(ctx context.Context, scope *typed.Scope, live *unstructured.Unstructured) error {
-	if live == nil {
-		return nil
-	}
-	allowed := &typed.Scope{Engine: scope.Engine, Policy: engine.Policy{AllowDataLoss: true}}
-	return allowed.Recreate(ctx, live)
-}
-
-func isTerminating(u *unstructured.Unstructured) bool { return u.GetDeletionTimestamp() != nil }

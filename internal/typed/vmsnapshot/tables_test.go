@@ -149,3 +149,13 @@ func TestJournalFormat(t *testing.T) {
 	_, err = journalOf(parseObject(t, "metadata: {annotations: {kubewright.io/restore: '{'}}"))
 	require.ErrorContains(t, err, "cannot be read")
 }
+
+func TestAMACAddressMayBeSpeltAnotherWay(t *testing.T) {
+	vm := parseObject(t, `spec: {template: {spec: {domain: {devices: {interfaces: [
+		{name: same, macAddress: 02-00-00-00-00-0A}, {name: other, macAddress: 02-00-00-00-00-0B}]}}}}}`)
+	const saved = "02:00:00:00:00:0a"
+	r := restore{scope: &typed.Scope{}}
+	r.warnOfChangedMACs(vm, []virtv1.Interface{{Name: "same", MacAddress: saved}, {Name: "other", MacAddress: saved}})
+	require.Len(t, r.scope.Warnings, 1)
+	require.Contains(t, r.scope.Warnings[0].Summary, "The interface other")
+}

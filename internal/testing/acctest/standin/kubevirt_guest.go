@@ -112,7 +112,7 @@ func (g guest) interfaces(withAgent bool) []fields {
 		switch {
 		case withAgent && g.isOffline, !withAgent && !isPod:
 		case isPod:
-			withAddresses(status, address)
+			withAddresses(status, cmp.Or(g.instance.GetAnnotations()[PodAddress], address))
 		case object.String(network, "multus", "networkName") == "no-dhcp":
 			withAddresses(status, "fe80::1")
 		default:

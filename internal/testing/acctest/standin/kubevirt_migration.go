@@ -15,6 +15,9 @@ var migrations = resource{Group: "kubevirt.io", Version: "v1", Resource: "virtua
 // value is the reason for which the copy of its memory fails.
 const MigrationFault = "kubewright.test/migration-fault"
 
+// PodAddress is an annotation for an instance. It replaces the address that the instance reports on the pod network.
+const PodAddress = "kubewright.test/pod-address"
+
 var migrationPhases = []string{
 	"", "Pending", "Scheduling", "Scheduled", "PreparingTarget", "TargetReady", "Running", "Succeeded",
 }
