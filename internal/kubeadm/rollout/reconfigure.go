@@ -211,13 +211,17 @@ func (r *rollout) moveToEndpoint(ctx context.Context, m kubeadm.Member, endpoint
 	if err != nil {
 		return err
 	}
-	script := saveScript(files...) + remote.Script("endpoint=%s own=%s\n", endpoint, m.LocalEndpoint) +
+	script := saveScript(append(files, yurthubUnitPath)...) +
+		remote.Script("endpoint=%s own=%s\n", endpoint, m.LocalEndpoint) +
 		`for file in ` + remote.Quote(files...) + `; do
 	[ -e "$file" ] || continue
 	if [ "${file##*/}" = kubelet.conf ] && [ -n "$own" ] && grep -qF "https://$own" "$file"; then continue; fi
 	sed -i "s|server: https://.*|server: https://$endpoint|" "$file"
 done`
 	if _, err := m.Run(ctx, "changing the endpoint", script); err != nil {
+		return err
+	}
+	if err := moveYurthubToEndpoint(ctx, m, endpoint); err != nil {
 		return err
 	}
 	return r.restartKubelet(ctx, m)
@@ -246,8 +250,11 @@ find . -type f ! -path '.`+manifestsDir+`*' | while read -r path; do cp -p "$pat
 			waits = append(waits, started.wait)
 		}
 	}
+	if isSaved(yurthubUnitPath) {
+		err = restartYurthub(ctx, m)
+	}
 	if isSaved(kubeletConfigPath) || isSaved("/etc/kubernetes/kubelet.conf") {
-		err = c.restartKubelet(ctx, m)
+		err = errors.Join(err, c.restartKubelet(ctx, m))
 	}
 	for _, wait := range waits {
 		err = errors.Join(err, wait(ctx))

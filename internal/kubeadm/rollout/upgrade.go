@@ -219,8 +219,10 @@ func (r *rollout) runUpgrade(ctx context.Context, m kubeadm.Member, arguments ..
 		arguments = append(slices.Clone(arguments), "--patches", patches)
 	}
 	script := "output=$(kubeadm upgrade " + remote.Quote(arguments...) + ` 2>&1) || { echo "$output"; exit 1; }`
-	_, err = m.Run(ctx, "kubeadm upgrade "+arguments[0], script)
-	return err
+	if _, err := m.Run(ctx, "kubeadm upgrade "+arguments[0], script); err != nil {
+		return err
+	}
+	return keepRevertible(ctx, m)
 }
 
 // waitForControlPlane waits until a control plane can carry the cluster while the next one is down.
