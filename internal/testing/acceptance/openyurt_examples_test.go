@@ -2,10 +2,16 @@ package acceptance
 
 import (
 	"fmt"
+	"slices"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
@@ -101,6 +107,52 @@ func TestOpenYurtModuleFixesTheCRD(t *testing.T) {
 	w.Apply()
 	w.Destroy()
 	require.Equal(t, generation, w.Get(crd).GetGeneration())
+}
+
+// YurtHub uses its kubelet's credentials, so the module grants these rights to all nodes, and only if it converts them.
+func TestOpenYurtModuleLetsYurtHubRead(t *testing.T) {
+	w := moduleWorkspace(t)
+	w.Chart(standInChart("yurt-manager", "1.7.0"))
+	const root = `module "openyurt" {
+	  source        = "./modules/openyurt"
+	  chart         = "./yurt-manager"
+	  convert_nodes = %t
+	}`
+	type access = authorizationv1.ResourceAttributes
+	needed := []access{
+		{Verb: "watch", Group: "apps.openyurt.io", Resource: "nodepools"},
+		{Verb: "list", Group: "discovery.k8s.io", Resource: "endpointslices"},
+		{Verb: "watch", Resource: "endpoints"},
+		{Verb: "watch", Resource: "configmaps", Namespace: "kube-system"},
+	}
+	needless := []access{
+		{Verb: "list", Resource: "configmaps", Namespace: "default"},
+		{Verb: "update", Group: "apps.openyurt.io", Resource: "nodepools"},
+	}
+	client, err := authorizationclient.NewForConfig(w.Config)
+	require.NoError(t, err)
+	requireAllowed := func(want []access) {
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			var allowed []access
+			for _, asked := range slices.Concat(needed, needless) {
+				review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+					User: "system:node:edge", Groups: []string{"system:nodes"}, ResourceAttributes: &asked,
+				}}
+				review, err := client.SubjectAccessReviews().Create(t.Context(), review, metav1.CreateOptions{})
+				require.NoError(c, err)
+				if review.Status.Allowed {
+					allowed = append(allowed, asked)
+				}
+			}
+			assert.Equal(c, want, allowed)
+		}, time.Minute, 100*time.Millisecond)
+	}
+	withModules(t, w, fmt.Sprintf(root, true))
+	w.Apply()
+	requireAllowed(needed)
+	w.Write("main.tf", fmt.Sprintf(root, false))
+	w.Run(0, "apply", "-auto-approve")
+	requireAllowed(nil)
 }
 
 func TestIngressExampleWaitsForEveryPool(t *testing.T) {

@@ -114,15 +114,11 @@ type conversionWaiter struct {
 	isCertain bool
 }
 
-func newConversionWaiter(ctx context.Context, scope *typed.Scope, version poolAPIVersion) (conversionWaiter, error) {
-	if !scope.Wait || version != poolV1beta2 {
-		return conversionWaiter{}, nil
+func newConversionWaiter(scope *typed.Scope, facts PoolFacts) conversionWaiter {
+	if !scope.Wait || !facts.mayConvert() {
+		return conversionWaiter{}
 	}
-	managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
-	if err != nil || isConversionOff(managers) {
-		return conversionWaiter{}, err
-	}
-	return conversionWaiter{scope: scope, isCertain: len(managers) > 0}, nil
+	return conversionWaiter{scope: scope, isCertain: len(facts.managers) > 0}
 }
 
 func (w conversionWaiter) waits() bool { return w.scope != nil }

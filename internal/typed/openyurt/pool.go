@@ -36,7 +36,11 @@ type Pool struct {
 }
 
 // PoolFacts is the result of a Pool's Preflight.
-type PoolFacts struct{ version poolAPIVersion }
+type PoolFacts struct {
+	version poolAPIVersion
+	// managers is empty if they do not matter, or cannot be seen.
+	managers []managerContainer
+}
 
 // PoolStatus counts a pool's members.
 type PoolStatus struct{ ReadyNodes, NotReadyNodes int64 }

@@ -24,10 +24,7 @@ func (p *Pool) PostApply(ctx context.Context, scope *typed.Scope, facts PoolFact
 	if err != nil {
 		return err
 	}
-	conversions, err := newConversionWaiter(ctx, scope, facts.version)
-	if err != nil {
-		return err
-	}
+	conversions := newConversionWaiter(scope, facts)
 	err = errors.Join(
 		p.removeNodes(ctx, scope, facts.version, conversions, changes.leaving, attributes),
 		parallel.Each(namesOf(changes.joining), func(name string) error {

@@ -52,13 +52,14 @@ func (p *Pool) removeMembers(
 		return err
 	}
 	leaving := filter(filter(nodes, version.inPool(p.Name)), selected)
-	if err := p.checkMembership(ctx, scope, version, membershipDiff{leaving: leaving}); err != nil {
-		return err
-	}
-	conversions, err := newConversionWaiter(ctx, scope, version)
+	facts, err := p.readFacts(ctx, scope, version)
 	if err != nil {
 		return err
 	}
+	if err := p.checkMembership(scope, facts, membershipDiff{leaving: leaving}); err != nil {
+		return err
+	}
+	conversions := newConversionWaiter(scope, facts)
 	if err := p.removeNodes(ctx, scope, version, conversions, leaving, attributesOf(live)); err != nil {
 		return err
 	}

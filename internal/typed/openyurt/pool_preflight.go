@@ -32,16 +32,23 @@ func (p *Pool) Preflight(ctx context.Context, scope *typed.Scope) (PoolFacts, er
 	if err != nil {
 		return PoolFacts{}, err
 	}
-	if p.Autonomy != "" {
-		managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
-		if err == nil {
-			err = p.checkAutonomy(version, managers, changes)
-		}
-		if err != nil {
-			return PoolFacts{}, err
-		}
+	facts, err := p.readFacts(ctx, scope, version)
+	if err == nil && p.Autonomy != "" {
+		err = p.checkAutonomy(version, facts.managers, changes)
 	}
-	return PoolFacts{version: version}, p.checkMembership(ctx, scope, version, changes)
+	if err != nil {
+		return PoolFacts{}, err
+	}
+	return facts, p.checkMembership(scope, facts, changes)
+}
+
+// readFacts lists the managers only for node conversion and for autonomy.
+func (p *Pool) readFacts(ctx context.Context, scope *typed.Scope, version poolAPIVersion) (PoolFacts, error) {
+	if version != poolV1beta2 && p.Autonomy == "" {
+		return PoolFacts{version: version}, nil
+	}
+	managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
+	return PoolFacts{version: version, managers: managers}, err
 }
 
 // checkSupported fails if this version of OpenYurt cannot apply the spec, or could not delete the pool later.
@@ -60,23 +67,22 @@ func (p *Pool) checkSupported(version poolAPIVersion, policy engine.Policy) erro
 }
 
 // checkMembership fails if the changes are impossible, and warns if they restart containers.
-func (p *Pool) checkMembership(
-	ctx context.Context, scope *typed.Scope, version poolAPIVersion, changes membershipDiff,
-) error {
+func (p *Pool) checkMembership(scope *typed.Scope, facts PoolFacts, changes membershipDiff) error {
 	departing := changes.departing()
 	switch {
 	case len(changes.missing) > 0:
 		return typed.NotYet("there is no node %s. If another resource creates it, add depends_on",
 			strings.Join(changes.missing, ", "))
-	case version == poolV1beta1 && len(departing) > 0:
+	case facts.version == poolV1beta1 && len(departing) > 0:
 		return fmt.Errorf("cannot take %s out of a pool: OpenYurt 1.4 to 1.6 never let a node leave its pool. "+
 			"Delete the node and join it to the cluster again, or upgrade to OpenYurt 1.7",
 			strings.Join(namesOf(departing), ", "))
-	case version == poolV1beta2:
-		return warnUnlessConversionIsOff(ctx, scope, p.conversionWarnings(changes))
-	default:
-		return nil
+	case facts.mayConvert():
+		for _, warning := range p.conversionWarnings(changes) {
+			scope.Warn(warning.Summary, "%s", warning.Detail)
+		}
 	}
+	return nil
 }
 
 // conversionWarnings describes the nodes that OpenYurt 1.7 would convert to edge workers, or revert.
@@ -116,20 +122,5 @@ func describeConversion(nodes []string) string {
 	return "it cordons " + strings.Join(nodes, ", ") + ", points each kubelet at YurtHub, and restarts the containers."
 }
 
-// warnUnlessConversionIsOff shows the warnings, unless yurt-manager's arguments turn node conversion off.
-func warnUnlessConversionIsOff(ctx context.Context, scope *typed.Scope, warnings []engine.Warning) error {
-	if len(warnings) == 0 {
-		return nil
-	}
-	managers, err := typed.IgnoreForbidden(listManagers(ctx, scope))
-	if err != nil {
-		return err
-	}
-	if isConversionOff(managers) {
-		return nil
-	}
-	for _, warning := range warnings {
-		scope.Warn(warning.Summary, "%s", warning.Detail)
-	}
-	return nil
-}
+// mayConvert reports whether OpenYurt converts nodes, or might.
+func (f PoolFacts) mayConvert() bool { return f.version == poolV1beta2 && !isConversionOff(f.managers) }

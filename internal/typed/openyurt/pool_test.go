@@ -130,7 +130,7 @@ func TestCheckMembership(t *testing.T) {
 		"leaving on 1.7": {poolV1beta2, membershipDiff{leaving: inWest}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			err := edgePool("east").checkMembership(t.Context(), &typed.Scope{}, tc.version, tc.changes)
+			err := edgePool("east").checkMembership(&typed.Scope{}, PoolFacts{version: tc.version}, tc.changes)
 			requireError(t, tc.want, err)
 			require.Equal(t, tc.changes.missing != nil, typed.IsNotYet(err))
 		})
