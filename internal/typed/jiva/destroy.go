@@ -24,6 +24,9 @@ var childKinds = []schema.GroupKind{object.Service, object.Deployment, object.St
 // garbageCollectionLag is how long the pods of a deleted workload may remain without a deletion timestamp.
 const garbageCollectionLag = 5 * time.Second
 
+// unstageTimeout limits the wait for a node to release the volume.
+const unstageTimeout = 2 * time.Minute
+
 // Destroy deletes the objects, and waits for the garbage collector to delete the volume's children. It fails if
 // a pod mounts the volume: a JivaVolume has no finalizer, so nothing else would stop the deletion.
 func (v *Volume) Destroy(ctx context.Context, scope *typed.Scope) error {
@@ -33,6 +36,9 @@ func (v *Volume) Destroy(ctx context.Context, scope *typed.Scope) error {
 	}
 	if scope.WillDelete(live) {
 		if err := v.awaitUnmounted(ctx, scope); err != nil {
+			return err
+		}
+		if err := v.awaitUnstaged(ctx, scope); err != nil {
 			return err
 		}
 	}
@@ -63,6 +69,32 @@ func (v *Volume) awaitUnmounted(ctx context.Context, scope *typed.Scope) error {
 		return err
 	}
 	return scope.AwaitGone(ctx, typed.IDsOf(pods)...)
+}
+
+// awaitUnstaged waits until the node has unmounted the filesystem and logged out of the target, which it does only
+// after the last pod is gone. It needs the target to flush its writes, and the JivaVolume to log out.
+//
+// A timeout is only a warning, because the driver never reports back from a node that was lost or rebooted.
+func (v *Volume) awaitUnstaged(ctx context.Context, scope *typed.Scope) error {
+	timeout := unstageTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		timeout = min(timeout, time.Until(deadline)/2) // Leave time for the deletion.
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := scope.AwaitUnredacted(limited, unstaged, v.Main())
+	if err == nil || limited.Err() == nil || ctx.Err() != nil {
+		return err
+	}
+	live, err := scope.Get(ctx, v.Main())
+	if live == nil {
+		return err
+	}
+	scope.Warn("A node may keep an iSCSI session",
+		"No pod uses %s, but the node %s has not reported that it released the volume. If `iscsiadm --mode session` "+
+			"on that node still lists it, run `iscsiadm --mode node --targetname %s --logout` there.",
+		v.Main(), live.GetLabels()[nodeLabel], statusOf(live).IQN)
+	return nil
 }
 
 func (v *Volume) checkTerminating(pods []*unstructured.Unstructured) error {

@@ -39,6 +39,7 @@ func TestWithOperator(t *testing.T) {
 		"existing class": testExistingClass,
 		"version":        testVersion,
 		"mounted":        testMounted,
+		"lost node":      testLostNode,
 		"ext3":           testExt3,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newFixture(t)) })
@@ -67,6 +68,14 @@ func (f *fixture) applyTimesOut(timeout time.Duration) enginetest.Report {
 	defer func(usual time.Duration) { f.Timeout = usual }(f.Timeout)
 	f.Timeout = timeout
 	return f.TryApply(f.volume)
+}
+
+// mount creates the pod "user", and waits until its node has mounted the volume.
+func (f *fixture) mount() {
+	f.Create(`{apiVersion: v1, kind: Pod, metadata: {name: user}, spec: {terminationGracePeriodSeconds: 0,
+		containers: [{name: app, image: "` + acctest.Image + `"}],
+		volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}`)
+	f.AwaitField(jivaVolume, ".spec.mountInfo.fsType", "ext4")
 }
 
 func testLostReplica(t *testing.T, f *fixture) {
@@ -159,12 +168,32 @@ func testMounted(t *testing.T, f *fixture) {
 	inOtherNamespace.Namespace = "default"
 	f.TryPlan(&inOtherNamespace).FailedWith("JivaVolume.openebs.io/$NS/$NS has the same name")
 
-	f.Create(`{apiVersion: v1, kind: Pod, metadata: {name: user}, spec: {terminationGracePeriodSeconds: 0,
-		containers: [{name: app, image: "` + acctest.Image + `"}],
-		volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}`)
+	f.mount()
+	require.Empty(t, f.Refresh(f.volume).Drift)
+	f.volume.Capacity = 2
+	f.Apply(f.volume)
+	f.AwaitField(pvc, ".status.capacity.storage", "2Gi")
+	require.Empty(t, f.Refresh(f.volume).Drift)
+
 	f.TryDestroy(f.volume).FailedWith("nothing was deleted", "is mounted by Pod/$NS/user")
 	require.Nil(t, f.Get(pvc).GetDeletionTimestamp())
 	f.Delete("Pod/user")
-	f.Destroy(f.volume)
+	require.Empty(t, f.Destroy(f.volume).Warnings)
+	require.Nil(t, f.Get(jivaVolume))
+}
+
+func testLostNode(t *testing.T, f *fixture) {
+	f.Apply(f.volume)
+	f.mount()
+	node := f.Field("Pod/user", ".spec.nodeName")
+	f.Edit(jivaVolume, "{metadata: {annotations: {"+standin.LostNode+": 'true'}}}")
+	f.Delete("Pod/user")
+
+	// What the driver wrote at the mount outlives an update.
+	f.volume.Overrides = typedtest.Fields(t, "{metadata: {labels: {extra: label}}}")
+	f.Apply(f.volume)
+
+	f.Timeout = 20 * time.Second
+	f.Destroy(f.volume).Has("the node "+node+" has not reported", "--targetname iqn.2016-09.com.openebs.jiva:$NS")
 	require.Nil(t, f.Get(jivaVolume))
 }

@@ -53,6 +53,16 @@ func replicated(minimum int64) readiness.Rule {
 	}
 }
 
+// unstaged is ready when no node has the volume's filesystem mounted. The driver never records that it released a
+// raw block volume, so there is nothing to wait for.
+func unstaged(volume *unstructured.Unstructured) readiness.Result {
+	isBlock := object.String(volume.Object, "spec", "accessType") == "block"
+	if isBlock || object.String(volume.Object, "spec", "mountInfo", "stagingPath") == "" {
+		return readiness.Done
+	}
+	return readiness.Waiting("the node %s has not unmounted it yet", volume.GetLabels()[nodeLabel])
+}
+
 // expanded is ready when the PersistentVolume has reached the spec's capacity.
 func (v *Volume) expanded(pv *unstructured.Unstructured) readiness.Result {
 	if pvCapacity(pv) < v.Capacity {

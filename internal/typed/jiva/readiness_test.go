@@ -53,6 +53,17 @@ func TestExpanded(t *testing.T) {
 	require.Contains(t, newVolume().expanded(typedtest.Object(t, livePV("1Gi"))).Reason, "it still has 1Gi")
 }
 
+func TestUnstaged(t *testing.T) {
+	staged := []string{"labels: {", "labels: {nodeID: a, ", "capacity:", "mountInfo: {stagingPath: /a}, capacity:"}
+	require.Contains(t, unstaged(typedtest.Object(t, liveVolume(staged...))).Reason, "the node a has not unmounted it")
+
+	released := liveVolume("capacity:", "mountInfo: {devicePath: /dev/sda, fsType: ext4}, capacity:")
+	block := liveVolume(append(staged, "accessType: mount", "accessType: block")...)
+	for _, live := range []string{liveVolume(), released, block} {
+		require.Equal(t, readiness.Done, unstaged(typedtest.Object(t, live)), live)
+	}
+}
+
 func TestObserve(t *testing.T) {
 	scope := newServer(deployment("jiva-operator", "3.6.0", "3.6.0")).Scope(t)
 	status, findings, err := newVolume().Observe(t.Context(), scope, typedtest.Object(t, liveVolume()))

@@ -22,6 +22,8 @@ const (
 	// The CSI driver finds a JivaVolume by these two labels. The operator copies volumeLabel to its children.
 	volumeLabel    = "openebs.io/persistent-volume"
 	componentLabel = "openebs.io/component"
+	// nodeLabel names the node on which the CSI driver has mounted a JivaVolume.
+	nodeLabel = "nodeID"
 	// policyAnnotation names a JivaVolume's policy.
 	policyAnnotation = "openebs.io/volume-policy"
 )

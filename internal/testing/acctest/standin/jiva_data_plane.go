@@ -15,11 +15,14 @@ import (
 // LostReplicas is an annotation that a test sets on a JivaVolume to simulate the loss of that many replicas.
 const LostReplicas = "kubewright.test/lost-replicas"
 
-// startDataPlane simulates the iSCSI targets and the CSI resizer. The real operator calls a target at the address
-// of its Service or its pod, so the targets are served as the operator's HTTP proxy.
+// startDataPlane simulates the iSCSI targets, the CSI resizer and the nodes. The real operator calls a target at the
+// address of its Service or its pod, so the targets are served as the operator's HTTP proxy.
 func startDataPlane(t *testing.T, c *acctest.Cluster) []string {
 	a := connect(t, c)
-	a.repeat(t, func() { a.each(persistentVolumes, a.expand) })
+	a.repeat(t, func() {
+		a.each(persistentVolumes, a.expand)
+		a.each(volumes, a.stage)
+	})
 	targets := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.each(volumes, func(volume *live) {
 			addresses := []string{object.String(volume.Object, "spec", "iscsiSpec", "targetIP")}
