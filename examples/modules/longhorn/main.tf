@@ -1,5 +1,9 @@
 locals {
   driver = "driver.longhorn.io"
+
+  commands = { for name in ["check-driver", "confirm-uninstall"] : name => [
+    "sh", "-c", replace("${file("${path.module}/api.sh")}\n${file("${path.module}/${name}.sh")}", "\r\n", "\n"),
+  ] }
 }
 
 # Longhorn's pods are privileged. The namespace is kept on destroy, as it may hold your backup target's credentials.
@@ -67,25 +71,38 @@ resource "kubewright_helm_release" "longhorn" {
     }
   })], var.values)
 
-  # The chart's uninstall hook fails until a setting confirms it, and then deletes every volume, even an attached one.
-  # This init container confirms it only if no volume is left. Its name appears in the error of a refused destroy.
-  patches = [{
-    target = { kind = "Job", name = "longhorn-uninstall" }
-    patch = yamlencode([
-      { op = "copy", from = "/spec/template/spec/containers", path = "/spec/template/spec/initContainers" },
-      { op = "replace", path = "/spec/template/spec/initContainers/0/name", value = "refuse-while-volumes-exist" },
-      {
-        op    = "replace"
-        path  = "/spec/template/spec/initContainers/0/command"
-        value = ["sh", "-c", replace(file("${path.module}/confirm-uninstall.sh"), "\r\n", "\n")]
-      },
-      {
+  patches = [
+    # The CSI driver is not part of the chart. This Deployment installs it later, and without a probe it would count as
+    # ready even if that fails.
+    {
+      target = { kind = "Deployment", name = "longhorn-driver-deployer" }
+      patch = yamlencode([{
         op    = "add"
-        path  = "/spec/podFailurePolicy"
-        value = { rules = [{ action = "FailJob", onExitCodes = { operator = "In", values = [3] } }] }
-      },
-    ])
-  }]
+        path  = "/spec/template/spec/containers/0/readinessProbe"
+        value = { exec = { command = local.commands.check-driver }, timeoutSeconds = 10 }
+      }])
+    },
+
+    # The chart's uninstall hook fails until a setting confirms it, and then deletes every volume, even an attached one.
+    # This init container confirms it only if no volume is left. Its name appears in the error of a refused destroy.
+    {
+      target = { kind = "Job", name = "longhorn-uninstall" }
+      patch = yamlencode([
+        { op = "copy", from = "/spec/template/spec/containers", path = "/spec/template/spec/initContainers" },
+        { op = "replace", path = "/spec/template/spec/initContainers/0/name", value = "refuse-while-volumes-exist" },
+        {
+          op    = "replace"
+          path  = "/spec/template/spec/initContainers/0/command"
+          value = local.commands.confirm-uninstall
+        },
+        {
+          op    = "add"
+          path  = "/spec/podFailurePolicy"
+          value = { rules = [{ action = "FailJob", onExitCodes = { operator = "In", values = [3] } }] }
+        },
+      ])
+    },
+  ]
 
   # The release depends on all else, so it is destroyed first, and a refused destroy leaves the module whole.
   depends_on = [

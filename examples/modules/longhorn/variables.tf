@@ -14,7 +14,7 @@ variable "hosts" {
 }
 
 variable "wait" {
-  description = "Wait for Longhorn's manager and for the snapshot controller."
+  description = "Wait for Longhorn's manager, its CSI driver and the snapshot controller."
   type        = bool
   default     = true
 }

@@ -28,6 +28,7 @@ func longhornChart() acctest.Chart {
 	return standInChart("longhorn", "1.12.1",
 		freeCRD("longhorn.io", "v1beta2", "Volume", "Namespaced"),
 		freeCRD("longhorn.io", "v1beta2", "Setting", "Namespaced"),
+		acctest.Deployment("longhorn-driver-deployer", 0, "image: manager"),
 		acctest.Hook("pre-delete", "helm.sh/hook-delete-policy: before-hook-creation", hook))
 }
 
@@ -51,17 +52,49 @@ func writeSnapshotter(w *acctest.Workspace) string {
 	return w.Path("snapshotter")
 }
 
-// uninstaller runs the init container of Longhorn's uninstall Job as a local process, against the real API server.
+// writeServiceAccount writes the files that runInPod gives to a script.
+func writeServiceAccount(w *acctest.Workspace) {
+	w.Write("account/ca.crt", string(w.Config.CAData))
+	const rule = "{apiGroups: [longhorn.io, apps], resources: ['*'], verbs: ['*']}"
+	w.Write("account/token", w.TokenWithRules("ClusterRole", rule))
+}
+
+// runInPod runs a container's script as a local process, against the real API server. It returns the output and the
+// exit code.
+func runInPod(t *testing.T, w *acctest.Workspace, script string) (string, int) {
+	server, err := url.Parse(w.Config.Host)
+	require.NoError(t, err)
+	script = strings.Replace(script, "/var/run/secrets/kubernetes.io/serviceaccount", w.Path("account"), 1)
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", script)
+	cmd.Env = append(os.Environ(), "LONGHORN_NAMESPACE=longhorn-system", "POD_NAMESPACE=longhorn-system",
+		"KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
+	output, _ := cmd.CombinedOutput()
+	return string(output), cmd.ProcessState.ExitCode()
+}
+
+// requireProbeFollowsDriver checks that the driver's deployer is ready only once a pod of the driver is.
+func requireProbeFollowsDriver(t *testing.T, w *acctest.Workspace) {
+	probe := w.Field("Deployment/longhorn-system/longhorn-driver-deployer",
+		".spec.template.spec.containers[0].readinessProbe.exec.command[2]")
+	log, code := runInPod(t, w, probe)
+	require.Equal(t, 22, code, "the DaemonSet does not exist yet: "+log)
+
+	w.Create(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: longhorn-csi-plugin, namespace: longhorn-system},
+		spec: {selector: {matchLabels: {app: csi}}, template: {metadata: {labels: {app: csi}},
+			spec: {containers: [{name: plugin, image: manager}]}}}}`)
+	log, code = runInPod(t, w, probe)
+	require.Equal(t, 1, code, log)
+	require.Contains(t, log, "No pod of the DaemonSet longhorn-csi-plugin is ready")
+
+	w.EditStatus("DaemonSet/longhorn-system/longhorn-csi-plugin", "{desiredNumberScheduled: 3, numberReady: 2}")
+	log, code = runInPod(t, w, probe)
+	require.Zero(t, code, log)
+}
+
+// uninstaller plays the pod of Longhorn's uninstall Job, and the Job controller.
 type uninstaller struct {
 	t *testing.T
 	w *acctest.Workspace
-}
-
-func newUninstaller(t *testing.T, w *acctest.Workspace) uninstaller {
-	w.Write("account/ca.crt", string(w.Config.CAData))
-	const rule = "{apiGroups: [longhorn.io], resources: ['*'], verbs: ['*']}"
-	w.Write("account/token", w.TokenWithRules("ClusterRole", rule))
-	return uninstaller{t, w}
 }
 
 // run returns the init container's output and exit code. A shell function takes the place of its sleep.
@@ -72,16 +105,7 @@ func (u uninstaller) run(sleep string) (string, int) {
 	pod := job.Spec.Template.Spec
 	require.Equal(u.t, []string{"longhorn-manager", "uninstall", "--force"}, pod.Containers[0].Command)
 	require.Equal(u.t, "manager", pod.InitContainers[0].Image)
-	script := pod.InitContainers[0].Command[2]
-	script = strings.Replace(script, "/var/run/secrets/kubernetes.io/serviceaccount", u.w.Path("account"), 1)
-
-	server, err := url.Parse(u.w.Config.Host)
-	require.NoError(u.t, err)
-	cmd := exec.CommandContext(u.t.Context(), "sh", "-c", "sleep() { "+sleep+"; }\n"+script)
-	cmd.Env = append(os.Environ(), "LONGHORN_NAMESPACE=longhorn-system",
-		"KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
-	output, _ := cmd.CombinedOutput()
-	return string(output), cmd.ProcessState.ExitCode()
+	return runInPod(u.t, u.w, "sleep() { "+sleep+"; }\n"+pod.InitContainers[0].Command[2])
 }
 
 // finish ends the Job as the Job controller would.
@@ -103,6 +127,7 @@ func longhornModule(t *testing.T, w *acctest.Workspace) {
 		  source                     = "./modules/longhorn"
 		  hosts                      = []
 		  replicas                   = 2
+		  wait                       = false
 		  repository                 = %q
 		  snapshot_controller_source = %q
 		}`, charts.URL, writeSnapshotter(w)))
@@ -112,6 +137,8 @@ func longhornModule(t *testing.T, w *acctest.Workspace) {
 	require.Equal(t, "snap", w.Field("VolumeSnapshotClass/longhorn", ".parameters.type"))
 	require.Contains(t, w.Field("ConfigMap/longhorn-system/longhorn-values", ".data.values"),
 		`"persistence":{"defaultClass":false,"defaultClassReplicaCount":2}`)
+	writeServiceAccount(w)
+	requireProbeFollowsDriver(t, w)
 
 	// A stopped VM's disk is detached, and Longhorn's own check would let it go.
 	const volume = "Volume.longhorn.io/longhorn-system/disk"
@@ -119,7 +146,7 @@ func longhornModule(t *testing.T, w *acctest.Workspace) {
 		status: {state: detached}}`)
 	w.Create(`{apiVersion: longhorn.io/v1beta2, kind: Setting, value: "false",
 		metadata: {name: deleting-confirmation-flag, namespace: longhorn-system}}`)
-	job := newUninstaller(t, w)
+	job := uninstaller{t, w}
 	destroy := w.Start("destroy", "-auto-approve")
 	log, code := job.run(":")
 	require.Equal(t, 3, code, log)
@@ -139,7 +166,7 @@ func longhornModule(t *testing.T, w *acctest.Workspace) {
 	// The volume goes while the init container waits, as one does whose PVC the same destroy has deleted.
 	w.Delete(uninstallJob)
 	destroy = w.Start("destroy", "-auto-approve")
-	log, code = job.run("request volumes/disk --request DELETE")
+	log, code = job.run("request $longhorn/volumes/disk --request DELETE")
 	require.Zero(t, code, log)
 	require.Nil(t, w.Get(volume))
 	require.Equal(t, "true", w.Field(confirmation, ".value"))
