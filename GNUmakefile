@@ -8,7 +8,8 @@ PARALLEL ?= 6
 TEST := go test -timeout 40m -parallel $(PARALLEL) $(TESTARGS)
 ACCEPTANCE := ./internal/testing/acceptance
 BENCHMARK := go test ./internal/testing/benchmark -timeout 90m -run '^$$' -bench
-BENCH ?= Peers
+BENCH ?= Charts|Peers|FiftyHosts
+ROUNDS ?= 3
 # Go starts packages in the order given. The slowest comes first, and begins with the kubeadm clusters. The packages
 # that run beside those are mostly linking, which no timeout limits.
 PACKAGES ?= $(ACCEPTANCE) ./internal/resources/... ./internal/tf/... ./...
@@ -83,9 +84,16 @@ faults: $(LAB)
 	KUBEWRIGHT_TEST_SEEDS=$(SEEDS) $(LAB) -cluster local -nodes 0 -with $(TEST_PROGRAMS) \
 		$(TEST) -timeout 2h -v -count 1 $(ACCEPTANCE) -run TestFaults
 
+# INPUTS is a folder of charts, as for compare. BASELINE is another build of the provider, to time on those too.
+bench: export KUBEWRIGHT_TEST_ROUNDS := $(ROUNDS)
+bench: export KUBEWRIGHT_TEST_CHARTS := $(abspath $(INPUTS))
+bench: export KUBEWRIGHT_TEST_BASELINE := $(abspath $(BASELINE))
 bench: $(LAB)
+ifneq ($(findstring FiftyHosts,$(BENCH)),)
 	$(LAB) -cluster local -nodes 1 -hosts 0 -with terraform $(BENCHMARK) FiftyHosts -benchtime 5x
-	$(LAB) -cluster local -nodes 0 -with terraform,kubectl $(BENCHMARK) '$(BENCH)' -benchtime 1x -v
+endif
+	$(LAB) -cluster local -nodes 0 -with terraform,kubectl,helm \
+		$(BENCHMARK) '$(BENCH)' -skip FiftyHosts -benchtime 1x -v
 
 # Compares the live objects with those of helm and kubectl: see docs/guides/fidelity.md.
 RANDOM_SEEDS ?= $(if $(INPUTS),0,1)

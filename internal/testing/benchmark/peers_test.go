@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -24,12 +25,13 @@ type scenario struct {
 	objects     int
 	latency     time.Duration
 	crds        int
-	tools       []tool
+	// newTerraform selects Terraform 1.15.
+	newTerraform bool
+	tools        []tool
 }
 
 const (
 	remoteLatency = 30 * time.Millisecond
-	maxRounds     = 3
 	// No round starts after this time, so a slow tool gets fewer rounds.
 	roundsBudget = 70 * time.Second
 )
@@ -49,17 +51,19 @@ var scenarios = []scenario{
 		tools:   []tool{blueprint, release, kubectl, helmRelease},
 	},
 	{
-		name:    "100",
-		title:   "100 resources of one object each",
-		objects: 100,
-		tools:   []tool{blueprints, kubernetesManifests, kubernetesTyped, manyTerraformData},
+		name:         "100",
+		title:        "100 resources of one object each",
+		objects:      100,
+		newTerraform: true,
+		tools:        []tool{blueprints, kubernetesManifests, kubernetesTyped, manyTerraformData},
 	},
 	{
-		name:    "100-remote",
-		title:   "100 resources, 30 ms away",
-		objects: 100,
-		latency: remoteLatency,
-		tools:   []tool{blueprints, kubernetesManifests, kubernetesTyped},
+		name:         "100-remote",
+		title:        "100 resources, 30 ms away",
+		objects:      100,
+		newTerraform: true,
+		latency:      remoteLatency,
+		tools:        []tool{blueprints, kubernetesManifests, kubernetesTyped},
 	},
 	{
 		name:    "10000",
@@ -83,11 +87,19 @@ type result struct {
 	stateBytes int
 }
 
+func (r *result) median(s step) cost { return median(r.rounds[s]) }
+
 // median returns the round with the median time. Of two rounds, it returns the faster.
-func (r *result) median(s step) cost {
-	sorted := slices.Clone(r.rounds[s])
-	slices.SortFunc(sorted, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
+func median(rounds []cost) cost {
+	sorted := slices.SortedFunc(slices.Values(rounds), func(a, b cost) int { return cmp.Compare(a.time, b.time) })
 	return sorted[(len(sorted)-1)/2]
+}
+
+// rounds returns how often to repeat a measurement.
+func rounds(b *testing.B) int {
+	count, err := strconv.Atoi(cmp.Or(os.Getenv("KUBEWRIGHT_TEST_ROUNDS"), "3"))
+	require.NoError(b, err)
+	return count
 }
 
 type resultKey struct{ scenario, tool string }
@@ -119,7 +131,7 @@ func addCRDs(c *acctest.Cluster, count int) {
 func (sc scenario) measure(b *testing.B, t tool) *result {
 	r := &result{}
 	start := time.Now()
-	for len(r.rounds[apply]) < maxRounds && time.Since(start) < roundsBudget {
+	for len(r.rounds[apply]) < rounds(b) && time.Since(start) < roundsBudget {
 		sc.round(b, t, r)
 	}
 	b.ReportMetric(0, "ns/op")
@@ -132,6 +144,9 @@ func (sc scenario) measure(b *testing.B, t tool) *result {
 // round takes a tool through all the steps, in a new namespace.
 func (sc scenario) round(b *testing.B, t tool, r *result) {
 	w := acctest.WorkspaceOn(acctest.SharedCluster(b))
+	if sc.newTerraform {
+		w.UseNewTerraform()
+	}
 	writeKubeconfig(b, w, sc.latency)
 	values := [stepCount]string{apply: "before", plan: "before", change: "after", destroy: "after"}
 	for s := range stepCount {

@@ -11,20 +11,25 @@ func report(results map[resultKey]*result) string {
 	for _, sc := range scenarios {
 		text.WriteString(scenarioTable(sc, results))
 	}
-	text.WriteString("\n## Targets\n\n| Measure | At most | Measured | Met |\n|---|---|---|---|\n")
+	text.WriteString(targetsHeader)
 	for _, t := range targets {
 		subject, baseline := results[t.subject], results[t.baseline]
 		if subject == nil || baseline == nil {
 			continue
 		}
-		value := t.measure(subject, baseline)
-		met := "**no**"
-		if value <= t.limit {
-			met = "yes"
-		}
-		fmt.Fprintf(&text, "| %s | %g | %.3g | %s |\n", t.title, t.limit, value, met)
+		text.WriteString(targetRow(t.title, t.limit, t.measure(subject, baseline)))
 	}
 	return text.String()
+}
+
+const targetsHeader = "\n## Targets\n\n| Measure | At most | Measured | Met |\n|---|---|---|---|\n"
+
+func targetRow(title string, limit, value float64) string {
+	met := "**no**"
+	if value <= limit {
+		met = "yes"
+	}
+	return fmt.Sprintf("| %s | %g | %.3g | %s |\n", title, limit, value, met)
 }
 
 const scenarioHeader = `| | Apply | Unchanged plan | One change | Destroy | Peak MiB | State KiB | Rounds |
@@ -81,7 +86,7 @@ var (
 var targets = []target{
 	{
 		title:    "1,000 objects: apply, against `kubectl apply`",
-		limit:    0.6,
+		limit:    0.4,
 		subject:  thousand,
 		baseline: resultKey{"1000", kubectl.name},
 		measure:  timeRatio(apply, apply),
@@ -95,7 +100,7 @@ var targets = []target{
 	},
 	{
 		title:    "1,000 objects: unchanged plan, against `kubectl diff`",
-		limit:    0.2,
+		limit:    0.1,
 		subject:  thousand,
 		baseline: resultKey{"1000", kubectl.name},
 		measure:  timeRatio(plan, plan),
@@ -122,17 +127,17 @@ var targets = []target{
 		measure:  timeRatio(plan, plan),
 	},
 	{
-		title:    "100 resources: apply, against `kubernetes_manifest`",
-		limit:    0.07,
+		title:    "100 resources: apply, against `terraform_data`",
+		limit:    1.9,
 		subject:  resultKey{"100", blueprints.name},
-		baseline: resultKey{"100", kubernetesManifests.name},
+		baseline: resultKey{"100", manyTerraformData.name},
 		measure:  timeRatio(apply, apply),
 	},
 	{
 		title:    "100 resources: unchanged plan, against the same",
-		limit:    0.05,
+		limit:    1.9,
 		subject:  resultKey{"100", blueprints.name},
-		baseline: resultKey{"100", kubernetesManifests.name},
+		baseline: resultKey{"100", manyTerraformData.name},
 		measure:  timeRatio(plan, plan),
 	},
 	{

@@ -28,15 +28,6 @@ import (
 // namespace holds the release, and the objects that name no other.
 const namespace = "compare"
 
-// standaloneFlags turn off what would wait for a controller or call a pod, since there are none.
-var standaloneFlags = []string{
-	"--disable-admission-plugins",
-	"MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ValidatingAdmissionPolicy," +
-		"ServiceAccount,StorageObjectInUseProtection",
-	"--enable-garbage-collector=false",
-	"--enable-aggregator-routing",
-}
-
 var namespaces = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
 
 // server is an API server without controllers, so its objects change only when a tool changes them.
@@ -56,11 +47,8 @@ type liveObject struct {
 }
 
 func (s *server) start(ctx context.Context) (err error) {
-	s.cluster, err = lab.Start(ctx, lab.Options{APIOnly: true})
+	s.cluster, err = lab.Start(ctx, lab.Options{APIOnly: true, Standalone: true})
 	if err != nil {
-		return err
-	}
-	if err := s.cluster.RestartAPIServerWith(ctx, standaloneFlags...); err != nil {
 		return err
 	}
 	if err := setDefaultNamespace(s.cluster.Kubeconfig); err != nil {

@@ -22,6 +22,8 @@ const (
 type Options struct {
 	// APIOnly leaves out the controller manager and the scheduler.
 	APIOnly bool
+	// Standalone turns off what would wait for a controller or call a pod, such as admission webhooks.
+	Standalone bool
 	// Nodes is the number of kubelets. They reconfigure the network, so the caller must be in its
 	// own network namespace: see Isolate.
 	Nodes int
@@ -72,7 +74,7 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 			return err
 		}
 	}
-	if err := c.startAPIServer(ctx, address); err != nil {
+	if err := c.startAPIServer(ctx, address, options.Standalone); err != nil {
 		return err
 	}
 	if options.APIOnly {

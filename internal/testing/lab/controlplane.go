@@ -8,7 +8,15 @@ import (
 
 const serviceCIDR = "10.96.0.0/16"
 
-func (c *Cluster) startAPIServer(ctx context.Context, address string) error {
+var standaloneFlags = []string{
+	"--disable-admission-plugins",
+	"MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ValidatingAdmissionPolicy," +
+		"ServiceAccount,StorageObjectInUseProtection",
+	"--enable-garbage-collector=false",
+	"--enable-aggregator-routing",
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context, address string, standalone bool) error {
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
@@ -29,6 +37,9 @@ func (c *Cluster) startAPIServer(ctx context.Context, address string) error {
 		return err
 	}
 	c.apiServerArgs = c.apiServerFlags(address, apiPort, etcdURL)
+	if standalone {
+		c.apiServerArgs = append(c.apiServerArgs, standaloneFlags...)
+	}
 	return c.runAPIServer(ctx)
 }
 
