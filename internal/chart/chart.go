@@ -91,3 +91,10 @@ func (c *Chart) Digest() string {
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
+
+// MayHaveCRDs is false if neither the chart nor any subchart can have a crds/ folder.
+func (c *Chart) MayHaveCRDs() bool {
+	return slices.ContainsFunc(c.files, func(file *helmchart.File) bool {
+		return strings.Contains(file.Name, "crds/") || strings.HasSuffix(file.Name, ".tgz")
+	})
+}

@@ -78,7 +78,7 @@ func (r *run) selectPreviews() (previews []*preview) {
 		}
 	}
 	if r.Engine != nil && r.applying.Load() { // Nobody reads this plan's warnings, so only refusals matter.
-		previews = slices.DeleteFunc(previews, func(p *preview) bool { return r.priority(p) == priorityOrdinary })
+		previews = slices.DeleteFunc(previews, func(p *preview) bool { return r.priority(p) <= priorityOrdinary })
 	}
 	return previews
 }
@@ -86,7 +86,9 @@ func (r *run) selectPreviews() (previews []*preview) {
 // The priorities of previews. Only a dry run can confirm a recreation, or say anything about an object whose record
 // does not describe it. The latter is rare, so the limit does not apply from that priority up.
 const (
-	priorityOrdinary = iota
+	// priorityCRD is the lowest, because a CRD is seldom written by hand, and its dry run is by far the slowest.
+	priorityCRD = iota
+	priorityOrdinary
 	priorityRecreation
 	priorityUnrecorded
 	priorityDataLoss
@@ -101,6 +103,8 @@ func (r *run) priority(p *preview) int {
 		return priorityUnrecorded
 	case len(p.immutables) > 0:
 		return priorityRecreation
+	case p.id.GroupKind() == object.CRD:
+		return priorityCRD
 	default:
 		return priorityOrdinary
 	}

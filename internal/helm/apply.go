@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
+	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 
@@ -16,8 +18,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/planned"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
@@ -43,7 +43,7 @@ func Apply(ctx context.Context, timeout time.Duration, cluster *engine.Engine, s
 ) {
 	ctx, interrupt := context.WithCancelCause(kube.WithRetryPolicy(ctx, kube.LongRetry))
 	defer interrupt(nil)
-	spec.decoder = rendered.NewDecoder()
+	spec.caches = takeCaches(cacheKey{cluster, spec.Release})
 	o := newOperation(cluster, spec, prior.Inventory)
 	o.Summaries = prior.Summaries
 	o.interrupt = interrupt
@@ -116,16 +116,12 @@ func (o *operation) repair(ctx context.Context, checked checkedPlan) error {
 	return o.applyInstalled(ctx, installed, checked)
 }
 
-// createRevision has the SDK install or upgrade the release.
+// createRevision renders the chart, and has the SDK install or upgrade the release with the result.
 func (o *operation) createRevision(ctx context.Context, d decision) error {
-	chart, openErr := o.Chart.Open()
 	warnings, unlockErr := o.store.unlock()
 	o.Warn(warnings...)
-	if err := errors.Join(openErr, unlockErr, o.createNamespace(ctx)); err != nil {
+	if err := errors.Join(unlockErr, o.createNamespace(ctx)); err != nil {
 		return err
-	}
-	if o.reusedDefaults != nil {
-		chart.Values = o.reusedDefaults
 	}
 	client := o.newKubeClient(ctx)
 	if len(o.crds) == 0 { // Applying CRDs changes the inventory that the checked plan was built from.
@@ -133,25 +129,31 @@ func (o *operation) createRevision(ctx context.Context, d decision) error {
 	} else if err := o.applyCRDs(ctx); err != nil {
 		return err
 	}
+	// This is the dry run's revision, unless the namespace or the CRDs have changed what the chart looks up.
+	revision, err := o.render(ctx, d.capabilities, o.crds, d.position)
+	if err != nil {
+		return err
+	}
 
-	config := client.sdkConfig(d.capabilities)
-	renderer := o.newPostRenderer(ctx)
-	config.Releases.Driver = hookPatchingDriver{config.Releases.Driver, renderer}
+	config := client.sdkConfig()
+	if d.action == actionUpgrade && !o.store.history.wasDeployed() {
+		runOnUpgradeToo(revision.Hooks)
+	}
+	rendered := prerendered{config.Releases.Driver, revision}
+	config.Releases.Driver = rendered
+	emptyChart := &helmchart.Chart{Metadata: &helmchart.Metadata{Name: o.Chart.Name}}
 	labels := o.revisionLabels(o.store.history.latest().number + 1)
 	if d.action == actionInstall {
 		install := o.newInstall(config)
 		install.Labels = labels
-		install.PostRenderer = renderer
-		_, err := install.Run(chart, o.Values)
+		install.PostRenderer = rendered
+		_, err := install.Run(emptyChart, o.Values)
 		return client.finish(err)
-	}
-	if !o.store.history.wasDeployed() {
-		config.Releases.Driver = postInstallDriver{config.Releases.Driver}
 	}
 	upgrade := o.newUpgrade(config)
 	upgrade.Labels = labels
-	upgrade.PostRenderer = renderer
-	_, err := upgrade.Run(o.Name, chart, o.Values)
+	upgrade.PostRenderer = rendered
+	_, err = upgrade.Run(o.Name, emptyChart, o.Values)
 	return client.finish(err)
 }
 
@@ -178,34 +180,35 @@ func (s Spec) newUpgrade(config *action.Configuration) *action.Upgrade {
 	return upgrade
 }
 
-// hookPatchingDriver patches a revision's hooks as the SDK stores it, because a post-renderer does not get them.
-// The SDK then runs the hooks from the same *release.Release.
-type hookPatchingDriver struct {
+// prerendered puts a finished render into an action that the SDK runs on an empty chart. The SDK would otherwise render
+// the chart again, with other random values than those that were checked, and with no limit on its memory.
+type prerendered struct {
 	driver.Driver
-	renderer *postrender.Renderer
+	revision *release.Release
 }
 
-func (d hookPatchingDriver) Create(key string, revision *release.Release) error {
-	if err := d.renderer.PatchHooks(revision); err != nil {
-		return err
-	}
-	return d.Driver.Create(key, revision)
+// Run implements the SDK's PostRenderer.
+func (p prerendered) Run(*bytes.Buffer) (*bytes.Buffer, error) {
+	return bytes.NewBufferString(p.revision.Manifest), nil
 }
 
-// postInstallDriver makes an upgrade run the post-install hooks too. It is for a release whose install failed,
+// Create completes the revision as the SDK stores it. The SDK then runs the hooks from the same *release.Release.
+func (p prerendered) Create(key string, revision *release.Release) error {
+	revision.Chart = p.revision.Chart
+	revision.Hooks = p.revision.Hooks
+	revision.Info.Notes = p.revision.Info.Notes
+	return p.Driver.Create(key, revision)
+}
+
+// runOnUpgradeToo makes each post-install hook a post-upgrade hook too. It is for a release whose install failed,
 // because Helm would otherwise never run those hooks.
-type postInstallDriver struct{ driver.Driver }
-
-// Create marks each post-install hook as a post-upgrade hook too. That works because the SDK then runs the hooks
-// from the same *release.Release.
-func (d postInstallDriver) Create(key string, revision *release.Release) error {
-	for _, hook := range revision.Hooks {
+func runOnUpgradeToo(hooks []*release.Hook) {
+	for _, hook := range hooks {
 		runsOnInstall := slices.Contains(hook.Events, release.HookPostInstall)
 		if runsOnInstall && !slices.Contains(hook.Events, release.HookPostUpgrade) {
 			hook.Events = append(hook.Events, release.HookPostUpgrade)
 		}
 	}
-	return d.Driver.Create(key, revision)
 }
 
 // finish records how the apply ended, and returns the state to save.

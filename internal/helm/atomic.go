@@ -72,7 +72,7 @@ func (o *operation) rollBack(ctx context.Context, revision int) error {
 	o.neverPrune = append(o.neverPrune, withData...)
 
 	client := o.newKubeClient(ctx)
-	rollback := action.NewRollback(client.sdkConfig(assumedCapabilities()))
+	rollback := action.NewRollback(client.sdkConfig())
 	rollback.Version = revision
 	rollback.DisableHooks = o.DisableHooks
 	rollback.MaxHistory = o.MaxHistory

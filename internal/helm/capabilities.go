@@ -19,6 +19,7 @@ import (
 	_ "github.com/kubewright/terraform-provider-kubewright/internal/helm/templatefuncs" // Adds Helm 4's functions.
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 // capabilities is what templates can learn about a cluster.
@@ -64,6 +65,7 @@ func discoverCapabilities(ctx context.Context, cluster *engine.Engine) (capabili
 		c.apiVersions, err = action.GetVersionSet(contextDiscovery{client, ctx})
 		return err
 	})
+	slices.Sort(c.apiVersions) // The SDK's order is random, which would make equal renders look different.
 	return c, err
 }
 
@@ -77,15 +79,12 @@ func (d contextDiscovery) ServerGroupsAndResources() ([]*metav1.APIGroup, []*met
 	return d.ServerGroupsAndResourcesWithContext(d.ctx)
 }
 
-// sdkConfig returns the SDK's configuration. Templates see the kinds of the chart's CRDs as already served.
-func (c capabilities) sdkConfig(crdVersions []string) *action.Configuration {
-	config := &action.Configuration{Capabilities: chartutil.DefaultCapabilities.Copy(), Log: func(string, ...any) {}}
-	config.Capabilities.KubeVersion = c.kubeVersion
-	config.Capabilities.APIVersions = slices.Concat(c.apiVersions, crdVersions)
-	if c.lookup != nil {
-		config.RESTClientGetter = lookupGetter{c.lookup}
-	}
-	return config
+// forTemplates returns the value of .Capabilities. Templates see the kinds of the chart's CRDs as already served.
+func (c capabilities) forTemplates(crdVersions []string) *chartutil.Capabilities {
+	seen := chartutil.DefaultCapabilities.Copy()
+	seen.KubeVersion = c.kubeVersion
+	seen.APIVersions = slices.Concat(c.apiVersions, crdVersions)
+	return seen
 }
 
 // newestHelm4 meets any constraint that asks for some version of Helm 4.
@@ -113,16 +112,21 @@ func (s Spec) explainHelmVersion(in renderInput, lookup *rest.Config, err error)
 var errNeedsHelm4 = errors.New("requires Helm 4")
 
 // servedBy returns the entries that CRDs add to .Capabilities.APIVersions.
-func (s Spec) servedBy(crds []helmchart.CRD) (versions []string) {
-	for _, file := range crds {
-		// The engine's plan reports an invalid file.
-		documents, _ := s.decoder.Decode(file.Filename, string(file.File.Data))
-		for _, document := range documents {
-			crd, _ := object.ParseCRD(document.Object)
-			for _, version := range crd.Served {
-				apiVersion := crd.Kind.Group + "/" + version
-				versions = append(versions, apiVersion, apiVersion+"/"+crd.Kind.Kind)
-			}
+func (s Spec) servedBy(crds []helmchart.CRD) []string {
+	versions, _ := s.crdVersions.Do(crds, func() ([]string, error) {
+		return parallel.FlatMap(crds, func(file helmchart.CRD) ([]string, error) { return s.servedByFile(file), nil })
+	})
+	return versions
+}
+
+func (s Spec) servedByFile(file helmchart.CRD) (versions []string) {
+	// The engine's plan reports an invalid file.
+	documents, _ := s.decoder.Decode(file.Filename, string(file.File.Data))
+	for _, document := range documents {
+		crd, _ := object.ParseCRD(document.Object)
+		for _, version := range crd.Served {
+			apiVersion := crd.Kind.Group + "/" + version
+			versions = append(versions, apiVersion, apiVersion+"/"+crd.Kind.Kind)
 		}
 	}
 	return versions

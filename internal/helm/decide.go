@@ -35,8 +35,9 @@ const (
 // decision is the result of an apply's reads and checks.
 type decision struct {
 	action releaseAction
-	// capabilities and checked are not set for a repair, which renders nothing.
+	// The other fields are not set for a repair, which renders nothing.
 	capabilities capabilities
+	position     position
 	checked      checkedPlan
 }
 
@@ -119,12 +120,12 @@ func (o *operation) decideRevision(ctx context.Context, prior Prior) (d decision
 			return d, err
 		}
 	}
-	next := firstInstall
+	d.position = firstInstall
 	if d.action == actionUpgrade {
-		next = position{o.store.history.latest().number + 1, true}
+		d.position = position{o.store.history.latest().number + 1, true}
 	}
-	o.maskFor(ctx, next)
-	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, next)
+	o.maskFor(ctx, d.position)
+	rendered, err := o.dryRun(ctx, d.capabilities, o.crds, d.position)
 	if err != nil {
 		return d, err
 	}
@@ -231,6 +232,7 @@ func (s Spec) equivalentRevision(
 	if err != nil || !s.hasInputsOf(installed) {
 		return nil, err
 	}
+	s.renders = nil // Each render must draw its own random values.
 	for _, at := range positionsOf(installed.Version) {
 		render := func(s Spec) (*release.Release, error) {
 			rendered, err := s.dryRun(ctx, c, crds, at)

@@ -1,7 +1,7 @@
 // Package helm installs, upgrades and uninstalls Helm releases.
 //
-// The Helm SDK renders the chart, orders the hooks and writes the history, so the helm CLI can work on the
-// same release. The SDK hands every other write and delete to the engine, which also does the waiting.
+// The Helm SDK renders the chart in a child process. It also orders the hooks and writes the history, so the helm CLI
+// can work on the same release. The SDK hands every other write and delete to the engine, which also does the waiting.
 //
 // Plan works out the changes from state alone, and checks them against the cluster. Apply reads the release's history,
 // decides whether to repair, take over, install or upgrade the release, and then does it. Refresh and Uninstall need no
@@ -23,7 +23,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
@@ -73,7 +72,7 @@ type Spec struct {
 	reusedDefaults map[string]any
 	// visibilityOf says which values may be shown in objects of a kind. If it is nil, the policy decides.
 	visibilityOf func(kind string) *fieldtree.Visibility
-	decoder      *rendered.Decoder
+	caches
 }
 
 func (s Spec) checkPlan(plan *engine.Plan) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chartutil"
 	helmkube "helm.sh/helm/v3/pkg/kube"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -51,13 +52,15 @@ func (o *operation) newKubeClient(ctx context.Context) *kubeClient {
 	return &kubeClient{ctx: ctx, operation: o, hooks: &hookRunner{operation: o, nonce: rand.Text()}}
 }
 
-// sdkConfig returns the configuration for an action that writes through this client. Pass the action's
-// error to finish.
-func (c *kubeClient) sdkConfig(capabilities capabilities) *action.Configuration {
-	config := capabilities.sdkConfig(c.operation.servedBy(c.operation.crds))
-	config.Releases = c.operation.store.Storage
-	config.KubeClient = c
-	return config
+// sdkConfig returns the configuration for an action that writes through this client, and renders no template. Pass the
+// action's error to finish.
+func (c *kubeClient) sdkConfig() *action.Configuration {
+	return &action.Configuration{
+		Capabilities: chartutil.DefaultCapabilities,
+		Releases:     new(*c.operation.store.Storage), // A copy, so that the action may wrap its driver.
+		KubeClient:   c,
+		Log:          func(string, ...any) {},
+	}
 }
 
 // finish stops the heartbeat of the action's revision, and returns the error to report.

@@ -17,7 +17,6 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -42,15 +41,23 @@ type PlanResult struct {
 // Plan works out the changes of a new revision, and checks them against the cluster if that is reachable. The engine
 // may be nil. A failure is only a warning if an earlier resource in the same apply may still remove its cause.
 func Plan(ctx context.Context, cluster *engine.Engine, spec Spec, prior Prior) (PlanResult, error) {
-	ctx = kube.WithRetryPolicy(ctx, kube.NoRetry)
-	spec.decoder = rendered.NewDecoder()
-	usage, scanErr := spec.withStandIns(simulate.First).scanTemplates()
+	var background sync.WaitGroup
+	defer background.Wait()
+	ctx, cancel := context.WithCancel(kube.WithRetryPolicy(ctx, kube.NoRetry))
+	defer cancel()
+	spec.caches = newCaches()
+	plannedCaches.Add(cacheKey{cluster, spec.Release}, spec.caches)
+	var usage simulate.Usage
+	var scanErr error
+	background.Go(func() { usage, scanErr = spec.withStandIns(simulate.First).scanTemplates() })
 	crds, crdsErr := spec.crdFiles()
+	background.Wait()
 	if err := errors.Join(scanErr, crdsErr); err != nil {
 		return PlanResult{}, spec.redactSecrets(err)
 	}
 	p := &previewer{Spec: spec, cluster: cluster, prior: prior, usage: usage, crds: crds}
 	p.planned = sync.OnceValues(func() (PlanResult, error) { return spec.planRevision(ctx, usage, crds, prior) })
+	background.Go(func() { _, _ = p.planned() })
 	var result PlanResult
 	err := p.run(ctx)
 	if err == nil {
@@ -67,7 +74,7 @@ type previewer struct {
 	prior   Prior
 	usage   simulate.Usage
 	crds    []helmchart.CRD
-	// planned is lazy, so that a chart that exceeds a limit is rendered only once.
+	// planned waits for the changes, which are worked out from state while the preview runs.
 	planned  func() (PlanResult, error)
 	warnings []engine.Warning
 }
@@ -190,10 +197,11 @@ func (p *previewer) preview(ctx context.Context, inv inventory.Inventory, equiva
 			return plan, err
 		}
 		_ = keepEarlierHookEdits(ctx, p.cluster, equivalent, previewed) // At worst, the plan warns of those edits.
-	} else {
-		p.warnOfUnlisted(plan)
 	}
 	warnings, err := p.cluster.Preview(ctx, previewed)
+	if equivalent == nil {
+		p.warnOfUnlisted(plan)
+	}
 	p.warnings = slices.Concat(p.warnings, warnings,
 		p.cluster.CheckIgnores(ctx, plan, s.Ignore), p.cluster.CheckOutdated(ctx, plan))
 	p.warn(warnOfMissingObjects(plan, p.Expectations)...)

@@ -13,18 +13,65 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/lru"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/lookups"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/postrender"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/rendered"
 	"github.com/kubewright/terraform-provider-kubewright/internal/helm/simulate"
+	"github.com/kubewright/terraform-provider-kubewright/internal/memo"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
 
+// caches hold what has been worked out from a chart. The zero value remembers nothing.
+type caches struct {
+	decoder     *rendered.Decoder
+	usages      *memo.Table[renderInput, simulate.Usage]
+	crdVersions *memo.Table[[]helmchart.CRD, []string]
+	renders     *memo.Table[renderInput, answeredRender]
+	simulations *simulate.Cache
+}
+
+// answeredRender is valid for as long as the cluster gives the same answers to the chart's lookups.
+type answeredRender struct {
+	renderOutput
+	answers []lookups.Answer
+}
+
+func newCaches() caches {
+	return caches{
+		decoder:     rendered.NewDecoder(),
+		usages:      &memo.Table[renderInput, simulate.Usage]{},
+		crdVersions: &memo.Table[[]helmchart.CRD, []string]{},
+		renders:     &memo.Table[renderInput, answeredRender]{},
+		simulations: &simulate.Cache{},
+	}
+}
+
+// plannedCaches holds the caches of the latest plans by their cacheKey, because Terraform plans a resource again just
+// before it applies it. It works on ten resources at once by default.
+var plannedCaches = lru.New(10)
+
+type cacheKey struct {
+	cluster *engine.Engine
+	release Release
+}
+
+// takeCaches returns the caches of the release's last plan. It does so only once, so that no two applies get the same
+// random values.
+func takeCaches(key cacheKey) caches {
+	planned, found := plannedCaches.Get(key)
+	if !found {
+		return newCaches()
+	}
+	plannedCaches.Remove(key)
+	return planned.(caches)
+}
+
 // crdFiles returns the files in the crds/ folders of the chart and its enabled subcharts, the chart's own first.
 func (s Spec) crdFiles() ([]helmchart.CRD, error) {
-	if s.CRDs == SkipCRDs {
+	if s.CRDs == SkipCRDs || !s.Chart.MayHaveCRDs() {
 		return nil, nil
 	}
 	out, err := s.runRenderJob(renderInput{CRDsOnly: true}, nil)
@@ -49,25 +96,32 @@ func (s Spec) render(ctx context.Context, c capabilities, crds []helmchart.CRD, 
 		IsUpgrade:     at.isUpgrade,
 		Revision:      at.number,
 		SubchartNotes: s.SubchartNotes,
-		Capabilities:  c.sdkConfig(s.servedBy(crds)).Capabilities,
+		Capabilities:  c.forTemplates(s.servedBy(crds)),
 	}
 	out, err := s.runRenderJob(in, c.lookup)
 	if err != nil {
 		return nil, s.explainHelmVersion(in, c.lookup, err)
 	}
-	if err := s.newPostRenderer(ctx).Revision(out.Release); err != nil {
+	revision, err := s.postRender(ctx, *out.Release)
+	if err != nil {
 		return nil, err
 	}
-	for _, hook := range out.Release.Hooks {
+	for _, hook := range revision.Hooks {
 		if _, err := decodeHook(hook.Path, hook.Manifest, "any"); err != nil {
 			return nil, err
 		}
 	}
-	return out.Release, nil
+	return revision, nil
 }
 
-func (s Spec) newPostRenderer(ctx context.Context) *postrender.Renderer {
-	return s.PostRender.New(ctx, s.Namespace, s.hiddenValues)
+// postRender returns a revision with its own copies of the hooks, since the render may be in a cache.
+func (s Spec) postRender(ctx context.Context, revision release.Release) (*release.Release, error) {
+	revision.Hooks = slices.Clone(revision.Hooks)
+	for i, hook := range revision.Hooks {
+		revision.Hooks[i] = new(*hook)
+	}
+	err := s.PostRender.New(ctx, s.Namespace, s.hiddenValues).Revision(&revision)
+	return &revision, err
 }
 
 // Offline describes the cluster that Template renders for.
@@ -82,6 +136,7 @@ type Offline struct {
 // Template renders a chart without a cluster, like `helm template`. It also returns the files in the crds/ folders.
 func Template(ctx context.Context, spec Spec, offline Offline) (_ *release.Release, _ []helmchart.CRD, err error) {
 	defer func() { err = spec.redactSecrets(err) }()
+	spec.caches = newCaches()
 	c := assumedCapabilities()
 	c.apiVersions = slices.Concat(c.apiVersions, offline.APIVersions)
 	if offline.KubeVersion != nil {
@@ -94,8 +149,8 @@ func Template(ctx context.Context, spec Spec, offline Offline) (_ *release.Relea
 	if err != nil {
 		return nil, nil, err
 	}
-	rendered, err := spec.render(ctx, c, crds, position{1, offline.IsUpgrade})
-	return rendered, crds, err
+	revision, err := spec.render(ctx, c, crds, position{1, offline.IsUpgrade})
+	return revision, crds, err
 }
 
 func (s Spec) checkKubeVersion(version chartutil.KubeVersion) error {
@@ -124,9 +179,13 @@ func (s Spec) runRenderJob(in renderInput, config *rest.Config) (renderOutput, e
 	in.Server = client.Server
 	ctx, cancel := context.WithTimeoutCause(context.Background(), simulate.Timeout, simulate.ErrTooSlow)
 	defer cancel()
+	if earlier, found := s.renders.Get(in); found && client.Confirms(ctx, earlier.answers) {
+		return earlier.renderOutput, nil
+	}
 	out, err := renderJob.Call(ctx, in, client.HTTP)
 	switch {
 	case err == nil:
+		s.renders.Put(in, answeredRender{out, client.Answers})
 		return out, nil
 	case errors.Is(err, object.ErrLimit):
 		return out, fmt.Errorf("the chart %s cannot be rendered: %w. Check the values that set a count or a size",

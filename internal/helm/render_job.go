@@ -69,6 +69,13 @@ func (in renderInput) enabledCRDs(opened *helmchart.Chart) ([]helmchart.CRD, err
 		return nil, err
 	}
 	crds := opened.CRDObjects()
+	var texts []string
+	for _, crd := range crds {
+		texts = append(texts, string(crd.File.Data))
+	}
+	if rendered.AreSmall(texts...) {
+		return crds, nil
+	}
 	var budget manifest.Budget
 	for _, crd := range crds {
 		if err := budget.Check(crd.Filename, crd.File.Data); err != nil {
@@ -96,12 +103,12 @@ func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTrippe
 		DisableHooks:  in.DisableHooks,
 		SubchartNotes: in.SubchartNotes,
 	}
-	rendered, err := in.run(spec, config, opened)
+	revision, err := in.run(spec, config, opened)
 	// After a YAML error the manifest holds the raw output. If that is over a limit, the limit is the real cause.
-	if rendered != nil {
-		err = cmp.Or(checkLimits(rendered), err)
+	if revision != nil && (err != nil || !isSmall(revision)) {
+		err = cmp.Or(checkLimits(revision), err)
 	}
-	return rendered, err
+	return revision, err
 }
 
 // run uses an upgrade for a later revision, because an install always renders the first.
@@ -125,6 +132,14 @@ func (in renderInput) run(spec Spec, config *action.Configuration, opened *helmc
 	upgrade := spec.newUpgrade(config)
 	upgrade.DryRunOption = "server"
 	return upgrade.Run(spec.Name, opened, in.Values)
+}
+
+func isSmall(revision *release.Release) bool {
+	texts := []string{revision.Manifest, revision.Info.Notes}
+	for _, hook := range revision.Hooks {
+		texts = append(texts, hook.Manifest)
+	}
+	return rendered.AreSmall(texts...)
 }
 
 // checkLimits stops oversized output from reaching the parent process, which has no memory limit.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/release"
 	"k8s.io/client-go/rest"
 
@@ -52,8 +53,7 @@ func TestChildProcessRendersLikeTheSDK(t *testing.T) {
 	got, err := spec.render(t.Context(), in, nil, position{1, true})
 	require.NoError(t, err)
 
-	config := in.sdkConfig(nil)
-	config.KubeClient = &kubeClient{}
+	config := &action.Configuration{Capabilities: in.forTemplates(nil), KubeClient: &kubeClient{}}
 	install := spec.newInstall(config)
 	install.DryRunOption = "server"
 	install.IsUpgrade = true

@@ -53,6 +53,7 @@ func (s Spec) newSimulation(
 		IsUpgrade:   at.isUpgrade,
 		Answers:     answers,
 		CRDVersions: s.servedBy(crds),
+		Cache:       s.simulations,
 	}
 	m.first = sync.OnceValues(func() (*release.Release, simulate.Output) { return m.render(m.input) })
 	return m
@@ -62,11 +63,13 @@ func (s Spec) newSimulation(
 func (s Spec) canSimulate() bool { return s.PostRender.Program == nil && !s.ReuseValues }
 
 func (s Spec) scanTemplates() (simulate.Usage, error) {
-	opened, err := s.Chart.Open()
-	if err != nil {
-		return simulate.Usage{}, err
-	}
-	return simulate.Scan(opened, s.Values)
+	return s.usages.Do(renderInput{Files: s.Chart.Files(), Values: s.Values}, func() (simulate.Usage, error) {
+		opened, err := s.Chart.Open()
+		if err != nil {
+			return simulate.Usage{}, err
+		}
+		return simulate.Scan(opened, s.Values)
+	})
 }
 
 // withStandIns returns the spec without its write-only values, which may differ between two plans.
@@ -94,8 +97,11 @@ func (m *simulation) ask(cluster *engine.Engine) (simulate.Output, error) {
 }
 
 func (m *simulation) revisionOf(out simulate.Output, err error) *release.Release {
-	revision := &release.Release{Manifest: out.Manifest, Hooks: out.Hooks}
-	if err != nil || out.Error != "" || m.newPostRenderer(m.ctx).Revision(revision) != nil {
+	if err != nil || out.Error != "" {
+		return nil
+	}
+	revision, err := m.postRender(m.ctx, release.Release{Manifest: out.Manifest, Hooks: out.Hooks})
+	if err != nil {
 		return nil
 	}
 	return revision
@@ -210,11 +216,12 @@ func (m *simulation) renderLeniently(values chart.Values) string {
 // addTo adds each valid document of a manifest to a witness, in the form in which the engine compares it.
 func (m *simulation) addTo(witness *fieldtree.Witness, manifest string, skip func(any) bool) {
 	documents, _ := rendered.Split(manifest)
-	for _, document := range documents {
+	objects, _ := parallel.FlatMap(documents, func(document string) ([]engine.Object, error) {
 		declaration, _ := m.declareManifest(document, engine.Policy{})
-		for _, o := range declaration.Objects {
-			object.Normalize(o.Object)
-			witness.Add(o.Object.GetKind(), ssa.ResolveNulls(o.Object).Object, skip)
-		}
+		return declaration.Objects, nil
+	})
+	for _, o := range objects {
+		object.Normalize(o.Object)
+		witness.Add(o.Object.GetKind(), ssa.ResolveNulls(o.Object).Object, skip)
 	}
 }

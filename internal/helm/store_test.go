@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/storage/driver"
 	helmtime "helm.sh/helm/v3/pkg/time"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -203,8 +202,7 @@ func TestUninstallLeavesAnotherOwnersRelease(t *testing.T) {
 func TestUpgradeAfterAFailedInstallRunsThePostInstallHooks(t *testing.T) {
 	preInstall := &release.Hook{Events: []release.HookEvent{release.HookPreInstall}}
 	postInstall := &release.Hook{Events: []release.HookEvent{release.HookPostInstall}}
-	revision := &release.Release{Info: &deployed, Hooks: []*release.Hook{preInstall, postInstall}}
-	require.NoError(t, postInstallDriver{driver.NewMemory()}.Create("web.v1", revision))
+	runOnUpgradeToo([]*release.Hook{preInstall, postInstall})
 	require.Equal(t, []release.HookEvent{release.HookPreInstall}, preInstall.Events)
 	require.Equal(t, []release.HookEvent{release.HookPostInstall, release.HookPostUpgrade}, postInstall.Events)
 }

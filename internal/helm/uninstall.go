@@ -76,7 +76,7 @@ func (o *operation) deleteRelease(ctx context.Context) (err error) {
 	}
 	client := o.newKubeClient(ctx)
 	client.uninstalling = true
-	uninstall := action.NewUninstall(client.sdkConfig(assumedCapabilities()))
+	uninstall := action.NewUninstall(client.sdkConfig())
 	// If the release was never deployed, its delete hooks may fail too, and Terraform could then not replace it.
 	uninstall.DisableHooks = o.DisableHooks || !h.wasDeployed()
 	_, err = uninstall.Run(o.Name)

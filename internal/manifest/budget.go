@@ -62,3 +62,19 @@ func countValues(node *yaml.Node) int {
 	}
 	return max(count, 1)
 }
+
+// MaxSize is an upper bound on what YAML texts without aliases take of a Budget. It needs no parser.
+type MaxSize struct{ bytes, values int }
+
+// Add adds a text.
+func (s *MaxSize) Add(data []byte) {
+	values := maxNodesPerIndicator*countIndicators(data) + 1
+	s.values += values
+	// An escape of two bytes, such as \L, may stand for three.
+	s.bytes += 2*len(data) + values*(bytesPerCollection+bytesPerSeparator)
+}
+
+// IsWithinLimits reports whether a Budget is sure to accept the texts, unless they are too deep.
+func (s MaxSize) IsWithinLimits() bool {
+	return s.values <= object.MaxValues && s.bytes <= object.MaxBytes
+}

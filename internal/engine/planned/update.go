@@ -83,8 +83,11 @@ func mayBeDefault(o Object, change diff.Change) bool {
 }
 
 func (p *Planner) compare(o Object, before *fieldtree.Node) []diff.Change {
-	after := fieldtree.Decode(o.Record.Manifest).Without(o.Ignored)
-	if !o.WriteOnly || after == nil {
+	var after *fieldtree.Node
+	if o.WriteOnly {
+		after = fieldtree.Decode(o.Record.Manifest).Without(o.Ignored)
+	}
+	if after == nil {
 		after = o.Manifest()
 	}
 	options := p.Options

@@ -3,8 +3,10 @@ package lookups
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,13 +18,22 @@ import (
 )
 
 // Client sends the requests of the `lookup` template function during one render, one at a time. It keeps
-// the Secrets that they return, so that errors can be redacted. The zero value is for a render without a cluster.
+// their answers, so that errors can be redacted and the render can be reused. The zero value is for a render without a
+// cluster.
 type Client struct {
 	// Server is the URL of the API server.
 	Server    string
 	HTTP      *http.Client
 	transport http.RoundTripper
-	secrets   [][]byte
+	// Answers has each different answer so far.
+	Answers []Answer
+}
+
+// Answer is a request and its response.
+type Answer struct {
+	url, accept string
+	status      int
+	body        string
 }
 
 // NewClient returns a client for a cluster, which may be nil.
@@ -47,26 +58,50 @@ func NewClient(config *rest.Config) (*Client, error) {
 // RoundTrip implements http.RoundTripper.
 func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := c.transport.RoundTrip(request)
-	if err != nil || !strings.Contains(request.URL.Path, "/secrets") {
-		return response, err
+	if err != nil {
+		return nil, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, err
 	}
-	c.secrets = append(c.secrets, body)
+	answer := Answer{request.URL.String(), request.Header.Get("Accept"), response.StatusCode, string(body)}
+	if !slices.Contains(c.Answers, answer) {
+		c.Answers = append(c.Answers, answer)
+	}
 	replay := *response
 	replay.Body = io.NopCloser(bytes.NewReader(body))
 	return &replay, nil
 }
 
+// Confirms reports whether the cluster still gives an earlier render's answers. Call it before any other request.
+func (c *Client) Confirms(ctx context.Context, earlier []Answer) bool {
+	defer func() { c.Answers = nil }()
+	for _, answer := range earlier {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, answer.url, nil)
+		if err != nil {
+			return false
+		}
+		request.Header.Set("Accept", answer.accept)
+		response, err := c.HTTP.Do(request)
+		if err != nil {
+			return false
+		}
+		_ = response.Body.Close() // RoundTrip has read it.
+	}
+	return slices.Equal(c.Answers, earlier)
+}
+
 // RedactSecrets removes the data of the looked-up Secrets from a template's error, which may quote any value.
 func (c *Client) RedactSecrets(text string) string {
 	values := redact.ForTemplates()
-	for _, body := range c.secrets {
+	for _, answer := range c.Answers {
+		if !strings.Contains(answer.url, "/secrets") {
+			continue
+		}
 		var found map[string]any
-		_ = json.Unmarshal(body, &found) // A body that is not JSON never reached the template.
+		_ = json.Unmarshal([]byte(answer.body), &found) // A body that is not JSON never reached the template.
 		for _, secret := range append(object.Maps(found, "items"), found) {
 			for _, value := range object.SecretData(&unstructured.Unstructured{Object: secret}) {
 				values.AddValue(value)

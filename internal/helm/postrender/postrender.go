@@ -2,7 +2,6 @@
 package postrender
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -30,14 +29,12 @@ type Steps struct {
 // IsEmpty reports whether the steps change nothing.
 func (s Steps) IsEmpty() bool { return s.Program == nil && len(s.Patches) == 0 }
 
-// Renderer applies the steps to one revision. Call Run and then PatchHooks, which is the order in which Helm's SDK
-// offers the manifest and the hooks.
+// Renderer applies the steps to one revision.
 type Renderer struct {
-	// ctx is stored because the SDK's interface passes none.
 	ctx       context.Context
 	steps     Steps
 	namespace string
-	// patches is set by Run.
+	// patches is set by patchManifest.
 	patches *patch.Set
 	// secrets returns the values to hide in the program's messages, besides the data of the manifest's Secrets.
 	secrets func() []string
@@ -49,42 +46,25 @@ func (s Steps) New(ctx context.Context, namespace string, secrets func() []strin
 }
 
 // Revision changes a revision's manifest and hooks.
-func (r *Renderer) Revision(revision *release.Release) error {
-	manifest, err := r.Run(bytes.NewBufferString(revision.Manifest))
-	if err != nil {
-		return err
-	}
-	revision.Manifest = manifest.String()
-	return r.PatchHooks(revision)
-}
-
-// Run implements the SDK's PostRenderer.
-func (r *Renderer) Run(input *bytes.Buffer) (_ *bytes.Buffer, err error) {
-	manifest := input.String()
+func (r *Renderer) Revision(revision *release.Release) (err error) {
 	if r.steps.Program != nil {
-		if manifest, err = r.steps.Program.run(r.ctx, manifest, r.secrets); err != nil {
-			return nil, &engine.ArgumentError{Argument: "postrender", Err: err}
+		if revision.Manifest, err = r.steps.Program.run(r.ctx, revision.Manifest, r.secrets); err != nil {
+			return &engine.ArgumentError{Argument: "postrender", Err: err}
 		}
 	}
-	if len(r.steps.Patches) > 0 {
-		if manifest, err = r.patchManifest(manifest); err != nil {
-			return nil, &engine.ArgumentError{Argument: "patches", Err: err}
-		}
-	}
-	return bytes.NewBufferString(manifest), nil
-}
-
-// PatchHooks patches a revision's hooks, and then fails if a patch has matched nothing.
-func (r *Renderer) PatchHooks(revision *release.Release) error {
 	if len(r.steps.Patches) == 0 {
 		return nil
 	}
-	if err := r.patchHooks(revision); err != nil {
+	if revision.Manifest, err = r.patchManifest(revision.Manifest); err == nil {
+		err = r.patchHooks(revision)
+	}
+	if err != nil {
 		return &engine.ArgumentError{Argument: "patches", Err: err}
 	}
 	return nil
 }
 
+// patchHooks fails if a patch has matched nothing, in the manifest or in the hooks.
 func (r *Renderer) patchHooks(revision *release.Release) error {
 	for _, hook := range revision.Hooks {
 		text, err := r.patchDocument(hook.Manifest)

@@ -3,7 +3,6 @@ package rendered
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -11,12 +10,16 @@ import (
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/manifest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
-// Decoder parses manifests. It remembers each document, because the renders of one chart have most in common, and
-// parsing takes longer than rendering. A nil Decoder remembers nothing.
+// Decoder parses manifests. It remembers each text and each document, because the renders of one chart have most in
+// common, and parsing takes longer than rendering. A nil Decoder remembers nothing.
 type Decoder struct {
-	parsed sync.Map
+	// texts holds the result of Split for each text that is within the limits.
+	texts sync.Map
+	// documents holds a function that returns the parsed document.
+	documents sync.Map
 }
 
 // NewDecoder returns an empty Decoder.
@@ -24,20 +27,22 @@ func NewDecoder() *Decoder { return &Decoder{} }
 
 // Decode parses YAML as leniently as Helm does, because a user cannot fix a published chart's duplicate keys.
 func (d *Decoder) Decode(name, text string) (documents []manifest.Document, _ error) {
-	if len(text) > object.MaxBytes {
-		return nil, fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
-	}
-	texts, splitErr := Split(text)
-	if err := checkEach(new(manifest.Budget), name, slices.DeleteFunc(slices.Clone(texts), d.has)); err != nil {
+	d = cmp.Or(d, NewDecoder())
+	parts, err := d.split(name, text)
+	if err != nil {
 		return nil, err
 	}
-	for _, text := range texts {
-		name = cmp.Or(Source(text), name) // Helm may write one comment for several documents.
-		value, err := d.parse(text)
+	_ = parallel.Each(parts.documents, func(document string) error { // The loop below reports the errors in order.
+		_, err := d.parse(document)
+		return err
+	})
+	for _, document := range parts.documents {
+		name = cmp.Or(Source(document), name) // Helm may write one comment for several documents.
+		value, err := d.parse(document)
 		if err != nil {
-			return nil, InvalidYAMLError(name)
+			return nil, cmp.Or(CheckDocuments(new(manifest.Budget), name, document), InvalidYAMLError(name))
 		}
-		found, err := manifest.FromParsedYAML(name, value)
+		found, err := manifest.FromParsedYAML(name, runtime.DeepCopyJSONValue(value))
 		if err != nil {
 			return nil, err
 		}
@@ -46,56 +51,46 @@ func (d *Decoder) Decode(name, text string) (documents []manifest.Document, _ er
 			return nil, object.ErrTooManyObjects
 		}
 	}
-	if splitErr != nil {
+	if parts.err != nil {
 		return nil, InvalidYAMLError(name)
 	}
 	return documents, nil
 }
 
-func (d *Decoder) lookUp(document string) (value any, found bool) {
-	if d == nil {
-		return nil, false
-	}
-	return d.parsed.Load(document)
+// splitText is the result of Split.
+type splitText struct {
+	documents []string
+	err       error
 }
 
-func (d *Decoder) has(document string) bool {
-	_, found := d.lookUp(document)
-	return found
+// split fails if the text is too large to parse.
+func (d *Decoder) split(name, text string) (parts splitText, _ error) {
+	if known, found := d.texts.Load(text); found {
+		return known.(splitText), nil
+	}
+	if !AreSmall(text) {
+		if err := CheckDocuments(new(manifest.Budget), name, text); err != nil {
+			return parts, err
+		}
+	}
+	parts.documents, parts.err = Split(text)
+	d.texts.Store(text, parts)
+	return parts, nil
 }
 
-func (d *Decoder) parse(document string) (value any, err error) {
-	if parsed, found := d.lookUp(document); found {
-		return runtime.DeepCopyJSONValue(parsed), nil
-	}
-	err = kyaml.Unmarshal([]byte(document), &value)
-	if err == nil && d != nil {
-		d.parsed.Store(document, runtime.DeepCopyJSONValue(value))
-	}
-	return value, err
+// parse returns a value that must not be modified.
+func (d *Decoder) parse(document string) (any, error) {
+	once, _ := d.documents.LoadOrStore(document, sync.OnceValues(func() (value any, err error) {
+		err = kyaml.Unmarshal([]byte(document), &value)
+		if isDeeperThan(object.MaxDepth, value) {
+			return nil, object.ErrTooDeep
+		}
+		return value, err
+	}))
+	return once.(func() (any, error))()
 }
 
 // InvalidYAMLError leaves out the parser's error, which may quote a secret.
 func InvalidYAMLError(template string) error {
 	return fmt.Errorf("%s: it does not render to valid YAML. Run `helm template --debug` to see its output", template)
-}
-
-// CheckDocuments checks the size limits one document at a time, split as Helm splits them. A check of the
-// whole text would stop at the first document that only Helm's parser accepts.
-func CheckDocuments(budget *manifest.Budget, name, text string) error {
-	if len(text) > object.MaxBytes {
-		return fmt.Errorf("%s: its size is %w", name, object.ErrTooLarge)
-	}
-	documents, _ := Split(text) // Decode reports the error.
-	return checkEach(budget, name, documents)
-}
-
-func checkEach(budget *manifest.Budget, name string, documents []string) error {
-	for _, document := range documents {
-		name = cmp.Or(Source(document), name)
-		if err := budget.Check(name, []byte(document)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

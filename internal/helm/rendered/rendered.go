@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -40,12 +39,12 @@ func Split(text string) (documents []string, _ error) {
 	}
 }
 
-var sourceComment = regexp.MustCompile(`(?m)^# Source: (.+)$`)
-
 // Source returns the template that Helm's comment names in a document, or "" if there is no such comment.
 func Source(document string) string {
-	if match := sourceComment.FindStringSubmatch(document); match != nil {
-		return match[1]
+	for line := range strings.Lines(document) {
+		if template, found := strings.CutPrefix(line, "# Source: "); found {
+			return strings.TrimSuffix(template, "\n")
+		}
 	}
 	return ""
 }

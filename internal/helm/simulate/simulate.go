@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/release"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/memo"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/worker"
 )
@@ -36,7 +37,13 @@ type Input struct {
 	// Lenient renders as much as it can. It ignores fail and required, skips templates that fail otherwise, and looks
 	// nothing up. The manifest then includes the hooks, and may have invalid documents.
 	Lenient bool
+
+	// Cache may be nil.
+	Cache *Cache `cbor:"-"`
 }
+
+// Cache holds the outputs of earlier renders.
+type Cache = memo.Table[Input, Output]
 
 // Variant selects one of the two sets of stand-ins.
 type Variant int
@@ -81,11 +88,17 @@ const Timeout = 5 * time.Minute
 // ErrTooSlow is the error of a render that has reached Timeout.
 var ErrTooSlow = fmt.Errorf("its render time is %w of %.0f minutes", object.ErrLimit, Timeout.Minutes())
 
-// Render renders a chart. Its error is only for a render that could not be carried out.
+// Render renders a chart. Its error is only for a render that could not be carried out. The output's hooks must not be
+// modified.
 func Render(ctx context.Context, in Input) (Output, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, Timeout, ErrTooSlow)
 	defer cancel()
-	return job.Call(ctx, in, nil)
+	cache := in.Cache
+	in.Cache = nil
+	if in.Lenient {
+		in.Lookups = nil
+	}
+	return cache.Do(in, func() (Output, error) { return job.Call(ctx, in, nil) })
 }
 
 // Ask renders a chart with real answers. It adds to the input's answers until the chart asks nothing new, because one

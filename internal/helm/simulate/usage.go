@@ -38,7 +38,12 @@ var (
 // Scan searches the values and every file of the chart, because tpl can render any of them.
 func Scan(chart *helmchart.Chart, values map[string]any) (Usage, error) {
 	u := Usage{KubeVersion: chart.Metadata.KubeVersion != ""}
+	seen := map[string]bool{}
 	scan := func(action []byte) {
+		if seen[string(action)] {
+			return
+		}
+		seen[string(action)] = true
 		action = escapedSpace.ReplaceAll(action, []byte(" "))
 		u.Capabilities = u.Capabilities || bytes.Contains(action, []byte("Capabilities"))
 		u.Lookups = u.Lookups || lookupCall.Match(action)
