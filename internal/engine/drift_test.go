@@ -177,6 +177,20 @@ func TestFieldThatBecomesIgnoredKeepsItsValue(t *testing.T) {
 	require.Equal(t, "initial", r.Field("Secret/s", ".data.key"))
 }
 
+func TestIgnoredItemStaysRemoved(t *testing.T) {
+	r := enginetest.New(t)
+	service := func(label string) string {
+		return `{apiVersion: v1, kind: Service, metadata: {name: web, labels: {a: ` + label + `}},
+			spec: {clusterIP: None, ports: [{name: old, port: 1}, {name: kept, port: 2}]}}`
+	}
+	r.Ignore = ignore(`.spec.ports[?(@.name=="old")]`)
+	r.Apply(service("first"))
+	r.Edit("Service/web", "{spec: {ports: [{name: kept, port: 2}]}}")
+	r.PlanIsEmpty(service("first"))
+	r.Apply(service("second"))
+	require.Equal(t, `["kept"]`, r.Field("Service/web", ".spec.ports[*].name"))
+}
+
 func TestManualEditIsNamedAndRepaired(t *testing.T) {
 	r := enginetest.New(t)
 	proxy := r.ThroughProxy()

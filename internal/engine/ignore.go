@@ -119,7 +119,7 @@ func AcceptDrift(inv inventory.Inventory, findings []drift.Finding) (_ inventory
 }
 
 // acceptedPath returns the path to ignore for a change, if there is one. For an item that is gone, that is the whole
-// list, because an apply adds any declared item that the live list lacks.
+// list, because the path may not name the item.
 func acceptedPath(change diff.Change) (_ object.Path, ok bool) {
 	steps := change.Path
 	if i := slices.Index(steps, diff.Step(diff.UnknownItem{})); i >= 0 {

@@ -87,7 +87,7 @@ func (r *run) selectPreviews() (previews []*preview) {
 // does not describe it. The latter is rare, so the limit does not apply from that priority up.
 const (
 	// priorityCRD is the lowest, because a CRD is seldom written by hand, and its dry run is by far the slowest.
-	priorityCRD = iota
+	priorityCRD = iota - 1
 	priorityOrdinary
 	priorityRecreation
 	priorityUnrecorded

@@ -22,6 +22,7 @@ func TestSelectPreviews(t *testing.T) {
 	decisions[[]int]{
 		"unchanged":               {given{applied: configMap}, nil},
 		"new":                     {given{}, []int{0}},
+		"a new CRD":               {given{declared: widgetCRD("Namespaced", "v1")}, []int{-1}},
 		"changed":                 {given{applied: configMap, declared: changedConfigMap}, []int{0}},
 		"recreated":               {given{applied: secret, declared: changedSecret}, []int{1}},
 		"changed and unconfirmed": {given{applied: secret, declared: changedSecret, arrange: unconfirmed}, []int{2}},

@@ -124,6 +124,9 @@ func (c *comparison) compareLists(path diff.Path, before, after *Node, in scope)
 		c.changes = append(c.changes, diff.Change{Path: path.Append(), Reordered: true})
 	}
 	for _, p := range pairs {
+		if p.a == nil && p.b.isPlain() && p.b.Value == nil { // An ignored item leaves a null, and is not put back.
+			continue
+		}
 		c.compare(append(path, p.step()), p.a, p.b, in)
 	}
 }

@@ -97,6 +97,12 @@ func copyLive(live, owned, declared any, nodes []jsonpath.Node) any {
 		copyLiveKeys(liveMap, ownedMap, declared, nodes)
 	case []any:
 		liveList, _ := live.([]any)
+		if len(nodes) == 1 && nodes[0].Type() == jsonpath.NodeFilter && len(selectItems(liveList, nodes[0])) == 0 {
+			// The path names whole items, and someone has removed them.
+			return slices.DeleteFunc(declared, func(item any) bool {
+				return matchesFilter(item, nodes[0].(*jsonpath.FilterNode))
+			})
+		}
 		for _, i := range selectItems(declared, nodes[0]) {
 			// An item that is not in the live object is new, so it stays as declared.
 			liveItem := findLiveItem(liveList, declared, i, nodes[0])

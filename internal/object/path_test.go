@@ -79,6 +79,7 @@ func TestCopyLiveAndRemove(t *testing.T) {
 		".theirs":              declared,
 		".l[0].v":              `{size: 1, gone: 1, l: [{name: a, v: 5}, {name: new, v: 1}]}`,
 		".l[*].extra":          `{size: 1, gone: 1, l: [{name: a, v: 1, extra: 5}, {name: new, v: 1}]}`,
+		`.l[?(@.name=="new")]`: `{size: 1, gone: 1, l: [{name: a, v: 1}]}`,
 		`.l[?(@.name=="a")].*`: `{size: 1, gone: 1, l: [{name: a, v: 5, extra: 5}, {name: new, v: 1}]}`,
 	} {
 		content := parse(t, declared)
