@@ -191,3 +191,20 @@ func TestYAMLErrorsQuoteNoRenderedValue(t *testing.T) {
 		require.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestOnlyOneApplyGetsThePlansRandomValues(t *testing.T) {
+	spec := specOf(t, acctest.NewChart("1.0.0", "{kind: ConfigMap, data: {key: {{ randAlpha 20 }} }}"))
+	render := func(c caches) string {
+		spec.caches = c
+		revision, err := spec.render(t.Context(), assumedCapabilities(), nil, firstInstall)
+		require.NoError(t, err)
+		return revision.Manifest
+	}
+	key := cacheKey{release: Release{Name: t.Name()}}
+	planned := newCaches()
+	manifest := render(planned)
+	plannedCaches.Add(key, planned)
+	first, second := takeCaches(key), takeCaches(key)
+	require.Equal(t, manifest, render(first))
+	require.NotEqual(t, manifest, render(second))
+}

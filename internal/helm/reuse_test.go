@@ -26,20 +26,3 @@ func TestApplyRendersAgainIfALookupHasChangedSinceThePlan(t *testing.T) {
 	r.planAndApply(func() { r.Edit("ConfigMap/source", "{data: {key: after}}") })
 	require.Equal(t, "after", r.Key())
 }
-
-func TestReinstallDrawsNewRandomValues(t *testing.T) {
-	r := newRelease(t, chartOf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings},
-  data: {key: {{ randAlpha 20 }} }}`))
-	cluster := r.Engine()
-	_, err := helm.Plan(r.Context, cluster, r.spec(), helm.Prior{})
-	require.NoError(t, err)
-	install := func() string {
-		outcome, _, err := helm.Apply(r.Context, r.Timeout, cluster, r.spec(), helm.Prior{})
-		require.NoError(t, err)
-		key := r.Key()
-		_, err = helm.Uninstall(r.Context, cluster, r.spec(), outcome.Inventory)
-		require.NoError(t, err)
-		return key
-	}
-	require.NotEqual(t, install(), install())
-}
