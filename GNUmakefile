@@ -18,6 +18,8 @@ CLI ?= terraform
 ifeq ($(CLI),tofu)
 export TF_ACC_PROVIDER_HOST := registry.opentofu.org
 endif
+# The minor version of Kubernetes for the local cluster and the test hosts, from 1.31. It defaults to the newest.
+export KUBEWRIGHT_TEST_KUBERNETES := $(KUBERNETES)
 TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,helm-4,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep,jq
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 
@@ -67,8 +69,9 @@ test-costs: $(LAB)
 	sed -n 's/.*CLI cost: //p' .build/test.log | sort -rn; \
 	echo "The full output is in .build/test.log."; exit $$status
 
+# KIND_IMAGE replaces kind's default node image.
 testacc-kind: $(LAB)
-	$(LAB) -cluster kind -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
+	$(LAB) -cluster kind -image '$(KIND_IMAGE)' -with $(TEST_PROGRAMS),$(PEERS) $(TEST) -count 1 $(PACKAGES)
 
 # Prints the percentage of the product's statements that the tests cover with no cluster.
 cover:
@@ -116,6 +119,7 @@ lint: $(LAB)
 	go vet ./...
 	$(LAB) -with terraform terraform fmt -check -recursive examples
 	$(LAB) -with goreleaser goreleaser check
+	$(LAB) -with actionlint actionlint
 
 check-install: $(LAB)
 	KUBEWRIGHT_TEST_INSTALL=1 $(LAB) -with terraform,tofu $(TEST) -count 1 ./internal/release -run TestInstall

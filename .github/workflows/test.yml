@@ -15,10 +15,14 @@ jobs:
       matrix:
         include:
           - { name: local cluster with nodes, command: 'sudo env "PATH=$PATH" .ci/run' }
+          - name: oldest Kubernetes, OpenTofu
+            command: 'sudo env "PATH=$PATH" make test KUBERNETES=1.31 CLI=tofu'
+          - name: newest Terraform
+            command: 'sudo env "PATH=$PATH" make test CLI=terraform-1.15'
           - { name: kind, command: make testacc-kind }
     name: ${{ matrix.name }}
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

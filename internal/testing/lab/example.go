@@ -13,7 +13,7 @@ import (
 
 // KubernetesArgument is the `kubernetes` argument of a kubewright_host_setup for a test host. Such a host
 // can reach only the package mirror, and cannot lower an OOM score.
-const KubernetesArgument = `{
+var KubernetesArgument = `{
   version            = "` + programs.KubernetesVersion + `"
   package_repository = "` + PackageRepository + `"
   image_repository   = "` + ImageRegistry + `"

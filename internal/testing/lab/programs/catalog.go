@@ -17,24 +17,18 @@ type program struct {
 	usable func(ctx context.Context, path string) bool
 }
 
-// The test hosts can run either version of Kubernetes. All else runs KubernetesVersion.
-const (
-	KubernetesVersion         = "1.34"
-	PreviousKubernetesVersion = "1.33"
-)
-
 const etcdVersion = "v3.6.17"
 
 var (
-	kubernetesServer = conda("kubernetes-server=" + KubernetesVersion)
-	kubernetesNode   = conda("kubernetes-node=" + KubernetesVersion)
+	kubernetesServer = ofClusterVersion("kubernetes-server")
+	kubernetesNode   = ofClusterVersion("kubernetes-node")
 )
 
 var catalog = map[string]program{
 	// Write-only arguments need 1.11 of either CLI.
 	"terraform": {conda("terraform"), atLeast("1.11", "version")},
 	"tofu":      {conda("opentofu"), atLeast("1.11", "version")},
-	"kubectl":   {conda("kubernetes-client=" + KubernetesVersion), atLeast("1.33", "version", "--client")},
+	"kubectl":   {conda("kubernetes-client=" + newestKubernetes), atLeast("1.33", "version", "--client")},
 	"helm":      {conda("kubernetes-helm=3"), atLeast("3.14", "version")},
 	"helm-4":    {aliased{conda("kubernetes-helm=4"), "helm"}, atLeast("4.0", "version")},
 	"jq":        {source: conda("jq")},
@@ -50,12 +44,12 @@ var catalog = map[string]program{
 
 	// Debian and conda-forge ship etcd 3.4, which lacks the watch progress notifications that Kubernetes needs.
 	"etcd":                    {goModule{"go.etcd.io/etcd/server/v3", etcdVersion}, atLeast("3.5.13", "--version")},
-	"kube-apiserver":          {source: kubernetesServer},
-	"kube-controller-manager": {source: kubernetesServer},
-	"kube-scheduler":          {source: kubernetesServer},
+	"kube-apiserver":          kubernetesServer,
+	"kube-controller-manager": kubernetesServer,
+	"kube-scheduler":          kubernetesServer,
 
-	"kubelet":    {source: kubernetesNode},
-	"kube-proxy": {source: kubernetesNode},
+	"kubelet":    kubernetesNode,
+	"kube-proxy": kubernetesNode,
 	"host-local": {source: conda("cni-plugins")},
 	"containerd": {source: debian("containerd")},
 	"ctr":        {source: debian("containerd")},
@@ -71,6 +65,7 @@ var catalog = map[string]program{
 
 	"golangci-lint": {conda("golangci-lint=2.12"), succeedsWith("formatters", "--help")}, // added in version 2
 	"tfplugindocs":  {source: goModule{"github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs", "v0.25.0"}},
+	"actionlint":    {source: conda("actionlint")},
 	"goreleaser":    {source: conda("goreleaser=2.11")},
 }
 

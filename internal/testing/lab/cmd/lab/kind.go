@@ -17,7 +17,7 @@ kind: Cluster
 nodes: [{role: control-plane}, {role: worker}, {role: worker}, {role: worker}]
 `
 
-func runOnKind(ctx context.Context, command []string) (err error) {
+func runOnKind(ctx context.Context, image string, command []string) (err error) {
 	dir, err := os.MkdirTemp("", "kubewright-")
 	if err != nil {
 		return err
@@ -32,8 +32,8 @@ func runOnKind(ctx context.Context, command []string) (err error) {
 			"kind", "delete", "cluster", "--name", name, "--kubeconfig", kubeconfig)
 		err = errors.Join(err, remove.Run())
 	}()
-	create := foreground(ctx,
-		"kind", "create", "cluster", "--name", name, "--kubeconfig", kubeconfig, "--wait", "5m", "--config", "-")
+	create := foreground(ctx, "kind", "create", "cluster",
+		"--name", name, "--kubeconfig", kubeconfig, "--image", image, "--wait", "5m", "--config", "-")
 	create.Stdin = strings.NewReader(kindConfig)
 	if err := create.Run(); err != nil {
 		return err

@@ -1,6 +1,6 @@
 // Command lab runs a command with the programs and the cluster that it needs.
 //
-//	lab [-with PROGRAM,...] [-cluster none|local|kind|hosts] [-nodes N] [-hosts N] COMMAND [ARGUMENT...]
+//	lab [-with PROGRAM,...] [-cluster none|local|kind|hosts] [-nodes N] [-hosts N] [-image IMAGE] COMMAND [ARGUMENT...]
 //
 // Each program is put on PATH, under its own name or under an alias given as ALIAS=PROGRAM. The cluster
 // lives as long as the command, which finds it through KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG. With
@@ -32,6 +32,7 @@ type config struct {
 	programs []string
 	cluster  string
 	nodes    int
+	image    string
 	// hosts is negative if the hosts' network is not wanted.
 	hosts   int
 	command []string
@@ -43,6 +44,7 @@ func parseFlags() config {
 	flag.StringVar(&c.cluster, "cluster", "none", "what to start: none, local, kind or hosts")
 	flag.IntVar(&c.nodes, "nodes", 3, "kubelets in a local cluster, if run as root on Linux")
 	flag.IntVar(&c.hosts, "hosts", -1, "test hosts to start, as root on Linux; 0 starts only their network")
+	flag.StringVar(&c.image, "image", "", "node image for kind, instead of its default")
 	flag.Parse()
 	c.programs = strings.FieldsFunc(*with, func(r rune) bool { return r == ',' })
 	c.command = flag.Args()
@@ -85,7 +87,9 @@ func run(ctx context.Context, c config) error {
 		if exec.CommandContext(ctx, "docker", "info").Run() != nil {
 			return errors.New("kind needs Docker, but `docker info` failed: start Docker or use -cluster local")
 		}
-		return withPrograms(ctx, append(c.programs, "kind"), func() error { return runOnKind(ctx, c.command) })
+		return withPrograms(ctx, append(c.programs, "kind"), func() error {
+			return runOnKind(ctx, c.image, c.command)
+		})
 	case "hosts":
 		if !lab.CanRunNodes() {
 			return errors.New("test hosts need root on Linux")
