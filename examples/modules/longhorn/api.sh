@@ -1,4 +1,4 @@
-# The start of the module's other scripts. They run in the longhorn-manager image, which has curl but not kubectl.
+# The start of the scripts that call the API. They run in the longhorn-manager image, which has curl but not kubectl.
 set -eu
 
 account=/var/run/secrets/kubernetes.io/serviceaccount

@@ -1,9 +1,9 @@
 locals {
   driver = "driver.longhorn.io"
 
-  commands = { for name in ["check-driver", "confirm-uninstall"] : name => [
-    "sh", "-c", replace("${file("${path.module}/api.sh")}\n${file("${path.module}/${name}.sh")}", "\r\n", "\n"),
-  ] }
+  scripts = { for name in ["api", "check-driver", "confirm-uninstall", "retry-uninstall"] :
+    name => replace(file("${path.module}/${name}.sh"), "\r\n", "\n")
+  }
 }
 
 # Longhorn's pods are privileged. The namespace is kept on destroy, as it may hold your backup target's credentials.
@@ -77,9 +77,12 @@ resource "kubewright_helm_release" "longhorn" {
     {
       target = { kind = "Deployment", name = "longhorn-driver-deployer" }
       patch = yamlencode([{
-        op    = "add"
-        path  = "/spec/template/spec/containers/0/readinessProbe"
-        value = { exec = { command = local.commands.check-driver }, timeoutSeconds = 10 }
+        op   = "add"
+        path = "/spec/template/spec/containers/0/readinessProbe"
+        value = {
+          exec           = { command = ["sh", "-c", "${local.scripts.api}\n${local.scripts.check-driver}"] }
+          timeoutSeconds = 10
+        }
       }])
     },
 
@@ -93,7 +96,17 @@ resource "kubewright_helm_release" "longhorn" {
         {
           op    = "replace"
           path  = "/spec/template/spec/initContainers/0/command"
-          value = local.commands.confirm-uninstall
+          value = ["sh", "-c", "${local.scripts.api}\n${local.scripts.confirm-uninstall}"]
+        },
+        {
+          op   = "move"
+          from = "/spec/template/spec/containers/0/command"
+          path = "/spec/template/spec/containers/0/args"
+        },
+        {
+          op    = "add"
+          path  = "/spec/template/spec/containers/0/command"
+          value = ["sh", "-c", local.scripts.retry-uninstall, "retry-uninstall"]
         },
         {
           op    = "add"

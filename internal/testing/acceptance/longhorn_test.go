@@ -103,9 +103,19 @@ func (u uninstaller) run(sleep string) (string, int) {
 	var job batchv1.Job
 	require.NoError(u.t, json.Unmarshal([]byte(u.w.Field(uninstallJob, ".spec")), &job.Spec))
 	pod := job.Spec.Template.Spec
-	require.Equal(u.t, []string{"longhorn-manager", "uninstall", "--force"}, pod.Containers[0].Command)
+	require.Equal(u.t, []string{"longhorn-manager", "uninstall", "--force"}, pod.Containers[0].Args)
 	require.Equal(u.t, "manager", pod.InitContainers[0].Image)
 	return runInPod(u.t, u.w, "sleep() { "+sleep+"; }\n"+pod.InitContainers[0].Command[2])
+}
+
+// requireRetries checks that the main container repeats a command that fails, but not forever.
+func (u uninstaller) requireRetries() {
+	script := "sleep() { :; }\n" + u.w.Field(uninstallJob, ".spec.template.spec.containers[0].command[2]")
+	log, code := runInPod(u.t, u.w, `n=0; flaky() { n=$((n + 1)); echo $n; [ $n = 3 ]; }; set -- flaky; `+script)
+	require.Zero(u.t, code, log)
+	require.Equal(u.t, "1\n2\n3\n", log)
+	_, code = runInPod(u.t, u.w, "set -- false; "+script)
+	require.Equal(u.t, 1, code)
 }
 
 // finish ends the Job as the Job controller would.
@@ -170,6 +180,7 @@ func longhornModule(t *testing.T, w *acctest.Workspace) {
 	require.Zero(t, code, log)
 	require.Nil(t, w.Get(volume))
 	require.Equal(t, "true", w.Field(confirmation, ".value"))
+	job.requireRetries()
 	job.finish(true)
 	output, exit = destroy.Wait()
 	require.Zero(t, exit, output.Text)
