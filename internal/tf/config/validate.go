@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/tf/diagnostics"
 )
 
 // Validate converts a value of the dynamic schema, and checks the typed schema's required keys and validators.
@@ -52,7 +54,7 @@ func runValidators(ctx context.Context, typed schema.Schema, value tftypes.Value
 	if err != nil {
 		return nil, err
 	}
-	return resp.Diagnostics, nil
+	return diagnostics.WithoutPremature(resp.Diagnostics, value), nil
 }
 
 func pathOf(attribute *tftypes.AttributePath) path.Path {
