@@ -274,6 +274,11 @@ func (r *run) abandonAll(ctx context.Context) error {
 		_ = parallel.Each(left, func(t *task) error {
 			return r.retryOnConflict(ctx, t, func() error { return r.abandonCreated(ctx, t) })
 		})
+		// The caller may have deleted an object again. One whose write is unconfirmed may still appear.
+		left = filter(left, func(t *task) bool { return t.live != nil || t.previous.UID == "" })
+	}
+	if len(left) == 0 {
+		return nil
 	}
 	return NoStateError(object.JoinIDs(idsOf(left)))
 }

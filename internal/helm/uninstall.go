@@ -52,8 +52,8 @@ func (o *operation) destroy(ctx context.Context) error {
 	return o.store.setOwner(nil)
 }
 
-var errDeleteHookFailed = errors.New("nothing was deleted. " +
-	"To skip the hooks, apply disable_webhooks = true and then destroy")
+var errDeleteHookFailed = errors.New("nothing was deleted. The hook may be protecting data, so fix what it reports " +
+	"and destroy again. Only if it is safe to skip the hooks, apply disable_webhooks = true and then destroy")
 
 func (o *operation) uninstall(ctx context.Context) error {
 	if err := o.deleteRelease(ctx); err != nil {

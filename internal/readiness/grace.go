@@ -12,6 +12,8 @@ import (
 const (
 	// servingGrace is enough for the last pods of a healthy rollout.
 	servingGrace = 30 * time.Second
+	// maxMinReady is how much of minReadySeconds is added to that. helm --wait does not wait for any of it.
+	maxMinReady = time.Minute
 	// startingGrace is for a workload that serves nothing yet. It allows for a slow image pull.
 	startingGrace = 5 * time.Minute
 )
@@ -43,7 +45,8 @@ func workloadGrace(u *unstructured.Unstructured, readyField string, hasEnoughPod
 	case !isObserved(u) || !hasEnoughPods:
 		return 0
 	case statusCount(u, readyField) > 0:
-		return servingGrace
+		minReady := time.Duration(object.Int64(u.Object, "spec", "minReadySeconds")) * time.Second
+		return servingGrace + min(minReady, maxMinReady)
 	case RecoverableFailure(u) != "":
 		return 0
 	default:

@@ -23,6 +23,11 @@ func TestGrace(t *testing.T) {
 	statefulSet := func(status string) sample {
 		return sample{"StatefulSet.apps", "spec: {replicas: 2}, status: {observedGeneration: 2, " + status + "}"}
 	}
+	minReady := func(seconds int) sample {
+		const format = "spec: {replicas: 1, minReadySeconds: %d}, " +
+			"status: {observedGeneration: 2, replicas: 1, updatedReplicas: 1, readyReplicas: 1}"
+		return sample{"Deployment.apps", fmt.Sprintf(format, seconds)}
+	}
 	pods := func(all, updated, ready int) string {
 		return fmt.Sprintf("replicas: %d, updatedReplicas: %d, readyReplicas: %d", all, updated, ready)
 	}
@@ -36,6 +41,8 @@ func TestGrace(t *testing.T) {
 		object sample
 		want   time.Duration
 	}{
+		"a short minReadySeconds":   {minReady(35), servingGrace + 35*time.Second},
+		"a long minReadySeconds":    {minReady(3600), servingGrace + time.Minute},
 		"one of four is missing":    {deployment(4, quarter, pods(4, 4, 3)), servingGrace},
 		"and the deadline passed":   {deployment(4, quarter, pods(4, 4, 3)+overdue), servingGrace},
 		"two of four are missing":   {deployment(4, quarter, pods(4, 4, 2)), 0},
