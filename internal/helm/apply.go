@@ -244,6 +244,11 @@ func (o *operation) readRevision() (err error) {
 	if err := o.store.readHistory(); err != nil {
 		return err
 	}
-	o.Revision, err = o.store.latestRevision()
+	if len(o.store.history) == 0 {
+		return nil
+	}
+	if o.latest, err = o.store.loadLatest(); err == nil {
+		o.Revision = revisionOf(o.latest)
+	}
 	return err
 }

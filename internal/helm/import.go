@@ -11,7 +11,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
-	"github.com/kubewright/terraform-provider-kubewright/internal/helm/applymethod"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/stored"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
@@ -62,7 +62,7 @@ func (s *store) markClientSide() error {
 		return fmt.Errorf("reading the history of the release %s: %w", s.release, err)
 	}
 	for _, secret := range secrets.Items {
-		data := applymethod.ToClientSide(secret.Data["release"])
+		data := stored.ToClientSide(secret.Data["release"])
 		if data == nil {
 			continue
 		}

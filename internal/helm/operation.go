@@ -34,6 +34,8 @@ type operation struct {
 	// crds are the files in the chart's crds/ folders.
 	crds  []helmchart.CRD
 	usage simulate.Usage
+	// latest is the latest revision, once the operation has finished. It is nil if there is none.
+	latest *release.Release
 	// creating is true in the resource's first apply.
 	creating bool
 	// neverPrune lists objects that stay on the cluster even if the manifest no longer has them.

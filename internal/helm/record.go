@@ -177,9 +177,7 @@ func (o *operation) recordForPlans(ctx context.Context, wasDeployed bool) {
 	defer func() { c.saveIn(&o.Inventory) }()
 	if wasDeployed {
 		c.Foreign = nil
-		if installed, err := o.store.loadLatest(); err == nil {
-			c.recordHooks(o.Spec, o.Inventory.Owner, installed.Hooks)
-		}
+		c.recordHooks(o.Spec, o.Inventory.Owner, o.latest.Hooks)
 	}
 	c.Questions = &questions{HasSecrets: len(o.secretSettings()) > 0}
 	c.Questions.Capabilities = o.canSimulate() && o.usage.Capabilities

@@ -7,12 +7,12 @@ import (
 
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
-	"helm.sh/helm/v3/pkg/storage/driver"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/inventory"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
+	"github.com/kubewright/terraform-provider-kubewright/internal/helm/stored"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kube"
 )
 
@@ -28,7 +28,7 @@ type store struct {
 
 func newStore(ctx context.Context, cluster *engine.Engine, r Release) *store {
 	secrets := &secretClient{ctx: ctx, client: cluster.Client(), namespace: r.Namespace}
-	return &store{Storage: storage.Init(driver.NewSecrets(secrets)), release: r, cluster: cluster, secrets: secrets}
+	return &store{Storage: storage.Init(stored.NewDriver(secrets)), release: r, cluster: cluster, secrets: secrets}
 }
 
 // readStore returns a store whose history has been read. After an error, it is usable and its history is empty.

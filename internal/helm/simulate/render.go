@@ -8,7 +8,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -113,14 +112,14 @@ func (r *renderer) renderLeniently() error {
 	}
 }
 
+// joinFiles finds the same separators as Helm, whose regular expression takes as long as the render.
 func joinFiles(files map[string]string) string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		documents := releaseutil.SplitManifests(files[name])
-		keys := slices.Collect(maps.Keys(documents))
-		sort.Sort(releaseutil.BySplitManifestsOrder(keys))
-		for _, key := range keys {
-			fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", name, documents[key])
+		for document := range strings.SplitSeq("\n"+strings.TrimSpace(files[name]), "\n---") {
+			if document = strings.TrimSpace(document); document != "" {
+				fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", name, document)
+			}
 		}
 	}
 	return text.String()
