@@ -27,6 +27,17 @@ resource "kubewright_blueprint_resource" "cdi_operator" {
   cluster = var.cluster
   files   = [coalesce(var.cdi_manifest, "${local.cdi_release}/cdi-operator.yaml")]
   wait    = var.wait
+
+  # The operator removes all but the newest version from its own CRD, which would show as drift in every plan. So
+  # declare only that version, which is the last.
+  patches = [{
+    target = { kind = "CustomResourceDefinition", name = "cdis.cdi.kubevirt.io" }
+    patch = yamlencode([
+      { op = "move", from = "/spec/versions/-1", path = "/newest" },
+      { op = "replace", path = "/spec/versions", value = [] },
+      { op = "move", from = "/newest", path = "/spec/versions/0" },
+    ])
+  }]
 }
 
 resource "kubewright_blueprint_resource" "kubevirt_operator" {

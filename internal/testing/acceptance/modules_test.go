@@ -87,7 +87,9 @@ func operatorModules(t *testing.T, w *acctest.Workspace) {
 func kubeVirtModule(t *testing.T, w *acctest.Workspace) {
 	w.Create(acctest.Namespace("kubevirt"))
 	w.Write("kubevirt.yaml", freeCRD("kubevirt.io", "v1", "KubeVirt", "Namespaced"))
-	w.Write("cdi.yaml", freeCRD("cdi.kubevirt.io", "v1beta1", "CDI", "Cluster"))
+	alpha := "versions: [{name: v1alpha1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}, "
+	cdi := freeCRD("cdi.kubevirt.io", "v1beta1", "CDI", "Cluster")
+	w.Write("cdi.yaml", strings.Replace(cdi, "versions: [", alpha, 1))
 	withModules(t, w, `module "kubevirt" {
 		  source            = "./modules/kubevirt"
 		  kubevirt_manifest = "kubevirt.yaml"
@@ -104,6 +106,8 @@ func kubeVirtModule(t *testing.T, w *acctest.Workspace) {
 	output, exit := apply.Wait()
 	require.Zero(t, exit, output.Text)
 	w.PlanIsEmpty()
+	versions := w.Field("CustomResourceDefinition/cdis.cdi.kubevirt.io", ".spec.versions")
+	require.NotContains(t, versions, "v1alpha1", "CDI's operator would remove it")
 	const gates = `{"useEmulation": true, "featureGates": ["Snapshot"], "disabledFeatureGates": ["ImageVolume"]}`
 	require.JSONEq(t, gates, w.Field("KubeVirt/kubevirt/kubevirt", ".spec.configuration.developerConfiguration"))
 	placement := w.Field("KubeVirt/kubevirt/kubevirt", ".spec.infra.nodePlacement")
