@@ -97,7 +97,7 @@ func vmLifecycle(t *testing.T, w *acctest.Workspace) {
 	declare(2, "other", "")
 	w.PlanFails().Has("root: changing registry_image recreates the disk", "allow_data_loss")
 	declare(2, "other", "allow_data_loss = true")
-	w.Plan().Has("A disk will be recreated", `~ "DataVolume.cdi.kubevirt.io/$NS/vm-root"`, "0 to destroy")
+	w.Plan().Has("import will start again", `~ "DataVolume.cdi.kubevirt.io/$NS/vm-root"`, "0 to destroy")
 
 	// An update keeps the firmware's UUID, and a write-only password reaches only the Secret.
 	firmware := w.Field(theVM, guestSpec+".domain.firmware")

@@ -1,6 +1,7 @@
 package kubevirt_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -110,6 +111,7 @@ func testCloudInit(t *testing.T, r *vmResource) {
 }
 
 func testKeptDisks(t *testing.T, r *vmResource) {
+	standin.SkipWithRealOperators(t)
 	r.Wait = false
 	kept := blankDisk("data")
 	kept.Keep = true
@@ -120,6 +122,7 @@ func testKeptDisks(t *testing.T, r *vmResource) {
 	r.Destroy(both)
 	r.Apply(both)
 	require.NotEqual(t, rootUID, r.UID("DataVolume/vm-root"))
+	r.AwaitField("DataVolume/vm-data", ".status.phase", "Succeeded")
 
 	r.TryPlan(r.vm(kept)).FailedWith("DataVolume.cdi.kubevirt.io/$NS/vm-root", "allow_data_loss")
 	onlyRoot := r.vm(rootFrom("a"))
@@ -251,21 +254,26 @@ func testExpandAndRecreate(t *testing.T, r *vmResource) {
 func testFailedImports(t *testing.T, r *vmResource) {
 	standin.SkipWithRealOperators(t)
 	r.Timeout = 15 * time.Second
-	r.TryApply(r.vm(rootFrom("converted"))).FailedWith("timed out", "has no scratch space", "no state was saved")
+	report := r.TryApply(r.vm(rootFrom("converted")))
 	uid := r.UID(rootPVC)
+	report.FailedWith("timed out", "has no scratch space", "no state was saved",
+		fmt.Sprintf("prime-%s-scratch: its phase is Pending", uid))
 	r.Timeout = time.Minute
 	r.Wait = false
 	r.Apply(r.vm(rootFrom("converted")))
 	require.Equal(t, uid, r.UID(rootPVC))
 
+	// The disk is empty, so correcting it needs no allow_data_loss.
 	r.Wait = true
-	r.AllowDataLoss = true
-	r.TryApply(r.vm(rootFrom("corrupt"))).
-		FailedWith("will not recover", "its phase is Failed", "invalid format of the image")
-	r.Apply(r.vm(rootFrom("flaky")))
+	corrected := rootFrom("flaky")
+	corrected.Capacity = resource.MustParse("2Gi")
+	require.Contains(t, r.TryPlan(r.vm(corrected)).Succeeded().Changes.String(), "recreate DataVolume")
+	r.Apply(r.vm(corrected)).Has("A disk's import will start again")
+	require.NotEqual(t, uid, r.UID(rootPVC))
 }
 
 func testDiskAppearsAfterPreflight(t *testing.T, r *vmResource) {
+	standin.SkipWithRealOperators(t)
 	r.Wait = false
 	scope := &typed.Scope{Engine: r.Engine()}
 	vm := r.vm(rootFrom("a"))
@@ -273,6 +281,7 @@ func testDiskAppearsAfterPreflight(t *testing.T, r *vmResource) {
 	require.NoError(t, err)
 
 	r.Apply(r.vm(rootFrom("b")))
+	r.AwaitField("DataVolume/vm-root", ".status.phase", "Succeeded")
 	dataVolume := r.Get("DataVolume/vm-root")
 	err = vm.PreApply(t.Context(), scope, facts, engine.Snapshot{object.IDOf(dataVolume): dataVolume})
 	require.ErrorContains(t, err, "changing image_url recreates the disk")

@@ -30,6 +30,8 @@ const (
 	checksumAnnotation = "kubewright.io/checksum"
 	// keepAnnotation is on the DataVolume of a disk that has Keep set.
 	keepAnnotation = "kubewright.io/keep-disk"
+	// populatedForAnnotation is on a PVC that has its data from elsewhere, such as a snapshot.
+	populatedForAnnotation = "cdi.kubevirt.io/storage.populatedFor"
 
 	registryScheme = "docker://"
 )
@@ -147,6 +149,8 @@ func (l *liveDisk) awaitsImage() bool {
 	switch phaseOf(l.dataVolume) {
 	case "WaitForFirstConsumer", "PendingPopulation", "ImportScheduled", "ImportInProgress":
 		return true
+	case "Pending": // A disk whose PVC is being restored has this phase too.
+		return l.pvc != nil && l.pvc.Spec.VolumeName == "" && l.pvc.Annotations[populatedForAnnotation] == ""
 	case "Failed":
 		return slices.ContainsFunc(object.Maps(l.dataVolume.Object, "status", "conditions"), func(c typed.Fields) bool {
 			return c["reason"] == "ChecksumError"
@@ -156,21 +160,41 @@ func (l *liveDisk) awaitsImage() bool {
 	}
 }
 
-// download holds the settings that matter only until a disk has its image. A hash of its JSON is stored in the
-// DataVolume's record.
-type download struct{ Checksum, SecretName string }
-
-func (d Disk) download() download { return download{strings.ToLower(d.Checksum), d.SecretName} }
-
-// startedWith ignores checksumAnnotation, which an apply may have changed since.
-func (l *liveDisk) startedWith() download {
-	checksum := object.String(l.dataVolume.Object, "spec", "source", "http", "checksum")
-	return Disk{Checksum: checksum, SecretName: l.SecretName}.download()
+// importSettings are the settings that can make an import fail, and that cannot be changed while it runs. Hashes of
+// their JSON are stored in the DataVolume's record.
+type importSettings struct {
+	ImageURL      string
+	RegistryImage string
+	Checksum      string
+	SecretName    string
+	StorageClass  string
+	Bytes         int64
 }
 
-// mustImportAgain reports whether an unfinished import has other credentials or another checksum than the disk.
+func (d Disk) importSettings() importSettings {
+	return importSettings{
+		ImageURL:      d.ImageURL,
+		RegistryImage: strings.TrimPrefix(d.RegistryImage, registryScheme),
+		Checksum:      strings.ToLower(d.Checksum),
+		SecretName:    d.SecretName,
+		StorageClass:  d.StorageClass,
+		Bytes:         d.Capacity.Value(),
+	}
+}
+
+// startedWith returns the settings that describe the import, with its StorageClass and without, because a disk that
+// names no class accepts any. It ignores checksumAnnotation, which an apply may have changed since.
+func (l *liveDisk) startedWith() []importSettings {
+	started := l.Disk
+	started.Checksum = object.String(l.dataVolume.Object, "spec", "source", "http", "checksum")
+	anyClass := started
+	anyClass.StorageClass = ""
+	return []importSettings{started.importSettings(), anyClass.importSettings()}
+}
+
+// mustImportAgain reports whether an unfinished import has other settings than the disk.
 func (l *liveDisk) mustImportAgain(d Disk) bool {
-	return l.awaitsImage() && l.startedWith() != d.download()
+	return l.awaitsImage() && !slices.Contains(l.startedWith(), d.importSettings())
 }
 
 // readDisk returns nil if the DataVolume does not exist, or if the resource only uses or patches it.

@@ -120,9 +120,10 @@ func (v *VM) dataVolumeID(d Disk) object.ID {
 // pvcID names a disk's existing PVC, or the one that CDI creates for its DataVolume.
 func (v *VM) pvcID(d Disk) object.ID { return v.ID(object.PVC, cmp.Or(d.PVC, v.dataVolumeName(d))) }
 
-// scratchPVCID names the temporary PVC in which CDI converts an image.
-func (v *VM) scratchPVCID(d Disk) object.ID {
-	return v.ID(object.PVC, v.dataVolumeName(d)+"-scratch")
+// scratchOf names the temporary PVC in which CDI converts the image that it imports into a PVC.
+func scratchOf(pvc object.ID) object.ID {
+	pvc.Name += "-scratch"
+	return pvc
 }
 
 // findDisk returns the disk whose DataVolume has this name.

@@ -35,7 +35,7 @@ func (v *VM) AmendChanges(scope *typed.Scope, changes *changeset.Set) error {
 	for _, d := range v.dataVolumeDisks() {
 		id := v.dataVolumeID(d)
 		record := scope.Prior.Records[id]
-		isAsStarted := record.Observation == drift.Hash(scope.Prior.Owner, d.download())
+		isAsStarted := strings.Contains(record.Observation, drift.Hash(scope.Prior.Owner, d.importSettings()))
 		if record.Missing || record.Observation == "" || isAsStarted {
 			continue
 		}
@@ -44,7 +44,7 @@ func (v *VM) AmendChanges(scope *typed.Scope, changes *changeset.Set) error {
 		}
 		entry := changes.Add(changeset.Recreate, id)
 		entry.AddAll(changes.Entry(changeset.Update, id))
-		entry.Note("it has no data yet, so its import starts again with its new checksum or secret_name")
+		entry.Note("it has no data yet, so its import starts again with its new settings")
 		changes.Remove(changeset.Update, id)
 	}
 	return nil

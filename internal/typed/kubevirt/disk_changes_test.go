@@ -126,18 +126,48 @@ func TestDisksToRecreateFollowsPreflight(t *testing.T) {
 }
 
 func TestOnlyAnUnfinishedImportStartsAgain(t *testing.T) {
-	const spec = "spec: {source: {http: {url: a, secretRef: old, checksum: 'md5:a'}}}\nstatus: "
-	for status, want := range map[string]bool{
-		"{phase: ImportInProgress}":                              true,
-		"{phase: WaitForFirstConsumer}":                          true,
-		"{phase: Failed, conditions: [{reason: ChecksumError}]}": true,
-		"{phase: Failed, conditions: [{reason: ClaimLost}]}":     false,
-		"{phase: Succeeded}":                                     false,
-		"{}":                                                     false,
+	const (
+		spec = `spec:
+  source: {http: {url: a, secretRef: old, checksum: 'md5:a'}}
+  storage: {resources: {requests: {storage: 1Gi}}}
+status: `
+		unbound  = "spec: {storageClassName: standard}"
+		bound    = "spec: {storageClassName: standard, volumeName: a}"
+		restored = unbound + "\nmetadata: {annotations: {" + populatedForAnnotation + ": a}}"
+	)
+	same := newDisk("root", "1024Mi", Origin{ImageURL: "a"})
+	same.SecretName = "old"
+	same.Checksum = "MD5:A"
+	corrections := map[string]func(*Disk){
+		"secret_name":   func(d *Disk) { d.SecretName = "new" },
+		"checksum":      func(d *Disk) { d.Checksum = "md5:b" },
+		"image_url":     func(d *Disk) { d.ImageURL = "b" },
+		"storage_class": func(d *Disk) { d.StorageClass = "fast" },
+		"capacity":      func(d *Disk) { d.Capacity = resource.MustParse("2Gi") },
+	}
+	for _, test := range []struct {
+		status, pvc string
+		want        bool
+	}{
+		{"{phase: ImportInProgress}", bound, true},
+		{"{phase: WaitForFirstConsumer}", unbound, true},
+		{"{phase: Failed, conditions: [{reason: ChecksumError}]}", unbound, true},
+		{"{phase: Failed, conditions: [{reason: ClaimLost}]}", bound, false},
+		{"{phase: Pending}", unbound, true},
+		{"{phase: Pending}", bound, false},
+		{"{phase: Pending}", restored, false},
+		{"{phase: Succeeded}", bound, false},
+		{"{}", unbound, false},
 	} {
-		live := newLiveDisk(kubetest.FromYAML(t, spec+status), nil)
-		require.Equal(t, want, live.mustImportAgain(Disk{SecretName: "new", Checksum: "md5:a"}), status)
-		require.Equal(t, want, live.mustImportAgain(Disk{SecretName: "old", Checksum: "md5:b"}), status)
-		require.False(t, live.mustImportAgain(Disk{SecretName: "old", Checksum: "MD5:A"}), status)
+		live := newLiveDisk(kubetest.FromYAML(t, spec+test.status), kubetest.FromYAML(t, test.pvc))
+		for argument, correct := range corrections {
+			corrected := same
+			correct(&corrected)
+			require.Equal(t, test.want, live.mustImportAgain(corrected), "%s: %v", argument, test)
+		}
+		spelledOut := same
+		spelledOut.StorageClass = "standard"
+		require.False(t, live.mustImportAgain(same), test)
+		require.False(t, live.mustImportAgain(spelledOut), test)
 	}
 }

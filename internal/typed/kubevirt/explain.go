@@ -17,7 +17,7 @@ import (
 
 const kvmDevice = "devices.kubevirt.io/kvm"
 
-// explain adds the state of the VM, its pods and its scratch PVCs to the error of a failed wait, because the
+// explain adds the state of the VM, its pods and its PVCs to the error of a failed wait, because the
 // cause is often not in the object that was waited for. It returns nil for a nil error.
 func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
 	if err == nil {
@@ -32,27 +32,43 @@ func (v *VM) explain(ctx context.Context, scope *typed.Scope, err error) error {
 	}
 	query := kube.ListOptions{Namespace: v.Namespace, LabelSelector: VMLabel + "=" + v.Name}
 	pods, _ := scope.List(brief, object.Pod, query)
-	details += scope.Explain(ctx, typed.IDsOf(pods)...)
+	details += scope.Explain(ctx, typed.IDsOf(pods)...) + v.explainPVCs(brief, scope)
 
 	// If the pod is gone or cannot be read, only the scheduler's message shows that the VM needs the KVM device.
 	needsKVM := slices.ContainsFunc(pods, requestsKVM) || strings.Contains(details, kvmDevice)
 	if needsKVM && clusterLacksKVM(brief, scope) {
 		details += "\n\nNo node offers KVM. Enable /dev/kvm on a node, or set emulation = true in the kubevirt module"
 	}
-	return fmt.Errorf("%w%s%s", err, details, v.explainScratchPVCs(brief, scope))
+	return fmt.Errorf("%w%s", err, details)
 }
 
-func (v *VM) explainScratchPVCs(ctx context.Context, scope *typed.Scope) string {
-	var text strings.Builder
+// explainPVCs says why the PVCs that the imports need are not bound.
+func (v *VM) explainPVCs(ctx context.Context, scope *typed.Scope) string {
+	var needed []object.ID
+	var advice strings.Builder
 	for _, d := range v.dataVolumeDisks() {
-		pvc, _ := scope.Get(ctx, v.scratchPVCID(d))
-		if pvc != nil && readiness.Evaluate(pvc).State != readiness.Ready {
-			fmt.Fprintf(&text, "\n\nThe import of %s has no scratch space, because %s is not bound. Give the cluster "+
-				"a default StorageClass that provisions volumes, or set scratchSpaceStorageClass in CDI's settings",
-				d.Name, v.scratchPVCID(d))
+		target := v.importTarget(ctx, scope, d)
+		scratch := scratchOf(target)
+		needed = append(needed, target, scratch)
+		if pvc, _ := scope.Get(ctx, scratch); pvc != nil && readiness.Evaluate(pvc).State != readiness.Ready {
+			fmt.Fprintf(&advice, "\n\nThe import of %s has no scratch space, because %s is not bound. Give the "+
+				"cluster a default StorageClass that provisions volumes, or set scratchSpaceStorageClass in CDI's "+
+				"settings", d.Name, scratch)
 		}
 	}
-	return text.String()
+	return scope.Explain(ctx, needed...) + advice.String()
+}
+
+// importTarget names the PVC that CDI imports a disk into. On a CSI class that is a temporary PVC, whose volume goes to
+// the disk's own PVC afterwards.
+func (v *VM) importTarget(ctx context.Context, scope *typed.Scope, d Disk) object.ID {
+	if pvc, _ := scope.Get(ctx, v.pvcID(d)); pvc != nil {
+		prime := v.ID(object.PVC, "prime-"+string(pvc.GetUID()))
+		if found, _ := scope.Get(ctx, prime); found != nil {
+			return prime
+		}
+	}
+	return v.pvcID(d)
 }
 
 // conditionProblems returns "; Type: message" for each of the given conditions that reports a problem.

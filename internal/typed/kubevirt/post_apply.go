@@ -132,7 +132,7 @@ func willAttach(instance *unstructured.Unstructured, replaced types.UID, dataVol
 // rebindScratchPV makes a local PV that is reserved for the disk's scratch PVC available to CDI's next image
 // import.
 func (v *VM) rebindScratchPV(ctx context.Context, scope *typed.Scope, d Disk) error {
-	scratch := v.scratchPVCID(d)
+	scratch := scratchOf(v.pvcID(d))
 	pvs, err := typed.IgnoreForbidden(scope.List(ctx, object.PV, kube.ListOptions{}))
 	for _, pv := range pvs {
 		if typed.BoundPVC(pv).ID() == scratch {

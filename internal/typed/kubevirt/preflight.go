@@ -141,7 +141,7 @@ func (v *VM) checkLiveDisks(ctx context.Context, scope *typed.Scope) (map[types.
 	}
 	for _, id := range byFate[diskIsImportedAgain] {
 		scope.Warn("A disk's import will start again",
-			"%s has no data yet, and will be recreated with its new checksum or secret_name.", id)
+			"%s has no data yet, and will be recreated with its new settings.", id)
 	}
 	return fates, nil
 }

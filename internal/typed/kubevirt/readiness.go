@@ -72,9 +72,20 @@ func diskPopulated(ctx context.Context, inUse map[string]bool) readiness.Rule {
 		if progress != "" && progress != "N/A" {
 			result.Reason += ", at " + progress
 		}
-		result.Reason += conditionProblems(dataVolume, "Bound", "Running")
+		result.Reason += importProblems(dataVolume)
 		return result
 	}
+}
+
+// importProblems leaves out the condition Bound once the importer has run. On a CSI class, the PVC is bound only after
+// the import, and until then that condition repeats an event which may be out of date.
+func importProblems(dataVolume *unstructured.Unstructured) string {
+	if phase := phaseOf(dataVolume); phase == "ImportInProgress" || phase == "Failed" {
+		if problem := conditionProblems(dataVolume, "Running"); problem != "" {
+			return problem
+		}
+	}
+	return conditionProblems(dataVolume, "Bound", "Running")
 }
 
 // pvcExpanded waits for the volume to grow, but not for its filesystem, which grows only while it is mounted.

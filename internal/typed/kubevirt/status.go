@@ -3,6 +3,7 @@ package kubevirt
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	virtv1 "kubevirt.io/api/core/v1"
@@ -65,7 +66,11 @@ func (v *VM) observeDisks(ctx context.Context, scope *typed.Scope) ([]drift.Find
 		}
 		id := v.dataVolumeID(d)
 		if live.awaitsImage() {
-			scope.Observations[id] = drift.Hash(scope.Inventory.Owner, live.startedWith())
+			var hashes []string
+			for _, settings := range live.startedWith() {
+				hashes = append(hashes, drift.Hash(scope.Inventory.Owner, settings))
+			}
+			scope.Observations[id] = strings.Join(hashes, " ")
 		}
 		if live.isSmallerThan(d) {
 			findings = append(findings, drift.Problemf(id, "it has not grown from %s yet", &live.Capacity))

@@ -67,7 +67,8 @@ func TestDiskPopulated(t *testing.T) {
 		const format = "{apiVersion: cdi.kubevirt.io/v1beta1, kind: DataVolume, metadata: {name: %s}, status: {%s}}"
 		return fmt.Sprintf(format, name, status)
 	}
-	const importError = "conditions: [{type: Running, status: 'False', message: reset}]"
+	const importError = "conditions: [{type: Bound, status: 'False', message: old}, " +
+		"{type: Running, status: 'False', message: reset}]"
 	rule := diskPopulated(t.Context(), map[string]bool{"used": true})
 	requireReasons(t, rule, map[string]string{
 		disk("used", "phase: Succeeded"):                           "",
@@ -75,6 +76,7 @@ func TestDiskPopulated(t *testing.T) {
 		disk("used", "phase: WaitForFirstConsumer, progress: N/A"): "its phase is WaitForFirstConsumer",
 		disk("unused", "phase: ImportInProgress, progress: 42%, "+importError): "its phase is ImportInProgress, " +
 			"at 42%; Running: reset",
+		disk("unused", "phase: Pending, "+importError): "its phase is Pending; Bound: old; Running: reset",
 	})
 	require.Equal(t, readiness.Failed, rule(kubetest.FromYAML(t, disk("unused", "phase: Failed"))).State)
 }

@@ -67,12 +67,11 @@ func admitDataVolume(review acctest.Review) acctest.Admission {
 
 // reconcileDataVolume takes one step of an import on each pass. A word in the image's URL selects a fault:
 //
-//   - "corrupt" fails permanently
 //   - "flaky" reports transient errors, and then succeeds
 //   - "converted" needs a scratch PVC, which no StorageClass provisions
 //   - "private" needs the Secret "login"
 //
-// Every image has the checksum ImageChecksum.
+// Every image has the checksum ImageChecksum. As in CDI, a wrong checksum is the only fault that ends an import.
 func (a api) reconcileDataVolume(disk *live) {
 	status := object.Map(disk.Object, "status")
 	if disk.GetDeletionTimestamp() != nil || status["phase"] == "Succeeded" || status["phase"] == "Failed" {
@@ -90,13 +89,13 @@ func (a api) reconcileDataVolume(disk *live) {
 	case status["progress"] == nil && bindsLate(pvc) && !a.hasConsumer(disk):
 		next = fields{"phase": "WaitForFirstConsumer"}
 	case strings.Contains(url, "converted"):
-		a.create(pvcs, pvc, smallPVC(fields{"name": disk.GetName() + "-scratch"}))
+		// On a CSI class, CDI imports into a temporary PVC, after which it names the scratch PVC.
+		prime := "prime-" + string(pvc.GetUID())
+		a.create(pvcs, pvc, smallPVC(fields{"name": prime}))
+		a.create(pvcs, pvc, smallPVC(fields{"name": prime + "-scratch"}))
 		next = stalledImport("N/A", "ScratchSpaceRequired", "")
 	case status["progress"] == nil:
 		next = fields{"phase": "ImportInProgress", "progress": "42.00%"}
-	case strings.Contains(url, "corrupt"):
-		next = stalledImport("42.00%", "Error", "invalid format of the image")
-		next["phase"] = "Failed"
 	case strings.Contains(url, "private") && source["secretRef"] != "login":
 		next = stalledImport("42.00%", "Error", "expected status code 200, got 401")
 	case source["checksum"] != nil && source["checksum"] != ImageChecksum:
