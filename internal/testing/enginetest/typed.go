@@ -122,8 +122,17 @@ func (r *Typed[F, S]) Apply(spec typed.Reconciler[F, S]) Report {
 	report := r.TryApplyPlanned(spec).Succeeded()
 	applied := r.Inventory
 	require.Empty(r.t, r.Refresh(spec).Drift)
-	require.Equal(r.t, applied, r.Inventory, "plan -refresh-only would not be quiet")
+	require.Equal(r.t, r.settled(applied), r.settled(r.Inventory), "plan -refresh-only would not be quiet")
 	return report
+}
+
+// settled leaves out the observations if the apply did not wait, because they follow a status that is still changing.
+func (r *Typed[F, S]) settled(inv inventory.Inventory) inventory.Inventory {
+	if !r.Wait {
+		inv = inv.Clone()
+		new(typed.Scope).RecordObservations(inv)
+	}
+	return inv
 }
 
 // TryDestroy destroys the resource.
