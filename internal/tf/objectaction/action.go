@@ -64,7 +64,7 @@ func (a *Action) Schema(_ context.Context, _ action.SchemaRequest, resp *action.
 			Optional:            true,
 		},
 		"timeout": schema.StringAttribute{
-			MarkdownDescription: "How long the action may take, including the wait. " + attr.TimeoutDescription,
+			MarkdownDescription: attr.TimeoutDescription + " It includes the wait.",
 			Optional:            true,
 			Validators:          []validator.String{attr.IsDuration},
 		},

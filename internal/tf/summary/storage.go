@@ -79,9 +79,11 @@ func storage(arguments types.Object, disk attr.Value) types.Object {
 	source := firstOf("blank",
 		ifSet(field(disk, "container_disk"), "container image"),
 		ifSet(field(disk, "claim_name"), "existing claim"),
+		ifSet(field(disk, "checksum"), "imported from a URL, with a checksum"),
 		ifSet(field(disk, "image_url"), "imported from a URL"),
 		ifSet(field(disk, "registry_image"), "imported from a registry"),
-		ifSet(field(disk, "clone"), "clone of a claim"))
+		ifSet(field(disk, "clone"), "clone of a claim"),
+		ifEqual(field(disk, "type"), types.StringValue("cdrom"), "empty drive"))
 
 	const shared = "deleted with the VM, unless it existed before"
 	propagation := field(field(arguments, "delete_options"), "propagation_policy")

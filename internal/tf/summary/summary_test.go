@@ -48,6 +48,11 @@ func TestDisks(t *testing.T) {
 		"unknown source": {keys{"image_url": unknown}, keys{}, unknown, deleted},
 		"unknown keep":   {keys{"keep": types.BoolUnknown()}, keys{}, text("blank"), unknown},
 		"kept anyway":    {keys{"keep": yes}, keys{"on_destroy": unknown}, text("blank"), text("kept")},
+		"empty drive":    {keys{"type": text("cdrom")}, keys{}, text("empty drive"), deleted},
+		"checksum": {
+			keys{"image_url": text("a"), "checksum": text("b")}, keys{},
+			text("imported from a URL, with a checksum"), deleted,
+		},
 		"container": {
 			keys{"container_disk": text("a"), "keep": yes}, keys{},
 			text("container image"), text("lost when the VM stops"),

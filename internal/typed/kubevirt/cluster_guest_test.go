@@ -103,7 +103,8 @@ func testOldVMIsChanged(t *testing.T, r *vmResource) {
 	// KubeVirt asks for a restart once the address is in the template, but none is needed.
 	vm.RestartOnChange = true
 	vm.Labels = map[string]string{"team": "a"}
-	r.TryPlan(vm).Has("keeps the MAC address of its interface default", mac)
+	planned := r.TryPlan(vm).Has("keeps the MAC address of its interface default", mac)
+	require.Contains(t, planned.Changes.String(), "macAddress: (kept from the instance)")
 	r.Apply(vm).Lacks("needs a restart")
 	require.Equal(t, mac, r.mac(0))
 	require.Contains(t, r.Field(theVM, ".status.conditions"), "RestartRequired")

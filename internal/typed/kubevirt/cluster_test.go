@@ -226,6 +226,8 @@ func testExpandAndRecreate(t *testing.T, r *vmResource) {
 	larger := rootFrom("a")
 	larger.Capacity = resource.MustParse("2Gi")
 	r.Refresh(r.vm(larger, data)).Has("it has not grown from 1Gi yet")
+	planned := r.TryPlan(r.vm(larger, data)).Changes
+	require.Contains(t, planned.Keys(), r.Expand("update PersistentVolumeClaim/$NS/vm-root"))
 	r.IfExists = ownership.IfExistsUse // The objects that the resource created stay its own.
 	r.Apply(r.vm(larger, data))
 	require.Equal(t, rootUID, r.UID(rootPVC))

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
-	"github.com/kubewright/terraform-provider-kubewright/internal/drift"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 )
 
@@ -26,26 +24,6 @@ func (v *VM) ValidateDiskChanges(prior *VM, allowDataLoss bool) error {
 			return typed.InvalidArgument("disks", "%s: %s would be deleted before it is copied. "+
 				"Remove that disk in a later apply", clone.Name, old.Name)
 		}
-	}
-	return nil
-}
-
-// AmendChanges implements typed.Amender. It lists the recreation of each disk whose import must start again.
-func (v *VM) AmendChanges(scope *typed.Scope, changes *changeset.Set) error {
-	for _, d := range v.dataVolumeDisks() {
-		id := v.dataVolumeID(d)
-		record := scope.Prior.Records[id]
-		isAsStarted := strings.Contains(record.Observation, drift.Hash(scope.Prior.Owner, d.importSettings()))
-		if record.Missing || record.Observation == "" || isAsStarted {
-			continue
-		}
-		if err := scope.ApproveRecreation(id, []string{".spec"}); err != nil {
-			return err
-		}
-		entry := changes.Add(changeset.Recreate, id)
-		entry.AddAll(changes.Entry(changeset.Update, id))
-		entry.Note("it has no data yet, so its import starts again with its new settings")
-		changes.Remove(changeset.Update, id)
 	}
 	return nil
 }

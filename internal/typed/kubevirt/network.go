@@ -6,6 +6,7 @@ import (
 	virtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt/macaddress"
 )
 
 const defaultNetworkName = "default"
@@ -44,6 +45,9 @@ func (v *VM) validateNetworks() error {
 		case !n.isPodNetwork() && n.Binding == "masquerade":
 			return typed.InvalidArgument("networks", "%s: the binding masquerade works only on the pod network. "+
 				"Use bridge or sriov", n.Name)
+		case macaddress.IsMulticast(n.MAC):
+			return typed.InvalidArgument("networks", "%s: mac_address is a multicast address, which no interface can "+
+				"have. Make its first byte even, as in 02", n.Name)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	virtv1 "kubevirt.io/api/core/v1"
 
@@ -34,20 +35,31 @@ func (v *VM) Observe(
 	if vm == nil {
 		return Status{}, nil, nil
 	}
-	status, err := v.readStatus(ctx, scope, vm)
+	instance, err := scope.Get(ctx, v.instanceID())
+	if err != nil {
+		return Status{}, nil, err
+	}
+	status, err := v.readStatus(ctx, scope, vm, instance)
 	if err != nil || scope.IsBorrowed(vm) {
 		return status, nil, err
 	}
-	findings, err := v.observeDisks(ctx, scope)
+	seen := observation{
+		Capacities: map[string]resource.Quantity{},
+		LacksMAC:   v.lacksMAC(liveVM{vm: vm, instance: instance, isApplied: true}),
+	}
+	findings, err := v.observeDisks(ctx, scope, seen.Capacities)
+	scope.Observations[v.Main()] = seen.String()
 	if status.RestartRequired && v.RestartOnChange && v.Running {
 		findings = append(findings, drift.Problemf(v.Main(), "it needs a restart"))
 	}
 	return status, findings, err
 }
 
-// observeDisks reports the disks that are still smaller than their spec, and notes the unfinished imports for
-// AmendChanges. After a failed update, the inventory may have disks that the spec in state lacks.
-func (v *VM) observeDisks(ctx context.Context, scope *typed.Scope) ([]drift.Finding, error) {
+// observeDisks reports the disks that are still smaller than their spec, and notes their capacities and unfinished
+// imports for AmendChanges. After a failed update, the inventory may have disks that the spec in state lacks.
+func (v *VM) observeDisks(
+	ctx context.Context, scope *typed.Scope, capacities map[string]resource.Quantity,
+) ([]drift.Finding, error) {
 	disks := v.dataVolumeDisks()
 	for _, id := range scope.Inventory.IDs() {
 		if _, isDeclared := v.findDisk(id.Name); !isDeclared && id.GroupKind() == dataVolumeKind.GroupKind() {
@@ -65,6 +77,9 @@ func (v *VM) observeDisks(ctx context.Context, scope *typed.Scope) ([]drift.Find
 			continue
 		}
 		id := v.dataVolumeID(d)
+		if _, isDeclared := v.findDisk(id.Name); isDeclared {
+			capacities[id.Name] = live.Capacity
+		}
 		if live.awaitsImage() {
 			var hashes []string
 			for _, settings := range live.startedWith() {
@@ -79,12 +94,10 @@ func (v *VM) observeDisks(ctx context.Context, scope *typed.Scope) ([]drift.Find
 	return findings, nil
 }
 
-func (v *VM) readStatus(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) (Status, error) {
-	instance, err := scope.Get(ctx, v.instanceID())
-	if err != nil {
-		return Status{}, err
-	}
-	status := Status{Summary: printableStatus(vm), Interfaces: liveVM{vm: vm, instance: instance}.interfaces()}
+func (v *VM) readStatus(
+	ctx context.Context, scope *typed.Scope, vm, instance *unstructured.Unstructured,
+) (status Status, err error) {
+	status = Status{Summary: printableStatus(vm), Interfaces: liveVM{vm: vm, instance: instance}.interfaces()}
 	var nodeName string
 	if instance != nil {
 		nodeName = nodeNameOf(instance)

@@ -54,6 +54,7 @@ func TestValidateOtherArguments(t *testing.T) {
 		"two are named a":                  {Networks: []Network{{Name: "a"}, {Name: "a", Multus: "a"}}},
 		"only one network can be the pod":  {Networks: []Network{{Name: "a"}, {Name: "b"}}},
 		"masquerade works only on the pod": {Networks: []Network{{Name: "a", Multus: "a", Binding: "masquerade"}}},
+		"is a multicast address":           {Networks: []Network{{Name: "a", MAC: "01:00:00:00:00:01"}}},
 		"replace the whole user data":      {CloudInit: &CloudInit{User: "a", UserData: "b"}},
 		"only one of user_data and":        {CloudInit: &CloudInit{UserData: "a", WriteOnlyUserData: "b"}},
 		"node_port needs the type":         {Service: &expose.Service{Ports: []expose.Port{{NodePort: 30022}}}},

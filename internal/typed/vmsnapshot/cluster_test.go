@@ -55,6 +55,7 @@ func TestWithKubeVirt(t *testing.T) {
 		"never taken again":      testNeverTakenAgain,
 		"disk left out":          testDiskLeftOut,
 		"failed attempt":         testFailedAttempt,
+		"frozen guest":           testFrozenGuest,
 		"restore":                testRestore,
 		"restore changed VM":     testRestoreChangedVM,
 		"restore recreated VM":   testRestoreRecreatedVM,
@@ -247,19 +248,33 @@ func (unchecked) Preflight(context.Context, *typed.Scope) (vmsnapshot.Facts, err
 	return vmsnapshot.Facts{}, nil
 }
 
+func testFrozenGuest(t *testing.T, s *scene) {
+	s.Create(acctest.PVC("late", standin.SnapshotClass+", volumeName: absent"))
+	s.vm.Disks = append(s.vm.Disks, kubevirt.Disk{Name: "late", PVC: "late"})
+	s.applyVM()
+	freeze := func() {
+		s.AwaitField(theSnapshot, ".status.phase", "InProgress")
+		s.Edit(theInstance, "{status: {fsFreezeStatus: frozen}}")
+	}
+	s.interruptWhen(freeze, func() enginetest.Report { return s.TryApply(s.snapshot) }).
+		FailedWith("is deleted again, because it kept the guest's filesystems frozen")
+	require.Nil(t, s.Get(theSnapshot))
+}
+
 func testFailedAttempt(t *testing.T, s *scene) {
 	// KubeVirt waits for this PVC, which never binds.
 	s.Create(acctest.PVC("late", standin.SnapshotClass+", volumeName: absent"))
 	s.vm.Disks = append(s.vm.Disks, kubevirt.Disk{Name: "late", PVC: "late"})
 	s.applyVM()
 	s.snapshot.Overrides = typed.Fields{"spec": typed.Fields{"failureDeadline": "1s"}}
-	s.TryApply(s.snapshot).FailedWith("it failed: snapshot deadline exceeded", "apply again")
+	s.TryApply(s.snapshot).FailedWith("it failed: snapshot deadline exceeded", "apply again").
+		Lacks("no state was saved")
 	require.Nil(t, s.Get(theSnapshot))
 
 	s.snapshot.Overrides = nil
 	s.interruptWhen(func() { s.AwaitField(theSnapshot, ".status.phase", "InProgress") }, func() enginetest.Report {
 		return s.TryApply(s.snapshot)
-	}).FailedWith("no state was saved")
+	}).FailedWith("no state was saved", "until these disks have bound PVCs: late")
 	s.EditStatus(theSnapshot, "{phase: Failed}")
 	failed := s.UID(theSnapshot)
 

@@ -21,7 +21,8 @@ const (
 	snapshotClassAdvice = "Each disk needs a StorageClass whose CSI driver has a VolumeSnapshotClass. " +
 		"Create that class, or move the disk to storage that has one"
 	retakeAdvice = "The provider does not take it again by itself, because a new snapshot would be of a later time. " +
-		"To take a new one, run terraform apply -replace for this resource. Otherwise remove the resource"
+		"To take a new one, run terraform apply -replace for this resource, whose plan still shows this message. " +
+		"Otherwise remove the resource"
 )
 
 // Preflight implements typed.Reconciler.

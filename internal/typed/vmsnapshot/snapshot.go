@@ -97,7 +97,7 @@ func (s *Snapshot) PostApply(ctx context.Context, scope *typed.Scope, _ Facts, _
 		return nil
 	}
 	if err := scope.AwaitUnredacted(ctx, settled, s.Main()); err != nil {
-		return err
+		return errors.Join(err, s.giveUp(ctx, scope))
 	}
 	snapshot, err := scope.GetExisting(ctx, s.Main())
 	if err != nil {

@@ -52,6 +52,12 @@ func Equal(a, b string) bool {
 	return strings.EqualFold(strings.ReplaceAll(a, "-", ":"), strings.ReplaceAll(b, "-", ":"))
 }
 
+// IsMulticast is false for a text that is not an address.
+func IsMulticast(address string) bool {
+	parsed, err := net.ParseMAC(address)
+	return err == nil && parsed[0]&1 == 1
+}
+
 // Derive returns a locally administered unicast address that depends only on its arguments.
 func Derive(seeds ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", seeds))
