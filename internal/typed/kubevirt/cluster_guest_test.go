@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/changeset"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/vmdrain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest/standin"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
@@ -98,7 +99,9 @@ func testOldVMIsChanged(t *testing.T, r *vmResource) {
 	vm, mac := r.startOldVM(t)
 	instance := r.UID(theInstance)
 	plan := r.TryPlan(vm).Succeeded().Lacks("without its network")
-	require.True(t, plan.Changes.IsEmpty())
+	// The provider asks for these only if something else has changed.
+	require.Len(t, plan.Changes.Keys(), 1)
+	require.Len(t, plan.Changes.Entry(changeset.Update, vm.Main()), 1)
 
 	// KubeVirt asks for a restart once the address is in the template, but none is needed.
 	vm.RestartOnChange = true
