@@ -9,12 +9,11 @@ import (
 
 func TestDo(t *testing.T) {
 	calls := 0
-	count := func() (int, error) {
-		calls++
-		return calls, nil
-	}
 	do := func(table *Table[[]any, int], in ...any) int {
-		out, err := table.Do(in, count)
+		out, err := table.Do(in, func() (int, error) {
+			calls++
+			return calls, nil
+		})
 		require.NoError(t, err)
 		return out
 	}

@@ -112,14 +112,14 @@ func (t *chartTable) add(name string, times []chartTimes) {
 			return
 		}
 	}
-	row := "| " + name + " |"
+	cells := []string{name}
 	for i, measured := range times {
 		install := median(measured[0]).time
 		upgrade := median(measured[1]).time
 		t.totals[i] += install + upgrade
-		row += fmt.Sprintf(" %.2f s | %.2f s |", install.Seconds(), upgrade.Seconds())
+		cells = append(cells, fmt.Sprintf("%.2f s | %.2f s", install.Seconds(), upgrade.Seconds()))
 	}
-	t.rows = append(t.rows, row+"\n")
+	t.rows = append(t.rows, "| "+strings.Join(cells, " | ")+" |\n")
 }
 
 func (t *chartTable) String() string {

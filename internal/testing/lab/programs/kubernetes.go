@@ -19,14 +19,11 @@ var kubernetesVersions = []string{"1.31", "1.32", "1.33", newestKubernetes}
 
 var clusterVersion = cmp.Or(os.Getenv(KubernetesVariable), newestKubernetes)
 
-// The test hosts run KubernetesVersion, and tests upgrade them to it from PreviousKubernetesVersion.
-var PreviousKubernetesVersion, KubernetesVersion = hostVersions(clusterVersion)
+// KubernetesVersion is that of the test hosts. It is never the oldest, so that tests can upgrade to it.
+var KubernetesVersion = kubernetesVersions[max(slices.Index(kubernetesVersions, clusterVersion), 1)]
 
-// hostVersions returns the upgrade that ends at a version, or the one that starts at it if it is the oldest.
-func hostVersions(version string) (from, to string) {
-	i := max(slices.Index(kubernetesVersions, version), 1)
-	return kubernetesVersions[i-1], kubernetesVersions[i]
-}
+// PreviousKubernetesVersion is the version from which tests upgrade the test hosts.
+var PreviousKubernetesVersion = kubernetesVersions[slices.Index(kubernetesVersions, KubernetesVersion)-1]
 
 // ofClusterVersion returns a program of the local cluster. If a version was asked for, no other on PATH will do.
 func ofClusterVersion(condaPackage string) program {

@@ -1,6 +1,6 @@
 // Command lab runs a command with the programs and the cluster that it needs.
 //
-//	lab [-with PROGRAM,...] [-cluster none|local|kind|hosts] [-nodes N] [-hosts N] [-image IMAGE] COMMAND [ARGUMENT...]
+//	lab [-with PROGRAM,...] [-cluster none|local|kind|hosts] [-nodes N] [-hosts N] [-image NAME] COMMAND [ARGUMENT...]
 //
 // Each program is put on PATH, under its own name or under an alias given as ALIAS=PROGRAM. The cluster
 // lives as long as the command, which finds it through KUBECONFIG and KUBEWRIGHT_TEST_KUBECONFIG. With
