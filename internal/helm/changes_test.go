@@ -24,11 +24,14 @@ const keptPassword = `{{ $old := (lookup "v1" "Secret" .Release.Namespace "login
 `
 
 func TestUpgradeIsPlannedFieldByField(t *testing.T) {
+	// Even one random digit must be unknown. An installed one would be shown whenever it equals the plan's stand-in.
+	digits := map[string]string{"1": "20", "2": "1"}
 	version := func(tag string) acctest.Chart {
 		return chartOf(keptPassword, configMapWith("c", `
 			image: "shop:`+tag+`", mine: "{{ .Values.key }}", revision: "{{ .Release.Revision }}",
 			apps: "`+tag+`{{ .Capabilities.APIVersions.Has "apps/v1" }}", kube: "{{ .Capabilities.KubeVersion }}",
-			random: "{{ randNumeric 1 }}", day: "{{ now | date "2006-01-02" }}", ca: {{ (genCA "a" 1).Cert | quote }}`))
+			random: "{{ randNumeric `+digits[tag]+` }}",
+			day: "{{ now | date "2006-01-02" }}", ca: {{ (genCA "a" 1).Cert | quote }}`))
 	}
 	r := newRelease(t, version("1"))
 	r.SetKey("one")

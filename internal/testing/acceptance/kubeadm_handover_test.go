@@ -54,6 +54,9 @@ func (f *fakeControlPlanes) serve(name string) string {
 		if strings.Contains(script, "/etc/machine-id") {
 			return sshtest.Reply{Output: facts + marker}
 		}
+		if strings.Contains(script, "VirtualMachineInstance") {
+			return sshtest.Reply{} // The node has no VM.
+		}
 		return sshtest.Reply{Output: "{}"}
 	}))
 	return fmt.Sprintf("%s = { address = %q, user = %q, private_key = %q, host_key = %q }\n",
