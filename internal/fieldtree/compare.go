@@ -78,7 +78,9 @@ func (c *comparison) stays(path diff.Path, n *Node, in scope) bool {
 	if in.isReplaced {
 		byDefault := object.ServerDefault(path.LastField())
 		isDefault := byDefault != nil && n.isValue() && c.isSameValue(n, &Node{Value: byDefault})
-		return isDefault || n.isEmpty()
+		// Before Kubernetes 1.34, the server writes a null into the metadata of every template.
+		isUnsetTime := path.LastField() == "creationTimestamp" && n.isPlain() && n.Value == nil
+		return isDefault || isUnsetTime || n.isEmpty()
 	}
 	return c.OthersOwnFields || (n.is(incidental) && (!n.is(byHand) || !c.RemoveByHand))
 }
