@@ -208,3 +208,10 @@ func TestOnlyOneApplyGetsThePlansRandomValues(t *testing.T) {
 	require.Equal(t, manifest, render(first))
 	require.NotEqual(t, manifest, render(second))
 }
+
+func TestSmallHookIsLimitedInDepth(t *testing.T) {
+	nested := strings.Repeat("[", object.MaxDepth) + strings.Repeat("]", object.MaxDepth)
+	_, err := renderOffline(specOf(t, acctest.NewChart("1.0.0",
+		"{apiVersion: v1, kind: A, metadata: {name: a, annotations: {helm.sh/hook: pre-install}}, a: "+nested+"}")))
+	require.ErrorIs(t, err, object.ErrTooDeep)
+}
