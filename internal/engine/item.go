@@ -189,7 +189,7 @@ func (t *task) isResolved() bool { return t.ref.Name != "" }
 
 func (t *task) isUnresolved() bool { return !t.isResolved() }
 
-func (t *task) isTerminating() bool { return t.live != nil && t.live.GetDeletionTimestamp() != nil }
+func (t *task) isTerminating() bool { return t.live != nil && object.IsTerminating(t.live) }
 
 // hasRecordedUID reports whether the live object has the recorded UID, so it has not been deleted and recreated.
 func (t *task) hasRecordedUID() bool {

@@ -274,7 +274,7 @@ func (r *run) deleteAndWait(ctx context.Context, t *task, review deletion.Review
 	gone, err := review.Execute(ctx, t.ref, t.live.GetResourceVersion())
 	if apierrors.IsConflict(err) { // If the response to a delete is lost, the retry conflicts with its effect.
 		current, getErr := r.client.Get(ctx, t.ref)
-		if getErr == nil && (current == nil || current.GetDeletionTimestamp() != nil) {
+		if getErr == nil && (current == nil || object.IsTerminating(current)) {
 			gone = current == nil
 			err = nil
 		}

@@ -265,7 +265,7 @@ func (r *run) pvcsOf(ctx context.Context, t *task, name string) ([]*unstructured
 	list, err := r.client.List(ctx, kube.PVCs, kube.ListOptions{Namespace: t.id.Namespace})
 	if !apierrors.IsForbidden(err) {
 		return slices.DeleteFunc(list.Items, func(pvc *unstructured.Unstructured) bool {
-			return !template.Matches(object.IDOf(pvc)) || pvc.GetDeletionTimestamp() != nil
+			return !template.Matches(object.IDOf(pvc)) || object.IsTerminating(pvc)
 		}), err
 	}
 	first := int(object.Int64(t.live.Object, "spec", "ordinals", "start"))

@@ -244,11 +244,6 @@ func (o *operation) readRevision() (err error) {
 	if err := o.store.readHistory(); err != nil {
 		return err
 	}
-	if len(o.store.history) == 0 {
-		return nil
-	}
-	if o.latest, err = o.store.loadLatest(); err == nil {
-		o.Revision = revisionOf(o.latest)
-	}
+	o.Revision, o.latest, err = o.store.latestRevision()
 	return err
 }

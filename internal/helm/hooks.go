@@ -264,7 +264,7 @@ func (h *hookRunner) deleteUnlessInUse(ctx context.Context, hook *postponedHook)
 		return false, err
 	}
 	for _, live := range volumes {
-		hook.isTerminating = live.GetDeletionTimestamp() != nil
+		hook.isTerminating = object.IsTerminating(live)
 		if inUse, err := deletion.InUse(ctx, h.cluster.Client(), live); inUse || err != nil {
 			return false, err
 		}

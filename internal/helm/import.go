@@ -42,7 +42,7 @@ func Import(ctx context.Context, cluster *engine.Engine, r Release) (outcome Out
 	if !s.history.exists() {
 		return outcome, fmt.Errorf("the release %s does not exist. Check its name with `helm list --all-namespaces`", r)
 	}
-	if outcome.Revision, err = s.latestRevision(); err != nil {
+	if outcome.Revision, _, err = s.latestRevision(); err != nil {
 		return outcome, err
 	}
 	inv := inventory.Inventory{Owner: ownership.NewID(), Predecessor: s.history.owner()}

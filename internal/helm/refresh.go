@@ -52,7 +52,7 @@ func Refresh(ctx context.Context, cluster *engine.Engine, spec Spec, inv invento
 		finding := drift.Finding{Problem: "release " + r.String() + ": " + problem}
 		result.Drift = slices.Insert(result.Drift, 0, finding)
 	}
-	latest, err := s.latestRevision()
+	latest, _, err := s.latestRevision()
 	result.Outdated = &latest
 	return result, err
 }

@@ -71,16 +71,16 @@ func (s *store) load(e entry) (*release.Release, error) {
 
 func (s *store) loadLatest() (*release.Release, error) { return s.load(s.history.latest()) }
 
-// latestRevision returns noRevision if the history is empty or the revision cannot be read.
-func (s *store) latestRevision() (Revision, error) {
+// latestRevision returns noRevision and nil if the history is empty or the revision cannot be read.
+func (s *store) latestRevision() (Revision, *release.Release, error) {
 	if len(s.history) == 0 {
-		return noRevision, nil
+		return noRevision, nil, nil
 	}
 	latest, err := s.loadLatest()
 	if err != nil {
-		return noRevision, err
+		return noRevision, nil, err
 	}
-	return revisionOf(latest), nil
+	return revisionOf(latest), latest, nil
 }
 
 // recordLiveObjects adds the objects of the live revisions to an inventory. That finds the objects that the helm

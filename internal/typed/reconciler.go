@@ -164,8 +164,10 @@ func Apply[F, S any](ctx context.Context, r Reconciler[F, S], scope *Scope) (app
 	if err == nil { // A create is not finished until its status is known.
 		applied.Status, err = ReadStatus(ctx, r, scope, main)
 	}
-	if pruner, ok := r.(PrePruner); ok && err == nil && len(op.Deletable()) > 0 {
-		err = pruner.PrePrune(ctx, scope, op.Deletable())
+	if pruner, ok := r.(PrePruner); ok && err == nil {
+		if obsolete := op.Deletable(); len(obsolete) > 0 {
+			err = pruner.PrePrune(ctx, scope, obsolete)
+		}
 	}
 	applied.Result, err = op.Finish(ctx, err)
 	scope.RecordObservations(applied.Inventory)

@@ -43,7 +43,7 @@ func isMounted(ctx context.Context, client *kube.Client, pvc *unstructured.Unstr
 	}
 	for _, pod := range pods.Items {
 		volumes := object.Maps(pod.Object, "spec", "volumes")
-		if pod.GetDeletionTimestamp() != nil || !slices.ContainsFunc(volumes, isPVC) {
+		if object.IsTerminating(pod) || !slices.ContainsFunc(volumes, isPVC) {
 			continue
 		}
 		job := metav1.GetControllerOf(pod)
@@ -87,7 +87,7 @@ func (g Gate) StayingClaim(ctx context.Context, live *unstructured.Unstructured)
 		Name:       object.String(ref, "name"),
 		UID:        types.UID(object.String(ref, "uid")),
 	})
-	if claim == nil || isUnreadable(claim) || claim.GetDeletionTimestamp() != nil {
+	if claim == nil || isUnreadable(claim) || object.IsTerminating(claim) {
 		return nil, err
 	}
 	if _, isGarbage, err := s.ancestorsOf(ctx, claim); isGarbage || err != nil {

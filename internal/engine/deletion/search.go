@@ -163,7 +163,7 @@ func (s *search) add(cascade *Cascade, live *unstructured.Unstructured, holder h
 func isDisposable(live *unstructured.Unstructured) bool {
 	controller := metav1.GetControllerOf(live)
 	isEphemeral := kindOf(live) == object.PVC && controller != nil && controller.Kind == object.Pod.Kind
-	return isEphemeral || live.GetDeletionTimestamp() != nil
+	return isEphemeral || object.IsTerminating(live)
 }
 
 // holder says who would lose an object if it were deleted. If several values apply, the highest wins.

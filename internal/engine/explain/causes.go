@@ -39,7 +39,7 @@ func NotReady(ctx context.Context, client *kube.Client, live *unstructured.Unstr
 		return lines
 	}
 	pods := slices.DeleteFunc(Pods(ctx, client, live), func(pod *unstructured.Unstructured) bool {
-		return pod.GetDeletionTimestamp() != nil || readiness.Evaluate(pod).State == readiness.Ready
+		return object.IsTerminating(pod) || readiness.Evaluate(pod).State == readiness.Ready
 	})
 	slices.SortFunc(pods, func(a, b *unstructured.Unstructured) int {
 		return b.GetCreationTimestamp().Compare(a.GetCreationTimestamp().Time)

@@ -29,7 +29,7 @@ func (v *Volume) checkUnused(ctx context.Context, scope *typed.Scope) error {
 		return err
 	}
 	pvc, err := scope.Get(ctx, typed.BoundPVC(pv).ID())
-	if err != nil || pvc == nil || pvc.GetDeletionTimestamp() != nil || scope.WillDelete(pvc) {
+	if err != nil || pvc == nil || object.IsTerminating(pvc) || scope.WillDelete(pvc) {
 		return err
 	}
 	return fmt.Errorf("nothing was deleted, because %s is bound to %s. "+

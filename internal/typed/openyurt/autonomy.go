@@ -170,7 +170,7 @@ func lacksAutonomy(pod *unstructured.Unstructured, autonomy time.Duration) (lack
 	ofDaemonSet := slices.ContainsFunc(pod.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 		return owner.Kind == "DaemonSet"
 	})
-	if ofDaemonSet || pod.GetAnnotations()[corev1.MirrorPodAnnotationKey] != "" || pod.GetDeletionTimestamp() != nil {
+	if ofDaemonSet || pod.GetAnnotations()[corev1.MirrorPodAnnotationKey] != "" || object.IsTerminating(pod) {
 		return false
 	}
 	for _, toleration := range object.Maps(pod.Object, "spec", "tolerations") {
