@@ -43,55 +43,60 @@ func (v *VM) Observe(
 	if err != nil || scope.IsBorrowed(vm) {
 		return status, nil, err
 	}
-	seen := observation{
-		Capacities: map[string]resource.Quantity{},
-		LacksMAC:   v.lacksMAC(liveVM{vm: vm, instance: instance, isApplied: true}),
-	}
-	findings, err := v.observeDisks(ctx, scope, seen.Capacities)
-	scope.Observations[v.Main()] = seen.String()
+	scope.Observations = map[object.ID]string{}
+	capacities, findings, err := v.observeDisks(ctx, scope)
+	lacksMAC := v.lacksMAC(liveVM{vm: vm, instance: instance, isApplied: true})
+	scope.Observations[v.Main()] = observation{Capacities: capacities, LacksMAC: lacksMAC}.String()
 	if status.RestartRequired && v.RestartOnChange && v.Running {
 		findings = append(findings, drift.Problemf(v.Main(), "it needs a restart"))
 	}
 	return status, findings, err
 }
 
-// observeDisks reports the disks that are still smaller than their spec, and notes their capacities and unfinished
-// imports for AmendChanges. After a failed update, the inventory may have disks that the spec in state lacks.
+// observeDisks returns the capacities of the declared disks, and reports those that are still smaller than their spec.
 func (v *VM) observeDisks(
-	ctx context.Context, scope *typed.Scope, capacities map[string]resource.Quantity,
-) ([]drift.Finding, error) {
-	disks := v.dataVolumeDisks()
-	for _, id := range scope.Inventory.IDs() {
-		if _, isDeclared := v.findDisk(id.Name); !isDeclared && id.GroupKind() == dataVolumeKind.GroupKind() {
-			disks = append(disks, Disk{DataVolumeName: id.Name})
-		}
-	}
-	scope.Observations = map[object.ID]string{}
+	ctx context.Context, scope *typed.Scope,
+) (map[string]resource.Quantity, []drift.Finding, error) {
+	capacities := map[string]resource.Quantity{}
 	var findings []drift.Finding
-	for _, d := range disks {
-		live, err := v.readDisk(ctx, scope, d)
+	for _, d := range v.dataVolumeDisks() {
+		live, err := v.observeDisk(ctx, scope, d)
 		if err != nil {
-			return nil, err
+			return capacities, nil, err
 		}
 		if live == nil {
 			continue
 		}
 		id := v.dataVolumeID(d)
-		if _, isDeclared := v.findDisk(id.Name); isDeclared {
-			capacities[id.Name] = live.Capacity
-		}
-		if live.awaitsImage() {
-			var hashes []string
-			for _, settings := range live.startedWith() {
-				hashes = append(hashes, drift.Hash(scope.Inventory.Owner, settings))
-			}
-			scope.Observations[id] = strings.Join(hashes, " ")
-		}
+		capacities[id.Name] = live.Capacity
 		if live.isSmallerThan(d) {
 			findings = append(findings, drift.Problemf(id, "it has not grown from %s yet", &live.Capacity))
 		}
 	}
-	return findings, nil
+	// After a failed update, the inventory may have disks that the spec in state lacks.
+	for _, id := range scope.Inventory.IDs() {
+		if _, isDeclared := v.findDisk(id.Name); isDeclared || id.GroupKind() != dataVolumeKind.GroupKind() {
+			continue
+		}
+		if _, err := v.observeDisk(ctx, scope, Disk{DataVolumeName: id.Name}); err != nil {
+			return capacities, nil, err
+		}
+	}
+	return capacities, findings, nil
+}
+
+// observeDisk is like readDisk, and records the settings of an unfinished import for AmendChanges.
+func (v *VM) observeDisk(ctx context.Context, scope *typed.Scope, d Disk) (*liveDisk, error) {
+	live, err := v.readDisk(ctx, scope, d)
+	if live == nil || !live.awaitsImage() {
+		return live, err
+	}
+	var hashes []string
+	for _, settings := range live.startedWith() {
+		hashes = append(hashes, drift.Hash(scope.Inventory.Owner, settings))
+	}
+	scope.Observations[v.dataVolumeID(d)] = strings.Join(hashes, " ")
+	return live, nil
 }
 
 func (v *VM) readStatus(
