@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine"
@@ -65,6 +66,11 @@ func (s *Scope) IsBorrowed(live *unstructured.Unstructured) bool {
 // WillDelete reports whether a destroy would delete a live object, which may be nil.
 func (s *Scope) WillDelete(live *unstructured.Unstructured) bool {
 	return live != nil && !s.Keep && s.Inventory.Owns(live)
+}
+
+// LeavesDependents reports whether delete_options stops the garbage collector from deleting what an object owns.
+func (s *Scope) LeavesDependents() bool {
+	return s.DeleteOptions.Propagation == metav1.DeletePropagationOrphan
 }
 
 // Warn adds a warning for the user, unless the same warning has been added already.

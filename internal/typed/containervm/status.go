@@ -54,7 +54,7 @@ func (v *VM) runningPods(ctx context.Context, scope *typed.Scope) ([]*unstructur
 // currentNode returns the node of the first pod that is not terminating, or "".
 func currentNode(pods []*unstructured.Unstructured) string {
 	for _, pod := range pods {
-		if pod.GetDeletionTimestamp() == nil {
+		if !object.IsTerminating(pod) {
 			return object.String(pod.Object, "spec", "nodeName")
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -48,7 +47,7 @@ func (v *Volume) Destroy(ctx context.Context, scope *typed.Scope) error {
 		}
 	}
 	isKept := live != nil && !scope.WillDelete(live)
-	if isKept || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+	if isKept || scope.LeavesDependents() {
 		return nil
 	}
 	return v.awaitChildrenGone(ctx, scope)
@@ -100,7 +99,7 @@ func (v *Volume) awaitUnstaged(ctx context.Context, scope *typed.Scope) error {
 func (v *Volume) checkTerminating(pods []*unstructured.Unstructured) error {
 	var running []object.ID
 	for _, pod := range pods {
-		if pod.GetDeletionTimestamp() == nil {
+		if !object.IsTerminating(pod) {
 			running = append(running, object.IDOf(pod))
 		}
 	}

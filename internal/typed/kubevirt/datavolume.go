@@ -30,8 +30,8 @@ const (
 	checksumAnnotation = "kubewright.io/checksum"
 	// keepAnnotation is on the DataVolume of a disk that has Keep set.
 	keepAnnotation = "kubewright.io/keep-disk"
-	// populatedForAnnotation is on a PVC that has its data from elsewhere, such as a snapshot.
-	populatedForAnnotation = "cdi.kubevirt.io/storage.populatedFor"
+	// PopulatedForAnnotation tells CDI that a DataVolume's PVC has its data from elsewhere, such as a snapshot.
+	PopulatedForAnnotation = "cdi.kubevirt.io/storage.populatedFor"
 
 	registryScheme = "docker://"
 )
@@ -150,7 +150,7 @@ func (l *liveDisk) awaitsImage() bool {
 	case "WaitForFirstConsumer", "PendingPopulation", "ImportScheduled", "ImportInProgress":
 		return true
 	case "Pending": // A disk whose PVC is being restored has this phase too.
-		return l.pvc != nil && l.pvc.Spec.VolumeName == "" && l.pvc.Annotations[populatedForAnnotation] == ""
+		return l.pvc != nil && l.pvc.Spec.VolumeName == "" && l.pvc.Annotations[PopulatedForAnnotation] == ""
 	case "Failed":
 		return slices.ContainsFunc(object.Maps(l.dataVolume.Object, "status", "conditions"), func(c typed.Fields) bool {
 			return c["reason"] == "ChecksumError"

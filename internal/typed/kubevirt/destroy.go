@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
@@ -86,7 +85,7 @@ func (v *VM) pvcsToBeDeleted(ctx context.Context, scope *typed.Scope) ([]object.
 }
 
 func (v *VM) pvcsDeletedWith(scope *typed.Scope, deleted []*unstructured.Unstructured) (pvcs []object.ID) {
-	if scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+	if scope.LeavesDependents() {
 		return nil
 	}
 	for _, id := range typed.IDsOf(deleted) {

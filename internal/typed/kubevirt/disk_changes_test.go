@@ -133,7 +133,7 @@ func TestOnlyAnUnfinishedImportStartsAgain(t *testing.T) {
 status: `
 		unbound  = "spec: {storageClassName: standard}"
 		bound    = "spec: {storageClassName: standard, volumeName: a}"
-		restored = unbound + "\nmetadata: {annotations: {" + populatedForAnnotation + ": a}}"
+		restored = unbound + "\nmetadata: {annotations: {" + PopulatedForAnnotation + ": a}}"
 	)
 	same := newDisk("root", "1024Mi", Origin{ImageURL: "a"})
 	same.SecretName = "old"

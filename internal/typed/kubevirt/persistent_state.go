@@ -221,8 +221,7 @@ func (v *VM) releaseStatePVCs(
 		return nil, nil
 	}
 	pvcs, err := statePVCs(ctx, scope, v.Meta)
-	isOrphaned := scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan
-	if !isOrphaned && !v.keepsState() {
+	if !scope.LeavesDependents() && !v.keepsState() {
 		isOthers := func(pvc *unstructured.Unstructured) bool { return !metav1.IsControlledBy(pvc, vm) }
 		return typed.IgnoreForbidden(typed.IDsOf(slices.DeleteFunc(pvcs, isOthers)), err)
 	}

@@ -73,7 +73,7 @@ func (w *Workload) Destroy(ctx context.Context, scope *typed.Scope) error {
 	if err := scope.Remove(ctx); err != nil {
 		return err
 	}
-	if parent == nil || !scope.Wait || scope.DeleteOptions.Propagation == metav1.DeletePropagationOrphan {
+	if parent == nil || !scope.Wait || scope.LeavesDependents() {
 		return nil
 	}
 	// The children are listed after the deletion, when the controller can create no more of them.

@@ -30,7 +30,7 @@ func listConversionJobs(ctx context.Context, scope *typed.Scope) (conversionJobs
 	list, err := scope.List(ctx, object.Job, kube.ListOptions{LabelSelector: conversionJobLabel})
 	jobs := conversionJobs{}
 	for _, job := range list {
-		if job.GetDeletionTimestamp() == nil {
+		if !object.IsTerminating(job) {
 			jobs[job.GetLabels()[conversionJobLabel]] = job
 		}
 	}

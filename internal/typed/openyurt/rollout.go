@@ -62,7 +62,7 @@ func childrenAreCurrent(
 		}
 	}
 	for _, child := range children {
-		if !slices.Contains(pools, poolOf(child)) && child.GetDeletionTimestamp() == nil {
+		if !slices.Contains(pools, poolOf(child)) && !object.IsTerminating(child) {
 			return readiness.Waiting("%s has not been deleted yet", child.GetName())
 		}
 		if isOutdated(child, parent) {

@@ -14,13 +14,12 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/handover"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 const (
 	// selectedNodeAnnotation makes a class with WaitForFirstConsumer provision a volume, although no pod uses it yet.
 	selectedNodeAnnotation = "volume.kubernetes.io/selected-node"
-	// populatedForAnnotation tells CDI that a DataVolume's PVC has its data already.
-	populatedForAnnotation = "cdi.kubevirt.io/storage.populatedFor"
 	contentTypeAnnotation  = "cdi.kubevirt.io/storage.contentType"
 )
 
@@ -74,11 +73,16 @@ func (r restore) planSwap(ctx context.Context, t target, stagedID object.ID) (sw
 	return s, err
 }
 
-func bound(pvc *unstructured.Unstructured) readiness.Result {
-	if phase := object.String(pvc.Object, "status", "phase"); phase != string(corev1.ClaimBound) {
-		return readiness.Waiting("its phase is %s", phase)
+var bound = hasPhase(string(corev1.ClaimBound))
+
+// hasPhase returns a rule that waits for one phase, and takes no other phase as a failure.
+func hasPhase(want string) readiness.Rule {
+	return func(live *unstructured.Unstructured) readiness.Result {
+		if phase := object.String(live.Object, "status", "phase"); phase != want {
+			return readiness.Waiting("its phase is %s", phase)
+		}
+		return readiness.Done
 	}
-	return readiness.Done
 }
 
 // stagedPVC asks for the new volume. Its name is the same in each attempt to replace this PVC from this snapshot.
@@ -106,7 +110,7 @@ func (t target) restoredPVC(volume string) corev1.PersistentVolumeClaim {
 	pvc.Annotations = maps.Clone(t.pvc.Annotations)
 	maps.DeleteFunc(pvc.Annotations, func(key, _ string) bool { return describesOldVolume(key) })
 	if dataVolume := dataVolumeOf(&t.pvc); dataVolume != "" {
-		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, populatedForAnnotation, dataVolume)
+		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, kubevirt.PopulatedForAnnotation, dataVolume)
 	}
 	return pvc
 }

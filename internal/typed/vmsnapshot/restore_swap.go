@@ -6,8 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/kubewright/terraform-provider-kubewright/internal/object"
-	"github.com/kubewright/terraform-provider-kubewright/internal/readiness"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed/handover"
 )
@@ -81,12 +79,7 @@ func (r restore) replace(ctx context.Context, s swap) error {
 }
 
 // populated does not take the phase Failed as final. CDI reports it while the old PVC has lost its volume.
-func populated(dataVolume *unstructured.Unstructured) readiness.Result {
-	if phase := object.String(dataVolume.Object, "status", "phase"); phase != "Succeeded" {
-		return readiness.Waiting("its phase is %s", phase)
-	}
-	return readiness.Done
-}
+var populated = hasPhase("Succeeded")
 
 // discardPrevious deletes the replaced volume, unless a snapshot may need it.
 func (r restore) discardPrevious(ctx context.Context, s swap) error {

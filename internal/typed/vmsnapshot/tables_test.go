@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/typed"
+	"github.com/kubewright/terraform-provider-kubewright/internal/typed/kubevirt"
 )
 
 func parse[T any](t *testing.T, text string) (value T) {
@@ -98,10 +99,10 @@ status: {capacity: {storage: 1Gi}}`),
 
 	restored := target.restoredPVC("new")
 	require.Equal(t, map[string]string{
-		contentTypeAnnotation:    "kubevirt",
-		populatedForAnnotation:   "root",
-		selectedNodeAnnotation:   "node1",
-		"kubewright.io/capacity": "2Gi",
+		contentTypeAnnotation:           "kubevirt",
+		kubevirt.PopulatedForAnnotation: "root",
+		selectedNodeAnnotation:          "node1",
+		"kubewright.io/capacity":        "2Gi",
 	}, restored.Annotations)
 	require.Equal(t, target.pvc.OwnerReferences, restored.OwnerReferences)
 	require.Equal(t, "3Gi", restored.Spec.Resources.Requests.Storage().String())
