@@ -41,8 +41,7 @@ func BackUp(ctx context.Context, h *remote.Host, path string, warn func(message 
 		return nil, err
 	}
 	// A member that is cut off still sends a snapshot, which may be the only one to be had.
-	health := etcdClient + remote.Script("etcd_request %s get --raw /health", server)
-	if _, err := runAsRoot(ctx, h, "checking etcd", health); err != nil {
+	if _, err := runAsRoot(ctx, h, "checking etcd", etcdHealthScript(server)); err != nil {
 		warn(fmt.Sprintf("etcd on %s is not healthy. If its other members have been working without it, the backup "+
 			"lacks their changes, so take one from another control plane too: %v", h.Name, err))
 	}

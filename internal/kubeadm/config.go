@@ -164,6 +164,9 @@ func (s Settings) initConfig(kubeadmVersion string) Documents {
 	}))
 }
 
+// initEndpoint returns the endpoint that `kubeadm init` would give the cluster, or "". Init must be set.
+func (s Settings) initEndpoint() string { return s.initConfig("").endpoint() }
+
 // ClusterDocuments returns the settings that hold for the whole cluster, apart from its version.
 func (s Settings) ClusterDocuments() Documents {
 	s.Init = cmp.Or(s.Init, &Init{})

@@ -49,6 +49,10 @@ etcd_request() {
 }
 `
 
+func etcdHealthScript(clientURL string) string {
+	return etcdClient + remote.Script("etcd_request %s get --raw /health", clientURL)
+}
+
 // callEtcd posts to the JSON API of the host's own etcd.
 func callEtcd(ctx context.Context, h *remote.Host, title, path, body string) (string, error) {
 	return runAsRoot(ctx, h, title, etcdClient+remote.Script(
@@ -64,8 +68,7 @@ func unhealthyEtcdMembers(ctx context.Context, h *remote.Host) (unhealthy []etcd
 			unhealthy = append(unhealthy, member)
 			continue
 		}
-		script := etcdClient + remote.Script("etcd_request %s get --raw /health", member.ClientURLs[0])
-		_, err := runAsRoot(ctx, h, "checking the etcd member "+member.Name, script)
+		_, err := runAsRoot(ctx, h, "checking the etcd member "+member.Name, etcdHealthScript(member.ClientURLs[0]))
 		if remote.IsExitError(err) {
 			unhealthy = append(unhealthy, member)
 		} else if err != nil {

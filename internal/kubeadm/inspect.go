@@ -142,13 +142,13 @@ func parseFacts(hostName, output string) (Facts, error) {
 		state:            markerState(fields["state"]),
 		hasKubeletConf:   fields["kubelet_conf"] != "",
 		isControlPlane:   fields["control_plane"] != "",
+		restoreMarker:    fields["restore"],
 		addresses:        strings.Fields(fields["addresses"]),
 		clusterEndpoint:  fields["cluster_endpoint"],
 		localEndpoint:    fields["local_endpoint"],
 		etcdPeerURL:      fields["etcd_peer_url"],
 	}
 	facts.setVirtualIP(fields["virtual_ip"])
-	facts.restoreMarker = fields["restore"]
 	if age, err := time.ParseDuration(fields["heartbeat_age"] + "s"); err == nil {
 		facts.hasHeartbeat = age.Abs() < heartbeatExpiry
 	}

@@ -46,6 +46,10 @@ func readNode(ctx context.Context, h *remote.Host, name string) (*corev1.Node, e
 	if err != nil {
 		return nil, err
 	}
+	return decodeNode(name, output)
+}
+
+func decodeNode(name, output string) (*corev1.Node, error) {
 	var node corev1.Node
 	if err := json.Unmarshal([]byte(output), &node); err != nil {
 		return nil, fmt.Errorf("decoding the Node %s: %w", name, err)
@@ -75,4 +79,12 @@ func readClusterConfig(ctx context.Context, h *remote.Host) (clusterConfig, erro
 		return config, fmt.Errorf("decoding the ClusterConfiguration from %s: %w", h.Name, err)
 	}
 	return config, nil
+}
+
+const notReadyPatch = `{"status": {"conditions": [{"type": "Ready", "status": "Unknown", "reason": "HostWasReset"}]}}`
+
+func setNodeNotReady(ctx context.Context, controlPlane *remote.Host, name string) error {
+	_, err := runAsAdmin(ctx, controlPlane, "setting the Node "+name+" to not ready",
+		kubectl+remote.Script("patch node %s --subresource status --patch %s", name, notReadyPatch))
+	return err
 }

@@ -2,7 +2,6 @@ package kubeadm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -227,14 +226,14 @@ func getNode(ctx context.Context, controlPlane *remote.Host, known Identity) (*c
 	if err != nil || output == "" {
 		return nil, err
 	}
-	var node corev1.Node
-	if err := json.Unmarshal([]byte(output), &node); err != nil {
-		return nil, fmt.Errorf("decoding the Node %s: %w", known.NodeName, err)
+	node, err := decodeNode(known.NodeName, output)
+	if err != nil {
+		return nil, err
 	}
-	if isReady(&node) && node.Status.NodeInfo.MachineID != known.MachineID {
+	if isReady(node) && node.Status.NodeInfo.MachineID != known.MachineID {
 		return nil, nil
 	}
-	return &node, nil
+	return node, nil
 }
 
 func isReady(node *corev1.Node) bool {

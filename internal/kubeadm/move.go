@@ -64,7 +64,7 @@ func (n Node) CheckMove(ctx context.Context, move Move) (isSameNode bool, _ erro
 
 // checkOnlyHostChanges rejects new settings for the cluster, because a create has no prior settings to roll out from.
 func (n Node) checkOnlyHostChanges(before Settings, controlPlane Facts) error {
-	endpoint := n.initConfig("").endpoint()
+	endpoint := n.initEndpoint()
 	if endpoint != "" && !isSameEndpoint(endpoint, controlPlane.clusterEndpoint) {
 		name, _ := splitEndpoint(controlPlane.clusterEndpoint)
 		return fmt.Errorf("init cannot move to %s in the apply that changes the cluster's endpoint from %s. Apply the "+
@@ -106,7 +106,7 @@ func (n Node) checkCanSucceed(move Move, target Facts, members []peer) error {
 
 // checkWillFind fails if the create of a node with init, which has no CA in state, would overlook a control plane.
 func (n Node) checkWillFind(own Facts, controlPlane peer) error {
-	if own.belongsWith(controlPlane.Facts, "", n.initConfig("").endpoint()) {
+	if own.belongsWith(controlPlane.Facts, "", n.initEndpoint()) {
 		return nil
 	}
 	return fmt.Errorf("%s would create a second, empty cluster, because its endpoint differs from that of the "+

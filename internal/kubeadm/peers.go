@@ -122,7 +122,7 @@ func (f Facts) belongsWith(other Facts, priorCACertHash, endpoint string) bool {
 
 // findSurvivor looks for a control plane of the cluster that the host used to belong to.
 func (n Node) findSurvivor(ctx context.Context, facts Facts, priorCACertHash string) (*remote.Host, error) {
-	endpoint := n.initConfig("").endpoint()
+	endpoint := n.initEndpoint()
 	survivors, err := findPeers(ctx, n.Others, func(other Facts) bool {
 		hasData := other.isControlPlane || other.etcdPeerURL != ""
 		return hasData && facts.belongsWith(other, priorCACertHash, endpoint)
@@ -155,7 +155,7 @@ func (n Node) awaitSurvivor(ctx context.Context, facts Facts, priorCACertHash st
 
 // checkEndpointIsSilent finds a survivor that is not among the provider's hosts, as behind a load balancer.
 func (n Node) checkEndpointIsSilent(ctx context.Context, facts Facts) error {
-	name, port := splitEndpoint(n.initConfig("").endpoint())
+	name, port := splitEndpoint(n.initEndpoint())
 	if name == "" || name == n.virtualIP() || slices.Contains(facts.addresses, name) || facts.isPartial() {
 		return nil
 	}

@@ -149,8 +149,6 @@ func quorumAdvice(survivor string) string {
 Then apply again`, survivor)
 }
 
-const notReadyPatch = `{"status": {"conditions": [{"type": "Ready", "status": "Unknown", "reason": "HostWasReset"}]}}`
-
 // setNotReady marks the control plane Nodes with these addresses as not ready, without waiting for the node controller.
 // kubeadm does not join under the name of a Ready Node, and deleting the Node would lose its labels and its pod CIDR.
 func (n Node) setNotReady(ctx context.Context, addresses []string) error {
@@ -168,9 +166,7 @@ func (n Node) setNotReady(ctx context.Context, addresses []string) error {
 		if !slices.ContainsFunc(node.Status.Addresses, matches) {
 			continue
 		}
-		_, err := runAsAdmin(ctx, n.ControlPlane, "setting the Node "+node.Name+" to not ready",
-			kubectl+remote.Script("patch node %s --subresource status --patch %s", node.Name, notReadyPatch))
-		if err != nil {
+		if err := setNodeNotReady(ctx, n.ControlPlane, node.Name); err != nil {
 			return err
 		}
 	}

@@ -312,9 +312,7 @@ func clearStaleStatus(ctx context.Context, h *remote.Host) error {
 		return err
 	}
 	for _, name := range silent { // kubeadm does not join under the name of a Ready Node.
-		_, err := runAsAdmin(ctx, h, "setting the Node "+name+" to not ready",
-			kubectl+remote.Script("patch node %s --subresource status --patch %s", name, notReadyPatch))
-		if err != nil {
+		if err := setNodeNotReady(ctx, h, name); err != nil {
 			return err
 		}
 	}

@@ -119,13 +119,18 @@ func (m *model) node(ctx context.Context, scope hostlifecycle.Scope) (kubeadm.No
 
 // newNode returns a node without a control plane, which is enough to refresh or disown it.
 func newNode(scope hostlifecycle.Scope, settings kubeadm.Settings) kubeadm.Node {
-	// The summary names the host, because Terraform shows only one of several warnings with the same summary.
-	summary := "The node on " + scope.Host.Name + " needs attention"
 	return kubeadm.Node{
 		Host:     scope.Host,
 		Others:   usableHostsExcept(scope.Hosts, scope.Host.Name),
-		Warn:     func(message string) { scope.Diagnostics.AddWarning(summary, message) },
+		Warn:     warnAbout(scope, scope.Host.Name),
 		Settings: settings,
+	}
+}
+
+// warnAbout names the host in the summary, because Terraform shows only one of several warnings with the same summary.
+func warnAbout(scope hostlifecycle.Scope, hostName string) func(message string) {
+	return func(message string) {
+		scope.Diagnostics.AddWarning("The node on "+hostName+" needs attention", message)
 	}
 }
 

@@ -141,10 +141,9 @@ func (m *model) HandOver(ctx context.Context, scope hostlifecycle.Scope) error {
 // Forget implements hostlifecycle.WithSuccession. A lost node is removed from its cluster whatever on_destroy says,
 // because there is nothing left to keep.
 func (m *model) Forget(ctx context.Context, scope hostlifecycle.Scope) error {
-	summary := "The node on " + m.Host.ValueString() + " needs attention"
 	node := kubeadm.Node{
 		Others:   usableHostsExcept(scope.Hosts),
-		Warn:     func(message string) { scope.Diagnostics.AddWarning(summary, message) },
+		Warn:     warnAbout(scope, m.Host.ValueString()),
 		Settings: kubeadm.Settings{IsControlPlane: m.isControlPlane(ctx)},
 	}
 	return node.Forget(ctx, m.identity())
