@@ -81,7 +81,8 @@ func (e Entry) addLines(path string, before, after []string, remark string) {
 		if from == to {
 			continue
 		}
-		if count++; count > maxLines {
+		count++
+		if count > maxLines {
 			continue
 		}
 		key := fmt.Sprintf("%s line %*d", path, width, match.After+1)

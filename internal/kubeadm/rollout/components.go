@@ -197,8 +197,7 @@ func CheckSettings(before, after kubeadm.Settings) error {
 	isVirtualIP := virtualIP != "" && strings.HasPrefix(endpoint, net.JoinHostPort(virtualIP, ""))
 	if slices.Contains(paths, endpointPath) && !isVirtualIP {
 		return errors.New(describe(endpointPath) + " cannot change on a running cluster, except to its virtual_ip. " +
-			"Undo the " +
-			"change")
+			"Undo the change")
 	}
 	_, err := componentsFor(paths)
 	return err
@@ -229,7 +228,8 @@ func mergeChanges(live, before, after map[string]any) map[string]any {
 		case reflect.DeepEqual(before[name], after[name]):
 		case isMap || (wasMap && after[name] == nil):
 			fields := mergeChanges(liveFields, beforeFields, afterFields)
-			if merged[name] = fields; len(fields) == 0 { // kubeadm then uses its default.
+			merged[name] = fields
+			if len(fields) == 0 { // kubeadm then uses its default.
 				delete(merged, name)
 			}
 		case after[name] == nil:

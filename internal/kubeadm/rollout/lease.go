@@ -46,7 +46,8 @@ func (c *cluster) holdLease(ctx context.Context, timeout time.Duration) (release
 	return func() {
 		c.lease.mutex.Lock()
 		defer c.lease.mutex.Unlock()
-		if c.lease.holders--; c.lease.holders == 0 {
+		c.lease.holders--
+		if c.lease.holders == 0 {
 			c.lease.stop()
 		}
 	}, nil
@@ -82,12 +83,16 @@ func (c *cluster) acquireLease(ctx context.Context, identity string, timeout tim
 		script := remote.Script("printf %%s %s | kubectl %s --validate=false --filename -",
 			leaseJSON(identity, version), verb)
 		_, err = c.kubectl(ctx, "taking the Lease", script)
-		if err != nil && !strings.Contains(err.Error(), "(Conflict)") && !strings.Contains(err.Error(),
-			"(AlreadyExists)") {
+		if err != nil && !isLostRace(err) {
 			return finalError{err}
 		}
 		return err
 	})
+}
+
+// isLostRace reports whether kubectl failed because someone else wrote the object first.
+func isLostRace(err error) bool {
+	return strings.Contains(err.Error(), "(Conflict)") || strings.Contains(err.Error(), "(AlreadyExists)")
 }
 
 func leaseJSON(identity, resourceVersion string) string {

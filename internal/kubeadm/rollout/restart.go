@@ -112,7 +112,8 @@ systemctl show --property MainPID --value kubelet`)
 		if err != nil {
 			return err
 		}
-		if renewals[renewal] = true; len(renewals) < 3 {
+		renewals[renewal] = true
+		if len(renewals) < 3 {
 			return errors.New("it does not reach the API server. See `journalctl -u kubelet` there")
 		}
 		n, err := c.readNode(ctx, m.NodeName)

@@ -115,8 +115,7 @@ func (r *rollout) warnOfIgnoredSettings(ctx context.Context, before, after kubea
 	ignored = slices.DeleteFunc(ignored, func(path string) bool { return !slices.Contains(set, path) })
 	if err == nil && len(ignored) > 0 {
 		r.warn("The config of %s changes %s, which a node gets from its cluster. Make that change in the config of "+
-			"the "+
-			"node with init.", r.Host.Name, strings.Join(ignored, ", "))
+			"the node with init.", r.Host.Name, strings.Join(ignored, ", "))
 	}
 	return err
 }
@@ -292,8 +291,7 @@ func (r *rollout) updatePending(ctx context.Context, isSelected func(node) bool)
 			workers.Go(func() error { return r.reconfigure(ctx, n.name, reconfiguration{}) })
 		default:
 			r.warn("The node %s is none of the provider's hosts that answer, so it does not have the new settings "+
-				"yet. "+
-				"It gets them in the next apply of its own resource.", n.name)
+				"yet. It gets them in the next apply of its own resource.", n.name)
 		}
 	}
 	return workers.Wait()

@@ -145,8 +145,8 @@ func (s Status) Drift(
 		lines = append(lines, "its certificates expire on "+dateOf(s.leaves)+", so the apply renews them")
 	}
 	if s.isWithin(s.kubeletClient, 0) {
-		lines = append(lines, "its kubelet's certificate expired on "+dateOf(s.kubeletClient)+", so the apply renews "+
-			"it")
+		lines = append(lines,
+			"its kubelet's certificate expired on "+dateOf(s.kubeletClient)+", so the apply renews it")
 	}
 	for i, line := range lines {
 		lines[i] = s.hostName + ": " + line

@@ -71,7 +71,8 @@ func (t *turns) activate(nodeName string, nodes []node, maxUnavailable int) (ok 
 		}
 	}
 	isBusy = len(t.active) > 0
-	if ok = isDownAlready || len(down)+len(t.active) < maxUnavailable; ok {
+	ok = isDownAlready || len(down)+len(t.active) < maxUnavailable
+	if ok {
 		t.active[nodeName] = true
 	}
 	return ok, down, isBusy

@@ -62,8 +62,7 @@ func (r *rollout) checkClusterIsUpgraded(ctx context.Context) error {
 	running, err := r.clusterVersion(ctx)
 	if err == nil && minorOf(running) < minorOf(r.Version) {
 		return fmt.Errorf("%s cannot be upgraded to %s before its control planes, which run %s. Set their version "+
-			"too, "+
-			"and make this node depend on one of them", r.Host.Name, r.Version, running)
+			"too, and make this node depend on one of them", r.Host.Name, r.Version, running)
 	}
 	return err
 }

@@ -84,7 +84,8 @@ func (s Status) Outlook(ctx context.Context, n kubeadm.Node, facts kubeadm.Facts
 		// The node's own control plane spares a search of all hosts.
 		if n.ControlPlane != nil {
 			output, err := kubeadm.Member{Host: n.ControlPlane}.RunAsAdmin(ctx, listVMsTitle, listVMsScript)
-			if c.vms = parseVMs(output); err == nil {
+			c.vms = parseVMs(output)
+			if err == nil {
 				return
 			}
 		}
