@@ -10,7 +10,8 @@ import (
 )
 
 // unfinished is the content of a record from the time that its step has run until the apply ends and writes the owner's
-// ID. The provider's first version left records empty. An empty record counts as finished, with an unknown owner.
+// ID. An empty record, which an earlier version of the provider may have left, counts as finished, with an unknown
+// owner.
 const unfinished = "unfinished"
 
 // record is a file that says that a run-once step, which is a step without a check, has run. Records are kept on the

@@ -121,7 +121,7 @@ func (n Node) checkCanJoin(ctx context.Context, facts Facts) (Facts, error) {
 	if err := errors.Join(inspectErr, n.checkKubeadmVersion(facts)); err != nil {
 		return Facts{}, err
 	}
-	// The control plane's own kubeadm says nothing, because an upgrade installs it ahead of all else.
+	// The control plane's kubeadm does not show the running version, because an upgrade installs kubeadm first.
 	running := cmp.Or(controlPlane.apiServerVersion, controlPlane.KubeletVersion)
 	if minorOf(facts.kubeadmVersion) != minorOf(running) {
 		return Facts{}, fmt.Errorf("%s has kubeadm %s, so it cannot join %s, which runs %s. Nothing was changed. "+

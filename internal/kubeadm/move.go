@@ -80,7 +80,7 @@ func (n Node) checkOnlyHostChanges(before Settings, controlPlane Facts) error {
 	return nil
 }
 
-// checkCanSucceed fails unless a host that is not yet one of the control planes will find them, and join them.
+// checkCanSucceed fails unless the new host will find a control plane that stays, and can join it.
 func (n Node) checkCanSucceed(move Move, target Facts, members []peer) error {
 	stays := func(p peer) bool {
 		if move.Staying != nil {

@@ -190,9 +190,9 @@ func preferReady(ctx context.Context, controlPlanes []peer) *remote.Host {
 	return controlPlanes[max(0, slices.IndexFunc(controlPlanes, isReady))].host
 }
 
-// chooseControlPlane returns n.ControlPlane if that works, and otherwise any control plane of its cluster that does. If
-// n.ControlPlane cannot tell its cluster, the hash does. Without either it never guesses, because the provider's hosts
-// may belong to several clusters.
+// chooseControlPlane returns n.ControlPlane if that works, and otherwise any control plane of its cluster that does.
+// The cluster is identified by the CA on n.ControlPlane, or else by caCertHash. If neither is known, it returns
+// n.ControlPlane, because the provider's hosts may belong to several clusters.
 func (n Node) chooseControlPlane(ctx context.Context, caCertHash string) *remote.Host {
 	ctx = remote.WithShortConnectTimeout(ctx)
 	candidates := slices.DeleteFunc(slices.Clone(n.Others), func(h *remote.Host) bool { return h == n.ControlPlane })

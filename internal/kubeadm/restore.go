@@ -214,7 +214,7 @@ func (r *restore) execute(ctx context.Context, run kubeadmRun) error {
 	return err
 }
 
-// checkNoEtcd runs under the node's lock, as the last guard of a cluster's data. Only a resumed restore may find data,
+// checkNoEtcd refuses to overwrite an existing etcd, and must run after lockNode. Only a resumed restore may find data,
 // which is then its own.
 const checkNoEtcd = `if [ -e /etc/kubernetes/manifests/etcd.yaml ] || { [ -e "$data/member" ] && ! $resume; }; then
 	echo "This host already has an etcd in $data. To discard it, run kubeadm reset." >&2

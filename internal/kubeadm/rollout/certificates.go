@@ -72,7 +72,8 @@ func (r *rollout) renewExpired(ctx context.Context, controlPlanes []kubeadm.Memb
 	}
 	for _, m := range expired {
 		if hasNewKubelet[m.NodeName] {
-			// It stops no old pod until it has reached an API server. If none answers, the restart may be the cure.
+			// The kubelet stops no old pod until it has reached an API server. The error is ignored, because the API
+			// server may answer only after the restarts below.
 			_ = r.restartKubelet(ctx, m)
 		}
 		var restarts []restart

@@ -146,7 +146,8 @@ func (c *cluster) noteControlPlaneRestart() {
 	c.reconnected = time.Now().Add(reconnectTime)
 }
 
-// waitForClients comes before a drain. A kube-proxy whose watch is dead would go on sending to the evicted pods.
+// waitForClients delays a drain until clients have reconnected after a control plane's restart. A kube-proxy whose
+// watch is dead would go on sending to the evicted pods.
 func (c *cluster) waitForClients(ctx context.Context) {
 	c.mutex.Lock()
 	remaining := time.Until(c.reconnected)

@@ -291,7 +291,8 @@ func (r *rollout) undoInterrupted(ctx context.Context, name string) error {
 	return r.update(ctx, name, update{reconfiguring, prepare})
 }
 
-// undoIfNoAPIServer is for a killed apply that has broken the cluster's only API server. No other apply can be at work.
+// undoIfNoAPIServer undoes a killed apply's change that has broken the cluster's only API server. It needs no Lease,
+// because no other apply can work without an API server.
 func (r *rollout) undoIfNoAPIServer(ctx context.Context, controlPlanes []kubeadm.Member) error {
 	for _, m := range controlPlanes {
 		status, err := Inspect(ctx, m.Host)
@@ -312,8 +313,8 @@ func (r *rollout) undoIfNoAPIServer(ctx context.Context, controlPlanes []kubeadm
 	return nil
 }
 
-// recordPatches notes the node's own directory of patches, which kubeadm does not, for when another resource updates
-// it.
+// recordPatches stores the node's directory of patches on its host. kubeadm does not store it, and another resource
+// needs it to update this node.
 func (r *rollout) recordPatches(ctx context.Context, status Status) error {
 	directory := patchesOf(r.NodeDocument())
 	if directory == "" || status.patches != nil {

@@ -79,7 +79,7 @@ func restartStaticPod(ctx context.Context, m kubeadm.Member, pod component, sour
 	return r.wait(ctx)
 }
 
-// kubeletStaysUp fails with the kubelet's last words if it is no longer the process in $pid.
+// kubeletStaysUp fails, and prints the kubelet's last errors, if the kubelet is no longer the process in $pid.
 const kubeletStaysUp = `[ "$pid" != 0 ] && [ "$(systemctl show --property MainPID --value kubelet)" = "$pid" ] || {
 	journalctl --unit kubelet --lines 200 --output cat | grep -E '^[EF][0-9]{4}' | tail -n 3 | cut -c -600
 	exit 1

@@ -141,7 +141,7 @@ func explainInterrupt(ctx context.Context, err error) error {
 	return err
 }
 
-// hasWork spares a node that has nothing to do from needing a control plane.
+// hasWork uses only the node's own host, so that a node with nothing to do needs no access to a control plane's.
 func (r *rollout) hasWork(ctx context.Context, status Status) (bool, error) {
 	if r.needsUpgrade(r.self) || HasChanges(r.Before, r.Settings) ||
 		status.needsRenewal(r.RenewBefore) || len(status.unfinishedWork(r.Settings)) > 0 {
@@ -164,7 +164,7 @@ func (r *rollout) finishInterrupted(ctx context.Context) error {
 			return err
 		}
 		for _, n := range nodes {
-			if _, isKnown := r.find(ctx, n.name); n.step == "" || !isKnown { // The latter counts as unavailable.
+			if _, isKnown := r.find(ctx, n.name); n.step == "" || !isKnown { // An unknown node stays unavailable.
 				continue
 			}
 			steps := map[step]func(context.Context, string) error{

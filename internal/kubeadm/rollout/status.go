@@ -29,7 +29,7 @@ const (
 	renewedPath = host.NodeMarkerPath + "-renewed"
 )
 
-// Status is what a host alone can tell about the work that its node needs.
+// Status is the work that a node needs, as far as its host shows it without an API server.
 type Status struct {
 	KubeletVersion string
 
@@ -120,7 +120,8 @@ func (s Status) isWithin(expiry time.Time, window time.Duration) bool {
 	return !expiry.IsZero() && !expiry.After(s.now.Add(window))
 }
 
-// needsRenewal heeds a window that is longer than the certificates' life only once, or every apply would renew them.
+// needsRenewal reports whether the certificates expire within the window. A window that is longer than their life
+// causes only one renewal, because otherwise every apply would renew them.
 func (s Status) needsRenewal(renewBefore time.Duration) bool {
 	return s.hasCAKey && s.isWithin(s.leaves, s.usable(renewBefore))
 }

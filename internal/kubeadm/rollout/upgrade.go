@@ -224,7 +224,7 @@ func (r *rollout) runUpgrade(ctx context.Context, m kubeadm.Member, arguments ..
 	return keepRevertible(ctx, m)
 }
 
-// waitForControlPlane waits until a control plane can carry the cluster while the next one is down.
+// waitForControlPlane waits until a control plane's API server and etcd are healthy, so that the next one may go down.
 func waitForControlPlane(ctx context.Context, m kubeadm.Member) error {
 	return poll(ctx, componentTimeout, func() error {
 		_, err := m.RunAsAdmin(ctx, "checking the API server", "kubectl get --raw /readyz")

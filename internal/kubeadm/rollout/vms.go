@@ -81,7 +81,7 @@ type Outlook struct {
 func (s Status) Outlook(ctx context.Context, n kubeadm.Node, facts kubeadm.Facts) Outlook {
 	c := clusterOf(facts.CACertHash, n)
 	c.listVMs.Do(func() {
-		// The node's own control plane spares a search of all hosts.
+		// Try the node's own control plane first, to avoid a search of all hosts.
 		if n.ControlPlane != nil {
 			output, err := kubeadm.Member{Host: n.ControlPlane}.RunAsAdmin(ctx, listVMsTitle, listVMsScript)
 			c.vms = parseVMs(output)

@@ -19,7 +19,8 @@ const (
 	yurthubFlags = " --kubeconfig=/var/lib/openyurt/kubelet.conf --bootstrap-kubeconfig= "
 )
 
-// keepRevertible follows any rewrite of the kubelet's flags. kubeadm sorts them, and we drop their spare spaces.
+// keepRevertible restores the exact text of yurthubFlags. Call it after any rewrite of the kubelet's flags, because
+// kubeadm sorts them and formatKubeletFlags drops the extra spaces.
 func keepRevertible(ctx context.Context, m kubeadm.Member) error {
 	_, err := editFile(ctx, m, kubeletFlagsPath, withYurthubFlagsLast)
 	return err

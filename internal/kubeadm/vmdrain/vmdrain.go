@@ -51,7 +51,8 @@ func migrates(instance *unstructured.Unstructured) bool {
 		(strategy == virtv1.EvictionStrategyLiveMigrate || strategy == virtv1.EvictionStrategyLiveMigrateIfPossible)
 }
 
-// maxConflicts allows for KubeVirt, which may write the VM's status between our read and our patch.
+// maxConflicts allows for KubeVirt, which may write the VM's status between our read and our patch. client-go's
+// retry.OnError is not used, because it would replace a context's error with an earlier conflict.
 const maxConflicts = 5
 
 func keepMACAddresses(ctx context.Context, run Kubectl, instance *unstructured.Unstructured) error {

@@ -116,7 +116,8 @@ func (m *model) planMove(ctx context.Context, hosts config.Hosts, from *remote.H
 	if err := errors.Join(beforeErr, err); err != nil {
 		return false, err
 	}
-	if settings.Init == nil { // It is unknown, and so has no endpoint, with which a host that must join is refused.
+	// An unknown init counts as having no endpoint, so CheckMove refuses a host that would have to join.
+	if settings.Init == nil {
 		settings.Init = &kubeadm.Init{}
 	}
 	ctx, cancel := withPlanTimeout(ctx)

@@ -109,8 +109,8 @@ func (m *model) checkImmutable(ctx context.Context, prior *model) error {
 	before = comparableTo(after, before)
 	withNewInit := before
 	withNewInit.Init = after.Init
-	// A virtual IP may need both arguments to change, so the whole change decides, and its first part names the
-	// argument.
+	// A virtual IP may need init and config to change together, so the whole change is checked. The error is at init if
+	// that part fails by itself too.
 	err = rollout.CheckSettings(before, after)
 	if err != nil && rollout.CheckSettings(before, withNewInit) != nil {
 		return diagnostics.InArgument("init", err)

@@ -50,7 +50,7 @@ func (m *model) planDisruptedVMs(ctx context.Context, scope hostlifecycle.Scope,
 		before = after
 	}
 	isKnown := attr.IsKnown(m.Version) && attr.IsKnown(m.Config) && attr.IsKnown(m.Init)
-	outlook.OwesDrain = outlook.OwesDrain || !attr.IsKnown(m.Config) // It may be about to.
+	outlook.OwesDrain = outlook.OwesDrain || !attr.IsKnown(m.Config) // An unknown config may need a drain.
 	isUpgrade := !prior.isLost() && !m.Version.Equal(prior.Version)
 
 	var lines []string

@@ -63,7 +63,7 @@ func (r *hostResource[M]) decode(ctx context.Context, from source, diags *diag.D
 	return model
 }
 
-// observedKey has SharedModel.Observed.
+// observedKey is the key in private state that holds SharedModel.Observed.
 const observedKey = "observed"
 
 type privateState interface {

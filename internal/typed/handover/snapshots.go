@@ -70,8 +70,8 @@ func ToPrevious(ctx context.Context, scope *typed.Scope, from object.ID, previou
 	return Move(ctx, scope, previous.Spec.VolumeName, from, previous.Name, live.GetUID())
 }
 
-// SpareVMSnapshots takes PVCs that are about to be deleted, and keeps the volumes of those that are in a
-// VirtualMachineSnapshot.
+// SpareVMSnapshots keeps the volume of each PVC that is in a VirtualMachineSnapshot. Call it before the PVCs are
+// deleted.
 func SpareVMSnapshots(ctx context.Context, scope *typed.Scope, pvcs ...object.ID) error {
 	for _, id := range pvcs {
 		snapshots, err := listVMSnapshots(ctx, scope, id.Namespace)

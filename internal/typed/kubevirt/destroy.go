@@ -51,7 +51,7 @@ func (v *VM) PrePrune(ctx context.Context, scope *typed.Scope, obsolete []*unstr
 	return handover.SpareVMSnapshots(ctx, scope, v.pvcsDeletedWith(scope, obsolete)...)
 }
 
-// prepareDeletion saves what the disks that stay need from the VM. It returns the PVCs that go with the VM.
+// prepareDeletion saves what the disks that stay need from the VM. It returns the PVCs that are deleted with the VM.
 func (v *VM) prepareDeletion(ctx context.Context, scope *typed.Scope, live liveVM) ([]object.ID, error) {
 	// An imported VM that was never applied still owns the DataVolumes from its dataVolumeTemplates. Deleting the
 	// VM would delete them, even if they have keep = true.

@@ -66,8 +66,8 @@ func usableAddresses(status typed.Fields) []string {
 	return usable
 }
 
-// guestReady waits until the guest's agent reports an address. The pod's address is no proof of one, because
-// KubeVirt reports that before the guest has booted.
+// guestReady waits until the guest's agent reports an address. The pod's address does not count, because KubeVirt
+// reports it before the guest has booted.
 func guestReady(instance *unstructured.Unstructured) readiness.Result {
 	if !hasCondition(instance, agentConnected) {
 		return readiness.Waiting("its guest agent has not connected. Check on the VM's console that the guest " +

@@ -49,8 +49,9 @@ func (v *VM) chooseMACs(
 	return chosen, nil
 }
 
-// needingMACs names the interfaces to assign addresses to. The address behind masquerade is seen only by the guest.
-// It is of no use to one that has no persistent disk, and is configured by the user's network data at every boot.
+// needingMACs names the interfaces to assign addresses to. It leaves out masquerade interfaces if the guest has no
+// persistent disk and the user supplies its network data. Only the guest sees such an address, and that guest
+// configures its network anew at every boot.
 func (v *VM) needingMACs(declared *unstructured.Unstructured) []string {
 	startsAfresh := !v.hasPersistentDisk() && v.CloudInit != nil && v.CloudInit.NetworkData != ""
 	return slices.DeleteFunc(macaddress.Unassigned(declared), func(name string) bool {
@@ -64,7 +65,7 @@ func (v *VM) knownMACs(ctx context.Context, scope *typed.Scope, live liveVM) (ma
 		return live.macs(), nil
 	}
 	known := macaddress.Set{}
-	for _, d := range slices.Backward(v.dataVolumeDisks()) { // The first disk has the last word.
+	for _, d := range slices.Backward(v.dataVolumeDisks()) { // The first disk's addresses take precedence.
 		dataVolume, err := scope.Get(ctx, v.dataVolumeID(d))
 		if err != nil {
 			return nil, err
@@ -76,7 +77,7 @@ func (v *VM) knownMACs(ctx context.Context, scope *typed.Scope, live liveVM) (ma
 	return known, nil
 }
 
-// macs returns the addresses of an existing VM, whether they were assigned, declared, or drawn for its instance.
+// macs returns the addresses of an existing VM, whether they were assigned, declared, or generated for its instance.
 func (l liveVM) macs() macaddress.Set {
 	known := macaddress.Reported(l.instance)
 	maps.Copy(known, macaddress.InTemplate(l.vm))
@@ -97,15 +98,15 @@ func (l liveVM) recordedMACs() macaddress.Set {
 	return recorded
 }
 
-// mayGetNewMAC takes an interface whose address is not known. One that the guest already has gets a new address only
-// as the VM starts. Until then the instance may still report its address, or the user may supply it.
+// mayGetNewMAC reports whether an interface whose address is not known may get a new one. An existing interface may
+// only when the VM starts. Until then the instance may still report its address, or the user may supply it.
 func (v *VM) mayGetNewMAC(name string, live liveVM) bool {
 	isNew := live.vm == nil || object.FindByName(macaddress.Interfaces(live.vm), name) == nil
 	return isNew || (v.Running && !live.hasStarted())
 }
 
-// newMAC derives an address from the Namespace's UID. A VM that is created again thus has the same address, but its
-// namesake in another cluster does not. If the Namespace cannot be read, the address is random.
+// newMAC derives an address from the Namespace's UID. A VM that is created again thus has the same address, but a VM of
+// the same name in another cluster does not. If the Namespace cannot be read, the address is random.
 func (v *VM) newMAC(ctx context.Context, scope *typed.Scope, name string, taken macaddress.Set) (string, error) {
 	namespace, err := typed.IgnoreForbidden(scope.Get(ctx, object.ID{Kind: object.Namespace.Kind, Name: v.Namespace}))
 	if namespace != nil {
@@ -129,7 +130,7 @@ func (v *VM) announceMACs(scope *typed.Scope, chosen macaddress.Set, live liveVM
 	}
 }
 
-// warnOfLostMACs warns if a stopped VM has an interface whose address went with its last instance.
+// warnOfLostMACs warns if a stopped VM has an interface whose address was lost when its last instance stopped.
 func (v *VM) warnOfLostMACs(scope *typed.Scope, declared *unstructured.Unstructured, live liveVM) {
 	if live.vm == nil || live.hasStarted() || !v.hasPersistentDisk() {
 		return

@@ -170,8 +170,9 @@ func (v *VM) keptStatePVC(ctx context.Context, scope *typed.Scope) (*unstructure
 
 func (v *VM) keepsState() bool { return slices.ContainsFunc(v.Disks, Disk.outlivesGuest) }
 
-// setStateOwner makes the VM own its state only if its disks go with it. The state then outlives any deletion of the
-// VM exactly if a disk does. KubeVirt uses a PVC that an earlier VM has left, but does not adopt it.
+// setStateOwner makes the VM own its state PVC unless a disk outlives the VM. However the VM is deleted, the state then
+// stays if a disk does, and is deleted otherwise. KubeVirt uses a PVC that an earlier VM has left, but does not adopt
+// it.
 func (v *VM) setStateOwner(ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured) error {
 	if !hasPersistentState(vm) || scope.IsBorrowed(vm) {
 		return nil
@@ -212,8 +213,8 @@ func adoptionPatch(pvc, vm *unstructured.Unstructured) typed.Fields {
 	}}
 }
 
-// releaseStatePVCs takes a VM that is about to be deleted. If any of its disks stays, so does its state. Otherwise it
-// returns the PVCs that the garbage collector will delete.
+// releaseStatePVCs keeps the state of a VM that is about to be deleted, if any of its disks stays. Otherwise it returns
+// the PVCs that the garbage collector will delete.
 func (v *VM) releaseStatePVCs(
 	ctx context.Context, scope *typed.Scope, vm *unstructured.Unstructured,
 ) ([]object.ID, error) {

@@ -27,7 +27,7 @@ func (a *Agent) PreApply(ctx context.Context, scope *typed.Scope, _ Facts, live 
 	return scope.Recreate(ctx, agent)
 }
 
-// forcesRecreation is what a plan can tell of keepsTargetsOf.
+// forcesRecreation predicts from a changed field that keepsTargetsOf will be false, because a plan has no live agent.
 func forcesRecreation(change diff.Change) bool {
 	isIn := func(field string) bool { return change.Path.HasPrefix("spec", field) }
 	return isIn("workloadName") || isIn("workloadType") || (isIn("containerSelector") && !change.Added)

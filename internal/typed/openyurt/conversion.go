@@ -175,7 +175,7 @@ func (w conversionWaiter) await(ctx context.Context, c conversion, nodes, relabe
 	}
 	grace, cancel := context.WithTimeout(ctx, startGrace)
 	defer cancel()
-	// Any error other than the end of the grace comes again below.
+	// The timeout is expected, and the requests below report any other error.
 	_ = w.watch(grace, relabelled, func(_ string, node *unstructured.Unstructured) bool {
 		return !c.isDue(node) || isInProgress(node)
 	})

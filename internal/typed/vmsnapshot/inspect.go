@@ -93,7 +93,7 @@ func statusOf(snapshot *unstructured.Unstructured) snapshotv1.VirtualMachineSnap
 	return typed.FromFields[snapshotv1.VirtualMachineSnapshotStatus](object.Map(snapshot.Object, "status"))
 }
 
-// isReady is later than the phase Succeeded, which says only that the disks' state has been captured.
+// isReady also needs readyToUse, because the phase Succeeded says only that the disks' state has been captured.
 func isReady(status snapshotv1.VirtualMachineSnapshotStatus) bool {
 	return status.Phase == snapshotv1.Succeeded && ptr.Deref(status.ReadyToUse, false)
 }

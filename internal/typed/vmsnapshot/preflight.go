@@ -44,8 +44,8 @@ func (s *Snapshot) Preflight(ctx context.Context, scope *typed.Scope) (Facts, er
 
 func (s *Snapshot) isInState(scope *typed.Scope) bool { return scope.Prior.Records[s.Main()].UID != "" }
 
-// checkNotLost fails unless the live snapshot, which may be nil, is the very one that state has. This is no error of
-// the plan, because Terraform plans an update before it plans a -replace or a destroy.
+// checkNotLost fails unless the live snapshot, which may be nil, has the UID that is in state. It must not fail a plan,
+// because Terraform plans an update before it plans a -replace or a destroy.
 func (s *Snapshot) checkNotLost(scope *typed.Scope, snapshot *unstructured.Unstructured) error {
 	switch {
 	case snapshot == nil || object.IsTerminating(snapshot):

@@ -21,8 +21,9 @@ type journal struct {
 	Swaps    []swap `json:"swaps"`
 	power
 
-	// identity holds the firmware's UUID and serial number if the VM has been recreated since the snapshot. The guest
-	// knows itself by them: cloud-init would run again with others, and the TPM's state is filed under the UUID.
+	// identity holds the firmware's UUID and serial number if the VM has been recreated since the snapshot. The
+	// restored guest needs its old values: with new ones cloud-init would run again, and the TPM's state is stored
+	// under the UUID.
 	identity typed.Fields
 }
 
@@ -34,7 +35,7 @@ type power struct {
 	Starts bool `json:"starts,omitempty"`
 }
 
-// powerOf takes the VM's instance, which may be nil.
+// powerOf returns how a VM is run now. The instance may be nil.
 func powerOf(vm, instance *unstructured.Unstructured) power {
 	strategy := virtv1.VirtualMachineRunStrategy(object.String(vm.Object, "spec", "runStrategy"))
 	switch strategy {

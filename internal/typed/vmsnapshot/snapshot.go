@@ -64,7 +64,8 @@ func (s *Snapshot) Build(Facts) (typed.Desired, error) {
 	return typed.Desired{Main: s.Main(), Objects: engine.Objects(document)}, err
 }
 
-// AmendChanges implements typed.Amender. No apply creates a snapshot that has vanished.
+// AmendChanges implements typed.Amender. It removes the planned create of a deleted snapshot, which an apply never
+// takes again.
 func (s *Snapshot) AmendChanges(scope *typed.Scope, changes *changeset.Set) error {
 	if s.isInState(scope) && changes.Lists(changeset.Create, s.Main()) {
 		changes.Remove(changeset.Create, s.Main())

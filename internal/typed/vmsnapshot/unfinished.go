@@ -18,7 +18,7 @@ import (
 // giveUpTimeout limits the requests that follow a timeout or Ctrl-C.
 const giveUpTimeout = 30 * time.Second
 
-// giveUp follows a wait that has ended before the snapshot was ready. It returns what to add to the wait's error.
+// giveUp cleans up after a wait that ended before the snapshot was ready. It returns what to add to the wait's error.
 func (s *Snapshot) giveUp(ctx context.Context, scope *typed.Scope) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), giveUpTimeout)
 	defer cancel()
@@ -26,7 +26,7 @@ func (s *Snapshot) giveUp(ctx context.Context, scope *typed.Scope) error {
 }
 
 // thaw deletes a create's snapshot if the guest is still frozen for it. Its writes would otherwise block until
-// KubeVirt's deadline, with nobody watching.
+// KubeVirt's deadline, after the apply has ended.
 func (s *Snapshot) thaw(ctx context.Context, scope *typed.Scope) error {
 	instance, _ := scope.Get(ctx, s.ID(instanceKind.GroupKind(), s.VM))
 	if instance == nil || object.String(instance.Object, "status", "fsFreezeStatus") != "frozen" {
