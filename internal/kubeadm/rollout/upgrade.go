@@ -62,8 +62,7 @@ func (r *rollout) checkClusterIsUpgraded(ctx context.Context) error {
 	running, err := r.clusterVersion(ctx)
 	if err == nil && minorOf(running) < minorOf(r.Version) {
 		return fmt.Errorf("%s cannot be upgraded to %s before its control planes, which run %s. Set their version "+
-			"too, "+
-			"and make this node depend on one of them", r.Host.Name, r.Version, running)
+			"too, and make this node depend on one of them", r.Host.Name, r.Version, running)
 	}
 	return err
 }
@@ -225,7 +224,7 @@ func (r *rollout) runUpgrade(ctx context.Context, m kubeadm.Member, arguments ..
 	return keepRevertible(ctx, m)
 }
 
-// waitForControlPlane waits until a control plane can carry the cluster while the next one is down.
+// waitForControlPlane waits until a control plane's API server and etcd are healthy, so that the next one may go down.
 func waitForControlPlane(ctx context.Context, m kubeadm.Member) error {
 	return poll(ctx, componentTimeout, func() error {
 		_, err := m.RunAsAdmin(ctx, "checking the API server", "kubectl get --raw /readyz")

@@ -116,7 +116,8 @@ func (m *model) planMove(ctx context.Context, hosts config.Hosts, from *remote.H
 	if err := errors.Join(beforeErr, err); err != nil {
 		return false, err
 	}
-	if settings.Init == nil { // It is unknown, and so has no endpoint, with which a host that must join is refused.
+	// An unknown init counts as having no endpoint, so CheckMove refuses a host that would have to join.
+	if settings.Init == nil {
 		settings.Init = &kubeadm.Init{}
 	}
 	ctx, cancel := withPlanTimeout(ctx)
@@ -141,10 +142,9 @@ func (m *model) HandOver(ctx context.Context, scope hostlifecycle.Scope) error {
 // Forget implements hostlifecycle.WithSuccession. A lost node is removed from its cluster whatever on_destroy says,
 // because there is nothing left to keep.
 func (m *model) Forget(ctx context.Context, scope hostlifecycle.Scope) error {
-	summary := "The node on " + m.Host.ValueString() + " needs attention"
 	node := kubeadm.Node{
 		Others:   usableHostsExcept(scope.Hosts),
-		Warn:     func(message string) { scope.Diagnostics.AddWarning(summary, message) },
+		Warn:     warnAbout(scope, m.Host.ValueString()),
 		Settings: kubeadm.Settings{IsControlPlane: m.isControlPlane(ctx)},
 	}
 	return node.Forget(ctx, m.identity())
