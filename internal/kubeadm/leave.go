@@ -88,9 +88,10 @@ func (n Node) findSuccessor(ctx context.Context, facts Facts) (*remote.Host, err
 	}
 	successor, err := n.findOtherControlPlane(ctx, facts)
 	switch {
-	case n.Init != nil && (successor != nil || len(members) > 1) && isEndpoint(ctx, n.Host, facts):
+	case (successor != nil || len(members) > 1) && n.takesEndpointAway(ctx, facts):
 		return nil, fmt.Errorf("%w, so all other nodes would lose the API server. To destroy the cluster, reset the "+
-			"other control planes first. To retire or replace only this node, %s", errNotLast, endpointAdvice)
+			"other control planes first, as Terraform does if this node has init (in the cluster module, if it is "+
+			"listed first). To retire or replace only this node, %s", errNotLast, endpointAdvice)
 	case successor == nil && len(members) > 1:
 		return nil, fmt.Errorf("its etcd has %d members, but no other host was found to be one of them. "+
 			"Set control_plane_host to a running control plane", len(members))
@@ -101,6 +102,15 @@ func (n Node) findSuccessor(ctx context.Context, facts Facts) (*remote.Host, err
 			"runs elsewhere, remove the etcd member %s there.", n.Host.Name, facts.NodeName)
 	}
 	return successor, nil
+}
+
+// takesEndpointAway counts only the advertised address of a joined node. Terraform destroys those nodes first, and any
+// other address may be one that a tool such as kube-vip moves on.
+func (n Node) takesEndpointAway(ctx context.Context, facts Facts) bool {
+	if n.Init == nil {
+		return isSameEndpoint(facts.clusterEndpoint, facts.localEndpoint)
+	}
+	return isEndpoint(ctx, n.Host, facts)
 }
 
 // findOtherControlPlane returns a control plane of the node's cluster other than the node itself, or nil.

@@ -89,6 +89,26 @@ func TestEndpointIsResetLast(t *testing.T) {
 	c.requireChanges("first: reset")
 }
 
+func TestJoinedNodeThatIsTheEndpointIsNotReset(t *testing.T) {
+	c := &fakeCluster{t: t}
+	first := c.controlPlane("first", 1)
+	second := c.controlPlane("second", 2)
+	first.replies["list members"] = etcdMembers(1, 2)
+	second.replies["list members"] = etcdMembers(1, 2)
+	second.fields["cluster_endpoint"] = "192.0.2.2:6443"
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	second.onRetry("list members", cancel)
+	require.ErrorIs(t, c.node(second, asControlPlane, first).Reset(ctx, second.identity()), errNotLast)
+	c.requireChanges()
+
+	second.fields["cluster_endpoint"] = testVirtualIP + ":6443"
+	second.holdVirtualIP()
+	require.NoError(t, c.node(second, asControlPlane, first).Reset(t.Context(), second.identity()))
+	c.requireChanges("first: drain", "first: remove member", "second: reset", "first: delete node")
+}
+
 func TestResetWarnsOfIncompleteCleanup(t *testing.T) {
 	c := &fakeCluster{t: t}
 	h := c.controlPlane("cp", 1)
