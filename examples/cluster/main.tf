@@ -33,8 +33,8 @@ module "cluster" {
   upgrade        = var.upgrade
   restore_from   = var.restore_from
   on_destroy     = var.on_destroy
-  rejoin_through = var.rejoin_through
 
+  control_plane_endpoint    = var.control_plane_endpoint
   renew_certificates_before = var.renew_certificates_before
 }
 

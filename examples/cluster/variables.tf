@@ -61,6 +61,12 @@ variable "virtual_ip" {
   default     = null
 }
 
+variable "control_plane_endpoint" {
+  description = "The address of a load balancer in front of the control planes, or a DNS name for virtual_ip."
+  type        = string
+  default     = null
+}
+
 variable "kubeadm_config" {
   description = "kubeadm configuration as YAML, for settings that have no variable here."
   type        = string
@@ -112,12 +118,4 @@ variable "on_destroy" {
   EOT
   type        = string
   default     = "keep"
-}
-
-variable "rejoin_through" {
-  description = <<-EOT
-    A running control plane for the first one to join through. It is optional, because the provider finds one by itself.
-  EOT
-  type        = string
-  default     = null
 }

@@ -61,6 +61,12 @@ variable "virtual_ip" {
   default     = null
 }
 
+variable "control_plane_endpoint" {
+  description = "The address of a load balancer in front of the control planes, or a DNS name for virtual_ip."
+  type        = string
+  default     = null
+}
+
 variable "kubeadm_config" {
   description = "kubeadm configuration as YAML, for settings that have no variable here."
   type        = string
@@ -161,12 +167,4 @@ variable "mirrors" {
   description = "Copies of the operators' manifests, and a chart repository, for a site without access to the internet."
   type        = object({ kubevirt_manifest = optional(string), cdi_manifest = optional(string), charts = optional(string) })
   default     = {}
-}
-
-variable "rejoin_through" {
-  description = <<-EOT
-    A running control plane for the first one to join through. It is optional, because the provider finds one by itself.
-  EOT
-  type        = string
-  default     = null
 }

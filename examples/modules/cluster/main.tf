@@ -46,10 +46,7 @@ resource "kubewright_kubeadm_node" "first" {
   # If another host becomes the first, this tells a former first that stays from one that is retired.
   control_planes_wo = var.control_planes
 
-  # rejoin_through is a literal host name, because a reference to one of the other nodes would form a cycle.
-  join = var.rejoin_through == null ? null : { control_plane_host = var.rejoin_through, control_plane = true }
-
-  init = var.rejoin_through != null ? null : {
+  init = {
     pod_cidr               = var.pod_cidr
     control_plane_endpoint = local.has_shared_endpoint ? var.control_plane_endpoint : local.host_endpoint
     virtual_ip             = var.virtual_ip

@@ -121,11 +121,3 @@ variable "on_destroy" {
   type        = string
   default     = "keep"
 }
-
-variable "rejoin_through" {
-  description = <<-EOT
-    A running control plane for the first one to join through. It is optional, because the provider finds one by itself.
-  EOT
-  type        = string
-  default     = null
-}

@@ -192,7 +192,6 @@ func (c exampleCluster) firstIsLost(t *testing.T) {
 	require.Len(t, steps, 4)
 	require.NoError(t, os.WriteFile(c.second.Path("/root/steps"), []byte(strings.Join(steps, "")), 0o600))
 	c.second.Run("timeout 300 sh -e /root/steps")
-	c.Run(0, "apply", "-auto-approve", "-var", "rejoin_through="+c.second.Address)
 	c.Apply().Has("0 to destroy")
 	c.requireRejoined(t)
 }
