@@ -123,7 +123,7 @@ func (r *run) podsByOrdinal(ctx context.Context, t *task) (map[int]*unstructured
 	for _, pod := range list.Items {
 		suffix, hasPrefix := strings.CutPrefix(pod.GetName(), t.id.Name+"-")
 		ordinal, parseErr := strconv.Atoi(suffix)
-		if hasPrefix && parseErr == nil && pod.GetDeletionTimestamp() == nil {
+		if hasPrefix && parseErr == nil && !object.IsTerminating(pod) {
 			pods[ordinal] = pod
 		}
 	}

@@ -18,6 +18,8 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 const probeTimeout = 5 * time.Second
@@ -143,7 +145,7 @@ func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptio
 	if err != nil {
 		return false, err
 	}
-	return response.Object.GetDeletionTimestamp() == nil, nil
+	return !object.IsTerminating(response.Object), nil
 }
 
 // requestBuilder returns a new request for each attempt.

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
 
 const (
@@ -144,7 +146,7 @@ func (w *watcher) watch(ctx context.Context, resourceVersion string) error {
 			continue
 		}
 		if event.Type == watch.Deleted {
-			if w.query.LabelSelector != "" && live.GetDeletionTimestamp() == nil {
+			if w.query.LabelSelector != "" && !object.IsTerminating(live) {
 				return nil // Removing the label sends the same event. The next list shows which happened.
 			}
 			live = nil

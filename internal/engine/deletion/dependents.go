@@ -201,7 +201,7 @@ func (s *search) ancestorsOf(ctx context.Context, live *unstructured.Unstructure
 			if err != nil {
 				return nil, false, err
 			}
-			if owner != nil && owner.GetDeletionTimestamp() == nil {
+			if owner != nil && !object.IsTerminating(owner) {
 				isGarbage = isGarbage && len(owner.GetOwnerReferences()) > 0
 				ancestors = append(ancestors, owner)
 				queue = append(queue, owner)

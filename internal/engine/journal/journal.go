@@ -98,6 +98,6 @@ func MatchesAny(entry object.ID, ids []object.ID) bool {
 // WrittenBy reports whether one of the owners wrote the object, and it is not being deleted. The owner
 // label alone does not show that, because controllers copy labels to the objects that they create.
 func WrittenBy(live *unstructured.Unstructured, owners ...string) bool {
-	return slices.Contains(owners, ownership.OwnerOf(live)) && live.GetDeletionTimestamp() == nil &&
+	return slices.Contains(owners, ownership.OwnerOf(live)) && !object.IsTerminating(live) &&
 		slices.Contains(managedfields.Managers(live), ownership.FieldManager)
 }

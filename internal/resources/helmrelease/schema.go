@@ -35,7 +35,7 @@ func releaseAttributes() map[string]schema.Attribute {
 		"namespace": attr.OptionalString("The namespace of the release, and of its objects that name no other. "+
 			"Defaults to `default`. Changing it replaces the resource.", attr.IsNamespace),
 		"create_namespace": attr.OptionalBool("Whether to create `namespace` if it does not exist. " +
-			"A destroy never deletes that namespace. Defaults to `false`."),
+			"A destroy does not delete that namespace, unless the chart declares it. Defaults to `false`."),
 		"crds": attr.OptionalString("What to do with the CRDs in the chart's `crds/` folder. "+
 			"`upgrade` (the default) creates and updates them before the chart's other objects. "+
 			"`create` only creates missing CRDs, as the `helm` CLI does. `skip` ignores the folder. "+

@@ -86,8 +86,8 @@ func upgradeAttribute() schema.Attribute {
 		Attributes: map[string]schema.Attribute{
 			"max_unavailable": attr.OptionalInt("How many of the cluster's nodes may be down at once, counting those "+
 				"that are not Ready. Control planes always go one at a time. Defaults to `1`.", 1),
-			"drain_timeout": attr.OptionalString("How long the drain of a node may take. Defaults to `\"10m\"`.",
-				attr.IsDuration),
+			"drain_timeout": attr.OptionalString("How long the drain of a node may take in an upgrade or a change of "+
+				"settings. Defaults to `\"10m\"`.", attr.IsDuration),
 		},
 	}
 }
@@ -107,7 +107,8 @@ func initAttribute() schema.Attribute {
 			"service_cidr": attr.OptionalString("The CIDR for Service addresses, or two separated by a comma for "+
 				"dual stack. Defaults to `10.96.0.0/12`.", attr.StringCheck(checkCIDRs)),
 			"control_plane_endpoint": attr.OptionalString("The name or IP address, with an optional port, at which "+
-				"all nodes reach the API server. Without it, the cluster can have only one control plane.", isEndpoint),
+				"all nodes reach the API server. Without it or `virtual_ip`, the cluster can have only one control "+
+				"plane.", isEndpoint),
 			"virtual_ip": attr.OptionalString("A free address in the control planes' subnet, which keepalived "+
 				"keeps on a control plane whose API server is healthy. It is the default of "+
 				"`control_plane_endpoint`. It can be added to a running cluster, but not changed or removed.",

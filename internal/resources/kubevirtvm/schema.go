@@ -58,7 +58,8 @@ func resourceSchema() schema.Schema {
 }
 
 // recreatesDisk ends the description of each immutable disk argument.
-const recreatesDisk = " Changing it deletes and recreates the disk, which needs `allow_data_loss = true`."
+const recreatesDisk = " Changing it deletes and recreates the disk, which needs `allow_data_loss = true` " +
+	"unless the disk's import has failed."
 
 var buses = []string{"virtio", "sata", "scsi"}
 

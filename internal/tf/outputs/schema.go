@@ -30,7 +30,7 @@ func Attributes() map[string]schema.Attribute {
 				"path":   attr.RequiredString(attr.PathDescription, attr.IsPath),
 				"sensitive": attr.OptionalBool("Whether to put the value in `sensitive_results` instead of " +
 					"`results`. Values from Secrets, from write-only sources and from a release with " +
-					"`set_sensitive` always go there. Defaults to `false`."),
+					"`set_sensitive`, `set_wo` or `reuse_values` always go there. Defaults to `false`."),
 			}},
 		},
 		"results": schema.MapAttribute{
