@@ -99,12 +99,24 @@ func configVersion(config, overrides table, isV1 bool) (int64, error) {
 			existing, requested)
 	case existing != 0 || requested != 0:
 		return max(existing, requested), nil
-	case isV1:
+	case isV1 || hasVersion2Plugins(overrides): // containerd 2 reads both versions.
 		return 2, nil
 	default:
 		return 3, nil
 	}
 }
+
+// hasVersion2Plugins reports whether the CRI settings have only their old name, under which version 3 ignores most.
+func hasVersion2Plugins(config table) bool {
+	plugins, _ := config["plugins"].(table)
+	hasNewName := plugins[criPluginPrefix+"images"] != nil || plugins[criPluginPrefix+"runtime"] != nil
+	return plugins[criPluginV2] != nil && !hasNewName
+}
+
+const (
+	criPluginV2     = "io.containerd.grpc.v1.cri"
+	criPluginPrefix = "io.containerd.cri.v1."
+)
 
 // criConfig edits the settings of the CRI plugin. Version 3 of the file splits it into two plugins, runtime and images.
 type criConfig struct {
@@ -114,9 +126,9 @@ type criConfig struct {
 
 func (c criConfig) plugin(name string) table {
 	if c.version == 2 {
-		return ensureTable(c.root, "plugins", "io.containerd.grpc.v1.cri")
+		return ensureTable(c.root, "plugins", criPluginV2)
 	}
-	return ensureTable(c.root, "plugins", "io.containerd.cri.v1."+name)
+	return ensureTable(c.root, "plugins", criPluginPrefix+name)
 }
 
 // sandboxImage returns the table and the key that hold the sandbox image's name.

@@ -34,6 +34,12 @@ var containerdEdits = map[string]struct {
 		want: lines("version = 3", runtimeDefaults(v3Runtime),
 			v3Images+"pinned_images.sandbox = 'registry.k8s.io/pause:3'"),
 	},
+	"settings for 1.x on 2.x": {
+		kubernetes: Kubernetes{ContainerdConfig: v2CRI + "containerd.default_runtime_name = 'gpu'"},
+		want: lines("version = 2", runtimeDefaults(v2CRI),
+			v2CRI+"containerd.default_runtime_name = 'gpu'",
+			v2CRI+"sandbox_image = 'registry.k8s.io/pause:3'"),
+	},
 	"Docker's file on 1.x": {
 		facts: containerdFacts{isV1: true, config: `disabled_plugins = ["cri", "io.containerd.grpc.v1.cri", "aufs"]`},
 		want: lines("version = 2", "disabled_plugins = ['aufs']", runtimeDefaults(v2CRI),

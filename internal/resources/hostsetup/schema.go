@@ -120,7 +120,8 @@ func kubernetesAttribute() schema.Attribute {
 			"registries":       registriesAttribute(),
 			"firewall_sources": firewallSourcesAttribute(),
 			"containerd_config": attr.OptionalString("TOML to merge into containerd's `config.toml`. It overrides "+
-				"the provider's own settings. containerd is restarted only if a value changes.",
+				"the provider's own settings. If that file already configures plugins, use the plugin names of its "+
+				"`version`. containerd is restarted only if a value changes.",
 				attr.StringCheck(host.CheckContainerdConfig)),
 		},
 	}
