@@ -20,6 +20,8 @@ export TF_ACC_PROVIDER_HOST := registry.opentofu.org
 endif
 # The minor version of Kubernetes for the local cluster and the test hosts, from 1.31. It defaults to the newest.
 export KUBEWRIGHT_TEST_KUBERNETES := $(KUBERNETES)
+# CONTAINERD=2 gives the test hosts containerd 2 instead of Debian's.
+export KUBEWRIGHT_TEST_CONTAINERD := $(CONTAINERD)
 TEST_PROGRAMS := terraform=$(CLI),terraform-1.15,helm,helm-4,etcd,kube-apiserver,kube-controller-manager,kube-scheduler,pgrep,jq
 PEERS := terraform-provider-kubernetes,terraform-provider-kubectl,terraform-provider-helm,terraform-provider-helm-2
 

@@ -15,11 +15,10 @@ jobs:
       matrix:
         include:
           - { name: local cluster with nodes, command: 'sudo env "PATH=$PATH" .ci/run' }
-          - name: oldest Kubernetes, OpenTofu
-            command: 'sudo env "PATH=$PATH" make test KUBERNETES=1.31 CLI=tofu'
-          - name: newest Terraform
-            command: 'sudo env "PATH=$PATH" make test CLI=terraform-1.15'
-          - { name: kind, command: make testacc-kind }
+          - name: oldest Kubernetes, OpenTofu, containerd 2
+            command: 'sudo env "PATH=$PATH" make test KUBERNETES=1.31 CLI=tofu CONTAINERD=2'
+          - name: kind, newest Terraform
+            command: make testacc-kind CLI=terraform-1.15
     name: ${{ matrix.name }}
     runs-on: ubuntu-latest
     timeout-minutes: 60

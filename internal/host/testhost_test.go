@@ -9,6 +9,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/sshtest"
 )
 
@@ -72,10 +73,10 @@ func TestFilesAndPackages(t *testing.T) {
 // labKubernetes matches lab.Kubernetes.
 func labKubernetes() *Kubernetes {
 	return &Kubernetes{
-		Version:           "1.34",
+		Version:           programs.KubernetesVersion,
 		PackageRepository: lab.PackageRepository,
 		ImageRepository:   lab.ImageRegistry,
-		ContainerdConfig:  "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true",
+		ContainerdConfig:  lab.ContainerdConfig(),
 		Registries: map[string]Registry{
 			lab.ImageRegistry: {Insecure: true},
 			"docker.io":       {Mirrors: []string{"http://" + lab.ImageRegistry}},
@@ -94,15 +95,19 @@ func TestDebianIsPreparedForKubernetes(t *testing.T) {
 	require.Equal(t, wantFstab, machine.Run("cat /etc/fstab"))
 	require.Equal(t, "Filename\n1", machine.Run("cat /proc/swaps /proc/sys/net/ipv4/ip_forward"))
 	require.Equal(t, "kubeadm\nkubectl\nkubelet", machine.Run("apt-mark showhold"))
-	require.Regexp(t, `(?s)restrict_oom_score_adj = true.*/pause:3.*bin_dir = "/opt/cni/bin".*SystemdCgroup = true`,
-		machine.Run("containerd config dump"))
+	settings := machine.Run("containerd config dump")
+	for _, setting := range []string{
+		"restrict_oom_score_adj = true", "/pause:3", `bin_dirs? = \W+/opt/cni/bin`, "SystemdCgroup = true",
+	} {
+		require.Regexp(t, setting, settings)
+	}
 
 	requireContainerdRestartsOnlyForItsSettings(t, machine, h)
 
 	for _, step := range []struct{ change, version string }{
 		{"mkdir -p /etc/kubernetes", ""},
-		{"touch /etc/kubernetes/kubelet.conf", "1.34"},
-		{"chmod 700 /etc/kubernetes", "1.34"},
+		{"touch /etc/kubernetes/kubelet.conf", programs.KubernetesVersion},
+		{"chmod 700 /etc/kubernetes", programs.KubernetesVersion},
 	} {
 		machine.Run(step.change)
 		version, err := Facts{}.NodeMinorVersion(t.Context(), h)
@@ -113,12 +118,12 @@ func TestDebianIsPreparedForKubernetes(t *testing.T) {
 
 func requireOnlyTheGivenKeyIsTrusted(t *testing.T, machine *acctest.Host, h *remote.Host) {
 	k := labKubernetes()
-	k.Version = "1.34.999"
+	k.Version += ".999"
 	k.PackageKey = machine.Run("cat /etc/apt/trusted.gpg.d/debian-archive-bookworm-stable.asc")
 	requireApplyFails(t, h, Setup{Kubernetes: k}, `step "containerd package"`, "NO_PUBKEY")
 
 	k.PackageKey = machine.Run("curl --silent " + lab.PackageRepository + "Release.key")
-	requireApplyFails(t, h, Setup{Kubernetes: k}, `step "kubernetes packages"`, "no repository has kubelet 1.34.999")
+	requireApplyFails(t, h, Setup{Kubernetes: k}, `step "kubernetes packages"`, "no repository has kubelet "+k.Version)
 	require.Contains(t, machine.Run("containerd --version"), "containerd")
 	machine.Run("rm " + aptKeyPath)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/acctest"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab"
+	"github.com/kubewright/terraform-provider-kubewright/internal/testing/lab/programs"
 )
 
 const firstNode = "module.cluster.kubewright_kubeadm_node.first"
@@ -118,7 +119,10 @@ func (c exampleCluster) anotherResourceWantsANode(t *testing.T) {
 
 	requireApplyFails(t, node, kubeadm.Prior{},
 		"is the node "+c.second.Name+" of another resource", "`moved`", "`import`")
-	noRegistries := host.Setup{Kubernetes: &host.Kubernetes{Version: "1.34", PackageRepository: lab.PackageRepository}}
+	noRegistries := host.Setup{Kubernetes: &host.Kubernetes{
+		Version:           programs.KubernetesVersion,
+		PackageRepository: lab.PackageRepository,
+	}}
 	require.ErrorContains(t, noRegistries.Apply(ctx, node.Host, host.Owner{IsNew: true}),
 		"does not match the kubernetes argument")
 	require.Equal(t, original, c.second.Run(printMarker))

@@ -12,15 +12,23 @@ import (
 )
 
 // KubernetesArgument is the `kubernetes` argument of a kubewright_host_setup for a test host. Such a host
-// can reach only the package mirror, and cannot lower an OOM score.
+// can reach only the package mirror.
 var KubernetesArgument = `{
   version            = "` + programs.KubernetesVersion + `"
   package_repository = "` + PackageRepository + `"
   image_repository   = "` + ImageRegistry + `"
   registries         = { "` + ImageRegistry + `" = { insecure = true }, ` +
 	`"docker.io" = { mirrors = ["http://` + ImageRegistry + `"] } }
-  containerd_config  = "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true"
+  containerd_config  = "` + ContainerdConfig() + `"
 }`
+
+// ContainerdConfig keeps a test host's containerd from lowering an OOM score.
+func ContainerdConfig() string {
+	if hasContainerd2 {
+		return "plugins.'io.containerd.cri.v1.runtime'.restrict_oom_score_adj = true"
+	}
+	return "plugins.'io.containerd.grpc.v1.cri'.restrict_oom_score_adj = true"
+}
 
 // AtPreviousVersion makes KubernetesArgument, or a text that contains it, ask for the version from which tests upgrade.
 func AtPreviousVersion(text string) string {

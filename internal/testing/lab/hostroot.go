@@ -24,6 +24,9 @@ var hostRootScript string
 // hostVersions are the versions of Kubernetes that the test hosts can install.
 var hostVersions = []string{programs.PreviousKubernetesVersion, programs.KubernetesVersion}
 
+// hasContainerd2 is true if the test hosts install containerd 2 instead of Debian's.
+var hasContainerd2 = os.Getenv("KUBEWRIGHT_TEST_CONTAINERD") == "2"
+
 // PrepareHosts returns the directory with the test hosts' root file system and apt repository. The first
 // call builds it from Debian's packages and installs the programs of kubeadm's images, and so needs network access.
 func PrepareHosts(ctx context.Context) (string, error) {
@@ -42,7 +45,7 @@ func PrepareHosts(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	digest := sha256.Sum256(fmt.Append(nil, hostRootScript, packaged))
+	digest := sha256.Sum256(fmt.Append(nil, hostRootScript, packaged, hasContainerd2))
 	dir := filepath.Join(cache, "kubewright", fmt.Sprintf("hosts-%.4x", digest))
 	if exists(dir) {
 		return dir, nil
@@ -68,7 +71,11 @@ func findRelease(ctx context.Context, version string, names ...string) (map[stri
 
 // buildHostFiles creates dir atomically, so that an interrupted build is never used.
 func buildHostFiles(ctx context.Context, dir string, packaged []string) error {
-	paths, err := programs.Find(ctx, "debootstrap", "apt-ftparchive", "gpg", "host-local")
+	names := []string{"debootstrap", "apt-ftparchive", "gpg", "host-local"}
+	if hasContainerd2 {
+		names = append(names, "containerd-2", "containerd-shim-2", "ctr-2")
+	}
+	paths, err := programs.Find(ctx, names...)
 	if err != nil {
 		return err
 	}

@@ -40,8 +40,15 @@ mkdir packages
 for name in containerd runc; do
 	dpkg-deb --raw-extract repository/${name}_*.deb packages/$name
 	rm repository/${name}_*.deb
-	build $name
 done
+if [ -n "${CONTAINERD_2:-}" ]; then
+	cp "$CONTAINERD_2" packages/containerd/usr/bin/containerd
+	cp "$CONTAINERD_SHIM_2" packages/containerd/usr/bin/containerd-shim-runc-v2
+	cp "$CTR_2" packages/containerd/usr/bin/ctr
+	echo 'disabled_plugins = ["cri"]' >packages/containerd/etc/containerd/config.toml # As in Docker's package.
+fi
+build containerd
+build runc
 
 package() { # NAME DEPENDS, with its files under packages/NAME
 	mkdir -p "packages/$1/DEBIAN"

@@ -17,7 +17,12 @@ type program struct {
 	usable func(ctx context.Context, path string) bool
 }
 
-const etcdVersion = "v3.6.17"
+const (
+	etcdVersion = "v3.6.17"
+	// Neither Debian nor conda-forge has containerd 2.
+	containerd2Commands = "github.com/containerd/containerd/v2/cmd/"
+	containerd2Version  = "v2.2.10"
+)
 
 var (
 	kubernetesServer = ofClusterVersion("kubernetes-server")
@@ -56,6 +61,10 @@ var catalog = map[string]program{
 	"iptables":   {source: debian("iptables")},
 	"ip":         {source: debian("iproute2")},
 	"busybox":    {debian("busybox-static"), staticallyLinked},
+
+	"containerd-2":      {source: goModule{containerd2Commands + "containerd", containerd2Version}},
+	"containerd-shim-2": {source: goModule{containerd2Commands + "containerd-shim-runc-v2", containerd2Version}},
+	"ctr-2":             {source: goModule{containerd2Commands + "ctr", containerd2Version}},
 
 	"etcdctl":        {source: goModule{"go.etcd.io/etcd/etcdctl/v3", etcdVersion}},
 	"etcdutl":        {source: goModule{"go.etcd.io/etcd/etcdutl/v3", etcdVersion}},
