@@ -86,7 +86,7 @@ func (a api) reconcileDataVolume(disk *live) {
 	case pvc == nil:
 		a.create(pvcs, disk, pvcForDataVolume(disk))
 		next = fields{"phase": "Pending"}
-	case status["progress"] == nil && bindsLate(pvc) && !a.hasConsumer(disk):
+	case status["progress"] == nil && a.bindsLate(pvc) && !a.hasConsumer(disk):
 		next = fields{"phase": "WaitForFirstConsumer"}
 	case strings.Contains(url, "converted"):
 		// On a CSI class, CDI imports into a temporary PVC, after which it names the scratch PVC.
@@ -117,10 +117,18 @@ func stalledImport(progress, reason, message string) fields {
 	}
 }
 
-// bindsLate treats a PVC with no class and no PV as if its class had the binding mode WaitForFirstConsumer.
-func bindsLate(pvc *live) bool {
-	spec := object.Map(pvc.Object, "spec")
-	return object.String(spec, "volumeName") == "" && object.String(spec, "storageClassName") == ""
+// bindsLate reports whether the PVC has no PV, and a class with the binding mode WaitForFirstConsumer, as kind's
+// default class is. The local cluster has no default class, so a PVC without one counts too.
+func (a api) bindsLate(pvc *live) bool {
+	if object.String(pvc.Object, "spec", "volumeName") != "" {
+		return false
+	}
+	name := object.String(pvc.Object, "spec", "storageClassName")
+	if name == "" {
+		return true
+	}
+	class := a.get(storageClasses, "", name)
+	return class != nil && class.Object["volumeBindingMode"] == "WaitForFirstConsumer"
 }
 
 func (a api) hasConsumer(disk *live) bool {
