@@ -23,7 +23,7 @@ func logIn(t *testing.T, vm *acctest.Instance, login remote.Settings, script str
 	return remote.NewHost("the VM", login, nil).Run(t.Context(), remote.Command{Script: script})
 }
 
-// devHomePV is reserved for the home directory of the VM "dev". It takes a path on the node.
+// devHomePV is reserved for the home directory of the VM "dev". It takes a path, and the node that has it.
 const devHomePV = `
 apiVersion: v1
 kind: PersistentVolume
@@ -32,7 +32,9 @@ spec:
   capacity: {storage: 1Gi}
   accessModes: [ReadWriteOnce]
   claimRef: {namespace: $NS, name: dev-home}
-  hostPath: {path: %q}`
+  hostPath: {path: %q}
+  nodeAffinity:
+    required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}`
 
 func writeDevVM(w *acctest.Workspace, publicKey, arguments string) {
 	w.WriteResource("container_vm", "dev", fmt.Sprintf(`
@@ -61,7 +63,7 @@ func TestContainerVM(t *testing.T) {
 	if os.Getenv(lab.HostsVariable) == "" {
 		t.Skip("needs the lab's sshd image: run `make test` as root on Linux")
 	}
-	w.Create(fmt.Sprintf(devHomePV, t.TempDir()))
+	w.Create(fmt.Sprintf(devHomePV, t.TempDir(), w.Nodes()[0]))
 	privateKey, publicKey := lab.NewSSHKey()
 	login := remote.Settings{PrivateKey: privateKey}
 	writeDevVM(w, publicKey, "")
