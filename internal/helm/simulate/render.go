@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helmengine "helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,15 +78,33 @@ func (r *renderer) render() error {
 		return err
 	}
 	maps.DeleteFunc(files, func(name, _ string) bool { return isNotes(name) })
-	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	var text strings.Builder
-	for _, manifest := range manifests {
-		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", manifest.Name, manifest.Content)
-	}
-	r.Manifest = text.String()
-	r.Hooks = hooks
+	r.Manifest, r.Hooks, err = separateHooks(files)
 	return err
 }
+
+// separateHooks has Helm parse only the files that mention a hook, which is several times faster than parsing all. The
+// manifest is therefore not in Helm's order, and may have invalid documents.
+func separateHooks(files map[string]string) (manifest string, _ []*release.Hook, _ error) {
+	withHooks := map[string]string{}
+	withoutHooks := map[string]string{}
+	for name, text := range files {
+		if strings.Contains(text, release.HookAnnotation) {
+			withHooks[name] = text
+		} else {
+			withoutHooks[name] = text
+		}
+	}
+	hooks, others, err := releaseutil.SortManifests(withHooks, nil, releaseutil.InstallOrder)
+	var text strings.Builder
+	text.WriteString(joinFiles(withoutHooks))
+	for _, other := range others {
+		fmt.Fprintf(&text, documentFormat, other.Name, other.Content)
+	}
+	return text.String(), hooks, err
+}
+
+// documentFormat is how Helm writes a template's name and one of its documents.
+const documentFormat = "---\n# Source: %s\n%s\n"
 
 func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }
 
@@ -118,7 +137,7 @@ func joinFiles(files map[string]string) string {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		for document := range strings.SplitSeq("\n"+strings.TrimSpace(files[name]), "\n---") {
 			if document = strings.TrimSpace(document); document != "" {
-				fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", name, document)
+				fmt.Fprintf(&text, documentFormat, name, document)
 			}
 		}
 	}

@@ -83,7 +83,7 @@ func TestRenderEqualsHelms(t *testing.T) {
 	require.NoError(t, err)
 	want, err := install.Run(loaded, in.Values)
 	require.NoError(t, err)
-	require.Equal(t, want.Manifest, got.Manifest)
+	require.ElementsMatch(t, strings.Split(want.Manifest, "---\n"), strings.Split(got.Manifest, "---\n"))
 	require.Len(t, got.Hooks, 1)
 	require.Equal(t, want.Hooks[0].Manifest, got.Hooks[0].Manifest)
 }
