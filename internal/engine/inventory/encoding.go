@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"sync"
 )
 
 const format = 1
@@ -15,10 +16,15 @@ type envelope struct {
 	Gzip   []byte `json:"gzip"`
 }
 
+// writers are reused, because allocating one takes longer than compressing a small inventory.
+var writers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 // Encode returns the inventory as JSON for private state.
 func (i Inventory) Encode() ([]byte, error) {
 	var compressed bytes.Buffer
-	writer := gzip.NewWriter(&compressed)
+	writer := writers.Get().(*gzip.Writer)
+	defer writers.Put(writer)
+	writer.Reset(&compressed)
 	if err := json.NewEncoder(writer).Encode(i); err != nil {
 		return nil, err
 	}
