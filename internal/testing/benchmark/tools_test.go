@@ -115,5 +115,5 @@ var oneTerraformData = tool{name: "terraform_data", declare: func(w *acctest.Wor
 
 var manyTerraformData = tool{name: "terraform_data", declare: func(w *acctest.Workspace, load workload) {
 	useNoProvider(w)
-	w.Write("main.tf", load.resources("resource \"terraform_data\" \"r%d\" {\ntriggers_replace = %s\n}"))
+	w.Write("main.tf", load.resources("resource \"terraform_data\" \"r%d\" {\ninput = %s\n}"))
 }}
