@@ -183,6 +183,10 @@ func testMounted(t *testing.T, f *fixture) {
 }
 
 func testLostNode(t *testing.T, f *fixture) {
+	// The garbage collector can take half a minute to notice a new CRD, which is more than the last destroy has.
+	f.Apply(f.volume)
+	f.Destroy(f.volume)
+
 	f.Apply(f.volume)
 	f.mount()
 	node := f.Field("Pod/user", ".spec.nodeName")
