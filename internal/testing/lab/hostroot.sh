@@ -8,7 +8,8 @@ export DEBIAN_FRONTEND=noninteractive PATH=$PATH:/usr/sbin
 	--include=systemd,systemd-sysv,dbus,openssh-server,sudo,iproute2,procps,ca-certificates,curl,kmod bookworm root
 chroot root apt-get clean
 chroot root apt-get update -qq
-chroot root apt-get install --download-only --yes -qq --no-install-recommends containerd iptables keepalived tree
+chroot root apt-get install --download-only --yes -qq --no-install-recommends \
+	conntrack containerd iptables keepalived tree
 mkdir repository
 mv root/var/cache/apt/archives/*.deb repository
 
@@ -82,7 +83,10 @@ while [ $# != 0 ]; do
 		install -D "$1" packages/$name/usr/bin/$name
 		shift
 	done
-	package kubelet "iptables, kubernetes-cni"
+	case $version in
+	1.31.*) package kubelet "conntrack, iptables, kubernetes-cni" ;; # Later versions of kubeadm do not check for it.
+	*) package kubelet "iptables, kubernetes-cni" ;;
+	esac
 	package kubeadm libc6
 	package kubectl libc6
 done
