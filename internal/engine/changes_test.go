@@ -38,6 +38,17 @@ func TestPlanShowsEachChangedField(t *testing.T) {
 	)
 }
 
+func TestPlanHidesWhatAnEarlierVersionApplied(t *testing.T) {
+	r := enginetest.New(t)
+	r.ShowValues = true
+	r.Apply(acctest.ConfigMap("c", "hunter2"))
+	for id, record := range r.Inventory.Records {
+		record.Manifest = nil
+		r.Inventory.Records[id] = record
+	}
+	r.Apply(acctest.ConfigMap("c", "moved")).Plans("update ConfigMap/$NS/c", "  .data.key: (hidden) -> moved")
+}
+
 func TestPlanShowsTheRepairOfDrift(t *testing.T) {
 	r := enginetest.New(t)
 	r.ShowValues = true

@@ -176,7 +176,8 @@ func (r *run) recordLiveFields(t *task, record *inventory.Record, findings []dri
 		seen.Visibility = fieldtree.ShowOnRequest
 	case record.Mode == inventory.Shared && len(findings) == 0 && !isWhole: // It is as in the chart's files.
 		seen.Visibility = fieldtree.ShowAll
-	case isEditedByHand && (r.ShowValues || (declared != nil && declared.HidesNothing())):
+	case declared == nil: // An earlier version applied the object, and promised to keep its values out of state.
+	case isEditedByHand && (r.ShowValues || declared.HidesNothing()):
 		seen.Visibility.Value = func(path diff.Path, _ any) bool { return !isPassedToProgram(path) }
 	}
 	tree := r.salt().Observe(declared, seen).Encode()
