@@ -255,7 +255,7 @@ func (b builder) build(path diff.Path, value, stored any) (n *Node) {
 	default:
 		n = b.buildValue(path, value, stored)
 	}
-	if stored == nil && (object.IsEmpty(value) || value == false || value == int64(0)) {
+	if stored == nil && object.IsZero(value) {
 		n.Flags |= omitted
 	}
 	return n

@@ -113,6 +113,9 @@ func IsEmpty(value any) bool {
 	}
 }
 
+// IsZero reports whether a value is empty, false or 0. The API server omits most such fields of a built-in kind.
+func IsZero(value any) bool { return IsEmpty(value) || value == false || value == int64(0) }
+
 // IsWithin reports whether a path names another path's field, or something inside that field.
 func IsWithin(path, outer string) bool {
 	rest, ok := strings.CutPrefix(path, outer)

@@ -1,8 +1,7 @@
 package ssa
 
 import (
-	"slices"
-
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -11,25 +10,58 @@ import (
 )
 
 // AsStored returns a manifest as the server would store it, apart from defaults: with its own spelling of quantities,
-// and without the empty values that it omits. It returns nil if the manifest is stored as it is, or is malformed.
+// and without the empty values that it omits. Any other value may be missing, and is then stored as it is. The result
+// is nil for a custom or malformed object.
 func AsStored(u *unstructured.Unstructured) map[string]any {
-	if !object.IsBuiltInGroup(u.GroupVersionKind().Group) {
+	kind := u.GroupVersionKind()
+	if !object.IsBuiltInGroup(kind.Group) {
 		return nil
 	}
-	typed, err := scheme.Scheme.New(u.GroupVersionKind())
-	if err != nil { // The kind is one that client-go lacks, such as a CRD.
-		stored, _ := withoutEmpty(u.Object).(map[string]any)
-		return stored
+	if kind.GroupKind() == object.CRD { // It has no quantities, and its whole schema would take long to convert.
+		pruned, _ := onlyZeroValues(u.Object)
+		return convertThrough(&apiextensionsv1.CustomResourceDefinition{}, pruned.(map[string]any))
 	}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) != nil {
-		return nil
+	if typed, err := scheme.Scheme.New(kind); err == nil {
+		return convertThrough(typed, u.Object)
 	}
-	stored, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	// The kind is one that client-go lacks, such as an APIService. A label or an annotation may be empty.
+	stored, _ := withoutEmpty(u.Object).(map[string]any)
+	stored["metadata"] = u.Object["metadata"]
 	return stored
 }
 
-// storedIfEmpty are the fields of a CRD in which an empty value means something, as it does in all subresources.
-var storedIfEmpty = []string{"additionalProperties", "default", "served", "storage"}
+func convertThrough(typed runtime.Object, content map[string]any) map[string]any {
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(content, typed) != nil {
+		return nil
+	}
+	converted, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
+	return converted
+}
+
+// onlyZeroValues keeps just the fields that lead to a zero value, and reports whether there is one. Lists keep their
+// length, so that their items still pair up with the original's.
+func onlyZeroValues(value any) (_ any, found bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := map[string]any{}
+		for name, field := range value {
+			if pruned, found := onlyZeroValues(field); found {
+				fields[name] = pruned
+			}
+		}
+		return fields, len(value) == 0 || len(fields) > 0
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			var inItem bool
+			items[i], inItem = onlyZeroValues(item)
+			found = found || inItem
+		}
+		return items, len(value) == 0 || found
+	default:
+		return value, object.IsZero(value)
+	}
+}
 
 func withoutEmpty(value any) any {
 	if object.IsEmpty(value) || value == false {
@@ -40,9 +72,6 @@ func withoutEmpty(value any) any {
 		fields := make(map[string]any, len(value))
 		for name, field := range value {
 			fields[name] = withoutEmpty(field)
-			if name == "subresources" || (fields[name] == nil && slices.Contains(storedIfEmpty, name)) {
-				fields[name] = field
-			}
 		}
 		return fields
 	case []any:
