@@ -88,7 +88,7 @@ func (n Node) findSuccessor(ctx context.Context, facts Facts) (*remote.Host, err
 	}
 	successor, err := n.findOtherControlPlane(ctx, facts)
 	switch {
-	case (successor != nil || len(members) > 1) && n.takesEndpointAway(ctx, facts):
+	case (successor != nil || len(members) > 1) && n.takesEndpointAway(ctx, facts, successor):
 		return nil, fmt.Errorf("%w, so all other nodes would lose the API server. To destroy the cluster, reset the "+
 			"other control planes first, as Terraform does if this node has init (in the cluster module, if it is "+
 			"listed first). To retire or replace only this node, %s", errNotLast, endpointAdvice)
@@ -106,11 +106,17 @@ func (n Node) findSuccessor(ctx context.Context, facts Facts) (*remote.Host, err
 
 // takesEndpointAway counts only the advertised address of a joined node. Terraform destroys those nodes first, and any
 // other address may be one that a tool such as kube-vip moves on.
-func (n Node) takesEndpointAway(ctx context.Context, facts Facts) bool {
-	if n.Init == nil {
-		return isSameEndpoint(facts.clusterEndpoint, facts.localEndpoint)
+func (n Node) takesEndpointAway(ctx context.Context, facts Facts, successor *remote.Host) bool {
+	if n.Init != nil {
+		return isEndpoint(ctx, n.Host, facts)
 	}
-	return isEndpoint(ctx, n.Host, facts)
+	if isSameEndpoint(facts.clusterEndpoint, facts.localEndpoint) {
+		return true
+	}
+	name, port := splitEndpoint(facts.clusterEndpoint)
+	address, ownPort := splitEndpoint(facts.localEndpoint)
+	// The successor resolves the name, because each control plane's /etc/hosts may point it at that host itself.
+	return port == ownPort && successor != nil && slices.Equal(resolve(ctx, successor, name), []string{address})
 }
 
 // findOtherControlPlane returns a control plane of the node's cluster other than the node itself, or nil.

@@ -129,6 +129,12 @@ func (n Node) CheckCreate(ctx context.Context) error {
 	return n.checkWillFind(own, members[0])
 }
 
+// resolve returns the addresses that a name has on a host, or none if that cannot be found out.
+func resolve(ctx context.Context, h *remote.Host, name string) []string {
+	output, _ := runAsRoot(ctx, h, "resolving the endpoint", remote.Script("getent ahosts %s | cut -d' ' -f1", name))
+	return slices.Compact(strings.Fields(output))
+}
+
 // isEndpoint reports whether the cluster's endpoint leads to this control plane alone.
 func isEndpoint(ctx context.Context, h *remote.Host, facts Facts) bool {
 	name, port := splitEndpoint(facts.clusterEndpoint)
@@ -138,8 +144,7 @@ func isEndpoint(ctx context.Context, h *remote.Host, facts Facts) bool {
 	if _, ownPort := splitEndpoint(facts.localEndpoint); port != ownPort { // It is a proxy.
 		return false
 	}
-	output, _ := runAsRoot(ctx, h, "resolving the endpoint", remote.Script("getent ahosts %s | cut -d' ' -f1", name))
-	resolved := strings.Fields(output)
+	resolved := resolve(ctx, h, name)
 	isForeign := func(address string) bool {
 		// Debian resolves a host's own name to a loopback address.
 		return !slices.Contains(facts.addresses, address) && !strings.HasPrefix(address, "127.")

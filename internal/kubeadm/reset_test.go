@@ -90,23 +90,39 @@ func TestEndpointIsResetLast(t *testing.T) {
 }
 
 func TestJoinedNodeThatIsTheEndpointIsNotReset(t *testing.T) {
-	c := &fakeCluster{t: t}
-	first := c.controlPlane("first", 1)
-	second := c.controlPlane("second", 2)
-	first.replies["list members"] = etcdMembers(1, 2)
-	second.replies["list members"] = etcdMembers(1, 2)
-	second.fields["cluster_endpoint"] = "192.0.2.2:6443"
+	for _, test := range []struct {
+		endpoint, resolvesTo string
+		isRefused            bool
+	}{
+		{endpoint: "192.0.2.2:6443", isRefused: true},
+		{endpoint: testVirtualIP + ":6443", resolvesTo: testVirtualIP},
+		{endpoint: "api.example.com:6443", resolvesTo: "192.0.2.2\n192.0.2.2", isRefused: true},
+		{endpoint: "api.example.com:6443", resolvesTo: "192.0.2.2\n192.0.2.1"},
+		{endpoint: "api.example.com:8443", resolvesTo: "192.0.2.2"},
+	} {
+		t.Run(test.endpoint, func(t *testing.T) {
+			c := &fakeCluster{t: t}
+			first := c.controlPlane("first", 1)
+			second := c.controlPlane("second", 2)
+			first.replies["list members"] = etcdMembers(1, 2)
+			first.replies["check name"] = sshtest.Reply{Output: test.resolvesTo}
+			second.replies["list members"] = etcdMembers(1, 2)
+			second.fields["cluster_endpoint"] = test.endpoint
+			second.holdVirtualIP()
 
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	second.onRetry("list members", cancel)
-	require.ErrorIs(t, c.node(second, asControlPlane, first).Reset(ctx, second.identity()), errNotLast)
-	c.requireChanges()
-
-	second.fields["cluster_endpoint"] = testVirtualIP + ":6443"
-	second.holdVirtualIP()
-	require.NoError(t, c.node(second, asControlPlane, first).Reset(t.Context(), second.identity()))
-	c.requireChanges("first: drain", "first: remove member", "second: reset", "first: delete node")
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			second.onRetry("list members", cancel)
+			err := c.node(second, asControlPlane, first).Reset(ctx, second.identity())
+			if test.isRefused {
+				require.ErrorIs(t, err, errNotLast)
+				c.requireChanges()
+			} else {
+				require.NoError(t, err)
+				c.requireChanges("first: drain", "first: remove member", "second: reset", "first: delete node")
+			}
+		})
+	}
 }
 
 func TestResetWarnsOfIncompleteCleanup(t *testing.T) {
