@@ -46,10 +46,12 @@ func hasHookAnnotation(u *unstructured.Unstructured) bool {
 
 // decodeHook parses a hook. It completes a generateName with the suffix, because server-side apply needs a name.
 func decodeHook(path, text, suffix string) ([]manifest.Document, error) {
-	var hook unstructured.Unstructured
-	if kyaml.Unmarshal([]byte(text), &hook.Object) != nil {
-		return nil, rendered.InvalidYAMLError(path)
+	value, err := rendered.Parse(path, text)
+	if err != nil {
+		return nil, err
 	}
+	var hook unstructured.Unstructured
+	hook.Object, _ = value.(map[string]any) // Helm has read its annotations, so it is a map.
 	if hook.GetName() == "" && hook.GetGenerateName() != "" {
 		hook.SetName(hook.GetGenerateName() + suffix)
 	}

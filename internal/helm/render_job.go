@@ -105,11 +105,7 @@ func (in renderInput) dryRun(opened *helmchart.Chart, transport http.RoundTrippe
 	}
 	revision, err := in.run(spec, config, opened)
 	// After a YAML error the manifest holds the raw output. If that is over a limit, the limit is the real cause.
-	switch {
-	case revision == nil:
-	case err == nil && isSmall(revision): // The parent's Decoder checks the manifest's depth, but not the hooks'.
-		err = checkLimits(&release.Release{Info: revision.Info, Hooks: revision.Hooks})
-	default:
+	if revision != nil && (err != nil || !isSmall(revision)) {
 		err = cmp.Or(checkLimits(revision), err)
 	}
 	return revision, err

@@ -40,7 +40,7 @@ func (d *Decoder) Decode(name, text string) (documents []manifest.Document, _ er
 		name = cmp.Or(Source(document), name) // Helm may write one comment for several documents.
 		value, err := d.parse(document)
 		if err != nil {
-			return nil, cmp.Or(CheckDocuments(new(manifest.Budget), name, document), InvalidYAMLError(name))
+			return nil, parseError(name, document)
 		}
 		found, err := manifest.FromParsedYAML(name, runtime.DeepCopyJSONValue(value))
 		if err != nil {
@@ -80,14 +80,30 @@ func (d *Decoder) split(name, text string) (parts splitText, _ error) {
 
 // parse returns a value that must not be modified.
 func (d *Decoder) parse(document string) (any, error) {
-	once, _ := d.documents.LoadOrStore(document, sync.OnceValues(func() (value any, err error) {
-		err = kyaml.Unmarshal([]byte(document), &value)
-		if isDeeperThan(object.MaxDepth, value) {
-			return nil, object.ErrTooDeep
-		}
-		return value, err
-	}))
+	once, _ := d.documents.LoadOrStore(document, sync.OnceValues(func() (any, error) { return parse(document) }))
 	return once.(func() (any, error))()
+}
+
+func parse(document string) (value any, err error) {
+	err = kyaml.Unmarshal([]byte(document), &value)
+	if isDeeperThan(object.MaxDepth, value) {
+		return nil, object.ErrTooDeep
+	}
+	return value, err
+}
+
+// Parse parses one document, whose size has been checked.
+func Parse(name, document string) (any, error) {
+	value, err := parse(document)
+	if err != nil {
+		return nil, parseError(name, document)
+	}
+	return value, nil
+}
+
+// parseError says where a document exceeds a limit, if that is why it cannot be parsed.
+func parseError(name, document string) error {
+	return cmp.Or(CheckDocuments(new(manifest.Budget), name, document), InvalidYAMLError(name))
 }
 
 // InvalidYAMLError leaves out the parser's error, which may quote a secret.
