@@ -2,10 +2,11 @@ package inventory
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"sync"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 const format = 1

@@ -1,8 +1,9 @@
 package stored
 
 import (
-	"compress/gzip"
 	"encoding/json"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // applyMethod is a field of Helm 4. The Helm 3 SDK cannot see it, and would drop all other fields of Helm 4 with it.

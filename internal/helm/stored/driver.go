@@ -1,9 +1,9 @@
 package stored
 
 import (
-	"compress/gzip"
 	"context"
 
+	"github.com/klauspost/compress/gzip"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"

@@ -3,10 +3,11 @@ package stored
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
