@@ -186,7 +186,10 @@ func (r *run) isStillDeclared(obsolete *task) bool {
 // object, whose schema an earlier step of the apply may change.
 func (r *run) checkWellFormed(ctx context.Context, t *task) error {
 	isWritten := t.isResolved() && t.action != ownership.None && t.action != ownership.Use
-	if !isWritten || !ssa.MayBeMalformed(t.declared) {
+	if !isWritten || t.isWellFormed {
+		return nil
+	}
+	if t.isWellFormed = !ssa.MayBeMalformed(t.declared); t.isWellFormed {
 		return nil
 	}
 	if _, err := r.dryRunApply(ctx, t, r.unconditionalContent(t)); ssa.IsMalformed(err) {

@@ -17,6 +17,7 @@ import (
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ownership"
 	"github.com/kubewright/terraform-provider-kubewright/internal/engine/ssa"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
+	"github.com/kubewright/terraform-provider-kubewright/internal/parallel"
 )
 
 // Plan is the comparison of a declaration with an inventory. It depends on nothing else, so it needs no
@@ -75,10 +76,10 @@ func newPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) 
 	if err := p.addExpectations(declaration.Expectations); err != nil {
 		return nil, err
 	}
-	for _, it := range p.items {
+	return p, parallel.Each(p.items, func(it *item) error {
 		it.computeDigest(prior.Owner)
-	}
-	return p, nil
+		return nil
+	})
 }
 
 // addItems names each declared object and pairs it with its record. The unpaired records are pruned.

@@ -1,6 +1,7 @@
 package fieldtree
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/diff"
@@ -27,6 +28,12 @@ func (s Salt) pairItems(a, b []*Node) []pair {
 		}
 	}
 	var pairs []pair
+	if reflect.DeepEqual(a, b) { // Most lists do not change, and hashing their items takes far longer.
+		for i := range a {
+			pairs = append(pairs, pair{a: a[i], b: b[i], aIndex: i, bIndex: i})
+		}
+		return pairs
+	}
 	similarity := func(match diff.Match) int { return s.similarity(a[match.Before], b[match.After]) }
 	for _, match := range diff.Align(s.fingerprints(a), s.fingerprints(b), similarity) {
 		p := pair{aIndex: match.Before, bIndex: match.After}

@@ -187,6 +187,10 @@ func (m *simulation) witnessWithoutSecrets() *fieldtree.Witness {
 
 // witnessWithoutValues has what comes from the chart's own files. The decoys bring out the objects that values turn on.
 func (m *simulation) witnessWithoutValues() *fieldtree.Witness {
+	hasFound := func(lookup simulate.Lookup) bool { return len(lookup.Objects) > 0 }
+	if len(m.Values) == 0 && m.PostRender.IsEmpty() && !slices.ContainsFunc(m.input.Lookups, hasFound) {
+		return m.witnessWithoutSecrets() // There is nothing to leave out, so the plan's own render will do.
+	}
 	inputs := []chart.Values{{}}
 	if len(m.Values) > 0 {
 		decoys := chart.Values(simulate.Decoy(map[string]any(m.Values), false).(map[string]any))

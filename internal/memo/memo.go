@@ -21,13 +21,18 @@ type entry[In, Out any] struct {
 
 // Get returns the result that was last put for the input.
 func (t *Table[In, Out]) Get(in In) (out Out, found bool) {
+	return t.Find(func(earlier In) bool { return reflect.DeepEqual(earlier, in) })
+}
+
+// Find returns the result that was last put for an input that matches.
+func (t *Table[In, Out]) Find(matches func(In) bool) (out Out, found bool) {
 	if t == nil {
 		return out, false
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	for _, e := range slices.Backward(t.entries) {
-		if reflect.DeepEqual(e.in, in) {
+		if matches(e.in) {
 			return e.out, true
 		}
 	}

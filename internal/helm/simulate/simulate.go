@@ -7,6 +7,7 @@ package simulate
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -105,7 +106,10 @@ func Render(ctx context.Context, in Input) (Output, error) {
 // answer may lead to another lookup.
 func Ask(ctx context.Context, in *Input, fetch func([]Query) []Lookup) (Output, error) {
 	const maxRounds = 5
-	var tried []Query
+	tried := likelyQueries(*in)
+	if len(tried) > 0 {
+		in.Lookups = append(in.Lookups, fetch(tried)...)
+	}
 	for round := 1; ; round++ {
 		out, err := Render(ctx, *in)
 		open := slices.DeleteFunc(slices.Clone(out.Unanswered), func(q Query) bool { return slices.Contains(tried, q) })
@@ -115,4 +119,16 @@ func Ask(ctx context.Context, in *Input, fetch func([]Query) []Lookup) (Output, 
 		tried = append(tried, open...)
 		in.Lookups = append(in.Lookups, fetch(open)...)
 	}
+}
+
+// likelyQueries returns what an earlier render with the same values has asked, as far as the input has no answer.
+// Answering that first saves a render.
+func likelyQueries(in Input) []Query {
+	earlier, _ := in.Cache.Find(func(other Input) bool {
+		return other.Variant == in.Variant && !other.Optimistic && !other.Lenient &&
+			reflect.DeepEqual(other.Values, in.Values)
+	})
+	return slices.DeleteFunc(slices.Clone(earlier.Asked), func(query Query) bool {
+		return slices.ContainsFunc(in.Lookups, func(lookup Lookup) bool { return lookup.Query == query })
+	})
 }

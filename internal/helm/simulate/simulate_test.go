@@ -151,6 +151,20 @@ func TestAskFollowsOneAnswerToTheNext(t *testing.T) {
 	require.Contains(t, out.Manifest, "got: axx")
 }
 
+func TestAskAnswersTheLookupsOfAnEarlierRenderAtOnce(t *testing.T) {
+	const template = `{{ with lookup "v1" "Node" "" "a" }}got: {{ .next }}{{ end }}`
+	in := Input{Files: chartOf(files{"templates/a.yaml": template}), Cache: &Cache{}}
+	_, err := Render(t.Context(), in)
+	require.NoError(t, err)
+
+	in.Revision = 2
+	out, err := Ask(t.Context(), &in, func([]Query) []Lookup { return []Lookup{lookupOf(t, "Node/a next: b")} })
+	require.NoError(t, err)
+	require.Contains(t, out.Manifest, "got: b")
+	_, renderedWithout := in.Cache.Find(func(other Input) bool { return other.Revision == 2 && other.Lookups == nil })
+	require.False(t, renderedWithout)
+}
+
 func TestLenientRenderKeepsWhatItCanInOrder(t *testing.T) {
 	var many, want string
 	for i := range 12 {

@@ -24,10 +24,10 @@ type Usage struct {
 func (u Usage) ReadsCluster() bool { return u.Capabilities || u.Lookups }
 
 var (
-	templateAction  = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	templateComment = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}`)
-	lookupCall      = regexp.MustCompile(`\blookup\b`)
-	historyField    = regexp.MustCompile(`IsInstall|IsUpgrade|Revision`)
+	commentStart = regexp.MustCompile(`^\{\{-?\s*/\*`)
+	commentEnd   = regexp.MustCompile(`^\s*-?\}\}`)
+	lookupCall   = regexp.MustCompile(`\blookup\b`)
+	historyField = regexp.MustCompile(`IsInstall|IsUpgrade|Revision`)
 	// escapedSpace would join the next word. It occurs where a template is in a quoted value.
 	escapedSpace = regexp.MustCompile(`\\[nrt]`)
 	// The template functions `keys` and `values` are listed because they return a map's entries in random order.
@@ -65,8 +65,22 @@ func eachAction(chart *helmchart.Chart, visit func(action []byte)) {
 	}
 }
 
+// eachActionIn skips comments. It finds the braces itself, because a regular expression is slow on a large CRD.
 func eachActionIn(text []byte, visit func(action []byte)) {
-	for _, action := range templateAction.FindAll(templateComment.ReplaceAll(text, nil), -1) {
-		visit(action)
+	for start := bytes.Index(text, []byte("{{")); start >= 0; start = bytes.Index(text, []byte("{{")) {
+		text = text[start:]
+		if commentStart.Match(text) {
+			comment, rest, _ := bytes.Cut(text, []byte("*/"))
+			if !commentEnd.Match(rest) { // It is no comment after all, so it may hold actions.
+				visit(comment)
+			}
+			text = rest
+			continue
+		}
+		action, rest, isClosed := bytes.Cut(text, []byte("}}"))
+		if isClosed {
+			visit(action)
+		}
+		text = rest
 	}
 }

@@ -25,9 +25,13 @@ func TestScanOfOneTemplate(t *testing.T) {
 		"{{ if\n $.Capabilities.APIVersions.Has \"v1\" }}":                 {Capabilities: true},
 		`{{ default (randAlphaNum 9) .Values.password }}`:                  {Nondeterministic: true},
 
-		`{{now}}`:                  {Nondeterministic: true},
-		`{{ .Release.IsUpgrade }}`: {History: true},
-		`{{ .Release.Revision }}`:  {History: true, Nondeterministic: true},
+		"{{- /* {{ lookup }}\n{{ now }} */ -}}": {},
+		`{{/* a */}}{{ now }}{{/* b */}}`:       {Nondeterministic: true},
+		`{{/* is no comment {{ now }} */`:       {Nondeterministic: true},
+		`{{ now`:                                {},
+		`{{now}}`:                               {Nondeterministic: true},
+		`{{ .Release.IsUpgrade }}`:              {History: true},
+		`{{ .Release.Revision }}`:               {History: true, Nondeterministic: true},
 	} {
 		assert.Equal(t, want, scan(t, files{"templates/a.yaml": template}, nil), template)
 	}
