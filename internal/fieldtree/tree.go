@@ -224,8 +224,8 @@ type Salt string
 
 func (s Salt) hash(value any) string { return drift.Hash(string(s), value) }
 
-// Build returns the tree of a manifest. The second map is the manifest as the server would store it, or nil if the
-// server stores it unchanged.
+// Build returns the tree of a manifest. The second map is the result of ssa.AsStored, or nil if the server stores the
+// manifest unchanged.
 func (s Salt) Build(manifest, stored map[string]any, visibility Visibility) *Node {
 	if stored == nil {
 		stored = manifest
@@ -283,7 +283,7 @@ func (b builder) buildValue(path diff.Path, value, stored any) *Node {
 	isName := namesItem(path) && !b.HideItemNames && b.showsName(value)
 	isType := len(path) == 1 && (path.LastField() == "apiVersion" || path.LastField() == "kind")
 	isShown := value == nil || isName || isType || b.showsValue(path, value)
-	if text, ok := stored.(string); ok && value != nil {
+	if text, _ := stored.(string); text != "" && value != nil {
 		value = text
 	}
 	value = wholeAsInt(value)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubewright/terraform-provider-kubewright/internal/fieldtree"
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 	"github.com/kubewright/terraform-provider-kubewright/internal/testing/kubetest"
 )
@@ -35,7 +36,7 @@ func TestAsStored(t *testing.T) {
 
 func TestAsStoredKnowsWhichZeroValuesOfACRDAreOmitted(t *testing.T) {
 	const schema = "schema.openAPIV3Schema."
-	crd := kubetest.Object(t, `CustomResourceDefinition.apiextensions.k8s.io/a spec: {versions: [{name: v1}, {
+	crd := kubetest.Object(t, `CustomResourceDefinition.apiextensions.k8s.io/a spec: {group: g, versions: [{name: v1}, {
 		name: v2, served: false, deprecated: false, subresources: {status: {}},
 		schema: {openAPIV3Schema: {type: object, description: '', required: [], properties: {
 			any: {},
@@ -43,6 +44,7 @@ func TestAsStoredKnowsWhichZeroValuesOfACRDAreOmitted(t *testing.T) {
 			map: {additionalProperties: {enum: [a, ''], uniqueItems: false}}
 		}}}
 	}]}`)
+	assert.Equal(t, crd.Object, fieldtree.Salt("").Build(crd.Object, AsStored(crd), fieldtree.ShowAll).JSON())
 	versions := object.Maps(AsStored(crd), "spec", "versions")
 	require.Len(t, versions, 2)
 	for path, want := range map[string]any{
