@@ -5,11 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
-	_ "github.com/kubewright/terraform-provider-kubewright/internal/ballast"
+	"github.com/kubewright/terraform-provider-kubewright/internal/gcpause"
 	"github.com/kubewright/terraform-provider-kubewright/internal/provider"
 )
 
@@ -21,6 +22,11 @@ func main() {
 	flag.Parse()
 	provider.SetUpLogging()
 
+	// The framework allocates heavily while the live heap is small, so the garbage collector would run
+	// constantly. This ballast delays it, and uses no physical memory because it is never written.
+	ballast := make([]byte, 32<<20)
+	gcpause.Resume()
+
 	var options []tf6server.ServeOpt
 	if *debug {
 		options = append(options, tf6server.WithManagedDebug())
@@ -30,4 +36,5 @@ func main() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
+	runtime.KeepAlive(ballast)
 }
