@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubewright/terraform-provider-kubewright/internal/keepalived"
 	"github.com/kubewright/terraform-provider-kubewright/internal/kubeadm/vmdrain"
 	"github.com/kubewright/terraform-provider-kubewright/internal/remote"
@@ -115,8 +117,12 @@ func (n Node) takesEndpointAway(ctx context.Context, facts Facts, successor *rem
 	}
 	name, port := splitEndpoint(facts.clusterEndpoint)
 	address, ownPort := splitEndpoint(facts.localEndpoint)
+	if port != ownPort || successor == nil {
+		return false
+	}
 	// The successor resolves the name, because each control plane's /etc/hosts may point it at that host itself.
-	return port == ownPort && successor != nil && slices.Equal(resolve(ctx, successor, name), []string{address})
+	resolved := resolve(ctx, successor, name)
+	return slices.Contains(resolved, address) && sets.New(facts.addresses...).HasAll(resolved...)
 }
 
 // findOtherControlPlane returns a control plane of the node's cluster other than the node itself, or nil.

@@ -132,7 +132,7 @@ func (n Node) CheckCreate(ctx context.Context) error {
 // resolve returns the addresses that a name has on a host, or none if that cannot be found out.
 func resolve(ctx context.Context, h *remote.Host, name string) []string {
 	output, _ := runAsRoot(ctx, h, "resolving the endpoint", remote.Script("getent ahosts %s | cut -d' ' -f1", name))
-	return slices.Compact(strings.Fields(output))
+	return strings.Fields(output)
 }
 
 // isEndpoint reports whether the cluster's endpoint leads to this control plane alone.

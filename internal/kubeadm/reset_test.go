@@ -96,8 +96,9 @@ func TestJoinedNodeThatIsTheEndpointIsNotReset(t *testing.T) {
 	}{
 		{endpoint: "192.0.2.2:6443", isRefused: true},
 		{endpoint: testVirtualIP + ":6443", resolvesTo: testVirtualIP},
-		{endpoint: "api.example.com:6443", resolvesTo: "192.0.2.2\n192.0.2.2", isRefused: true},
+		{endpoint: "api.example.com:6443", resolvesTo: "192.0.2.2\n172.17.0.1", isRefused: true},
 		{endpoint: "api.example.com:6443", resolvesTo: "192.0.2.2\n192.0.2.1"},
+		{endpoint: "api.example.com:6443", resolvesTo: testVirtualIP},
 		{endpoint: "api.example.com:8443", resolvesTo: "192.0.2.2"},
 	} {
 		t.Run(test.endpoint, func(t *testing.T) {
