@@ -5,6 +5,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,16 +22,18 @@ const (
 	printCA       = "cat /etc/kubernetes/pki/ca.crt"
 )
 
-// TestKubeadm runs before the parallel tests. Its clusters use CPU time for as long as they live, so beside those
-// tests they would cost twice as much.
+// TestKubeadm starts its clusters before the parallel tests, which would slow kubeadm down. Two of them then spend
+// minutes waiting for kubelets, so they go on beside those tests.
 func TestKubeadm(t *testing.T) {
-	for name, test := range map[string]func(*testing.T, *acctest.Workspace){
-		"nodes":            kubeadmNodes,
-		"cluster example":  clusterExample,
-		"platform example": platformExample,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, acctest.NewWorkspace(t)) })
+	run := func(name string, test func(*testing.T, *acctest.Workspace)) {
+		t.Run(name, func(t *testing.T) { test(t, acctest.WorkspaceOn(acctest.SharedCluster(t))) })
 	}
+	var long sync.WaitGroup
+	defer long.Wait()
+	long.Go(func() { run("cluster example", clusterExample) })
+	long.Go(func() { run("nodes", kubeadmNodes) })
+	run("platform example", platformExample)
+	t.Parallel()
 }
 
 // hostWithKey starts a test host that accepts the given key pair instead of its own.
@@ -130,6 +133,7 @@ func kubeadmNodes(t *testing.T, w *acctest.Workspace) {
 
 	c.resumeFailedInit()
 	c.rejectChanges()
+	c.renewCertificates()
 	c.importAndRepair()
 	c.rebuildWorker()
 	c.destroy()
@@ -224,6 +228,15 @@ func (c twoNodes) rejectChanges() {
 	c.declareWorker(workerTaint + "\nlifecycle { create_before_destroy = true }")
 	c.ApplyFails("-replace", address, "-target", address).Has("of another resource", "With create_before_destroy")
 	c.declareWorker(workerTaint)
+}
+
+func (c twoNodes) renewCertificates() {
+	const printCertificate = "cat /etc/kubernetes/pki/apiserver.crt"
+	before := c.first.Run(printCertificate)
+	// This window is longer than the certificates' life, yet the plan after their renewal must be empty.
+	c.declareFirst("", resetOnDestroy+`renew_certificates_before = "9000h"`)
+	c.Apply().Has("still within renew_certificates_before")
+	require.NotEqual(c.t, before, c.first.Run(printCertificate))
 }
 
 func (c twoNodes) importAndRepair() {
