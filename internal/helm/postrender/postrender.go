@@ -128,7 +128,12 @@ func (r *Renderer) patchDocument(document string) (string, error) {
 	if !changed {
 		return document, nil
 	}
-	return format(rendered.Source(document), kept)
+	source := rendered.Source(document)
+	// Indenting a document that is nested too deeply would make it huge.
+	if _, err := rendered.Parse(source, document); err != nil {
+		return "", err
+	}
+	return format(source, kept)
 }
 
 // format writes objects as YAML documents, with the comment by which errors name their template.

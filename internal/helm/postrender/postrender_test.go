@@ -54,6 +54,12 @@ func TestPatchesReachHooksAndListItems(t *testing.T) {
 	require.Empty(t, revision.Hooks)
 }
 
+func TestDeepDocumentIsNotRewritten(t *testing.T) {
+	nested := strings.Repeat("[", object.MaxDepth) + strings.Repeat("]", object.MaxDepth)
+	_, err := run(t.Context(), patching("A", "[{op: add, path: /b, value: c}]"), "{kind: A, a: "+nested+"}")
+	require.ErrorIs(t, err, object.ErrTooDeep)
+}
+
 func TestProgramRunsBeforePatches(t *testing.T) {
 	steps := patching("Renamed", "$patch: delete")
 	steps.Program = shell(`sed "s/Secret/$0/"`, "Renamed")

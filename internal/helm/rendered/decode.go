@@ -92,7 +92,7 @@ func parse(document string) (value any, err error) {
 	return value, err
 }
 
-// Parse parses one document, whose size has been checked.
+// Parse parses one document. It checks the depth, but leaves the size to the caller.
 func Parse(name, document string) (any, error) {
 	value, err := parse(document)
 	if err != nil {
