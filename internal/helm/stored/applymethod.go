@@ -1,10 +1,6 @@
 package stored
 
-import (
-	"encoding/json"
-
-	"github.com/klauspost/compress/gzip"
-)
+import "encoding/json"
 
 // applyMethod is a field of Helm 4. The Helm 3 SDK cannot see it, and would drop all other fields of Helm 4 with it.
 const applyMethod = "apply_method"
@@ -17,7 +13,6 @@ func ToClientSide(data []byte) []byte {
 		return nil
 	}
 	revision[applyMethod] = json.RawMessage(`"csa"`)
-	// The JSON is valid, and Helm's own level makes it fit as before.
-	data, _ = encode(revision, gzip.BestCompression)
+	data, _ = encode(revision, smallest) // The JSON is valid, and it must fit as before.
 	return data
 }

@@ -1,7 +1,6 @@
 package stored
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"testing"
 
@@ -11,7 +10,7 @@ import (
 func TestToClientSide(t *testing.T) {
 	const info = `{"large":9007199254740993,"rollback_revision":1}`
 	encoded := func(revision map[string]json.RawMessage) []byte {
-		data, err := encode(revision, gzip.BestCompression)
+		data, err := encode(revision, fast)
 		require.NoError(t, err)
 		return data
 	}

@@ -3,7 +3,6 @@ package stored
 import (
 	"context"
 
-	"github.com/klauspost/compress/gzip"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
@@ -11,7 +10,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
-// NewDriver returns Helm's driver for Secrets, with gzip's default level where that fits. Helm's own level saves a few
+// NewDriver returns Helm's driver for Secrets, with a faster compressor where the result fits. Helm's own saves a few
 // percent of the size, but would take almost a third of the provider's time in an apply.
 func NewDriver(client typedcorev1.SecretInterface) driver.Driver {
 	return fastDriver{driver.NewSecrets(client), client}
@@ -34,7 +33,7 @@ func (d fastDriver) Update(key string, revision *release.Release) error {
 func (d fastDriver) write(
 	method func(*driver.Secrets, string, *release.Release) error, key string, revision *release.Release,
 ) error {
-	data, err := encode(revision, gzip.DefaultCompression)
+	data, err := encode(revision, fast)
 	if err != nil || len(data) > corev1.MaxSecretSize {
 		return method(d.Secrets, key, revision)
 	}

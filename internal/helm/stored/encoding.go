@@ -3,11 +3,13 @@ package stored
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"io"
 
-	"github.com/klauspost/compress/gzip"
+	fastgzip "github.com/klauspost/compress/gzip"
 
 	"github.com/kubewright/terraform-provider-kubewright/internal/object"
 )
@@ -25,12 +27,19 @@ func decode(data []byte) (revision map[string]json.RawMessage, _ error) {
 	return revision, err
 }
 
-func encode(revision any, level int) ([]byte, error) {
+type compressor func(io.Writer) io.WriteCloser
+
+func fast(w io.Writer) io.WriteCloser { return fastgzip.NewWriter(w) }
+
+// smallest is the compressor that Helm uses.
+func smallest(w io.Writer) io.WriteCloser {
+	writer, _ := gzip.NewWriterLevel(w, gzip.BestCompression) // The level is valid.
+	return writer
+}
+
+func encode(revision any, compress compressor) ([]byte, error) {
 	var zipped bytes.Buffer
-	writer, err := gzip.NewWriterLevel(&zipped, level)
-	if err != nil {
-		return nil, err
-	}
-	err = errors.Join(json.NewEncoder(writer).Encode(revision), writer.Close())
+	writer := compress(&zipped)
+	err := errors.Join(json.NewEncoder(writer).Encode(revision), writer.Close())
 	return base64.StdEncoding.AppendEncode(nil, zipped.Bytes()), err
 }
