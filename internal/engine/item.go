@@ -59,7 +59,7 @@ type item struct {
 	former *unstructured.Unstructured
 	// outdatedPaths are the fields that the record alone shows an earlier version to have left wrong.
 	outdatedPaths []string
-	// isWellFormed is true once a check has found that, so that the apply after Engine.Check need not repeat it.
+	// isWellFormed caches a passed checkWellFormed, so that Apply does not repeat it after Check.
 	isWellFormed bool
 	// inRelease is true for an object of a Helm release.
 	inRelease bool

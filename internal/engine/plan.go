@@ -76,7 +76,7 @@ func newPlan(declaration Declaration, prior inventory.Inventory) (*Plan, error) 
 	if err := p.addExpectations(declaration.Expectations); err != nil {
 		return nil, err
 	}
-	return p, parallel.Each(p.items, func(it *item) error {
+	return p, parallel.Each(p.items, func(it *item) error { // Large CRDs take long to hash.
 		it.computeDigest(prior.Owner)
 		return nil
 	})

@@ -10,8 +10,8 @@ import (
 )
 
 // AsStored returns a manifest as the server would store it, apart from defaults: with its own spelling of quantities,
-// and without the empty values that it omits. If the result has no value or a zero value where the manifest has
-// another, the manifest's is stored. The result is nil for a custom or malformed object.
+// and without the empty values that it omits. For a CRD, the result covers only the fields with zero values: take all
+// others from the manifest. It is nil for a custom or malformed object.
 func AsStored(u *unstructured.Unstructured) map[string]any {
 	kind := u.GroupVersionKind()
 	if !object.IsBuiltInGroup(kind.Group) {

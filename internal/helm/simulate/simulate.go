@@ -121,8 +121,8 @@ func Ask(ctx context.Context, in *Input, fetch func([]Query) []Lookup) (Output, 
 	}
 }
 
-// likelyQueries returns what an earlier render with the same values has asked, as far as the input has no answer.
-// Answering that first saves a render.
+// likelyQueries returns the lookups of an earlier render with the same values, except those that the input answers.
+// Answering them first saves a render.
 func likelyQueries(in Input) []Query {
 	earlier, _ := in.Cache.Find(func(other Input) bool {
 		return other.Variant == in.Variant && !other.Optimistic && !other.Lenient &&

@@ -24,6 +24,7 @@ type Usage struct {
 func (u Usage) ReadsCluster() bool { return u.Capabilities || u.Lookups }
 
 var (
+	openBraces   = []byte("{{")
 	commentStart = regexp.MustCompile(`^\{\{-?\s*/\*`)
 	commentEnd   = regexp.MustCompile(`^\s*-?\}\}`)
 	lookupCall   = regexp.MustCompile(`\blookup\b`)
@@ -65,22 +66,32 @@ func eachAction(chart *helmchart.Chart, visit func(action []byte)) {
 	}
 }
 
-// eachActionIn skips comments. It finds the braces itself, because a regular expression is slow on a large CRD.
+// eachActionIn finds the braces itself, because a regular expression is slow on a large CRD.
 func eachActionIn(text []byte, visit func(action []byte)) {
-	for start := bytes.Index(text, []byte("{{")); start >= 0; start = bytes.Index(text, []byte("{{")) {
-		text = text[start:]
-		if commentStart.Match(text) {
-			comment, rest, _ := bytes.Cut(text, []byte("*/"))
-			if !commentEnd.Match(rest) { // It is no comment after all, so it may hold actions.
-				visit(comment)
-			}
-			text = rest
-			continue
-		}
-		action, rest, isClosed := bytes.Cut(text, []byte("}}"))
+	text = withoutComments(text)
+	for start := bytes.Index(text, openBraces); start >= 0; start = bytes.Index(text, openBraces) {
+		action, rest, isClosed := bytes.Cut(text[start:], []byte("}}"))
 		if isClosed {
 			visit(action)
 		}
 		text = rest
 	}
+}
+
+func withoutComments(text []byte) (kept []byte) {
+	for start := bytes.Index(text, openBraces); start >= 0; start = bytes.Index(text, openBraces) {
+		end := start + len(openBraces)
+		if commentStart.Match(text[start:]) {
+			_, rest, _ := bytes.Cut(text[start:], []byte("*/"))
+			if braces := commentEnd.Find(rest); braces != nil {
+				kept = append(kept, text[:start]...)
+				text = rest[len(braces):]
+				continue
+			}
+			end = len(text) - len(rest)
+		}
+		kept = append(kept, text[:end]...)
+		text = text[end:]
+	}
+	return append(kept, text...)
 }

@@ -29,6 +29,7 @@ func TestScanOfOneTemplate(t *testing.T) {
 		`{{/* a */}}{{ now }}{{/* b */}}`:       {Nondeterministic: true},
 		`{{/* is no comment {{ now }} */`:       {Nondeterministic: true},
 		`{{ now`:                                {},
+		`{{ printf "{{/* a */}} %s" now }}`:     {Nondeterministic: true},
 		`{{now}}`:                               {Nondeterministic: true},
 		`{{ .Release.IsUpgrade }}`:              {History: true},
 		`{{ .Release.Revision }}`:               {History: true, Nondeterministic: true},
