@@ -50,7 +50,7 @@ func upgradeAndReconfigure(t *testing.T, w *acctest.Workspace, controlPlane *acc
 
 	config := lab.KubeadmConfig + "---\nkind: KubeletConfiguration\nmaxPods: 50\n"
 	w.Write("config.auto.tfvars", fmt.Sprintf("kubeadm_config = %q", config))
-	w.Plan("-var", "renew_certificates_before=9000h").Has("so the apply renews them")
+	w.Plan("-var", "renew_certificates_before=9000h").Has(`"2160h" -> "9000h"`)
 	w.Apply()
 	require.Equal(t, []string{"50", "50"}, list("nodes", ".status.capacity.pods"))
 	require.Empty(t, list("nodes", ".spec.unschedulable"))
