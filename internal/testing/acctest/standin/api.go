@@ -40,7 +40,6 @@ var (
 	deployments       = resource{Group: "apps", Version: "v1", Resource: "deployments"}
 	statefulSets      = resource{Group: "apps", Version: "v1", Resource: "statefulsets"}
 	budgets           = resource{Group: "policy", Version: "v1", Resource: "poddisruptionbudgets"}
-	storageClasses    = resource{Group: "storage.k8s.io", Version: "v1", Resource: "storageclasses"}
 )
 
 // api is a controller's client. Its methods return no errors: a failed request panics with a failure, which

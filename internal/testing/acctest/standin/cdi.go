@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // DiskClass is a StorageClass that KubeVirt.Run installs. It provisions and expands volumes that hold no data.
 const DiskClass = "kubewright-disks"
+
+// noClass keeps a PVC from getting the cluster's default class, which differs between test clusters.
+const noClass = ""
 
 // ImageChecksum is the only checksum that an import accepts.
 const ImageChecksum = "md5:0123456789abcdef0123456789abcdef"
@@ -86,7 +90,7 @@ func (a api) reconcileDataVolume(disk *live) {
 	case pvc == nil:
 		a.create(pvcs, disk, pvcForDataVolume(disk))
 		next = fields{"phase": "Pending"}
-	case status["progress"] == nil && a.bindsLate(pvc) && !a.hasConsumer(disk):
+	case status["progress"] == nil && bindsLate(pvc) && !a.hasConsumer(disk):
 		next = fields{"phase": "WaitForFirstConsumer"}
 	case strings.Contains(url, "converted"):
 		// On a CSI class, CDI imports into a temporary PVC, after which it names the scratch PVC.
@@ -117,18 +121,11 @@ func stalledImport(progress, reason, message string) fields {
 	}
 }
 
-// bindsLate reports whether the PVC has no PV, and a class with the binding mode WaitForFirstConsumer, as kind's
-// default class is. The local cluster has no default class, so a PVC without one counts too.
-func (a api) bindsLate(pvc *live) bool {
-	if object.String(pvc.Object, "spec", "volumeName") != "" {
-		return false
-	}
-	name := object.String(pvc.Object, "spec", "storageClassName")
-	if name == "" {
-		return true
-	}
-	class := a.get(storageClasses, "", name)
-	return class != nil && class.Object["volumeBindingMode"] == "WaitForFirstConsumer"
+// bindsLate reports whether the PVC has neither a PV nor a class. That stands for a default class with the binding mode
+// WaitForFirstConsumer.
+func bindsLate(pvc *live) bool {
+	spec := object.Map(pvc.Object, "spec")
+	return object.String(spec, "volumeName") == "" && object.String(spec, "storageClassName") == ""
 }
 
 func (a api) hasConsumer(disk *live) bool {
@@ -145,6 +142,7 @@ func pvcForDataVolume(disk *live) fields {
 		withOverhead := spec.Resources.Requests.Storage().Value() / 16 * 17
 		spec.Resources.Requests[corev1.ResourceStorage] = *apiresource.NewQuantity(withOverhead, apiresource.BinarySI)
 	}
+	spec.StorageClassName = cmp.Or(spec.StorageClassName, new(noClass))
 	return fields{
 		"apiVersion": "v1",
 		"kind":       "PersistentVolumeClaim",
@@ -159,8 +157,9 @@ func smallPVC(metadata fields) fields {
 		"kind":       "PersistentVolumeClaim",
 		"metadata":   metadata,
 		"spec": fields{
-			"accessModes": []string{"ReadWriteOnce"},
-			"resources":   fields{"requests": fields{"storage": "1Gi"}},
+			"storageClassName": noClass,
+			"accessModes":      []string{"ReadWriteOnce"},
+			"resources":        fields{"requests": fields{"storage": "1Gi"}},
 		},
 	}
 }
