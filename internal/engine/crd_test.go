@@ -62,13 +62,21 @@ func TestSharedCRDThatAnotherReleaseWroteSinceIsLeft(t *testing.T) {
 	require.Contains(t, r.Field(widgetCRD, ".spec"), "colour")
 }
 
-func TestSharedCRDThatSomeoneUpgradedIsNotRepaired(t *testing.T) {
+func TestEditOfSharedCRDIsRepairedUnlessItIsAnUpgrade(t *testing.T) {
 	r := enginetest.New(t)
 	shareCRD(t, r, "size")
-	r.Edit(widgetCRD, strings.ReplaceAll(widgetsWith("size"), "{type: string}", "{type: string, description: newer}"))
+	edited := strings.ReplaceAll(widgetsWith("size"), "{type: string}", "{type: string, description: edited}")
+	for range 2 { // The second edit shows that the CRD is still tracked.
+		r.Edit(widgetCRD, edited)
+		r.Refresh().Has(".spec.versions was changed by someone")
+		shareCRD(t, r, "size").Lacks(leftCRDs)
+		require.NotContains(t, r.Field(widgetCRD, ".spec"), "edited")
+	}
+
+	r.Edit(widgetCRD, widgetsWith("size", "colour"))
 	r.Refresh().Has(".spec.versions was changed by someone")
-	shareCRD(t, r, "size")
-	require.Contains(t, r.Field(widgetCRD, ".spec"), "newer")
+	shareCRD(t, r, "size").Has(leftCRDs, "would lose .spec.colour in v1")
+	require.Contains(t, r.Field(widgetCRD, ".spec"), "colour")
 }
 
 func TestSharedCRDThatAResourceOwnsIsLeft(t *testing.T) {

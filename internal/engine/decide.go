@@ -174,8 +174,6 @@ func (r *run) protectCRD(t *task, action ownership.Action) (ownership.Action, er
 	}
 	losses := object.BreakingChanges(t.live, t.declared)
 	switch {
-	case len(losses) == 0 && t.isShared() && !t.changed && len(object.BreakingChanges(t.declared, t.live)) == 0:
-		return ownership.Use, nil // The schemas match, so repairing drift would only undo someone's upgrade.
 	case len(losses) == 0:
 		return action, nil
 	case r.helmRelease() != "":

@@ -208,7 +208,7 @@ func TestCRDKeepsVersionsThatSomeoneElseWrote(t *testing.T) {
 		},
 		"shared: drift that leaves the schema as it is": {
 			sharing(given{applied: oldCRD, live: deprecated, manager: "kubectl"}),
-			ownership.Use,
+			ownership.Update,
 		},
 		"shared: drift that removed a version": {
 			sharing(given{applied: newCRD, live: "spec: {" + serving("v1") + "}", manager: "kubectl"}),
