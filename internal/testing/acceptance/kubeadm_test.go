@@ -5,7 +5,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,18 +21,16 @@ const (
 	printCA       = "cat /etc/kubernetes/pki/ca.crt"
 )
 
-// TestKubeadm starts its clusters before the parallel tests, which would slow kubeadm down. Two of them then spend
-// minutes waiting for kubelets, so they go on beside those tests.
+// TestKubeadm runs before the parallel tests. Beside them, its clusters would make the machine so slow that tests on
+// both sides fail.
 func TestKubeadm(t *testing.T) {
-	run := func(name string, test func(*testing.T, *acctest.Workspace)) {
-		t.Run(name, func(t *testing.T) { test(t, acctest.WorkspaceOn(acctest.SharedCluster(t))) })
+	for name, test := range map[string]func(*testing.T, *acctest.Workspace){
+		"nodes":            kubeadmNodes,
+		"cluster example":  clusterExample,
+		"platform example": platformExample,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, acctest.NewWorkspace(t)) })
 	}
-	var long sync.WaitGroup
-	defer long.Wait()
-	long.Go(func() { run("cluster example", clusterExample) })
-	long.Go(func() { run("nodes", kubeadmNodes) })
-	run("platform example", platformExample)
-	t.Parallel()
 }
 
 // hostWithKey starts a test host that accepts the given key pair instead of its own.
